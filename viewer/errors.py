@@ -1,0 +1,26 @@
+"""Mistakes that the user can put right. Each is shown as one line, never as a traceback."""
+
+from pathlib import Path
+
+
+class UserError(Exception):
+    """The message names what is wrong and the cure."""
+
+
+def about(path: Path, message: str, line: int | None = None) -> str:
+    """`message`, led by the file and the line that it concerns."""
+    return f"{path}: {message}" if line is None else f"{path}, line {line}: {message}"
+
+
+def file_error(path: Path, message: str, line: int | None = None) -> UserError:
+    return UserError(about(path, message, line))
+
+
+def quoted(text: str) -> str:
+    """A piece of the user's file, cut short and made safe to print."""
+    return repr(text if len(text) <= 40 else text[:37] + "...")
+
+
+def one_line(message: str) -> str:
+    """Spells out line breaks and terminal escapes, which file and joint names may hold."""
+    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in message)

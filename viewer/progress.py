@@ -1,0 +1,10 @@
+"""How slow work tells its caller where it is."""
+
+from collections.abc import Callable
+
+Progress = Callable[[str, float], None]
+"""Called with the name of the current step and the part of that step that is done, 0 to 1."""
+
+
+def unwatched(step: str, done: float) -> None:
+    """The `Progress` of a caller that shows none."""

@@ -1,0 +1,1 @@
+"""Reading and writing files safely: users' text, versioned documents and the cache."""

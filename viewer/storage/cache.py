@@ -1,0 +1,67 @@
+"""The one disk cache: results of slow work, under a size cap. Anything in it can be made again."""
+
+import hashlib
+import os
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+from viewer.storage.files import MEGABYTE, written_whole
+from viewer.storage.folders import user_folder
+
+CAP_BYTES = 2000 * MEGABYTE
+FORMAT_VERSION = 1
+T = TypeVar("T")
+
+
+def cache_key(*parts: object) -> str:
+    """A name for a result. Give the algorithm's version and all it depends on; a path stands for its content."""
+    digest = hashlib.sha256()
+    for part in parts:
+        if isinstance(part, Path):
+            with part.open("rb") as file:
+                part = hashlib.file_digest(file, "sha256").hexdigest()
+        digest.update(repr(part).encode() + b"\0")
+    return digest.hexdigest()[:32]
+
+
+def cached(name: str, write: Callable[[Path], object], read: Callable[[Path], T]) -> T:
+    """`read` of the entry `name`, after `write` has made it if it is missing or damaged."""
+    entry = cache_folder() / name
+    with suppress(Exception):  # damage shows as any error at all, depending on where it fell
+        value = read(entry)
+        mark_used(entry)
+        return value
+    with written_whole(entry) as draft:
+        write(draft)
+    _evict_oldest(entry)
+    return read(entry)
+
+
+def mark_used(entry: Path) -> None:
+    """Moves an entry to the back of the queue for eviction."""
+    with suppress(OSError):
+        os.utime(entry)
+
+
+def cache_folder() -> Path:
+    """The user's cache folder or, where that cannot be written, one among the temporary files."""
+    folder = user_folder("cache") / f"v{FORMAT_VERSION}"
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        folder = Path(tempfile.gettempdir()) / f"beatstage-{cache_key(str(folder))[:8]}"
+        folder.mkdir(mode=0o700, exist_ok=True)
+    return folder
+
+
+def _evict_oldest(newest: Path) -> None:
+    with suppress(OSError):  # another Beatstage may be evicting too; the next write catches up
+        entries = sorted((entry.stat().st_mtime, entry.stat().st_size, entry) for entry in newest.parent.iterdir())
+        excess = sum(size for _, size, _ in entries) - CAP_BYTES
+        for _, size, entry in entries:
+            if excess > 0 and entry != newest:
+                entry.unlink()
+                excess -= size

@@ -1,0 +1,60 @@
+"""Reading users' files within limits, and writing files that appear whole or not at all."""
+
+import math
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from viewer.errors import file_error
+
+MEGABYTE = 1_000_000
+
+
+def check_readable(path: Path, max_bytes: float = math.inf) -> None:
+    """Refuses a file that is missing, unreadable, empty or too large, without reading it."""
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise file_error(path, "this is a folder or a device, not a file. Choose a file.")
+        path.open("rb").close()
+    except OSError as error:
+        raise file_error(path, f"{error.strerror}. Check the path and its permissions.") from None
+    if status.st_size == 0:
+        raise file_error(path, "the file is empty. Export or download it again.")
+    if status.st_size > max_bytes:
+        size, limit = status.st_size / MEGABYTE, max_bytes / MEGABYTE
+        raise file_error(path, f"{size:,.0f} MB is over the limit of {limit:,.0f} MB. Split it into parts.")
+
+
+def read_text(path: Path, max_bytes: int) -> str:
+    from charset_normalizer import from_path
+
+    check_readable(path, max_bytes)
+    encodings = ["utf_8", "utf_16", "cp1252"]
+    text = from_path(path, cp_isolation=encodings, threshold=float("inf"), preemptive_behaviour=False).best()
+    if text is None or "\0" in str(text):
+        raise file_error(path, "this is not a text file. Check its type, or save it again as UTF-8.")
+    return str(text)
+
+
+def start_of(path: Path) -> bytes:
+    """Enough of a file to tell its type by."""
+    with path.open("rb") as file:
+        return file.read(64)
+
+
+@contextmanager
+def written_whole(path: Path) -> Iterator[Path]:
+    """Yields a draft beside `path` to write to, which replaces `path` only if the block succeeds."""
+    draft = path.parent / f".draft-{os.getpid()}-{path.name[-60:]}"
+    try:
+        draft.touch()
+        yield draft
+        draft.replace(path)
+    except OSError as error:
+        raise file_error(path, f"cannot be written ({error.strerror}). Choose another place.") from None
+    finally:
+        with suppress(OSError):
+            draft.unlink()
