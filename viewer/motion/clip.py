@@ -1,0 +1,125 @@
+"""A skeleton's poses over time."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from viewer.motion import quaternions as quat
+from viewer.motion.skeleton import NO_PARENT, Skeleton
+
+BLOCK_FRAMES = 1024  # long clips are worked through in blocks, which stay in the processor's cache
+
+
+@dataclass(frozen=True, eq=False)
+class WorldPose:
+    rotations: np.ndarray  # (..., joints, 4)
+    positions: np.ndarray  # (..., joints, 3)
+
+    def tip_positions(self, skeleton: Skeleton) -> np.ndarray:
+        """(..., tips, 3)"""
+        parents = skeleton.tip_parents
+        return self.positions[..., parents, :] + quat.rotate(self.rotations[..., parents, :], skeleton.tip_offsets)
+
+
+def forward_kinematics(skeleton: Skeleton, rotations: np.ndarray, translations: np.ndarray) -> WorldPose:
+    """From `rotations` (..., joints, 4) and `translations` (..., joints, 3), each in its parent's space."""
+    # Joints go first, so that picking a generation copies whole rows.
+    world_rotations, positions = np.moveaxis(rotations, -2, 0).copy(), np.moveaxis(translations, -2, 0).copy()
+    for joints in skeleton.generations:
+        parents = skeleton.parents[joints]
+        parent_rotations = world_rotations[parents]
+        positions[joints] = positions[parents] + quat.rotate(parent_rotations, positions[joints])
+        world_rotations[joints] = quat.multiply(parent_rotations, world_rotations[joints])
+    return WorldPose(np.moveaxis(world_rotations, 0, -2), np.moveaxis(positions, 0, -2))
+
+
+def to_local(skeleton: Skeleton, world_rotations: np.ndarray) -> np.ndarray:
+    """World rotations (..., joints, 4) in their parents' spaces."""
+    parent_rotations = world_rotations[..., skeleton.parents, :]
+    parent_rotations[..., skeleton.roots, :] = quat.IDENTITY
+    return quat.multiply(quat.inverse(parent_rotations), world_rotations)
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    """Frame i is at i / fps seconds. Before the first frame and after the last, the pose holds."""
+
+    skeleton: Skeleton
+    fps: float
+    rotations: np.ndarray  # (frames, joints, 4) in the parent's space
+    translations: np.ndarray  # (frames, joints, 3) from the parent; a root's are its world position
+
+    def __len__(self) -> int:
+        return len(self.rotations)
+
+    @property
+    def duration(self) -> float:
+        """Seconds, the last frame's own time included."""
+        return len(self) / self.fps
+
+    def sample(self, times: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        """Local rotations and translations at `times`, which may have any shape."""
+        frames = np.clip(np.asarray(times, float) * self.fps, 0, len(self) - 1)
+        before = frames.astype(int)
+        after = np.minimum(before + 1, len(self) - 1)
+        amount = (frames - before).astype(np.float32)[..., None]
+        start, end = self.translations[before], self.translations[after]
+        rotations = quat.slerp(self.rotations[before], self.rotations[after], amount)
+        return rotations, start + (end - start) * amount[..., None]
+
+    def pose_at(self, times: ArrayLike) -> WorldPose:
+        return forward_kinematics(self.skeleton, *self.sample(times))
+
+    def positions_at(self, times: np.ndarray) -> np.ndarray:
+        """(times, joints, 3) in the world, for any number of times."""
+        blocks = np.split(times, range(BLOCK_FRAMES, len(times), BLOCK_FRAMES))
+        return np.concatenate([self.pose_at(block).positions for block in blocks])
+
+    def resampled(self, times: np.ndarray, fps: float) -> "Clip":
+        """A clip at `fps` whose frames are this one's poses at `times`."""
+        return Clip(self.skeleton, fps, *self.sample(times))
+
+    def frames(self, selection: slice) -> "Clip":
+        return replace(self, rotations=self.rotations[selection], translations=self.translations[selection])
+
+    def thinned(self, most_frames: int) -> "Clip":
+        """Evenly spaced frames, for statistics that need no more."""
+        step = -(-len(self) // most_frames)
+        return replace(self.frames(slice(step // 2, None, step)), fps=self.fps / step)
+
+    def blocks(self) -> list["Clip"]:
+        return [self.frames(slice(start, start + BLOCK_FRAMES)) for start in range(0, len(self), BLOCK_FRAMES)]
+
+    def world_pose(self) -> WorldPose:
+        return forward_kinematics(self.skeleton, self.rotations, self.translations)
+
+    def world_positions(self) -> np.ndarray:
+        """(frames, joints, 3)"""
+        return np.concatenate([block.world_pose().positions for block in self.blocks()])
+
+    def transformed(self, axes: np.ndarray, scale: float) -> "Clip":
+        """The same motion in other units and axes. `axes` is the rotation matrix from the old to the new."""
+        to_new = (axes.T * scale).astype(np.float32)
+        turn = np.eye(4, dtype=np.float32)
+        turn[:3, :3] = axes.T
+        old = self.skeleton
+        skeleton = replace(old, offsets=old.offsets @ to_new, tip_offsets=old.tip_offsets @ to_new)
+        return Clip(skeleton, self.fps, self.rotations @ turn, self.translations @ to_new)
+
+    def actors(self) -> list["Clip"]:
+        """One clip for each root."""
+        return [self._below(root) for root in self.skeleton.roots]
+
+    def _below(self, root: int) -> "Clip":
+        whole = self.skeleton
+        joints = slice(root, whole.subtree(root).stop)
+        tips = (whole.tip_parents >= joints.start) & (whole.tip_parents < joints.stop)
+        skeleton = Skeleton(
+            whole.names[joints],
+            np.maximum(whole.parents[joints] - root, NO_PARENT),
+            whole.offsets[joints],
+            whole.tip_parents[tips] - root,
+            whole.tip_offsets[tips],
+        )
+        return Clip(skeleton, self.fps, self.rotations[:, joints], self.translations[:, joints])

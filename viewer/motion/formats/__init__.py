@@ -1,0 +1,1 @@
+"""Readers and writers of motion files. `viewer.motion.take.load_take` chooses among the readers."""

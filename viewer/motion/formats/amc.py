@@ -1,0 +1,111 @@
+"""Reads AMC, the motion half of Acclaim's format, with the ASF skeleton that lies beside it."""
+
+import logging
+from pathlib import Path
+
+import numpy as np
+
+from viewer.errors import UserError, about, file_error, quoted
+from viewer.motion import quaternions as quat
+from viewer.motion.clip import Clip
+from viewer.motion.formats.asf import Asf, Line, fixed_axis_rotation, read_asf, word_lines
+from viewer.motion.formats.source import MAX_BYTES, Layout, Source, check_length, parse_numbers
+from viewer.storage.files import read_text
+
+log = logging.getLogger(__name__)
+
+FPS = 120.0  # the format states none; this is the CMU database's
+
+
+def read_amc(path: Path) -> Source:
+    text = read_text(path, MAX_BYTES)
+    header, frames = _split_frames(text, path)
+    asf_path = find_asf(path)
+    asf = read_asf(asf_path)
+    check_length(len(frames), len(asf.bones), path)
+    angle_unit = 1.0 if ":radians" in header else np.pi / 180 if ":degrees" in header else asf.angle_unit
+    return _source("ASF/AMC", asf, _read_frames(frames, asf, asf_path, path), angle_unit)
+
+
+def read_rest_pose(path: Path) -> Source:
+    """An ASF on its own, as one frame."""
+    asf = read_asf(path)
+    return _source("ASF", asf, np.zeros((1, _column_starts(asf)[-1]), np.float32), asf.angle_unit)
+
+
+def find_asf(amc: Path) -> Path:
+    """The ASF of the same name, else of the same subject (05.asf for 05_03.amc), else the only one there."""
+    skeletons = {path.stem.lower(): path for path in amc.parent.iterdir() if path.suffix.lower() == ".asf"}
+    for stem in (amc.stem, amc.stem.rpartition("_")[0], amc.stem.partition("_")[0]):
+        if stem.lower() in skeletons:
+            return skeletons[stem.lower()]
+    if len(skeletons) == 1:
+        return next(iter(skeletons.values()))
+    problem = "several ASF skeletons lie beside it" if skeletons else "an AMC needs its ASF skeleton"
+    raise file_error(amc, f"{problem}. Put the right one in its folder as {amc.stem}.asf.")
+
+
+def _split_frames(text: str, path: Path) -> tuple[set[str], list[list[Line]]]:
+    """The header's keywords, and each frame's lines, led by the line that numbers it."""
+    header: set[str] = set()
+    frames: list[list[Line]] = []
+    for number, words in word_lines(text):
+        if len(words) == 1 and words[0].isdecimal():
+            frames.append([(number, words)])
+        elif frames:
+            frames[-1].append((number, words))
+        else:
+            header.add(words[0].lower())
+    if not frames or len(frames[0]) == 1:
+        raise file_error(path, "there is no numbered frame. Check that it is a whole AMC file.", 1)
+    return header, frames
+
+
+def _column_starts(asf: Asf) -> list[int]:
+    return np.cumsum([0, *(len(bone.freedoms) for bone in asf.bones)]).tolist()
+
+
+def _read_frames(frames: list[list[Line]], asf: Asf, asf_path: Path, path: Path) -> np.ndarray:
+    """(frames, all the bones' freedoms). A bone that a frame leaves out keeps its values."""
+    starts = _column_starts(asf)
+    columns = {bone.name.lower(): slice(*starts[index : index + 2]) for index, bone in enumerate(asf.bones)}
+    values = np.zeros((len(frames), starts[-1]), np.float32)
+    row = [0.0] * starts[-1]
+    for index, frame in enumerate(frames):
+        is_last = 0 < index == len(frames) - 1
+        try:
+            for number, (name, *words) in frame[1:]:
+                if (span := columns.get(name.lower())) is None:
+                    problem = f"{asf_path.name} has no bone {quoted(name)}"
+                    raise file_error(path, f"{problem}. Put this take's own ASF beside it.", number)
+                row[span] = parse_numbers(words, span.stop - span.start, path, number)
+            is_cut = is_last and len(frame) < len(frames[index - 1]) == len(frames[0])
+        except UserError:
+            if not (is_cut := is_last and number == frame[-1][0]):
+                raise
+        if is_cut:
+            problem = f"the last frame is cut short, so the take ends after frame {index}"
+            log.warning(about(path, f"{problem}. Copy the file again to get the rest.", frame[-1][0]))
+            return values[:index]
+        values[index] = row
+    return values
+
+
+def _source(format_name: str, asf: Asf, values: np.ndarray, angle_unit: float) -> Source:
+    skeleton = asf.skeleton
+    rotations = np.empty((len(values), len(skeleton), 4), np.float32)
+    translations = np.tile(skeleton.offsets, (len(values), 1, 1))
+    translated = []
+    for joint, (bone, start) in enumerate(zip(asf.bones, _column_starts(asf), strict=False)):
+        columns = {freedom: start + index for index, freedom in enumerate(bone.freedoms)}
+        turns = [freedom for freedom in columns if freedom[0] == "r"]
+        angles = values[:, [columns[turn] for turn in turns]] * angle_unit
+        turned = fixed_axis_rotation(angles, "".join(turn[1] for turn in turns))
+        rotations[:, joint] = quat.multiply(bone.axes, turned, quat.inverse(bone.axes))
+        for freedom, axis in zip(("tx", "ty", "tz"), np.eye(3), strict=True):
+            if freedom in columns:
+                direction = quat.rotate(bone.axes, axis) if joint else axis
+                translations[:, joint] += values[:, columns[freedom], None] * direction
+                translated.append(joint)
+    clip = Clip(skeleton, FPS, rotations, translations)
+    return Source(format_name, clip, Layout.plain(skeleton, translated), asf.unit)

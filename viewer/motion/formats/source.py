@@ -1,0 +1,74 @@
+"""What every reader returns, and the limits and number parsing that they share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from viewer.errors import file_error, quoted
+from viewer.motion.clip import Clip
+from viewer.motion.skeleton import Skeleton
+from viewer.storage.files import MEGABYTE
+
+MAX_BYTES = 250 * MEGABYTE
+MAX_JOINTS = 1000
+MAX_DEPTH = 100
+MAX_JOINT_FRAMES = 10_000_000
+MAX_NUMBER = 1e9
+FPS_RANGE = (0.1, 10_000.0)
+
+ROOT_CHANNELS = ("Xposition", "Yposition", "Zposition", "Zrotation", "Yrotation", "Xrotation")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a BVH file lists a clip's values."""
+
+    channels: tuple[tuple[str, ...], ...]  # for each joint, such as ("Zrotation", "Xrotation", "Yrotation")
+    adds_offsets: bool = False  # below a root, position channels add to the offset instead of replacing it
+
+    @classmethod
+    def plain(cls, skeleton: Skeleton, translated: Sequence[int] = ()) -> "Layout":
+        """Rotations for every joint, and positions for the roots and the `translated` joints."""
+        moving = {*skeleton.roots, *translated}
+        return cls(tuple(ROOT_CHANNELS[0 if joint in moving else 3 :] for joint in range(len(skeleton))))
+
+
+@dataclass(frozen=True)
+class Source:
+    """A motion file in its own units and axes."""
+
+    format: str
+    clip: Clip
+    layout: Layout
+    stated_unit: float | None = None  # metres, where the file says
+
+
+def parse_numbers(words: Sequence[str], count: int, path: Path, line: int) -> list[float]:
+    """Exactly `count` finite numbers, which may have decimal commas."""
+    numbers = []
+    for word in words:
+        try:
+            numbers.append(float(word.replace(",", ".")))
+        except ValueError:
+            numbers.append(np.nan)
+        if not abs(numbers[-1]) <= MAX_NUMBER:
+            raise file_error(path, f"{quoted(word)} is not a usable number. Correct it, or export again.", line)
+    if len(numbers) != count:
+        problem = f"{count} numbers are needed here, not {len(numbers)}"
+        raise file_error(path, f"{problem}. Correct the line, or export again.", line)
+    return numbers
+
+
+def check_hierarchy(joints: int, depth: int, path: Path, line: int) -> None:
+    if joints > MAX_JOINTS:
+        raise file_error(path, f"more than {MAX_JOINTS} joints. Export fewer of them.", line)
+    if depth > MAX_DEPTH:
+        raise file_error(path, f"joints nest more than {MAX_DEPTH} deep. Export a simpler skeleton.", line)
+
+
+def check_length(frames: int, joints: int, path: Path) -> None:
+    if frames * joints > MAX_JOINT_FRAMES:
+        problem = f"{frames:,} frames of {joints} joints are over the limit of {MAX_JOINT_FRAMES:,} joint poses"
+        raise file_error(path, f"{problem}. Split the take into parts.")

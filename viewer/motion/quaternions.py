@@ -1,0 +1,111 @@
+"""Rotations as unit quaternions (..., 4) in xyzw order, and the vectors (..., 3) they turn. All broadcast."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+IDENTITY = np.array([0, 0, 0, 1], np.float32)
+X, Y, Z = np.eye(3, dtype=np.float32)
+
+
+def _product_table() -> np.ndarray:
+    """[i, j] is the product of basis quaternions i and j."""
+    table = np.zeros((4, 4, 4), np.float32)
+    table[3] = table[:, 3] = np.eye(4)
+    for i, j, k in [(0, 1, 2), (1, 2, 0), (2, 0, 1)]:
+        table[i, i, 3], table[i, j, k], table[j, i, k] = -1, 1, -1
+    return table
+
+
+# A product and a rotation matrix are both linear in the outer product of two quaternions. That makes each
+# one matrix multiplication, which is quick for a single pose as well as for a whole clip.
+_PRODUCT = _product_table()
+_MATRIX = np.einsum("icm,mjr,j->ijrc", _PRODUCT[:, :3], _PRODUCT[:, :, :3], np.array([-1, -1, -1, 1], np.float32))
+
+
+def _bilinear(a: np.ndarray, b: np.ndarray, table: np.ndarray) -> np.ndarray:
+    outer = np.einsum("...i,...j->...ij", a, b)
+    return (outer.reshape(-1, 16) @ table.reshape(16, -1)).reshape(outer.shape[:-2] + table.shape[2:])
+
+
+def multiply(first: np.ndarray, *others: np.ndarray) -> np.ndarray:
+    """The product, in which the last factor turns a vector first."""
+    for other in others:
+        first = _bilinear(first, other, _PRODUCT)
+    return first
+
+
+def inverse(rotation: np.ndarray) -> np.ndarray:
+    return rotation * np.array([-1, -1, -1, 1], np.float32)
+
+
+def to_matrix(rotation: np.ndarray) -> np.ndarray:
+    return _bilinear(rotation, rotation, _MATRIX)
+
+
+def rotate(rotation: np.ndarray, vector: np.ndarray) -> np.ndarray:
+    return np.einsum("...ij,...j->...i", to_matrix(rotation), vector)
+
+
+def dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return np.einsum("...i,...i->...", a, b)
+
+
+def length(vector: np.ndarray) -> np.ndarray:
+    return np.sqrt(dot(vector, vector))
+
+
+def normalise(vector: np.ndarray) -> np.ndarray:
+    """A zero vector stays zero."""
+    return vector / np.maximum(length(vector), 1e-12)[..., None]
+
+
+def flatten(vector: np.ndarray, normal: np.ndarray) -> np.ndarray:
+    """The part of `vector` in the plane of the unit `normal`."""
+    return vector - dot(vector, normal)[..., None] * normal
+
+
+def about_axis(axis: np.ndarray, angle: ArrayLike) -> np.ndarray:
+    half = np.asarray(angle)[..., None] / 2
+    vector = axis * np.sin(half)
+    return np.concatenate([vector, np.broadcast_to(np.cos(half), (*vector.shape[:-1], 1))], axis=-1)
+
+
+def from_euler(angles: np.ndarray, order: str) -> np.ndarray:
+    """`angles` (..., len(order)) about the moving axes named in `order`, as BVH lists them: "ZXY" is Rz Rx Ry."""
+    sines, cosines = np.sin(angles / 2), np.cos(angles / 2)
+    parts = [np.full(angles.shape[:-1], value, sines.dtype) for value in IDENTITY]
+    for column, letter in enumerate(order):
+        i, j, k = ((("XYZ".index(letter)) + step) % 3 for step in range(3))
+        sine, cosine = sines[..., column], cosines[..., column]
+        parts[i], parts[3] = parts[i] * cosine + parts[3] * sine, parts[3] * cosine - parts[i] * sine
+        parts[j], parts[k] = parts[j] * cosine + parts[k] * sine, parts[k] * cosine - parts[j] * sine
+    return np.stack(parts, axis=-1)
+
+
+def between(source: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """The least rotation from one direction to another. The identity if either is zero."""
+    source, target = np.broadcast_arrays(normalise(source), normalise(target))
+    real = 1 + dot(source, target)[..., None]
+    rotation = np.concatenate([np.cross(source, target), real], axis=-1)
+    if (opposite := real < 1e-6).any():
+        any_normal = np.cross(source, np.where(np.abs(source[..., :1]) < 0.7, X, Y))
+        rotation = np.where(opposite, np.concatenate([any_normal, 0 * real], axis=-1), rotation)
+    return normalise(rotation)
+
+
+def twist_between(source: np.ndarray, target: np.ndarray, axis: np.ndarray) -> np.ndarray:
+    """The rotation about the unit `axis` that brings `source` nearest to `target`."""
+    source, target = flatten(source, axis), flatten(target, axis)
+    return about_axis(axis, np.arctan2(dot(np.cross(source, target), axis), dot(source, target)))
+
+
+def slerp(start: np.ndarray, end: np.ndarray, amount: ArrayLike) -> np.ndarray:
+    """Turns at a steady rate, the short way round whatever the signs."""
+    amount, cosine = np.asarray(amount)[..., None], dot(start, end)[..., None]
+    angle = np.arccos(np.minimum(np.abs(cosine), 1)) + 1e-6
+    return normalise(start * np.sin((1 - amount) * angle) + end * np.copysign(np.sin(amount * angle), cosine))
+
+
+def mean(rotations: np.ndarray) -> np.ndarray:
+    """The average along the first axis, whatever the signs."""
+    return np.linalg.eigh(np.einsum("f...i,f...j->...ij", rotations, rotations))[1][..., -1]

@@ -1,0 +1,66 @@
+"""A hierarchy of joints as flat arrays."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+NO_PARENT = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Skeleton:
+    """Joints in depth-first order, so parents come first and a subtree is a slice. Several roots are allowed."""
+
+    names: tuple[str, ...]
+    parents: np.ndarray  # (joints,)
+    offsets: np.ndarray  # (joints, 3) from the parent, in the rest pose, where no joint is turned
+    tip_parents: np.ndarray  # (tips,) a tip ends a bone and is no joint: BVH's End Site
+    tip_offsets: np.ndarray  # (tips, 3)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    @cached_property
+    def roots(self) -> list[int]:
+        return np.flatnonzero(self.parents == NO_PARENT).tolist()
+
+    @cached_property
+    def children(self) -> list[list[int]]:
+        return [np.flatnonzero(self.parents == joint).tolist() for joint in range(len(self))]
+
+    @cached_property
+    def generations(self) -> list[np.ndarray]:
+        """The joints one step below a root, then those two steps below, and so on."""
+        depths = np.array([len(self.lineage(joint)) - 1 for joint in range(len(self))])
+        return [np.flatnonzero(depths == depth) for depth in range(1, depths.max() + 1)]
+
+    @cached_property
+    def rest_positions(self) -> np.ndarray:
+        """(joints, 3)"""
+        positions = self.offsets.copy()
+        for joints in self.generations:
+            positions[joints] += positions[self.parents[joints]]
+        return positions
+
+    def lineage(self, joint: int) -> list[int]:
+        """From the root down to `joint`, both included."""
+        joints = [joint]
+        while self.parents[joints[-1]] != NO_PARENT:
+            joints.append(int(self.parents[joints[-1]]))
+        return joints[::-1]
+
+    def subtree(self, joint: int) -> range:
+        """`joint` and all below it."""
+        end = joint + 1
+        while end < len(self) and self.parents[end] >= joint:
+            end += 1
+        return range(joint, end)
+
+    def common_ancestor(self, a: int, b: int) -> int:
+        return max(set(self.lineage(a)) & set(self.lineage(b)))
+
+    def tip_offset(self, joint: int) -> np.ndarray:
+        """The offset of the joint's first tip, or zero."""
+        tips = self.tip_offsets[self.tip_parents == joint]
+        return tips[0] if len(tips) else np.zeros(3, np.float32)

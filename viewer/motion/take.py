@@ -1,0 +1,63 @@
+"""Opens a motion file of any supported kind, in metres with Y up."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from viewer.errors import file_error
+from viewer.motion.bone_map import map_bones
+from viewer.motion.clip import Clip
+from viewer.motion.conventions import TO_Y_UP, UNITS, UnitName, UpAxis, find_unit, find_up_axis
+from viewer.motion.formats.amc import read_amc, read_rest_pose
+from viewer.motion.formats.bvh import read_bvh
+from viewer.motion.formats.source import MAX_BYTES, Layout, Source
+from viewer.motion.humanoid import BoneMap
+from viewer.storage.files import check_readable, start_of
+
+_READERS = {".bvh": read_bvh, ".amc": read_amc, ".asf": read_rest_pose}
+_CONVERSIONS = {
+    ".fbx": "FBX is not read. In Blender, choose File > Import > FBX, then File > Export > Motion Capture (.bvh).",
+    ".vmd": "VMD is not read. Convert it in Blender: load it onto its model with MMD Tools, and export BVH.",
+}
+_SIGNATURES = {b"Kaydara FBX": ".fbx", b"; FBX": ".fbx", b"Vocaloid Motion Data": ".vmd"}
+
+MOTION_SUFFIXES = (*_READERS, *_CONVERSIONS)
+
+
+@dataclass(frozen=True, eq=False)
+class Take:
+    path: Path
+    format: str
+    clip: Clip  # every actor
+    bone_maps: tuple[BoneMap | None, ...]  # for each actor; None for one that is no humanoid
+    unit: float  # metres in one of the file's units
+    up: str  # the file's up axis
+    stated_fps: float  # the file's own rate, which `clip` may override
+    layout: Layout
+
+    def as_in_file(self, clip: Clip) -> Source:
+        """`clip`, an edit of this take, back in the file's own units, axes and channels."""
+        return Source("BVH", clip.transformed(TO_Y_UP[self.up].T, 1 / self.unit), self.layout)
+
+
+def load_take(path: Path, *, units: UnitName = "auto", up: UpAxis = "auto", fps: float | None = None) -> Take:
+    """Reads BVH, or AMC with its ASF. The options override what is found in the file."""
+    source = _read(path)
+    clip = replace(source.clip, fps=fps or source.clip.fps)
+    actors = clip.actors()
+    bone_maps = tuple(map_bones(actor) for actor in actors)
+    lead = next((index for index, bones in enumerate(bone_maps) if bones), 0)
+    unit = find_unit(actors[lead], bone_maps[lead], source.stated_unit) if units == "auto" else UNITS[units]
+    axis = find_up_axis(actors[lead], bone_maps[lead]) if up == "auto" else up
+    clip = clip.transformed(TO_Y_UP[axis], unit)
+    return Take(path, source.format, clip, bone_maps, unit, axis, source.clip.fps, source.layout)
+
+
+def _read(path: Path) -> Source:
+    check_readable(path, MAX_BYTES)
+    start = start_of(path)
+    suffix = next((kind for mark, kind in _SIGNATURES.items() if start.startswith(mark)), path.suffix.lower())
+    if suffix in _CONVERSIONS:
+        raise file_error(path, _CONVERSIONS[suffix])
+    if suffix not in _READERS and b"HIERARCHY" not in start:
+        raise file_error(path, "this is not a motion file that Beatstage reads. Give a .bvh, or an .amc.")
+    return _READERS.get(suffix, read_bvh)(path)
