@@ -1,0 +1,98 @@
+"""Decodes audio files, whatever their rate and channels, to the one form in `viewer.music.sound`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import av
+import numpy as np
+
+from viewer.errors import UserError, about, file_error
+from viewer.music.sound import MAX_SECONDS, RATE
+from viewer.progress import Progress
+
+# No playlists, which would have the decoder open other files and addresses.
+_CONTAINERS = "wav,w64,aiff,caf,flac,ogg,mp3,aac,mov,matroska"
+_UNKNOWN_WAV_LENGTH = 0x7FFF_0000  # recorders that stream write this much or more
+
+
+def decode(path: Path, target: Path, progress: Progress) -> list[str]:
+    """Writes the raw samples to `target`, and returns any warnings."""
+    frames, damaged_at = 0, list[float]()
+    try:
+        with (
+            av.open(
+                f"file:{path.absolute()}", options={"format_whitelist": _CONTAINERS}, metadata_errors="replace"
+            ) as container,
+            target.open("wb") as output,
+        ):
+            if not container.streams.audio:
+                raise file_error(path, "this file holds no sound. Choose a song.")
+            stream = container.streams.audio[0]
+            stated = (container.duration or 0) / av.time_base
+            # An MP3's length may be a poor guess, so a narrow excess is found only by decoding.
+            if stated > MAX_SECONDS * (8 if container.format.name == "mp3" else 1):
+                raise _too_long(path)
+            for block in _stereo_blocks(_frames(container, stream, damaged_at)):
+                output.write(block.tobytes())
+                frames += len(block)
+                if frames > MAX_SECONDS * RATE:
+                    raise _too_long(path)
+                progress(f"Decoding {path.name}", min(1.0, frames / RATE / max(stated, 1)))
+            is_cut = _is_cut(path, container.format.name, stated - frames / RATE)
+    except av.FFmpegError:
+        frames = 0
+    if frames == 0:
+        problem = "no sound can be read from its start: it is cut short, or not WAV, FLAC, Ogg, Opus, MP3 or M4A"
+        raise file_error(path, f"{problem}. Export or download it again.")
+    if is_cut:
+        return [f"the sound is cut short at {frames / RATE:.1f} s. Copy the file again to get the rest."]
+    if damaged_at and damaged_at[0] < frames / RATE - 0.1:  # what fails at the very end is usually a tag
+        return [f"damaged sound at {damaged_at[0]:.1f} s is skipped. Copy the file again."]
+    return []
+
+
+def _too_long(path: Path) -> UserError:
+    return UserError(about(path, f"the song is over the limit of {MAX_SECONDS // 3600} hours. Cut it shorter."))
+
+
+def _frames(container: Any, stream: av.AudioStream, damaged_at: list[float]) -> Iterator[av.AudioFrame]:
+    """All that can be decoded. Adds the time of each packet that cannot to `damaged_at`."""
+    time = 0.0
+    try:
+        for packet in container.demux(stream):
+            try:
+                for frame in packet.decode():
+                    time += frame.samples / frame.sample_rate
+                    yield frame
+            except av.FFmpegError:
+                damaged_at.append(time)
+    except av.FFmpegError:
+        damaged_at.append(time)
+
+
+def _stereo_blocks(frames: Iterator[av.AudioFrame]) -> Iterator[np.ndarray]:
+    """(frames, 2) int16. The rate or the channels may change within a file."""
+    form, resampler = None, av.AudioResampler()
+    for frame in frames:
+        if form != (form := (frame.format.name, frame.layout.name, frame.sample_rate)):
+            yield from map(_as_stereo, resampler.resample(None))
+            layout = "mono" if frame.layout.nb_channels == 1 else "stereo"  # a mixdown would make mono quieter
+            resampler = av.AudioResampler("s16", layout, RATE, frame_size=RATE // 2)
+        frame.pts = None
+        yield from map(_as_stereo, resampler.resample(frame))
+    yield from map(_as_stereo, resampler.resample(None))
+
+
+def _as_stereo(frame: av.AudioFrame) -> np.ndarray:
+    return np.broadcast_to(frame.to_ndarray().reshape(frame.samples, -1), (frame.samples, 2))
+
+
+def _is_cut(path: Path, container: str, missing_seconds: float) -> bool:
+    """Whether the header promised more than came."""
+    with path.open("rb") as file:
+        start = file.read(1 << 20)
+    if start.startswith(b"RIFF"):
+        return path.stat().st_size + 1000 < int.from_bytes(start[4:8], "little") < _UNKNOWN_WAV_LENGTH
+    states_length = container in ("flac", "mov,mp4,m4a,3gp,3g2,mj2") or b"Xing" in start or b"Info\0" in start
+    return states_length and missing_seconds > 0.5

@@ -1,0 +1,89 @@
+"""What a scene plays to: sound and beats, from the user's files or from a score."""
+
+import logging
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from viewer.errors import about
+from viewer.music.beats import NO_BEATS, Beats
+from viewer.music.score import read_score
+from viewer.music.sound import Sound, map_samples, outline_of
+from viewer.progress import Progress, unwatched
+from viewer.storage.cache import cache_folder, cache_key, cached, mark_used
+from viewer.storage.files import MEGABYTE, check_readable, written_whole
+
+log = logging.getLogger(__name__)
+
+AUDIO_SUFFIXES = (".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".m4a", ".aac", ".aif", ".aiff")
+MAX_BYTES = 4000 * MEGABYTE
+DECODER_VERSION = SYNTH_VERSION = 1  # of their results, for the cache
+
+
+@dataclass(frozen=True, eq=False)
+class Song:
+    title: str = ""
+    sound: Sound | None = None
+    beats: Beats = NO_BEATS
+
+    @property
+    def duration(self) -> float:
+        return self.sound.duration if self.sound else 0.0
+
+
+def load_song(path: Path, progress: Progress = unwatched) -> Song:
+    """Decodes an audio file, or finds it in the cache."""
+
+    def write(target: Path) -> list[str]:
+        from viewer.music.decode import decode
+
+        return decode(path, target, progress)
+
+    check_readable(path, MAX_BYTES)
+    progress(f"Reading {path.name}", 0)
+    sound, warnings = _cached_sound(cache_key("decoded", DECODER_VERSION, path), write)
+    for warning in warnings:
+        log.warning(about(path, warning))
+    return Song(path.stem, sound)
+
+
+def play_score(path: Path, progress: Progress = unwatched) -> Song:
+    """Synthesises one of Beatstage's own scores, or finds it in the cache."""
+
+    def write(target: Path) -> list[str]:
+        from viewer.music.synth import synthesise
+
+        synthesise(score, progress).tofile(target)
+        return []
+
+    score = read_score(path)
+    return Song(score.title, _cached_sound(cache_key("score", SYNTH_VERSION, path), write)[0], score.beats)
+
+
+def _cached_sound(key: str, write_samples: Callable[[Path], list[str]]) -> tuple[Sound, list[str]]:
+    """The samples and a summary of them, which also proves that the samples are whole."""
+    samples = cache_folder() / f"{key}.pcm"
+
+    def write(summary: Path) -> None:
+        with written_whole(samples) as draft:
+            warnings = write_samples(draft)
+        mapped = map_samples(samples)
+        with summary.open("wb") as file:
+            np.savez(file, outline=outline_of(mapped), check=_check(mapped), warnings=np.array(warnings, str))
+
+    def read(summary: Path) -> tuple[Sound, list[str]]:
+        with np.load(summary) as stored:
+            mapped = map_samples(samples)
+            if stored["check"] != _check(mapped):
+                raise ValueError("the cached samples are damaged")
+            mark_used(samples)
+            return Sound(samples, len(mapped), stored["outline"]), stored["warnings"].tolist()
+
+    return cached(f"{key}.npz", write, read)
+
+
+def _check(samples: np.ndarray) -> int:
+    return zlib.crc32(samples.data, len(samples))
