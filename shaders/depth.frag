@@ -1,0 +1,2 @@
+// For passes that write only depth.
+void main() {}

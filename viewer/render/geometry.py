@@ -1,0 +1,107 @@
+"""Meshes, poses and ribbons on the graphics card."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import moderngl
+import numpy as np
+
+from viewer.motion import quaternions as quat
+from viewer.render.context import release
+from viewer.render.programs import set_uniforms
+from viewer.scene.frame import Model, Ribbon
+from viewer.scene.meshes import VERTEX, Mesh
+
+POSE_WIDTH = 1024  # texels
+POSE_UNIT = 0
+
+
+@dataclass
+class _Uploaded:
+    vertices: moderngl.Buffer
+    indices: moderngl.Buffer
+    arrays: dict[int, moderngl.VertexArray] = field(default_factory=dict)  # by program
+
+
+@dataclass(frozen=True)
+class Batch:
+    """A model that is ready to draw, in any pass of one frame."""
+
+    model: Model
+    mesh: Mesh
+    poses: moderngl.Texture
+
+
+class Geometry:
+    def __init__(self, context: moderngl.Context) -> None:
+        self._context = context
+        self._meshes: dict[str, _Uploaded] = {}
+        self._pose_textures: list[moderngl.Texture] = []
+
+    def prepare(self, models: Sequence[Model], coarse: bool) -> list[Batch]:
+        shown = (model for model in models if len(model.transforms))
+        return [
+            Batch(model, (coarse and model.mesh.coarse) or model.mesh, self._upload_poses(slot, model))
+            for slot, model in enumerate(shown)
+        ]
+
+    def draw(self, batch: Batch, program: moderngl.Program, uniforms: Mapping[str, Any]) -> None:
+        instances, bones = batch.model.transforms.shape[:2]
+        batch.poses.use(POSE_UNIT)
+        set_uniforms(program, {**uniforms, **batch.model.uniforms, "poses": POSE_UNIT, "bone_count": bones})
+        self._array(batch.mesh, program).render(instances=instances)
+
+    def draw_ribbons(self, ribbons: Sequence[Ribbon], program: moderngl.Program, eye: np.ndarray) -> None:
+        buffer = self._context.buffer(np.concatenate([_strip(ribbon, eye) for ribbon in ribbons]).astype("f4"))
+        array = self._context.vertex_array(program, buffer, "position", "colour", "side")
+        array.render(moderngl.TRIANGLE_STRIP)
+        release(array, buffer)
+
+    def release(self) -> None:
+        for mesh in self._meshes.values():
+            release(*mesh.arrays.values(), mesh.vertices, mesh.indices)
+        release(*self._pose_textures)
+        self._meshes, self._pose_textures = {}, []
+
+    def _array(self, mesh: Mesh, program: moderngl.Program) -> moderngl.VertexArray:
+        if mesh.key not in self._meshes:
+            vertices, indices = mesh.vertices.tobytes(), mesh.triangles.astype("i4").tobytes()
+            self._meshes[mesh.key] = _Uploaded(self._context.buffer(vertices), self._context.buffer(indices))
+        uploaded = self._meshes[mesh.key]
+        if program.glo not in uploaded.arrays:
+            sizes = {name: VERTEX[name].shape[0] for name in VERTEX.names or ()}
+            used = [name for name in sizes if program.get(name, None) is not None]
+            layout = " ".join(f"{size}f" if name in used else f"{size}x4" for name, size in sizes.items())
+            content = [(uploaded.vertices, layout, *used)]
+            uploaded.arrays[program.glo] = self._context.vertex_array(program, content, uploaded.indices)
+        return uploaded.arrays[program.glo]
+
+    def _upload_poses(self, slot: int, model: Model) -> moderngl.Texture:
+        values = np.concatenate([model.tints, model.transforms.reshape(len(model.tints), -1)], axis=1).ravel()
+        rows = -(-len(values) // (4 * POSE_WIDTH))
+        texels = np.zeros(rows * 4 * POSE_WIDTH, "f4")
+        texels[: len(values)] = values
+        if slot == len(self._pose_textures):
+            self._pose_textures.append(self._pose_texture(rows))
+        elif self._pose_textures[slot].height < rows:
+            self._pose_textures[slot].release()
+            self._pose_textures[slot] = self._pose_texture(rows)
+        self._pose_textures[slot].write(texels, (0, 0, POSE_WIDTH, rows))
+        return self._pose_textures[slot]
+
+    def _pose_texture(self, rows: int) -> moderngl.Texture:
+        texture = self._context.texture((POSE_WIDTH, rows), 4, dtype="f4")
+        texture.filter = (moderngl.NEAREST, moderngl.NEAREST)
+        return texture
+
+
+def _strip(ribbon: Ribbon, eye: np.ndarray) -> np.ndarray:
+    """(vertices, 8). Both ends are doubled, so that strips can be drawn end to end with nothing between them."""
+    along = np.gradient(ribbon.points, axis=0)
+    outward = quat.normalise(np.cross(along, eye - ribbon.points)) * ribbon.widths[:, None] / 2
+    edges = [
+        np.column_stack([ribbon.points + side * outward, ribbon.colours, np.full(len(along), side)]) for side in (-1, 1)
+    ]
+    strip = np.stack(edges, axis=1).reshape(-1, 8)
+    return np.concatenate([strip[:1], strip, strip[-1:]])

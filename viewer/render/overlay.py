@@ -1,0 +1,76 @@
+"""Draws a frame's flat shapes and text."""
+
+import moderngl
+import numpy as np
+from imgui_bundle import ImVec2, imgui
+
+from viewer.errors import one_line
+from viewer.render.canvas import Canvas, font_named, packed
+from viewer.scene.frame import POINTS_HIGH, Box, Disc, Frame, Label, Place
+
+SMALLEST_POINT = 0.75  # pixels; keeps text legible in a small picture
+
+
+class Overlay:
+    def __init__(self, context: moderngl.Context) -> None:
+        self._canvas = Canvas(context)
+
+    def draw(self, frame: Frame, target: moderngl.Framebuffer, viewport: tuple[int, int, int, int]) -> None:
+        if not frame.overlay:
+            return
+        self._canvas.begin(viewport[2:], 1.0)
+        painter = _Painter(frame, viewport[2:])
+        for shape in frame.overlay:
+            match shape:
+                case Label():
+                    painter.label(shape)
+                case Disc():
+                    painter.disc(shape)
+                case Box():
+                    painter.box(shape)
+        self._canvas.finish(target, viewport)
+
+    def release(self) -> None:
+        self._canvas.release()
+
+
+class _Painter:
+    def __init__(self, frame: Frame, size: tuple[int, int]) -> None:
+        self._size = size
+        self._point = max(min(size) / POINTS_HIGH, min(SMALLEST_POINT, min(size) / 480))
+        self._to_clip = frame.camera.view_projection(size[0] / size[1])
+        self._list = imgui.get_background_draw_list()
+        self._written: list[tuple[ImVec2, ImVec2]] = []
+
+    def label(self, label: Label) -> None:
+        text, at = one_line(label.text), self._pixels(label.place, label.shift)
+        imgui.push_font(font_named(label.font), max(1, round(label.size * self._point)))
+        extent = imgui.calc_text_size(text)
+        start = ImVec2(round(at.x - extent.x * label.align[0]), round(at.y - extent.y * label.align[1]))
+        end = start + extent
+        covers = (start.x < b.x and a.x < end.x and start.y < b.y and a.y < end.y for a, b in self._written)
+        if not (label.yields and any(covers)):
+            self._written.append((start, end))
+            if len(label.place) == 3:  # it may lie over a bright figure
+                pad = ImVec2(3 * self._point, 0)
+                self._list.add_rect_filled(start - pad, end + pad, packed((0.03, 0.04, 0.06, 0.7)), 3 * self._point)
+            self._list.add_text(start, packed(label.ink), text)
+        imgui.pop_font()
+
+    def disc(self, disc: Disc) -> None:
+        centre, radius = self._pixels(disc.place, disc.shift), disc.radius * self._point
+        if disc.outline:
+            self._list.add_circle(centre, radius, packed(disc.ink), thickness=disc.outline * self._point)
+        else:
+            self._list.add_circle_filled(centre, radius, packed(disc.ink))
+
+    def box(self, box: Box) -> None:
+        start = self._pixels(box.corner, (-box.margin, -box.margin))
+        end = self._pixels(box.opposite, (box.margin, box.margin))
+        self._list.add_rect_filled(start, end, packed(box.ink), box.rounding * self._point)
+
+    def _pixels(self, place: Place, shift: tuple[float, float]) -> ImVec2:
+        if len(place) == 3:
+            x, y, _, depth = self._to_clip @ np.append(place, 1)
+            place = (0.5 + x / depth / 2, 0.5 - y / depth / 2) if depth > 0 else (-9, -9)
+        return ImVec2(*(place[axis] * self._size[axis] + shift[axis] * self._point for axis in (0, 1)))

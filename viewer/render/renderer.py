@@ -1,0 +1,167 @@
+"""Draws a Frame: shadows, reflection, the scene, bloom and tone mapping, then the flat overlay."""
+
+import itertools
+from typing import Any
+
+import moderngl
+import numpy as np
+
+from viewer.render.context import release
+from viewer.render.geometry import POSE_WIDTH, Batch, Geometry
+from viewer.render.lights import light_uniforms, shadow_view
+from viewer.render.overlay import Overlay
+from viewer.render.programs import Programs, set_uniforms
+from viewer.render.quality import Quality
+from viewer.render.targets import Size, Targets, texture_of
+from viewer.scene.frame import Frame, Lighting, Model
+
+Viewport = tuple[int, int, int, int]  # pixels: left, bottom, width, height
+
+_UNITS = {"shadow_map": 1, "shadow_depths": 2, "reflection": 3}
+_MIRROR = np.diag([1.0, -1, 1, 1])
+
+
+class Renderer:
+    def __init__(self, context: moderngl.Context, quality: Quality) -> None:
+        self.context, self.quality = context, quality
+        defines = {"SHADOW_SIZE": quality.shadow_size, "SHADOW_TAPS": quality.shadow_taps}
+        self._programs = Programs(context, defines | {"HDR": int(quality.hdr), "POSE_WIDTH": POSE_WIDTH})
+        self._geometry = Geometry(context)
+        self._overlay = Overlay(context)
+        self._targets: Targets | None = None
+        self._screen_passes: dict[str, moderngl.VertexArray] = {}
+
+    def draw(self, frame: Frame, target: moderngl.Framebuffer, viewport: Viewport, detail: float = 1.0) -> None:
+        """`detail` below 1 draws the models with fewer pixels and stretches them; text stays sharp."""
+        target.scissor = viewport  # moderngl would keep the size that a window first had
+        if frame.lighting is None:
+            target.clear(*frame.backdrop, viewport=viewport)
+        else:
+            targets = self._targets_for((max(1, round(viewport[2] * detail)), max(1, round(viewport[3] * detail))))
+            self._draw_world(frame, frame.lighting, targets, viewport[2] / viewport[3])
+            self._present(frame, targets, target, viewport)
+            if not self.quality.samples:
+                target.scissor = _subject_area(frame, viewport)
+                self._screen_pass("smooth", targets.resolved)
+        self._overlay.draw(frame, target, viewport)
+
+    def picture(self, frame: Frame, size: Size) -> np.ndarray:
+        """(height, width, 3) bytes, top row first."""
+        colour = self.context.renderbuffer(size)
+        target = self.context.framebuffer(colour)
+        self.draw(frame, target, (0, 0, *size))
+        pixels = np.frombuffer(target.read(viewport=(0, 0, *size), components=4), np.uint8)
+        release(target, colour)
+        return np.ascontiguousarray(pixels.reshape(size[1], size[0], 4)[::-1, :, :3])
+
+    def release_meshes(self) -> None:
+        """Call this when a scene ends."""
+        self._geometry.release()
+
+    def release(self) -> None:
+        release(self._geometry, self._overlay, *self._screen_passes.values(), self._programs, self._targets)
+
+    def _targets_for(self, size: Size) -> Targets:
+        if self._targets is None or self._targets.size != size:
+            release(self._targets)
+            self._targets = Targets(self.context, size, self.quality)
+        return self._targets
+
+    def _draw_world(self, frame: Frame, lighting: Lighting, targets: Targets, aspect: float) -> None:
+        batches = self._geometry.prepare(frame.models, coarse=not self.quality.hdr)
+        solid = [batch for batch in batches if not batch.model.translucent]
+        casting = [batch for batch in solid if batch.model.casts]
+        view = frame.camera.view_projection(aspect)
+        uniforms = light_uniforms(lighting, frame.camera, self.quality.shadow_size) | _UNITS
+        uniforms |= {"view_projection": view, "eye": frame.camera.eye(aspect), "resolution": targets.size}
+
+        self.context.enable_only(moderngl.DEPTH_TEST | moderngl.CULL_FACE)
+        self.context.depth_func = "<="
+        self.context.cull_face = "front"  # both these passes see the world mirrored or need its far sides
+        self._begin(targets.shadow)
+        self._draw_batches(casting, {"view_projection": shadow_view(lighting, self.quality.shadow_size)}, "depth")
+        if targets.reflection is not None:
+            self._begin(targets.reflection)
+            mirrored = casting if frame.mirror_floor else []
+            self._draw_batches(mirrored, uniforms | {"view_projection": view @ _MIRROR}, "reflected")
+            texture_of(targets.reflection).build_mipmaps(max_level=2)
+            texture_of(targets.reflection).use(_UNITS["reflection"])
+        self.context.cull_face = "back"
+
+        self._begin(targets.scene)
+        targets.shadow_test.use(_UNITS["shadow_map"])
+        targets.shadow_depths.use(_UNITS["shadow_depths"])
+        self._draw_batches(solid, uniforms)
+        self._draw_translucent(frame, [batch for batch in batches if batch.model.translucent], uniforms, targets)
+        if targets.resolved is not targets.scene:
+            self.context.copy_framebuffer(targets.resolved, targets.scene)
+
+    def _draw_translucent(self, frame: Frame, batches: list[Batch], uniforms: dict[str, Any], targets: Targets) -> None:
+        self.context.enable(moderngl.BLEND)
+        self.context.blend_func = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA
+        targets.scene.depth_mask = False
+        targets.scene.use()
+        self._draw_batches(batches, uniforms)
+        if frame.ribbons:
+            self.context.disable(moderngl.CULL_FACE)
+            program = self._programs.get("ribbon", "ribbon")
+            set_uniforms(program, uniforms)
+            self._geometry.draw_ribbons(frame.ribbons, program, uniforms["eye"])
+        targets.scene.depth_mask = True
+
+    def _begin(self, framebuffer: moderngl.Framebuffer) -> None:
+        framebuffer.use()
+        framebuffer.clear()
+
+    def _draw_batches(self, batches: list[Batch], uniforms: dict[str, Any], shader: str | None = None) -> None:
+        for batch in batches:
+            self._geometry.draw(batch, self._programs.get("model", shader or batch.model.shader), uniforms)
+
+    def _present(self, frame: Frame, targets: Targets, target: moderngl.Framebuffer, viewport: Viewport) -> None:
+        self.context.enable_only(moderngl.NOTHING)
+        if targets.bloom:
+            self._spread_glow(targets)
+            texture_of(targets.bloom[0]).use(4)
+        target.use()
+        target.viewport = viewport
+        self._screen_pass("present", targets.resolved, glow=4, bloom=frame.bloom)
+
+    def _spread_glow(self, targets: Targets) -> None:
+        """Blurs down through ever smaller pictures, then adds each back onto the next larger."""
+        chain = [targets.resolved, *targets.bloom]
+        for larger, smaller in itertools.pairwise(chain):
+            smaller.use()
+            self._screen_pass("blur", larger, first=larger is targets.resolved)
+        self.context.enable(moderngl.BLEND)
+        self.context.blend_func = moderngl.ONE, moderngl.ONE
+        for smaller, larger in zip(chain[:1:-1], chain[-2:0:-1], strict=True):
+            larger.use()
+            self._screen_pass("blur", smaller, first=False)
+        self.context.disable(moderngl.BLEND)
+
+    def _screen_pass(self, shader: str, source: moderngl.Framebuffer, **uniforms: Any) -> None:
+        program = self._programs.get("screen", shader)
+        if shader not in self._screen_passes:
+            self._screen_passes[shader] = self.context.vertex_array(program, [])
+        texture_of(source).use(0)
+        set_uniforms(program, uniforms | {"source": 0})
+        self._screen_passes[shader].render(vertices=3)
+
+
+def _subject_area(frame: Frame, viewport: Viewport) -> Viewport:
+    """The part of the viewport that holds the casting models."""
+    left, bottom, width, height = viewport
+    corners = np.concatenate([_corners(model) for model in frame.models if model.casts] or [np.zeros((0, 4))])
+    x, y, _, depth = frame.camera.view_projection(width / height) @ corners.T
+    if not len(depth) or depth.min() <= 0:
+        return viewport
+    pixels = np.clip(np.array([x, y]) / depth / 2 + 0.5, 0, 1).T * (width, height)
+    (x0, y0), (x1, y1) = pixels.min(axis=0).astype(int), np.ceil(pixels.max(axis=0)).astype(int)
+    return left + x0, bottom + y0, x1 - x0, y1 - y0
+
+
+def _corners(model: Model) -> np.ndarray:
+    """(count, 4) in the world, of a box around each bone of each instance."""
+    bones, boxes = model.mesh.bone_boxes
+    corners = (boxes @ model.transforms[:, bones].swapaxes(-1, -2)).reshape(-1, 3)
+    return np.column_stack([corners, np.ones(len(corners))])

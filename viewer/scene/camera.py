@@ -1,0 +1,101 @@
+"""A camera that frames a subject at any shape of picture, and the user's changes to it."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from viewer.errors import UserError
+
+Vector = tuple[float, float, float]
+Ray = tuple[np.ndarray, np.ndarray]  # origin and unit direction
+
+PITCH_RANGE = (-0.03, 1.5)  # radians above level; the camera stays over the floor
+ZOOM_RANGE = (0.2, 12.0)
+
+
+@dataclass(frozen=True)
+class Camera:
+    target: Vector = (0.0, 1.0, 0.0)
+    half_size: tuple[float, float] = (1.0, 1.0)  # metres across and up from the target that must be in view
+    yaw: float = 0.0  # radians about +Y; at 0 the camera is on the +Z side
+    pitch: float = 0.15
+    field_of_view: float = math.radians(30)  # from bottom to top
+
+    def distance(self, aspect: float) -> float:
+        return max(self.half_size[0] / aspect, self.half_size[1]) / math.tan(self.field_of_view / 2)
+
+    def axes(self) -> np.ndarray:
+        """Rows: right, up, and back towards the viewer."""
+        sine, cosine = math.sin(self.yaw), math.cos(self.yaw)
+        rise, run = math.sin(self.pitch), math.cos(self.pitch)
+        return np.array([[cosine, 0, -sine], [-rise * sine, run, -rise * cosine], [run * sine, rise, run * cosine]])
+
+    def eye(self, aspect: float) -> np.ndarray:
+        return np.add(self.target, self.axes()[2] * self.distance(aspect))
+
+    def view_projection(self, aspect: float) -> np.ndarray:
+        """(4, 4) from world space to OpenGL's clip space."""
+        axes, distance = self.axes(), self.distance(aspect)
+        view = np.eye(4)
+        view[:3, :3], view[:3, 3] = axes, -axes @ self.eye(aspect)
+        near, focal = distance / 30, 1 / math.tan(self.field_of_view / 2)
+        no_far_plane = [[focal / aspect, 0, 0, 0], [0, focal, 0, 0], [0, 0, -1, -2 * near], [0, 0, -1, 0]]
+        return np.array(no_far_plane) @ view
+
+    def ray(self, x: float, y: float, aspect: float) -> Ray:
+        """Through a point of the picture, from (0, 0) at the top left to (1, 1)."""
+        spread = math.tan(self.field_of_view / 2)
+        direction = np.array([(2 * x - 1) * aspect * spread, (1 - 2 * y) * spread, -1]) @ self.axes()
+        return self.eye(aspect), direction / np.linalg.norm(direction)
+
+
+@dataclass(frozen=True)
+class Orbit:
+    """How the user has moved the scene's camera."""
+
+    yaw: float = 0.0
+    pitch: float = 0.0
+    zoom: float = 1.0
+    pan: Vector = (0.0, 0.0, 0.0)  # metres
+    parked: Camera | None = None  # the shot that is held while the camera does not follow
+
+    def __post_init__(self) -> None:
+        held = self.parked or Camera()
+        numbers = [self.yaw, self.pitch, *self.pan, *held.target, held.yaw, held.pitch]
+        sizes = [self.zoom, *held.half_size, held.field_of_view, math.pi - held.field_of_view]
+        if not (np.abs(numbers + sizes).max() < 1e12 and min(sizes) > 1e-6):
+            raise UserError("the camera's numbers make no picture. Delete the [camera] table.")
+
+    def apply(self, shot: Camera) -> Camera:
+        shot = self.parked or shot
+        return replace(
+            shot,
+            target=_vector(np.add(shot.target, self.pan)),
+            half_size=(shot.half_size[0] / self.zoom, shot.half_size[1] / self.zoom),
+            yaw=shot.yaw + self.yaw,
+            pitch=float(np.clip(shot.pitch + self.pitch, *PITCH_RANGE)),
+        )
+
+    def turned(self, shot: Camera, yaw: float, pitch: float) -> "Orbit":
+        base = (self.parked or shot).pitch
+        return replace(self, yaw=self.yaw + yaw, pitch=float(np.clip(base + self.pitch + pitch, *PITCH_RANGE) - base))
+
+    def zoomed(self, factor: float) -> "Orbit":
+        return replace(self, zoom=float(np.clip(self.zoom * factor, *ZOOM_RANGE)))
+
+    def panned(self, shot: Camera, right: float, up: float, aspect: float) -> "Orbit":
+        """Drags the picture by that many of its heights."""
+        camera = self.apply(shot)
+        height = 2 * camera.distance(aspect) * math.tan(camera.field_of_view / 2)
+        move = -height * np.array([right, up, 0]) @ camera.axes()
+        move[1] = max(move[1], -max(camera.target[1], 0))
+        return replace(self, pan=_vector(np.add(self.pan, move)))
+
+    def follow_toggled(self, shot: Camera) -> "Orbit":
+        return replace(self, parked=None if self.parked else shot)
+
+
+def _vector(values: np.ndarray) -> Vector:
+    x, y, z = values.tolist()
+    return x, y, z

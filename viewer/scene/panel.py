@@ -1,0 +1,63 @@
+"""What a scene may put in the settings panel and on the timeline. The host draws them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from viewer.scene.frame import Ink
+from viewer.scene.settings import Settings
+
+
+@dataclass(frozen=True)
+class Control:
+    """Edits one setting, with the widget that suits its type."""
+
+    name: str
+    index: int = 0  # which item of a `per` setting
+    limits: tuple[float, float] | None = None  # narrower than the setting's own
+    automatic: float = 0.0  # what "auto" comes to
+    menu: Mapping[Any, str] | None = None  # values to choose from, and their labels
+
+
+@dataclass(frozen=True)
+class Button:
+    label: str
+    result: Settings
+
+
+@dataclass(frozen=True)
+class Note:
+    text: str
+
+
+@dataclass(frozen=True)
+class PictureOffset:
+    """The user's saved picture offset, which belongs to their speakers and not to any scene."""
+
+
+@dataclass(frozen=True, eq=False)
+class Plot:
+    """Curves against song time, with the playhead marked."""
+
+    unit: str
+    times: np.ndarray  # (samples,)
+    curves: Mapping[str, np.ndarray]  # (samples,) each
+
+
+PanelItem = Control | Button | Note | PictureOffset | Plot
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    items: list[PanelItem]
+
+
+@dataclass(frozen=True, eq=False)
+class Lane:
+    """A row of the timeline. Each layer is spans (count, 2) of song time, drawn over the layer before."""
+
+    label: str
+    layers: list[tuple[np.ndarray, Ink]]

@@ -1,0 +1,91 @@
+"""The boundary between the host and a scene."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, TypeVar
+
+import numpy as np
+
+from viewer.errors import UserError
+from viewer.motion.formats.npz import Points
+from viewer.motion.formats.source import Source
+from viewer.music.song import Song
+from viewer.progress import Progress
+from viewer.scene.camera import Ray
+from viewer.scene.frame import Frame
+from viewer.scene.panel import Control, Lane, Section
+from viewer.scene.settings import Settings
+
+SettingsT = TypeVar("SettingsT", bound=Settings)
+
+
+@dataclass(frozen=True)
+class KeyPress:
+    key: str  # one of `Scene.keys`
+
+
+@dataclass(frozen=True)
+class Click:
+    ray: Ray
+
+
+Event = KeyPress | Click
+
+
+class Scene(ABC, Generic[SettingsT]):
+    """A function from song time to a picture. Only the names, the settings and `frame` are required.
+
+    A scene never changes. An edit makes new settings and the host makes a new scene from them, which is all that
+    undo, setups and crash recovery need.
+    """
+
+    name: ClassVar[str]  # on the command line
+    title: ClassVar[str]
+    summary: ClassVar[str]
+    settings_type: ClassVar[type[Settings]] = Settings
+    keys: ClassVar[Mapping[str, str]] = {}  # one key or several, such as "[ ]", and what they do
+    thumbnail_time: ClassVar[float] = 0.0
+
+    @classmethod
+    def soundtrack(cls, settings: SettingsT, progress: Progress) -> Song:
+        """What plays when the user gives no music. Runs in the worker process."""
+        return Song()
+
+    @classmethod
+    def build(cls, settings: SettingsT, song: Song, progress: Progress) -> Any:
+        """The slow work, as plain data. Runs in the worker process, and again when a `rebuilds` setting changes."""
+        return None
+
+    def __init__(self, settings: SettingsT, song: Song, built: Any) -> None:
+        """Runs after every edit, so it must be quick. A `UserError` refuses the edit."""
+        self.settings, self.song = settings, song
+        self.duration = song.duration  # seconds
+        self.fps = 60.0  # of frame steps, and of exports that name no rate
+
+    @abstractmethod
+    def frame(self, time: float) -> Frame: ...
+
+    def stepped(self, time: float, frames: int) -> float:
+        """The song time that many frames on."""
+        return (round(time * self.fps) + frames) / self.fps
+
+    def points(self, times: np.ndarray) -> Points:
+        raise UserError(f"The {self.name} scene has no motion to export. Use `render` for its picture.")
+
+    def clip(self, times: np.ndarray, fps: float) -> Source:
+        """The motion at `times` for BVH, in the units and axes to write."""
+        raise UserError(f"The {self.name} scene has no skeleton to export. Use `render` for its picture.")
+
+    def on_event(self, event: Event, time: float) -> SettingsT:
+        return self.settings
+
+    def panel(self, time: float) -> list[Section]:
+        own = [name for name in self.settings_type.describe() if name not in Settings.describe()]
+        return [Section(self.title, [Control(name) for name in own])] if own else []
+
+    def lanes(self) -> list[Lane]:
+        return []
+
+
+SceneType = type[Scene[Any]]

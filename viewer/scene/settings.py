@@ -1,0 +1,114 @@
+"""A scene's settings are one frozen dataclass. Its flags, its panel and its setup keys all come from that."""
+
+from dataclasses import dataclass, field, fields, replace
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal, Self, get_args, get_origin, get_type_hints
+
+from viewer.errors import UserError
+from viewer.music.beats import BEATS_SUFFIXES
+from viewer.music.song import AUDIO_SUFFIXES
+
+Auto = Literal["auto"]
+"""`float | Auto` is a number that the scene works out unless it is given."""
+
+
+@dataclass(frozen=True)
+class Option:
+    help: str
+    label: str = ""  # in the panel, if the field's name will not do
+    limits: tuple[float, float] | None = None
+    unit: str = ""
+    step: float = 0.01  # for each pixel of a drag
+    suffixes: tuple[str, ...] = ()  # of the files that belong here when they are opened or dropped
+    rebuilds: bool = False  # `Scene.build` reads it
+    per: str = ""  # a tuple with a value for each item of that other setting, or one value for them all
+    fallback: Any = None  # for an item that a `per` tuple has no value for
+
+
+def option(default: Any, help: str, **details: Any) -> Any:
+    """A field of a settings class. `details` are those of `Option`."""
+    return field(default=default, metadata={"option": Option(help, **details)})
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What the host needs to know of one field."""
+
+    name: str
+    option: Option
+    kind: type  # of one value: bool, int, float, str or Path
+    choices: tuple[str, ...]  # words that it may be: all of them for a str, and "auto" for some numbers
+    many: bool  # a tuple
+
+    @property
+    def label(self) -> str:
+        return self.option.label or self.name.replace("_", " ").capitalize()
+
+    def check(self, value: Any) -> None:
+        if self.option.limits and not isinstance(value, str):
+            low, high = self.option.limits
+            if not low <= value <= high:
+                raise UserError(f"{self.name} cannot be {value}. Give a value from {low:g} to {high:g}.")
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What every scene has."""
+
+    music: Path | None = option(None, "the song", suffixes=AUDIO_SUFFIXES, rebuilds=True)
+    beats: Path | None = option(
+        None, "the song's beats: seconds, and position in the bar", suffixes=BEATS_SUFFIXES, rebuilds=True
+    )
+    seed: int = option(0, "picks a variation, in a scene that has any", limits=(0, 999_999_999), rebuilds=True)
+
+    def __post_init__(self) -> None:
+        for name, setting in self.describe().items():
+            values = getattr(self, name) if setting.many else (getattr(self, name),)
+            for value in values:
+                setting.check(value)
+            if (per := setting.option.per) and len(values) not in (0, 1, len(getattr(self, per))):
+                raise UserError(f"{name} has {len(values)} values. Give one, or one for each {per} file.")
+
+    @classmethod
+    def describe(cls) -> dict[str, Setting]:
+        settings_type: Any = cls  # mypy takes a frozen dataclass's type to be unhashable
+        return _describe(settings_type)
+
+    def item(self, name: str, index: int) -> Any:
+        """The value that a `per` setting has for one item."""
+        values = getattr(self, name) or (self.describe()[name].option.fallback,)
+        return values[index if len(values) > 1 else 0]
+
+    def with_item(self, name: str, index: int, value: Any) -> Self:
+        count = max(1, len(getattr(self, self.describe()[name].option.per)))
+        values: Any = tuple(value if other == index else self.item(name, other) for other in range(count))
+        return replace(self, **{name: values})
+
+    def with_files(self, name: str, files: tuple[Path, ...]) -> Self:
+        """Another list of files. Those that stay keep their `per` values, and new ones start afresh."""
+        old = getattr(self, name)
+        changes: dict[str, Any] = {name: files}
+        for other, setting in self.describe().items():
+            if setting.option.per == name and getattr(self, other):
+                fresh = setting.option.fallback
+                changes[other] = tuple(self.item(other, old.index(file)) if file in old else fresh for file in files)
+        return replace(self, **changes)
+
+    def build_inputs(self) -> tuple[Any, ...]:
+        """Equal for two settings that need the same slow work."""
+        return type(self), *(getattr(self, name) for name, it in self.describe().items() if it.option.rebuilds)
+
+
+@cache
+def _describe(settings_type: Any) -> dict[str, Setting]:
+    hints = get_type_hints(settings_type)
+    described = {}
+    for entry in fields(settings_type):
+        many = get_origin(hints[entry.name]) is tuple
+        hint = get_args(hints[entry.name])[0] if many else hints[entry.name]
+        parts = (hint,) if get_origin(hint) in (None, Literal) else get_args(hint)
+        choices = tuple(word for part in parts if get_origin(part) is Literal for word in get_args(part))
+        kind = parts[0] if isinstance(parts[0], type) else str
+        described[entry.name] = Setting(entry.name, entry.metadata["option"], kind, choices, many)
+    return described
