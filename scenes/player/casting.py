@@ -1,0 +1,103 @@
+"""The player's slow work: reads each take, and readies every actor in it to be shown."""
+
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from assets import ASSETS
+from scenes.player.framing import Framing, frame_actor
+from scenes.player.settings import PlayerSettings
+from viewer.motion import quaternions as quat
+from viewer.motion import routine
+from viewer.motion.bone_map import across
+from viewer.motion.clip import Clip
+from viewer.motion.contacts import FootContacts, foot_contacts
+from viewer.motion.formats.source import Layout
+from viewer.motion.humanoid import BALL_HEIGHT, BONE, HEIGHT, HUMANOID, BoneMap
+from viewer.motion.retarget import balls_of_feet, body_scale, humanoid_clip, retarget
+from viewer.motion.take import Take, load_take
+from viewer.progress import Progress
+from viewer.storage.cache import cache_key, cached
+
+DANCE_FPS = 60.0
+
+
+@dataclass(frozen=True, eq=False)
+class Body:
+    """What only a humanoid has."""
+
+    bones: BoneMap
+    clip: Clip  # on the humanoid skeleton
+    scale: float  # from that to the actor's size
+    contacts: dict[str, FootContacts]
+
+
+@dataclass(frozen=True, eq=False)
+class Actor:
+    body: Body | None
+    framing: Framing
+    clearance: float  # metres from the floor to where the actor usually stands
+
+
+@dataclass(frozen=True, eq=False)
+class Cast:
+    take: Take
+    actors: tuple[Actor, ...]
+    facing: float  # the yaw that the first actor mostly faces
+
+
+def cast_takes(settings: PlayerSettings, progress: Progress) -> list[Cast]:
+    if not settings.motion:
+        progress("Rehearsing the dance", 0)
+        return [_cast(_own_dance())]
+    casts = []
+    for index, path in enumerate(settings.motion):
+        fps, units, up = (settings.item(name, index) for name in ("motion_fps", "units", "up"))
+        progress(f"Reading {path.name}", index / len(settings.motion))
+        take = load_take(path, units=units, up=up, fps=None if fps == "auto" else fps)
+        progress(f"Retargeting {path.name}", (index + 0.5) / len(settings.motion))
+        casts.append(_cast(take))
+    return casts
+
+
+def _cast(take: Take) -> Cast:
+    clips = take.clip.actors()
+    actors = [
+        _actor(clip, bones, take.clip.skeleton is HUMANOID) for clip, bones in zip(clips, take.bone_maps, strict=True)
+    ]
+    facing = 0.0
+    if bones := take.bone_maps[0]:
+        left = quat.normalise(across(clips[0].thinned(200).world_positions(), bones, "UpperLeg")).mean(axis=0)
+        facing = float(np.arctan2(-left[2], left[0]))
+    return Cast(take, tuple(actors), facing)
+
+
+def _actor(clip: Clip, bones: BoneMap | None, is_ours: bool) -> Actor:
+    sample = clip.thinned(400)
+    pose = sample.world_pose()
+    if bones is None:
+        lowest = np.concatenate([pose.positions, pose.tip_positions(clip.skeleton)], axis=1)[..., 1].min()
+        return Actor(None, frame_actor(clip), float(lowest))
+    scale = body_scale(clip, bones)
+    body = Body(bones, clip if is_ours else retarget(clip, bones), scale, foot_contacts(clip, bones))
+    lower_ball = balls_of_feet(pose, clip.skeleton, bones)[..., 1].min(axis=1)
+    return Actor(body, frame_actor(clip, HEIGHT * scale), float(np.percentile(lower_ball, 10) - BALL_HEIGHT * scale))
+
+
+def _own_dance() -> Take:
+    dance, moves = ASSETS / "dance.toml", ASSETS / "moves.toml"
+
+    def write(target: Path) -> None:
+        plan = tomllib.loads(dance.read_text(encoding="utf-8"))
+        clip = routine.perform(moves, plan["routine"], plan["tempo"], DANCE_FPS)
+        with target.open("wb") as file:
+            np.savez(file, rotations=clip.rotations, hips=clip.translations[:, 0])
+
+    def read(entry: Path) -> Clip:
+        with np.load(entry) as stored:
+            return humanoid_clip(DANCE_FPS, stored["rotations"], stored["hips"])
+
+    clip = cached(cache_key("dance", routine.VERSION, DANCE_FPS, dance, moves) + ".npz", write, read)
+    return Take(Path("Built-in dance"), "keyframes", clip, (BONE,), 0.01, "y", DANCE_FPS, Layout.plain(HUMANOID))

@@ -1,0 +1,113 @@
+"""Draws a performer: the figure, its onion skins, its trails and its joint names."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from scenes.player.performer import Performer
+from viewer.motion import quaternions as quat
+from viewer.motion.clip import WorldPose
+from viewer.motion.humanoid import BONE, SIDES
+from viewer.scene.bones import ball, bone_transforms, spindle
+from viewer.scene.frame import Label, Model, Ribbon
+from viewer.scene.mannequin import mannequin, skinning
+from viewer.scene.meshes import Mesh
+from viewer.scene.studio import contact_shadows
+
+WARM, COOL, PICKED = (1.6, 0.62, 0.16), (0.14, 0.75, 1.6), (1.5, 1.5, 1.5)
+BONE_COLOUR, JOINT_COLOUR = (0.8, 0.76, 0.7), (0.75, 0.3, 0.08)
+TRAIL_SAMPLES = 72
+MAX_TRAILS = 8
+
+# The parts of the mannequin that shade the floor, and how widely, in metres.
+_SHADING = {"hips": 0.6, "chest": 0.45, "head": 0.25}
+_SHADING |= {
+    side + bone: radius
+    for side in SIDES
+    for bone, radius in {"Foot": 0.2, "Toes": 0.15, "LowerLeg": 0.18, "Hand": 0.15}.items()
+}
+
+
+def figure(performer: Performer, time: float, as_skeleton: bool) -> list[Model]:
+    size, tint = performer.actor.framing.size, np.array(performer.tint)
+    if (body := performer.actor.body) and not as_skeleton:
+        pose = _mannequin_pose(performer, np.array([time]))
+        shading = pose.positions[0, [BONE[bone] for bone in _SHADING]] * body.scale
+        return [
+            _instances(mannequin(), skinning(pose, body.scale), tint),
+            contact_shadows(shading, np.array([*_SHADING.values()]) * body.scale),
+        ]
+    pose = performer.pose(time)
+    spindles, balls = bone_transforms(performer.clip.skeleton, pose, size)
+    lowest = pose.positions[pose.positions[:, 1].argsort()[:4]]
+    return [
+        _instances(spindle(), spindles, tint * BONE_COLOUR),
+        _instances(ball(), balls, np.array(JOINT_COLOUR)),
+        contact_shadows(lowest, np.full(len(lowest), 0.05 * size)),
+    ]
+
+
+def onion_skins(performer: Performer, time: float, count: int, gap: float, as_skeleton: bool) -> Model:
+    """Earlier poses are cool and later ones warm, fading with distance in time."""
+    steps = np.delete(np.arange(-count, count + 1), count)
+    tints = np.column_stack([np.where(steps[:, None] < 0, COOL, WARM) * 0.5, 0.55 * (1 - np.abs(steps) / (count + 1))])
+    if (body := performer.actor.body) and not as_skeleton:
+        mesh, transforms = mannequin(), skinning(_mannequin_pose(performer, time + steps * gap), body.scale)
+    else:
+        spindles, _ = bone_transforms(
+            performer.clip.skeleton, performer.pose(time + steps * gap), performer.actor.framing.size
+        )
+        mesh, transforms, tints = (
+            spindle(),
+            spindles.reshape(-1, 1, 3, 4),
+            np.repeat(tints, spindles.shape[1], axis=0),
+        )
+    return Model(mesh, transforms, tints, "ghost", translucent=True)
+
+
+def trails(
+    performer: Performer, time: float, seconds: float, picked: int | None, as_skeleton: bool
+) -> Iterator[Ribbon]:
+    """The left side's are warm and the right side's cool."""
+    freshness = np.linspace(0, 1, TRAIL_SAMPLES)
+    times = time - seconds * (1 - freshness)
+    body, colours = performer.actor.body, (WARM, COOL)
+    paths = []
+    if body and not as_skeleton:
+        positions = _mannequin_pose(performer, times).positions * body.scale
+        paths = [positions[:, BONE[side + end]] for end in ("MiddleProximal", "Toes") for side in SIDES]
+    if not paths or picked is not None:
+        skeleton, pose = performer.clip.skeleton, performer.pose(times)
+        if body and not paths:
+            paths = [pose.positions[:, body.bones[side + end]] for end in ("Hand", "Foot") for side in SIDES]
+        elif not paths:
+            paths = list(pose.tip_positions(skeleton).swapaxes(0, 1)[:MAX_TRAILS])
+    coloured = [(path, colours[index % 2]) for index, path in enumerate(paths)]
+    if picked is not None:
+        coloured.append((pose.positions[:, picked], PICKED))
+    for path, colour in coloured:
+        tints = np.column_stack([np.tile(colour, (TRAIL_SAMPLES, 1)), freshness**1.5])
+        yield Ribbon(path, tints, 0.011 * performer.actor.framing.size * (0.35 + 0.65 * freshness))
+
+
+def joint_names(performer: Performer, time: float) -> list[Label]:
+    """Where labels would collide, the larger bones keep theirs."""
+    skeleton, positions = performer.clip.skeleton, performer.pose(time).positions
+    spans = quat.length(skeleton.offsets) * (skeleton.parents >= 0)
+    np.maximum.at(spans, skeleton.parents[1:], spans[1:].copy())
+    return [
+        Label(skeleton.names[joint], positions[joint], 14, (0.88, 0.92, 0.98, 1), (0, 0.5), (10, 0), yields=True)
+        for joint in np.argsort(-spans, kind="stable")[:120]
+    ]
+
+
+def _mannequin_pose(performer: Performer, times: np.ndarray) -> WorldPose:
+    """At the humanoid's own scale."""
+    body = performer.actor.body
+    assert body is not None
+    pose = body.clip.pose_at(performer.timing.take_time(times))
+    return WorldPose(pose.rotations, pose.positions + performer.shift / body.scale)
+
+
+def _instances(mesh: Mesh, transforms: np.ndarray, colour: np.ndarray) -> Model:
+    return Model(mesh, transforms, np.tile([*colour, 1], (len(transforms), 1)))

@@ -1,0 +1,84 @@
+"""The player's panel, its joint plot and its timeline lanes."""
+
+import numpy as np
+
+from scenes.player.casting import Cast
+from scenes.player.performer import Performer, lift_of
+from scenes.player.settings import PlayerSettings
+from scenes.player.timing import Timing
+from viewer.motion import quaternions as quat
+from viewer.motion.conventions import unit_name
+from viewer.scene.frame import Ink
+from viewer.scene.panel import Button, Control, Lane, Note, PanelItem, Plot, Section
+
+PLOT_SAMPLES = 3000
+TAKE_INK: Ink = (0.62, 0.68, 0.78, 0.55)
+DOWN_INK: Ink = (0.3, 0.58, 0.8, 1)
+SLIDE_INK: Ink = (1, 0.62, 0.2, 1)
+
+
+def take_sections(settings: PlayerSettings, casts: list[Cast], index: int, timing: Timing) -> list[Section]:
+    cast = casts[index]
+    take, length = cast.take, cast.take.clip.duration
+    files: list[PanelItem] = [Control("motion")]
+    if len(casts) > 1:
+        titles = {number: each.take.path.name for number, each in enumerate(casts, 1)}
+        files += [Control("take", menu=titles), Control("spacing", limits=(0, 6))]
+    frame = 1 / take.clip.fps
+    edits: list[PanelItem] = [
+        Control("offset", index),
+        Control("trim_start", index, limits=(0, max(0, timing.end - frame))),
+        Control("trim_end", index, limits=(min(timing.start + frame, length), length), automatic=length),
+        Control("fit", index),
+    ]
+    if timing.rate != 1:
+        edits.append(Note(f"Plays at {timing.rate:.0%} of its speed."))
+    if timing != Timing(0, 0, length, take.clip.fps):
+        cleared = settings.with_item("offset", index, 0.0).with_item("fit", index, False)
+        edits.append(
+            Button("Reset timing", cleared.with_item("trim_start", index, 0.0).with_item("trim_end", index, "auto"))
+        )
+    facts = f"{len(take.clip.skeleton)} joints, {take.clip.fps:g} fps, {unit_name(take.unit)}, {take.up.upper()} up."
+    if abs(lift := lift_of(cast, settings.item("ground", index))) > 0.005:
+        facts += f" Shown {abs(lift) * 100:.0f} cm {'higher' if lift > 0 else 'lower'}, to stand on the floor."
+    reading: list[PanelItem] = [Note(facts), Control("motion_fps", index, automatic=take.stated_fps)]
+    reading += [Control(name, index) for name in ("units", "up", "ground")]
+    view: list[PanelItem] = [Control(name) for name in ("skeleton", "names", "readout", "trails", "onion_skins")]
+    if settings.onion_skins:
+        view.append(Control("onion_gap"))
+    sections = [Section("Takes", files + edits), Section("View", view)]
+    return [*sections, Section("File", reading)] if settings.motion else sections
+
+
+def joint_section(cast: Cast, plot: Plot | None) -> Section:
+    menu = {"": "none"} | {name: name for name in cast.take.clip.skeleton.names}
+    details: list[PanelItem] = [Control("plot"), plot] if plot else [Note("Click a joint in the picture to plot it.")]
+    return Section("Joint", [Control("joint", menu=menu), *details])
+
+
+def joint_plot(performer: Performer, joint: int, kind: str) -> Plot:
+    """The file's own values, at its own frames."""
+    sample = performer.clip.thinned(PLOT_SAMPLES)
+    step = round(performer.clip.fps / sample.fps)
+    times = performer.timing.song_time((np.arange(len(sample)) * step + step // 2) / performer.clip.fps)
+    if kind == "rotation":
+        rotations = sample.rotations[:, joint] * np.where(sample.rotations[:, joint, 3:] < 0, -1, 1)
+        angles = 2 * np.arctan2(quat.length(rotations[:, :3]), rotations[:, 3])
+        curves = np.degrees(quat.normalise(rotations[:, :3]) * angles[:, None])
+        return Plot("degrees", times, dict(zip("xyz", curves.T, strict=True)))
+    positions = sample.world_positions()[:, joint]
+    if kind == "speed":
+        steps = np.diff(positions, axis=0, prepend=positions[:1])
+        return Plot("m/s", times, {"speed": quat.length(steps) * sample.fps * performer.timing.rate})
+    return Plot("m", times, dict(zip("xyz", positions.T, strict=True)))
+
+
+def take_lanes(performers: list[Performer]) -> list[Lane]:
+    """For the actors of one take."""
+    timing = performers[0].timing
+    lanes = [Lane("Take", [(np.array([[timing.offset, timing.finish]]), TAKE_INK)])]
+    for performer in performers[:2]:
+        for side, contacts in (performer.actor.body.contacts if performer.actor.body else {}).items():
+            layers = [(timing.song_spans(contacts.down), DOWN_INK), (timing.song_spans(contacts.sliding), SLIDE_INK)]
+            lanes.append(Lane(f"{side.capitalize()} foot", layers))
+    return lanes

@@ -1,0 +1,186 @@
+"""The player scene. It shows a take as it is, and never cleans it."""
+
+import math
+from dataclasses import replace
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from assets import ASSETS
+from scenes.player import figures, inspector
+from scenes.player.casting import Cast, cast_takes
+from scenes.player.framing import shot_of
+from scenes.player.performer import Performer, place_performers
+from scenes.player.readout import AMBER, readout
+from scenes.player.settings import PlayerSettings
+from scenes.player.timing import Timing
+from viewer.motion import quaternions as quat
+from viewer.motion.formats.npz import Points
+from viewer.motion.formats.source import Source
+from viewer.music.song import Song, play_score
+from viewer.progress import Progress
+from viewer.scene.camera import Camera, Ray
+from viewer.scene.frame import Disc, Frame, Label, Model, Ribbon, Shape
+from viewer.scene.panel import Lane, Plot, Section
+from viewer.scene.protocol import Click, Event, KeyPress, Scene
+from viewer.scene.studio import studio, studio_lighting
+
+THREE_QUARTER_VIEW = 0.4  # radians from straight on
+PICK_ANGLE = 0.03  # radians from the pointer within which a joint is picked
+NUDGES = {"[": -0.01, "]": 0.01, "{": -0.1, "}": 0.1}  # seconds
+
+
+class Player(Scene[PlayerSettings]):
+    name = "player"
+    title = "Player"
+    summary = "Play motion capture to a song, and check it frame by frame."
+    settings_type = PlayerSettings
+    thumbnail_time = 33.7
+    keys: ClassVar = {
+        "[ ]": "Nudge the take by 10 ms",
+        "{ }": "Nudge the take by 100 ms",
+        "I O": "Trim its start, or its end, to here",
+        "K": "The file's own skeleton",
+        "T": "Trails",
+        "G": "Onion skins",
+        "N": "Joint names",
+        "X": "Select the next take",
+    }
+
+    @classmethod
+    def soundtrack(cls, settings: PlayerSettings, progress: Progress) -> Song:
+        return Song() if settings.motion else play_score(ASSETS / "song.toml", progress)
+
+    @classmethod
+    def build(cls, settings: PlayerSettings, song: Song, progress: Progress) -> list[Cast]:
+        return cast_takes(settings, progress)
+
+    def __init__(self, settings: PlayerSettings, song: Song, built: list[Cast]) -> None:
+        super().__init__(settings, song, built)
+        self.casts = built
+        timings = [Timing.of(cast.take, settings, index, song.duration) for index, cast in enumerate(built)]
+        self.performers = place_performers(built, timings, settings)
+        self.selected = min(settings.take, len(built)) - 1
+        self.take, self.timing = built[self.selected].take, timings[self.selected]
+        self.fps = self.take.clip.fps
+        self.duration = max(song.duration, 1 / self.fps, *(timing.finish for timing in timings))
+
+    def frame(self, time: float) -> Frame:
+        settings = self.settings
+        models: list[Model] = []
+        ribbons: list[Ribbon] = []
+        overlay = readout(self.take, self.timing, self.song, time) if settings.readout else []
+        overlay += self._marker(time)
+        for performer in self.performers:
+            models += figures.figure(performer, time, settings.skeleton)
+            if settings.onion_skins:
+                models.append(
+                    figures.onion_skins(performer, time, settings.onion_skins, settings.onion_gap, settings.skeleton)
+                )
+            if settings.trails:
+                picked = self._picked[1] if self._picked and self._picked[0] is performer else None
+                ribbons += figures.trails(performer, time, settings.trails, picked, settings.skeleton)
+            if settings.names and performer.take_index == self.selected:
+                overlay += figures.joint_names(performer, time)
+
+        boxes = np.array([performer.box(time) for performer in self.performers])
+        camera, size = (self._shot(boxes, time), max(performer.actor.framing.size for performer in self.performers))
+        spread = float(np.linalg.norm((boxes.mean(axis=1) - camera.target)[:, [0, 2]], axis=1).max())
+        radius = spread + 0.5 * float(np.linalg.norm(boxes[:, 1] - boxes[:, 0], axis=1).max()) + 0.1 * size
+        models.append(studio(camera.target, spread, size))
+        lighting = studio_lighting(self.casts[0].facing + THREE_QUARTER_VIEW, camera.target, radius)
+        return Frame(camera, lighting, models, ribbons, overlay, mirror_floor=True)
+
+    def stepped(self, time: float, frames: int) -> float:
+        """Lands on the file's own frames."""
+        frame = math.floor(self.timing.unheld_take_time(time) * self.fps + 1e-6)
+        return float(self.timing.song_time((frame + frames) / self.fps))
+
+    def points(self, times: np.ndarray) -> Points:
+        """Each file's own joints and coordinates. Skeletons that differ are joined into one actor."""
+        skeletons = [performer.clip.skeleton for performer in self.performers]
+        tracks = [each.clip.positions_at(each.timing.take_time(times)) for each in self.performers]
+        if all(np.array_equal(skeleton.parents, skeletons[0].parents) for skeleton in skeletons):
+            return Points(skeletons[0].names, np.stack(tracks, axis=1))
+        names = tuple(f"{number}/{name}" for number, each in enumerate(skeletons, 1) for name in each.names)
+        return Points(names, np.concatenate(tracks, axis=1)[:, None])
+
+    def clip(self, times: np.ndarray, fps: float) -> Source:
+        return self.take.as_in_file(self.take.clip.resampled(self.timing.take_time(times), fps))
+
+    def on_event(self, event: Event, time: float) -> PlayerSettings:
+        settings, index = self.settings, self.selected
+        here = self.timing.frame_index(time) / self.fps
+        match event:
+            case Click(ray):
+                return self._pick(ray, time)
+            case KeyPress(key) if key in NUDGES:
+                return settings.with_item("offset", index, round(self.timing.offset + NUDGES[key], 6))
+            case KeyPress("I"):  # what remains stays where it is in the song
+                start = max(here, self.timing.start)
+                return settings.with_item("trim_start", index, start).with_item(
+                    "offset", index, float(self.timing.song_time(start))
+                )
+            case KeyPress("O"):
+                return settings.with_item("trim_end", index, here + 1 / self.fps)
+            case KeyPress("K"):
+                return replace(settings, skeleton=not settings.skeleton)
+            case KeyPress("T"):
+                return replace(settings, trails=0.0 if settings.trails else 0.8)
+            case KeyPress("G"):
+                return replace(settings, onion_skins=0 if settings.onion_skins else 2)
+            case KeyPress("N"):
+                return replace(settings, names=not settings.names)
+            case KeyPress("X"):
+                return replace(settings, take=(index + 1) % len(self.casts) + 1)
+        return settings
+
+    def panel(self, time: float) -> list[Section]:
+        return self._sections
+
+    def lanes(self) -> list[Lane]:
+        return self._lanes
+
+    @cached_property
+    def _sections(self) -> list[Section]:
+        plot: Plot | None = inspector.joint_plot(*self._picked, self.settings.plot) if self._picked else None
+        takes, *rest = inspector.take_sections(self.settings, self.casts, self.selected, self.timing)
+        return [takes, inspector.joint_section(self.casts[self.selected], plot), *rest]
+
+    @cached_property
+    def _lanes(self) -> list[Lane]:
+        return inspector.take_lanes([each for each in self.performers if each.take_index == self.selected])
+
+    @cached_property
+    def _picked(self) -> tuple[Performer, int] | None:
+        for performer in self.performers:
+            if performer.take_index == self.selected and self.settings.joint in performer.clip.skeleton.names:
+                return performer, performer.clip.skeleton.names.index(self.settings.joint)
+        return None
+
+    def _shot(self, boxes: np.ndarray, time: float) -> Camera:
+        front = self.casts[0].facing
+        if not self.settings.motion:  # the show drifts round; a take that is being checked keeps still
+            return shot_of(boxes, front + THREE_QUARTER_VIEW * math.sin(time * math.tau / 33 + 0.9))
+        return shot_of(boxes, front + (THREE_QUARTER_VIEW if len(self.casts) == 1 else 0))
+
+    def _marker(self, time: float) -> list[Shape]:
+        if self._picked is None:
+            return []
+        place = self._picked[0].pose(time).positions[self._picked[1]]
+        return [
+            Disc(place, 9, AMBER, outline=2.5),
+            Label(self.settings.joint, place, 16, AMBER, (0, 0.5), (18, 0), "bold"),
+        ]
+
+    def _pick(self, ray: Ray, time: float) -> PlayerSettings:
+        """The joint nearest to the pointer, and its take. A click on nothing unpicks."""
+        origin, direction = ray
+        nearest, result = PICK_ANGLE, replace(self.settings, joint="")
+        for performer in self.performers:
+            angles = quat.length(quat.normalise(performer.pose(time).positions - origin) - direction)
+            if angles.min() < nearest:
+                name = performer.clip.skeleton.names[angles.argmin()]
+                nearest, result = (angles.min(), replace(self.settings, joint=name, take=performer.take_index + 1))
+        return result

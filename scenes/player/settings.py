@@ -1,0 +1,61 @@
+"""The player's settings."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from viewer.errors import UserError
+from viewer.motion.conventions import UnitName, UpAxis
+from viewer.motion.formats.source import FPS_RANGE
+from viewer.motion.take import MOTION_SUFFIXES
+from viewer.music.sound import MAX_SECONDS
+from viewer.scene.settings import Auto, Settings, option
+
+MAX_TAKES = 16
+_TIMES = (0, MAX_SECONDS)
+
+
+def _per_take(fallback: Any, help: str, **details: Any) -> Any:
+    return option((), help, per="motion", fallback=fallback, **details)
+
+
+@dataclass(frozen=True)
+class PlayerSettings(Settings):
+    motion: tuple[Path, ...] = option(
+        (), "BVH or AMC takes; several stand side by side", suffixes=MOTION_SUFFIXES, rebuilds=True
+    )
+    take: int = option(1, "the take that the keys, the readout and a BVH export are about", limits=(1, MAX_TAKES))
+
+    offset: tuple[float, ...] = _per_take(
+        0.0, "the song time at which the take starts", limits=(-MAX_SECONDS, MAX_SECONDS), unit="s", step=0.002
+    )
+    trim_start: tuple[float, ...] = _per_take(0.0, "the time in the take to start from", limits=_TIMES, unit="s")
+    trim_end: tuple[float | Auto, ...] = _per_take("auto", "the time in the take to stop at", limits=_TIMES, unit="s")
+    fit: tuple[bool, ...] = _per_take(False, "stretch the take to end with the song", label="Fit to song")
+    ground: tuple[bool, ...] = _per_take(False, "raise or lower the whole take onto the floor, in the picture only")
+    motion_fps: tuple[float | Auto, ...] = _per_take(
+        "auto",
+        "the take's frame rate, if its file is wrong",
+        label="Frame rate",
+        limits=FPS_RANGE,
+        unit="fps",
+        step=0.25,
+        rebuilds=True,
+    )
+    units: tuple[UnitName, ...] = _per_take("auto", "the take's unit of length", rebuilds=True)
+    up: tuple[UpAxis, ...] = _per_take("auto", "the take's up axis", label="Up axis", rebuilds=True)
+
+    skeleton: bool = option(False, "show the file's own skeleton instead of the mannequin", label="Own skeleton")
+    trails: float = option(0.0, "draw the recent paths of hands, feet and the picked joint", limits=(0, 5), unit="s")
+    onion_skins: int = option(0, "ghosts of earlier and later poses, this many each way", limits=(0, 5))
+    onion_gap: float = option(0.15, "the time between those ghosts", limits=(0.01, 2), unit="s", step=0.002)
+    names: bool = option(False, "label the joints", label="Joint names")
+    readout: bool = option(True, "show the frame number, the timecode and bar:beat")
+    spacing: float = option(1.9, "between takes; 0 leaves each where its file puts it", limits=(0, 20), unit="m")
+    joint: str = option("", "the joint to mark and plot")
+    plot: Literal["position", "speed", "rotation"] = option("position", "what to plot of that joint")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if len(self.motion) > MAX_TAKES:
+            raise UserError(f"{len(self.motion)} takes are over the limit of {MAX_TAKES}. Open fewer at once.")

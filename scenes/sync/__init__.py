@@ -1,0 +1,1 @@
+"""The calibration screen for the picture offset."""

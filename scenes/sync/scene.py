@@ -1,0 +1,93 @@
+"""A panel that flashes on each beat, and a marker that crosses a scale of milliseconds as it does."""
+
+import numpy as np
+
+from assets import ASSETS
+from viewer.music.song import Song, play_score
+from viewer.progress import Progress
+from viewer.scene.frame import Box, Disc, Frame, Ink, Label, Shape
+from viewer.scene.panel import Note, PictureOffset, Section
+from viewer.scene.protocol import Scene
+from viewer.scene.settings import Settings
+
+FLASH = 0.1  # seconds
+SCALE_MS = 400  # either side of the beat
+SCALE_Y = 0.84
+LEFT, RIGHT = 0.22, 0.78
+
+BACKDROP: Ink = (0.055, 0.07, 0.1, 1)
+UNLIT: Ink = (0.016, 0.02, 0.03, 1)
+LINE: Ink = (0.2, 0.245, 0.32, 1)
+TEXT: Ink = (0.6, 0.66, 0.75, 1)
+WHITE: Ink = (1, 1, 1, 1)
+AMBER: Ink = (1, 0.7, 0.3, 1)
+
+ADVICE = (
+    "Wireless headphones and speakers play late, often by 150 to 300 ms, and do not say so. Raise the offset until "
+    "each flash lands on its click. Lower it if the screen is the slow one. It is saved, and holds in every scene."
+)
+
+
+class Sync(Scene[Settings]):
+    name = "sync"
+    title = "Sync"
+    summary = "Line the picture up with your speakers or headphones."
+    thumbnail_time = 1.04
+
+    @classmethod
+    def soundtrack(cls, settings: Settings, progress: Progress) -> Song:
+        return play_score(ASSETS / "click.toml", progress)
+
+    def frame(self, time: float) -> Frame:
+        beats = self.song.beats
+        latest = beats.index_at(time)
+        lit = latest >= 0 and time - beats.times[latest] < FLASH - 1e-9
+        shapes: list[Shape] = [
+            Box((LEFT, 0.25), (RIGHT, 0.75), AMBER if lit else LINE, rounding=24, margin=2),
+            Box((LEFT, 0.25), (RIGHT, 0.75), WHITE if lit else UNLIT, rounding=22),
+            *self._heading(latest),
+            *_scale(),
+        ]
+        if len(beats):
+            milliseconds = 1000 * (time - beats.times[np.abs(beats.times - time).argmin()])
+            if abs(milliseconds) <= SCALE_MS:
+                shapes.append(Disc((_across(milliseconds), SCALE_Y), 9, AMBER))
+        return Frame(overlay=shapes, backdrop=BACKDROP)
+
+    def panel(self, time: float) -> list[Section]:
+        return [Section("Calibration", [PictureOffset(), Note(ADVICE)])]
+
+    def _heading(self, latest: int) -> list[Shape]:
+        beats = self.song.beats
+        hint = "Click after the flash? Press +.  Before it? Press -."
+        shapes: list[Shape] = [
+            Label("The flash and the click should land together", (0.5, 0.075), 28, WHITE, (0.5, 0.5), font="bold"),
+            Label(
+                hint if len(beats) else "This song has no beats. Give them with --beats.",
+                (0.5, 0.135),
+                19,
+                TEXT,
+                (0.5, 0.5),
+            ),
+        ]
+        count = int(beats.positions.max(initial=0))
+        for position in range(1, count + 1):
+            ink = AMBER if latest >= 0 and beats.positions[latest] == position else LINE
+            shapes.append(Disc((0.5, 0.2), 6, ink, shift=(26 * (position - (count + 1) / 2), 0)))
+        return shapes
+
+
+def _across(milliseconds: float) -> float:
+    return 0.5 + (RIGHT - LEFT) / 2 * milliseconds / SCALE_MS
+
+
+def _scale() -> list[Shape]:
+    """Where the marker is when the click is heard is the offset to add."""
+    shapes: list[Shape] = [Box((LEFT, SCALE_Y), (RIGHT, SCALE_Y), LINE, margin=1)]
+    for milliseconds in range(-SCALE_MS, SCALE_MS + 1, 50):
+        x, half = (_across(milliseconds), 0.026 if milliseconds == 0 else 0.014 if milliseconds % 100 == 0 else 0.007)
+        shapes.append(Box((x, SCALE_Y - half), (x, SCALE_Y + half), LINE if milliseconds else WHITE, margin=1))
+        if milliseconds % 200 == 0:
+            text = f"{milliseconds:+} ms" if milliseconds else "beat"
+            shapes.append(Label(text, (x, SCALE_Y + 0.04), 17, TEXT, (0.5, 0), font="mono"))
+    return shapes

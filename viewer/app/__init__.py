@@ -1,0 +1,1 @@
+"""The application: command line, window and panels, and what it keeps between runs."""

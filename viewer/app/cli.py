@@ -1,0 +1,99 @@
+"""The command line."""
+
+import argparse
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from viewer.app.commands import doctor, export, info, play, render
+from viewer.app.flags import add_settings, with_flags
+from viewer.app.setup import Setup, read_setup
+from viewer.app.terminal import Warnings, complain
+from viewer.errors import UserError
+from viewer.scene.protocol import SceneType
+
+SCENE_COMMANDS = {"play": play, "render": render, "export": export}
+OTHER_COMMANDS = {"info": info, "doctor": doctor}
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, command: str, description: str | None, epilog: str = "") -> None:
+        name, layout = f"beatstage {command}".strip(), argparse.RawDescriptionHelpFormatter
+        super().__init__(name, None, description, epilog, formatter_class=layout, allow_abbrev=False)
+
+    def error(self, message: str) -> NoReturn:
+        raise UserError(f"{message}. See `{self.prog} --help`.")
+
+
+def run(scenes: Sequence[SceneType], words: Sequence[str]) -> int:
+    """Returns the exit status."""
+    warnings = Warnings(logging.WARNING)
+    logging.getLogger().addHandler(warnings)
+    try:
+        _dispatch(scenes, words)
+        sys.stdout.flush()
+    except UserError as error:
+        complain(str(error))
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # as after `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    finally:
+        logging.getLogger().removeHandler(warnings)
+    return 0
+
+
+def _dispatch(scenes: Sequence[SceneType], words: Sequence[str]) -> None:
+    command, *rest = words or [""]
+    if command in SCENE_COMMANDS:
+        _run_on_scene(command, scenes, rest)
+    elif command in OTHER_COMMANDS:
+        parser = _Parser(command, OTHER_COMMANDS[command].__doc__)
+        OTHER_COMMANDS[command].add_arguments(parser)
+        OTHER_COMMANDS[command].run(parser.parse_args(rest), scenes)
+    else:
+        summaries = {name: module.__doc__ for name, module in (SCENE_COMMANDS | OTHER_COMMANDS).items()}
+        description = "Animation that never drifts from its music. Opens the picker, or the scene that suits the files."
+        parser = _Parser("", description, _listing("commands", summaries) + "\n" + _scene_listing(scenes))
+        parser.add_argument("files", nargs="*", type=Path, metavar="FILE", help="takes, a song, its beats, or a setup")
+        play.add_arguments(parser)
+        if command.isalpha() and not Path(command).exists():
+            parser.error(f"{command!r} is neither a command nor a file")
+        play.run_on_files(parser.parse_intermixed_args(words), scenes)
+
+
+def _run_on_scene(command: str, scenes: Sequence[SceneType], words: Sequence[str]) -> None:
+    """Which flags there are depends on the scene, which is named outright or by a setup."""
+    module, by_name = SCENE_COMMANDS[command], {scene.name: scene for scene in scenes}
+    parser = _Parser(command, module.__doc__, _scene_listing(scenes))
+    parser.add_argument("scene", nargs="?", choices=by_name, metavar="SCENE", help="add --help for its own options")
+    parser.add_argument("--setup", type=Path, metavar="FILE", help="a saved setup; other flags override it")
+    module.add_arguments(parser)
+
+    scene = next((by_name[word] for word in words if word in by_name), None)
+    early = _Parser(command, None)
+    early.add_argument("--setup", type=Path)
+    file = early.parse_known_args([word for word in words if word not in ("-h", "--help")])[0].setup
+    setup = read_setup(file, scenes) if file else Setup.default(scene) if scene else None
+    if setup is not None:
+        if scene not in (None, setup.scene):
+            raise UserError(f"{file}: this is a setup of the {setup.scene.name} scene. Name that scene, or none.")
+        add_settings(parser, f"{setup.scene.name} options", setup.scene.settings_type.describe().values())
+        parser.prog += f" {setup.scene.name}"
+        parser.usage = f"{parser.prog} [options]"
+    arguments = parser.parse_args(words)
+    if setup is None:
+        parser.error(f"name a scene ({', '.join(by_name)}) or give --setup")
+    module.run(with_flags(setup, arguments), arguments, scenes)
+
+
+def _scene_listing(scenes: Sequence[SceneType]) -> str:
+    return _listing("scenes", {scene.name: scene.summary for scene in scenes})
+
+
+def _listing(title: str, entries: dict[str, str | None]) -> str:
+    return f"{title}:\n" + "".join(f"  {name:10}{summary}\n" for name, summary in entries.items())

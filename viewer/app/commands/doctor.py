@@ -1,0 +1,71 @@
+"""Checks OpenGL, the display and the sound, and says what to install."""
+
+import os
+import platform
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator, Sequence
+
+from viewer.app.preferences import load_preferences
+from viewer.errors import UserError, one_line
+from viewer.playback.card import NoSoundError, open_card
+from viewer.playback.voice import Voice
+from viewer.scene.protocol import SceneType
+from viewer.storage.cache import CAP_BYTES, cache_folder
+from viewer.storage.files import MEGABYTE
+from viewer.storage.folders import user_folder
+
+Finding = tuple[str, str]
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    """It takes none."""
+
+
+def run(arguments: Namespace, scenes: Sequence[SceneType]) -> None:
+    from importlib.metadata import version
+
+    print(f"Beatstage {version('beatstage')} on Python {platform.python_version()}, {platform.platform()}")
+    for check in (_opengl, _display, _sound, _folders):
+        for topic, finding in check():
+            print(f"{topic:16}{one_line(finding)}")
+
+
+def _opengl() -> Iterator[Finding]:
+    from viewer.render.context import headless_context, is_software
+
+    try:
+        context = headless_context()
+    except UserError as error:
+        yield "OpenGL", str(error)
+        return
+    yield "OpenGL", f"{context.info['GL_VERSION']} on {context.info['GL_RENDERER']}"
+    if is_software(context):
+        yield ("", "This draws on the processor, so the window uses low quality. A graphics driver would be faster.")
+    context.release()
+
+
+def _display() -> Iterator[Finding]:
+    if sys.platform == "linux":
+        missing = "None: DISPLAY is not set. `render` and `export` work; the window needs X11 or XWayland."
+        yield "Display", os.environ.get("DISPLAY") or missing
+
+
+def _sound() -> Iterator[Finding]:
+    preferences = load_preferences()
+    try:
+        card = open_card(preferences.device, lambda frames, *_: Voice().render(0, frames))
+    except NoSoundError as error:
+        yield "Sound", f"None, so scenes play on a silent clock. {error}"
+    else:
+        yield "Sound", f"{card.name}, latency {1000 * card.stream.latency:.0f} ms"
+        yield "Sound devices", ", ".join(card.choices)
+        card.stream.close()
+    yield "Picture offset", f"{1000 * preferences.picture_offset:.0f} ms. Set it with `beatstage play sync`."
+
+
+def _folders() -> Iterator[Finding]:
+    used = sum(entry.stat().st_size for entry in cache_folder().iterdir())
+    yield "Preferences", str(user_folder("config"))
+    yield "Last setup", str(user_folder("state"))
+    yield "Cache", f"{cache_folder()}, {used / MEGABYTE:.0f} of {CAP_BYTES / MEGABYTE:.0f} MB"

@@ -1,0 +1,36 @@
+"""Exports a scene's motion as NPZ points or BVH."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from pathlib import Path
+
+from viewer.app.building import build
+from viewer.app.commands.output import frame_times, output_kind
+from viewer.app.flags import number
+from viewer.app.setup import Setup
+from viewer.app.terminal import progress_bar
+from viewer.motion.formats.bvh_writer import write_bvh
+from viewer.motion.formats.npz import write_npz
+from viewer.motion.formats.source import FPS_RANGE
+from viewer.music.sound import MAX_SECONDS
+from viewer.scene.protocol import SceneType
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="an .npz or a .bvh")
+    parser.add_argument("--fps", type=number(*FPS_RANGE), metavar="N", help="by default the motion's own rate")
+    parser.add_argument("--duration", type=number(0.001, MAX_SECONDS), metavar="S", help="by default all of it")
+
+
+def run(setup: Setup, arguments: Namespace, scenes: Sequence[SceneType]) -> None:
+    kind = output_kind(arguments.out, (".npz", ".bvh"), setup)
+    with progress_bar() as progress:
+        scene = build(setup, progress).scene(setup)
+        fps = arguments.fps or scene.fps
+        times = frame_times(0, arguments.duration or scene.duration, fps)
+        progress(f"Writing {arguments.out.name}", 0)
+        if kind == ".npz":
+            write_npz(arguments.out, scene.points(times), fps)
+        else:
+            source = scene.clip(times, fps)
+            write_bvh(arguments.out, source.clip, source.layout)

@@ -1,0 +1,100 @@
+"""Shows what is read from a take, a song, a beats file or a setup."""
+
+import json
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, get_args
+
+import numpy as np
+
+from viewer.app.flags import number
+from viewer.app.setup import SUFFIX, read_setup
+from viewer.app.terminal import progress_bar
+from viewer.errors import one_line
+from viewer.motion.conventions import UnitName, UpAxis, unit_name
+from viewer.motion.formats.source import FPS_RANGE
+from viewer.motion.humanoid import BONE, HEIGHT
+from viewer.motion.retarget import body_scale
+from viewer.motion.take import Take, load_take
+from viewer.music.beats import BEATS_SUFFIXES, read_beats
+from viewer.music.song import AUDIO_SUFFIXES, load_song
+from viewer.scene.protocol import SceneType
+from viewer.storage.documents import to_table
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, metavar="FILE")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.add_argument("--motion-fps", type=number(*FPS_RANGE), metavar="N", help="override a take's frame rate")
+    parser.add_argument("--units", type=str.lower, choices=get_args(UnitName), default="auto", help="override its unit")
+    parser.add_argument("--up", type=str.lower, choices=get_args(UpAxis), default="auto", help="override its up axis")
+
+
+def run(arguments: Namespace, scenes: Sequence[SceneType]) -> None:
+    facts = _facts(arguments, scenes)
+    if arguments.json:
+        print(json.dumps(facts))
+    else:
+        for name, value in facts.items():
+            print(f"{name.replace('_', ' '):14}{one_line(_worded(value))}")
+
+
+def _facts(arguments: Namespace, scenes: Sequence[SceneType]) -> dict[str, Any]:
+    path, suffix = arguments.file, arguments.file.suffix.lower()
+    if suffix in AUDIO_SUFFIXES:
+        with progress_bar() as progress:
+            sound = load_song(path, progress).sound
+        assert sound is not None
+        return {"kind": "song", "duration": sound.duration, "peak": float(sound.outline[:, 0].max())}
+    if suffix in BEATS_SUFFIXES:
+        beats = read_beats(path)
+        tempo = 60 / float(np.median(np.diff(beats.times))) if len(beats) > 1 else None
+        return {
+            "kind": "beats",
+            "count": len(beats),
+            "tempo": tempo,
+            "times": beats.times.tolist(),
+            "positions": beats.positions.tolist(),
+        }
+    if suffix == SUFFIX:
+        setup = read_setup(path, scenes)
+        parts = {"settings": setup.settings, "camera": setup.camera, "playback": setup.playback}
+        return {"kind": "setup", "scene": setup.scene.name} | {name: to_table(part) for name, part in parts.items()}
+    return _take_facts(load_take(path, units=arguments.units, up=arguments.up, fps=arguments.motion_fps))
+
+
+def _take_facts(take: Take) -> dict[str, Any]:
+    clip, actors = take.clip, take.clip.actors()
+    facts = {
+        "kind": "motion",
+        "format": take.format,
+        "frames": len(clip),
+        "fps": clip.fps,
+        "duration": clip.duration,
+        "units": unit_name(take.unit),
+        "unit_metres": take.unit,
+        "up": take.up,
+        "actors": len(actors),
+        "joints": len(clip.skeleton),
+        "names": list(clip.skeleton.names),
+        "humanoid": any(take.bone_maps),
+    }
+    for actor, bones in zip(actors, take.bone_maps, strict=True):
+        if bones:
+            mapped = {bone: actor.skeleton.names[bones[bone]] for bone in BONE if bone in bones}
+            return facts | {"height": round(HEIGHT * body_scale(actor, bones), 2), "bones": mapped}
+    return facts
+
+
+def _worded(value: Any) -> str:
+    match value:
+        case bool():
+            return "yes" if value else "no"
+        case float():
+            return f"{value:.6g}"
+        case list() | tuple():
+            return ", ".join(map(_worded, value))
+        case dict():
+            return "; ".join(f"{name} = {_worded(item)}" for name, item in value.items() if item not in ((), [], ""))
+    return str(value)

@@ -1,0 +1,54 @@
+"""Plays a scene in the window."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from viewer.app.flags import number, size
+from viewer.app.opening import setup_for
+from viewer.app.setup import Setup
+from viewer.music.sound import MAX_SECONDS
+from viewer.render.quality import QUALITIES
+from viewer.scene.protocol import SceneType
+from viewer.storage.files import check_readable
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--size", type=size, metavar="WxH", help="of the window")
+    parser.add_argument("--fullscreen", action="store_true", help="fill the screen")
+    parser.add_argument("--no-ui", action="store_true", help="start with the panels hidden")
+    parser.add_argument("--start", type=number(0, MAX_SECONDS), metavar="S", help="the song time to start from")
+    parser.add_argument("--quality", choices=QUALITIES, help="by default, the best that holds the frame rate")
+
+
+def run(setup: Setup, arguments: Namespace, scenes: Sequence[SceneType]) -> None:
+    _show(setup, [arguments.setup] if arguments.setup else setup.files(), arguments, scenes)
+
+
+def run_on_files(arguments: Namespace, scenes: Sequence[SceneType]) -> None:
+    files = arguments.files
+    _show(setup_for(files, [Setup.default(scene) for scene in scenes]) if files else None, files, arguments, scenes)
+
+
+def _show(setup: Setup | None, files: list[Path], arguments: Namespace, scenes: Sequence[SceneType]) -> None:
+    from viewer.app.session import Session
+
+    for file in setup.files() if setup else []:
+        check_readable(file)
+    if setup and arguments.start is not None:
+        setup = replace(setup, playback=replace(setup.playback, start=arguments.start))
+    session, cleanly = Session(scenes), False
+    try:
+        session.start(setup, files)
+        # These load while the audio and worker processes start.
+        from viewer.app.ui.view import View
+        from viewer.app.window import Window
+
+        Window(session, arguments.size, View(not arguments.no_ui, arguments.fullscreen, arguments.quality)).run()
+        cleanly = True
+    except KeyboardInterrupt:
+        cleanly = True
+        raise
+    finally:
+        session.close(cleanly)

@@ -1,0 +1,104 @@
+"""Passes pyglet's events to ImGui, and names the keys that are pressed."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import pyglet
+from imgui_bundle import imgui
+from pyglet.window import key, mouse
+
+_NAMED = {key.ESCAPE: "Esc", key.TAB: "Tab", key.HOME: "Home", key.END: "End", key.F1: "F1", key.F11: "F11"}
+_ARROWS = {key.MOTION_LEFT: "Left", key.MOTION_RIGHT: "Right", key.MOTION_UP: "Up", key.MOTION_DOWN: "Down"}
+_BUTTONS = {mouse.LEFT: 0, mouse.RIGHT: 1, mouse.MIDDLE: 2}
+_COMMAND = key.MOD_CTRL | key.MOD_COMMAND
+
+_EDITING_KEYS = {
+    **{getattr(key, name.upper()): getattr(imgui.Key, f"{name}_arrow") for name in ("left", "right", "up", "down")},
+    **{
+        getattr(key, name.upper()): getattr(imgui.Key, name)
+        for name in ("home", "end", "delete", "backspace", "enter", "escape", *"acvxyz")
+    },
+    key.NUM_ENTER: imgui.Key.keypad_enter,
+}
+_MODIFIERS = {
+    imgui.Key.mod_ctrl: (key.LCTRL, key.RCTRL),
+    imgui.Key.mod_shift: (key.LSHIFT, key.RSHIFT),
+    imgui.Key.mod_super: (key.LCOMMAND, key.RCOMMAND),
+}
+
+
+class Input:
+    """Letters and signs are named by the text that they type, so that shortcuts suit any keyboard layout."""
+
+    def __init__(self, window: pyglet.window.BaseWindow, io: imgui.IO, on_drop: Callable[[list[Path]], None]) -> None:
+        self._window, self._io, self._on_drop = window, io, on_drop
+        self._pressed: list[str] = []
+        self._held: set[int] = set()
+        window.push_handlers(self)
+
+    def take_pressed(self) -> list[str]:
+        """Names such as "K", "[", "Space", "Shift+Left" and "Ctrl+Z", since the last call."""
+        pressed, self._pressed = self._pressed, []
+        return pressed
+
+    def on_key_press(self, symbol: int, modifiers: int) -> bool:
+        self._set_key(symbol, True)
+        if modifiers & _COMMAND and key.A <= symbol <= key.Z and not modifiers & key.MOD_ALT:
+            self._press(("Ctrl+Shift+" if modifiers & key.MOD_SHIFT else "Ctrl+") + chr(symbol).upper())
+        elif symbol in _NAMED:
+            self._press(_NAMED[symbol])
+        return pyglet.event.EVENT_HANDLED  # or Esc would close the window
+
+    def on_key_release(self, symbol: int, modifiers: int) -> None:
+        self._set_key(symbol, False)
+
+    def on_text(self, text: str) -> None:
+        if text.isprintable():
+            self._io.add_input_characters_utf8(text)
+            self._press("Space" if text == " " else text.upper())
+
+    def on_text_motion(self, motion: int) -> None:
+        """Unlike a key press, this repeats while an arrow is held."""
+        if motion in _ARROWS:
+            self._press(_ARROWS[motion])
+
+    def on_text_motion_select(self, motion: int) -> None:
+        if motion in _ARROWS:
+            self._press("Shift+" + _ARROWS[motion])
+
+    def on_mouse_motion(self, x: float, y: float, *_: float) -> None:
+        self._io.add_mouse_pos_event(x, self._window.get_size()[1] - y)
+
+    on_mouse_drag = on_mouse_enter = on_mouse_motion
+
+    def on_mouse_press(self, x: float, y: float, button: int, modifiers: int) -> None:
+        self._set_button(x, y, button, True)
+
+    def on_mouse_release(self, x: float, y: float, button: int, modifiers: int) -> None:
+        self._set_button(x, y, button, False)
+
+    def on_mouse_scroll(self, x: float, y: float, scroll_x: float, scroll_y: float) -> None:
+        self._io.add_mouse_wheel_event(scroll_x, scroll_y)
+
+    def on_deactivate(self) -> None:
+        for symbol in list(self._held):  # their release will go to another window
+            self._set_key(symbol, False)
+
+    def on_file_drop(self, x: float, y: float, paths: list[str]) -> None:
+        self._on_drop([Path(path) for path in paths])
+
+    def _press(self, name: str) -> None:
+        if not self._io.want_text_input or name == "Esc":
+            self._pressed.append(name)
+
+    def _set_button(self, x: float, y: float, button: int, down: bool) -> None:
+        if button in _BUTTONS:
+            self.on_mouse_motion(x, y)
+            self._io.add_mouse_button_event(_BUTTONS[button], down)
+
+    def _set_key(self, symbol: int, down: bool) -> None:
+        self._held = self._held | {symbol} if down else self._held - {symbol}
+        for modifier, symbols in _MODIFIERS.items():
+            self._io.add_key_event(modifier, not self._held.isdisjoint(symbols))
+        if symbol in _EDITING_KEYS:
+            self._io.add_key_event(_EDITING_KEYS[symbol], down)

@@ -1,0 +1,55 @@
+"""Works out the setup for files that are opened, dropped or named on the command line."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from viewer.app.setup import SUFFIX, Playback, Setup, read_setup
+from viewer.errors import UserError, file_error
+from viewer.scene.protocol import SceneType
+from viewer.scene.settings import Setting
+from viewer.storage.files import check_readable
+
+
+def openable_suffixes(scenes: Sequence[SceneType]) -> tuple[str, ...]:
+    settings = (setting for scene in scenes for setting in scene.settings_type.describe().values())
+    return (SUFFIX, *(suffix for setting in settings for suffix in setting.option.suffixes))
+
+
+def setup_for(files: Sequence[Path], candidates: Sequence[Setup]) -> Setup:
+    """A setup file among `files`, or else the first of `candidates` with a place for them all, with them in place."""
+    scenes = [candidate.scene for candidate in candidates]
+    for file in files:
+        if file.suffix.lower() not in openable_suffixes(scenes):
+            check_readable(file)
+            raise file_error(file, "Beatstage cannot open this kind of file. Give it a take, a song or a setup.")
+    if saved := [file for file in files if file.suffix.lower() == SUFFIX]:
+        candidates = [read_setup(saved[0], scenes)]
+    files = [file for file in files if file not in saved]
+    if any(file.suffix.lower() == ".amc" for file in files):  # an AMC finds its own skeleton
+        files = [file for file in files if file.suffix.lower() != ".asf"]
+    for candidate in candidates:
+        places = [_place_for(file, candidate.scene) for file in files]
+        if all(places):
+            for setting in sorted(set(filter(None, places)), key=lambda setting: setting.name != "music"):
+                own = [file for file, place in zip(files, places, strict=True) if place is setting]
+                candidate = with_files(candidate, setting, own)
+            return replace(candidate, playback=Playback()) if files else candidate
+    raise UserError("No scene can use all of those files together. Open them one at a time.")
+
+
+def with_files(setup: Setup, setting: Setting, files: Sequence[Path]) -> Setup:
+    settings, files = setup.settings, tuple(file.absolute() for file in files)
+    if setting.many:
+        return replace(setup, settings=settings.with_files(setting.name, files))
+    if len(files) > 1:
+        raise file_error(files[1], f"only one {setting.name} file can be open. Choose this or {files[0].name}.")
+    changes: dict = {setting.name: files[0] if files else None}
+    if setting.name == "music" and changes["music"] != settings.music:
+        changes["beats"] = None  # they were the old song's
+    return replace(setup, settings=replace(settings, **changes))
+
+
+def _place_for(file: Path, scene: SceneType) -> Setting | None:
+    settings = scene.settings_type.describe().values()
+    return next((setting for setting in settings if file.suffix.lower() in setting.option.suffixes), None)

@@ -1,0 +1,66 @@
+"""What belongs to this user and this computer, whatever the scene."""
+
+import logging
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from viewer.errors import UserError, file_error
+from viewer.render.quality import QualityName
+from viewer.storage.documents import DocumentFormat, from_table, to_table
+from viewer.storage.folders import user_folder
+
+log = logging.getLogger(__name__)
+
+FORMAT = DocumentFormat("preferences", 1)
+OFFSET_RANGE = (-0.5, 1.0)  # seconds
+RECENT_FILES = 8
+
+
+@dataclass(frozen=True)
+class Preferences:
+    volume: float = 1.0
+    device: str = ""  # the system's own
+    picture_offset: float = 0.0  # seconds by which the picture is held back
+    quality: QualityName | Literal["auto"] = "auto"
+    recent: tuple[str, ...] = ()  # newest first
+
+    def __post_init__(self) -> None:
+        if not (0 <= self.volume <= 1 and OFFSET_RANGE[0] <= self.picture_offset <= OFFSET_RANGE[1]):
+            raise UserError("the volume or the picture offset is out of range.")
+
+    def with_recent(self, files: list[Path]) -> "Preferences":
+        names = [name for file in files if (name := str(file.absolute())).isprintable()]
+        return replace(self, recent=tuple(dict.fromkeys([*names, *self.recent]))[:RECENT_FILES])
+
+
+def preferences_file() -> Path:
+    return user_folder("config") / "preferences.toml"
+
+
+def load_preferences() -> Preferences:
+    """The defaults if the file cannot be used. It is then set aside rather than overwritten."""
+    path = preferences_file()
+    try:
+        return _read(path) if path.exists() else Preferences()
+    except (UserError, OSError) as error:
+        kept = path.with_suffix(".unreadable.toml")
+        with suppress(OSError):
+            path.replace(kept)
+        log.warning(f"{error} Starting with default preferences; the old ones are in {kept.name}.")
+        return Preferences()
+
+
+def save_preferences(preferences: Preferences) -> None:
+    with suppress(OSError):  # then writing fails too, and says why
+        preferences_file().parent.mkdir(parents=True, exist_ok=True)
+    FORMAT.write(preferences_file(), to_table(preferences))
+
+
+def _read(path: Path) -> Preferences:
+    table = FORMAT.read(path)
+    try:
+        return from_table(Preferences, table, path.parent)
+    except UserError as error:
+        raise file_error(path, str(error)) from None

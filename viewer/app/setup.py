@@ -1,0 +1,86 @@
+"""A setup: a scene with its files, settings, camera and edits, and the TOML file that holds it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from viewer.errors import UserError, file_error, quoted
+from viewer.music.sound import MAX_SECONDS
+from viewer.playback.course import Loop
+from viewer.playback.transport import SPEED_RANGE
+from viewer.scene.camera import Orbit
+from viewer.scene.protocol import SceneType
+from viewer.scene.settings import Settings
+from viewer.storage.documents import DocumentFormat, from_table, to_table
+
+FORMAT = DocumentFormat("setup", 1)
+SUFFIX = ".toml"
+
+
+@dataclass(frozen=True)
+class Playback:
+    """Where the window starts, and how it plays. Stills, videos and exports do not use it."""
+
+    start: float = 0.0
+    speed: float = 1.0
+    loop: Loop | None = None
+
+    def __post_init__(self) -> None:
+        if not SPEED_RANGE[0] <= self.speed <= SPEED_RANGE[1]:
+            raise UserError(f"speed cannot be {self.speed}. Give a value from {SPEED_RANGE[0]} to {SPEED_RANGE[1]}.")
+        if not all(0 <= time <= 2 * MAX_SECONDS for time in (self.start, *(self.loop or ()))):
+            raise UserError("start and loop must lie within the song. Give them in seconds.")
+
+
+@dataclass(frozen=True)
+class Setup:
+    scene: SceneType
+    settings: Settings
+    camera: Orbit = Orbit()
+    playback: Playback = Playback()
+
+    @classmethod
+    def default(cls, scene: SceneType) -> "Setup":
+        return cls(scene, scene.settings_type())
+
+    def files(self) -> list[Path]:
+        settings = self.settings.describe().values()
+        values = [getattr(self.settings, setting.name) for setting in settings if setting.kind is Path]
+        return [file for value in values for file in (value if isinstance(value, tuple) else [value]) if file]
+
+
+@dataclass(frozen=True)
+class _Stored:
+    scene: str
+    settings: dict[str, Any] | None = None
+    camera: dict[str, Any] | None = None
+    playback: dict[str, Any] | None = None
+
+
+def read_setup(path: Path, scenes: Sequence[SceneType]) -> Setup:
+    table, folder = FORMAT.read(path), path.resolve().parent
+    try:
+        stored = from_table(_Stored, table, folder)
+        scene = next((scene for scene in scenes if scene.name == stored.scene), None)
+        if scene is None:
+            raise UserError(f"there is no scene {quoted(stored.scene)}. Use {', '.join(each.name for each in scenes)}.")
+        values = stored.settings or {}
+        for name, setting in scene.settings_type.describe().items():
+            if setting.many and not isinstance(values.get(name, []), list):
+                values[name] = [values[name]]
+        return Setup(
+            scene,
+            from_table(scene.settings_type, values, folder),
+            from_table(Orbit, stored.camera or {}, folder),
+            from_table(Playback, stored.playback or {}, folder),
+        )
+    except UserError as error:
+        raise file_error(path, str(error)) from None
+
+
+def write_setup(path: Path, setup: Setup) -> None:
+    """Files are named from the setup's own folder, so that they can be moved together."""
+    folder = path.parent.resolve()
+    parts = {"settings": setup.settings, "camera": setup.camera, "playback": setup.playback}
+    FORMAT.write(path, {"scene": setup.scene.name} | {name: to_table(part, folder) for name, part in parts.items()})

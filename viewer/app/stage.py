@@ -1,0 +1,113 @@
+"""What is on show: the scene, its camera and its transport, and every way that they are replaced or edited."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
+
+from viewer.app.building import Built, build
+from viewer.app.history import History
+from viewer.app.setup import Playback, Setup
+from viewer.app.worker import Job
+from viewer.playback.course import Loop
+from viewer.playback.transport import Transport
+from viewer.scene.camera import Orbit
+from viewer.scene.protocol import Scene
+from viewer.scene.settings import Settings
+
+
+@dataclass(frozen=True)
+class _Loading:
+    job: Job
+    setup: Setup
+    then: Callable[[], None]
+
+
+class Stage:
+    """Whatever fails to load or is cancelled changes nothing: the scene on show plays on."""
+
+    def __init__(self, transport: Transport, start_job: Callable[..., Job] = Job) -> None:
+        self.transport = transport
+        self.scene: Scene | None = None
+        self.camera = Orbit()
+        self.history = History[Setup]()
+        self._start_job = start_job
+        self._built: Built | None = None
+        self._loading: _Loading | None = None
+
+    @property
+    def setup(self) -> Setup | None:
+        if self.scene is None:
+            return None
+        playback = Playback(speed=self.transport.speed, loop=self.transport.loop)
+        return Setup(type(self.scene), self.scene.settings, self.camera, playback)
+
+    @property
+    def job(self) -> Job | None:
+        return self._loading.job if self._loading else None
+
+    def open(self, setup: Setup, then: Callable[[], None] = lambda: None) -> None:
+        """Reads its files afresh, and plays it from its start."""
+
+        def start() -> None:
+            self.camera = setup.camera
+            self.transport.set_speed(setup.playback.speed)
+            self.transport.set_loop(setup.playback.loop)
+            self.transport.pause()
+            self.transport.seek(setup.playback.start)
+            self.transport.play()
+            self.history.record(setup)
+            then()
+
+        self._load(setup, start)
+
+    def edit(self, settings: Settings, gesture: Hashable = None) -> None:
+        """Edits wait while something loads, since its arrival would undo them."""
+        if (setup := self.setup) and settings != setup.settings and not self._loading:
+            edited = replace(setup, settings=settings)
+            self._change(edited, lambda: self.history.record(edited, gesture))
+
+    def set_loop(self, loop: Loop | None, gesture: Hashable = None) -> None:
+        before = self.transport.loop
+        self.transport.set_loop(loop)
+        if (setup := self.setup) and self.transport.loop != before and not self._loading:
+            self.history.record(setup, gesture)
+
+    def retrace(self, step: int) -> None:
+        """Undoes (-1) or redoes (1) an edit. Moving the camera is not one."""
+        if (setup := self.history.peek(step)) and not self._loading:
+
+            def arrive() -> None:
+                self.transport.set_loop(setup.playback.loop)
+                self.history.move(step)
+
+            self._change(setup, arrive)
+
+    def cancel(self) -> None:
+        if self._loading:
+            self._loading.job.cancel()
+            self._loading = None
+
+    def poll(self) -> None:
+        """Shows what has finished loading, or raises the `UserError` that stopped it. Call this once a frame."""
+        loading, self._loading = self._loading, None
+        if loading is None:
+            return
+        if loading.job.poll():
+            self._show(loading.setup, loading.job.result)
+            loading.then()
+        else:
+            self._loading = loading
+
+    def _change(self, setup: Setup, then: Callable[[], None]) -> None:
+        if self._built and self._built.serves(setup):
+            self._show(setup, self._built)
+            then()
+        else:
+            self._load(setup, then)
+
+    def _load(self, setup: Setup, then: Callable[[], None]) -> None:
+        self.cancel()
+        self._loading = _Loading(self._start_job(build, setup), setup, then)
+
+    def _show(self, setup: Setup, built: Built) -> None:
+        self.scene, self._built = built.scene(setup), built
+        self.transport.load(built.song.sound.file if built.song.sound else None, self.scene.duration)

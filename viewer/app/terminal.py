@@ -1,0 +1,37 @@
+"""Standard error: warnings, mistakes and progress."""
+
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from viewer.errors import one_line
+from viewer.progress import Progress, unwatched
+
+
+def complain(message: str) -> None:
+    print(f"beatstage: {one_line(message)}", file=sys.stderr)
+
+
+class Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        complain(record.getMessage())
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """Shown only on a terminal, and gone when the work is done."""
+    if not sys.stderr.isatty():
+        yield unwatched
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TimeRemainingColumn(),
+    )
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as display:
+        task = display.add_task("", total=1.001)  # a task that reaches its total stops estimating
+        yield lambda step, done: display.update(task, description=one_line(step), completed=done)

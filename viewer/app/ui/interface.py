@@ -1,0 +1,69 @@
+"""Lays out the panels for each frame."""
+
+from imgui_bundle import imgui
+
+from viewer.app.session import Session, shown_as_notice
+from viewer.app.ui import picker, settings_panel
+from viewer.app.ui.actions import Actions
+from viewer.app.ui.layout import Area
+from viewer.app.ui.overlays import draw_help, draw_loading, draw_notices
+from viewer.app.ui.pointer import follow_pointer
+from viewer.app.ui.theme import apply_theme
+from viewer.app.ui.transport_bar import TransportBar, bar_height
+from viewer.app.ui.view import View
+from viewer.errors import one_line
+from viewer.render.canvas import Canvas
+
+
+class Interface:
+    def __init__(self, session: Session, canvas: Canvas, view: View) -> None:
+        apply_theme()
+        self._session, self.view = session, view
+        self._actions = Actions(session, view)
+        self._picker = picker.Picker(session, canvas, self._actions)
+        self._bar = TransportBar(session, view, self._actions)
+        self._settings = settings_panel.SettingsPanel(session, view, self._actions)
+
+    def draw(self, keys: list[str]) -> Area:
+        """Acts on `keys`, draws the panels, and returns the area that is left for the picture."""
+        session, view = self._session, self.view
+        for key in keys:
+            with shown_as_notice():
+                self._actions.press(key)
+        window = Area(0, 0, *imgui.get_io().display_size)
+        area = self._draw_panels(window)
+        with shown_as_notice():
+            follow_pointer(area, session.stage, view.shot)
+        draw_loading(area, session.stage)
+        if view.help:
+            draw_help(window, self._actions, session.stage.scene)
+        if dialog := view.dialog:
+            with shown_as_notice():
+                dialog.draw()
+            view.dialog = dialog if dialog.is_open else None
+        draw_notices(area, session.notices)
+        if not imgui.is_any_item_active():
+            session.stage.history.end_gesture()
+        return area
+
+    def caption(self) -> str:
+        scene, file = self._session.stage.scene, self._session.setup_file
+        if scene is None or self._session.in_picker:
+            return "Beatstage"
+        return one_line(f"{file.name if file else scene.title} - Beatstage")
+
+    def close(self) -> None:
+        self._picker.close()
+
+    def _draw_panels(self, area: Area) -> Area:
+        scene = self._session.stage.scene
+        if self._session.in_picker:
+            beside, area = area.split_across(min(picker.WIDEST, area.width * 0.6) // 1)
+            self._picker.draw(beside)
+        elif scene and self.view.panels:
+            area, below = area.split_down(area.height - min(bar_height(scene), area.height // 2))
+            self._bar.draw(below, scene)
+            if self.view.settings:
+                area, beside = area.split_across(area.width - min(settings_panel.WIDTH, area.width // 2))
+                self._settings.draw(beside, scene)
+        return area

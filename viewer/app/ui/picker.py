@@ -1,0 +1,104 @@
+"""The scene picker, with recent files. The scene on show plays on beside it."""
+
+import logging
+from pathlib import Path
+
+from imgui_bundle import ImVec2, imgui
+from imgui_bundle import icons_fontawesome_6 as icons
+
+from viewer.app import recovery
+from viewer.app.session import Session, shown_as_notice
+from viewer.app.thumbnails import SIZE, thumbnails
+from viewer.app.ui.actions import Actions
+from viewer.app.ui.layout import Area
+from viewer.app.ui.theme import ACCENT, HOVERED, MUTED, WELL
+from viewer.app.ui.widgets import docked, heading, literal, note, text, tooltip
+from viewer.app.worker import Job
+from viewer.errors import UserError
+from viewer.render.canvas import Canvas, packed
+
+log = logging.getLogger(__name__)
+
+GAP = 18
+WIDEST = 580
+
+
+class Picker:
+    def __init__(self, session: Session, canvas: Canvas, actions: Actions) -> None:
+        self._session, self._canvas, self._actions = session, canvas, actions
+        self._job: Job | None = None
+        self._images: list[imgui.ImTextureRef] | None = None
+        self._has_last_setup = recovery.last_setup_file().is_file()
+
+    def draw(self, area: Area) -> None:
+        self._fetch_thumbnails()
+        with docked("picker", area, padding=(30, 24)):
+            text("Beatstage", font="bold", size=34)
+            text("Animation that never drifts from its music.", MUTED, size=16, wrap=0)
+            imgui.dummy(ImVec2(0, 8))
+            heading("Scenes")
+            width = (imgui.get_content_region_avail().x - GAP) // 2
+            for index in range(len(self._session.scenes)):
+                if index % 2:
+                    imgui.same_line(0, GAP)
+                self._draw_card(index, max(width, 16))
+            imgui.dummy(ImVec2(0, 8))
+            self._draw_files()
+
+    def close(self) -> None:
+        if self._job is not None:
+            self._job.cancel()
+
+    def _fetch_thumbnails(self) -> None:
+        """They wait for the scene that is loading, whose song they would otherwise make a second time."""
+        if self._images is None and self._job is None and self._session.stage.job is None:
+            self._job = Job(thumbnails, self._session.scenes)
+        try:
+            if self._job is not None and self._job.poll():
+                self._images, self._job = [self._canvas.add_image(pixels) for pixels in self._job.result], None
+        except UserError as error:
+            self._images, self._job = [], None
+            log.warning(f"The picker's pictures could not be drawn. {error}")
+
+    def _draw_card(self, index: int, width: float) -> None:
+        scene, canvas = self._session.scenes[index], imgui.get_window_draw_list()
+        imgui.begin_group()
+        start, size = imgui.get_cursor_screen_pos(), ImVec2(width, round(width * SIZE[1] / SIZE[0]))
+        imgui.dummy(size)
+        if self._images:
+            canvas.add_image_rounded(
+                self._images[index], start, start + size, ImVec2(0, 0), ImVec2(1, 1), 0xFFFFFFFF, 8
+            )
+        else:
+            canvas.add_rect_filled(start, start + size, packed(WELL), 8)
+        text(scene.title, font="bold", size=18)
+        imgui.same_line()
+        text(str(index + 1), MUTED, "mono", 18)
+        text(scene.summary, MUTED, size=14, wrap=imgui.get_cursor_pos_x() + width)
+        imgui.end_group()
+        lit = imgui.is_item_hovered() or type(self._session.stage.scene) is scene
+        canvas.add_rect(
+            start, start + size, packed(ACCENT if lit else HOVERED), 8, thickness=2 if imgui.is_item_hovered() else 1
+        )
+        if imgui.is_item_clicked():
+            self._session.choose_scene(scene)
+
+    def _draw_files(self) -> None:
+        heading("Your files")
+        if imgui.button(f"{icons.ICON_FA_FOLDER_OPEN}   Open...", ImVec2(120, 32)):
+            self._actions.open()
+        if self._has_last_setup:
+            imgui.same_line()
+            if imgui.button(f"{icons.ICON_FA_CLOCK_ROTATE_LEFT}   Last setup", ImVec2(130, 32)):
+                with shown_as_notice():
+                    self._session.reopen_last()
+        note("Or drop takes (BVH, AMC), a song or a setup onto the window.")
+        if recent := self._session.preferences.recent:
+            heading("Recent")
+        for index, file in enumerate(map(Path, recent)):
+            if imgui.selectable(f"{literal(file.name)}##{index}", False)[0]:
+                with shown_as_notice():
+                    self._session.open_files([file])
+            tooltip(str(file))
+            imgui.same_line(0, 12)
+            text(file.parent.name, MUTED)

@@ -1,0 +1,73 @@
+"""Runs slow work in a process of its own, with progress and cancel. A thread would stall frames on the GIL."""
+
+import logging
+import multiprocessing
+import signal
+import sys
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from typing import Any
+
+from viewer.errors import UserError
+
+log = logging.getLogger(__name__)
+
+
+class Job:
+    def __init__(self, work: Callable[..., Any], *arguments: Any) -> None:
+        """Starts `work(*arguments, progress)`. All of them, and its result, must be picklable."""
+        self.step, self.done = "Starting", 0.0
+        self.result: Any = None
+        context = multiprocessing.get_context("spawn")
+        self._connection, theirs = context.Pipe(duplex=False)
+        self._process = context.Process(target=_run, args=(theirs, work, arguments), name="worker", daemon=True)
+        self._process.start()
+        theirs.close()
+
+    def poll(self) -> bool:
+        """Whether `result` has come. Logs the work's warnings here, and raises a `UserError` if it failed."""
+        while self._connection.poll():
+            try:
+                kind, value = self._connection.recv()
+            except (EOFError, OSError):
+                kind, value = "error", f"{self.step} stopped unexpectedly. The computer may be out of memory."
+            if kind == "progress":
+                self.step, self.done = value
+            elif kind == "warning":
+                log.warning(value)
+            else:
+                self._connection.close()
+                if kind == "error":
+                    raise UserError(value)
+                self.result = value
+                return True
+        return False
+
+    def cancel(self) -> None:
+        self._process.terminate()
+        self._connection.close()
+
+
+class _Forward(logging.Handler):
+    def __init__(self, connection: Connection) -> None:
+        super().__init__(logging.WARNING)
+        self._connection = connection
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._connection.send(("warning", record.getMessage()))
+
+
+def _run(connection: Connection, work: Callable[..., Any], arguments: tuple[Any, ...]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # so that half-written files are removed
+    logging.getLogger().addHandler(_Forward(connection))
+    with suppress(BrokenPipeError):  # nobody is waiting any more
+        try:
+            connection.send(("result", work(*arguments, lambda *state: connection.send(("progress", state)))))
+        except UserError as error:
+            connection.send(("error", str(error)))
+        except Exception as error:
+            connection.send(("error", f"Loading failed through a fault in Beatstage: {error!r}"))
+            traceback.print_exc()
