@@ -1,9 +1,9 @@
-"""The caption in the picture's corner: which frame of which take, and where in the music."""
+"""The captions: which frame of which take, and where in the music."""
 
 from scenes.player.timing import Timing
 from viewer.motion.take import Take
 from viewer.music.song import Song
-from viewer.scene.frame import Disc, Ink, Label, Shape
+from viewer.scene.frame import Disc, Ink, Label, Place, Shape
 
 BRIGHT: Ink = (0.92, 0.94, 0.97, 0.95)
 DIM: Ink = (0.62, 0.69, 0.79, 0.9)
@@ -37,6 +37,10 @@ def readout(take: Take, timing: Timing, song: Song, time: float) -> list[Shape]:
             ink = AMBER if latest >= 0 and beats.positions[latest] == position else UNLIT
             shapes.append(Disc((1, 1), 4, ink, (-MARGIN - 4 - 14 * (dots - position), -MARGIN - 9)))
     return shapes
+
+
+def name_tag(take: Take, place: Place, is_selected: bool) -> Label:
+    return Label(_shortened(take.path.name), place, 16, AMBER if is_selected else DIM, (0.5, 1), (0, -8))
 
 
 def _shortened(title: str) -> str:

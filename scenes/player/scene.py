@@ -12,7 +12,7 @@ from scenes.player import figures, inspector
 from scenes.player.casting import Cast, cast_takes
 from scenes.player.framing import shot_of
 from scenes.player.performer import Performer, place_performers
-from scenes.player.readout import AMBER, readout
+from scenes.player.readout import AMBER, name_tag, readout
 from scenes.player.settings import PlayerSettings
 from scenes.player.timing import Timing
 from viewer.motion import quaternions as quat
@@ -85,10 +85,12 @@ class Player(Scene[PlayerSettings]):
                 overlay += figures.joint_names(performer, time)
 
         boxes = np.array([performer.box(time) for performer in self.performers])
+        if settings.readout and len(self.casts) > 1:
+            overlay += self._name_tags(boxes)
         camera, size = (self._shot(boxes, time), max(performer.actor.framing.size for performer in self.performers))
         spread = float(np.linalg.norm((boxes.mean(axis=1) - camera.target)[:, [0, 2]], axis=1).max())
         radius = spread + 0.5 * float(np.linalg.norm(boxes[:, 1] - boxes[:, 0], axis=1).max()) + 0.1 * size
-        models.append(studio(camera.target, spread, size))
+        models += studio(camera.target, spread, size)
         lighting = studio_lighting(self.casts[0].facing + THREE_QUARTER_VIEW, camera.target, radius)
         return Frame(camera, lighting, models, ribbons, overlay, mirror_floor=True)
 
@@ -164,6 +166,13 @@ class Player(Scene[PlayerSettings]):
         if not self.settings.motion:  # the show drifts round; a take that is being checked keeps still
             return shot_of(boxes, front + THREE_QUARTER_VIEW * math.sin(time * math.tau / 33 + 0.9))
         return shot_of(boxes, front + (THREE_QUARTER_VIEW if len(self.casts) == 1 else 0))
+
+    def _name_tags(self, boxes: np.ndarray) -> list[Shape]:
+        tops = {
+            each.take_index: (box[:, 0].mean(), box[1, 1], box[:, 2].mean())
+            for each, box in zip(self.performers, boxes, strict=True)
+        }
+        return [name_tag(self.casts[index].take, top, index == self.selected) for index, top in tops.items()]
 
     def _marker(self, time: float) -> list[Shape]:
         if self._picked is None:

@@ -15,9 +15,9 @@ SCALE_MS = 400  # either side of the beat
 SCALE_Y = 0.84
 LEFT, RIGHT = 0.22, 0.78
 
-BACKDROP: Ink = (0.055, 0.07, 0.1, 1)
+BACKDROP: Ink = (0.095, 0.12, 0.165, 1)
 UNLIT: Ink = (0.016, 0.02, 0.03, 1)
-LINE: Ink = (0.2, 0.245, 0.32, 1)
+LINE: Ink = (0.25, 0.3, 0.39, 1)
 TEXT: Ink = (0.6, 0.66, 0.75, 1)
 WHITE: Ink = (1, 1, 1, 1)
 AMBER: Ink = (1, 0.7, 0.3, 1)
@@ -32,7 +32,7 @@ class Sync(Scene[Settings]):
     name = "sync"
     title = "Sync"
     summary = "Line the picture up with your speakers or headphones."
-    thumbnail_time = 1.04
+    thumbnail_time = 1.88
 
     @classmethod
     def soundtrack(cls, settings: Settings, progress: Progress) -> Song:

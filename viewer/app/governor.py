@@ -31,8 +31,14 @@ class Governor:
         self._times.append(seconds)
         settled = self._times[SETTLING_FRAMES:]
         if sum(settled) > WINDOW and len(settled) >= 3:
-            is_slow = median(settled) > 1 / (LEAST_FPS if self.step[0] == "low" else GOOD_FPS)
-            self._go_to(min(self._index + is_slow, len(STEPS) - 1))
+            self._go_to(self._index + self._change(median(settled)))
+
+    def _change(self, seconds: float) -> int:
+        name, detail = self.step
+        if seconds > 1 / (LEAST_FPS if name == "low" else GOOD_FPS):
+            return int(self._index < len(STEPS) - 1)
+        # Something else may have had the processor. Go back if there is time for every pixel of the step above.
+        return -1 if detail < 1 and seconds * (STEPS[self._index - 1][1] / detail) ** 1.2 < 1 / LEAST_FPS else 0
 
     def _go_to(self, index: int) -> None:
         self._index, self._times = index, list[float]()

@@ -13,8 +13,9 @@ from viewer.app.governor import Governor
 from viewer.app.session import Session, shown_as_notice
 from viewer.app.ui.interface import Interface
 from viewer.app.ui.layout import Area
-from viewer.app.ui.theme import BACKDROP
+from viewer.app.ui.theme import BACKDROP, PANEL
 from viewer.app.ui.view import View
+from viewer.app.worker import Job
 from viewer.errors import UserError
 from viewer.render.canvas import Canvas
 from viewer.render.context import OPENGL_CURE, is_software
@@ -48,12 +49,15 @@ class Window:
         self._lead = 0.0  # seconds from reading the clock to showing the picture
         self._last_frame = self._last_activity = time.perf_counter()
 
+    @property
+    def _is_idle(self) -> bool:
+        return self._last_frame > self._last_activity + IDLE_AFTER
+
     def run(self) -> None:
         try:
             while not (self._window.has_exit or self.view.closing):
                 self.show_frame()
-                is_idle = self._last_frame > self._last_activity + IDLE_AFTER
-                fps = IDLE_FPS if is_idle else MOST_SOFTWARE_FPS if self._is_software else MOST_FPS
+                fps = IDLE_FPS if self._is_idle else MOST_SOFTWARE_FPS if self._is_software else MOST_FPS
                 time.sleep(max(0, self._last_frame + 1 / fps - time.perf_counter()))
         finally:
             self._interface.close()
@@ -73,13 +77,14 @@ class Window:
         if keys or session.transport.playing or session.stage.job or any(self._canvas.io.mouse_delta):
             self._last_activity = started
         screen = self._context.screen
+        screen.clear(*PANEL, viewport=(0, 0, pixels[0], pixels[1]))
         self._draw_stage(screen, area, ratio, pixels[1])
         self._canvas.finish(screen, (0, 0, pixels[0], pixels[1]))
         self._window.flip()
 
         spent = time.perf_counter() - started
         self._lead += 0.1 * (min(spent, LONGEST_LEAD) - self._lead)
-        if session.stage.job is None:
+        if not (self._is_idle or Job.any_running()):  # a worker's load would be blamed on the picture
             self._governor.observe(spent, (self._drawn_scene, pixels))
         self._follow(view.fullscreen, self._interface.caption())
 
@@ -99,7 +104,9 @@ class Window:
         self.view.shot = frame.camera
         left, top, right, bottom = (round(edge * ratio) for edge in (area.x, area.y, area.right, area.bottom))
         viewport = (left, height - bottom, max(1, right - left), max(1, bottom - top))
-        self._renderer.draw(replace(frame, camera=stage.camera.apply(frame.camera)), screen, viewport, detail)
+        self._renderer.draw(
+            replace(frame, camera=stage.camera.apply(frame.camera)), screen, viewport, 1.0 if self._is_idle else detail
+        )
 
     def _follow(self, fullscreen: bool, caption: str) -> None:
         if fullscreen != self._window.fullscreen:

@@ -26,6 +26,10 @@ class Job:
         self._process.start()
         theirs.close()
 
+    @staticmethod
+    def any_running() -> bool:
+        return any(process.name == "worker" for process in multiprocessing.active_children())
+
     def poll(self) -> bool:
         """Whether `result` has come. Logs the work's warnings here, and raises a `UserError` if it failed."""
         while self._connection.poll():

@@ -1,9 +1,9 @@
 """Performs Beatstage's own keyframed moves, one after another. assets/moves.toml describes their format."""
 
-import itertools
 import tomllib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ VERSION = 1  # of the result, for the cache
 _SIGNS_IN_A_MIRROR = {"hips": (-1, 1, 1), "pelvis": (1, -1, -1), "chest": (1, -1, -1), "head": (1, -1, -1)}
 _LAG = {"chest": 0.04, "head": 0.1}  # beats by which a part follows the hips
 _ARM_LAG = (-0.04, -0.04, 0, 0.02, 0.06, 0.1, 0.06, 0.06)  # the shoulder leads and the hand trails
-_STEP_HEIGHT = 7  # centimetres, for a foot keyed from one place on the floor to another
+_STEP = ((0.2, 0.07, 4.5), (0.5, 0.5, 8), (0.8, 0.94, 4))  # shares of its time and of its way, and centimetres up
 
 Key = tuple[float, list[float]]  # a beat, and a control's values there
 
@@ -84,9 +84,10 @@ def _mirror(name: str, values: list[float]) -> tuple[str, list[float]]:
 def _with_steps(track: list[Key]) -> list[Key]:
     """Lifts a foot between any two places on the floor, so that it steps and never slides."""
     lifted = [
-        ((start + end) / 2, [(here[0] + there[0]) / 2, _STEP_HEIGHT, (here[2] + there[2]) / 2])
-        for (start, here), (end, there) in itertools.pairwise(track)
+        (start + (end - start) * when, np.add(here, np.subtract(there, here) * along + (0, height, 0)).tolist())
+        for (start, here), (end, there) in pairwise(track)
         if here != there and here[1] == there[1] == 0
+        for when, along, height in _STEP
     ]
     return sorted(track + lifted)
 

@@ -54,13 +54,12 @@ class Canvas:
         for texture in imgui.get_platform_io().textures:
             self._sync_texture(texture)
         target.use()
-        target.viewport = viewport  # type: ignore[assignment]
+        target.viewport = viewport
         self._context.enable_only(moderngl.BLEND)
-        self._context.blend_func = (moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA, moderngl.ONE, moderngl.ONE)
+        self._context.blend_func = (moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA, moderngl.ONE, moderngl.ONE)  # type: ignore[assignment]
         set_uniforms(self._program, {"display_size": tuple(self.io.display_size), "source": 0})
         for draw_list in imgui.get_draw_data().cmd_lists:
             self._draw(draw_list, target, viewport)
-        target.scissor = viewport
 
     def add_image(self, pixels: np.ndarray) -> imgui.ImTextureRef:
         """Makes bytes (height, width, channels) drawable, for as long as the canvas lives."""

@@ -18,6 +18,7 @@ from viewer.scene.frame import Frame, Lighting, Model
 Viewport = tuple[int, int, int, int]  # pixels: left, bottom, width, height
 
 _UNITS = {"shadow_map": 1, "shadow_depths": 2, "reflection": 3}
+_FILTERED, _UNFILTERED = (moderngl.LINEAR, moderngl.LINEAR), (moderngl.NEAREST, moderngl.NEAREST)
 _MIRROR = np.diag([1.0, -1, 1, 1])
 
 
@@ -124,7 +125,11 @@ class Renderer:
             texture_of(targets.bloom[0]).use(4)
         target.use()
         target.viewport = viewport
+        # Filtering is most of what this pass costs a processor, and pixel for pixel it changes nothing.
+        picture = texture_of(targets.resolved)
+        picture.filter = _UNFILTERED if targets.size == viewport[2:] else _FILTERED
         self._screen_pass("present", targets.resolved, glow=4, bloom=frame.bloom)
+        picture.filter = _FILTERED
 
     def _spread_glow(self, targets: Targets) -> None:
         """Blurs down through ever smaller pictures, then adds each back onto the next larger."""

@@ -1,37 +1,42 @@
 """A dark studio with a pool of light, and a floor whose grid shows any sliding."""
 
 import math
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
 from viewer.scene.camera import Vector
 from viewer.scene.frame import Light, Lighting, Model
-from viewer.scene.meshes import Mesh, placed, smooth_mesh
+from viewer.scene.meshes import Mesh, placed, smooth_mesh, sphere
 
-ROOM = 400  # half its width, in subject sizes: the camera never gets out
 PERSON = 1.75  # metres
+FLOOR_RADIUS = 7  # in radii of the pool of light
+WALL_RADIUS = 500  # likewise; the camera never gets outside
 
 
 @cache
-def _room() -> Mesh:
-    """A pyramid seen from inside, whose base is the floor."""
-    corners = np.array([(-1, 0, -1), (-1, 0, 1), (1, 0, 1), (1, 0, -1), (0, 2, 0)], float)
-    return smooth_mesh("room", corners, np.array([(0, 1, 2), (0, 2, 3), (1, 0, 4), (2, 1, 4), (3, 2, 4), (0, 3, 4)]))
+def _walls() -> Mesh:
+    outside = sphere("walls", np.zeros(3), 1, 4)
+    return replace(outside, triangles=outside.triangles[:, ::-1])
 
 
 @cache
-def _patch() -> Mesh:
-    corners = np.array([(-1, 0, -1), (-1, 0, 1), (1, 0, 1), (1, 0, -1)], float)
-    return smooth_mesh("patch", corners, np.array([(0, 1, 2), (0, 2, 3)]))
+def _disc() -> Mesh:
+    """Facing up, and just holding the unit circle."""
+    angles = np.arange(12) * np.pi / 6
+    corners = np.column_stack([np.sin(angles), 0 * angles, np.cos(angles)]) / np.cos(np.pi / 12)
+    return smooth_mesh("disc", corners, np.array([(0, index, index + 1) for index in range(1, 11)]))
 
 
-def studio(centre: Vector, spread: float, size: float = PERSON) -> Model:
-    """The room, lit for a subject `size` metres tall that reaches `spread` metres from `centre`."""
+def studio(centre: Vector, spread: float, size: float = PERSON) -> list[Model]:
+    """The floor and walls, lit for subjects `size` metres tall that stand up to `spread` metres from `centre`."""
     cell = 0.25 * 10.0 ** round(math.log10(size / PERSON))
-    transform = placed(np.array([[[centre[0], 0, centre[2]]]]), scales=ROOM * max(size, spread))
-    uniforms = {"pool": (centre[0], centre[2], spread + 0.75 * size), "cell": cell}
-    return Model(_room(), transform, np.ones((1, 4)), "studio", uniforms, casts=False)
+    pool, origin, white = spread + 0.75 * size, np.array([[[centre[0], 0, centre[2]]]]), np.ones((1, 4))
+    return [
+        Model(_disc(), placed(origin, scales=FLOOR_RADIUS * pool), white, "studio_floor", {"cell": cell}, casts=False),
+        Model(_walls(), placed(origin, scales=WALL_RADIUS * pool), white, "studio_wall", casts=False),
+    ]
 
 
 def contact_shadows(points: np.ndarray, radii: np.ndarray) -> Model:
@@ -41,7 +46,7 @@ def contact_shadows(points: np.ndarray, radii: np.ndarray) -> Model:
     tints[:, 3] = 0.62 / (1 + 1.5 * heights**2)
     on_floor = points * (1, 0, 1) + radii[:, None] * (0, 0.01, 0)
     transforms = placed(on_floor, scales=(radii * (1 + 0.4 * np.minimum(heights, 3)))[:, None])
-    return Model(_patch(), transforms[:, None], tints, "contact", translucent=True, casts=False)
+    return Model(_disc(), transforms[:, None], tints, "contact", translucent=True, casts=False)
 
 
 def studio_lighting(front: float, centre: Vector, radius: float) -> Lighting:

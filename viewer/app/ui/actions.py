@@ -1,5 +1,6 @@
 """What the keys and buttons do. The help overlay is drawn from the same table."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -133,7 +134,8 @@ class Actions:
                 self.set_files(setting, [*kept, *files])
                 self._session.preferences = self._session.preferences.with_recent(files)
 
-        self._view.dialog = FileDialog(f"Choose {setting.name}", self._folder(), setting.option.suffixes, chosen)
+        folder = self._folder(setting.option.suffixes)
+        self._view.dialog = FileDialog(f"Choose {setting.name}", folder, setting.option.suffixes, chosen)
 
     def set_files(self, setting: Setting, files: list[Path]) -> None:
         if setup := self._stage.setup:
@@ -157,9 +159,10 @@ class Actions:
                 name + SUFFIX,
             )
 
-    def _folder(self) -> Path:
-        folders = (Path(name).parent for name in self._session.preferences.recent)
-        return next((folder for folder in folders if folder.is_dir()), Path.cwd())
+    def _folder(self, suffixes: tuple[str, ...] = ()) -> Path:
+        """Where the latest file of that kind was, or else the latest of any kind."""
+        files = sorted(map(Path, self._session.preferences.recent), key=lambda file: file.suffix not in suffixes)
+        return next((file.parent for file in files if os.access(file.parent, os.R_OK)), Path.cwd())
 
     def _toggle(self, flag: str) -> None:
         setattr(self._view, flag, not getattr(self._view, flag))

@@ -53,8 +53,8 @@ def draw_notices(area: Area, notices: Notices) -> None:
     """A click dismisses one."""
     top = area.y + 14
     for index, notice in enumerate(notices.current()):
-        with card(f"notice {index}", (area.x + area.width / 2, top), (0, 0), pivot=0):
-            text(notice.text, ACCENT if notice.is_problem else TEXT, wrap=min(620, area.width - 40))
+        with card(f"notice {index}", (area.x + 14, top), (0, 0), pivot=0):
+            text(notice.text, ACCENT if notice.is_problem else TEXT, wrap=min(620, area.width - 48))
             top += imgui.get_window_height() + 6
             if imgui.is_window_hovered() and imgui.is_mouse_clicked(0):
                 notices.dismiss(notice.text)

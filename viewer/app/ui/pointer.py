@@ -18,7 +18,7 @@ def follow_pointer(area: Area, stage: Stage, shot: Camera) -> None:
     if area.width < 1 or area.height < 1:
         return
     io, aspect, flags = imgui.get_io(), area.width / area.height, imgui.WindowFlags_
-    with docked("stage", area, flags.no_background | flags.no_scrollbar | flags.no_scroll_with_mouse, (0, 0)):
+    with docked("stage", area, flags.no_scrollbar | flags.no_scroll_with_mouse, (0, 0)):
         imgui.invisible_button("stage", ImVec2(area.width, area.height), imgui.ButtonFlags_.mouse_button_mask_)
         is_dragged = imgui.is_item_active() and any(imgui.is_mouse_dragging(button, CLICK_SLACK) for button in range(3))
         move = io.mouse_delta

@@ -24,10 +24,11 @@ def literal(text: str) -> str:
 
 @contextmanager
 def docked(name: str, area: Area, flags: int = 0, padding: tuple[float, float] = (16, 14)) -> Iterator[None]:
+    """A panel with no background of its own: the window is cleared to that colour, which is cheaper than blending."""
     imgui.set_next_window_pos(ImVec2(area.x, area.y))
     imgui.set_next_window_size(ImVec2(area.width, area.height))
     imgui.push_style_var(imgui.StyleVar_.window_padding, ImVec2(*padding))
-    imgui.begin(name, None, _PLAIN_WINDOW | _Flags.no_bring_to_front_on_focus | flags)
+    imgui.begin(name, None, _PLAIN_WINDOW | _Flags.no_background | _Flags.no_bring_to_front_on_focus | flags)
     imgui.pop_style_var()
     try:
         yield
@@ -36,10 +37,10 @@ def docked(name: str, area: Area, flags: int = 0, padding: tuple[float, float] =
 
 
 @contextmanager
-def card(name: str, centre: tuple[float, float], size: tuple[float, float], pivot: float = 0.5) -> Iterator[None]:
-    """A rounded window over the others. A side of 0 fits the contents; `pivot` 0 puts its top at `centre`."""
+def card(name: str, at: tuple[float, float], size: tuple[float, float], pivot: float = 0.5) -> Iterator[None]:
+    """A rounded window over the others. A side of 0 fits the contents; `pivot` 0 puts its corner at `at`."""
     window = imgui.get_io().display_size
-    imgui.set_next_window_pos(ImVec2(*centre), 0, ImVec2(0.5, pivot))
+    imgui.set_next_window_pos(ImVec2(*at), 0, ImVec2(pivot, pivot))
     imgui.set_next_window_size_constraints(ImVec2(0, 0), window - ImVec2(16, 16))
     imgui.set_next_window_size(ImVec2(*size))
     imgui.push_style_var(imgui.StyleVar_.window_rounding, 9)
