@@ -100,4 +100,6 @@ def _own_dance() -> Take:
             return humanoid_clip(DANCE_FPS, stored["rotations"], stored["hips"])
 
     clip = cached(cache_key("dance", routine.VERSION, DANCE_FPS, dance, moves) + ".npz", write, read)
-    return Take(Path("Built-in dance"), "keyframes", clip, (BONE,), 0.01, "y", DANCE_FPS, Layout.plain(HUMANOID))
+    in_centimetres = clip.thinned(1).transformed(np.eye(3), 100).skeleton  # as BVH readers expect
+    layout = Layout.plain(HUMANOID)
+    return Take(Path("Built-in dance"), "keyframes", clip, (BONE,), 0.01, "y", DANCE_FPS, layout, in_centimetres)

@@ -76,9 +76,9 @@ def joint_plot(performer: Performer, joint: int, kind: str) -> Plot:
 def take_lanes(performers: list[Performer]) -> list[Lane]:
     """For the actors of one take."""
     timing = performers[0].timing
-    lanes = [Lane("Take", [(np.array([[timing.offset, timing.finish]]), TAKE_INK)])]
+    lanes = [Lane("Take", [(np.array([[timing.offset, timing.finish]]), TAKE_INK)], "Where the take lies in the song")]
     for performer in performers[:2]:
         for side, contacts in (performer.actor.body.contacts if performer.actor.body else {}).items():
             layers = [(timing.song_spans(contacts.down), DOWN_INK), (timing.song_spans(contacts.sliding), SLIDE_INK)]
-            lanes.append(Lane(f"{side.capitalize()} foot", layers))
+            lanes.append(Lane(f"{side.capitalize()} foot", layers, "Blue on the floor, orange where it slides"))
     return lanes

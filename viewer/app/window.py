@@ -16,6 +16,7 @@ from viewer.app.ui.layout import Area
 from viewer.app.ui.theme import BACKDROP, PANEL
 from viewer.app.ui.view import View
 from viewer.app.worker import Job
+from viewer.app.x11_drops import mend_drops
 from viewer.errors import UserError
 from viewer.render.canvas import Canvas
 from viewer.render.context import OPENGL_CURE, is_software
@@ -111,6 +112,7 @@ class Window:
     def _follow(self, fullscreen: bool, caption: str) -> None:
         if fullscreen != self._window.fullscreen:
             self._window.set_fullscreen(fullscreen, _screen_under(self._window) if fullscreen else None)
+            self._window.activate()
         if caption != self._window.caption:
             self._window.set_caption(caption)
 
@@ -136,6 +138,7 @@ def _open_window(size: tuple[int, int] | None, fullscreen: bool) -> tuple[Any, m
         wanted = {"major_version": 3, "minor_version": 3, "forward_compatible": True, "double_buffer": True}
         config = pyglet.gl.Config(**wanted)  # type: ignore[abstract]
         window = pyglet.window.Window(width, height, "Beatstage", resizable=True, config=config, file_drops=True)
+        mend_drops(window)
         if fullscreen:
             window.set_fullscreen(True)
         libraries: dict[str, Any] = (

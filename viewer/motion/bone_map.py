@@ -28,7 +28,7 @@ def map_bones(actor: Clip) -> BoneMap | None:
         return None
     for side in SIDES:
         bones |= _shoulder(skeleton, bones, side) | _toes(skeleton, bones, side, reach)
-        bones |= _fingers(skeleton, bones, side, reach)
+        bones |= _fingers(skeleton, bones, side, reach, sample.pose_at(0).positions)
     return bones | _face(skeleton, bones)
 
 
@@ -118,7 +118,8 @@ def _toes(skeleton: Skeleton, bones: BoneMap, side: str, reach: Reach) -> BoneMa
     return {side + "Toes": chain[np.abs(shares - 0.7).argmin()]} if chain and shares[-1] > 0.3 else {}
 
 
-def _fingers(skeleton: Skeleton, bones: BoneMap, side: str, reach: Reach) -> BoneMap:
+def _fingers(skeleton: Skeleton, bones: BoneMap, side: str, reach: Reach, pose: np.ndarray) -> BoneMap:
+    """`pose` (joints, 3) is any frame, since a rest pose may not be shaped like a hand."""
     hand = bones[side + "Hand"]
     # CMU's thumb hangs from the wrist, beside the hand.
     wrist = int(skeleton.parents[hand])
@@ -130,7 +131,7 @@ def _fingers(skeleton: Skeleton, bones: BoneMap, side: str, reach: Reach) -> Bon
     found = {name: chain for chain in chains if (name := _finger_named(skeleton, chain))}
     unnamed = [chain for chain in chains if chain not in found.values()]
     if len(unnamed) == 5:
-        found = dict(zip(FINGERS, _thumb_first(skeleton, hand, unnamed), strict=True))
+        found = dict(zip(FINGERS, _thumb_first(pose, hand, unnamed), strict=True))
     elif len(unnamed) == 1 and found.keys() <= {"Thumb"}:
         found["Index"] = unnamed[0]
     mapped: BoneMap = {}
@@ -146,11 +147,11 @@ def _finger_named(skeleton: Skeleton, chain: list[int]) -> str | None:
     return next((finger for word, finger in _FINGER_WORDS.items() if word in name), None)
 
 
-def _thumb_first(skeleton: Skeleton, hand: int, chains: list[list[int]]) -> list[list[int]]:
+def _thumb_first(pose: np.ndarray, hand: int, chains: list[list[int]]) -> list[list[int]]:
     """Five fingers in order. The thumb is the one that stands apart."""
-    points = skeleton.rest_positions[[chain[max(0, len(chain) - 3)] for chain in chains]]
-    knuckles = skeleton.rest_positions[[chain[min(len(chain) - 1, max(1, len(chain) - 2))] for chain in chains]]
-    thumb = quat.length(points - skeleton.rest_positions[hand]).argmin()
+    points = pose[[chain[max(0, len(chain) - 3)] for chain in chains]]
+    knuckles = pose[[chain[min(len(chain) - 1, max(1, len(chain) - 2))] for chain in chains]]
+    thumb = quat.length(points - pose[hand]).argmin()
     return [chains[index] for index in quat.length(knuckles - knuckles[thumb]).argsort()]
 
 

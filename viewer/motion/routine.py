@@ -60,6 +60,8 @@ def _lay_out(library: dict[str, Any], routine: Sequence[str]) -> tuple[dict[str,
             tracks[name][start + move["beats"]] = tracks[name][max(tracks[name])]
         start += move["beats"]
         turned = tracks["turn"][start][0]
+    for track in tracks.values():
+        track.setdefault(start, track[max(track)])
     return {name: sorted(track.items()) for name, track in tracks.items()}, start
 
 

@@ -11,6 +11,7 @@ from viewer.motion.formats.amc import read_amc, read_rest_pose
 from viewer.motion.formats.bvh import read_bvh
 from viewer.motion.formats.source import MAX_BYTES, Layout, Source
 from viewer.motion.humanoid import BoneMap
+from viewer.motion.skeleton import Skeleton
 from viewer.storage.files import check_readable, start_of
 
 _READERS = {".bvh": read_bvh, ".amc": read_amc, ".asf": read_rest_pose}
@@ -33,10 +34,12 @@ class Take:
     up: str  # the file's up axis
     stated_fps: float  # the file's own rate, which `clip` may override
     layout: Layout
+    file_skeleton: Skeleton  # untouched, so that an export has the very same offsets
 
     def as_in_file(self, clip: Clip) -> Source:
         """`clip`, an edit of this take, back in the file's own units, axes and channels."""
-        return Source("BVH", clip.transformed(TO_Y_UP[self.up].T, 1 / self.unit), self.layout)
+        clip = clip.transformed(TO_Y_UP[self.up].T, 1 / self.unit)
+        return Source("BVH", replace(clip, skeleton=self.file_skeleton), self.layout)
 
 
 def load_take(path: Path, *, units: UnitName = "auto", up: UpAxis = "auto", fps: float | None = None) -> Take:
@@ -49,7 +52,7 @@ def load_take(path: Path, *, units: UnitName = "auto", up: UpAxis = "auto", fps:
     unit = find_unit(actors[lead], bone_maps[lead], source.stated_unit) if units == "auto" else UNITS[units]
     axis = find_up_axis(actors[lead], bone_maps[lead]) if up == "auto" else up
     clip = clip.transformed(TO_Y_UP[axis], unit)
-    return Take(path, source.format, clip, bone_maps, unit, axis, source.clip.fps, source.layout)
+    return Take(path, source.format, clip, bone_maps, unit, axis, source.clip.fps, source.layout, source.clip.skeleton)
 
 
 def _read(path: Path) -> Source:

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import dropwhile
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ BEATS_SUFFIXES = (".beats", ".tsv", ".txt", ".csv")
 MAX_BYTES = 5 * MEGABYTE
 MAX_BAR_LENGTH = 64
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+_FIRST_ROW = re.compile(r'[-+." ]*\d[\d.,:eE+-]*($|[\s;"])')
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,12 +53,7 @@ def read_beats(path: Path) -> Beats:
     """A beat on each line: seconds, then its position in the bar. Without positions, bars have four beats."""
     times: list[float] = []
     positions: list[int] = []
-    rows = [
-        (line, cells) for line, text in enumerate(read_text(path, MAX_BYTES).splitlines(), 1) if (cells := _cells(text))
-    ]
-    for line, cells in rows:
-        if not times and not cells[0].lstrip("+-.")[:1].isdigit():
-            continue  # a title or a header
+    for line, cells in _rows(path):
         time, *rest = (_number(cell, path, line) for cell in cells[:2])
         position = rest[0] if rest else (positions[-1] % 4 + 1 if positions else 1)
         if not 0 <= time <= MAX_SECONDS:
@@ -72,16 +69,19 @@ def read_beats(path: Path) -> Beats:
     return Beats(np.array(times), np.array(positions))
 
 
-def _cells(line: str) -> list[str]:
-    """A comma divides cells, unless something else does and it stands between digits."""
-    line = line.partition("#")[0].strip()
-    if '"' in line:
-        cells = ["".join(match) for match in re.findall(r'"([^"]*)"|([^\s,;"]+)', line)]
-    elif "." not in line and re.search(r"[\t;]|\d +\d", line):
-        cells = re.split(r"[\s;]+", line)
-    else:
-        cells = re.split(r"[\s,;]+", line)
-    return [cell.strip() for cell in cells if cell.strip()]
+def _rows(path: Path) -> list[tuple[int, list[str]]]:
+    """Line numbers and cells, from the first line that starts with a number."""
+    texts = (text.partition("#")[0].strip(" \t,;") for text in read_text(path, MAX_BYTES).splitlines())
+    filled = [(line, text) for line, text in enumerate(texts, 1) if text.strip('\t ,;"')]
+    rows = list(dropwhile(lambda row: not _FIRST_ROW.match(row[1]), filled))
+    body = "\n".join(text for _, text in rows)
+    # A comma divides cells if there are decimal points or quotes. Otherwise it is the decimal mark.
+    divider = r"\s,;" if "." in body or '"' in body else r"\s;"
+    if rows and all(re.fullmatch(r"\d+,[1-9]", text) for _, text in rows):
+        problem = f"{quoted(rows[0][1])} could be one time, or a time and a position"
+        raise file_error(path, f"{problem}. Write times with a decimal point.", rows[0][0])
+    cell = re.compile(f'"([^"]*)"|([^{divider}"]+)')
+    return [(line, ["".join(match).strip() for match in cell.findall(text)]) for line, text in rows]
 
 
 def _number(cell: str, path: Path, line: int) -> float:

@@ -13,6 +13,8 @@ from viewer.progress import Progress
 
 # No playlists, which would have the decoder open other files and addresses.
 _CONTAINERS = "wav,w64,aiff,caf,flac,ogg,mp3,aac,mov,matroska"
+_LONGEST_OGG_PAGE, _OGG_END_OF_STREAM = 65_307, 4
+_MOST_PLACED_CHANNELS = 8  # beyond 7.1, files seldom say where their channels are
 _UNKNOWN_WAV_LENGTH = 0x7FFF_0000  # recorders that stream write this much or more
 
 
@@ -75,6 +77,8 @@ def _stereo_blocks(frames: Iterator[av.AudioFrame]) -> Iterator[np.ndarray]:
     """(frames, 2) int16. The rate or the channels may change within a file."""
     form, resampler = None, av.AudioResampler()
     for frame in frames:
+        if frame.layout.nb_channels > _MOST_PLACED_CHANNELS:
+            frame = _averaged(frame)
         if form != (form := (frame.format.name, frame.layout.name, frame.sample_rate)):
             yield from map(_as_stereo, resampler.resample(None))
             layout = "mono" if frame.layout.nb_channels == 1 else "stereo"  # a mixdown would make mono quieter
@@ -84,14 +88,26 @@ def _stereo_blocks(frames: Iterator[av.AudioFrame]) -> Iterator[np.ndarray]:
     yield from map(_as_stereo, resampler.resample(None))
 
 
+def _averaged(frame: av.AudioFrame) -> av.AudioFrame:
+    (floats,) = av.AudioResampler("flt").resample(frame)
+    wave = floats.to_ndarray().reshape(1, frame.samples, -1).mean(axis=2)
+    mono = av.AudioFrame.from_ndarray(wave, "flt", "mono")
+    mono.sample_rate = frame.sample_rate
+    return mono
+
+
 def _as_stereo(frame: av.AudioFrame) -> np.ndarray:
     return np.broadcast_to(frame.to_ndarray().reshape(frame.samples, -1), (frame.samples, 2))
 
 
 def _is_cut(path: Path, container: str, missing_seconds: float) -> bool:
-    """Whether the header promised more than came."""
+    """Whether the file promised more than came."""
     with path.open("rb") as file:
         start = file.read(1 << 20)
+        file.seek(max(0, path.stat().st_size - _LONGEST_OGG_PAGE))
+        last_page = file.read().rpartition(b"OggS\0")[2]
+    if container == "ogg":
+        return not (last_page and last_page[0] & _OGG_END_OF_STREAM)
     if start.startswith(b"RIFF"):
         return path.stat().st_size + 1000 < int.from_bytes(start[4:8], "little") < _UNKNOWN_WAV_LENGTH
     states_length = container in ("flac", "mov,mp4,m4a,3gp,3g2,mj2") or b"Xing" in start or b"Info\0" in start

@@ -8,6 +8,7 @@ import moderngl
 import numpy as np
 from imgui_bundle import imgui
 
+from viewer.render.bounds import Viewport
 from viewer.render.context import release
 from viewer.render.programs import Programs, set_uniforms
 
@@ -48,7 +49,7 @@ class Canvas:
         self.io.delta_time = max(seconds, 1e-4)
         imgui.new_frame()
 
-    def finish(self, target: moderngl.Framebuffer, viewport: tuple[int, int, int, int]) -> None:
+    def finish(self, target: moderngl.Framebuffer, viewport: Viewport) -> None:
         self.activate()
         imgui.render()
         for texture in imgui.get_platform_io().textures:
@@ -94,9 +95,7 @@ class Canvas:
             wanted.set_tex_id(0)
             wanted.set_status(states.destroyed)
 
-    def _draw(
-        self, draw_list: imgui.ImDrawList, target: moderngl.Framebuffer, viewport: tuple[int, int, int, int]
-    ) -> None:
+    def _draw(self, draw_list: imgui.ImDrawList, target: moderngl.Framebuffer, viewport: Viewport) -> None:
         for buffer, source, item_size in (
             (self._vertices, draw_list.vtx_buffer, imgui.VERTEX_SIZE),
             (self._indices, draw_list.idx_buffer, imgui.INDEX_SIZE),

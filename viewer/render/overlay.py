@@ -5,6 +5,7 @@ import numpy as np
 from imgui_bundle import ImVec2, imgui
 
 from viewer.errors import one_line
+from viewer.render.bounds import Viewport
 from viewer.render.canvas import Canvas, font_named, packed
 from viewer.scene.frame import POINTS_HIGH, Box, Disc, Frame, Label, Place
 
@@ -15,7 +16,7 @@ class Overlay:
     def __init__(self, context: moderngl.Context) -> None:
         self._canvas = Canvas(context)
 
-    def draw(self, frame: Frame, target: moderngl.Framebuffer, viewport: tuple[int, int, int, int]) -> None:
+    def draw(self, frame: Frame, target: moderngl.Framebuffer, viewport: Viewport) -> None:
         if not frame.overlay:
             return
         self._canvas.begin(viewport[2:], 1.0)

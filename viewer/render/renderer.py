@@ -6,6 +6,7 @@ from typing import Any
 import moderngl
 import numpy as np
 
+from viewer.render.bounds import Viewport, subject_area
 from viewer.render.context import release
 from viewer.render.geometry import POSE_WIDTH, Batch, Geometry
 from viewer.render.lights import light_uniforms, shadow_view
@@ -13,9 +14,7 @@ from viewer.render.overlay import Overlay
 from viewer.render.programs import Programs, set_uniforms
 from viewer.render.quality import Quality
 from viewer.render.targets import Size, Targets, texture_of
-from viewer.scene.frame import Frame, Lighting, Model
-
-Viewport = tuple[int, int, int, int]  # pixels: left, bottom, width, height
+from viewer.scene.frame import Frame, Lighting
 
 _UNITS = {"shadow_map": 1, "shadow_depths": 2, "reflection": 3}
 _FILTERED, _UNFILTERED = (moderngl.LINEAR, moderngl.LINEAR), (moderngl.NEAREST, moderngl.NEAREST)
@@ -30,6 +29,7 @@ class Renderer:
         self._geometry = Geometry(context)
         self._overlay = Overlay(context)
         self._targets: Targets | None = None
+        self._film: moderngl.Framebuffer | None = None  # what `picture` draws on
         self._screen_passes: dict[str, moderngl.VertexArray] = {}
 
     def draw(self, frame: Frame, target: moderngl.Framebuffer, viewport: Viewport, detail: float = 1.0) -> None:
@@ -42,17 +42,18 @@ class Renderer:
             self._draw_world(frame, frame.lighting, targets, viewport[2] / viewport[3])
             self._present(frame, targets, target, viewport)
             if not self.quality.samples:
-                target.scissor = _subject_area(frame, viewport)
+                target.scissor = subject_area(frame, viewport)
                 self._screen_pass("smooth", targets.resolved)
         self._overlay.draw(frame, target, viewport)
 
     def picture(self, frame: Frame, size: Size) -> np.ndarray:
         """(height, width, 3) bytes, top row first."""
-        colour = self.context.renderbuffer(size)
-        target = self.context.framebuffer(colour)
-        self.draw(frame, target, (0, 0, *size))
-        pixels = np.frombuffer(target.read(viewport=(0, 0, *size), components=4), np.uint8)
-        release(target, colour)
+        if self._film is None or self._film.size != size:
+            old, self._film = self._film, self.context.framebuffer(self.context.renderbuffer(size))
+            self._film.use()  # moderngl goes back to whichever was last used, even a released one
+            _release_film(old)
+        self.draw(frame, self._film, (0, 0, *size))
+        pixels = np.frombuffer(self._film.read(viewport=(0, 0, *size), components=4), np.uint8)
         return np.ascontiguousarray(pixels.reshape(size[1], size[0], 4)[::-1, :, :3])
 
     def release_meshes(self) -> None:
@@ -61,6 +62,7 @@ class Renderer:
 
     def release(self) -> None:
         release(self._geometry, self._overlay, *self._screen_passes.values(), self._programs, self._targets)
+        _release_film(self._film)
 
     def _targets_for(self, size: Size) -> Targets:
         if self._targets is None or self._targets.size != size:
@@ -153,20 +155,6 @@ class Renderer:
         self._screen_passes[shader].render(vertices=3)
 
 
-def _subject_area(frame: Frame, viewport: Viewport) -> Viewport:
-    """The part of the viewport that holds the casting models."""
-    left, bottom, width, height = viewport
-    corners = np.concatenate([_corners(model) for model in frame.models if model.casts] or [np.zeros((0, 4))])
-    x, y, _, depth = frame.camera.view_projection(width / height) @ corners.T
-    if not len(depth) or depth.min() <= 0:
-        return viewport
-    pixels = np.clip(np.array([x, y]) / depth / 2 + 0.5, 0, 1).T * (width, height)
-    (x0, y0), (x1, y1) = pixels.min(axis=0).astype(int), np.ceil(pixels.max(axis=0)).astype(int)
-    return left + x0, bottom + y0, x1 - x0, y1 - y0
-
-
-def _corners(model: Model) -> np.ndarray:
-    """(count, 4) in the world, of a box around each bone of each instance."""
-    bones, boxes = model.mesh.bone_boxes
-    corners = (boxes @ model.transforms[:, bones].swapaxes(-1, -2)).reshape(-1, 3)
-    return np.column_stack([corners, np.ones(len(corners))])
+def _release_film(film: moderngl.Framebuffer | None) -> None:
+    if film is not None:
+        release(*film.color_attachments, film)

@@ -61,3 +61,4 @@ class Lane:
 
     label: str
     layers: list[tuple[np.ndarray, Ink]]
+    help: str = ""

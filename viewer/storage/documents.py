@@ -59,7 +59,7 @@ def from_table(kind: type[T], table: dict[str, Any], folder: Path) -> T:
     def to_path(_: type, text: Any) -> Path:
         if not isinstance(text, str) or "\0" in text:
             raise TypeError("Expected a path in quotes")
-        return Path(os.path.normpath(folder / os.path.expanduser(text.replace("\\", "/"))))  # noqa: PTH111
+        return Path(os.path.normpath(folder / os.path.expanduser(text)))  # noqa: PTH111
 
     try:
         return msgspec.convert(table, kind, strict=False, dec_hook=to_path)
@@ -74,7 +74,7 @@ def to_table(value: Any, folder: Path | None = None) -> dict[str, Any]:
         path = path.absolute()
         if folder is not None and folder.drive == path.drive:
             path = Path(os.path.relpath(path.parent.resolve() / path.name, folder))
-        return path.as_posix()
+        return "./" * path.as_posix().startswith("~") + path.as_posix()  # a leading ~ would mean home
 
     table = msgspec.to_builtins(value, enc_hook=to_text)
     return {key: item for key, item in table.items() if item is not None}

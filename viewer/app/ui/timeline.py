@@ -8,7 +8,7 @@ from viewer.app.stage import Stage
 from viewer.app.ui.layout import Area
 from viewer.app.ui.theme import ACCENT, MUTED, TEXT, faded
 from viewer.app.ui.timeline_marks import LANE_HEIGHT, RULER_HEIGHT, WAVE_HEIGHT, Scale, still_marks
-from viewer.app.ui.widgets import clock_text
+from viewer.app.ui.widgets import clock_text, text, tooltip
 from viewer.render.canvas import font_named, packed
 from viewer.scene.protocol import Scene
 
@@ -50,15 +50,18 @@ class Timeline:
         self._draw_loop_and_playhead(canvas, scale)
 
     def _scale(self, area: Area) -> Scale:
-        """Zooms about the pointer, and turns the page when the playhead leaves it."""
+        """Zooms about the pointer, or the playhead if that is moving, and turns the page to keep it in view."""
         duration, time = max(self._transport.duration, 1e-3), self._transport.time
         span = min(self._span, duration)
+        playing = self._transport.playing
         if imgui.is_item_hovered() and (wheel := imgui.get_io().mouse_wheel):
-            anchor = (imgui.get_mouse_pos().x - area.x) / area.width
+            anchor = (time - self._start) / span if playing else (imgui.get_mouse_pos().x - area.x) / area.width
             zoomed = min(max(span * 0.75**wheel, NARROWEST_VIEW), duration)
             self._start, span = self._start + anchor * (span - zoomed), zoomed
             self._span = span if span < duration else math.inf
-        elif not (imgui.is_item_hovered() or imgui.is_item_active() or 0 <= time - self._start <= span):
+        elif not 0 <= time - self._start <= span and (
+            playing or not (imgui.is_item_hovered() or imgui.is_item_active())
+        ):
             self._start = time - 0.1 * span
         self._start = min(max(self._start, 0), duration - span)
         return Scale(area, self._start, self._start + span)
@@ -98,4 +101,6 @@ def _draw_labels(canvas: imgui.ImDrawList, scale: Scale, scene: Scene) -> None:
         label = clock_text(index * tick, 1 if tick < 1 else 0)
         canvas.add_text(font, 12, ImVec2(round(scale.x_of(index * tick)), area.y), ink, label)
     for index, lane in enumerate(scene.lanes()):
-        canvas.add_text(font, 12, ImVec2(area.x - GUTTER, scale.lane_top(index) - 2), ink, lane.label)
+        imgui.set_cursor_screen_pos(ImVec2(area.x - GUTTER, scale.lane_top(index) - 2))
+        text(lane.label, MUTED, size=12)
+        tooltip(lane.help)

@@ -24,7 +24,8 @@ def read_amc(path: Path) -> Source:
     asf = read_asf(asf_path)
     check_length(len(frames), len(asf.bones), path)
     angle_unit = 1.0 if ":radians" in header else np.pi / 180 if ":degrees" in header else asf.angle_unit
-    return _source("ASF/AMC", asf, _read_frames(frames, asf, asf_path, path), angle_unit)
+    values = _read_frames(frames, asf, asf_path.name, path, complete=":fully-specified" in header)
+    return _source("ASF/AMC", asf, values, angle_unit)
 
 
 def read_rest_pose(path: Path) -> Source:
@@ -65,27 +66,31 @@ def _column_starts(asf: Asf) -> list[int]:
     return np.cumsum([0, *(len(bone.freedoms) for bone in asf.bones)]).tolist()
 
 
-def _read_frames(frames: list[list[Line]], asf: Asf, asf_path: Path, path: Path) -> np.ndarray:
-    """(frames, all the bones' freedoms). A bone that a frame leaves out keeps its values."""
+def _read_frames(frames: list[list[Line]], asf: Asf, asf_name: str, path: Path, complete: bool) -> np.ndarray:
+    """(frames, all the bones' freedoms). Unless frames are `complete`, a bone that is left out keeps its values."""
     starts = _column_starts(asf)
     columns = {bone.name.lower(): slice(*starts[index : index + 2]) for index, bone in enumerate(asf.bones)}
+    needed = {bone.name.lower() for bone in asf.bones if bone.freedoms and complete}
+    if len(frames) > 1:
+        needed &= {words[0].lower() for _, words in frames[0]}
     values = np.zeros((len(frames), starts[-1]), np.float32)
     row = [0.0] * starts[-1]
     for index, frame in enumerate(frames):
-        is_last = 0 < index == len(frames) - 1
+        number = frame[0][0]
         try:
             for number, (name, *words) in frame[1:]:
                 if (span := columns.get(name.lower())) is None:
-                    problem = f"{asf_path.name} has no bone {quoted(name)}"
+                    problem = f"{asf_name} has no bone {quoted(name)}"
                     raise file_error(path, f"{problem}. Put this take's own ASF beside it.", number)
                 row[span] = parse_numbers(words, span.stop - span.start, path, number)
-            is_cut = is_last and len(frame) < len(frames[index - 1]) == len(frames[0])
+            if missing := needed.difference(words[0].lower() for _, words in frame):
+                problem = f"this frame has no values for {quoted(min(missing, key=list(columns).index))}"
+                raise file_error(path, f"{problem}. Export or copy the file again.", frame[0][0])
         except UserError:
-            if not (is_cut := is_last and number == frame[-1][0]):
+            if index == 0 or number != frames[-1][-1][0]:
                 raise
-        if is_cut:
             problem = f"the last frame is cut short, so the take ends after frame {index}"
-            log.warning(about(path, f"{problem}. Copy the file again to get the rest.", frame[-1][0]))
+            log.warning(about(path, f"{problem}. Copy the file again to get the rest.", number))
             return values[:index]
         values[index] = row
     return values

@@ -93,7 +93,8 @@ def read_hierarchy(lines: list[str], path: Path) -> tuple[Skeleton, tuple[tuple[
     for statement, line in _statements(lines):
         if statement.lower() == "motion" and parser.joints and not parser.open and not parser.declared:
             break
-        parser.take(statement, line)
+        if line < len(lines) or len(lines) == 1:  # a last line that is cut would only mislead
+            parser.take(statement, line)
     else:
         if not parser.joints:
             raise file_error(path, "there is no HIERARCHY with a ROOT. Export the take as BVH.", 1)

@@ -27,7 +27,7 @@ def write_bvh(path: Path, clip: Clip, layout: Layout | None = None) -> None:
 
 def _joint_lines(skeleton: Skeleton, layout: Layout, joint: int, indent: str = "") -> Iterator[str]:
     def offset(vector: np.ndarray) -> str:
-        return "OFFSET {:.6f} {:.6f} {:.6f}".format(*vector)
+        return " ".join(["OFFSET", *(np.format_float_positional(value, 8, trim="0") for value in vector)])
 
     channels, inner = layout.channels[joint], indent + "\t"
     yield f"{indent}{'JOINT' if indent else 'ROOT'} {skeleton.names[joint]}"

@@ -1,0 +1,93 @@
+"""Setups and preferences. The files in tests/data/version1 must open whole in every release."""
+
+import tomllib
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+import tomli_w
+
+from scenes import SCENES
+from scenes.player.scene import Player
+from scenes.player.settings import PlayerSettings
+from tests.support.files import PLAIN, written
+from viewer.app.opening import setup_for
+from viewer.app.preferences import Preferences, load_preferences, preferences_file, save_preferences
+from viewer.app.setup import Setup, read_setup, write_setup
+from viewer.errors import UserError
+from viewer.storage.documents import to_table
+
+VERSION1 = Path(__file__).parents[1] / "data" / "version1"
+HEADER = 'format = "beatstage-setup"\nversion = 1\nscene = "player"\n'
+
+
+def test_a_version_1_setup_opens_whole():
+    setup, stored = read_setup(VERSION1 / "setup.toml", SCENES), tomllib.loads((VERSION1 / "setup.toml").read_text())
+    assert setup.settings.motion[0] == PLAIN
+    for part in ("settings", "camera", "playback"):
+        table = tomllib.loads(tomli_w.dumps(to_table(getattr(setup, part), VERSION1)))
+        assert {key: table[key] for key in stored[part]} == stored[part]
+
+
+def test_version_1_preferences_open_whole(home):
+    (home / "config").mkdir()
+    preferences_file().write_bytes((VERSION1 / "preferences.toml").read_bytes())
+    assert load_preferences() == Preferences(0.8, "Headphones", 0.18, "medium", ("/music/song.ogg",))
+
+
+def test_a_setup_survives_saving_with_any_text_in_it(tmp_path):
+    setup = read_setup(VERSION1 / "setup.toml", SCENES)
+    awkward = tmp_path / '~"quoted" \\ [x] #1 é\n.bvh'
+    setup = replace(setup, settings=replace(setup.settings, joint='a"\n[b]=1', motion=(awkward, PLAIN)))
+    write_setup(tmp_path / "a.toml", setup)
+    assert read_setup(tmp_path / "a.toml", SCENES) == setup
+
+
+def test_a_setup_moves_with_its_files(tmp_path):
+    (tmp_path / "old" / "setups").mkdir(parents=True)
+    write_setup(tmp_path / "old/setups/a.toml", Setup(Player, PlayerSettings(motion=(tmp_path / "old/takes/a.bvh",))))
+    (tmp_path / "old").rename(tmp_path / "new")
+    assert read_setup(tmp_path / "new/setups/a.toml", SCENES).files() == [tmp_path / "new/takes/a.bvh"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (HEADER + "[settings]\nofset = 1", "no key 'ofset'. Use offset"),
+        (HEADER + "[settings]\ntrails = 99", "trails cannot be 99"),
+        (HEADER + "[settings]\noffset = nan", "offset cannot be nan"),
+        (HEADER + "[settings]\nunits = 'miles'", "'miles' - at `units"),
+        (HEADER + "[settings]\nmotion = 5", "path in quotes"),
+        (HEADER + "[camera]\nzoom = 0", "camera"),
+        (HEADER + "[playback]\nspeed = 9", "speed cannot be"),
+        (HEADER + "[settings\n", "line 4"),
+        (HEADER.replace("player", "opera"), "no scene 'opera'"),
+        (HEADER.replace("1", "2"), "newer Beatstage"),
+        ("[project]\nname = 'x'", "not a Beatstage setup"),
+    ],
+)
+def test_a_fault_in_a_setup_is_named(tmp_path, text, cause):
+    with pytest.raises(UserError, match=rf"a\.toml: .*{cause}"):
+        read_setup(written(tmp_path / "a.toml", text), SCENES)
+
+
+@pytest.mark.parametrize(
+    "content", [b"", b"\0\xff" * 9, b"volume = ", b'format = "beatstage-preferences"\nversion = 1\nvolume = 7']
+)
+def test_damaged_preferences_give_the_defaults_and_are_kept(content, warnings):
+    save_preferences(Preferences(volume=0.5))
+    preferences_file().write_bytes(content)
+    assert load_preferences() == Preferences()
+    assert preferences_file().with_suffix(".unreadable.toml").read_bytes() == content
+    assert "preferences.toml" in warnings()[0]
+
+
+def test_opened_files_find_their_places_and_replace_only_their_own_kind():
+    def opened(setup, *names):
+        return setup_for([Path("/x") / name for name in names], [setup])
+
+    setup = opened(Setup.default(Player), "a.beats", "a.ASF", "a.amc", "b.BVH", "a.mp3")
+    assert [file.name for file in setup.files()] == ["a.mp3", "a.beats", "a.amc", "b.BVH"]
+    setup = replace(setup, settings=replace(setup.settings, offset=(1.0, 2.0)))
+    assert [file.name for file in opened(setup, "b.ogg").files()] == ["b.ogg", "a.amc", "b.BVH"]
+    assert opened(setup, "b.BVH", "c.bvh").settings.offset == (2, 0)

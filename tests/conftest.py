@@ -1,0 +1,64 @@
+import logging
+import os
+from dataclasses import dataclass
+
+import pytest
+
+from scenes import SCENES
+from viewer.app import cli
+
+# Holds the tests to the OpenGL that Macs have.
+os.environ |= {"MESA_GL_VERSION_OVERRIDE": "3.3", "MESA_GLSL_VERSION_OVERRIDE": "330"}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--regenerate", action="store_true", help="accept the current pictures as the screenshots")
+
+
+@pytest.fixture(scope="session")
+def shared_cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("cache")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, shared_cache, monkeypatch):
+    """Fresh preferences for each test. The cache is shared, so the song is synthesised once."""
+    folder = tmp_path_factory.mktemp("home")
+    (folder / "cache").symlink_to(shared_cache)
+    monkeypatch.setenv("BEATSTAGE_HOME", str(folder))
+    return folder
+
+
+@pytest.fixture
+def empty_cache(home):
+    (home / "cache").unlink()
+    return home / "cache" / "v1"
+
+
+@pytest.fixture(autouse=True)
+def no_stray_warnings(request, caplog):
+    """A logged warning fails any test that does not ask to see warnings."""
+    yield
+    if not {"warnings", "beatstage"} & set(request.fixturenames):
+        assert not [record for record in caplog.get_records("call") if record.levelno >= logging.WARNING]
+
+
+@pytest.fixture
+def warnings(caplog):
+    return lambda: caplog.messages
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def beatstage(capsys):
+    def run(*words):
+        status = cli.run(SCENES, [str(word) for word in words])
+        return Outcome(status, *capsys.readouterr())
+
+    return run

@@ -1,0 +1,58 @@
+import tomllib
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from assets import ASSETS
+from tests.support.rigs import dance
+from viewer.motion import quaternions as quat
+from viewer.motion.contacts import foot_contacts
+from viewer.motion.humanoid import BALL_HEIGHT, BONE, HUMANOID
+from viewer.motion.legs import TOES
+from viewer.motion.routine import perform
+from viewer.music.score import read_score
+
+MOVES = ASSETS / "moves.toml"
+PLAN = tomllib.loads((ASSETS / "dance.toml").read_text())
+
+
+@pytest.fixture(scope="module")
+def whole_dance():
+    return perform(MOVES, PLAN["routine"], PLAN["tempo"], 60)
+
+
+def test_the_dance_lasts_as_long_as_its_song_at_its_tempo(whole_dance):
+    score = read_score(ASSETS / "song.toml")
+    assert PLAN["tempo"] == score.tempo
+    assert whole_dance.duration == pytest.approx(score.duration, abs=1 / 60)
+
+
+def test_feet_neither_slide_nor_sink_nor_both_float(whole_dance):
+    assert all(len(foot.sliding) == 0 for foot in foot_contacts(whole_dance, BONE).values())
+    heights = whole_dance.world_positions()[:, TOES, 1] - BALL_HEIGHT
+    assert heights.min() > -0.002
+    assert heights.min(axis=1).max() < 0.01
+
+
+def test_no_joint_pops(whole_dance):
+    assert quat.length(np.diff(whole_dance.world_positions(), 2, axis=0)).max() < 0.07  # metres in a frame, in a frame
+
+
+def test_a_mirrored_move_is_its_mirror_image():
+    plain, mirrored = (perform(MOVES, [move], 120, 30).world_positions() for move in ("spin", "spin mirrored"))
+    swapped = {"left": "right", "righ": "left"}
+    twins = [
+        BONE[swapped[name[:4]] + name.removeprefix("left").removeprefix("right")] if name[:4] in swapped else BONE[name]
+        for name in HUMANOID.names
+    ]
+    np.testing.assert_allclose(mirrored[:, twins] * (-1, 1, 1), plain, atol=0.005)
+
+
+def test_a_dragged_figure_slides_for_as_long_as_it_is_dragged():
+    still = dance().resampled(np.zeros(90), 30)
+    translations = still.translations.copy()
+    translations[:, 0, 0] += np.clip(np.arange(90) / 30 - 1, 0, 1) * 0.5
+    contacts = foot_contacts(replace(still, translations=translations), BONE)["left"]
+    np.testing.assert_allclose(contacts.down, [[0, 3]])
+    np.testing.assert_allclose(contacts.sliding, [[1, 2]], atol=0.05)

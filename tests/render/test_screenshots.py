@@ -1,0 +1,81 @@
+"""Pictures compared with those in tests/screenshots. `pytest --regenerate` accepts the current ones."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from scenes.sync.scene import Sync
+from tests.support.files import PLAIN
+from tests.support.rigs import write_dance
+from tests.support.scenes import built, player
+from viewer.app.filming import filming
+from viewer.app.setup import Setup
+from viewer.render.context import headless_context
+from viewer.render.quality import QUALITIES
+from viewer.render.renderer import Renderer
+from viewer.scene.camera import Orbit
+
+FOLDER = Path(__file__).parents[1] / "screenshots"
+SIZE = (480, 270)
+
+SHOTS = {
+    "dance_low": (lambda take: player(), 33.7, "low"),
+    "dance_medium": (lambda take: player(), 33.7, "medium"),
+    "dance_high": (lambda take: player(), 33.7, "high"),
+    "trails_and_onion_skins": (lambda take: player(take, trails=0.8, onion_skins=2), 4.55, "medium"),
+    "skeleton_with_names": (
+        lambda take: player(take, skeleton=True, names=True, joint="mixamorig:Head"),
+        2.5,
+        "medium",
+    ),
+    "side_by_side": (lambda take: player(take, take, offset=(0, -2.0), take=2), 2.5, "medium"),
+    "other_skeleton": (lambda take: player(PLAIN), 0, "medium"),
+    "sync": (lambda take: built(Setup.default(Sync)), 1.05, "low"),
+}
+
+
+def difference(a, b):
+    """Per block of 3x3 pixels, so that drivers may disagree about edges and noise."""
+    a, b = (np.asarray(Image.fromarray(pixels).reduce(3), int) for pixels in (a, b))
+    return np.abs(a - b).max(axis=2)
+
+
+@pytest.mark.parametrize("name", SHOTS)
+def test_the_picture_is_as_approved(name, tmp_path, request):
+    make, time, quality = SHOTS[name]
+    with filming(make(write_dance(tmp_path / "take.bvh")), Orbit(), SIZE, quality) as shoot:
+        pixels = shoot(time)
+    if request.config.getoption("--regenerate"):
+        Image.fromarray(pixels).save(FOLDER / f"{name}.png", optimize=True)
+    approved = np.asarray(Image.open(FOLDER / f"{name}.png"))
+    errors = difference(pixels, approved)
+    if errors.mean() > 1.5 or (errors > 24).mean() > 0.002:
+        (FOLDER / "failed").mkdir(exist_ok=True)
+        both = np.hstack([approved, pixels, np.abs(approved.astype(int) - pixels).astype(np.uint8)])
+        Image.fromarray(both).save(FOLDER / "failed" / f"{name}.png")
+        pytest.fail(f"approved, new and their difference are in {FOLDER / 'failed' / name}.png")
+
+
+def test_a_picture_depends_only_on_its_time():
+    with filming(player(trails=1.0, onion_skins=1), Orbit(), SIZE, "medium") as shoot:
+        first, other, again = shoot(20), shoot(90), shoot(20)
+    np.testing.assert_array_equal(first, again)
+    assert difference(first, other).max() > 100
+
+
+def test_a_thousand_instances_are_drawn_and_a_released_mesh_comes_back():
+    frame, context = player().frame(0), headless_context()
+    figure, *rest = frame.models
+    transforms = np.repeat(figure.transforms, 1000, axis=0)
+    transforms[:-1, :, 1, 3] -= 50  # all but the last under the floor
+    crowd = replace(figure, transforms=transforms, tints=np.ones((1000, 4)))
+    renderer = Renderer(context, QUALITIES["low"])
+    alone = renderer.picture(frame, SIZE)
+    renderer.release_meshes()
+    assert difference(alone, renderer.picture(replace(frame, models=[crowd, *rest]), SIZE)).max() < 24
+    assert context.error == "GL_NO_ERROR"
+    renderer.release()
+    context.release()

@@ -1,0 +1,141 @@
+"""A private screen and sound server, and the real program running on them."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+import tomllib
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+from Xlib import X, display
+
+MAIN = Path(__file__).parents[2] / "main.py"
+RATE = 48000
+TOOLS = ("Xvfb", "xdotool", "pulseaudio", "parec")
+HAS_TOOLS = all(map(shutil.which, TOOLS))
+
+
+def until(condition, what, seconds=60):
+    """Waits for something that should happen soon. The limit only keeps a failure from hanging."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.02)
+    return result
+
+
+def _end(process):
+    process.kill()
+    process.communicate()
+
+
+class Desktop:
+    def __init__(self, folder, size=(1280, 800)):
+        self.folder, self.size, self._speaker, self._apps = folder, size, None, []
+        command = ["Xvfb", "-displayfd", "1", "-noreset", "-screen", "0", "{}x{}x24".format(*size)]
+        self._screen = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+        number = self._screen.stdout.readline().decode().strip()
+        self.env = os.environ | {"DISPLAY": f":{number}", "PULSE_SERVER": f"unix:{folder}/socket"}
+        self.display = display.Display(f":{number}")
+
+    def start_sound(self):
+        modules = [f"module-null-sink sink_name=null rate={RATE} norewinds=1"]
+        modules += [f"module-native-protocol-unix socket={self.folder}/socket auth-anonymous=1"]
+        command = ["pulseaudio", "-n", "--exit-idle-time=-1", "--use-pid-file=no", *(f"--load={it}" for it in modules)]
+        env = self.env | dict.fromkeys(("HOME", "XDG_RUNTIME_DIR", "XDG_CONFIG_HOME"), str(self.folder))
+        self._speaker = subprocess.Popen(command, env=env, stderr=subprocess.DEVNULL)
+        until(lambda: subprocess.run(["pactl", "info"], env=self.env, capture_output=True).returncode == 0, "sound")
+
+    def stop_sound(self):
+        if self._speaker:
+            _end(self._speaker)
+        self._speaker = None
+
+    def listen(self, seconds):
+        command = ["parec", "-d", "null.monitor", "--format=float32le", "--channels=1", f"--rate={RATE}"]
+        recorder = subprocess.Popen([*command, "--latency-msec=20"], env=self.env, stdout=subprocess.PIPE)
+        wave = np.frombuffer(recorder.stdout.read(4 * round(seconds * RATE)), "<f4")
+        _end(recorder)
+        return wave
+
+    def screenshot(self, x=0, y=0, size=None):
+        width, height = size or self.size
+        image = self.display.screen().root.get_image(x, y, width, height, X.ZPixmap, 0xFFFFFF)
+        return np.frombuffer(image.data, np.uint8).reshape(height, width, 4)[..., 2::-1].astype(int)
+
+    def xdotool(self, *words):
+        return subprocess.run(
+            ["xdotool", *map(str, words)], env=self.env, capture_output=True, text=True
+        ).stdout.strip()
+
+    def press(self, *keys):
+        self.xdotool("key", "--delay", 120, *keys)
+
+    def click(self, x, y):
+        self.xdotool("mousemove", x, y, "sleep", 0.2, "click", 1, "sleep", 0.2)
+
+    def drag(self, start, end, button=1):
+        pause = ("sleep", 0.25)
+        self.xdotool(
+            "mousemove",
+            *start,
+            *pause,
+            "mousedown",
+            button,
+            *pause,
+            "mousemove",
+            *end,
+            *pause,
+            "mouseup",
+            button,
+            *pause,
+        )
+
+    def launch(self, *words):
+        self._apps.append(App(self, words))
+        return self._apps[-1]
+
+    def close(self):
+        for app in self._apps:
+            with suppress(ProcessLookupError):
+                os.killpg(app.process.pid, signal.SIGKILL)
+            app.process.wait()
+        self.stop_sound()
+        self.display.close()
+        _end(self._screen)
+
+
+class App:
+    def __init__(self, desktop, words):
+        self._desktop, self._log = desktop, desktop.folder / f"log{time.monotonic_ns()}"
+        with self._log.open("w") as log:
+            command = [sys.executable, MAIN, *map(str, words)]
+            self.process = subprocess.Popen(command, env=desktop.env, stderr=log, start_new_session=True)
+
+    @property
+    def complaints(self):
+        return self._log.read_text()
+
+    def window(self, title):
+        """The window's id, once it has that title."""
+
+        def find():
+            assert self.process.poll() is None, self.complaints
+            return self._desktop.xdotool("search", "--onlyvisible", "--name", f"^{title}$")
+
+        return int(until(find, f"a window called {title}"))
+
+    def stored(self, name="state/last-setup.toml"):
+        path = Path(self._desktop.env["BEATSTAGE_HOME"]) / name
+        return tomllib.loads(path.read_text()) if path.exists() else {}
+
+    def until_setting(self, name, value):
+        until(lambda: self.stored().get("settings", {}).get(name) == value, f"{name} to be {value}")
+
+    def quit(self):
+        self._desktop.press("ctrl+q")
+        assert self.process.wait(30) == 0, self.complaints

@@ -1,0 +1,24 @@
+"""Mends file drops on X11, where pyglet 2.1 raises if a drag offers three types or fewer, or none that is a file."""
+
+from typing import Any
+
+
+def mend_drops(window: Any) -> None:
+    if not hasattr(window, "_event_drag_enter"):
+        return
+    enter, drop = window._event_drag_enter, window._event_drag_drop
+
+    def on_enter(event: Any) -> None:
+        source, flags, *types = event.xclient.data.l
+        if flags & 1:  # the types are in a list of their own, which pyglet does read
+            enter(event)
+        else:
+            files = window._xdnd_atoms["text/uri-list"]
+            window._xdnd_source, window._xdnd_version = source, flags >> 24
+            window._xdnd_format = files if files in types else None
+
+    def on_drop(event: Any) -> None:
+        if window._xdnd_format:
+            drop(event)
+
+    window._event_drag_enter, window._event_drag_drop = on_enter, on_drop
