@@ -41,6 +41,8 @@ def test_bars_count_from_the_first_downbeat(tmp_path):
         ("1.0 0", "line 1: 0 is no position"),
         ("48000.0 1", "Give times in seconds"),
         ("0,5\n1,2\n2,4", "line 1: '0,5' could be"),
+        ("#VALUE!\t1\n0.5\t2", "line 1: '#VALUE!' is not a number"),
+        ("0.5;1\n;2\n2.5;3", "line 2: this beat lacks its time"),
         ("only words", "no beats"),
     ],
 )

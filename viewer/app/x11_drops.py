@@ -1,12 +1,19 @@
-"""Mends file drops on X11, where pyglet 2.1 raises if a drag offers three types or fewer, or none that is a file."""
+"""Mends file drops on X11.
 
+pyglet 2.1 raises if a drag offers three types or fewer, or none that is a file. And outside its own main loop it
+never reads the event that carries the files' names.
+"""
+
+from ctypes import byref
 from typing import Any
 
 
 def mend_drops(window: Any) -> None:
     if not hasattr(window, "_event_drag_enter"):
         return
-    enter, drop = window._event_drag_enter, window._event_drag_drop
+    from pyglet.libs.x11 import xlib
+
+    enter, drop, dispatch = window._event_drag_enter, window._event_drag_drop, window.dispatch_events
 
     def on_enter(event: Any) -> None:
         source, flags, *types = event.xclient.data.l
@@ -21,4 +28,10 @@ def mend_drops(window: Any) -> None:
         if window._xdnd_format:
             drop(event)
 
-    window._event_drag_enter, window._event_drag_drop = on_enter, on_drop
+    def dispatch_events() -> None:
+        event = xlib.XEvent()
+        while xlib.XCheckTypedWindowEvent(window._x_display, window._window, xlib.SelectionNotify, byref(event)):
+            window.dispatch_platform_event(event)
+        dispatch()
+
+    window._event_drag_enter, window._event_drag_drop, window.dispatch_events = on_enter, on_drop, dispatch_events

@@ -50,7 +50,7 @@ def find_up_axis(actor: Clip, bones: BoneMap | None) -> str:
     """The rest pose may mislead, and so may a take spent lying down. If they disagree, the floor decides."""
     if bones is None:
         return "y"
-    positions, rest = actor.thinned(200).world_pose().positions, actor.skeleton.rest_positions
+    positions, rest = actor.thinned(200).world_positions(), actor.skeleton.rest_positions
 
     def longest_axis(poses: np.ndarray) -> str:
         up = quat.normalise(middle(poses, bones, "UpperArm") - middle(poses, bones, "Foot")).mean(axis=0)

@@ -72,11 +72,10 @@ def about_axis(axis: np.ndarray, angle: ArrayLike) -> np.ndarray:
 
 def from_euler(angles: np.ndarray, order: str) -> np.ndarray:
     """`angles` (..., len(order)) about the moving axes named in `order`, as BVH lists them: "ZXY" is Rz Rx Ry."""
-    sines, cosines = np.sin(angles / 2), np.cos(angles / 2)
-    parts = [np.full(angles.shape[:-1], value, sines.dtype) for value in IDENTITY]
-    for column, letter in enumerate(order):
-        i, j, k = ((("XYZ".index(letter)) + step) % 3 for step in range(3))
-        sine, cosine = sines[..., column], cosines[..., column]
+    halves = np.multiply(np.moveaxis(angles, -1, 0), 0.5, order="C")
+    parts = [np.full(angles.shape[:-1], value, halves.dtype) for value in IDENTITY]
+    for letter, sine, cosine in zip(order, np.sin(halves), np.cos(halves), strict=True):
+        i, j, k = (("XYZ".index(letter) + step) % 3 for step in range(3))
         parts[i], parts[3] = parts[i] * cosine + parts[3] * sine, parts[3] * cosine - parts[i] * sine
         parts[j], parts[k] = parts[j] * cosine + parts[k] * sine, parts[k] * cosine - parts[j] * sine
     return np.stack(parts, axis=-1)

@@ -16,7 +16,9 @@ BEATS_SUFFIXES = (".beats", ".tsv", ".txt", ".csv")
 MAX_BYTES = 5 * MEGABYTE
 MAX_BAR_LENGTH = 64
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
-_FIRST_ROW = re.compile(r'[-+." ]*\d[\d.,:eE+-]*($|[\s;"])')
+# It starts with a number or, if its time is spoilt, at least ends with a position.
+_FIRST_ROW = re.compile(r'[-+." ]*\d[\d.,:eE+-]*($|[\s;"])|.*[\t;,]\d$')
+_COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A).*")  # a spreadsheet's #VALUE! is none
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,8 +55,10 @@ def read_beats(path: Path) -> Beats:
     """A beat on each line: seconds, then its position in the bar. Without positions, bars have four beats."""
     times: list[float] = []
     positions: list[int] = []
-    for line, cells in _rows(path):
+    for line, cells in (rows := _rows(path)):
         time, *rest = (_number(cell, path, line) for cell in cells[:2])
+        if not rest and cells[0].isdecimal() and any(len(others) > 1 for _, others in rows):
+            raise file_error(path, "this beat lacks its time or its position. Write both.", line)
         position = rest[0] if rest else (positions[-1] % 4 + 1 if positions else 1)
         if not 0 <= time <= MAX_SECONDS:
             raise file_error(path, f"{time:g} is outside 0 to {MAX_SECONDS}. Give times in seconds.", line)
@@ -71,7 +75,7 @@ def read_beats(path: Path) -> Beats:
 
 def _rows(path: Path) -> list[tuple[int, list[str]]]:
     """Line numbers and cells, from the first line that starts with a number."""
-    texts = (text.partition("#")[0].strip(" \t,;") for text in read_text(path, MAX_BYTES).splitlines())
+    texts = (_COMMENT.sub("", text).strip(" \t,;") for text in read_text(path, MAX_BYTES).splitlines())
     filled = [(line, text) for line, text in enumerate(texts, 1) if text.strip('\t ,;"')]
     rows = list(dropwhile(lambda row: not _FIRST_ROW.match(row[1]), filled))
     body = "\n".join(text for _, text in rows)

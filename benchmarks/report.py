@@ -1,0 +1,30 @@
+"""Prints figures beside their targets."""
+
+import math
+import sys
+import time
+from collections.abc import Callable
+
+
+class Report:
+    def __init__(self) -> None:
+        self._missed = False
+
+    def add(self, what: str, value: float, unit: str, least: float = -math.inf, most: float = math.inf) -> None:
+        target = f"at least {least:g}" if least > -math.inf else f"at most {most:g}" if most < math.inf else ""
+        missed = not least <= value <= most
+        self._missed |= missed
+        print(f"{what:58}{value:9.2f} {unit:6}{target}{'  MISSED' * missed}", flush=True)
+
+    def finish(self) -> None:
+        sys.exit(int(self._missed))
+
+
+def best_seconds(work: Callable[[], object], runs: int = 7) -> float:
+    """The quickest run, which is the one that other programs disturbed least."""
+    times = []
+    for _ in range(runs):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
