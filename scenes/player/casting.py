@@ -87,11 +87,11 @@ def _actor(clip: Clip, bones: BoneMap | None, is_ours: bool) -> Actor:
 
 
 def _own_dance() -> Take:
-    dance, moves = ASSETS / "dance.toml", ASSETS / "moves.toml"
+    dance = ASSETS / "dance.toml"
 
     def write(target: Path) -> None:
         plan = tomllib.loads(dance.read_text(encoding="utf-8"))
-        clip = routine.perform(moves, plan["routine"], plan["tempo"], DANCE_FPS)
+        clip = routine.perform(plan["routine"], plan["tempo"], DANCE_FPS)
         with target.open("wb") as file:
             np.savez(file, rotations=clip.rotations, hips=clip.translations[:, 0])
 
@@ -99,7 +99,7 @@ def _own_dance() -> Take:
         with np.load(entry) as stored:
             return humanoid_clip(DANCE_FPS, stored["rotations"], stored["hips"])
 
-    clip = cached(cache_key("dance", routine.VERSION, DANCE_FPS, dance, moves) + ".npz", write, read)
+    clip = cached(cache_key("dance", *routine.SOURCES, DANCE_FPS, dance) + ".npz", write, read)
     in_centimetres = clip.thinned(1).transformed(np.eye(3), 100).skeleton  # as BVH readers expect
     layout = Layout.plain(HUMANOID)
     return Take(Path("Built-in dance"), "keyframes", clip, (BONE,), 0.01, "y", DANCE_FPS, layout, in_centimetres)

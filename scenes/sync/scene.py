@@ -63,7 +63,7 @@ class Sync(Scene[Settings]):
         shapes: list[Shape] = [
             Label("The flash and the click should land together", (0.5, 0.075), 28, WHITE, (0.5, 0.5), font="bold"),
             Label(
-                hint if len(beats) else "This song has no beats. Give them with --beats.",
+                hint if len(beats) else "This song has no beats. Tap along with Enter.",
                 (0.5, 0.135),
                 19,
                 TEXT,

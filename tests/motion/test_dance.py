@@ -13,13 +13,12 @@ from viewer.motion.legs import TOES
 from viewer.motion.routine import perform
 from viewer.music.score import read_score
 
-MOVES = ASSETS / "moves.toml"
 PLAN = tomllib.loads((ASSETS / "dance.toml").read_text())
 
 
 @pytest.fixture(scope="module")
 def whole_dance():
-    return perform(MOVES, PLAN["routine"], PLAN["tempo"], 60)
+    return perform(PLAN["routine"], PLAN["tempo"], 60)
 
 
 def test_the_dance_lasts_as_long_as_its_song_at_its_tempo(whole_dance):
@@ -40,7 +39,7 @@ def test_no_joint_pops(whole_dance):
 
 
 def test_a_mirrored_move_is_its_mirror_image():
-    plain, mirrored = (perform(MOVES, [move], 120, 30).world_positions() for move in ("spin", "spin mirrored"))
+    plain, mirrored = (perform([move], 120, 30).world_positions() for move in ("spin", "spin mirrored"))
     swapped = {"left": "right", "righ": "left"}
     twins = [
         BONE[swapped[name[:4]] + name.removeprefix("left").removeprefix("right")] if name[:4] in swapped else BONE[name]

@@ -5,7 +5,6 @@ from functools import cache
 
 import numpy as np
 
-from assets import ASSETS
 from viewer.motion import quaternions as quat
 from viewer.motion.clip import Clip
 from viewer.motion.formats.bvh_writer import write_bvh
@@ -16,7 +15,7 @@ from viewer.motion.skeleton import Skeleton
 
 @cache
 def dance():
-    return perform(ASSETS / "moves.toml", ["step_touch", "knees", "point"], tempo=120, fps=30)
+    return perform(["step_touch", "knees", "point"], tempo=120, fps=30)
 
 
 def _names(trunk, limbs, sided, fingers=None):

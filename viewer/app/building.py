@@ -3,8 +3,9 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+from viewer.app.kept_beats import kept_beats
 from viewer.app.setup import Setup
-from viewer.music.beats import read_beats
+from viewer.music.beats import NO_BEATS, Beats, read_beats
 from viewer.music.song import Song, load_song
 from viewer.progress import Progress
 from viewer.scene.protocol import Scene
@@ -13,23 +14,37 @@ from viewer.scene.protocol import Scene
 @dataclass(frozen=True, eq=False)
 class Built:
     inputs: tuple[Any, ...]
-    song: Song
+    song: Song  # with its beats as they were found or given
+    corrected: Beats  # the user's own at the time, or NO_BEATS
     data: Any
 
     def serves(self, setup: Setup) -> bool:
-        return self.inputs == _inputs(setup)
+        if self.inputs != _inputs(setup) :
+            return False
+        return not setup.scene.builds_on_beats or setup.beats is None or setup.beats.equals(self.corrected)
 
     def scene(self, setup: Setup) -> Scene:
-        return setup.scene(setup.settings, self.song, self.data)
+        song = _corrected(self.song, self.corrected if setup.beats is None else setup.beats)
+        return setup.scene(setup.settings, song, self.data)
 
 
 def build(setup: Setup, progress: Progress) -> Built:
-    settings = setup.settings
-    beats = read_beats(settings.beats) if settings.beats else None
+    settings, corrected = setup.settings, setup.beats
+    given = read_beats(settings.beats) if settings.beats else None
     song = load_song(settings.music, progress) if settings.music else setup.scene.soundtrack(settings, progress)
-    if beats is not None:
-        song = replace(song, beats=beats)
-    return Built(_inputs(setup), song, setup.scene.build(settings, song, progress))
+    if given is not None:
+        song = replace(song, beats=given)
+    elif settings.music:
+        from viewer.music.listening import with_found_beats
+
+        corrected = kept_beats(song) if corrected is None else corrected
+        song = with_found_beats(song, progress, warn=not len(corrected))
+    corrected = corrected or NO_BEATS
+    return Built(_inputs(setup), song, corrected, setup.scene.build(settings, _corrected(song, corrected), progress))
+
+
+def _corrected(song: Song, beats: Beats) -> Song:
+    return replace(song, beats=beats) if len(beats) else song
 
 
 def _inputs(setup: Setup) -> tuple[Any, ...]:

@@ -9,7 +9,7 @@ from typing import Any
 from viewer.app.opening import with_files
 from viewer.app.setup import Setup
 from viewer.errors import quoted
-from viewer.scene.settings import Setting
+from viewer.scene.settings import FOLDER, Setting
 
 MAX_SIDE = 8192  # pixels
 MIN_SIDE = 16
@@ -64,7 +64,7 @@ def with_flags(setup: Setup, arguments: argparse.Namespace) -> Setup:
 
 def _value_details(setting: Setting) -> dict[str, Any]:
     if setting.kind is Path:
-        return {"type": Path, "metavar": "FILE"}
+        return {"type": Path, "metavar": "FOLDER" if FOLDER in setting.option.suffixes else "FILE"}
     if setting.kind is str:
         return {"choices": setting.choices, "type": str.lower} if setting.choices else {"metavar": "NAME"}
     low, high = setting.option.limits or (-1e9, 1e9)

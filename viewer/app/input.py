@@ -8,6 +8,7 @@ from imgui_bundle import imgui
 from pyglet.window import key, mouse
 
 _NAMED = {key.ESCAPE: "Esc", key.TAB: "Tab", key.HOME: "Home", key.END: "End", key.F1: "F1", key.F11: "F11"}
+_NAMED |= {key.ENTER: "Enter", key.NUM_ENTER: "Enter"}
 _ARROWS = {key.MOTION_LEFT: "Left", key.MOTION_RIGHT: "Right", key.MOTION_UP: "Up", key.MOTION_DOWN: "Down"}
 _BUTTONS = {mouse.LEFT: 0, mouse.RIGHT: 1, mouse.MIDDLE: 2}
 _COMMAND = key.MOD_CTRL | key.MOD_COMMAND

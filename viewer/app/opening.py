@@ -1,5 +1,6 @@
 """Works out the setup for files that are opened, dropped or named on the command line."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 from viewer.app.setup import SUFFIX, Playback, Setup, read_setup
 from viewer.errors import UserError, file_error
 from viewer.scene.protocol import SceneType
-from viewer.scene.settings import Setting
+from viewer.scene.settings import FOLDER, Setting
 from viewer.storage.files import check_readable
 
 
@@ -20,7 +21,7 @@ def setup_for(files: Sequence[Path], candidates: Sequence[Setup]) -> Setup:
     """A setup file among `files`, or else the first of `candidates` with a place for them all, with them in place."""
     scenes = [candidate.scene for candidate in candidates]
     for file in files:
-        if file.suffix.lower() not in openable_suffixes(scenes):
+        if _kind(file) not in openable_suffixes(scenes):
             check_readable(file)
             raise file_error(file, "Beatstage cannot open this kind of file. Give it a take, a song or a setup.")
     if saved := [file for file in files if file.suffix.lower() == SUFFIX]:
@@ -47,9 +48,13 @@ def with_files(setup: Setup, setting: Setting, files: Sequence[Path]) -> Setup:
     changes: dict = {setting.name: files[0] if files else None}
     if setting.name == "music" and changes["music"] != settings.music:
         changes["beats"] = None  # they were the old song's
-    return replace(setup, settings=replace(settings, **changes))
+    return setup.with_settings(replace(settings, **changes))
 
 
 def _place_for(file: Path, scene: SceneType) -> Setting | None:
     settings = scene.settings_type.describe().values()
-    return next((setting for setting in settings if file.suffix.lower() in setting.option.suffixes), None)
+    return next((setting for setting in settings if _kind(file) in setting.option.suffixes), None)
+
+
+def _kind(file: Path) -> str:
+    return FOLDER if os.path.isdir(file) else file.suffix.lower()  # noqa: PTH112, since Path's may raise

@@ -130,7 +130,7 @@ class Session:
         def opened() -> None:
             self.in_picker, self.preferences = False, self.preferences.with_recent(list(files))
             if before is not None:
-                self._left[before.scene] = before
+                self._left[before.scene] = replace(before, beats=None)  # another scene may correct them
             self.setup_file = next((file for file in files if file.suffix.lower() == SUFFIX), None)
             if message:
                 self.notices.tell(message, seconds=6)

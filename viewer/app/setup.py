@@ -1,17 +1,19 @@
 """A setup: a scene with its files, settings, camera and edits, and the TOML file that holds it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from viewer.app.kept_beats import StoredBeats
 from viewer.errors import UserError, file_error, quoted
+from viewer.music.beats import Beats
 from viewer.music.sound import MAX_SECONDS
 from viewer.playback.course import Loop
 from viewer.playback.transport import SPEED_RANGE
 from viewer.scene.camera import Orbit
 from viewer.scene.protocol import SceneType
-from viewer.scene.settings import Settings
+from viewer.scene.settings import FOLDER, Settings
 from viewer.storage.documents import DocumentFormat, from_table, to_table
 
 FORMAT = DocumentFormat("setup", 1)
@@ -39,13 +41,19 @@ class Setup:
     settings: Settings
     camera: Orbit = Orbit()
     playback: Playback = Playback()
+    beats: Beats | None = None  # the user's corrected ones: NO_BEATS for none, and None for those kept for the song
 
     @classmethod
     def default(cls, scene: SceneType) -> "Setup":
         return cls(scene, scene.settings_type())
 
-    def files(self) -> list[Path]:
-        settings = self.settings.describe().values()
+    def with_settings(self, settings: Settings) -> "Setup":
+        """Corrected beats belong to the song and the beats that they were made on."""
+        is_same = (settings.music, settings.beats) == (self.settings.music, self.settings.beats)
+        return replace(self, settings=settings, beats=self.beats if is_same else None)
+
+    def files(self, folders: bool = True) -> list[Path]:
+        settings = [it for it in self.settings.describe().values() if folders or FOLDER not in it.option.suffixes]
         values = [getattr(self.settings, setting.name) for setting in settings if setting.kind is Path]
         return [file for value in values for file in (value if isinstance(value, tuple) else [value]) if file]
 
@@ -56,6 +64,7 @@ class _Stored:
     settings: dict[str, Any] | None = None
     camera: dict[str, Any] | None = None
     playback: dict[str, Any] | None = None
+    beats: dict[str, Any] | None = None
 
 
 def read_setup(path: Path, scenes: Sequence[SceneType]) -> Setup:
@@ -74,6 +83,7 @@ def read_setup(path: Path, scenes: Sequence[SceneType]) -> Setup:
             from_table(scene.settings_type, values, folder),
             from_table(Orbit, stored.camera or {}, folder),
             from_table(Playback, stored.playback or {}, folder),
+            from_table(StoredBeats, stored.beats, folder).beats() if stored.beats else None,
         )
     except UserError as error:
         raise file_error(path, str(error)) from None
@@ -83,4 +93,6 @@ def write_setup(path: Path, setup: Setup) -> None:
     """Files are named from the setup's own folder, so that they can be moved together."""
     folder = path.parent.resolve()
     parts = {"settings": setup.settings, "camera": setup.camera, "playback": setup.playback}
+    if setup.beats:
+        parts["beats"] = StoredBeats.of(setup.beats)
     FORMAT.write(path, {"scene": setup.scene.name} | {name: to_table(part, folder) for name, part in parts.items()})

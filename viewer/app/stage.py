@@ -5,8 +5,11 @@ from dataclasses import dataclass, replace
 
 from viewer.app.building import Built, build
 from viewer.app.history import History
+from viewer.app.kept_beats import keep_beats
 from viewer.app.setup import Playback, Setup
 from viewer.app.worker import Job
+from viewer.errors import UserError
+from viewer.music.beats import NO_BEATS, Beats
 from viewer.playback.course import Loop
 from viewer.playback.transport import Transport
 from viewer.scene.camera import Orbit
@@ -17,8 +20,9 @@ from viewer.scene.settings import Settings
 @dataclass(frozen=True)
 class _Loading:
     job: Job
-    setup: Setup
+    setup: Setup | None  # to show when the job is done
     then: Callable[[], None]
+    corrects: bool = False  # nothing but the beats changes
 
 
 class Stage:
@@ -31,6 +35,7 @@ class Stage:
         self.history = History[Setup]()
         self._start_job = start_job
         self._built: Built | None = None
+        self._corrected = NO_BEATS
         self._loading: _Loading | None = None
 
     @property
@@ -38,7 +43,19 @@ class Stage:
         if self.scene is None:
             return None
         playback = Playback(speed=self.transport.speed, loop=self.transport.loop)
-        return Setup(type(self.scene), self.scene.settings, self.camera, playback)
+        corrected = self._corrected if self.scene.settings.music else None
+        return Setup(type(self.scene), self.scene.settings, self.camera, playback, corrected)
+
+    @property
+    def beats(self) -> Beats:
+        """The latest, even while the scene is still being built on them."""
+        if self._loading and self._loading.corrects and self._loading.setup and self._built:
+            return self._loading.setup.beats or self._built.song.beats
+        return self.scene.song.beats if self.scene else NO_BEATS
+
+    @property
+    def is_corrected(self) -> bool:
+        return len(self._corrected) > 0
 
     @property
     def job(self) -> Job | None:
@@ -54,7 +71,7 @@ class Stage:
             self.transport.pause()
             self.transport.seek(setup.playback.start)
             self.transport.play()
-            self.history.record(setup)
+            self.history.record(self.setup or setup)
             then()
 
         self._load(setup, start)
@@ -62,8 +79,25 @@ class Stage:
     def edit(self, settings: Settings, gesture: Hashable = None) -> None:
         """Edits wait while something loads, since its arrival would undo them."""
         if (setup := self.setup) and settings != setup.settings and not self._loading:
-            edited = replace(setup, settings=settings)
-            self._change(edited, lambda: self.history.record(edited, gesture))
+            self._change(setup.with_settings(settings), lambda: self.history.record(self.setup or setup, gesture))
+
+    def check_correctable(self) -> None:
+        if self.scene is None or self.scene.settings.music is None:
+            raise UserError("Only the beats of a song from a file can be corrected. Open one.")
+
+    def correct_beats(self, beats: Beats) -> None:
+        """Keeps them for the song. `NO_BEATS` goes back to those that were found."""
+        self.check_correctable()
+        if (setup := self.setup) and (self._loading is None or self._loading.corrects):
+            edited = replace(setup, beats=beats)
+
+            def arrive() -> None:
+                self.history.record(edited)
+                self._keep_beats()
+
+            self.cancel()
+            self._change(edited, arrive)
+            self._loading = self._loading and replace(self._loading, corrects=True)
 
     def set_loop(self, loop: Loop | None, gesture: Hashable = None) -> None:
         before = self.transport.loop
@@ -73,13 +107,20 @@ class Stage:
 
     def retrace(self, step: int) -> None:
         """Undoes (-1) or redoes (1) an edit. Moving the camera is not one."""
-        if (setup := self.history.peek(step)) and not self._loading:
+        if (setup := self.history.peek(step)) and (before := self.setup) and not self._loading:
 
             def arrive() -> None:
                 self.transport.set_loop(setup.playback.loop)
                 self.history.move(step)
+                if setup.settings == before.settings and setup.beats is not before.beats:
+                    self._keep_beats()
 
             self._change(setup, arrive)
+
+    def run(self, work: Callable[..., object], *arguments: object, then: Callable[[], None]) -> None:
+        """Slow work that changes no scene by itself, with the same progress and cancel as loading."""
+        if not self._loading:
+            self._loading = _Loading(self._start_job(work, *arguments), None, then)
 
     def cancel(self) -> None:
         if self._loading:
@@ -92,7 +133,8 @@ class Stage:
         if loading is None:
             return
         if loading.job.poll():
-            self._show(loading.setup, loading.job.result)
+            if loading.setup:
+                self._show(loading.setup, loading.job.result)
             loading.then()
         else:
             self._loading = loading
@@ -104,10 +146,15 @@ class Stage:
         else:
             self._load(setup, then)
 
+    def _keep_beats(self) -> None:
+        if self.scene and self.scene.settings.music:
+            keep_beats(self.scene.song, self._corrected)
+
     def _load(self, setup: Setup, then: Callable[[], None]) -> None:
         self.cancel()
         self._loading = _Loading(self._start_job(build, setup), setup, then)
 
     def _show(self, setup: Setup, built: Built) -> None:
         self.scene, self._built = built.scene(setup), built
+        self._corrected = built.corrected if setup.beats is None else setup.beats
         self.transport.load(built.song.sound.file if built.song.sound else None, self.scene.duration)

@@ -8,6 +8,7 @@ from viewer.motion import quaternions as quat
 from viewer.motion.clip import Clip
 from viewer.motion.humanoid import SIDES, BoneMap
 from viewer.motion.retarget import balls_of_feet
+from viewer.motion.signals import runs
 
 DOWN_HEIGHT = 0.035  # metres above the point's usual lowest
 SLIDE_SPEED = 0.2  # metres a second
@@ -41,12 +42,7 @@ def foot_contacts(actor: Clip, bones: BoneMap) -> dict[str, FootContacts]:
 
     contacts = {}
     for index, side in enumerate(SIDES):
-        sliding = _spans(down[:, index] & moving[:, index]) / actor.fps
+        sliding = runs(down[:, index] & moving[:, index]) / actor.fps
         lasting = sliding[:, 1] - sliding[:, 0] >= SHORTEST_SLIDE
-        contacts[side] = FootContacts(_spans(down[:, index]) / actor.fps, sliding[lasting])
+        contacts[side] = FootContacts(runs(down[:, index]) / actor.fps, sliding[lasting])
     return contacts
-
-
-def _spans(flags: np.ndarray) -> np.ndarray:
-    """The first frame of each run of True, and the frame after it."""
-    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)

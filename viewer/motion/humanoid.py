@@ -61,6 +61,7 @@ def _build() -> Skeleton:
 
 HUMANOID = _build()
 BONE = {name: index for index, name in enumerate(HUMANOID.names)}
+BODY = [index for name, index in BONE.items() if not any(part in name for part in (*FINGERS, "Eye", "jaw"))]
 
 HEIGHT = float(HUMANOID.rest_positions[BONE["head"], 1] + HUMANOID.tip_offset(BONE["head"])[1])
 THIGH = float(-HUMANOID.offsets[BONE["leftLowerLeg"], 1])

@@ -1,4 +1,4 @@
-"""A control rig: turns an animator's few numbers into humanoid poses. assets/moves.toml lists the controls."""
+"""A control rig: turns an animator's few numbers into humanoid poses. assets/moves/rig.toml lists the controls."""
 
 import numpy as np
 
@@ -27,7 +27,7 @@ def pose_humanoid(controls: Controls, fps: float) -> Clip:
         for bone, rotation in _left_arm(controls[f"{side}_arm"]).items():
             local[:, BONE[side + bone]] = rotation * (1, sign, sign, 1)
 
-    hips = quat.rotate(turn, controls["hips"] * CENTIMETRE) + HUMANOID.offsets[0]
+    hips = controls["hips"] * CENTIMETRE + HUMANOID.offsets[0]
     world = humanoid_clip(fps, local, hips).world_pose().rotations
     balls = np.stack([_place_foot(world, turn, controls, index) for index in (0, 1)], axis=1)
     reach_with_legs(world, hips, ankles_over(world, balls))
@@ -80,4 +80,4 @@ def _place_foot(world: np.ndarray, turn: np.ndarray, controls: Controls, index: 
     world[:, THIGHS[index]] = world[:, SHINS[index]] = quat.slerp(world[:, 0], heading, 0.75)
     rocked = np.maximum(-heel, 0)  # with the toes up, the foot stands on its heel
     lifted = HEEL_TO_BALL * (quat.Y * np.sin(rocked)[:, None] + quat.Z * (np.cos(rocked) - 1)[:, None])
-    return quat.rotate(turn, place * (sign, 1, 1)) + quat.rotate(heading, lifted) + BALL_HEIGHT * quat.Y
+    return place * (sign, 1, 1) + quat.rotate(heading, lifted) + BALL_HEIGHT * quat.Y

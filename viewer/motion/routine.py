@@ -1,36 +1,35 @@
-"""Performs Beatstage's own keyframed moves, one after another. assets/moves.toml describes their format."""
+"""Performs keyframed moves, one after another."""
 
-import tomllib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from viewer.motion.clip import Clip
 from viewer.motion.humanoid import SIDES
+from viewer.motion.moves import RIG_FILE, STYLE_FILES, Key, Move, own_moves
 from viewer.motion.posing import Controls, pose_humanoid
 
-VERSION = 1  # of the result, for the cache
+SOURCES = (2, RIG_FILE, *STYLE_FILES)  # a version, and all else that a result depends on, for the cache
 
-_SIGNS_IN_A_MIRROR = {"hips": (-1, 1, 1), "pelvis": (1, -1, -1), "chest": (1, -1, -1), "head": (1, -1, -1)}
 _LAG = {"chest": 0.04, "head": 0.1}  # beats by which a part follows the hips
 _ARM_LAG = (-0.04, -0.04, 0, 0.02, 0.06, 0.1, 0.06, 0.06)  # the shoulder leads and the hand trails
 _STEP = ((0.2, 0.07, 4.5), (0.5, 0.5, 8), (0.8, 0.94, 4))  # shares of its time and of its way, and centimetres up
 
-Key = tuple[float, list[float]]  # a beat, and a control's values there
 
-
-def perform(moves_file: Path, routine: Sequence[str], tempo: float, fps: float) -> Clip:
+def perform(routine: Sequence[str], tempo: float, fps: float) -> Clip:
     """`routine` names the moves in order; "NAME mirrored" swaps left and right. `tempo` is in beats a minute."""
+    return pose_humanoid(routine_controls(routine, tempo, fps), fps)
+
+
+def routine_controls(routine: Sequence[str], tempo: float, fps: float) -> Controls:
     from scipy.interpolate import PchipInterpolator  # it never overshoots, so equal keys hold still
 
-    keys, length = _lay_out(tomllib.loads(moves_file.read_text(encoding="utf-8")), routine)
-    beats = np.arange(round(length * 60 / tempo * fps)) / fps * tempo / 60
+    moves = [own_moves()[name].mirrored() if how else own_moves()[name] for name, _, how in (it.partition(" ") for it in routine)]
+    beats = np.arange(round(sum(move.beats for move in moves) * 60 / tempo * fps)) / fps * tempo / 60
     controls: Controls = {}
-    for name, track in keys.items():
+    for name, track in _lay_out(moves).items():
         times, values = zip(*(_with_steps(track) if name.endswith("_foot") else track), strict=True)
         lags = np.broadcast_to(_ARM_LAG if name.endswith("_arm") else _LAG.get(name, 0), len(values[0]))
         curves = [
@@ -39,48 +38,24 @@ def perform(moves_file: Path, routine: Sequence[str], tempo: float, fps: float) 
         ]
         controls[name] = np.stack(curves, axis=-1)
     _add_bounce(controls, beats)
-    return pose_humanoid(controls, fps)
+    return controls
 
 
-def _lay_out(library: dict[str, Any], routine: Sequence[str]) -> tuple[dict[str, list[Key]], float]:
-    """Every control's keys on one time line, and its length in beats."""
+def _lay_out(moves: list[Move]) -> dict[str, list[Key]]:
+    """Every control's keys on one time line, and on one floor."""
     tracks: dict[str, dict[float, list[float]]] = defaultdict(dict)
-    start, turned = 0.0, 0.0
-    for entry in routine:
-        move_name, _, mirrored = entry.partition(" ")
-        move = library["moves"][move_name]
-        for name, written in (library["rest"] | move).items():
-            if name == "beats":
-                continue
-            for beat, values in _parse_keys(written, move["beats"], library["arms"]):
-                control, values = _mirror(name, values) if mirrored else (name, values)
-                tracks[control][start + beat] = [values[0] + turned] if name == "turn" else values
-        # A turn, and a foot, stay as the move leaves them until it ends.
-        for name in ("turn", *(f"{side}_foot" for side in SIDES)):
-            tracks[name][start + move["beats"]] = tracks[name][max(tracks[name])]
-        start += move["beats"]
-        turned = tracks["turn"][start][0]
+    start, turned, place = 0.0, 0.0, np.zeros(3)
+    for move in moves:
+        origins = {"turn": turned, "hips": place} | {f"{side}_foot": place * (sign, 1, 1) for side, sign in SIDES.items()}
+        for name, keys in move.keys.items():
+            tracks[name] |= {start + beat: np.add(values, origins.get(name, 0)).tolist() for beat, values in keys}
+        start += move.beats
+        for name in ("turn", *(f"{side}_foot" for side in SIDES)):  # these stay as the move leaves them until it ends
+            tracks[name][start] = tracks[name][max(tracks[name])]
+        turned, place = tracks["turn"][start][0], place + move.travel
     for track in tracks.values():
         track.setdefault(start, track[max(track)])
-    return {name: sorted(track.items()) for name, track in tracks.items()}, start
-
-
-def _parse_keys(written: str, beats: float, poses: dict[str, list[float]]) -> Iterator[Key]:
-    """From "0: 1 2 | 1.5: 3 4". Keys that end in "| every 2" repeat to fill the move."""
-    parts = [part.strip() for part in written.split("|")]
-    period = float(parts.pop().split()[1]) if parts[-1].startswith("every") else beats
-    for offset in np.arange(0, beats, period):
-        for part in parts:
-            times, _, value = part.partition(":")
-            values = poses.get(value.strip()) or [float(word) for word in value.split()]
-            yield from ((offset + float(time), values) for time in times.split())
-
-
-def _mirror(name: str, values: list[float]) -> tuple[str, list[float]]:
-    side, _, part = name.partition("_")
-    if side in SIDES:
-        return f"{'right' if side == 'left' else 'left'}_{part}", values
-    return name, np.multiply(values, -1 if name == "turn" else _SIGNS_IN_A_MIRROR.get(name, 1)).tolist()
+    return {name: sorted(track.items()) for name, track in tracks.items()}
 
 
 def _with_steps(track: list[Key]) -> list[Key]:

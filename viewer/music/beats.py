@@ -38,6 +38,21 @@ class Beats:
         """(beats,) bar numbers, from 1 at the first downbeat."""
         return np.cumsum(self.positions == 1)
 
+    @cached_property
+    def period(self) -> float:
+        """The usual seconds from one beat to the next. There must be two."""
+        gaps = np.diff(self.times)
+        return float(gaps[np.abs(gaps / np.sort(gaps)[len(gaps) // 2] - 1) < 0.1].mean())
+
+    @cached_property
+    def per_bar(self) -> int:
+        """The commonest number of beats in a bar, or 4 if no bar is whole."""
+        lengths = np.diff(np.flatnonzero(self.positions == 1))
+        return int(np.bincount(lengths).argmax()) if len(lengths) else 4
+
+    def equals(self, other: "Beats") -> bool:
+        return np.array_equal(self.times, other.times) and np.array_equal(self.positions, other.positions)
+
     def index_at(self, time: float) -> int:
         """The latest beat at or before `time`; -1 before the first."""
         return int(np.searchsorted(self.times, time + 1e-9)) - 1

@@ -3,7 +3,7 @@
 import logging
 import zlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +14,7 @@ from viewer.music.score import read_score
 from viewer.music.sound import Sound, map_samples, outline_of
 from viewer.progress import Progress, unwatched
 from viewer.storage.cache import cache_folder, cache_key, cached, mark_used
-from viewer.storage.files import MEGABYTE, check_readable, written_whole
+from viewer.storage.files import MEGABYTE, check_readable, content_hash, written_whole
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +28,8 @@ class Song:
     title: str = ""
     sound: Sound | None = None
     beats: Beats = NO_BEATS
+    odds: np.ndarray = field(default_factory=lambda: np.zeros((0, 2)))  # the beat network's, if it found the beats
+    identity: str = ""  # from the content of the user's file
 
     @property
     def duration(self) -> float:
@@ -44,10 +46,11 @@ def load_song(path: Path, progress: Progress = unwatched) -> Song:
 
     check_readable(path, MAX_BYTES)
     progress(f"Reading {path.name}", 0)
-    sound, warnings = _cached_sound(cache_key("decoded", DECODER_VERSION, path), write)
+    identity = content_hash(path)
+    sound, warnings = _cached_sound(cache_key("decoded", DECODER_VERSION, identity), write)
     for warning in warnings:
         log.warning(about(path, warning))
-    return Song(path.stem, sound)
+    return Song(path.stem, sound, identity=identity)
 
 
 def play_score(path: Path, progress: Progress = unwatched) -> Song:

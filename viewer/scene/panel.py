@@ -1,6 +1,6 @@
 """What a scene may put in the settings panel and on the timeline. The host draws them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,6 +28,15 @@ class Button:
 
 
 @dataclass(frozen=True)
+class Fetch:
+    """A button that downloads one of the motion libraries, and then applies `result`."""
+
+    label: str
+    library: str
+    result: Settings
+
+
+@dataclass(frozen=True)
 class Note:
     text: str
 
@@ -46,7 +55,7 @@ class Plot:
     curves: Mapping[str, np.ndarray]  # (samples,) each
 
 
-PanelItem = Control | Button | Note | PictureOffset | Plot
+PanelItem = Control | Button | Fetch | Note | PictureOffset | Plot
 
 
 @dataclass(frozen=True)
@@ -62,3 +71,9 @@ class Lane:
     label: str
     layers: list[tuple[np.ndarray, Ink]]
     help: str = ""
+    captions: Sequence[tuple[float, float, str]] = ()  # a start, an end, and words that are shown where they fit
+    curve: tuple[np.ndarray, np.ndarray] | None = None  # rising times, and values from -1 to 1 about the lane's middle
+
+    @property
+    def is_tall(self) -> bool:
+        return bool(self.captions) or self.curve is not None

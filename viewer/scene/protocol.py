@@ -46,6 +46,7 @@ class Scene(ABC, Generic[SettingsT]):
     settings_type: ClassVar[type[Settings]] = Settings
     keys: ClassVar[Mapping[str, str]] = {}  # one key or several, such as "[ ]", and what they do
     thumbnail_time: ClassVar[float] = 0.0
+    builds_on_beats: ClassVar[bool] = False  # so `build` runs again when the user corrects them
 
     @classmethod
     def soundtrack(cls, settings: SettingsT, progress: Progress) -> Song:

@@ -9,6 +9,9 @@ from viewer.errors import UserError
 from viewer.music.beats import BEATS_SUFFIXES
 from viewer.music.song import AUDIO_SUFFIXES
 
+FOLDER = "/"
+"""Among an option's `suffixes`, it stands for a folder."""
+
 Auto = Literal["auto"]
 """`float | Auto` is a number that the scene works out unless it is given."""
 

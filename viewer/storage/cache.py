@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
-from viewer.storage.files import MEGABYTE, written_whole
+from viewer.storage.files import MEGABYTE, content_hash, written_whole
 from viewer.storage.folders import user_folder
 
 CAP_BYTES = 2000 * MEGABYTE
@@ -20,10 +20,7 @@ def cache_key(*parts: object) -> str:
     """A name for a result. Give the algorithm's version and all it depends on; a path stands for its content."""
     digest = hashlib.sha256()
     for part in parts:
-        if isinstance(part, Path):
-            with part.open("rb") as file:
-                part = hashlib.file_digest(file, "sha256").hexdigest()
-        digest.update(repr(part).encode() + b"\0")
+        digest.update(repr(content_hash(part) if isinstance(part, Path) else part).encode() + b"\0")
     return digest.hexdigest()[:32]
 
 

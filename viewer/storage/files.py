@@ -1,5 +1,6 @@
 """Reading users' files within limits, and writing files that appear whole or not at all."""
 
+import hashlib
 import math
 import os
 import stat
@@ -43,6 +44,12 @@ def start_of(path: Path) -> bytes:
     """Enough of a file to tell its type by."""
     with path.open("rb") as file:
         return file.read(64)
+
+
+def content_hash(path: Path) -> str:
+    """Its SHA-256, in hexadecimal."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @contextmanager

@@ -34,7 +34,7 @@ def run_on_files(arguments: Namespace, scenes: Sequence[SceneType]) -> None:
 def _show(setup: Setup | None, files: list[Path], arguments: Namespace, scenes: Sequence[SceneType]) -> None:
     from viewer.app.session import Session
 
-    for file in setup.files() if setup else []:
+    for file in setup.files(folders=False) if setup else []:
         check_readable(file)
     if setup and arguments.start is not None:
         setup = replace(setup, playback=replace(setup.playback, start=arguments.start))

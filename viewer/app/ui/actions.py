@@ -7,13 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
+from viewer.app.download import fetch_library
 from viewer.app.opening import openable_suffixes, with_files
 from viewer.app.preferences import OFFSET_RANGE
 from viewer.app.session import Session, shown_as_notice
 from viewer.app.setup import SUFFIX
+from viewer.app.ui.beat_tools import BeatTools
 from viewer.app.ui.file_dialog import FileDialog
 from viewer.app.ui.view import View
 from viewer.scene.camera import Orbit
+from viewer.scene.panel import Fetch
 from viewer.scene.protocol import KeyPress
 from viewer.scene.settings import Setting
 
@@ -33,6 +36,7 @@ class Actions:
     def __init__(self, session: Session, view: View) -> None:
         self._session, self._view = session, view
         self._stage, self._transport = session.stage, session.transport
+        self.beat_tools = BeatTools(session)
         self.shortcuts = {
             "Playback": [
                 Shortcut("Space", "Play or pause", self._transport.toggle),
@@ -54,6 +58,11 @@ class Actions:
                 Shortcut("H", "This help", self.toggle_help),
                 Shortcut("C", "Camera follows or stays", self.toggle_follow),
                 Shortcut("R", "Reset the camera", self.reset_camera),
+            ],
+            "Beats": [
+                Shortcut("E", "Tools to correct them", self.toggle_beat_tools),
+                Shortcut("Enter", "Tap along", self._tap),
+                Shortcut("D", "A bar starts here", self.beat_tools.mark_downbeat),
             ],
             "Files": [
                 Shortcut("Ctrl+O", "Open", self.open),
@@ -106,6 +115,10 @@ class Actions:
         view = self._view
         view.settings, view.panels = not (view.settings and view.panels), True
 
+    def toggle_beat_tools(self) -> None:
+        view = self._view
+        view.beat_tools, view.panels = not (view.beat_tools and view.panels), True
+
     def toggle_fullscreen(self) -> None:
         self._toggle("fullscreen")
 
@@ -137,6 +150,9 @@ class Actions:
         folder = self._folder(setting.option.suffixes)
         self._view.dialog = FileDialog(f"Choose {setting.name}", folder, setting.option.suffixes, chosen)
 
+    def fetch(self, request: Fetch) -> None:
+        self._stage.run(fetch_library, request.library, None, then=lambda: self._stage.edit(request.result))
+
     def set_files(self, setting: Setting, files: list[Path]) -> None:
         if setup := self._stage.setup:
             self._stage.edit(with_files(setup, setting, files).settings)
@@ -166,6 +182,11 @@ class Actions:
 
     def _toggle(self, flag: str) -> None:
         setattr(self._view, flag, not getattr(self._view, flag))
+
+    def _tap(self) -> None:
+        if not self._session.in_picker:
+            self.beat_tools.tap()
+            self._view.beat_tools = True
 
     def _jump(self, direction: int) -> None:
         self._transport.seek(self._transport.time + direction * JUMP)

@@ -1,5 +1,6 @@
 """The widget for each kind of setting."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,9 @@ class Controls:
         setting = settings.describe()[control.name]
         name, option = setting.name, setting.option
         hint = option.help[0].upper() + option.help[1:]
+        if setting.kind is Path and control.menu:
+            self._file_menu(setting, getattr(settings, name), control.menu, hint)
+            return
         if setting.kind is Path:
             value = getattr(settings, name)
             self._files(setting, list(value) if setting.many else [value] if value else [], hint)
@@ -47,6 +51,16 @@ class Controls:
                     settings.with_item(name, control.index, value) if option.per else replace(settings, **{name: value})
                 )
                 self._stage.edit(edited, gesture=name)
+
+    def _file_menu(self, setting: Setting, file: Path | None, offered: Mapping[Any, str], hint: str) -> None:
+        """The files on offer, the one in use, and a way to any other."""
+        row(setting.label, hint)
+        labels = {**offered, **({file: file.name} if file and file not in offered else {}), ...: "Choose another..."}
+        chosen, choice = menu(setting.name, file, labels)
+        if chosen and choice is ...:
+            self._actions.choose_files(setting)
+        elif chosen:
+            self._actions.set_files(setting, [choice] if choice else [])
 
     def _files(self, setting: Setting, files: list[Path], hint: str) -> None:
         imgui.push_id(setting.name)

@@ -9,6 +9,7 @@ from imgui_bundle import icons_fontawesome_6 as icons
 
 from viewer.app.ui.theme import ACCENT
 from viewer.app.ui.widgets import card, icon_button, literal, note, text
+from viewer.scene.settings import FOLDER
 
 
 class FileDialog:
@@ -19,6 +20,7 @@ class FileDialog:
         self._title, self._suffixes, self._then, self._saving = title, suffixes, then, bool(save_as)
         self._typed, self._needs_focus = save_as, True
         self._replacing: Path | None = None  # asked about once already
+        self._wants_folder = suffixes == (FOLDER,)
         self.is_open = True
         self._enter(folder)
 
@@ -51,7 +53,7 @@ class FileDialog:
                 if imgui.selectable(label, path in self._selected, imgui.SelectableFlags_.allow_double_click)[0]:
                     clicked = entries[index]
         if not entries:
-            note("Nothing here that Beatstage can open.")
+            note("No folders in here." if self._wants_folder else "Nothing here that Beatstage can open.")
         return clicked
 
     def _draw_footer(self) -> None:
@@ -69,6 +71,8 @@ class FileDialog:
             self.is_open = False
         if self._problem:
             text(self._problem, ACCENT, size=13.5)
+        elif self._wants_folder:
+            note("Go into the folder, then press Open.")
         elif not self._saving:
             note("Ctrl+click chooses several files.")
 
@@ -103,6 +107,8 @@ class FileDialog:
             self._enter(path)
             self._typed, self._needs_focus = "", True
             return
+        if self._wants_folder and not typed:
+            self._selected = [self._folder]
         if self._saving and path.suffix.lower() not in self._suffixes and typed:
             path = path.with_name(path.name + self._suffixes[0])
         if self._saving and typed and os.path.exists(path) and path != self._replacing:  # noqa: PTH110

@@ -9,7 +9,7 @@ from viewer.app.ui.layout import Area
 from viewer.app.ui.overlays import draw_help, draw_loading, draw_notices
 from viewer.app.ui.pointer import follow_pointer
 from viewer.app.ui.theme import apply_theme
-from viewer.app.ui.transport_bar import TransportBar, bar_height
+from viewer.app.ui.transport_bar import TransportBar
 from viewer.app.ui.view import View
 from viewer.errors import one_line
 from viewer.render.canvas import Canvas
@@ -30,6 +30,8 @@ class Interface:
         for key in keys:
             with shown_as_notice():
                 self._actions.press(key)
+        with shown_as_notice():
+            self._actions.beat_tools.update()
         window = Area(0, 0, *imgui.get_io().display_size)
         area = self._draw_panels(window)
         with shown_as_notice():
@@ -61,7 +63,7 @@ class Interface:
             beside, area = area.split_across(min(picker.WIDEST, area.width * 0.6) // 1)
             self._picker.draw(beside)
         elif scene and self.view.panels:
-            area, below = area.split_down(area.height - min(bar_height(scene), area.height // 2))
+            area, below = area.split_down(area.height - min(self._bar.height(scene), area.height // 2))
             self._bar.draw(below, scene)
             if self.view.settings:
                 area, beside = area.split_across(area.width - min(settings_panel.WIDTH, area.width // 2))

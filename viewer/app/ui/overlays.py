@@ -23,7 +23,7 @@ def draw_help(area: Area, actions: Actions, scene: Scene | None) -> None:
     own = {scene.title: dict(scene.keys)} if scene and scene.keys else {}
     columns = [
         {"Playback": groups["Playback"], "Files": groups["Files"], "Pointer": _POINTER},
-        {"Window": groups["Window"], **own},
+        {"Window": groups["Window"], "Beats": groups["Beats"], **own},
     ]
     with card("help", (area.x + area.width / 2, area.y + area.height / 2), (760, 0)):
         text("Keys", font="bold", size=21)

@@ -12,7 +12,7 @@ from viewer.app.ui.theme import ACCENT, COOL, TEXT, faded
 from viewer.app.ui.view import View
 from viewer.app.ui.widgets import docked, heading, menu, note, row
 from viewer.render.quality import QUALITIES
-from viewer.scene.panel import Button, Control, Note, PanelItem, PictureOffset, Plot, Section
+from viewer.scene.panel import Button, Control, Fetch, Note, PanelItem, PictureOffset, Plot, Section
 from viewer.scene.protocol import Scene
 
 WIDTH = 310
@@ -46,6 +46,9 @@ class SettingsPanel:
                 row("")
                 if imgui.button(label, ImVec2(-1, 0)):
                     self._session.stage.edit(result)
+            case Fetch(label):
+                if imgui.button(label, ImVec2(-1, 0)):
+                    self._actions.fetch(item)
             case Note(words):
                 note(words)
             case PictureOffset():

@@ -7,9 +7,11 @@ from imgui_bundle import ImVec2, imgui
 from viewer.app.stage import Stage
 from viewer.app.ui.layout import Area
 from viewer.app.ui.theme import ACCENT, MUTED, TEXT, faded
-from viewer.app.ui.timeline_marks import LANE_HEIGHT, RULER_HEIGHT, WAVE_HEIGHT, Scale, still_marks
+from viewer.app.ui.timeline_marks import RULER_HEIGHT, Scale, height_with, still_marks
 from viewer.app.ui.widgets import clock_text, text, tooltip
+from viewer.errors import one_line
 from viewer.render.canvas import font_named, packed
+from viewer.scene.panel import Lane
 from viewer.scene.protocol import Scene
 
 GUTTER = 62  # points for the lanes' labels
@@ -18,7 +20,7 @@ _TICKS = (0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600)  # 
 
 
 def timeline_height(scene: Scene) -> float:
-    return RULER_HEIGHT + WAVE_HEIGHT + 3 + LANE_HEIGHT * len(scene.lanes())
+    return height_with(scene.lanes())
 
 
 class Timeline:
@@ -101,6 +103,17 @@ def _draw_labels(canvas: imgui.ImDrawList, scale: Scale, scene: Scene) -> None:
         label = clock_text(index * tick, 1 if tick < 1 else 0)
         canvas.add_text(font, 12, ImVec2(round(scale.x_of(index * tick)), area.y), ink, label)
     for index, lane in enumerate(scene.lanes()):
-        imgui.set_cursor_screen_pos(ImVec2(area.x - GUTTER, scale.lane_top(index) - 2))
+        top = scale.lane_top(scene.lanes()[:index])
+        imgui.set_cursor_screen_pos(ImVec2(area.x - GUTTER, top + (1 if lane.is_tall else -2)))
         text(lane.label, MUTED, size=12)
         tooltip(lane.help)
+        _draw_captions(canvas, scale, lane, top)
+
+
+def _draw_captions(canvas: imgui.ImDrawList, scale: Scale, lane: Lane, top: float) -> None:
+    points = scale.area.width / (scale.end - scale.start)  # in a second
+    for start, end, words in lane.captions:
+        start, end = max(start, scale.start), min(end, scale.end)
+        if (end - start) * points > 6.2 * len(words) + 6:
+            place = ImVec2(round(scale.x_of(start)) + 4, top + 1)
+            canvas.add_text(font_named("regular"), 12, place, packed(TEXT), one_line(words))

@@ -12,7 +12,7 @@ from viewer.music.sound import OUTLINE_RATE, Sound
 from viewer.scene.frame import Ink
 from viewer.scene.panel import Lane
 
-RULER_HEIGHT, WAVE_HEIGHT, LANE_HEIGHT = 16, 40, 13
+RULER_HEIGHT, WAVE_HEIGHT, LANE_HEIGHT, TALL_LANE_HEIGHT = 16, 40, 13, 20
 BAR_WIDTH = 3  # points for each bar of the waveform
 CLOSEST_MARKS = 7  # points between beat marks
 PEAK_INK: Ink = (0.17, 0.23, 0.32, 1)
@@ -38,8 +38,12 @@ class Scale:
     def time_at(self, x: float) -> float:
         return self.start + (x - self.area.x) / self.area.width * (self.end - self.start)
 
-    def lane_top(self, index: int) -> float:
-        return self.area.y + RULER_HEIGHT + WAVE_HEIGHT + 3 + index * LANE_HEIGHT
+    def lane_top(self, lanes_above: list[Lane]) -> float:
+        return self.area.y + height_with(lanes_above)
+
+
+def height_with(lanes: list[Lane]) -> float:
+    return RULER_HEIGHT + WAVE_HEIGHT + 3 + sum(TALL_LANE_HEIGHT if lane.is_tall else LANE_HEIGHT for lane in lanes)
 
 
 def still_marks(scale: Scale, sound: Sound | None, beats: Beats, lanes: list[Lane]) -> Iterator[Mark]:
@@ -49,10 +53,21 @@ def still_marks(scale: Scale, sound: Sound | None, beats: Beats, lanes: list[Lan
         yield from _waveform(scale, sound, top + WAVE_HEIGHT / 2)
     yield from _beat_marks(scale, beats, top)
     for index, lane in enumerate(lanes):
-        lane_top, lane_bottom = scale.lane_top(index), scale.lane_top(index + 1) - 4
+        lane_top, lane_bottom = scale.lane_top(lanes[:index]), scale.lane_top(lanes[: index + 1]) - 4
         yield area.x, lane_top, area.right, lane_bottom, WELL
         for spans, ink in lane.layers:
             yield from ((left, lane_top, right, lane_bottom, ink) for left, right in _merged(scale, spans))
+        if lane.curve is not None:
+            yield from _curve(scale, *lane.curve, (lane_top + lane_bottom) / 2, (lane_bottom - lane_top) / 2)
+
+
+def _curve(scale: Scale, times: np.ndarray, values: np.ndarray, middle: float, reach: float) -> Iterator[Mark]:
+    """Bars from the middle to the lowest and the highest value in each."""
+    xs = np.arange(scale.area.x, scale.area.right + 1, 2)
+    edges = np.minimum(np.searchsorted(times, [scale.time_at(x) for x in xs]), len(times) - 1)
+    lows, highs = (np.clip(pick.reduceat(values, edges)[:-1], -1, 1).tolist() for pick in (np.minimum, np.maximum))
+    for x, low, high in zip(xs.tolist(), lows, highs, strict=False):
+        yield x, middle - reach * max(high, 0) - 0.5, x + 2, middle - reach * min(low, 0) + 0.5, LEVEL_INK
 
 
 def _waveform(scale: Scale, sound: Sound, middle: float) -> Iterator[Mark]:

@@ -4,6 +4,7 @@ from imgui_bundle import icons_fontawesome_6 as icons
 from imgui_bundle import imgui
 
 from viewer.app.session import Session
+from viewer.app.ui import beat_tools
 from viewer.app.ui.actions import SPEEDS, Actions
 from viewer.app.ui.layout import Area
 from viewer.app.ui.theme import ACCENT, MUTED, TEXT
@@ -14,11 +15,7 @@ from viewer.scene.protocol import Scene
 
 MARGIN = 16
 BUTTONS_HEIGHT = 41
-ROOMY = 790  # points; a narrower bar leaves out what the keys can also do
-
-
-def bar_height(scene: Scene) -> float:
-    return BUTTONS_HEIGHT + timeline_height(scene) + 8
+ROOMY = 820  # points; a narrower bar leaves out what the keys can also do
 
 
 class TransportBar:
@@ -26,12 +23,22 @@ class TransportBar:
         self._session, self._view, self._actions = session, view, actions
         self._timeline = Timeline(session.stage)
 
+    def height(self, scene: Scene) -> float:
+        return self._rows_height + timeline_height(scene) + 8
+
+    @property
+    def _rows_height(self) -> float:
+        return BUTTONS_HEIGHT + beat_tools.HEIGHT * self._view.beat_tools
+
     def draw(self, area: Area, scene: Scene) -> None:
         fixed = imgui.WindowFlags_.no_scrollbar | imgui.WindowFlags_.no_scroll_with_mouse
         with docked("transport", area, fixed, padding=(MARGIN - 6, 8)):
             self._draw_playback(roomy=area.width >= ROOMY)
             self._draw_tools(area)
-            lower = Area(area.x + MARGIN, area.y + BUTTONS_HEIGHT, area.width - 2 * MARGIN, timeline_height(scene))
+            if self._view.beat_tools:
+                imgui.set_cursor_screen_pos(imgui.ImVec2(area.x + MARGIN, area.y + BUTTONS_HEIGHT))
+                self._actions.beat_tools.draw()
+            lower = Area(area.x + MARGIN, area.y + self._rows_height, area.width - 2 * MARGIN, timeline_height(scene))
             self._timeline.draw(lower, scene)
 
     def _draw_playback(self, roomy: bool) -> None:
@@ -84,7 +91,9 @@ class TransportBar:
 
     def _draw_tools(self, area: Area) -> None:
         actions, stage = self._actions, self._session.stage
+        lit = {actions.toggle_settings: self._view.settings, actions.toggle_beat_tools: self._view.beat_tools}
         tools = [
+            (icons.ICON_FA_DRUM, "Correct the beats (E)", actions.toggle_beat_tools, True),
             (icons.ICON_FA_ROTATE_LEFT, "Undo (Ctrl+Z)", lambda: stage.retrace(-1), bool(stage.history.peek(-1))),
             (icons.ICON_FA_ROTATE_RIGHT, "Redo (Ctrl+Y)", lambda: stage.retrace(1), bool(stage.history.peek(1))),
             (icons.ICON_FA_FOLDER_OPEN, "Open (Ctrl+O)", actions.open, True),
@@ -95,5 +104,5 @@ class TransportBar:
         ]
         for index, (icon, hint, act, enabled) in enumerate(tools):
             imgui.same_line(area.width - MARGIN + 6 - 32 * (len(tools) - index))
-            if icon_button(icon, hint, act == actions.toggle_settings and self._view.settings, enabled):
+            if icon_button(icon, hint, lit.get(act, False), enabled):
                 act()

@@ -13,6 +13,7 @@ class View:
     forced_quality: str | None  # for this run, in place of the preference
     settings: bool = True
     help: bool = False
+    beat_tools: bool = False
     closing: bool = False
     dialog: FileDialog | None = None
     quality: str = ""  # in use

@@ -1,0 +1,109 @@
+"""A folder of mocap on any humanoid skeletons: finds its takes, and reads each one retargeted and cleaned."""
+
+import os
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from viewer.errors import UserError, file_error
+from viewer.motion.catalogue import offers, true_rate
+from viewer.motion.cleaning import SHORTEST, cleaned
+from viewer.motion.clip import Clip
+from viewer.motion.formats.source import FPS_RANGE, MAX_BYTES
+from viewer.motion.retarget import retarget
+from viewer.motion.take import MOTION_SUFFIXES, load_take
+from viewer.storage.documents import DocumentFormat, from_table
+from viewer.storage.files import check_readable, content_hash
+
+VERSION = 1  # of what is read, for the cache
+FORMAT = DocumentFormat("library", 1)
+NOTES_FILE = "library.toml"
+MAX_TAKES = 2000
+MAX_ENTRIES = 100_000  # files and folders of any kind
+MAX_TAKE_SECONDS = 1800
+
+
+@dataclass(frozen=True)
+class Entry:
+    path: Path
+    name: str  # the path from the library's folder, with slashes
+    fps: float | None  # in place of the file's own
+
+    @property
+    def style(self) -> str:
+        """Its subfolder, or "" if it lies in the library's folder itself."""
+        return self.name.partition("/")[0] if "/" in self.name else ""
+
+    def sources(self) -> tuple[object, ...]:
+        """All that `read` depends on, for the cache."""
+        check_readable(self.path, MAX_BYTES)
+        beside = sorted(self.path.parent.glob("*.[aA][sS][fF]")) if self.path.suffix.lower() == ".amc" else []
+        return VERSION, self.path, self.fps, *(file for file in beside if os.access(file, os.R_OK) and file.is_file())
+
+    def read(self) -> list[Clip]:
+        """The usable stretches of every humanoid in it."""
+        take = load_take(self.path, fps=self.fps or true_rate(content_hash(self.path)))
+        if take.clip.duration > MAX_TAKE_SECONDS:
+            raise file_error(self.path, f"it lasts over {MAX_TAKE_SECONDS // 60} minutes. Check its frame rate, or split it.")
+        humanoids = [(actor, bones) for actor, bones in zip(take.clip.actors(), take.bone_maps, strict=True) if bones]
+        if not humanoids:
+            raise file_error(self.path, "its skeleton is no humanoid's. Take it out of the library.")
+        if not (clips := [clip for actor, bones in humanoids for clip in cleaned(retarget(actor, bones))]):
+            raise file_error(self.path, f"it has no unbroken motion of {SHORTEST:g} s. Take it out of the library.")
+        return clips
+
+
+@dataclass(frozen=True)
+class _Notes:
+    fps: dict[str, float] = field(default_factory=dict)  # by a name, a subfolder, or a pattern with *
+
+    def __post_init__(self) -> None:
+        if not all(FPS_RANGE[0] <= rate <= FPS_RANGE[1] for rate in self.fps.values()):
+            raise UserError(f"a frame rate is outside {FPS_RANGE[0]:g} to {FPS_RANGE[1]:g}. Correct it.")
+
+    def rate_of(self, name: str) -> float | None:
+        """The last line that fits it wins."""
+        for written, rate in reversed(self.fps.items()):
+            pattern = written.replace("\\", "/").strip("/ ").casefold().replace("[", "[[]")
+            if fnmatchcase(name.casefold(), pattern) or fnmatchcase(name.casefold(), f"{pattern}/*"):
+                return rate
+        return None
+
+
+def find_takes(library: Path, fps: float | None = None) -> list[Entry]:
+    """`library` is a folder, a single take or the name of a fetched library. `fps` is for takes that its notes leave out."""
+    if not os.path.exists(library) and (offer := offers().get(library.name)):  # noqa: PTH110, since Path's may raise
+        if not offer.is_fetched:
+            raise file_error(library, f"no such folder. For the {offer.name} library, run `beatstage library get`.")
+        library = offer.folder
+    if os.path.isfile(library):  # noqa: PTH113
+        return [Entry(library, library.name, fps)]
+    if not os.path.isdir(library):  # noqa: PTH112
+        raise file_error(library, "there is no such folder. Check the path.")
+    notes, names = _read_notes(library / NOTES_FILE), _take_names(library)
+    if not names:
+        raise file_error(library, "this folder holds no BVH or AMC takes. Choose another, or use the built-in moves.")
+    return [Entry(library / name, name, notes.rate_of(name) or fps) for name in sorted(names)]
+
+
+def _take_names(library: Path) -> list[str]:
+    names, seen = list[str](), 0
+    for folder, subfolders, files in os.walk(library, followlinks=True):
+        here = Path(folder).resolve()
+        subfolders[:] = [name for name in subfolders if name[0] != "." and not here.is_relative_to((here / name).resolve())]
+        paths = (Path(folder, name) for name in files if name[0] != ".")
+        names += [path.relative_to(library).as_posix() for path in paths if path.suffix.lower() in set(MOTION_SUFFIXES) - {".asf"}]
+        seen += len(files) + 1
+        if len(names) > MAX_TAKES or seen > MAX_ENTRIES:
+            raise file_error(library, f"over the limit of {MAX_TAKES:,} takes or {MAX_ENTRIES:,} files. Choose a subfolder.")
+    return names
+
+
+def _read_notes(path: Path) -> _Notes:
+    if not path.exists():
+        return _Notes()
+    table = FORMAT.read(path)
+    try:
+        return from_table(_Notes, table, path.parent)
+    except UserError as error:
+        raise file_error(path, str(error)) from None

@@ -1,0 +1,68 @@
+"""Finds a song's beats."""
+
+import logging
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from scipy.special import expit
+
+from viewer.music.beats import NO_BEATS, Beats
+from viewer.music.network import QUIETEST, WEIGHTS_FILE, beat_odds
+from viewer.music.pulse import count_bars, follow_pulse
+from viewer.music.song import Song
+from viewer.music.sound import Sound
+from viewer.music.spectrum import FRAME_RATE, Spectrum, spectrum_of
+from viewer.progress import Progress, unwatched
+from viewer.storage.cache import cache_key, cached
+
+log = logging.getLogger(__name__)
+
+VERSION = 1  # of the results, for the cache
+CLEAR = 0.3  # the chance that the network gives the surer beats of a song whose pulse can be heard
+FAINT = 0.004  # of the song's loud parts; beats before or after all that is louder are dropped
+
+
+def with_found_beats(song: Song, progress: Progress = unwatched, warn: bool = True) -> Song:
+    """The song with the beats that can be heard in it: none if it is silent. It may `warn` that they are a guess."""
+    if (sound := song.sound) is None:
+        return song
+
+    def write(target: Path) -> None:
+        spectrum = song_spectrum(sound, progress)
+        progress("Finding the beats", 0)
+        odds = beat_odds(spectrum)
+        beats = _find_beats(spectrum, odds)
+        with target.open("wb") as file:
+            np.savez(file, odds=odds, times=beats.times, positions=beats.positions)
+
+    def read(entry: Path) -> Song:
+        with np.load(entry) as stored:
+            return replace(song, beats=Beats(stored["times"], stored["positions"]), odds=stored["odds"])
+
+    song = cached(cache_key("beats", VERSION, WEIGHTS_FILE, sound.file.name) + ".npz", write, read)
+    chances = expit(song.odds[(song.beats.times * FRAME_RATE).round().astype(int), 0])
+    if warn and len(chances) and np.percentile(chances, 75) < CLEAR:
+        log.warning(f"{song.title} has no clear beat, so its beats are a guess. Tap along, or give them with --beats.")
+    return song
+
+
+def song_spectrum(sound: Sound, progress: Progress = unwatched) -> Spectrum:
+    def write(target: Path) -> None:
+        with target.open("wb") as file:
+            np.savez(file, **vars(spectrum_of(sound.samples(), progress)))
+
+    def read(entry: Path) -> Spectrum:
+        with np.load(entry) as stored:
+            return Spectrum(stored["bands"], stored["pitches"])
+
+    return cached(cache_key("spectrum", VERSION, sound.file.name) + ".npz", write, read)
+
+
+def _find_beats(spectrum: Spectrum, odds: np.ndarray) -> Beats:
+    loudness = spectrum.bands.mean(axis=1)
+    audible = np.flatnonzero(loudness > max(FAINT * np.percentile(loudness, 95), 3 * QUIETEST)) / FRAME_RATE
+    if not len(audible):
+        return NO_BEATS
+    times = follow_pulse(odds[:, 0])
+    return count_bars(times[(times > audible[0] - 0.07) & (times < audible[-1])], odds)
