@@ -1,7 +1,8 @@
 """The list of scenes, in the picker's order."""
 
+from scenes.dancer.scene import Dancer
 from scenes.player.scene import Player
 from scenes.sync.scene import Sync
 from viewer.scene.protocol import SceneType
 
-SCENES: tuple[SceneType, ...] = (Player, Sync)
+SCENES: tuple[SceneType, ...] = (Dancer, Player, Sync)

@@ -9,8 +9,9 @@ from viewer.motion import quaternions as quat
 from viewer.motion.clip import WorldPose
 from viewer.motion.humanoid import BONE, SIDES
 from viewer.scene.bones import ball, bone_transforms, spindle
+from viewer.scene.figure import floor_shading, skinning
 from viewer.scene.frame import Label, Model, Ribbon
-from viewer.scene.mannequin import mannequin, skinning
+from viewer.scene.mannequin import mannequin
 from viewer.scene.meshes import Mesh
 from viewer.scene.studio import contact_shadows
 
@@ -19,24 +20,12 @@ BONE_COLOUR, JOINT_COLOUR = (0.8, 0.76, 0.7), (0.75, 0.3, 0.08)
 TRAIL_SAMPLES = 72
 MAX_TRAILS = 8
 
-# The parts of the mannequin that shade the floor, and how widely, in metres.
-_SHADING = {"hips": 0.6, "chest": 0.45, "head": 0.25}
-_SHADING |= {
-    side + bone: radius
-    for side in SIDES
-    for bone, radius in {"Foot": 0.2, "Toes": 0.15, "LowerLeg": 0.18, "Hand": 0.15}.items()
-}
-
 
 def figure(performer: Performer, time: float, as_skeleton: bool) -> list[Model]:
     size, tint = performer.actor.framing.size, np.array(performer.tint)
     if (body := performer.actor.body) and not as_skeleton:
         pose = _mannequin_pose(performer, np.array([time]))
-        shading = pose.positions[0, [BONE[bone] for bone in _SHADING]] * body.scale
-        return [
-            _instances(mannequin(), skinning(pose, body.scale), tint),
-            contact_shadows(shading, np.array([*_SHADING.values()]) * body.scale),
-        ]
+        return [_instances(mannequin(), skinning(pose, body.scale), tint), floor_shading(pose, body.scale)]
     pose = performer.pose(time)
     spindles, balls = bone_transforms(performer.clip.skeleton, pose, size)
     lowest = pose.positions[pose.positions[:, 1].argsort()[:4]]

@@ -19,7 +19,7 @@ class Built:
     data: Any
 
     def serves(self, setup: Setup) -> bool:
-        if self.inputs != _inputs(setup) :
+        if self.inputs != _inputs(setup):
             return False
         return not setup.scene.builds_on_beats or setup.beats is None or setup.beats.equals(self.corrected)
 

@@ -41,7 +41,9 @@ def _fetch(download: Download, url: str, target: Path) -> None:
         problem = f"the server answers {error.response.status_code}" if error.response is not None else "no answer"
         raise UserError(f"{url}: {problem}. Check the address and the connection; fetching again resumes.") from None
     except ValueError:
-        raise UserError(f"{url}: this is not the listed file; its checksum differs. Try another source with --from.") from None
+        raise UserError(
+            f"{url}: this is not the listed file; its checksum differs. Try another source with --from."
+        ) from None
 
 
 class _SizeLimit:

@@ -54,7 +54,10 @@ class Offer:
 @cache
 def offers() -> dict[str, Offer]:
     with (ASSETS / "downloads.tsv").open(encoding="utf-8") as file:
-        rows = [Download(row["file"], int(row["bytes"]), row["sha256"], row["url"]) for row in csv.DictReader(file, delimiter="\t")]
+        rows = [
+            Download(row["file"], int(row["bytes"]), row["sha256"], row["url"])
+            for row in csv.DictReader(file, delimiter="\t")
+        ]
     return {
         name: Offer(name, *about, tuple(row for row in rows if row.file.startswith(f"{name}/")))
         for name, about in _ABOUT.items()

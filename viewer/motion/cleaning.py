@@ -1,7 +1,7 @@
 """Makes raw mocap on the humanoid fit to be cut up and joined: no T-poses, pops, wrong floor or sliding."""
 
 import numpy as np
-from scipy.ndimage import percentile_filter
+import scipy
 
 from viewer.motion import quaternions as quat
 from viewer.motion.clip import Clip
@@ -34,7 +34,9 @@ def cleaned(clip: Clip) -> list[Clip]:
 
 def _between_t_poses(positions: np.ndarray, fps: float) -> np.ndarray:
     """A start and an end in seconds. Performers stand in a T before and after a take, for calibration."""
-    hands, shoulders = (positions[:, [BODY.index(BONE[side + bone]) for side in SIDES]] for bone in ("Hand", "UpperArm"))
+    hands, shoulders = (
+        positions[:, [BODY.index(BONE[side + bone]) for side in SIDES]] for bone in ("Hand", "UpperArm")
+    )
     is_level = (np.abs(hands - shoulders)[..., 1] < 0.16).all(axis=1)
     is_still = smoothed(speeds(positions, fps).mean(axis=1), fps / 10) < 0.12
     spans = runs(is_level & is_still & (quat.length(hands[:, 0] - hands[:, 1]) > 1.3)) / fps
@@ -58,6 +60,9 @@ def _on_the_floor(clip: Clip) -> Clip:
     """The floor is wherever the body usually bottoms out, which may drift through a take."""
     positions = clip.world_positions()
     lowest = (positions[:, [BONE[bone] for bone in _CLEARANCES], 1] - list(_CLEARANCES.values())).min(axis=1)
-    floor = smoothed(percentile_filter(lowest, 35, round(1.5 * FPS), mode="reflect"), FPS / 4)[:, None] * quat.Y
+    floor = (
+        smoothed(scipy.ndimage.percentile_filter(lowest, 35, round(1.5 * FPS), mode="reflect"), FPS / 4)[:, None]
+        * quat.Y
+    )
     levelled = humanoid_clip(FPS, clip.rotations, clip.translations[:, 0] - floor)
     return with_feet_at(levelled, planted(positions[:, TOES] - floor[:, None], FPS))

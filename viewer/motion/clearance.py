@@ -50,7 +50,9 @@ def hand_depths(pose: WorldPose) -> np.ndarray:
 
 
 def _arm_points(pose: WorldPose, side: str) -> np.ndarray:
-    elbow, *hand = (pose.positions[:, BONE[side + bone]] for bone in ("LowerArm", "Hand", "MiddleProximal", "MiddleDistal"))
+    elbow, *hand = (
+        pose.positions[:, BONE[side + bone]] for bone in ("LowerArm", "Hand", "MiddleProximal", "MiddleDistal")
+    )
     return np.stack([(elbow + hand[0]) / 2, *hand], axis=1)
 
 
@@ -59,7 +61,9 @@ def _intrusions(
 ) -> tuple[np.ndarray, np.ndarray]:
     """For `points` (frames, count, 3): how deep each is in the part that it is deepest in, and the way out."""
     axes, radii = quat.to_matrix(pose.rotations[:, _CARRIERS]), _RADII[:, None] + np.float32(margin)
-    inside = (points[:, None] - pose.positions[:, _CARRIERS, None]) @ axes - _CENTRES[:, None]  # (frames, parts, count, 3)
+    inside = (points[:, None] - pose.positions[:, _CARRIERS, None]) @ axes - _CENTRES[
+        :, None
+    ]  # (frames, parts, count, 3)
     levels, normals = quat.length(inside / radii), inside / radii**2
     depths = (1 - levels) * np.maximum(levels, 0.2) / np.maximum(quat.length(normals), 0.2 / radii.min(axis=-1))
     ways_out = quat.normalise(normals) @ axes.swapaxes(-1, -2)

@@ -1,7 +1,7 @@
 """Locks the humanoid's feet: each is either planted or in a step, and never slides or sinks."""
 
 import numpy as np
-from scipy.ndimage import binary_closing, binary_opening
+import scipy
 
 from viewer.motion import quaternions as quat
 from viewer.motion.clip import Clip, to_local
@@ -27,7 +27,7 @@ def planted(balls: np.ndarray, fps: float) -> np.ndarray:
     bears_weight = strain == strain.min(axis=1, keepdims=True)
     down = (is_low & (moving < STILL_SPEED)) | (bears_weight & (heights < 1.6 * DOWN_HEIGHT))
     brief = np.ones((max(round(fps / 15), 1), 1), bool)
-    down = binary_opening(down | binary_closing(down, brief), brief)
+    down = scipy.ndimage.binary_opening(down | scipy.ndimage.binary_closing(down, brief), brief)
     result = np.empty_like(balls)
     for side in (0, 1):
         stands = _stands(balls[:, side, _GROUND], down[:, side], down[:, 1 - side], round(STEP_SECONDS * fps))

@@ -61,6 +61,8 @@ def _build() -> Skeleton:
 
 HUMANOID = _build()
 BONE = {name: index for index, name in enumerate(HUMANOID.names)}
+TWINS = [BONE[name.replace("left", "LEFT").replace("right", "left").replace("LEFT", "right")] for name in BONE]
+"""For each bone, the one that it becomes in a mirror."""
 BODY = [index for name, index in BONE.items() if not any(part in name for part in (*FINGERS, "Eye", "jaw"))]
 
 HEIGHT = float(HUMANOID.rest_positions[BONE["head"], 1] + HUMANOID.tip_offset(BONE["head"])[1])

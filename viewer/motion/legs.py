@@ -14,6 +14,14 @@ def hip_joints(rotations: np.ndarray, hips: np.ndarray) -> np.ndarray:
     return hips[:, None] + quat.rotate(rotations[:, :1], HUMANOID.offsets[THIGHS])
 
 
+def balls_of(local: np.ndarray, hips: np.ndarray) -> np.ndarray:
+    """(frames, 2, 3) from local rotations (frames, bones, 4), without the work of posing the rest of the body."""
+    offsets = HUMANOID.offsets[TOES]
+    for bones in (FEET, SHINS, THIGHS):
+        offsets = HUMANOID.offsets[bones] + quat.rotate(local[:, bones], offsets)
+    return hips[:, None] + quat.rotate(local[:, :1], offsets)
+
+
 def ankles_over(rotations: np.ndarray, balls: np.ndarray) -> np.ndarray:
     """Where the ankles must be, (frames, 2, 3), for the balls of the feet to be at `balls`."""
     return balls - quat.rotate(rotations[:, FEET], HUMANOID.offsets[TOES])

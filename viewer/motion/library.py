@@ -44,7 +44,9 @@ class Entry:
         """The usable stretches of every humanoid in it."""
         take = load_take(self.path, fps=self.fps or true_rate(content_hash(self.path)))
         if take.clip.duration > MAX_TAKE_SECONDS:
-            raise file_error(self.path, f"it lasts over {MAX_TAKE_SECONDS // 60} minutes. Check its frame rate, or split it.")
+            raise file_error(
+                self.path, f"it lasts over {MAX_TAKE_SECONDS // 60} minutes. Check its frame rate, or split it."
+            )
         humanoids = [(actor, bones) for actor, bones in zip(take.clip.actors(), take.bone_maps, strict=True) if bones]
         if not humanoids:
             raise file_error(self.path, "its skeleton is no humanoid's. Take it out of the library.")
@@ -90,12 +92,20 @@ def _take_names(library: Path) -> list[str]:
     names, seen = list[str](), 0
     for folder, subfolders, files in os.walk(library, followlinks=True):
         here = Path(folder).resolve()
-        subfolders[:] = [name for name in subfolders if name[0] != "." and not here.is_relative_to((here / name).resolve())]
+        subfolders[:] = [
+            name for name in subfolders if name[0] != "." and not here.is_relative_to((here / name).resolve())
+        ]
         paths = (Path(folder, name) for name in files if name[0] != ".")
-        names += [path.relative_to(library).as_posix() for path in paths if path.suffix.lower() in set(MOTION_SUFFIXES) - {".asf"}]
+        names += [
+            path.relative_to(library).as_posix()
+            for path in paths
+            if path.suffix.lower() in set(MOTION_SUFFIXES) - {".asf"}
+        ]
         seen += len(files) + 1
         if len(names) > MAX_TAKES or seen > MAX_ENTRIES:
-            raise file_error(library, f"over the limit of {MAX_TAKES:,} takes or {MAX_ENTRIES:,} files. Choose a subfolder.")
+            raise file_error(
+                library, f"over the limit of {MAX_TAKES:,} takes or {MAX_ENTRIES:,} files. Choose a subfolder."
+            )
     return names
 
 

@@ -26,7 +26,8 @@ class Move:
     style: str
     beats: int
     tempo: float  # beats a minute
-    role: str
+    role: str  # "opening", "ending" or none
+    repeats: bool  # a second one starts on the same side
     keys: dict[str, list[Key]]  # for every control, in order of time
 
     @property
@@ -52,11 +53,14 @@ def own_moves() -> dict[str, Move]:
         usual_tempo = style.pop("tempo")
         for name, table in style.items():
             beats, tempo, role = table.pop("beats"), table.pop("tempo", usual_tempo), table.pop("role", "")
-            keys = {control: sorted(_parse(text, beats, rig["arms"])) for control, text in (rig["rest"] | table).items()}
+            repeats = table.pop("repeats", False)
+            keys = {
+                control: sorted(_parse(text, beats, rig["arms"])) for control, text in (rig["rest"] | table).items()
+            }
             for side in SIDES:
                 if f"{side}_ankle" not in table and f"{side}_foot" in table:
                     keys[f"{side}_ankle"] = _rolling(keys[f"{side}_foot"])
-            moves[name] = Move(name, file.stem, beats, tempo, role, keys)
+            moves[name] = Move(name, file.stem, beats, tempo, role, repeats, keys)
     return moves
 
 

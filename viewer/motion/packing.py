@@ -37,5 +37,7 @@ class PackedClip:
         after, amount = np.minimum(before + 1, len(self) - 1), (frames - before).astype(np.float32)[:, None]
         start, end = (self.rotations[which].astype(np.float32) for which in (before, after))
         # Neighbouring frames are so close that a straight line is as good as an arc.
-        rotations = quat.normalise(start * (1 - amount)[..., None] + end * np.copysign(amount, quat.dot(start, end))[..., None])
+        rotations = quat.normalise(
+            start * (1 - amount)[..., None] + end * np.copysign(amount, quat.dot(start, end))[..., None]
+        )
         return humanoid_clip(fps or self.fps, rotations, self.hips[before] * (1 - amount) + self.hips[after] * amount)

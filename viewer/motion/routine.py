@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
+import scipy
 
 from viewer.motion.clip import Clip
 from viewer.motion.humanoid import SIDES
@@ -24,16 +25,18 @@ def perform(routine: Sequence[str], tempo: float, fps: float) -> Clip:
 
 
 def routine_controls(routine: Sequence[str], tempo: float, fps: float) -> Controls:
-    from scipy.interpolate import PchipInterpolator  # it never overshoots, so equal keys hold still
-
-    moves = [own_moves()[name].mirrored() if how else own_moves()[name] for name, _, how in (it.partition(" ") for it in routine)]
+    moves = [
+        own_moves()[name].mirrored() if how else own_moves()[name]
+        for name, _, how in (it.partition(" ") for it in routine)
+    ]
     beats = np.arange(round(sum(move.beats for move in moves) * 60 / tempo * fps)) / fps * tempo / 60
     controls: Controls = {}
+    spline = scipy.interpolate.PchipInterpolator  # it never overshoots, so equal keys hold still
     for name, track in _lay_out(moves).items():
         times, values = zip(*(_with_steps(track) if name.endswith("_foot") else track), strict=True)
         lags = np.broadcast_to(_ARM_LAG if name.endswith("_arm") else _LAG.get(name, 0), len(values[0]))
         curves = [
-            PchipInterpolator(times, column)(np.clip(beats - lag, times[0], times[-1]))
+            spline(times, column)(np.clip(beats - lag, times[0], times[-1]))
             for column, lag in zip(np.transpose(values), lags, strict=True)
         ]
         controls[name] = np.stack(curves, axis=-1)
@@ -46,7 +49,9 @@ def _lay_out(moves: list[Move]) -> dict[str, list[Key]]:
     tracks: dict[str, dict[float, list[float]]] = defaultdict(dict)
     start, turned, place = 0.0, 0.0, np.zeros(3)
     for move in moves:
-        origins = {"turn": turned, "hips": place} | {f"{side}_foot": place * (sign, 1, 1) for side, sign in SIDES.items()}
+        origins = {"turn": turned, "hips": place} | {
+            f"{side}_foot": place * (sign, 1, 1) for side, sign in SIDES.items()
+        }
         for name, keys in move.keys.items():
             tracks[name] |= {start + beat: np.add(values, origins.get(name, 0)).tolist() for beat, values in keys}
         start += move.beats

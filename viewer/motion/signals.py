@@ -1,6 +1,7 @@
 """Small tools for values that run along frames."""
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
 
 from viewer.motion import quaternions as quat
@@ -14,21 +15,22 @@ def eased(amount: ArrayLike) -> np.ndarray:
 
 def smoothed(values: np.ndarray, frames: float) -> np.ndarray:
     """A Gaussian blur along the first axis; `frames` is its standard deviation."""
-    from scipy.ndimage import gaussian_filter1d
-
-    return gaussian_filter1d(values, frames, axis=0, mode="nearest", truncate=3)
+    return scipy.ndimage.gaussian_filter1d(values, frames, axis=0, mode="nearest", truncate=3)
 
 
 def cushioned(values: np.ndarray, frames: float) -> np.ndarray:
     """A smooth curve that is hardly ever below `values`."""
-    from scipy.ndimage import maximum_filter1d
+    return smoothed(scipy.ndimage.maximum_filter1d(values, 2 * round(1.5 * frames) + 1, axis=0), frames)
 
-    return smoothed(maximum_filter1d(values, 2 * round(1.5 * frames) + 1, axis=0), frames)
+
+def unrolled(rotations: np.ndarray) -> np.ndarray:
+    """The same rotations, with signs that never jump from one frame to the next."""
+    flips = np.cumprod(np.where(quat.dot(rotations[1:], rotations[:-1]) < 0, -1, 1), axis=0, dtype=rotations.dtype)
+    return np.concatenate([rotations[:1], rotations[1:] * flips[..., None]])
 
 
 def smoothed_rotations(rotations: np.ndarray, frames: float) -> np.ndarray:
-    flips = np.cumprod(np.where(quat.dot(rotations[1:], rotations[:-1]) < 0, -1, 1), axis=0, dtype=rotations.dtype)
-    return quat.normalise(smoothed(np.concatenate([rotations[:1], rotations[1:] * flips[..., None]]), frames))
+    return quat.normalise(smoothed(unrolled(rotations), frames))
 
 
 def speeds(points: np.ndarray, fps: float) -> np.ndarray:

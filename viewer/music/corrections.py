@@ -21,7 +21,11 @@ def within(beats: Beats, span: tuple[float, float], correction: Correction) -> B
     room = inside.period / 2 if len(inside) > 1 else 0.1
     low = max(span[0], beats.times[before].max(initial=-np.inf) + room)
     high = min(span[1], beats.times[after].min(initial=np.inf) - room)
-    parts = [_picked(beats, before), _picked(inside, (inside.times >= low) & (inside.times <= high)), _picked(beats, after)]
+    parts = [
+        _picked(beats, before),
+        _picked(inside, (inside.times >= low) & (inside.times <= high)),
+        _picked(beats, after),
+    ]
     result = Beats(np.concatenate([part.times for part in parts]), np.concatenate([part.positions for part in parts]))
     if len(result) < 2:
         raise UserError("That would leave fewer than two beats. Tap along to make some.")

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from scipy.special import expit
+import scipy
 
 from viewer.music.beats import NO_BEATS, Beats
 from viewer.music.network import QUIETEST, WEIGHTS_FILE, beat_odds
@@ -41,7 +41,7 @@ def with_found_beats(song: Song, progress: Progress = unwatched, warn: bool = Tr
             return replace(song, beats=Beats(stored["times"], stored["positions"]), odds=stored["odds"])
 
     song = cached(cache_key("beats", VERSION, WEIGHTS_FILE, sound.file.name) + ".npz", write, read)
-    chances = expit(song.odds[(song.beats.times * FRAME_RATE).round().astype(int), 0])
+    chances = scipy.special.expit(song.odds[(song.beats.times * FRAME_RATE).round().astype(int), 0])
     if warn and len(chances) and np.percentile(chances, 75) < CLEAR:
         log.warning(f"{song.title} has no clear beat, so its beats are a guess. Tap along, or give them with --beats.")
     return song
@@ -59,10 +59,15 @@ def song_spectrum(sound: Sound, progress: Progress = unwatched) -> Spectrum:
     return cached(cache_key("spectrum", VERSION, sound.file.name) + ".npz", write, read)
 
 
-def _find_beats(spectrum: Spectrum, odds: np.ndarray) -> Beats:
+def audible_span(spectrum: Spectrum) -> tuple[float, float] | None:
+    """Seconds from the first sound to the last, unless all is silent."""
     loudness = spectrum.bands.mean(axis=1)
     audible = np.flatnonzero(loudness > max(FAINT * np.percentile(loudness, 95), 3 * QUIETEST)) / FRAME_RATE
-    if not len(audible):
+    return (audible[0], audible[-1]) if len(audible) else None
+
+
+def _find_beats(spectrum: Spectrum, odds: np.ndarray) -> Beats:
+    if not (audible := audible_span(spectrum)):
         return NO_BEATS
     times = follow_pulse(odds[:, 0])
     return count_bars(times[(times > audible[0] - 0.07) & (times < audible[-1])], odds)

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d, uniform_filter1d
+import scipy
 
 from assets import ASSETS
 from viewer.music.spectrum import FRAME_RATE, Spectrum
@@ -29,8 +29,8 @@ def beat_odds(spectrum: Spectrum) -> np.ndarray:
 
 def features_of(spectrum: Spectrum) -> np.ndarray:
     """(frames, features): levels, onsets and changes of harmony. None depends on the volume or the key."""
-    loudness = uniform_filter1d(spectrum.bands.mean(axis=1), FRAME_RATE // 2)
-    level = uniform_filter1d(maximum_filter1d(loudness, 4 * FRAME_RATE), 4 * FRAME_RATE)
+    loudness = scipy.ndimage.uniform_filter1d(spectrum.bands.mean(axis=1), FRAME_RATE // 2)
+    level = scipy.ndimage.uniform_filter1d(scipy.ndimage.maximum_filter1d(loudness, 4 * FRAME_RATE), 4 * FRAME_RATE)
     level = np.maximum(level, QUIETEST)[:, None]
     bands, pitches = np.log1p(spectrum.bands * (6 / level)), np.log1p(spectrum.pitches / level)
     half_octaves = np.stack([pitches, 8 * _rises(pitches)]).reshape(2, len(pitches), -1, 6).mean(axis=3)
@@ -60,7 +60,7 @@ def _rises(levels: np.ndarray) -> np.ndarray:
 
 def _change(chroma: np.ndarray, frames: int) -> np.ndarray:
     """The cosine distance between the `frames` before each frame and the `frames` from it on."""
-    means = uniform_filter1d(np.pad(chroma, [(frames, frames), (0, 0)]), frames, axis=0) + 0.02
+    means = scipy.ndimage.uniform_filter1d(np.pad(chroma, [(frames, frames), (0, 0)]), frames, axis=0) + 0.02
     means /= np.linalg.norm(means, axis=1, keepdims=True)
     before, after = (means[start + frames // 2 :][: len(chroma)] for start in (0, frames))
     return np.sqrt(np.maximum(1 - np.einsum("fc,fc->f", before, after), 0))

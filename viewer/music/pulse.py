@@ -1,8 +1,7 @@
 """From the network's odds to beats: the likeliest path through tempo and time, then through bars."""
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
-from scipy.special import expit
+import scipy
 
 from viewer.music.beats import Beats
 from viewer.music.spectrum import FRAME_RATE
@@ -17,7 +16,9 @@ BAR_BREAK = 9.0  # the cost of a bar that is cut short, or of a change of metre
 
 def follow_pulse(odds: np.ndarray, period: float | None = None) -> np.ndarray:
     """Beat times from the log odds of a beat in each frame, within a tenth of `period` seconds if that is given."""
-    periods = PERIODS if period is None else np.arange(round(0.9 * period * TICK_RATE), round(1.1 * period * TICK_RATE) + 1)
+    periods = (
+        PERIODS if period is None else np.arange(round(0.9 * period * TICK_RATE), round(1.1 * period * TICK_RATE) + 1)
+    )
     ticks = np.arange(2 * len(odds) - 1)
     evidence = np.interp(ticks / 2, np.arange(len(odds)), odds) + EAGERNESS
     # The missed beats of a lull cost by the second, so the tempo carries on through it rather than slowing.
@@ -49,12 +50,14 @@ def _steadied(times: np.ndarray) -> np.ndarray:
     if len(times) < 3:
         return times
     mirrored = np.pad(times, 8, mode="reflect", reflect_type="odd")
-    return np.maximum(times + np.clip(gaussian_filter1d(mirrored, 2)[8:-8] - times, -0.01, 0.01), 0)
+    return np.maximum(times + np.clip(scipy.ndimage.gaussian_filter1d(mirrored, 2)[8:-8] - times, -0.01, 0.01), 0)
 
 
 def count_bars(times: np.ndarray, odds: np.ndarray) -> Beats:
     """Gives each beat its place in the bar, from the network's two log odds (frames, 2)."""
-    beat, downbeat = (np.interp(times * FRAME_RATE, np.arange(len(odds)), expit(column)) for column in odds.T)
+    beat, downbeat = (
+        np.interp(times * FRAME_RATE, np.arange(len(odds)), scipy.special.expit(column)) for column in odds.T
+    )
     share = np.clip((downbeat + 0.01) / (beat + 0.04), 0.02, 0.98)
     places = np.concatenate([np.arange(metre) + 1 for metre in METRES])
     metres = np.repeat(list(METRES), list(METRES))

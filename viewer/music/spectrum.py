@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+import scipy
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.fft import rfft, rfftfreq
 
 from viewer.music.sound import FULL_SCALE, RATE
 from viewer.progress import Progress, unwatched
@@ -58,13 +58,13 @@ def _pitch_edges() -> tuple[float, ...]:
 def _filtered(wave: np.ndarray, hop: int, width: int, edges: tuple[float, ...]) -> np.ndarray:
     window, filters = _filter_bank(hop * FRAME_RATE, width, edges)
     frames = sliding_window_view(wave, width)[_MARGIN * hop - width // 2 :: hop]
-    return np.abs(rfft(frames * window)[:, : len(filters)]) @ filters
+    return np.abs(scipy.fft.rfft(frames * window)[:, : len(filters)]) @ filters
 
 
 @cache
 def _filter_bank(rate: int, width: int, edges: tuple[float, ...]) -> tuple[np.ndarray, np.ndarray]:
     """A window, and triangular filters (bins, filters) that are never narrower than a bin."""
-    hertz = rfftfreq(width, 1 / rate)
+    hertz = scipy.fft.rfftfreq(width, 1 / rate)
     centres = np.array(edges[1:-1])
     reach = np.maximum(np.subtract(edges[2:], edges[:-2]) / 2, hertz[1])
     filters = np.maximum(1 - np.abs(hertz[hertz <= edges[-1], None] - centres) / reach, 0)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d, maximum_filter1d
+import scipy
 
 from viewer.music.beats import Beats
 from viewer.music.spectrum import FRAME_RATE, Spectrum
@@ -60,13 +60,17 @@ def find_structure(spectrum: Spectrum, beats: Beats) -> Structure:
         return (sums[last] - sums[first]) / np.maximum(last - first, 1)[:, None]
 
     timbre, rises = by_beat(bands), by_beat(attacks)
-    struck = np.interp(beats.times * FRAME_RATE - 1, np.arange(len(attacks)), maximum_filter1d(attacks.mean(axis=1), 5))
+    struck = np.interp(
+        beats.times * FRAME_RATE - 1, np.arange(len(attacks)), scipy.ndimage.maximum_filter1d(attacks.mean(axis=1), 5)
+    )
     strengths = 0.6 * _share_of_peak(struck) + np.select([beats.positions == 1, beats.positions % 2 == 1], [0.4, 0.2])
-    decibels = 20 * np.log10(_share_of_peak(gaussian_filter1d(by_beat(spectrum.bands).mean(axis=1), 1)) + 1e-6)
-    busy = _share_of_peak(gaussian_filter1d(rises.mean(axis=1), 1))
+    decibels = 20 * np.log10(
+        _share_of_peak(scipy.ndimage.gaussian_filter1d(by_beat(spectrum.bands).mean(axis=1), 1)) + 1e-6
+    )
+    busy = _share_of_peak(scipy.ndimage.gaussian_filter1d(rises.mean(axis=1), 1))
     energies = 0.7 * np.clip(1 - decibels / QUIET, 0, 1) + 0.3 * busy
     bass = rises[:, :_BASS].mean(axis=1) / (rises[:, :_BASS].mean(axis=1) + rises[:, _BASS:].mean(axis=1) + 1e-6)
-    drive = np.clip(gaussian_filter1d(rises[:, -12:].mean(axis=1), 2) / 0.06, 0, 1)
+    drive = np.clip(scipy.ndimage.gaussian_filter1d(rises[:, -12:].mean(axis=1), 2) / 0.06, 0, 1)
 
     chroma = by_beat(np.log1p(spectrum.pitches / level)).reshape(len(beats), -1, 12).sum(axis=1)
     colours = np.hstack([_scores(timbre.reshape(len(beats), -1, 4).mean(axis=2)), 0.7 * _scores(chroma, centred=True)])
@@ -92,7 +96,9 @@ def _phrases(beats: Beats, colours: np.ndarray) -> list[range]:
     novelty = np.zeros(len(edges))
     for index, edge in enumerate(edges[1:-1], 1):
         for reach in (4, 16):
-            novelty[index] += np.linalg.norm(colours[max(edge - reach, 0) : edge].mean(0) - colours[edge : edge + reach].mean(0))
+            novelty[index] += np.linalg.norm(
+                colours[max(edge - reach, 0) : edge].mean(0) - colours[edge : edge + reach].mean(0)
+            )
     novelty = (novelty - np.median(novelty)) / (novelty.std() + 0.1)
 
     scores, origins = np.zeros(len(edges)), np.zeros(len(edges), int)

@@ -66,15 +66,32 @@ def tube(key: str, rings: np.ndarray, axis: int, sides: int, squareness: float =
     outline = circle / (np.abs(circle) ** squareness).sum(axis=1, keepdims=True) ** (1 / squareness)
     points = np.repeat(rings[1:-1, None, :3], sides, axis=1)
     points[..., np.delete([0, 1, 2], axis)] += outline * rings[1:-1, None, 3:]
-    positions = np.concatenate([rings[:1, :3], points.reshape(-1, 3), rings[-1:, :3]])
+    return _skinned_over(key, rings[[0, -1], :3], points[:, ::-1] if axis == 1 else points)
 
+
+def rod(key: str, stations: np.ndarray, sides: int, flat: np.ndarray = quat.X) -> Mesh:
+    """A closed tube that bends through `stations` (count, 5). The first and last are its poles.
+
+    A station is its centre, its radius in the direction nearest to `flat`, and its radius across that.
+    """
+    along = quat.normalise(np.gradient(stations[1:-1, :3], axis=0))
+    first = quat.normalise(quat.flatten(flat, along))
+    angles = (np.arange(sides) * 2 * np.pi / sides)[:, None, None]
+    offsets = (
+        np.cos(angles) * first * stations[1:-1, 3:4] + np.sin(angles) * np.cross(along, first) * stations[1:-1, 4:]
+    )
+    return _skinned_over(key, stations[[0, -1], :3], (stations[1:-1, :3] + offsets).swapaxes(0, 1))
+
+
+def _skinned_over(key: str, poles: np.ndarray, points: np.ndarray) -> Mesh:
+    """`points` (rings, sides, 3) run counter-clockwise, as seen from the second pole."""
+    positions, sides = np.concatenate([poles[:1], points.reshape(-1, 3), poles[1:]]), points.shape[1]
     grid = np.pad(1 + np.arange(len(positions) - 2).reshape(-1, sides), [(1, 1), (0, 0)])
     grid[-1] = len(positions) - 1
     beside = np.roll(grid, -1, axis=1)
     lower = np.stack([grid[1:-1], beside[1:-1], beside[2:]], axis=-1)
     upper = np.stack([grid[:-2], beside[1:-1], grid[1:-1]], axis=-1)
-    triangles = np.concatenate([lower, upper]).reshape(-1, 3)
-    return smooth_mesh(key, positions, triangles[:, ::-1] if axis == 1 else triangles)
+    return smooth_mesh(key, positions, np.concatenate([lower, upper]).reshape(-1, 3))
 
 
 def rounded(rings: np.ndarray, passes: int) -> np.ndarray:

@@ -25,6 +25,7 @@ class Option:
     step: float = 0.01  # for each pixel of a drag
     suffixes: tuple[str, ...] = ()  # of the files that belong here when they are opened or dropped
     rebuilds: bool = False  # `Scene.build` reads it
+    belongs_to: str = ""  # a file setting; another file there resets this one
     per: str = ""  # a tuple with a value for each item of that other setting, or one value for them all
     fallback: Any = None  # for an item that a `per` tuple has no value for
 
@@ -61,7 +62,11 @@ class Settings:
 
     music: Path | None = option(None, "the song", suffixes=AUDIO_SUFFIXES, rebuilds=True)
     beats: Path | None = option(
-        None, "the song's beats: seconds, and position in the bar", suffixes=BEATS_SUFFIXES, rebuilds=True
+        None,
+        "the song's beats: seconds, and position in the bar",
+        suffixes=BEATS_SUFFIXES,
+        rebuilds=True,
+        belongs_to="music",
     )
     seed: int = option(0, "picks a variation, in a scene that has any", limits=(0, 999_999_999), rebuilds=True)
 

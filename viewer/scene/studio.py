@@ -16,7 +16,7 @@ WALL_RADIUS = 500  # likewise; the camera never gets outside
 
 
 @cache
-def _walls() -> Mesh:
+def walls() -> Mesh:
     outside = sphere("walls", np.zeros(3), 1, 4)
     return replace(outside, triangles=outside.triangles[:, ::-1])
 
@@ -35,7 +35,7 @@ def studio(centre: Vector, spread: float, size: float = PERSON) -> list[Model]:
     pool, origin, white = spread + 0.75 * size, np.array([[[centre[0], 0, centre[2]]]]), np.ones((1, 4))
     return [
         Model(_disc(), placed(origin, scales=FLOOR_RADIUS * pool), white, "studio_floor", {"cell": cell}, casts=False),
-        Model(_walls(), placed(origin, scales=WALL_RADIUS * pool), white, "studio_wall", casts=False),
+        Model(walls(), placed(origin, scales=WALL_RADIUS * pool), white, "studio_wall", casts=False),
     ]
 
 

@@ -7,10 +7,7 @@ from typing import Literal
 from platformdirs import PlatformDirs
 
 
-def user_folder(kind: Literal["config", "state", "cache"]) -> Path:
+def user_folder(kind: Literal["config", "state", "cache", "data"]) -> Path:
     if home := os.environ.get("BEATSTAGE_HOME"):
         return Path(home).absolute() / kind
-    folders = PlatformDirs("beatstage", appauthor=False)
-    return {"config": folders.user_config_path, "state": folders.user_state_path, "cache": folders.user_cache_path}[
-        kind
-    ]
+    return Path(getattr(PlatformDirs("beatstage", appauthor=False), f"user_{kind}_dir"))

@@ -68,4 +68,5 @@ def _folders() -> Iterator[Finding]:
     used = sum(entry.stat().st_size for entry in cache_folder().iterdir())
     yield "Preferences", str(user_folder("config"))
     yield "Last setup", str(user_folder("state"))
+    yield "Libraries", str(user_folder("data"))
     yield "Cache", f"{cache_folder()}, {used / MEGABYTE:.0f} of {CAP_BYTES / MEGABYTE:.0f} MB"

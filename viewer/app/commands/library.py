@@ -24,7 +24,9 @@ def run(arguments: Namespace, scenes: Sequence[SceneType]) -> None:
         _list()
         return
     if arguments.mirror and not arguments.mirror.lower().startswith(("http://", "https://")):
-        raise UserError(f"--from {quoted(arguments.mirror)} is no web address. For a folder of your own, use --library.")
+        raise UserError(
+            f"--from {quoted(arguments.mirror)} is no web address. For a folder of your own, use --library."
+        )
     for name in [arguments.name] if arguments.name else offers():
         with progress_bar() as progress:
             folder = fetch_library(name, arguments.mirror, progress)
@@ -36,7 +38,11 @@ def _list() -> None:
     styles = Counter(move.style for move in own_moves().values())
     rows = [(1, "built-in", f"{styles.total()} keyframed moves: {', '.join(styles)}")]
     for offer in offers().values():
-        place = one_line(str(offer.folder)) if offer.is_fetched else f"Not fetched: run `beatstage library get {offer.name}`"
+        place = (
+            one_line(str(offer.folder))
+            if offer.is_fetched
+            else f"Not fetched: run `beatstage library get {offer.name}`"
+        )
         lines = (f"{offer.summary}, {offer.size / MEGABYTE:.0f} MB", place, offer.credit)
         rows.append((0 if offer.is_fetched else 2, offer.name, f"\n{'':12}".join(lines)))
     for _, name, about in sorted(rows):

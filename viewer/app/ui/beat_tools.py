@@ -72,7 +72,10 @@ class BeatTools:
             text(f"{len(self._taps)} taps", ACCENT)
         else:
             tempo = f"{60 / beats.period:.1f} bpm" if len(beats) > 1 else "No beats"
-            text(tempo + ", corrected" * self._stage.is_corrected + ". In the loop only." * bool(self._transport.loop), MUTED)
+            text(
+                tempo + ", corrected" * self._stage.is_corrected + ". In the loop only." * bool(self._transport.loop),
+                MUTED,
+            )
 
     def _finish_taps(self) -> None:
         taps, self._taps, scene = self._taps, [], self._stage.scene

@@ -66,7 +66,9 @@ def _sources(packages: Path, held_out: str) -> Iterator[tuple[str, Path, str]]:
 
 
 def _render(kind: str, source: Path, target: Path) -> None:
-    if not target.exists() and (example := _example(kind, source, np.random.default_rng(zlib.crc32(target.name.encode())))):
+    if not target.exists() and (
+        example := _example(kind, source, np.random.default_rng(zlib.crc32(target.name.encode())))
+    ):
         example.save(target)
 
 

@@ -26,7 +26,9 @@ _TEMPOS = {  # by a word in the style's name
 
 
 def style_files() -> list[Path]:
-    return sorted(path for path in STYLES.glob("*/*.mma") if not re.search("metronome|count|none|ending|intro", path.stem))
+    return sorted(
+        path for path in STYLES.glob("*/*.mma") if not re.search("metronome|count|none|ending|intro", path.stem)
+    )
 
 
 def make_up(style: Path, random: np.random.Generator) -> Piece | None:
@@ -49,12 +51,17 @@ def make_up(style: Path, random: np.random.Generator) -> Piece | None:
     if (piece.notes["channel"] == DRUMS).all():
         notes += _riff(degrees, per_bar, random)
         rock = re.search("mtl|thr|punk|hrk|rock", style.stem)
-        programs |= {1: int(random.choice([29, 30] if rock else [4, 27, 50, 62, 81, 90])), 2: int(random.integers(33, 40))}
+        programs |= {
+            1: int(random.choice([29, 30] if rock else [4, 27, 50, 62, 81, 90])),
+            2: int(random.integers(33, 40)),
+        }
     if random.random() < 0.7:
         notes += _tune(degrees, per_bar, random)
         programs[0] = int(random.choice(_TUNE_PROGRAMS))
     tempos = next(span for words, span in _TEMPOS.items() if re.search(words, style.stem.lower()))
-    return replace(piece, notes=np.array(notes, NOTE), programs=programs, tempo=random.uniform(*tempos), per_bar=per_bar)
+    return replace(
+        piece, notes=np.array(notes, NOTE), programs=programs, tempo=random.uniform(*tempos), per_bar=per_bar
+    )
 
 
 def _rhythm(beats: int, density: float, random: np.random.Generator) -> list[tuple[float, float]]:

@@ -72,7 +72,9 @@ def perform(piece: Piece, seconds: float, random: np.random.Generator) -> Exampl
     slow, quick = (gaussian_filter1d(random.standard_normal(count + 1), width) * width**0.5 for width in (6, 0.8))
     drift = np.linspace(0, random.choice([0, 0, 0, 0, 0.15, -0.15]), count + 1)
     times = np.cumsum(60 / tempo * np.exp(drift + (looseness + random.choice([0, 0.015])) * (slow + quick)))
-    starts, ends = (np.interp(notes["beat"] + offset - first, np.arange(count + 1), times) for offset in (0, notes["length"]))
+    starts, ends = (
+        np.interp(notes["beat"] + offset - first, np.arange(count + 1), times) for offset in (0, notes["length"])
+    )
     starts += random.normal(0, random.choice([0, 0.004, 0.01]), len(notes))
     samples = _synthesise(notes, starts, np.maximum(ends, starts + 0.03), programs, random)
     return Example.heard(samples, Beats(times[:-1] + 0.005, np.arange(count) % piece.per_bar + 1))  # attacks take 5 ms
@@ -97,8 +99,19 @@ def _synthesise(
     with tempfile.TemporaryDirectory() as folder:
         mido.MidiFile(ticks_per_beat=500, tracks=[track]).save(f"{folder}/in.mid")  # a tick is a millisecond
         font = Path("/usr/share/sounds/sf2") / random.choice(SOUND_FONTS)
-        options = f"-niq -C0 -T raw -O s16 -r {RATE // 2} -g 0.4 -o synth.dynamic-sample-loading=1 -o synth.polyphony=64"
-        command = ["fluidsynth", *options.split(), "-o", f"synth.default-soundfont={font}", "-F", "out.raw", font, "in.mid"]
+        options = (
+            f"-niq -C0 -T raw -O s16 -r {RATE // 2} -g 0.4 -o synth.dynamic-sample-loading=1 -o synth.polyphony=64"
+        )
+        command = [
+            "fluidsynth",
+            *options.split(),
+            "-o",
+            f"synth.default-soundfont={font}",
+            "-F",
+            "out.raw",
+            font,
+            "in.mid",
+        ]
         subprocess.run(command, cwd=folder, check=True, capture_output=True)
         halved = np.fromfile(f"{folder}/out.raw", "<i2").reshape(-1, 2)  # the spectrum reads no higher rate
     return halved.repeat(2, axis=0)[: round((ends.max() + 1) * RATE)]

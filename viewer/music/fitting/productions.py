@@ -43,7 +43,9 @@ def play_module(path: Path) -> Example | None:
     if (np.diff(numbers) % (4 * per_beat) != 1).sum() > 1 or np.std(np.log(row_seconds)) > 0.15:
         return None
     on_beat = numbers % per_beat == 0
-    return Example.heard(blocks[: len(rows)].reshape(-1, 2), Beats(times[on_beat], numbers[on_beat] // per_beat % 4 + 1))
+    return Example.heard(
+        blocks[: len(rows)].reshape(-1, 2), Beats(times[on_beat], numbers[on_beat] // per_beat % 4 + 1)
+    )
 
 
 def render_project(path: Path) -> Example | None:
@@ -67,7 +69,9 @@ def render_project(path: Path) -> Example | None:
         lmms("render", song, "-o", wave, "-i", "linear")
         if not wave.exists():
             return None
-        return Example.heard(_decoded(wave)[: round(4 * PROJECT_BARS * 60 / tempo * RATE)], Beats.steady(4 * PROJECT_BARS, tempo, 4))
+        return Example.heard(
+            _decoded(wave)[: round(4 * PROJECT_BARS * 60 / tempo * RATE)], Beats.steady(4 * PROJECT_BARS, tempo, 4)
+        )
 
 
 def mix_charted_song(chart: Path) -> Example:

@@ -61,7 +61,10 @@ def _batches(paths: list[Path], random: np.random.Generator) -> Iterator[list[np
     chances = np.array([SHARES[kind] / counts[kind] for kind in kinds])
     while True:
         pairs = random.choice(len(examples), (BATCH, 2), p=chances / chances.sum())
-        yield [np.concatenate(part) for part in zip(*(varied(examples[a], examples[b], random) for a, b in pairs), strict=True)]
+        yield [
+            np.concatenate(part)
+            for part in zip(*(varied(examples[a], examples[b], random) for a, b in pairs), strict=True)
+        ]
 
 
 def _first_weights(features: int, random: np.random.Generator) -> dict[str, np.ndarray]:

@@ -1,0 +1,144 @@
+"""Plans a whole song, phrase by phrase: variety, motifs that return, ways across the floor, and the user's edits."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from scenes.dancer.counts import Phrase
+from scenes.dancer.interpreter import Interpreter
+from scenes.dancer.matching import NOWHERE, Brief, Segment, Stance, fit_costs, match_phrase, phase_costs
+from scenes.dancer.repertoire import Repertoire
+from viewer.progress import Progress, unwatched
+
+Steps = Mapping[int, Segment]  # of one phrase, by the count that each starts on
+
+# For each count:
+WHIM = 0.22  # the standard deviation of the seed's liking for a move
+WEAR, FADING = 0.9, 0.86  # the cost of a move that was just danced, and what is left of that after a phrase
+RECALL, PINNED, FORBIDDEN = 2.0, 100.0, 30.0
+# For each segment:
+ROLE = 9.0  # the reward for an opening or an ending in its place
+STYLE_CHANGE = 3.5  # within a section
+TURN_REWARD = 2.0  # for each phrase since the last turn
+MOTIF_REST = 3  # phrases from one recall to the next
+QUIET_START = 0.45  # the energy under which a song starts with an opening
+_CORNERS = np.array([0.2 + 1.3j, 0.2 - 1.3j, 1.1, -0.5 + 1.1j, -0.5 - 1.1j, -0.9])
+
+
+@dataclass
+class Choreographer:
+    repertoire: Repertoire
+    phrases: Sequence[Phrase]
+    interpreter: Interpreter
+    seed: int
+    _dance: list[list[Segment]] = field(default_factory=list)
+    _stances: list[Stance] = field(default_factory=lambda: [Stance()])  # before each phrase, and after the last
+
+    def plan(
+        self, rerolls: Counter[int], pins: Mapping[int, Steps], progress: Progress = unwatched
+    ) -> list[list[Segment]]:
+        """The segments of each phrase. An edit changes its own phrase, and a pin also those that must lead to it."""
+        self._compose(progress)
+        for index in sorted(rerolls):
+            rejected: list[Segment] = []
+            for roll in range(1, rerolls[index] + 1):
+                rejected = [*self._dance[index], *rejected][:12]
+                self._revise(index, roll, rejected)
+        moved = [index for index, steps in pins.items() if list(steps.values()) != self._dance[index]]
+        for index in moved:
+            self._revise(index, pinned=pins[index])
+        for index in sorted({index + step for index in moved for step in (-1, 1)} - {*pins, *rerolls}):
+            if 0 <= index < len(self.phrases):
+                self._revise(index)
+        return self._dance
+
+    def _compose(self, progress: Progress) -> None:
+        random, motifs = np.random.default_rng(self.seed), self._motifs()
+        wear, since_turn, destination = self._no_wear(), 1, 0j
+        for index, phrase in enumerate(self.phrases):
+            progress("Choreographing", index / len(self.phrases))
+            if index % 2 or index == len(self.phrases) - 1:
+                is_home = abs(self._stances[-1].place) > 0.8 and (
+                    index == len(self.phrases) - 1 or random.random() < 0.5
+                )
+                away = _CORNERS[np.abs(_CORNERS - self._stances[-1].place) > 1]
+                destination = 0j if is_home or index > len(self.phrases) - 2 else complex(random.choice(away))
+            brief = self._brief(index, wear, destination, TURN_REWARD * since_turn * (0.4 + phrase.energies.mean()))
+            if index in motifs:
+                brief = replace(brief, turn_reward=0, style_changes=(0, 0))
+                _favour(brief, _by_count(self._dance[motifs[index]]), RECALL + WEAR)
+            segments, stance = match_phrase(self.repertoire, brief)
+            self._dance.append(segments)
+            self._stances.append(stance)
+            wear = FADING * wear + self._wear_of(segments)
+            headings = self.repertoire.marks["heading"]
+            spins = (abs(headings[each.first + each.length] - headings[each.first]) for each in segments)
+            since_turn = 0 if max(spins) > 1.5 * np.pi else min(since_turn + 1, 4)
+
+    def _revise(self, index: int, roll: int = 0, rejected: Sequence[Segment] = (), pinned: Steps | None = None) -> None:
+        """Matches one phrase again, between its neighbours as they are."""
+        nearby = (other for other in range(max(index - 4, 0), min(index + 5, len(self.phrases))) if other != index)
+        wear = sum((self._wear_of(self._dance[other]) for other in nearby), 3 * self._wear_of(rejected))
+        brief = self._brief(index, wear, self._stances[index + 1].place, 0, roll)
+        _favour(brief, pinned or {}, PINNED)
+        exit_mark = self._dance[index + 1][0].first if index + 1 < len(self.phrases) else NOWHERE
+        self._dance[index], self._stances[index + 1] = match_phrase(
+            self.repertoire, replace(brief, exit_mark=exit_mark)
+        )
+
+    def _brief(self, index: int, wear: np.ndarray, destination: complex, turn_reward: float, roll: int = 0) -> Brief:
+        repertoire, phrase, marks = self.repertoire, self.phrases[index], self.repertoire.marks
+        whims = np.random.default_rng([self.seed, index, roll]).normal(0, WHIM, (len(wear), 2))
+        liking = (whims[:, :1] + 0.3 * whims[:, 1:] * (-1, 1) + WEAR * wear[:, None])[
+            marks["spot"], marks["mirrored"].view("i1")
+        ]
+        costs = fit_costs(repertoire, phrase, self.interpreter(phrase))
+        costs += liking + FORBIDDEN * ~repertoire.in_style[marks["take"]]
+
+        start_costs = phase_costs(repertoire, len(phrase)) + FORBIDDEN * (repertoire.roles != "")
+        if index == 0 and phrase.energies[:8].mean() < QUIET_START and len(self.phrases) > 2:
+            start_costs[0, repertoire.roles == "opening"] = -ROLE
+        if index == len(self.phrases) - 1:
+            ends_the_song = np.arange(len(phrase))[:, None] + marks["room"][repertoire.starts] == len(phrase)
+            start_costs[ends_the_song & (repertoire.roles == "ending")] = -ROLE
+        goes_on = index > 0 and phrase.section.kind == self.phrases[index - 1].section.kind
+        style_changes = (STYLE_CHANGE * goes_on * (0.3 if self._opens_section(index) else 1), STYLE_CHANGE)
+        return Brief(costs, start_costs, self._stances[index], destination, float(turn_reward), style_changes)
+
+    def _motifs(self) -> dict[int, int]:
+        """For the first phrase of each chorus that returns, the phrase in which its motif was first danced."""
+        usual = np.median([phrase.section.energy for phrase in self.phrases])
+        firsts: dict[int, int] = {}
+        motifs, latest = {}, {}
+        for index, phrase in enumerate(self.phrases[:-1]):
+            kind = phrase.section.kind
+            if self._opens_section(index) and phrase.section.energy >= usual - 0.02:
+                if kind not in firsts:
+                    firsts[kind] = latest[kind] = index
+                elif index - latest[kind] >= MOTIF_REST and len(motifs) < index / 3:
+                    motifs[index], latest[kind] = firsts[kind], index
+        return motifs
+
+    def _opens_section(self, index: int) -> bool:
+        return index == 0 or self.phrases[index].section != self.phrases[index - 1].section
+
+    def _no_wear(self) -> np.ndarray:
+        return np.zeros(self.repertoire.marks["spot"].max() + 1)
+
+    def _wear_of(self, segments: Sequence[Segment]) -> np.ndarray:
+        wear = self._no_wear()
+        for segment in segments:
+            wear[self.repertoire.marks["spot"][segment.first :][: segment.length]] = 1
+        return wear
+
+
+def _by_count(segments: Sequence[Segment]) -> Steps:
+    return dict(zip(np.cumsum([0, *(segment.length for segment in segments)]).tolist(), segments, strict=False))
+
+
+def _favour(brief: Brief, steps: Steps, reward: float) -> None:
+    for count, segment in steps.items():
+        along = np.arange(max(min(segment.length, len(brief.costs) - count), 0))
+        brief.costs[count + along, segment.first + along] -= reward

@@ -1,0 +1,165 @@
+"""The dancer scene."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from assets import ASSETS
+from scenes.dancer import editing, inspector, troupe
+from scenes.dancer.dance import Dance, choreograph, phrase_at
+from scenes.dancer.lights import Mood, lighting, mood_at, scenery
+from scenes.dancer.settings import DancerSettings
+from scenes.dancer.shots import camera_at, followed
+from scenes.dancer.skeleton import skeleton
+from viewer.motion import quaternions as quat
+from viewer.motion.clip import BLOCK_FRAMES, Clip
+from viewer.motion.formats.npz import Points
+from viewer.motion.formats.source import Layout, Source
+from viewer.motion.humanoid import BODY, HUMANOID
+from viewer.motion.signals import eased
+from viewer.music.song import Song, play_score
+from viewer.progress import Progress
+from viewer.scene.figure import floor_shading, skinning
+from viewer.scene.frame import Disc, Frame, Label, Model, Shape
+from viewer.scene.mannequin import mannequin
+from viewer.scene.panel import Lane, Section
+from viewer.scene.protocol import Event, KeyPress, Scene
+
+SPLIT_PLACES = np.array([(-2.2, 0, 0), (0, 0, 0), (2.2, 0, 0)])
+SPLIT_NAMES = ("Unwarped", "Aligned", "Accented")
+CATCH_UP = 0.4  # seconds in which the unwarped dancer rejoins the others at each phrase
+CHORUS_TINT = (0.5, 0.52, 0.6, 1)  # of all but the lead
+
+
+class Dancer(Scene[DancerSettings]):
+    name = "dancer"
+    title = "Dancer"
+    summary = "Drop in any song, and a figure dances to it."
+    settings_type = DancerSettings
+    thumbnail_time = 33.7
+    builds_on_beats = True
+    keys: ClassVar = {
+        "X": "Re-roll this phrase",
+        "P": "Pin this phrase, or free it",
+        "N": "Another dance",
+        "K": "Skeleton or mannequin",
+        "[ ]": "Fewer or more dancers",
+        "V": "Split view",
+    }
+
+    @classmethod
+    def soundtrack(cls, settings: DancerSettings, progress: Progress) -> Song:
+        return play_score(ASSETS / "song.toml", progress)
+
+    @classmethod
+    def build(cls, settings: DancerSettings, song: Song, progress: Progress) -> Dance:
+        return choreograph(
+            song,
+            library=settings.library,
+            style=settings.style,
+            seed=settings.seed,
+            library_fps=None if settings.motion_fps == "auto" else settings.motion_fps,
+            rerolls=settings.rerolls,
+            pins=settings.pinned_steps(),
+            progress=progress,
+        )
+
+    def __init__(self, settings: DancerSettings, song: Song, built: Dance) -> None:
+        super().__init__(settings, song, built)
+        self.dance = built
+        self._places = troupe.places(settings.dancers, settings.formation)
+        self._panels: dict[int, list[Section]] = {}  # by phrase
+
+    def frame(self, time: float) -> Frame:
+        settings, dance = self.settings, self.dance
+        places = SPLIT_PLACES if settings.split else self._places
+        poses = (
+            self._three_ways(time) if settings.split else dance.at(time - troupe.delays(len(places)), settings.accent)
+        )
+        poses.translations[:, 0] += places
+        pose, lead, mood = poses.world_pose(), followed(dance, time), mood_at(dance, time, settings.pulse)
+
+        tints = np.ones((len(places), 4))
+        tints[1:] = 1 if settings.split else CHORUS_TINT
+        figures = Model(skeleton() if settings.figure == "skeleton" else mannequin(), skinning(pose), tints)
+        x, _, z = (lead + (places.min(axis=0) + places.max(axis=0)) / 2).tolist()
+        lights = lighting(mood, (x, 1, z), 1.9 + float(np.linalg.norm(np.ptp(places, axis=0))) / 2)
+        camera = camera_at(dance, time, places, settings.cuts and not settings.split)
+        overlay = _split_labels(lead, mood) if settings.split else []
+        models = [figures, floor_shading(pose), *scenery(mood, places, lead)]
+        return Frame(camera, lights, models, overlay=overlay, bloom=0.09, mirror_floor=True)
+
+    def points(self, times: np.ndarray) -> Points:
+        positions = np.empty((len(times), len(self._places), len(BODY), 3), np.float32)
+        for dancer, delay in enumerate(troupe.delays(len(self._places))):
+            for start in range(0, len(times), BLOCK_FRAMES):
+                block = self.dance.at(times[start : start + BLOCK_FRAMES] - delay, self.settings.accent)
+                positions[start : start + BLOCK_FRAMES, dancer] = (
+                    block.world_positions()[:, BODY] + self._places[dancer]
+                )
+        return Points(tuple(HUMANOID.names[bone] for bone in BODY), positions)
+
+    def clip(self, times: np.ndarray, fps: float) -> Source:
+        """The lead, in the centimetres that BVH readers expect."""
+        clip = self.dance.at(times, self.settings.accent, fps)
+        return Source("BVH", clip.transformed(np.eye(3), 100), Layout.plain(HUMANOID))
+
+    def on_event(self, event: Event, time: float) -> DancerSettings:
+        settings, phrase = self.settings, phrase_at(self.dance.phrases, time)
+        match event:
+            case KeyPress("X"):
+                return editing.rerolled(settings, self.dance, phrase)
+            case KeyPress("P"):
+                return editing.with_pin_toggled(settings, self.dance, phrase)
+            case KeyPress("N"):
+                return editing.reseeded(settings)
+            case KeyPress("K"):
+                return replace(settings, figure="mannequin" if settings.figure == "skeleton" else "skeleton")
+            case KeyPress("[" | "]" as key):
+                return replace(
+                    settings, dancers=min(max(settings.dancers + (2 if key == "]" else -2), 1), troupe.MAX_DANCERS)
+                )
+            case KeyPress("V"):
+                return replace(settings, split=not settings.split)
+        return settings
+
+    def panel(self, time: float) -> list[Section]:
+        settings, dance, phrase = self.settings, self.dance, phrase_at(self.dance.phrases, time)
+        if phrase not in self._panels:
+            sections = [inspector.dance_section(settings, dance), inspector.phrase_section(settings, dance, phrase)]
+            self._panels = {
+                phrase: [
+                    *sections,
+                    inspector.stage_section(settings, dance, phrase),
+                    *inspector.fetch_sections(settings),
+                ]
+            }
+        return self._panels[phrase]
+
+    def lanes(self) -> list[Lane]:
+        return self._lanes
+
+    @cached_property
+    def _lanes(self) -> list[Lane]:
+        return inspector.lanes(self.settings, self.dance)
+
+    def _three_ways(self, time: float) -> Clip:
+        dance, phrase = self.dance, phrase_at(self.dance.phrases, time)
+        fresh, drifted = (dance.unwarped_time(time, index) for index in (phrase, max(phrase - 1, 0)))
+        accented = dance.warp.accented(np.array(time), self.settings.accent)
+        poses = dance.motion.at([fresh, time, accented, drifted])
+        lagging = 1 - eased((time - dance.phrases[phrase].times[0]) / CATCH_UP)
+        poses.rotations[0] = quat.slerp(poses.rotations[0], poses.rotations[3], lagging)
+        poses.translations[0] += (poses.translations[3] - poses.translations[0]) * lagging
+        return poses.frames(slice(3))
+
+
+def _split_labels(lead: np.ndarray, mood: Mood) -> list[Shape]:
+    """Each dancer's name, and a lamp that blinks on the counts."""
+    labels = [
+        Label(name, lead + place, 22, (1, 1, 1, 0.9), (0.5, 0), (0, 54), "bold")
+        for name, place in zip(SPLIT_NAMES, SPLIT_PLACES, strict=True)
+    ]
+    return [*labels, Disc((0.5, 0.08), 9, (1, 1, 1, max(1 - 3 * (mood.counts % 1), 0.12)))]

@@ -1,0 +1,64 @@
+"""Films the dance: a slowly moving shot for each phrase, bolder where the music is."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from scenes.dancer.dance import Dance, phrase_at
+from viewer.scene.camera import Camera
+
+FOLLOW_EASE = 0.7  # seconds
+EYE_LINE, HALF_HEIGHT, HALF_WIDTH = 1.06, 1.3, 1.15  # metres that hold one dancer with arms raised
+
+
+@dataclass(frozen=True)
+class _Shot:
+    """Each pair is its value at the start of the phrase and at the end."""
+
+    yaw: tuple[float, float]
+    pitch: tuple[float, float]
+    room: tuple[float, float]  # 1 just holds the dancers
+    lens: float = 32  # degrees
+
+
+_STEADY = _Shot((0, 0), (0.09, 0.09), (1.12, 1.12))
+_CALM = (
+    _Shot((0.1, -0.05), (0.07, 0.05), (1.3, 1.02)),
+    _Shot((0.55, 0.32), (0.1, 0.06), (1.04, 1.04)),
+    _Shot((-0.12, -0.3), (0.3, 0.16), (1.3, 1.15)),
+)
+_BOLD = (
+    _Shot((-0.25, 0.2), (-0.02, -0.02), (1.08, 1.04), 44),
+    _Shot((0.62, 0.22), (0.04, 0.12), (1.04, 1.1), 38),
+    _Shot((0, 0), (0.02, 0.08), (1.04, 1.4), 40),
+)
+
+
+def camera_at(dance: Dance, time: float, places: np.ndarray, cuts: bool) -> Camera:
+    """For dancers at `places` (count, 3) from the lead."""
+    index = phrase_at(dance.phrases, time)
+    phrase = dance.phrases[index]
+    shot = (_BOLD if phrase.energies.mean() > 0.78 else _CALM)[index % 3] if cuts else _STEADY
+    along = float(np.clip((time - phrase.times[0]) / (phrase.times[-1] - phrase.times[0]), 0, 1))
+    yaw, pitch, room = (start + (end - start) * along for start, end in (shot.yaw, shot.pitch, shot.room))
+    yaw *= (-1) ** (index // 3)
+
+    right, back = np.array([math.cos(yaw), 0, -math.sin(yaw)]), np.array([math.sin(yaw), 0, math.cos(yaw)])
+    across, depth = places @ right, places @ back
+    pitch += min(0.035 * float(np.ptp(depth)), 0.22)  # to see over those in front
+    centre = followed(dance, time) + right * (across.min() + across.max()) / 2 + back * depth.max()
+    spread = math.tan(math.radians(shot.lens) / 2)  # those further back need less of the picture
+    half_width = (np.abs(across - (across.min() + across.max()) / 2) - 0.6 * spread * (depth.max() - depth)).max()
+    half_size = (float(HALF_WIDTH + half_width) * room, (HALF_HEIGHT + 0.06 * float(np.ptp(depth))) * room)
+    height = EYE_LINE + 0.25 * (room - 1) + 0.05 * float(np.ptp(depth))
+    return Camera((centre[0], height, centre[2]), half_size, yaw, pitch, math.radians(shot.lens))
+
+
+def followed(dance: Dance, time: float) -> np.ndarray:
+    """The point of the floor that the lead is about. It looks ahead, so it sets off before the dancer does."""
+    motion, now = dance.motion, time * dance.motion.fps
+    reach = FOLLOW_EASE * motion.fps
+    frames = np.arange(round(now - 4 * reach), round(now + 4 * reach))
+    weights = np.exp(-0.5 * ((frames - now) / reach) ** 2)
+    return weights @ motion.hips[np.clip(frames, 0, len(motion) - 1)] / weights.sum() * (1, 0, 1)

@@ -1,0 +1,101 @@
+"""Indexes motion for the dancer, once: the built-in moves, or the files of a library."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from scenes.dancer.marks import LONGEST_SEGMENT, MARK, VERSION, mark_keyed, mark_mocap
+from viewer.errors import UserError
+from viewer.motion import routine
+from viewer.motion.cleaning import FPS
+from viewer.motion.library import Entry
+from viewer.motion.moves import Move, own_moves
+from viewer.motion.packing import PackedClip
+from viewer.motion.posing import pose_humanoid
+from viewer.progress import Progress
+from viewer.storage.cache import cache_key, cached
+
+log = logging.getLogger(__name__)
+
+MOST_WARNINGS = 8
+_Index = tuple[PackedClip, np.ndarray]  # motion, and its marks
+
+
+@dataclass(frozen=True, eq=False)
+class Take:
+    name: str
+    style: str
+    role: str  # see `Move.role`
+    marks: np.ndarray
+    load: Callable[[], PackedClip]  # only the takes that are danced are held in memory
+
+
+def own_takes(progress: Progress) -> list[Take]:
+    moves, takes, sources = list(own_moves().values()), [], cache_key(VERSION, *routine.SOURCES)
+    for number, move in enumerate(moves):
+        progress("Rehearsing the moves", number / len(moves))
+        stored = _stored(cache_key(sources, move.name), partial(_index_move, move))
+        takes.append(Take(move.name, move.style, move.role, *stored))
+    return takes
+
+
+def library_takes(entries: Sequence[Entry], progress: Progress) -> list[Take]:
+    """A take that cannot be used is skipped, with a warning."""
+    takes, problems = [], []
+    for number, entry in enumerate(entries):
+        progress(f"Studying {entry.path.name}", number / len(entries))
+        try:
+            stored = _stored(cache_key("dancer's take", VERSION, *entry.sources()), partial(_index_entry, entry))
+            takes.append(Take(entry.name, entry.style, "", *stored))
+        except UserError as error:
+            problems.append(str(error))
+    if problems and not takes:
+        raise UserError(f"No take in the library can be used. {problems[0]}")
+    for problem in problems[:MOST_WARNINGS]:
+        log.warning(f"Skipped {problem}")
+    if len(problems) > MOST_WARNINGS:
+        log.warning(f"Skipped {len(problems) - MOST_WARNINGS} more takes that cannot be used.")
+    return takes
+
+
+def _index_move(move: Move) -> _Index:
+    """A short move is danced twice, as dancers do. The move itself leads in and out, so it starts in motion."""
+    other = move.name if move.repeats else f"{move.name} mirrored"
+    repeats = 2 if 2 * move.beats <= LONGEST_SEGMENT else 1
+    controls = routine.routine_controls([other, move.name, other, move.name][: repeats + 2], move.tempo, FPS)
+    keyed = (move.beats + np.arange(repeats * move.beats + 1)) * 60 / move.tempo * FPS
+    kept = slice(round(keyed[0] - FPS / 2), round(keyed[-1] + FPS / 2))
+    clip = pose_humanoid({name: values[kept] for name, values in controls.items()}, FPS)
+    return PackedClip.of(clip), mark_keyed(clip, np.radians(controls["turn"][kept, 0]), keyed - kept.start, move.beats)
+
+
+def _index_entry(entry: Entry) -> _Index:
+    """Its usable stretches lie end to end, and no reading crosses from one to the next."""
+    clips, parts, start = entry.read(), [], 0.0
+    for clip in clips:
+        parts.append(marks := mark_mocap(clip))
+        marks["time"] += start
+        marks["spot"] += int(start)
+        start += clip.duration
+    return PackedClip.joined([PackedClip.of(clip) for clip in clips]), np.concatenate(parts)
+
+
+def _stored(key: str, index: Callable[[], _Index]) -> tuple[np.ndarray, Callable[[], PackedClip]]:
+    def write(target: Path) -> None:
+        clip, marks = index()
+        with target.open("wb") as file:
+            np.savez(file, marks=marks, rotations=clip.rotations, hips=clip.hips)
+
+    def read_marks(entry: Path) -> np.ndarray:
+        with np.load(entry) as stored:
+            return stored["marks"].view(MARK)
+
+    def read_clip(entry: Path) -> PackedClip:
+        with np.load(entry) as stored:
+            return PackedClip(FPS, stored["rotations"], stored["hips"])
+
+    return cached(f"{key}.npz", write, read_marks), partial(cached, f"{key}.npz", write, read_clip)
