@@ -3,7 +3,7 @@ uniform vec3 wash, lamps;  // colours
 uniform vec3 wall;         // the x and z of its foot, and its scale
 uniform vec3 meter;        // the music's energy, its pulse, and an angle that goes round in 32 counts
 
-const vec3 DARK = vec3(0.0016, 0.0019, 0.0036);
+const vec3 DARK = vec3(0.0007, 0.0009, 0.002);
 const float TUBE_GAP = 0.62, RING_HEIGHT = 1.45, RING_RADIUS = 2.1;
 
 // A line of light `away` from here, whose glow is spread by `blur` without growing.
@@ -31,5 +31,6 @@ vec3 wall_light(vec2 at, float blur) {
     tube *= clamp((height - at.y) / (0.5 + 4.0 * blur), 0.0, 1.0);
 
     float ring = glow(length(at - vec2(0.0, RING_HEIGHT)) - RING_RADIUS, blur);
-    return near * near * (wash * (0.2 * rise * rise + 0.012) + lamps * (1.5 * tube + 1.7 * ring));
+    float lit = 1.9 * tube + 2.3 * ring;
+    return near * near * (wash * (0.26 * rise * rise + 0.009) + lamps * lit + 0.1 * lit * lit);  // cores burn white
 }

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from scenes.dancer.floor import Landing, in_world, land, on_floor
-from scenes.dancer.matching import Segment
+from scenes.dancer.matching import MOST_JOLT, Segment
 from scenes.dancer.repertoire import Repertoire
 from scenes.dancer.warp import Warp
 from viewer.motion import quaternions as quat
@@ -18,12 +18,13 @@ from viewer.motion.footing import planted, with_feet_at
 from viewer.motion.humanoid import TWINS
 from viewer.motion.legs import balls_of
 from viewer.motion.packing import PackedClip
+from viewer.motion.pops import without_pops
 from viewer.motion.retarget import humanoid_clip
 from viewer.motion.signals import eased, smoothed, smoothed_rotations, unrolled
 from viewer.progress import Progress, unwatched
 
 JOIN_BLUR = 2.5  # frames over which the speeds on the two sides of a join are evened out
-_OVERLAP = 40  # frames; further than anything done to a block reaches
+_OVERLAP = 90  # frames; further than anything done to a block reaches
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,6 +110,7 @@ def _finished(rough: PackedClip, points: np.ndarray, joins: np.ndarray, progress
         rotations = quat.normalise(
             rotations + (smoothed_rotations(rotations, JOIN_BLUR) - rotations) * nearness[frames]
         )
-        clip = with_clear_hands(with_feet_at(humanoid_clip(FPS, rotations, points[frames, 0]), balls[frames]))
+        clip = without_pops(humanoid_clip(FPS, rotations, points[frames, 0]), MOST_JOLT)
+        clip = without_pops(with_clear_hands(with_feet_at(clip, balls[frames])), 1.2 * MOST_JOLT)
         blocks.append(PackedClip.of(clip.frames(slice(start - frames[0], start - frames[0] + BLOCK_FRAMES))))
     return PackedClip.joined(blocks)

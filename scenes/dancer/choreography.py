@@ -8,20 +8,21 @@ import numpy as np
 
 from scenes.dancer.counts import Phrase
 from scenes.dancer.interpreter import Interpreter
-from scenes.dancer.matching import NOWHERE, Brief, Segment, Stance, fit_costs, match_phrase, phase_costs
+from scenes.dancer.marks import LONGEST_SEGMENT
+from scenes.dancer.matching import NOWHERE, Brief, Segment, Stance, fit_costs, match_phrase
 from scenes.dancer.repertoire import Repertoire
 from viewer.progress import Progress, unwatched
 
 Steps = Mapping[int, Segment]  # of one phrase, by the count that each starts on
 
 # For each count:
-WHIM = 0.22  # the standard deviation of the seed's liking for a move
-WEAR, FADING = 0.9, 0.86  # the cost of a move that was just danced, and what is left of that after a phrase
+WHIM = 0.36  # the standard deviation of the seed's liking for a move
+WEAR, FADING = 1.3, 0.88  # the cost of a move that was just danced, and what is left of that after a phrase
 RECALL, PINNED, FORBIDDEN = 2.0, 100.0, 30.0
+ROLE = 16.0  # the reward for an opening or an ending in its place
 # For each segment:
-ROLE = 9.0  # the reward for an opening or an ending in its place
 STYLE_CHANGE = 3.5  # within a section
-TURN_REWARD = 2.0  # for each phrase since the last turn
+TURN_REWARD = 2.6  # for each phrase since the last turn
 MOTIF_REST = 3  # phrases from one recall to the next
 QUIET_START = 0.45  # the energy under which a song starts with an opening
 _CORNERS = np.array([0.2 + 1.3j, 0.2 - 1.3j, 1.1, -0.5 + 1.1j, -0.5 - 1.1j, -0.9])
@@ -55,7 +56,7 @@ class Choreographer:
         return self._dance
 
     def _compose(self, progress: Progress) -> None:
-        random, motifs = np.random.default_rng(self.seed), self._motifs()
+        random, motifs = np.random.default_rng(self._entropy), self._motifs()
         wear, since_turn, destination = self._no_wear(), 1, 0j
         for index, phrase in enumerate(self.phrases):
             progress("Choreographing", index / len(self.phrases))
@@ -68,14 +69,13 @@ class Choreographer:
             brief = self._brief(index, wear, destination, TURN_REWARD * since_turn * (0.4 + phrase.energies.mean()))
             if index in motifs:
                 brief = replace(brief, turn_reward=0, style_changes=(0, 0))
-                _favour(brief, _by_count(self._dance[motifs[index]]), RECALL + WEAR)
+                _favour(brief, _by_count(self._dance[motifs[index]]), RECALL + 2 * WEAR)
             segments, stance = match_phrase(self.repertoire, brief)
             self._dance.append(segments)
             self._stances.append(stance)
             wear = FADING * wear + self._wear_of(segments)
-            headings = self.repertoire.marks["heading"]
-            spins = (abs(headings[each.first + each.length] - headings[each.first]) for each in segments)
-            since_turn = 0 if max(spins) > 1.5 * np.pi else min(since_turn + 1, 4)
+            has_turned = any(self.repertoire.turns(segment.first, segment.length) for segment in segments)
+            since_turn = 0 if has_turned else since_turn + 1
 
     def _revise(self, index: int, roll: int = 0, rejected: Sequence[Segment] = (), pinned: Steps | None = None) -> None:
         """Matches one phrase again, between its neighbours as they are."""
@@ -90,28 +90,34 @@ class Choreographer:
 
     def _brief(self, index: int, wear: np.ndarray, destination: complex, turn_reward: float, roll: int = 0) -> Brief:
         repertoire, phrase, marks = self.repertoire, self.phrases[index], self.repertoire.marks
-        whims = np.random.default_rng([self.seed, index, roll]).normal(0, WHIM, (len(wear), 2))
+        whims = np.random.default_rng([*self._entropy, index, roll]).normal(0, WHIM, (len(wear), 2))
         liking = (whims[:, :1] + 0.3 * whims[:, 1:] * (-1, 1) + WEAR * wear[:, None])[
             marks["spot"], marks["mirrored"].view("i1")
         ]
         costs = fit_costs(repertoire, phrase, self.interpreter(phrase))
         costs += liking + FORBIDDEN * ~repertoire.in_style[marks["take"]]
 
-        start_costs = phase_costs(repertoire, len(phrase)) + FORBIDDEN * (repertoire.roles != "")
-        if index == 0 and phrase.energies[:8].mean() < QUIET_START and len(self.phrases) > 2:
-            start_costs[0, repertoire.roles == "opening"] = -ROLE
-        if index == len(self.phrases) - 1:
-            ends_the_song = np.arange(len(phrase))[:, None] + marks["room"][repertoire.starts] == len(phrase)
-            start_costs[ends_the_song & (repertoire.roles == "ending")] = -ROLE
         goes_on = index > 0 and phrase.section.kind == self.phrases[index - 1].section.kind
         style_changes = (STYLE_CHANGE * goes_on * (0.3 if self._opens_section(index) else 1), STYLE_CHANGE)
-        return Brief(costs, start_costs, self._stances[index], destination, float(turn_reward), style_changes)
+        brief = Brief(costs, self._stances[index], destination, float(turn_reward), style_changes)
+        for count, first in self._roles(index):
+            _favour(brief, {count: Segment(first, LONGEST_SEGMENT)}, FORBIDDEN + ROLE)
+        return brief
+
+    def _roles(self, index: int) -> list[tuple[int, int]]:
+        """Counts of this phrase, and the marks of an opening or an ending that belong on them."""
+        phrase, roles = self.phrases[index], []
+        if index == 0 and phrase.energies[:LONGEST_SEGMENT].mean() < QUIET_START and len(self.phrases) > 2:
+            roles += [(0, first) for first in self.repertoire.in_role("opening")]
+        if index == len(self.phrases) - 1 and (earliest := len(phrase) - LONGEST_SEGMENT) >= 0:
+            downbeat = earliest + int(phrase.weights[earliest : earliest + 4].argmax())
+            roles += [(downbeat, first) for first in self.repertoire.in_role("ending")]
+        return roles
 
     def _motifs(self) -> dict[int, int]:
         """For the first phrase of each chorus that returns, the phrase in which its motif was first danced."""
         usual = np.median([phrase.section.energy for phrase in self.phrases])
-        firsts: dict[int, int] = {}
-        motifs, latest = {}, {}
+        firsts, latest, motifs = dict[int, int](), dict[int, int](), dict[int, int]()
         for index, phrase in enumerate(self.phrases[:-1]):
             kind = phrase.section.kind
             if self._opens_section(index) and phrase.section.energy >= usual - 0.02:
@@ -123,6 +129,11 @@ class Choreographer:
 
     def _opens_section(self, index: int) -> bool:
         return index == 0 or self.phrases[index].section != self.phrases[index - 1].section
+
+    @property
+    def _entropy(self) -> list[int]:
+        """The song is part of it, or every song would open with the same favourites."""
+        return [self.seed, round(abs(self.phrases[-1].times[-1]) * 10)]
 
     def _no_wear(self) -> np.ndarray:
         return np.zeros(self.repertoire.marks["spot"].max() + 1)

@@ -19,8 +19,10 @@ log = logging.getLogger(__name__)
 QUICKEST, SLOWEST = 60 / 161, 60 / 56  # seconds a count, through most of a song
 LEEWAY = 1.15  # by which one phrase may pass those before its counts change
 STEADY_TEMPO = 100  # beats a minute, for a sound that has none
-SHORTEST_PHRASE = 4  # counts; a shorter one joins its neighbour
+SHORTEST_PHRASE = 4  # counts; one this short takes in the next, and a shorter one joins the last
 LAST_PHRASE = 8  # counts at least, which leaves room for an ending
+LAST_SOUND = 0.04  # of the loud parts
+RING_OUT = 2.2  # seconds that the dance goes on after that, for its bow
 LONGEST_GAP = 2.5  # usual beats; a longer pause is counted through
 
 
@@ -48,7 +50,7 @@ def count_song(song: Song, progress: Progress) -> list[Phrase]:
     if len(beats) < 2:
         log.warning(f"No beat can be heard in {song.title}, so the dancer keeps a steady {STEADY_TEMPO} bpm.")
         beats = Beats.steady(2, STEADY_TEMPO, 4)
-    end = (audible_span(spectrum) or (0, song.duration))[1]
+    end = min((audible_span(spectrum, LAST_SOUND) or (0, np.inf))[1] + RING_OUT, song.duration)
     structure = find_structure(spectrum, _through_to(beats, end))
     edges = np.append(structure.beats.times, structure.ends[-1])
 
@@ -59,7 +61,7 @@ def count_song(song: Song, progress: Progress) -> list[Phrase]:
             period = (edges[span.stop] - edges[span.start]) / len(span)
             stride = usual if QUICKEST / LEEWAY < period * usual < SLOWEST * LEEWAY else _stride(period, beats.per_bar)
             starts = span.start + stride * np.arange(int(len(span) / stride + 0.3))
-            if groups and min(len(groups[-1][0]), len(starts)) < SHORTEST_PHRASE:
+            if groups and (len(groups[-1][0]) <= SHORTEST_PHRASE or len(starts) < SHORTEST_PHRASE):
                 groups[-1] = (np.append(groups[-1][0], starts), groups[-1][1])
             else:
                 groups.append((starts, section))
@@ -86,10 +88,10 @@ def _stride(period: float, per_bar: int) -> float:
 def _through_to(beats: Beats, end: float) -> Beats:
     """Counts on at the usual tempo back to the start, through long pauses, and up to `end`. Drops beats after it."""
     period, per_bar = max(beats.period, QUICKEST / 4), beats.per_bar
-    last = max(int(np.searchsorted(beats.times, end)), 1)
+    last = max(int(np.searchsorted(beats.times, end - period / 2)), 1)
     times, positions = list(beats.times[:last]), list(beats.positions[:last])
     lead = np.arange(-int(np.ceil(times[0] / period - 0.1)), 0)
-    tail = np.arange(1, max(int((end - times[-1]) / period), 2 - last + 1 if last < 2 else 1))
+    tail = np.arange(1, max(round((end - times[-1]) / period), 3 - last))
     times = [*(times[0] + period * lead), *times, *(times[-1] + period * tail)]
     positions = [*((positions[0] - 1 + lead) % per_bar + 1), *positions, *((positions[-1] - 1 + tail) % per_bar + 1)]
     filled = [(times[0], positions[0])]

@@ -20,7 +20,7 @@ _PALETTES = np.array(  # the wash on the wall, and the lamps in front of it
     [
         [(0.05, 0.16, 1.0), (0.1, 0.85, 1.0)],
         [(0.42, 0.04, 0.9), (1.0, 0.16, 0.42)],
-        [(0.0, 0.34, 0.5), (1.0, 0.5, 0.12)],
+        [(0.0, 0.36, 0.75), (1.0, 0.5, 0.12)],
         [(0.8, 0.03, 0.2), (1.0, 0.42, 0.1)],
         [(0.14, 0.07, 1.0), (0.9, 0.2, 0.9)],
     ]
@@ -45,12 +45,13 @@ def mood_at(dance: Dance, time: float, pulsing: float) -> Mood:
     count = int(np.clip(np.searchsorted(warp.times, time + 1e-6) - 1, 0, len(warp.times) - 1))
     pulse = pulsing * warp.strengths[count] * math.exp(-max(time - warp.times[count], 0) / DECAY)
     counts = np.interp(time, warp.times[count : count + 2], np.arange(count, min(count + 2, len(warp.times))))
-    return Mood(*(old + (new - old) * fade), float(energy), float(pulse * (0.35 + 0.65 * energy)), float(counts))
+    wash, lamps = old + (new - old) * fade
+    return Mood(wash, lamps, float(energy), float(pulse * (0.35 + 0.65 * energy)), float(counts))
 
 
 def lighting(mood: Mood, centre: Vector, radius: float) -> Lighting:
     """`centre` and `radius` are those of a sphere that holds the dancers."""
-    key = (0.78 * np.array([1, 0.92, 0.84]) + 0.22 * mood.lamps) * (0.75 + 0.3 * mood.energy + 0.15 * mood.pulse)
+    key = (0.78 * np.array([1, 0.92, 0.84]) + 0.22 * mood.lamps) * (0.95 + 0.3 * mood.energy + 0.15 * mood.pulse)
     return Lighting(
         key=Light((-0.55, 1.15, 0.8), _colour(key)),
         fill=Light((-1, 0.1, -0.35), _colour(mood.wash * 0.55)),
@@ -65,14 +66,14 @@ def lighting(mood: Mood, centre: Vector, radius: float) -> Lighting:
 def scenery(mood: Mood, places: np.ndarray, lead: np.ndarray) -> list[Model]:
     """A floor and a wall of lights, sized for dancers at `places` (count, 3) from `lead`."""
     low, high = places.min(axis=0), places.max(axis=0)
-    (x, _, z), size = (low + high) / 2, 1 + 0.11 * float(np.abs(high - low).max())
+    (x, _, z), size = (low + high) / 2, 1 + 0.07 * float(np.abs(high - low).max())
     wall = np.array([[[x, 0, low[2] - BACKSTAGE]]])
     uniforms = {
         "wash": _colour(mood.wash * (0.45 + 0.55 * mood.energy) * (1 + 0.35 * mood.pulse)),
         "lamps": _colour(mood.lamps * (0.55 + 0.45 * mood.energy) * (0.8 + 1.1 * mood.pulse)),
         "wall": (x, float(wall[0, 0, 2]), size),
         "meter": (mood.energy, mood.pulse, mood.counts % 32 * math.tau / 32),
-        "spot": (lead[0] + x, lead[2] + z, 1.5 + 0.6 * float(np.linalg.norm(high - low))),
+        "spot": (lead[0] + x, lead[2] + z, 1.5 + 0.42 * float(np.linalg.norm(high - low))),
     }
     white = np.ones((1, 4))
     return [

@@ -5,9 +5,11 @@ import numpy as np
 from scenes.dancer.curves import LIMBS, Curves
 from scenes.dancer.floor import on_floor, turned
 from scenes.dancer.readings import PHASE, Reading, read_keyed, read_mocap
+from viewer.motion.clearance import hand_depths
 from viewer.motion.clip import Clip
 from viewer.motion.humanoid import BALL_HEIGHT, BONE, SIDES, TWINS
 from viewer.motion.legs import THIGHS, TOES
+from viewer.motion.pops import jolts
 from viewer.motion.signals import smoothed
 
 VERSION = 1  # of marks, for the cache
@@ -32,6 +34,8 @@ MARK = np.dtype(
         ("place", "i1"),  # counts into its phase
         ("is_break", "?"),
         ("hit", "f4"),  # see `Reading.hits`
+        ("jolt", "f4"),  # the greatest in its count; see `jolts`
+        ("hand_depth", "f4"),  # likewise; see `hand_depths`
         ("weight", "f4"),  # in its bar
         ("sureness", "f4"),  # of that
         ("spot", "i4"),  # shared by the marks that a viewer would take for the same move
@@ -51,7 +55,7 @@ def bar_weights(positions: np.ndarray, per_bar: int) -> np.ndarray:
 def mark_keyed(clip: Clip, headings: np.ndarray, keyed: np.ndarray, move_counts: int) -> np.ndarray:
     positions = clip.world_positions()
     reading = read_keyed(Curves.of(positions, clip.fps), keyed, move_counts)
-    marks = _both_ways(positions, headings, [reading], clip.fps)
+    marks = _both_ways(clip, positions, headings, [reading])
     marks["spot"] = 0
     return marks
 
@@ -62,11 +66,13 @@ def mark_mocap(clip: Clip) -> np.ndarray:
     headings = smoothed(np.unwrap(np.angle(on_floor(left - right) / 1j)), 0.15 * clip.fps)
     lower, higher = np.sort(positions[:, TOES, 1] - BALL_HEIGHT).T
     unsteadiness = 10 * lower + 1.5 * higher + 0.1 * np.abs(np.gradient(headings)) * clip.fps
-    return _both_ways(positions, headings, read_mocap(Curves.of(positions, clip.fps), unsteadiness), clip.fps)
+    return _both_ways(clip, positions, headings, read_mocap(Curves.of(positions, clip.fps), unsteadiness))
 
 
-def _both_ways(positions: np.ndarray, headings: np.ndarray, readings: list[Reading], fps: float) -> np.ndarray:
-    parts = [np.zeros(0, MARK)]
+def _both_ways(clip: Clip, positions: np.ndarray, headings: np.ndarray, readings: list[Reading]) -> np.ndarray:
+    parts, fps = [np.zeros(0, MARK)], clip.fps
+    depths = np.concatenate([hand_depths(block.world_pose()) for block in clip.blocks()])
+    flaws = {"jolt": jolts(positions, fps), "hand_depth": depths}
     for mirrored, own, facing in ((False, positions, headings), (True, positions[:, TWINS] * (-1, 1, 1), -headings)):
         curves = Curves.of(own, fps)
         totals = np.column_stack([curves.displacement, curves.limbs, curves.bounce]).cumsum(axis=0)
@@ -75,6 +81,8 @@ def _both_ways(positions: np.ndarray, headings: np.ndarray, readings: list[Readi
             frames = reading.frames
             rates = np.diff(totals[frames], axis=0) / np.diff(frames)[:, None]
             marks["features"] = smoothed(np.vstack([rates, rates[-1:]]), 0.8)
+            for name, values in flaws.items():
+                marks[name][:-1] = np.maximum.reduceat(values, frames)[:-1]
             marks["mirrored"], marks["heading"] = mirrored, facing[frames]
             marks["anchor"] = on_floor(own[frames][:, TOES].mean(axis=1))
             marks["pose"] = _poses(own, facing, frames, fps)

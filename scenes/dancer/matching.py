@@ -11,23 +11,31 @@ from scenes.dancer.repertoire import Repertoire
 
 BEAM = 16  # ways to each count that are followed on
 SHORTLIST = 14  # segments of each length that are tried from each count
+MOST_JOLT = 85.0  # metres a second, a second; the default accent may raise it by two thirds
+SLOWEST_LIMBS = 1.1  # radians a second that still look like dancing
+KEYED_FLAWS = 0.3  # what is left of the cost of holds and soft beats in a keyed move, which means them
+CLEARABLE = 0.03  # metres
 NOWHERE = -1  # in place of a mark
 
 # Costs, for each count:
-FEATURE_WEIGHTS = np.array([0.3, *[0.03] * 8, 0.1], np.float32)  # for each squared standard deviation
+FEATURE_WEIGHTS = np.array([0.3, *[0.015] * 8, 0.06], np.float32)  # for each squared standard deviation
 TEMPO = 5.0  # for each squared unit of the logarithm of the speed
-MISSED_BEAT = 1.1  # no motion beat at all, on a strong beat of the music
-OFF_THE_BAR = 1.2  # a move's downbeat on a weak count
+HARSHNESS = 1.5  # for jolts of twice `MOST_JOLT`, at the speed that it would be danced
+UNSUITED = 4.5  # for each squared unit between the music's drive and the one that a style is for
+STILLNESS = 3.0  # for limbs that do not move at all
+TOUCHING = 25.0  # for each metre of a hand in the body, beyond what can be cleared
+MISSED_BEAT = 2.0  # no motion beat at all, on a strong beat of the music
+OFF_THE_BAR = 2.0  # a move's downbeat on a weak count
 BACK_TO_AUDIENCE = 0.5
+AGAIN = 1.6  # a move that this phrase has had already
 # For each segment:
 JOIN, JOIN_DISTANCE = 0.3, 1.3  # and for each metre between the poses
 CUT_SHORT = 2.2  # ending anywhere but at a breakpoint
 BREVITY = np.array([np.inf, 4, 1, 0.5, 0, 0, 0, 0, 0])  # by length
-OUT_OF_PHASE = 0.25
-AGAIN = 3.0  # a move that this phrase has had already
-STRAYING = 2.0  # for each squared metre outside the free part of the stage
+OUT_OF_PHASE = np.array([0, 0.3, 0.2, 0.3, 0.1, 0.3, 0.2, 0.3])  # by counts from its own place in a half phase
+STRAYING = 10.0  # for each squared metre outside the free part of the stage
 # For the phrase:
-ARRIVAL = 1.6  # for each metre from its destination
+ARRIVAL = 3.2  # for each metre from its destination
 
 
 @dataclass(frozen=True)
@@ -50,7 +58,6 @@ class Brief:
     """What is asked of one phrase."""
 
     costs: np.ndarray  # (counts, marks) of dancing each count of the repertoire on each count of the phrase
-    start_costs: np.ndarray  # (counts, starts) of starting a segment there
     entry: Stance
     destination: complex
     turn_reward: float  # for a whole turn
@@ -66,15 +73,15 @@ def fit_costs(repertoire: Repertoire, phrase: Phrase, targets: np.ndarray) -> np
         for values in (targets, np.diff(phrase.times), phrase.strengths, phrase.weights)
     )
     costs = np.square(scores) @ FEATURE_WEIGHTS - 2 * (targets * FEATURE_WEIGHTS) @ scores.T
+    drive = phrase.drive.mean() * (0.55 + 0.45 * phrase.energies.mean())
+    costs += UNSUITED * np.nan_to_num([(take.drive - drive) ** 2 for take in repertoire.takes])[marks["take"]]
     costs += TEMPO * np.square(np.log(marks["seconds"]) - np.log(periods))
-    costs += MISSED_BEAT * (0.6 + 0.4 * strengths) * (1 - marks["hit"])
+    flaws = MISSED_BEAT * (0.6 + 0.4 * strengths) * (1 - marks["hit"])
+    flaws += HARSHNESS * np.maximum(marks["jolt"] / MOST_JOLT * np.square(marks["seconds"] / periods) - 1, 0)
+    flaws += STILLNESS * np.maximum(1 - marks["features"][:, 1:-1].mean(axis=1) / SLOWEST_LIMBS, 0)
+    flaws += TOUCHING * np.maximum(marks["hand_depth"] - CLEARABLE, 0)
+    costs += flaws * np.where(marks["pulse"] == 0, np.float32(KEYED_FLAWS), 1)
     return costs + OFF_THE_BAR * marks["sureness"] * np.square(marks["weight"] - weights)
-
-
-def phase_costs(repertoire: Repertoire, counts: int) -> np.ndarray:
-    """(counts, starts): a segment belongs where it stood in its own phase, or half a phase from there."""
-    shifts = np.arange(counts)[:, None] - repertoire.marks["place"][repertoire.starts]
-    return OUT_OF_PHASE * (1 - np.cos(np.arange(8, dtype=np.float32) * np.pi / 4))[shifts % 8] / 2
 
 
 def match_phrase(repertoire: Repertoire, brief: Brief) -> tuple[list[Segment], Stance]:
@@ -113,24 +120,34 @@ def _extended(
     marks, starts = repertoire.marks, repertoire.starts
     lengths = np.arange(1, min(LONGEST_SEGMENT, len(brief.costs) - count) + 1)[:, None]
     ends = np.minimum(starts + lengths, len(marks) - 1)
-    own = onward[count, starts] - onward[count + lengths, ends] + brief.start_costs[count]
+    own = onward[count, starts] - onward[count + lengths, ends] + OUT_OF_PHASE[(count % 8 - marks["place"][starts]) % 8]
     own = np.where(
         lengths > marks["room"][starts], np.inf, own + BREVITY[lengths] + CUT_SHORT * ~marks["is_break"][ends]
     )
     ways_in = paths["cost"][:, None] + _joins(repertoire, paths["mark"], brief.style_changes[count > 0])
+    # To the shortlist, a segment is worth what it would do for the best path.
+    gap = (brief.destination - paths["place"][0]) * np.exp(-1j * paths["heading"][0])
+    travels, turns = (values[: len(lengths)] for values in repertoire.courses)
+    promise = ARRIVAL / 2 * np.abs(np.complex64(gap) - travels) - brief.turn_reward * ~paths["has_turned"][0] * turns
     shortlist = min(SHORTLIST, len(starts))
-    columns = np.argpartition(own + ways_in.min(axis=0), shortlist - 1, axis=1)[:, :shortlist].ravel()
+    columns = np.argpartition(own + ways_in.min(axis=0) + promise, shortlist - 1, axis=1)[:, :shortlist].ravel()
     rows = np.repeat(np.arange(len(lengths)), shortlist)
     rows, columns = (index[np.isfinite(own[rows, columns])] for index in (rows, columns))
     first, length = starts[columns], rows + 1
 
     landing = land(paths["place"][:, None], paths["heading"][:, None], marks, first, length)
     facing = (repertoire.facings[first + length] - repertoire.facings[first]) * np.exp(1j * landing.yaw)
-    turns = np.abs(marks["heading"][first + length] - marks["heading"][first]) > 1.5 * np.pi
+    turns = turns[rows, columns]
     had = np.where(paths["firsts"] == NOWHERE, -1, marks["spot"][paths["firsts"]])
     costs = ways_in[:, columns] + own[rows, columns] + BACK_TO_AUDIENCE * (length - facing.real) / 2
-    costs += STRAYING * np.maximum(np.abs(landing.place - landing.drift) - FREE_RADIUS + 0.3, 0) ** 2
-    costs += AGAIN * (had[..., None] == marks["spot"][first]).sum(axis=1) * (paths["mark"][:, None] != first)
+    halfway = (marks["anchor"][first + length // 2] - marks["anchor"][first]) * np.exp(1j * landing.yaw)
+    reach = np.maximum(np.abs(paths["place"][:, None] + halfway), np.abs(landing.place - landing.drift))
+    costs += STRAYING * np.maximum(reach - FREE_RADIUS + 0.3, 0) ** 2
+    costs += (
+        AGAIN
+        * length
+        * np.maximum((had[..., None] == marks["spot"][first]).sum(axis=1) - (paths["mark"][:, None] == first), 0)
+    )
     costs -= brief.turn_reward * (turns & ~paths["has_turned"][:, None])
 
     best = (costs.argmin(axis=0), np.arange(len(first)))
@@ -147,4 +164,4 @@ def _joins(repertoire: Repertoire, ends: np.ndarray, style_change: float) -> np.
     squares = np.column_stack([-2 * poses, np.ones(len(ends), np.float32)]) @ repertoire.start_poses
     distances = np.sqrt(np.maximum(squares + np.square(poses).sum(axis=1, keepdims=True), 0))
     costs = JOIN + JOIN_DISTANCE * distances + np.float32(style_change) * (styles[ends, None] != styles[starts])
-    return np.where((ends[:, None] == starts) | (ends[:, None] == NOWHERE), 0, costs)
+    return np.where((ends[:, None] == starts) | (ends[:, None] == NOWHERE), JOIN / 10, costs)

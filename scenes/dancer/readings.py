@@ -18,7 +18,7 @@ UNSURE = 0.2  # how far bars that were guessed from motion can be trusted
 class Reading:
     pulse: float  # one of `PULSES`, or 0 for keyed counts, which are the only reading of their clip
     frames: np.ndarray  # (counts + 1,) where each count starts, and where the last one ends
-    hits: np.ndarray  # like `frames`: from 0.5 to 1 on a motion beat, by its strength, and 0 elsewhere
+    hits: np.ndarray  # like `frames`: from 0.3 to 1 on a motion beat, by its strength, and 0 elsewhere
     places: np.ndarray  # like `frames`: counts since the start of the phase
     breaks: np.ndarray  # like `frames`: True at a breakpoint, where a segment starts or ends
     per_bar: int
@@ -51,7 +51,7 @@ def read_mocap(curves: Curves, unsteadiness: np.ndarray) -> list[Reading]:
 def _hits(curves: Curves) -> np.ndarray:
     frames, strengths = curves.motion_beats()
     hits = np.zeros(len(curves.displacement))
-    hits[frames] = 0.5 + 0.5 * strengths
+    hits[frames] = 0.3 + 0.7 * strengths
     return hits
 
 

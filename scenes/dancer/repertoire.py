@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from scenes.dancer.marks import LONGEST_SEGMENT
 from scenes.dancer.readings import PULSES
 from scenes.dancer.takes import Take, library_takes, own_takes
 from viewer.errors import UserError, quoted
@@ -20,7 +21,7 @@ PULSE_REACH = 0.27  # the logarithm of the ratio by which a reading's pulse may 
 class Repertoire:
     takes: list[Take]
     marks: np.ndarray  # of all takes; the marks of a reading follow one another
-    in_style: np.ndarray  # (takes,) False for a take that is only here because it is pinned
+    in_style: np.ndarray  # (takes,) False for a take that is only here for its role, or because it is pinned
 
     @classmethod
     def of(cls, takes: list[Take], periods: np.ndarray, style: str = "") -> "Repertoire":
@@ -33,7 +34,7 @@ class Repertoire:
             parts.append(marks := take.marks[suits | ~suits.any()])
             marks["take"], marks["spot"] = number, marks["spot"] + spots
             spots = marks["spot"].max(initial=spots) + 1
-        in_style = np.array([not style or take.style == style or bool(take.role) for take in takes])
+        in_style = np.array([style in ("", take.style) and not take.role for take in takes])
         return cls(takes, np.concatenate(parts), in_style)
 
     @cached_property
@@ -60,10 +61,22 @@ class Repertoire:
         """(marks,) a number for each style."""
         return np.unique([take.style for take in self.takes], return_inverse=True)[1][self.marks["take"]]
 
+    def in_role(self, role: str) -> list[int]:
+        """The first marks of the moves that have it."""
+        return self.starts[
+            np.array([take.role == role for take in self.takes])[self.marks["take"][self.starts]]
+        ].tolist()
+
     @cached_property
-    def roles(self) -> np.ndarray:
-        """(starts,)"""
-        return np.array([take.role for take in self.takes])[self.marks["take"][self.starts]]
+    def courses(self) -> tuple[np.ndarray, np.ndarray]:
+        """(lengths, starts) each: where a segment travels as seen from its start, and whether it turns right round."""
+        anchors, headings, starts = self.marks["anchor"], self.marks["heading"], self.starts
+        ends = np.minimum(starts + np.arange(1, LONGEST_SEGMENT + 1)[:, None], len(anchors) - 1)
+        travels = (anchors[ends] - anchors[starts]) * np.exp(-1j * headings[starts])
+        return travels.astype(np.complex64), np.abs(headings[ends] - headings[starts]) > 1.5 * np.pi
+
+    def turns(self, first: int, length: int) -> bool:
+        return bool(self.courses[1][length - 1, np.searchsorted(self.starts, first)])
 
     @cached_property
     def facings(self) -> np.ndarray:

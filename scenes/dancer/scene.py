@@ -30,7 +30,7 @@ from viewer.scene.protocol import Event, KeyPress, Scene
 SPLIT_PLACES = np.array([(-2.2, 0, 0), (0, 0, 0), (2.2, 0, 0)])
 SPLIT_NAMES = ("Unwarped", "Aligned", "Accented")
 CATCH_UP = 0.4  # seconds in which the unwarped dancer rejoins the others at each phrase
-CHORUS_TINT = (0.5, 0.52, 0.6, 1)  # of all but the lead
+CHORUS_TINT = (0.62, 0.62, 0.7, 1)  # of all but the lead
 
 
 class Dancer(Scene[DancerSettings]):
@@ -149,7 +149,7 @@ class Dancer(Scene[DancerSettings]):
         dance, phrase = self.dance, phrase_at(self.dance.phrases, time)
         fresh, drifted = (dance.unwarped_time(time, index) for index in (phrase, max(phrase - 1, 0)))
         accented = dance.warp.accented(np.array(time), self.settings.accent)
-        poses = dance.motion.at([fresh, time, accented, drifted])
+        poses = dance.motion.at(np.array([fresh, time, accented, drifted]))
         lagging = 1 - eased((time - dance.phrases[phrase].times[0]) / CATCH_UP)
         poses.rotations[0] = quat.slerp(poses.rotations[0], poses.rotations[3], lagging)
         poses.translations[0] += (poses.translations[3] - poses.translations[0]) * lagging

@@ -9,7 +9,7 @@ from scenes.dancer.dance import Dance, phrase_at
 from viewer.scene.camera import Camera
 
 FOLLOW_EASE = 0.7  # seconds
-EYE_LINE, HALF_HEIGHT, HALF_WIDTH = 1.06, 1.3, 1.15  # metres that hold one dancer with arms raised
+EYE_LINE, HALF_HEIGHT, HALF_WIDTH = 1.05, 1.26, 1.15  # metres that hold one dancer with arms raised
 
 
 @dataclass(frozen=True)
@@ -39,19 +39,21 @@ def camera_at(dance: Dance, time: float, places: np.ndarray, cuts: bool) -> Came
     """For dancers at `places` (count, 3) from the lead."""
     index = phrase_at(dance.phrases, time)
     phrase = dance.phrases[index]
-    shot = (_BOLD if phrase.energies.mean() > 0.78 else _CALM)[index % 3] if cuts else _STEADY
+    shot = (_BOLD if phrase.energies.mean() > 0.75 else _CALM)[index % 3] if cuts else _STEADY
     along = float(np.clip((time - phrase.times[0]) / (phrase.times[-1] - phrase.times[0]), 0, 1))
     yaw, pitch, room = (start + (end - start) * along for start, end in (shot.yaw, shot.pitch, shot.room))
     yaw *= (-1) ** (index // 3)
+    if len(places) > 1:  # a formation only reads from near the front, and is wide enough already
+        yaw, pitch, room = yaw / 2.5, pitch / 2 + 0.03, 1 + (room - 1) / 2
 
     right, back = np.array([math.cos(yaw), 0, -math.sin(yaw)]), np.array([math.sin(yaw), 0, math.cos(yaw)])
     across, depth = places @ right, places @ back
-    pitch += min(0.035 * float(np.ptp(depth)), 0.22)  # to see over those in front
+    pitch += min(0.022 * float(np.ptp(depth)), 0.2)  # to see over those in front
     centre = followed(dance, time) + right * (across.min() + across.max()) / 2 + back * depth.max()
     spread = math.tan(math.radians(shot.lens) / 2)  # those further back need less of the picture
-    half_width = (np.abs(across - (across.min() + across.max()) / 2) - 0.6 * spread * (depth.max() - depth)).max()
+    half_width = (np.abs(across - (across.min() + across.max()) / 2) - 1.0 * spread * (depth.max() - depth)).max()
     half_size = (float(HALF_WIDTH + half_width) * room, (HALF_HEIGHT + 0.06 * float(np.ptp(depth))) * room)
-    height = EYE_LINE + 0.25 * (room - 1) + 0.05 * float(np.ptp(depth))
+    height = EYE_LINE + 0.25 * (room - 1) + 0.18 * float(half_width)
     return Camera((centre[0], height, centre[2]), half_size, yaw, pitch, math.radians(shot.lens))
 
 

@@ -32,6 +32,7 @@ class Take:
     role: str  # see `Move.role`
     marks: np.ndarray
     load: Callable[[], PackedClip]  # only the takes that are danced are held in memory
+    drive: float = np.nan  # see `Move.drive`; mocap does not say
 
 
 def own_takes(progress: Progress) -> list[Take]:
@@ -39,7 +40,7 @@ def own_takes(progress: Progress) -> list[Take]:
     for number, move in enumerate(moves):
         progress("Rehearsing the moves", number / len(moves))
         stored = _stored(cache_key(sources, move.name), partial(_index_move, move))
-        takes.append(Take(move.name, move.style, move.role, *stored))
+        takes.append(Take(move.name, move.style, move.role, *stored, move.drive))
     return takes
 
 

@@ -60,7 +60,8 @@ def keep_beats(song: Song, beats: Beats) -> None:
     with suppress(OSError):  # then writing fails too, and says why
         path.parent.mkdir(parents=True, exist_ok=True)
         if not len(beats):
-            return path.unlink(missing_ok=True)
+            path.unlink(missing_ok=True)
+            return
     FORMAT.write(path, to_table(StoredBeats.of(beats, song.title if song.title.isprintable() else "")))
 
 

@@ -8,8 +8,9 @@ from viewer.motion.clip import Clip
 from viewer.motion.footing import planted, with_feet_at
 from viewer.motion.humanoid import BALL_HEIGHT, BODY, BONE, SIDES
 from viewer.motion.legs import TOES
+from viewer.motion.pops import without_pops
 from viewer.motion.retarget import humanoid_clip
-from viewer.motion.signals import cushioned, runs, smoothed, smoothed_rotations, speeds
+from viewer.motion.signals import runs, smoothed, smoothed_rotations, speeds
 
 FPS = 60.0
 SHORTEST = 1.0  # seconds
@@ -28,7 +29,7 @@ def cleaned(clip: Clip) -> list[Clip]:
     for first, last in runs(~jumps):
         start, end = _between_t_poses(positions[first : last + 1], clip.fps) + first / clip.fps
         if end - start >= SHORTEST:
-            pieces.append(_on_the_floor(_without_pops(clip.resampled(np.arange(start, end, 1 / FPS), FPS))))
+            pieces.append(_on_the_floor(_without_noise(clip.resampled(np.arange(start, end, 1 / FPS), FPS))))
     return pieces
 
 
@@ -45,15 +46,9 @@ def _between_t_poses(positions: np.ndarray, fps: float) -> np.ndarray:
     return np.array([start, spans[spans[:, 1] > duration - 1, 0].min(initial=duration + 0.5) - 0.5])
 
 
-def _without_pops(clip: Clip) -> Clip:
-    rotations, hips = smoothed_rotations(clip.rotations, 1.2), smoothed(clip.translations[:, 0], 1.2)
-    for width in (2.5, 4.0):
-        positions = humanoid_clip(FPS, rotations, hips).world_positions()[:, BODY]
-        jolts = quat.length(np.diff(positions, 2, axis=0)).max(axis=1) * FPS**2
-        amount = cushioned(np.pad(jolts > JOLT, 1).astype(np.float32), width)[:, None]
-        rotations = quat.slerp(rotations, smoothed_rotations(rotations, width), amount)
-        hips = hips + (smoothed(hips, width) - hips) * amount
-    return humanoid_clip(FPS, rotations, hips)
+def _without_noise(clip: Clip) -> Clip:
+    steadied = humanoid_clip(FPS, smoothed_rotations(clip.rotations, 1.2), smoothed(clip.translations[:, 0], 1.2))
+    return without_pops(steadied, JOLT)
 
 
 def _on_the_floor(clip: Clip) -> Clip:

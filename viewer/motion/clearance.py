@@ -36,9 +36,9 @@ def with_clear_hands(clip: Clip) -> Clip:
             depths, ways_out = _intrusions(pose, swung + shoulder[:, None])
             turns = np.cross(swung, ways_out) * (depths / quat.dot(swung, swung))[..., None]
             turn = turns[np.arange(len(turns)), depths.argmax(axis=1)]
-            axis = quat.normalise(smoothed(turn, clip.fps / 12))
-            angle = cushioned(quat.length(turn), clip.fps / 20)
-            swing = quat.multiply(quat.normalise(quat.about_axis(axis, angle)), swing)
+            held = quat.normalise(smoothed(turn, clip.fps / 12)) * cushioned(quat.length(turn), clip.fps / 20)[:, None]
+            turn = smoothed(held, clip.fps / 24)  # since the way out may change sides
+            swing = quat.multiply(quat.about_axis(quat.normalise(turn), quat.length(turn)), swing)
         above = pose.rotations[:, HUMANOID.parents[arm]]
         rotations[:, arm] = quat.multiply(quat.inverse(above), swing, pose.rotations[:, arm])
     return clip

@@ -32,7 +32,8 @@ def reach_with_legs(rotations: np.ndarray, hips: np.ndarray, ankles: np.ndarray)
     for side in (0, 1, 0, 1):
         gap = ankles[:, side] - hip_joints(rotations, hips)[:, side]
         hips += quat.normalise(gap) * np.maximum(quat.length(gap) - THIGH - SHIN, 0)[:, None]
-    hinges = quat.rotate(rotations[:, THIGHS], quat.X)
+    bends = np.cross(quat.rotate(rotations[:, THIGHS], quat.Y), quat.rotate(rotations[:, SHINS], quat.Y))
+    hinges = quat.normalise(bends + 0.4 * quat.rotate(rotations[:, THIGHS], quat.X))  # a bent knee keeps its own plane
     directions = bend_limb(hip_joints(rotations, hips), ankles, hinges, THIGH, SHIN)
     for bones, direction in zip((THIGHS, SHINS), directions, strict=True):
         swing = quat.between(quat.rotate(rotations[:, bones], -quat.Y), direction)

@@ -73,7 +73,7 @@ class _Notes:
 
 
 def find_takes(library: Path, fps: float | None = None) -> list[Entry]:
-    """`library` is a folder, a single take or the name of a fetched library. `fps` is for takes that its notes leave out."""
+    """`library` is a folder, one take or a fetched library's name. `fps` is for takes that its notes leave out."""
     if not os.path.exists(library) and (offer := offers().get(library.name)):  # noqa: PTH110, since Path's may raise
         if not offer.is_fetched:
             raise file_error(library, f"no such folder. For the {offer.name} library, run `beatstage library get`.")

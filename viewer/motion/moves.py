@@ -16,7 +16,7 @@ STYLE_FILES = sorted(set(RIG_FILE.parent.glob("*.toml")) - {RIG_FILE})
 
 Key = tuple[float, list[float]]  # a beat, and a control's values there
 
-_SIGNS_IN_A_MIRROR = {"hips": (-1, 1, 1), "pelvis": (1, -1, -1), "chest": (1, -1, -1), "head": (1, -1, -1), "turn": -1}
+_SIGNS_IN_A_MIRROR = {"hips": [-1, 1, 1], "turn": [-1]} | {part: [1, -1, -1] for part in ("pelvis", "chest", "head")}
 _TOES_OUT, _PUSH_OFF = 12, 28  # degrees
 
 
@@ -26,6 +26,7 @@ class Move:
     style: str
     beats: int
     tempo: float  # beats a minute
+    drive: float  # of the music that its style suits, from 0 for legato to 1 for loud drums
     role: str  # "opening", "ending" or none
     repeats: bool  # a second one starts on the same side
     keys: dict[str, list[Key]]  # for every control, in order of time
@@ -40,7 +41,7 @@ class Move:
         for control, track in self.keys.items():
             side, _, part = control.partition("_")
             twin = f"{'right' if side == 'left' else 'left'}_{part}" if side in SIDES else control
-            signs = _SIGNS_IN_A_MIRROR.get(control, 1)
+            signs = _SIGNS_IN_A_MIRROR.get(control, [1])
             keys[twin] = [(beat, np.multiply(values, signs).tolist()) for beat, values in track]
         return replace(self, keys=keys)
 
@@ -50,7 +51,7 @@ def own_moves() -> dict[str, Move]:
     rig, moves = tomllib.loads(RIG_FILE.read_text(encoding="utf-8")), {}
     for file in STYLE_FILES:
         style = tomllib.loads(file.read_text(encoding="utf-8"))
-        usual_tempo = style.pop("tempo")
+        usual_tempo, drive = style.pop("tempo"), style.pop("drive")
         for name, table in style.items():
             beats, tempo, role = table.pop("beats"), table.pop("tempo", usual_tempo), table.pop("role", "")
             repeats = table.pop("repeats", False)
@@ -60,7 +61,7 @@ def own_moves() -> dict[str, Move]:
             for side in SIDES:
                 if f"{side}_ankle" not in table and f"{side}_foot" in table:
                     keys[f"{side}_ankle"] = _rolling(keys[f"{side}_foot"])
-            moves[name] = Move(name, file.stem, beats, tempo, role, repeats, keys)
+            moves[name] = Move(name, file.stem, beats, tempo, drive, role, repeats, keys)
     return moves
 
 

@@ -49,7 +49,7 @@ def _lay_out(moves: list[Move]) -> dict[str, list[Key]]:
     tracks: dict[str, dict[float, list[float]]] = defaultdict(dict)
     start, turned, place = 0.0, 0.0, np.zeros(3)
     for move in moves:
-        origins = {"turn": turned, "hips": place} | {
+        origins = {"turn": np.array(turned), "hips": place} | {
             f"{side}_foot": place * (sign, 1, 1) for side, sign in SIDES.items()
         }
         for name, keys in move.keys.items():

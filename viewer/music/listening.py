@@ -59,10 +59,10 @@ def song_spectrum(sound: Sound, progress: Progress = unwatched) -> Spectrum:
     return cached(cache_key("spectrum", VERSION, sound.file.name) + ".npz", write, read)
 
 
-def audible_span(spectrum: Spectrum) -> tuple[float, float] | None:
+def audible_span(spectrum: Spectrum, faintest: float = FAINT) -> tuple[float, float] | None:
     """Seconds from the first sound to the last, unless all is silent."""
     loudness = spectrum.bands.mean(axis=1)
-    audible = np.flatnonzero(loudness > max(FAINT * np.percentile(loudness, 95), 3 * QUIETEST)) / FRAME_RATE
+    audible = np.flatnonzero(loudness > max(faintest * np.percentile(loudness, 95), 3 * QUIETEST)) / FRAME_RATE
     return (audible[0], audible[-1]) if len(audible) else None
 
 

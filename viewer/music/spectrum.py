@@ -39,7 +39,7 @@ def spectrum_of(samples: np.ndarray, progress: Progress = unwatched) -> Spectrum
         start, stop = (first - _MARGIN) * hop, (first + frames + _MARGIN) * hop
         stereo = samples[max(start, 0) : stop]
         wave = np.zeros(stop - start, np.float32)
-        np.add(*stereo.T, out=wave[max(-start, 0) :][: len(stereo)], dtype=np.float32)
+        np.add(stereo[:, 0], stereo[:, 1], out=wave[max(-start, 0) :][: len(stereo)], dtype=np.float32)
         half = (wave[::2] + wave[1::2]) / (4 * FULL_SCALE)
         quarter = (half[::2] + half[1::2]) / 2
         bands[first : first + frames] = _filtered(half, hop // 2, 1024, _band_edges())[:frames]

@@ -11,9 +11,10 @@ from viewer.music.spectrum import FRAME_RATE, Spectrum
 
 PHRASE_BEATS = 16  # at most, unless one bar is longer
 LONGEST_SECTION = 4  # phrases
-SHORT_PHRASE = 1.1  # what an irregular phrase costs, against the novelty at its ends in standard deviations
-NEW_SECTION = 0.62  # the distance from one phrase to the next that starts a section
-SAME_SECTION = 0.5  # the distance within which a section is an earlier one again
+SHORTEST_SECTION = 6  # beats
+SHORT_PHRASE = 1.1  # what an irregular phrase costs, against the novelty at its ends on its usual scale
+NEW_SECTION = 0.72  # the distance from one phrase to the next that starts a section
+SAME_SECTION = 0.62  # the distance within which a section is an earlier one again
 QUIET = -16  # decibels below the song's loud parts at which the energy is 0
 _BASS = 8  # bands, up to about 250 Hz
 
@@ -69,8 +70,9 @@ def find_structure(spectrum: Spectrum, beats: Beats) -> Structure:
     )
     busy = _share_of_peak(scipy.ndimage.gaussian_filter1d(rises.mean(axis=1), 1))
     energies = 0.7 * np.clip(1 - decibels / QUIET, 0, 1) + 0.3 * busy
+    energies = _with_contrast(energies)
     bass = rises[:, :_BASS].mean(axis=1) / (rises[:, :_BASS].mean(axis=1) + rises[:, _BASS:].mean(axis=1) + 1e-6)
-    drive = np.clip(scipy.ndimage.gaussian_filter1d(rises[:, -12:].mean(axis=1), 2) / 0.06, 0, 1)
+    drive = np.clip(scipy.ndimage.gaussian_filter1d(rises[:, -12:].mean(axis=1), 2) / 0.1, 0, 1)
 
     chroma = by_beat(np.log1p(spectrum.pitches / level)).reshape(len(beats), -1, 12).sum(axis=1)
     colours = np.hstack([_scores(timbre.reshape(len(beats), -1, 4).mean(axis=2)), 0.7 * _scores(chroma, centred=True)])
@@ -82,11 +84,18 @@ def _share_of_peak(values: np.ndarray) -> np.ndarray:
     return np.minimum(values / (np.percentile(values, 92) + 1e-9), 1)
 
 
+def _with_contrast(energies: np.ndarray) -> np.ndarray:
+    """A mastered song is loud throughout, so what differences it has are spread out."""
+    low, high = np.percentile(energies, [20, 90])
+    stretch = np.clip(0.5 / (high - low + 1e-6), 1, 2.2)
+    return np.clip(np.maximum(high + (energies - high) * stretch, 0.45 * energies), 0, 1)
+
+
 def _scores(values: np.ndarray, centred: bool = False) -> np.ndarray:
     """(beats, features) about their mean, with a typical row of length 1. `centred` leaves out each row's level."""
     values = values - values.mean(axis=0)
     values = values - centred * values.mean(axis=1, keepdims=True)
-    return values / (np.sqrt(np.square(values).sum(axis=1).mean()) + 0.1)
+    return values / (np.percentile(np.linalg.norm(values, axis=1), 70) + 0.1)
 
 
 def _phrases(beats: Beats, colours: np.ndarray) -> list[range]:
@@ -99,7 +108,8 @@ def _phrases(beats: Beats, colours: np.ndarray) -> list[range]:
             novelty[index] += np.linalg.norm(
                 colours[max(edge - reach, 0) : edge].mean(0) - colours[edge : edge + reach].mean(0)
             )
-    novelty = (novelty - np.median(novelty)) / (novelty.std() + 0.1)
+    usual, high = np.percentile(novelty, [50, 88])
+    novelty = np.minimum((novelty - usual) / (high - usual + 0.1), 2.5)  # so that no one change sways the rest
 
     scores, origins = np.zeros(len(edges)), np.zeros(len(edges), int)
     for end in range(1, len(edges)):
@@ -121,11 +131,14 @@ def _bars_in_phrase(per_bar: int) -> int:
 
 
 def _sections(phrases: list[range], colours: np.ndarray, energies: np.ndarray) -> list[Section]:
+    colours = np.column_stack([colours, 1.2 * energies])
     means = np.array([colours[phrase].mean(axis=0) for phrase in phrases])
     starts = [0]
     for index in range(1, len(phrases)):
+        if min(len(phrases[index]), phrases[index].start) < SHORTEST_SECTION:
+            continue
         if np.linalg.norm(means[index] - means[starts[-1] : index].mean(axis=0)) > NEW_SECTION or (
-            index - starts[-1] == LONGEST_SECTION
+            index - starts[-1] >= LONGEST_SECTION
         ):
             starts.append(index)
     sections, kinds = [], np.zeros((0, colours.shape[1]))

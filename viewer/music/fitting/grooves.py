@@ -45,7 +45,7 @@ def make_up(style: Path, random: np.random.Generator) -> Piece | None:
         Path(folder, "song.mma").write_text("\n".join(lines) + "\n")
         failed = subprocess.run(["mma", "song.mma"], cwd=folder, capture_output=True, check=False).returncode
         piece = None if failed else read_midi(Path(folder, "song.mid"))
-    if piece is None or not (per_bar := round((piece.notes["beat"].max() + 0.5) / BARS)) in (2, 3, 4, 5):
+    if piece is None or (per_bar := round((piece.notes["beat"].max() + 0.5) / BARS)) not in (2, 3, 4, 5):
         return None
     notes, programs = list(piece.notes.tolist()), dict(piece.programs)
     if (piece.notes["channel"] == DRUMS).all():
