@@ -9,28 +9,13 @@ from tests.support.cards import Rig
 from tests.support.desktop import until
 from tests.support.files import ODD, PLAIN
 from tests.support.rigs import write_dance
+from tests.support.scenes import InstantJob
 from viewer.app.building import build
 from viewer.app.governor import Governor
 from viewer.app.setup import Setup
 from viewer.app.stage import Stage
 from viewer.app.worker import Job
 from viewer.errors import UserError
-from viewer.progress import unwatched
-
-
-class InstantJob:
-    started = 0
-
-    def __init__(self, work, *arguments):
-        InstantJob.started += 1
-        self._work = lambda: work(*arguments, unwatched)
-
-    def poll(self):
-        self.result = self._work()
-        return True
-
-    def cancel(self):
-        self._work = None
 
 
 @pytest.fixture

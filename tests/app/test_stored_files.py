@@ -10,23 +10,24 @@ import tomli_w
 from scenes import SCENES
 from scenes.player.scene import Player
 from scenes.player.settings import PlayerSettings
-from tests.support.files import PLAIN, written
+from tests.support.files import PLAIN, VERSION1, written
 from viewer.app.opening import setup_for
 from viewer.app.preferences import Preferences, load_preferences, preferences_file, save_preferences
 from viewer.app.setup import Setup, read_setup, write_setup
 from viewer.errors import UserError
 from viewer.storage.documents import to_table
 
-VERSION1 = Path(__file__).parents[1] / "data" / "version1"
 HEADER = 'format = "beatstage-setup"\nversion = 1\nscene = "player"\n'
 
 
-def test_a_version_1_setup_opens_whole():
-    setup, stored = read_setup(VERSION1 / "setup.toml", SCENES), tomllib.loads((VERSION1 / "setup.toml").read_text())
-    assert setup.settings.motion[0] == PLAIN
+@pytest.mark.parametrize("name", ["setup.toml", "dancer.toml"])
+def test_a_version_1_setup_opens_whole(name):
+    setup, stored = read_setup(VERSION1 / name, SCENES), tomllib.loads((VERSION1 / name).read_text())
     for part in ("settings", "camera", "playback"):
         table = tomllib.loads(tomli_w.dumps(to_table(getattr(setup, part), VERSION1)))
         assert {key: table[key] for key in stored[part]} == stored[part]
+    if "beats" in stored:
+        assert {"times": setup.beats.times.tolist(), "positions": setup.beats.positions.tolist()} == stored["beats"]
 
 
 def test_version_1_preferences_open_whole(home):

@@ -8,7 +8,7 @@ from assets import ASSETS
 from tests.support.rigs import dance
 from viewer.motion import quaternions as quat
 from viewer.motion.contacts import foot_contacts
-from viewer.motion.humanoid import BALL_HEIGHT, BONE, HUMANOID
+from viewer.motion.humanoid import BALL_HEIGHT, BONE, TWINS
 from viewer.motion.legs import TOES
 from viewer.motion.routine import perform
 from viewer.music.score import read_score
@@ -40,12 +40,7 @@ def test_no_joint_pops(whole_dance):
 
 def test_a_mirrored_move_is_its_mirror_image():
     plain, mirrored = (perform([move], 120, 30).world_positions() for move in ("spin", "spin mirrored"))
-    swapped = {"left": "right", "righ": "left"}
-    twins = [
-        BONE[swapped[name[:4]] + name.removeprefix("left").removeprefix("right")] if name[:4] in swapped else BONE[name]
-        for name in HUMANOID.names
-    ]
-    np.testing.assert_allclose(mirrored[:, twins] * (-1, 1, 1), plain, atol=0.005)
+    np.testing.assert_allclose(mirrored[:, TWINS] * (-1, 1, 1), plain, atol=0.005)
 
 
 def test_a_dragged_figure_slides_for_as_long_as_it_is_dragged():

@@ -10,7 +10,7 @@ from PIL import Image
 from scenes.sync.scene import Sync
 from tests.support.files import PLAIN
 from tests.support.rigs import write_dance
-from tests.support.scenes import built, player
+from tests.support.scenes import built, dancer, player
 from viewer.app.filming import filming
 from viewer.app.setup import Setup
 from viewer.render.context import headless_context
@@ -33,6 +33,9 @@ SHOTS = {
     ),
     "side_by_side": (lambda take: player(take, take, offset=(0, -2.0), take=2), 2.5, "medium"),
     "other_skeleton": (lambda take: player(PLAIN), 0, "medium"),
+    "dancer_low": (lambda take: dancer(), 33.7, "low"),
+    "dancer_troupe": (lambda take: dancer(dancers=5, figure="mannequin"), 33.7, "medium"),
+    "dancer_split": (lambda take: dancer(split=True), 39.3, "medium"),
     "sync": (lambda take: built(Setup.default(Sync)), 1.05, "low"),
 }
 

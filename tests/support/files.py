@@ -9,9 +9,11 @@ import soundfile
 
 ODD = Path(__file__).parents[1] / "data" / "odd"
 PLAIN = ODD / "plain.bvh"
-MOTION = Path(__file__).parents[3] / "shared" / "data" / "motion"
+MOTION, MUSIC = (Path(__file__).parents[3] / "shared" / "data" / kind for kind in ("motion", "music"))
+VERSION1 = Path(__file__).parents[1] / "data" / "version1"
 
 needs_real_takes = pytest.mark.skipif(not MOTION.is_dir(), reason="real takes are not beside the checkout")
+needs_real_songs = pytest.mark.skipif(not MUSIC.is_dir(), reason="real songs are not beside the checkout")
 
 ASF = """:version 1.10
 :units

@@ -1,3 +1,5 @@
+from scenes.dancer.scene import Dancer
+from scenes.dancer.settings import DancerSettings
 from scenes.player.scene import Player
 from scenes.player.settings import PlayerSettings
 from viewer.app.building import build
@@ -5,8 +7,27 @@ from viewer.app.setup import Setup
 from viewer.progress import unwatched
 
 
+class InstantJob:
+    started = 0
+
+    def __init__(self, work, *arguments):
+        InstantJob.started += 1
+        self._work = lambda: work(*arguments, unwatched)
+
+    def poll(self):
+        self.result = self._work()
+        return True
+
+    def cancel(self):
+        self._work = None
+
+
 def built(setup):
     return build(setup, unwatched).scene(setup)
+
+
+def dancer(**settings):
+    return built(Setup(Dancer, DancerSettings(**settings)))
 
 
 def player(*motion, **settings):

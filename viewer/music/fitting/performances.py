@@ -30,7 +30,8 @@ class Piece:
 def read_midi(path: Path) -> Piece | None:
     """None for a piece that was played off the grid, or whose beat is not a quarter note in one metre."""
     file = mido.MidiFile(path, clip=True)
-    beat, sounding, notes, programs, tempos, metres = 0.0, {}, [], dict[int, int](), [], set()
+    beat, notes, programs, tempos, metres = 0.0, [], dict[int, int](), [], set()
+    sounding: dict[tuple[int, int], tuple[float, int]] = {}  # by channel and pitch: the start and the velocity
     for message in file.merged_track:
         beat += message.time / file.ticks_per_beat
         if message.type in ("note_on", "note_off"):

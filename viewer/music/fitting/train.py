@@ -29,6 +29,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="the one given to viewer.music.fitting.corpus")
     parser.add_argument("--steps", type=int, default=10_000)
+    parser.add_argument("--out", type=Path, default=WEIGHTS_FILE)
     arguments = parser.parse_args()
     random = np.random.default_rng(0)
     batches = _batches([path for path in sorted(arguments.folder.glob("examples/*")) if not is_kept_back(path)], random)
@@ -52,7 +53,7 @@ def main() -> None:
         if count % 250 == 0 or count == arguments.steps:
             print(f"step {count}: loss {np.mean(losses[-250:]):.4f}", flush=True)
             halves: Any = {name: np.asarray(values, np.float16) for name, values in weights.items()}
-            np.savez_compressed(WEIGHTS_FILE, **halves)
+            np.savez_compressed(arguments.out, **halves)
 
 
 def _batches(paths: list[Path], random: np.random.Generator) -> Iterator[list[np.ndarray]]:

@@ -1,0 +1,97 @@
+import shutil
+
+import pytest
+
+from scenes import SCENES
+from scenes.dancer.scene import Dancer
+from scenes.player.scene import Player
+from tests.support.cards import Rig
+from tests.support.files import PLAIN, VERSION1
+from tests.support.music import steady, write_groove
+from tests.support.scenes import InstantJob, dancer, player
+from viewer.app.kept_beats import kept_beats
+from viewer.app.setup import Setup, read_setup, write_setup
+from viewer.app.stage import Stage
+from viewer.errors import UserError
+from viewer.music.beats import NO_BEATS
+from viewer.music.song import load_song
+
+CORRECTED = steady(75, 12, per_bar=3, start=0.5)
+
+
+@pytest.fixture
+def music(tmp_path):
+    return write_groove(tmp_path / "song.wav", steady(120, 12))
+
+
+@pytest.fixture
+def kept_file(home, music):
+    (home / "config" / "beats").mkdir(parents=True)
+    return home / "config" / "beats" / f"{load_song(music).identity}.toml"
+
+
+def staged(scene, **settings):
+    stage = Stage(Rig().transport, InstantJob)
+    stage.open(Setup(scene, scene.settings_type(**settings)))
+    stage.poll()
+    return stage
+
+
+def correct(stage, beats):
+    stage.correct_beats(beats)
+    stage.poll()
+
+
+def tempo(beats):
+    return round(60 / beats.period)
+
+
+def test_a_correction_is_kept_for_the_song_under_any_name_and_in_every_scene(music, tmp_path, beatstage):
+    correct(staged(Player, music=music, motion=(PLAIN,)), CORRECTED)
+    renamed = shutil.copy(music, tmp_path / "other.wav")
+    assert tempo(dancer(music=renamed).song.beats) == tempo(player(PLAIN, music=renamed).song.beats) == 75
+    assert beatstage("beats", renamed).out.startswith("0.500\t1\n1.300\t2\n")
+    assert not beatstage("beats", renamed, "--uncorrected").out.startswith("0.500")
+
+
+def test_the_dance_follows_a_correction_and_its_undoing(music):
+    stage = staged(Dancer, music=music)
+    correct(stage, CORRECTED)
+    assert set(CORRECTED.times[:-1].round(3)) <= set(stage.scene.dance.warp.times.round(3))
+    stage.retrace(-1)
+    stage.poll()
+    assert (tempo(stage.scene.song.beats), len(kept_beats(stage.scene.song))) == (120, 0)
+    stage.retrace(1)
+    stage.poll()
+    assert tempo(kept_beats(stage.scene.song)) == 75
+    correct(stage, NO_BEATS)
+    assert (tempo(stage.scene.song.beats), len(kept_beats(stage.scene.song))) == (120, 0)
+
+
+def test_a_setup_carries_its_corrections_to_another_computer(music, tmp_path):
+    stage = staged(Player, music=music, motion=(PLAIN,))
+    correct(stage, CORRECTED)
+    write_setup(tmp_path / "a.toml", stage.setup)
+    correct(stage, NO_BEATS)
+    stage.open(read_setup(tmp_path / "a.toml", SCENES))
+    stage.poll()
+    assert tempo(stage.scene.song.beats) == 75
+
+
+def test_a_scenes_own_song_cannot_be_corrected():
+    with pytest.raises(UserError, match="song from a file"):
+        staged(Player).correct_beats(CORRECTED)
+
+
+def test_version_1_corrections_open_whole(music, kept_file):
+    shutil.copy(VERSION1 / "beats.toml", kept_file)
+    beats = kept_beats(load_song(music))
+    assert (beats.times.tolist(), beats.positions.tolist()) == ([0.5, 1, 1.52], [3, 1, 2])
+
+
+@pytest.mark.parametrize(("good", "bad"), [("1.52", "0.2"), ("1.52", "nan"), ("3, 1", "3"), ("times", "[")])
+def test_damaged_corrections_are_set_aside(music, kept_file, warnings, good, bad):
+    kept_file.write_text(text := (VERSION1 / "beats.toml").read_text().replace(good, bad))
+    assert tempo(player(PLAIN, music=music).song.beats) == 120
+    assert kept_file.with_suffix(".unreadable.toml").read_text() == text
+    assert "corrections to song are not used" in warnings()[0]

@@ -1,0 +1,110 @@
+"""Finding a library's takes, and cleaning them."""
+
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from tests.support.files import PLAIN, VERSION1, written
+from tests.support.rigs import dance, write_dance
+from viewer.errors import UserError
+from viewer.motion import quaternions as quat
+from viewer.motion.cleaning import FPS, cleaned
+from viewer.motion.clearance import hand_depths, with_clear_hands
+from viewer.motion.contacts import foot_contacts
+from viewer.motion.humanoid import BALL_HEIGHT, BONE
+from viewer.motion.legs import TOES
+from viewer.motion.library import MAX_TAKES, find_takes
+from viewer.motion.packing import PackedClip
+from viewer.motion.pops import jolts
+
+TIMES = np.arange(240)[:, None] / 30
+
+
+def moved(clip, offsets):
+    translations = clip.translations.copy()
+    translations[:, 0] += offsets
+    return replace(clip, translations=translations)
+
+
+def posed(clip, frames, bones, rotation):
+    rotations = clip.rotations.copy()
+    rotations[frames, bones] = rotation
+    return replace(clip, rotations=rotations)
+
+
+def test_clean_motion_stays_as_it_is():
+    (clip,) = cleaned(dance())
+    errors = quat.length(clip.world_positions()[::2] - dance().world_positions()[: len(clip) // 2])
+    assert errors.mean() < 0.01
+
+
+@pytest.mark.parametrize("frames", [1, 30])
+def test_a_t_pose_at_the_start_is_cut_off(frames):
+    held = dance().resampled(np.maximum(np.arange(240 + frames) - frames, 0) / 30, 30)
+    (clip,) = cleaned(posed(held, slice(frames), slice(None), quat.IDENTITY))
+    hands = clip.world_positions()[:10, [BONE["leftHand"], BONE["rightHand"]]]
+    assert 7.3 < clip.duration < 8.1
+    assert quat.length(hands[:, 0] - hands[:, 1]).max() < 1.25
+
+
+@pytest.mark.parametrize("floor", [0.3, -0.2, 0.03 * TIMES])
+def test_the_feet_are_put_on_the_floor(floor):
+    (clip,) = cleaned(moved(dance(), floor * quat.Y))
+    lowest = clip.world_positions()[:, TOES, 1].min(axis=1) - BALL_HEIGHT
+    assert -0.003 < lowest.min() <= np.percentile(lowest, 95) < 0.01
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_sliding_becomes_steps(seed):
+    angle = np.random.default_rng(seed).uniform(0, 2 * np.pi)
+    dragged = moved(dance(), 0.28 * TIMES * [np.cos(angle), 0, np.sin(angle)])
+    before, after = (
+        sum(np.diff(foot.sliding).sum() for foot in foot_contacts(clip, BONE).values())
+        for clip in (dragged, *cleaned(dragged))
+    )
+    assert (before > 5, after < 0.3) == (True, True)
+
+
+def test_a_pop_is_smoothed_and_a_jump_splits_the_take():
+    popped = posed(dance(), 100, BONE["leftUpperArm"], quat.about_axis(quat.Z, 1.2))
+    (clip,) = cleaned(popped)
+    assert jolts(clip.world_positions(), FPS).max() < 100 < jolts(popped.world_positions(), 30).max() / 5
+    assert [round(clip.duration) for clip in cleaned(moved(dance(), (TIMES > 3) * quat.X))] == [3, 5]
+
+
+def test_a_hand_is_taken_out_of_the_body():
+    standing = posed(dance().resampled(np.zeros(30), 30), slice(None), slice(None), quat.IDENTITY)
+    pressed = posed(standing, slice(None), BONE["leftUpperArm"], quat.about_axis(quat.Z, np.radians(-96)))
+    assert hand_depths(pressed.world_pose()).min() > 0.02
+    assert hand_depths(with_clear_hands(pressed).world_pose()).max() < 0
+
+
+def test_packing_loses_under_a_millimetre():
+    unpacked = PackedClip.of(dance()).at(TIMES[:, 0])
+    np.testing.assert_allclose(unpacked.world_positions(), dance().world_positions(), atol=0.001)
+
+
+def test_takes_are_found_at_any_depth_with_the_rates_of_version_1_notes(tmp_path):
+    for name in ("a.BVH", "salsa/x/b.bvh", "salsa/Slow 1.bvh", "salsa/._b.bvh", ".git/c.bvh", "salsa/notes.txt"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        write_dance(tmp_path / name)
+    (tmp_path / "salsa" / "loop").symlink_to(tmp_path)
+    shutil.copy(VERSION1 / "library.toml", tmp_path)
+    found = [(entry.name, entry.style, round(entry.read()[0].duration)) for entry in find_takes(tmp_path)]
+    assert found == [("a.BVH", "", 8), ("salsa/Slow 1.bvh", "salsa", 16), ("salsa/x/b.bvh", "salsa", 4)]
+
+
+def test_what_cannot_be_a_library_or_a_dancer_is_named(tmp_path):
+    with pytest.raises(UserError, match="holds no BVH"):
+        find_takes(tmp_path)
+    with pytest.raises(UserError, match="no humanoid"):
+        find_takes(PLAIN)[0].read()
+    for number in range(MAX_TAKES + 1):
+        (tmp_path / f"{number}.bvh").touch()
+    with pytest.raises(UserError, match="over the limit"):
+        find_takes(tmp_path)
+    written(tmp_path / "library.toml", (VERSION1 / "library.toml").read_text().replace("60", "0"))
+    with pytest.raises(UserError, match=r"library\.toml: a frame rate"):
+        find_takes(tmp_path)

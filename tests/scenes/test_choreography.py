@@ -1,0 +1,161 @@
+"""The dance itself, from a song to poses."""
+
+from collections import Counter
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+from scipy.signal import argrelmin
+
+from scenes.dancer.curves import Curves
+from scenes.dancer.dance import DEFAULT_ACCENT, choreograph, phrase_at
+from scenes.dancer.marks import FEATURES
+from scenes.dancer.readings import PHASE, read_mocap
+from scenes.dancer.warp import Warp
+from tests.support.files import MOTION, needs_real_takes, written
+from tests.support.music import in_bars, own_song, steady, write_groove
+from tests.support.rigs import dance, write_dance
+from viewer.motion import quaternions as quat
+from viewer.motion.clearance import hand_depths
+from viewer.motion.contacts import foot_contacts
+from viewer.motion.humanoid import BALL_HEIGHT, BODY, BONE
+from viewer.motion.legs import THIGHS, TOES
+from viewer.motion.moves import own_moves
+from viewer.motion.pops import jolts
+from viewer.motion.signals import smoothed, speeds
+from viewer.music.song import load_song
+
+FPS = 60
+BAR = 240 / 116  # seconds, in the built-in song
+
+
+@cache
+def danced(**choices):
+    return choreograph(own_song(), **choices)
+
+
+def groove(folder, beats):
+    return replace(load_song(write_groove(folder / "a.wav", beats)), beats=beats)
+
+
+def performed(dance, accent=DEFAULT_ACCENT):
+    return dance.at(np.arange(0, dance.warp.times[-1], 1 / FPS), accent, FPS)
+
+
+def pace(clip):
+    return smoothed(speeds(clip.world_positions()[:, BODY], FPS).mean(axis=1), 5)
+
+
+def share_hit(times, clip):
+    """Of `times`, those within 50 ms of a moment at which the body is slowest."""
+    return (np.abs(times[:, None] - argrelmin(pace(clip))[0] / FPS).min(axis=1) < 0.05).mean()
+
+
+def takes_of(dance):
+    return [[step.take for step in steps] for steps in dance.steps]
+
+
+def assert_sound_body(clip):
+    positions = clip.world_positions()
+    sliding = sum(np.diff(foot.sliding).sum() for foot in foot_contacts(clip, BONE).values())
+    assert sliding < 0.02 * clip.duration
+    assert positions[:, TOES, 1].min() > BALL_HEIGHT - 0.01
+    assert jolts(positions, FPS).max() < 200
+    assert quat.length(positions[:, 0, ::2]).max() < 4
+
+
+def test_three_styles_have_eight_moves_or_more_each():
+    assert sorted(Counter(move.style for move in own_moves().values() if not move.role).values())[-3] >= 8
+
+
+@pytest.mark.parametrize("style", ["", "disco", "lyrical", "street"])
+def test_the_dancer_hits_the_beats_turns_and_crosses_the_floor_with_hands_clear(style):
+    clip = performed(dance := danced(style=style))
+    assert_sound_body(clip)
+    assert share_hit(own_song().beats.times, performed(dance, accent=0)) > 0.6
+    assert hand_depths(clip.world_pose()).max() < 0.005
+    positions = clip.world_positions()
+    across = np.subtract(*positions[:, THIGHS].swapaxes(0, 1))
+    assert np.ptp(np.unwrap(np.arctan2(across[:, 0], across[:, 2]))) > 1.8 * np.pi
+    assert np.ptp(positions[:, 0, 0]) > 1.5
+    moves = [own_moves()[name] for names in takes_of(dance) for name in names]
+    assert {move.style for move in moves if not move.role} == {style} or not style
+
+
+def test_quiet_passages_get_quiet_moves():
+    speed = pace(performed(danced()))
+    chorus, bridge = (speed[round(bar * BAR * FPS) : round((bar + 8) * BAR * FPS)].mean() for bar in (16, 32))
+    assert chorus > 1.3 * bridge
+
+
+def test_a_returning_chorus_recalls_its_motif_and_little_else_repeats():
+    takes = takes_of(dance := danced())
+    first, again = (phrase_at(dance.phrases, bar * BAR + 0.1) for bar in (16, 44))
+    assert takes[first] == takes[again]
+    assert len(set(map(tuple, takes))) >= 0.75 * len(takes)
+
+
+def test_a_seed_always_gives_the_same_dance_and_another_seed_another():
+    assert choreograph(own_song()).steps == danced().steps
+    assert sum(a == b for a, b in zip(takes_of(danced()), takes_of(danced(seed=1)), strict=True)) < 3
+
+
+def test_the_interpreter_decides_how_big_the_dance_is():
+    small, big = (
+        pace(performed(danced(interpreter=lambda phrase, size=size: np.full((len(phrase), len(FEATURES)), size))))
+        for size in (-2, 2)
+    )
+    assert big.mean() > 1.3 * small.mean()
+
+
+@pytest.mark.parametrize(
+    "beats",
+    [steady(66, 40), steady(140, 30, 3), steady(125, 30, 5), in_bars(np.cumsum([0.66] * 24 + [0.42] * 40))],
+    ids=["slow", "waltz", "five", "changing"],
+)
+def test_any_tempo_and_metre_are_danced_on_the_beat(beats, tmp_path):
+    clip = performed(choreograph(groove(tmp_path, beats)))
+    assert_sound_body(clip)
+    assert share_hit(beats.times, clip) > 0.7
+
+
+def test_a_very_fast_song_is_danced_in_half_time(tmp_path):
+    beats = steady(200, 20)
+    assert share_hit(beats.times[::2], performed(choreograph(groove(tmp_path, beats)))) > 0.7
+
+
+def test_a_library_of_one_good_take_is_danced_and_its_bad_ones_are_skipped(tmp_path, warnings):
+    written(tmp_path / "cut.bvh", write_dance(tmp_path / "good.bvh", "biped").read_text()[:999])
+    beats = steady(105, 30)
+    clip = performed(choreograph(groove(tmp_path, beats), library=tmp_path))
+    assert_sound_body(clip)
+    assert share_hit(beats.times, clip) > 0.7
+    assert [message.startswith("Skipped") and "cut.bvh" in message for message in warnings()] == [True]
+
+
+@needs_real_takes
+def test_real_mocap_is_danced_in_the_style_asked_for():
+    dance = choreograph(own_song(), library=MOTION / "dance", style="Salsa")
+    assert all("salsa" in name for names in takes_of(dance) for name in names)
+    assert_sound_body(performed(dance))
+    assert share_hit(own_song().beats.times, performed(dance)) > 0.6
+
+
+def test_a_take_with_no_music_is_counted_on_its_own_beats_in_phases():
+    curves = Curves.of(dance().world_positions(), 30)
+    reading = min(read_mocap(curves, np.zeros(240)), key=lambda reading: abs(reading.pulse - 0.5))
+    assert np.abs((reading.frames / 15 + 0.5) % 1 - 0.5).mean() < 0.12
+    assert set(np.diff(reading.places) % PHASE) == {1}
+    assert reading.breaks[reading.places == 0].all()
+    assert 2 < reading.breaks.sum() < len(reading.breaks)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_warp_is_monotone_passes_through_every_count_and_slows_by_30_percent_at_most(seed):
+    random = np.random.default_rng(seed)
+    warp = Warp(random.uniform(0.3, 0.9, 20).cumsum(), random.uniform(0.2, 1.2, 20).cumsum(), random.random(20))
+    times = np.linspace(warp.times[0], warp.times[-1], 5000)
+    np.testing.assert_allclose(warp.recorded_at(warp.accented(warp.times, 1)), warp.recorded)
+    assert np.diff(warp.recorded_at(warp.accented(times, 1))).min() >= 0
+    assert 0.7 <= np.gradient(warp.accented(times, DEFAULT_ACCENT), times).min() < 0.8
