@@ -10,6 +10,7 @@ from scenes.dancer.counts import Phrase
 from scenes.dancer.interpreter import Interpreter
 from scenes.dancer.marks import LONGEST_SEGMENT
 from scenes.dancer.matching import NOWHERE, Brief, Segment, Stance, fit_costs, match_phrase
+from scenes.dancer.pins import describe
 from scenes.dancer.repertoire import Repertoire
 from viewer.progress import Progress, unwatched
 
@@ -18,7 +19,7 @@ Steps = Mapping[int, Segment]  # of one phrase, by the count that each starts on
 # For each count:
 WHIM = 0.36  # the standard deviation of the seed's liking for a move
 WEAR, FADING = 1.3, 0.88  # the cost of a move that was just danced, and what is left of that after a phrase
-RECALL, PINNED, FORBIDDEN = 2.0, 100.0, 30.0
+RECALL, REJECTED, PINNED, FORBIDDEN = 2.0, 3.0, 100.0, 30.0
 ROLE = 16.0  # the reward for an opening or an ending in its place
 # For each segment:
 STYLE_CHANGE = 3.5  # within a section
@@ -43,11 +44,11 @@ class Choreographer:
         """The segments of each phrase. An edit changes its own phrase, and a pin also those that must lead to it."""
         self._compose(progress)
         for index in sorted(rerolls):
-            rejected: list[Segment] = []
+            rejected: list[list[Segment]] = []
             for roll in range(1, rerolls[index] + 1):
-                rejected = [*self._dance[index], *rejected][:12]
+                rejected = [self._dance[index], *rejected[:3]]
                 self._revise(index, roll, rejected)
-        moved = [index for index, steps in pins.items() if list(steps.values()) != self._dance[index]]
+        moved = [index for index, steps in pins.items() if not self._has_already(index, steps)]
         for index in moved:
             self._revise(index, pinned=pins[index])
         for index in sorted({index + step for index in moved for step in (-1, 1)} - {*pins, *rerolls}):
@@ -77,11 +78,26 @@ class Choreographer:
             has_turned = any(self.repertoire.turns(segment.first, segment.length) for segment in segments)
             since_turn = 0 if has_turned else since_turn + 1
 
-    def _revise(self, index: int, roll: int = 0, rejected: Sequence[Segment] = (), pinned: Steps | None = None) -> None:
+    def _has_already(self, index: int, steps: Steps) -> bool:
+        """By their motion, since several readings of a take may have the same segment."""
+        wanted, danced = (
+            [describe(self.repertoire, segment, count) for count, segment in each.items()]
+            for each in (steps, _by_count(self._dance[index]))
+        )
+        return wanted == danced
+
+    def _revise(
+        self, index: int, roll: int = 0, rejected: Sequence[list[Segment]] = (), pinned: Steps | None = None
+    ) -> None:
         """Matches one phrase again, between its neighbours as they are."""
         nearby = (other for other in range(max(index - 4, 0), min(index + 5, len(self.phrases))) if other != index)
-        wear = sum((self._wear_of(self._dance[other]) for other in nearby), 3 * self._wear_of(rejected))
+        wear = sum((self._wear_of(self._dance[other]) for other in nearby), self._no_wear())
+        wear += 3 * self._wear_of([segment for segments in rejected for segment in segments])
         brief = self._brief(index, wear, self._stances[index + 1].place, 0, roll)
+        spots = self.repertoire.marks["spot"]
+        for segments in rejected:  # a small library has nothing but worn moves, and must at least reorder them
+            danced = np.concatenate([spots[segment.first :][: segment.length] for segment in segments])
+            brief.costs[spots == danced[:, None]] += REJECTED
         _favour(brief, pinned or {}, PINNED)
         exit_mark = self._dance[index + 1][0].first if index + 1 < len(self.phrases) else NOWHERE
         self._dance[index], self._stances[index + 1] = match_phrase(

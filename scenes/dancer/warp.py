@@ -8,6 +8,7 @@ import scipy
 from viewer.motion.signals import eased
 
 DEEPEST_ACCENT = 0.6  # the share of its speed that the dance loses on a strong beat, at an accent of 1
+FADE_IN = 0.5  # seconds, so that the accent never reaches back before the start of the song
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,11 +21,10 @@ class Warp:
 
     def recorded_at(self, times: np.ndarray) -> np.ndarray:
         """Smooth and never backwards, through every count. It comes to rest at the end."""
-
         curve = scipy.interpolate.PchipInterpolator(
             [*self.times, self.times[-1] + 1], [*self.recorded, self.recorded[-1]]
         )
-        return curve(np.clip(times, self.times[0], self.times[-1]))
+        return curve(np.minimum(times, self.times[-1]))
 
     def accented(self, times: np.ndarray, accent: float) -> np.ndarray:
         """Song times that linger on each count and hurry between them. The counts themselves stay where they are."""
@@ -32,5 +32,5 @@ class Warp:
         period = self.times[count + 1] - self.times[count]
         along = np.clip((times - self.times[count]) / period, 0, 1)
         strength = self.strengths[count] + (self.strengths[count + 1] - self.strengths[count]) * eased(along)
-        depth = accent * DEEPEST_ACCENT * (0.8 + 0.2 * strength)
+        depth = accent * DEEPEST_ACCENT * (0.8 + 0.2 * strength) * eased(times / FADE_IN)
         return times - depth * period * np.sin(2 * np.pi * along) / (2 * np.pi)

@@ -2,6 +2,7 @@
 
 import hashlib
 import threading
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -15,6 +16,10 @@ from viewer.motion.catalogue import Download, offers
 
 
 class Mirror(SimpleHTTPRequestHandler):
+    def copyfile(self, source, client):
+        with suppress(ConnectionError):  # it hangs up on a file that is too long
+            super().copyfile(source, client)
+
     def log_message(self, *_):
         self.server.requested.append(self.path)
 

@@ -18,8 +18,7 @@ from tests.support.music import in_bars, own_song, steady, write_groove
 from tests.support.rigs import dance, write_dance
 from viewer.motion import quaternions as quat
 from viewer.motion.clearance import hand_depths
-from viewer.motion.contacts import foot_contacts
-from viewer.motion.humanoid import BALL_HEIGHT, BODY, BONE
+from viewer.motion.humanoid import BALL_HEIGHT, BODY
 from viewer.motion.legs import THIGHS, TOES
 from viewer.motion.moves import own_moves
 from viewer.motion.pops import jolts
@@ -58,9 +57,9 @@ def takes_of(dance):
 
 def assert_sound_body(clip):
     positions = clip.world_positions()
-    sliding = sum(np.diff(foot.sliding).sum() for foot in foot_contacts(clip, BONE).values())
-    assert sliding < 0.02 * clip.duration
-    assert positions[:, TOES, 1].min() > BALL_HEIGHT - 0.01
+    heights = positions[:, TOES, 1] - BALL_HEIGHT
+    assert (speeds(positions[:, TOES], FPS)[heights < 0.005] > 0.3).mean() < 0.03
+    assert heights.min() > -0.01
     assert jolts(positions, FPS).max() < 200
     assert quat.length(positions[:, 0, ::2]).max() < 4
 
