@@ -19,7 +19,7 @@ from viewer.storage.cache import cache_key, cached
 log = logging.getLogger(__name__)
 
 VERSION = 1  # of the results, for the cache
-CLEAR = 0.3  # the chance that the network gives the surer beats of a song whose pulse can be heard
+CLEAR = 0.6  # the chance that the network gives the surer beats of a song whose pulse can be heard
 FAINT = 0.004  # of the song's loud parts; beats before or after all that is louder are dropped
 
 
