@@ -26,7 +26,8 @@ STYLE_CHANGE = 3.5  # within a section
 TURN_REWARD = 2.6  # for each phrase since the last turn
 MOTIF_REST = 3  # phrases from one recall to the next
 QUIET_START = 0.45  # the energy under which a song starts with an opening
-_CORNERS = np.array([0.2 + 1.3j, 0.2 - 1.3j, 1.1, -0.5 + 1.1j, -0.5 - 1.1j, -0.9])
+ARRIVED, CROSSING = 0.6, 1.0  # metres from a destination that count as there, and the least way across to the next
+_SPOTS = np.array([0.7 + 1.3j, 0.7 - 1.3j, -0.5 + 1.3j, -0.5 - 1.3j, 1, -0.8])
 
 
 @dataclass
@@ -61,12 +62,11 @@ class Choreographer:
         wear, since_turn, destination = self._no_wear(), 1, 0j
         for index, phrase in enumerate(self.phrases):
             progress("Choreographing", index / len(self.phrases))
-            if index % 2 or index == len(self.phrases) - 1:
-                is_home = abs(self._stances[-1].place) > 0.8 and (
-                    index == len(self.phrases) - 1 or random.random() < 0.5
-                )
-                away = _CORNERS[np.abs(_CORNERS - self._stances[-1].place) > 1]
-                destination = 0j if is_home or index > len(self.phrases) - 2 else complex(random.choice(away))
+            place = self._stances[-1].place
+            if index == len(self.phrases) - 1:
+                destination = 0j
+            elif abs(destination - place) < ARRIVED or index % 3 == 0:
+                destination = complex(random.choice(_SPOTS[np.abs((_SPOTS - place).imag) > CROSSING]))
             brief = self._brief(index, wear, destination, TURN_REWARD * since_turn * (0.4 + phrase.energies.mean()))
             if index in motifs:
                 brief = replace(brief, turn_reward=0, style_changes=(0, 0))
