@@ -6,6 +6,7 @@ from functools import cache
 
 import numpy as np
 import pytest
+from scipy.ndimage import maximum_filter1d
 from scipy.signal import argrelmin
 
 from scenes.dancer.curves import Curves
@@ -58,7 +59,8 @@ def takes_of(dance):
 def assert_sound_body(clip):
     positions = clip.world_positions()
     heights = positions[:, TOES, 1] - BALL_HEIGHT
-    assert (speeds(positions[:, TOES], FPS)[heights < 0.005] > 0.3).mean() < 0.03
+    stays_down = maximum_filter1d(heights, 5, axis=0) < 0.005  # and is neither landing nor leaving
+    assert (speeds(positions[:, TOES], FPS)[stays_down] > 0.3).mean() < 0.01
     assert heights.min() > -0.01
     assert jolts(positions, FPS).max() < 200
     assert quat.length(positions[:, 0, ::2]).max() < 4

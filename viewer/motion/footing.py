@@ -99,6 +99,7 @@ def _through(path: np.ndarray, stands: list[tuple[int, int]], fps: float) -> np.
             own_way = eased((end - start) / fps / STEP_SECONDS - 0.7)  # a short step goes straight there
             step = followed * own_way + (here + (there - here) * weight) * (1 - own_way)
             height = min(STEP_HEIGHT, 0.4 * float(quat.length(there - here)), 0.3 * (end - start) / fps)
-            step[:, 1] = np.maximum(step[:, 1], BALL_HEIGHT + height * np.sin(np.pi * along[:, 0]))
+            arch = np.sin(np.pi * along[:, 0]) ** 0.6  # steep at the ends, so the foot is up before it travels
+            step[:, 1] = np.maximum(step[:, 1], BALL_HEIGHT + height * arch)
             result[start:end] = step
     return result
