@@ -128,3 +128,12 @@ def test_the_governor_settles_on_the_best_that_holds_the_frame_rate(software, co
         governor.observe(0.5 if frame % 200 == 0 else costs[name] * detail**2, "one scene")
         steps.append(governor.step)
     assert set(steps[1000:]) == {expected}
+
+
+def test_an_edit_made_while_an_earlier_one_is_being_built_follows_it(stage):
+    stage.edit(replace(stage.scene.settings, motion_fps=(60.0,)))
+    stage.edit(replace(stage.scene.settings, names=True))
+    stage.poll()
+    assert (stage.scene.settings.motion_fps, stage.scene.settings.names) == ((60.0,), True)
+    retrace(stage, -1)
+    assert (stage.scene.settings.motion_fps, stage.scene.settings.names) == ((60.0,), False)

@@ -23,6 +23,7 @@ class _Loading:
     setup: Setup | None  # to show when the job is done
     then: Callable[[], None]
     corrects: bool = False  # nothing but the beats changes
+    late: dict[str, object] | None = None  # settings edited meanwhile, if the load is itself an edit
 
 
 class Stage:
@@ -77,9 +78,16 @@ class Stage:
         self._load(setup, start)
 
     def edit(self, settings: Settings, gesture: Hashable = None) -> None:
-        """Edits wait while something loads, since its arrival would undo them."""
-        if (setup := self.setup) and settings != setup.settings and not self._loading:
+        """An edit made while an earlier one is being built follows it. One made while a file opens is dropped."""
+        if (setup := self.setup) is None or settings == setup.settings:
+            return
+        if self._loading is None:
             self._change(setup.with_settings(settings), lambda: self.history.record(self.setup or setup, gesture))
+        elif self._loading.late is not None and self._loading.setup:
+            shown, coming = vars(setup.settings), vars(self._loading.setup.settings)
+            self._loading.late.update(
+                {name: value for name, value in vars(settings).items() if value != shown[name] == coming[name]}
+            )
 
     def check_correctable(self) -> None:
         if self.scene is None or self.scene.settings.music is None:
@@ -136,6 +144,8 @@ class Stage:
             if loading.setup:
                 self._show(loading.setup, loading.job.result)
             loading.then()
+            if loading.late and self.scene:
+                self.edit(replace(self.scene.settings, **loading.late))
         else:
             self._loading = loading
 
@@ -144,15 +154,15 @@ class Stage:
             self._show(setup, self._built)
             then()
         else:
-            self._load(setup, then)
+            self._load(setup, then, late={})
 
     def _keep_beats(self) -> None:
         if self.scene and self.scene.settings.music:
             keep_beats(self.scene.song, self._corrected)
 
-    def _load(self, setup: Setup, then: Callable[[], None]) -> None:
+    def _load(self, setup: Setup, then: Callable[[], None], late: dict[str, object] | None = None) -> None:
         self.cancel()
-        self._loading = _Loading(self._start_job(build, setup), setup, then)
+        self._loading = _Loading(self._start_job(build, setup), setup, then, late=late)
 
     def _show(self, setup: Setup, built: Built) -> None:
         self.scene, self._built = built.scene(setup), built
