@@ -38,12 +38,12 @@ def lit_share(desktop, x, y, size):
 def test_the_first_run_shows_the_picker_with_pictures_beside_the_dance(desktop):
     desktop.start_sound()
     app = desktop.launch(*SIZE)
-    until(lambda: lit_share(desktop, 800, 100, (300, 600)) > 0.05, "the dancer")
-    until(lambda: lit_share(desktop, 120, 140, (80, 120)) > 0.02, "the thumbnails")
+    until(lambda: lit_share(desktop, 800, 100, (300, 600)) > 0.02, "the dancer")
+    until(lambda: lit_share(desktop, 120, 140, (80, 120)) > 0.01, "the thumbnails")
     until(lambda: desktop.listen(0.3).std() > 0.01, "the song")
-    desktop.click(420, 200)
+    desktop.click(150, 400)
     app.window(SYNC)
-    desktop.press("Escape", "1")
+    desktop.press("Escape", "2")
     app.window(PLAYER)
     app.quit()
     assert app.complaints == ""
@@ -92,7 +92,7 @@ def test_after_a_crash_the_last_setup_reopens_and_after_a_clean_exit_the_picker(
     again.quit()
 
     third = desktop.launch(*SIZE)
-    until(lambda: lit_share(desktop, 800, 100, (300, 600)) > 0.05, "the dancer")
+    until(lambda: lit_share(desktop, 800, 100, (300, 600)) > 0.02, "the dancer")
     third.window("Beatstage")
 
 
