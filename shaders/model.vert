@@ -1,6 +1,8 @@
 // Instanced and skinned. A rigid mesh is one with a single bone.
+// The table has for each instance its tint, then three rows for each bone.
+#include "table.glsl"
+
 uniform mat4 view_projection;
-uniform sampler2D poses;  // for each instance: its tint, then three rows for each bone
 uniform int bone_count;
 
 layout(location = 0) in vec3 position;
@@ -16,10 +18,6 @@ out Surface {
     vec4 colour;
     float roughness;
 } surface;
-
-vec4 texel(int index) {
-    return texelFetch(poses, ivec2(index % POSE_WIDTH, index / POSE_WIDTH), 0);
-}
 
 void main() {
     int start = gl_InstanceID * (1 + 3 * bone_count);

@@ -2,13 +2,13 @@
 
 import logging
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
 from scenes.dancer.marks import bar_weights
 from viewer.errors import UserError
 from viewer.music.beats import Beats
+from viewer.music.counting import counted_through
 from viewer.music.listening import audible_span, song_spectrum
 from viewer.music.song import Song
 from viewer.music.structure import Section, Structure, find_structure
@@ -23,7 +23,6 @@ SHORTEST_PHRASE = 4  # counts; one this short takes in the next, and a shorter o
 LAST_PHRASE = 8  # counts at least, which leaves room for an ending
 LAST_SOUND = 0.04  # of the loud parts
 RING_OUT = 2.2  # seconds that the dance goes on after that, for its bow
-LONGEST_GAP = 2.5  # usual beats; a longer pause is counted through
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +50,7 @@ def count_song(song: Song, progress: Progress) -> list[Phrase]:
         log.warning(f"No beat can be heard in {song.title}, so the dancer keeps a steady {STEADY_TEMPO} bpm.")
         beats = Beats.steady(2, STEADY_TEMPO, 4)
     end = min((audible_span(spectrum, LAST_SOUND) or (0, np.inf))[1] + RING_OUT, song.duration)
-    structure = find_structure(spectrum, _through_to(beats, end))
+    structure = find_structure(spectrum, counted_through(beats, end))
     edges = np.append(structure.beats.times, structure.ends[-1])
 
     usual = _stride(beats.period, beats.per_bar)
@@ -83,25 +82,6 @@ def _stride(period: float, per_bar: int) -> float:
     return 2.0 ** (
         np.ceil(np.log2(QUICKEST / period)) if period < QUICKEST else min(np.floor(np.log2(SLOWEST / period)), 0)
     )
-
-
-def _through_to(beats: Beats, end: float) -> Beats:
-    """Counts on at the usual tempo back to the start, through long pauses, and up to `end`. Drops beats after it."""
-    period, per_bar = max(beats.period, QUICKEST / 4), beats.per_bar
-    last = max(int(np.searchsorted(beats.times, end - period / 2)), 1)
-    times, positions = list(beats.times[:last]), list(beats.positions[:last])
-    lead = np.arange(-int(np.ceil(times[0] / period - 0.1)), 0)
-    tail = np.arange(1, max(round((end - times[-1]) / period), 3 - last))
-    times = [*(times[0] + period * lead), *times, *(times[-1] + period * tail)]
-    positions = [*((positions[0] - 1 + lead) % per_bar + 1), *positions, *((positions[-1] - 1 + tail) % per_bar + 1)]
-    filled = [(times[0], positions[0])]
-    for (start, first), after in pairwise(zip(times, positions, strict=True)):
-        parts = round((after[0] - start) / period) if after[0] - start > LONGEST_GAP * period else 1
-        filled += [
-            (start + (after[0] - start) * part / parts, (first + part - 1) % per_bar + 1) for part in range(1, parts)
-        ]
-        filled.append(after)
-    return Beats(*map(np.array, zip(*filled, strict=True)))
 
 
 def _phrase(structure: Structure, edges: np.ndarray, places: np.ndarray, section: Section) -> Phrase:

@@ -63,10 +63,8 @@ def cast_takes(settings: PlayerSettings, progress: Progress) -> list[Cast]:
 
 
 def _cast(take: Take) -> Cast:
-    clips = take.clip.actors()
-    actors = [
-        _actor(clip, bones, take.clip.skeleton is HUMANOID) for clip, bones in zip(clips, take.bone_maps, strict=True)
-    ]
+    clips = take.actors()
+    actors = [_actor(take, clip, bones) for clip, bones in zip(clips, take.bone_maps, strict=True)]
     facing = 0.0
     if bones := take.bone_maps[0]:
         left = quat.normalise(across(clips[0].thinned(200).world_positions(), bones, "UpperLeg")).mean(axis=0)
@@ -74,13 +72,13 @@ def _cast(take: Take) -> Cast:
     return Cast(take, tuple(actors), facing)
 
 
-def _actor(clip: Clip, bones: BoneMap | None, is_ours: bool) -> Actor:
+def _actor(take: Take, clip: Clip, bones: BoneMap | None) -> Actor:
     sample = clip.thinned(400)
     pose = sample.world_pose()
     if bones is None:
         lowest = np.concatenate([pose.positions, pose.tip_positions(clip.skeleton)], axis=1)[..., 1].min()
-        return Actor(None, frame_actor(clip), float(lowest))
-    scale = body_scale(clip, bones)
+        return Actor(None, frame_actor(clip, are_markers=take.gaps is not None), float(lowest))
+    scale, is_ours = body_scale(clip, bones), take.clip.skeleton is HUMANOID
     body = Body(bones, clip if is_ours else retarget(clip, bones), scale, foot_contacts(clip, bones))
     lower_ball = balls_of_feet(pose, clip.skeleton, bones)[..., 1].min(axis=1)
     return Actor(body, frame_actor(clip, HEIGHT * scale), float(np.percentile(lower_ball, 10) - BALL_HEIGHT * scale))

@@ -12,11 +12,13 @@ from viewer.scene.bones import ball, bone_transforms, spindle
 from viewer.scene.figure import floor_shading, skinning
 from viewer.scene.frame import Label, Model, Ribbon
 from viewer.scene.mannequin import mannequin
-from viewer.scene.meshes import Mesh
+from viewer.scene.meshes import Mesh, placed
 from viewer.scene.studio import contact_shadows
 
 WARM, COOL, PICKED = (1.6, 0.62, 0.16), (0.14, 0.75, 1.6), (1.5, 1.5, 1.5)
 BONE_COLOUR, JOINT_COLOUR = (0.8, 0.76, 0.7), (0.75, 0.3, 0.08)
+MARKER_COLOUR = (0.95, 0.62, 0.3)
+MARKER_RADIUS = 0.012  # of the size of the whole set
 TRAIL_SAMPLES = 72
 MAX_TRAILS = 8
 
@@ -26,6 +28,13 @@ def figure(performer: Performer, time: float, as_skeleton: bool) -> list[Model]:
     if (body := performer.actor.body) and not as_skeleton:
         pose = _mannequin_pose(performer, np.array([time]))
         return [_instances(mannequin(), skinning(pose, body.scale), tint), floor_shading(pose, body.scale)]
+    if performer.take.gaps is not None:
+        places = performer.pose(time).positions[performer.seen(time)]
+        balls = placed(places, scales=MARKER_RADIUS * size)[:, None]
+        return [
+            _instances(ball(), balls, tint * MARKER_COLOUR),
+            contact_shadows(places, np.full(len(places), 0.03 * size)),
+        ]
     pose = performer.pose(time)
     spindles, balls = bone_transforms(performer.clip.skeleton, pose, size)
     lowest = pose.positions[pose.positions[:, 1].argsort()[:4]]
@@ -42,6 +51,10 @@ def onion_skins(performer: Performer, time: float, count: int, gap: float, as_sk
     tints = np.column_stack([np.where(steps[:, None] < 0, COOL, WARM) * 0.5, 0.55 * (1 - np.abs(steps) / (count + 1))])
     if (body := performer.actor.body) and not as_skeleton:
         mesh, transforms = mannequin(), skinning(_mannequin_pose(performer, time + steps * gap), body.scale)
+    elif performer.take.gaps is not None:
+        seen, radius = performer.seen(time + steps * gap), MARKER_RADIUS * performer.actor.framing.size
+        places = performer.pose(time + steps * gap).positions[seen]
+        mesh, transforms, tints = ball(), placed(places, scales=radius)[:, None], tints[seen.nonzero()[0]]
     else:
         spindles, _ = bone_transforms(
             performer.clip.skeleton, performer.pose(time + steps * gap), performer.actor.framing.size
@@ -61,8 +74,11 @@ def trails(
     freshness = np.linspace(0, 1, TRAIL_SAMPLES)
     times = time - seconds * (1 - freshness)
     body, colours = performer.actor.body, (WARM, COOL)
-    paths = []
-    if body and not as_skeleton:
+    paths: list[np.ndarray] = []
+    if performer.take.gaps is not None:
+        paths = list(performer.pose(times).positions[:, performer.seen(times).all(axis=0)].swapaxes(0, 1))
+        paths = paths[:: len(paths) // MAX_TRAILS + 1]
+    elif body and not as_skeleton:
         positions = _mannequin_pose(performer, times).positions * body.scale
         paths = [positions[:, BONE[side + end]] for end in ("MiddleProximal", "Toes") for side in SIDES]
     if not paths or picked is not None:
@@ -82,11 +98,12 @@ def trails(
 def joint_names(performer: Performer, time: float) -> list[Label]:
     """Where labels would collide, the larger bones keep theirs."""
     skeleton, positions = performer.clip.skeleton, performer.pose(time).positions
-    spans = quat.length(skeleton.offsets) * (skeleton.parents >= 0)
+    spans, seen = quat.length(skeleton.offsets) * (skeleton.parents >= 0), performer.seen(time)
     np.maximum.at(spans, skeleton.parents[1:], spans[1:].copy())
     return [
         Label(skeleton.names[joint], positions[joint], 14, (0.88, 0.92, 0.98, 1), (0, 0.5), (10, 0), yields=True)
         for joint in np.argsort(-spans, kind="stable")[:120]
+        if seen[joint]
     ]
 
 

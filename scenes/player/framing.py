@@ -7,6 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from viewer.motion.clip import Clip
+from viewer.motion.markers import without_strays
 from viewer.scene.camera import Camera
 
 RATE = 20  # samples a second
@@ -31,11 +32,12 @@ class Framing:
         return before + (after - before) * (place % 1)
 
 
-def frame_actor(clip: Clip, height: float | None = None) -> Framing:
+def frame_actor(clip: Clip, height: float | None = None, are_markers: bool = False) -> Framing:
     """`height` is a humanoid's when standing. Anything else is measured."""
     times = np.linspace(0, clip.duration, int(np.clip(clip.duration * RATE, 2, MAX_SAMPLES)))
     pose = clip.pose_at(times)
     points = np.concatenate([pose.positions, pose.tip_positions(clip.skeleton)], axis=1).astype(float)
+    points = points[:, without_strays(points)] if are_markers else points
     size = height or max(float(np.median(np.linalg.norm(np.ptp(points, axis=1), axis=1))), 0.01)
     rate = min(1 / times[1], RATE)
 

@@ -5,11 +5,12 @@ import numpy as np
 from scenes.player.casting import Cast
 from scenes.player.performer import Performer, lift_of
 from scenes.player.settings import PlayerSettings
-from scenes.player.timing import Timing
 from viewer.motion import quaternions as quat
 from viewer.motion.conventions import unit_name
+from viewer.motion.signals import runs
 from viewer.scene.frame import Ink
 from viewer.scene.panel import Button, Control, Lane, Note, PanelItem, Plot, Section
+from viewer.scene.timing import Timing
 
 PLOT_SAMPLES = 3000
 TAKE_INK: Ink = (0.62, 0.68, 0.78, 0.55)
@@ -38,7 +39,8 @@ def take_sections(settings: PlayerSettings, casts: list[Cast], index: int, timin
         edits.append(
             Button("Reset timing", cleared.with_item("trim_start", index, 0.0).with_item("trim_end", index, "auto"))
         )
-    facts = f"{len(take.clip.skeleton)} joints, {take.clip.fps:g} fps, {unit_name(take.unit)}, {take.up.upper()} up."
+    points = "joints" if take.gaps is None else "markers"
+    facts = f"{len(take.clip.skeleton)} {points}, {take.clip.fps:g} fps, {unit_name(take.unit)}, {take.up.upper()} up."
     if abs(lift := lift_of(cast, settings.item("ground", index))) > 0.005:
         facts += f" Shown {abs(lift) * 100:.0f} cm {'higher' if lift > 0 else 'lower'}, to stand on the floor."
     reading: list[PanelItem] = [Note(facts), Control("motion_fps", index, automatic=take.stated_fps)]
@@ -77,6 +79,10 @@ def take_lanes(performers: list[Performer]) -> list[Lane]:
     """For the actors of one take."""
     timing = performers[0].timing
     lanes = [Lane("Take", [(np.array([[timing.offset, timing.finish]]), TAKE_INK)], "Where the take lies in the song")]
+    if (take := performers[0].take).gaps is not None:
+        lost = take.gaps[:, ~take.gaps.all(axis=0)].sum(axis=1) > 0
+        spans = timing.song_spans(runs(lost) / take.clip.fps)
+        lanes.append(Lane("Gaps", [(spans, SLIDE_INK)], "Where a marker is lost"))
     for performer in performers[:2]:
         for side, contacts in (performer.actor.body.contacts if performer.actor.body else {}).items():
             layers = [(timing.song_spans(contacts.down), DOWN_INK), (timing.song_spans(contacts.sliding), SLIDE_INK)]

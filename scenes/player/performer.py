@@ -7,9 +7,10 @@ from numpy.typing import ArrayLike
 
 from scenes.player.casting import Actor, Cast
 from scenes.player.settings import PlayerSettings
-from scenes.player.timing import Timing
 from viewer.motion.clip import Clip, WorldPose
+from viewer.motion.take import Take
 from viewer.scene.frame import Colour
+from viewer.scene.timing import Timing
 
 TINTS: tuple[Colour, ...] = ((1, 1, 1), (1, 0.5, 0.24), (0.25, 0.62, 0.78), (0.62, 0.46, 0.85), (0.5, 0.7, 0.42))
 SOLE_LEEWAY = 0.065  # metres that a rig's toe joint may lie higher in its foot than the mannequin's
@@ -19,6 +20,7 @@ BURIED = 0.25  # of an actor's size: so far below the floor, the file's origin i
 @dataclass(frozen=True, eq=False)
 class Performer:
     take_index: int
+    take: Take
     actor: Actor
     clip: Clip  # as in the file
     timing: Timing
@@ -29,6 +31,15 @@ class Performer:
         """The file's own joints, at song `times`."""
         pose = self.clip.pose_at(self.timing.take_time(times))
         return WorldPose(pose.rotations, pose.positions + self.shift)
+
+    def seen(self, times: ArrayLike) -> np.ndarray:
+        """(..., joints): False for a marker in a gap."""
+        return ~self.take.unseen(self.timing.take_time(times))[..., : len(self.clip.skeleton)]
+
+    def file_positions(self, times: np.ndarray) -> np.ndarray:
+        positions = self.clip.positions_at(self.timing.take_time(times))
+        positions[~self.seen(times)] = np.nan
+        return positions
 
     def box(self, time: float) -> np.ndarray:
         """(2, 3) corners of the space that it takes up."""
@@ -44,8 +55,9 @@ def place_performers(casts: list[Cast], timings: list[Timing], settings: PlayerS
         if len(casts) > 1 and settings.spacing:
             usual_place = np.mean([actor.framing.boxes.mean(axis=(0, 1)) for actor in cast.actors], axis=0)
             shift += right * settings.spacing * (index - (len(casts) - 1) / 2) - usual_place * (1, 0, 1)
-        for actor, clip in zip(cast.actors, cast.take.clip.actors(), strict=True):
-            performers.append(Performer(index, actor, clip, timing, shift, TINTS[len(performers) % len(TINTS)]))
+        for actor, clip in zip(cast.actors, cast.take.actors(), strict=True):
+            tint = TINTS[len(performers) % len(TINTS)]
+            performers.append(Performer(index, cast.take, actor, clip, timing, shift, tint))
     return performers
 
 

@@ -1,9 +1,9 @@
 """The captions: which frame of which take, and where in the music."""
 
-from scenes.player.timing import Timing
 from viewer.motion.take import Take
 from viewer.music.song import Song
 from viewer.scene.frame import Disc, Ink, Label, Place, Shape
+from viewer.scene.timing import Timing
 
 BRIGHT: Ink = (0.92, 0.94, 0.97, 0.95)
 DIM: Ink = (0.62, 0.69, 0.79, 0.9)

@@ -14,7 +14,6 @@ from scenes.player.framing import shot_of
 from scenes.player.performer import Performer, place_performers
 from scenes.player.readout import AMBER, name_tag, readout
 from scenes.player.settings import PlayerSettings
-from scenes.player.timing import Timing
 from viewer.motion import quaternions as quat
 from viewer.motion.formats.npz import Points
 from viewer.motion.formats.source import Source
@@ -59,7 +58,7 @@ class Player(Scene[PlayerSettings]):
     def __init__(self, settings: PlayerSettings, song: Song, built: list[Cast]) -> None:
         super().__init__(settings, song, built)
         self.casts = built
-        timings = [Timing.of(cast.take, settings, index, song.duration) for index, cast in enumerate(built)]
+        timings = [settings.timing(index, cast.take, song.duration) for index, cast in enumerate(built)]
         self.performers = place_performers(built, timings, settings)
         self.selected = min(settings.take, len(built)) - 1
         self.take, self.timing = built[self.selected].take, timings[self.selected]
@@ -100,9 +99,9 @@ class Player(Scene[PlayerSettings]):
         return float(self.timing.song_time((frame + frames) / self.fps))
 
     def points(self, times: np.ndarray) -> Points:
-        """Each file's own joints and coordinates. Skeletons that differ are joined into one actor."""
+        """Each file's own joints and coordinates, with NaN in gaps. Skeletons that differ are joined into one actor."""
         skeletons = [performer.clip.skeleton for performer in self.performers]
-        tracks = [each.clip.positions_at(each.timing.take_time(times)) for each in self.performers]
+        tracks = [each.file_positions(times) for each in self.performers]
         if all(np.array_equal(skeleton.parents, skeletons[0].parents) for skeleton in skeletons):
             return Points(skeletons[0].names, np.stack(tracks, axis=1))
         names = tuple(f"{number}/{name}" for number, each in enumerate(skeletons, 1) for name in each.names)

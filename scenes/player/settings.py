@@ -7,9 +7,10 @@ from typing import Any, Literal
 from viewer.errors import UserError
 from viewer.motion.conventions import UnitName, UpAxis
 from viewer.motion.formats.source import FPS_RANGE
-from viewer.motion.take import MOTION_SUFFIXES
+from viewer.motion.take import MOTION_SUFFIXES, Take
 from viewer.music.sound import MAX_SECONDS
 from viewer.scene.settings import Auto, Settings, option
+from viewer.scene.timing import Timing
 
 MAX_TAKES = 16
 _TIMES = (0, MAX_SECONDS)
@@ -22,7 +23,7 @@ def _per_take(fallback: Any, help: str, **details: Any) -> Any:
 @dataclass(frozen=True)
 class PlayerSettings(Settings):
     motion: tuple[Path, ...] = option(
-        (), "BVH or AMC takes; several stand side by side", suffixes=MOTION_SUFFIXES, rebuilds=True
+        (), "BVH, AMC, C3D, TRC or CSV takes; several stand side by side", suffixes=MOTION_SUFFIXES, rebuilds=True
     )
     take: int = option(1, "the take that the keys, the readout and a BVH export are about", limits=(1, MAX_TAKES))
 
@@ -59,3 +60,7 @@ class PlayerSettings(Settings):
         super().__post_init__()
         if len(self.motion) > MAX_TAKES:
             raise UserError(f"{len(self.motion)} takes are over the limit of {MAX_TAKES}. Open fewer at once.")
+
+    def timing(self, index: int, take: Take, song_duration: float) -> Timing:
+        offset, start, end, fit = (self.item(name, index) for name in ("offset", "trim_start", "trim_end", "fit"))
+        return Timing.of(take, offset, start, end, song_duration * fit)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from viewer.app.setup import SUFFIX, Playback, Setup, read_setup
 from viewer.errors import UserError, file_error
+from viewer.motion.formats.sensor_log import is_sensor_log
 from viewer.scene.protocol import SceneType
 from viewer.scene.settings import FOLDER, Setting
 from viewer.storage.files import check_readable
@@ -15,6 +16,11 @@ from viewer.storage.files import check_readable
 def openable_suffixes(scenes: Sequence[SceneType]) -> tuple[str, ...]:
     settings = (setting for scene in scenes for setting in scene.settings_type.describe().values())
     return (SUFFIX, *(suffix for setting in settings for suffix in setting.option.suffixes))
+
+
+def by_suitability(scenes: Sequence[SceneType], files: Sequence[Path]) -> list[SceneType]:
+    kinds = {_kind(file) for file in files}
+    return sorted(scenes, key=lambda scene: kinds.isdisjoint(scene.best_for))
 
 
 def setup_for(files: Sequence[Path], candidates: Sequence[Setup]) -> Setup:
@@ -54,8 +60,13 @@ def with_files(setup: Setup, setting: Setting, files: Sequence[Path]) -> Setup:
 
 def _place_for(file: Path, scene: SceneType) -> Setting | None:
     settings = scene.settings_type.describe().values()
-    return next((setting for setting in settings if _kind(file) in setting.option.suffixes), None)
+    kind = _kind(file)
+    places = (setting for setting in settings if kind in setting.option.suffixes)
+    return next((setting for setting in places if not (kind == ".csv" and setting.name == "beats")), None)
 
 
 def _kind(file: Path) -> str:
+    """A CSV is a sensor log, unless it holds beats."""
+    if file.suffix.lower() == ".csv" and not is_sensor_log(file):
+        return ".beats"
     return FOLDER if os.path.isdir(file) else file.suffix.lower()  # noqa: PTH112, since Path's may raise

@@ -10,7 +10,7 @@ from typing import Any
 
 from viewer.app import recovery
 from viewer.app.notices import Notices
-from viewer.app.opening import setup_for
+from viewer.app.opening import by_suitability, setup_for
 from viewer.app.preferences import load_preferences, save_preferences
 from viewer.app.setup import SUFFIX, Setup, read_setup, write_setup
 from viewer.app.stage import Stage
@@ -92,7 +92,7 @@ class Session:
             self._open(next(setup for setup in self._candidates() if setup.scene is scene), [])
 
     def open_files(self, files: Sequence[Path]) -> None:
-        self._open(setup_for(files, self._candidates()), files)
+        self._open(setup_for(files, self._candidates(files)), files)
 
     def reopen_last(self, message: str = "") -> None:
         self._open(read_setup(recovery.last_setup_file(), self.scenes), [], message)
@@ -119,10 +119,11 @@ class Session:
             recovery.clear_crash_mark()
         logging.getLogger().removeHandler(self.notices)
 
-    def _candidates(self) -> list[Setup]:
+    def _candidates(self, files: Sequence[Path] = ()) -> list[Setup]:
         """Every scene as it was left, the one on show first."""
         shown = [self.stage.setup] if self.stage.setup else []
-        return [*shown, *(self._left.get(scene) or Setup.default(scene) for scene in self.scenes)]
+        scenes = by_suitability(self.scenes, files)
+        return [*shown, *(self._left.get(scene) or Setup.default(scene) for scene in scenes)]
 
     def _open(self, setup: Setup, files: Sequence[Path], message: str = "") -> None:
         before = self.stage.setup

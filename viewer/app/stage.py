@@ -3,6 +3,8 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from viewer.app.building import Built, build
 from viewer.app.history import History
 from viewer.app.kept_beats import keep_beats
@@ -12,8 +14,8 @@ from viewer.errors import UserError
 from viewer.music.beats import NO_BEATS, Beats
 from viewer.playback.course import Loop
 from viewer.playback.transport import Transport
-from viewer.scene.camera import Orbit
-from viewer.scene.protocol import Scene
+from viewer.scene.camera import Orbit, Ray
+from viewer.scene.protocol import Scene, Stroke
 from viewer.scene.settings import Settings
 
 
@@ -38,6 +40,7 @@ class Stage:
         self._built: Built | None = None
         self._corrected = NO_BEATS
         self._loading: _Loading | None = None
+        self._rays: list[tuple[float, np.ndarray, np.ndarray]] = []  # of the stroke under way, each at its song time
 
     @property
     def setup(self) -> Setup | None:
@@ -88,6 +91,24 @@ class Stage:
             self._loading.late.update(
                 {name: value for name, value in vars(settings).items() if value != shown[name] == coming[name]}
             )
+
+    @property
+    def stroke(self) -> Stroke | None:
+        return Stroke(*map(np.array, zip(*self._rays, strict=True))) if self._rays else None
+
+    def extend_stroke(self, ray: Ray, is_new: bool) -> None:
+        """A new one starts the song. It ends if time goes back, as it does round a loop."""
+        if is_new:
+            self.transport.play()
+        if is_new or (self._rays and self.transport.time > self._rays[-1][0]):
+            self._rays.append((self.transport.time, *ray))
+        elif self._rays and self.transport.time < self._rays[-1][0]:
+            self.end_stroke()
+
+    def end_stroke(self) -> None:
+        stroke, self._rays = self.stroke, []
+        if stroke is not None and self.scene:
+            self.edit(self.scene.on_event(stroke, self.transport.time))
 
     def check_correctable(self) -> None:
         if self.scene is None or self.scene.settings.music is None:

@@ -101,7 +101,9 @@ class Window:
         if type(stage.scene) is not self._drawn_scene:
             self._drawn_scene = type(stage.scene)
             self._renderer.release_meshes()
-        frame = stage.scene.frame(stage.transport.time) if stage.scene else Frame(backdrop=BACKDROP)
+        frame = (
+            stage.scene.prompt_frame(stage.transport.time, stage.stroke) if stage.scene else Frame(backdrop=BACKDROP)
+        )
         self.view.shot = frame.camera
         left, top, right, bottom = (round(edge * ratio) for edge in (area.x, area.y, area.right, area.bottom))
         viewport = (left, height - bottom, max(1, right - left), max(1, bottom - top))

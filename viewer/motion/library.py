@@ -11,7 +11,7 @@ from viewer.motion.cleaning import SHORTEST, cleaned
 from viewer.motion.clip import Clip
 from viewer.motion.formats.source import FPS_RANGE, MAX_BYTES
 from viewer.motion.retarget import retarget
-from viewer.motion.take import MOTION_SUFFIXES, load_take
+from viewer.motion.take import SKELETON_SUFFIXES, load_take
 from viewer.storage.documents import DocumentFormat, from_table
 from viewer.storage.files import check_readable, content_hash
 
@@ -47,7 +47,7 @@ class Entry:
             raise file_error(
                 self.path, f"it lasts over {MAX_TAKE_SECONDS // 60} minutes. Check its frame rate, or split it."
             )
-        humanoids = [(actor, bones) for actor, bones in zip(take.clip.actors(), take.bone_maps, strict=True) if bones]
+        humanoids = [(actor, bones) for actor, bones in zip(take.actors(), take.bone_maps, strict=True) if bones]
         if not humanoids:
             raise file_error(self.path, "its skeleton is no humanoid's. Take it out of the library.")
         if not (clips := [clip for actor, bones in humanoids for clip in cleaned(retarget(actor, bones))]):
@@ -99,7 +99,7 @@ def _take_names(library: Path) -> list[str]:
         names += [
             path.relative_to(library).as_posix()
             for path in paths
-            if path.suffix.lower() in set(MOTION_SUFFIXES) - {".asf"}
+            if path.suffix.lower() in set(SKELETON_SUFFIXES) - {".asf"}
         ]
         seen += len(files) + 1
         if len(names) > MAX_TAKES or seen > MAX_ENTRIES:

@@ -3,25 +3,33 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
+
 from viewer.errors import file_error
 from viewer.motion.bone_map import map_bones
 from viewer.motion.clip import Clip
 from viewer.motion.conventions import TO_Y_UP, UNITS, UnitName, UpAxis, find_unit, find_up_axis
 from viewer.motion.formats.amc import read_amc, read_rest_pose
 from viewer.motion.formats.bvh import read_bvh
+from viewer.motion.formats.c3d import read_c3d
+from viewer.motion.formats.sensor_log import read_sensor_log
 from viewer.motion.formats.source import MAX_BYTES, Layout, Source
+from viewer.motion.formats.trc import read_trc
 from viewer.motion.humanoid import BoneMap
 from viewer.motion.skeleton import Skeleton
 from viewer.storage.files import check_readable, start_of
 
 _READERS = {".bvh": read_bvh, ".amc": read_amc, ".asf": read_rest_pose}
+_MARKER_READERS = {".c3d": read_c3d, ".trc": read_trc, ".csv": read_sensor_log}
 _CONVERSIONS = {
     ".fbx": "FBX is not read. In Blender, choose File > Import > FBX, then File > Export > Motion Capture (.bvh).",
     ".vmd": "VMD is not read. Convert it in Blender: load it onto its model with MMD Tools, and export BVH.",
 }
 _SIGNATURES = {b"Kaydara FBX": ".fbx", b"; FBX": ".fbx", b"Vocaloid Motion Data": ".vmd"}
 
-MOTION_SUFFIXES = (*_READERS, *_CONVERSIONS)
+SKELETON_SUFFIXES = (*_READERS, *_CONVERSIONS)
+MARKER_SUFFIXES = tuple(_MARKER_READERS)
+MOTION_SUFFIXES = (*SKELETON_SUFFIXES, *MARKER_SUFFIXES)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +43,16 @@ class Take:
     stated_fps: float  # the file's own rate, which `clip` may override
     layout: Layout
     file_skeleton: Skeleton  # untouched, so that an export has the very same offsets
+    gaps: np.ndarray | None = None  # (frames, markers) where one was not seen; None for a skeleton
+
+    def actors(self) -> list[Clip]:
+        """One for each root of a skeleton. Markers are all one."""
+        return self.clip.actors() if self.gaps is None else [self.clip]
+
+    def unseen(self, times: np.ndarray) -> np.ndarray:
+        """(..., joints): whether the frame nearest to each of `times` has a gap. `clip` bridges them."""
+        frames = np.clip(np.rint(times * self.clip.fps), 0, len(self.clip) - 1).astype(int)
+        return np.zeros((*frames.shape, len(self.clip.skeleton)), bool) if self.gaps is None else self.gaps[frames]
 
     def as_in_file(self, clip: Clip) -> Source:
         """`clip`, an edit of this take, back in the file's own units, axes and channels."""
@@ -43,7 +61,10 @@ class Take:
 
 
 def load_take(path: Path, *, units: UnitName = "auto", up: UpAxis = "auto", fps: float | None = None) -> Take:
-    """Reads BVH, or AMC with its ASF. The options override what is found in the file."""
+    """Reads BVH, AMC with its ASF, C3D, TRC or a CSV sensor log. The options override what is found in the file."""
+    check_readable(path, MAX_BYTES)
+    if path.suffix.lower() in _MARKER_READERS:
+        return _marker_take(path, units, up, fps)
     source = _read(path)
     clip = replace(source.clip, fps=fps or source.clip.fps)
     actors = clip.actors()
@@ -55,12 +76,19 @@ def load_take(path: Path, *, units: UnitName = "auto", up: UpAxis = "auto", fps:
     return Take(path, source.format, clip, bone_maps, unit, axis, source.clip.fps, source.layout, source.clip.skeleton)
 
 
+def _marker_take(path: Path, units: UnitName, up: UpAxis, fps: float | None) -> Take:
+    markers = _MARKER_READERS[path.suffix.lower()](path)
+    unit, axis = markers.unit() if units == "auto" else UNITS[units], markers.up_axis() if up == "auto" else up
+    clip = replace(markers.as_clip(), fps=fps or markers.fps).transformed(TO_Y_UP[axis], unit)
+    kind, layout = path.suffix[1:].upper(), Layout.plain(clip.skeleton)
+    return Take(path, kind, clip, (None,), unit, axis, markers.fps, layout, clip.skeleton, markers.gaps)
+
+
 def _read(path: Path) -> Source:
-    check_readable(path, MAX_BYTES)
     start = start_of(path)
     suffix = next((kind for mark, kind in _SIGNATURES.items() if start.startswith(mark)), path.suffix.lower())
     if suffix in _CONVERSIONS:
         raise file_error(path, _CONVERSIONS[suffix])
     if suffix not in _READERS and b"HIERARCHY" not in start:
-        raise file_error(path, "this is not a motion file that Beatstage reads. Give a .bvh, or an .amc.")
+        raise file_error(path, "this is not a motion file that Beatstage reads. Give BVH, AMC, C3D, TRC or CSV.")
     return _READERS.get(suffix, read_bvh)(path)

@@ -123,13 +123,39 @@ def bell(pitch: float, length: float) -> np.ndarray:
     return wave * _gate(time, 0.002, length, 0.9)
 
 
+def harp(pitch: float, length: float) -> np.ndarray:
+    """Plucked near the middle, and left to ring. High partials die first."""
+    time = _clock(2.4)
+    ring = 0.9 * (220 / pitch) ** 0.35
+    wave = sum(
+        np.sin(0.38 * np.pi * number)
+        / number**1.7
+        * np.sin(TAU * number * pitch * time)
+        * np.exp(-time * number**0.8 / ring)
+        for number in range(1, 8)
+    )
+    return 0.8 * wave * _gate(time, 0.003, 1.9, 0.5)
+
+
+def flute(pitch: float, length: float) -> np.ndarray:
+    time = _clock(length + 0.2)
+    vibrato = np.clip((time - 0.25) / 0.5, 0, 1) * np.sin(TAU * 4.9 * time)
+    phase = TAU * pitch * np.cumsum(1 + 0.004 * vibrato) / RATE
+    tone = np.sin(phase) + 0.25 * np.sin(2 * phase) + 0.09 * np.sin(3 * phase)
+    breath = _noise(len(time), 1.5 * pitch, 5000, 7) * (0.025 + 0.12 * np.exp(-time / 0.05))
+    return 0.75 * (tone * (1 + 0.08 * vibrato) + breath) * _gate(time, 0.05, length - 0.06, 0.25)
+
+
 def click(pitch: float, length: float) -> np.ndarray:
     time = _clock(0.04)
     return np.sin(TAU * pitch * time) * np.exp(-time / 0.006)
 
 
 INSTRUMENTS: dict[str, Callable[[float, float], np.ndarray]] = {
-    **{voice.__name__: voice for voice in (kick, snare, clap, swell, bass, keys, pad, pluck, lead, bell, click)},
+    **{
+        voice.__name__: voice
+        for voice in (kick, snare, clap, swell, bass, keys, pad, pluck, lead, bell, harp, flute, click)
+    },
     "hat": _cymbal(0.018, 7000),
     "open_hat": _cymbal(0.075, 6000),
     "crash": _cymbal(0.55, 3800),

@@ -1,4 +1,4 @@
-"""Meshes, poses and ribbons on the graphics card."""
+"""Meshes, poses, ribbons and sheets on the graphics card."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,7 +10,7 @@ import numpy as np
 from viewer.motion import quaternions as quat
 from viewer.render.context import release
 from viewer.render.programs import set_uniforms
-from viewer.scene.frame import Model, Ribbon
+from viewer.scene.frame import Model, Ribbon, Sheets
 from viewer.scene.meshes import VERTEX, Mesh
 
 POSE_WIDTH = 1024  # texels
@@ -37,12 +37,13 @@ class Geometry:
     def __init__(self, context: moderngl.Context) -> None:
         self._context = context
         self._meshes: dict[str, _Uploaded] = {}
-        self._pose_textures: list[moderngl.Texture] = []
+        self._tables: dict[int | str, moderngl.Texture] = {}  # by a model's place in the frame, or a shader's name
+        self._grids: dict[tuple[str, int, int], tuple[moderngl.Buffer, moderngl.VertexArray]] = {}
 
     def prepare(self, models: Sequence[Model], coarse: bool) -> list[Batch]:
         shown = (model for model in models if len(model.transforms))
         return [
-            Batch(model, (coarse and model.mesh.coarse) or model.mesh, self._upload_poses(slot, model))
+            Batch(model, (coarse and model.mesh.coarse) or model.mesh, self._upload(slot, _poses(model)))
             for slot, model in enumerate(shown)
         ]
 
@@ -58,11 +59,24 @@ class Geometry:
         array.render(moderngl.TRIANGLE_STRIP)
         release(array, buffer)
 
+    def draw_sheets(self, sheets: Sheets, program: moderngl.Program, uniforms: Mapping[str, Any], coarse: bool) -> None:
+        """All the copies are one long mesh, since software rendering pays dearly for each instance."""
+        cells = sheets.coarse_cells if coarse else sheets.cells
+        key, indices = (sheets.shader, *cells), 6 * cells[0] * cells[1] * sheets.count
+        if key not in self._grids or self._grids[key][0].size < 4 * indices:
+            release(*self._grids.get(key, ()))
+            buffer = self._context.buffer(_grid_indices(sheets.count, *cells))
+            self._grids[key] = buffer, self._context.vertex_array(program, [], buffer)
+        if sheets.table is not None:
+            self._upload(sheets.shader, sheets.table.ravel()).use(POSE_UNIT)
+        set_uniforms(program, {**uniforms, **sheets.uniforms, "poses": POSE_UNIT, "cells": cells})
+        self._grids[key][1].render(vertices=indices)
+
     def release(self) -> None:
         for mesh in self._meshes.values():
             release(*mesh.arrays.values(), mesh.vertices, mesh.indices)
-        release(*self._pose_textures)
-        self._meshes, self._pose_textures = {}, []
+        release(*self._tables.values(), *(each for grid in self._grids.values() for each in grid))
+        self._meshes, self._tables, self._grids = {}, {}, {}
 
     def _array(self, mesh: Mesh, program: moderngl.Program) -> moderngl.VertexArray:
         if mesh.key not in self._meshes:
@@ -77,23 +91,26 @@ class Geometry:
             uploaded.arrays[program.glo] = self._context.vertex_array(program, content, uploaded.indices)
         return uploaded.arrays[program.glo]
 
-    def _upload_poses(self, slot: int, model: Model) -> moderngl.Texture:
-        values = np.concatenate([model.tints, model.transforms.reshape(len(model.tints), -1)], axis=1).ravel()
+    def _upload(self, slot: int | str, values: np.ndarray) -> moderngl.Texture:
         rows = -(-len(values) // (4 * POSE_WIDTH))
         texels = np.zeros(rows * 4 * POSE_WIDTH, "f4")
         texels[: len(values)] = values
-        if slot == len(self._pose_textures):
-            self._pose_textures.append(self._pose_texture(rows))
-        elif self._pose_textures[slot].height < rows:
-            self._pose_textures[slot].release()
-            self._pose_textures[slot] = self._pose_texture(rows)
-        self._pose_textures[slot].write(texels, (0, 0, POSE_WIDTH, rows))
-        return self._pose_textures[slot]
+        if slot not in self._tables or self._tables[slot].height < rows:
+            release(self._tables.get(slot))
+            self._tables[slot] = self._context.texture((POSE_WIDTH, rows), 4, dtype="f4")
+            self._tables[slot].filter = (moderngl.NEAREST, moderngl.NEAREST)
+        self._tables[slot].write(texels, (0, 0, POSE_WIDTH, rows))
+        return self._tables[slot]
 
-    def _pose_texture(self, rows: int) -> moderngl.Texture:
-        texture = self._context.texture((POSE_WIDTH, rows), 4, dtype="f4")
-        texture.filter = (moderngl.NEAREST, moderngl.NEAREST)
-        return texture
+
+def _poses(model: Model) -> np.ndarray:
+    return np.concatenate([model.tints, model.transforms.reshape(len(model.tints), -1)], axis=1).ravel()
+
+
+def _grid_indices(copies: int, across: int, along: int) -> np.ndarray:
+    row = across + 1
+    corners = np.arange(copies * (along + 1) * row, dtype="i4").reshape(copies, along + 1, row)[:, :-1, :-1]
+    return corners[..., None] + np.array([0, 1, row, row, 1, row + 1], "i4")
 
 
 def _strip(ribbon: Ribbon, eye: np.ndarray) -> np.ndarray:

@@ -35,13 +35,13 @@ class Renderer:
     def draw(self, frame: Frame, target: moderngl.Framebuffer, viewport: Viewport, detail: float = 1.0) -> None:
         """`detail` below 1 draws the models with fewer pixels and stretches them; text stays sharp."""
         target.scissor = viewport  # moderngl would keep the size that a window first had
-        if frame.lighting is None:
+        if frame.lighting is None and not frame.sheets:
             target.clear(*frame.backdrop, viewport=viewport)
         else:
             targets = self._targets_for((max(1, round(viewport[2] * detail)), max(1, round(viewport[3] * detail))))
-            self._draw_world(frame, frame.lighting, targets, viewport[2] / viewport[3])
+            self._draw_world(frame, targets, viewport[2] / viewport[3])
             self._present(frame, targets, target, viewport)
-            if not self.quality.samples:
+            if frame.models and not self.quality.samples:
                 target.scissor = subject_area(frame, viewport)
                 self._screen_pass("smooth", targets.resolved)
         self._overlay.draw(frame, target, viewport)
@@ -70,26 +70,18 @@ class Renderer:
             self._targets = Targets(self.context, size, self.quality)
         return self._targets
 
-    def _draw_world(self, frame: Frame, lighting: Lighting, targets: Targets, aspect: float) -> None:
+    def _draw_world(self, frame: Frame, targets: Targets, aspect: float) -> None:
         batches = self._geometry.prepare(frame.models, coarse=not self.quality.hdr)
         solid = [batch for batch in batches if not batch.model.translucent]
-        casting = [batch for batch in solid if batch.model.casts]
-        view = frame.camera.view_projection(aspect)
-        uniforms = light_uniforms(lighting, frame.camera, self.quality.shadow_size) | _UNITS
-        uniforms |= {"view_projection": view, "eye": frame.camera.eye(aspect), "resolution": targets.size}
+        uniforms: dict[str, Any] = {"view_projection": frame.camera.view_projection(aspect), "resolution": targets.size}
+        uniforms |= {"eye": frame.camera.eye(aspect), **_UNITS}
 
         self.context.enable_only(moderngl.DEPTH_TEST | moderngl.CULL_FACE)
         self.context.depth_func = "<="
-        self.context.cull_face = "front"  # both these passes see the world mirrored or need its far sides
-        self._begin(targets.shadow)
-        self._draw_batches(casting, {"view_projection": shadow_view(lighting, self.quality.shadow_size)}, "depth")
-        if targets.reflection is not None:
-            self._begin(targets.reflection)
-            mirrored = casting if frame.mirror_floor else []
-            self._draw_batches(mirrored, uniforms | {"view_projection": view @ _MIRROR}, "reflected")
-            texture_of(targets.reflection).build_mipmaps(max_level=2)
-            texture_of(targets.reflection).use(_UNITS["reflection"])
-        self.context.cull_face = "back"
+        if frame.lighting is not None:
+            uniforms |= light_uniforms(frame.lighting, frame.camera, self.quality.shadow_size)
+            casting = [batch for batch in solid if batch.model.casts]
+            self._draw_casts(casting, frame.lighting, frame.mirror_floor, uniforms, targets)
 
         self._begin(targets.scene)
         targets.shadow_test.use(_UNITS["shadow_map"])
@@ -99,17 +91,37 @@ class Renderer:
         if targets.resolved is not targets.scene:
             self.context.copy_framebuffer(targets.resolved, targets.scene)
 
+    def _draw_casts(
+        self, casting: list[Batch], lighting: Lighting, mirrored: bool, uniforms: dict[str, Any], targets: Targets
+    ) -> None:
+        """The shadow map and the floor's reflection."""
+        self.context.cull_face = "front"  # both these passes see the world mirrored or need its far sides
+        self._begin(targets.shadow)
+        self._draw_batches(casting, {"view_projection": shadow_view(lighting, self.quality.shadow_size)}, "depth")
+        if targets.reflection is not None:
+            self._begin(targets.reflection)
+            view = uniforms["view_projection"] @ _MIRROR
+            self._draw_batches(casting if mirrored else [], uniforms | {"view_projection": view}, "reflected")
+            texture_of(targets.reflection).build_mipmaps(max_level=2)
+            texture_of(targets.reflection).use(_UNITS["reflection"])
+        self.context.cull_face = "back"
+
     def _draw_translucent(self, frame: Frame, batches: list[Batch], uniforms: dict[str, Any], targets: Targets) -> None:
         self.context.enable(moderngl.BLEND)
         self.context.blend_func = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA
         targets.scene.depth_mask = False
         targets.scene.use()
         self._draw_batches(batches, uniforms)
+        self.context.disable(moderngl.CULL_FACE)
         if frame.ribbons:
-            self.context.disable(moderngl.CULL_FACE)
             program = self._programs.get("ribbon", "ribbon")
             set_uniforms(program, uniforms)
             self._geometry.draw_ribbons(frame.ribbons, program, uniforms["eye"])
+        self.context.enable_only(moderngl.BLEND | moderngl.DEPTH_TEST * bool(frame.models))
+        self.context.blend_func = moderngl.ONE, moderngl.ONE_MINUS_SRC_ALPHA
+        for sheets in (each for each in frame.sheets if each.count):
+            program = self._programs.get(sheets.shader, sheets.shader)
+            self._geometry.draw_sheets(sheets, program, uniforms, coarse=not self.quality.hdr)
         targets.scene.depth_mask = True
 
     def _begin(self, framebuffer: moderngl.Framebuffer) -> None:

@@ -10,7 +10,7 @@ from viewer.errors import UserError
 Vector = tuple[float, float, float]
 Ray = tuple[np.ndarray, np.ndarray]  # origin and unit direction
 
-PITCH_RANGE = (-0.03, 1.5)  # radians above level; the camera stays over the floor
+HIGHEST_PITCH = 1.5  # radians above level
 ZOOM_RANGE = (0.2, 12.0)
 
 
@@ -21,6 +21,7 @@ class Camera:
     yaw: float = 0.0  # radians about +Y; at 0 the camera is on the +Z side
     pitch: float = 0.15
     field_of_view: float = math.radians(30)  # from bottom to top
+    lowest_pitch: float = -0.03  # that the user may orbit to; this keeps the camera over a floor
 
     def distance(self, aspect: float) -> float:
         return max(self.half_size[0] / aspect, self.half_size[1]) / math.tan(self.field_of_view / 2)
@@ -62,7 +63,7 @@ class Orbit:
 
     def __post_init__(self) -> None:
         held = self.parked or Camera()
-        numbers = [self.yaw, self.pitch, *self.pan, *held.target, held.yaw, held.pitch]
+        numbers = [self.yaw, self.pitch, *self.pan, *held.target, held.yaw, held.pitch, held.lowest_pitch]
         sizes = [self.zoom, *held.half_size, held.field_of_view, math.pi - held.field_of_view]
         if not (np.abs(numbers + sizes).max() < 1e12 and min(sizes) > 1e-6):
             raise UserError("the camera's numbers make no picture. Delete the [camera] table.")
@@ -74,12 +75,13 @@ class Orbit:
             target=_vector(np.add(shot.target, self.pan)),
             half_size=(shot.half_size[0] / self.zoom, shot.half_size[1] / self.zoom),
             yaw=shot.yaw + self.yaw,
-            pitch=float(np.clip(shot.pitch + self.pitch, *PITCH_RANGE)),
+            pitch=float(np.clip(shot.pitch + self.pitch, shot.lowest_pitch, HIGHEST_PITCH)),
         )
 
     def turned(self, shot: Camera, yaw: float, pitch: float) -> "Orbit":
-        base = (self.parked or shot).pitch
-        return replace(self, yaw=self.yaw + yaw, pitch=float(np.clip(base + self.pitch + pitch, *PITCH_RANGE) - base))
+        shot = self.parked or shot
+        reached = np.clip(shot.pitch + self.pitch + pitch, shot.lowest_pitch, HIGHEST_PITCH)
+        return replace(self, yaw=self.yaw + yaw, pitch=float(reached - shot.pitch))
 
     def zoomed(self, factor: float) -> "Orbit":
         return replace(self, zoom=float(np.clip(self.zoom * factor, *ZOOM_RANGE)))

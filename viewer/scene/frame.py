@@ -39,6 +39,18 @@ class Ribbon:
     widths: np.ndarray  # (count,) metres
 
 
+@dataclass(frozen=True, eq=False)
+class Sheets:
+    """Copies of a grid that a vertex shader of their own shapes, blended over what is behind. See sheet.glsl."""
+
+    shader: str  # shaders/NAME.vert and NAME.frag
+    count: int
+    cells: tuple[int, int] = (1, 1)  # across and along one copy
+    coarse_cells: tuple[int, int] = (1, 1)  # at low quality
+    table: np.ndarray | None = None  # (..., 4) numbers for the shader to look up
+    uniforms: Mapping[str, Any] = field(default_factory=dict)
+
+
 @dataclass(frozen=True)
 class Light:
     direction: Vector  # towards the light
@@ -92,10 +104,11 @@ Shape = Label | Disc | Box
 @dataclass(frozen=True)
 class Frame:
     camera: Camera = Camera()
-    lighting: Lighting | None = None  # needed for models and ribbons
+    lighting: Lighting | None = None  # needed for models
     models: Sequence[Model] = ()
     ribbons: Sequence[Ribbon] = ()
     overlay: Sequence[Shape] = ()
-    backdrop: Ink = (0, 0, 0, 1)  # of a picture with no models
+    backdrop: Ink = (0, 0, 0, 1)  # of a picture with no models or sheets
     bloom: float = 0.04
     mirror_floor: bool = False  # gives shaders `reflection`, the casting models as y = 0 reflects them
+    sheets: Sequence[Sheets] = ()  # drawn in order, after the models

@@ -37,6 +37,22 @@ class Fetch:
 
 
 @dataclass(frozen=True)
+class Ticks:
+    """Edits a setting that lists names, with a menu in which any of them can be ticked."""
+
+    name: str
+    offered: Sequence[str]
+    ticked: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class SaveMarkers:
+    """A button that asks for a file name, and saves the scene's `markers` there as CSV."""
+
+    label: str
+
+
+@dataclass(frozen=True)
 class Note:
     text: str
 
@@ -55,7 +71,7 @@ class Plot:
     curves: Mapping[str, np.ndarray]  # (samples,) each
 
 
-PanelItem = Control | Button | Fetch | Note | PictureOffset | Plot
+PanelItem = Control | Ticks | Button | Fetch | SaveMarkers | Note | PictureOffset | Plot
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ import numpy as np
 from viewer.errors import UserError
 from viewer.motion.formats.npz import Points
 from viewer.motion.formats.source import Source
+from viewer.motion.markers import Markers
 from viewer.music.song import Song
 from viewer.progress import Progress
 from viewer.scene.camera import Ray
@@ -30,7 +31,16 @@ class Click:
     ray: Ray
 
 
-Event = KeyPress | Click
+@dataclass(frozen=True, eq=False)
+class Stroke:
+    """The pointer's rays while its button is held and the song plays."""
+
+    times: np.ndarray  # (samples,) of the song, rising
+    origins: np.ndarray  # (samples, 3)
+    directions: np.ndarray
+
+
+Event = KeyPress | Click | Stroke
 
 
 class Scene(ABC, Generic[SettingsT]):
@@ -46,6 +56,7 @@ class Scene(ABC, Generic[SettingsT]):
     settings_type: ClassVar[type[Settings]] = Settings
     keys: ClassVar[Mapping[str, str]] = {}  # one key or several, such as "[ ]", and what they do
     thumbnail_time: ClassVar[float] = 0.0
+    best_for: ClassVar[tuple[str, ...]] = ()  # suffixes of files that open here, though other scenes take them too
     builds_on_beats: ClassVar[bool] = False  # so `build` runs again when the user corrects them
 
     @classmethod
@@ -63,9 +74,14 @@ class Scene(ABC, Generic[SettingsT]):
         self.settings, self.song = settings, song
         self.duration = song.duration  # seconds
         self.fps = 60.0  # of frame steps, and of exports that name no rate
+        self.takes_strokes = False  # a drag on the picture is then a `Stroke`, and does not orbit
 
     @abstractmethod
     def frame(self, time: float) -> Frame: ...
+
+    def prompt_frame(self, time: float, stroke: Stroke | None) -> Frame:
+        """For the window: it may leave out what would keep it waiting, and shows the `stroke` that is under way."""
+        return self.frame(time)
 
     def stepped(self, time: float, frames: int) -> float:
         """The song time that many frames on."""
@@ -77,6 +93,10 @@ class Scene(ABC, Generic[SettingsT]):
     def clip(self, times: np.ndarray, fps: float) -> Source:
         """The motion at `times` for BVH, in the units and axes to write."""
         raise UserError(f"The {self.name} scene has no skeleton to export. Use `render` for its picture.")
+
+    def markers(self, times: np.ndarray, fps: float) -> Markers:
+        """The motion at `times` for a CSV sensor log."""
+        raise UserError(f"The {self.name} scene has no sensors to export as CSV. Export NPZ instead.")
 
     def on_event(self, event: Event, time: float) -> SettingsT:
         return self.settings

@@ -56,7 +56,8 @@ def cache_folder() -> Path:
 
 def _evict_oldest(newest: Path) -> None:
     with suppress(OSError):  # another Beatstage may be evicting too; the next write catches up
-        entries = sorted((entry.stat().st_mtime, entry.stat().st_size, entry) for entry in newest.parent.iterdir())
+        files = filter(Path.is_file, newest.parent.iterdir())
+        entries = sorted((entry.stat().st_mtime, entry.stat().st_size, entry) for entry in files)
         excess = sum(size for _, size, _ in entries) - CAP_BYTES
         for _, size, entry in entries:
             if excess > 0 and entry != newest:

@@ -1,4 +1,4 @@
-"""Exports a scene's motion as NPZ points or BVH."""
+"""Exports a scene's motion as NPZ points, BVH or a CSV sensor log."""
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
@@ -11,19 +11,20 @@ from viewer.app.setup import Setup
 from viewer.app.terminal import progress_bar
 from viewer.motion.formats.bvh_writer import write_bvh
 from viewer.motion.formats.npz import write_npz
+from viewer.motion.formats.sensor_log import write_sensor_log
 from viewer.motion.formats.source import FPS_RANGE
 from viewer.music.sound import MAX_SECONDS
 from viewer.scene.protocol import SceneType
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="an .npz or a .bvh")
+    parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="an .npz, a .bvh or a .csv")
     parser.add_argument("--fps", type=number(*FPS_RANGE), metavar="N", help="by default the motion's own rate")
     parser.add_argument("--duration", type=number(0.001, MAX_SECONDS), metavar="S", help="by default all of it")
 
 
 def run(setup: Setup, arguments: Namespace, scenes: Sequence[SceneType]) -> None:
-    kind = output_kind(arguments.out, (".npz", ".bvh"), setup)
+    kind = output_kind(arguments.out, (".npz", ".bvh", ".csv"), setup)
     with progress_bar() as progress:
         scene = build(setup, progress).scene(setup)
         fps = arguments.fps or scene.fps
@@ -31,6 +32,8 @@ def run(setup: Setup, arguments: Namespace, scenes: Sequence[SceneType]) -> None
         progress(f"Writing {arguments.out.name}", 0)
         if kind == ".npz":
             write_npz(arguments.out, scene.points(times), fps)
+        elif kind == ".csv":
+            write_sensor_log(arguments.out, scene.markers(times, fps))
         else:
             source = scene.clip(times, fps)
             write_bvh(arguments.out, source.clip, source.layout)

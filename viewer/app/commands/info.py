@@ -13,6 +13,7 @@ from viewer.app.setup import SUFFIX, read_setup
 from viewer.app.terminal import progress_bar
 from viewer.errors import one_line
 from viewer.motion.conventions import UnitName, UpAxis, unit_name
+from viewer.motion.formats.sensor_log import is_sensor_log
 from viewer.motion.formats.source import FPS_RANGE
 from viewer.motion.humanoid import BONE, HEIGHT
 from viewer.motion.retarget import body_scale
@@ -47,7 +48,7 @@ def _facts(arguments: Namespace, scenes: Sequence[SceneType]) -> dict[str, Any]:
             sound = load_song(path, progress).sound
         assert sound is not None
         return {"kind": "song", "duration": sound.duration, "peak": float(sound.outline[:, 0].max())}
-    if suffix in BEATS_SUFFIXES:
+    if suffix in BEATS_SUFFIXES and not (suffix == ".csv" and is_sensor_log(path)):
         beats = read_beats(path)
         tempo = 60 / float(np.median(np.diff(beats.times))) if len(beats) > 1 else None
         return {
@@ -65,7 +66,7 @@ def _facts(arguments: Namespace, scenes: Sequence[SceneType]) -> dict[str, Any]:
 
 
 def _take_facts(take: Take) -> dict[str, Any]:
-    clip, actors = take.clip, take.clip.actors()
+    clip, actors = take.clip, take.actors()
     facts = {
         "kind": "motion",
         "format": take.format,
@@ -80,6 +81,8 @@ def _take_facts(take: Take) -> dict[str, Any]:
         "names": list(clip.skeleton.names),
         "humanoid": any(take.bone_maps),
     }
+    if take.gaps is not None:
+        facts["gaps_percent"] = round(100 * float(take.gaps.mean()), 2)
     for actor, bones in zip(actors, take.bone_maps, strict=True):
         if bones:
             mapped = {bone: actor.skeleton.names[bones[bone]] for bone in BONE if bone in bones}

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from viewer.app.flags import number, size
-from viewer.app.opening import setup_for
+from viewer.app.opening import by_suitability, setup_for
 from viewer.app.setup import Setup
 from viewer.music.sound import MAX_SECONDS
 from viewer.render.quality import QUALITIES
@@ -28,7 +28,8 @@ def run(setup: Setup, arguments: Namespace, scenes: Sequence[SceneType]) -> None
 
 def run_on_files(arguments: Namespace, scenes: Sequence[SceneType]) -> None:
     files = arguments.files
-    _show(setup_for(files, [Setup.default(scene) for scene in scenes]) if files else None, files, arguments, scenes)
+    candidates = [Setup.default(scene) for scene in by_suitability(scenes, files)]
+    _show(setup_for(files, candidates) if files else None, files, arguments, scenes)
 
 
 def _show(setup: Setup | None, files: list[Path], arguments: Namespace, scenes: Sequence[SceneType]) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from viewer.app.commands.output import frame_times, output_kind
 from viewer.app.download import fetch_library
 from viewer.app.opening import openable_suffixes, with_files
 from viewer.app.preferences import OFFSET_RANGE
@@ -15,6 +16,7 @@ from viewer.app.setup import SUFFIX
 from viewer.app.ui.beat_tools import BeatTools
 from viewer.app.ui.file_dialog import FileDialog
 from viewer.app.ui.view import View
+from viewer.motion.formats.sensor_log import write_sensor_log
 from viewer.scene.camera import Orbit
 from viewer.scene.panel import Fetch
 from viewer.scene.protocol import KeyPress
@@ -22,6 +24,7 @@ from viewer.scene.settings import Setting
 
 SPEEDS = (0.25, 0.35, 0.5, 0.65, 0.75, 0.9, 1.0, 1.1, 1.25, 1.5, 2.0)
 JUMP = 5.0  # seconds
+MARKER_FPS = 30
 _SAME_AS = {"=": "+", "?": "H", "F1": "H", "F11": "F", "Ctrl+Shift+Z": "Ctrl+Y"}
 
 
@@ -174,6 +177,19 @@ class Actions:
                 lambda files: self._session.save_setup(files[0]),
                 name + SUFFIX,
             )
+
+    def save_markers(self) -> None:
+        def save(files: list[Path]) -> None:
+            if (scene := self._stage.scene) and (setup := self._stage.setup):
+                output_kind(files[0], (".csv",), setup)
+                markers = scene.markers(frame_times(0, scene.duration, MARKER_FPS), MARKER_FPS)
+                self._stage.run(write_sensor_log, files[0], markers, then=lambda: saved(files))
+
+        def saved(files: list[Path]) -> None:
+            self._session.preferences = self._session.preferences.with_recent(files)
+            self._session.notices.tell(f"Saved {files[0].name}")
+
+        self._view.dialog = FileDialog("Save the take", self._folder((".csv",)), (".csv",), save, "take.csv")
 
     def _folder(self, suffixes: tuple[str, ...] = ()) -> Path:
         """Where the latest file of that kind was, or else the latest of any kind."""

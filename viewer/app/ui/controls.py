@@ -12,7 +12,7 @@ from viewer.app.session import shown_as_notice
 from viewer.app.stage import Stage
 from viewer.app.ui.actions import Actions
 from viewer.app.ui.widgets import icon_button, literal, menu, row, tooltip
-from viewer.scene.panel import Control
+from viewer.scene.panel import Control, Ticks
 from viewer.scene.settings import Setting, Settings
 
 WIDEST_SLIDER = 1000  # steps; a wider range is dragged instead
@@ -51,6 +51,23 @@ class Controls:
                     settings.with_item(name, control.index, value) if option.per else replace(settings, **{name: value})
                 )
                 self._stage.edit(edited, gesture=name)
+
+    def draw_ticks(self, ticks: Ticks, settings: Settings) -> None:
+        """The choice is applied when its menu closes."""
+        setting = settings.describe()[ticks.name]
+        ticked = self._held.get(ticks.name, ticks.ticked)
+        row(setting.label, setting.option.help.capitalize())
+        if imgui.begin_combo(
+            f"##{ticks.name}", f"{len(ticked)} of {len(ticks.offered)}", imgui.ComboFlags_.height_large
+        ):
+            for index, name in enumerate(ticks.offered):
+                changed, is_on = imgui.checkbox(f"{literal(name)}##{index}", name in ticked)
+                if changed:
+                    self._held[ticks.name] = (*ticked, name) if is_on else tuple(it for it in ticked if it != name)
+            imgui.end_combo()
+        elif ticks.name in self._held:
+            with shown_as_notice():
+                self._stage.edit(replace(settings, **{ticks.name: self._held.pop(ticks.name)}))
 
     def _file_menu(self, setting: Setting, file: Path | None, offered: Mapping[Any, str], hint: str) -> None:
         """The files on offer, the one in use, and a way to any other."""

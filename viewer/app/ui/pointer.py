@@ -1,11 +1,11 @@
-"""The pointer over the picture: orbit, pan, zoom and pick."""
+"""The pointer over the picture: orbit, pan, zoom, pick and perform."""
 
 from imgui_bundle import ImVec2, imgui
 
 from viewer.app.stage import Stage
 from viewer.app.ui.layout import Area
 from viewer.app.ui.widgets import docked
-from viewer.scene.camera import Camera
+from viewer.scene.camera import Camera, Ray
 from viewer.scene.protocol import Click
 
 TURN = 0.006  # radians for each point of a drag
@@ -18,11 +18,20 @@ def follow_pointer(area: Area, stage: Stage, shot: Camera) -> None:
     if area.width < 1 or area.height < 1:
         return
     io, aspect, flags = imgui.get_io(), area.width / area.height, imgui.WindowFlags_
+
+    def pointed() -> Ray:
+        x, y = (io.mouse_pos.x - area.x) / area.width, (io.mouse_pos.y - area.y) / area.height
+        return stage.camera.apply(shot).ray(x, y, aspect)
+
     with docked("stage", area, flags.no_scrollbar | flags.no_scroll_with_mouse, (0, 0)):
         imgui.invisible_button("stage", ImVec2(area.width, area.height), imgui.ButtonFlags_.mouse_button_mask_)
         is_dragged = imgui.is_item_active() and any(imgui.is_mouse_dragging(button, CLICK_SLACK) for button in range(3))
         move = io.mouse_delta
-        if is_dragged and imgui.is_mouse_down(0) and not io.key_shift:
+        is_held = imgui.is_item_active() and imgui.is_mouse_down(0) and not io.key_shift
+        is_stroking = is_held and stage.scene is not None and stage.scene.takes_strokes
+        if is_stroking:
+            stage.extend_stroke(pointed(), is_new=imgui.is_item_activated())
+        elif is_dragged and is_held:
             stage.camera = stage.camera.turned(shot, -TURN * move.x, TURN * move.y)
         elif is_dragged:
             stage.camera = stage.camera.panned(shot, move.x / area.height, -move.y / area.height, aspect)
@@ -33,6 +42,7 @@ def follow_pointer(area: Area, stage: Stage, shot: Camera) -> None:
             and imgui.is_mouse_released(0)
             and not any(imgui.get_mouse_drag_delta(0, CLICK_SLACK))
         )
+    if not is_stroking:
+        stage.end_stroke()
     if is_click and stage.scene:
-        x, y = (io.mouse_pos.x - area.x) / area.width, (io.mouse_pos.y - area.y) / area.height
-        stage.edit(stage.scene.on_event(Click(stage.camera.apply(shot).ray(x, y, aspect)), stage.transport.time))
+        stage.edit(stage.scene.on_event(Click(pointed()), stage.transport.time))

@@ -12,7 +12,7 @@ from viewer.app.ui.theme import ACCENT, COOL, TEXT, faded
 from viewer.app.ui.view import View
 from viewer.app.ui.widgets import docked, heading, menu, note, row
 from viewer.render.quality import QUALITIES
-from viewer.scene.panel import Button, Control, Fetch, Note, PanelItem, PictureOffset, Plot, Section
+from viewer.scene.panel import Button, Control, Fetch, Note, PanelItem, PictureOffset, Plot, SaveMarkers, Section, Ticks
 from viewer.scene.protocol import Scene
 
 WIDTH = 310
@@ -49,6 +49,12 @@ class SettingsPanel:
             case Fetch(label):
                 if imgui.button(label, ImVec2(-1, 0)):
                     self._actions.fetch(item)
+            case Ticks():
+                self._controls.draw_ticks(item, scene.settings)
+            case SaveMarkers(label):
+                row("")
+                if imgui.button(label, ImVec2(-1, 0)):
+                    self._actions.save_markers()
             case Note(words):
                 note(words)
             case PictureOffset():

@@ -13,13 +13,21 @@ from viewer.errors import about, file_error, quoted
 from viewer.motion import quaternions as quat
 from viewer.motion.clip import BLOCK_FRAMES, Clip
 from viewer.motion.formats.bvh_hierarchy import read_hierarchy
-from viewer.motion.formats.source import FPS_RANGE, MAX_BYTES, MAX_NUMBER, Layout, Source, check_length, parse_numbers
+from viewer.motion.formats.source import (
+    COMMON_RATES,
+    FPS_RANGE,
+    MAX_BYTES,
+    MAX_NUMBER,
+    Layout,
+    Source,
+    check_length,
+    parse_numbers,
+)
 from viewer.motion.skeleton import NO_PARENT, Skeleton
 from viewer.storage.files import read_text
 
 log = logging.getLogger(__name__)
 
-COMMON_RATES = (12, 15, 24, 25, 30, 48, 50, 60, 72, 90, 96, 100, 120, 144, 150, 180, 200, 240, 360, 480)
 NTSC_RATES = tuple(rate / 1.001 for rate in (24, 30, 60, 120))
 
 Row = tuple[int, str]  # line number and text

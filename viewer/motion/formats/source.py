@@ -8,6 +8,7 @@ import numpy as np
 
 from viewer.errors import file_error, quoted
 from viewer.motion.clip import Clip
+from viewer.motion.markers import Markers
 from viewer.motion.skeleton import Skeleton
 from viewer.storage.files import MEGABYTE
 
@@ -17,6 +18,7 @@ MAX_DEPTH = 100
 MAX_JOINT_FRAMES = 10_000_000
 MAX_NUMBER = 1e9
 FPS_RANGE = (0.1, 10_000.0)
+COMMON_RATES = (12, 15, 24, 25, 30, 48, 50, 60, 72, 90, 96, 100, 120, 144, 150, 180, 200, 240, 360, 480)
 
 ROOT_CHANNELS = ("Xposition", "Yposition", "Zposition", "Zrotation", "Yrotation", "Xrotation")
 
@@ -72,3 +74,22 @@ def check_length(frames: int, joints: int, path: Path) -> None:
     if frames * joints > MAX_JOINT_FRAMES:
         problem = f"{frames:,} frames of {joints} joints are over the limit of {MAX_JOINT_FRAMES:,} joint poses"
         raise file_error(path, f"{problem}. Split the take into parts.")
+
+
+def check_markers(count: int, path: Path, line: int | None = None) -> None:
+    if not 0 < count <= MAX_JOINTS:
+        raise file_error(path, f"it has {count:,} markers or sensors. Export from 1 to {MAX_JOINTS:,} of them.", line)
+
+
+def check_rate(fps: float, path: Path, line: int | None = None) -> float:
+    if not FPS_RANGE[0] <= fps <= FPS_RANGE[1]:
+        raise file_error(path, f"{fps:g} cannot be its frame rate. Export it again.", line)
+    return fps
+
+
+def check_seen(markers: Markers, path: Path, lines: tuple[int, int] | None = None) -> None:
+    """`lines` are the first and the last that hold frames."""
+    if markers.gaps.all():
+        where = f"no row from here to line {lines[1]}" if lines else f"none of its {len(markers.positions)} frames"
+        problem = f"there are only gaps: {where} has an x, a y and a z"
+        raise file_error(path, f"{problem}. Check the tracking, and export again.", lines and lines[0])

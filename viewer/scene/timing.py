@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scenes.player.settings import PlayerSettings
 from viewer.errors import file_error
 from viewer.motion.take import Take
+from viewer.scene.settings import Auto
 
 
 @dataclass(frozen=True)
@@ -19,15 +19,15 @@ class Timing:
     rate: float = 1.0  # seconds of the take in one of the song
 
     @classmethod
-    def of(cls, take: Take, settings: PlayerSettings, index: int, song_duration: float) -> "Timing":
-        offset, start, end = (settings.item(name, index) for name in ("offset", "trim_start", "trim_end"))
+    def of(cls, take: Take, offset: float, start: float, end: float | Auto, fit_to: float) -> "Timing":
+        """`fit_to` is the song time at which the take is stretched to end, or 0."""
         length = take.clip.duration
         end = length if end == "auto" else min(end, length)
         if start >= end:
             cure = f"Start it before {end:.3f} s"
             raise file_error(take.path, f"a trim that starts at {start:g} s leaves nothing of the take. {cure}.")
-        fitted = settings.item("fit", index) and song_duration > offset and song_duration > 0
-        return cls(offset, start, end, take.clip.fps, (end - start) / (song_duration - offset) if fitted else 1.0)
+        is_fitted = fit_to > max(offset, 0)
+        return cls(offset, start, end, take.clip.fps, (end - start) / (fit_to - offset) if is_fitted else 1.0)
 
     @property
     def finish(self) -> float:

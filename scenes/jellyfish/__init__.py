@@ -1,0 +1,1 @@
+"""The jellyfish: tracked motion as an underwater ballet. docs/jellyfish.md describes the method."""

@@ -1,0 +1,62 @@
+"""The jellyfish's settings."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from scenes.jellyfish.strokes import parse
+from viewer.errors import UserError
+from viewer.motion.conventions import UpAxis
+from viewer.motion.formats.source import FPS_RANGE
+from viewer.motion.take import MOTION_SUFFIXES
+from viewer.music.sound import MAX_SECONDS
+from viewer.scene.settings import Auto, Settings, option
+
+MAX_BUBBLES, MAX_SCHOOL, MAX_PERFORMED = 100_000, 16, 24
+MAX_PERFORMED_LETTERS = 1_500_000  # which a setup has room for; about two hours in all
+_TIMES = (0, MAX_SECONDS)
+
+
+def _of_take(default: Any, help: str, **details: Any) -> Any:
+    return option(default, help, rebuilds=True, belongs_to="motion", **details)
+
+
+@dataclass(frozen=True)
+class JellyfishSettings(Settings):
+    motion: Path | None = option(
+        None, "C3D, TRC, CSV, BVH or AMC; without one, a ballet is made", suffixes=MOTION_SUFFIXES, rebuilds=True
+    )
+    sensors: tuple[str, ...] = _of_take((), "the markers or joints that swim; by default all, or head, hands and feet")
+    offset: float = _of_take(
+        0.0, "the song time at which the take starts", limits=(-MAX_SECONDS, MAX_SECONDS), unit="s"
+    )
+    trim_start: float = _of_take(0.0, "the time in the take to start from", limits=_TIMES, unit="s")
+    trim_end: float | Auto = _of_take("auto", "the time in the take to stop at", limits=_TIMES, unit="s")
+    fit: bool = _of_take(False, "stretch the take to end with the song", label="Fit to song")
+    repeat: bool = _of_take(False, "play the take to and fro until the song ends")
+    smoothing: float = _of_take(0.12, "evens out the tracks over this long", limits=(0, 1), unit="s")
+    motion_fps: float | Auto = _of_take(
+        "auto",
+        "the take's frame rate, if its file is wrong",
+        label="Frame rate",
+        limits=FPS_RANGE,
+        unit="fps",
+        step=0.25,
+    )
+    up: UpAxis = _of_take("auto", "the take's up axis", label="Up axis")
+
+    school: int = option(7, "how many jellyfish dance the ballet", limits=(1, MAX_SCHOOL), rebuilds=True)
+    perform: bool = option(False, "a drag on the picture performs a new jellyfish, in place of the ballet")
+    performed: tuple[str, ...] = option((), "the jellyfish that were performed, as a setup lists them")
+
+    species: Literal["mixed", "nettle", "moon", "stinger", "crystal"] = option("mixed", "what kind they are")
+    bubbles: int = option(2400, "how many", limits=(0, MAX_BUBBLES))
+    capture: bool = option(False, "show each sensor as a trail of blocks", label="Capture view")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if len(self.performed) > MAX_PERFORMED or sum(map(len, self.performed)) > MAX_PERFORMED_LETTERS:
+            problem = f"There may be {MAX_PERFORMED} performed jellyfish, of about two hours in all"
+            raise UserError(f"{problem}. Save them as CSV, open that, and clear them.")
+        for line in self.performed:
+            parse(line)

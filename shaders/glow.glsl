@@ -1,0 +1,7 @@
+// The last step of a translucent thing in the water: it adds `light`, and hides `cover` of what is behind.
+#include "finish.glsl"
+
+vec4 glow(vec3 light, float cover, float opacity) {
+    vec3 shown = finish(light);
+    return vec4(shown, max(cover, max(shown.r, max(shown.g, shown.b)))) * clamp(opacity, 0.0, 1.0);
+}

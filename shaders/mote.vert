@@ -1,0 +1,20 @@
+// Marine snow: specks that sink and sway. Those near the eye are out of focus.
+#include "sheet.glsl"
+#include "sea.glsl"
+
+out vec2 corner;
+out float strength;
+
+void main() {
+    float seed = float(sheet_copy());
+    vec3 share = fract(seed * vec3(0.8191725, 0.6710436, 0.5497005) + 0.13 * hash(seed));
+    share.y = fract(share.y - time * (0.002 + 0.003 * hash(seed + 0.3)));
+    vec3 place = (share - vec3(0.5, 0.0, 0.5)) * vec3(20.0, 14.0, 20.0) + 0.3 * sin(0.2 * time + seed * vec3(1, 2, 3));
+    vec4 centre = view_projection * vec4(place, 1.0);
+    float sharp = (0.006 + 0.008 * hash(seed + 0.6)) / pixel_size(centre);
+    float pixels = max(sharp + 0.02 * resolution.y * max(6.0 / max(centre.w, 2.0) - 0.7, 0.0), 1.2);
+    strength = (0.03 + sharp * sharp / (pixels * pixels)) * smoothstep(2.0, 3.5, centre.w) * clarity(place).g
+        * smoothstep(0.0, 0.35, share.y) * smoothstep(1.0, 0.9, share.y);
+    corner = sheet_place() * 2.0 - 1.0;
+    gl_Position = sprite(centre, corner, pixels * step(2.0, centre.w));
+}
