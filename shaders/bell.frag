@@ -6,6 +6,8 @@ in vec3 position, normal, reaching;
 in vec2 place;
 flat in vec3 skin, marking, margin, traits;
 flat in vec4 patterns;
+flat in vec3 core;  // the middle of the glow inside it
+flat in float core_radius;
 out vec4 pixel;
 
 // 1 at no distance, and falling away over `width`.
@@ -29,19 +31,21 @@ float markings(float down) {
 void main() {
     vec3 outward = normalize(normal), view = normalize(eye - position);
     float down = place.y, facing = dot(outward, view), grazing = 1.0 - abs(facing);
-    float rim = grazing * grazing, pattern = markings(down), near_side = facing > 0.0 ? 1.0 : 0.6;
-    float crown = max(1.0 - 2.2 * down, 0.0), lit = max(outward.y, 0.0);
+    float rim = grazing * grazing, pattern = min(markings(down), 1.0), near_side = facing > 0.0 ? 1.0 : 0.5;
+    float lit = max(outward.y, 0.0), heart = line(length(cross(core - position, view)), 0.8 * core_radius);
     float hem = line(down - 0.975, 0.03) * (0.55 + 0.45 * wave(place.x * traits.x * 2.0));
+    float inner = line(grazing - 0.62, 0.1) * smoothstep(0.95, 0.6, down);  // the wall's inside, seen through it
 
-    vec3 light = mix(skin * (0.2 + 0.9 * rim + 0.5 * crown + 0.25 * lit), marking * 0.8, min(pattern, 1.0));
-    light += margin * (3.0 * hem + 0.7 * rim * rim * rim) * (0.7 + traits.z);
-    light *= 0.8 + 0.5 * traits.z;
+    vec3 light = mix(skin * (0.3 + 1.7 * rim + 0.4 * lit + 0.25 * inner), 1.2 * marking, pattern);
+    light += mix(skin, margin, 0.7) * 1.5 * heart * (1.0 - 0.8 * pattern);
+    light += margin * (3.5 * hem + 0.9 * rim * rim * rim) * (0.7 + traits.z);
+    light *= 0.8 + 0.6 * traits.z;
 #if HDR
-    light += SUNLIGHT * daylight * lit * (0.45 * caustics(position.xz * 2.6) + 0.5 * rim);
+    light += mix(SUNLIGHT, margin, 0.6) * daylight * lit * (0.9 * (1.0 - 0.7 * pattern) * caustics(position.xz * 4.5) + 0.4 * rim);
 #else
-    light += SUNLIGHT * daylight * lit * (0.1 + 0.5 * rim);
+    light += mix(SUNLIGHT, margin, 0.6) * daylight * lit * (0.08 + 0.4 * rim);
 #endif
-    float density = 0.2 + 0.2 * patterns.x + 0.5 * rim + 0.2 * crown + 0.45 * pattern + hem;
     float edge = smoothstep(0.0, 2.0 * fwidth(facing), abs(facing)) * smoothstep(1.0, 0.985, down);
-    pixel = glow(light * reaching, 0.6, min(density, 0.95) * near_side * traits.y * edge);
+    float density = 0.13 + 0.1 * patterns.x + 0.65 * rim + 0.26 * heart + 0.42 * pattern + 0.14 * inner + hem;
+    pixel = glow(light * reaching * near_side, 0.5, min(density, 0.92) * traits.y * edge);
 }

@@ -10,5 +10,5 @@ void main() {
     float inside = clamp((1.0 - radius) / softness + 0.5, 0.0, 1.0);
     float ring = 0.06 + radius * radius * radius * radius * (0.5 + 0.25 * corner.y);
     float spot = clamp((0.24 - distance(corner, highlight)) / softness + 0.5, 0.0, 1.0);
-    pixel = glow(mix(vec3(0.25, 0.65, 1.0), vec3(1.8, 2.0, 2.0), spot), 0.0, strength * inside * max(ring, spot));
+    pixel = glow((vec3(0.03, 0.22, 0.5) * ring + vec3(0.7, 1.3, 1.6) * spot * spot) * strength * strength, 0.0, inside);
 }

@@ -57,7 +57,7 @@ vec3 tentacle_point(Jelly it, float around, float x) {
     float loose = 1.0 - 1.0 / (1.0 + x * span * x * span * 2.0);
     trailing += outward * loose * (0.3 * (it.squeeze.y - past.w) / (1.0 + 0.4 * x * span) - 0.22 + 0.4 * x * (own - 0.4));
 
-    float a = 0.1 + 0.05 * span, b = 2.0 + 1.15 * span, c = 1.5 * sin(around) + 3.0 * own - it.phase;
+    float a = 0.08 + 0.075 * span, b = 2.0 + 1.45 * span, c = 1.5 * sin(around) + 3.0 * own - it.phase;
     vec3 sideways = cross(it.axes[1], outward);
     return root + trailing + a * x * (outward * sin(b * x + c) + 0.8 * sideways * sin(0.7 * b * x + c + 5.0 * own));
 }

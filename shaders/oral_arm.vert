@@ -5,7 +5,7 @@ out vec3 light, edge_light, normal, towards_eye;
 out vec2 place;
 out float opacity;
 
-const float RUFFLES = HDR == 1 ? 17.0 : 7.0;  // radians in each radius of length
+const float RUFFLES = HDR == 1 ? 21.0 : 7.0;  // radians in each radius of length
 
 vec3 arm_point(Jelly it, float arm, vec2 size, float u, float v) {
     float own = hash(arm + 4.0 * it.seed), s = v * size.x * (0.75 + 0.25 * own), around = TAU * arm / 4.0;
@@ -16,10 +16,7 @@ vec3 arm_point(Jelly it, float arm, vec2 size, float u, float v) {
     vec3 flat_side = it.axes * vec3(cos(twist), 0.0, sin(twist)), face = cross(it.axes[1], flat_side);
     float width = size.y * smoothstep(-0.1, 0.2, v) * (1.0 - 0.9 * v * v) * (1.0 + 0.2 * sin(4.1 * s + 9.0 * own));
     float fold = RUFFLES * s + 1.6 * sin(2.9 * s + 7.0 * own) + 2.0 * u - it.phase;
-    vec3 ruffle = face * (0.55 * sin(fold) + 0.35) + it.axes[1] * 0.3 * cos(fold);
-#if HDR
-    ruffle += u * u * 0.16 * (flat_side * sin(2.7 * fold) + it.axes[1] * cos(2.7 * fold));
-#endif
+    vec3 ruffle = face * (0.55 * sin(fold) + 0.35) + it.axes[1] * 0.2 * sin(2.0 * fold);
     return middle + width * (u * flat_side + u * u * ruffle);
 }
 
@@ -34,8 +31,8 @@ void main() {
     point = it.centre + it.radius * point;
     towards_eye = normalize(eye - point);
     vec3 skin = texel(it.row + 5).rgb, reaching = clarity(point) * (1.0 + 0.5 * it.squeeze.z);
-    light = mix(skin, texel(it.row + 6).rgb, 0.35) * reaching;
-    edge_light = mix(texel(it.row + 7).rgb, vec3(1.0, 0.85, 0.8), 0.45) * reaching;
+    light = mix(skin, vec3(1.0, 0.3, 0.5), 0.4) * reaching;
+    edge_light = mix(texel(it.row + 7).rgb, vec3(1.0, 0.75, 0.7), 0.4) * reaching;
     opacity = it.presence * smoothstep(1.0, 0.8, place.y) * smoothstep(0.0, 0.08, place.y);
     gl_Position = view_projection * vec4(point, 1.0);
 }

@@ -32,9 +32,9 @@ float shafts(vec3 direction) {
 // What the eye sees in a direction with nothing in the way.
 vec3 open_water(vec3 direction) {
     float sunward = dot(direction, SUN) - 1.0, height = direction.y - 0.55;
-    vec3 deep = vec3(0.0001, 0.0005, 0.0036) + vec3(0.0006, 0.012, 0.056) * exp(3.6 * min(height, 0.2));
-    vec3 scattered = vec3(0.004, 0.1, 0.2) * exp(6.2 * sunward) + vec3(0.3, 0.8, 0.8) * exp(24.0 * sunward);
-    vec3 beams = vec3(0.035, 0.24, 0.4) * exp(6.8 * sunward) * shafts(direction);
+    vec3 deep = vec3(0.0, 0.0002, 0.003) + vec3(0.0002, 0.008, 0.062) * exp(3.6 * min(height, 0.2));
+    vec3 scattered = vec3(0.001, 0.075, 0.2) * exp(6.8 * sunward) + vec3(0.3, 0.8, 0.8) * exp(24.0 * sunward);
+    vec3 beams = vec3(0.02, 0.2, 0.42) * exp(7.0 * sunward) * shafts(direction);
     return deep + (scattered + beams) * daylight;
 }
 
@@ -42,12 +42,15 @@ vec3 open_water(vec3 direction) {
 float caustics(vec2 at) {
     at += 0.2 * vec2(wave(0.37 * at.y + 0.07 * time), wave(0.31 * at.x - 0.06 * time));
     at += 0.09 * vec2(wave(0.83 * at.y - 0.11 * time + 0.3), wave(0.71 * at.x + 0.13 * time));
-    float swell = wave(0.5 * at.x + 0.05 * time) + wave(dot(at, vec2(-0.27, 0.47)) - 0.08 * time)
-        + wave(dot(at, vec2(-0.22, -0.39)) + 0.04 * time);
-    return 1.0 / (1.0 + 14.0 * swell * swell);
+    float a = wave(0.4 * at.x + 0.05 * time), b = wave(dot(at, vec2(-0.23, 0.39)) - 0.08 * time);
+    float c = wave(dot(at, vec2(-0.17, -0.31)) + 0.04 * time);
+    vec3 creases = vec3(a + 0.6 * b, b + 0.6 * c, c + 0.6 * a);
+    vec3 lines = 1.0 / (1.0 + 16.0 * creases * creases);
+    float sum = lines.x + lines.y + lines.z;
+    return sum * sum * 0.25;  // brightest where lines cross
 }
 
 // The share of each colour that reaches the eye from a place. Red goes first.
 vec3 clarity(vec3 place) {
-    return exp(-max(distance(place, eye) - 7.5, 0.0) * vec3(0.2, 0.125, 0.085));
+    return exp(-max(distance(place, eye) - 9.0, 0.0) * vec3(0.16, 0.125, 0.09));
 }

@@ -14,12 +14,12 @@ void main() {
     point = it.centre + it.radius * point;
 
     float stout = inversesqrt(texel(it.row + 3).z);
-    float width = it.radius * 0.05 * stout * (1.0 - 0.75 * x);
+    float width = it.radius * 0.042 * stout * (1.0 - 0.75 * x);
     float drawn = max(width, 1.0 * pixel_size(view_projection * vec4(point, 1.0)));
     across = place.x * 2.0 - 1.0;
     gl_Position = view_projection * vec4(point + across * drawn * normalize(cross(along, point - eye)), 1.0);
 
     float spark = 0.5 + 0.5 * sin(5.0 * x * it.reach * 0.4 - 2.0 * it.phase + 9.0 * hash(around));
-    light = texel(it.row + 7).rgb * clarity(point) * (0.5 + 0.7 * spark * spark + 0.8 * wake_at(it, x * it.reach).w);
-    opacity = it.presence * pow(width / drawn, 0.7) * smoothstep(1.0, 0.6, x) * 0.8;
+    light = texel(it.row + 7).rgb * clarity(point) * (0.5 + 1.1 * spark * spark + 0.9 * wake_at(it, x * it.reach).w);
+    opacity = it.presence * pow(width / drawn, 0.6) * smoothstep(1.0, 0.5, x) * 0.85;
 }

@@ -47,15 +47,15 @@ def compose(hearing: Hearing, count: int, seed: int, progress: Progress) -> Ball
 
 
 def _figures(hearing: Hearing, random: np.random.Generator) -> list[Formation]:
-    """A section that returns has its figure again, unless it follows itself. Others take the least recent."""
+    """A lively section that returns has its figure again, unless it follows itself. Others take the least recent."""
     queues = [[pool[index] for index in random.permutation(len(pool))] for pool in (CALM, LIVELY)]
-    usual = np.median([passage.energy for passage in hearing.passages])
+    usual = np.mean([passage.energy for passage in hearing.passages])
     figures: list[Formation] = []
     known: dict[int, Formation] = {}
     for passage in hearing.passages:
-        figure = known.get(passage.kind)
-        if figure is None or figure is figures[-1]:
-            queue = queues[bool(passage.energy >= max(usual, 0.4))]
+        is_lively, figure = bool(passage.energy > max(usual, 0.4)), known.get(passage.kind)
+        if figure is None or figure is figures[-1] or not is_lively:
+            queue = queues[is_lively]
             figure = next(each for each in queue if each not in figures[-1:])
             queue.append(queue.pop(queue.index(figure)))
         known.setdefault(passage.kind, figure)

@@ -61,7 +61,8 @@ def body_sheets(table: np.ndarray, eye: np.ndarray, uniforms: Mapping[str, Any])
         return (across, along), (coarse_across, coarse_along)
 
     return [
-        Sheets("tentacle", len(strands), *cells(1, 96, 1, 14), with_strands, uniforms | first),
+        Sheets("halo", len(table), table=table, uniforms=uniforms),
+        Sheets("tentacle", len(strands), *cells(1, 96, 1, 18), with_strands, uniforms | first),
         Sheets("oral_arm", ARMS * len(table), *cells(10, 300, 2, 44), table, uniforms),
         Sheets("bell", len(table), *cells(128, 56, 32, 9), table, uniforms),
     ]

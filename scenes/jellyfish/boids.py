@@ -10,10 +10,10 @@ X, Y, Z, VX, VY, VZ, LEADER = range(7)
 BELL, PRESENCE = 6, 7  # the columns of a leader, after its position and velocity
 
 # Metres a second, a second:
-SEPARATION = F(0.9)  # from one neighbour at no distance
-COHESION = F(0.55)  # towards neighbours at the edge of the radius
-BUOYANCY = F(0.42)  # of a bubble whose lift is 1
-PULL, SWIRL, BRUSH = F(0.5), F(0.55), F(5.0)  # towards the leader, around it, and off its bell
+SEPARATION = F(0.16)  # from one neighbour at no distance
+COHESION = F(0.9)  # towards neighbours at the edge of the radius
+BUOYANCY = F(0.55)  # of a bubble whose lift is 1
+PULL, SWIRL, BRUSH = F(0.75), F(0.6), F(5.0)  # towards the leader, around it, and off its bell
 # Shares a second:
 ALIGNMENT, DRAG, WAKE = F(1.6), F(0.85), F(0.5)
 REACH = F(3.2)  # metres beyond which a jellyfish leads nobody

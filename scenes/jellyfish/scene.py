@@ -147,4 +147,4 @@ class Jellyfish(Scene[JellyfishSettings]):
         else:
             progress = f"The bubbles are catching up: {1 - moment.lag / time:.0%}"
             overlay.append(Label(progress, (0, 1), 15, HINT, (0, 1), (24, -20)))
-        return Frame(camera, overlay=overlay, bloom=0.14, sheets=sheets)
+        return Frame(camera, overlay=overlay, bloom=0.07, sheets=sheets)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,8 @@ from viewer.scene.camera import Camera
 from viewer.scene.frame import Sheets
 
 MOTES = 420
-WHOLE_VIEW = (6.4, 4.1)  # metres across and up from the middle of the picture
+WHOLE_VIEW, CLOSEST_VIEW = (6.4, 4.1), (3.0, 3.0)  # metres across and up from the middle of the picture
+ABOVE, BELOW = np.array([1.5, 1.7, 0]), np.array([1.5, 3.0, 0])  # radii around a bell that are kept in view
 GLIDE = np.linspace(-5, 5, 21)  # seconds over which the camera averages where the school is
 FADING = (0.3, 2.0)  # seconds of lag over which bubbles that are catching up fade out
 
@@ -41,12 +43,19 @@ def steady_camera() -> Camera:
 
 
 def gliding_camera(school: Sequence[Swimmer], time: float) -> Camera:
-    """Sways, and every so often moves in on the first jellyfish."""
-    whole = steady_camera()
-    near = float(eased(0.5 - 0.75 * math.cos(math.tau * time / 47)))
-    lead = np.hanning(len(GLIDE)) @ school[0].sample(time + GLIDE)[:, :3] / np.hanning(len(GLIDE)).sum()
-    x, y, z = (whole.target + (lead - (0, 1.0, 0) - whole.target) * near * (0.62, 0.7, 0.7)).tolist()
-    size = 1 - 0.3 * near
-    yaw, pitch = 0.3 * math.sin(math.tau * time / 71), whole.pitch - 0.06 * math.sin(math.tau * time / 59)
-    half_size = (WHOLE_VIEW[0] * size, WHOLE_VIEW[1] * size)
-    return Camera((x, y, z), half_size, yaw, pitch, whole.field_of_view, whole.lowest_pitch)
+    """Sways, and keeps as close as shows every bell. Every so often it moves in on the first jellyfish."""
+    yaw, pitch = 0.3 * math.sin(math.tau * time / 71), -0.19 - 0.03 * math.sin(math.tau * time / 59)
+    camera = replace(steady_camera(), yaw=yaw, pitch=pitch)
+    weights = np.hanning(len(GLIDE)) / np.hanning(len(GLIDE)).sum()
+    places = np.array([each.sample(time + GLIDE)[:, :3] for each in school]) @ camera.axes().T  # in the camera's axes
+    radii = np.array([each.radius for each in school])[:, None, None]
+    middle = weights @ ((places - BELOW * radii).min(axis=0) + (places + ABOVE * radii).max(axis=0)) / 2
+    near = 0.2 * float(eased(0.5 - 0.75 * math.cos(math.tau * time / 47)))
+    middle += (weights @ places[0] - middle) * (near, 0, near)
+
+    offsets, spread = places - middle, math.tan(camera.field_of_view / 2)
+    reaches = np.maximum(offsets + ABOVE * radii, BELOW * radii - offsets)[..., :2]
+    needed = weights @ (reaches + offsets[..., 2:] * spread * (16 / 9, 1)).max(axis=0)  # the near ones loom larger
+    across, up = np.maximum(needed * (1 - near, 1 - 0.2 * near), CLOSEST_VIEW).tolist()
+    x, y, z = (middle @ camera.axes()).tolist()
+    return replace(camera, target=(x, y, z), half_size=(across, up))

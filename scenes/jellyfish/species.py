@@ -24,10 +24,10 @@ class Species:
 
 
 NETTLE = Species(
-    "sea nettle", 0.8, 16, 24, 7.0, 5.6, 0.26, (1, 0.36, 0.07), (0.8, 0.07, 0.015), (1, 0.5, 0.2), stripes=1
+    "sea nettle", 0.8, 16, 24, 7.0, 5.6, 0.26, (1.4, 0.42, 0.05), (1, 0.07, 0.015), (1.2, 0.55, 0.16), stripes=1
 )
 MOON = Species(
-    "moon", 0.56, 8, 72, 1.5, 1.9, 0.2, (0.3, 0.5, 0.9), (1, 0.3, 0.72), (0.55, 0.75, 1), clover=1, canals=0.7
+    "moon", 0.56, 8, 72, 1.5, 1.9, 0.2, (0.2, 0.42, 1.3), (1.5, 0.3, 0.9), (0.55, 0.75, 1), clover=1, canals=0.7
 )
 STINGER = Species(
     "mauve stinger",
@@ -37,13 +37,13 @@ STINGER = Species(
     8.0,
     3.8,
     0.28,
-    (0.72, 0.16, 0.62),
-    (1, 0.4, 0.62),
+    (1.1, 0.12, 0.8),
+    (1.6, 0.7, 1),
     (1, 0.36, 0.7),
     spots=1,
     clover=0.4,
 )
-CRYSTAL = Species("crystal", 0.72, 24, 36, 5.2, 1.0, 0.14, (0.08, 0.5, 0.62), (0.4, 0.9, 1), (0.2, 1, 0.7), canals=1)
+CRYSTAL = Species("crystal", 0.72, 24, 36, 5.2, 1.0, 0.14, (0.05, 0.6, 0.8), (0.4, 0.9, 1), (0.2, 1, 0.7), canals=1)
 
 SPECIES = (NETTLE, MOON, STINGER, CRYSTAL)
 _CAST = (NETTLE, MOON, STINGER, NETTLE, CRYSTAL, MOON, NETTLE, STINGER, MOON, CRYSTAL)
