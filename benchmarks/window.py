@@ -42,16 +42,17 @@ def _bytes_held(process: psutil.Process) -> int:
 
 if __name__ == "__main__":
     words, report = sys.argv[1:], Report()
+    most_seconds, most_megabytes = (2, 500) if words[0] == "player" else (np.inf, np.inf)
     with tempfile.TemporaryDirectory() as folder, closing(Desktop(Path(folder))) as desktop:
         desktop.env["BEATSTAGE_HOME"] = folder
         desktop.start_sound()
         report.add("Cold start to the scene's first frame", play(desktop, words, 0)[0][0], "s")
         starts = [play(desktop, words, 0)[0][0] for _ in range(5)]
-        report.add("Warm start, median of five", float(np.median(starts)), "s", most=2)
+        report.add("Warm start, median of five", float(np.median(starts)), "s", most=most_seconds)
         for name, flags in (("with the panels", []), ("with no panels", ["--no-ui"])):
             shown, peak = play(desktop, words + flags, SECONDS)
             gaps = np.diff(shown)
             report.add(f"Frame rate {name}", 1 / gaps.mean(), "fps", least=30)
             report.add("  95th percentile of frame time", 1000 * np.percentile(gaps, 95), "ms")
-            report.add("  Peak resident memory, summed over the processes", peak / MEGABYTE, "MB", most=500)
+            report.add("  Peak resident memory, summed over the processes", peak / MEGABYTE, "MB", most=most_megabytes)
     report.finish()

@@ -1,6 +1,7 @@
 """Makes a ballet for a song: a formation for each section, swum at a pace that follows the music."""
 
 from dataclasses import dataclass
+from statistics import fmean
 
 import numpy as np
 import scipy
@@ -49,11 +50,11 @@ def compose(hearing: Hearing, count: int, seed: int, progress: Progress) -> Ball
 def _figures(hearing: Hearing, random: np.random.Generator) -> list[Formation]:
     """A lively section that returns has its figure again, unless it follows itself. Others take the least recent."""
     queues = [[pool[index] for index in random.permutation(len(pool))] for pool in (CALM, LIVELY)]
-    usual = np.mean([passage.energy for passage in hearing.passages])
+    usual = fmean(passage.energy for passage in hearing.passages)
     figures: list[Formation] = []
     known: dict[int, Formation] = {}
     for passage in hearing.passages:
-        is_lively, figure = bool(passage.energy > max(usual, 0.4)), known.get(passage.kind)
+        is_lively, figure = passage.energy > max(usual, 0.4), known.get(passage.kind)
         if figure is None or figure is figures[-1] or not is_lively:
             queue = queues[is_lively]
             figure = next(each for each in queue if each not in figures[-1:])

@@ -16,6 +16,7 @@ NARROWING, STRETCHING = 0.34, 0.22  # shares of the bell's radius and height, in
 HEAD, NODES = 10, 40  # texels of a jellyfish's row: its own, then those of its wake
 WAKE_SECONDS = 3.6  # in which the water carries a point from the bell to the tips of the longest tentacles
 WAKE_RADII = 8.0  # the length of those
+STIFFNESS = 1.1  # radii over which they turn from the line of the bell to that of the path
 ARMS = 4
 CROWDED = 16  # jellyfish, beyond which each gets a coarser mesh
 POINT_NAMES = ("centre", "apex", "rimLeft", "rimRight", "rimFront", "rimBack")
@@ -95,7 +96,11 @@ def _wakes(past: np.ndarray, squeezes: np.ndarray, radii: np.ndarray) -> np.ndar
     steps -= sinking * (past[:, 1:, 3:6] * (1 - upright) + quat.Y * upright)
     steps = np.pad(steps, [(0, 0), (1, 0), (0, 0)])
     nodes, lengths = np.dstack([steps.cumsum(axis=1), squeezes]), quat.length(steps).cumsum(axis=1)
-    along = np.linspace(0, 1, NODES)
-    return np.array(
-        [resampled(along * min(at[-1], WAKE_RADII), at, own) for at, own in zip(lengths, nodes, strict=True)]
+    spacings = np.minimum(lengths[:, -1], WAKE_RADII) / (NODES - 1)
+    wakes = np.array(
+        [resampled(np.arange(NODES) * gap, *own) for gap, *own in zip(spacings, lengths, nodes, strict=True)]
     )
+    held = np.exp(-np.linspace(0, WAKE_RADII, NODES - 1) / STIFFNESS)[:, None]
+    steps = np.diff(wakes[..., :3], axis=1) * (1 - held) - held * past[:, :1, 3:6] * spacings[:, None, None]
+    wakes[:, 1:, :3] = steps.cumsum(axis=1)
+    return wakes

@@ -10,7 +10,7 @@ from scenes.jellyfish import boids
 from scenes.jellyfish.water import RATE
 
 LOW, HIGH = np.array([-8, 0, -5], np.float32), np.array([8, 14, 4], np.float32)  # metres
-NEIGHBOURS = 1.5  # that a bubble would have if they were spread evenly; streams are some ten times as dense
+NEIGHBOURS = 0.9  # that a bubble would have if they were spread evenly; streams are some ten times as dense
 VENTS = 11
 BUBBLES_A_THREAD = 4000
 

@@ -33,7 +33,7 @@ class Jellyfish(Scene[JellyfishSettings]):
     title = "Jellyfish"
     summary = "Tracked motion, or any song, becomes an underwater ballet."
     settings_type = JellyfishSettings
-    thumbnail_time = 24.0
+    thumbnail_time = 22.0
     best_for = (".c3d", ".trc", ".csv")
     builds_on_beats = True
     keys: ClassVar = {

@@ -1,6 +1,8 @@
 """The slow work of the scene, and what it keeps from one edit to the next."""
 
 from dataclasses import dataclass, field
+from importlib.metadata import version
+from pathlib import Path
 
 import numpy as np
 
@@ -16,6 +18,7 @@ from viewer.music.song import Song
 from viewer.playback.replay import Replay
 from viewer.progress import Progress
 from viewer.scene.timing import Timing
+from viewer.storage.cache import cache_key, cached
 
 PERFORMED_RADII = (0.72, 0.6, 0.52, 0.64, 0.56)  # metres
 
@@ -56,7 +59,7 @@ class Tank:
         old_school, old_count, old, sizes = self._latest or ([], -1, None, None)
         if old and sizes is not None and (old_school, old_count) == (school, count):
             return old, sizes
-        bubbles = Bubbles(count, _leaders(school, self.hearing.duration))
+        bubbles = Bubbles(count, leaders_of(school, self.hearing.duration))
         if old and old_count == count:
             changed = min((each.appears for each in {*school} ^ {*old_school}), default=0)
             replay = old.continued_as(bubbles, int(changed * RATE) - 1)
@@ -69,8 +72,15 @@ class Tank:
 def fill_tank(settings: JellyfishSettings, song: Song, progress: Progress) -> Tank:
     tank = _with_take(settings, song, progress) if settings.motion else _with_ballet(settings, song, progress)
     progress("Blowing bubbles", 0)
-    Tank(tank.hearing, [], []).bubbles([], 1, 0)  # compiles them here, where it stalls no window
+    _compile_bubbles(tank.hearing)
     return tank
+
+
+def _compile_bubbles(hearing: Hearing) -> None:
+    """Here, where it stalls no window. A mark in the cache saves loading numba only to find that it has been done."""
+    source = Path(__file__).with_name("boids.py")
+    mark = cache_key("compiled", version("numba"), str(source), source.stat().st_mtime)
+    cached(mark, lambda _: Tank(hearing, [], []).bubbles([], 1, 0), Path.stat)
 
 
 def _with_ballet(settings: JellyfishSettings, song: Song, progress: Progress) -> Tank:
@@ -101,7 +111,7 @@ def _with_take(settings: JellyfishSettings, song: Song, progress: Progress) -> T
     return Tank(hearing, swimmers, [], facts)
 
 
-def _leaders(school: list[Swimmer], duration: float) -> np.ndarray:
+def leaders_of(school: list[Swimmer], duration: float) -> np.ndarray:
     """(ticks, jellyfish, 8) for the bubbles."""
     times = np.arange(ticks_in(duration)) / RATE
     leaders = np.empty((len(times), len(school), 8), np.float32)

@@ -21,7 +21,8 @@ MAX_TICKS = 5_000_000  # of all the sensors together
 BODY_ENDS = ("head", "leftHand", "rightHand", "leftFoot", "rightFoot")
 MOST_TIPS = 8  # of a skeleton that is no humanoid
 LATE = 1.0  # seconds into the take, after which a sensor that is first seen swims in
-RADII = (0.16, 0.72)  # metres
+RADII = (0.18, 0.72)  # metres
+WIDENING = 2.0  # the most that a tall, narrow body is stretched sideways
 SLACK = 1.5  # metres outside the box, within which a track still counts as made in the water
 
 
@@ -100,7 +101,8 @@ def _fitted(paths: np.ndarray) -> np.ndarray:
     travel = travel - (travel.min(axis=0) + travel.max(axis=0)) / 2
     if half[2] > 1.2 * half[0]:
         own, travel, half = own[..., ::-1] * (1, 1, -1), travel[..., ::-1] * (1, 1, -1), half[::-1]
-    scale = float((HALF / np.maximum(half, 1e-6)).min())
+    filling = HALF / np.maximum(half, 1e-6)
+    scale = filling.min() * np.array([np.clip(0.7 * filling[0] / filling.min(), 1, WIDENING), 1, 1])
     room = np.maximum(HALF - scale * half, 0)
     fitted = own * scale + travel * np.minimum(scale, room / np.maximum(travel.max(axis=(0, 1)), 1e-6))
     beyond = np.maximum(np.abs(fitted) - HALF, 0)
@@ -111,4 +113,5 @@ def _radii(paths: np.ndarray) -> np.ndarray:
     """(sensors,) Markers that crowd each other get small bells."""
     sample = paths[:: len(paths) // 100 + 1]
     distances = quat.length(sample[:, :, None] - sample[:, None]) + np.diag(np.full(paths.shape[1], np.inf))
-    return np.clip(0.45 * np.sort(distances.min(axis=2), axis=0)[len(sample) // 2], *RADII)
+    radii = np.clip(0.5 * np.sort(distances.min(axis=2), axis=0)[len(sample) // 2], *RADII)
+    return np.minimum(radii, 1.6 * np.median(radii))

@@ -10,7 +10,7 @@ from PIL import Image
 from scenes.sync.scene import Sync
 from tests.support.files import PLAIN
 from tests.support.rigs import write_dance
-from tests.support.scenes import built, dancer, player
+from tests.support.scenes import built, dancer, jellyfish, player
 from viewer.app.filming import filming
 from viewer.app.setup import Setup
 from viewer.render.context import headless_context
@@ -36,6 +36,9 @@ SHOTS = {
     "dancer_low": (lambda take: dancer(), 33.7, "low"),
     "dancer_troupe": (lambda take: dancer(dancers=5, figure="mannequin"), 33.7, "medium"),
     "dancer_split": (lambda take: dancer(split=True), 39.3, "medium"),
+    "jellyfish_low": (lambda take: jellyfish(bubbles=0), 22, "low"),
+    "jellyfish_take": (lambda take: jellyfish(motion=take), 1.5, "medium"),
+    "jellyfish_capture": (lambda take: jellyfish(motion=take, capture=True), 3, "medium"),
     "sync": (lambda take: built(Setup.default(Sync)), 1.05, "low"),
 }
 

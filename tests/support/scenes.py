@@ -1,5 +1,7 @@
 from scenes.dancer.scene import Dancer
 from scenes.dancer.settings import DancerSettings
+from scenes.jellyfish.scene import Jellyfish
+from scenes.jellyfish.settings import JellyfishSettings
 from scenes.player.scene import Player
 from scenes.player.settings import PlayerSettings
 from viewer.app.building import build
@@ -28,6 +30,10 @@ def built(setup):
 
 def dancer(**settings):
     return built(Setup(Dancer, DancerSettings(**settings)))
+
+
+def jellyfish(**settings):
+    return built(Setup(Jellyfish, JellyfishSettings(**settings)))
 
 
 def player(*motion, **settings):

@@ -41,7 +41,7 @@ def test_the_first_run_shows_the_picker_with_pictures_beside_the_dance(desktop):
     until(lambda: lit_share(desktop, 800, 100, (300, 600)) > 0.02, "the dancer")
     until(lambda: lit_share(desktop, 120, 140, (80, 120)) > 0.01, "the thumbnails")
     until(lambda: desktop.listen(0.3).std() > 0.01, "the song")
-    desktop.click(150, 400)
+    desktop.click(420, 400)
     app.window(SYNC)
     desktop.press("Escape", "2")
     app.window(PLAYER)
