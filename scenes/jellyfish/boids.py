@@ -10,12 +10,13 @@ X, Y, Z, VX, VY, VZ, LEADER = range(7)
 BELL, PRESENCE = 6, 7  # the columns of a leader, after its position and velocity
 
 # Metres a second, a second:
-SEPARATION = F(0.16)  # from one neighbour at no distance
+SEPARATION = F(0.06)  # from one neighbour at the edge of the radius; it grows as they near
 COHESION = F(0.9)  # towards neighbours at the edge of the radius
 BUOYANCY = F(0.55)  # of a bubble whose lift is 1
 PULL, SWIRL, BRUSH = F(0.75), F(0.6), F(5.0)  # towards the leader, around it, and off its bell
 # Shares a second:
 ALIGNMENT, DRAG, WAKE = F(1.6), F(0.85), F(0.5)
+CORE = F(0.01)  # squared radii, within which separation grows no more
 REACH = F(3.2)  # metres beyond which a jellyfish leads nobody
 FASTEST = F(2.5)  # metres a second
 
@@ -73,7 +74,7 @@ def gather_neighbours(
         vx, vy, vz = -ordered[place, VX], -ordered[place, VY], -ordered[place, VZ]  # it finds itself too
         for other in near[:found]:
             dx, dy, dz = ordered[other, X] - x, ordered[other, Y] - y, ordered[other, Z] - z
-            nearness = F(1) - (dx * dx + dy * dy + dz * dz) / limit
+            nearness = F(1) / ((dx * dx + dy * dy + dz * dz) / limit + CORE)
             ox, oy, oz = ox + dx, oy + dy, oz + dz
             vx, vy, vz = vx + ordered[other, VX], vy + ordered[other, VY], vz + ordered[other, VZ]
             px, py, pz = px + dx * nearness, py + dy * nearness, pz + dz * nearness

@@ -48,7 +48,7 @@ class Pulses:
         """(ticks,) radii ahead of its path: each pulse drives it up, and it sinks back."""
         climb = np.cumsum(self.at(np.arange(ticks) / RATE) ** 2) / RATE
         trend = np.linspace(0, climb[-1], ticks)
-        return np.clip(1.5 * (climb - trend - smoothed(climb - trend, 1.1 * RATE)), -0.3, 0.3)
+        return 0.3 * np.tanh(5 * (smoothed(climb - trend, 0.07 * RATE) - smoothed(climb - trend, 1.1 * RATE)))
 
     @cached_property
     def _releases(self) -> np.ndarray:

@@ -23,6 +23,7 @@ MOST_TIPS = 8  # of a skeleton that is no humanoid
 LATE = 1.0  # seconds into the take, after which a sensor that is first seen swims in
 RADII = (0.18, 0.72)  # metres
 WIDENING = 2.0  # the most that a tall, narrow body is stretched sideways
+STILL = 0.025  # metres; smaller motion is jitter, and is not blown up to fill the water
 SLACK = 1.5  # metres outside the box, within which a track still counts as made in the water
 
 
@@ -101,7 +102,7 @@ def _fitted(paths: np.ndarray) -> np.ndarray:
     travel = travel - (travel.min(axis=0) + travel.max(axis=0)) / 2
     if half[2] > 1.2 * half[0]:
         own, travel, half = own[..., ::-1] * (1, 1, -1), travel[..., ::-1] * (1, 1, -1), half[::-1]
-    filling = HALF / np.maximum(half, 1e-6)
+    filling = HALF / np.maximum(half, STILL)
     scale = filling.min() * np.array([np.clip(0.7 * filling[0] / filling.min(), 1, WIDENING), 1, 1])
     room = np.maximum(HALF - scale * half, 0)
     fitted = own * scale + travel * np.minimum(scale, room / np.maximum(travel.max(axis=(0, 1)), 1e-6))

@@ -33,8 +33,9 @@ def read_text(path: Path, max_bytes: int) -> str:
     from charset_normalizer import from_path
 
     check_readable(path, max_bytes)
-    encodings = ["utf_8", "utf_16", "cp1252"]
-    text = from_path(path, cp_isolation=encodings, threshold=float("inf"), preemptive_behaviour=False).best()
+    encodings = ["utf_8", "utf_16", "cp1252"]  # in order of preference
+    readings = from_path(path, cp_isolation=encodings, threshold=float("inf"), preemptive_behaviour=False)
+    text = min(readings, key=lambda reading: encodings.index(reading.encoding), default=None)
     if text is None or "\0" in str(text):
         raise file_error(path, "this is not a text file. Check its type, or save it again as UTF-8.")
     return str(text)

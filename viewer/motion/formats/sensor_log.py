@@ -11,7 +11,7 @@ import numpy as np
 
 from viewer.errors import UserError, file_error, quoted
 from viewer.motion.formats.cells import Numbers
-from viewer.motion.formats.sensor_columns import Columns, find_columns, has_coordinates
+from viewer.motion.formats.sensor_columns import CURE, Columns, find_columns, has_coordinates
 from viewer.motion.formats.source import COMMON_RATES, FPS_RANGE, check_length, check_markers, check_seen
 from viewer.motion.markers import Markers, distinct_names, resampled
 from viewer.progress import Progress, unwatched
@@ -49,6 +49,7 @@ def read_sensor_log(path: Path) -> Markers:
     table = np.array([[numbers.read(cells[column], line) for column in wanted[1:]] for line, cells in rows])
 
     if columns.sensor is None:
+        _check_one_row_a_time(rows, times, table, path)
         names = [name for name, _ in columns.points]
         owned = [(np.arange(len(rows)), table[:, 3 * index :][:, :3]) for index in range(len(names))]
     else:
@@ -114,6 +115,13 @@ def _rows_by_sensor(rows: list[Row], column: int, path: Path) -> dict[str, list[
             raise file_error(path, "this row names no sensor. Fill it in, or delete the row.", line)
         owned.setdefault(spellings.setdefault(name.casefold(), name), []).append(index)
     return owned
+
+
+def _check_one_row_a_time(rows: list[Row], times: np.ndarray, table: np.ndarray, path: Path) -> None:
+    """A coarse clock repeats a time now and then. Rows for several sensors repeat every one."""
+    repeats = np.flatnonzero((np.diff(times) == 0) & (np.diff(table[:, 0]) != 0))
+    if table.shape[1] == 3 and 2 * len(repeats) >= len(rows):
+        raise file_error(path, f"times repeat, but there is no sensor column. {CURE}.", rows[repeats[0] + 1][0])
 
 
 def _times(rows: list[Row], columns: Columns, numbers: Numbers, path: Path) -> np.ndarray:
