@@ -65,6 +65,7 @@ def test_a_log_reads_the_same_however_it_was_saved(clean, saved, tmp_path):
     [
         ("t,x1,y1,z1,x2,y2,z2", ("1", "2")),
         ("Time,HandX,HandY,HandZ,Foot.X [mm],Foot.Y [mm],Foot.Z [mm]", ("Hand", "Foot")),
+        ("t,x1,y1,z1,x2,y2,z2\ns,mm,mm,mm,mm,mm,mm", ("1", "2")),
         (",hand,,,foot,,\ntime,X,Y,Z,X,Y,Z", ("hand", "foot")),
     ],
 )

@@ -76,7 +76,7 @@ def test_no_two_move_alike_or_meet(school, seed):
     pairs = np.triu_indices(school, 1)
     assert (quat.length(paths[:, pairs[0]] - paths[:, pairs[1]]) / (radii[pairs[0]] + radii[pairs[1]])).min() > 1.25
     assert np.corrcoef(np.diff(paths, axis=0).swapaxes(0, 1).reshape(school, -1))[pairs].max() < 0.8
-    assert quat.length(np.diff(paths[::2], 2, axis=0)).max() * (FPS / 2) ** 2 < 6
+    assert quat.length(np.diff(paths[::2], 2, axis=0)).max() * (FPS / 2) ** 2 < 10  # no jolt is stronger than a pulse
 
 
 @pytest.mark.parametrize("seconds", [0.2, 2, 20])

@@ -1,6 +1,7 @@
 """Numbers as spreadsheets and trackers write them in a table's cells."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from viewer.errors import file_error, quoted
 from viewer.motion.formats.source import MAX_NUMBER
 
 _GAPS = {"", "-", "--", "nan", "-nan", "na", "n/a", "#n/a", "null", "none"}
-_TYPOGRAPHY = str.maketrans({"\u2212": "-", "\u2013": "-"} | dict.fromkeys(" \u00a0\u202f'\u2019\u200b"))
+_TYPOGRAPHY = str.maketrans({"\u2212": "-", "\u2013": "-"} | dict.fromkeys(" '\u2019\u200b"))
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
 
 
@@ -28,7 +29,7 @@ class Numbers:
 
     def read(self, cell: str, line: int, largest: float = MAX_NUMBER) -> float:
         """NaN for a gap."""
-        if (word := cell.strip().translate(_TYPOGRAPHY).lower()) in _GAPS:
+        if (word := unicodedata.normalize("NFKC", cell).strip().translate(_TYPOGRAPHY).lower()) in _GAPS:
             return np.nan
         if self._grouping and self._grouping in word:
             word = word.replace(self._grouping, "")

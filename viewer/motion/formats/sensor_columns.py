@@ -26,6 +26,7 @@ _POSITION = ("", "p", "pos", "position")
 class Columns:
     delimiter: str
     line: int  # of the header
+    has_units_row: bool  # under it
     width: int
     time: int
     sensor: int | None  # only where each row is about one sensor
@@ -61,11 +62,14 @@ def find_columns(lines: Sequence[str], path: Path) -> Columns:
             whose = f" for {quoted(name)}" if name else ""
             raise file_error(path, f"there is no {missing[0]} column{whose}. {CURE}.", line)
     columns = [(name, [axes[axis] for axis in "xyz"]) for name, axes in points]
-    units = {UNITS.get(_unit(cells[column])) for _, own in columns for column in own} - {None}
+    below = [cell.strip("()[]").lower() for cell in _cells("".join(lines[line : line + 1]), delimiter)]
+    has_units_row = any(below) and not re.search(r"\d", "".join(below))
+    stated = [_unit(cell) or "".join(below[column : column + has_units_row]) for column, cell in enumerate(cells)]
+    units = {UNITS.get(stated[column]) for _, own in columns for column in own} - {None}
     if len(units) > 1:
         raise file_error(path, "the columns are in different units. Give them all in one.", line)
-    time_unit = TIME_UNITS.get(_unit(cells[time]) or labels[time].lower())
-    return Columns(delimiter, line, len(cells), time, sensor, columns, time_unit, next(iter(units), None))
+    time_unit, unit = TIME_UNITS.get(stated[time] or labels[time].lower()), next(iter(units), None)
+    return Columns(delimiter, line, has_units_row, len(cells), time, sensor, columns, time_unit, unit)
 
 
 def _header(lines: Sequence[str]) -> tuple[str, int, list[str]]:

@@ -95,6 +95,8 @@ def _rows(lines: list[str], columns: Columns, path: Path) -> Iterator[Row]:
     line = columns.line
     try:
         header = next(reader)
+        if columns.has_units_row:
+            next(reader)
         for cells in reader:
             line = columns.line - 1 + reader.line_num
             if any(cell.strip() for cell in cells[columns.width :]):
@@ -107,19 +109,19 @@ def _rows(lines: list[str], columns: Columns, path: Path) -> Iterator[Row]:
 
 
 def _rows_by_sensor(rows: list[Row], column: int, path: Path) -> dict[str, list[int]]:
-    """Names that differ only in case are one sensor, spelt as it was first."""
+    """Names that differ only in case or spacing are one sensor, spelt as it was first."""
     spellings: dict[str, str] = {}
     owned: dict[str, list[int]] = {}
     for index, (line, cells) in enumerate(rows):
         if not (name := cells[column].strip()):
             raise file_error(path, "this row names no sensor. Fill it in, or delete the row.", line)
-        owned.setdefault(spellings.setdefault(name.casefold(), name), []).append(index)
+        owned.setdefault(spellings.setdefault(" ".join(name.casefold().split()), name), []).append(index)
     return owned
 
 
 def _check_one_row_a_time(rows: list[Row], times: np.ndarray, table: np.ndarray, path: Path) -> None:
     """A coarse clock repeats a time now and then. Rows for several sensors repeat every one."""
-    repeats = np.flatnonzero((np.diff(times) == 0) & (np.diff(table[:, 0]) != 0))
+    repeats = np.flatnonzero((np.diff(times) == 0) & np.nan_to_num(np.diff(table, axis=0)).any(axis=1))
     if table.shape[1] == 3 and 2 * len(repeats) >= len(rows):
         raise file_error(path, f"times repeat, but there is no sensor column. {CURE}.", rows[repeats[0] + 1][0])
 
