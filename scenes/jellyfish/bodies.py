@@ -64,8 +64,8 @@ def body_sheets(table: np.ndarray, eye: np.ndarray, uniforms: Mapping[str, Any])
     return [
         Sheets("halo", len(table), table=table, uniforms=uniforms),
         Sheets("tentacle", len(strands), *cells(1, 96, 1, 18), with_strands, uniforms | first),
-        Sheets("oral_arm", ARMS * len(table), *cells(10, 300, 2, 44), table, uniforms),
-        Sheets("bell", len(table), *cells(128, 56, 32, 9), table, uniforms),
+        Sheets("oral_arm", ARMS * len(table), *cells(10, 300, 2, 36), table, uniforms),
+        Sheets("bell", len(table), *cells(128, 56, 28, 8), table, uniforms),
     ]
 
 

@@ -14,7 +14,7 @@ from viewer.playback.replay import Moment
 from viewer.scene.camera import Camera
 from viewer.scene.frame import Sheets
 
-MOTES = 420
+MOTES = 320
 WHOLE_VIEW, CLOSEST_VIEW = (6.4, 4.1), (3.0, 3.0)  # metres across and up from the middle of the picture
 ABOVE, BELOW = np.array([1.5, 1.7, 0]), np.array([1.5, 3.0, 0])  # radii around a bell that are kept in view
 GLIDE = np.linspace(-5, 5, 21)  # seconds over which the camera averages where the school is
@@ -23,7 +23,7 @@ FADING = (0.3, 2.0)  # seconds of lag over which bubbles that are catching up fa
 
 def water_sheets(uniforms: Mapping[str, Any]) -> list[Sheets]:
     return [
-        Sheets("water", 1, coarse_cells=(96, 20), uniforms=uniforms),
+        Sheets("water", 1, coarse_cells=(64, 16), uniforms=uniforms),
         Sheets("ripples", 1, uniforms=uniforms),
         Sheets("mote", MOTES, uniforms=uniforms),
     ]
