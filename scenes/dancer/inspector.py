@@ -55,7 +55,7 @@ def phrase_section(settings: DancerSettings, dance: Dance, index: int) -> Sectio
 
 
 def stage_section(settings: DancerSettings, dance: Dance, index: int) -> Section:
-    names = ["figure", "dancers", *["formation"] * (settings.dancers > 1), "cuts", "pulse", "split"]
+    names = ["figure", "dancers", *["formation"] * (settings.dancers > 1), "cuts", "pulse", "split", "send"]
     items: list[PanelItem] = [Control(name) for name in names]
     if settings.split:
         start, end = dance.phrases[index].times[[0, -1]]

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -25,11 +25,12 @@ from viewer.scene.figure import floor_shading, skinning
 from viewer.scene.frame import Disc, Frame, Label, Model, Shape
 from viewer.scene.mannequin import mannequin
 from viewer.scene.panel import Lane, Section
-from viewer.scene.protocol import Event, KeyPress, Scene
+from viewer.scene.protocol import Event, KeyPress, Present, Scene
 
 SPLIT_PLACES = np.array([(-2.2, 0, 0), (0, 0, 0), (2.2, 0, 0)])
 SPLIT_NAMES = ("Unwarped", "Aligned", "Accented")
 CATCH_UP = 0.4  # seconds in which the unwarped dancer rejoins the others at each phrase
+CALM_PULSE = 0.2
 CHORUS_TINT = (0.62, 0.62, 0.7, 1)  # of all but the lead
 
 
@@ -65,6 +66,15 @@ class Dancer(Scene[DancerSettings]):
             pins=settings.pinned_steps(),
             progress=progress,
         )
+
+    @classmethod
+    def on_tour(cls, seed: int) -> DancerSettings:
+        figure: Literal["skeleton", "mannequin"] = "mannequin" if seed % 2 else "skeleton"
+        return DancerSettings(seed=seed, figure=figure, dancers=(1, 3, 1, 5, 1)[seed % 5])
+
+    @classmethod
+    def calmed(cls, settings: DancerSettings) -> DancerSettings:
+        return replace(settings, pulse=min(settings.pulse, CALM_PULSE))
 
     def __init__(self, settings: DancerSettings, song: Song, built: Dance) -> None:
         super().__init__(settings, song, built)
@@ -105,6 +115,9 @@ class Dancer(Scene[DancerSettings]):
         """The lead, in the centimetres that BVH readers expect."""
         clip = self.dance.at(times, self.settings.accent, fps)
         return Source("BVH", clip.transformed(np.eye(3), 100), Layout.plain(HUMANOID))
+
+    def body(self, time: float, present: Present) -> Clip:
+        return self.dance.at(np.array([time]), self.settings.accent)
 
     def on_event(self, event: Event, time: float) -> DancerSettings:
         settings, phrase = self.settings, phrase_at(self.dance.phrases, time)

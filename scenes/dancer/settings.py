@@ -10,13 +10,14 @@ from scenes.dancer.troupe import MAX_DANCERS, Formation
 from viewer.errors import UserError
 from viewer.motion.formats.source import FPS_RANGE
 from viewer.music.sound import MAX_SECONDS
-from viewer.scene.settings import FOLDER, Auto, Settings, option
+from viewer.scene.live import SendingSettings
+from viewer.scene.settings import FOLDER, Auto, option
 
 MAX_REROLLS, MAX_PINS = 500, 10_000
 
 
 @dataclass(frozen=True)
-class DancerSettings(Settings):
+class DancerSettings(SendingSettings):
     library: Path | None = option(
         None, "a folder of mocap to dance from, in place of the built-in moves", suffixes=(FOLDER,), rebuilds=True
     )

@@ -9,7 +9,7 @@ from scenes.jellyfish.swimming import Swimmer
 from scenes.jellyfish.tank import TakeFacts, Tank
 from scenes.jellyfish.water import RATE
 from viewer.scene.frame import Ink
-from viewer.scene.panel import Button, Control, Lane, Note, PanelItem, SaveMarkers, Section, Ticks
+from viewer.scene.panel import Button, Control, Lane, LiveControls, Note, PanelItem, SaveMarkers, Section, Ticks
 
 INKS: tuple[Ink, ...] = ((0.12, 0.34, 0.52, 1), (0.1, 0.25, 0.42, 1))
 PERFORMED_INK: Ink = (1, 0.62, 0.2, 0.4)
@@ -33,11 +33,16 @@ def sections(settings: JellyfishSettings, tank: Tank, school: list[Swimmer]) -> 
         performing.append(SaveMarkers("Save as CSV..."))
     bubbles = Control("bubbles", limits=(0, max(MOST_ON_SLIDER, settings.bubbles)))
     look: list[PanelItem] = [Control("species"), bubbles, Control("capture")]
-    return [Section("Motion", motion), Section("Performing", performing), Section("Water", look)]
+    live, water = Section("Live mocap", [LiveControls()]), Section("Water", look)
+    if settings.live != "off":
+        return [live, water]
+    return [Section("Motion", motion), Section("Performing", performing), water, live]
 
 
 def lanes(settings: JellyfishSettings, tank: Tank, school: list[Swimmer]) -> list[Lane]:
-    result = []
+    result: list[Lane] = []
+    if settings.live != "off":
+        return result
     if tank.take:
         span = np.array([[tank.take.timing.offset, tank.take.timing.finish]])
         result.append(Lane("Take", [(span, INKS[0])], "Where the take lies in the song"))

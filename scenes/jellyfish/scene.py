@@ -19,10 +19,12 @@ from viewer.errors import UserError
 from viewer.motion.formats.npz import Points
 from viewer.motion.markers import Markers, distinct_names
 from viewer.music.song import Song, play_score
+from viewer.playback.replay import Moment
 from viewer.progress import Progress
+from viewer.scene.camera import Camera
 from viewer.scene.frame import Frame, Label, Shape
 from viewer.scene.panel import Lane, Section
-from viewer.scene.protocol import Event, KeyPress, Scene, Stroke
+from viewer.scene.protocol import Event, KeyPress, Present, Recorded, Scene, Stroke
 
 SHORTEST_STROKE = 0.25  # seconds; a click performs nothing
 HINT = (0.8, 0.9, 1, 0.75)
@@ -55,19 +57,22 @@ class Jellyfish(Scene[JellyfishSettings]):
         super().__init__(settings, song, built)
         self.tank, self.school = built, built.school(settings)
         self.duration = built.hearing.duration
-        self.takes_strokes = settings.perform
+        self.takes_strokes = settings.perform and settings.live == "off"
         self.bubbles, self._bubble_sizes = built.bubbles(self.school, settings.bubbles, settings.seed)
-        if settings.perform:
-            importlib.import_module("scipy.ndimage")  # now, rather than in the first moment of a stroke
+        if settings.perform or settings.live != "off":
+            importlib.import_module("scipy.ndimage")  # now, rather than in the first moment of a performance
 
     def frame(self, time: float) -> Frame:
-        return self._picture(self.school, time, promptly=False)
+        return self._recorded_picture(self.school, time, promptly=False)
 
-    def prompt_frame(self, time: float, stroke: Stroke | None) -> Frame:
-        school = self.school
+    def prompt_frame(self, time: float, present: Present) -> Frame:
+        if present.bodies is not None:
+            following = self.tank.following(self.settings.bubbles, self.settings.seed)
+            return self._picture(*following.advance(time, present), sea.steady_camera(), self._daylight(time))
+        school, stroke = self.school, present.stroke
         if stroke is not None:
             school = [*school, self.tank.performer(strokes.traced(stroke, len(school)), len(school))]
-        frame = self._picture(school, time, promptly=True)
+        frame = self._recorded_picture(school, time, promptly=True)
         if self.settings.perform and not school:
             hint = Label("Hold the button, and lead a jellyfish to the music", (0.5, 0.5), 22, HINT, (0.5, 0.5))
             return replace(frame, overlay=[*frame.overlay, hint])
@@ -91,6 +96,8 @@ class Jellyfish(Scene[JellyfishSettings]):
         match event:
             case Stroke(times) if times[-1] - times[0] >= SHORTEST_STROKE:
                 return replace(settings, performed=(*settings.performed, strokes.traced(event, len(self.school))))
+            case Recorded(files, starts):  # the first performer's
+                return replace(settings.with_file("motion", files[0]), live="off", offset=starts[0])
             case KeyPress("P"):
                 return replace(settings, perform=not settings.perform)
             case KeyPress("X"):
@@ -117,7 +124,7 @@ class Jellyfish(Scene[JellyfishSettings]):
 
     @cached_property
     def _block_interval(self) -> float:
-        return capture.block_interval(self.school)
+        return capture.block_interval(self.school if self.settings.live == "off" else [])
 
     @property
     def _is_ballet(self) -> bool:
@@ -131,20 +138,27 @@ class Jellyfish(Scene[JellyfishSettings]):
     def _kinds(self, school: list[Swimmer]) -> list[Species]:
         return [species_of(index, self.settings.species) for index in range(len(school))]
 
-    def _picture(self, school: list[Swimmer], time: float, promptly: bool) -> Frame:
+    def _recorded_picture(self, school: list[Swimmer], time: float, promptly: bool) -> Frame:
         camera = sea.gliding_camera(school, time) if self._is_ballet else sea.steady_camera()
-        energy = float(self.tank.hearing.energy_at(time + np.linspace(-2, 2, 17)).mean())
-        uniforms = {"time": time, "daylight": 0.72 + 0.4 * energy}
-        sheets = sea.water_sheets(uniforms)
-        if self.settings.capture:
+        moment = None if self.settings.capture else self.bubbles.at(time, promptly)
+        return self._picture(school, time, moment, camera, self._daylight(time))
+
+    def _daylight(self, time: float) -> float:
+        return 0.72 + 0.4 * float(self.tank.hearing.energy_at(time + np.linspace(-2, 2, 17)).mean())
+
+    def _picture(
+        self, school: list[Swimmer], time: float, bubbles: Moment | None, camera: Camera, daylight: float
+    ) -> Frame:
+        uniforms = {"time": sea.shader_time(time), "daylight": daylight}
+        sheets, overlay = sea.water_sheets(uniforms), list[Shape]()
+        if self.settings.capture or bubbles is None:
             models, labels = capture.trails(school, time, self._block_interval)
             return Frame(camera, capture.LIGHTING, models, overlay=labels, sheets=sheets[:1])
         if school:
             sheets += body_sheets(body_table(school, self._kinds(school), time), camera.eye(16 / 9), uniforms)
-        moment, overlay = self.bubbles.at(time, promptly), list[Shape]()
-        if moment.lag < sea.FADING[1]:
-            sheets.append(sea.bubble_sheets(moment, self._bubble_sizes, uniforms))
+        if bubbles.lag < sea.FADING[1]:
+            sheets.append(sea.bubble_sheets(bubbles, self._bubble_sizes, uniforms))
         else:
-            progress = f"The bubbles are catching up: {1 - moment.lag / time:.0%}"
+            progress = f"The bubbles are catching up: {1 - bubbles.lag / time:.0%}"
             overlay.append(Label(progress, (0, 1), 15, HINT, (0, 1), (24, -20)))
         return Frame(camera, overlay=overlay, bloom=0.07, sheets=sheets)

@@ -10,6 +10,7 @@ import numpy as np
 from scenes.jellyfish.swimming import Swimmer
 from scenes.jellyfish.water import MIDDLE
 from viewer.motion.signals import eased
+from viewer.music.sound import MAX_SECONDS
 from viewer.playback.replay import Moment
 from viewer.scene.camera import Camera
 from viewer.scene.frame import Sheets
@@ -19,6 +20,11 @@ WHOLE_VIEW, CLOSEST_VIEW = (6.4, 4.1), (3.0, 3.0)  # metres across and up from t
 ABOVE, BELOW = np.array([1.5, 1.7, 0]), np.array([1.5, 3.0, 0])  # radii around a bell that are kept in view
 GLIDE = np.linspace(-5, 5, 21)  # seconds over which the camera averages where the school is
 FADING = (0.3, 2.0)  # seconds of lag over which bubbles that are catching up fade out
+
+
+def shader_time(time: float) -> float:
+    """A shader's floats are single, so a live clock that has run for days turns back and forth."""
+    return MAX_SECONDS - abs(time % (2 * MAX_SECONDS) - MAX_SECONDS)
 
 
 def water_sheets(uniforms: Mapping[str, Any]) -> list[Sheets]:

@@ -10,7 +10,8 @@ from viewer.motion.conventions import UpAxis
 from viewer.motion.formats.source import FPS_RANGE
 from viewer.motion.take import MOTION_SUFFIXES
 from viewer.music.sound import MAX_SECONDS
-from viewer.scene.settings import Auto, Settings, option
+from viewer.scene.live import LiveSettings
+from viewer.scene.settings import Auto, option
 
 MAX_BUBBLES, MAX_SCHOOL, MAX_PERFORMED = 100_000, 16, 24
 MAX_PERFORMED_LETTERS = 1_500_000  # which a setup has room for; about two hours in all
@@ -22,7 +23,7 @@ def _of_take(default: Any, help: str, **details: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class JellyfishSettings(Settings):
+class JellyfishSettings(LiveSettings):
     motion: Path | None = option(
         None, "C3D, TRC, CSV, BVH or AMC; without one, a ballet is made", suffixes=MOTION_SUFFIXES, rebuilds=True
     )

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from scenes.jellyfish.ballet import compose
+from scenes.jellyfish.following import Following
 from scenes.jellyfish.hearing import Hearing, hear
 from scenes.jellyfish.settings import JellyfishSettings
 from scenes.jellyfish.strokes import path_of
@@ -40,6 +41,12 @@ class Tank:
     take: TakeFacts | None = None
     _performed: dict[tuple[str, int], Swimmer] = field(default_factory=dict)
     _latest: tuple[list[Swimmer], int, Replay, np.ndarray] | None = None
+    _following: Following | None = None
+
+    def following(self, bubbles: int, seed: int) -> Following:
+        if self._following is None or self._following.count != bubbles:
+            self._following = Following(self.hearing, bubbles, seed)
+        return self._following
 
     def school(self, settings: JellyfishSettings) -> list[Swimmer]:
         """Performing joins a take, but takes the place of the ballet."""

@@ -9,7 +9,7 @@ from viewer.motion import quaternions as quat
 from viewer.motion.conventions import unit_name
 from viewer.motion.signals import runs
 from viewer.scene.frame import Ink
-from viewer.scene.panel import Button, Control, Lane, Note, PanelItem, Plot, Section
+from viewer.scene.panel import Button, Control, Lane, LiveControls, Note, PanelItem, Plot, Section
 from viewer.scene.timing import Timing
 
 PLOT_SAMPLES = 3000
@@ -50,6 +50,11 @@ def take_sections(settings: PlayerSettings, casts: list[Cast], index: int, timin
         view.append(Control("onion_gap"))
     sections = [Section("Takes", files + edits), Section("View", view)]
     return [*sections, Section("File", reading)] if settings.motion else sections
+
+
+def live_sections(settings: PlayerSettings) -> list[Section]:
+    names = ["clean", *["background"] * settings.clean, *["shot"] * (settings.clean or settings.live != "off"), "send"]
+    return [Section("Live mocap", [LiveControls()]), Section("Streaming", [Control(name) for name in names])]
 
 
 def joint_section(cast: Cast, plot: Plot | None) -> Section:

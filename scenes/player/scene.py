@@ -8,25 +8,30 @@ from typing import ClassVar
 import numpy as np
 
 from assets import ASSETS
-from scenes.player import figures, inspector
+from scenes.player import figures, inspector, live_view
 from scenes.player.casting import Cast, cast_takes
 from scenes.player.framing import shot_of
-from scenes.player.performer import Performer, place_performers
+from scenes.player.performer import TINTS, Performer, place_performers
 from scenes.player.readout import AMBER, name_tag, readout
 from scenes.player.settings import PlayerSettings
+from viewer.errors import UserError
 from viewer.motion import quaternions as quat
+from viewer.motion.clip import Clip
 from viewer.motion.formats.npz import Points
 from viewer.motion.formats.source import Source
+from viewer.motion.humanoid import HUMANOID, at_ease
+from viewer.motion.retarget import humanoid_clip
 from viewer.music.song import Song, play_score
 from viewer.progress import Progress
 from viewer.scene.camera import Camera, Ray
 from viewer.scene.frame import Disc, Frame, Label, Model, Ribbon, Shape
 from viewer.scene.panel import Lane, Plot, Section
-from viewer.scene.protocol import Click, Event, KeyPress, Scene
+from viewer.scene.protocol import Click, Event, KeyPress, Present, Recorded, Scene
 from viewer.scene.studio import studio, studio_lighting
 
 THREE_QUARTER_VIEW = 0.4  # radians from straight on
 PICK_ANGLE = 0.03  # radians from the pointer within which a joint is picked
+LIVE_SECONDS = 900.0  # of timeline to record on, with no song
 NUDGES = {"[": -0.01, "]": 0.01, "{": -0.1, "}": 0.1}  # seconds
 
 
@@ -45,15 +50,20 @@ class Player(Scene[PlayerSettings]):
         "G": "Onion skins",
         "N": "Joint names",
         "X": "Select the next take",
+        "V": "Clean view, for streaming",
     }
 
     @classmethod
     def soundtrack(cls, settings: PlayerSettings, progress: Progress) -> Song:
-        return Song() if settings.motion else play_score(ASSETS / "song.toml", progress)
+        return Song() if settings.motion or settings.live != "off" else play_score(ASSETS / "song.toml", progress)
 
     @classmethod
     def build(cls, settings: PlayerSettings, song: Song, progress: Progress) -> list[Cast]:
         return cast_takes(settings, progress)
+
+    @classmethod
+    def on_tour(cls, seed: int) -> PlayerSettings:
+        return PlayerSettings(seed=seed, readout=False, trails=0.6 * (seed % 3 > 0), onion_skins=2 * (seed % 3 == 0))
 
     def __init__(self, settings: PlayerSettings, song: Song, built: list[Cast]) -> None:
         super().__init__(settings, song, built)
@@ -64,8 +74,39 @@ class Player(Scene[PlayerSettings]):
         self.take, self.timing = built[self.selected].take, timings[self.selected]
         self.fps = self.take.clip.fps
         self.duration = max(song.duration, 1 / self.fps, *(timing.finish for timing in timings))
+        self.is_clean = settings.clean
+        if settings.live != "off":
+            self.performers = self.performers if settings.motion else []
+            self.duration = max([song.duration or LIVE_SECONDS, *(each.timing.finish for each in self.performers)])
 
     def frame(self, time: float) -> Frame:
+        return self.prompt_frame(time, Present())
+
+    def prompt_frame(self, time: float, present: Present) -> Frame:
+        settings = self.settings
+        frame = self._takes_frame(time) if settings.live == "off" else self._live_frame(time, present)
+        return live_view.cleaned(frame, settings) if settings.clean else frame
+
+    def body(self, time: float, present: Present) -> Clip | None:
+        if self.settings.live != "off":
+            return present.bodies
+        body = self.casts[self.selected].actors[0].body
+        return body.clip.resampled(self.timing.take_time([time]), self.fps) if body else None
+
+    def _live_frame(self, time: float, present: Present) -> Frame:
+        """Takes stand beside the live performers, where they were recorded."""
+        bodies = present.bodies or humanoid_clip(1, at_ease()[None], HUMANOID.offsets[:1])
+        beside = [] if self.settings.clean else self.performers
+        places = live_view.places(len(bodies) + len(beside))[len(bodies) :]
+        tints = np.roll(TINTS, -1, axis=0).tolist() * len(beside)
+        moved = (
+            replace(each, shift=place + each.shift * quat.Y, tint=tint)
+            for each, place, tint in zip(beside, places, tints, strict=False)
+        )
+        recorded = [model for each in moved for model in figures.figure(each, time, self.settings.skeleton)]
+        return live_view.live_frame(bodies, recorded, len(beside), self.settings)
+
+    def _takes_frame(self, time: float) -> Frame:
         settings = self.settings
         models: list[Model] = []
         ribbons: list[Ribbon] = []
@@ -100,6 +141,7 @@ class Player(Scene[PlayerSettings]):
 
     def points(self, times: np.ndarray) -> Points:
         """Each file's own joints and coordinates, with NaN in gaps. Skeletons that differ are joined into one actor."""
+        self._check_recorded()
         skeletons = [performer.clip.skeleton for performer in self.performers]
         tracks = [each.file_positions(times) for each in self.performers]
         if all(np.array_equal(skeleton.parents, skeletons[0].parents) for skeleton in skeletons):
@@ -108,6 +150,7 @@ class Player(Scene[PlayerSettings]):
         return Points(names, np.concatenate(tracks, axis=1)[:, None])
 
     def clip(self, times: np.ndarray, fps: float) -> Source:
+        self._check_recorded()
         return self.take.as_in_file(self.take.clip.resampled(self.timing.take_time(times), fps))
 
     def on_event(self, event: Event, time: float) -> PlayerSettings:
@@ -133,6 +176,10 @@ class Player(Scene[PlayerSettings]):
                 return replace(settings, onion_skins=0 if settings.onion_skins else 2)
             case KeyPress("N"):
                 return replace(settings, names=not settings.names)
+            case KeyPress("V"):
+                return replace(settings, clean=not settings.clean)
+            case Recorded(files, starts):  # they take the place of earlier takes, whose files stay
+                return replace(settings.with_files("motion", files), offset=starts)
             case KeyPress("X"):
                 return replace(settings, take=(index + 1) % len(self.casts) + 1)
         return settings
@@ -147,11 +194,15 @@ class Player(Scene[PlayerSettings]):
     def _sections(self) -> list[Section]:
         plot: Plot | None = inspector.joint_plot(*self._picked, self.settings.plot) if self._picked else None
         takes, *rest = inspector.take_sections(self.settings, self.casts, self.selected, self.timing)
-        return [takes, inspector.joint_section(self.casts[self.selected], plot), *rest]
+        live, stream = inspector.live_sections(self.settings)
+        if self.settings.live != "off":
+            return [live, stream, takes] if self.settings.motion else [live, stream]
+        return [takes, inspector.joint_section(self.casts[self.selected], plot), *rest, live, stream]
 
     @cached_property
     def _lanes(self) -> list[Lane]:
-        return inspector.take_lanes([each for each in self.performers if each.take_index == self.selected])
+        selected = [each for each in self.performers if each.take_index == self.selected]
+        return inspector.take_lanes(selected) if selected else []
 
     @cached_property
     def _picked(self) -> tuple[Performer, int] | None:
@@ -160,8 +211,16 @@ class Player(Scene[PlayerSettings]):
                 return performer, performer.clip.skeleton.names.index(self.settings.joint)
         return None
 
+    def _check_recorded(self) -> None:
+        if not self.performers:
+            raise UserError("Live mocap cannot be exported. Record a take in the window, with Ctrl+R.")
+
     def _shot(self, boxes: np.ndarray, time: float) -> Camera:
         front = self.casts[0].facing
+        if self.settings.clean:
+            x, _, z = np.mean([each.box(0).mean(axis=0) for each in self.performers], axis=0).tolist()
+            camera = live_view.fixed_camera(self.settings.shot, self.settings.spacing * (len(self.casts) - 1) / 2)
+            return replace(camera, target=(x, camera.target[1], z), yaw=front)
         if not self.settings.motion:  # the show drifts round; a take that is being checked keeps still
             return shot_of(boxes, front + THREE_QUARTER_VIEW * math.sin(time * math.tau / 33 + 0.9))
         return shot_of(boxes, front + (THREE_QUARTER_VIEW if len(self.casts) == 1 else 0))

@@ -4,12 +4,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from viewer.errors import UserError
+from PIL import ImageColor
+
+from viewer.errors import UserError, quoted
 from viewer.motion.conventions import UnitName, UpAxis
 from viewer.motion.formats.source import FPS_RANGE
 from viewer.motion.take import MOTION_SUFFIXES, Take
 from viewer.music.sound import MAX_SECONDS
-from viewer.scene.settings import Auto, Settings, option
+from viewer.scene.frame import Ink
+from viewer.scene.live import LiveSettings, SendingSettings
+from viewer.scene.settings import Auto, option
 from viewer.scene.timing import Timing
 
 MAX_TAKES = 16
@@ -21,7 +25,7 @@ def _per_take(fallback: Any, help: str, **details: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class PlayerSettings(Settings):
+class PlayerSettings(SendingSettings, LiveSettings):
     motion: tuple[Path, ...] = option(
         (), "BVH, AMC, C3D, TRC or CSV takes; several stand side by side", suffixes=MOTION_SUFFIXES, rebuilds=True
     )
@@ -56,10 +60,22 @@ class PlayerSettings(Settings):
     joint: str = option("", "the joint to mark and plot")
     plot: Literal["position", "speed", "rotation"] = option("position", "what to plot of that joint")
 
+    clean: bool = option(False, "only the figures, before one colour, for streaming", label="Clean view")
+    background: str = option("#00ff00", "that colour, by name or as #rrggbb", metavar="COLOUR")
+    shot: Literal["full", "bust"] = option("full", "what the fixed camera of a live or clean view takes in")
+
     def __post_init__(self) -> None:
         super().__post_init__()
         if len(self.motion) > MAX_TAKES:
             raise UserError(f"{len(self.motion)} takes are over the limit of {MAX_TAKES}. Open fewer at once.")
+        self.background_ink()
+
+    def background_ink(self) -> Ink:
+        try:
+            red, green, blue, *_ = ImageColor.getrgb(self.background.strip())
+        except ValueError:
+            raise UserError(f"background cannot be {quoted(self.background)}. Write a name, or #00ff00.") from None
+        return red / 255, green / 255, blue / 255, 1
 
     def timing(self, index: int, take: Take, song_duration: float) -> Timing:
         offset, start, end, fit = (self.item(name, index) for name in ("offset", "trim_start", "trim_end", "fit"))

@@ -38,6 +38,10 @@ class Sync(Scene[Settings]):
     def soundtrack(cls, settings: Settings, progress: Progress) -> Song:
         return play_score(ASSETS / "click.toml", progress)
 
+    @classmethod
+    def on_tour(cls, seed: int) -> None:
+        return None
+
     def frame(self, time: float) -> Frame:
         beats = self.song.beats
         latest = beats.index_at(time)

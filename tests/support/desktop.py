@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+import psutil
 from Xlib import X, display
 
 MAIN = Path(__file__).parents[2] / "main.py"
@@ -40,6 +41,7 @@ class Desktop:
         self._screen = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
         number = self._screen.stdout.readline().decode().strip()
         self.env = os.environ | {"DISPLAY": f":{number}", "PULSE_SERVER": f"unix:{folder}/socket"}
+        self.env["WAKEPY_FAKE_SUCCESS"] = "yes"  # leaves the real desktop's screen saver alone
         self.display = display.Display(f":{number}")
 
     def start_sound(self):
@@ -95,8 +97,8 @@ class Desktop:
             *pause,
         )
 
-    def launch(self, *words):
-        self._apps.append(App(self, words))
+    def launch(self, *words, program=(MAIN,)):
+        self._apps.append(App(self, [*program, *words]))
         return self._apps[-1]
 
     def close(self):
@@ -113,7 +115,7 @@ class App:
     def __init__(self, desktop, words):
         self._desktop, self._log = desktop, desktop.folder / f"log{time.monotonic_ns()}"
         with self._log.open("w") as log:
-            command = [sys.executable, MAIN, *map(str, words)]
+            command = [sys.executable, *map(str, words)]
             self.process = subprocess.Popen(command, env=desktop.env, stderr=log, start_new_session=True)
 
     @property
@@ -128,6 +130,22 @@ class App:
             return self._desktop.xdotool("search", "--onlyvisible", "--name", f"^{title}$")
 
         return int(until(find, f"a window called {title}"))
+
+    def family(self):
+        """Every living process that it has started, however indirectly, and itself."""
+        found = []
+        for process in psutil.process_iter():
+            with suppress(psutil.Error, OSError):
+                if os.getsid(process.pid) == self.process.pid and process.status() != psutil.STATUS_ZOMBIE:
+                    found.append(process)
+        return found
+
+    def kiosk_parts(self):
+        """The process that draws the show, and the one that sounds it, if they are running."""
+        with suppress(psutil.Error, StopIteration):
+            screen = next(each for each in psutil.Process(self.process.pid).children() if each.children())
+            return screen, min(screen.children(), key=psutil.Process.create_time)
+        return None
 
     def stored(self, name="state/last-setup.toml"):
         path = Path(self._desktop.env["BEATSTAGE_HOME"]) / name

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from viewer.app.commands import beats, doctor, export, info, library, play, render
+from viewer.app.commands import beats, doctor, export, info, kiosk, library, play, render, stream
 from viewer.app.flags import add_settings, with_flags
 from viewer.app.setup import Setup, read_setup
 from viewer.app.terminal import Warnings, complain
@@ -16,7 +16,7 @@ from viewer.errors import UserError
 from viewer.scene.protocol import SceneType
 
 SCENE_COMMANDS = {"play": play, "render": render, "export": export}
-OTHER_COMMANDS = {"info": info, "beats": beats, "library": library, "doctor": doctor}
+OTHER_COMMANDS = {"kiosk": kiosk, "stream": stream, "info": info, "beats": beats, "library": library, "doctor": doctor}
 
 
 class _Parser(argparse.ArgumentParser):

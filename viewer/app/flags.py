@@ -66,7 +66,9 @@ def _value_details(setting: Setting) -> dict[str, Any]:
     if setting.kind is Path:
         return {"type": Path, "metavar": "FOLDER" if FOLDER in setting.option.suffixes else "FILE"}
     if setting.kind is str:
-        return {"choices": setting.choices, "type": str.lower} if setting.choices else {"metavar": "NAME"}
+        return (
+            {"choices": setting.choices, "type": str.lower} if setting.choices else {"metavar": setting.option.metavar}
+        )
     low, high = setting.option.limits or (-1e9, 1e9)
     return {
         "type": number(low, high, setting.kind, setting.choices),

@@ -51,11 +51,7 @@ def with_files(setup: Setup, setting: Setting, files: Sequence[Path]) -> Setup:
         return replace(setup, settings=settings.with_files(setting.name, files))
     if len(files) > 1:
         raise file_error(files[1], f"only one {setting.name} file can be open. Choose this or {files[0].name}.")
-    changes: dict = {setting.name: files[0] if files else None}
-    if changes[setting.name] != getattr(settings, setting.name):
-        dependants = (name for name, other in settings.describe().items() if other.option.belongs_to == setting.name)
-        changes |= {name: getattr(type(settings), name) for name in dependants}
-    return setup.with_settings(replace(settings, **changes))
+    return setup.with_settings(settings.with_file(setting.name, files[0] if files else None))
 
 
 def _place_for(file: Path, scene: SceneType) -> Setting | None:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from viewer.app import recovery
+from viewer.app.live.desk import LiveDesk
 from viewer.app.notices import Notices
 from viewer.app.opening import by_suitability, setup_for
 from viewer.app.preferences import load_preferences, save_preferences
@@ -17,7 +18,8 @@ from viewer.app.stage import Stage
 from viewer.errors import UserError
 from viewer.playback.process import AudioProcess
 from viewer.playback.transport import Transport
-from viewer.scene.protocol import SceneType
+from viewer.scene.frame import Frame
+from viewer.scene.protocol import Present, SceneType
 
 log = logging.getLogger(__name__)
 
@@ -43,6 +45,7 @@ class Session:
         self.audio = AudioProcess(self.preferences.device)
         self.transport = Transport(self.audio.clock, self.audio.cue)
         self.stage = Stage(self.transport)
+        self.live = LiveDesk(self.stage, self.audio, self.notices)
         self.setup_file: Path | None = None  # where Save writes
         self.in_picker = False
         self._left: dict[SceneType, Setup] = {}  # each scene as the user last had it
@@ -83,8 +86,22 @@ class Session:
             self._must_load = False
             self.in_picker |= self.stage.scene is None
         self.transport.tick(now)
+        with shown_as_notice():
+            self.live.update(now)
         if now > self._last_save + SAVE_EVERY:
             self._save_state()
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether the picture may change with nobody touching anything."""
+        return self.transport.playing or self.stage.job is not None or self.live.is_listening
+
+    def picture(self) -> Frame | None:
+        if (scene := self.stage.scene) is None:
+            return None
+        present = Present(self.stage.stroke, self.live.bodies(), time.perf_counter(), self.transport.playing)
+        self.live.send(scene, present)
+        return scene.prompt_frame(self.transport.time, present)
 
     def choose_scene(self, scene: SceneType) -> None:
         self.in_picker = False
@@ -113,6 +130,7 @@ class Session:
 
     def close(self, cleanly: bool) -> None:
         self.stage.cancel()
+        self.live.close()
         self.audio.close()
         self._save_state()
         if cleanly:

@@ -68,31 +68,38 @@ class _Stored:
 
 
 def read_setup(path: Path, scenes: Sequence[SceneType]) -> Setup:
-    table, folder = FORMAT.read(path), path.resolve().parent
+    table = FORMAT.read(path)
     try:
-        stored = from_table(_Stored, table, folder)
-        scene = next((scene for scene in scenes if scene.name == stored.scene), None)
-        if scene is None:
-            raise UserError(f"there is no scene {quoted(stored.scene)}. Use {', '.join(each.name for each in scenes)}.")
-        values = stored.settings or {}
-        for name, setting in scene.settings_type.describe().items():
-            if setting.many and not isinstance(values.get(name, []), list):
-                values[name] = [values[name]]
-        return Setup(
-            scene,
-            from_table(scene.settings_type, values, folder),
-            from_table(Orbit, stored.camera or {}, folder),
-            from_table(Playback, stored.playback or {}, folder),
-            from_table(StoredBeats, stored.beats, folder).beats() if stored.beats else None,
-        )
+        return setup_from_table(table, path.resolve().parent, scenes)
     except UserError as error:
         raise file_error(path, str(error)) from None
 
 
+def setup_from_table(table: dict[str, Any], folder: Path, scenes: Sequence[SceneType]) -> Setup:
+    stored = from_table(_Stored, table, folder)
+    scene = next((scene for scene in scenes if scene.name == stored.scene), None)
+    if scene is None:
+        raise UserError(f"there is no scene {quoted(stored.scene)}. Use {', '.join(each.name for each in scenes)}.")
+    values = dict(stored.settings or {})
+    for name, setting in scene.settings_type.describe().items():
+        if setting.many and not isinstance(values.get(name, []), list):
+            values[name] = [values[name]]
+    return Setup(
+        scene,
+        from_table(scene.settings_type, values, folder),
+        from_table(Orbit, stored.camera or {}, folder),
+        from_table(Playback, stored.playback or {}, folder),
+        from_table(StoredBeats, stored.beats, folder).beats() if stored.beats else None,
+    )
+
+
 def write_setup(path: Path, setup: Setup) -> None:
-    """Files are named from the setup's own folder, so that they can be moved together."""
-    folder = path.parent.resolve()
+    FORMAT.write(path, setup_to_table(setup, path.parent.resolve()))
+
+
+def setup_to_table(setup: Setup, folder: Path) -> dict[str, Any]:
+    """Files are named from `folder`, so that they can be moved together."""
     parts = {"settings": setup.settings, "camera": setup.camera, "playback": setup.playback}
     if setup.beats:
         parts["beats"] = StoredBeats.of(setup.beats)
-    FORMAT.write(path, {"scene": setup.scene.name} | {name: to_table(part, folder) for name, part in parts.items()})
+    return {"scene": setup.scene.name} | {name: to_table(part, folder) for name, part in parts.items()}

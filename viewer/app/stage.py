@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -146,10 +147,11 @@ class Stage:
 
             self._change(setup, arrive)
 
-    def run(self, work: Callable[..., object], *arguments: object, then: Callable[[], None]) -> None:
-        """Slow work that changes no scene by itself, with the same progress and cancel as loading."""
+    def run(self, work: Callable[..., object], *arguments: object, then: Callable[[Any], None]) -> None:
+        """Slow work that changes no scene by itself, with progress and cancel. `then` gets its result."""
         if not self._loading:
-            self._loading = _Loading(self._start_job(work, *arguments), None, then)
+            job = self._start_job(work, *arguments)
+            self._loading = _Loading(job, None, lambda: then(job.result))
 
     def cancel(self) -> None:
         if self._loading:

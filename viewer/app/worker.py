@@ -39,8 +39,8 @@ class Job:
                 kind, value = "error", f"{self.step} stopped unexpectedly. The computer may be out of memory."
             if kind == "progress":
                 self.step, self.done = value
-            elif kind == "warning":
-                log.warning(value)
+            elif kind == "log":
+                log.log(*value)
             else:
                 self._connection.close()
                 if kind == "error":
@@ -54,19 +54,21 @@ class Job:
         self._connection.close()
 
 
-class _Forward(logging.Handler):
-    def __init__(self, connection: Connection) -> None:
-        super().__init__(logging.WARNING)
+class Forward(logging.Handler):
+    """Sends a process's log to its parent."""
+
+    def __init__(self, connection: Connection, level: int = logging.WARNING) -> None:
+        super().__init__(level)
         self._connection = connection
 
     def emit(self, record: logging.LogRecord) -> None:
-        self._connection.send(("warning", record.getMessage()))
+        self._connection.send(("log", (record.levelno, record.getMessage())))
 
 
 def _run(connection: Connection, work: Callable[..., Any], arguments: tuple[Any, ...]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # so that half-written files are removed
-    logging.getLogger().addHandler(_Forward(connection))
+    logging.getLogger().addHandler(Forward(connection))
     with suppress(BrokenPipeError):  # nobody is waiting any more
         try:
             connection.send(("result", work(*arguments, lambda *state: connection.send(("progress", state)))))

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from viewer.motion import quaternions as quat
 from viewer.motion.skeleton import NO_PARENT, Skeleton
 
 SIDES = {"left": 1, "right": -1}  # and the sign of x there
@@ -75,3 +76,12 @@ BoneMap = dict[str, int]
 
 LIMB_BONES = ("UpperArm", "LowerArm", "Hand", "UpperLeg", "LowerLeg", "Foot")
 REQUIRED = ("hips", "upperChest", *(side + bone for side in SIDES for bone in LIMB_BONES))
+
+
+def at_ease() -> np.ndarray:
+    """Local rotations (bones, 4) of a figure that stands with its arms down."""
+    rotations = np.tile(quat.IDENTITY, (len(HUMANOID), 1))
+    for side, sign in SIDES.items():
+        rotations[BONE[side + "UpperArm"]] = quat.about_axis(quat.Z, -sign * 1.36)
+        rotations[BONE[side + "LowerArm"]] = quat.about_axis(quat.Y, -sign * 0.25)
+    return rotations

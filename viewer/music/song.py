@@ -11,7 +11,7 @@ import numpy as np
 from viewer.errors import about
 from viewer.music.beats import NO_BEATS, Beats
 from viewer.music.score import read_score
-from viewer.music.sound import Sound, map_samples, outline_of
+from viewer.music.sound import RATE, Sound, map_samples, outline_of
 from viewer.progress import Progress, unwatched
 from viewer.storage.cache import cache_folder, cache_key, cached, mark_used
 from viewer.storage.files import MEGABYTE, check_readable, content_hash, written_whole
@@ -64,6 +64,20 @@ def play_score(path: Path, progress: Progress = unwatched) -> Song:
 
     score = read_score(path)
     return Song(score.title, _cached_sound(cache_key("score", SYNTH_VERSION, path), write)[0], score.beats)
+
+
+def count_in(beats: int, period: float) -> Sound:
+    """So many clicks, `period` seconds apart, the last one higher."""
+
+    def write(target: Path) -> list[str]:
+        samples, time = np.zeros((round((beats * period + 0.1) * RATE), 2), "<i2"), np.arange(RATE // 25) / RATE
+        for beat in range(beats):
+            click = 16_000 * np.sin(2 * np.pi * (1760 if beat == beats - 1 else 1175) * time) * np.exp(-time / 0.008)
+            samples[round(beat * period * RATE) :][: len(time)] = click[:, None]
+        samples.tofile(target)
+        return []
+
+    return _cached_sound(cache_key("count-in", beats, period), write)[0]
 
 
 def _cached_sound(key: str, write_samples: Callable[[Path], list[str]]) -> tuple[Sound, list[str]]:

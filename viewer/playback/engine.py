@@ -1,4 +1,4 @@
-"""Keeps a stream running for a voice: opens the card, watches it, and opens it again when it is lost."""
+"""Keeps a stream running for the voices: opens the card, watches it, and opens it again when it is lost."""
 
 import math
 import time
@@ -16,6 +16,7 @@ STALL = 2.0  # seconds with no callback, after which a stream counts as lost tho
 PATIENCE = 15.0  # seconds for which the song waits for a lost device before it goes on in silence
 RETRY = 1.0  # seconds between tries while the song waits
 LOOK_AGAIN = 5.0  # and while it plays in silence
+VOICES = 2
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,9 @@ class Engine:
         opener: Callable[[str, Fill], OpenCard] = open_card,
         silent: Callable[[Fill], Stream] = SilentStream,
         now: Callable[[], float] = time.perf_counter,
+        patience: float = PATIENCE,
     ) -> None:
-        self.voice = Voice()
+        self.voices, self._patience = [Voice() for _ in range(VOICES)], patience
         self.status = SoundStatus()
         self._clock, self._opener, self._silent, self._now = clock, opener, silent, now
         self._follower = ClockFollower(clock)
@@ -53,7 +55,7 @@ class Engine:
         if lost or self._reopen:
             self._reopen, self._next_try = False, -math.inf
             if lost:
-                self._wait_until = self._now() + PATIENCE
+                self._wait_until = self._now() + self._patience
                 self.status = SoundStatus(problem="The sound device was lost. Waiting for it to come back.")
             self._close_card()
         if self._card is None and self._now() >= self._next_try:
@@ -96,4 +98,4 @@ class Engine:
     def _fill(self, frames: int, dac_time: float, stream_time: float, underflow: bool) -> np.ndarray:
         first, self._last_callback = self._clock.frames_written, self._now()
         self._follower.on_block(self._last_callback, frames, dac_time, stream_time, underflow)
-        return self.voice.render(first, frames)
+        return np.sum([voice.render(first, frames) for voice in self.voices], axis=0).clip(-1, 1)

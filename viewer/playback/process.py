@@ -11,26 +11,32 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from viewer.music.sound import map_samples
 from viewer.playback.clock import CardClock
 from viewer.playback.course import Course
-from viewer.playback.engine import Engine, SoundStatus
-from viewer.playback.voice import NO_SAMPLES
+from viewer.playback.engine import PATIENCE, Engine, SoundStatus
+from viewer.playback.voice import NO_SAMPLES, Fade
 
 SUPERVISE_EVERY = 0.05  # seconds
 RESTART_EVERY = 2.0  # seconds at least, should the process keep dying
 
 
 class AudioProcess:
-    def __init__(self, device: str = "") -> None:
+    def __init__(self, device: str = "", patience: float = PATIENCE) -> None:
+        self._patience = patience
         self._context = multiprocessing.get_context("spawn")
         self.clock = CardClock(self._context.RawArray("d", 2))
         self.status = SoundStatus()
-        self._latest: dict[str, Any] = {"device": device}  # each kind of command, to brief a new process
+        self._latest: dict[tuple[str, int], Any] = {("device", 0): device}  # by kind and voice, for a new process
         self._start()
 
-    def cue(self, samples_file: Path | None, course: Course) -> None:
-        self._send("cue", (samples_file, course))
+    def cue(self, samples_file: Path | None, course: Course, voice: int = 0) -> None:
+        self._send("cue", (samples_file, course), voice)
+
+    def fade(self, fade: Fade, voice: int) -> None:
+        self._send("fade", fade, voice)
 
     def set_volume(self, gain: float) -> None:
         self._send("volume", gain)
@@ -56,24 +62,24 @@ class AudioProcess:
 
     def _start(self) -> None:
         self._connection, theirs = self._context.Pipe()
-        arguments = (theirs, self.clock.shared, self._latest["device"])
+        arguments = (theirs, self.clock.shared, self._latest["device", 0], self._patience)
         self._process = self._context.Process(target=_serve, args=arguments, name="audio", daemon=True)
         self._process.start()
         self._started = time.perf_counter()
         theirs.close()
-        for kind in sorted(self._latest.keys() - {"device"}, reverse=True):
-            self._send(kind, self._latest[kind])
+        for kind, voice in sorted(self._latest.keys() - {("device", 0)}, reverse=True):  # gains before cues
+            self._send(kind, self._latest[kind, voice], voice)
 
-    def _send(self, kind: str, value: Any) -> None:
-        self._latest[kind] = value
+    def _send(self, kind: str, value: Any, voice: int = 0) -> None:
+        self._latest[kind, voice] = value
         with suppress(OSError):  # `poll` will start another process
-            self._connection.send((kind, value))
+            self._connection.send((kind, value, voice))
 
 
-def _serve(connection: Connection, shared: Any, device: str) -> None:
+def _serve(connection: Connection, shared: Any, device: str, patience: float) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # ALSA reports every probe and underrun there
-    engine = Engine(CardClock(shared))
+    engine = Engine(CardClock(shared), patience=patience)
     engine.choose(device)
     gc.freeze()  # keeps collections short
     threading.Thread(target=_obey, args=(connection, engine), daemon=True).start()
@@ -87,19 +93,22 @@ def _serve(connection: Connection, shared: Any, device: str) -> None:
 
 def _obey(connection: Connection, engine: Engine) -> None:
     """Carries out commands until the main process ends, however it does, and then ends this one."""
-    mapped, samples = None, NO_SAMPLES
+    mapped: dict[int, tuple[Path | None, np.ndarray]] = {}  # by voice
     try:
         while True:
             match connection.recv():
-                case "volume", gain:
-                    engine.voice.volume = gain
-                case "device", name:
+                case "volume", gain, _:
+                    for each in engine.voices:
+                        each.volume = gain
+                case "device", name, _:
                     engine.choose(name)
-                case "cue", (file, course):
-                    if file != mapped:
-                        mapped, samples = file, NO_SAMPLES
+                case "fade", fade, voice:
+                    engine.voices[voice].fade = fade
+                case "cue", (file, course), voice:
+                    if voice not in mapped or file != mapped[voice][0]:
+                        mapped[voice] = file, NO_SAMPLES
                         with suppress(OSError, ValueError):  # the cache was emptied under us
-                            samples = map_samples(file) if file else NO_SAMPLES
-                    engine.voice.cue(samples, course)
+                            mapped[voice] = file, map_samples(file) if file else NO_SAMPLES
+                    engine.voices[voice].cue(mapped[voice][1], course)
     finally:
         os._exit(0)

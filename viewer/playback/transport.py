@@ -51,11 +51,16 @@ class Transport:
                 self._jump(duration, playing=False)
             self._carry_on()
 
-    def play(self) -> None:
+    @property
+    def wait(self) -> float:
+        """Seconds until the song is heard to start."""
+        return max(self._courses[0].start - self._card_time, 0) * self.playing
+
+    def play(self, after: float = 0.0) -> None:
         """From the loop's start if the playhead is outside a loop, and from the top if it is at the end."""
         start, end = self.loop or (0, self.duration)
         if not self.playing:
-            self._jump(self.time if start <= self.time < end else start, playing=True)
+            self._jump(self.time if start <= self.time < end else start, playing=True, after=after)
 
     def pause(self) -> None:
         self._jump(self.time, playing=False)
@@ -96,10 +101,10 @@ class Transport:
         loop = self.loop if self.loop and position < self.loop[1] else None
         return Course(start, position, speed, self.duration, loop)
 
-    def _jump(self, time: float, playing: bool) -> None:
+    def _jump(self, time: float, playing: bool, after: float = 0.0) -> None:
         """The picture goes there at once, and waits for the sound."""
         self.time = min(max(time, 0), self.duration)
-        self._courses = [self._course(self._next_start(), self.time, self.speed * playing)]
+        self._courses = [self._course(self._next_start() + after, self.time, self.speed * playing)]
         self._cue(self._samples_file, self._courses[0])
 
     def _carry_on(self) -> None:

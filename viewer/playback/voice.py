@@ -1,8 +1,10 @@
 """One song's sound as a function of card time."""
 
 from collections import deque
+from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from viewer.music.sound import FULL_SCALE, RATE
 from viewer.playback.course import Course, wrapped
@@ -10,6 +12,22 @@ from viewer.playback.stretch import Stretcher
 
 FADE = 144  # frames, 3 ms: hides a cut without dulling a drum
 NO_SAMPLES = np.zeros((0, 2), np.int16)
+
+
+@dataclass(frozen=True)
+class Fade:
+    """Two that cross keep their summed power."""
+
+    start: float = -1.0  # card time
+    seconds: float = 1.0
+    before: float = 1.0  # gains
+    after: float = 1.0
+
+    def share(self, card_time: ArrayLike) -> np.ndarray:
+        return np.clip((np.asarray(card_time) - self.start) / self.seconds, 0, 1)
+
+    def gain(self, card_time: float) -> float:
+        return float(np.sqrt(self.before**2 + (self.after**2 - self.before**2) * self.share(card_time)))
 
 
 class _Passage:
@@ -51,10 +69,11 @@ def _ramp(frames: np.ndarray) -> np.ndarray:
 
 
 class Voice:
-    """`cue` and `volume` may be used from one thread while another renders."""
+    """`cue`, `volume` and `fade` may be used from one thread while another renders."""
 
     def __init__(self) -> None:
         self.volume = self._last_volume = 1.0
+        self.fade = Fade()
         self._arrived: deque[_Passage] = deque()
         self._waiting: list[_Passage] = []
         self._current = self._previous = _Passage(NO_SAMPLES, Course(0, 0))
@@ -78,7 +97,7 @@ class Voice:
             stop = min(end, self._waiting[0].first_frame) if self._waiting else end
             pieces.append(self._render_current(frame, stop - frame))
             frame = stop
-        gains = np.linspace(self._last_volume, self.volume, count, dtype=np.float32)
+        gains = np.linspace(self._last_volume, self.volume * self.fade.gain(end / RATE), count, dtype=np.float32)
         self._last_volume = float(gains[-1])
         return np.concatenate(pieces) * gains[:, None]
 

@@ -29,7 +29,7 @@ class Renderer:
         self._geometry = Geometry(context)
         self._overlay = Overlay(context)
         self._targets: Targets | None = None
-        self._film: moderngl.Framebuffer | None = None  # what `picture` draws on
+        self._film: moderngl.Framebuffer | None = None  # a finished picture, off the screen
         self._screen_passes: dict[str, moderngl.VertexArray] = {}
 
     def draw(self, frame: Frame, target: moderngl.Framebuffer, viewport: Viewport, detail: float = 1.0) -> None:
@@ -46,14 +46,20 @@ class Renderer:
                 self._screen_pass("smooth", targets.resolved)
         self._overlay.draw(frame, target, viewport)
 
+    def draw_over(
+        self, frame: Frame, target: moderngl.Framebuffer, viewport: Viewport, detail: float, opacity: float
+    ) -> None:
+        """Blends the finished picture over what is there."""
+        film = self._filmed(frame, viewport[2:], detail)
+        target.use()
+        target.viewport = target.scissor = viewport
+        self.context.enable_only(moderngl.BLEND)
+        self.context.blend_func = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA
+        self._screen_pass("over", film, opacity=opacity)
+
     def picture(self, frame: Frame, size: Size) -> np.ndarray:
         """(height, width, 3) bytes, top row first."""
-        if self._film is None or self._film.size != size:
-            old, self._film = self._film, self.context.framebuffer(self.context.renderbuffer(size))
-            self._film.use()  # moderngl goes back to whichever was last used, even a released one
-            _release_film(old)
-        self.draw(frame, self._film, (0, 0, *size))
-        pixels = np.frombuffer(self._film.read(viewport=(0, 0, *size), components=4), np.uint8)
+        pixels = np.frombuffer(self._filmed(frame, size).read(viewport=(0, 0, *size), components=4), np.uint8)
         return np.ascontiguousarray(pixels.reshape(size[1], size[0], 4)[::-1, :, :3])
 
     def release_meshes(self) -> None:
@@ -63,6 +69,15 @@ class Renderer:
     def release(self) -> None:
         release(self._geometry, self._overlay, *self._screen_passes.values(), self._programs, self._targets)
         _release_film(self._film)
+
+    def _filmed(self, frame: Frame, size: Size, detail: float = 1.0) -> moderngl.Framebuffer:
+        if self._film is None or self._film.size != size:
+            old, self._film = self._film, self.context.framebuffer(self.context.texture(size, 4))
+            texture_of(self._film).filter = _UNFILTERED
+            self._film.use()  # moderngl goes back to whichever was last used, even a released one
+            _release_film(old)
+        self.draw(frame, self._film, (0, 0, *size), detail)
+        return self._film
 
     def _targets_for(self, size: Size) -> Targets:
         if self._targets is None or self._targets.size != size:
@@ -83,7 +98,8 @@ class Renderer:
             casting = [batch for batch in solid if batch.model.casts]
             self._draw_casts(casting, frame.lighting, frame.mirror_floor, uniforms, targets)
 
-        self._begin(targets.scene)
+        targets.scene.use()
+        targets.scene.clear(*((0, 0, 0, 0) if self.quality.hdr else frame.backdrop))
         targets.shadow_test.use(_UNITS["shadow_map"])
         targets.shadow_depths.use(_UNITS["shadow_depths"])
         self._draw_batches(solid, uniforms)
@@ -140,9 +156,9 @@ class Renderer:
         target.use()
         target.viewport = viewport
         # Filtering is most of what this pass costs a processor, and pixel for pixel it changes nothing.
-        picture = texture_of(targets.resolved)
+        picture, backdrop = texture_of(targets.resolved), (*frame.backdrop[:3], float(frame.cut_out))
         picture.filter = _UNFILTERED if targets.size == viewport[2:] else _FILTERED
-        self._screen_pass("present", targets.resolved, glow=4, bloom=frame.bloom)
+        self._screen_pass("present", targets.resolved, glow=4, bloom=frame.bloom, backdrop=backdrop)
         picture.filter = _FILTERED
 
     def _spread_glow(self, targets: Targets) -> None:

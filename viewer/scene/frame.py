@@ -109,6 +109,7 @@ class Frame:
     ribbons: Sequence[Ribbon] = ()
     overlay: Sequence[Shape] = ()
     backdrop: Ink = (0, 0, 0, 1)  # of a picture with no models or sheets
+    cut_out: bool = False  # the models stand before exactly that colour, for keying
     bloom: float = 0.04
     mirror_floor: bool = False  # gives shaders `reflection`, the casting models as y = 0 reflects them
     sheets: Sequence[Sheets] = ()  # drawn in order, after the models

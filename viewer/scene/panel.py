@@ -58,6 +58,11 @@ class Note:
 
 
 @dataclass(frozen=True)
+class LiveControls:
+    """All about live mocap, for a scene with `LiveSettings`: its settings, its health, and recording."""
+
+
+@dataclass(frozen=True)
 class PictureOffset:
     """The user's saved picture offset, which belongs to their speakers and not to any scene."""
 
@@ -71,7 +76,7 @@ class Plot:
     curves: Mapping[str, np.ndarray]  # (samples,) each
 
 
-PanelItem = Control | Ticks | Button | Fetch | SaveMarkers | Note | PictureOffset | Plot
+PanelItem = Control | Ticks | Button | Fetch | SaveMarkers | Note | LiveControls | PictureOffset | Plot
 
 
 @dataclass(frozen=True)

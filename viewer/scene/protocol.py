@@ -3,11 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 
 from viewer.errors import UserError
+from viewer.motion.clip import Clip
 from viewer.motion.formats.npz import Points
 from viewer.motion.formats.source import Source
 from viewer.motion.markers import Markers
@@ -40,7 +42,25 @@ class Stroke:
     directions: np.ndarray
 
 
-Event = KeyPress | Click | Stroke
+@dataclass(frozen=True)
+class Recorded:
+    """Takes of live mocap that have just been saved, one for each performer."""
+
+    files: tuple[Path, ...]
+    starts: tuple[float, ...]  # song times
+
+
+Event = KeyPress | Click | Stroke | Recorded
+
+
+@dataclass(frozen=True, eq=False)
+class Present:
+    """What is happening now, and so is no function of song time."""
+
+    stroke: Stroke | None = None  # under way
+    bodies: Clip | None = None  # of the live performers, one in each frame, on the humanoid skeleton
+    clock: float = 0.0  # seconds, running on while the song is paused
+    playing: bool = True
 
 
 class Scene(ABC, Generic[SettingsT]):
@@ -69,18 +89,29 @@ class Scene(ABC, Generic[SettingsT]):
         """The slow work, as plain data. Runs in the worker process, and again when a `rebuilds` setting changes."""
         return None
 
+    @classmethod
+    def on_tour(cls, seed: int) -> Settings | None:
+        """For one round of the kiosk's own tour, or None to stay out of it."""
+        return cls.settings_type(seed=seed)
+
+    @classmethod
+    def calmed(cls, settings: SettingsT) -> SettingsT:
+        """With its flashing limited, for a public screen."""
+        return settings
+
     def __init__(self, settings: SettingsT, song: Song, built: Any) -> None:
         """Runs after every edit, so it must be quick. A `UserError` refuses the edit."""
         self.settings, self.song = settings, song
         self.duration = song.duration  # seconds
         self.fps = 60.0  # of frame steps, and of exports that name no rate
         self.takes_strokes = False  # a drag on the picture is then a `Stroke`, and does not orbit
+        self.is_clean = False  # for a stream: the window then shows nothing but the picture
 
     @abstractmethod
     def frame(self, time: float) -> Frame: ...
 
-    def prompt_frame(self, time: float, stroke: Stroke | None) -> Frame:
-        """For the window: it may leave out what would keep it waiting, and shows the `stroke` that is under way."""
+    def prompt_frame(self, time: float, present: Present) -> Frame:
+        """For the window: it may leave out what would keep it waiting, and shows what is live."""
         return self.frame(time)
 
     def stepped(self, time: float, frames: int) -> float:
@@ -93,6 +124,10 @@ class Scene(ABC, Generic[SettingsT]):
     def clip(self, times: np.ndarray, fps: float) -> Source:
         """The motion at `times` for BVH, in the units and axes to write."""
         raise UserError(f"The {self.name} scene has no skeleton to export. Use `render` for its picture.")
+
+    def body(self, time: float, present: Present) -> Clip | None:
+        """One frame of the leading humanoid, to send as VMC."""
+        return None
 
     def markers(self, times: np.ndarray, fps: float) -> Markers:
         """The motion at `times` for a CSV sensor log."""

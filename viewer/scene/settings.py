@@ -22,6 +22,7 @@ class Option:
     label: str = ""  # in the panel, if the field's name will not do
     limits: tuple[float, float] | None = None
     unit: str = ""
+    metavar: str = "NAME"  # for words, in the command's help
     step: float = 0.01  # for each pixel of a drag
     suffixes: tuple[str, ...] = ()  # of the files that belong here when they are opened or dropped
     rebuilds: bool = False  # `Scene.build` reads it
@@ -92,6 +93,14 @@ class Settings:
         count = max(1, len(getattr(self, self.describe()[name].option.per)))
         values: Any = tuple(value if other == index else self.item(name, other) for other in range(count))
         return replace(self, **{name: values})
+
+    def with_file(self, name: str, file: Path | None) -> Self:
+        """Another file resets the settings that belonged to the old one."""
+        changes: dict[str, Any] = {name: file}
+        if file != getattr(self, name):
+            dependants = (other for other, setting in self.describe().items() if setting.option.belongs_to == name)
+            changes |= {other: getattr(type(self), other) for other in dependants}
+        return replace(self, **changes)
 
     def with_files(self, name: str, files: tuple[Path, ...]) -> Self:
         """Another list of files. Those that stay keep their `per` values, and new ones start afresh."""

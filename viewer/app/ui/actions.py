@@ -1,6 +1,7 @@
 """What the keys and buttons do. The help overlay is drawn from the same table."""
 
 import os
+import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +10,7 @@ import numpy as np
 
 from viewer.app.commands.output import frame_times, output_kind
 from viewer.app.download import fetch_library
+from viewer.app.kiosk.show import add_to_show
 from viewer.app.opening import openable_suffixes, with_files
 from viewer.app.preferences import OFFSET_RANGE
 from viewer.app.session import Session, shown_as_notice
@@ -16,11 +18,13 @@ from viewer.app.setup import SUFFIX
 from viewer.app.ui.beat_tools import BeatTools
 from viewer.app.ui.file_dialog import FileDialog
 from viewer.app.ui.view import View
+from viewer.errors import file_error
 from viewer.motion.formats.sensor_log import write_sensor_log
 from viewer.scene.camera import Orbit
 from viewer.scene.panel import Fetch
 from viewer.scene.protocol import KeyPress
 from viewer.scene.settings import Setting
+from viewer.storage.files import written_whole
 
 SPEEDS = (0.25, 0.35, 0.5, 0.65, 0.75, 0.9, 1.0, 1.1, 1.25, 1.5, 2.0)
 JUMP = 5.0  # seconds
@@ -40,6 +44,7 @@ class Actions:
         self._session, self._view = session, view
         self._stage, self._transport = session.stage, session.transport
         self.beat_tools = BeatTools(session)
+        self._show: Path | None = None  # the one last added to
         self.shortcuts = {
             "Playback": [
                 Shortcut("Space", "Play or pause", self._transport.toggle),
@@ -67,10 +72,16 @@ class Actions:
                 Shortcut("Enter", "Tap along", self._tap),
                 Shortcut("D", "A bar starts here", self.beat_tools.mark_downbeat),
             ],
+            "Live": [
+                Shortcut("Z", "Recentre, and set floor and height", session.live.recentre),
+                Shortcut("M", "Mirror", session.live.toggle_mirror),
+                Shortcut("Ctrl+R", "Record, or stop", session.live.toggle_recording),
+            ],
             "Files": [
                 Shortcut("Ctrl+O", "Open", self.open),
                 Shortcut("Ctrl+S", "Save the setup", self.save),
                 Shortcut("Ctrl+Shift+S", "Save it under another name", self.save_as),
+                Shortcut("Ctrl+K", "Add it to a kiosk show", self.add_to_show),
                 Shortcut("Ctrl+Z Ctrl+Y", "Undo or redo", self._stage.retrace),
                 Shortcut("Ctrl+Q", "Quit", lambda: self._toggle("closing")),
             ],
@@ -104,6 +115,8 @@ class Actions:
         view = self._view
         if view.dialog or view.help:
             view.dialog, view.help = None, False
+        elif self._session.live.recorder.is_recording:
+            self._session.live.recorder.stop()
         elif self._stage.job:
             self._stage.cancel()
         elif view.fullscreen:
@@ -154,7 +167,7 @@ class Actions:
         self._view.dialog = FileDialog(f"Choose {setting.name}", folder, setting.option.suffixes, chosen)
 
     def fetch(self, request: Fetch) -> None:
-        self._stage.run(fetch_library, request.library, None, then=lambda: self._stage.edit(request.result))
+        self._stage.run(fetch_library, request.library, None, then=lambda _: self._stage.edit(request.result))
 
     def set_files(self, setting: Setting, files: list[Path]) -> None:
         if setup := self._stage.setup:
@@ -178,12 +191,35 @@ class Actions:
                 name + SUFFIX,
             )
 
+    def add_to_show(self) -> None:
+        def add(files: list[Path]) -> None:
+            if setup := self._stage.setup:
+                count, self._show = add_to_show(files[0], setup, self._session.scenes), files[0]
+                self._session.notices.tell(f"Added to {files[0].name} as item {count}", seconds=4)
+
+        show = self._show or self._folder() / "show.toml"
+        self._view.dialog = FileDialog("Add to show", show.parent, (SUFFIX,), add, show.name, adds=True)
+
+    def save_recording(self) -> None:
+        takes = self._session.live.recorder.latest
+
+        def save(files: list[Path]) -> None:
+            for number, take in enumerate(takes, 1):
+                target = files[0].with_stem(files[0].stem + f" {number}" * (number > 1))
+                if number > 1 and target.exists():
+                    raise file_error(target, "this file exists. Choose another name.")
+                with written_whole(target) as draft:
+                    shutil.copyfile(take, draft)
+            self._session.notices.tell(f"Saved {files[0].name}")
+
+        self._view.dialog = FileDialog("Save the take", self._folder((".bvh",)), (".bvh",), save, takes[0].name)
+
     def save_markers(self) -> None:
         def save(files: list[Path]) -> None:
             if (scene := self._stage.scene) and (setup := self._stage.setup):
                 output_kind(files[0], (".csv",), setup)
                 markers = scene.markers(frame_times(0, scene.duration, MARKER_FPS), MARKER_FPS)
-                self._stage.run(write_sensor_log, files[0], markers, then=lambda: saved(files))
+                self._stage.run(write_sensor_log, files[0], markers, then=lambda _: saved(files))
 
         def saved(files: list[Path]) -> None:
             self._session.preferences = self._session.preferences.with_recent(files)

@@ -14,11 +14,20 @@ from viewer.scene.settings import FOLDER
 
 class FileDialog:
     def __init__(
-        self, title: str, folder: Path, suffixes: tuple[str, ...], then: Callable[[list[Path]], None], save_as: str = ""
+        self,
+        title: str,
+        folder: Path,
+        suffixes: tuple[str, ...],
+        then: Callable[[list[Path]], None],
+        save_as: str = "",
+        adds: bool = False,
     ) -> None:
-        """With a name to `save_as` it chooses one file to write, and otherwise any number to read."""
+        """With a name to `save_as` it chooses one file to write, and otherwise any number to read.
+
+        If it `adds` to a file, choosing one that exists is no cause to ask again.
+        """
         self._title, self._suffixes, self._then, self._saving = title, suffixes, then, bool(save_as)
-        self._typed, self._needs_focus = save_as, True
+        self._typed, self._needs_focus, self._adds = save_as, True, adds
         self._replacing: Path | None = None  # asked about once already
         self._wants_folder = suffixes == (FOLDER,)
         self.is_open = True
@@ -64,7 +73,7 @@ class FileDialog:
         flags = imgui.InputTextFlags_.enter_returns_true | imgui.InputTextFlags_.auto_select_all
         entered, self._typed = imgui.input_text_with_hint("##name", "Type a name or a path", self._typed, flags)
         imgui.same_line()
-        if imgui.button("Save" if self._saving else "Open", ImVec2(80, 0)) or entered:
+        if imgui.button("Add" if self._adds else "Save" if self._saving else "Open", ImVec2(80, 0)) or entered:
             self._accept()
         imgui.same_line()
         if imgui.button("Cancel", ImVec2(80, 0)):
@@ -111,7 +120,7 @@ class FileDialog:
             self._selected = [self._folder]
         if self._saving and path.suffix.lower() not in self._suffixes and typed:
             path = path.with_name(path.name + self._suffixes[0])
-        if self._saving and typed and os.path.exists(path) and path != self._replacing:  # noqa: PTH110
+        if self._saving and not self._adds and typed and os.path.exists(path) and path != self._replacing:  # noqa: PTH110
             self._replacing, self._problem = path, f"{path.name} exists. Save again to replace it."
             self._needs_focus = True
         elif files := [path] if typed else [] if self._saving else self._selected:

@@ -6,6 +6,7 @@ from viewer.app.session import Session, shown_as_notice
 from viewer.app.ui import picker, settings_panel
 from viewer.app.ui.actions import Actions
 from viewer.app.ui.layout import Area
+from viewer.app.ui.live_panel import draw_recording
 from viewer.app.ui.overlays import draw_help, draw_loading, draw_notices
 from viewer.app.ui.pointer import follow_pointer
 from viewer.app.ui.theme import apply_theme
@@ -19,6 +20,7 @@ class Interface:
     def __init__(self, session: Session, canvas: Canvas, view: View) -> None:
         apply_theme()
         self._session, self.view = session, view
+        self._was_clean = False
         self._actions = Actions(session, view)
         self._picker = picker.Picker(session, canvas, self._actions)
         self._bar = TransportBar(session, view, self._actions)
@@ -32,18 +34,23 @@ class Interface:
                 self._actions.press(key)
         with shown_as_notice():
             self._actions.beat_tools.update()
+        if self._was_clean != (is_clean := bool(session.stage.scene and session.stage.scene.is_clean)):
+            self._was_clean, view.panels = is_clean, not is_clean
         window = Area(0, 0, *imgui.get_io().display_size)
         area = self._draw_panels(window)
         with shown_as_notice():
             follow_pointer(area, session.stage, view.shot)
-        draw_loading(area, session.stage)
+        if is_informing := view.panels or session.in_picker or not is_clean:
+            draw_loading(area, session.stage)
+            draw_recording(area, session.live)
         if view.help:
             draw_help(window, self._actions, session.stage.scene)
         if dialog := view.dialog:
             with shown_as_notice():
                 dialog.draw()
             view.dialog = dialog if dialog.is_open else None
-        draw_notices(area, session.notices)
+        if is_informing:
+            draw_notices(area, session.notices)
         if not imgui.is_any_item_active():
             session.stage.history.end_gesture()
         return area

@@ -22,7 +22,7 @@ def draw_help(area: Area, actions: Actions, scene: Scene | None) -> None:
     groups = {title: {each.keys: each.help for each in group} for title, group in actions.shortcuts.items()}
     own = {scene.title: dict(scene.keys)} if scene and scene.keys else {}
     columns = [
-        {"Playback": groups["Playback"], "Files": groups["Files"], "Pointer": _POINTER},
+        {"Playback": groups["Playback"], "Files": groups["Files"], "Live": groups["Live"], "Pointer": _POINTER},
         {"Window": groups["Window"], "Beats": groups["Beats"], **own},
     ]
     with card("help", (area.x + area.width / 2, area.y + area.height / 2), (760, 0)):

@@ -8,11 +8,24 @@ from viewer.app.session import Session
 from viewer.app.ui.actions import Actions
 from viewer.app.ui.controls import Controls
 from viewer.app.ui.layout import Area
+from viewer.app.ui.live_panel import draw_live
 from viewer.app.ui.theme import ACCENT, COOL, TEXT, faded
 from viewer.app.ui.view import View
 from viewer.app.ui.widgets import docked, heading, menu, note, row
 from viewer.render.quality import QUALITIES
-from viewer.scene.panel import Button, Control, Fetch, Note, PanelItem, PictureOffset, Plot, SaveMarkers, Section, Ticks
+from viewer.scene.panel import (
+    Button,
+    Control,
+    Fetch,
+    LiveControls,
+    Note,
+    PanelItem,
+    PictureOffset,
+    Plot,
+    SaveMarkers,
+    Section,
+    Ticks,
+)
 from viewer.scene.protocol import Scene
 
 WIDTH = 310
@@ -57,6 +70,8 @@ class SettingsPanel:
                     self._actions.save_markers()
             case Note(words):
                 note(words)
+            case LiveControls():
+                draw_live(self._session, self._controls, self._actions, scene.settings)
             case PictureOffset():
                 self._draw_offset()
             case Plot():

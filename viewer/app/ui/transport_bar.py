@@ -98,6 +98,7 @@ class TransportBar:
             (icons.ICON_FA_ROTATE_RIGHT, "Redo (Ctrl+Y)", lambda: stage.retrace(1), bool(stage.history.peek(1))),
             (icons.ICON_FA_FOLDER_OPEN, "Open (Ctrl+O)", actions.open, True),
             (icons.ICON_FA_FLOPPY_DISK, "Save the setup (Ctrl+S)", actions.save, True),
+            (icons.ICON_FA_TV, "Add to show (Ctrl+K)", actions.add_to_show, True),
             (icons.ICON_FA_EXPAND, "Fullscreen (F)", actions.toggle_fullscreen, True),
             (icons.ICON_FA_QUESTION, "Keys (H)", actions.toggle_help, True),
             (icons.ICON_FA_SLIDERS, "Settings (Tab)", actions.toggle_settings, True),

@@ -1,0 +1,41 @@
+"""Runs an unattended fullscreen show; with no file, a tour of the scenes."""
+
+import logging
+import random
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from viewer.app.flags import number, size
+from viewer.app.kiosk.show import missing_files, read_show, tour
+from viewer.errors import about, file_error
+from viewer.scene.protocol import SceneType
+
+log = logging.getLogger(__name__)
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("show", nargs="?", type=Path, metavar="SHOW.toml")
+    parser.add_argument("--check", action="store_true", help="validate the show and the files it names, and stop")
+    parser.add_argument("--monitor", type=number(1, 64, int), metavar="N", help="counting from 1")
+    parser.add_argument("--muted", action="store_true", help="play no sound")
+    parser.add_argument("--size", type=size, metavar="WxH", help="try it in a window")
+    parser.epilog = "Ctrl+Shift+Q quits."
+
+
+def run(arguments: Namespace, scenes: Sequence[SceneType]) -> None:
+    bill = read_show(arguments.show, scenes) if arguments.show else tour(scenes)
+    problems = list(missing_files(bill))
+    for problem in problems[: -1 if arguments.check else None]:
+        log.warning(about(arguments.show, problem))
+    if arguments.check:
+        if problems:
+            raise file_error(arguments.show, problems[-1])
+        print(f"The show is in order. It has {len(bill.show.items)} item{'s' * (len(bill.show.items) > 1)}.")
+        return
+    from viewer.app.kiosk.programme import Programme
+    from viewer.app.kiosk.supervisor import Supervisor
+
+    show = replace(bill.show, monitor=arguments.monitor or bill.show.monitor, muted=arguments.muted or bill.show.muted)
+    Supervisor(Programme(replace(bill, show=show), random.randrange(10**6)), arguments.size).run()

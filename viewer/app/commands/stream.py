@@ -1,0 +1,47 @@
+"""Streams a take as VMC, to try live mode with no suit."""
+
+import itertools
+import time
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+from viewer.app.flags import number
+from viewer.app.terminal import complain
+from viewer.errors import file_error
+from viewer.motion.formats.source import FPS_RANGE
+from viewer.motion.retarget import retarget
+from viewer.motion.take import load_take
+from viewer.scene.live import PORTS, Address
+from viewer.scene.protocol import SceneType
+
+RATES = (30.0, 60.0)  # poses a second; a take's own rate is kept if it lies between these
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, metavar="FILE", help="a humanoid's BVH or AMC")
+    parser.add_argument("--to", default="", metavar="HOST:PORT", help="by default this computer, port 39539")
+    parser.add_argument("--loop", action="store_true", help="go round until Ctrl+C")
+    parser.add_argument("--motion-fps", type=number(*FPS_RANGE), metavar="N", help="override the take's frame rate")
+
+
+def run(arguments: Namespace, scenes: Sequence[SceneType]) -> None:
+    from viewer.live.network import VmcSender
+    from viewer.live.pose import Pose
+
+    address, take = Address.parse(arguments.to, PORTS["vmc"]), load_take(arguments.file, fps=arguments.motion_fps)
+    humanoids = [(actor, bones) for actor, bones in zip(take.actors(), take.bone_maps, strict=True) if bones]
+    if not humanoids:
+        raise file_error(take.path, "it holds no humanoid skeleton, which VMC needs. Choose another take.")
+    clip = retarget(*humanoids[0])
+    fps = min(max(clip.fps, RATES[0]), RATES[1])
+    count = max(round(clip.duration * fps), 1)
+    complain(f"Sending {take.path.name} to {address} at {fps:g} fps. Watch with `beatstage play player --live vmc`.")
+    with closing(VmcSender(address)) as sender:
+        start = time.perf_counter()
+        for frame in itertools.count() if arguments.loop else range(count):
+            rotations, translations = clip.sample(frame % count / fps)
+            if (wait := start + frame / fps - time.perf_counter()) > -0.25:  # after a suspend it skips ahead
+                time.sleep(max(wait, 0))
+                sender.send(Pose(rotations, translations[0]))

@@ -1,0 +1,1 @@
+"""Live mocap in the window: listening, sending, and recording against the song."""

@@ -1,0 +1,172 @@
+"""Keeps the sockets in line with the scene's settings, and turns what arrives into the bodies that it shows."""
+
+import logging
+import math
+import time
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from viewer.app.live.recorder import Recorder
+from viewer.app.notices import Notices
+from viewer.app.stage import Stage
+from viewer.errors import UserError
+from viewer.live.calibration import Calibration
+from viewer.live.jitter import Health, JitterBuffer
+from viewer.live.network import Listener, VmcSender, own_hosts
+from viewer.live.pose import AT_EASE, Pose
+from viewer.motion.clip import Clip
+from viewer.motion.retarget import humanoid_clip
+from viewer.playback.process import AudioProcess
+from viewer.scene.live import LiveSettings, SendingSettings
+from viewer.scene.protocol import Present, Scene
+
+log = logging.getLogger(__name__)
+
+RETRY = 1.0  # seconds between tries at a busy port
+LEAVING = 20.0  # seconds of silence, after which one of several performers leaves the stage
+MOST_SENT = 70  # poses a second; a 60 Hz screen's frames all pass
+
+
+@dataclass
+class _Performer:
+    buffer: JitterBuffer = field(default_factory=JitterBuffer)
+    calibration: Calibration = field(default_factory=Calibration)
+
+
+class LiveDesk:
+    def __init__(self, stage: Stage, audio: AudioProcess, notices: Notices) -> None:
+        self.recorder = Recorder(stage, audio, notices)
+        self.listener: Listener | None = None
+        self.problem = ""  # with listening
+        self.hosts = own_hosts()
+        self._stage, self._notices = stage, notices
+        self._performers: dict[int, _Performer] = {}
+        self._wanted: tuple | None = None  # what the listener was made from
+        self._target: tuple | None = None  # likewise for the sender
+        self._sender: VmcSender | None = None
+        self._next_try = self._sent = -math.inf
+
+    @property
+    def settings(self) -> LiveSettings | None:
+        """The scene's, if it is live."""
+        settings = self._stage.scene and self._stage.scene.settings
+        return settings if isinstance(settings, LiveSettings) and settings.live != "off" else None
+
+    @property
+    def is_listening(self) -> bool:
+        return self.listener is not None
+
+    def update(self, now: float) -> None:
+        """Call this once a frame, after the transport's tick at `now`."""
+        self.recorder.update(now)
+        self._follow_listening(now)
+        self._follow_sending()
+
+    def bodies(self) -> Clip | None:
+        """As late as can be in a frame. With nobody heard yet, one figure waits at ease."""
+        if self.settings is None:
+            return None
+        self._take_news()
+        now = time.perf_counter()
+        poses = [self._shown(each, each.buffer.pose_at(now)) for each in self._present(now)] or [AT_EASE]
+        return humanoid_clip(1, np.array([pose.rotations for pose in poses]), np.array([pose.hips for pose in poses]))
+
+    def healths(self) -> list[Health]:
+        now = time.perf_counter()
+        return [each.buffer.health(now) for each in self._present(now)]
+
+    def send(self, scene: Scene, present: Present) -> None:
+        if self._sender and present.clock > self._sent + 1 / MOST_SENT:
+            self._sent, body = present.clock, scene.body(self._stage.transport.time, present)
+            try:
+                if body is not None:
+                    self._sender.send(Pose(body.rotations[0], body.translations[0, 0]))
+            except UserError as error:
+                self._sent += 10 * RETRY
+                log.warning(str(error))
+
+    def recentre(self) -> None:
+        now = time.perf_counter()
+        for performer in self._heard():
+            performer.calibration = Calibration.of(performer.buffer.pose_at(now))
+        self._notices.tell("Recentred")
+
+    def toggle_mirror(self) -> None:
+        if settings := self.settings:
+            self._stage.edit(replace(settings, mirror=not settings.mirror))
+
+    def toggle_recording(self) -> None:
+        if self.recorder.is_recording:
+            self.recorder.stop()
+        elif (settings := self.settings) is None:
+            raise UserError("Only live mocap can be recorded. Turn it on in the player or the jellyfish.")
+        elif self._stage.job is None:
+            self.recorder.start(settings.count_in)
+
+    def close(self) -> None:
+        """A recording that is under way is saved at the next start."""
+        self.recorder.stop()
+        for each in (self.listener, self._sender):
+            if each:
+                each.close()
+
+    def _heard(self) -> list[_Performer]:
+        now = time.perf_counter()
+        if heard := [each for each in self._performers.values() if not each.buffer.health(now).is_lost]:
+            return heard
+        raise UserError("No live performer is being heard. The panel says what to type into the sender.")
+
+    def _present(self, now: float) -> list[_Performer]:
+        latest = max((each.buffer.heard for each in self._performers.values()), default=now)
+        return [each for _, each in sorted(self._performers.items()) if each.buffer.heard > latest - LEAVING]
+
+    def _shown(self, performer: _Performer, pose: Pose) -> Pose:
+        pose = performer.calibration.applied(pose)
+        return pose.mirrored() if self.settings and self.settings.mirror else pose
+
+    def _take_news(self) -> None:
+        try:
+            for number, arrival in self.listener.poll() if self.listener else []:
+                performer = self._performers.setdefault(number, _Performer())
+                stamp = performer.buffer.add(arrival)
+                if stamp is not None and self.settings and self.recorder.is_recording:
+                    self.recorder.add(number, stamp - self.settings.latency, self._shown(performer, arrival.pose))
+        except UserError as error:
+            log.warning(str(error))
+            self._stop_listening()
+
+    def _follow_listening(self, now: float) -> None:
+        settings = self.settings
+        wanted = (settings.live, settings.listener(), settings.only_sender()) if settings else None
+        if wanted != self._wanted:
+            self._stop_listening()
+            self.recorder.stop()
+            self.hosts = own_hosts()
+            self._wanted, self._next_try, self._performers, self.problem = wanted, -math.inf, {}, ""
+        if self._wanted and self.listener is None and now >= self._next_try:
+            self._next_try, before = now + RETRY, self.problem
+            try:
+                self.listener, self.problem = Listener(*self._wanted), ""
+                self._notices.dismiss(before)
+            except UserError as error:
+                self.problem = str(error)
+                if self.problem != before:
+                    raise
+
+    def _stop_listening(self) -> None:
+        if self.listener:
+            self.listener.close()
+        self.listener = None
+
+    def _follow_sending(self) -> None:
+        settings = self._stage.scene and self._stage.scene.settings
+        target = settings.target() if isinstance(settings, SendingSettings) else None
+        if (target, self._wanted) != self._target:
+            if self._sender:
+                self._sender.close()
+            self._target, self._sender = (target, self._wanted), None
+            if target:
+                if self.settings:
+                    self.settings.check_not_own(target, self.hosts)
+                self._sender = VmcSender(target)

@@ -1,0 +1,56 @@
+"""Where recordings are kept, and how a journal becomes BVH."""
+
+import logging
+import os
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+from viewer.errors import UserError
+from viewer.live.journal import SUFFIX, read_journal
+from viewer.motion.formats.bvh_writer import write_bvh
+from viewer.progress import Progress
+from viewer.scene.protocol import Recorded
+from viewer.storage.folders import user_folder
+
+log = logging.getLogger(__name__)
+
+
+def takes_folder() -> Path:
+    return user_folder("data") / "takes"
+
+
+def new_journal() -> Path:
+    """Its name holds this process's number, so that another Beatstage leaves it alone."""
+    return takes_folder() / f"{datetime.now():%Y-%m-%d %H.%M.%S}.{os.getpid()}{SUFFIX}"
+
+
+def abandoned_journals() -> list[Path]:
+    def is_in_use(journal: Path) -> bool:
+        try:
+            owner = psutil.Process(int(journal.stem.rpartition(".")[2]))
+            return owner.status() != psutil.STATUS_ZOMBIE and owner.create_time() < journal.stat().st_mtime + 2
+        except (ValueError, OSError, psutil.Error):
+            return False
+
+    return [journal for journal in sorted(takes_folder().glob(f"*{SUFFIX}")) if not is_in_use(journal)]
+
+
+def save_takes(journals: list[Path], progress: Progress) -> Recorded:
+    """A take's name says where in the song it starts. A journal is deleted only when its takes are whole on disk."""
+    files, starts = [], []
+    for journal in journals:
+        progress("Saving the take", 0)
+        try:
+            for number, (start, clip) in enumerate(takes := read_journal(journal), 1):
+                who = f" performer {number}" * (len(takes) > 1)
+                file = journal.with_name(f"{journal.stem.rpartition('.')[0]}{who} from {start:.3f} s.bvh")
+                write_bvh(file, clip.transformed(np.eye(3), 100))  # centimetres, as BVH readers expect
+                files.append(file)
+                starts.append(round(start, 4))
+            journal.unlink()
+        except (UserError, OSError) as error:
+            log.warning(str(error))
+    return Recorded(tuple(files), tuple(starts))

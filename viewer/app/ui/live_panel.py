@@ -1,0 +1,71 @@
+"""The panel's part about live mocap, and the count-in over the picture."""
+
+from dataclasses import replace
+
+from imgui_bundle import ImVec2, imgui
+
+from viewer.app.live.desk import LiveDesk
+from viewer.app.session import Session, shown_as_notice
+from viewer.app.ui.actions import Actions
+from viewer.app.ui.controls import Controls
+from viewer.app.ui.layout import Area
+from viewer.app.ui.theme import ACCENT, COOL
+from viewer.app.ui.widgets import card, note, row, text
+from viewer.scene.live import LiveSettings
+from viewer.scene.panel import Control
+
+RECORDING = (1, 0.35, 0.3, 1)
+_WHERE = {"vmc": "turn on VMC output to", "mocopi": "choose the format mocopi (UDP), and"}
+
+
+def draw_live(session: Session, controls: Controls, actions: Actions, settings: LiveSettings) -> None:
+    desk = session.live
+    controls.draw(Control("live"), settings)
+    if (address := settings.listener()) is None:
+        return
+    _draw_status(desk, settings)
+    with shown_as_notice():
+        row("Network", "Lets other devices send, as a phone must. Anyone on the network can then move the figure.")
+        changed, is_open = imgui.checkbox("##network", not address.host.is_loopback)
+        if changed:
+            session.stage.edit(replace(settings, listen="0.0.0.0" * is_open + settings.listen_port()))
+        for name in ("listen", *["accept_from"] * (is_open or bool(settings.accept_from)), "mirror"):
+            controls.draw(Control(name), settings)
+        row("")
+        if imgui.button("Recentre (Z)", ImVec2(-1, 0)):
+            desk.recentre()
+        controls.draw(Control("count_in"), settings)
+        controls.draw(Control("latency"), settings)
+        row("")
+        if imgui.button("Stop (Ctrl+R)" if desk.recorder.is_recording else "Record (Ctrl+R)", ImVec2(-1, 0)):
+            desk.toggle_recording()
+        if desk.recorder.latest:
+            row("")
+            if imgui.button("Save the take as...", ImVec2(-1, 0)):
+                actions.save_recording()
+
+
+def draw_recording(area: Area, desk: LiveDesk) -> None:
+    if beats := desk.recorder.beats_to_go:
+        with card("count-in", (area.x + area.width / 2, area.y + area.height / 4), (0, 0)):
+            text(f" {beats} ", ACCENT, "mono", 110)
+    elif desk.recorder.is_recording:
+        with card("recording", (area.right - 80, area.y + 40), (0, 0)):
+            text("Recording", RECORDING, "bold", 18)
+
+
+def _draw_status(desk: LiveDesk, settings: LiveSettings) -> None:
+    address, healths = settings.listener(), desk.healths()
+    assert address is not None
+    if desk.problem:
+        text(desk.problem, ACCENT, size=13.5, wrap=0)
+    for number, health in enumerate(healths, 1):
+        figures = f"{health.rate:.0f} fps, {health.loss:.0%} lost, {1000 * health.delay:.0f} ms delay"
+        who = f"{number}: " * (len(healths) > 1)
+        text(who + ("The stream is lost" if health.is_lost else figures), ACCENT if health.is_lost else COOL, size=14)
+    if desk.listener and desk.listener.dropped:
+        note("Dropped: " + ", ".join(f"{count:,} {cause}" for cause, count in desk.listener.dropped.items()) + ".")
+    hosts = desk.hosts or (address.host,) if address.host.is_unspecified else (address.host,)
+    note(f"In the sender, {_WHERE[settings.live]} address {' or '.join(map(str, hosts))}, port {address.port}.")
+    if settings.live == "mocopi" and address.host.is_loopback:
+        note("A phone cannot reach that address. Tick Network.")

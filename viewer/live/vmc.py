@@ -1,0 +1,115 @@
+"""The VMC protocol: OSC messages with Unity's bone names and left-handed axes."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from pythonosc.osc_bundle_builder import IMMEDIATELY, OscBundleBuilder
+from pythonosc.osc_message import OscMessage, ParseError
+from pythonosc.osc_message_builder import build_msg
+
+from viewer.live.pose import AT_EASE, Arrival, MalformedError, Pose, check_transforms
+from viewer.motion import quaternions as quat
+from viewer.motion.humanoid import HUMANOID
+
+ROOT_ADDRESS, BONE_ADDRESS = "/VMC/Ext/Root/Pos", "/VMC/Ext/Bone/Pos"
+QUIET = 0.012  # seconds with no message, after which a pose is taken as complete
+FORGET = 1.0  # seconds after which a bone is no longer waited for
+MESSAGES_A_BUNDLE = 16  # so that one fits in a network's packet
+DEEPEST = 8  # bundles within bundles
+
+_FLIP = np.array([-1, 1, 1, 1, -1, -1, 1])  # of a position and a quaternion, between Unity's axes and ours
+_NAMES = [
+    name[0].upper() + name[1:].replace("ThumbProximal", "ThumbIntermediate").replace("Metacarpal", "Proximal")
+    for name in HUMANOID.names
+]
+_BONES = {name.lower(): bone for bone, name in enumerate(_NAMES)}
+_ROOT = len(HUMANOID)  # its row, after the bones'
+
+
+class VmcDecoder:
+    """One sender's messages. Nothing marks the end of a pose: it is whole when its usual bones have all come."""
+
+    def __init__(self) -> None:
+        self.deadline = math.inf  # at which `flush` is due
+        self._rows = np.zeros((_ROOT + 1, 7))
+        self._rows[:, 3:] = [*AT_EASE.rotations, quat.IDENTITY]
+        self._pending: set[int] = set()
+        self._started = 0.0
+        self._seen: dict[int, float] = {}  # when each row last came, in an earlier pose
+
+    def feed(self, packet: bytes, now: float) -> list[Arrival]:
+        rows, values = _transforms(packet)
+        arrivals = []
+        for row, own in zip(rows, values, strict=True):
+            if row in self._pending:
+                arrivals += self.flush()
+            self._started = self._started if self._pending else now
+            self._pending.add(row)
+            self._rows[row], self.deadline = own, now + QUIET
+        expected = {row for row, time in self._seen.items() if time > now - FORGET}
+        return arrivals + (self.flush() if expected and expected <= self._pending else [])
+
+    def flush(self) -> list[Arrival]:
+        pending, self._pending, self.deadline = self._pending, set(), math.inf
+        if not pending:
+            return []
+        self._seen |= dict.fromkeys(pending, self._started)
+        rotations, (hips, *_, root) = quat.normalise(self._rows[:, 3:]), self._rows[:, :3]
+        hips = root + quat.rotate(rotations[_ROOT], hips if hips.any() else AT_EASE.hips)
+        rotations[0] = quat.multiply(rotations[_ROOT], rotations[0])
+        return [Arrival(Pose(rotations[:_ROOT].astype(np.float32), hips), self._started)]
+
+
+def encode(pose: Pose, seconds: float) -> list[bytes]:
+    """The packets of one pose. `seconds` is the sender's own clock."""
+    rows = np.column_stack([HUMANOID.offsets, pose.rotations]).astype(float)
+    rows[0, :3] = pose.hips
+    messages = [build_msg(ROOT_ADDRESS, ["root", 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0])]
+    messages += [
+        build_msg(BONE_ADDRESS, [name, *row]) for name, row in zip(_NAMES, (rows * _FLIP).tolist(), strict=True)
+    ]
+    messages += [build_msg("/VMC/Ext/OK", [1]), build_msg("/VMC/Ext/T", [float(seconds)])]
+    packets = []
+    for start in range(0, len(messages), MESSAGES_A_BUNDLE):
+        bundle = OscBundleBuilder(IMMEDIATELY)
+        for message in messages[start : start + MESSAGES_A_BUNDLE]:
+            bundle.add_content(message)
+        packets.append(bundle.build().dgram)
+    return packets
+
+
+def _transforms(packet: bytes) -> tuple[list[int], np.ndarray]:
+    """The row of each one that is known, and (count, 7) in our axes."""
+    rows, values = [], []
+    for content in _messages(packet, 0):
+        if content.startswith((f"{ROOT_ADDRESS}\0".encode(), f"{BONE_ADDRESS}\0".encode())):
+            try:
+                message = OscMessage(content)
+                name, *numbers = message.params[:8]
+            except (ParseError, ValueError):
+                raise MalformedError from None
+            if not (isinstance(name, str) and len(numbers) == 7 and all(type(it) in (int, float) for it in numbers)):
+                raise MalformedError
+            if (row := _ROOT if message.address == ROOT_ADDRESS else _BONES.get(name.lower())) is not None:
+                rows.append(row)
+                values.append(numbers)
+    table = np.array(values, float).reshape(-1, 7)
+    check_transforms(table[:, :3], table[:, 3:])
+    return rows, table * _FLIP
+
+
+def _messages(packet: bytes, depth: int) -> Iterator[bytes]:
+    """python-osc's own walk through a bundle never ends if a size in it is negative."""
+    if packet.startswith(b"/"):
+        yield packet
+        return
+    if not packet.startswith(b"#bundle\0") or len(packet) < 16 or depth > DEEPEST:
+        raise MalformedError
+    start = 16
+    while start < len(packet):
+        end = start + 4 + int.from_bytes(packet[start : start + 4])
+        if end > len(packet):
+            raise MalformedError
+        yield from _messages(packet[start + 4 : end], depth + 1)
+        start = end

@@ -1,0 +1,102 @@
+"""The settings of scenes that follow live mocap, or send their own figure out as VMC."""
+
+from dataclasses import dataclass, replace
+from ipaddress import IPv4Address, IPv6Address, ip_address
+from typing import Literal, TypeVar
+
+from viewer.errors import UserError, quoted
+from viewer.scene.settings import Settings, option
+
+PORTS = {"vmc": 39539, "mocopi": 12351}
+LOOPBACK = "127.0.0.1"
+
+Host = IPv4Address | IPv6Address
+SettingsT = TypeVar("SettingsT", bound=Settings)
+
+
+@dataclass(frozen=True)
+class Address:
+    host: Host
+    port: int
+
+    @classmethod
+    def parse(cls, text: str, usual_port: int) -> "Address":
+        """Either part may be left out. Names are not looked up, which could stall a frame for seconds."""
+        text = text.strip()
+        host, colon, port = text.rpartition(":")
+        if not (colon or text.isdecimal()) or (":" in host and not host.endswith("]")):
+            host, port = text, ""
+        try:
+            if 0 < (number := int(port or usual_port)) < 65536:
+                return cls(parse_host(host or LOOPBACK), number)
+        except (ValueError, UserError):
+            pass
+        raise UserError(f"{quoted(text)} is no address. Write numbers and a port, such as {LOOPBACK}:{usual_port}.")
+
+    def __str__(self) -> str:
+        return f"[{self.host}]:{self.port}" if self.host.version == 6 else f"{self.host}:{self.port}"
+
+    def reaches(self, listener: "Address", own_hosts: tuple[Host, ...] = ()) -> bool:
+        """Whether what is sent here arrives at `listener`."""
+        is_own = self.host.is_loopback or self.host in own_hosts
+        is_same = self.host == listener.host or self.host.is_unspecified or (is_own and listener.host.is_unspecified)
+        return is_same and self.port == listener.port
+
+
+def parse_host(text: str) -> Host:
+    try:
+        return ip_address(LOOPBACK if text.strip().lower() == "localhost" else text.strip(" []"))
+    except ValueError:
+        raise UserError(f"{quoted(text)} is no address. Write its numbers, such as 192.168.1.20.") from None
+
+
+@dataclass(frozen=True)
+class SendingSettings(Settings):
+    send: str = option("", "send the figure as VMC to this address", label="Send VMC to", metavar="HOST:PORT")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if (target := self.target()) and isinstance(self, LiveSettings):
+            self.check_not_own(target)
+
+    def target(self) -> Address | None:
+        return Address.parse(self.send, PORTS["vmc"]) if self.send.strip() else None
+
+
+@dataclass(frozen=True)
+class LiveSettings(Settings):
+    live: Literal["off", "vmc", "mocopi"] = option("off", "follow a live stream of that kind", rebuilds=True)
+    listen: str = option(
+        "", "where to listen; by default this computer only, and 0.0.0.0 is the whole network", metavar="HOST:PORT"
+    )
+    accept_from: str = option("", "ignore every sender but the one at this address", label="Only from", metavar="HOST")
+    mirror: bool = option(False, "show the performer as a mirror would")
+    latency: float = option(0.0, "how late the tracker is; takes are moved earlier by this", limits=(0, 1), unit="s")
+    count_in: int = option(4, "beats before a recording starts", label="Count-in", limits=(0, 16))
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.listener()
+        self.only_sender()
+
+    def listener(self) -> Address | None:
+        address = Address.parse(self.listen, PORTS.get(self.live, PORTS["vmc"]))
+        return None if self.live == "off" else address
+
+    def listen_port(self) -> str:
+        """As `listen` would have it with no host: nothing for the usual one."""
+        listener = self.listener()
+        return f":{listener.port}" if listener and listener.port != PORTS[self.live] else ""
+
+    def only_sender(self) -> Host | None:
+        return parse_host(self.accept_from) if self.accept_from.strip() else None
+
+    def check_not_own(self, target: Address, own_hosts: tuple[Host, ...] = ()) -> None:
+        if (listener := self.listener()) and target.reaches(listener, own_hosts):
+            raise UserError(f"{target} is where Beatstage itself listens. Send to another port, such as 39540.")
+
+
+def without_streams(settings: SettingsT) -> SettingsT:
+    """For a show, which opens no port."""
+    changes: dict = {name: value for name, value in {"live": "off", "send": ""}.items() if hasattr(settings, name)}
+    return replace(settings, **changes)
