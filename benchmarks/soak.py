@@ -21,6 +21,7 @@ SHOW = 'format = "beatstage-show"\nversion = 1\nshuffle = true\ncrossfade = 1\n'
 ITEM = '[[items]]\nscene = "{}"\nduration = 7\ncaption = "{{song}}"\n'
 ITEMS = (("dancer", "songs"), ("jellyfish", "songs"), ("player", ""), ("dancer", "doomed.wav"), ("jellyfish", ""))
 WARM_UP = 0.25  # of the run. The app is killed early in it, so that one process lives through all the rest.
+SPAN = 0.15  # of the run, for each of the two measurements
 
 
 def write_show(folder: Path) -> Path:
@@ -36,6 +37,11 @@ def is_showing(desktop: Desktop) -> bool:
     """The picture is lit and moves, and there is sound."""
     before, sound, after = desktop.screenshot(), desktop.listen(0.3), desktop.screenshot()
     return before.mean() > 8 and np.abs(after - before).mean() > 0.2 and sound.std() > 0.002
+
+
+def early_and_late(table: np.ndarray, summary: Callable[[np.ndarray], float]) -> list[float]:
+    """From rows of a share of the run and a value: just after the warm-up, and at the end."""
+    return [summary(table[(table[:, 0] > start) & (table[:, 0] < start + SPAN), 1]) for start in (WARM_UP, 1 - SPAN)]
 
 
 def main(seconds: float, folder: Path, desktop: Desktop) -> None:
@@ -71,10 +77,10 @@ def main(seconds: float, folder: Path, desktop: Desktop) -> None:
     time.sleep(1)
 
     objects = (np.loadtxt(folder / "gl") - (start, 0)) / (seconds, 1)
-    (memory, memory_after), (handles, handles_after), (gl, gl_after) = (
-        [np.percentile(table[np.abs(table[:, 0] - middle) < 0.075, 1], 90) for middle in (WARM_UP + 0.075, 0.925)]
-        for table in (np.array(samples)[:, [0, 1]], np.array(samples)[:, [0, 2]], objects)
-    )
+    memory, memory_after = early_and_late(np.array(samples)[:, [0, 1]], np.mean)
+    # Counts rise and fall with each scene and each worker, and a leak lifts the level to which they fall.
+    handles, handles_after = early_and_late(np.array(samples)[:, [0, 2]], np.min)
+    gl, gl_after = early_and_late(objects, np.min)
     report.add("Scene changes", log.read_text().count("Playing item"), "", least=200 * seconds / 1800)
     report.add("Restarts", log.read_text().count("Restarting"), "", most=1)
     report.add("Turns skipped for the deleted song", log.read_text().count("doomed.wav: No such"), "", least=1)

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from scenes.player.performer import TINTS
+from scenes.player.figures import figure
+from scenes.player.performer import TINTS, Performer
 from scenes.player.settings import PlayerSettings
 from viewer.motion.clip import Clip, WorldPose
 from viewer.motion.humanoid import HEIGHT
@@ -14,6 +15,7 @@ from viewer.scene.frame import Frame, Model
 from viewer.scene.mannequin import mannequin
 from viewer.scene.studio import studio, studio_lighting
 
+FOLLOWING = 0.8  # the share of their travel that the camera makes too
 SPACING = 1.5  # metres between performers
 SHOTS = {"full": (1.0, 0.95, 1.22, 0.08), "bust": (1.47, 0.4, 0.42, 0.0)}  # height aimed at, half sizes, pitch
 GREY = (0.3, 0.3, 0.3)
@@ -24,25 +26,27 @@ def places(count: int) -> np.ndarray:
     return np.outer((np.arange(count) - (count - 1) / 2) * SPACING, (1, 0, 0))
 
 
-def live_frame(bodies: Clip, recorded: list[Model], beside: int, settings: PlayerSettings) -> Frame:
-    """A fixed camera on the live `bodies`, and on the models of `beside` takes, which stand to their right."""
-    pose, row = bodies.world_pose(), places(len(bodies) + beside)
+def live_frame(bodies: Clip, takes: list[Performer], time: float, settings: PlayerSettings) -> Frame:
+    """The live `bodies`, with the `takes` to their right. But for the clean view, the camera goes with them."""
+    pose, row = bodies.world_pose(), places(len(bodies) + len(takes))
+    takes = [
+        replace(each, shift=place + each.shift * (0, 1, 0), tint=TINTS[(1 + index) % len(TINTS)])
+        for index, (each, place) in enumerate(zip(takes, row[len(bodies) :], strict=True))
+    ]
     pose = WorldPose(pose.rotations, pose.positions + row[: len(bodies), None])
     tints = np.array([(*TINTS[-index % len(TINTS)], 1) for index in range(len(bodies))])
-    spread = float(row[-1, 0])
-    models = [
-        Model(mannequin(), skinning(pose), tints),
-        floor_shading(pose),
-        *recorded,
-        *studio((0, 1, 0), spread + 0.4),
-    ]
-    lighting = studio_lighting(0.3, (0, 1, 0), spread + 1.5 * HEIGHT)
-    return Frame(fixed_camera(settings.shot, spread), lighting, models, mirror_floor=True)
+    spots = np.array([*pose.positions[:, 0], *(each.box(time).mean(axis=0) for each in takes)])
+    spots = row if settings.clean else row + (spots - row) * FOLLOWING
+    (x, _, z), spread = (spots.min(axis=0) + spots.max(axis=0)) / 2, float(np.ptp(spots[:, 0])) / 2
+    models = [Model(mannequin(), skinning(pose), tints), floor_shading(pose), *studio((x, 1, z), spread + 0.4)]
+    models += [model for each in takes for model in figure(each, time, settings.skeleton)]
+    lighting = studio_lighting(0.3, (x, 1, z), spread + 1.5 * HEIGHT)
+    return Frame(fixed_camera(settings.shot, x, z, spread), lighting, models, mirror_floor=True)
 
 
-def fixed_camera(shot: str, spread: float = 0.0) -> Camera:
+def fixed_camera(shot: str, x: float, z: float, spread: float, yaw: float = 0.0) -> Camera:
     height, across, up, pitch = SHOTS[shot]
-    return Camera((0, height, 0), (across + spread, up), 0, pitch)
+    return Camera((float(x), height, float(z)), (across + spread, up), yaw, pitch)
 
 
 def cleaned(frame: Frame, settings: PlayerSettings) -> Frame:

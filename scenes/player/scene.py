@@ -11,7 +11,7 @@ from assets import ASSETS
 from scenes.player import figures, inspector, live_view
 from scenes.player.casting import Cast, cast_takes
 from scenes.player.framing import shot_of
-from scenes.player.performer import TINTS, Performer, place_performers
+from scenes.player.performer import Performer, place_performers
 from scenes.player.readout import AMBER, name_tag, readout
 from scenes.player.settings import PlayerSettings
 from viewer.errors import UserError
@@ -94,17 +94,8 @@ class Player(Scene[PlayerSettings]):
         return body.clip.resampled(self.timing.take_time([time]), self.fps) if body else None
 
     def _live_frame(self, time: float, present: Present) -> Frame:
-        """Takes stand beside the live performers, where they were recorded."""
         bodies = present.bodies or humanoid_clip(1, at_ease()[None], HUMANOID.offsets[:1])
-        beside = [] if self.settings.clean else self.performers
-        places = live_view.places(len(bodies) + len(beside))[len(bodies) :]
-        tints = np.roll(TINTS, -1, axis=0).tolist() * len(beside)
-        moved = (
-            replace(each, shift=place + each.shift * quat.Y, tint=tint)
-            for each, place, tint in zip(beside, places, tints, strict=False)
-        )
-        recorded = [model for each in moved for model in figures.figure(each, time, self.settings.skeleton)]
-        return live_view.live_frame(bodies, recorded, len(beside), self.settings)
+        return live_view.live_frame(bodies, [] if self.settings.clean else self.performers, time, self.settings)
 
     def _takes_frame(self, time: float) -> Frame:
         settings = self.settings
@@ -219,8 +210,8 @@ class Player(Scene[PlayerSettings]):
         front = self.casts[0].facing
         if self.settings.clean:
             x, _, z = np.mean([each.box(0).mean(axis=0) for each in self.performers], axis=0).tolist()
-            camera = live_view.fixed_camera(self.settings.shot, self.settings.spacing * (len(self.casts) - 1) / 2)
-            return replace(camera, target=(x, camera.target[1], z), yaw=front)
+            spread = self.settings.spacing * (len(self.casts) - 1) / 2
+            return live_view.fixed_camera(self.settings.shot, x, z, spread, front)
         if not self.settings.motion:  # the show drifts round; a take that is being checked keeps still
             return shot_of(boxes, front + THREE_QUARTER_VIEW * math.sin(time * math.tau / 33 + 0.9))
         return shot_of(boxes, front + (THREE_QUARTER_VIEW if len(self.casts) == 1 else 0))

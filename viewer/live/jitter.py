@@ -36,7 +36,7 @@ class JitterBuffer:
         self._resumed, self._resumed_from = -math.inf, AT_EASE
 
     def add(self, arrival: Arrival) -> float | None:
-        """Returns its evened time, or None for a repeat."""
+        """Returns the best guess at when it was sent, or None for a repeat."""
         now = arrival.time
         if now > self.heard + LOST or abs((arrival.number or self._number) - self._number) > KEPT:
             self._resumed_from, self._resumed = self.pose_at(now), now
@@ -57,15 +57,15 @@ class JitterBuffer:
         del self._stamps[:-KEPT], self._poses[:-KEPT]
         self._counts.append((number, now))
         self._measure_period(is_numbered=arrival.number is not None)
-        return stamp
+        return now if arrival.number is None else stamp
 
     @property
     def delay(self) -> float:
         return min(max(DELAY_FRAMES * self._period, DELAYS[0]), DELAYS[1])
 
     def health(self, now: float) -> Health:
-        numbers = [number for number, _ in self._counts] or [0]
-        return Health(1 / self._period, 1 - len(numbers) / (np.ptp(numbers) + 1), self.delay, now > self.heard + LOST)
+        sent = round((self.heard - self._counts[0][1]) / self._period) + 1 if self._counts else 1
+        return Health(1 / self._period, max(1 - len(self._counts) / sent, 0), self.delay, now > self.heard + LOST)
 
     def pose_at(self, now: float) -> Pose:
         if not self._poses:
@@ -95,5 +95,6 @@ class JitterBuffer:
                 period = np.ptp(times) / np.ptp(numbers)
             else:
                 waits = np.diff(times)
-                period = waits[waits <= 1.6 * np.median(waits)].mean()
+                usual = np.sort(waits)[len(waits) // 2]
+                period = waits[np.abs(waits - usual) <= 0.5 * usual].mean()
             self._period = float(np.clip(period, 1 / 300, LOST))

@@ -20,6 +20,9 @@ HEADER = b"beatstage-journal 1\n"
 ENTRY = np.dtype([("performer", "<u4"), ("time", "<f8"), ("hips", "<f4", 3), ("rotations", "<f4", (len(HUMANOID), 4))])
 SYNC_EVERY = 0.5  # seconds of the song between writes through to the disk, against a power cut
 FREE_FPS, MOST_FPS = 60.0, 120.0  # of a take whose sender keeps no steady rate, and of any
+STEADY = 0.4  # the length of the mean phasor from which a sender counts as keeping a rate
+EARLY = 0.3  # frames before the usual moment at which a pose may come
+BINS = 500  # a second
 
 
 class Journal:
@@ -73,16 +76,21 @@ def _take(entries: np.ndarray) -> tuple[float, Clip]:
 
 def _framing(times: np.ndarray) -> tuple[float, float, np.ndarray]:
     """The start, the rate, and each pose's frame. From a steady sender each pose is a frame, exactly as it came."""
-    waits = np.diff(times)
-    steps = np.maximum(np.rint(waits / np.median(waits)), 1)
-    frames = np.append(0, steps.cumsum())
-    period, start = np.polyfit(frames, times, 1)
-    for fps in (*COMMON_RATES, 1 / period):
-        start = float(np.median(times - frames / fps))
-        if (
-            abs(fps * period - 1) < 0.02
-            and fps <= 1.01 * MOST_FPS
-            and np.abs(start + frames / fps - times).max() < 1 / fps
-        ):
-            return start, float(fps), frames
-    return float(times[0]), FREE_FPS, (times - times[0]) * FREE_FPS
+    since = times - times[0]
+    fps, rhythm = _steadiest_rate(since)
+    if abs(rhythm) < STEADY or fps > 1.01 * MOST_FPS:
+        return float(times[0]), FREE_FPS, since * FREE_FPS
+    phase, order = np.angle(rhythm) / (2 * np.pi), np.arange(len(times))
+    frames = np.floor(since * fps - phase + EARLY)
+    frames = np.minimum.accumulate((frames - order)[::-1])[::-1] + order  # those that came in a clump were late
+    return float(times[0] + (frames[0] + phase) / fps), fps, frames - frames[0]
+
+
+def _steadiest_rate(times: np.ndarray) -> tuple[float, complex]:
+    """The rate near the usual one that the times keep to best, and their mean phasor at that rate."""
+    usual, size = 1 / np.median(np.diff(times)), 1 << int(8 * BINS * times[-1] + BINS).bit_length()
+    strengths = np.abs(np.fft.rfft(np.bincount((times * BINS).astype(int)).astype("f4"), size))
+    rates = np.fft.rfftfreq(size, 1 / BINS)
+    fps = float(rates[np.argmax(strengths * (np.abs(rates / usual - 1) < 0.3))])
+    fps = next((float(rate) for rate in COMMON_RATES if abs(rate - fps) * times[-1] < 0.2), fps)
+    return fps, complex(np.exp(2j * np.pi * fps * times).mean()) if fps else 0

@@ -3,6 +3,7 @@
 import logging
 import math
 import signal
+import time
 import traceback
 from contextlib import ExitStack, suppress
 from dataclasses import replace
@@ -18,11 +19,12 @@ from viewer.app.kiosk.programme import Programme
 from viewer.app.kiosk.visitor import Visitor
 from viewer.app.preferences import load_preferences
 from viewer.app.ui.layout import Area
-from viewer.app.ui.theme import apply_theme
+from viewer.app.ui.theme import MUTED, apply_theme
 from viewer.app.ui.widgets import card, text
 from viewer.app.worker import Forward
 from viewer.errors import UserError
 from viewer.playback.process import AudioProcess
+from viewer.scene.frame import Label
 
 log = logging.getLogger(__name__)
 
@@ -53,6 +55,7 @@ def _show(connection: Connection, programme: Programme, position: int, size: tup
         audio.set_volume(preferences.volume**2)
         director = Director(programme, position, audio, preferences.picture_offset)
         stack.callback(director.cancel)
+        director.update(time.perf_counter(), datetime.now(), False)  # so the first act builds while the window opens
         display = Display(size, size is None, lambda files: None, show.monitor)
         stack.callback(display.window.close)
         display.window.set_caption("Beatstage kiosk")
@@ -79,6 +82,8 @@ def _show_frame(display: Display, director: Director, visitor: Visitor, lock: Lo
         lock.press(key, now)
     area, deck = Area(0, 0, *imgui.get_io().display_size), director.deck
     frame = deck.frame(now)
+    if director.is_open and deck.act is None:
+        frame = replace(frame, overlay=[Label("The show is about to start", (0.5, 0.5), 24, MUTED, (0.5, 0.5))])
     visitor.draw(area, frame.camera, now)
     if prompt := lock.prompt(now):
         with card("lock", (area.width / 2, area.height / 2), (360, 0)):

@@ -1,6 +1,7 @@
 """What a passer-by may do: pick a scene, and move the camera. Nothing here reaches a file or ends the show."""
 
 import math
+import textwrap
 from dataclasses import replace
 
 from imgui_bundle import ImVec2, ImVec4, imgui
@@ -13,7 +14,7 @@ from viewer.app.ui.widgets import card, docked, literal
 from viewer.render.canvas import font_named
 from viewer.scene.camera import Camera, Orbit
 
-MOST_CHOICES = 8
+MOST_CHOICES, LONGEST_LABEL = 8, 28
 MENU_SECONDS = 6.0  # after the last touch
 ZOOMS = (0.6, 2.5)
 RETURN = 0.6  # seconds in which the camera goes most of the way home
@@ -26,7 +27,8 @@ class Visitor:
         self._choices: dict[str, int] = {}
         for index, item in enumerate(director.show.items):
             title = item.setup.stem if item.setup else titles[item.scene]
-            self._choices.setdefault(item.caption[:28] if item.caption and "{" not in item.caption else title, index)
+            label = item.caption if item.caption and "{song}" not in item.caption else title
+            self._choices.setdefault(textwrap.shorten(label, LONGEST_LABEL, placeholder="..."), index)
 
     def is_here(self, now: float) -> bool:
         return now < self._touched + self._director.show.idle

@@ -138,7 +138,7 @@ class LiveDesk:
 
     def _follow_listening(self, now: float) -> None:
         settings = self.settings
-        wanted = (settings.live, settings.listener(), settings.only_sender()) if settings else None
+        wanted: tuple | None = (settings.live, settings.listener(), settings.only_sender()) if settings else None
         if wanted != self._wanted:
             self._stop_listening()
             self.recorder.stop()

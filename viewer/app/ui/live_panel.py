@@ -47,7 +47,7 @@ def draw_live(session: Session, controls: Controls, actions: Actions, settings: 
 
 def draw_recording(area: Area, desk: LiveDesk) -> None:
     if beats := desk.recorder.beats_to_go:
-        with card("count-in", (area.x + area.width / 2, area.y + area.height / 4), (0, 0)):
+        with card("count-in", (area.right - 130, area.y + 90), (0, 0)):
             text(f" {beats} ", ACCENT, "mono", 110)
     elif desk.recorder.is_recording:
         with card("recording", (area.right - 80, area.y + 40), (0, 0)):
