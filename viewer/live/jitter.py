@@ -51,9 +51,9 @@ class JitterBuffer:
         if number > self._number:
             stamp += (now - stamp) * max(FOLLOWING, 1 / (1 + len(self._counts)))
             stamp, self._number = max(min(max(stamp, now - self._period), now + 0.004), last + 1e-4), number
-        place = bisect_left(self._stamps, stamp)
+        place, pose = bisect_left(self._stamps, stamp), self._mended(arrival, stamp)
         self._stamps.insert(place, stamp)
-        self._poses.insert(place, arrival.pose)
+        self._poses.insert(place, pose)
         del self._stamps[:-KEPT], self._poses[:-KEPT]
         self._counts.append((number, now))
         self._measure_period(is_numbered=arrival.number is not None)
@@ -86,6 +86,14 @@ class JitterBuffer:
         if time > end:
             time, start = end + COASTING * math.tanh((time - end) / COASTING), min(start, end - self._period)
         return self._poses[after - 1].towards(self._poses[after], (time - start) / max(end - start, 1e-6))
+
+    def _mended(self, arrival: Arrival, stamp: float) -> Pose:
+        """Bones that were lost go on as they were going."""
+        if not (arrival.lost and self._poses):
+            return arrival.pose
+        guess, lost, rotations = self._followed(stamp), list(arrival.lost), arrival.pose.rotations.copy()
+        rotations[lost] = guess.rotations[lost]
+        return Pose(rotations, guess.hips if 0 in lost else arrival.pose.hips)
 
     def _measure_period(self, is_numbered: bool) -> None:
         """With no numbers, a long wait may be a loss, so only the usual waits count."""

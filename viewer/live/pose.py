@@ -33,6 +33,7 @@ class Arrival:
     pose: Pose
     time: float  # by perf_counter, which all processes share
     number: int | None = None  # the sender's count of frames, if it gives one
+    lost: tuple[int, ...] = ()  # bones whose packet went missing, so that they are as they were
 
 
 AT_EASE = Pose(at_ease(), HUMANOID.offsets[0].astype(float))

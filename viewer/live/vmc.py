@@ -15,6 +15,7 @@ from viewer.motion.humanoid import HUMANOID
 ROOT_ADDRESS, BONE_ADDRESS = "/VMC/Ext/Root/Pos", "/VMC/Ext/Bone/Pos"
 QUIET = 0.012  # seconds with no message, after which a pose is taken as complete
 FORGET = 1.0  # seconds after which a bone is no longer waited for
+JUST_NOW = 0.06  # seconds; a bone that came within this, and not again, was lost on the way
 MESSAGES_A_BUNDLE = 16  # so that one fits in a network's packet
 DEEPEST = 8  # bundles within bundles
 
@@ -54,11 +55,13 @@ class VmcDecoder:
         pending, self._pending, self.deadline = self._pending, set(), math.inf
         if not pending:
             return []
+        recent = {row for row, time in self._seen.items() if time > self._started - JUST_NOW}
+        lost = tuple(recent - pending - {_ROOT})
         self._seen |= dict.fromkeys(pending, self._started)
         rotations, (hips, *_, root) = quat.normalise(self._rows[:, 3:]), self._rows[:, :3]
         hips = root + quat.rotate(rotations[_ROOT], hips if hips.any() else AT_EASE.hips)
         rotations[0] = quat.multiply(rotations[_ROOT], rotations[0])
-        return [Arrival(Pose(rotations[:_ROOT].astype(np.float32), hips), self._started)]
+        return [Arrival(Pose(rotations[:_ROOT].astype(np.float32), hips), self._started, lost=lost)]
 
 
 def encode(pose: Pose, seconds: float) -> list[bytes]:
