@@ -13,7 +13,7 @@ from scenes.player.casting import Cast, cast_takes
 from scenes.player.framing import shot_of
 from scenes.player.performer import Performer, place_performers
 from scenes.player.readout import AMBER, name_tag, readout
-from scenes.player.settings import PlayerSettings
+from scenes.player.settings import MAX_TAKES, PlayerSettings
 from viewer.errors import UserError
 from viewer.motion import quaternions as quat
 from viewer.motion.clip import Clip
@@ -169,8 +169,10 @@ class Player(Scene[PlayerSettings]):
                 return replace(settings, names=not settings.names)
             case KeyPress("V"):
                 return replace(settings, clean=not settings.clean)
-            case Recorded(files, starts):  # they take the place of earlier takes, whose files stay
-                return replace(settings.with_files("motion", files), offset=starts)
+            case Recorded(files, starts):  # they take the place of earlier recordings, whose files stay
+                others = [file for file in settings.motion if file.parent != files[0].parent][: MAX_TAKES - len(files)]
+                offsets = (*(settings.item("offset", settings.motion.index(file)) for file in others), *starts)
+                return replace(settings.with_files("motion", (*others, *files)), offset=offsets, take=len(offsets))
             case KeyPress("X"):
                 return replace(settings, take=(index + 1) % len(self.casts) + 1)
         return settings

@@ -116,7 +116,7 @@ def test_a_bad_packet_is_counted_and_dropped(protocol, packet, cause):
 
 @pytest.mark.parametrize("seed", range(6))
 @pytest.mark.parametrize("protocol", ["mocopi", "vmc"])
-def test_fuzzed_packets_give_a_sound_pose_or_are_dropped(protocol, seed):
+def test_fuzzed_packets_give_a_sound_pose_or_are_dropped(protocol, seed, warnings):
     random, reception = np.random.default_rng(seed), Reception(protocol)
     good = [mocopi_frame(3), mocopi_skeleton(0.8)] if protocol == "mocopi" else vmc.encode(standing_at(0), 0)
     arrivals = []

@@ -1,10 +1,10 @@
 """One song's sound as a function of card time."""
 
+import math
 from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from viewer.music.sound import FULL_SCALE, RATE
 from viewer.playback.course import Course, wrapped
@@ -23,11 +23,9 @@ class Fade:
     before: float = 1.0  # gains
     after: float = 1.0
 
-    def share(self, card_time: ArrayLike) -> np.ndarray:
-        return np.clip((np.asarray(card_time) - self.start) / self.seconds, 0, 1)
-
     def gain(self, card_time: float) -> float:
-        return float(np.sqrt(self.before**2 + (self.after**2 - self.before**2) * self.share(card_time)))
+        share = min(max((card_time - self.start) / self.seconds, 0), 1)
+        return math.sqrt(self.before**2 * (1 - share) + self.after**2 * share)
 
 
 class _Passage:
@@ -97,8 +95,9 @@ class Voice:
             stop = min(end, self._waiting[0].first_frame) if self._waiting else end
             pieces.append(self._render_current(frame, stop - frame))
             frame = stop
-        gains = np.linspace(self._last_volume, self.volume * self.fade.gain(end / RATE), count, dtype=np.float32)
+        gains = np.linspace(self._last_volume, self.volume, count, dtype=np.float32)
         self._last_volume = float(gains[-1])
+        gains *= np.linspace(self.fade.gain(first / RATE), self.fade.gain(end / RATE), count, dtype=np.float32)
         return np.concatenate(pieces) * gains[:, None]
 
     def _render_current(self, first: int, count: int) -> np.ndarray:
