@@ -15,10 +15,12 @@ from viewer.app.kiosk.hours import Hours
 from viewer.app.opening import with_files
 from viewer.app.setup import Setup, read_setup, setup_from_table, setup_to_table
 from viewer.errors import UserError, file_error
+from viewer.motion.library import find_takes
 from viewer.music.song import AUDIO_SUFFIXES
 from viewer.render.quality import QualityName
 from viewer.scene.live import without_streams
 from viewer.scene.protocol import SceneType
+from viewer.scene.settings import FOLDER
 from viewer.storage.documents import MAX_BYTES, DocumentFormat, from_table, to_table
 from viewer.storage.files import check_readable, read_text, written_whole
 
@@ -144,10 +146,11 @@ def missing_files(bill: Bill) -> Iterator[str]:
             settings = bill.setup_of(item, 0).settings
             for name, setting in settings.describe().items():
                 key, value = f"{'setup' if item.setup else 'settings'}.{name}", getattr(settings, name)
-                if setting.kind is Path and not (item.music and setting.name in ("music", "beats")):
+                if FOLDER in setting.option.suffixes and value:
+                    find_takes(value)
+                elif setting.kind is Path and not (item.music and name in ("music", "beats")):
                     for file in value if setting.many else filter(None, [value]):
-                        if not os.path.isdir(file):  # noqa: PTH112, since Path's may raise
-                            check_readable(file)
+                        check_readable(file)
         except UserError as error:
             yield f"item {number}, {key}: {error}"
 
