@@ -8,10 +8,9 @@ from scenes.dancer.dance import DEFAULT_ACCENT
 from scenes.dancer.pins import Step
 from scenes.dancer.troupe import MAX_DANCERS, Formation
 from viewer.errors import UserError
-from viewer.motion.formats.source import FPS_RANGE
 from viewer.music.sound import MAX_SECONDS
 from viewer.scene.live import SendingSettings
-from viewer.scene.settings import FOLDER, Auto, option
+from viewer.scene.settings import FOLDER, FRAME_RATE, Auto, option
 
 MAX_REROLLS, MAX_PINS = 500, 10_000
 
@@ -30,10 +29,7 @@ class DancerSettings(SendingSettings):
     motion_fps: float | Auto = option(
         "auto",
         "the frame rate of the library's takes, if their files are wrong",
-        label="Frame rate",
-        limits=FPS_RANGE,
-        unit="fps",
-        step=0.25,
+        **FRAME_RATE,
         rebuilds=True,
         belongs_to="library",
     )

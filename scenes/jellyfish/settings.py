@@ -7,11 +7,10 @@ from typing import Any, Literal
 from scenes.jellyfish.strokes import parse
 from viewer.errors import UserError
 from viewer.motion.conventions import UpAxis
-from viewer.motion.formats.source import FPS_RANGE
 from viewer.motion.take import MOTION_SUFFIXES
 from viewer.music.sound import MAX_SECONDS
 from viewer.scene.live import LiveSettings
-from viewer.scene.settings import Auto, option
+from viewer.scene.settings import FRAME_RATE, Auto, option
 
 MAX_BUBBLES, MAX_SCHOOL, MAX_PERFORMED = 100_000, 16, 24
 MAX_PERFORMED_LETTERS = 1_500_000  # which a setup has room for; about two hours in all
@@ -36,14 +35,7 @@ class JellyfishSettings(LiveSettings):
     fit: bool = _of_take(False, "stretch the take to end with the song", label="Fit to song")
     repeat: bool = _of_take(False, "play the take to and fro until the song ends")
     smoothing: float = _of_take(0.12, "evens out the tracks over this long", limits=(0, 1), unit="s")
-    motion_fps: float | Auto = _of_take(
-        "auto",
-        "the take's frame rate, if its file is wrong",
-        label="Frame rate",
-        limits=FPS_RANGE,
-        unit="fps",
-        step=0.25,
-    )
+    motion_fps: float | Auto = _of_take("auto", "the take's frame rate, if its file is wrong", **FRAME_RATE)
     up: UpAxis = _of_take("auto", "the take's up axis", label="Up axis")
 
     school: int = option(7, "how many jellyfish dance the ballet", limits=(1, MAX_SCHOOL), rebuilds=True)

@@ -8,12 +8,11 @@ from PIL import ImageColor
 
 from viewer.errors import UserError, quoted
 from viewer.motion.conventions import UnitName, UpAxis
-from viewer.motion.formats.source import FPS_RANGE
 from viewer.motion.take import MOTION_SUFFIXES, Take
 from viewer.music.sound import MAX_SECONDS
 from viewer.scene.frame import Ink
 from viewer.scene.live import LiveSettings, SendingSettings
-from viewer.scene.settings import Auto, option
+from viewer.scene.settings import FRAME_RATE, Auto, option
 from viewer.scene.timing import Timing
 
 MAX_TAKES = 16
@@ -39,13 +38,7 @@ class PlayerSettings(SendingSettings, LiveSettings):
     fit: tuple[bool, ...] = _per_take(False, "stretch the take to end with the song", label="Fit to song")
     ground: tuple[bool, ...] = _per_take(False, "raise or lower the whole take onto the floor, in the picture only")
     motion_fps: tuple[float | Auto, ...] = _per_take(
-        "auto",
-        "the take's frame rate, if its file is wrong",
-        label="Frame rate",
-        limits=FPS_RANGE,
-        unit="fps",
-        step=0.25,
-        rebuilds=True,
+        "auto", "the take's frame rate, if its file is wrong", **FRAME_RATE, rebuilds=True
     )
     units: tuple[UnitName, ...] = _per_take("auto", "the take's unit of length", rebuilds=True)
     up: tuple[UpAxis, ...] = _per_take("auto", "the take's up axis", label="Up axis", rebuilds=True)

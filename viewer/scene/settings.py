@@ -6,11 +6,15 @@ from pathlib import Path
 from typing import Any, Literal, Self, get_args, get_origin, get_type_hints
 
 from viewer.errors import UserError
+from viewer.motion.formats.source import FPS_RANGE
 from viewer.music.beats import BEATS_SUFFIXES
 from viewer.music.song import AUDIO_SUFFIXES
 
 FOLDER = "/"
 """Among an option's `suffixes`, it stands for a folder."""
+
+FRAME_RATE: dict[str, Any] = {"label": "Frame rate", "limits": FPS_RANGE, "unit": "fps", "step": 0.25}
+"""The details of an option that overrides the rate of takes."""
 
 Auto = Literal["auto"]
 """`float | Auto` is a number that the scene works out unless it is given."""

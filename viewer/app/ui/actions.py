@@ -1,34 +1,20 @@
 """What the keys and buttons do. The help overlay is drawn from the same table."""
 
-import os
-import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
-from viewer.app.commands.output import frame_times, output_kind
-from viewer.app.download import fetch_library
-from viewer.app.kiosk.show import add_to_show
-from viewer.app.opening import openable_suffixes, with_files
 from viewer.app.preferences import OFFSET_RANGE
-from viewer.app.session import Session, shown_as_notice
-from viewer.app.setup import SUFFIX
+from viewer.app.session import Session
 from viewer.app.ui.beat_tools import BeatTools
-from viewer.app.ui.file_dialog import FileDialog
+from viewer.app.ui.file_actions import FileActions
 from viewer.app.ui.view import View
-from viewer.errors import file_error
-from viewer.motion.formats.sensor_log import write_sensor_log
 from viewer.scene.camera import Orbit
-from viewer.scene.panel import Fetch
 from viewer.scene.protocol import KeyPress
-from viewer.scene.settings import Setting
-from viewer.storage.files import written_whole
 
 SPEEDS = (0.25, 0.35, 0.5, 0.65, 0.75, 0.9, 1.0, 1.1, 1.25, 1.5, 2.0)
 JUMP = 5.0  # seconds
-MARKER_FPS = 30
 _SAME_AS = {"=": "+", "?": "H", "F1": "H", "F11": "F", "Ctrl+Shift+Z": "Ctrl+Y"}
 
 
@@ -44,7 +30,7 @@ class Actions:
         self._session, self._view = session, view
         self._stage, self._transport = session.stage, session.transport
         self.beat_tools = BeatTools(session)
-        self._show: Path | None = None  # the one last added to
+        self.files = FileActions(session, view)
         self.shortcuts = {
             "Playback": [
                 Shortcut("Space", "Play or pause", self._transport.toggle),
@@ -78,10 +64,10 @@ class Actions:
                 Shortcut("Ctrl+R", "Record, or stop", session.live.toggle_recording),
             ],
             "Files": [
-                Shortcut("Ctrl+O", "Open", self.open),
-                Shortcut("Ctrl+S", "Save the setup", self.save),
-                Shortcut("Ctrl+Shift+S", "Save it under another name", self.save_as),
-                Shortcut("Ctrl+K", "Add it to a kiosk show", self.add_to_show),
+                Shortcut("Ctrl+O", "Open", self.files.open),
+                Shortcut("Ctrl+S", "Save the setup", self.files.save),
+                Shortcut("Ctrl+Shift+S", "Save it under another name", self.files.save_as),
+                Shortcut("Ctrl+K", "Add it to a kiosk show", self.files.add_to_show),
                 Shortcut("Ctrl+Z Ctrl+Y", "Undo or redo", self._stage.retrace),
                 Shortcut("Ctrl+Q", "Quit", lambda: self._toggle("closing")),
             ],
@@ -147,90 +133,6 @@ class Actions:
 
     def reset_camera(self) -> None:
         self._stage.camera = Orbit()
-
-    def open(self) -> None:
-        suffixes = openable_suffixes(self._session.scenes)
-        self._view.dialog = FileDialog(
-            "Open takes, a song or a setup", self._folder(), suffixes, self._session.open_files
-        )
-
-    def choose_files(self, setting: Setting) -> None:
-        """Adds to a setting that holds several files, or replaces one that holds one."""
-
-        def chosen(files: list[Path]) -> None:
-            if setup := self._stage.setup:
-                kept = getattr(setup.settings, setting.name) if setting.many else ()
-                self.set_files(setting, [*kept, *files])
-                self._session.preferences = self._session.preferences.with_recent(files)
-
-        folder = self._folder(setting.option.suffixes)
-        self._view.dialog = FileDialog(f"Choose {setting.name}", folder, setting.option.suffixes, chosen)
-
-    def fetch(self, request: Fetch) -> None:
-        self._stage.run(fetch_library, request.library, None, then=lambda _: self._stage.edit(request.result))
-
-    def set_files(self, setting: Setting, files: list[Path]) -> None:
-        if setup := self._stage.setup:
-            self._stage.edit(with_files(setup, setting, files).settings)
-
-    def save(self) -> None:
-        if self._session.setup_file is None:
-            self.save_as()
-        else:
-            with shown_as_notice():
-                self._session.save_setup(self._session.setup_file)
-
-    def save_as(self) -> None:
-        if setup := self._stage.setup:
-            name = next((file.stem for file in setup.files()[::-1] if file.stem.isprintable()), setup.scene.name)
-            self._view.dialog = FileDialog(
-                "Save the setup",
-                self._folder(),
-                (SUFFIX,),
-                lambda files: self._session.save_setup(files[0]),
-                name + SUFFIX,
-            )
-
-    def add_to_show(self) -> None:
-        def add(files: list[Path]) -> None:
-            if setup := self._stage.setup:
-                count, self._show = add_to_show(files[0], setup, self._session.scenes), files[0]
-                self._session.notices.tell(f"Added to {files[0].name} as item {count}", seconds=4)
-
-        show = self._show or self._folder() / "show.toml"
-        self._view.dialog = FileDialog("Add to show", show.parent, (SUFFIX,), add, show.name, adds=True)
-
-    def save_recording(self) -> None:
-        takes = self._session.live.recorder.latest
-
-        def save(files: list[Path]) -> None:
-            for number, take in enumerate(takes, 1):
-                target = files[0].with_stem(files[0].stem + f" {number}" * (number > 1))
-                if number > 1 and target.exists():
-                    raise file_error(target, "this file exists. Choose another name.")
-                with written_whole(target) as draft:
-                    shutil.copyfile(take, draft)
-            self._session.notices.tell(f"Saved {files[0].name}")
-
-        self._view.dialog = FileDialog("Save the take", self._folder((".bvh",)), (".bvh",), save, takes[0].name)
-
-    def save_markers(self) -> None:
-        def save(files: list[Path]) -> None:
-            if (scene := self._stage.scene) and (setup := self._stage.setup):
-                output_kind(files[0], (".csv",), setup)
-                markers = scene.markers(frame_times(0, scene.duration, MARKER_FPS), MARKER_FPS)
-                self._stage.run(write_sensor_log, files[0], markers, then=lambda _: saved(files))
-
-        def saved(files: list[Path]) -> None:
-            self._session.preferences = self._session.preferences.with_recent(files)
-            self._session.notices.tell(f"Saved {files[0].name}")
-
-        self._view.dialog = FileDialog("Save the take", self._folder((".csv",)), (".csv",), save, "take.csv")
-
-    def _folder(self, suffixes: tuple[str, ...] = ()) -> Path:
-        """Where the latest file of that kind was, or else the latest of any kind."""
-        files = sorted(map(Path, self._session.preferences.recent), key=lambda file: file.suffix not in suffixes)
-        return next((file.parent for file in files if os.access(file.parent, os.R_OK)), Path.cwd())
 
     def _toggle(self, flag: str) -> None:
         setattr(self._view, flag, not getattr(self._view, flag))

@@ -75,9 +75,9 @@ class Controls:
         labels = {**offered, **({file: file.name} if file and file not in offered else {}), ...: "Choose another..."}
         chosen, choice = menu(setting.name, file, labels)
         if chosen and choice is ...:
-            self._actions.choose_files(setting)
+            self._actions.files.choose_files(setting)
         elif chosen:
-            self._actions.set_files(setting, [choice] if choice else [])
+            self._actions.files.set_files(setting, [choice] if choice else [])
 
     def _files(self, setting: Setting, files: list[Path], hint: str) -> None:
         imgui.push_id(setting.name)
@@ -86,16 +86,16 @@ class Controls:
             imgui.push_id(index)
             row("" if index else setting.label, hint)
             if imgui.button(literal(file.name), ImVec2(-32, 0)) and not setting.many:
-                self._actions.choose_files(setting)
+                self._actions.files.choose_files(setting)
             tooltip(str(file))
             imgui.same_line(0, 2)
             if icon_button(icons.ICON_FA_XMARK, "Remove"):
-                self._actions.set_files(setting, files[:index] + files[index + 1 :])
+                self._actions.files.set_files(setting, files[:index] + files[index + 1 :])
             imgui.pop_id()
         if setting.many or not files:
             row("" if files else setting.label, hint)
             if imgui.button("Add another..." if files else "Choose...", ImVec2(-1, 0)):
-                self._actions.choose_files(setting)
+                self._actions.files.choose_files(setting)
         imgui.pop_style_var()
         imgui.pop_id()
 

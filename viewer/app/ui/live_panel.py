@@ -42,7 +42,7 @@ def draw_live(session: Session, controls: Controls, actions: Actions, settings: 
         if desk.recorder.latest:
             row("")
             if imgui.button("Save the take as...", ImVec2(-1, 0)):
-                actions.save_recording()
+                actions.files.save_recording()
 
 
 def draw_recording(area: Area, desk: LiveDesk) -> None:

@@ -86,7 +86,7 @@ class Picker:
     def _draw_files(self) -> None:
         heading("Your files")
         if imgui.button(f"{icons.ICON_FA_FOLDER_OPEN}   Open...", ImVec2(120, 32)):
-            self._actions.open()
+            self._actions.files.open()
         if self._has_last_setup:
             imgui.same_line()
             if imgui.button(f"{icons.ICON_FA_CLOCK_ROTATE_LEFT}   Last setup", ImVec2(130, 32)):

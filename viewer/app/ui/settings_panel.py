@@ -61,13 +61,13 @@ class SettingsPanel:
                     self._session.stage.edit(result)
             case Fetch(label):
                 if imgui.button(label, ImVec2(-1, 0)):
-                    self._actions.fetch(item)
+                    self._actions.files.fetch(item)
             case Ticks():
                 self._controls.draw_ticks(item, scene.settings)
             case SaveMarkers(label):
                 row("")
                 if imgui.button(label, ImVec2(-1, 0)):
-                    self._actions.save_markers()
+                    self._actions.files.save_markers()
             case Note(words):
                 note(words)
             case LiveControls():
