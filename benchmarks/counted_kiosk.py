@@ -1,11 +1,10 @@
-"""`beatstage ARGUMENTS...`, with the number of living OpenGL objects noted each second in BEATSTAGE_HOME/gl.
+"""`beatstage ARGUMENTS...`, noting in BEATSTAGE_HOME/gl how many OpenGL objects outlive each scene.
 
 A spawned process imports its parent's main module, so the counting reaches the process that draws.
 """
 
 import os
 import sys
-import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -13,34 +12,31 @@ from typing import Any
 
 import moderngl
 
+from viewer.render.renderer import Renderer
+
 MAKERS = "buffer texture depth_texture renderbuffer depth_renderbuffer framebuffer program _vertex_array sampler"
 living: list[Any] = []
-lock = threading.Lock()
+release_meshes = Renderer.release_meshes
 
 
 def counted(make: Callable[..., Any]) -> Callable[..., Any]:
     def make_and_count(*arguments: Any, **options: Any) -> Any:
-        made = make(*arguments, **options)
-        with lock:
-            living.append(made)
+        living.append(made := make(*arguments, **options))
         return made
 
     return make_and_count
 
 
-def report() -> None:
-    while True:
-        time.sleep(1)
-        with lock:
-            living[:] = [each for each in living if not isinstance(each.mglo, moderngl.InvalidObject)]
-        if living:
-            with Path(os.environ["BEATSTAGE_HOME"], "gl").open("a") as file:
-                print(time.time(), len(living), file=file)
+def release_and_count(renderer: Renderer) -> None:
+    release_meshes(renderer)
+    living[:] = [each for each in living if not isinstance(each.mglo, moderngl.InvalidObject)]
+    with Path(os.environ["BEATSTAGE_HOME"], "gl").open("a") as file:
+        print(time.time(), len(living), file=file)
 
 
 for name in MAKERS.split():
     setattr(moderngl.Context, name, counted(getattr(moderngl.Context, name)))
-threading.Thread(target=report, daemon=True).start()
+Renderer.release_meshes = release_and_count
 
 if __name__ == "__main__":
     from main import main

@@ -78,9 +78,9 @@ def main(seconds: float, folder: Path, desktop: Desktop) -> None:
 
     objects = (np.loadtxt(folder / "gl") - (start, 0)) / (seconds, 1)
     memory, memory_after = early_and_late(np.array(samples)[:, [0, 1]], np.mean)
-    # Counts rise and fall with each scene and each worker, and a leak lifts the level to which they fall.
+    # Handles rise and fall with each song and each worker, and a leak lifts the level to which they fall.
     handles, handles_after = early_and_late(np.array(samples)[:, [0, 2]], np.min)
-    gl, gl_after = early_and_late(objects, np.min)
+    gl, gl_after = early_and_late(objects, np.median)
     report.add("Scene changes", log.read_text().count("Playing item"), "", least=200 * seconds / 1800)
     report.add("Restarts", log.read_text().count("Restarting"), "", most=1)
     report.add("Turns skipped for the deleted song", log.read_text().count("doomed.wav: No such"), "", least=1)

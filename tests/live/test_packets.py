@@ -35,7 +35,7 @@ def bone(name, *numbers):
 
 def heard(reception, packets, now=0.0, source=HERE):
     news = [each for packet in packets for each in reception.feed(packet, source, now)]
-    return [arrival for _, arrival in news + reception.flush(now + vmc.QUIET)]
+    return [arrival for _, arrival in news + reception.flush(now + vmc.OVERDUE)]
 
 
 def test_an_independent_sender_moves_the_figure_with_left_and_right_correct():
@@ -70,6 +70,16 @@ def test_every_pose_that_is_sent_comes_back_within_a_millimetre_at_once():
         news = [each for packet in vmc.encode(sent, 0) for each in reception.feed(packet, HERE, frame / 60)]
         ((_, arrival),) = news or reception.flush(vmc.QUIET)  # only the first has to wait
         assert np.abs(positions_of(arrival.pose) - positions_of(sent)).max() < 1e-5
+
+
+def test_a_pause_within_a_pose_does_not_tear_it_and_a_lost_packet_spoils_only_its_own():
+    reception, arrivals = Reception("vmc"), []
+    for frame in range(8):
+        for index, packet in enumerate(vmc.encode(standing_at(frame), 0)):
+            now = frame / 30 + 0.02 * (frame == 3 and index > 1)
+            news = reception.flush(now) + (reception.feed(packet, HERE, now) if (frame, index) != (5, 0) else [])
+            arrivals += [arrival for _, arrival in news]
+    assert [(each.pose.hips[0], bool(each.lost)) for each in arrivals] == [(it - (it == 5), it == 5) for it in range(8)]
 
 
 def test_vmc_takes_loose_messages_extra_arguments_and_unknown_ones():

@@ -1,10 +1,14 @@
+import weakref
+
 import numpy as np
 import pytest
 
 from tests.support.cards import Rig, as_samples
 from tests.support.files import clicks, onsets
 from viewer.music.sound import RATE
+from viewer.playback.course import Course
 from viewer.playback.transport import GRAIN
+from viewer.playback.voice import NO_SAMPLES, Voice
 
 TONE = as_samples(0.5 * np.sin(np.arange(10 * RATE) * 2 * np.pi * 437 / RATE))
 RAMP = as_samples(np.arange(10 * RATE) / (10 * RATE))  # each sample tells its own song time
@@ -142,3 +146,13 @@ def test_volume_changes_without_a_step():
     rig.run(0.3)
     assert rig.sound[-1] == pytest.approx(0.1, abs=1e-3)
     assert np.abs(np.diff(rig.sound[RATE // 10 :])).max() < 0.001
+
+
+def test_a_song_that_is_over_is_let_go_at_once():
+    voice, samples = Voice(), as_samples(np.zeros(999))
+    held = weakref.ref(samples)
+    for index in range(3):
+        voice.cue(samples, Course(0, 0, 0.5))
+        voice.render(512 * index, 512)
+        samples = NO_SAMPLES
+    assert held() is None

@@ -15,6 +15,7 @@ FOLLOWING = 0.1  # the share of its lateness by which each pose moves the sender
 COASTING = 0.06  # seconds for which motion runs on past the last pose
 LOST = 0.4  # seconds of silence
 RESTING, RESUMING = 1.0, 0.35  # seconds to ease to rest, and back
+CLUMP, CLOSEST = 4, 0.8  # poses that are spread out again, to that many frames apart
 KEPT = 120  # poses
 
 
@@ -54,6 +55,8 @@ class JitterBuffer:
         place, pose = bisect_left(self._stamps, stamp), self._mended(arrival, stamp)
         self._stamps.insert(place, stamp)
         self._poses.insert(place, pose)
+        for index in range(place, max(place - CLUMP, 0), -1):  # those that came in a clump were late
+            self._stamps[index - 1] = min(self._stamps[index - 1], self._stamps[index] - CLOSEST * self._period)
         del self._stamps[:-KEPT], self._poses[:-KEPT]
         self._counts.append((number, now))
         self._measure_period(is_numbered=arrival.number is not None)

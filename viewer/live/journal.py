@@ -22,6 +22,7 @@ SYNC_EVERY = 0.5  # seconds of the song between writes through to the disk, agai
 FREE_FPS, MOST_FPS = 60.0, 120.0  # of a take whose sender keeps no steady rate, and of any
 STEADY = 0.4  # the length of the mean phasor from which a sender counts as keeping a rate
 EARLY = 0.3  # frames before the usual moment at which a pose may come
+CLUMP = 8  # poses that may come at once, after a stall
 BINS = 500  # a second
 
 
@@ -80,9 +81,10 @@ def _framing(times: np.ndarray) -> tuple[float, float, np.ndarray]:
     fps, rhythm = _steadiest_rate(since)
     if abs(rhythm) < STEADY or fps > 1.01 * MOST_FPS:
         return float(times[0]), FREE_FPS, since * FREE_FPS
-    phase, order = np.angle(rhythm) / (2 * np.pi), np.arange(len(times))
+    phase = np.angle(rhythm) / (2 * np.pi)
     frames = np.floor(since * fps - phase + EARLY)
-    frames = np.minimum.accumulate((frames - order)[::-1])[::-1] + order  # those that came in a clump were late
+    for _ in range(CLUMP):  # of two in one frame, the first was late
+        frames[:-1] = np.minimum(frames[:-1], frames[1:] - 1)
     return float(times[0] + (frames[0] + phase) / fps), fps, frames - frames[0]
 
 

@@ -13,7 +13,11 @@ from viewer.motion import quaternions as quat
 from viewer.motion.humanoid import HUMANOID
 
 ROOT_ADDRESS, BONE_ADDRESS = "/VMC/Ext/Root/Pos", "/VMC/Ext/Bone/Pos"
-QUIET = 0.012  # seconds with no message, after which a pose is taken as complete
+# Seconds with no message:
+PAUSE = 0.003  # after which a bone out of order starts a new pose
+QUIET = 0.012  # after which a sender's first pose is complete
+OVERDUE = 0.03  # after which the bones that a later one lacks are lost
+
 FORGET = 1.0  # seconds after which a bone is no longer waited for
 JUST_NOW = 0.06  # seconds; a bone that came within this, and not again, was lost on the way
 MESSAGES_A_BUNDLE = 16  # so that one fits in a network's packet
@@ -29,34 +33,44 @@ _ROOT = len(HUMANOID)  # its row, after the bones'
 
 
 class VmcDecoder:
-    """One sender's messages. Nothing marks the end of a pose: it is whole when its usual bones have all come."""
+    """One sender's messages. Nothing marks the end of a pose.
+
+    It is whole when its usual bones have all come, and cut short when they start again or stay away.
+    """
 
     def __init__(self) -> None:
         self.deadline = math.inf  # at which `flush` is due
         self._rows = np.zeros((_ROOT + 1, 7))
         self._rows[:, 3:] = [*AT_EASE.rotations, quat.IDENTITY]
-        self._pending: set[int] = set()
-        self._started = 0.0
+        self._pending: list[int] = []
+        self._started = self._heard = 0.0
         self._seen: dict[int, float] = {}  # when each row last came, in an earlier pose
+        self._ranks: dict[int, int] = {}  # in the sender's order
 
     def feed(self, packet: bytes, now: float) -> list[Arrival]:
         rows, values = _transforms(packet)
-        arrivals = []
+        if not rows:
+            return []
+        ranks = [self._ranks.get(row, math.nan) for row in (*self._pending[-1:], rows[0])]
+        arrivals = self.flush() if ranks[-1] < ranks[0] and now > self._heard + PAUSE else []
         for row, own in zip(rows, values, strict=True):
             if row in self._pending:
                 arrivals += self.flush()
             self._started = self._started if self._pending else now
-            self._pending.add(row)
-            self._rows[row], self.deadline = own, now + QUIET
+            self._pending.append(row)
+            self._rows[row] = own
         expected = {row for row, time in self._seen.items() if time > now - FORGET}
-        return arrivals + (self.flush() if expected and expected <= self._pending else [])
+        self._heard, self.deadline = now, now + (OVERDUE if expected else QUIET)
+        return arrivals + (self.flush() if expected and expected.issubset(self._pending) else [])
 
     def flush(self) -> list[Arrival]:
-        pending, self._pending, self.deadline = self._pending, set(), math.inf
+        pending, self._pending, self.deadline = self._pending, [], math.inf
         if not pending:
             return []
+        if len(pending) > len(self._ranks):
+            self._ranks = {row: rank for rank, row in enumerate(pending)}
         recent = {row for row, time in self._seen.items() if time > self._started - JUST_NOW}
-        lost = tuple(recent - pending - {_ROOT})
+        lost = tuple(recent - {*pending, _ROOT})
         self._seen |= dict.fromkeys(pending, self._started)
         rotations, (hips, *_, root) = quat.normalise(self._rows[:, 3:]), self._rows[:, :3]
         hips = root + quat.rotate(rotations[_ROOT], hips if hips.any() else AT_EASE.hips)

@@ -29,24 +29,32 @@ class Fade:
 
 
 class _Passage:
-    """The sound along one course."""
+    """The sound along one course. It is in no cycle of references, so its song's file closes as soon as it is over."""
 
     def __init__(self, samples: np.ndarray, course: Course) -> None:
         self.first_frame = round(course.start * RATE)
-        self._samples, self._course = samples, course
-        self._stretcher = Stretcher(self._read, self._source_frame)
+        self._speed, self._source = course.speed if len(samples) else 0, _Source(samples, course)
+        self._stretcher = Stretcher(self._source.read, self._source.frame_at)
 
     def render(self, first: int, count: int) -> np.ndarray:
-        if self._course.speed == 0 or not len(self._samples):
+        if self._speed == 0:
             return np.zeros((count, 2), np.float32)
-        if self._course.speed == 1:
-            return self._read(self._source_frame(first), count)
+        if self._speed == 1:
+            return self._source.read(self._source.frame_at(first), count)
         return self._stretcher.render(first, count)
 
-    def _source_frame(self, card_frame: int) -> int:
-        return round(self._course.position * RATE + (card_frame - self.first_frame) * self._course.speed)
 
-    def _read(self, first: int, count: int) -> np.ndarray:
+class _Source:
+    """A song's samples, looped and ended as a course says."""
+
+    def __init__(self, samples: np.ndarray, course: Course) -> None:
+        self._samples, self._course = samples, course
+
+    def frame_at(self, card_frame: int) -> int:
+        since = card_frame - round(self._course.start * RATE)
+        return round(self._course.position * RATE + since * self._course.speed)
+
+    def read(self, first: int, count: int) -> np.ndarray:
         frames = np.arange(first, first + count)
         if self._course.loop is None:
             return self._at(frames) * _ramp(self._course.end * RATE - frames)
