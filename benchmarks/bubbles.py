@@ -47,9 +47,9 @@ if __name__ == "__main__":
         report.add("  Neighbours of each", float(bubbles.neighbours(state)[:, 0].mean()), "")
 
     replay = Replay(Bubbles(scene.settings.bubbles, np.resize(leaders, (HOUR * Bubbles.rate, *leaders.shape[1:]))), 0)
-    waits = []
-    while not waits or replay.at(HOUR, promptly=True).lag:
-        waits.append(milliseconds(partial(replay.at, HOUR, promptly=True)))
+    waits, lags = [], []
+    while not lags or lags[-1]:
+        waits.append(milliseconds(lambda: lags.append(replay.at(HOUR, promptly=True).lag)))
     report.add("Longest wait of a frame, in a seek over an hour", max(waits), "ms", most=100)
     report.add("Checkpoints after that hour", replay.held_bytes / MEGABYTE, "MB", most=256)
     seeks = [milliseconds(partial(replay.at, time)) for time in np.random.default_rng(0).uniform(HOUR - 60, HOUR, 200)]

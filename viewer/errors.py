@@ -24,3 +24,8 @@ def quoted(text: str) -> str:
 def one_line(message: str) -> str:
     """Spells out line breaks and terminal escapes, which file and joint names may hold."""
     return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in message)
+
+
+def check_range(name: str, value: float, low: float, high: float) -> None:
+    if not low <= value <= high:
+        raise UserError(f"{name} cannot be {value}. Give a value from {low:g} to {high:g}.")

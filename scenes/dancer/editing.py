@@ -24,7 +24,7 @@ def rerolled(settings: DancerSettings, dance: Dance, phrase: int) -> DancerSetti
 
 def reseeded(settings: DancerSettings) -> DancerSettings:
     """Another dance, but for what is pinned."""
-    return replace(settings, seed=(settings.seed + 1) % 1_000_000_000, rerolls=())
+    return replace(settings.reseeded(), rerolls=())
 
 
 def _unpinned(settings: DancerSettings, dance: Dance, phrase: int) -> DancerSettings:

@@ -151,11 +151,8 @@ class Dancer(Scene[DancerSettings]):
             }
         return self._panels[phrase]
 
-    def lanes(self) -> list[Lane]:
-        return self._lanes
-
     @cached_property
-    def _lanes(self) -> list[Lane]:
+    def timeline_lanes(self) -> list[Lane]:
         return inspector.lanes(self.settings, self.dance)
 
     def _three_ways(self, time: float) -> Clip:

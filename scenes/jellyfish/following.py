@@ -32,7 +32,6 @@ class Following:
         self.count = bubbles
         self._hearing, self._pulses = hearing, dict[int, Pulses]()
         self._bubbles = Bubbles(bubbles, np.zeros((1, 0, 8), np.float32))
-        self.sizes = self._bubbles.sizes
         self._before = self._after = self._bubbles.initial(seed)
         self._path: deque[np.ndarray] = deque(maxlen=KEPT)
         self._tick, self._last = 0, (-math.inf, np.zeros((0, 3)))

@@ -21,7 +21,7 @@ def sections(settings: JellyfishSettings, tank: Tank, school: list[Swimmer]) -> 
     if tank.take:
         motion += _take_items(tank.take, tank.swimmers)
     elif not (settings.perform or settings.performed):
-        motion += [Control("school"), Button("Another ballet", replace(settings, seed=(settings.seed + 1) % 10**9))]
+        motion += [Control("school"), Button("Another ballet", settings.reseeded())]
 
     performing: list[PanelItem] = [Control("perform")]
     if settings.perform:
@@ -59,12 +59,11 @@ def lanes(settings: JellyfishSettings, tank: Tank, school: list[Swimmer]) -> lis
 
 
 def _take_items(take: TakeFacts, swimmers: list[Swimmer]) -> list[PanelItem]:
-    timing, frame = take.timing, 1 / take.timing.fps
+    timing = take.timing
     return [
         Ticks("sensors", take.names, tuple(swimmer.name for swimmer in swimmers)),
         Control("offset"),
-        Control("trim_start", limits=(0, max(0, timing.end - frame))),
-        Control("trim_end", limits=(min(timing.start + frame, take.duration), take.duration), automatic=take.duration),
+        *timing.trim_controls(take.duration),
         *(Control(name) for name in ("fit", "repeat", "smoothing", "up")),
         Control("motion_fps", automatic=take.stated_fps),
         Note(f"Read with {take.up.upper()} up." + f" Plays at {timing.rate:.0%} of its speed." * (timing.rate != 1)),

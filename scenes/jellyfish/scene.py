@@ -105,21 +105,15 @@ class Jellyfish(Scene[JellyfishSettings]):
             case KeyPress("V"):
                 return replace(settings, capture=not settings.capture)
             case KeyPress("N") if self._is_ballet:
-                return replace(settings, seed=(settings.seed + 1) % 10**9)
+                return settings.reseeded()
         return settings
 
-    def panel(self, time: float) -> list[Section]:
-        return self._sections
-
-    def lanes(self) -> list[Lane]:
-        return self._lanes
-
     @cached_property
-    def _sections(self) -> list[Section]:
+    def sections(self) -> list[Section]:
         return inspector.sections(self.settings, self.tank, self.school)
 
     @cached_property
-    def _lanes(self) -> list[Lane]:
+    def timeline_lanes(self) -> list[Lane]:
         return inspector.lanes(self.settings, self.tank, self.school)
 
     @cached_property

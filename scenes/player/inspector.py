@@ -25,13 +25,7 @@ def take_sections(settings: PlayerSettings, casts: list[Cast], index: int, timin
     if len(casts) > 1:
         titles = {number: each.take.path.name for number, each in enumerate(casts, 1)}
         files += [Control("take", menu=titles), Control("spacing", limits=(0, 6))]
-    frame = 1 / take.clip.fps
-    edits: list[PanelItem] = [
-        Control("offset", index),
-        Control("trim_start", index, limits=(0, max(0, timing.end - frame))),
-        Control("trim_end", index, limits=(min(timing.start + frame, length), length), automatic=length),
-        Control("fit", index),
-    ]
+    edits: list[PanelItem] = [Control("offset", index), *timing.trim_controls(length, index), Control("fit", index)]
     if timing.rate != 1:
         edits.append(Note(f"Plays at {timing.rate:.0%} of its speed."))
     if timing != Timing(0, 0, length, take.clip.fps):

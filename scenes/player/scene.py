@@ -177,14 +177,8 @@ class Player(Scene[PlayerSettings]):
                 return replace(settings, take=(index + 1) % len(self.casts) + 1)
         return settings
 
-    def panel(self, time: float) -> list[Section]:
-        return self._sections
-
-    def lanes(self) -> list[Lane]:
-        return self._lanes
-
     @cached_property
-    def _sections(self) -> list[Section]:
+    def sections(self) -> list[Section]:
         plot: Plot | None = inspector.joint_plot(*self._picked, self.settings.plot) if self._picked else None
         takes, *rest = inspector.take_sections(self.settings, self.casts, self.selected, self.timing)
         live, stream = inspector.live_sections(self.settings)
@@ -193,7 +187,7 @@ class Player(Scene[PlayerSettings]):
         return [takes, inspector.joint_section(self.casts[self.selected], plot), *rest, live, stream]
 
     @cached_property
-    def _lanes(self) -> list[Lane]:
+    def timeline_lanes(self) -> list[Lane]:
         selected = [each for each in self.performers if each.take_index == self.selected]
         return inspector.take_lanes(selected) if selected else []
 

@@ -55,7 +55,7 @@ class PlayerSettings(SendingSettings, LiveSettings):
 
     clean: bool = option(False, "only the figures, before one colour, for streaming", label="Clean view")
     background: str = option("#00ff00", "that colour, by name or as #rrggbb", metavar="COLOUR")
-    shot: Literal["full", "bust"] = option("full", "what the fixed camera of a live or clean view takes in")
+    shot: Literal["full", "bust"] = option("full", "what the camera of a live or clean view takes in")
 
     def __post_init__(self) -> None:
         super().__post_init__()

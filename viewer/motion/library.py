@@ -47,7 +47,7 @@ class Entry:
             raise file_error(
                 self.path, f"it lasts over {MAX_TAKE_SECONDS // 60} minutes. Check its frame rate, or split it."
             )
-        humanoids = [(actor, bones) for actor, bones in zip(take.actors(), take.bone_maps, strict=True) if bones]
+        humanoids = take.humanoids()
         if not humanoids:
             raise file_error(self.path, "its skeleton is no humanoid's. Take it out of the library.")
         if not (clips := [clip for actor, bones in humanoids for clip in cleaned(retarget(actor, bones))]):

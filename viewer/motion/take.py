@@ -49,6 +49,9 @@ class Take:
         """One for each root of a skeleton. Markers are all one."""
         return self.clip.actors() if self.gaps is None else [self.clip]
 
+    def humanoids(self) -> list[tuple[Clip, BoneMap]]:
+        return [(actor, bones) for actor, bones in zip(self.actors(), self.bone_maps, strict=True) if bones]
+
     def unseen(self, times: np.ndarray) -> np.ndarray:
         """(..., joints): whether the frame nearest to each of `times` has a gap. `clip` bridges them."""
         frames = np.clip(np.rint(times * self.clip.fps), 0, len(self.clip) - 1).astype(int)

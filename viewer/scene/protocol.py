@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -137,10 +138,19 @@ class Scene(ABC, Generic[SettingsT]):
         return self.settings
 
     def panel(self, time: float) -> list[Section]:
+        """The host asks on every frame. A panel that never changes is made once, in `sections`."""
+        return self.sections
+
+    @cached_property
+    def sections(self) -> list[Section]:
         own = [name for name in self.settings_type.describe() if name not in Settings.describe()]
         return [Section(self.title, [Control(name) for name in own])] if own else []
 
     def lanes(self) -> list[Lane]:
+        return self.timeline_lanes
+
+    @cached_property
+    def timeline_lanes(self) -> list[Lane]:
         return []
 
 

@@ -5,10 +5,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Literal, Self, get_args, get_origin, get_type_hints
 
-from viewer.errors import UserError
+from viewer.errors import UserError, check_range
 from viewer.motion.formats.source import FPS_RANGE
 from viewer.music.beats import BEATS_SUFFIXES
 from viewer.music.song import AUDIO_SUFFIXES
+
+SEEDS = 1_000_000_000
 
 FOLDER = "/"
 """Among an option's `suffixes`, it stands for a folder."""
@@ -56,9 +58,7 @@ class Setting:
 
     def check(self, value: Any) -> None:
         if self.option.limits and not isinstance(value, str):
-            low, high = self.option.limits
-            if not low <= value <= high:
-                raise UserError(f"{self.name} cannot be {value}. Give a value from {low:g} to {high:g}.")
+            check_range(self.name, value, *self.option.limits)
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class Settings:
         rebuilds=True,
         belongs_to="music",
     )
-    seed: int = option(0, "picks a variation, in a scene that has any", limits=(0, 999_999_999), rebuilds=True)
+    seed: int = option(0, "picks a variation, in a scene that has any", limits=(0, SEEDS - 1), rebuilds=True)
 
     def __post_init__(self) -> None:
         for name, setting in self.describe().items():
@@ -92,6 +92,9 @@ class Settings:
         """The value that a `per` setting has for one item."""
         values = getattr(self, name) or (self.describe()[name].option.fallback,)
         return values[index if len(values) > 1 else 0]
+
+    def reseeded(self) -> Self:
+        return replace(self, seed=(self.seed + 1) % SEEDS)
 
     def with_item(self, name: str, index: int, value: Any) -> Self:
         count = max(1, len(getattr(self, self.describe()[name].option.per)))

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from viewer.errors import file_error
 from viewer.motion.take import Take
+from viewer.scene.panel import Control
 from viewer.scene.settings import Auto
 
 
@@ -33,6 +34,14 @@ class Timing:
     def finish(self) -> float:
         """The song time at which the take ends."""
         return float(self.song_time(self.end))
+
+    def trim_controls(self, length: float, index: int = 0) -> list[Control]:
+        """They always leave a frame of a take of that `length`."""
+        frame = 1 / self.fps
+        return [
+            Control("trim_start", index, limits=(0, max(0, self.end - frame))),
+            Control("trim_end", index, limits=(min(self.start + frame, length), length), automatic=length),
+        ]
 
     def take_time(self, song_time: ArrayLike) -> np.ndarray:
         """Outside the trim, its first or last frame holds."""

@@ -31,7 +31,7 @@ def run(arguments: Namespace, scenes: Sequence[SceneType]) -> None:
     from viewer.live.pose import Pose
 
     address, take = Address.parse(arguments.to, PORTS["vmc"]), load_take(arguments.file, fps=arguments.motion_fps)
-    humanoids = [(actor, bones) for actor, bones in zip(take.actors(), take.bone_maps, strict=True) if bones]
+    humanoids = take.humanoids()
     if not humanoids:
         raise file_error(take.path, "it holds no humanoid skeleton, which VMC needs. Choose another take.")
     clip = retarget(*humanoids[0])

@@ -9,6 +9,7 @@ from viewer.app.kiosk.show import Bill
 from viewer.app.setup import Setup
 from viewer.music.loudness import levelling_gain
 from viewer.progress import Progress
+from viewer.scene.settings import SEEDS
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +38,7 @@ class Programme:
         item, rounds = self.bill.show.items[index], position // len(self.bill.show.items)
         songs = item.songs()
         song = songs[self._pick(rounds + index, len(songs), 1 + index)] if songs else None
-        return self.bill.setup_of(item, (self.seed + rounds) % 1_000_000_000, song)
+        return self.bill.setup_of(item, (self.seed + rounds) % SEEDS, song)
 
     def prepare(self, position: int, index: int, progress: Progress) -> Act:
         """Runs in a worker process."""

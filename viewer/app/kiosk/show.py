@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,7 +15,7 @@ import tomli_w
 from viewer.app.kiosk.hours import Hours
 from viewer.app.opening import with_files
 from viewer.app.setup import Setup, read_setup, setup_from_table, setup_to_table
-from viewer.errors import UserError, file_error
+from viewer.errors import UserError, check_range, file_error
 from viewer.motion.library import find_takes
 from viewer.music.song import AUDIO_SUFFIXES
 from viewer.render.quality import QualityName
@@ -27,11 +28,6 @@ from viewer.storage.files import check_readable, read_text, written_whole
 FORMAT = DocumentFormat("show", 1)
 MAX_ITEMS, MAX_CAPTION = 500, 200
 DURATIONS = (1, 86_400)  # seconds
-
-
-def _check_range(name: str, value: float, low: float, high: float) -> None:
-    if not low <= value <= high:
-        raise UserError(f"{name} cannot be {value:g}. Give a value from {low:g} to {high:g}.")
 
 
 @dataclass(frozen=True)
@@ -49,7 +45,7 @@ class Item:
         if bool(self.scene) == bool(self.setup) or (self.setup and (self.settings or self.camera or self.beats)):
             raise UserError("give either scene, with its settings, or setup.")
         if self.duration is not None:
-            _check_range("duration", self.duration, *DURATIONS)
+            check_range("duration", self.duration, *DURATIONS)
         if len(self.caption) > MAX_CAPTION:
             raise UserError(f"caption is over {MAX_CAPTION} letters long. Shorten it.")
 
@@ -79,15 +75,18 @@ class Show:
 
     def __post_init__(self) -> None:
         for name, limits in {"crossfade": (0, 20), "idle": (2, 3600), "monitor": (0, 64)}.items():
-            _check_range(name, getattr(self, name), *limits)
+            check_range(name, getattr(self, name), *limits)
         if self.pin != "" and not (str(self.pin).isascii() and str(self.pin).isdigit() and len(str(self.pin)) <= 12):
             raise UserError('pin must be up to 12 digits. Write pin = "1234".')
         with _about("hours"):
             self.is_open(datetime.now())
 
     def is_open(self, moment: datetime) -> bool:
-        spans = [Hours.parse(text) for text in self.hours]
-        return not spans or any(span.include(moment) for span in spans)
+        return not self.hours or any(span.include(moment) for span in self._spans)
+
+    @cached_property
+    def _spans(self) -> list[Hours]:
+        return [Hours.parse(text) for text in self.hours]
 
 
 @dataclass(frozen=True)

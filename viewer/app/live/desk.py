@@ -18,7 +18,7 @@ from viewer.live.pose import AT_EASE, Pose
 from viewer.motion.clip import Clip
 from viewer.motion.retarget import humanoid_clip
 from viewer.playback.process import AudioProcess
-from viewer.scene.live import LiveSettings, SendingSettings
+from viewer.scene.live import Host, LiveSettings, SendingSettings
 from viewer.scene.protocol import Present, Scene
 
 log = logging.getLogger(__name__)
@@ -39,7 +39,7 @@ class LiveDesk:
         self.recorder = Recorder(stage, audio, notices)
         self.listener: Listener | None = None
         self.problem = ""  # with listening
-        self.hosts = own_hosts()
+        self.hosts: tuple[Host, ...] = ()  # this computer's, as of when listening began
         self._stage, self._notices = stage, notices
         self._performers: dict[int, _Performer] = {}
         self._wanted: tuple | None = None  # what the listener was made from

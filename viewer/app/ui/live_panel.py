@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from imgui_bundle import ImVec2, imgui
+from imgui_bundle import imgui
 
 from viewer.app.live.desk import LiveDesk
 from viewer.app.session import Session, shown_as_notice
@@ -10,7 +10,7 @@ from viewer.app.ui.actions import Actions
 from viewer.app.ui.controls import Controls
 from viewer.app.ui.layout import Area
 from viewer.app.ui.theme import ACCENT, COOL
-from viewer.app.ui.widgets import card, note, row, text
+from viewer.app.ui.widgets import card, note, row, row_button, text
 from viewer.scene.live import LiveSettings
 from viewer.scene.panel import Control
 
@@ -31,18 +31,14 @@ def draw_live(session: Session, controls: Controls, actions: Actions, settings: 
             session.stage.edit(replace(settings, listen="0.0.0.0" * is_open + settings.listen_port()))
         for name in ("listen", *["accept_from"] * (is_open or bool(settings.accept_from)), "mirror"):
             controls.draw(Control(name), settings)
-        row("")
-        if imgui.button("Recentre (Z)", ImVec2(-1, 0)):
+        if row_button("Recentre (Z)"):
             desk.recentre()
         controls.draw(Control("count_in"), settings)
         controls.draw(Control("latency"), settings)
-        row("")
-        if imgui.button("Stop (Ctrl+R)" if desk.recorder.is_recording else "Record (Ctrl+R)", ImVec2(-1, 0)):
+        if row_button("Stop (Ctrl+R)" if desk.recorder.is_recording else "Record (Ctrl+R)"):
             desk.toggle_recording()
-        if desk.recorder.latest:
-            row("")
-            if imgui.button("Save the take as...", ImVec2(-1, 0)):
-                actions.files.save_recording()
+        if desk.recorder.latest and row_button("Save the take as..."):
+            actions.files.save_recording()
 
 
 def draw_recording(area: Area, desk: LiveDesk) -> None:

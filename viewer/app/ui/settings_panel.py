@@ -11,7 +11,7 @@ from viewer.app.ui.layout import Area
 from viewer.app.ui.live_panel import draw_live
 from viewer.app.ui.theme import ACCENT, COOL, TEXT, faded
 from viewer.app.ui.view import View
-from viewer.app.ui.widgets import docked, heading, menu, note, row
+from viewer.app.ui.widgets import docked, heading, menu, note, row, row_button
 from viewer.render.quality import QUALITIES
 from viewer.scene.panel import (
     Button,
@@ -56,8 +56,7 @@ class SettingsPanel:
             case Control():
                 self._controls.draw(item, scene.settings)
             case Button(label, result):
-                row("")
-                if imgui.button(label, ImVec2(-1, 0)):
+                if row_button(label):
                     self._session.stage.edit(result)
             case Fetch(label):
                 if imgui.button(label, ImVec2(-1, 0)):
@@ -65,8 +64,7 @@ class SettingsPanel:
             case Ticks():
                 self._controls.draw_ticks(item, scene.settings)
             case SaveMarkers(label):
-                row("")
-                if imgui.button(label, ImVec2(-1, 0)):
+                if row_button(label):
                     self._actions.files.save_markers()
             case Note(words):
                 note(words)

@@ -89,6 +89,12 @@ def row(label: str, hint: str = "") -> None:
     imgui.set_next_item_width(-1)
 
 
+def row_button(label: str) -> bool:
+    """In line with the widgets of labelled rows."""
+    row("")
+    return imgui.button(label, ImVec2(-1, 0))
+
+
 def icon_button(icon: str, hint: str, lit: bool = False, enabled: bool = True) -> bool:
     imgui.push_style_color(imgui.Col_.button, ImVec4(*CLEAR))
     imgui.push_style_color(imgui.Col_.text, ImVec4(*(ACCENT if lit else TEXT)))
