@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from viewer.music.counting import counted_through
 
 from viewer.music.beats import Beats
+from viewer.music.counting import counted_through
 from viewer.music.listening import song_spectrum
 from viewer.music.song import Song
 from viewer.music.structure import find_structure
