@@ -1,0 +1,1 @@
+"""A hand that plays any tab."""
