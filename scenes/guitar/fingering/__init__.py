@@ -1,0 +1,1 @@
+"""Chooses the strings, frets and fingers that a piece is played with."""
