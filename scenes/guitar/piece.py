@@ -1,5 +1,6 @@
 """A piece of guitar music as it is played: in seconds, with its repeats played out and its ties joined."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -7,6 +8,8 @@ import numpy as np
 
 from scenes.guitar.neck import STANDARD_TUNING
 from viewer.music.beats import Beats
+
+TOGETHER = 0.03  # seconds within which notes are one chord
 
 Attack = Literal["pluck", "down", "up", "hammer", "pull", "slid"]
 """How a note starts. Down and up are strums that the score asks for, and the last three are not picked at all."""
@@ -74,3 +77,14 @@ class Piece:
 
     def bar_number(self, time: float) -> int:
         return int(self.bar_numbers[self.bar_index(time)])
+
+
+def chords_of(notes: Sequence[Note]) -> Iterator[list[Note]]:
+    chord: list[Note] = []
+    for note in notes:
+        if chord and note.time > chord[0].time + TOGETHER:
+            yield chord
+            chord = []
+        chord.append(note)
+    if chord:
+        yield chord
