@@ -1,0 +1,143 @@
+"""Finds the staves in a text, among rulers, brackets, lyrics and prose."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import groupby, takewhile
+
+from scenes.guitar.neck import STRINGS
+from scenes.guitar.tabs.limits import MAX_BARS, check_count
+
+LONGEST_TEXT = 400  # characters of a line that is no staff; the rest says nothing to us
+_TYPOGRAPHY = str.maketrans(
+    dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2015\u2212\u2500\u2501", "-")
+    | dict.fromkeys("\u00a6\u2502\u2503\u2551\u2016\u253c\u251c\u2524\uff5c", "|")
+    | dict.fromkeys("\u00a0\u2007\u202f\u3000", " ")
+    | {"\u266d": "b", "\u266f": "#", "\u00d7": "x", "\u200b": "", "\ufeff": ""}
+)
+_TAG = re.compile(r"\[/?(?:tab|ch|code)\]|</?pre>", re.IGNORECASE)
+_LEAD_IN = re.compile(
+    r"""[\s>"]*+(?:
+        (?P<label>[A-Ha-h][#b]?) (?:\d(?=\ ?[|:]))? \ *+ (?:[:)\]\[=]|[Il!](?=-))? \ *+
+      | (?:[1-8][):]?\ ?[A-Ha-h]?|[TAB])\ *+(?=\|)
+    )?(?=[-|=:*\d(</\\\[hpx~])""",
+    re.VERBOSE,
+)
+_STRING = re.compile(r"--|==|[-|][\dx]|[\dx][-|]")
+_WORD = re.compile(r"[^\W\d_]{3}")
+_BAR_LINE = re.compile(r"\|+")
+_LEGEND = re.compile(
+    r"[\W_]*(?:(?:tab|tablature|performance|additional|playing|notes and|the) )?"
+    r"(?:legend|explanations?|(?:foot)?notes|key|symbols|notation|glossary|abbreviations)"
+    r"(?: (?:and|of|to|for|used|&)\b[\w ]{0,30})?[\W_]*",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Row:
+    """One string's line."""
+
+    index: int  # in the text
+    label: str  # its note, if named
+    start: int  # the column of its body
+    body: str
+    margin: str  # what follows it
+
+    @property
+    def shape(self) -> tuple[object, ...]:
+        """What the rows of a staff have in common."""
+        bar_lines = tuple(self.start + found.start() for found in _BAR_LINE.finditer(self.body))
+        return bool(self.label), self.start, self.start + len(self.body), len(bar_lines), bar_lines
+
+
+@dataclass
+class Staff:
+    rows: list[Row]  # from string 1
+    before: list[str] = field(default_factory=list)  # all the text since the last staff
+    below: list[str] = field(default_factory=list)  # the lines that touch it
+
+    @property
+    def line(self) -> int:
+        return self.rows[0].index + 1
+
+    @property
+    def above(self) -> list[str]:
+        """The lines that touch it, nearest first."""
+        return list(takewhile(str.strip, self.before[:-5:-1]))
+
+    @property
+    def has_notes(self) -> bool:
+        return any(re.search(r"\d|-[xX]", row.body) for row in self.rows)
+
+
+def clean_lines(text: str) -> list[str]:
+    return [line.expandtabs().rstrip() for line in _TAG.sub("", text).translate(_TYPOGRAPHY).splitlines()]
+
+
+def find_staves(lines: list[str]) -> list[Staff]:
+    rows = [row for index, line in enumerate(lines) if (row := _row(index, line))]
+    check_count(len(rows), STRINGS * MAX_BARS, "lines of tab")
+    # Some mail and web pages put a blank line after every line.
+    step = 2 if len(rows) > 1 and not any(line for line in lines[rows[0].index + 1 :: 2]) else 1
+    runs = ([row for _, row in run] for _, run in groupby(enumerate(rows), lambda it: it[1].index - step * it[0]))
+    staves = [Staff(own) for run in runs for own in _divide(run)]
+    end = 0
+    for staff, following in zip(staves, [*staves[1:], None], strict=False):
+        staff.before = [line[:LONGEST_TEXT] for line in lines[end : staff.rows[0].index]]
+        end = staff.rows[-1].index + 1
+        after = lines[end : min(end + STRINGS, following.rows[0].index if following else len(lines))]
+        staff.below = [line[: len(lines[end - 1]) + LONGEST_TEXT] for line in takewhile(str.strip, after)]
+    return staves
+
+
+def without_legend(staves: list[Staff]) -> list[Staff]:
+    """Staves under a heading such as Legend or Notes are examples, if most of the tab has gone before."""
+    for index in range((len(staves) + 1) // 2, len(staves)):
+        if any(len(line) < 100 and _LEGEND.fullmatch(line) for line in staves[index].before):
+            return staves[:index]
+    return staves
+
+
+def _row(index: int, line: str) -> Row | None:
+    if not (lead_in := _LEAD_IN.match(line)):
+        return None
+    start = end = lead_in.end()
+    for chunk in re.finditer(r"\S+", line[start:]):
+        if _STRING.search(chunk[0]) or (chunk[0].startswith("|") and end > start):
+            end = start + chunk.end()
+        elif _WORD.search(chunk[0]) or (end == start and chunk[0].strip("|:")):
+            break
+    body = line[start:end]
+    if "|" in body[1:] and re.fullmatch(r'[^-=]*[x"][^-=]*', tail := body.rpartition("|")[2], re.IGNORECASE):
+        body = body.removesuffix(tail)  # such as x3, hard against the last bar line
+    strokes = sum(map(body.count, "-=~"))
+    if len(body) < 4 or (strokes < max(2, len(body) / 5) and not (body[0] == "|" == body[-1] and " " not in body)):
+        return None
+    return Row(index, lead_in["label"] or "", start, body, line[start + len(body) :][:LONGEST_TEXT])
+
+
+def _divide(run: list[Row]) -> Iterator[list[Row]]:
+    """Rows that touch may be several staves, with lines over or under them that only look like strings."""
+    if len(run) > STRINGS and (surplus := len(run) % STRINGS):
+        misfits = [_misfit(run, index) for index in range(len(run))]
+        worst = sorted(range(len(run)), key=lambda index: (-misfits[index], bool(re.search(r"\d", run[index].body))))
+        if misfits[worst[surplus - 1]] >= 2:
+            run = [run[index] for index in sorted(worst[surplus:])]
+    labels = [row.label for row in run]
+    sizes = [size for size in (STRINGS, 7, 4, 5, 8) if len(run) % size == 0]
+    repeating = [size for size in sizes if all(labels) and labels == labels[:size] * (len(run) // size)]
+    size = [*repeating, *sizes, STRINGS][0]
+    for first in range(0, len(run) - size + 1, size):
+        rows = run[first : first + size]
+        if size == STRINGS or all(row.label for row in rows) or len({row.shape for row in rows}) == 1:
+            yield rows
+        elif size > STRINGS:
+            yield rows[:STRINGS]
+
+
+def _misfit(run: list[Row], index: int) -> int:
+    """In how many ways a row is unlike most of those around it."""
+    shapes = [row.shape for row in run[max(index - STRINGS, 0) : index + STRINGS + 1]]
+    return sum(Counter(usual)[own] < 3 for own, usual in zip(run[index].shape, zip(*shapes, strict=True), strict=True))
