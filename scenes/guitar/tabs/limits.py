@@ -4,6 +4,7 @@ from viewer.storage.files import MEGABYTE
 
 MAX_NOTES = 50_000
 MAX_BARS = 20_000
+MAX_EVENTS = 400_000  # in all the tracks of a file
 MAX_HOURS = 2  # as for a song
 MAX_FRET = 99
 MAX_TEXT_BYTES = 3 * MEGABYTE

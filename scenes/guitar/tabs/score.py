@@ -56,6 +56,10 @@ class Written:
         else:
             self.overtone = _HARMONICS.get(round(node or 12), 12)
 
+    def let_ring(self, bar: "Bar") -> None:
+        """To the end of its bar, unless its string is struck again."""
+        self.length = max(self.length, bar.length - self.start)
+
     def slide_off(self, is_upwards: bool) -> None:
         """Towards no note in particular."""
         self.slide = 4 if is_upwards else -4

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from copy import copy
+from dataclasses import replace
 from itertools import accumulate
 
 import numpy as np
@@ -26,7 +27,8 @@ def perform(score: Score, wanted_track: int | None) -> Piece:
     _check(score.bars, track)
     order = playing_order(score.bars)
     check_count(sum(len(track.notes[index]) for index in order), MAX_NOTES, "notes, with its repeats")
-    bars = [score.bars[index] for index in order]
+    fitted = [_fitted(bar, notes) for bar, notes in zip(score.bars, track.notes, strict=True)]
+    bars = [fitted[index] for index in order]
     # A pick-up that starts between beats gets a rest before it, so that the metronome starts at 0 s.
     rest = round(-bars[0].length % _beat(bars[0].meter), DIGITS) if _is_upbeat(bars, 0) else 0.0
     starts = list(accumulate((bar.length for bar in bars), initial=rest))
@@ -76,6 +78,12 @@ def _check(bars: list[Bar], track: Track) -> None:
             is_placed = 0 <= note.string <= len(track.tuning) and 0 <= note.fret <= MAX_FRET and 0 <= note.pitch < 128
             if not (is_placed and abs(note.start) + abs(note.length) < 1e5 and math.isfinite(note.strength)):
                 raise damaged(f"bar {bar.number} has an impossible note")
+
+
+def _fitted(bar: Bar, notes: list[Written]) -> Bar:
+    """Guitar Pro lets a bar hold too many notes. It is made longer, so that they do not fall among the next bar's."""
+    late = [note.end for note in notes if note.start > bar.length - 1e-6]
+    return replace(bar, length=max([bar.length, *late])) if late else bar
 
 
 def _placed(note: Written, bar: Bar, bar_start: float) -> Written:

@@ -1,5 +1,6 @@
 """Reads the numbers and signs along each string, and gathers those of one column into chords."""
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -40,8 +41,9 @@ class _Mark:
 def read_frets(measures: list[Measure]) -> None:
     """Fills in their onsets and holds."""
     runs = [run for measure in measures for cell in measure.cells for run in re.findall(r"\d+", cell)]
-    check_count(sum(len(run) + 1 >> 1 for run in runs), 2 * MAX_NOTES, "fret numbers")
-    strings = [_String(number + 1, _highest_fret(runs)) for number in range(len(measures[0].cells))]
+    check_count(sum(math.ceil(len(run) / 2) for run in runs), MAX_NOTES, "notes")
+    highest_fret = _highest_fret(runs)
+    strings = [_String(number + 1, highest_fret) for number in range(len(measures[0].cells))]
     count = 0
     for measure in measures:
         marks = [mark for string in strings for mark in string.read(measure)]
@@ -97,9 +99,7 @@ class _String:
                 note.touch = "dead"
             else:
                 note.fret = int(digits)
-                if token["open"] == "<" or (token["open"] == "[" and note.fret in (5, 7, 12, 19)):
-                    note.make_harmonic()
-                elif token["close"] == "*" and note.fret in (5, 7, 12, 19):
+                if token["open"] == "<" or (token["close"] in ("]", "*") and note.fret in (5, 7, 12, 19)):
                     note.make_harmonic()
             if token["open"] == "(" and is_bracketed:
                 note.strength = GHOST_STRENGTH

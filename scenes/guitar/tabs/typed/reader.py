@@ -101,14 +101,15 @@ def _systems(part: list[Staff], has_meter: bool) -> list[System]:
 def _timed_notes(systems: list[System], head: list[str]) -> list[list[Written]]:
     """Of each bar. Gives the bars their numbers, lengths and tempos too."""
     measures = [measure for _, own in systems for measure in own]
-    lead = spacing.usual_lead(measures)
+    habits = spacing.habits_of(measures)
     meters = _read_marks(systems, head)
-    shares = [spacing.shares_of_bar(measure, lead, meter) for measure, meter in zip(measures, meters, strict=True)]
-    likely = spacing.likely_meter(shares)
+    unstated = [measure for measure, meter in zip(measures, meters, strict=True) if not meter]
+    likely = spacing.likely_meter([spacing.shares_of_bar(measure, habits, None) for measure in unstated])
     for measure, meter in zip(measures, meters, strict=True):
         measure.bar.meter = meter or likely
         measure.bar.length = quarters(measure.bar.meter)
-    spacing.shorten_pickups(measures, lead)
+    shares = [spacing.shares_of_bar(measure, habits, measure.bar.meter) for measure in measures]
+    spacing.shorten_pickups(measures, habits.lead)
     has_pickup = measures[0].bar.length < quarters(measures[0].bar.meter)
     for number, measure in enumerate(measures, 0 if has_pickup else 1):
         measure.bar.number = number

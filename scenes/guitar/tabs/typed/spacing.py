@@ -29,6 +29,11 @@ class _Layout:
         return self.span // math.gcd(self.span, *self.offsets)
 
     @property
+    def is_even(self) -> bool:
+        """Any spacing fits slots of one column, so only wider ones show a grid."""
+        return self.slots < self.span
+
+    @property
     def is_possible(self) -> bool:
         return self.offsets[0] >= 0 and self.offsets[-1] < self.span
 
@@ -37,24 +42,39 @@ class _Layout:
         return [offset / self.span for offset in self.offsets]
 
 
-def usual_lead(measures: list[Measure]) -> int:
-    """How many dashes this typist puts between a bar line and the downbeat."""
-    firsts = Counter(measure.onsets[0].column - measure.bar.opens_repeat for measure in measures if measure.onsets)
-    return min((lead for lead, count in firsts.items() if 0 <= lead <= 3 and count * 5 >= firsts.total()), default=1)
+@dataclass(frozen=True)
+class Habits:
+    """Of one typist."""
+
+    is_strict: bool  # types one dash after the bar line, and then equal slots
+    lead: int  # the usual dashes between a bar line and its downbeat
+    longest_lead: int  # more than these are a rest
 
 
-def shares_of_bar(measure: Measure, lead: int, meter: Meter | None) -> list[float]:
-    """How far through the bar each onset is."""
+def habits_of(measures: list[Measure]) -> Habits:
+    filled = [measure for measure in measures if measure.onsets]
+    firsts = Counter(measure.onsets[0].column - measure.bar.opens_repeat for measure in filled)
+    lead = longest = next((lead for lead in range(4) if firsts[lead] * 5 >= len(filled) > 0), 1)
+    while longest < 4 and firsts[longest + 1] * 20 >= len(filled):
+        longest += 1
+    strict = sum(any(layout.is_even for layout in _strict_layouts(measure)) for measure in filled)
+    return Habits(strict >= 0.8 * len(filled), lead, max(longest, lead + 1))
+
+
+def shares_of_bar(measure: Measure, habits: Habits, meter: Meter | None) -> list[float]:
+    """How far through the bar each onset is: on a grid that fits exactly, or else nearly, or else on none."""
     if not measure.onsets:
         return []
-    grids = sorted({count for count in range(1, 97) if meter[0] * 24 % count == 0}) if meter else _ANY_GRID
-    strict = [it for it in _strict_layouts(measure) if lead <= 1 or it.slots * 2 <= it.span or not it.offsets[0]]
-    if metrical := [layout for layout in strict if layout.slots in grids]:
-        return min(metrical, key=lambda layout: layout.slots).shares
-    loose = [layout for layout in _loose_layouts(measure, lead) if layout.is_possible]
-    exact = [layout for layout in loose if layout.slots in grids and layout.slots * 2 <= layout.span]
-    if even := exact or [layout for layout in strict if layout.slots * 2 <= layout.span]:
-        return min(even, key=lambda layout: layout.slots).shares
+    grids = [count for count in range(1, 49) if meter[0] * 24 % count == 0] if meter else _ANY_GRID
+    strict = [layout for layout in _strict_layouts(measure) if habits.is_strict or not layout.offsets[0]]
+    loose = [layout for layout in _loose_layouts(measure, habits) if layout.is_possible]
+    for exact in (
+        [layout for layout in strict if layout.is_even and layout.slots in grids],
+        [layout for layout in loose if layout.is_even and layout.slots in grids],
+        [layout for layout in strict if layout.is_even or (layout.slots in grids and not layout.offsets[0])],
+    ):
+        if exact:
+            return min(exact, key=lambda layout: layout.slots).shares
     return _snapped(loose, [grid for grid in grids if grid >= len(measure.onsets)]) or loose[0].shares
 
 
@@ -67,15 +87,15 @@ def _strict_layouts(measure: Measure) -> Iterator[_Layout]:
                 yield layout
 
 
-def _loose_layouts(measure: Measure, lead: int) -> Iterator[_Layout]:
+def _loose_layouts(measure: Measure, habits: Habits) -> Iterator[_Layout]:
     """Some typists count the leading dashes as the end of the bar, and some give a second digit its own column."""
     columns = [onset.column for onset in measure.onsets]
     narrowed, extra = [], 0
     for onset in measure.onsets:
         narrowed.append(onset.column - extra)
         extra += onset.end - onset.column - 1
-    lead += measure.bar.opens_repeat
-    origin = columns[0] if columns[0] <= lead + 1 or columns[0] * 8 < measure.width else lead
+    dots = measure.bar.opens_repeat
+    origin = columns[0] if columns[0] <= habits.longest_lead + dots else habits.lead + dots
     for own, width in [(columns, measure.width), *([(narrowed, measure.width - extra)] if extra else [])]:
         offsets = [column - origin for column in own]
         for span in (width - origin, width - origin + 1, width, width - origin - 1):

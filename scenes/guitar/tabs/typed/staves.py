@@ -79,10 +79,7 @@ def clean_lines(text: str) -> list[str]:
 def find_staves(lines: list[str]) -> list[Staff]:
     rows = [row for index, line in enumerate(lines) if (row := _row(index, line))]
     check_count(len(rows), STRINGS * MAX_BARS, "lines of tab")
-    # Some mail and web pages put a blank line after every line.
-    step = 2 if len(rows) > 1 and not any(line for line in lines[rows[0].index + 1 :: 2]) else 1
-    runs = ([row for _, row in run] for _, run in groupby(enumerate(rows), lambda it: it[1].index - step * it[0]))
-    staves = [Staff(own) for run in runs for own in _divide(run)]
+    staves = [Staff(own) for run in _runs(rows, lines) for own in _divide(run)]
     end = 0
     for staff, following in zip(staves, [*staves[1:], None], strict=False):
         staff.before = [line[:LONGEST_TEXT] for line in lines[end : staff.rows[0].index]]
@@ -116,6 +113,19 @@ def _row(index: int, line: str) -> Row | None:
     if len(body) < 4 or (strokes < max(2, len(body) / 5) and not (body[0] == "|" == body[-1] and " " not in body)):
         return None
     return Row(index, lead_in["label"] or "", start, body, line[start + len(body) :][:LONGEST_TEXT])
+
+
+def _runs(rows: list[Row], lines: list[str]) -> list[list[Row]]:
+    """Rows that touch. Stray blank lines may part those of one staff, as when a page has doubled its line ends."""
+    runs: list[list[Row]] = []
+    for _, touching in groupby(enumerate(rows), lambda it: it[1].index - it[0]):
+        run = [row for _, row in touching]
+        last = runs[-1][-1] if runs and len(runs[-1]) + len(run) <= STRINGS else None
+        if last and last.shape == run[0].shape and lines[last.index + 1 : run[0].index] == [""]:
+            runs[-1] += run
+        else:
+            runs.append(run)
+    return runs
 
 
 def _divide(run: list[Row]) -> Iterator[list[Row]]:
