@@ -1,9 +1,10 @@
 """The list of scenes, in the picker's order."""
 
 from scenes.dancer.scene import Dancer
+from scenes.guitar.scene import Guitar
 from scenes.jellyfish.scene import Jellyfish
 from scenes.player.scene import Player
 from scenes.sync.scene import Sync
 from viewer.scene.protocol import SceneType
 
-SCENES: tuple[SceneType, ...] = (Dancer, Player, Jellyfish, Sync)
+SCENES: tuple[SceneType, ...] = (Dancer, Player, Jellyfish, Guitar, Sync)

@@ -1,15 +1,7 @@
 // A satin surface under the key, fill and rim lights and the sky.
 #include "surface.glsl"
 #include "lighting.glsl"
-
-float highlight(vec3 normal, vec3 view, vec3 light) {
-    vec3 between = normalize(view + light);
-    float alpha = surface.roughness * surface.roughness;
-    float facing = max(dot(normal, between), 0.0);
-    float spread = facing * facing * (alpha * alpha - 1.0) + 1.0;
-    float cosine = max(dot(light, between), 0.3);
-    return 0.045 * alpha * alpha / (4.0 * spread * spread * cosine * cosine) * max(dot(normal, light), 0.0);
-}
+#include "highlight.glsl"
 
 void main() {
     vec3 normal = normalize(surface.normal), view = normalize(eye - surface.position);
@@ -21,6 +13,6 @@ void main() {
     vec3 diffuse = key * towards_key * smoothstep(0.0, 0.3, towards_key) + ambient
         + fill_colour * max(0.7 * dot(normal, fill_direction) + 0.3, 0.0);
     vec3 rim = rim_colour * max(dot(normal, rim_direction) + 0.12, 0.0) * edge;
-    vec3 shine = key * highlight(normal, view, key_direction) + ambient * (0.04 + 0.8 * edge * edge * edge);
+    vec3 shine = key * highlight(normal, view, key_direction, surface.roughness) + ambient * (0.04 + 0.8 * edge * edge * edge);
     pixel = vec4(finish(surface.colour.rgb * diffuse + shine + rim * (0.25 + 0.75 * surface.colour.rgb)), 1.0);
 }

@@ -4,7 +4,6 @@ The origin is the middle of the nut. +X runs to the bridge, +Y out of the fretbo
 """
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 STRINGS = 6
 FRETS = 24
@@ -33,5 +32,5 @@ def on_string(string: int, x: float) -> np.ndarray:
     return nut + (bridge - nut) * (x / SCALE_LENGTH)
 
 
-def half_width(x: ArrayLike) -> np.ndarray:
-    return np.interp(x, STRING_ENDS[-1, :, 0], STRING_ENDS[-1, :, 2]) + _MARGIN
+def half_width(x: float) -> float:
+    return float(on_string(STRINGS, x)[2]) + _MARGIN

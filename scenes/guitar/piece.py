@@ -72,11 +72,20 @@ class Piece:
     def duration(self) -> float:
         return max(note.end for note in self.notes)
 
+    @property
+    def tuning_name(self) -> str:
+        """From the thickest string, as players say it."""
+        return " ".join(map(pitch_name, reversed(self.tuning)))
+
     def bar_index(self, time: float) -> int:
         return max(int(np.searchsorted(self.bar_times, time + 1e-6)) - 1, 0)
 
     def bar_number(self, time: float) -> int:
         return int(self.bar_numbers[self.bar_index(time)])
+
+
+def pitch_name(pitch: int) -> str:
+    return ("C", "C#", "D", "Eb", "E", "F", "F#", "G", "Ab", "A", "Bb", "B")[pitch % 12]
 
 
 def chords_of(notes: Sequence[Note]) -> Iterator[list[Note]]:

@@ -40,7 +40,8 @@ def build(setup: Setup, progress: Progress) -> Built:
         corrected = kept_beats(song) if corrected is None else corrected
         song = with_found_beats(song, progress, warn=not len(corrected))
     corrected = corrected or NO_BEATS
-    return Built(_inputs(setup), song, corrected, setup.scene.build(settings, _corrected(song, corrected), progress))
+    data = setup.scene.build(settings, _corrected(song, corrected), progress)
+    return Built(_inputs(setup), setup.scene.heard(song, data), corrected, data)
 
 
 def _corrected(song: Song, beats: Beats) -> Song:

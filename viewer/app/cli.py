@@ -10,10 +10,11 @@ from typing import NoReturn
 
 from viewer.app.commands import beats, doctor, export, info, kiosk, library, play, render, stream
 from viewer.app.flags import add_settings, with_flags
+from viewer.app.opening import with_files
 from viewer.app.setup import Setup, read_setup
 from viewer.app.terminal import Warnings, complain
 from viewer.errors import UserError
-from viewer.scene.protocol import SceneType
+from viewer.scene.protocol import Command, SceneType
 
 SCENE_COMMANDS = {"play": play, "render": render, "export": export}
 OTHER_COMMANDS = {"kiosk": kiosk, "stream": stream, "info": info, "beats": beats, "library": library, "doctor": doctor}
@@ -49,17 +50,23 @@ def run(scenes: Sequence[SceneType], words: Sequence[str]) -> int:
 
 def _dispatch(scenes: Sequence[SceneType], words: Sequence[str]) -> None:
     command, *rest = words or [""]
+    own = {name: (scene, it) for scene in scenes for name, it in scene.commands.items()}
     if command in SCENE_COMMANDS:
         _run_on_scene(command, scenes, rest)
     elif command in OTHER_COMMANDS:
         parser = _Parser(command, OTHER_COMMANDS[command].__doc__)
         OTHER_COMMANDS[command].add_arguments(parser)
         OTHER_COMMANDS[command].run(parser.parse_args(rest), scenes)
+    elif command in own:
+        _run_own(command, *own[command], scenes, rest)
     else:
         summaries = {name: module.__doc__ for name, module in (SCENE_COMMANDS | OTHER_COMMANDS).items()}
+        summaries |= {name: it.summary for name, (_, it) in own.items()}
         description = "Animation that never drifts from its music. Opens the picker, or the scene that suits the files."
         parser = _Parser("", description, _listing("commands", summaries) + "\n" + _scene_listing(scenes))
-        parser.add_argument("files", nargs="*", type=Path, metavar="FILE", help="takes, a song, its beats, or a setup")
+        parser.add_argument(
+            "files", nargs="*", type=Path, metavar="FILE", help="takes, a tab, a song, its beats, or a setup"
+        )
         play.add_arguments(parser)
         if command.isalpha() and not Path(command).exists():
             parser.error(f"{command!r} is neither a command nor a file")
@@ -78,10 +85,8 @@ def _run_on_scene(command: str, scenes: Sequence[SceneType], words: Sequence[str
     early = _Parser(command, None)
     early.add_argument("--setup", type=Path)
     file = early.parse_known_args([word for word in words if word not in ("-h", "--help")])[0].setup
-    setup = read_setup(file, scenes) if file else Setup.default(scene) if scene else None
+    setup = _setup_of(scene, file, scenes) if file else Setup.default(scene) if scene else None
     if setup is not None:
-        if scene not in (None, setup.scene):
-            raise UserError(f"{file}: this is a setup of the {setup.scene.name} scene. Name that scene, or none.")
         add_settings(parser, f"{setup.scene.name} options", setup.scene.settings_type.describe().values())
         parser.prog += f" {setup.scene.name}"
         parser.usage = f"{parser.prog} [options]"
@@ -89,6 +94,27 @@ def _run_on_scene(command: str, scenes: Sequence[SceneType], words: Sequence[str
     if setup is None:
         parser.error(f"name a scene ({', '.join(by_name)}) or give --setup")
     module.run(with_flags(setup, arguments), arguments, scenes)
+
+
+def _run_own(name: str, scene: SceneType, command: Command, scenes: Sequence[SceneType], words: Sequence[str]) -> None:
+    """A command that a scene brings."""
+    settings, parser = scene.settings_type.describe(), _Parser(name, command.summary)
+    file = settings[command.file]
+    parser.add_argument("file", nargs="?", type=Path, metavar=file.name.upper(), help=file.option.help)
+    parser.add_argument("--setup", type=Path, metavar="FILE", help="a saved setup; other flags override it")
+    add_settings(parser, f"{scene.name} options", (settings[flag] for flag in command.flags))
+    arguments = parser.parse_args(words)
+    setup = _setup_of(scene, arguments.setup, scenes) if arguments.setup else Setup.default(scene)
+    setup = with_files(setup, file, [arguments.file]) if arguments.file else setup
+    for line in command.run(with_flags(setup, arguments).settings):
+        print(line)
+
+
+def _setup_of(scene: SceneType | None, file: Path, scenes: Sequence[SceneType]) -> Setup:
+    setup = read_setup(file, scenes)
+    if scene not in (None, setup.scene):
+        raise UserError(f"{file}: this is a setup of the {setup.scene.name} scene. Name that scene, or none.")
+    return setup
 
 
 def _scene_listing(scenes: Sequence[SceneType]) -> str:

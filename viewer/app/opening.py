@@ -12,6 +12,8 @@ from viewer.scene.protocol import SceneType
 from viewer.scene.settings import FOLDER, Setting
 from viewer.storage.files import check_readable
 
+CLAIMED = "claimed"  # the kind of a file that a setting knows by its content
+
 
 def openable_suffixes(scenes: Sequence[SceneType]) -> tuple[str, ...]:
     settings = (setting for scene in scenes for setting in scene.settings_type.describe().values())
@@ -19,24 +21,25 @@ def openable_suffixes(scenes: Sequence[SceneType]) -> tuple[str, ...]:
 
 
 def by_suitability(scenes: Sequence[SceneType], files: Sequence[Path]) -> list[SceneType]:
-    kinds = {_kind(file) for file in files}
+    kinds = {_kind(file, scenes) for file in files}
     return sorted(scenes, key=lambda scene: kinds.isdisjoint(scene.best_for))
 
 
 def setup_for(files: Sequence[Path], candidates: Sequence[Setup]) -> Setup:
     """A setup file among `files`, or else the first of `candidates` with a place for them all, with them in place."""
     scenes = [candidate.scene for candidate in candidates]
-    for file in files:
-        if _kind(file) not in openable_suffixes(scenes):
+    kinds = {file: _kind(file, scenes) for file in files}
+    for file, kind in kinds.items():
+        if kind not in (CLAIMED, *openable_suffixes(scenes)):
             check_readable(file)
-            raise file_error(file, "Beatstage cannot open this kind of file. Give it a take, a song or a setup.")
+            raise file_error(file, "Beatstage cannot open this kind of file. Give it a take, a song, a tab or a setup.")
     if saved := [file for file in files if file.suffix.lower() == SUFFIX]:
         candidates = [read_setup(saved[0], scenes)]
     files = [file for file in files if file not in saved]
     if any(file.suffix.lower() == ".amc" for file in files):  # an AMC finds its own skeleton
         files = [file for file in files if file.suffix.lower() != ".asf"]
     for candidate in candidates:
-        places = [_place_for(file, candidate.scene) for file in files]
+        places = [_place_for(file, kinds[file], candidate.scene) for file in files]
         if all(places):
             for setting in sorted(set(filter(None, places)), key=lambda setting: setting.name != "music"):
                 own = [file for file, place in zip(files, places, strict=True) if place is setting]
@@ -54,15 +57,24 @@ def with_files(setup: Setup, setting: Setting, files: Sequence[Path]) -> Setup:
     return setup.with_settings(settings.with_file(setting.name, files[0] if files else None))
 
 
-def _place_for(file: Path, scene: SceneType) -> Setting | None:
+def _place_for(file: Path, kind: str, scene: SceneType) -> Setting | None:
     settings = scene.settings_type.describe().values()
-    kind = _kind(file)
-    places = (setting for setting in settings if kind in setting.option.suffixes)
+    if kind == CLAIMED:
+        return next((setting for setting in settings if _claims(setting, file)), None)
+    places = (setting for setting in settings if kind in setting.option.suffixes and not setting.option.claims)
     return next((setting for setting in places if not (kind == ".csv" and setting.name == "beats")), None)
 
 
-def _kind(file: Path) -> str:
+def _claims(setting: Setting, file: Path) -> bool:
+    return file.suffix.lower() in setting.option.suffixes and bool(
+        setting.option.claims and setting.option.claims(file)
+    )
+
+
+def _kind(file: Path, scenes: Sequence[SceneType]) -> str:
     """A CSV is a sensor log, unless it holds beats."""
+    if any(_claims(setting, file) for scene in scenes for setting in scene.settings_type.describe().values()):
+        return CLAIMED
     if file.suffix.lower() == ".csv" and not is_sensor_log(file):
         return ".beats"
     return FOLDER if os.path.isdir(file) else file.suffix.lower()  # noqa: PTH112, since Path's may raise

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from viewer.app import recovery
+from viewer.app.counting_in import CountIn
 from viewer.app.live.desk import LiveDesk
 from viewer.app.notices import Notices
 from viewer.app.opening import by_suitability, setup_for
@@ -45,6 +46,7 @@ class Session:
         self.audio = AudioProcess(self.preferences.device)
         self.transport = Transport(self.audio.clock, self.audio.cue)
         self.stage = Stage(self.transport)
+        self.count_in = CountIn(self.stage, self.audio)
         self.live = LiveDesk(self.stage, self.audio, self.notices)
         self.setup_file: Path | None = None  # where Save writes
         self.in_picker = False
@@ -86,6 +88,7 @@ class Session:
             self._must_load = False
             self.in_picker |= self.stage.scene is None
         self.transport.tick(now)
+        self.count_in.update()
         with shown_as_notice():
             self.live.update(now)
         if now > self._last_save + SAVE_EVERY:
@@ -102,6 +105,12 @@ class Session:
         present = Present(self.stage.stroke, self.live.bodies(), time.perf_counter(), self.transport.playing)
         self.live.send(scene, present)
         return scene.prompt_frame(self.transport.time, present)
+
+    def play_or_pause(self) -> None:
+        if not self.transport.playing and self.stage.scene and self.stage.scene.counts_in:
+            self.count_in.play(self.stage.beats.per_bar)
+        else:
+            self.transport.toggle()
 
     def choose_scene(self, scene: SceneType) -> None:
         self.in_picker = False

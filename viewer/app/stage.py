@@ -16,7 +16,7 @@ from viewer.music.beats import NO_BEATS, Beats
 from viewer.playback.course import Loop
 from viewer.playback.transport import Transport
 from viewer.scene.camera import Orbit, Ray
-from viewer.scene.protocol import Scene, Stroke
+from viewer.scene.protocol import Cue, Event, Scene, Stroke
 from viewer.scene.settings import Settings
 
 
@@ -93,6 +93,16 @@ class Stage:
                 {name: value for name, value in vars(settings).items() if value != shown[name] == coming[name]}
             )
 
+    def send(self, event: Event) -> None:
+        """The scene may answer with an edit, and by moving the playhead or the loop."""
+        if scene := self.scene:
+            time, loop = self.transport.time, self.transport.loop
+            if cue := scene.cue_for(event, Cue(time, loop)):
+                self.set_loop(cue.loop)
+                if cue.time != time:
+                    self.transport.seek(cue.time) if self.transport.playing else self.transport.scrub(cue.time)
+            self.edit(scene.on_event(event, time))
+
     @property
     def stroke(self) -> Stroke | None:
         return Stroke(*map(np.array, zip(*self._rays, strict=True))) if self._rays else None
@@ -108,8 +118,8 @@ class Stage:
 
     def end_stroke(self) -> None:
         stroke, self._rays = self.stroke, []
-        if stroke is not None and self.scene:
-            self.edit(self.scene.on_event(stroke, self.transport.time))
+        if stroke is not None:
+            self.send(stroke)
 
     def check_correctable(self) -> None:
         if self.scene is None or self.scene.settings.music is None:

@@ -10,6 +10,7 @@ import numpy as np
 
 from viewer.errors import about
 from viewer.music.beats import NO_BEATS, Beats
+from viewer.music.clicks import add_click
 from viewer.music.score import read_score
 from viewer.music.sound import RATE, Sound, map_samples, outline_of
 from viewer.progress import Progress, unwatched
@@ -47,7 +48,7 @@ def load_song(path: Path, progress: Progress = unwatched) -> Song:
     check_readable(path, MAX_BYTES)
     progress(f"Reading {path.name}", 0)
     identity = content_hash(path)
-    sound, warnings = _cached_sound(cache_key("decoded", DECODER_VERSION, identity), write)
+    sound, warnings = cached_sound(cache_key("decoded", DECODER_VERSION, identity), write)
     for warning in warnings:
         log.warning(about(path, warning))
     return Song(path.stem, sound, identity=identity)
@@ -63,24 +64,23 @@ def play_score(path: Path, progress: Progress = unwatched) -> Song:
         return []
 
     score = read_score(path)
-    return Song(score.title, _cached_sound(cache_key("score", SYNTH_VERSION, path), write)[0], score.beats)
+    return Song(score.title, cached_sound(cache_key("score", SYNTH_VERSION, path), write)[0], score.beats)
 
 
 def count_in(beats: int, period: float) -> Sound:
     """So many clicks, `period` seconds apart, the last one higher."""
 
     def write(target: Path) -> list[str]:
-        samples, time = np.zeros((round((beats * period + 0.1) * RATE), 2), "<i2"), np.arange(RATE // 25) / RATE
+        samples = np.zeros((round((beats * period + 0.1) * RATE), 2), "<i2")
         for beat in range(beats):
-            click = 16_000 * np.sin(2 * np.pi * (1760 if beat == beats - 1 else 1175) * time) * np.exp(-time / 0.008)
-            samples[round(beat * period * RATE) :][: len(time)] = click[:, None]
+            add_click(samples, beat * period, is_high=beat == beats - 1)
         samples.tofile(target)
         return []
 
-    return _cached_sound(cache_key("count-in", beats, period), write)[0]
+    return cached_sound(cache_key("count-in", beats, period), write)[0]
 
 
-def _cached_sound(key: str, write_samples: Callable[[Path], list[str]]) -> tuple[Sound, list[str]]:
+def cached_sound(key: str, write_samples: Callable[[Path], list[str]]) -> tuple[Sound, list[str]]:
     """The samples and a summary of them, which also proves that the samples are whole."""
     samples = cache_folder() / f"{key}.pcm"
 

@@ -15,16 +15,42 @@ class Control:
     """Edits one setting, with the widget that suits its type."""
 
     name: str
-    index: int = 0  # which item of a `per` setting
+    index: int = 0  # which item of a `per` or `count` setting
     limits: tuple[float, float] | None = None  # narrower than the setting's own
     automatic: float = 0.0  # what "auto" comes to
     menu: Mapping[Any, str] | None = None  # values to choose from, and their labels
+    label: str = ""  # in place of the setting's own
 
 
 @dataclass(frozen=True)
 class Button:
     label: str
     result: Settings
+
+
+@dataclass(frozen=True)
+class KeyButtons:
+    """A row of buttons, each of which does what one of the scene's keys does."""
+
+    label: str
+    keys: Mapping[str, str]  # by the button's label
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A menu whose every entry is an edit."""
+
+    label: str
+    shown: str
+    results: Mapping[str, Settings]  # by the entry's label
+
+
+@dataclass(frozen=True)
+class PasteBox:
+    """A button that opens a large box for a setting that is several lines of text."""
+
+    name: str
+    label: str
 
 
 @dataclass(frozen=True)
@@ -76,7 +102,8 @@ class Plot:
     curves: Mapping[str, np.ndarray]  # (samples,) each
 
 
-PanelItem = Control | Ticks | Button | Fetch | SaveMarkers | Note | LiveControls | PictureOffset | Plot
+Editor = Control | Ticks | Choice | PasteBox | LiveControls | PictureOffset
+PanelItem = Editor | Button | KeyButtons | Fetch | SaveMarkers | Note | Plot
 
 
 @dataclass(frozen=True)

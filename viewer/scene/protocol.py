@@ -1,7 +1,7 @@
 """The boundary between the host and a scene."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -32,6 +32,7 @@ class KeyPress:
 @dataclass(frozen=True)
 class Click:
     ray: Ray
+    place: tuple[float, float] = (0.5, 0.5)  # from 0 to 1 across and down the picture
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +53,24 @@ class Recorded:
 
 
 Event = KeyPress | Click | Stroke | Recorded
+
+
+@dataclass(frozen=True)
+class Cue:
+    """Where the playhead is, and what is looped."""
+
+    time: float
+    loop: tuple[float, float] | None
+
+
+@dataclass(frozen=True)
+class Command:
+    """`beatstage NAME FILE`, which prints lines. Its file and its flags are settings of its scene."""
+
+    summary: str
+    file: str
+    flags: tuple[str, ...]
+    run: Callable[[Any], Iterable[str]]  # given the settings
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +98,7 @@ class Scene(ABC, Generic[SettingsT]):
     thumbnail_time: ClassVar[float] = 0.0
     best_for: ClassVar[tuple[str, ...]] = ()  # suffixes of files that open here, though other scenes take them too
     builds_on_beats: ClassVar[bool] = False  # so `build` runs again when the user corrects them
+    commands: ClassVar[Mapping[str, Command]] = {}  # by name
 
     @classmethod
     def soundtrack(cls, settings: SettingsT, progress: Progress) -> Song:
@@ -88,6 +108,16 @@ class Scene(ABC, Generic[SettingsT]):
     @classmethod
     def build(cls, settings: SettingsT, song: Song, progress: Progress) -> Any:
         """The slow work, as plain data. Runs in the worker process, and again when a `rebuilds` setting changes."""
+        return None
+
+    @classmethod
+    def heard(cls, song: Song, built: Any) -> Song:
+        """What plays, for a scene whose `build` makes sound."""
+        return song
+
+    @classmethod
+    def facts(cls, path: Path) -> dict[str, Any] | None:
+        """For `beatstage info`, if the file is of a kind that only this scene reads."""
         return None
 
     @classmethod
@@ -107,6 +137,7 @@ class Scene(ABC, Generic[SettingsT]):
         self.fps = 60.0  # of frame steps, and of exports that name no rate
         self.takes_strokes = False  # a drag on the picture is then a `Stroke`, and does not orbit
         self.is_clean = False  # for a stream: the window then shows nothing but the picture
+        self.counts_in = False  # playing then starts after a bar of clicks
 
     @abstractmethod
     def frame(self, time: float) -> Frame: ...
@@ -136,6 +167,9 @@ class Scene(ABC, Generic[SettingsT]):
 
     def on_event(self, event: Event, time: float) -> SettingsT:
         return self.settings
+
+    def cue_for(self, event: Event, now: Cue) -> Cue | None:
+        return None
 
     def panel(self, time: float) -> list[Section]:
         """The host asks on every frame. A panel that never changes is made once, in `sections`."""

@@ -1,5 +1,6 @@
 """A scene's settings are one frozen dataclass. Its flags, its panel and its setup keys all come from that."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
 from functools import cache
 from pathlib import Path
@@ -35,6 +36,8 @@ class Option:
     belongs_to: str = ""  # a file setting; another file there resets this one
     per: str = ""  # a tuple with a value for each item of that other setting, or one value for them all
     fallback: Any = None  # for an item that a `per` tuple has no value for
+    count: int = 0  # of the values in a tuple that always has so many
+    claims: Callable[[Path], bool] | None = None  # by its content, a file whose suffix other settings take too
 
 
 def option(default: Any, help: str, **details: Any) -> Any:
@@ -80,6 +83,8 @@ class Settings:
             values = getattr(self, name) if setting.many else (getattr(self, name),)
             for value in values:
                 setting.check(value)
+            if setting.option.count not in (0, len(values)):
+                raise UserError(f"{name} has {len(values)} values. Give {setting.option.count}.")
             if (per := setting.option.per) and len(values) not in (0, 1, len(getattr(self, per))):
                 raise UserError(f"{name} has {len(values)} values. Give one, or one for each {per} file.")
 
@@ -89,7 +94,7 @@ class Settings:
         return _describe(settings_type)
 
     def item(self, name: str, index: int) -> Any:
-        """The value that a `per` setting has for one item."""
+        """The value that a `per` or `count` setting has for one item."""
         values = getattr(self, name) or (self.describe()[name].option.fallback,)
         return values[index if len(values) > 1 else 0]
 
@@ -97,7 +102,8 @@ class Settings:
         return replace(self, seed=(self.seed + 1) % SEEDS)
 
     def with_item(self, name: str, index: int, value: Any) -> Self:
-        count = max(1, len(getattr(self, self.describe()[name].option.per)))
+        details = self.describe()[name].option
+        count = details.count or max(1, len(getattr(self, details.per)))
         values: Any = tuple(value if other == index else self.item(name, other) for other in range(count))
         return replace(self, **{name: values})
 

@@ -1,4 +1,4 @@
-"""Shows what is read from a take, a song, a beats file or a setup."""
+"""Shows what is read from a take, a song, a tab, a beats file or a setup."""
 
 import json
 from argparse import ArgumentParser, Namespace
@@ -43,6 +43,9 @@ def run(arguments: Namespace, scenes: Sequence[SceneType]) -> None:
 
 def _facts(arguments: Namespace, scenes: Sequence[SceneType]) -> dict[str, Any]:
     path, suffix = arguments.file, arguments.file.suffix.lower()
+    for scene in scenes:
+        if facts := scene.facts(path):
+            return facts
     if suffix in AUDIO_SUFFIXES:
         with progress_bar() as progress:
             sound = load_song(path, progress).sound

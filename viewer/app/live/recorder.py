@@ -3,35 +3,30 @@
 import logging
 from pathlib import Path
 
-import numpy as np
-
+from viewer.app.counting_in import CountIn
 from viewer.app.live.takes import abandoned_journals, new_journal, save_takes
 from viewer.app.notices import Notices
 from viewer.app.stage import Stage
 from viewer.errors import UserError
 from viewer.live.journal import Journal
 from viewer.live.pose import Pose
-from viewer.music.song import count_in
-from viewer.playback.course import Course
 from viewer.playback.process import AudioProcess
-from viewer.playback.transport import NOTICE
 from viewer.scene.protocol import Recorded
 
 log = logging.getLogger(__name__)
 
 MAX_SECONDS = 15 * 60  # which keeps a take at 120 fps within the limits on BVH
-USUAL_BEAT = 0.6  # seconds, with no song
-CLICKS = 1  # the voice that counts in
 SEEK = 0.25  # seconds by which the song may run ahead of the clock before that counts as a jump
 
 
 class Recorder:
     def __init__(self, stage: Stage, audio: AudioProcess, notices: Notices) -> None:
-        self._stage, self._transport, self._audio, self._notices = stage, stage.transport, audio, notices
+        self._stage, self._transport, self._notices = stage, stage.transport, notices
+        self._count_in = CountIn(stage, audio)
         self.latest: tuple[Path, ...] = ()  # the takes of the last recording
         self._journal: Journal | None = None
         self._abandoned, self._unsaved = abandoned_journals(), list[Path]()
-        self._start = self._beat = 0.0
+        self._start = 0.0
         self._now = self._time = 0.0  # one moment, by perf_counter and in the song
 
     @property
@@ -41,29 +36,20 @@ class Recorder:
     @property
     def beats_to_go(self) -> int:
         """Of the count-in."""
-        return int(np.ceil(self._transport.wait / self._beat)) if self._journal else 0
+        return self._count_in.beats_to_go if self._journal else 0
 
     def start(self, beats: int) -> None:
         """From the beat at the playhead, after a count of `beats`."""
-        transport, song = self._transport, self._stage.beats
         self._journal = Journal(new_journal())
-        transport.pause()
-        if (index := song.index_at(transport.time)) >= 0 and transport.time < transport.duration:
-            transport.seek(float(song.times[index]))
-        self._beat = min(song.period if len(song) > 1 else USUAL_BEAT, 2) / transport.speed
-        clicks = count_in(beats, self._beat).file if beats else None
-        lead = song.times[0] - transport.time if len(song) and index < 0 else 0  # so the first beat follows in time
-        wait = max(beats * self._beat - lead % (self._beat * transport.speed) / transport.speed, 0)
-        self._audio.cue(clicks, Course(self._audio.clock.written + NOTICE, 0, 1), CLICKS)
-        transport.play(after=wait)
-        self._start = self._time = transport.time
+        self._count_in.play(beats)
+        self._start = self._time = self._transport.time
 
     def stop(self) -> None:
         if self._journal:
             self._journal.close()
             self._unsaved, self._journal = [*self._unsaved, self._journal.path], None
-            self._audio.cue(None, Course(0, 0), CLICKS)
             self._transport.pause()
+            self._count_in.update()
 
     def update(self, now: float) -> None:
         """`now` is the perf_counter time that the transport's is for. Pausing, seeking or looping ends a recording."""

@@ -33,7 +33,7 @@ class Actions:
         self.files = FileActions(session, view)
         self.shortcuts = {
             "Playback": [
-                Shortcut("Space", "Play or pause", self._transport.toggle),
+                Shortcut("Space", "Play or pause", session.play_or_pause),
                 Shortcut("Left Right", "Step one frame", self.step),
                 Shortcut("Shift+Left Shift+Right", f"Jump {JUMP:g} seconds", self._jump),
                 Shortcut(", .", "Step one beat", self._step_beat),
@@ -85,7 +85,7 @@ class Actions:
             if key.isdecimal() and 1 <= int(key) <= len(scenes):
                 self._session.choose_scene(scenes[int(key) - 1])
         elif scene and key in " ".join(scene.keys).split():
-            self._stage.edit(scene.on_event(KeyPress(key), self._transport.time))
+            self._stage.send(KeyPress(key))
 
     def step(self, frames: int) -> None:
         if self._stage.scene:

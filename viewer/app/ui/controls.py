@@ -12,7 +12,7 @@ from viewer.app.session import shown_as_notice
 from viewer.app.stage import Stage
 from viewer.app.ui.actions import Actions
 from viewer.app.ui.widgets import icon_button, literal, menu, row, tooltip
-from viewer.scene.panel import Control, Ticks
+from viewer.scene.panel import Choice, Control, KeyButtons, Ticks
 from viewer.scene.settings import Setting, Settings
 
 WIDEST_SLIDER = 1000  # steps; a wider range is dragged instead
@@ -34,23 +34,42 @@ class Controls:
             value = getattr(settings, name)
             self._files(setting, list(value) if setting.many else [value] if value else [], hint)
             return
-        row(
-            setting.label, hint + (". Ctrl+click to type." if setting.kind in (int, float) and not control.menu else "")
-        )
-        value = settings.item(name, control.index) if option.per else getattr(settings, name)
-        changed, value = _widget(setting, control, self._held.get(name, value))
+        is_typed = setting.kind in (int, float) and not control.menu
+        row(control.label or setting.label, hint + (". Ctrl+click to type." if is_typed else ""))
+        value = settings.item(name, control.index) if setting.many else getattr(settings, name)
+        key = f"{name} {control.index}"
+        imgui.push_id(key)
+        changed, value = _widget(setting, control, self._held.get(key, value))
+        imgui.pop_id()
         if option.rebuilds and setting.kind in (int, float):
             if changed:
-                self._held[name] = value
-            changed = name in self._held and not imgui.is_item_active()
+                self._held[key] = value
+            changed = key in self._held and not imgui.is_item_active()
             if changed:
-                del self._held[name]
+                del self._held[key]
         if changed:
             with shown_as_notice():
-                edited = (
-                    settings.with_item(name, control.index, value) if option.per else replace(settings, **{name: value})
-                )
-                self._stage.edit(edited, gesture=name)
+                if setting.many:
+                    self._stage.edit(settings.with_item(name, control.index, value), gesture=key)
+                else:
+                    self._stage.edit(replace(settings, **{name: value}), gesture=name)
+
+    def draw_choice(self, choice: Choice) -> None:
+        row(choice.label)
+        chosen, label = menu(choice.label, choice.shown, {label: label for label in choice.results})
+        if chosen:
+            with shown_as_notice():
+                self._stage.edit(choice.results[label])
+
+    def draw_key_buttons(self, buttons: KeyButtons) -> None:
+        row(buttons.label)
+        width = (imgui.get_content_region_avail().x + 4) / len(buttons.keys) - 4
+        for index, (label, key) in enumerate(buttons.keys.items()):
+            if index:
+                imgui.same_line(0, 4)
+            if imgui.button(label, ImVec2(width, 0)):
+                self._actions.press(key)
+            tooltip(f"Or press {key}")
 
     def draw_ticks(self, ticks: Ticks, settings: Settings) -> None:
         """The choice is applied when its menu closes."""

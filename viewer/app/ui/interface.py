@@ -42,7 +42,7 @@ class Interface:
             follow_pointer(area, session.stage, view.shot)
         if is_informing := view.panels or session.in_picker or not is_clean:
             draw_loading(area, session.stage)
-            draw_recording(area, session.live)
+            draw_recording(area, session)
         if view.help:
             draw_help(window, self._actions, session.stage.scene)
         if dialog := view.dialog:

@@ -41,11 +41,12 @@ def draw_live(session: Session, controls: Controls, actions: Actions, settings: 
             actions.files.save_recording()
 
 
-def draw_recording(area: Area, desk: LiveDesk) -> None:
-    if beats := desk.recorder.beats_to_go:
+def draw_recording(area: Area, session: Session) -> None:
+    """Or any other count-in."""
+    if beats := session.live.recorder.beats_to_go or session.count_in.beats_to_go:
         with card("count-in", (area.right - 130, area.y + 90), (0, 0)):
             text(f" {beats} ", ACCENT, "mono", 110)
-    elif desk.recorder.is_recording:
+    elif session.live.recorder.is_recording:
         with card("recording", (area.right - 80, area.y + 40), (0, 0)):
             text("Recording", RECORDING, "bold", 18)
 

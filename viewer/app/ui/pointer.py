@@ -19,8 +19,9 @@ def follow_pointer(area: Area, stage: Stage, shot: Camera) -> None:
         return
     io, aspect, flags = imgui.get_io(), area.width / area.height, imgui.WindowFlags_
 
+    x, y = (io.mouse_pos.x - area.x) / area.width, (io.mouse_pos.y - area.y) / area.height
+
     def pointed() -> Ray:
-        x, y = (io.mouse_pos.x - area.x) / area.width, (io.mouse_pos.y - area.y) / area.height
         return stage.camera.apply(shot).ray(x, y, aspect)
 
     with docked("stage", area, flags.no_scrollbar | flags.no_scroll_with_mouse, (0, 0)):
@@ -44,5 +45,5 @@ def follow_pointer(area: Area, stage: Stage, shot: Camera) -> None:
         )
     if not is_stroking:
         stage.end_stroke()
-    if is_click and stage.scene:
-        stage.edit(stage.scene.on_event(Click(pointed()), stage.transport.time))
+    if is_click:
+        stage.send(Click(pointed(), (x, y)))

@@ -9,17 +9,21 @@ from viewer.app.ui.actions import Actions
 from viewer.app.ui.controls import Controls
 from viewer.app.ui.layout import Area
 from viewer.app.ui.live_panel import draw_live
+from viewer.app.ui.paste_dialog import PasteDialog
 from viewer.app.ui.theme import ACCENT, COOL, TEXT, faded
 from viewer.app.ui.view import View
 from viewer.app.ui.widgets import docked, heading, menu, note, row, row_button
 from viewer.render.quality import QUALITIES
 from viewer.scene.panel import (
     Button,
+    Choice,
     Control,
     Fetch,
+    KeyButtons,
     LiveControls,
     Note,
     PanelItem,
+    PasteBox,
     PictureOffset,
     Plot,
     SaveMarkers,
@@ -58,6 +62,13 @@ class SettingsPanel:
             case Button(label, result):
                 if row_button(label):
                     self._session.stage.edit(result)
+            case KeyButtons():
+                self._controls.draw_key_buttons(item)
+            case Choice():
+                self._controls.draw_choice(item)
+            case PasteBox(name, label):
+                if row_button(label):
+                    self._view.dialog = PasteDialog(self._session.stage, scene.settings, name)
             case Fetch(label):
                 if imgui.button(label, ImVec2(-1, 0)):
                     self._actions.files.fetch(item)

@@ -51,7 +51,7 @@ class TransportBar:
             (
                 icons.ICON_FA_PAUSE if transport.playing else icons.ICON_FA_PLAY,
                 "Play or pause (Space)",
-                transport.toggle,
+                self._session.play_or_pause,
                 True,
             ),
             (icons.ICON_FA_FORWARD_STEP, "On one frame (Right)", lambda: actions.step(1), False),

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from viewer.app.ui.file_dialog import FileDialog
+from viewer.app.ui.paste_dialog import PasteDialog
 from viewer.scene.camera import Camera
 
 
@@ -15,6 +16,6 @@ class View:
     help: bool = False
     beat_tools: bool = False
     closing: bool = False
-    dialog: FileDialog | None = None
+    dialog: FileDialog | PasteDialog | None = None
     quality: str = ""  # in use
     shot: Camera = field(default_factory=Camera)  # the scene's own, in the latest frame

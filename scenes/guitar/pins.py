@@ -1,0 +1,49 @@
+"""Fingers that the user has chosen. A pin names its note as a player would, so it holds at any tempo and in repeats."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import numpy as np
+
+from scenes.guitar.piece import Note, Piece
+from viewer.errors import UserError, quoted
+
+Spot = tuple[int, float, int, int]  # bar, beat, string and fret
+
+_WRITTEN = re.compile(r"(\d{1,6}):(\d{1,3}(?:\.\d{1,9})?):([1-6]):(\d\d?)=([1-4])")
+
+
+@dataclass(frozen=True)
+class Pin:
+    spot: Spot
+    finger: int
+
+    @staticmethod
+    @lru_cache(16384)  # settings are checked at every edit
+    def parse(text: str) -> "Pin":
+        if not (match := _WRITTEN.fullmatch(text.replace(" ", ""))):
+            raise UserError(f"{quoted(text)} is no pin. Write BAR:BEAT:STRING:FRET=FINGER, such as 3:2.5:4:7=3.")
+        return Pin((int(match[1]), round(float(match[2]), 2), int(match[3]), int(match[4])), int(match[5]))
+
+    def __str__(self) -> str:
+        return "{}:{:g}:{}:{}".format(*self.spot) + f"={self.finger}"
+
+
+def spot_of(piece: Piece, note: Note) -> Spot:
+    bar = piece.bar_index(note.time)
+    start, here = np.interp([piece.bar_times[bar], note.time], piece.beats.times, np.arange(len(piece.beats)))
+    return int(piece.bar_numbers[bar]), round(float(here - start) + 1.000001, 2), note.string, note.fret
+
+
+def with_pins(piece: Piece, pins: Sequence[Pin]) -> Piece:
+    if not (fingers := {pin.spot: pin.finger for pin in pins}):
+        return piece
+    notes = (replace(note, finger=fingers.get(spot_of(piece, note), note.finger)) for note in piece.notes)
+    return replace(piece, notes=tuple(notes))
+
+
+def repinned(pins: Sequence[Pin], spot: Spot, finger: int) -> tuple[str, ...]:
+    """As settings hold them. Finger 0 frees the note."""
+    return tuple(map(str, [*(pin for pin in pins if pin.spot != spot), *[Pin(spot, finger)] * (finger > 0)]))
