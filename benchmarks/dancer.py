@@ -6,17 +6,14 @@ python -m benchmarks.dancer SONG LIBRARY
 import os
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import av
 import numpy as np
 
-from benchmarks.report import Report
-from tests.support.desktop import MAIN
+from benchmarks.report import Report, run_command
 from viewer.music.song import load_song
 from viewer.music.sound import RATE
-from viewer.storage.files import MEGABYTE
 
 
 def write_looped(samples: np.ndarray, seconds: float, path: Path) -> Path:
@@ -33,13 +30,7 @@ def write_looped(samples: np.ndarray, seconds: float, path: Path) -> Path:
 
 
 def export(song: Path, *flags: str) -> tuple[float, float]:
-    """Seconds, and peak megabytes."""
-    words = [str(MAIN), "export", "dancer", "--music", str(song), "--out", str(song.with_suffix(".npz")), *flags]
-    start = time.perf_counter()
-    _, status, usage = os.wait4(os.posix_spawn(sys.executable, [sys.executable, *words], os.environ), 0)
-    if status:
-        sys.exit("The export failed.")
-    return time.perf_counter() - start, usage.ru_maxrss * 1024 / MEGABYTE
+    return run_command("export", "dancer", "--music", song, "--out", song.with_suffix(".npz"), *flags)
 
 
 if __name__ == "__main__":

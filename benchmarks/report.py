@@ -1,9 +1,13 @@
 """Prints figures beside their targets."""
 
 import math
+import os
 import sys
 import time
 from collections.abc import Callable
+
+from tests.support.desktop import MAIN
+from viewer.storage.files import MEGABYTE
 
 
 class Report:
@@ -18,6 +22,15 @@ class Report:
 
     def finish(self) -> None:
         sys.exit(int(self._missed))
+
+
+def run_command(*words: object) -> tuple[float, float]:
+    """The seconds that `beatstage` takes, and its peak megabytes."""
+    start, command = time.perf_counter(), [sys.executable, str(MAIN), *map(str, words)]
+    _, status, usage = os.wait4(os.posix_spawn(sys.executable, command, os.environ), 0)
+    if status:
+        sys.exit("The command failed.")
+    return time.perf_counter() - start, usage.ru_maxrss * 1024 / MEGABYTE
 
 
 def best_seconds(work: Callable[[], object], runs: int = 7) -> float:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from scenes.guitar import piece as music
+from scenes.guitar.neck import STRINGS
 from scenes.guitar.pins import repinned, spot_of
 from scenes.guitar.repertoire import BUILT_IN
 from scenes.guitar.settings import FINGER_NAMES, GuitarSettings
@@ -55,7 +56,7 @@ def piece_section(settings: GuitarSettings, performance: "Performance") -> Secti
 
 
 def practice_section() -> Section:
-    loops = KeyButtons("Loop bars", {"This": "K", "From": "[", "To": "]", "Off": "L"})
+    loops = KeyButtons("Loop bars", {"This": "K", "From": "[", "To": "]"})
     speeds = KeyButtons("Speed", {"Slower": "<", "Faster": ">"})
     return Section(
         "Practice", [loops, speeds, *map(Control, ("metronome", "count_in", "view", "show_tab", "chord_names"))]
@@ -63,20 +64,17 @@ def practice_section() -> Section:
 
 
 def notes_section(settings: GuitarSettings, piece: music.Piece, chord: Sequence[music.Note]) -> Section:
-    """The fretted notes at the playhead, each with a menu that pins its finger."""
-    items: list[PanelItem] = []
-    pins = settings.pinned()
-    for note in sorted((note for note in chord if note.finger), key=lambda note: note.string):
-        spot, names = spot_of(piece, note), ["best", *FINGER_NAMES]
+    """A menu for each string at the playhead, to pin its finger. All six are there, so that the panel keeps still."""
+    pins, names = settings.pinned(), ["best", *FINGER_NAMES]
+    items: list[PanelItem] = [Choice(f"String {string + 1}", "", {}) for string in range(STRINGS)]
+    for note in (note for note in chord if note.finger):
+        spot = spot_of(piece, note)
         results = {name: replace(settings, pins=repinned(pins, spot, finger)) for finger, name in enumerate(names)}
         shown = names[note.finger] + (", pinned" if any(pin.spot == spot for pin in pins) else "")
-        items.append(Choice(f"String {note.string}, fret {note.fret - piece.capo}", shown, results))
-    items = items or [Note("Click a fretted note in the tab to choose its finger.")]
+        items[note.string - 1] = Choice(f"String {note.string}", shown, results)
     if pins:
-        items.append(
-            Button(f"Clear all {len(pins)} pins" if len(pins) > 1 else "Clear the pin", replace(settings, pins=()))
-        )
-    return Section("This note", items)
+        items.append(Button("Clear all pins", replace(settings, pins=())))
+    return Section("Fingers here", items)
 
 
 def hand_sections(settings: GuitarSettings) -> list[Section]:

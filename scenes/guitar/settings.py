@@ -36,7 +36,13 @@ class GuitarSettings(Settings):
     )
     track: int | Auto = option("auto", "which track of the file, from 1", limits=(1, 999), **_OF_TAB)
     bpm: float | Auto = option(
-        "auto", "the opening tempo, unless a recording sets it", label="Tempo", limits=(20, 400), step=0.25, **_OF_TAB
+        "auto",
+        "the opening tempo, unless a recording sets it",
+        label="Tempo",
+        limits=(20, 400),
+        unit="bpm",
+        step=0.25,
+        **_OF_TAB,
     )
     transpose: int = option(0, "semitones up or down", limits=(-24, 24), **_OF_TAB)
     start_bar: int = option(

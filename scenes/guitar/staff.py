@@ -13,7 +13,7 @@ from viewer.scene.frame import Box, Disc, Ink, Label, Shape
 # Across and down the picture, from 0 to 1.
 TOP, FIRST_ROW, ROW = 0.745, 0.822, 0.0295
 LEFT, PLAYHEAD = 0.045, 0.3
-NOTE_WIDTH = 0.031
+NOTE_WIDTH = 0.035
 
 PAPER: Ink = (0.058, 0.046, 0.042, 1)
 LINE: Ink = (0.27, 0.225, 0.2, 1)
@@ -107,7 +107,7 @@ class Staff:
         if sign := _sign(note):
             yield Label(sign, place, 14, MUTED, (0, 0.5), (reach, 7))
         if note.attack in ("hammer", "pull"):
-            yield Label(note.attack[0], place, 14, MUTED, (1, 0.5), (-reach, -7))
+            yield Label(note.attack[0], place, 14, MUTED, (1, 0.5), (-reach, 7))
 
     def _tuning(self) -> Iterator[Shape]:
         for string, pitch in enumerate(self._piece.tuning, 1):

@@ -60,7 +60,7 @@ def lighting(view: View, hand_x: float, is_left_handed: bool) -> Lighting:
         sky=(0.13, 0.11, 0.1),
         ground=(0.06, 0.035, 0.022),
         shadow_centre=tuple(to_world @ _subject(view, hand_x)),
-        shadow_radius=0.12 + view.half_size[0],
+        shadow_radius=0.08 + view.half_size[0],
     )
 
 

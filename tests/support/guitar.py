@@ -55,7 +55,7 @@ def touched(notes, fingers, fps):
 
 def crosses(tips_at, sounded, within=0.025):
     """Whether a fingertip goes through a note's string within so many seconds of its onset, and not over it."""
-    tips = tips_at(sounded.time + np.linspace(-within, within, 11))  # (times, digits, 3)
+    tips = np.array(tips_at(sounded.time + np.linspace(-within, within, 11)))  # (times, digits, 3)
     string = np.array([[on_string(sounded.string, x) for x in row] for row in tips[..., 0]])
     _, above, beside = np.moveaxis(tips - string, -1, 0)
     return bool(((beside[1:] * beside[:-1] <= 0) & (np.minimum(above[1:], above[:-1]) < 0.001)).any())

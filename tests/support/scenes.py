@@ -1,5 +1,7 @@
 from scenes.dancer.scene import Dancer
 from scenes.dancer.settings import DancerSettings
+from scenes.guitar.scene import Guitar
+from scenes.guitar.settings import GuitarSettings
 from scenes.jellyfish.scene import Jellyfish
 from scenes.jellyfish.settings import JellyfishSettings
 from scenes.player.scene import Player
@@ -30,6 +32,10 @@ def built(setup):
 
 def dancer(**settings):
     return built(Setup(Dancer, DancerSettings(**settings)))
+
+
+def guitar(**settings):
+    return built(Setup(Guitar, GuitarSettings(**settings)))
 
 
 def jellyfish(**settings):

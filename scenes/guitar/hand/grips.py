@@ -48,8 +48,9 @@ class Grip:
     notes: tuple[Note, ...]  # all that sound
 
     def needed_until(self, finger: int) -> float:
-        """`finger` is from 0."""
-        return max((note.end for note in self.notes if note.finger == finger + 1), default=self.time)
+        """`finger` is from 0. One that only supports a note is needed as long as the one that frets it."""
+        press = self.shape.pressed[finger]
+        return max((note.end for note in self.notes if press and press.covers(note.string)), default=self.time)
 
     def slide_seconds(self, finger: int, after: "Grip") -> float:
         """0 unless the finger slides from this grip to the next."""

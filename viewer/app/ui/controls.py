@@ -56,7 +56,9 @@ class Controls:
 
     def draw_choice(self, choice: Choice) -> None:
         row(choice.label)
+        imgui.begin_disabled(not choice.results)
         chosen, label = menu(choice.label, choice.shown, {label: label for label in choice.results})
+        imgui.end_disabled()
         if chosen:
             with shown_as_notice():
                 self._stage.edit(choice.results[label])
