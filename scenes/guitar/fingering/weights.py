@@ -57,7 +57,7 @@ TERMS = {
         [[0.5, 0.5, 0.6, 0.7, 0.8], [2, 2.5, 8, 9, 10], [2, 2, 3, 9, 9], [2, 2, 9, 9, 9]],
     ),
     "arched_barre": Term("One that must leave a thinner string ringing", 1.5, 0.5),
-    "barre_by_open": Term("An index barre while an open string sounds", 1.2, 0.7),
+    "barre_by_open": Term("An index barre while an open string sounds", 1.6, 0.8),
     "barre_behind": Term("For each note that the index barres while other fingers are down", 0.0),
     "after_along": Term(
         "A finger after another that has lifted from another string: by pair, and by -1 to 4 frets between them",

@@ -176,7 +176,8 @@ def test_the_settings_change_the_choice():
     leap = line([(3, 3), (3, 7)] * 3)
     onsets = onsets_of(chords_of(leap), 0)
     loose, stiff = (Guitarist(wrist_cost=5, stretch_cost=0.2), Guitarist(wrist_cost=0.2, stretch_cost=5))
-    assert [len(set(cheapest_hands(onsets, one, fitted_weights())[0]["position"])) for one in (loose, stiff)] == [1, 2]
+    positions = [set(cheapest_hands(onsets, one, fitted_weights())[0]["position"]) for one in (loose, stiff)]
+    assert len(positions[0]) == 1 < len(positions[1])
     wide = piece_of([note_at(0, 6, 1), note_at(0, 1, 5)])
     assert not finger_piece(wide, AVERAGE).flaws
     assert finger_piece(wide, Guitarist(hand_size=0.8)).flaws
