@@ -16,6 +16,7 @@ from scenes.guitar.hand.anatomy import (
     PRESSED_BACK,
     RADII,
     THUMB,
+    TIP,
     TURNS,
     angles_of,
     pose_of,
@@ -121,7 +122,7 @@ class Hand:
             elif press.is_barre:
                 goals += self._barre_goals(finger, press)
             else:
-                goals += self._press_goals(finger, press, PAD, press.thickest)
+                goals += self._tip_goals(finger, press)
         return goals
 
     def _press_goals(self, finger: int, press: Press, point: int, string: int, beyond: float = 0) -> list[list]:
@@ -131,11 +132,18 @@ class Hand:
         flesh = self.size * (RADII[finger, PAD] if point == PAD else RADII[finger, DIP])
         y = flesh + (height if press.is_light else FRET_HEIGHT)
         best = wire - (2.5 * MM if press.is_light else min(BEHIND_FRET, width / 3))
-        give = (SURE, SURE if point == PAD else 3 * SURE, 2 * SURE if point == PAD else FREE)
+        give = (SURE, SURE if point == PAD else 3 * SURE, 4 * SURE if point == PAD else FREE)
         return [
             goal(finger, point, (wire - width + 3.5 * MM, y, z + beyond - 0.5 * MM), give, (width - 6.5 * MM, 0, 0)),
             goal(finger, point, (best, 0, z), (2.5 * MM, FREE, FREE)),
         ]
+
+    def _tip_goals(self, finger: int, press: Press) -> list[list]:
+        """However the finger leans, the string is under its very end."""
+        wire, behind = FRET_X[press.fret], FRET_X[press.fret - 1]
+        corner = (behind + 2 * MM, 0, on_string(press.thickest, wire)[2] - 2.5 * MM)
+        tip = goal(finger, TIP, corner, (SURE, FREE, SURE), (wire - behind - 3.5 * MM, 0, 5 * MM))
+        return [tip, *self._press_goals(finger, press, PAD, press.thickest)]
 
     def _barre_goals(self, finger: int, press: Press) -> list[list]:
         goals = self._press_goals(finger, press, PAD, press.thickest, beyond=1.5 * MM)

@@ -35,7 +35,7 @@ def draw_help(area: Area, actions: Actions, scene: Scene | None) -> None:
                 heading(title)
                 for keys, meaning in entries.items():
                     text(keys.replace(" Shift+", " ").replace(" ", "  "), TEXT, "mono", 14)
-                    imgui.same_line(70 if index else 160)
+                    imgui.same_line(84 if index else 160)
                     text(meaning, MUTED, size=14)
             imgui.end_group()
 
