@@ -60,7 +60,7 @@ INVERSION = 2.2  # adds to rarity, as do the next two
 FOREIGN_BASS = 3.1
 NO_FIFTH = 0.5
 RAREST_ARPEGGIO = 4  # notes that come one by one spell nothing rarer
-HIGHEST_POWER_CHORD = 57  # its root; above that a fifth is two voices
+HIGHEST_POWER_CHORD = 57  # the pitch of its root
 
 
 def chord_name(pitches: Sequence[int]) -> str:
@@ -142,7 +142,10 @@ def _parts(bar: list[Note], middle: float) -> list[list[Note]]:
 
 
 def _part_labels(notes: list[Note]) -> list[tuple[float, str]]:
-    struck = [(chord[0].time, name) for chord in _chords(notes) if (name := _struck([it.pitch for it in chord]))]
+    chords = {chord[0].time: [note.pitch for note in chord] for chord in _chords(notes) if len(chord) > 1}
+    is_riff = all(map(_is_power_chord, chords.values()))  # among other intervals, a fifth is only two voices
+    full = {time: pitches for time, pitches in chords.items() if is_riff or _classes(pitches) >= 3}
+    struck = [(time, name) for time, pitches in full.items() if (name := chord_name(pitches))]
     if struck and struck[0][0] == notes[0].time:
         return struck
     # A bass note and then a chord are one harmony, and named from that bass.
@@ -154,18 +157,19 @@ def _chords(notes: list[Note]) -> list[list[Note]]:
     return [list(chord) for _, chord in groupby(notes, lambda note: note.time)]
 
 
-def _struck(pitches: list[int]) -> str:
-    if len({pitch % 12 for pitch in pitches}) >= 3:
-        return chord_name(pitches)
-    is_power_chord = len(pitches) > 1 and pitches[1] - pitches[0] == 7 and pitches[0] <= HIGHEST_POWER_CHORD
-    return chord_name(pitches) if is_power_chord else ""
+def _classes(pitches: list[int]) -> int:
+    return len({pitch % 12 for pitch in pitches})
+
+
+def _is_power_chord(pitches: list[int]) -> bool:
+    return pitches[1] - pitches[0] == 7 and pitches[0] <= HIGHEST_POWER_CHORD
 
 
 def _arpeggio(notes: list[Note]) -> str:
     """The chord that these spell, unless they move by step or stay on one string as a tune does."""
     pitches = [note.pitch for note in notes]
     rarity, name = _reading(pitches)
-    if not 3 <= len({pitch % 12 for pitch in pitches}) <= 4 or rarity > RAREST_ARPEGGIO:
+    if not 3 <= _classes(pitches) <= 4 or rarity > RAREST_ARPEGGIO:
         return ""
     tops = [chord[-1] for chord in _chords(notes)]
     moves = [(before, after) for before, after in pairwise(tops) if before.pitch != after.pitch]

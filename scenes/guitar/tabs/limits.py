@@ -5,7 +5,7 @@ from viewer.storage.files import MEGABYTE
 MAX_NOTES = 50_000
 MAX_BARS = 20_000
 MAX_EVENTS = 400_000  # in all the tracks of a file
-MAX_HOURS = 2  # as for a song
+MAX_MINUTES = 60
 MAX_FRET = 99
 MAX_TEXT_BYTES = 3 * MEGABYTE
 MAX_GUITAR_PRO_BYTES = 2 * MEGABYTE
@@ -31,5 +31,5 @@ def check_count(count: int, limit: int, things: str) -> None:
 
 
 def check_seconds(seconds: float, line: int | None = None) -> None:
-    if not seconds <= MAX_HOURS * 3600:
-        raise TabError(f"it plays for over the limit of {MAX_HOURS} hours. Split it into parts.", line)
+    if not seconds <= MAX_MINUTES * 60:
+        raise TabError(f"it plays for over the limit of {MAX_MINUTES} minutes. Split it into parts.", line)

@@ -49,7 +49,7 @@ def _sections(bars: list[Bar], endings: list[frozenset[int]]) -> Iterator[range]
     """Runs of bars that are played once, or repeated as one."""
     start = 0
     for after, bar in enumerate(bars, 1):
-        is_cut = after == len(bars) or bars[after].opens_repeat
+        is_cut = after == len(bars) or bars[after].opens_repeat or "Coda" in bars[after].directions
         if is_cut or ((bar.plays or endings[after - 1]) and not endings[after]):
             yield range(start, after)
             start = after

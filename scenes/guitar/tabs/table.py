@@ -6,14 +6,14 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 
 import numpy as np
 
 from scenes.guitar.neck import STANDARD_TUNING, STRINGS
 from scenes.guitar.piece import Attack, Piece, Touch
-from scenes.guitar.tabs.limits import MAX_FRET, MAX_NOTES, TabError, check_count, check_seconds
+from scenes.guitar.tabs.limits import MAX_FRET, MAX_NOTES, TabError, check_count, check_seconds, damaged
 from scenes.guitar.tabs.phrasing import sounded, without_doubles
 from scenes.guitar.tabs.score import FULL_BEND, Written, no_such_track
 from scenes.guitar.tabs.timing import in_order
@@ -52,7 +52,8 @@ def read_table(lines: list[str], header: Header, source: Path, track: int | None
     for name in NEEDED:
         if header.names.count(name) != 1:
             raise TabError(f"the header needs one {name} column. Write: {' '.join(NEEDED)}.", header.line)
-    rows = list(_rows(lines, header))
+    rows = list(islice(_rows(lines, header), MAX_NOTES + 1))
+    check_count(len(rows), MAX_NOTES, "notes")
     if not rows:
         raise TabError("there are no notes under the header. Write one on each line.", header.line)
     numbers = Numbers((row.get(name, "") for _, row in rows for name in NEEDED[:2]), source)
@@ -85,14 +86,16 @@ def _word(cell: str) -> str:
 
 
 def _rows(lines: list[str], header: Header) -> Iterator[tuple[int, dict[str, str]]]:
-    count = 0
-    for line, text in enumerate(lines[header.line :], header.line + 1):
-        if not text.strip(' \t,;|"-') or text.startswith("# "):
-            continue
-        row = dict(zip(header.names, _cells(text, header.delimiter), strict=False))
-        if _word(row.get("time", "")) != "time":  # the header again, where tables were joined
-            check_count(count := count + 1, MAX_NOTES, "notes")
-            yield line, row
+    texts = (text.strip(" ") + "\n" for text in lines[header.line :])
+    reader = csv.reader(texts, delimiter=header.delimiter, skipinitialspace=True, strict=True)
+    try:
+        for cells in reader:
+            row = dict(zip(header.names, cells, strict=False))
+            is_remark = not "".join(cells).strip(" -`") or cells[0].startswith("# ")
+            if not is_remark and _word(row.get("time", "")) != "time":  # the header again, where tables were joined
+                yield header.line + reader.line_num, row
+    except csv.Error:
+        raise damaged("a quotation mark is out of place", header.line + reader.line_num) from None
 
 
 def _note(row: dict[str, str], line: int, numbers: Numbers) -> Written:

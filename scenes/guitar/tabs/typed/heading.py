@@ -58,7 +58,7 @@ _TEMPO_UNITS = {
 }
 _TITLE = re.compile(r"\W*(?:title|song)\s*:\s*(\S.*)", re.IGNORECASE)
 _NO_TITLE = re.compile(
-    r"\[|(?:tuning|capo|tempo|time|key|intro|verse|chorus|riff|solo|tabbed|let ring|from:|date:|subject:|artist)\b"
+    r"\[|(?:tuning|capo|tempo|time|key|intro|verse|chorus|riff|solo|gtr|tabbed|let ring|from:|date:|subject:|artist)\b"
     r"|.*(?:https?:|www\.|@|please note|tuning|step down|bpm| = )|(?:[A-G][#b]?(?:m|maj|sus|add|dim)?\d*\b[\s/]*)+$",
     re.IGNORECASE,
 )
@@ -121,7 +121,9 @@ def is_upside_down(labels: Sequence[str]) -> bool:
 def _spelt_tuning(lines: Sequence[str]) -> tuple[int, ...]:
     """Six note names, from either end. Unless they follow the word "tuning", they might be chords."""
     for before, line in zip(["", *lines], lines, strict=False):
-        is_announced = re.search(r"\btun(?:ing|ed?)\b", line.lower()) or re.search(r"tuning\W*$", before.lower())
+        is_announced = re.search(r"\btun(?:ing|ed?)\b|^gtr [ivx]+ \(", line.lower()) or re.search(
+            r"tuning\W*$", before.lower()
+        )
         for found in _SIX_NOTES.finditer(line):
             is_word = found[0].isalpha() and found[0][1:].islower() and found[0].lower() not in ("dadgad", "dadgbe")
             if (is_announced and not is_word) or found[0] in ("DADGAD", "DADGBE", "DADGBe"):
@@ -134,7 +136,7 @@ def _described_tuning(text: str) -> tuple[int, ...]:
     for name, notes in _NAMED_TUNINGS.items():
         # An open G is a string or a chord, unless the line speaks of tuning.
         context = r"(?=.*\btun)" if name.startswith("open") else ""
-        if name in words and re.search(rf"(?m)^{context}.*\b{name}(?![\w#])", words):
+        if name in words and re.search(rf"(?m)^{context}.*(?<!not )\b{name}(?![\w#])", words):
             return _pitches(notes.split()[::-1])
     pitches = list(STANDARD_TUNING)
     for *names, note in _STRING_TO.findall(text):

@@ -9,7 +9,7 @@ from scenes.guitar.tabs.typed import heading, spacing
 from scenes.guitar.tabs.typed.frets import read_frets
 from scenes.guitar.tabs.typed.measures import Measure, cut_measures
 from scenes.guitar.tabs.typed.remarks import System, read_bar_remarks, read_note_remarks
-from scenes.guitar.tabs.typed.staves import Staff, clean_lines, find_staves, without_legend
+from scenes.guitar.tabs.typed.staves import Staff, clean_lines, find_staves, is_chord_chart, without_legend
 
 HEADING_LINES = 300  # nearest to the first staff
 
@@ -44,13 +44,13 @@ def _no_notes(staff: Staff) -> TabError:
 
 
 def _from_first_notes(staves: list[Staff]) -> list[Staff]:
-    """Empty staves before the music are frames and ornaments, whose text is part of the heading."""
-    first = next((index for index, staff in enumerate(staves) if staff.has_notes), None)
-    if first is None:
+    """Empty staves and a chord chart may come before the music. The text around them is part of the heading."""
+    filled = [index for index, staff in enumerate(staves) if staff.has_notes]
+    if not filled:
         raise _no_notes(staves[0])
+    first = filled[1] if len(filled) > 1 and is_chord_chart(staves[filled[0]]) else filled[0]
     staves[first].before = [line for staff in staves[: first + 1] for line in staff.before]
-    last = max(index for index, staff in enumerate(staves) if staff.has_notes)
-    return staves[first : last + 1]
+    return staves[first : filled[-1] + 1]
 
 
 def _parts(staves: list[Staff]) -> list[list[Staff]]:

@@ -127,9 +127,10 @@ def shorten_pickups(measures: list[Measure], lead: int) -> None:
     is_regular = sum(abs(measure.width / usual - 1) <= 0.3 for measure in measures) >= 0.7 * len(measures)
     if len(measures) < 4 or not is_regular or measures[0].width >= 0.6 * usual or usual <= lead:
         return
-    for before, measure in pairwise([None, *measures]):
+    for index, measure in enumerate(measures):
         bar = measure.bar
-        if not before or ((bar.plays or bar.opens_repeat or before.bar.plays) and measure.width < 0.8 * usual):
+        is_at_repeat = bar.plays or bar.opens_repeat or measures[index - 1].bar.plays
+        if not index or (is_at_repeat and measure.width < 0.8 * usual):
             bar.length = max(round(2 * quarters(bar.meter) * (measure.width - lead) / (usual - lead)), 1) / 2
 
 
@@ -162,7 +163,7 @@ def share_at(column: int, measure: Measure, shares: list[float]) -> float:
     """Where a hold ends. One that stops a dash short of an onset or the bar line reaches it."""
     columns = [*(onset.column for onset in measure.onsets), measure.width]
     column += column + 1 in columns
-    return float(np.interp(column, [-1, *columns], [0, *shares, 1]))
+    return float(np.interp(column, [min(1, columns[0] - 1), *columns], [0, *shares, 1]))
 
 
 def comfortable_tempo(onsets: list[float]) -> float:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import groupby, takewhile
+from itertools import groupby, islice, starmap, takewhile
 
 from scenes.guitar.neck import STRINGS
 from scenes.guitar.tabs.limits import MAX_BARS, check_count
@@ -27,6 +27,7 @@ _LEAD_IN = re.compile(
 _STRING = re.compile(r"--|==|[-|][\dx]|[\dx][-|]")
 _WORD = re.compile(r"[^\W\d_]{3}")
 _BAR_LINE = re.compile(r"\|+")
+_CHORD_CHART = re.compile(r"[\W_]*chords?(?: (?:used|shapes|voicings|chart))?[\W_]*", re.IGNORECASE)
 _LEGEND = re.compile(
     r"[\W_]*(?:(?:tab|tablature|performance|additional|playing|notes and|the) )?"
     r"(?:legend|explanations?|(?:foot)?notes|key|symbols|notation|glossary|abbreviations)"
@@ -77,9 +78,9 @@ def clean_lines(text: str) -> list[str]:
 
 
 def find_staves(lines: list[str]) -> list[Staff]:
-    rows = [row for index, line in enumerate(lines) if (row := _row(index, line))]
+    rows = list(islice(filter(None, starmap(_row, enumerate(lines))), STRINGS * MAX_BARS + 1))
     check_count(len(rows), STRINGS * MAX_BARS, "lines of tab")
-    staves = [Staff(own) for run in _runs(rows, lines) for own in _divide(run)]
+    staves = [Staff(own) for run in _runs(rows, lines) for own in _divide(run) if not _is_frame(own)]
     end = 0
     for staff, following in zip(staves, [*staves[1:], None], strict=False):
         staff.before = [line[:LONGEST_TEXT] for line in lines[end : staff.rows[0].index]]
@@ -95,6 +96,12 @@ def without_legend(staves: list[Staff]) -> list[Staff]:
         if any(len(line) < 100 and _LEGEND.fullmatch(line) for line in staves[index].before):
             return staves[:index]
     return staves
+
+
+def is_chord_chart(staff: Staff) -> bool:
+    """Whether it only shows the shapes that the song uses: a few chords under a heading that says so."""
+    is_short = all(row.body.count("|") <= 2 and len(re.findall(r"\d+", row.body)) <= 12 for row in staff.rows)
+    return is_short and any(len(line) < 100 and _CHORD_CHART.fullmatch(line) for line in staff.before[-3:])
 
 
 def _row(index: int, line: str) -> Row | None:
@@ -113,6 +120,11 @@ def _row(index: int, line: str) -> Row | None:
     if len(body) < 4 or (strokes < max(2, len(body) / 5) and not (body[0] == "|" == body[-1] and " " not in body)):
         return None
     return Row(index, lead_in["label"] or "", start, body, line[start + len(body) :][:LONGEST_TEXT])
+
+
+def _is_frame(rows: list[Row]) -> bool:
+    """Some typists write the title and credits on a staff."""
+    return sum(bool(re.search(r"[A-Z][a-z]{3}", row.body)) for row in rows) * 2 >= len(rows)
 
 
 def _runs(rows: list[Row], lines: list[str]) -> list[list[Row]]:
