@@ -26,12 +26,13 @@ float string_shade(vec3 at) {
 
 void main() {
     vec3 at = surface.local, normal = normalize(surface.normal), view = normalize(eye - surface.position);
-    float grain = streaks(at.xz * vec2(14.0, 330.0)), pores = streaks(at.xz * vec2(120.0, 2300.0));
+    float grain = streaks(at.xz * vec2(14.0, 330.0));
+    float pores = HDR == 1 ? streaks(at.xz * vec2(120.0, 2300.0)) : 0.0;
     vec3 colour = surface.colour.rgb * (1.0 + vec3(0.42, 0.4, 0.3) * grain + 0.24 * pores);
     colour = mix(colour, vec3(0.66, 0.62, 0.55), inlay(at));
 
     float open = 1.0;
-    for (int ball = 0; ball < 8; ball++) {
+    for (int ball = 1 - HDR; ball < 8; ball += 2 - HDR) {  // low quality has only the fingertips
         vec3 gap = fingers[ball].xyz - at;
         float nearness = fingers[ball].w * fingers[ball].w / dot(gap, gap);
         open *= max(1.0 - 0.85 * nearness, 0.0);

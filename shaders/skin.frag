@@ -1,4 +1,5 @@
 // Skin. Light goes a little way under it and comes out red, which softens every shadow's edge.
+// In place of a roughness it has the millimetres to the nearest finger joint, or 100 on a nail.
 #include "parlour.glsl"
 
 const vec3 WRAP = vec3(0.42, 0.2, 0.14);  // how far each colour reaches round into the shade
@@ -7,10 +8,11 @@ void main() {
     vec3 normal = normalize(surface.normal), view = normalize(eye - surface.position);
     vec3 colour = surface.colour.rgb;
 
-    float from_joint = surface.roughness + 0.5 * sin(420.0 * surface.local.x + surface.roughness);  // millimetres
-    float crease = smoothstep(0.3, 1.0, cos(3.3 * from_joint)) * smoothstep(4.8, 0.0, abs(from_joint));
-    colour *= 1.0 - vec3(0.13, 0.2, 0.2) * crease * max(1.0 - fwidth(from_joint), 0.0);
+    float is_nail = step(50.0, surface.roughness), crease = 0.0;
 #if HDR
+    float from_joint = surface.roughness + 0.5 * sin(420.0 * surface.local.x + surface.roughness);  // millimetres
+    crease = smoothstep(0.3, 1.0, cos(3.3 * from_joint)) * smoothstep(4.8, 0.0, abs(from_joint));
+    colour *= 1.0 - vec3(0.13, 0.2, 0.2) * crease * max(1.0 - fwidth(from_joint), 0.0);
     vec3 mottle = sin(surface.local * 310.0 + 1.7 * sin(surface.local.yzx * 190.0));
     colour *= 1.0 + vec3(0.012, 0.035, 0.04) * (mottle.x * mottle.y + mottle.z * mottle.x);
 #endif
@@ -20,6 +22,6 @@ void main() {
     vec3 wrapped = max(facing + WRAP, 0.0) / (1.0 + WRAP);
     vec3 key = key_colour * wrapped * mix(wrapped, vec3(1.0), 0.55) * mix(vec3(0.15, 0.055, 0.035), vec3(1.0), lit);
     vec3 rim = rim_colour * max(dot(normal, rim_direction) + 0.1, 0.0) * edge * 0.4;
-    vec3 sheen = key_colour * lit * highlight(normal, view, key_direction, 0.56 + 0.2 * crease) * 0.8;
+    vec3 sheen = key_colour * lit * highlight(normal, view, key_direction, 0.56 + 0.2 * crease - 0.23 * is_nail) * 0.8;
     pixel = vec4(finish(colour * (0.82 * key + soft_light(normal) + rim) + sheen + 0.12 * rim * edge), 1.0);
 }

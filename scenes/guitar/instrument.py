@@ -1,5 +1,6 @@
 """The guitar's meshes, in its own space: a carved double cutaway with two octaves of frets."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -31,15 +32,23 @@ _POSTS = [(-58, -22), (-98, -19), (-138, -17), (-138, 17), (-98, 19), (-58, 22)]
 
 
 @cache
-def meshes() -> dict[str, Mesh]:
-    """By the shader that draws each."""
-    parts = {
-        "fretboard": [_fretboard()],
-        "lacquer": [_body(), _neck(), _slab(_rounded(_HEAD, 2), -20, -6, 2, (0.035, 0.011, 0.006, 0.25))],
-        "metal": [*map(_fret, range(1, FRETS + 1)), *_tuners(), *_bridge()],
-        "solid": [_box(-3, 0, 6, 2 * half_width(0) / MM + 1, -6, 2.1, BONE), *_surrounds()],
-    }
-    return {shader: joined(f"guitar {shader}", own) for shader, own in parts.items()}
+def meshes() -> list[tuple[str, Mesh]]:
+    """Each with its shader. The neck's are apart from the body's, so that a close view need not draw both."""
+    return [
+        (shader, replace(joined(f"guitar {index}", fine), coarse=joined(f"coarse guitar {index}", coarse)))
+        for index, ((shader, fine), (_, coarse)) in enumerate(zip(_parts(True), _parts(False), strict=True))
+    ]
+
+
+def _parts(is_fine: bool) -> list[tuple[str, list[Mesh]]]:
+    head = _slab(_rounded(_HEAD, 1 + is_fine), -20, -6, 2, (0.035, 0.011, 0.006, 0.25))
+    return [
+        ("metal", [*(_fret(number, 8 if is_fine else 4) for number in range(1, FRETS + 1)), *_tuners(is_fine)]),
+        ("fretboard", [_fretboard()]),
+        ("lacquer", [_neck(), head, _box(-3, 0, 6, 2 * half_width(0) / MM + 1, -6, 2.1, BONE)]),
+        ("metal", _bridge(is_fine)),
+        ("lacquer", [_body(2 + is_fine), *_surrounds()]),
+    ]
 
 
 @cache
@@ -86,10 +95,9 @@ def _inset(outline: np.ndarray, by: float) -> np.ndarray:
 
 def _slab(outline: np.ndarray, back: float, front: float, edge: float, finish: Finish) -> Mesh:
     middle = 0 * outline + outline.mean(axis=0)
-    face = [(middle, 0), (_inset(outline, 1.3 * edge), 0), (_inset(outline, edge), 0), (outline, edge)]
-    return _lofted(
-        [*((it, back + sunk) for it, sunk in face), *((it, front - sunk) for it, sunk in face[::-1])], finish
-    )
+    face = [(_inset(outline, 1.3 * edge), front), (middle, front)]
+    side = [(middle, back), (outline, back), (outline, front - edge), (_inset(outline, edge), front)]
+    return _lofted([*side, *face], finish)
 
 
 def _box(x: float, z: float, along: float, across: float, back: float, front: float, finish: Finish) -> Mesh:
@@ -105,9 +113,9 @@ def _knob(x: float, z: float, radius: float, back: float, front: float, finish: 
     return _slab((x, z) + radius * np.column_stack([np.cos(turns), np.sin(turns)]), back, front, radius / 4, finish)
 
 
-def _body() -> Mesh:
+def _body(passes: int) -> Mesh:
     """A bevelled top, burnt towards its edge, inside a cream binding."""
-    outline, centre = _rounded(_BODY, 3), np.array([665, 0])
+    outline, centre = _rounded(_BODY, passes), np.array([665, 0])
     shares = np.array([0.98, 0.94, 0.88, 0.8, 0.7, 0.58, 0.4, 0])
     top = [(centre + share * (outline - centre), -8 - 3 * eased((share - 0.88) / 0.1)) for share in shares]
     side = [(0 * outline + centre, -54), (_inset(outline, 5), -54), (outline, -49), (outline, -17), (outline, -16.5)]
@@ -135,13 +143,15 @@ def _neck() -> Mesh:
     )
 
 
-def _fret(number: int) -> Mesh:
+def _fret(number: int, sides: int) -> Mesh:
     x, reach = FRET_X[number], half_width(FRET_X[number])
     stations = [
         (z * reach - np.sign(z) * back * MM, size)
         for z, back, size in ((-1, 0, 0), (-1, 0.9, 1), (1, 0.9, 1), (1, 0, 0))
     ]
-    return _finished(rod("", np.array([(x, 0, z, 1.25 * MM * on, FRET_HEIGHT * on) for z, on in stations]), 8), NICKEL)
+    return _finished(
+        rod("", np.array([(x, 0, z, 1.25 * MM * on, FRET_HEIGHT * on) for z, on in stations]), sides), NICKEL
+    )
 
 
 def _wire(start: np.ndarray, end: np.ndarray, radius: float) -> Mesh:
@@ -149,20 +159,21 @@ def _wire(start: np.ndarray, end: np.ndarray, radius: float) -> Mesh:
     return _finished(rod("", stations, 5, quat.Y), NICKEL)
 
 
-def _tuners() -> list[Mesh]:
+def _tuners(is_fine: bool) -> list[Mesh]:
     parts = []
     for (x, z), nut, gauge in zip(_POSTS, STRING_ENDS[:, 0], GAUGES, strict=True):
         side = np.sign(z)
-        parts += [_knob(x, z, 6.5, -7, -4.5, GOLD), _knob(x, z, 2.8, -5, 4, GOLD)]
-        parts += [_box(x, 40 * side, 4, 18, -17, -13, GOLD), _box(x, 54 * side, 19, 14, -18, -12, GOLD)]
+        parts += [_knob(x, z, 2.8, -7, 4, GOLD), *[_knob(x, z, 6.5, -7, -4.5, GOLD)] * is_fine]
+        parts += [_wire(np.array([x, -15, 30 * side]) * MM, np.array([x, -15, 50 * side]) * MM, 2 * MM)]
+        parts += [_box(x, 54 * side, 19, 14, -18, -12, GOLD)]
         parts.append(_wire(nut, np.array([x, 0, z - 3 * side]) * MM, 0.6 * gauge))
     return parts
 
 
-def _bridge() -> list[Mesh]:
+def _bridge(is_fine: bool) -> list[Mesh]:
     """With the pickups' covers, the tailpiece and the knobs."""
     parts = [_box(x, 0, 36, 70, -8, 0.5, GOLD) for x in (510, 600)]
-    parts += [_knob(x, z / MM, 2.2, 0, 1.1, NICKEL) for x in (501, 609) for z in 0.96 * STRING_ENDS[:, 1, 2]]
+    parts += [_knob(x, z / MM, 2.2, 0, 1.1, NICKEL) for x in (501, 609) for z in 0.96 * STRING_ENDS[:, 1, 2] if is_fine]
     parts += [_box(636, 0, 11, 84, -8, 4.4, GOLD), _box(678, 0, 17, 98, -8, 3, GOLD)]
     parts += [
         _wire(end, end + np.array([38, -3, 0]) * MM, 0.6 * gauge)

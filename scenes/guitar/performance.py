@@ -1,5 +1,6 @@
 """All the slow work: the fingering, both hands' motion, and the sound."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,6 +13,7 @@ from scenes.guitar.hand.gripping import Hand
 from scenes.guitar.hand.picking import Picking, pick
 from scenes.guitar.hand.posture_tables import BUILT_IN_POSTURES, read_postures
 from scenes.guitar.hand.skin import skin
+from scenes.guitar.hand.trimmings import with_nails
 from scenes.guitar.piece import Piece
 from scenes.guitar.settings import GuitarSettings
 from scenes.guitar.sound import soundtrack
@@ -49,12 +51,12 @@ def perform(settings: GuitarSettings, song: Song, progress: Progress) -> Perform
     progress("Choosing the fingers", 0)
     fingering = arrange(settings, song.beats if settings.music or settings.beats else None)
     piece = fingering.piece
-    is_open = [note.fret == piece.capo or note.touch == "dead" for note in piece.notes]
-    played = replace(
-        piece, notes=tuple(note for note, is_ in zip(piece.notes, is_open, strict=True) if note.finger or is_)
-    )
-    fretting = fret(played, Hand(settings.hand_size, postures, settings.sympathy), progress)
-    progress("Making the hand", 0)
+    played = replace(piece, notes=tuple(note for note in piece.notes if note.duration))
+    with ThreadPoolExecutor(1) as beside:  # the strings ring outside the GIL
+        sound = beside.submit(soundtrack, played, piece.duration, song, settings.metronome)
+        fretting = fret(played, Hand(settings.hand_size, postures, settings.sympathy), progress)
+        progress("Making the hand and its sound", 0)
+        mesh = with_nails(skin())
     return Performance(
         piece,
         fingering.flaws,
@@ -64,8 +66,8 @@ def perform(settings: GuitarSettings, song: Song, progress: Progress) -> Perform
         Strings(played),
         _followed(fretting),
         postures,
-        skin(),
-        soundtrack(played, piece.duration, song, settings.metronome, progress),
+        mesh,
+        sound.result(),
     )
 
 

@@ -1,7 +1,7 @@
 """The guitar and the two hands as models."""
 
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from scenes.guitar.hand import kinematics
 from scenes.guitar.hand.anatomy import DIP, PAD, RADII
 from scenes.guitar.hand.picking import MIRROR
 from scenes.guitar.hand.skin import skinning
-from scenes.guitar.hand.trimmings import nails, sleeve
+from scenes.guitar.hand.trimmings import sleeve
 from scenes.guitar.neck import SCALE_LENGTH, STRING_ENDS
 from scenes.guitar.performance import Performance
 from viewer.scene.frame import Model
@@ -37,10 +37,10 @@ def models(performance: Performance, time: float, to_world: np.ndarray) -> list[
 
 
 def hand(skin: Mesh, transforms: np.ndarray) -> list[Model]:
-    parts = {"skin": skin, "solid": nails(), "sleeve": sleeve()}
-    return [_model(mesh, transforms, shader, {}) for shader, mesh in parts.items()]
+    return _models([("skin", skin), ("sleeve", sleeve())], transforms, {})
 
 
+@cache
 def room() -> Model:
     return Model(walls(), placed(np.zeros((1, 1, 3)), scales=200), WHITE, "parlour_wall", casts=False)
 
@@ -53,13 +53,16 @@ def _guitar(to_world: np.ndarray, capo: int, fretting: kinematics.Placed, size: 
     uniforms = {"fingers": shading.T, "scale_length": SCALE_LENGTH, "outer_string": STRING_ENDS[-1, :, 1:].ravel()}
     uniforms["to_world"] = to_world
     rigid = np.pad(to_world, [(0, 0), (0, 1)])[None]
-    parts = [*instrument.meshes().items(), *([("solid", instrument.capo(capo))] if capo else [])]
-    return [_model(mesh, rigid, shader, uniforms) for shader, mesh in parts]
+    parts = [*instrument.meshes(), *([("lacquer", instrument.capo(capo))] if capo else [])]
+    return _models(parts, rigid, uniforms)
 
 
-def _model(mesh: Mesh, transforms: np.ndarray, shader: str, uniforms: Mapping[str, Any]) -> Model:
+def _models(parts: list[tuple[str, Mesh]], transforms: np.ndarray, uniforms: Mapping[str, Any]) -> list[Model]:
     is_mirrored = np.linalg.det(transforms[0, :, :3]) < 0
-    return Model(_inside_out(mesh) if is_mirrored else mesh, transforms[None], WHITE, shader, uniforms)
+    return [
+        Model(_inside_out(mesh) if is_mirrored else mesh, transforms[None], WHITE, shader, uniforms)
+        for shader, mesh in parts
+    ]
 
 
 @lru_cache(16)

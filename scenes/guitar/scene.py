@@ -101,11 +101,14 @@ class Guitar(Scene[GuitarSettings]):
             return posing.posed(settings, performance.postures, performance.skin)
         view, hand_x, is_mirrored = views.VIEWS[settings.view], performance.hand_x(time), settings.left_handed
         to_world = views.placement(view, is_mirrored)
+        covered = (1 - staff.TOP) * settings.show_tab
         return Frame(
-            views.camera(view, hand_x, is_mirrored, (1 - staff.TOP) * settings.show_tab),
+            views.camera(view, hand_x, is_mirrored, covered),
             views.lighting(view, hand_x, is_mirrored),
             picture.models(performance, time, to_world),
             overlay=self._overlay(time),
+            backdrop=staff.PAPER,
+            covered=covered,
             sheets=[performance.strings.sheets(time, to_world)],
         )
 

@@ -5,13 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from scenes.guitar.piece import Piece
+from scenes.guitar.piece import Note, Piece
 from scenes.guitar.plucking import LONGEST, plucked
 from scenes.guitar.strokes import struck_at
 from viewer.music.clicks import add_click
 from viewer.music.song import Song, cached_sound
 from viewer.music.sound import FULL_SCALE, RATE, Sound
-from viewer.progress import Progress
 from viewer.storage.cache import cache_key
 from viewer.storage.kernels import kernel
 
@@ -22,7 +21,7 @@ ECHOES = np.array([1117, 1523, 1949, 2411])  # samples
 FEEDBACK, WET = 0.74, 0.2
 
 
-def soundtrack(piece: Piece, duration: float, recording: Song, has_clicks: bool, progress: Progress) -> Sound:
+def soundtrack(piece: Piece, duration: float, recording: Song, has_clicks: bool) -> Sound:
     if recording.sound and not has_clicks:
         return recording.sound
     beats = recording.beats if recording.sound else piece.beats
@@ -33,7 +32,7 @@ def soundtrack(piece: Piece, duration: float, recording: Song, has_clicks: bool,
         if recording.sound:
             shutil.copyfile(recording.sound.file, target)
         else:
-            _play(struck, round((duration + TAIL) * RATE), target, progress)
+            _play(struck, round((duration + TAIL) * RATE), target)
         samples = np.memmap(target, "<i2", "r+").reshape(-1, 2)
         for time, is_downbeat in clicks:
             add_click(samples, time, is_downbeat, 0.3)
@@ -43,12 +42,11 @@ def soundtrack(piece: Piece, duration: float, recording: Song, has_clicks: bool,
     return cached_sound(cache_key("guitar", VERSION, played, duration, clicks), write)[0]
 
 
-def _play(struck: dict, frames: int, target: Path, progress: Progress) -> None:
+def _play(struck: dict[Note, float], frames: int, target: Path) -> None:
     waiting = sorted(struck, key=struck.__getitem__, reverse=True)
     dry, room = np.zeros(CHUNK + round((LONGEST + 1) * RATE), np.float32), np.zeros((len(ECHOES), ECHOES.max() + 1))
     with target.open("wb") as file:
         for start in range(0, frames, CHUNK):
-            progress("Playing the strings", start / frames)
             while waiting and (offset := round(struck[waiting[-1]] * RATE) - start) < CHUNK:
                 wave = plucked(waiting.pop())
                 dry[offset : offset + len(wave)] += wave

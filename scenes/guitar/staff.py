@@ -48,13 +48,12 @@ class Staff:
             self._piece.notes[bisect_left(self._times, start) : bisect_right(self._times, end)],
         )
         return [
-            Box((0, TOP), (1, 1), PAPER),
             *(Box((0, _row(string)), (1, _row(string)), LINE, margin=0.6) for string in range(1, STRINGS + 1)),
             *self._bars(time, start, end),
             Box((PLAYHEAD, FIRST_ROW - 0.02), (PLAYHEAD, last_row + 0.018), (*AMBER[:3], 0.75), margin=1),
             *(shape for note in shown for shape in self._note(note, time)),
             *self._chord_names(time, start, end),
-            Box((0, TOP), (LEFT, 1), PAPER),
+            Box((0, TOP + 0.004), (LEFT, 1), PAPER),
             *self._tuning(),
         ]
 

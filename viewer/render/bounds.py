@@ -1,5 +1,7 @@
 """Where in the picture a frame's subject lies."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from viewer.scene.frame import Frame, Model
@@ -19,6 +21,20 @@ def subject_area(frame: Frame, viewport: Viewport) -> Viewport:
     return left + x0, bottom + y0, x1 - x0, y1 - y0
 
 
+def uncovered(frame: Frame, viewport: Viewport, area: Viewport | None = None, spare: int = 0) -> Viewport:
+    """The part of `area`, or of the viewport, in which the frame shows its models, and `spare` rows below that."""
+    left, bottom, width, height = area or viewport
+    lowest = max(bottom, viewport[1] + round(frame.covered * viewport[3]) - spare)
+    return left, lowest, width, max(bottom + height - lowest, 0)
+
+
+def is_in_view(model: Model, view_projection: np.ndarray) -> bool:
+    """False only if all of it lies beyond one edge of the picture."""
+    x, y, _, depth = view_projection @ _corners(model).T
+    return bool((depth + np.array([x, -x, y, -y]) > 0).any(axis=1).all())
+
+
+@lru_cache(32)  # each pass of a frame asks
 def _corners(model: Model) -> np.ndarray:
     """(count, 4) in the world, of a box around each bone of each instance."""
     bones, boxes = model.mesh.bone_boxes

@@ -35,9 +35,15 @@ def _source(name: str) -> str:
 
 def set_uniforms(program: moderngl.Program, values: Mapping[str, Any]) -> None:
     """Sets those that the program uses. Matrices are given by rows, as numpy has them."""
-    for name, value in values.items():
-        if isinstance(uniform := program.get(name, None), moderngl.Uniform):
-            if isinstance(value, np.ndarray):
-                uniform.write(value.T.astype("f4").tobytes())
+    if program.extra is None:  # its uniforms, and the value that each was last given
+        program.extra = {name: program[name] for name in program if isinstance(program[name], moderngl.Uniform)}, {}
+    uniforms, given = program.extra
+    for name in uniforms.keys() & values.keys():
+        value = values[name]
+        value = value.T.astype("f4").tobytes() if isinstance(value, np.ndarray) else value
+        if given.get(name) != value:
+            given[name] = value
+            if isinstance(value, bytes):
+                uniforms[name].write(value)
             else:
-                uniform.value = value
+                uniforms[name].value = value

@@ -6,7 +6,7 @@ from typing import Any
 import moderngl
 import numpy as np
 
-from viewer.render.bounds import Viewport, subject_area
+from viewer.render.bounds import Viewport, is_in_view, subject_area, uncovered
 from viewer.render.context import release
 from viewer.render.geometry import POSE_WIDTH, Batch, Geometry
 from viewer.render.lights import light_uniforms, shadow_view
@@ -40,10 +40,9 @@ class Renderer:
         else:
             targets = self._targets_for((max(1, round(viewport[2] * detail)), max(1, round(viewport[3] * detail))))
             self._draw_world(frame, targets, viewport[2] / viewport[3])
+            if frame.covered:
+                target.clear(*frame.backdrop, viewport=(*viewport[:3], round(frame.covered * viewport[3])))
             self._present(frame, targets, target, viewport)
-            if frame.models and not self.quality.samples:
-                target.scissor = subject_area(frame, viewport)
-                self._screen_pass("smooth", targets.resolved)
         self._overlay.draw(frame, target, viewport)
 
     def draw_over(
@@ -98,6 +97,8 @@ class Renderer:
             casting = [batch for batch in solid if batch.model.casts]
             self._draw_casts(casting, frame.lighting, frame.mirror_floor, uniforms, targets)
 
+        if not self.quality.hdr:  # bloom needs the whole picture
+            targets.scene.scissor = uncovered(frame, (0, 0, *targets.size), spare=4)
         targets.scene.use()
         targets.scene.clear(*((0, 0, 0, 0) if self.quality.hdr else frame.backdrop))
         targets.shadow_test.use(_UNITS["shadow_map"])
@@ -146,7 +147,8 @@ class Renderer:
 
     def _draw_batches(self, batches: list[Batch], uniforms: dict[str, Any], shader: str | None = None) -> None:
         for batch in batches:
-            self._geometry.draw(batch, self._programs.get("model", shader or batch.model.shader), uniforms)
+            if not batch.model.casts or is_in_view(batch.model, uniforms["view_projection"]):
+                self._geometry.draw(batch, self._programs.get("model", shader or batch.model.shader), uniforms)
 
     def _present(self, frame: Frame, targets: Targets, target: moderngl.Framebuffer, viewport: Viewport) -> None:
         self.context.enable_only(moderngl.NOTHING)
@@ -154,12 +156,19 @@ class Renderer:
             self._spread_glow(targets)
             texture_of(targets.bloom[0]).use(4)
         target.use()
-        target.viewport = viewport
-        # Filtering is most of what this pass costs a processor, and pixel for pixel it changes nothing.
-        picture, backdrop = texture_of(targets.resolved), (*frame.backdrop[:3], float(frame.cut_out))
-        picture.filter = _UNFILTERED if targets.size == viewport[2:] else _FILTERED
-        self._screen_pass("present", targets.resolved, glow=4, bloom=frame.bloom, backdrop=backdrop)
-        picture.filter = _FILTERED
+        target.viewport, shown = viewport, uncovered(frame, viewport)
+        is_jagged = frame.models and not self.quality.samples
+        smoothed = uncovered(frame, viewport, subject_area(frame, viewport)) if is_jagged else None
+        if smoothed != shown:
+            # Filtering is most of what this pass costs a processor, and pixel for pixel it changes nothing.
+            picture, backdrop = texture_of(targets.resolved), (*frame.backdrop[:3], float(frame.cut_out))
+            picture.filter = _UNFILTERED if targets.size == viewport[2:] else _FILTERED
+            target.scissor = shown
+            self._screen_pass("present", targets.resolved, glow=4, bloom=frame.bloom, backdrop=backdrop)
+            picture.filter = _FILTERED
+        if smoothed:
+            target.scissor = smoothed
+            self._screen_pass("smooth", targets.resolved)
 
     def _spread_glow(self, targets: Targets) -> None:
         """Blurs down through ever smaller pictures, then adds each back onto the next larger."""

@@ -110,6 +110,7 @@ class Frame:
     overlay: Sequence[Shape] = ()
     backdrop: Ink = (0, 0, 0, 1)  # of a picture with no models or sheets
     cut_out: bool = False  # the models stand before exactly that colour, for keying
+    covered: float = 0.0  # the share of its height, at the bottom, that shows only the backdrop and the overlay
     bloom: float = 0.04
     mirror_floor: bool = False  # gives shaders `reflection`, the casting models as y = 0 reflects them
     sheets: Sequence[Sheets] = ()  # drawn in order, after the models

@@ -91,7 +91,8 @@ def _skinned_over(key: str, poles: np.ndarray, points: np.ndarray) -> Mesh:
     beside = np.roll(grid, -1, axis=1)
     lower = np.stack([grid[1:-1], beside[1:-1], beside[2:]], axis=-1)
     upper = np.stack([grid[:-2], beside[1:-1], grid[1:-1]], axis=-1)
-    return smooth_mesh(key, positions, np.concatenate([lower, upper]).reshape(-1, 3))
+    triangles = np.concatenate([lower, upper]).reshape(-1, 3)
+    return smooth_mesh(key, positions, triangles[np.argsort(triangles.min(axis=1), kind="stable")])
 
 
 def rounded(rings: np.ndarray, passes: int) -> np.ndarray:

@@ -44,11 +44,13 @@ def _cheapest_of_each(hands: np.ndarray, costs: np.ndarray) -> np.ndarray:
     possible = np.flatnonzero(costs < np.inf)
     order = possible[np.argsort(costs[possible])]
     firsts: dict[bytes, int] = {}
-    for index, hand in zip(order.tolist(), hands[order].tolist(), strict=True):
-        firsts.setdefault(hand, index)
-        if len(firsts) == BEAM:
+    for start in range(0, len(order), BEAM):  # most of them are never looked at
+        part = order[start : start + BEAM]
+        for index, hand in zip(part.tolist(), hands[part].tolist(), strict=True):
+            firsts.setdefault(hand, index)
+        if len(firsts) >= BEAM:
             break
-    return np.array(list(firsts.values()))
+    return np.array(list(firsts.values())[:BEAM])
 
 
 def _agree_with_best(parents: list[np.ndarray], read_ahead: int) -> np.ndarray:

@@ -15,8 +15,8 @@ from viewer.motion.signals import eased
 from viewer.scene.meshes import VERTEX, Mesh
 from viewer.storage.cache import cache_key, cached
 
-VERSION = 5  # of the result, for the cache
-CELLS = {"skin": 2.1 * MM, "coarse skin": 4.3 * MM}
+VERSION = 7  # of the result, for the cache
+CELLS = {"skin": 2.1 * MM, "coarse skin": 4.7 * MM}
 BARE_ARM = 0.115  # metres from the wrist to inside the sleeve
 PALM, FOREARM = 0, 16  # the bones; between them are three for each digit
 
@@ -147,7 +147,7 @@ def _bound(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     weights[:, FOREARM] = arm
     bones = np.argsort(-weights, axis=1)[:, :4]
     weights = np.take_along_axis(weights, bones, axis=1)
-    weights[weights < 0.01] = 0
+    weights[weights < 0.03] = 0
     return bones, weights / weights.sum(axis=1, keepdims=True)
 
 

@@ -43,6 +43,7 @@ def mesh_of(field: Field, low: np.ndarray, high: np.ndarray, cell: float) -> tup
     normals = _normals(field, positions, cell)
     for _ in range(round((SOFTENING / cell) ** 2)):
         normals = quat.normalise(_averaged(normals, corners))
+    corners = corners[np.argsort(corners.min(axis=1))]  # neighbours together, so that each vertex is shaded once
     return positions, normals, corners[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
 
 

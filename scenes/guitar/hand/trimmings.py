@@ -1,5 +1,6 @@
 """Nails and a sleeve, bound to the same bones as the skin."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -9,17 +10,17 @@ from scenes.guitar.hand.skin import BARE_ARM, BOUND, FOREARM, bone_of
 from scenes.guitar.neck import MM
 from viewer.scene.meshes import Mesh, joined, rounded, smooth_mesh, tube
 
-NAIL, NAIL_EDGE = (0.66, 0.36, 0.31, 0.33), (0.8, 0.62, 0.5, 0.4)
+NAIL, NAIL_EDGE = (0.66, 0.36, 0.31, 100), (0.8, 0.62, 0.5, 100)  # see skin.frag
 CLOTH = (0.022, 0.034, 0.045, 0.9)
 SLEEVE_END = 0.33  # metres from the wrist
 
 
-@cache
-def nails() -> Mesh:
-    return joined("nails", [_nail(digit) for digit in range(len(DIGITS))])
+def with_nails(skin: Mesh) -> Mesh:
+    hand = joined(f"{skin.key} and nails", [skin, *map(_nail, range(len(DIGITS)))])
+    return replace(hand, coarse=skin.coarse and with_nails(skin.coarse))
 
 
-def _nail(digit: int, rings: int = 4, sides: int = 16) -> Mesh:
+def _nail(digit: int, rings: int = 3, sides: int = 14) -> Mesh:
     """A rounded square, wrapped over the back of the fingertip, with its rim sunk in the skin."""
     angles, out = np.arange(sides) * 2 * np.pi / sides, np.linspace(0.05, 1, rings)[:, None] ** 0.6
     outline = np.array([np.cos(angles), np.sin(angles)])
@@ -45,6 +46,6 @@ def sleeve() -> Mesh:
     lengths = np.array([cuff, cuff + 0.004, cuff + 0.03, cuff + 0.036, *np.linspace(cuff + 0.052, SLEEVE_END, 9)])
     radii = np.array([30, 32, 33, 31.5, 41, 38, 44, 41, 46, 44, 47, 46, 46]) * MM
     centres = WRIST + lengths[:, None] * (0, -1, 0) + (-1 * MM, 0, 0)
-    mesh = tube("sleeve", rounded(np.column_stack([centres, radii + 7 * MM, radii - 2 * MM])[::-1], 1), 1, 20)
+    mesh = tube("sleeve", rounded(np.column_stack([centres, radii + 7 * MM, radii - 2 * MM])[::-1], 1), 1, 14)
     mesh.vertices["bones"][:, 0], mesh.vertices["colour"] = FOREARM, CLOTH
     return mesh

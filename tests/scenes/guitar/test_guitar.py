@@ -168,6 +168,6 @@ def test_the_users_own_postures_shape_the_free_fingers(tmp_path):
     (path := tmp_path / "mine.csv").write_text(",".join(COLUMNS) + "\n" + ",".join(["70"] * 12))
     given, built_in, mine = (
         guitar(piece="c-major", posing=True, postures=it).frame(0).models[hand].transforms[..., :3]
-        for it, hand in ((None, 1), (None, 4), (path, 4))
+        for it, hand in ((None, 1), (None, 3), (path, 3))
     )
     assert not np.allclose(mine, built_in, atol=0.1) and not np.allclose(given, built_in, atol=0.1)
