@@ -1,0 +1,1 @@
+"""Motion graphs: built from any locomotion, for the crowd and the walker."""
