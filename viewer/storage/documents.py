@@ -21,14 +21,18 @@ T = TypeVar("T")
 class DocumentFormat:
     name: str
     version: int
+    needs_header: bool = True  # or else a file that has none is of version 1
+    max_bytes: int = MAX_BYTES
 
     def read(self, path: Path) -> dict[str, Any]:
         """The document's keys, less `format` and `version`."""
         try:
-            table = tomllib.loads(read_text(path, MAX_BYTES))
+            table = tomllib.loads(read_text(path, self.max_bytes))
         except (ValueError, RecursionError) as error:
             problem = error if isinstance(error, ValueError) else "nested too deeply"
             raise file_error(path, f"not valid TOML: {problem}. Correct it, or save it again.") from None
+        if not self.needs_header:
+            table = {"format": f"beatstage-{self.name}", "version": 1} | table
         marker, version = table.pop("format", None), table.pop("version", None)
         if marker != f"beatstage-{self.name}" or type(version) is not int:
             header = f'format = "beatstage-{self.name}" and version = {self.version}'

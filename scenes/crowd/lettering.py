@@ -1,0 +1,70 @@
+"""Where people stand to spell a word, in the letters of assets/crowd/letters.toml."""
+
+import textwrap
+import tomllib
+import unicodedata
+from functools import cache
+from itertools import pairwise
+
+import numpy as np
+
+from assets import ASSETS
+from viewer.errors import UserError, quoted
+
+MAX_LETTERS, LINE_LETTERS = 12, 7
+MOST_SPOTS = 200
+UNITS = (1.5, 1.25, 1.0)  # metres for each step of the letters' grid: the largest that needs few enough people
+STEP, NEAREST = 1.0, 0.85  # metres between neighbours on a stroke, and between any two
+LETTER_GAP, SPACE, LINE_HEIGHT = 1.8, 2.0, 8.5  # steps of the grid
+
+
+def spelling(word: str) -> str:
+    """In capitals with no accents. "<3" is a heart."""
+    letters = unicodedata.normalize("NFKD", " ".join(word.replace("<3", "♥").upper().split()))
+    letters = "".join(letter for letter in letters if unicodedata.category(letter) != "Mn")
+    if not 0 < len(letters) <= MAX_LETTERS:
+        raise UserError(f"the crowd cannot spell {quoted(word)}. Give from 1 to {MAX_LETTERS} letters at a time.")
+    if unknown := [letter for letter in letters if letter != " " and letter not in _strokes()]:
+        signs = " ".join(sign for sign in _strokes() if not sign.isalnum())
+        raise UserError(f"the crowd cannot spell {quoted(unknown[0])}. Use A to Z, 0 to 9 and {signs}")
+    return letters
+
+
+def spots_of(word: str) -> np.ndarray:
+    """(count, 2) metres about the word's middle."""
+    lines = textwrap.wrap(spelling(word), LINE_LETTERS, break_long_words=False, break_on_hyphens=False)
+    strokes = [stroke - (0, row * LINE_HEIGHT) for row, line in enumerate(lines) for stroke in _line(line)]
+    for unit in UNITS:
+        if len(spots := _along([stroke * unit for stroke in strokes])) <= MOST_SPOTS:
+            break
+    return spots - (spots.min(axis=0) + spots.max(axis=0)) / 2
+
+
+def _line(letters: str) -> list[np.ndarray]:
+    strokes, left = [], 0.0
+    for letter in letters:
+        own = _strokes().get(letter, [])
+        strokes += [stroke + np.array([left, 0]) for stroke in own]
+        left += max(stroke[:, 0].max() for stroke in own) + LETTER_GAP if own else SPACE
+    return [stroke - np.array([(left - LETTER_GAP) / 2, 0]) for stroke in strokes]
+
+
+def _along(strokes: list[np.ndarray]) -> np.ndarray:
+    """Corners come first, since they give a letter its shape."""
+    wanted = list(np.concatenate(strokes))
+    for start, end in (ends for stroke in strokes for ends in pairwise(stroke)):
+        wanted += list(np.linspace(start, end, int(np.linalg.norm(end - start) / STEP + 1e-6) + 1)[1:-1])
+    spots = wanted[:1]
+    for spot in wanted[1:]:
+        if np.linalg.norm(np.array(spots) - spot, axis=1).min() >= NEAREST:
+            spots.append(spot)
+    return np.array(spots)
+
+
+@cache
+def _strokes() -> dict[str, list[np.ndarray]]:
+    table = tomllib.loads((ASSETS / "crowd" / "letters.toml").read_text(encoding="utf-8"))
+    return {
+        letter: [np.array([divmod(int(point), 10) for point in stroke.split()], float) for stroke in text.split(",")]
+        for letter, text in table.items()
+    }
