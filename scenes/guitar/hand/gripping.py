@@ -135,7 +135,7 @@ class Hand:
         give = (SURE, SURE if point == PAD else 3 * SURE, 4 * SURE if point == PAD else FREE)
         return [
             goal(finger, point, (wire - width + 3.5 * MM, y, z + beyond - 0.5 * MM), give, (width - 6.5 * MM, 0, 0)),
-            goal(finger, point, (best, 0, z), (2.5 * MM, FREE, FREE)),
+            goal(finger, point, (best, 0, z), (3.5 * MM, FREE, FREE)),
         ]
 
     def _tip_goals(self, finger: int, press: Press) -> list[list]:
