@@ -1,0 +1,158 @@
+"""Cuts takes into edges between hubs, and gathers those that are sound and add something new."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from viewer.graph.blending import LEAST_STEP, blended
+from viewer.graph.feet import Feet
+from viewer.graph.gaits import TOP_SPEED, Study
+from viewer.graph.graph import FPS, Kind
+from viewer.graph.hubs import FARTHEST, HubPose, Match
+from viewer.graph.placing import mirrored, root_moves, spots
+from viewer.motion.clip import Clip
+from viewer.motion.humanoid import BALL_HEIGHT
+from viewer.motion.pops import jolts
+
+LONGEST: dict[Kind, float] = {"idle": 4.2, "turn": 3.2, "step": 2.5, "start": 2.5, "stop": 2.5, "walk": 2.5, "run": 2.5}
+SHORTEST = 0.25  # seconds
+LONGEST_STEP = 0.85  # seconds
+PAUSES = (0.45, 1.3)  # seconds; an idle this short is a pause, and any other lasts at least `SHORTEST_IDLE`
+SHORTEST_IDLE = 2.0
+IDLE_SWAY = 0.06  # metres
+MOST: dict[Kind, int] = {"idle": 14, "turn": 18, "step": 8, "start": 28, "stop": 14, "walk": 34, "run": 20}  # a hub
+MOST_JOLT = {False: 110.0, True: 190.0}  # metres a second, a second, of any joint; by whether it is running
+MOST_SLIDE = 0.04  # of an edge's frames
+
+
+@dataclass(frozen=True, eq=False)
+class Edge:
+    source: HubPose
+    target: HubPose
+    kind: Kind
+    cost: float
+    clip: Clip
+
+    @cached_property
+    def roots(self) -> np.ndarray:
+        return root_moves(self.clip)
+
+    @property
+    def duration(self) -> float:
+        return (len(self.clip) - 1) / FPS
+
+    @property
+    def travel(self) -> complex:
+        return complex(*self.roots[-1, :2])
+
+    @property
+    def angle(self) -> float:
+        return float(self.roots[-1, 2])
+
+    @property
+    def is_one_step(self) -> bool:
+        return self.source.side * self.target.side == -1 and self.duration <= LONGEST_STEP
+
+    def mirrored(self) -> "Edge":
+        return replace(self, source=self.source.twin, target=self.target.twin, clip=mirrored(self.clip))
+
+    def resembles(self, other: "Edge", slack: float = 1.0) -> bool:
+        """Whether it would serve a planner as well. All idles but pauses are worth having."""
+        if self.kind == "idle":
+            return self.duration < SHORTEST_IDLE and abs(self.duration - other.duration) < 0.3
+        return (
+            self.target == other.target
+            and self.is_one_step == other.is_one_step
+            and abs(self.angle - other.angle) < slack * (np.radians(2) + 0.08 * abs(self.angle))
+            and abs(self.travel - other.travel) < slack * (0.05 + 0.1 * abs(self.travel))
+        )
+
+
+class Edges:
+    """A set that is its own mirror image."""
+
+    def __init__(self) -> None:
+        self._groups: dict[tuple[HubPose, Kind], list[Edge]] = defaultdict(list)
+
+    def __iter__(self) -> Iterator[Edge]:
+        return (edge for group in self._groups.values() for edge in group)
+
+    def leaving(self, hub: HubPose, kind: Kind) -> list[Edge]:
+        return self._groups[hub, kind]
+
+    def offer(self, rough: Edge, room: float = 1.0, slack: float = 1.0) -> bool:
+        """Blends `rough` into its hubs and keeps it, if it is new and sound and only `room` of `MOST` is taken."""
+        group = self.leaving(rough.source, rough.kind)
+        if len(group) + 1 >= room * MOST[rough.kind] or any(rough.resembles(other, slack) for other in group):
+            return False
+        edge = replace(rough, clip=blended(rough.clip, rough.source.clip, rough.target.clip, rough.kind == "idle"))
+        if not _is_sound(edge):
+            return False
+        group.append(edge)
+        twin = edge.mirrored()
+        if not any(twin.resembles(other) for other in self.leaving(twin.source, twin.kind)):
+            self.leaving(twin.source, twin.kind).append(twin)
+        return True
+
+
+def cuts(study: Study, found: list[Match]) -> list[Edge]:
+    """Rough edges from each match to the next, and on past any that fit worse than both ends."""
+    edges, idles, strides = [], [], Feet.of(study.clip).strides(FPS)
+    for index, start in enumerate(found):
+        best_between = np.inf
+        for end in found[index + 1 :]:
+            span = slice(start.frame, end.frame + 1)
+            if end.frame - start.frame > LONGEST["idle"] * FPS or not study.is_plain[span].all():
+                break
+            clip, is_stepping = study.clip.frames(span), strides[start.frame : end.frame].sum(axis=0) > LEAST_STEP
+            kind = _kind(start.hub, end.hub, clip, is_stepping, study.is_running[span].any())
+            if kind and SHORTEST <= (len(clip) - 1) / FPS <= LONGEST[kind]:
+                edge = Edge(start.hub, end.hub, kind, (start.distance + end.distance) / (2 * FARTHEST), clip)
+                if kind == "idle":
+                    idles.append((span, edge))
+                elif max(start.distance, end.distance) < best_between:
+                    edges.append(edge)
+            best_between = min(best_between, end.distance)
+    return edges + _apart(idles)
+
+
+def _kind(source: HubPose, target: HubPose, clip: Clip, is_stepping: np.ndarray, has_running: bool) -> Kind | None:
+    if has_running or "run" in (source.name, target.name):
+        return "run"
+    if "walk" in (source.name, target.name):
+        return "start" if source.name == "stand" else "stop" if target.name == "stand" else "walk"
+    roots, seconds = root_moves(clip), (len(clip) - 1) / FPS
+    distances, is_turned = np.hypot(*roots[:, :2].T), abs(roots[-1, 2]) > np.radians(10)
+    if not is_stepping.any():
+        fits = PAUSES[0] <= seconds <= PAUSES[1] or seconds >= SHORTEST_IDLE
+        return "idle" if fits and distances.max() < IDLE_SWAY and not is_turned else None
+    if is_stepping.all() and is_turned and distances.max() < 0.2:
+        return "turn"
+    return "step" if is_stepping.all() and not is_turned and 0.1 < distances[-1] < 0.7 else None
+
+
+def _apart(idles: list[tuple[slice, Edge]]) -> list[Edge]:
+    """The idles that do not overlap a better one. Long ones come first."""
+    kept: list[tuple[slice, Edge]] = []
+    for span, edge in sorted(idles, key=lambda idle: (idle[1].duration < SHORTEST_IDLE, idle[1].cost)):
+        if all(span.start >= other.stop - 1 or other.start >= span.stop - 1 for other, _ in kept):
+            kept.append((span, edge))
+    return [edge for _, edge in kept]
+
+
+def _is_sound(edge: Edge) -> bool:
+    """Blending has left no jolt, slide or dash in it."""
+    balls = Feet.of(edge.clip).balls
+    is_low = np.maximum(balls[1:, :, 1], balls[:-1, :, 1]) < BALL_HEIGHT + 0.03
+    is_planted = is_low & (np.abs(np.diff(spots(balls), axis=0)) * FPS < 0.08)
+    is_down = np.pad(is_low, [(1, 1), (0, 0)], "edge")
+    is_sliding = (is_down[:-2] & is_low & is_down[2:]).any(axis=1) & ~is_planted.any(axis=1)
+    return bool(
+        is_sliding.sum() <= 1 + MOST_SLIDE * len(is_sliding)
+        and np.hypot(*np.diff(edge.roots[:, :2], axis=0).T).max() * FPS < TOP_SPEED
+        and (edge.kind != "idle" or np.hypot(*edge.roots[:, :2].T).max() < IDLE_SWAY)
+        and jolts(edge.clip.world_positions(), FPS).max() < MOST_JOLT[edge.kind == "run"]
+    )

@@ -1,0 +1,128 @@
+"""Finds the few poses that a library keeps passing through, and every moment at which it does."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from viewer.graph.distance import JOINTS, REACH, distance_matrix, local_minima
+from viewer.graph.feet import Feet, standing_on
+from viewer.graph.gaits import Study
+from viewer.graph.graph import FPS, Hub
+from viewer.graph.placing import mirrored, rooted
+from viewer.motion import quaternions as quat
+from viewer.motion.clip import Clip
+from viewer.motion.humanoid import BALL_HEIGHT
+from viewer.motion.retarget import humanoid_clip
+from viewer.motion.signals import runs
+
+NEAREST, FARTHEST = 0.03, 0.085  # metres; a library's threshold for a transition lies between, by how even it is
+MOST_SPEEDS: dict[Hub, int] = {"walk": 4, "run": 2}
+SPEED_GAP = 0.18  # of its speed, that a hub keeps from the others
+LEAST_SHARE = 0.1  # of a gait's steps, that a further hub must suit best
+MOST_CANDIDATES = 400
+MOST_VOTERS = 4000
+
+
+@dataclass(frozen=True)
+class HubPose:
+    name: Hub
+    speed: float
+    side: int  # 1 over the left foot, -1 over the right, 0 on both
+    clip: Clip = field(compare=False)  # `REACH` frames either side of the pose, whose root is at the origin
+
+    @classmethod
+    def still(cls, name: Hub, pose: Clip) -> "HubPose":
+        return cls(name, 0.0, 0, rooted(pose.resampled(np.zeros(2 * REACH + 1), FPS), 0))
+
+    @property
+    def twin(self) -> "HubPose":
+        return HubPose(self.name, self.speed, -self.side, mirrored(self.clip)) if self.side else self
+
+    @property
+    def pose(self) -> Clip:
+        return self.clip.frames(slice(REACH, REACH + 1))
+
+    def cloud(self) -> np.ndarray:
+        return self.clip.world_positions()[:, JOINTS]
+
+
+@dataclass(frozen=True)
+class Match:
+    """A moment at which a take may be joined to a hub."""
+
+    frame: int
+    hub: HubPose
+    distance: float
+
+
+def standing_hub(studies: list[Study]) -> HubPose | None:
+    """The most usual way to stand, made symmetric."""
+    moments = [(study, frame) for study in studies for frame in np.flatnonzero(study.is_standing)]
+    if len(moments) < FPS:
+        return None
+    moments = _at_most(moments, MOST_CANDIDATES)
+    study, frame = moments[int(np.sqrt(distance_matrix(_clouds(moments), _clouds(moments))).sum(axis=1).argmin())]
+    pose = rooted(study.clip.frames(slice(frame, frame + 1)), 0)
+    rotations, hips = quat.slerp(pose.rotations, mirrored(pose).rotations, 0.5), pose.translations[:, 0]
+    feet = Feet.of(humanoid_clip(FPS, rotations, hips))
+    lowering = (feet.balls[..., 1].mean() - BALL_HEIGHT) * quat.Y
+    even = standing_on(humanoid_clip(FPS, rotations, hips - lowering), Feet(feet.balls - lowering, feet.rotations))
+    return HubPose.still("stand", even)
+
+
+def moving_hubs(studies: list[Study], name: Hub) -> tuple[list[HubPose], np.ndarray]:
+    """Left and right hubs for one gait, slowest first, and how far each of its steps is from the nearest.
+
+    Each pair in turn is the straight step that brings the most others nearest, at a speed not yet covered.
+    """
+    steps = [
+        (study, frame)
+        for study in studies
+        for frame in np.flatnonzero(study.is_passing & (study.is_running == (name == "run")))
+    ]
+    if not steps:
+        return [], np.zeros(0)
+    steps = _at_most(steps, MOST_VOTERS)
+    turning = np.array([abs(study.turning[frame]) for study, frame in steps])
+    candidates = _at_most([steps[i] for i in np.flatnonzero(turning <= np.quantile(turning, 0.7))], MOST_CANDIDATES)
+    speeds = np.array([study.speeds[frame] for study, frame in candidates])
+    matrix = distance_matrix(_clouds(candidates), _clouds(steps))
+    nearest, is_open, hubs = np.full(len(steps), FARTHEST), np.ones(len(speeds), bool), list[HubPose]()
+    while is_open.any() and len(hubs) < 2 * MOST_SPEEDS[name]:
+        gains = np.maximum(np.sqrt(nearest) - np.sqrt(matrix), 0).sum(axis=1)
+        best = int(np.where(is_open, gains, -1).argmax())
+        if hubs and (matrix[best] < nearest).sum() < max(LEAST_SHARE * len(steps), 8):
+            break
+        study, frame = candidates[best]
+        clip = rooted(study.clip.frames(slice(frame - REACH, frame + REACH + 1)), REACH)
+        hubs += [left := HubPose(name, float(speeds[best]), 1, clip), left.twin]
+        nearest = np.minimum(nearest, matrix[best])
+        is_open &= np.abs(np.log(speeds / speeds[best])) > SPEED_GAP
+    return sorted(hubs, key=lambda hub: hub.speed), nearest
+
+
+def threshold_for(distances: np.ndarray) -> float:
+    """From how far a library's steps are from their hubs."""
+    return float(np.clip(2 * np.median(distances), NEAREST, FARTHEST))
+
+
+def matches(study: Study, hubs: list[HubPose], threshold: float) -> list[Match]:
+    """The local minima of the take's distance from each hub, in order. `hubs[0]` is the standing one."""
+    speeds = np.array([[hub.speed] for hub in hubs])
+    suits = study.is_plain & (np.abs(study.speeds - speeds) < 0.15 + 0.15 * speeds)
+    suits[0] = study.is_standing
+    matrix = np.where(suits, distance_matrix(np.stack([hub.cloud() for hub in hubs]), study.clouds), np.inf)
+    nearest, distances = matrix.argmin(axis=0), matrix.min(axis=0)
+    frames = set(local_minima(distances[None], threshold, (0, 5))[:, 1].tolist())
+    for first, after in runs(study.is_standing & (distances < threshold)).tolist():
+        if after - first > FPS / 2:  # so that a start or a stop need not hold the wait beside it
+            frames |= {first + REACH, after - 1 - REACH}
+    return [Match(frame, hubs[nearest[frame]], float(distances[frame])) for frame in sorted(frames)]
+
+
+def _at_most(moments: list, count: int) -> list:
+    return moments[:: -(-len(moments) // count)]
+
+
+def _clouds(moments: list) -> np.ndarray:
+    return np.stack([study.clouds[frame] for study, frame in moments])
