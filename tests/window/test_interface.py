@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from Xlib import Xatom
 
+from scenes import SCENES
 from tests.support.desktop import until
 from tests.support.dropping import drop
 from tests.support.files import PLAIN, write_click_track, written
@@ -41,10 +42,10 @@ def test_the_first_run_shows_the_picker_with_pictures_beside_the_dance(desktop):
     until(lambda: lit_share(desktop, 800, 100, (300, 600)) > 0.02, "the dancer")
     until(lambda: lit_share(desktop, 120, 140, (80, 120)) > 0.01, "the thumbnails")
     until(lambda: desktop.listen(0.3).std() > 0.01, "the song")
-    desktop.click(420, 400)
-    app.window(SYNC)
-    desktop.press("Escape", "2")
+    desktop.click(420, 180)
     app.window(PLAYER)
+    desktop.press("Escape", len(SCENES))
+    app.window(SYNC)
     app.quit()
     assert app.complaints == ""
 
