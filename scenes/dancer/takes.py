@@ -1,6 +1,5 @@
 """Indexes motion for the dancer, once: the built-in moves, or the files of a library."""
 
-import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -9,19 +8,15 @@ from pathlib import Path
 import numpy as np
 
 from scenes.dancer.marks import LONGEST_SEGMENT, MARK, VERSION, mark_keyed, mark_mocap
-from viewer.errors import UserError
 from viewer.motion import routine
 from viewer.motion.cleaning import FPS
-from viewer.motion.library import Entry
+from viewer.motion.library import Entry, from_usable
 from viewer.motion.moves import Move, own_moves
 from viewer.motion.packing import PackedClip
 from viewer.motion.posing import pose_humanoid
 from viewer.progress import Progress
 from viewer.storage.cache import cache_key, cached
 
-log = logging.getLogger(__name__)
-
-MOST_WARNINGS = 8
 _Index = tuple[PackedClip, np.ndarray]  # motion, and its marks
 
 
@@ -45,22 +40,11 @@ def own_takes(progress: Progress) -> list[Take]:
 
 
 def library_takes(entries: Sequence[Entry], progress: Progress) -> list[Take]:
-    """A take that cannot be used is skipped, with a warning."""
-    takes, problems = [], []
-    for number, entry in enumerate(entries):
-        progress(f"Studying {entry.path.name}", number / len(entries))
-        try:
-            stored = _stored(cache_key("dancer's take", VERSION, *entry.sources()), partial(_index_entry, entry))
-            takes.append(Take(entry.name, entry.style, "", *stored))
-        except UserError as error:
-            problems.append(str(error))
-    if problems and not takes:
-        raise UserError(f"No take in the library can be used. {problems[0]}")
-    for problem in problems[:MOST_WARNINGS]:
-        log.warning(f"Skipped {problem}")
-    if len(problems) > MOST_WARNINGS:
-        log.warning(f"Skipped {len(problems) - MOST_WARNINGS} more takes that cannot be used.")
-    return takes
+    def indexed(entry: Entry) -> Take:
+        stored = _stored(cache_key("dancer's take", VERSION, *entry.sources()), partial(_index_entry, entry))
+        return Take(entry.name, entry.style, "", *stored)
+
+    return from_usable(entries, indexed, progress)
 
 
 def _index_move(move: Move) -> _Index:

@@ -22,8 +22,10 @@ SHORTEST = 0.25  # seconds
 LONGEST_STEP = 0.85  # seconds
 PAUSES = (0.45, 1.3)  # seconds; an idle this short is a pause, and any other lasts at least `SHORTEST_IDLE`
 SHORTEST_IDLE = 2.0
+SAME_ANGLE = np.radians(2)
+SHUFFLING = 0.25  # metres a second backwards, that no walk goes at
 IDLE_SWAY = 0.06  # metres
-MOST: dict[Kind, int] = {"idle": 14, "turn": 18, "step": 8, "start": 28, "stop": 14, "walk": 34, "run": 20}  # a hub
+MOST: dict[Kind, int] = {"idle": 14, "turn": 18, "step": 8, "start": 28, "stop": 14, "walk": 44, "run": 20}  # a hub
 MOST_JOLT = {False: 110.0, True: 190.0}  # metres a second, a second, of any joint; by whether it is running
 MOST_SLIDE = 0.04  # of an edge's frames
 
@@ -59,14 +61,16 @@ class Edge:
     def mirrored(self) -> "Edge":
         return replace(self, source=self.source.twin, target=self.target.twin, clip=mirrored(self.clip))
 
-    def resembles(self, other: "Edge", slack: float = 1.0) -> bool:
-        """Whether it would serve a planner as well. All idles but pauses are worth having."""
+    def resembles(self, other: "Edge", roughly: bool = False) -> bool:
+        """Whether `other` would serve a planner as well. All idles but pauses are worth having."""
         if self.kind == "idle":
             return self.duration < SHORTEST_IDLE and abs(self.duration - other.duration) < 0.3
+        is_link = abs(self.angle) < SAME_ANGLE and self.kind != "start"  # it may be the only way to its target
+        slack = 1.7 if roughly else 1
         return (
-            self.target == other.target
+            (self.target.name == other.target.name if roughly and not is_link else self.target == other.target)
             and self.is_one_step == other.is_one_step
-            and abs(self.angle - other.angle) < slack * (np.radians(2) + 0.08 * abs(self.angle))
+            and abs(self.angle - other.angle) < SAME_ANGLE + slack * 0.06 * abs(self.angle)
             and abs(self.travel - other.travel) < slack * (0.05 + 0.1 * abs(self.travel))
         )
 
@@ -76,6 +80,7 @@ class Edges:
 
     def __init__(self) -> None:
         self._groups: dict[tuple[HubPose, Kind], list[Edge]] = defaultdict(list)
+        self.originals: list[Edge] = []  # without their mirror images
 
     def __iter__(self) -> Iterator[Edge]:
         return (edge for group in self._groups.values() for edge in group)
@@ -83,15 +88,23 @@ class Edges:
     def leaving(self, hub: HubPose, kind: Kind) -> list[Edge]:
         return self._groups[hub, kind]
 
-    def offer(self, rough: Edge, room: float = 1.0, slack: float = 1.0) -> bool:
+    @property
+    def hubs(self) -> set[HubPose]:
+        return {edge.source for edge in self}
+
+    def between(self, source: HubPose, target: HubPose) -> list[Edge]:
+        return [edge for edge in self if (edge.source, edge.target) == (source, target)]
+
+    def offer(self, rough: Edge, room: float = 1.0, roughly: bool = False) -> bool:
         """Blends `rough` into its hubs and keeps it, if it is new and sound and only `room` of `MOST` is taken."""
         group = self.leaving(rough.source, rough.kind)
-        if len(group) + 1 >= room * MOST[rough.kind] or any(rough.resembles(other, slack) for other in group):
+        if len(group) + 2 > room * MOST[rough.kind] or any(rough.resembles(other, roughly) for other in group):
             return False
         edge = replace(rough, clip=blended(rough.clip, rough.source.clip, rough.target.clip, rough.kind == "idle"))
         if not _is_sound(edge):
             return False
         group.append(edge)
+        self.originals.append(edge)
         twin = edge.mirrored()
         if not any(twin.resembles(other) for other in self.leaving(twin.source, twin.kind)):
             self.leaving(twin.source, twin.kind).append(twin)
@@ -120,12 +133,15 @@ def cuts(study: Study, found: list[Match]) -> list[Edge]:
 
 
 def _kind(source: HubPose, target: HubPose, clip: Clip, is_stepping: np.ndarray, has_running: bool) -> Kind | None:
-    if has_running or "run" in (source.name, target.name):
-        return "run"
-    if "walk" in (source.name, target.name):
-        return "start" if source.name == "stand" else "stop" if target.name == "stand" else "walk"
     roots, seconds = root_moves(clip), (len(clip) - 1) / FPS
     distances, is_turned = np.hypot(*roots[:, :2].T), abs(roots[-1, 2]) > np.radians(10)
+    if source.side or target.side:
+        advances = (np.diff(roots[:, 0] + 1j * roots[:, 1]) * np.exp(-1j * roots[1:, 2])).real * FPS
+        if advances.min() < -SHUFFLING or advances.mean() < (0.35 if source.side and target.side else 0.1):
+            return None
+        if has_running or "run" in (source.name, target.name):
+            return "run"
+        return "start" if source.name == "stand" else "stop" if target.name == "stand" else "walk"
     if not is_stepping.any():
         fits = PAUSES[0] <= seconds <= PAUSES[1] or seconds >= SHORTEST_IDLE
         return "idle" if fits and distances.max() < IDLE_SWAY and not is_turned else None

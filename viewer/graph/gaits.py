@@ -70,6 +70,12 @@ def studied(clip: Clip) -> Study:
     )
 
 
+def plain_spans(clip: Clip) -> np.ndarray:
+    """(count, 2) the first frame of each stretch that is long enough to use, and the frame after it."""
+    spans = runs(studied(clip).is_plain)
+    return spans[spans[:, 1] - spans[:, 0] > 0.4 * FPS] + (-REACH, REACH)
+
+
 def _near(flags: np.ndarray, seconds: float) -> np.ndarray:
     return scipy.ndimage.maximum_filter1d(flags, 2 * round(seconds * FPS) + 1)
 

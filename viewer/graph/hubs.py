@@ -11,14 +11,15 @@ from viewer.graph.graph import FPS, Hub
 from viewer.graph.placing import mirrored, rooted
 from viewer.motion import quaternions as quat
 from viewer.motion.clip import Clip
-from viewer.motion.humanoid import BALL_HEIGHT
+from viewer.motion.legs import hip_joints
 from viewer.motion.retarget import humanoid_clip
 from viewer.motion.signals import runs
 
 NEAREST, FARTHEST = 0.03, 0.085  # metres; a library's threshold for a transition lies between, by how even it is
 MOST_SPEEDS: dict[Hub, int] = {"walk": 4, "run": 2}
-SPEED_GAP = 0.18  # of its speed, that a hub keeps from the others
+SPEED_GAPS: dict[Hub, float] = {"walk": 0.24, "run": 0.6}  # metres a second that a hub keeps from the others
 LEAST_SHARE = 0.1  # of a gait's steps, that a further hub must suit best
+LEAST_STANDING = 4.0  # seconds, mirror images included, that show how a library stands
 MOST_CANDIDATES = 400
 MOST_VOTERS = 4000
 
@@ -55,19 +56,17 @@ class Match:
     distance: float
 
 
-def standing_hub(studies: list[Study]) -> HubPose | None:
-    """The most usual way to stand, made symmetric."""
+def standing_hub(studies: list[Study], stance: Clip) -> HubPose:
+    """The most usual way to stand, made symmetric. It has the feet of `stance`, which the seat and box are made for."""
     moments = [(study, frame) for study in studies for frame in np.flatnonzero(study.is_standing)]
-    if len(moments) < FPS:
-        return None
+    if len(moments) < LEAST_STANDING * FPS:
+        return HubPose.still("stand", stance)
     moments = _at_most(moments, MOST_CANDIDATES)
     study, frame = moments[int(np.sqrt(distance_matrix(_clouds(moments), _clouds(moments))).sum(axis=1).argmin())]
     pose = rooted(study.clip.frames(slice(frame, frame + 1)), 0)
-    rotations, hips = quat.slerp(pose.rotations, mirrored(pose).rotations, 0.5), pose.translations[:, 0]
-    feet = Feet.of(humanoid_clip(FPS, rotations, hips))
-    lowering = (feet.balls[..., 1].mean() - BALL_HEIGHT) * quat.Y
-    even = standing_on(humanoid_clip(FPS, rotations, hips - lowering), Feet(feet.balls - lowering, feet.rotations))
-    return HubPose.still("stand", even)
+    rotations, hips = quat.slerp(pose.rotations, mirrored(pose).rotations, 0.5), stance.translations[:, 0]
+    hips = hips + (hip_joints(stance.rotations, hips) - hip_joints(rotations, hips))[:, 0] * quat.Y
+    return HubPose.still("stand", standing_on(humanoid_clip(FPS, rotations, hips), Feet.of(stance)))
 
 
 def moving_hubs(studies: list[Study], name: Hub) -> tuple[list[HubPose], np.ndarray]:
@@ -97,7 +96,7 @@ def moving_hubs(studies: list[Study], name: Hub) -> tuple[list[HubPose], np.ndar
         clip = rooted(study.clip.frames(slice(frame - REACH, frame + REACH + 1)), REACH)
         hubs += [left := HubPose(name, float(speeds[best]), 1, clip), left.twin]
         nearest = np.minimum(nearest, matrix[best])
-        is_open &= np.abs(np.log(speeds / speeds[best])) > SPEED_GAP
+        is_open &= np.abs(speeds - speeds[best]) > SPEED_GAPS[name]
     return sorted(hubs, key=lambda hub: hub.speed), nearest
 
 

@@ -1,9 +1,12 @@
 """A folder of mocap on any humanoid skeletons: finds its takes, and reads each one retargeted and cleaned."""
 
+import logging
 import os
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import TypeVar
 
 from viewer.errors import UserError, file_error
 from viewer.motion.catalogue import offers, true_rate
@@ -12,8 +15,11 @@ from viewer.motion.clip import Clip
 from viewer.motion.formats.source import FPS_RANGE, MAX_BYTES
 from viewer.motion.retarget import retarget
 from viewer.motion.take import SKELETON_SUFFIXES, load_take
+from viewer.progress import Progress
 from viewer.storage.documents import DocumentFormat, from_table
 from viewer.storage.files import check_readable, content_hash
+
+log = logging.getLogger(__name__)
 
 VERSION = 1  # of what is read, for the cache
 FORMAT = DocumentFormat("library", 1)
@@ -21,6 +27,8 @@ NOTES_FILE = "library.toml"
 MAX_TAKES = 2000
 MAX_ENTRIES = 100_000  # files and folders of any kind
 MAX_TAKE_SECONDS = 1800
+MOST_WARNINGS = 8
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -86,6 +94,24 @@ def find_takes(library: Path, fps: float | None = None) -> list[Entry]:
     if not names:
         raise file_error(library, "this folder holds no BVH or AMC takes. Choose another, or use the built-in moves.")
     return [Entry(library / name, name, notes.rate_of(name) or fps) for name in sorted(names)]
+
+
+def from_usable(entries: Sequence[Entry], work: Callable[[Entry], T], progress: Progress) -> list[T]:
+    """`work` of each. A take that cannot be used is skipped, with a warning."""
+    results, problems = [], []
+    for number, entry in enumerate(entries):
+        progress(f"Studying {entry.path.name}", number / len(entries))
+        try:
+            results.append(work(entry))
+        except UserError as error:
+            problems.append(str(error))
+    if problems and not results:
+        raise UserError(f"No take in the library can be used. {problems[0]}")
+    for problem in problems[:MOST_WARNINGS]:
+        log.warning(f"Skipped {problem}")
+    if len(problems) > MOST_WARNINGS:
+        log.warning(f"Skipped {len(problems) - MOST_WARNINGS} more takes that cannot be used.")
+    return results
 
 
 def _take_names(library: Path) -> list[str]:

@@ -20,10 +20,11 @@ CURVES = {  # metres a second, and the degrees that one step may turn at it
     2.4: (4, 9, 16, 25),
     3.4: (4, 9, 16),
 }
+DASHES = ((0.95, 2.4), (1.25, 2.4))  # changes of speed besides those between neighbours
 STOPS = {0.6: (0.27, 0.45), 0.95: (0.4, 0.58), 1.25: (0.52, 0.7), 1.55: (0.64, 0.8)}  # short and long, in metres
 STARTS = {0.6: (0, 25, 55, 90, 135, 180), 0.95: (0, 20, 45, 90, 135, 180), 1.25: (0, 25)}
 TURNS = (15, 32, 50, 70, 90, 112, 135, 157, 180)
-STEPS = (0.15, 0.3, 0.5, 0.15j, 0.3j, -0.22)  # metres forward, or with j to the left
+STEPS = (0.15, 0.3, 0.5, 0.13j, 0.27j, -0.22)  # metres forward, or with j to the left
 
 
 def routes() -> Iterator[list[Beat]]:
@@ -40,6 +41,8 @@ def routes() -> Iterator[list[Beat]]:
     for slow, fast in pairwise(CURVES):
         for angle in _both_ways(10, 22) if fast < 2 else _both_ways(10):
             yield from (_stride(slow, fast, angle), _stride(fast, slow, angle))
+    for slow, fast in DASHES:
+        yield from (_stride(slow, fast, 0), _stride(fast, slow, 0))
 
 
 def onward(beat: Beat, steps: int) -> Beat:
@@ -68,7 +71,7 @@ def _stride(speed: float, then: float, angle: float) -> list[Beat]:
 
 
 def _small_step(travel: complex) -> list[Beat]:
-    speed, seconds = 0.8 * abs(travel.real) * (travel.real > 0), 0.45 + 0.25 * abs(travel)
+    speed, seconds = 0.8 * abs(travel.real) * (travel.real > 0), 0.45 + 0.25 * abs(travel.real) + 0.5 * abs(travel.imag)
     return [
         REST,
         Beat(0.42, 0.14 * travel, 0, speed, RIGHT, HOME),

@@ -28,6 +28,11 @@ def travel_takes() -> Iterator[Clip]:
         yield clip.resampled(np.arange(-REACH, len(clip) + REACH) / FPS, FPS)
 
 
+def standing() -> Clip:
+    """One frame."""
+    return next(_posed([_keyed({"seconds": 1}, "standing")])).frames(slice(1))
+
+
 def seated_idles() -> Iterator[Clip]:
     return _posed([_keyed(keys, "seated") for keys in tables()["seated_idles"].values()])
 
