@@ -1,5 +1,6 @@
 """The list of scenes, in the picker's order."""
 
+from scenes.crowd.scene import Crowd
 from scenes.dancer.scene import Dancer
 from scenes.guitar.scene import Guitar
 from scenes.jellyfish.scene import Jellyfish
@@ -7,4 +8,4 @@ from scenes.player.scene import Player
 from scenes.sync.scene import Sync
 from viewer.scene.protocol import SceneType
 
-SCENES: tuple[SceneType, ...] = (Dancer, Player, Jellyfish, Guitar, Sync)
+SCENES: tuple[SceneType, ...] = (Dancer, Player, Jellyfish, Guitar, Crowd, Sync)

@@ -192,12 +192,14 @@ def _given(**values: Any) -> Table:
     return {key: value for key, value in values.items() if value is not None}
 
 
-def describe(scenario: Scenario) -> Table:
+def describe(path: Path) -> Table:
     """For `beatstage info`."""
+    is_bare = path.suffix.lower() == ".wkt"
+    scenario = Scenario(path.stem, read_floor(path), ()) if is_bare else read_scenario(path)
     left, bottom, right, top = scenario.floor.bounds
     goals = [goal for person in scenario.people for goal in person.goals]
     return {
-        "kind": "scenario",
+        "kind": "floor plan" if is_bare else "scenario",
         "title": scenario.title,
         "size": [right - left, top - bottom],
         "area": scenario.floor.area,

@@ -39,7 +39,7 @@ def formation(words: Sequence[str], beats: Beats, seconds: float, random: np.ran
     stops, walks = [], []
     for figure in itertools.islice(itertools.cycle(figures), MOST_FORMATIONS if len(words) > 1 else 1):
         reached = figure[linear_sum_assignment(cdist(places, figure, "sqeuclidean"))[1]]
-        walk = np.linalg.norm(reached - places, axis=1).max() / PACE + SLACK
+        walk = float(np.linalg.norm(reached - places, axis=1).max()) / PACE + SLACK
         soonest = max(free + walk, seconds * len(times) / MOST_FORMATIONS)
         time = float(downbeats[np.searchsorted(downbeats, soonest)])
         if times and time > seconds:

@@ -13,6 +13,7 @@ from viewer.progress import unwatched
 
 class InstantJob:
     started = 0
+    preview = None
 
     def __init__(self, work, *arguments):
         InstantJob.started += 1

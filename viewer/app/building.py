@@ -7,7 +7,7 @@ from viewer.app.kept_beats import kept_beats
 from viewer.app.setup import Setup
 from viewer.music.beats import NO_BEATS, Beats, read_beats
 from viewer.music.song import Song, load_song
-from viewer.progress import Progress
+from viewer.progress import Previewing, Progress
 from viewer.scene.protocol import Scene
 
 
@@ -21,7 +21,7 @@ class Built:
     def serves(self, setup: Setup) -> bool:
         if self.inputs != _inputs(setup):
             return False
-        return not setup.scene.builds_on_beats or setup.beats is None or setup.beats.equals(self.corrected)
+        return not setup.scene.needs_beats(setup.settings) or setup.beats is None or setup.beats.equals(self.corrected)
 
     def scene(self, setup: Setup) -> Scene:
         song = _corrected(self.song, self.corrected if setup.beats is None else setup.beats)
@@ -40,8 +40,13 @@ def build(setup: Setup, progress: Progress) -> Built:
         corrected = kept_beats(song) if corrected is None else corrected
         song = with_found_beats(song, progress, warn=not len(corrected))
     corrected = corrected or NO_BEATS
-    data = setup.scene.build(settings, _corrected(song, corrected), progress)
-    return Built(_inputs(setup), setup.scene.heard(song, data), corrected, data)
+
+    def built(data: Any) -> Built:
+        return Built(_inputs(setup), setup.scene.heard(song, data), corrected, data)
+
+    if isinstance(watcher := progress, Previewing):
+        progress = Previewing(watcher.report, lambda data: watcher.show(built(data)))
+    return built(setup.scene.build(settings, _corrected(song, corrected), progress))
 
 
 def _corrected(song: Song, beats: Beats) -> Song:

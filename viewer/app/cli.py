@@ -65,7 +65,11 @@ def _dispatch(scenes: Sequence[SceneType], words: Sequence[str]) -> None:
         description = "Animation that never drifts from its music. Opens the picker, or the scene that suits the files."
         parser = _Parser("", description, _listing("commands", summaries) + "\n" + _scene_listing(scenes))
         parser.add_argument(
-            "files", nargs="*", type=Path, metavar="FILE", help="takes, a tab, a song, its beats, or a setup"
+            "files",
+            nargs="*",
+            type=Path,
+            metavar="FILE",
+            help="takes, a tab, a scenario, a song, its beats, or a setup",
         )
         play.add_arguments(parser)
         if command.isalpha() and not Path(command).exists():

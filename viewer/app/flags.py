@@ -55,7 +55,9 @@ def with_flags(setup: Setup, arguments: argparse.Namespace) -> Setup:
         if name in arguments:
             value = getattr(arguments, name)
             values = tuple(value) if isinstance(value, list) else (value,)
-            if setting.kind is Path:
+            if setup.settings.is_built_in_name(name, value):
+                setup, changes[setting.option.or_name_in] = with_files(setup, setting, ()), str(value)
+            elif setting.kind is Path:
                 setup = with_files(setup, setting, values)
             else:
                 changes[name] = values if setting.many else value
@@ -64,7 +66,8 @@ def with_flags(setup: Setup, arguments: argparse.Namespace) -> Setup:
 
 def _value_details(setting: Setting) -> dict[str, Any]:
     if setting.kind is Path:
-        return {"type": Path, "metavar": "FOLDER" if FOLDER in setting.option.suffixes else "FILE"}
+        kind = "FOLDER" if FOLDER in setting.option.suffixes else "FILE"
+        return {"type": Path, "metavar": kind + "|NAME" * bool(setting.option.or_name_in)}
     if setting.kind is str:
         return (
             {"choices": setting.choices, "type": str.lower} if setting.choices else {"metavar": setting.option.metavar}

@@ -33,7 +33,7 @@ def setup_for(files: Sequence[Path], candidates: Sequence[Setup]) -> Setup:
         if kind not in (CLAIMED, *openable_suffixes(scenes)):
             check_readable(file)
             raise file_error(file, "Beatstage cannot open this kind of file. Give it a take, a song, a tab or a setup.")
-    if saved := [file for file in files if file.suffix.lower() == SUFFIX]:
+    if saved := [file for file in files if kinds[file] == SUFFIX]:
         candidates = [read_setup(saved[0], scenes)]
     files = [file for file in files if file not in saved]
     if any(file.suffix.lower() == ".amc" for file in files):  # an AMC finds its own skeleton

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from viewer.app import recovery
+from viewer.app.commands.output import check_not_read
 from viewer.app.counting_in import CountIn
 from viewer.app.live.desk import LiveDesk
 from viewer.app.notices import Notices
@@ -100,9 +101,10 @@ class Session:
         return self.transport.playing or self.stage.job is not None or self.live.is_listening
 
     def picture(self) -> Frame | None:
-        if (scene := self.stage.scene) is None:
+        if (scene := self.stage.preview or self.stage.scene) is None:
             return None
-        present = Present(self.stage.stroke, self.live.bodies(), time.perf_counter(), self.transport.playing)
+        now, stage = time.perf_counter(), self.stage
+        present = Present(stage.stroke, self.live.bodies(), now, self.transport.playing, stage.drag)
         self.live.send(scene, present)
         return scene.prompt_frame(self.transport.time, present)
 
@@ -125,6 +127,7 @@ class Session:
 
     def save_setup(self, path: Path) -> None:
         if setup := self.stage.setup:
+            check_not_read(path, setup)
             write_setup(path, setup)
             self.setup_file, self.preferences = path, self.preferences.with_recent([path])
             self.notices.tell(f"Saved {path.name}")
@@ -159,7 +162,7 @@ class Session:
             self.in_picker, self.preferences = False, self.preferences.with_recent(list(files))
             if before is not None:
                 self._left[before.scene] = replace(before, beats=None)  # another scene may correct them
-            self.setup_file = next((file for file in files if file.suffix.lower() == SUFFIX), None)
+            self.setup_file = next((it for it in files if it.suffix.lower() == SUFFIX and not setup.reads(it)), None)
             if message:
                 self.notices.tell(message, seconds=6)
 

@@ -57,6 +57,9 @@ class Setup:
         values = [getattr(self.settings, setting.name) for setting in settings if setting.kind is Path]
         return [file for value in values for file in (value if isinstance(value, tuple) else [value]) if file]
 
+    def reads(self, path: Path) -> bool:
+        return path.resolve() in [file.resolve() for file in self.files()]
+
 
 @dataclass(frozen=True)
 class _Stored:
@@ -84,6 +87,8 @@ def setup_from_table(table: dict[str, Any], folder: Path, scenes: Sequence[Scene
     for name, setting in scene.settings_type.describe().items():
         if setting.many and not isinstance(values.get(name, []), list):
             values[name] = [values[name]]
+        if scene.settings_type.is_built_in_name(name, values.get(name)):
+            values[setting.option.or_name_in] = values.pop(name)
     return Setup(
         scene,
         from_table(scene.settings_type, values, folder),

@@ -16,7 +16,7 @@ from viewer.music.beats import NO_BEATS, Beats
 from viewer.playback.course import Loop
 from viewer.playback.transport import Transport
 from viewer.scene.camera import Orbit, Ray
-from viewer.scene.protocol import Cue, Event, Scene, Stroke
+from viewer.scene.protocol import Cue, Drag, Event, Scene, Stroke
 from viewer.scene.settings import Settings
 
 
@@ -37,7 +37,10 @@ class Stage:
         self.scene: Scene | None = None
         self.camera = Orbit()
         self.history = History[Setup]()
+        self.drag: Drag | None = None  # under way
         self._start_job = start_job
+        self._preview: tuple[Built, Scene] | None = None
+        self._drags: list[Drag] = []  # that waited for an edit to be built
         self._built: Built | None = None
         self._corrected = NO_BEATS
         self._loading: _Loading | None = None
@@ -65,6 +68,15 @@ class Stage:
     @property
     def job(self) -> Job | None:
         return self._loading.job if self._loading else None
+
+    @property
+    def preview(self) -> Scene | None:
+        """What there is so far of the scene that is loading. It is drawn in place of the one on show."""
+        if not (self._loading and self._loading.setup and (built := self._loading.job.preview)):
+            self._preview = None
+        elif self._preview is None or self._preview[0] is not built:
+            self._preview = built, built.scene(self._loading.setup)
+        return self._preview[1] if self._preview else None
 
     def open(self, setup: Setup, then: Callable[[], None] = lambda: None) -> None:
         """Reads its files afresh, and plays it from its start."""
@@ -102,6 +114,14 @@ class Stage:
                 if cue.time != time:
                     self.transport.seek(cue.time) if self.transport.playing else self.transport.scrub(cue.time)
             self.edit(scene.on_event(event, time))
+
+    def end_drag(self) -> None:
+        """One that ends while an edit is being built waits its turn."""
+        drag, self.drag = self.drag, None
+        if drag and self._loading is None:
+            self.send(drag)
+        elif drag and self._loading and self._loading.late is not None:
+            self._drags.append(drag)
 
     @property
     def stroke(self) -> Stroke | None:
@@ -166,12 +186,14 @@ class Stage:
     def cancel(self) -> None:
         if self._loading:
             self._loading.job.cancel()
-            self._loading = None
+            self._loading, self._drags = None, []
 
     def poll(self) -> None:
         """Shows what has finished loading, or raises the `UserError` that stopped it. Call this once a frame."""
         loading, self._loading = self._loading, None
         if loading is None:
+            if self._drags:
+                self.send(self._drags.pop(0))
             return
         if loading.job.poll():
             if loading.setup:

@@ -11,6 +11,7 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from viewer.errors import UserError
+from viewer.progress import Previewing
 
 log = logging.getLogger(__name__)
 
@@ -20,6 +21,7 @@ class Job:
         """Starts `work(*arguments, progress)`. All of them, and its result, must be picklable."""
         self.step, self.done = "Starting", 0.0
         self.result: Any = None
+        self.preview: Any = None  # the latest unfinished result
         context = multiprocessing.get_context("spawn")
         self._connection, theirs = context.Pipe(duplex=False)
         self._process = context.Process(target=_run, args=(theirs, work, arguments), name="worker", daemon=True)
@@ -39,6 +41,8 @@ class Job:
                 kind, value = "error", f"{self.step} stopped unexpectedly. The computer may be out of memory."
             if kind == "progress":
                 self.step, self.done = value
+            elif kind == "preview":
+                self.preview = value
             elif kind == "log":
                 log.log(*value)
             else:
@@ -69,9 +73,12 @@ def _run(connection: Connection, work: Callable[..., Any], arguments: tuple[Any,
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # so that half-written files are removed
     logging.getLogger().addHandler(Forward(connection))
+    progress = Previewing(
+        lambda *state: connection.send(("progress", state)), lambda it: connection.send(("preview", it))
+    )
     with suppress(BrokenPipeError):  # nobody is waiting any more
         try:
-            connection.send(("result", work(*arguments, lambda *state: connection.send(("progress", state)))))
+            connection.send(("result", work(*arguments, progress)))
         except UserError as error:
             connection.send(("error", str(error)))
         except Exception as error:

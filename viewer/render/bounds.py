@@ -1,6 +1,7 @@
 """Where in the picture a frame's subject lies."""
 
 from functools import lru_cache
+from itertools import product
 
 import numpy as np
 
@@ -34,9 +35,19 @@ def is_in_view(model: Model, view_projection: np.ndarray) -> bool:
     return bool((depth + np.array([x, -x, y, -y]) > 0).any(axis=1).all())
 
 
+def instance_balls(model: Model) -> tuple[np.ndarray, np.ndarray]:
+    """A centre and a radius for each instance, as its first bone carries it."""
+    (centre, radius), first = model.mesh.ball, model.transforms[:, 0]
+    return first @ np.append(centre, 1), radius * np.linalg.norm(first[:, :, 1], axis=1)
+
+
 @lru_cache(32)  # each pass of a frame asks
 def _corners(model: Model) -> np.ndarray:
     """(count, 4) in the world, of a box around each bone of each instance."""
+    if model.mesh.distant:  # there may be thousands, so one box holds them all
+        centres, radii = instance_balls(model)
+        extents = zip(centres.min(axis=0) - radii.max(), centres.max(axis=0) + radii.max(), strict=True)
+        return np.array([*product(*extents, [1])])
     bones, boxes = model.mesh.bone_boxes
     corners = (boxes @ model.transforms[:, bones].swapaxes(-1, -2)).reshape(-1, 3)
     return np.column_stack([corners, np.ones(len(corners))])

@@ -1,7 +1,7 @@
 """Meshes, poses, ribbons and sheets on the graphics card."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import moderngl
@@ -15,6 +15,7 @@ from viewer.scene.meshes import VERTEX, Mesh
 
 POSE_WIDTH = 1024  # texels
 POSE_UNIT = 0
+MOST_MESHES = 128  # beyond this the longest unused go, since edits may make new ones without end
 
 
 @dataclass
@@ -22,6 +23,9 @@ class _Uploaded:
     vertices: moderngl.Buffer
     indices: moderngl.Buffer
     arrays: dict[int, moderngl.VertexArray] = field(default_factory=dict)  # by program
+
+    def release(self) -> None:
+        release(*self.arrays.values(), self.vertices, self.indices)
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,10 @@ class Batch:
     model: Model
     mesh: Mesh
     poses: moderngl.Texture
+
+    def as_caster(self) -> "Batch":
+        """A shadow needs less detail than what casts it."""
+        return replace(self, mesh=self.mesh.distant[0][1]) if self.mesh.distant else self
 
 
 class Geometry:
@@ -73,8 +81,7 @@ class Geometry:
         self._grids[key][1].render(vertices=indices)
 
     def release(self) -> None:
-        for mesh in self._meshes.values():
-            release(*mesh.arrays.values(), mesh.vertices, mesh.indices)
+        release(*self._meshes.values())
         release(*self._tables.values(), *(each for grid in self._grids.values() for each in grid))
         self._meshes, self._tables, self._grids = {}, {}, {}
 
@@ -82,7 +89,9 @@ class Geometry:
         if mesh.key not in self._meshes:
             vertices, indices = mesh.vertices.tobytes(), mesh.triangles.astype("i4").tobytes()
             self._meshes[mesh.key] = _Uploaded(self._context.buffer(vertices), self._context.buffer(indices))
-        uploaded = self._meshes[mesh.key]
+        uploaded = self._meshes[mesh.key] = self._meshes.pop(mesh.key)
+        if len(self._meshes) > MOST_MESHES:
+            self._meshes.pop(next(iter(self._meshes))).release()
         if program.glo not in uploaded.arrays:
             sizes = {name: VERTEX[name].shape[0] for name in VERTEX.names or ()}
             used = [name for name in sizes if program.get(name, None) is not None]

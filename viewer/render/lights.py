@@ -1,5 +1,6 @@
 """Turns a frame's lighting into shader uniforms, and aims the shadow map."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,14 @@ from viewer.scene.camera import Camera
 from viewer.scene.frame import Lighting
 
 _CLIP_TO_TEXTURE = np.array([[0.5, 0, 0, 0.5], [0, 0.5, 0, 0.5], [0, 0, 0.5, 0.5], [0, 0, 0, 1]])
+
+
+def fitted_to_view(lighting: Lighting, camera: Camera, aspect: float) -> Lighting:
+    """Spends the shadow map on the ground that is in the picture."""
+    seen = camera.distance(aspect) * np.tan(camera.field_of_view / 2) * np.hypot(aspect, 1 / np.sin(camera.pitch))
+    if 1.25 * seen >= lighting.shadow_radius:
+        return lighting
+    return replace(lighting, shadow_centre=camera.target, shadow_radius=1.25 * float(seen))
 
 
 def shadow_view(lighting: Lighting, size: int) -> np.ndarray:

@@ -66,8 +66,9 @@ class _Painter:
             self._list.add_circle_filled(centre, radius, packed(disc.ink))
 
     def box(self, box: Box) -> None:
-        start = self._pixels(box.corner, (-box.margin, -box.margin))
-        end = self._pixels(box.opposite, (box.margin, box.margin))
+        (left, top), (right, bottom) = box.shifts
+        start = self._pixels(box.corner, (left - box.margin, top - box.margin))
+        end = self._pixels(box.opposite, (right + box.margin, bottom + box.margin))
         self._list.add_rect_filled(start, end, packed(box.ink), box.rounding * self._point)
 
     def _pixels(self, place: Place, shift: tuple[float, float]) -> ImVec2:

@@ -8,8 +8,9 @@ import numpy as np
 
 from viewer.render.bounds import Viewport, is_in_view, subject_area, uncovered
 from viewer.render.context import release
+from viewer.render.detail import by_detail
 from viewer.render.geometry import POSE_WIDTH, Batch, Geometry
-from viewer.render.lights import light_uniforms, shadow_view
+from viewer.render.lights import fitted_to_view, light_uniforms, shadow_view
 from viewer.render.overlay import Overlay
 from viewer.render.programs import Programs, set_uniforms
 from viewer.render.quality import Quality
@@ -85,17 +86,20 @@ class Renderer:
         return self._targets
 
     def _draw_world(self, frame: Frame, targets: Targets, aspect: float) -> None:
-        batches = self._geometry.prepare(frame.models, coarse=not self.quality.hdr)
+        pixels = targets.size[1] * self.quality.sharpness
+        models = [part for model in frame.models for part in by_detail(model, frame.camera, aspect, pixels)]
+        batches = self._geometry.prepare(models, coarse=not self.quality.hdr)
         solid = [batch for batch in batches if not batch.model.translucent]
         uniforms: dict[str, Any] = {"view_projection": frame.camera.view_projection(aspect), "resolution": targets.size}
         uniforms |= {"eye": frame.camera.eye(aspect), **_UNITS}
 
         self.context.enable_only(moderngl.DEPTH_TEST | moderngl.CULL_FACE)
         self.context.depth_func = "<="
-        if frame.lighting is not None:
-            uniforms |= light_uniforms(frame.lighting, frame.camera, self.quality.shadow_size)
-            casting = [batch for batch in solid if batch.model.casts]
-            self._draw_casts(casting, frame.lighting, frame.mirror_floor, uniforms, targets)
+        if lighting := frame.lighting:
+            lighting = fitted_to_view(lighting, frame.camera, aspect) if lighting.shadows_follow_view else lighting
+            uniforms |= light_uniforms(lighting, frame.camera, self.quality.shadow_size)
+            casting = [batch.as_caster() for batch in solid if batch.model.casts]
+            self._draw_casts(casting, lighting, frame.mirror_floor, uniforms, targets)
 
         if not self.quality.hdr:  # bloom needs the whole picture
             targets.scene.scissor = uncovered(frame, (0, 0, *targets.size), spare=4)

@@ -66,6 +66,7 @@ class Lighting:
     ground: Colour
     shadow_centre: Vector  # of a sphere that holds all that casts
     shadow_radius: float
+    shadows_follow_view: bool = False  # the sphere then shrinks to what a camera that looks down can see
 
 
 @dataclass(frozen=True)
@@ -96,6 +97,7 @@ class Box:
     ink: Ink
     rounding: float = 0
     margin: float = 0  # added all round, so that a box with no width is a line
+    shifts: tuple[tuple[float, float], tuple[float, float]] = ((0, 0), (0, 0))  # of the two corners
 
 
 Shape = Label | Disc | Box

@@ -21,6 +21,20 @@ class Mesh:
     vertices: np.ndarray  # (count,) of VERTEX
     triangles: np.ndarray  # (count, 3), counter-clockwise from outside
     coarse: "Mesh | None" = None  # stands in at low quality
+    distant: tuple[tuple[float, "Mesh"], ...] = ()  # each stands in below so many pixels across, in falling order
+
+    @cached_property
+    def levels(self) -> list["Mesh"]:
+        """Itself and its distant stand-ins, each with those that come after it. The last stands in for itself."""
+        after = [self.distant[index + 1 :] or self.distant[-1:] for index in range(len(self.distant))]
+        return [self, *(replace(mesh, distant=rest) for (_, mesh), rest in zip(self.distant, after, strict=True))]
+
+    @cached_property
+    def ball(self) -> tuple[np.ndarray, float]:
+        """The middle of its vertices, and how far they reach from there."""
+        points = self.vertices["position"]
+        centre = (points.min(axis=0) + points.max(axis=0)) / 2
+        return centre, float(quat.length(points - centre).max())
 
     @cached_property
     def bone_boxes(self) -> tuple[np.ndarray, np.ndarray]:

@@ -1,7 +1,8 @@
 """What a scene may put in the settings panel and on the timeline. The host draws them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -79,6 +80,15 @@ class SaveMarkers:
 
 
 @dataclass(frozen=True)
+class SaveAs:
+    """A button that asks for a file name. `write` saves there, and returns settings that use the new file."""
+
+    label: str
+    name: str  # to suggest, with its suffix
+    write: Callable[[Path], Settings]
+
+
+@dataclass(frozen=True)
 class Note:
     text: str
 
@@ -103,7 +113,7 @@ class Plot:
 
 
 Editor = Control | Ticks | Choice | PasteBox | LiveControls | PictureOffset
-PanelItem = Editor | Button | KeyButtons | Fetch | SaveMarkers | Note | Plot
+PanelItem = Editor | Button | KeyButtons | Fetch | SaveAs | SaveMarkers | Note | Plot
 
 
 @dataclass(frozen=True)

@@ -44,6 +44,19 @@ class Stroke:
     directions: np.ndarray
 
 
+@dataclass(frozen=True, eq=False)
+class Drag:
+    """The pointer, from a press that the scene `grabs` until now, or until its release."""
+
+    start: Ray
+    end: Ray  # `start` itself until the pointer has moved
+    time: float  # of the song, at the press
+
+    @property
+    def has_moved(self) -> bool:
+        return self.end is not self.start
+
+
 @dataclass(frozen=True)
 class Recorded:
     """Takes of live mocap that have just been saved, one for each performer."""
@@ -52,7 +65,7 @@ class Recorded:
     starts: tuple[float, ...]  # song times
 
 
-Event = KeyPress | Click | Stroke | Recorded
+Event = KeyPress | Click | Stroke | Drag | Recorded
 
 
 @dataclass(frozen=True)
@@ -81,6 +94,7 @@ class Present:
     bodies: Clip | None = None  # of the live performers, one in each frame, on the humanoid skeleton
     clock: float = 0.0  # seconds, running on while the song is paused
     playing: bool = True
+    drag: Drag | None = None  # under way
 
 
 class Scene(ABC, Generic[SettingsT]):
@@ -107,8 +121,16 @@ class Scene(ABC, Generic[SettingsT]):
 
     @classmethod
     def build(cls, settings: SettingsT, song: Song, progress: Progress) -> Any:
-        """The slow work, as plain data. Runs in the worker process, and again when a `rebuilds` setting changes."""
+        """The slow work, as plain data. Runs in the worker process, and again when a `rebuilds` setting changes.
+
+        If `progress` is `Previewing`, unfinished results can be given to its `show`.
+        """
         return None
+
+    @classmethod
+    def needs_beats(cls, settings: SettingsT) -> bool:
+        """For a scene that builds on beats with only some of its settings."""
+        return cls.builds_on_beats
 
     @classmethod
     def heard(cls, song: Song, built: Any) -> Song:
@@ -134,6 +156,7 @@ class Scene(ABC, Generic[SettingsT]):
         """Runs after every edit, so it must be quick. A `UserError` refuses the edit."""
         self.settings, self.song = settings, song
         self.duration = song.duration  # seconds
+        self.motion_ends: float | None = None  # where exports stop, if not at the end
         self.fps = 60.0  # of frame steps, and of exports that name no rate
         self.takes_strokes = False  # a drag on the picture is then a `Stroke`, and does not orbit
         self.is_clean = False  # for a stream: the window then shows nothing but the picture
@@ -153,6 +176,10 @@ class Scene(ABC, Generic[SettingsT]):
     def points(self, times: np.ndarray) -> Points:
         raise UserError(f"The {self.name} scene has no motion to export. Use `render` for its picture.")
 
+    def point_blocks(self, times: np.ndarray) -> Iterable[Points]:
+        """The same in runs of frames, for a scene whose points would not all fit in memory."""
+        return [self.points(times)]
+
     def clip(self, times: np.ndarray, fps: float) -> Source:
         """The motion at `times` for BVH, in the units and axes to write."""
         raise UserError(f"The {self.name} scene has no skeleton to export. Use `render` for its picture.")
@@ -164,6 +191,10 @@ class Scene(ABC, Generic[SettingsT]):
     def markers(self, times: np.ndarray, fps: float) -> Markers:
         """The motion at `times` for a CSV sensor log."""
         raise UserError(f"The {self.name} scene has no sensors to export as CSV. Export NPZ instead.")
+
+    def grabs(self, ray: Ray, time: float) -> bool:
+        """Whether a press there starts a `Drag`, and so does not orbit."""
+        return False
 
     def on_event(self, event: Event, time: float) -> SettingsT:
         return self.settings

@@ -38,6 +38,7 @@ class Option:
     fallback: Any = None  # for an item that a `per` tuple has no value for
     count: int = 0  # of the values in a tuple that always has so many
     claims: Callable[[Path], bool] | None = None  # by its content, a file whose suffix other settings take too
+    or_name_in: str = ""  # a setting whose choices may be given in place of this file
 
 
 def option(default: Any, help: str, **details: Any) -> Any:
@@ -92,6 +93,12 @@ class Settings:
     def describe(cls) -> dict[str, Setting]:
         settings_type: Any = cls  # mypy takes a frozen dataclass's type to be unhashable
         return _describe(settings_type)
+
+    @classmethod
+    def is_built_in_name(cls, name: str, value: object) -> bool:
+        """Whether `value`, given for a file setting, names something built in."""
+        other = cls.describe()[name].option.or_name_in
+        return bool(other) and str(value) in cls.describe()[other].choices
 
     def item(self, name: str, index: int) -> Any:
         """The value that a `per` or `count` setting has for one item."""

@@ -10,7 +10,7 @@ from viewer.app.flags import number
 from viewer.app.setup import Setup
 from viewer.app.terminal import progress_bar
 from viewer.motion.formats.bvh_writer import write_bvh
-from viewer.motion.formats.npz import write_npz
+from viewer.motion.formats.npz import write_npz_blocks
 from viewer.motion.formats.sensor_log import write_sensor_log
 from viewer.motion.formats.source import FPS_RANGE
 from viewer.music.sound import MAX_SECONDS
@@ -28,10 +28,10 @@ def run(setup: Setup, arguments: Namespace, scenes: Sequence[SceneType]) -> None
     with progress_bar() as progress:
         scene = build(setup, progress).scene(setup)
         fps = arguments.fps or scene.fps
-        times = frame_times(0, arguments.duration or scene.duration, fps)
+        times = frame_times(0, arguments.duration or scene.motion_ends or scene.duration, fps)
         progress(f"Writing {arguments.out.name}", 0)
         if kind == ".npz":
-            write_npz(arguments.out, scene.points(times), fps)
+            write_npz_blocks(arguments.out, scene.point_blocks(times), len(times), fps, progress)
         elif kind == ".csv":
             write_sensor_log(arguments.out, scene.markers(times, fps))
         else:

@@ -17,9 +17,13 @@ def output_kind(path: Path, suffixes: tuple[str, ...], setup: Setup) -> str:
         raise file_error(path, f"this command writes {' or '.join(suffixes)}. End the name with one of those.")
     if not path.parent.is_dir():
         raise file_error(path, f"there is no folder {path.parent}. Make it first.")
-    if path.resolve() in [file.resolve() for file in setup.files()]:
-        raise file_error(path, "this is one of the files being read, and would be lost. Choose another name.")
+    check_not_read(path, setup)
     return path.suffix.lower()
+
+
+def check_not_read(path: Path, setup: Setup) -> None:
+    if setup.reads(path):
+        raise file_error(path, "this is one of the files being read, and would be lost. Choose another name.")
 
 
 def frame_times(start: float, duration: float, fps: float) -> np.ndarray:

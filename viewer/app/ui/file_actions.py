@@ -6,6 +6,7 @@ from pathlib import Path
 
 from viewer.app.commands.output import frame_times, output_kind
 from viewer.app.download import fetch_library
+from viewer.app.history import History
 from viewer.app.kiosk.show import add_to_show
 from viewer.app.opening import openable_suffixes, with_files
 from viewer.app.session import Session, shown_as_notice
@@ -14,7 +15,7 @@ from viewer.app.ui.file_dialog import FileDialog
 from viewer.app.ui.view import View
 from viewer.errors import file_error
 from viewer.motion.formats.sensor_log import write_sensor_log
-from viewer.scene.panel import Fetch
+from viewer.scene.panel import Fetch, SaveAs
 from viewer.scene.settings import Setting
 from viewer.storage.files import written_whole
 
@@ -61,6 +62,7 @@ class FileActions:
     def save_as(self) -> None:
         if setup := self._stage.setup:
             name = next((file.stem for file in setup.files()[::-1] if file.stem.isprintable()), setup.scene.name)
+            name += " setup" * any(file.name == name + SUFFIX for file in setup.files())
             self._view.dialog = FileDialog(
                 "Save the setup",
                 self._folder(),
@@ -68,6 +70,18 @@ class FileActions:
                 lambda files: self._session.save_setup(files[0]),
                 name + SUFFIX,
             )
+
+    def save_scene_file(self, request: SaveAs) -> None:
+        def save(files: list[Path]) -> None:
+            settings = request.write(files[0])
+            if (setup := self._stage.setup) and setup.reads(files[0]):
+                self._stage.history = History()  # its edits were made to what the file held before
+            self._stage.edit(settings)
+            self._session.preferences = self._session.preferences.with_recent(files)
+            self._session.notices.tell(f"Saved {files[0].name}")
+
+        suffixes = (Path(request.name).suffix,)
+        self._view.dialog = FileDialog(request.label.rstrip("."), self._folder(suffixes), suffixes, save, request.name)
 
     def add_to_show(self) -> None:
         def add(files: list[Path]) -> None:

@@ -42,7 +42,8 @@ def draw_help(area: Area, actions: Actions, scene: Scene | None) -> None:
 
 def draw_loading(area: Area, stage: Stage) -> None:
     if job := stage.job:
-        with card("loading", (area.x + area.width / 2, area.y + area.height / 2), (min(380, area.width - 16), 0)):
+        down = max(area.height - 70, 0) if job.preview else area.height / 2
+        with card("loading", (area.x + area.width / 2, area.y + down), (min(380, area.width - 16), 0)):
             text(job.step, wrap=0)
             imgui.progress_bar(job.done or -imgui.get_time(), ImVec2(-1, 5), "")  # a negative part sweeps
             if imgui.button("Cancel"):

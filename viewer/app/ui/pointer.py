@@ -1,4 +1,6 @@
-"""The pointer over the picture: orbit, pan, zoom, pick and perform."""
+"""The pointer over the picture: orbit, pan, zoom, pick, drag and perform."""
+
+from dataclasses import replace
 
 from imgui_bundle import ImVec2, imgui
 
@@ -6,7 +8,7 @@ from viewer.app.stage import Stage
 from viewer.app.ui.layout import Area
 from viewer.app.ui.widgets import docked
 from viewer.scene.camera import Camera, Ray
-from viewer.scene.protocol import Click
+from viewer.scene.protocol import Click, Drag
 
 TURN = 0.006  # radians for each point of a drag
 ZOOM = 1.12  # for each notch of the wheel
@@ -30,7 +32,12 @@ def follow_pointer(area: Area, stage: Stage, shot: Camera) -> None:
         move = io.mouse_delta
         is_held = imgui.is_item_active() and imgui.is_mouse_down(0) and not io.key_shift
         is_stroking = is_held and stage.scene is not None and stage.scene.takes_strokes
-        if is_stroking:
+        scene = stage.preview or stage.scene
+        if is_held and imgui.is_item_activated() and scene and scene.grabs(ray := pointed(), stage.transport.time):
+            stage.drag = Drag(ray, ray, stage.transport.time)
+        if stage.drag:
+            stage.drag = replace(stage.drag, end=pointed()) if is_dragged else stage.drag
+        elif is_stroking:
             stage.extend_stroke(pointed(), is_new=imgui.is_item_activated())
         elif is_dragged and is_held:
             stage.camera = stage.camera.turned(shot, -TURN * move.x, TURN * move.y)
@@ -45,5 +52,7 @@ def follow_pointer(area: Area, stage: Stage, shot: Camera) -> None:
         )
     if not is_stroking:
         stage.end_stroke()
-    if is_click:
+    if stage.drag and not imgui.is_mouse_down(0):
+        stage.end_drag()
+    elif is_click:
         stage.send(Click(pointed(), (x, y)))

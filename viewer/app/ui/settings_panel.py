@@ -26,6 +26,7 @@ from viewer.scene.panel import (
     PasteBox,
     PictureOffset,
     Plot,
+    SaveAs,
     SaveMarkers,
     Section,
     Ticks,
@@ -74,6 +75,9 @@ class SettingsPanel:
                     self._actions.files.fetch(item)
             case Ticks():
                 self._controls.draw_ticks(item, scene.settings)
+            case SaveAs(label):
+                if row_button(label):
+                    self._actions.files.save_scene_file(item)
             case SaveMarkers(label):
                 if row_button(label):
                     self._actions.files.save_markers()

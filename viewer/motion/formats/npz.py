@@ -1,12 +1,14 @@
 """Writes moving points as NPZ."""
 
-from collections.abc import Mapping
+import zipfile
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from viewer.progress import Progress, unwatched
 from viewer.storage.files import written_whole
 
 FORMAT_VERSION = 1
@@ -17,10 +19,28 @@ class Points:
     names: tuple[str, ...]
     positions: np.ndarray  # (frames, actors, points, 3) in world space
     extras: Mapping[str, np.ndarray] = field(default_factory=dict)  # more arrays to write, by name
+    precision: type = np.float32  # of the positions in a file
 
 
 def write_npz(path: Path, points: Points, fps: float) -> None:
-    with written_whole(path) as draft, draft.open("wb") as file:
-        positions = points.positions.astype(np.float32, copy=False)
-        arrays: dict[str, Any] = {"names": np.array(points.names), "positions": positions, **points.extras}
-        np.savez(file, version=FORMAT_VERSION, fps=float(fps), **arrays)
+    write_npz_blocks(path, [points], len(points.positions), fps)
+
+
+def write_npz_blocks(
+    path: Path, blocks: Iterable[Points], frames: int, fps: float, progress: Progress = unwatched
+) -> None:
+    """Holds one block at a time. Together they have `frames` frames; all else comes from the first."""
+    first = next(rest := iter(blocks))
+    arrays = {"version": FORMAT_VERSION, "fps": float(fps), "names": first.names, **first.extras}
+    dtype, shape = np.dtype(first.precision), (frames, *first.positions.shape[1:])
+    with written_whole(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+        for name, value in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
+                np.save(file, np.asarray(value))
+        with archive.open("positions.npy", "w", force_zip64=True) as file:
+            np.lib.format.write_array_header_1_0(file, {"descr": dtype.str, "fortran_order": False, "shape": shape})
+            written = 0
+            for block in chain([first], rest):
+                file.write(np.ascontiguousarray(block.positions, dtype).data)
+                written += len(block.positions)
+                progress(f"Writing {path.name}", written / frames)

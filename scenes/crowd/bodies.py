@@ -1,0 +1,83 @@
+"""Every pose of the motion graph is worked out once, so that posing a crowd is a look-up and one transform each."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from scenes.crowd.plan import Moment, Plan
+from viewer.graph import props
+from viewer.graph.graph import FPS, MotionGraph
+from viewer.motion.clip import BLOCK_FRAMES, Clip, WorldPose
+from viewer.motion.humanoid import BONE, LIMB_BONES, SIDES
+from viewer.scene.figure import skinning
+from viewer.scene.meshes import placed
+
+_LIMBS = (side + bone for side in SIDES for bone in (*LIMB_BONES, "Toes"))
+DRAWN = np.sort([BONE[bone] for bone in ("hips", "chest", "upperChest", "head", *_LIMBS)])
+
+
+@dataclass(frozen=True, eq=False)
+class PoseTable:
+    rows: np.ndarray  # (1 or 2, graph's frames, ...) in the root's space: as recorded, and then carrying a box
+
+    @classmethod
+    def of(cls, graph: MotionGraph, measure: Callable[[WorldPose], np.ndarray], carries: bool) -> "PoseTable":
+        blocks = []
+        for start in range(0, len(graph.poses), BLOCK_FRAMES):
+            clip = graph.poses.at(np.arange(start, min(start + BLOCK_FRAMES, len(graph.poses))) / FPS)
+            blocks.append([measure(each.world_pose()) for each in [clip, *[_carrying(clip)] * carries]])
+        return cls(np.concatenate(blocks, axis=1, dtype=np.float32))
+
+    def at(self, graph: MotionGraph, moment: Moment) -> np.ndarray:
+        before = np.minimum(moment.frames.astype(int), graph.firsts[moment.clips["edge"] + 1] - 2)
+        flat = self.rows.reshape(-1, self.rows[0, 0].size)
+        rows = before + moment.clips["is_carrying"] * (len(flat) - self.rows.shape[1])
+        start, blend = flat.take(rows, axis=0), flat.take(rows + 1, axis=0)
+        blend -= start
+        blend *= (moment.frames - before).astype(np.float32)[..., None]
+        blend += start
+        return blend.reshape(*before.shape, *self.rows.shape[2:])
+
+
+def bones_of(pose: WorldPose) -> np.ndarray:
+    return skinning(pose)[:, DRAWN]
+
+
+def box_of(pose: WorldPose) -> np.ndarray:
+    return placed(*props.box_in_hands(pose))[:, None]
+
+
+def root_axes(moment: Moment, sizes: np.ndarray) -> np.ndarray:
+    """(..., 3, 3) that scale the root's space and turn it into the world's."""
+    cosine, sine = np.cos(moment.places[..., 2]) * sizes, np.sin(moment.places[..., 2]) * sizes
+    axes = np.zeros((*cosine.shape, 3, 3), np.float32)
+    axes[..., 0, 0] = axes[..., 2, 2] = -sine
+    axes[..., 0, 2], axes[..., 1, 1], axes[..., 2, 0] = cosine, sizes, -cosine
+    return axes
+
+
+def in_world(places: np.ndarray, origin: np.ndarray | float = 0.0, height: float = 0.0) -> np.ndarray:
+    """(..., 3) from points of the plan. Pictures are drawn about an `origin`, as a plan may lie far from its own."""
+    x, y = np.moveaxis(np.asarray(places, float)[..., :2] - origin, -1, 0)
+    return np.stack([x, np.full_like(x, height), -y], axis=-1)
+
+
+def transforms_at(
+    plan: Plan, table: PoseTable, people: np.ndarray, times: np.ndarray | float, origin: np.ndarray
+) -> np.ndarray:
+    """(people, bones, 3, 4) in the picture's world."""
+    moment = plan.at(people, times)
+    transforms = root_axes(moment, plan.sizes[people])[:, None] @ table.at(plan.graph, moment)
+    transforms[..., 3] += in_world(moment.places, origin).astype(np.float32)[:, None]
+    return transforms
+
+
+def local_clip(plan: Plan, moment: Moment, fps: float) -> Clip:
+    """One person's poses in the root's space."""
+    clip, is_carrying = plan.graph.poses.at(moment.frames / FPS, fps), moment.clips["is_carrying"]
+    return replace(clip, rotations=np.where(is_carrying[:, None, None], _carrying(clip).rotations, clip.rotations))
+
+
+def _carrying(clip: Clip) -> Clip:
+    return replace(clip, rotations=props.carrying(clip.rotations))

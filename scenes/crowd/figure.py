@@ -1,0 +1,68 @@
+"""The person of the crowd at five levels of detail, and what they wear. The shape is in assets/crowd/figure.toml."""
+
+import math
+import tomllib
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from assets import ASSETS
+from scenes.crowd.bodies import DRAWN
+from viewer.scene.figure import bind, twin_of
+from viewer.scene.meshes import Mesh, joined, rounded, tube
+
+MATERIALS = ("top", "trousers", "skin", "hair")  # crowd_person.frag finds their number where roughness would be
+PALETTE = np.array(
+    [
+        (0.56, 0.085, 0.035),  # brick
+        (0.68, 0.30, 0.025),  # ochre
+        (0.015, 0.20, 0.22),  # teal
+        (0.02, 0.06, 0.20),  # navy
+        (0.72, 0.20, 0.12),  # coral
+        (0.10, 0.22, 0.42),  # cornflower
+        (0.11, 0.20, 0.06),  # moss
+        (0.24, 0.03, 0.08),  # plum
+    ]
+)
+
+
+def tints(count: int) -> np.ndarray:
+    """(count, 4) the colour of each one's top, and a number from 0 to 1 that picks all their other colours."""
+    draws = np.random.default_rng(3).random((count, 3))
+    tops = PALETTE[(draws[:, 0] * len(PALETTE)).astype(int)] * (0.85 + 0.3 * draws[:, 1:2])
+    return np.column_stack([tops, draws[:, 2]]).astype(np.float32)
+
+
+@cache
+def figure() -> Mesh:
+    parts = tomllib.loads((ASSETS / "crowd" / "figure.toml").read_text(encoding="utf-8"))
+    distant = (
+        (380, _sculpt(parts, "near", sides=8, passes=1)),
+        (130, _sculpt(parts, "rough", sides=6)),
+        (64, _sculpt(parts, "rough", sides=4)),
+        (34, _sculpt(parts, "far", sides=3)),
+    )
+    return replace(_sculpt(parts, "close", sides=16, passes=2), distant=distant)
+
+
+def _sculpt(parts: dict[str, Any], level: str, sides: int, passes: int = 0) -> Mesh:
+    meshes = []
+    for name, part in parts.items():
+        if not passes and level not in part:
+            continue
+        axis, bones, rings = "xyz".index(part["axis"]), list(part["bones"]), np.array(part["rings"])
+        is_limb = bones[0].startswith("left")
+        own_sides = sides if is_limb else max(sides, 4)
+        rings = rounded(rings, passes) if passes else rings[part[level]]
+        rings[:, 3:] /= math.cos(math.pi / own_sides) ** 0.6  # few sides would make it look thin
+        mesh = tube(name, rings, axis, own_sides, part.get("squareness", 2))
+        bind(mesh, mesh.vertices["position"][:, axis], bones, list(part["bones"].values()))
+        if not passes:  # one bone a vertex is much the cheapest
+            mesh.vertices["weights"] = (1, 0, 0, 0)
+        mesh.vertices["colour"] = (1, 1, 1, MATERIALS.index(part["material"]))
+        meshes += [mesh, twin_of(mesh)] if is_limb else [mesh]
+    whole = joined(f"person {level} {sides}", meshes)
+    whole.vertices["bones"] = np.searchsorted(DRAWN, whole.vertices["bones"])
+    return whole

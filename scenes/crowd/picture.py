@@ -1,0 +1,67 @@
+"""Puts a production's frame together."""
+
+from functools import cached_property
+
+import numpy as np
+
+from scenes.crowd import captions, markings, shots
+from scenes.crowd.bodies import transforms_at
+from scenes.crowd.figure import figure, tints
+from scenes.crowd.furniture import Boxes, seats
+from scenes.crowd.production import Production
+from scenes.crowd.settings import CrowdSettings
+from scenes.crowd.solids import whole
+from viewer.scene.frame import Frame, Model
+from viewer.scene.meshes import Mesh, placed
+
+LINE_WIDTH = 1 / 220  # of half the picture's height
+
+
+class Picture:
+    def __init__(self, production: Production, settings: CrowdSettings) -> None:
+        scenario, plan, maquette = production.scenario, production.plan, production.maquette
+        self._production, self._settings, self._plan, self._origin = production, settings, plan, maquette.origin
+        self.followed = settings.follow - 1 if settings.follow - 1 in plan.planned else None
+        self._tints = tints(len(scenario.people))
+        self._overview = shots.overview(scenario, production.site.view, maquette.origin)
+        self._lighting = shots.daylight(self._overview.yaw, maquette.radius)
+        self.seats = seats(scenario, plan, maquette.origin)
+        self.boxes = Boxes(scenario, plan, production.box, maquette.origin)
+        self._standing = _still(maquette.standing, "crowd_card", casts=True)
+        self._ground = [_still(maquette.ground, "crowd_ground"), _still(maquette.table, "crowd_table")]
+
+    def frame(self, time: float) -> Frame:
+        production, plan, origin = self._production, self._plan, self._origin
+        camera = shots.drifting(self._overview, production.site.view, time)
+        if self.followed is not None:
+            camera = shots.following(camera, plan, self.followed, time, origin)
+        models = [*self.people(time), self.seats, self.boxes.model(time), self._standing, *self._paint]
+        if production.site.dial:
+            models += markings.dial_models(production.site.dial, time, origin)
+        models += self._ground  # last, so that what is hidden of it is never shaded
+        if self._settings.goals:
+            goals = production.schedule.shown(time, self.followed)
+            models.append(markings.goal_marks(production.schedule, goals, self._tints, time, origin))
+        overlay = captions.captions(production, self._settings, self.followed, time)
+        return Frame(camera, self._lighting, [it for it in models if len(it.tints)], overlay=overlay, bloom=0.01)
+
+    def people(self, time: float) -> list[Model]:
+        if not len(people := self._plan.planned):
+            return []
+        transforms = transforms_at(self._plan, self._production.bones, people, time, self._origin)
+        return [Model(figure(), transforms, self._tints[people], "crowd_person")]
+
+    @cached_property
+    def _paint(self) -> list[Model]:
+        settings, plan, origin = self._settings, self._plan, self._origin
+        people = plan.planned if self.followed is None else np.array([self.followed])
+        width = max(self._overview.half_size[1] * LINE_WIDTH, 0.04) if self.followed is None else 0.04
+        parts = markings.roadmap(plan, origin, width) if settings.roadmap else []
+        parts += markings.paths(plan, people, self._tints, origin, width) if settings.paths else []
+        parts += markings.waypoints(plan, people, origin, width) if settings.waypoints else []
+        parts += markings.motions(plan, people, origin, width) if settings.motions else []
+        return [_still(whole("paint", parts), "crowd_paint")] if any(len(it.vertices) for it in parts) else []
+
+
+def _still(mesh: Mesh, shader: str, casts: bool = False) -> Model:
+    return Model(mesh, placed(np.zeros((1, 1, 3))), np.ones((1, 4)), shader, casts=casts)

@@ -1,0 +1,128 @@
+"""The crowd scene. Shapely and numba are slow to load, so what needs them is imported only when the scene is used."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, get_args
+
+import numpy as np
+
+from assets import ASSETS
+from scenes.crowd.settings import SCENARIO_SUFFIXES, CrowdSettings, Tool, is_scenario
+from viewer.motion.formats.npz import Points
+from viewer.motion.formats.source import Layout, Source
+from viewer.music.song import Song, play_score
+from viewer.progress import Progress
+from viewer.scene.camera import Ray
+from viewer.scene.frame import Frame
+from viewer.scene.panel import Lane, Section
+from viewer.scene.protocol import Click, Drag, Event, KeyPress, Present, Scene
+
+if TYPE_CHECKING:
+    from scenes.crowd.production import Production
+
+AFTERWARDS = 3.0  # seconds that are shown and exported after the last person has settled
+_OVERLAY_KEYS = {"G": "goals", "P": "paths", "O": "roadmap", "W": "waypoints", "K": "motions"}
+
+
+class Crowd(Scene[CrowdSettings]):
+    name = "crowd"
+    title = "Crowd"
+    summary = "Up to thousands of people, each in place on time."
+    settings_type = CrowdSettings
+    thumbnail_time = 40.0
+    keys: ClassVar = {
+        "1 2 3 4": "Move, add people, obstacles; remove",
+        "N": "Add ten people",
+        "G P": "Goals, paths",
+        "O W K": "Roadmap, waypoints, motions",
+    }
+
+    @classmethod
+    def soundtrack(cls, settings: CrowdSettings, progress: Progress) -> Song:
+        return play_score(ASSETS / "song.toml", progress)
+
+    @classmethod
+    def build(cls, settings: CrowdSettings, song: Song, progress: Progress) -> "Production":
+        from scenes.crowd.production import produce
+
+        return produce(settings, song, progress)
+
+    @classmethod
+    def needs_beats(cls, settings: CrowdSettings) -> bool:
+        return settings.is_formation
+
+    @classmethod
+    def facts(cls, path: Path) -> dict[str, Any] | None:
+        if path.suffix.lower() not in SCENARIO_SUFFIXES or not is_scenario(path):
+            return None
+        from scenes.crowd.files import describe
+
+        return describe(path)
+
+    @classmethod
+    def on_tour(cls, seed: int) -> CrowdSettings:
+        return CrowdSettings(seed=seed, demo="formation", captions=False)
+
+    def __init__(self, settings: CrowdSettings, song: Song, built: "Production") -> None:
+        from scenes.crowd.picture import Picture
+        from scenes.crowd.pointing import Pointing
+
+        super().__init__(settings, song, built)
+        self.production, self.picture = built, Picture(built, settings)
+        self._pointing = Pointing(built, settings, self.picture.followed)
+        self.motion_ends, self.fps = built.plan.duration + AFTERWARDS, 30.0
+        self.duration = max(song.duration, self.motion_ends)
+
+    def frame(self, time: float) -> Frame:
+        return self.picture.frame(time)
+
+    def prompt_frame(self, time: float, present: Present) -> Frame:
+        return replace(self.frame(time), ribbons=self._pointing.ghost(present.drag) if present.drag else ())
+
+    def points(self, times: np.ndarray) -> Points:
+        blocks = list(self.point_blocks(times))
+        return replace(blocks[0], positions=np.concatenate([block.positions for block in blocks]))
+
+    def point_blocks(self, times: np.ndarray) -> Iterable[Points]:
+        from scenes.crowd.export import point_blocks
+
+        return point_blocks(self.production.plan, times)
+
+    def clip(self, times: np.ndarray, fps: float) -> Source:
+        """The followed person or the first, in the centimetres that BVH readers expect."""
+        from scenes.crowd.export import clip_of
+
+        clip = clip_of(self.production.plan, self.picture.followed or 0, times, fps)
+        return Source("BVH", clip.transformed(np.eye(3), 100), Layout.plain(clip.skeleton))
+
+    def grabs(self, ray: Ray, time: float) -> bool:
+        return self._pointing.grabs(ray, time)
+
+    def on_event(self, event: Event, time: float) -> CrowdSettings:
+        match event:
+            case Click(ray):
+                return self._pointing.clicked(ray, time)
+            case Drag():
+                return self._pointing.dragged(event)
+            case KeyPress("N"):
+                return self._pointing.with_more_people(10)
+            case KeyPress(key) if key.isdecimal():
+                return replace(self.settings, tool=get_args(Tool)[int(key) - 1])
+            case KeyPress(key):
+                toggled: dict[str, Any] = {_OVERLAY_KEYS[key]: not getattr(self.settings, _OVERLAY_KEYS[key])}
+                return replace(self.settings, **toggled)
+        return self.settings
+
+    @cached_property
+    def sections(self) -> list[Section]:
+        from scenes.crowd import inspector
+
+        return inspector.sections(self.settings, self.production)
+
+    @cached_property
+    def timeline_lanes(self) -> list[Lane]:
+        from scenes.crowd import inspector
+
+        return inspector.lanes(self.production, self.picture.followed)

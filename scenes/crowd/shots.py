@@ -1,0 +1,74 @@
+"""The camera, and the daylight."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import shapely
+
+from scenes.crowd.bodies import in_world
+from scenes.crowd.plan import Plan
+from scenes.crowd.scenario import Scenario
+from scenes.crowd.sites import View
+from scenes.crowd.spots import places_taken
+from viewer.scene.camera import Camera
+from viewer.scene.frame import Light, Lighting
+
+FIELD_OF_VIEW = math.radians(24)
+LOWEST_PITCH = 0.24  # keeps the table's horizon out of the picture
+WIDE = 16 / 9
+SURROUNDINGS = 30.0  # metres of a vast plan that are shown round its people
+SWAY_PERIOD, ZOOM_PERIOD = 75.0, 80.0  # seconds
+EASING = np.linspace(-1.5, 1.5, 13)  # seconds about the playhead over which a followed person's place is averaged
+
+
+def overview(scenario: Scenario, view: View, origin: np.ndarray) -> Camera:
+    used = shapely.multipoints(places_taken(scenario)).convex_hull.buffer(SURROUNDINGS)
+    hull = scenario.floor.intersection(used).convex_hull.buffer(0.6, 1)
+    sides = np.diff(shapely.get_coordinates(hull.oriented_envelope)[:3], axis=0) @ (1, 1j)
+    square_on = float(np.angle(sides[np.abs(sides).argmax()] ** 2)) / 2
+    yaw = square_on + 0.3 if view.yaw is None else view.yaw
+    camera = Camera(yaw=yaw, pitch=view.pitch, field_of_view=FIELD_OF_VIEW, lowest_pitch=LOWEST_PITCH)
+
+    corners = shapely.get_coordinates(hull)
+    points = np.concatenate([in_world(corners, origin, height) for height in (0, 1.8)])
+    level = replace(camera, pitch=0).axes()
+    seen = points @ level.T
+    target = (seen.min(axis=0) + seen.max(axis=0)) / 2 + (0, -0.4, 0.05 * np.ptp(seen[:, 2]))  # the near side looms
+    x, y, z = (target @ level).tolist()
+    across, up, back = camera.axes() @ (points - (x, y, z)).T
+    nearness = back * math.tan(FIELD_OF_VIEW / 2)
+    half_size = (np.abs(across) + nearness * WIDE).max() / view.zoom, (np.abs(up) + nearness).max() / view.zoom
+    return replace(camera, target=(x, y, z), half_size=(float(half_size[0]), float(half_size[1])))
+
+
+def drifting(camera: Camera, view: View, time: float) -> Camera:
+    inward = math.sin(math.pi * time / ZOOM_PERIOD) ** 2
+    zoom = view.closest**inward
+    return replace(
+        camera,
+        half_size=(camera.half_size[0] / zoom, camera.half_size[1] / zoom),
+        yaw=camera.yaw - view.sway * math.sin(math.tau * time / SWAY_PERIOD),
+        pitch=camera.pitch - 0.1 * math.log(zoom),
+    )
+
+
+def following(camera: Camera, plan: Plan, person: int, time: float, origin: np.ndarray) -> Camera:
+    places = plan.at(np.full(len(EASING), person), time + EASING).places
+    x, y, z = np.average(in_world(places, origin, 0.9), axis=0, weights=np.hanning(len(EASING))).tolist()
+    return replace(camera, target=(x, y, z), half_size=(3.0, 2.8), pitch=0.55)
+
+
+def daylight(front: float, radius: float) -> Lighting:
+    """`front` is the yaw from which the model is usually seen."""
+    azimuth = front - 1.15
+    return Lighting(
+        key=Light((math.sin(azimuth), 1.15, math.cos(azimuth)), (1.5, 1.3, 1.0)),
+        fill=Light((0.7, 0.1, 0.7), (0.15, 0.14, 0.13)),
+        rim=Light((0, 0, -1), (0, 0, 0)),
+        sky=(0.4, 0.48, 0.62),
+        ground=(0.36, 0.31, 0.25),
+        shadow_centre=(0, 0, 0),
+        shadow_radius=radius + 2,
+        shadows_follow_view=True,
+    )
