@@ -9,7 +9,7 @@ from viewer.scene.frame import Box, Colour, Disc, Label, Shape
 
 INK, PAPER = (0.12, 0.14, 0.18, 1), (0.97, 0.96, 0.93, 0.86)
 CORNER, MARGIN, LINE = (0.0, 1.0), 22, 22  # the last two in points
-LETTER = 0.5  # of its size, the width of an average letter
+LETTER = 0.45  # of its size, the width of an average letter
 
 
 def captions(production: Production, settings: CrowdSettings, followed: int | None, time: float) -> list[Shape]:

@@ -13,8 +13,10 @@ from scenes.crowd.scenario import Goal, Person, Point, Scenario
 from scenes.crowd.sites import Dial, Site, peopled, read_site
 from scenes.crowd.spots import open_ground, scattered
 
-DIAL = Dial(start=14.0, lap=36.0, laps=3, radius=10.4, marks=60)
+DIAL = Dial(start=12.0, lap=36.0, laps=3, radius=10.4, marks=48)
 ROWS, SEATS_A_SIDE, ROW_GAP, SEAT_GAP = 6, 7, 1.45, 0.8
+PORTERS = 12
+BAY_ROWS = ((10.2, 14.2), (12.2, 14.2), (12.2, 12.2))  # for each trip, the distances from the middle of its two ends
 TOWNSFOLK = 1000
 
 
@@ -22,9 +24,8 @@ def arrivals(random: np.random.Generator) -> tuple[Scenario, Site]:
     """Each reaches a mark just as the dial's hand does: round its rim, along its spokes, and round the rim again."""
     empty, site = read_site("arrivals")
     marks = np.arange(DIAL.marks)
-    rim, spokes = (marks, np.full(DIAL.marks, DIAL.radius)), (marks // 5 * 5 + 2, 3.6 + 1.1 * (marks % 5))
-    around = open_ground(empty, 0.9).difference(shapely.Point(0, 0).buffer(DIAL.radius + 1.3))
-    around = around.union(shapely.Point(0, 0).buffer(DIAL.radius - 1.5).difference(shapely.Point(0, 0).buffer(2.8)))
+    rim, spokes = (marks, np.full(DIAL.marks, DIAL.radius)), (marks // 4 * 4 + 2, 4.0 + 1.5 * (marks % 4))
+    around = open_ground(empty, 0.9).difference(shapely.Point(0, 0).buffer(DIAL.radius).exterior.buffer(1.3))
     starts = np.array(scattered(around, DIAL.marks, random))
     places, free = starts, np.zeros(DIAL.marks)
     goals: list[list[Goal]] = [[] for _ in marks]
@@ -60,18 +61,20 @@ def theatre(random: np.random.Generator) -> tuple[Scenario, Site]:
 
 
 def boxes(random: np.random.Generator) -> tuple[Scenario, Site]:
-    """Each porter carries three boxes across, taking the nearest first and setting it down farthest."""
+    """Boxes go both ways between the two bays, so nobody walks back empty-handed."""
     empty, site = read_site("boxes")
-    lanes = np.linspace(-7.2, 7.2, 10).round(2).tolist()
-    starts = sorted(scattered(open_ground(empty, 1).intersection(shapely.box(-7, -8, 4, 8)), 10, random), key=_y)
-    targets = random.permutation(lanes).tolist()
+    lanes = np.linspace(-7.15, 7.15, PORTERS).round(2)
+    starts = scattered(open_ground(empty, 1).intersection(shapely.box(-7, -8, 7, 8)), PORTERS, random)
+    far_lanes = lanes[np.argsort(lanes + random.uniform(0, 7, PORTERS))]
     people = []
-    for start, lane, target in zip(starts, lanes, targets, strict=True):
+    for porter, start in enumerate(sorted(starts, key=lambda at: at[1])):
+        side, lane = (-1) ** porter, {-1: float(lanes[porter]), 1: float(far_lanes[porter])}
         goals = []
-        for trip in range(3):
-            goals.append(Goal((-10.4 - 1.6 * trip, lane), math.pi, pose="lift"))
-            goals.append(Goal((13.6 - 1.6 * trip, target), 0.0, pose="set down"))
-        people.append(Person(start, (*goals, Goal((8.0, target), 0.0))))
+        for taken_from, set_at in BAY_ROWS:
+            goals.append(Goal((side * taken_from, lane[side]), math.acos(side), pose="lift"))
+            side = -side
+            goals.append(Goal((side * set_at, lane[side]), math.acos(side), pose="set down"))
+        people.append(Person(start, (*goals, Goal((side * 8.2, lane[side]), math.acos(-side)))))
     return peopled(empty, people), site
 
 
@@ -100,13 +103,9 @@ def _far_but_in_reach(
 ) -> np.ndarray:
     """A spot for each place, such that there is a good walk and `seconds` (places, spots) are ample for it."""
     distances = cdist(places, spots)
-    lateness = np.maximum(distances * 1.15 + 6 - seconds, 0)
+    lateness = np.maximum(distances * 1.15 + 7 - seconds, 0)
     return linear_sum_assignment(np.abs(distances - random.uniform(9, 18, (len(places), 1))) + 20 * lateness)[1]
 
 
 def _point(at: np.ndarray) -> Point:
     return float(at[0]), float(at[1])
-
-
-def _y(at: Point) -> float:
-    return at[1]

@@ -15,7 +15,7 @@ from viewer.motion import quaternions as quat
 from viewer.scene.frame import Model
 from viewer.scene.meshes import Mesh, placed
 
-VELVET, TAPE = (0.4, 0.045, 0.035), (0.8, 0.68, 0.46)
+VELVET, TAPE = (0.26, 0.022, 0.02), (0.8, 0.68, 0.46)
 SAME_PLACE = 0.3  # metres; a box that is lifted this near to where one was set down is that box
 
 

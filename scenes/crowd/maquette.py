@@ -15,9 +15,9 @@ from scenes.crowd.solids import edges_of, faces, prism, triangles_of, upright, w
 from viewer.scene.frame import Colour
 from viewer.scene.meshes import Mesh
 
-FLOOR, BOARD, BOARD_EDGE, TABLE = (0.56, 0.52, 0.45), (0.52, 0.36, 0.19), (0.42, 0.26, 0.12), (0.2, 0.235, 0.27)
-OBSTACLE, OBSTACLE_HEIGHT = (0.5, 0.25, 0.09), 0.7
-INLAYS: dict[str, Colour] = {"paving": (0.74, 0.69, 0.6), "carpet": (0.36, 0.36, 0.37)}
+FLOOR, BOARD, BOARD_EDGE, TABLE = (0.43, 0.39, 0.33), (0.42, 0.27, 0.13), (0.4, 0.24, 0.11), (0.085, 0.115, 0.145)
+OBSTACLE, OBSTACLE_HEIGHT = (0.1, 0.13, 0.16), 0.7
+INLAYS: dict[str, Colour] = {"paving": (0.68, 0.63, 0.54), "carpet": (0.17, 0.2, 0.24)}
 SHADE = ((0.0, 0.2, 0.8), (0.55, 0.8, 1.0))  # metres from a wall, and how much of the sky the floor sees there
 
 

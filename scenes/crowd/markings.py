@@ -17,7 +17,7 @@ from viewer.scene.frame import Colour, Model
 from viewer.scene.meshes import Mesh, placed
 
 ROADMAP, WAYPOINTS, FORWARD, BACKWARD = (0.2, 0.26, 0.34), (0.012, 0.014, 0.02), (0.0, 0.2, 0.75), (1.0, 0.16, 0.01)
-BRASS, HAND = (0.42, 0.3, 0.15), (0.62, 0.07, 0.03)
+BRASS, HAND = (0.22, 0.14, 0.06), (0.62, 0.07, 0.03)
 MARK_RADIUS = 0.52  # metres
 COUNTDOWN, FLASH = 6.0, 0.9  # seconds before a window opens, and after an arrival
 LAYER = 0.004  # metres between coats of paint
@@ -98,7 +98,7 @@ def _dial(dial: Dial) -> tuple[Mesh, Mesh]:
     marks = np.arange(dial.marks)
     outward = np.column_stack([np.sin(marks * math.tau / dial.marks), np.cos(marks * math.tau / dial.marks)])
     ticks = outward[:, None] * (dial.radius + np.array([0.55, 0.95]))[:, None]
-    hours = outward[::5, None] * (dial.radius - np.array([1.9, 0.6]))[:, None]
+    hours = outward[:: dial.marks // 12, None] * (dial.radius - np.array([1.9, 0.6]))[:, None]
     face = whole("dial", [strips(ticks, 0.09, LAYER, BRASS), strips(hours, 0.2, LAYER, BRASS)])
     needle = in_world(np.array([[(-0.22, 0), (0.22, 0), (0.035, dial.radius + 0.9), (-0.035, dial.radius + 0.9)]]))
     return face, whole("hand", [faces(needle + np.array([0, 2 * LAYER, 0]), HAND)])

@@ -61,13 +61,13 @@ def following(camera: Camera, plan: Plan, person: int, time: float, origin: np.n
 
 def daylight(front: float, radius: float) -> Lighting:
     """`front` is the yaw from which the model is usually seen."""
-    azimuth = front - 1.15
+    azimuth = front - 1.3
     return Lighting(
-        key=Light((math.sin(azimuth), 1.15, math.cos(azimuth)), (1.5, 1.3, 1.0)),
-        fill=Light((0.7, 0.1, 0.7), (0.15, 0.14, 0.13)),
+        key=Light((math.sin(azimuth), 0.95, math.cos(azimuth)), (1.85, 1.56, 1.16)),
+        fill=Light((0.7, 0.1, 0.7), (0.2, 0.19, 0.18)),
         rim=Light((0, 0, -1), (0, 0, 0)),
-        sky=(0.4, 0.48, 0.62),
-        ground=(0.36, 0.31, 0.25),
+        sky=(0.27, 0.34, 0.47),
+        ground=(0.3, 0.25, 0.2),
         shadow_centre=(0, 0, 0),
         shadow_radius=radius + 2,
         shadows_follow_view=True,

@@ -12,10 +12,10 @@ from scenes.crowd.solids import block, edges_of, faces, prism, upright
 from viewer.scene.frame import Colour
 from viewer.scene.meshes import Mesh, sphere
 
-CARD, CUT, WOOD, WINDOW = (0.86, 0.84, 0.79), (0.95, 0.93, 0.88), (0.5, 0.3, 0.13), (0.3, 0.34, 0.38)
-GRASS, WATER, CARTON = (0.27, 0.36, 0.17), (0.16, 0.38, 0.46), (0.58, 0.33, 0.12)
-LEAVES = np.array([(0.22, 0.34, 0.14), (0.33, 0.42, 0.16), (0.17, 0.3, 0.17)])
-ROOFS: tuple[Colour, ...] = (CUT, CUT, (0.74, 0.62, 0.47), (0.7, 0.44, 0.3))
+CARD, CUT, WOOD, WINDOW = (0.86, 0.84, 0.79), (0.95, 0.93, 0.88), (0.34, 0.18, 0.07), (0.2, 0.24, 0.29)
+GRASS, WATER, CARTON = (0.19, 0.27, 0.11), (0.08, 0.26, 0.34), (0.5, 0.25, 0.075)
+LEAVES = np.array([(0.16, 0.26, 0.1), (0.26, 0.33, 0.11), (0.12, 0.23, 0.12)])
+ROOFS: tuple[Colour, ...] = (CUT, CUT, (0.56, 0.42, 0.28), (0.5, 0.25, 0.15))
 HOUSE_WIDTH, MOST_HOUSES, STOREY, SHELF = 5.5, 8, 2.2, 0.6
 
 
@@ -75,7 +75,7 @@ def _rack(plot: shapely.Polygon, height: float, random: np.random.Generator) -> 
     for x in np.linspace(left, right - 0.06, round((right - left) / 2) + 1):
         yield prism(shapely.box(x, near - 0.01, x + 0.06, far + 0.01), 0, shelves[-1] + 0.02, CUT)
     for shelf in shelves:
-        yield prism(plot.buffer(-0.005, join_style="mitre"), shelf - 0.05, shelf, CARD)
+        yield prism(plot, shelf - 0.05 if shelf > shelves[0] else 0, shelf, CARD)
         for x in np.arange(left + 0.15, right - 0.5, 0.65):
             if random.random() < 0.7:
                 width, tall, shade = random.uniform((0.34, 0.24, 0.85), (0.5, 0.42, 1.25))
