@@ -51,7 +51,10 @@ def bent(clip: Clip, angle: float) -> Clip:
     """A single step, turned a further `angle` to the left about its middle. Each foot turns while it is in the air."""
     feet, pivot = Feet.of(clip), root_path(clip)[0][[0, -1]].mean()
     travel = np.cumsum(np.pad(feet.strides(clip.fps), [(1, 0), (0, 0)]), axis=0)
-    turns, foot_turns = angle * eased(np.linspace(0, 1, len(clip))), angle * eased(travel / travel[-1])
+    turns, foot_turns = (
+        angle * eased(np.linspace(0, 1, len(clip))),
+        angle * eased(travel / np.maximum(travel[-1], LEAST_STEP)),
+    )
     balls = raised(pivot + (spots(feet.balls) - pivot) * np.exp(1j * foot_turns), feet.balls[..., 1])
     rotations = quat.multiply(quat.about_axis(quat.Y, foot_turns[..., None]), feet.rotations)
     return standing_on(turned_and_shifted(clip, turns, pivot * (1 - np.exp(1j * turns))), Feet(balls, rotations))

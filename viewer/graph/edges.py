@@ -25,7 +25,7 @@ SHORTEST_IDLE = 2.0
 SAME_ANGLE = np.radians(2)
 SHUFFLING = 0.25  # metres a second backwards, that no walk goes at
 IDLE_SWAY = 0.06  # metres
-MOST: dict[Kind, int] = {"idle": 14, "turn": 18, "step": 8, "start": 28, "stop": 14, "walk": 44, "run": 20}  # a hub
+MOST: dict[Kind, int] = {"idle": 14, "turn": 18, "step": 9, "start": 28, "stop": 14, "walk": 44, "run": 30}  # a hub
 MOST_JOLT = {False: 110.0, True: 190.0}  # metres a second, a second, of any joint; by whether it is running
 MOST_SLIDE = 0.04  # of an edge's frames
 
@@ -71,7 +71,10 @@ class Edge:
             (self.target.name == other.target.name if roughly and not is_link else self.target == other.target)
             and self.is_one_step == other.is_one_step
             and abs(self.angle - other.angle) < SAME_ANGLE + slack * 0.06 * abs(self.angle)
-            and abs(self.travel - other.travel) < slack * (0.05 + 0.1 * abs(self.travel))
+            and (
+                (roughly and self.is_one_step)
+                or abs(self.travel - other.travel) < slack * (0.05 + 0.1 * abs(self.travel))
+            )
         )
 
 
@@ -92,8 +95,14 @@ class Edges:
     def hubs(self) -> set[HubPose]:
         return {edge.source for edge in self}
 
-    def between(self, source: HubPose, target: HubPose) -> list[Edge]:
-        return [edge for edge in self if (edge.source, edge.target) == (source, target)]
+    def keep_among(self, hubs: list[HubPose]) -> None:
+        for group in (*self._groups.values(), self.originals):
+            group[:] = [edge for edge in group if edge.source in hubs and edge.target in hubs]
+
+    def steps_from(self, hub: HubPose) -> list[Edge]:
+        """The single steps that lead to its twin."""
+        twin = hub.twin
+        return [edge for edge in self if edge.source == hub and edge.target == twin and edge.is_one_step]
 
     def offer(self, rough: Edge, room: float = 1.0, roughly: bool = False) -> bool:
         """Blends `rough` into its hubs and keeps it, if it is new and sound and only `room` of `MOST` is taken."""
@@ -121,7 +130,7 @@ def cuts(study: Study, found: list[Match]) -> list[Edge]:
             if end.frame - start.frame > LONGEST["idle"] * FPS or not study.is_plain[span].all():
                 break
             clip, is_stepping = study.clip.frames(span), strides[start.frame : end.frame].sum(axis=0) > LEAST_STEP
-            kind = _kind(start.hub, end.hub, clip, is_stepping, study.is_running[span].any())
+            kind = _kind(start.hub, end.hub, clip, is_stepping, bool(study.is_running[span].any()))
             if kind and SHORTEST <= (len(clip) - 1) / FPS <= LONGEST[kind]:
                 edge = Edge(start.hub, end.hub, kind, (start.distance + end.distance) / (2 * FARTHEST), clip)
                 if kind == "idle":
@@ -137,7 +146,11 @@ def _kind(source: HubPose, target: HubPose, clip: Clip, is_stepping: np.ndarray,
     distances, is_turned = np.hypot(*roots[:, :2].T), abs(roots[-1, 2]) > np.radians(10)
     if source.side or target.side:
         advances = (np.diff(roots[:, 0] + 1j * roots[:, 1]) * np.exp(-1j * roots[1:, 2])).real * FPS
-        if advances.min() < -SHUFFLING or advances.mean() < (0.35 if source.side and target.side else 0.1):
+        if (
+            advances.min() < -SHUFFLING
+            or distances[-1] < 0.2
+            or advances.mean() < (0.35 if source.side and target.side else 0.1)
+        ):
             return None
         if has_running or "run" in (source.name, target.name):
             return "run"

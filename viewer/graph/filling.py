@@ -10,14 +10,14 @@ from viewer.graph.edges import SAME_ANGLE, SHORTEST_IDLE, Edge, Edges
 from viewer.graph.graph import Kind
 from viewer.graph.hubs import HubPose
 
-CURVES = {"walk": (0, 4, 10, 20, 35), "run": (0, 4, 9, 16)}  # degrees that one step from each hub should turn
+CURVES = {"walk": (0, 4, 10, 20, 35), "run": (0, 4, 8, 12, 17)}  # degrees that one step from each hub should turn
 MOST_BEND = np.radians(24)
 TRIES = 3  # steps that are bent to an angle before it is left to the built-in library
 BEND_COST = 0.8  # for each radian
 BORROWING_COST = 0.45
 SPEED_REACH = 0.4  # metres a second between a built-in hub and a library's hub that may stand in for it
 
-LACKING: dict[Kind, str] = {
+LACKING: dict[Kind, str] = {  # in words, for the user
     "idle": "idles",
     "turn": "turns on the spot",
     "step": "small steps",
@@ -25,15 +25,16 @@ LACKING: dict[Kind, str] = {
     "stop": "stops",
     "walk": "sharp turns and changes of pace",
     "run": "runs",
+    "sit": "sitting",
+    "lift": "lifting a box",
 }
 
 
 def add_bent_copies(edges: Edges, hubs: list[HubPose]) -> None:
     """Each is made from the step that costs least, once it is bent."""
     for hub in (hub for hub in hubs if hub.side == 1):
-        kind: Kind = "run" if hub.name == "run" else "walk"
-        steps = [edge for edge in edges.leaving(hub, kind) if edge.is_one_step and edge.target == hub.twin]
-        for angle in np.radians([sign * degrees for degrees in CURVES[kind] for sign in (1, -1)]):
+        steps = edges.steps_from(hub)
+        for angle in np.radians([sign * degrees for degrees in CURVES[hub.name] for sign in (1, -1)]):
             if any(abs(step.angle - angle) < SAME_ANGLE for step in steps):
                 continue
             near = [step for step in steps if abs(angle - step.angle) <= MOST_BEND]
@@ -44,11 +45,10 @@ def add_bent_copies(edges: Edges, hubs: list[HubPose]) -> None:
                     break
 
 
-def top_up(edges: Edges, hubs: list[HubPose], own: Edges) -> list[str]:
-    """Adds what `edges` lack from the built-in ones, `own`, and names it."""
+def top_up(edges: Edges, hubs: list[HubPose], own: Edges) -> set[Kind]:
+    """Adds what `edges` lack from the built-in ones, `own`. Returns the kinds that it took."""
     fitted = _fitted(sorted(own.originals, key=_urgency), _stand_ins(hubs, own.hubs))
-    borrowed = {rough.kind for rough in fitted if edges.offer(rough, roughly=True)}
-    return [words for kind, words in LACKING.items() if kind in borrowed]
+    return {rough.kind for rough in fitted if edges.offer(rough, roughly=True)}
 
 
 def _urgency(edge: Edge) -> tuple[bool, float]:

@@ -49,7 +49,7 @@ def studied(clip: Clip) -> Study:
 
     drift = np.abs(np.angle(velocities * np.exp(-1j * heading)))
     is_odd = (
-        _is_oddly_posed(positions, around, _near(is_running, 0.4))
+        _is_oddly_posed(positions, around, _near(is_running, 0.7))
         | _is_jumping(is_down, speeds)
         | ((speeds > 0.7) & (drift > np.radians(65)))
         | (speeds > TOP_SPEED)
@@ -88,11 +88,11 @@ def _is_oddly_posed(positions: np.ndarray, around: np.ndarray, is_running: np.nd
     hands = heights[:, _HANDS].max(axis=1) - heights[:, 0]
     before_chest = (around[:, _HANDS] - around[:, BONE["chest"], None]).real
     return (
-        (heights[:, 0] < np.where(is_running, 0.78, 0.85))
+        (heights[:, 0] < np.where(is_running, 0.72, 0.85))
         | (heights[:, 0] > 1.08)
         | (lean > np.where(is_running, 32, 20))
         | (heights[:, TOES].max(axis=1) > np.where(is_running, 0.65, 0.25))
-        | (hands > np.where(is_running, 0.48, 0.16))
+        | (hands > np.where(is_running, 0.5, 0.16))
         | (np.abs(around[:, _HANDS].imag).max(axis=1) > 0.5)
         | (before_chest.min(axis=1) > np.where(is_running, 0.22, 0.17))
     )
@@ -101,7 +101,7 @@ def _is_oddly_posed(positions: np.ndarray, around: np.ndarray, is_running: np.nd
 def _is_jumping(is_down: np.ndarray, speeds: np.ndarray) -> np.ndarray:
     """In the air for any reason but a running stride, which is short, fast, and lands on the other foot."""
     is_jumping = np.zeros(len(speeds), bool)
-    for (_, leaves), (lands, _) in pairwise(runs(is_down.any(axis=1)).tolist()):
+    for (_, leaves), (lands, _) in pairwise(runs(is_down[:, 0] | is_down[:, 1]).tolist()):
         is_hop = (is_down[leaves - 1] & is_down[lands]).any()
         is_slow = speeds[leaves:lands].mean() < SLOWEST_RUN
         if lands - leaves > LONGEST_FLIGHT * FPS or (lands - leaves > 1 and (is_hop or is_slow)):

@@ -15,7 +15,7 @@ from viewer.motion.legs import hip_joints
 from viewer.motion.retarget import humanoid_clip
 from viewer.motion.signals import runs
 
-NEAREST, FARTHEST = 0.03, 0.085  # metres; a library's threshold for a transition lies between, by how even it is
+NEAREST, FARTHEST = 0.04, 0.085  # metres; a library's threshold for a transition lies between, by how even it is
 MOST_SPEEDS: dict[Hub, int] = {"walk": 4, "run": 2}
 SPEED_GAPS: dict[Hub, float] = {"walk": 0.24, "run": 0.6}  # metres a second that a hub keeps from the others
 LEAST_SHARE = 0.1  # of a gait's steps, that a further hub must suit best
@@ -69,8 +69,8 @@ def standing_hub(studies: list[Study], stance: Clip) -> HubPose:
     return HubPose.still("stand", standing_on(humanoid_clip(FPS, rotations, hips), Feet.of(stance)))
 
 
-def moving_hubs(studies: list[Study], name: Hub) -> tuple[list[HubPose], np.ndarray]:
-    """Left and right hubs for one gait, slowest first, and how far each of its steps is from the nearest.
+def moving_hubs(studies: list[Study], name: Hub) -> tuple[list[HubPose], float]:
+    """Left and right hubs for one gait, slowest first, and the distance within which a take may join them.
 
     Each pair in turn is the straight step that brings the most others nearest, at a speed not yet covered.
     """
@@ -80,7 +80,7 @@ def moving_hubs(studies: list[Study], name: Hub) -> tuple[list[HubPose], np.ndar
         for frame in np.flatnonzero(study.is_passing & (study.is_running == (name == "run")))
     ]
     if not steps:
-        return [], np.zeros(0)
+        return [], NEAREST
     steps = _at_most(steps, MOST_VOTERS)
     turning = np.array([abs(study.turning[frame]) for study, frame in steps])
     candidates = _at_most([steps[i] for i in np.flatnonzero(turning <= np.quantile(turning, 0.7))], MOST_CANDIDATES)
@@ -97,23 +97,19 @@ def moving_hubs(studies: list[Study], name: Hub) -> tuple[list[HubPose], np.ndar
         hubs += [left := HubPose(name, float(speeds[best]), 1, clip), left.twin]
         nearest = np.minimum(nearest, matrix[best])
         is_open &= np.abs(speeds - speeds[best]) > SPEED_GAPS[name]
-    return sorted(hubs, key=lambda hub: hub.speed), nearest
+    return sorted(hubs, key=lambda hub: hub.speed), float(np.clip(2 * np.median(nearest), NEAREST, FARTHEST))
 
 
-def threshold_for(distances: np.ndarray) -> float:
-    """From how far a library's steps are from their hubs."""
-    return float(np.clip(2 * np.median(distances), NEAREST, FARTHEST))
-
-
-def matches(study: Study, hubs: list[HubPose], threshold: float) -> list[Match]:
+def matches(study: Study, hubs: list[HubPose], thresholds: dict[Hub, float]) -> list[Match]:
     """The local minima of the take's distance from each hub, in order. `hubs[0]` is the standing one."""
     speeds = np.array([[hub.speed] for hub in hubs])
     suits = study.is_plain & (np.abs(study.speeds - speeds) < 0.15 + 0.15 * speeds)
     suits[0] = study.is_standing
-    matrix = np.where(suits, distance_matrix(np.stack([hub.cloud() for hub in hubs]), study.clouds), np.inf)
+    matrix = distance_matrix(np.stack([hub.cloud() for hub in hubs]), study.clouds)
+    matrix = np.where(suits & (matrix < [[thresholds[hub.name]] for hub in hubs]), matrix, np.inf)
     nearest, distances = matrix.argmin(axis=0), matrix.min(axis=0)
-    frames = set(local_minima(distances[None], threshold, (0, 5))[:, 1].tolist())
-    for first, after in runs(study.is_standing & (distances < threshold)).tolist():
+    frames = set(local_minima(distances[None], np.inf, (0, 5))[:, 1].tolist())
+    for first, after in runs(np.isfinite(matrix[0])).tolist():
         if after - first > FPS / 2:  # so that a start or a stop need not hold the wait beside it
             frames |= {first + REACH, after - 1 - REACH}
     return [Match(frame, hubs[nearest[frame]], float(distances[frame])) for frame in sorted(frames)]

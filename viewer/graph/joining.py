@@ -1,16 +1,16 @@
 """From takes to a motion graph: hubs, the edges between them, and only those that lead everywhere."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 import scipy
 
-from viewer.errors import UserError
 from viewer.graph.edges import Edge, Edges, cuts
-from viewer.graph.filling import add_bent_copies, top_up
+from viewer.graph.filling import LACKING, add_bent_copies, top_up
 from viewer.graph.gaits import Study, studied
-from viewer.graph.graph import STAND, MotionGraph
-from viewer.graph.hubs import HubPose, matches, moving_hubs, standing_hub, threshold_for
+from viewer.graph.graph import STAND, Hub, MotionGraph
+from viewer.graph.hubs import HubPose, matches, moving_hubs, standing_hub
 from viewer.graph.own.seat_and_box import box_edges, seat_edges
 from viewer.graph.own.takes import standing, travel_takes
 from viewer.graph.placing import mirrored, rooted
@@ -19,15 +19,15 @@ from viewer.motion.packing import PackedClip
 from viewer.progress import Progress
 
 LIBRARY_ROOM = 0.5  # of each hub's edges that mocap may take. The rest is kept for the moves that it lacks.
+WORST_STEP = {"walk": 1.0, "run": 0.55}  # a hub with no cheaper step is dropped; built-in runs then do better
 
 
-class NoWalkingError(UserError):
-    pass
+class NoWalkingError(Exception):
+    """A library has no steps to build on."""
 
 
 def own_graph(progress: Progress) -> MotionGraph:
-    stand, edges = _own_edges(progress)
-    return _assembled(stand, edges, ())
+    return _assembled(*_own_edges(progress))
 
 
 def library_graph(takes: Sequence[Clip], progress: Progress) -> MotionGraph:
@@ -37,16 +37,17 @@ def library_graph(takes: Sequence[Clip], progress: Progress) -> MotionGraph:
         raise NoWalkingError
     own, stand = _own_edges(progress)[1], standing_hub(studies, standing())
     hubs, edges = _joined(studies, stand, LIBRARY_ROOM, "Joining the takes", progress)
-    hubs = [hub for hub in hubs if hub == stand or any(edge.is_one_step for edge in edges.between(hub, hub.twin))]
+    hubs = [stand, *(hub for hub in hubs if any(step.cost < WORST_STEP[hub.name] for step in edges.steps_from(hub)))]
+    edges.keep_among(hubs)
     if not any(hub.name == "walk" for hub in hubs):
         raise NoWalkingError
     progress("Filling the gaps", 0)
     add_bent_copies(edges, hubs)
     progress("Filling the gaps", 0.3)
-    borrowed = top_up(edges, hubs, own)
-    known = own.hubs.union(hubs)
-    kept = (edge for edge in edges if {edge.source, edge.target} <= known)
-    return _assembled(stand, kept, (*borrowed, "sitting", "lifting a box"))
+    borrowed = top_up(edges, hubs, own) | {"sit", "lift"}
+    graph = _assembled(stand, edges)
+    lacking = (words for kind, words in LACKING.items() if kind in borrowed and kind in graph.kinds)
+    return replace(graph, topped_up=tuple(lacking))
 
 
 def strongly_connected(sources: np.ndarray, targets: np.ndarray, hub: int) -> np.ndarray:
@@ -70,11 +71,11 @@ def _with_mirrors(takes: Iterable[Clip]) -> list[Study]:
 def _joined(
     studies: list[Study], stand: HubPose, room: float, step: str, progress: Progress
 ) -> tuple[list[HubPose], Edges]:
-    walks, walk_distances = moving_hubs(studies, "walk")
-    runs, run_distances = moving_hubs(studies, "run")
-    hubs, threshold = [stand, *walks, *runs], threshold_for(np.r_[walk_distances, run_distances])
+    (walks, walking_threshold), (runs, running_threshold) = moving_hubs(studies, "walk"), moving_hubs(studies, "run")
+    hubs = [stand, *walks, *runs]
+    thresholds: dict[Hub, float] = {"stand": walking_threshold, "walk": walking_threshold, "run": running_threshold}
     # The mirrored takes need no cutting, since each edge that is kept brings its own mirror image.
-    rough = [edge for study in studies[::2] for edge in cuts(study, matches(study, hubs, threshold))]
+    rough = [edge for study in studies[::2] for edge in cuts(study, matches(study, hubs, thresholds))]
     edges = Edges()
     for number, edge in enumerate(sorted(rough, key=lambda edge: edge.cost)):
         progress(step, number / len(rough))
@@ -82,7 +83,7 @@ def _joined(
     return hubs, edges
 
 
-def _assembled(stand: HubPose, travel: Iterable[Edge], topped_up: tuple[str, ...]) -> MotionGraph:
+def _assembled(stand: HubPose, travel: Iterable[Edge]) -> MotionGraph:
     edges = [*travel, *seat_edges(stand), *box_edges(stand)]
     edges = [
         edge for edge, is_kept in zip(edges, strongly_connected(*_numbered(edges)[1:], STAND), strict=True) if is_kept
@@ -95,11 +96,10 @@ def _assembled(stand: HubPose, travel: Iterable[Edge], topped_up: tuple[str, ...
         sources,
         targets,
         np.array([edge.kind for edge in edges]),
-        np.array([edge.cost for edge in edges]),
+        np.minimum([edge.cost for edge in edges], 1.0),
         np.cumsum([0, *map(len, poses)]),
         np.concatenate([edge.roots for edge in edges]),
         PackedClip.joined(poses),
-        topped_up,
     )
 
 

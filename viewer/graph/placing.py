@@ -8,6 +8,8 @@ from viewer.motion.clip import Clip
 from viewer.motion.humanoid import TWINS
 from viewer.motion.retarget import humanoid_clip
 
+MIRROR = np.array([1, -1, -1, 1], np.float32)  # times a rotation, gives its image across x = 0
+
 
 def spots(points: np.ndarray) -> np.ndarray:
     """Under `points` (..., 3)."""
@@ -50,5 +52,5 @@ def root_moves(clip: Clip) -> np.ndarray:
 
 
 def mirrored(clip: Clip) -> Clip:
-    rotations = clip.rotations[:, TWINS] * np.float32([1, -1, -1, 1])
+    rotations = clip.rotations[:, TWINS] * MIRROR
     return humanoid_clip(clip.fps, rotations, clip.translations[:, 0] * (-1, 1, 1))

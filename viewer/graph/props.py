@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from viewer.graph.placing import spots
+from viewer.graph.placing import MIRROR, spots
 from viewer.motion import quaternions as quat
 from viewer.motion.clip import WorldPose, forward_kinematics
 from viewer.motion.humanoid import BONE, HUMANOID, SIDES, TWINS
@@ -57,7 +57,7 @@ def arms_round_box(pose: WorldPose, centres: np.ndarray, gaps: np.ndarray) -> np
     world = np.stack([pose.rotations[:, chest], _aimed(bones[0], outward), _aimed(bones[1], outward), hands], axis=1)
     left = np.tile(quat.IDENTITY, (len(centres), len(_LEFT_ARM), 1))
     left[:, 1:4] = quat.multiply(quat.inverse(world[:, :-1]), world[:, 1:])
-    return np.concatenate([left, left * np.float32([1, -1, -1, 1])], axis=1)
+    return np.concatenate([left, left * MIRROR], axis=1)
 
 
 def _aimed(along: np.ndarray, back: np.ndarray) -> np.ndarray:

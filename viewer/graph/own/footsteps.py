@@ -12,17 +12,21 @@ LEFT, RIGHT = 1, -1
 REST = Beat(0.3, 0, 0)
 HOME = (0j, 0.0)
 
-CURVES = {  # metres a second, and the degrees that one step may turn at it
+CURVES: dict[float, tuple[float, ...]] = {  # metres a second, and the degrees that one step may turn at it
     0.6: (4, 10, 20, 35, 48, 62),
     0.95: (4, 10, 20, 35, 48),
     1.25: (4, 10, 20, 35),
     1.55: (4, 10, 20, 35),
-    2.4: (4, 9, 16, 25),
-    3.4: (4, 9, 16),
+    2.4: (4, 8, 12, 17, 23, 30, 38),
+    3.4: (3.5, 7, 11, 15, 20, 25, 31),
 }
 DASHES = ((0.95, 2.4), (1.25, 2.4))  # changes of speed besides those between neighbours
 STOPS = {0.6: (0.27, 0.45), 0.95: (0.4, 0.58), 1.25: (0.52, 0.7), 1.55: (0.64, 0.8)}  # short and long, in metres
-STARTS = {0.6: (0, 25, 55, 90, 135, 180), 0.95: (0, 20, 45, 90, 135, 180), 1.25: (0, 25)}
+STARTS: dict[float, tuple[float, ...]] = {
+    0.6: (0, 25, 55, 90, 135, 180),
+    0.95: (0, 20, 45, 90, 135, 180),
+    1.25: (0, 25),
+}
 TURNS = (15, 32, 50, 70, 90, 112, 135, 157, 180)
 STEPS = (0.15, 0.3, 0.5, 0.13j, 0.27j, -0.22)  # metres forward, or with j to the left
 
@@ -34,7 +38,8 @@ def routes() -> Iterator[list[Beat]]:
     for speed, angles in STARTS.items():
         yield from (_start(speed, np.radians(degrees)) for degrees in angles)
     for speed, (short, long) in STOPS.items():
-        yield from (_stop(speed, short, angle) for angle in _both_ways(20, 45, 90))
+        angles = (20, 45, 90) if speed < 1.5 else (20, 45)
+        yield from (_stop(speed, short, angle) for angle in _both_ways(*angles))
         yield from (_stop(speed, long, angle) for angle in _both_ways(30))
     for speed, angles in CURVES.items():
         yield from (_stride(speed, speed, angle) for angle in _both_ways(*angles))
@@ -66,7 +71,7 @@ def _passing(speed: float) -> Beat:
 
 def _stride(speed: float, then: float, angle: float) -> list[Beat]:
     pace = (speed + then) / 2
-    length = _step_seconds(pace) * pace * (1 - 0.2 * angle**2)
+    length = _step_seconds(pace) * pace * (1 - 0.2 * angle**2 - 0.06 * max(then - speed, 0) ** 2)
     return [_passing(speed), Beat(_step_seconds(pace), length * np.exp(0.5j * angle), angle, then, RIGHT)]
 
 
@@ -97,12 +102,14 @@ def _start(speed: float, angle: float) -> list[Beat]:
     if angle < 1.7:
         push = Beat(0.45, 0.16 * length * np.exp(0.7j * angle), 0.25 * angle, 0.5 * speed, RIGHT, HOME)
         return [REST, push, Beat(0.6, length * (1 - 0.08 * angle) * way, angle, speed, LEFT)]
-    opened = (0.09 * np.exp(1.9j), np.radians(85))
-    beats = [REST, Beat(0.38, 0, 0.35, 0.1, RIGHT, HOME), Beat(0.46, opened[0], 1.35, 0.4 * speed, LEFT, opened)]
-    if angle < 2.5:
-        return [*beats, Beat(0.56, opened[0] + 0.85 * length * way, angle, speed, RIGHT)]
-    rounded = (opened[0] + 0.14 * np.exp(2.6j), np.radians(128))
-    beats.append(Beat(0.46, rounded[0], 2.35, 0.5 * speed, RIGHT, rounded))
+    opened = (0.09 * np.exp(0.6j * angle), 0.47 * angle)
+    beats = [
+        REST,
+        Beat(0.38, 0, 0.11 * angle, 0.1, RIGHT, HOME),
+        Beat(0.46, opened[0], 0.43 * angle, 0.4 * speed, LEFT, opened),
+    ]
+    rounded = (opened[0] + 0.14 * np.exp(0.83j * angle), 0.71 * angle)
+    beats.append(Beat(0.46, rounded[0], 0.75 * angle, 0.5 * speed, RIGHT, rounded))
     return [*beats, Beat(0.56, rounded[0] + 0.85 * length * way, angle, speed, LEFT)]
 
 
@@ -118,7 +125,7 @@ def _stop(speed: float, length: float, angle: float) -> list[Beat]:
     share = 0.4 if angle > 0 else 0.65  # a foot turns out more easily than in
     return [
         _passing(speed),
-        Beat(seconds, 0.84 * end, share * angle, 0.4 * speed, RIGHT, (0.92 * end, share * angle)),
+        Beat(seconds, 0.9 * end, 0.85 * share * angle, 0.5 * speed, RIGHT, (0.95 * end, share * angle)),
         Beat(0.46, 0.98 * end, 0.9 * angle, 0.05, LEFT, (end, angle)),
         Beat(0.42, end, angle),
     ]

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import scipy
-from numpy.typing import ArrayLike
 
 from assets import ASSETS
 from viewer.graph.gaits import BALL_AHEAD
@@ -19,6 +18,7 @@ from viewer.motion.signals import eased, smoothed
 
 FILE = ASSETS / "locomotion.toml"
 GRAVITY = 9.81
+BERTH = 3.6  # centimetres for each radian that a foot turns in a step
 Place = tuple[complex, float]  # a spot on the floor, and a heading
 
 
@@ -43,7 +43,7 @@ def tables() -> dict[str, Any]:
     return tomllib.loads(FILE.read_text(encoding="utf-8"))
 
 
-def manner(name: str, speed: ArrayLike) -> Any:
+def manner(name: str, speed: float | np.ndarray) -> Any:
     return np.interp(speed, tables()["gait"]["speed"], tables()["gait"][name])
 
 
@@ -146,6 +146,9 @@ def _foot(beats: list[Beat], keys: np.ndarray, times: np.ndarray, sign: int) -> 
             pace = beat.speed * manner("swing_pace", beat.speed)
             track.append((middle, beat.spot / CENTIMETRE + beside * facing, pace / CENTIMETRE * facing))
             toes.append((middle, beat.heading + sign * np.radians(manner("splay", beat.speed))))
+        else:  # the more it turns, the wider it swings round the other foot
+            outward = 1j * sign * np.exp(0.5j * (was + will)) * BERTH * abs(will - was)
+            track.append(((lift + land) / 2, (here + there) / 2 + outward, 1.5 * (there - here) / (land - lift)))
         track.append((land, there, 0))
         toes.append((land, will))
         heights += [

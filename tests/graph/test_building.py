@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+
+from tests.support.files import PLAIN, written
+from tests.support.graphs import played, straight_on
+from viewer.errors import UserError
+from viewer.graph import building
+from viewer.graph.building import motion_graph
+from viewer.graph.graph import FPS
+from viewer.motion import quaternions as quat
+from viewer.motion.formats.bvh_writer import write_bvh
+from viewer.motion.humanoid import BONE
+
+
+def write_walk(path, head_tilt=0.0):
+    clip = straight_on(motion_graph(), 5, 8)
+    clip.rotations[:, BONE["head"]] = quat.about_axis(quat.X, head_tilt)
+    write_bvh(path, clip)
+    return path
+
+
+def test_a_library_keeps_its_own_manner_and_names_what_it_lacks(tmp_path, warnings):
+    write_walk(tmp_path / "crawl.bvh", head_tilt=0.5)  # names count for nothing
+    written(tmp_path / "broken.bvh", "HIERARCHY\n")
+    steps = []
+    graph = motion_graph(tmp_path, lambda step, done: steps.append(step))
+    assert {"idles", "turns on the spot", "small steps", "starts", "stops", "runs", "sitting"} < set(graph.topped_up)
+    assert graph.hubs.count("walk") == 2 and motion_graph().topped_up == ()
+    assert {"Studying crawl.bvh", "Joining the takes"} < set(steps)
+    assert len(warnings()) == 1 and "broken.bvh" in warnings()[0]
+
+    walks = graph.of_kind("walk")
+    heads = graph.poses.at((graph.firsts[walks] + 8) / FPS).rotations[:, BONE["head"], 0]
+    np.testing.assert_allclose(2 * np.arcsin(heads), 0.5, atol=0.1)
+    by_bend = walks[np.argsort(np.abs(graph.moves[walks, 2]))]
+    assert graph.costs[by_bend[0]] < graph.costs[by_bend[8]] < graph.costs[by_bend[-1]]
+
+
+def test_a_graph_is_built_once_until_a_take_changes(tmp_path, monkeypatch):
+    own, builds = motion_graph(), []
+    monkeypatch.setattr(building, "library_graph", lambda takes, progress: builds.append(takes) or own)
+    take = write_walk(tmp_path / "walk.bvh", head_tilt=0.11)
+    first, again = motion_graph(tmp_path), motion_graph(tmp_path)
+    assert len(builds) == 1 and first.hubs == again.hubs == own.hubs
+    np.testing.assert_array_equal(again.poses.rotations, own.poses.rotations)
+    write_walk(take, head_tilt=0.12)
+    motion_graph(tmp_path)
+    assert len(builds) == 2
+
+
+@pytest.mark.parametrize("motion", ["standing", "backwards", "running"])
+def test_a_library_with_no_walking_is_refused(tmp_path, motion):
+    graph = motion_graph()
+    clips = {
+        "standing": played(graph, graph.of_kind("idle")[:3]),
+        "backwards": straight_on(graph, 5, 8).frames(slice(None, None, -1)),
+        "running": straight_on(graph, graph.hubs.index("run"), 8),
+    }
+    write_bvh(tmp_path / "walk.bvh", clips[motion])
+    with pytest.raises(UserError, match="walking forwards") as error:
+        motion_graph(tmp_path)
+    assert str(tmp_path) in str(error.value)
+
+
+def test_a_library_with_no_humanoid_or_no_folder_is_refused(tmp_path):
+    with pytest.raises(UserError, match="No take in the library can be used"):
+        motion_graph(PLAIN)
+    with pytest.raises(UserError, match="no such folder"):
+        motion_graph(tmp_path / "missing")
