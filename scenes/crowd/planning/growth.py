@@ -9,16 +9,16 @@ from typing import NamedTuple
 import numpy as np
 
 from scenes.crowd.planning.room import TO_PASS, TO_PASS_PEOPLE
-from scenes.crowd.planning.traffic import RATE
+from scenes.crowd.planning.traffic import FASTEST, RATE, people_near
 from scenes.crowd.planning.walls import Walls, clearance
 from viewer.graph.graph import FPS, TRAVEL, MotionGraph
-from viewer.storage.kernels import kernel
+from viewer.storage.kernels import inner_kernel, kernel
 
 # A motion is an array (steps + 1, 9) of states, each with the edge that led to it and how fast that was played.
 X, Y, HEADING, TIME, HUB, ALONG, COST, EDGE, RATE_OF = range(9)
 
 SPACING = 0.2  # metres between the points of a route
-GREED = 1.7  # what a metre nearer the end is worth
+GREED = 2.1  # what a metre nearer the end is worth
 MOST_STRETCH = 0.1  # of a clip's pace
 RUNNING = 1.8  # metres a second, under which nobody runs
 BLOCKED = 1e9
@@ -87,7 +87,9 @@ def grow(
     np.random.seed(seed)  # noqa: NPY002, since numba keeps its own
     widest = max([edges.firsts[hub + 1] - edges.firsts[hub] for hub in range(len(edges.firsts) - 1)])
     states, parents = np.empty((budget * widest + 1, 9)), np.empty(budget * widest + 1, np.int64)
-    seen, near = np.zeros(min(_SEEN, 64 * budget), np.bool_), np.empty(len(others.firm), np.int64)
+    seen, lists = np.zeros(min(_SEEN, 64 * budget), np.bool_), np.empty((61, len(others.firm) + 2), np.int64)
+    for row in range(len(lists)):
+        lists[row, 0] = 0
     for column in range(9):
         states[0, column] = start[column]
     waiting, count, best, steps = [(0.0, 0, 0)], 1, 0, 0
@@ -98,7 +100,7 @@ def grow(
             key = _key(state) % len(seen)
             if seen[key]:
                 continue
-            strain = _strain(states[parents[index]], state, edge, edges, walker, walls, others, near)
+            strain = _strain(states[parents[index]], state, edge, edges, walker, walls, others, lists)
             if strain >= BLOCKED:
                 continue
             seen[key], state[COST] = True, state[COST] + strain
@@ -127,7 +129,7 @@ def grow(
     return motion
 
 
-@kernel
+@inner_kernel
 def _key(state: np.ndarray) -> int:
     """The same for states that are too alike for both to be worth following."""
     key = int(state[HUB])
@@ -136,7 +138,7 @@ def _key(state: np.ndarray) -> int:
     return key
 
 
-@kernel
+@inner_kernel
 def _pace(state: np.ndarray, way: float, walker: Walker) -> float:
     """Someone who is late hurries, and someone who is early slows down."""
     if not walker.due or way < 0:
@@ -146,7 +148,7 @@ def _pace(state: np.ndarray, way: float, walker: Walker) -> float:
     return min(max(walker.speed + 1.6 * (pace - walker.speed), 0.55), 3.6)
 
 
-@kernel
+@inner_kernel
 def _follow(state: np.ndarray, edge: int, edges: Edges, walker: Walker, pace: float, after: np.ndarray) -> float:
     """Fills in the state `after` an edge. Returns its cost less what its progress is worth."""
     seconds, metres = edges.facts[edge, 0], edges.facts[edge, 1] * walker.size
@@ -179,7 +181,7 @@ def _follow(state: np.ndarray, edge: int, edges: Edges, walker: Walker, pace: fl
     return cost - GREED * along * SPACING + 0.5 * astray + 1.5 * np.arccos(min(max(aim, -1.0), 1.0))
 
 
-@kernel
+@inner_kernel
 def _strain(
     before: np.ndarray,
     after: np.ndarray,
@@ -188,16 +190,12 @@ def _strain(
     walker: Walker,
     walls: Walls,
     others: Others,
-    near: np.ndarray,
+    lists: np.ndarray,
 ) -> float:
     """What passing close to walls and people costs on the way between two states, or `BLOCKED`."""
     start, end = (before, after) if edges.way > 0 else (after, before)
     seconds, tracks = end[TIME] - start[TIME], others.tracks
-    middle = tracks[min(max(int((start[TIME] + seconds / 2) * RATE), 0), len(tracks) - 1)]
-    reach, count = (1.2 + edges.facts[edge, 1] + 2 * seconds) ** 2, 0
-    for other in range(len(middle)):
-        if (middle[other, 0] - end[X]) ** 2 + (middle[other, 1] - end[Y]) ** 2 < reach and other != walker.person:
-            near[count], count = other, count + 1
+    nearby = lists[_nearby(start, edges.facts[edge, 1] + FASTEST / 2 * seconds, tracks, lists)]
 
     cosine, sine, strain = np.cos(start[HEADING]) * walker.size, np.sin(start[HEADING]) * walker.size, 0.0
     for tick in range(int(np.floor(start[TIME] * RATE)) + 1, int(np.floor(end[TIME] * RATE)) + 1):
@@ -210,9 +208,24 @@ def _strain(
             return BLOCKED
         strain += 4 * max(0.55 - room, 0) / RATE
         row = tracks[min(max(tick, 0), len(tracks) - 1)]
-        for other in near[:count]:
-            room = np.sqrt((row[other, 0] - x) ** 2 + (row[other, 1] - y) ** 2)
+        for other in nearby[2 : 2 + nearby[1]]:
+            room = (row[other, 0] - x) ** 2 + (row[other, 1] - y) ** 2
+            if room > 0.81 or other == walker.person:
+                continue
+            room = np.sqrt(room)
             if room < TO_PASS_PEOPLE and tick < others.firm[other]:
                 return BLOCKED
-            strain += (2 * max(0.9 - room, 0) + others.soft_cost * (room < TO_PASS_PEOPLE + 0.05)) / RATE
+            strain += (1.5 * (0.9 - room) + others.soft_cost * (room < TO_PASS_PEOPLE + 0.05)) / RATE
     return strain
+
+
+@inner_kernel
+def _nearby(state: np.ndarray, reach: float, tracks: np.ndarray, lists: np.ndarray) -> int:
+    """The row of `lists` that has those who may come within `reach`, after a key and a count. Like states share it."""
+    column, row, second = np.floor(state[X]), np.floor(state[Y]), np.floor(state[TIME])
+    key = int(((column * 4099 + row) * 4099 + second) * 32 + np.ceil(reach / 2))
+    listed = lists[key % len(lists)]
+    if listed[0] != key:
+        places = tracks[min(max(int((second + 0.5) * RATE), 0), len(tracks) - 1)]
+        listed[0], listed[1] = key, people_near(places, column + 0.5, row + 0.5, 2.5 + 2 * np.ceil(reach / 2), listed[2:])
+    return key % len(lists)

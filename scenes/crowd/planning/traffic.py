@@ -3,10 +3,12 @@
 import numpy as np
 
 from scenes.crowd.planning.room import FROM_PEOPLE
-from viewer.storage.kernels import kernel
+from viewer.storage.kernels import inner_kernel, kernel
 
 RATE = 10  # ticks a second
 FOREVER = 10**9  # a tick
+FASTEST = 4.2  # metres a second
+_LOOK_EVERY = 8  # ticks
 AWAY = 1e6  # the x and y of someone whose whereabouts nobody knows yet
 
 
@@ -40,11 +42,13 @@ def _meetings(
     tracks: np.ndarray, firm: np.ndarray, person: int, first: int, last: int, track: np.ndarray, room: float
 ) -> np.ndarray:
     """Between ticks too, where both go straight."""
-    met = np.full((len(firm), 2), -1)
+    met, near, count = np.full((len(firm), 2), -1), np.empty(len(firm), np.int64), 0
     for tick in range(first, last):
         now, soon = tracks[min(tick, len(tracks) - 1)], tracks[min(tick + 1, len(tracks) - 1)]
         here, there = track[min(tick - first, len(track) - 1)], track[min(tick + 1 - first, len(track) - 1)]
-        for other in range(len(firm)):
+        if (tick - first) % _LOOK_EVERY == 0:
+            count = people_near(now, here[0], here[1], room + 2 * FASTEST * _LOOK_EVERY / RATE, near)
+        for other in near[:count]:
             x, y = now[other, 0] - here[0], now[other, 1] - here[1]
             if x * x + y * y < 2 and tick < firm[other] and other != person:
                 dx, dy = soon[other, 0] - there[0] - x, soon[other, 1] - there[1] - y
@@ -52,3 +56,13 @@ def _meetings(
                 if (x + share * dx) ** 2 + (y + share * dy) ** 2 < room**2:
                     met[other, 0], met[other, 1] = tick if met[other, 0] < 0 else met[other, 0], tick
     return met
+
+
+@inner_kernel
+def people_near(places: np.ndarray, x: float, y: float, reach: float, near: np.ndarray) -> int:
+    """Lists them in `near`, and counts them."""
+    count = 0
+    for other in range(len(places)):
+        near[count] = other
+        count += (places[other, 0] - x) ** 2 + (places[other, 1] - y) ** 2 < reach**2
+    return count

@@ -52,15 +52,15 @@ class Finder:
 
     def trip(self, errand: Errand, random: np.random.Generator, soft_cost: float) -> Trip | None:
         """Each attempt learns from the last: where it was stuck, or by how much it missed its window."""
-        leg, shunned, delay = errand.leg, list[np.ndarray](), 0.0
+        leg, shunned, delay, missed = errand.leg, list[np.ndarray](), 0.0, 0.0
         if (window := self._free_window(errand)) and window[0] > window[1]:
             return None
-        others = Others(self.traffic.tracks, self.traffic.firm, soft_cost)
         for attempt in range(ATTEMPTS):
+            others = Others(self.traffic.tracks, self.traffic.firm, soft_cost / (1 + len(shunned)) ** 2)
             planned, speed, arrival = leg.timetable(errand.ready, window)
             leaves = min(planned + delay, self._must_leave(errand))
             leaves = leaves if leaves > errand.ready + SHORTEST_WAIT else errand.ready
-            arrival += 0 if window else leaves - planned
+            arrival += min(delay, 0) if missed else 0 if window else leaves - planned
             walker = Walker(errand.person, errand.size, speed, arrival if window else 0.0, leg.waypoints)
             detour = self.roadmap.waypoints(leg.start[:2], leg.end[:2], shunned) if shunned and attempt % 3 else None
             try:
@@ -78,7 +78,7 @@ class Finder:
                 found = 0.0
             if isinstance(found, Trip):
                 return found
-            is_timed = window and window[1] < np.inf
+            missed, is_timed = found, window and window[1] < np.inf
             delay = delay - found if found else random.uniform(-2, 0.5 if is_timed else 4) * (attempt + 1)
         return None
 

@@ -8,12 +8,14 @@ import numpy as np
 from scenes.crowd.plan import Search
 from scenes.crowd.planning.growth import ALONG, SPACING, TIME, Edges, Others, Walker, grow
 from scenes.crowd.planning.joining import closest_pair, joined
+from scenes.crowd.planning.lanes import lane_along
 from scenes.crowd.planning.legs import GETTING_GOING, Leg, length_of
 from scenes.crowd.planning.walls import Walls
 from viewer.graph.graph import STAND, MotionGraph
 
 BACKWARD_REACH = 5.0  # metres
 SHORT_OF_GOAL = 1.4  # metres at which the forward motion stops growing
+LANES = (0.2, 1.6)  # metres to the right of the waypoints
 REPLACEMENTS = 260
 REPLACED_AMONG = 8  # clips at the end of a motion
 SHORT_TRIP = 3.0  # metres; so few clips meet by luck that the first to do so may be a detour
@@ -42,7 +44,7 @@ class Walking:
         random: np.random.Generator,
     ) -> Iterator[tuple[np.ndarray, Search]]:
         """Clips that leave at the first of `times` and arrive near the second, for as long as more are asked for."""
-        route = _evenly(waypoints)
+        route = lane_along(waypoints, self.walls, random.uniform(*LANES))
         last, length = len(route) - 1, length_of(waypoints)
         fars = (
             last - min(round(SHORT_OF_GOAL / SPACING), last // 3),
@@ -88,9 +90,3 @@ class Walking:
 
 def _standing(place: np.ndarray, time: float) -> np.ndarray:
     return np.array([[*place, time, STAND, 0, 0, 0, 1]], float)
-
-
-def _evenly(waypoints: np.ndarray) -> np.ndarray:
-    along = np.append(0, np.cumsum(np.linalg.norm(np.diff(waypoints, axis=0), axis=1)))
-    wanted = np.linspace(0, along[-1], round(along[-1] / SPACING) + 1)
-    return np.column_stack([np.interp(wanted, along, axis) for axis in waypoints.T])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from viewer.storage.kernels import kernel
+from viewer.storage.kernels import inner_kernel, kernel
 
 SIGHT = 0.8  # metres; a wall that is further than this is said to be this far
 MOST_CELLS = 1_000_000
@@ -38,7 +38,7 @@ def walls_of(floor: shapely.Geometry) -> Walls:
     return Walls(np.append(low, cell), np.column_stack([bounds[:-1], bounds[1:]]).reshape(*shape, 2), segments)
 
 
-@kernel
+@inner_kernel
 def clearance(walls: Walls, x: float, y: float) -> float:
     column = min(max(int((x - walls.corner[0]) / walls.corner[2]), 0), walls.firsts.shape[0] - 1)
     row = min(max(int((y - walls.corner[1]) / walls.corner[2]), 0), walls.firsts.shape[1] - 1)
