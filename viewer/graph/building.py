@@ -16,7 +16,7 @@ from viewer.motion.packing import PackedClip
 from viewer.progress import Progress, unwatched
 from viewer.storage.cache import cache_key, cached
 
-VERSION = 5
+VERSION = 6
 MOST_FRAMES = 60_000  # of standing, walking and running that are taken from a library
 _ARRAYS = ("sources", "targets", "kinds", "costs", "firsts", "roots")
 

@@ -115,7 +115,7 @@ class Edges:
         group.append(edge)
         self.originals.append(edge)
         twin = edge.mirrored()
-        if not any(twin.resembles(other) for other in self.leaving(twin.source, twin.kind)):
+        if twin.source != edge.source or not twin.resembles(edge):
             self.leaving(twin.source, twin.kind).append(twin)
         return True
 
