@@ -36,9 +36,9 @@ def arrivals(random: np.random.Generator) -> tuple[Scenario, Site]:
         times = DIAL.start + DIAL.lap * (lap + marks / DIAL.marks)
         chosen = _far_but_in_reach(places, spots, times - free[:, None], random)
         for own, mark in zip(goals, chosen, strict=True):
-            window = (round(float(times[mark]) - 0.5, 2), round(float(times[mark]) + 0.5, 2))
+            window = (round(float(times[mark]) - 1.2, 2), round(float(times[mark]), 2))
             own.append(Goal(_point(spots[mark]), float(headings[mark] + math.pi) % math.tau, window, stay=3.0))
-        places, free = spots[chosen], times[chosen] + 3.5
+        places, free = spots[chosen], times[chosen] + 3.6
     people = [Person(_point(start), tuple(own)) for start, own in zip(starts, goals, strict=True)]
     return peopled(empty, people), replace(site, dial=DIAL)
 

@@ -17,21 +17,21 @@ MATERIALS = ("top", "trousers", "skin", "hair")  # crowd_person.frag finds their
 PALETTE = np.array(
     [
         (0.56, 0.085, 0.035),  # brick
-        (0.68, 0.30, 0.025),  # ochre
-        (0.015, 0.20, 0.22),  # teal
+        (0.24, 0.03, 0.05),  # wine
         (0.02, 0.06, 0.20),  # navy
+        (0.015, 0.17, 0.19),  # teal
+        (0.68, 0.30, 0.025),  # ochre
         (0.72, 0.20, 0.12),  # coral
         (0.10, 0.22, 0.42),  # cornflower
         (0.11, 0.20, 0.06),  # moss
-        (0.24, 0.03, 0.08),  # plum
     ]
 )
 
 
-def tints(count: int) -> np.ndarray:
+def tints(count: int, colours: int) -> np.ndarray:
     """(count, 4) the colour of each one's top, and a number from 0 to 1 that picks all their other colours."""
     draws = np.random.default_rng(3).random((count, 3))
-    tops = PALETTE[(draws[:, 0] * len(PALETTE)).astype(int)] * (0.85 + 0.3 * draws[:, 1:2])
+    tops = PALETTE[(draws[:, 0] * colours).astype(int)] * (0.85 + 0.3 * draws[:, 1:2])
     return np.column_stack([tops, draws[:, 2]]).astype(np.float32)
 
 

@@ -16,12 +16,12 @@ from scenes.crowd.spots import scattered
 from viewer.music.beats import Beats
 
 FEWEST = 100  # people
-MOST_FORMATIONS = 8  # in one song
-PACE, SLACK = 1.15, 4.0  # metres a second between words, and seconds to turn, start, stop and give way
+FORMATIONS = 6  # in one song, unless there are more words
+PACE, SLACK = 1.15, 6.0  # metres a second between words, and seconds to turn, start, stop and give way
 HOLD = 2.5  # seconds at least
-WINDOW = (-1.4, -0.1)  # about the downbeat
-RANK_GAP = 1.15  # between those who have no place in a word, and line up under it
-SITE_ROOM = (20.5, 4.6)  # half the width and height of the word that the unstretched site holds
+WINDOW = (-2.6, -0.02)  # about the downbeat
+RANK_GAP = 1.4  # between those who have no place in a word, and line up under it
+SITE_ROOM = (20.5, 4.4)  # half the width and height of the word that the unstretched site holds
 TO_THE_CAMERA = -math.pi / 2
 
 
@@ -37,12 +37,13 @@ def formation(words: Sequence[str], beats: Beats, seconds: float, random: np.ran
     downbeats, places, free = _downbeats(beats), starts, 0.0
     times: list[float] = []
     stops, walks = [], []
-    for figure in itertools.islice(itertools.cycle(figures), MOST_FORMATIONS if len(words) > 1 else 1):
+    turns = max(FORMATIONS, len(words)) if len(words) > 1 else 1
+    for figure in itertools.islice(itertools.cycle(figures), turns):
         reached = figure[linear_sum_assignment(cdist(places, figure, "sqeuclidean"))[1]]
         walk = float(np.linalg.norm(reached - places, axis=1).max()) / PACE + SLACK
-        soonest = max(free + walk, seconds * len(times) / MOST_FORMATIONS)
+        soonest = max(free + walk, seconds * len(times) / turns)
         time = float(downbeats[np.searchsorted(downbeats, soonest)])
-        if times and time > seconds:
+        if len(times) >= len(words) and time > seconds:
             break
         times.append(time)
         stops.append(reached)
@@ -61,7 +62,7 @@ def _ranks(count: int, reach: np.ndarray) -> np.ndarray:
     rows = np.array_split(np.arange(count), max(1, math.ceil(count * RANK_GAP / (2 * reach[0]))))
     return np.array(
         [
-            ((place - (len(row) - 1) / 2) * RANK_GAP, -reach[1] - 2.9 - 1.3 * index)
+            ((place - (len(row) - 1) / 2) * RANK_GAP, -reach[1] - 2.9 - RANK_GAP * index)
             for index, row in enumerate(rows)
             for place in range(len(row))
         ]

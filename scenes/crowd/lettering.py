@@ -13,9 +13,10 @@ from viewer.errors import UserError, quoted
 
 MAX_LETTERS, LINE_LETTERS = 12, 7
 MOST_SPOTS = 200
-UNITS = (1.5, 1.25, 1.0)  # metres for each step of the letters' grid: the largest that needs few enough people
-STEP, NEAREST = 1.0, 0.85  # metres between neighbours on a stroke, and between any two
-LETTER_GAP, SPACE, LINE_HEIGHT = 1.8, 2.0, 8.5  # steps of the grid
+UNITS = (1.7, 1.4, 1.14, 0.95)  # metres for each step of the letters' grid: the largest that needs few enough people
+STEP, NEAREST = 1.13, 0.95  # metres between neighbours on a stroke, and between any two
+SHARP = 1.0  # radians
+LETTER_GAP, SPACE, LINE_HEIGHT = 2.0, 2.0, 8.5  # steps of the grid
 
 
 def spelling(word: str) -> str:
@@ -51,14 +52,25 @@ def _line(letters: str) -> list[np.ndarray]:
 
 def _along(strokes: list[np.ndarray]) -> np.ndarray:
     """Corners come first, since they give a letter its shape."""
-    wanted = list(np.concatenate(strokes))
-    for start, end in (ends for stroke in strokes for ends in pairwise(stroke)):
-        wanted += list(np.linspace(start, end, int(np.linalg.norm(end - start) / STEP + 1e-6) + 1)[1:-1])
+    runs = [_evenly(run) for stroke in strokes for run in _between_corners(stroke @ (1, 1j))]
+    wanted = [run[end] for run in runs for end in (0, -1)] + [spot for run in runs for spot in run[1:-1]]
     spots = wanted[:1]
     for spot in wanted[1:]:
-        if np.linalg.norm(np.array(spots) - spot, axis=1).min() >= NEAREST:
+        if np.abs(np.array(spots) - spot).min() >= NEAREST:
             spots.append(spot)
-    return np.array(spots)
+    return np.column_stack([np.real(spots), np.imag(spots)])
+
+
+def _between_corners(points: np.ndarray) -> list[np.ndarray]:
+    """Points are complex. A gentle bend is no corner."""
+    steps = np.diff(points)
+    corners = np.flatnonzero(np.abs(np.angle(steps[1:] / steps[:-1])) > SHARP) + 1
+    return [points[start : end + 1] for start, end in pairwise([0, *corners, len(points) - 1])]
+
+
+def _evenly(points: np.ndarray) -> np.ndarray:
+    lengths = np.concatenate([[0], np.cumsum(np.abs(np.diff(points)))])
+    return np.interp(np.linspace(0, lengths[-1], int(lengths[-1] / STEP + 1e-6) + 1), lengths, points)
 
 
 @cache

@@ -19,20 +19,23 @@ from viewer.scene.meshes import Mesh, placed
 ROADMAP, WAYPOINTS, FORWARD, BACKWARD = (0.2, 0.26, 0.34), (0.012, 0.014, 0.02), (0.0, 0.2, 0.75), (1.0, 0.16, 0.01)
 BRASS, HAND = (0.22, 0.14, 0.06), (0.62, 0.07, 0.03)
 MARK_RADIUS = 0.52  # metres
-COUNTDOWN, FLASH = 6.0, 0.9  # seconds before a window opens, and after an arrival
+COUNTDOWN, FLASH = 6.0, 0.9  # seconds before a window closes, and after
 LAYER = 0.004  # metres between coats of paint
 PATH_STEP, MOST_PATH_POINTS = 0.3, 400_000  # seconds; and of everyone together
 
 
-def goal_marks(schedule: Schedule, goals: np.ndarray, tints: np.ndarray, time: float, origin: np.ndarray) -> Model:
-    """A ring that fills like a clock until its window opens, and flashes when it is reached."""
+def goal_marks(
+    schedule: Schedule, goals: np.ndarray, tints: np.ndarray, time: float, origin: np.ndarray, size: float
+) -> Model:
+    """A ring that fills like a clock until it is due or reached, and flashes once it is both."""
     goals = goals[~schedule.is_seat[goals]]
-    since = time - schedule.arrivals[goals]
-    filled = np.nan_to_num(np.clip(1 - (schedule.windows[goals, 0] - time) / COUNTDOWN, 0, 0.999))
+    arrivals, due = schedule.arrivals[goals], schedule.windows[goals, 1]
+    since = time - np.fmax(arrivals, due)
+    filled = np.clip(np.nan_to_num(1 - (due - time) / COUNTDOWN) + (arrivals <= time), 0, 0.999)
     states = np.where(since < 0, filled, 1 + np.clip(since / FLASH, 0, 1))
     states += 4 * np.isfinite(schedule.facings[goals])
     turns = quat.about_axis(quat.Y, np.nan_to_num(schedule.facings[goals]) + math.pi / 2)
-    transforms = placed(in_world(schedule.places[goals], origin, 7 * LAYER), turns, MARK_RADIUS)[:, None]
+    transforms = placed(in_world(schedule.places[goals], origin, 7 * LAYER), turns, size * MARK_RADIUS)[:, None]
     colours = np.column_stack([tints[schedule.owners[goals], :3], states])
     return Model(_square(), transforms, colours, "crowd_mark", translucent=True, casts=False)
 
@@ -57,7 +60,7 @@ def paths(plan: Plan, people: np.ndarray, tints: np.ndarray, origin: np.ndarray,
 
 
 def roadmap(plan: Plan, origin: np.ndarray, width: float) -> list[Mesh]:
-    return [strips(plan.roadmap - origin, width / 2, 2 * LAYER, ROADMAP)]
+    return [strips(plan.roadmap - origin, 0.7 * width, 2 * LAYER, ROADMAP)]
 
 
 def waypoints(plan: Plan, people: np.ndarray, origin: np.ndarray, width: float) -> list[Mesh]:
@@ -65,7 +68,7 @@ def waypoints(plan: Plan, people: np.ndarray, origin: np.ndarray, width: float) 
     points = np.concatenate([np.zeros((0, 2)), *lines]) - origin
     diamonds = points[:, None] + 2.4 * width * np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])
     dots = faces(in_world(diamonds, height=6 * LAYER), WAYPOINTS)
-    return [dots, strips(_segments(lines, origin, 0)[0], width / 2, 6 * LAYER, WAYPOINTS)]
+    return [dots, strips(_segments(lines, origin, 0)[0], 0.7 * width, 6 * LAYER, WAYPOINTS)]
 
 
 def motions(plan: Plan, people: np.ndarray, origin: np.ndarray, width: float) -> list[Mesh]:
@@ -83,7 +86,9 @@ def motions(plan: Plan, people: np.ndarray, origin: np.ndarray, width: float) ->
 def _segments(lines: Sequence[np.ndarray], origin: np.ndarray, tolerance: float) -> tuple[np.ndarray, np.ndarray]:
     """(count, 2, 2), and the line that each is of."""
     shapes = np.array([shapely.LineString(line - origin if len(line) > 1 else None) for line in lines], object)
-    points, owners = shapely.get_coordinates(shapely.simplify(shapes, tolerance, False), return_index=True)
+    points, owners = shapely.get_coordinates(
+        shapely.simplify(shapes, tolerance, preserve_topology=False), return_index=True
+    )
     joins = owners[:-1] == owners[1:]
     return np.stack([points[:-1], points[1:]], axis=1)[joins], owners[1:][joins]
 

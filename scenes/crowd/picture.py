@@ -14,7 +14,7 @@ from scenes.crowd.solids import whole
 from viewer.scene.frame import Frame, Model
 from viewer.scene.meshes import Mesh, placed
 
-LINE_WIDTH = 1 / 220  # of half the picture's height
+LINE_WIDTH = 1 / 150  # of half the picture's height
 
 
 class Picture:
@@ -22,7 +22,7 @@ class Picture:
         scenario, plan, maquette = production.scenario, production.plan, production.maquette
         self._production, self._settings, self._plan, self._origin = production, settings, plan, maquette.origin
         self.followed = settings.follow - 1 if settings.follow - 1 in plan.planned else None
-        self._tints = tints(len(scenario.people))
+        self._tints = tints(len(scenario.people), production.site.view.colours)
         self._overview = shots.overview(scenario, production.site.view, maquette.origin)
         self._lighting = shots.daylight(self._overview.yaw, maquette.radius)
         self.seats = seats(scenario, plan, maquette.origin)
@@ -41,7 +41,8 @@ class Picture:
         models += self._ground  # last, so that what is hidden of it is never shaded
         if self._settings.goals:
             goals = production.schedule.shown(time, self.followed)
-            models.append(markings.goal_marks(production.schedule, goals, self._tints, time, origin))
+            size = production.site.view.mark_size
+            models.append(markings.goal_marks(production.schedule, goals, self._tints, time, origin, size))
         overlay = captions.captions(production, self._settings, self.followed, time)
         return Frame(camera, self._lighting, [it for it in models if len(it.tints)], overlay=overlay, bloom=0.01)
 

@@ -30,9 +30,11 @@ class Feature:
 class View:
     yaw: float | None = None  # by default, a little off square to the plan's long side
     pitch: float = 0.8
-    zoom: float = 1.0  # 1 holds the whole plan
+    zoom: float = 1.06  # 1 holds the whole plan
     closest: float = 1.0  # how much further it eases in, and out again
     sway: float = 0.1  # radians
+    mark_size: float = 1.0  # of goals
+    colours: int = 8  # how many of the palette are worn
 
 
 @dataclass(frozen=True)

@@ -1,3 +1,5 @@
+from scenes.crowd.scene import Crowd
+from scenes.crowd.settings import CrowdSettings
 from scenes.dancer.scene import Dancer
 from scenes.dancer.settings import DancerSettings
 from scenes.guitar.scene import Guitar
@@ -29,6 +31,10 @@ class InstantJob:
 
 def built(setup):
     return build(setup, unwatched).scene(setup)
+
+
+def crowd(**settings):
+    return built(Setup(Crowd, CrowdSettings(**settings)))
 
 
 def dancer(**settings):
