@@ -1,4 +1,4 @@
-"""The person of the crowd at five levels of detail, and what they wear. The shape is in assets/crowd/figure.toml."""
+"""The person of the crowd at six levels of detail, and what they wear. The shape is in assets/crowd/figure.toml."""
 
 import math
 import tomllib
@@ -41,8 +41,9 @@ def figure() -> Mesh:
     distant = (
         (380, _sculpt(parts, "near", sides=8, passes=1)),
         (130, _sculpt(parts, "rough", sides=6)),
-        (64, _sculpt(parts, "rough", sides=4)),
-        (34, _sculpt(parts, "far", sides=3)),
+        (75, _sculpt(parts, "rough", sides=4)),
+        (46, _sculpt(parts, "far", sides=3)),
+        (20, _sculpt(parts, "speck", sides=3)),
     )
     return replace(_sculpt(parts, "close", sides=16, passes=2), distant=distant)
 
@@ -54,9 +55,9 @@ def _sculpt(parts: dict[str, Any], level: str, sides: int, passes: int = 0) -> M
             continue
         axis, bones, rings = "xyz".index(part["axis"]), list(part["bones"]), np.array(part["rings"])
         is_limb = bones[0].startswith("left")
-        own_sides = sides if is_limb else max(sides, 4)
+        own_sides = sides if is_limb or level == "speck" else max(sides, 4)
         rings = rounded(rings, passes) if passes else rings[part[level]]
-        rings[:, 3:] /= math.cos(math.pi / own_sides) ** 0.6  # few sides would make it look thin
+        rings[:, 3:] /= math.cos(math.pi / own_sides) ** 0.75  # few sides would make it look thin
         mesh = tube(name, rings, axis, own_sides, part.get("squareness", 2))
         bind(mesh, mesh.vertices["position"][:, axis], bones, list(part["bones"].values()))
         if not passes:  # one bone a vertex is much the cheapest

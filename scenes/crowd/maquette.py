@@ -50,7 +50,7 @@ def maquette_of(scenario: Scenario, site: Site) -> Maquette:
         floor = floor.difference(inlay.shape)
     walls = shapely.union_all([feature.shape for feature in solids] + obstacles)
     ground = [*_shaded([*regions, (floor, FLOOR)], walls, np.array(SHADE), 0)]
-    ground.append(faces(upright(edges_of(board), -margin, 0), BOARD_EDGE, np.array([0.5, 0.5, 1, 1])))
+    standing.append(faces(upright(edges_of(board), -margin, 0), BOARD_EDGE, np.array([0.5, 0.5, 1, 1])))
 
     radius = float(shapely.minimum_bounding_radius(board))
     shade = np.array([(0, 0.5 * margin, 1.6 * margin, 4 * margin), (0.3, 0.62, 0.88, 1)])

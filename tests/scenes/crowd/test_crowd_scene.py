@@ -165,13 +165,13 @@ def test_a_box_that_is_handed_on_is_one_box(tmp_path):
 
 
 def test_each_person_gets_the_detail_that_their_size_needs_or_none_out_of_view():
-    places = np.array([(0, 0, 0), (0, 0, -15), (0, 0, -45), (0, 0, -100), (0, 0, -900), (50, 0, 0), (0, 0, 50)], float)
+    places = np.array([(0, 0, 0), (0, 0, -15), (0, 0, -45), (0, 0, -70), (0, 0, -130), (0, 0, -900), (50, 0, 0), (0, 0, 50)], float)
     people = Model(figure(), placed(places)[:, None], np.ones((len(places), 4)))
     parts = by_detail(people, Camera(half_size=(1.2, 1.2), pitch=0), 16 / 9, 1080)
-    assert [part.transforms[:, 0, 2, 3].tolist() for part in parts] == [[0], [-15], [-45], [-100], [-900]]
+    assert [part.transforms[:, 0, 2, 3].tolist() for part in parts] == [[0], [-15], [-45], [-70], [-130], [-900]]
     triangles = [len(part.mesh.triangles) for part in parts]
     assert triangles == sorted(set(triangles), reverse=True)
-    assert triangles[-1] < 70
+    assert triangles[-1] < 40
 
 
 @pytest.mark.parametrize("east", [0, 5_268_000])

@@ -13,7 +13,7 @@ from viewer.app.session import Session, shown_as_notice
 from viewer.app.setup import SUFFIX
 from viewer.app.ui.file_dialog import FileDialog
 from viewer.app.ui.view import View
-from viewer.errors import file_error
+from viewer.errors import UserError, file_error
 from viewer.motion.formats.sensor_log import write_sensor_log
 from viewer.scene.panel import Fetch, SaveAs
 from viewer.scene.settings import Setting
@@ -73,8 +73,10 @@ class FileActions:
 
     def save_scene_file(self, request: SaveAs) -> None:
         def save(files: list[Path]) -> None:
+            if self._stage.job:
+                raise UserError("The scene is still loading. Save it when that is done.")
             settings = request.write(files[0])
-            if (setup := self._stage.setup) and setup.reads(files[0]):
+            if (setup := self._stage.setup) and setup.reads(files[0]) and settings != setup.settings:
                 self._stage.history = History()  # its edits were made to what the file held before
             self._stage.edit(settings)
             self._session.preferences = self._session.preferences.with_recent(files)
