@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 from scipy.spatial import KDTree
-from viewer.graph.props import BOX_AHEAD, BOX_SIZE
 
 from scenes.crowd.planning.room import TO_STAND, TO_STAND_APART
 from scenes.crowd.scenario import CHAIR, Goal, Point, Scenario
 from viewer.errors import UserError
 from viewer.graph.graph import MotionGraph
+from viewer.graph.props import BOX_AHEAD, BOX_SIZE
 
 SIZES = (0.9, 1.06)
 SITTERS_SIZES = (0.98, 1.02)  # so that one height of seat suits them all

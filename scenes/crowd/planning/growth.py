@@ -206,7 +206,7 @@ def _strain(
         room = clearance(walls, x, y)
         if room < TO_PASS:
             return BLOCKED
-        strain += 4 * max(0.55 - room, 0) / RATE
+        strain += 5 * max(0.48 - room, 0) / RATE
         row = tracks[min(max(tick, 0), len(tracks) - 1)]
         for other in nearby[2 : 2 + nearby[1]]:
             room = (row[other, 0] - x) ** 2 + (row[other, 1] - y) ** 2
@@ -227,5 +227,8 @@ def _nearby(state: np.ndarray, reach: float, tracks: np.ndarray, lists: np.ndarr
     listed = lists[key % len(lists)]
     if listed[0] != key:
         places = tracks[min(max(int((second + 0.5) * RATE), 0), len(tracks) - 1)]
-        listed[0], listed[1] = key, people_near(places, column + 0.5, row + 0.5, 2.5 + 2 * np.ceil(reach / 2), listed[2:])
+        listed[0], listed[1] = (
+            key,
+            people_near(places, column + 0.5, row + 0.5, 2.5 + 2 * np.ceil(reach / 2), listed[2:]),
+        )
     return key % len(lists)

@@ -15,7 +15,7 @@ from viewer.graph.graph import STAND, MotionGraph
 
 BACKWARD_REACH = 5.0  # metres
 SHORT_OF_GOAL = 1.4  # metres at which the forward motion stops growing
-LANES = (0.2, 1.6)  # metres to the right of the waypoints
+LANES = (0.35, 2.2)  # metres to the right of the waypoints
 REPLACEMENTS = 260
 REPLACED_AMONG = 8  # clips at the end of a motion
 SHORT_TRIP = 3.0  # metres; so few clips meet by luck that the first to do so may be a detour
