@@ -9,6 +9,7 @@ import numpy as np
 from scenes.guitar.neck import STANDARD_TUNING
 from viewer.music.beats import Beats
 
+LEFT_OUT = "unplayable"  # the technique of a note that no hand can play, which has no duration
 TOGETHER = 0.03  # seconds within which notes are one chord
 
 Attack = Literal["pluck", "down", "up", "hammer", "pull", "slid"]
@@ -44,6 +45,7 @@ class Note:
     def technique(self) -> str:
         """One word for a TSV: the one that matters most to the fretting hand."""
         words = {
+            LEFT_OUT: not self.duration,
             "bend": bool(self.bend),
             "slide": bool(self.slide),
             self.touch: self.touch in ("dead", "harmonic"),

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from scenes.guitar.neck import STANDARD_TUNING, STRINGS
-from scenes.guitar.piece import Attack, Piece, Touch
+from scenes.guitar.piece import LEFT_OUT, Attack, Piece, Touch
 from scenes.guitar.tabs.limits import MAX_FRET, MAX_NOTES, TabError, check_count, check_seconds, damaged
 from scenes.guitar.tabs.phrasing import sounded, without_doubles
 from scenes.guitar.tabs.score import FULL_BEND, Written, no_such_track

@@ -56,6 +56,15 @@ def test_the_fingering_is_printed_and_reads_back_as_a_tab(beatstage, riff, tmp_p
     assert beatstage("fingering", path).out == printed.out
 
 
+def test_a_note_that_is_left_out_is_printed_as_such_and_the_table_still_reads_back(beatstage, tmp_path):
+    rows = "".join(f"0\t1\t{string}\t{3 * string}\n" for string in range(1, 7))
+    (path := tmp_path / "notes.tsv").write_text("time\tduration\tstring\tfret\n" + rows)
+    printed = beatstage("fingering", path, "--without", "middle", "ring", "little")
+    assert "unplayable" in printed.out and "Bar 1" in printed.err
+    path.write_text(printed.out)
+    assert column(beatstage("fingering", path), "fret") and len(column(printed, "fret")) == 6
+
+
 def test_flags_change_the_tempo_the_key_and_the_fingers(beatstage, riff):
     printed = beatstage("fingering", riff, "--bpm", 60, "--transpose", 2, "--without", "little", "--pins", "1:1:1:7=2")
     assert column(printed, "time") == list(range(8)) and column(printed, "fret")[:3] == [7, 9, 10]
