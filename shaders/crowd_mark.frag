@@ -8,7 +8,7 @@ void main() {
     float has_pointer = step(3.0, surface.colour.a), state = surface.colour.a - 4.0 * has_pointer;
     float inside = clamp((0.74 - radius) / blur + 0.5, 0.0, 1.0);
     float ring = inside * clamp((radius - 0.62) / blur + 0.5, 0.0, 1.0);
-    float pointer = has_pointer * clamp(min(1.0 - at.y - 1.2 * abs(at.x), radius - 0.7) / blur + 0.5, 0.0, 1.0) * step(0.0, at.y);
+    float pointer = has_pointer * clamp(min(1.0 - at.y - 1.2 * abs(at.x), radius - 0.7) / blur + 0.5, 0.0, 1.0) * step(0.4, at.y);
 
     float cover = 0.7 * max(ring, pointer);
     if (state < 0.9995) {

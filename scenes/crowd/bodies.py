@@ -9,8 +9,7 @@ from scenes.crowd.plan import Moment, Plan
 from viewer.graph import props
 from viewer.graph.graph import FPS, MotionGraph
 from viewer.motion.clip import BLOCK_FRAMES, Clip, WorldPose
-from viewer.motion.humanoid import BONE, LIMB_BONES, SIDES
-from viewer.scene.figure import skinning
+from viewer.motion.humanoid import BONE, HUMANOID, LIMB_BONES, SIDES
 from viewer.scene.meshes import placed
 
 _LIMBS = (side + bone for side in SIDES for bone in (*LIMB_BONES, "Toes"))
@@ -19,29 +18,35 @@ DRAWN = np.sort([BONE[bone] for bone in ("hips", "chest", "upperChest", "head", 
 
 @dataclass(frozen=True, eq=False)
 class PoseTable:
-    rows: np.ndarray  # (1 or 2, graph's frames, ...) in the root's space: as recorded, and then carrying a box
+    rows: np.ndarray  # (1 or 2, count, ...) in the root's space: as recorded, and then carrying a box
+    steps: int  # rows for each frame of the graph
 
     @classmethod
-    def of(cls, graph: MotionGraph, measure: Callable[[WorldPose], np.ndarray], carries: bool) -> "PoseTable":
-        blocks = []
-        for start in range(0, len(graph.poses), BLOCK_FRAMES):
-            clip = graph.poses.at(np.arange(start, min(start + BLOCK_FRAMES, len(graph.poses))) / FPS)
+    def of(
+        cls, graph: MotionGraph, measure: Callable[[WorldPose], np.ndarray], carries: bool, steps: int = 1
+    ) -> "PoseTable":
+        blocks, times = [], np.arange(len(graph.poses) * steps) / (FPS * steps)
+        for start in range(0, len(times), BLOCK_FRAMES):
+            clip = graph.poses.at(times[start : start + BLOCK_FRAMES])
             blocks.append([measure(each.world_pose()) for each in [clip, *[_carrying(clip)] * carries]])
-        return cls(np.concatenate(blocks, axis=1, dtype=np.float32))
+        return cls(np.concatenate(blocks, axis=1, dtype=np.float32), steps)
 
     def at(self, graph: MotionGraph, moment: Moment) -> np.ndarray:
-        before = np.minimum(moment.frames.astype(int), graph.firsts[moment.clips["edge"] + 1] - 2)
+        exact, last = moment.frames * self.steps, (graph.firsts[moment.clips["edge"] + 1] - 1) * self.steps
+        before = np.minimum(exact.astype(int), last - 1)
         flat = self.rows.reshape(-1, self.rows[0, 0].size)
         rows = before + moment.clips["is_carrying"] * (len(flat) - self.rows.shape[1])
         start, blend = flat.take(rows, axis=0), flat.take(rows + 1, axis=0)
         blend -= start
-        blend *= (moment.frames - before).astype(np.float32)[..., None]
+        blend *= (exact - before).astype(np.float32)[..., None]
         blend += start
         return blend.reshape(*before.shape, *self.rows.shape[2:])
 
 
 def bones_of(pose: WorldPose) -> np.ndarray:
-    return skinning(pose)[:, DRAWN]
+    transforms = placed(pose.positions[:, DRAWN], pose.rotations[:, DRAWN])
+    transforms[..., 3] -= np.einsum("fbij,bj->fbi", transforms[..., :3], HUMANOID.rest_positions[DRAWN])
+    return transforms
 
 
 def box_of(pose: WorldPose) -> np.ndarray:

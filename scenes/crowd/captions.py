@@ -20,6 +20,9 @@ def captions(production: Production, settings: CrowdSettings, followed: int | No
     legend += [("Waypoints", markings.WAYPOINTS)] * settings.waypoints
     legend += [("Forward motion", markings.FORWARD), ("Backward motion", markings.BACKWARD)] * settings.motions
     title, status = production.scenario.title[:60], _status(production, followed, time)
+    is_traced = followed is None and (settings.paths or settings.waypoints or settings.motions)
+    if is_traced and len(production.plan.planned) > markings.MOST_TRACED:
+        status += f"; {markings.MOST_TRACED} people traced"
     width = max(len(title) * 19, len(status) * 15, *(len(name) * 15 + 40 for name, _ in legend)) * LETTER
     top = -MARGIN - LINE * (len(legend) + 2) - 4
     shapes: list[Shape] = [

@@ -13,11 +13,13 @@ from viewer.motion.formats.npz import Points
 from viewer.motion.humanoid import BODY, HUMANOID
 
 BLOCK_POSES = 8000
+STEPS = 4  # joints move in straight lines between rows of the table, which would shorten fast bones by millimetres
 SINGLE_REACH = 8192  # metres from the origin within which float32 holds a millimetre
 
 
 def point_blocks(plan: Plan, times: np.ndarray) -> Iterator[Points]:
-    table = PoseTable.of(plan.graph, lambda pose: pose.positions[:, BODY], bool(plan.clips["is_carrying"].any()))
+    carries = bool(plan.clips["is_carrying"].any())
+    table = PoseTable.of(plan.graph, lambda pose: pose.positions[:, BODY], carries, STEPS)
     people, names = np.arange(len(plan.sizes)), tuple(HUMANOID.names[bone] for bone in BODY)
     precision = np.float32 if np.abs(plan.clips["place"][:, :2]).max() < SINGLE_REACH else np.float64
     frames = max(1, BLOCK_POSES // len(people))

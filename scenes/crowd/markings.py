@@ -21,11 +21,12 @@ BRASS, HAND = (0.22, 0.14, 0.06), (0.62, 0.07, 0.03)
 MARK_RADIUS = 0.52  # metres
 COUNTDOWN, FLASH = 6.0, 0.9  # seconds before a window closes, and after
 LAYER = 0.004  # metres between coats of paint
-PATH_STEP, MOST_PATH_POINTS = 0.3, 400_000  # seconds; and of everyone together
+PATH_STEP = 0.3  # seconds
+MOST_TRACED = 100  # people; the lines of more would cover the floor
 
 
 def goal_marks(
-    schedule: Schedule, goals: np.ndarray, tints: np.ndarray, time: float, origin: np.ndarray, size: float
+    schedule: Schedule, goals: np.ndarray, tints: np.ndarray, time: float, origin: np.ndarray, radius: float
 ) -> Model:
     """A ring that fills like a clock until it is due or reached, and flashes once it is both."""
     goals = goals[~schedule.is_seat[goals]]
@@ -35,7 +36,7 @@ def goal_marks(
     states = np.where(since < 0, filled, 1 + np.clip(since / FLASH, 0, 1))
     states += 4 * np.isfinite(schedule.facings[goals])
     turns = quat.about_axis(quat.Y, np.nan_to_num(schedule.facings[goals]) + math.pi / 2)
-    transforms = placed(in_world(schedule.places[goals], origin, 7 * LAYER), turns, size * MARK_RADIUS)[:, None]
+    transforms = placed(in_world(schedule.places[goals], origin, 7 * LAYER), turns, radius)[:, None]
     colours = np.column_stack([tints[schedule.owners[goals], :3], states])
     return Model(_square(), transforms, colours, "crowd_mark", translucent=True, casts=False)
 
@@ -52,8 +53,7 @@ def dial_models(dial: Dial, time: float, origin: np.ndarray) -> list[Model]:
 
 
 def paths(plan: Plan, people: np.ndarray, tints: np.ndarray, origin: np.ndarray, width: float) -> list[Mesh]:
-    step = max(PATH_STEP, plan.settled[people].sum() / MOST_PATH_POINTS)
-    times = (np.arange(0, plan.settled[person] + 2 * step, step) for person in people)
+    times = (np.arange(0, plan.settled[person] + 2 * PATH_STEP, PATH_STEP) for person in people)
     lines = [plan.at(np.full(len(own), person), own).places[:, :2] for person, own in zip(people, times, strict=True)]
     segments, owners = _segments(lines, origin, width / 2)
     return [strips(segments, width, 3 * LAYER, tints[people[owners], None, :3])]

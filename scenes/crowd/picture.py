@@ -14,7 +14,7 @@ from scenes.crowd.solids import whole
 from viewer.scene.frame import Frame, Model
 from viewer.scene.meshes import Mesh, placed
 
-LINE_WIDTH = 1 / 150  # of half the picture's height
+LINE_WIDTH, SMALLEST_MARK = 1 / 150, 1 / 70  # of half the picture's height
 
 
 class Picture:
@@ -24,6 +24,8 @@ class Picture:
         self.followed = settings.follow - 1 if settings.follow - 1 in plan.planned else None
         self._tints = tints(len(scenario.people), production.site.view.colours)
         self._overview = shots.overview(scenario, production.site.view, maquette.origin)
+        seen = SMALLEST_MARK * self._overview.half_size[1] * (self.followed is None)
+        self.mark_radius = max(markings.MARK_RADIUS * production.site.view.mark_size, seen)
         self._lighting = shots.daylight(self._overview.yaw, maquette.radius)
         self.seats = seats(scenario, plan, maquette.origin)
         self.boxes = Boxes(scenario, plan, production.box, maquette.origin)
@@ -41,8 +43,7 @@ class Picture:
         models += self._ground  # last, so that what is hidden of it is never shaded
         if self._settings.goals:
             goals = production.schedule.shown(time, self.followed)
-            size = production.site.view.mark_size
-            models.append(markings.goal_marks(production.schedule, goals, self._tints, time, origin, size))
+            models.append(markings.goal_marks(production.schedule, goals, self._tints, time, origin, self.mark_radius))
         overlay = captions.captions(production, self._settings, self.followed, time)
         return Frame(camera, self._lighting, [it for it in models if len(it.tints)], overlay=overlay, bloom=0.01)
 
@@ -55,7 +56,7 @@ class Picture:
     @cached_property
     def _paint(self) -> list[Model]:
         settings, plan, origin = self._settings, self._plan, self._origin
-        people = plan.planned if self.followed is None else np.array([self.followed])
+        people = plan.planned[: markings.MOST_TRACED] if self.followed is None else np.array([self.followed])
         width = max(self._overview.half_size[1] * LINE_WIDTH, 0.04) if self.followed is None else 0.04
         parts = markings.roadmap(plan, origin, width) if settings.roadmap else []
         parts += markings.paths(plan, people, self._tints, origin, width) if settings.paths else []

@@ -9,7 +9,7 @@ import shapely
 from scenes.crowd.bodies import in_world
 from scenes.crowd.edits import Edit
 from scenes.crowd.maquette import OBSTACLE_HEIGHT
-from scenes.crowd.markings import MARK_RADIUS
+from scenes.crowd.picture import Picture
 from scenes.crowd.production import Production
 from scenes.crowd.settings import CrowdSettings
 from scenes.crowd.spots import goal_near, wanderers
@@ -32,8 +32,9 @@ class Hit:
 
 
 class Pointing:
-    def __init__(self, production: Production, settings: CrowdSettings, followed: int | None) -> None:
-        self._production, self._settings, self._followed = production, settings, followed
+    def __init__(self, production: Production, settings: CrowdSettings, picture: Picture) -> None:
+        self._production, self._settings = production, settings
+        self._followed, self._mark_radius = picture.followed, picture.mark_radius
         self._scenario, self._schedule, self._origin = (
             production.scenario,
             production.schedule,
@@ -77,7 +78,7 @@ class Pointing:
             shapes = [shapely.transform(obstacle, lambda points: points + edit.numbers[1:])]
         else:
             places = [edit.numbers[-2:], *[edit.numbers[:2]] * (edit.verb == "add-person")]
-            shapes = [shapely.Point(place).buffer(MARK_RADIUS) for place in places]
+            shapes = [shapely.Point(place).buffer(self._mark_radius) for place in places]
         outlines = [shapely.get_coordinates(it.exterior.segmentize(it.length / 80)) for it in shapes]
         width = 0.004 * float(np.linalg.norm(in_world(outlines[0][0], self._origin) - drag.end[0]))
         return [
@@ -139,7 +140,7 @@ class Pointing:
         goals = goals[self._schedule.is_seat[goals] | self._settings.goals]
         heights = np.where(self._schedule.is_seat[goals], 0.45, 0)
         distances = np.linalg.norm(self._schedule.places[goals] - self._place(ray, heights[:, None]), axis=1)
-        if distances.min(initial=np.inf) > MARK_RADIUS:
+        if distances.min(initial=np.inf) > self._mark_radius:
             return None
         goal = int(goals[nearest := distances.argmin()])
         return Hit("goal", int(self._schedule.owners[goal]), goal, float(heights[nearest]))

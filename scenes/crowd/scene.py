@@ -71,7 +71,7 @@ class Crowd(Scene[CrowdSettings]):
 
         super().__init__(settings, song, built)
         self.production, self.picture = built, Picture(built, settings)
-        self._pointing = Pointing(built, settings, self.picture.followed)
+        self._pointing = Pointing(built, settings, self.picture)
         self.motion_ends, self.fps = built.plan.duration + AFTERWARDS, 30.0
         self.duration = max(song.duration, self.motion_ends)
 

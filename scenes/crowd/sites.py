@@ -15,6 +15,7 @@ Kind = Literal["wall", "building", "stage", "rack", "tree", "lawn", "water", "pa
 INLAID: tuple[Kind, ...] = ("paving", "carpet")  # walked on
 
 WALL_THICKNESS, WALL_HEIGHT, KERB_HEIGHT = 0.25, 0.9, 0.14
+NOTCH = 2.0  # metres
 PLANTER = 0.45  # of a tree's crown, in radius
 BUILDING_WIDTH = 5.0  # a hole in a floor that is wider than this is taken for one
 
@@ -92,4 +93,7 @@ def peopled(empty: Scenario, people: list[Person]) -> Scenario:
 
 
 def _rim(floor: shapely.Geometry) -> shapely.Geometry:
-    return floor.buffer(WALL_THICKNESS, join_style="mitre", mitre_limit=2).difference(floor)
+    """The wall round it, which also fills narrow notches."""
+    square = {"join_style": "mitre", "mitre_limit": 2}
+    closed = floor.buffer(WALL_THICKNESS + NOTCH / 2, **square).buffer(-NOTCH / 2, **square)
+    return closed.union(floor.buffer(WALL_THICKNESS, **square)).difference(floor)

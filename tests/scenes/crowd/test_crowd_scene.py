@@ -53,10 +53,10 @@ def ends(scene):
 
 def test_a_dragged_goal_is_walked_to_and_undone(stage):
     drag(stage, (10, 1.5), (8, 3))
-    assert ends(stage.scene)[0] == pytest.approx([8, 3], abs=0.03)
+    assert ends(stage.scene)[0] == pytest.approx([8, 3], abs=0.08)
     stage.retrace(-1)
     stage.poll()
-    assert ends(stage.scene)[0] == pytest.approx([10, 1.5], abs=0.03)
+    assert ends(stage.scene)[0] == pytest.approx([10, 1.5], abs=0.08)
 
 
 def test_a_dragged_obstacle_is_outlined_and_then_walked_round(stage):
@@ -72,7 +72,7 @@ def test_people_and_obstacles_are_added_and_removed(stage):
     for key, start, end in (("2", (2, 4), (10, 4)), ("2", (3, 3), None), ("3", (7, 5), (8, 5.5))):
         stage.send(KeyPress(key))
         drag(stage, start, end)
-    assert ends(stage.scene)[2] == pytest.approx([10, 4], abs=0.03)
+    assert ends(stage.scene)[2] == pytest.approx([10, 4], abs=0.08)
     stage.send(KeyPress("4"))
     drag(stage, (1, 1.5), height=1)
     drag(stage, (5.5, 4), height=0.7)
@@ -155,17 +155,19 @@ def test_a_box_that_is_handed_on_is_one_box(tmp_path):
     relay = """
         [[people]]
         start = [1, 1]
-        goals = [{ at = [3, 1], pose = "lift" }, { at = [6, 4], pose = "set down" }, { at = [1, 7] }]
+        goals = [{ at = [3, 1], pose = "lift" }, { at = [6, 4], pose = "set down", facing = 0 }, { at = [1, 7] }]
         [[people]]
         start = [11, 1]
-        goals = [{ at = [6, 4], pose = "lift", arrive = [30, 40] }, { at = [10, 7], pose = "set down" }]
+        goals = [{ at = [6, 4], pose = "lift", facing = 0, arrive = [30, 40] }, { at = [10, 7], pose = "set down" }]
     """
     boxes = crowd(scenario=write_room(tmp_path, relay)).picture.boxes
     assert {len(boxes.model(time).transforms) for time in range(60)} == {1}
 
 
 def test_each_person_gets_the_detail_that_their_size_needs_or_none_out_of_view():
-    places = np.array([(0, 0, 0), (0, 0, -15), (0, 0, -45), (0, 0, -70), (0, 0, -130), (0, 0, -900), (50, 0, 0), (0, 0, 50)], float)
+    places = np.array(
+        [(0, 0, 0), (0, 0, -15), (0, 0, -45), (0, 0, -70), (0, 0, -130), (0, 0, -900), (50, 0, 0), (0, 0, 50)], float
+    )
     people = Model(figure(), placed(places)[:, None], np.ones((len(places), 4)))
     parts = by_detail(people, Camera(half_size=(1.2, 1.2), pitch=0), 16 / 9, 1080)
     assert [part.transforms[:, 0, 2, 3].tolist() for part in parts] == [[0], [-15], [-45], [-70], [-130], [-900]]
@@ -186,6 +188,9 @@ def test_the_export_is_what_is_drawn_even_far_from_the_origin(tmp_path, beatstag
         assert stored["positions"].shape[1:] == (2, 22, 3)
         assert 12 + 3 <= len(stored["positions"]) / stored["fps"] < 14 + 6 < scene.duration
         hips = stored["positions"][150, :, stored["names"].tolist().index("hips")]
+        thighs = np.diff(stored["positions"][:, :, 14:16], axis=2)
+        assert stored["names"][14:16].tolist() == ["leftUpperLeg", "leftLowerLeg"]
+    assert np.ptp(np.linalg.norm(thighs, axis=-1), axis=0).max() < 0.0005
     drawn = scene.frame(5).models[0].transforms[:, 0] @ (0, 0.97, 0, 1)
     np.testing.assert_allclose(on_plan(drawn) + scene.production.maquette.origin, on_plan(hips), atol=1e-3, rtol=0)
 

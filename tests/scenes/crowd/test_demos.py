@@ -17,6 +17,8 @@ from viewer.errors import UserError
 from viewer.graph.props import BOX_SIZE, SEAT_HEIGHT
 from viewer.music.beats import NO_BEATS, Beats
 
+SWAY = 0.08  # metres that the hips stray while idling
+
 
 @cache
 def demo(name):
@@ -38,7 +40,7 @@ def test_each_reaches_the_rim_as_the_hand_passes():
     def away(times):
         return np.linalg.norm(on_plan(joint(scene, "hips", times)).diagonal().T - places, axis=1)
 
-    assert away(passing + 0.1).max() < 0.03
+    assert away(passing + 0.1).max() < SWAY
     assert np.median(away(passing - 5)) > 1
 
 
@@ -93,9 +95,9 @@ def test_the_crowd_stands_on_its_letters_on_the_downbeat_of_any_song(tmp_path):
     downbeats = 0.37 + 1.83 * np.arange(40)
     (tmp_path / "waltz.beats").write_text("".join(f"{0.37 + 0.61 * beat:.2f} {beat % 3 + 1}\n" for beat in range(120)))
     scene = crowd(demo="formation", words="Waltz", beats=tmp_path / "waltz.beats")
-    due = downbeats[np.searchsorted(downbeats, scene.production.schedule.arrivals.max())]
+    due = downbeats[np.searchsorted(downbeats, scene.production.schedule.windows.max())]
     before, formed = on_plan(joint(scene, "hips", [due - 7, due]))
-    assert KDTree(formed).query(spots_of("WALTZ"))[0].max() < 0.04
+    assert KDTree(formed).query(spots_of("WALTZ"))[0].max() < SWAY
     assert np.median(KDTree(before).query(spots_of("WALTZ"))[0]) > 0.3
 
 
