@@ -92,6 +92,7 @@ def _rows(lines: list[str], header: Header) -> Iterator[tuple[int, dict[str, str
         for cells in reader:
             row = dict(zip(header.names, cells, strict=False))
             is_remark = not "".join(cells).strip(" -`") or cells[0].startswith("# ")
+            is_remark |= _word(row.get("technique", "")) == LEFT_OUT
             if not is_remark and _word(row.get("time", "")) != "time":  # the header again, where tables were joined
                 yield header.line + reader.line_num, row
     except csv.Error:
