@@ -13,20 +13,22 @@ SHARED_BY = 14  # clips at most of the forward motion
 MOST_STRETCH = 0.14  # of a clip's length, in all
 
 
-def closest_pair(forward: np.ndarray, backward: np.ndarray, epsilon: float) -> tuple[int, int, float, float]:
-    """The states at one hub that are best to join, by how far they miss `epsilon`, and a score that counts cost too.
+def closest_pair(
+    forward: np.ndarray, backward: np.ndarray, seconds: float, epsilon: float
+) -> tuple[float, bool, int, int]:
+    """A score that counts both gap and cost, whether the gap is small enough, and the two states that score best.
 
-    A short motion has little time in which to hide a gap, so it is allowed less.
+    The two motions start `seconds` apart. A short walk has little time in which to hide a gap, so it is allowed less.
     """
-    first = max(len(forward) - SHARED_BY, 0)
-    ours, theirs = forward[first:, None], backward[None]
-    turn = np.abs((ours[..., HEADING] - theirs[..., HEADING] + np.pi) % (2 * np.pi) - np.pi)
-    gaps = np.hypot(ours[..., X] - theirs[..., X], ours[..., Y] - theirs[..., Y]) + LEVER * turn
-    seconds = ours[..., TIME] - forward[0, TIME] + backward[0, TIME] - theirs[..., TIME]
-    misses = gaps - np.minimum(epsilon, MOST_SLIDE * seconds + 1e-3) + 1e3 * (ours[..., HUB] != theirs[..., HUB])
-    scores = 12 * np.maximum(misses, 0) + 4 * (misses > 0) + ours[..., COST] + theirs[..., COST] + gaps
-    here, there = np.unravel_index(scores.argmin(), scores.shape)
-    return first + int(here), int(there), float(misses[here, there]), float(scores[here, there])
+    here, there = np.nonzero(forward[:, None, HUB] == backward[:, HUB])
+    if not len(here):
+        return np.inf, False, 0, 0
+    apart = forward[here] - backward[there]
+    gaps = np.hypot(apart[:, X], apart[:, Y]) + LEVER * np.abs((apart[:, HEADING] + np.pi) % (2 * np.pi) - np.pi)
+    misses = np.maximum(gaps - np.minimum(epsilon, 0.8 * MOST_SLIDE * (seconds + apart[:, TIME]) + 1e-3), 0)
+    scores = 12 * misses + 4 * (misses > 0) + 4 * gaps + forward[here, COST] + backward[there, COST]
+    best = scores.argmin()
+    return float(scores[best]), not misses[best], int(here[best]), int(there[best])
 
 
 def joined(graph: MotionGraph, forward: np.ndarray, backward: np.ndarray, size: float) -> np.ndarray | None:

@@ -1,6 +1,8 @@
 """One leg of one journey, planned against the walls and everyone who is planned already."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -16,7 +18,9 @@ from scenes.crowd.planning.walking import Stuck, Walking
 from scenes.crowd.planning.walls import narrowest
 
 ATTEMPTS = 6
-JOINS = 12  # that are checked in each attempt
+JOINS = 16  # that are checked in each attempt
+LONGEST_SHIFTED = 15.0  # seconds. A longer walk that starts at another time is sure to meet someone.
+_OTHER_ENDS = np.array([-1.2, -0.5, 0, 0.5, 1.2])
 NEARLY_THERE = 0.15  # metres; this should not happen before a window opens, either
 GETTING_CLEAR = 2.5  # seconds that someone needs to leave a place before another comes through it
 
@@ -93,55 +97,59 @@ class Finder:
         random: np.random.Generator,
     ) -> Trip | float:
         """Or else the seconds by which it was late, below 0 if early and 0 if that was not the trouble."""
-        graph, leg = self.walking.graph, errand.leg
-        opening = in_turn(graph, leg.opening, errand.resting, times[0])
-        walked = times[0] + opening["duration"].sum(), times[1] - graph.durations[list(leg.closing)].sum()
-        late = 0.0
-        for _, (walk, search) in zip(
-            range(JOINS), self.walking.ways(leg, waypoints, walker, walked, others, random), strict=False
-        ):
-            if window and len(walk):
-                walk = retimed(
-                    graph, walk, -self._lateness(errand, self._whole(errand, opening, walk, walked[0]), window, 0.25)
-                )
-            clips = self._whole(errand, opening, walk, walked[0])
-            if window and (late := self._lateness(errand, clips, window, 0)):
-                continue
-            track = track_of(graph, clips, errand.size)
-            is_walking = slice(
-                round(opening["duration"].sum() * RATE), len(track) - round((times[1] - walked[1]) * RATE)
-            )
-            steps = np.ascontiguousarray(track[is_walking])
+        graph, leg, late = self.walking.graph, errand.leg, 0.0
+        before, after = (graph.durations[list(edges)].sum() for edges in (leg.opening, leg.closing))
+        ways = self.walking.ways(leg, waypoints, walker, (times[0] + before, times[1] - after), others, random)
+        for walk, search in islice(ways, JOINS):
+            steps = np.ascontiguousarray(track_of(graph, walk, errand.size)) if len(walk) else np.zeros((0, 2))
             if narrowest(self.walking.walls, steps[:-1], steps[1:]).min(initial=1) < FROM_WALLS:
                 continue
-            track = np.vstack([np.tile(errand.resting[:2], (tick_at(times[0]) - tick_at(errand.ready), 1)), track])
-            trip = Trip(clips, search, track, end_time(clips))
-            if self.meetings(errand, trip).max(initial=-1) < 0:
-                return trip
+            clips = self._whole(errand, walk, times[0])
+            span = self._span(errand, clips, window) if window else (0, np.inf)
+            late = end_time(clips) - float(np.clip(end_time(clips), *span))
+            for timed in self._timings(errand, clips, span):
+                waiting = np.tile(errand.resting[:2], (tick_at(timed["time"][0]) - tick_at(errand.ready), 1))
+                trip = Trip(timed, search, np.vstack([waiting, track_of(graph, timed, errand.size)]), end_time(timed))
+                if self.meetings(errand, trip).max(initial=-1) < 0:
+                    return trip
         return late + 0.5 * np.sign(late)
 
     def meetings(self, errand: Errand, trip: Trip) -> np.ndarray:
         until = tick_at(errand.held_until(trip.arrival))
         return self.traffic.meetings(errand.person, tick_at(errand.ready), trip.track, until)
 
-    def _whole(self, errand: Errand, opening: np.ndarray, walk: np.ndarray, sets_off: float) -> np.ndarray:
+    def _whole(self, errand: Errand, walk: np.ndarray, leaves: float) -> np.ndarray:
         graph, leg = self.walking.graph, errand.leg
+        opening = in_turn(graph, leg.opening, errand.resting, leaves)
         if not len(walk):  # the person is there already
             idles = graph.of_kind("idle")
-            walk = in_turn(graph, [idles[graph.durations[idles].argmin()]], leg.start, sets_off)
-        clips = np.concatenate([opening, walk, in_turn(graph, leg.closing, leg.end, end_time(walk))])
-        clips["is_carrying"][len(opening) : len(opening) + len(walk)] = leg.is_carrying
-        return clips
+            walk = in_turn(
+                graph, [idles[graph.durations[idles].argmin()]], leg.start, leaves + opening["duration"].sum()
+            )
+        walk["is_carrying"] = leg.is_carrying
+        return np.concatenate([opening, walk, in_turn(graph, leg.closing, leg.end, end_time(walk))])
 
-    def _lateness(self, errand: Errand, clips: np.ndarray, window: tuple[float, float], margin: float) -> float:
-        """Seconds after the window, or below 0 before it. Where it is wide enough, the last steps fall in it too."""
+    def _span(self, errand: Errand, clips: np.ndarray, window: tuple[float, float]) -> tuple[float, float]:
+        """When the clips may end. Where the window is wide enough, the last steps fall in it too."""
         track = track_of(self.walking.graph, clips[-6:], errand.size)
         is_away = np.linalg.norm(track - track[-1], axis=1) > NEARLY_THERE - 0.03
         settling = (len(track) - np.flatnonzero(is_away).max(initial=len(track) - 1)) / RATE
-        width = window[1] - window[0]
-        margin = min(margin, width / 3)
-        earliest = window[0] + min(settling, 0.8 * (width - 2 * margin)) + margin
-        return end_time(clips) - float(np.clip(end_time(clips), earliest, window[1] - margin))
+        width = min(window[1] - window[0], 60)
+        return window[0] + min(settling + 0.1, 0.9 * width), window[1] - min(0.05, width / 20)
+
+    def _timings(self, errand: Errand, clips: np.ndarray, span: tuple[float, float]) -> Iterator[np.ndarray]:
+        """The clips as they are or stretched to end within `span`, and then starting at other times."""
+        ends = end_time(clips)
+        nearest = float(np.clip(ends, *span))
+        stretched = retimed(self.walking.graph, clips, nearest - ends)
+        if abs(end_time(stretched) - nearest) < 1e-6:
+            yield stretched
+        if ends - clips["time"][0] < LONGEST_SHIFTED:
+            for shift in np.unique(np.clip(nearest + _OTHER_ENDS, *span)) - ends:
+                if shift and clips["time"][0] + shift > errand.ready + SHORTEST_WAIT:
+                    shifted = clips.copy()
+                    shifted["time"] += shift
+                    yield shifted
 
     def _free_window(self, errand: Errand) -> tuple[float, float] | None:
         """The errand's own, opening only when others have stopped coming through the goal."""
