@@ -51,11 +51,17 @@ def length_of(waypoints: np.ndarray) -> float:
     return float(np.linalg.norm(np.diff(waypoints, axis=0), axis=1).sum())
 
 
+def _briskest(graph: MotionGraph) -> float:
+    """Metres a second. A library may have only a stroll, and people who counted on more would have to run."""
+    walks = graph.of_kind("walk")
+    return float(np.percentile(np.hypot(*graph.moves[walks].T[:2]) / graph.durations[walks], 85))
+
+
 def legs_of(
     scenario: Scenario, index: int, ground: Ground, roadmap: Roadmap, graph: MotionGraph, random: np.random.Generator
 ) -> list[Leg]:
     person, legs, soonest = scenario.people[index], list[Leg](), 0.0
-    speed = person.speed or ground.sizes[index] * random.uniform(1.15, 1.4)
+    speed = person.speed or ground.sizes[index] * min(_briskest(graph) / 1.35, 1) * random.uniform(1.15, 1.4)
     here, is_carrying = Spot(np.array(person.start), person.facing), False
     for number, (goal, there) in enumerate(zip(person.goals, ground.spots[index], strict=True)):
         whose = f"{scenario.called(index)}: {ground.called(index, number)}"
