@@ -11,7 +11,7 @@ from scenes.crowd import structures
 from scenes.crowd.bodies import in_world
 from scenes.crowd.scenario import Scenario
 from scenes.crowd.sites import INLAID, Site
-from scenes.crowd.solids import edges_of, faces, prism, triangles_of, upright, whole
+from scenes.crowd.solids import edges_of, faces, prism, triangles_of, upright, welded, whole
 from viewer.scene.frame import Colour
 from viewer.scene.meshes import Mesh
 
@@ -26,6 +26,7 @@ class Maquette:
     origin: np.ndarray  # (2,) the point of the plan that is the origin of the picture's world
     radius: float  # about there
     standing: Mesh
+    trim: Mesh  # casts no shadow
     ground: Mesh
     table: Mesh
 
@@ -50,12 +51,15 @@ def maquette_of(scenario: Scenario, site: Site) -> Maquette:
         floor = floor.difference(inlay.shape)
     walls = shapely.union_all([feature.shape for feature in solids] + obstacles)
     ground = [*_shaded([*regions, (floor, FLOOR)], walls, np.array(SHADE), 0)]
-    standing.append(faces(upright(edges_of(board), -margin, 0), BOARD_EDGE, np.array([0.5, 0.5, 1, 1])))
+    trim = [mesh for mesh in standing if mesh.key == structures.TRIM]
+    standing = [mesh for mesh in standing if mesh.key != structures.TRIM]
+    trim.append(faces(upright(edges_of(board), -margin, 0), BOARD_EDGE, np.array([0.5, 0.5, 1, 1])))
 
     radius = float(shapely.minimum_bounding_radius(board))
     shade = np.array([(0, 0.5 * margin, 1.6 * margin, 4 * margin), (0.3, 0.62, 0.88, 1)])
     table = _shaded([(shapely.Point(0, 0).buffer(200 * radius, 2), TABLE)], board, shade, -margin)
-    return Maquette(origin, radius, whole("standing", standing), whole("ground", ground), whole("table", [*table]))
+    parts = {"standing": standing, "trim": trim, "ground": ground, "table": [*table]}
+    return Maquette(origin, radius, **{name: welded(whole(name, meshes)) for name, meshes in parts.items()})
 
 
 def _shaded(

@@ -29,7 +29,7 @@ class Picture:
         self._lighting = shots.daylight(self._overview.yaw, maquette.radius)
         self.seats = seats(scenario, plan, maquette.origin)
         self.boxes = Boxes(scenario, plan, production.box, maquette.origin)
-        self._standing = _still(maquette.standing, "crowd_card", casts=True)
+        self._standing = [_still(maquette.standing, "crowd_card", casts=True), _still(maquette.trim, "crowd_card")]
         self._ground = [_still(maquette.ground, "crowd_ground"), _still(maquette.table, "crowd_table")]
 
     def frame(self, time: float) -> Frame:
@@ -37,7 +37,7 @@ class Picture:
         camera = shots.drifting(self._overview, production.site.view, time)
         if self.followed is not None:
             camera = shots.following(camera, plan, self.followed, time, origin)
-        models = [*self.people(time), self.seats, self.boxes.model(time), self._standing, *self._paint]
+        models = [*self.people(time), self.seats, self.boxes.model(time), *self._standing, *self._paint]
         if production.site.dial:
             models += markings.dial_models(production.site.dial, time, origin)
         models += self._ground  # last, so that what is hidden of it is never shaded

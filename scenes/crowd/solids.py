@@ -65,6 +65,13 @@ def strips(segments: np.ndarray, width: float, height: float, colour: Colour | n
     return faces(in_world(np.concatenate([segments - aside, segments[:, ::-1] + aside], axis=1), height=height), colour)
 
 
+def welded(mesh: Mesh) -> Mesh:
+    """With each vertex once, since software rendering pays for every one."""
+    rows = mesh.vertices.view("f4").reshape(len(mesh.vertices), -1).round(4)
+    _, kept, places = np.unique(rows, axis=0, return_index=True, return_inverse=True)
+    return Mesh(mesh.key, mesh.vertices[kept], places.ravel()[mesh.triangles])
+
+
 def whole(name: str, parts: Sequence[Mesh]) -> Mesh:
     """Keyed by its content, so that the renderer sees when an edit has changed it."""
     mesh = joined(name, parts)

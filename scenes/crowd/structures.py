@@ -1,6 +1,7 @@
 """Walls, houses, racks, trees and the like, as a model maker would cut them."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -16,6 +17,7 @@ CARD, CUT, WOOD, WINDOW = (0.86, 0.84, 0.79), (0.95, 0.93, 0.88), (0.34, 0.18, 0
 GRASS, WATER, CARTON = (0.19, 0.27, 0.11), (0.08, 0.26, 0.34), (0.5, 0.25, 0.075)
 LEAVES = np.array([(0.16, 0.26, 0.1), (0.26, 0.33, 0.11), (0.12, 0.23, 0.12)])
 ROOFS: tuple[Colour, ...] = (CUT, CUT, (0.56, 0.42, 0.28), (0.5, 0.25, 0.15))
+TRIM = "trim"  # the key of parts that need cast no shadow
 HOUSE_WIDTH, MOST_HOUSES, STOREY, SHELF = 5.5, 8, 2.2, 0.6
 
 
@@ -65,7 +67,7 @@ def _windows(house: shapely.Polygon, eaves: float) -> Iterator[Mesh]:
         count = int(np.clip(length / 1.7, 1, 12))
         shares = (np.arange(count)[:, None] + 0.5) / count + np.array([-0.3, 0.3]) / length
         for sill in np.arange(0.9, eaves - 1.2, STOREY):
-            yield faces(upright(start + shares[..., None] * (end - start), sill, sill + 1), WINDOW)
+            yield replace(faces(upright(start + shares[..., None] * (end - start), sill, sill + 1), WINDOW), key=TRIM)
 
 
 def _rack(plot: shapely.Polygon, height: float, random: np.random.Generator) -> Iterator[Mesh]:
@@ -88,7 +90,7 @@ def _tree(planter: shapely.Polygon, random: np.random.Generator) -> Iterator[Mes
     foot, trunk = in_world(np.array(planter.centroid.coords[0])), 1.2 + 0.3 * reach
     yield prism(planter, 0, 0.3, CARD, GRASS)
     yield prism(planter.centroid.buffer(0.03 + 0.045 * reach, 2), 0.3, trunk + reach, WOOD)
-    crown = sphere("crown", np.zeros(3), reach, 9)
+    crown = sphere("crown", np.zeros(3), reach, 8)
     points = crown.vertices["position"] * random.uniform(0.88, 1.08, (len(crown.vertices), 1))
     corners = points[crown.triangles]
     leaves = LEAVES[random.integers(len(LEAVES))]

@@ -10,7 +10,7 @@ from PIL import Image
 from scenes.sync.scene import Sync
 from tests.support.files import PLAIN
 from tests.support.rigs import write_dance
-from tests.support.scenes import built, dancer, guitar, jellyfish, player
+from tests.support.scenes import built, crowd, dancer, guitar, jellyfish, player
 from viewer.app.filming import filming
 from viewer.app.setup import Setup
 from viewer.render.context import headless_context
@@ -43,6 +43,8 @@ SHOTS = {
     "guitar_bend": (lambda take: guitar(piece="porch-blues", view="audience"), 2.1, "medium"),
     "guitar_barre": (lambda take: guitar(piece="barres", view="player", left_handed=True), 0.4, "medium"),
     "guitar_posing": (lambda take: guitar(piece="c-major", posing=True), 0, "medium"),
+    "crowd_low": (lambda take: crowd(), 0, "low"),
+    "crowd_theatre": (lambda take: crowd(demo="theatre"), 0, "medium"),
     "sync": (lambda take: built(Setup.default(Sync)), 1.05, "low"),
 }
 
