@@ -17,4 +17,5 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def inner_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """For one that other kernels call in their loops. It can make no array, and so need not count references to any."""
-    return numba.njit(function, cache=True, fastmath=True, error_model="numpy", _nrt=False)
+    options: dict[str, Any] = {"cache": True, "fastmath": True, "error_model": "numpy", "_nrt": False}
+    return numba.njit(function, **options)

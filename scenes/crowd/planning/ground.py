@@ -39,12 +39,16 @@ def ground_of(scenario: Scenario, graph: MotionGraph, seed: int) -> Ground:
     sits = [any(goal.pose == "sit" for goal in person.goals) for person in people]
     sizes = np.where(sits, np.interp(shares, (0, 1), SITTERS_SIZES), np.interp(shares, (0, 1), SIZES))
     spots, furniture = list[list[Spot]](), list[shapely.Polygon]()
+    beside_boxes = []
     for person, size in zip(people, sizes, strict=True):
         spots.append([])
         for before, goal in zip((person.start, *(it.at for it in person.goals)), person.goals, strict=False):
             spots[-1].append(spot := _spot(goal, before, size, graph, floor))
             furniture += [_furniture(goal, spot.facing or 0, size)] * (goal.pose != "stand")
-    ground = Ground(floor.difference(shapely.union_all(furniture)), sizes, spots)
+            if goal.pose in ("lift", "set down"):  # the next to come for a box may stand at its corner
+                beside_boxes.append(shapely.Point(spot.at).buffer(TO_STAND + 0.01))
+    taken = shapely.union_all(furniture).difference(shapely.union_all(beside_boxes))
+    ground = Ground(floor.difference(taken), sizes, spots)
     _check_room(scenario, ground, floor)
     _check_apart(scenario, ground)
     return ground
@@ -68,7 +72,7 @@ def _spot(goal: Goal, before: Point, size: float, graph: MotionGraph, floor: sha
 
 def _furniture(goal: Goal, facing: float, size: float) -> shapely.Polygon:
     across, _, deep = size * np.array(BOX_SIZE) / 2
-    back, front, side = CHAIR if goal.pose == "sit" else (-deep, min(deep, size * BOX_AHEAD - TO_STAND - 0.01), across)
+    back, front, side = CHAIR if goal.pose == "sit" else (-deep, deep, across)
     corners = complex(*goal.at) + np.exp(1j * facing) * (
         np.array([back, front, front, back]) + side * np.array([-1j, -1j, 1j, 1j])
     )

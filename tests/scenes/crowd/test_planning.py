@@ -148,6 +148,12 @@ def test_a_sequence_of_goals_keeps_its_windows_poses_and_stays():
     assert ends[:-1, :2] == pytest.approx(plan.clips["place"][1:, :2], abs=0.002)
 
 
+def test_one_person_takes_up_a_box_that_another_set_down_from_a_different_side():
+    first = Person((1, 1), (Goal((3, 2), pose="lift"), Goal((7, 5), pose="set down"), Goal((2, 8))))
+    second = Person((12, 1), (Goal((7, 5), arrive=(25, 30), pose="lift"), Goal((12, 8), pose="set down")))
+    assert_sound(planned(HALL, first, second), HALL, [first, second])
+
+
 def test_a_goal_that_stays_blocked_is_reported_and_nobody_walks_through():
     plan = planned(TWO_ROOMS, person((7, 5)), person((2, 2), (12, 8)))
     assert len(plan.problems) == 1 and plan.problems[0].startswith("person 2: the goal is never reached")
