@@ -23,7 +23,7 @@ from viewer.storage.files import MEGABYTE
 
 PEERS_PATIENCE = 60.0  # seconds after which JuPedSim is stopped
 PEOPLE = 100
-SPACINGS = (1.2, 1.4, 1.7, 2.0, 2.5, 3.0, 4.0, 5.0)  # metres
+SPACINGS = (1.7, 2.0, 2.5, 3.0, 4.0, 5.0)  # metres
 EPSILONS = (0.03, 0.05, 0.08, 0.12, 0.2, 0.3, 0.5)
 
 

@@ -22,6 +22,7 @@ HOLD = 2.5  # seconds at least
 WINDOW = (-2.6, -0.02)  # about the downbeat
 RANK_GAP = 1.4  # between those who have no place in a word, and line up under it
 SITE_ROOM = (20.5, 4.4)  # half the width and height of the word that the unstretched site holds
+SITE_FRONT = 8.8  # how far in front of its middle people can stand
 TO_THE_CAMERA = -math.pi / 2
 
 
@@ -30,7 +31,8 @@ def formation(words: Sequence[str], beats: Beats, seconds: float, random: np.ran
     count, reach = max(FEWEST, *map(len, letters)), np.abs(np.concatenate(letters)).max(axis=0)
     reach = np.maximum(reach, SITE_ROOM)
     figures = [np.concatenate([spots, _ranks(count - len(spots), reach)]).round(2) for spots in letters]
-    empty, site = read_site("formation", tuple((reach / SITE_ROOM).tolist()))
+    stretch = np.maximum(reach / SITE_ROOM, (0, -np.min(figures, axis=(0, 1))[1] / SITE_FRONT))
+    empty, site = read_site("formation", tuple(stretch.tolist()))
 
     starts = np.array(scattered(shapely.box(*-reach - (0, 3), *reach + 1), count, random))
     seconds = min(seconds, MAX_SECONDS - 100)

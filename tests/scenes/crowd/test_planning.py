@@ -7,6 +7,8 @@ import pytest
 import shapely
 from scipy.spatial.distance import pdist
 
+from scenes.crowd.formation import formation
+from scenes.crowd.lettering import spelling
 from scenes.crowd.plan import moved
 from scenes.crowd.planning.planner import plan_crowd
 from scenes.crowd.planning.roadmap import roadmap_of
@@ -15,6 +17,7 @@ from scenes.crowd.planning.walls import SIGHT, clearance, walls_of
 from scenes.crowd.scenario import Goal, Person, Scenario
 from viewer.errors import UserError
 from viewer.graph.building import motion_graph
+from viewer.music.beats import Beats
 
 FPS = 30
 HALL = shapely.box(0, 0, 14, 10)
@@ -191,3 +194,10 @@ def test_a_seed_gives_one_plan_and_another_seed_another():
 def test_what_cannot_be_done_is_refused_with_the_person_and_the_reason(floor, people, message):
     with pytest.raises(UserError, match=message):
         planned(floor, *people)
+
+
+@pytest.mark.parametrize("words", [("STAGE", "I"), ("BEAT", "STAGE", "<3")])
+def test_a_formation_has_room_for_those_whom_a_short_word_leaves_over(words):
+    scenario, _ = formation([*map(spelling, words)], Beats.steady(300, 120, 4), 136, np.random.default_rng(0))
+    goals = np.array([goal.at for each in scenario.people for goal in each.goals])
+    assert shapely.contains_xy(scenario.floor.buffer(-0.4), goals).all()
