@@ -100,7 +100,9 @@ if __name__ == "__main__":
     for path in arguments.scenarios:
         scenario = read_scenario(path)
         seconds, plan = timed(scenario)
-        report.add(f"{path.stem}, {plan.duration:.0f} s long", seconds, "s", most=10 if len(scenario.people) <= 100 else 120)
+        report.add(
+            f"{path.stem}, {plan.duration:.0f} s long", seconds, "s", most=10 if len(scenario.people) <= 100 else 120
+        )
         report.add("  Goals missed", len(plan.problems), "", most=0)
         report.add(
             "  Peak memory so far",

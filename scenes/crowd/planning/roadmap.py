@@ -43,8 +43,9 @@ class Roadmap:
         for place in shunned:
             tolls[self.tree.query_ball_point(place, SHUNNED)] += 15
         arrays = (costs.data + tolls[costs.indices], costs.indices, costs.indptr)
-        more = (to_entries + 1e-9, entries.astype(costs.indices.dtype), [costs.nnz + len(entries)])
-        joined = csr_array(tuple(map(np.concatenate, zip(arrays, more, strict=True))), shape=(count + 1, count + 1))
+        more = (to_entries + 1e-9, entries, costs.nnz + len(entries))  # a row for the start
+        extended = tuple(np.append(old, new) for old, new in zip(arrays, more, strict=True))
+        joined = csr_array(extended, shape=(count + 1, count + 1))
         distances, before = dijkstra(joined, indices=count, return_predecessors=True)
         if not np.isfinite(distances[exits]).any():
             return None

@@ -133,9 +133,9 @@ class Finder:
         """When the clips may end. Where the window is wide enough, the last steps fall in it too."""
         track = track_of(self.walking.graph, clips[-6:], errand.size)
         is_away = np.linalg.norm(track - track[-1], axis=1) > NEARLY_THERE - 0.03
-        settling = (len(track) - np.flatnonzero(is_away).max(initial=len(track) - 1)) / RATE
+        settling = (len(track) - np.flatnonzero(is_away).max(initial=0)) / RATE
         width = min(window[1] - window[0], 60)
-        return window[0] + min(settling + 0.1, 0.9 * width), window[1] - min(0.05, width / 20)
+        return window[0] + min(settling + 0.1, 0.7 * width), window[1] - min(0.05, width / 20)
 
     def _timings(self, errand: Errand, clips: np.ndarray, span: tuple[float, float]) -> Iterator[np.ndarray]:
         """The clips as they are or stretched to end within `span`, and then starting at other times."""

@@ -110,6 +110,12 @@ def test_a_short_trip_is_exact_and_does_not_wander(seed):
     assert np.linalg.norm(places(plan)[:, 0, :2] - (7, 5), axis=1).max() < distance + 1 and plan.duration < 12
 
 
+def test_nobody_is_at_their_goal_before_a_wide_window_opens_though_they_have_yet_to_turn():
+    people = [person((1, 1 + n), (9, 1 + n), facing=0.7 * n, arrive=(14, 19)) for n in range(9)]
+    track = places(planned(HALL, *people))
+    assert (np.linalg.norm(track[14 * FPS, :, :2] - track[-1, :, :2], axis=1) > 0.1).all()
+
+
 def test_a_long_walk_is_nearly_straight_and_a_tight_window_makes_a_runner():
     floor = shapely.box(0, 0, 44, 10)
     plan = planned(floor, person((2, 3), (42, 3)), person((2, 7), (42, 7), arrive=(0, 17)))
