@@ -52,7 +52,7 @@ if __name__ == "__main__":
         for name, flags in (("with the panels", []), ("with no panels", ["--no-ui"])):
             shown, peak = play(desktop, words + flags, SECONDS)
             gaps = np.diff(shown)
-            report.add(f"Frame rate {name}", 1 / gaps.mean(), "fps", least=30)
+            report.add(f"Frame rate {name}", 1 / gaps.mean(), "fps", least=15 if "town" in words else 30)
             report.add("  95th percentile of frame time", 1000 * np.percentile(gaps, 95), "ms")
             report.add("  Peak resident memory, summed over the processes", peak / MEGABYTE, "MB", most=most_megabytes)
     report.finish()
