@@ -62,6 +62,13 @@ def polygons(shape: shapely.Geometry) -> list[shapely.Polygon]:
     return [part for part in _parts(shape) if isinstance(part, shapely.Polygon)]
 
 
+def random_points(triangles: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
+    """(count, 2), spread evenly by area over an array of shapely's triangles."""
+    corners, areas = shapely.get_coordinates(triangles).reshape(-1, 4, 2)[:, :3], shapely.area(triangles)
+    chosen = corners[random.choice(len(areas), count, p=areas / areas.sum())]
+    return np.einsum("nc,ncx->nx", random.dirichlet(np.ones(3), count), chosen)
+
+
 def _parts(shape: shapely.Geometry) -> list[shapely.Geometry]:
     if hasattr(shape, "geoms"):
         return [part for member in shape.geoms for part in _parts(member)]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import shapely
 
-from scenes.crowd.floors import polygons
+from scenes.crowd.floors import polygons, random_points
 from scenes.crowd.scenario import Goal, Person, Point, Scenario
 from viewer.errors import UserError
 
@@ -24,10 +24,7 @@ def scattered(
     triangles = shapely.get_parts(shapely.constrained_delaunay_triangles(area))
     if not len(triangles):
         return []
-    corners, areas = shapely.get_coordinates(triangles).reshape(-1, 4, 2)[:, :3], shapely.area(triangles)
-    tries = 30 * count + 100
-    chosen = corners[random.choice(len(areas), tries, p=areas / areas.sum())]
-    points = (random.dirichlet(np.ones(3), tries)[..., None] * chosen).sum(axis=1).round(2)
+    points = random_points(triangles, 30 * count + 100, random).round(2)
     kept = [complex(*point) for point in taken]
     held, first = np.array(kept + [np.inf] * count, complex), len(kept)
     for point in points @ (1, 1j):

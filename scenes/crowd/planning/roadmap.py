@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import KDTree
 
+from scenes.crowd.floors import random_points
 from scenes.crowd.planning.room import TO_PASS
 from scenes.crowd.planning.walls import Walls, narrowest
 
@@ -89,9 +90,7 @@ def roadmap_of(floor: shapely.Geometry, walls: Walls, random: np.random.Generato
     sure = np.concatenate([sides[:, pair] for pair in combinations(range(3), 2)])
     sure = (np.cumsum(counts == 2) - 1)[sure[(counts[sure] == 2).all(axis=1)]]
 
-    areas = shapely.area(triangles)
-    chosen = random.choice(len(areas), int(min(areas.sum() / AREA_EACH + 8, MOST_RANDOM)), p=areas / areas.sum())
-    scattered = np.einsum("nc,ncx->nx", random.dirichlet(np.ones(3), len(chosen)), corners[chosen, :3])
+    scattered = random_points(triangles, int(min(shapely.area(triangles).sum() / AREA_EACH + 8, MOST_RANDOM)), random)
     tree = KDTree(np.vstack([middles[counts == 2], scattered]))
     near = tree.query(tree.data, np.arange(1, min(NEIGHBOURS, tree.n - 1) + 1) + 1)[1]
     pairs = np.vstack([sure, np.column_stack([np.repeat(np.arange(tree.n), near.shape[1]), near.ravel()])])

@@ -22,10 +22,6 @@ class Points:
     precision: type = np.float32  # of the positions in a file
 
 
-def write_npz(path: Path, points: Points, fps: float) -> None:
-    write_npz_blocks(path, [points], len(points.positions), fps)
-
-
 def write_npz_blocks(
     path: Path, blocks: Iterable[Points], frames: int, fps: float, progress: Progress = unwatched
 ) -> None:
