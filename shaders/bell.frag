@@ -18,12 +18,13 @@ float line(float off, float width) {
 
 float markings(float down) {
     float ray = fract(place.x * traits.x) - 0.5;
-    float stripes = line(ray, 0.1 + 0.3 * down) * smoothstep(0.1, 0.3, down) * smoothstep(1.0, 0.75, down);
+    float stripes = line(ray, 0.1 + 0.3 * down) * smoothstep(0.1, 0.3, down) * (1.0 - smoothstep(0.75, 1.0, down));
     vec2 petal = vec2((fract(place.x * 4.0) - 0.5) * 1.57 * down, down - 0.25);
     float clover = line(length(petal) - 0.12, 0.06) * smoothstep(-0.14, -0.04, petal.y);
     float rings = down * 13.0;
     vec2 cell = vec2(fract(place.x * floor(rings + 1.0) * 4.0 + 0.37 * floor(rings)), fract(rings)) - 0.5;
-    float spots = line(length(cell), 0.2 + 0.14 * wave(3.0 * place.x + 4.1 * down)) * smoothstep(0.95, 0.7, down);
+    float spots = line(length(cell), 0.2 + 0.14 * wave(3.0 * place.x + 4.1 * down))
+        * (1.0 - smoothstep(0.7, 0.95, down));
     float canals = line((fract(place.x * traits.x * 2.0) - 0.5) * down, 0.09) * smoothstep(0.2, 0.45, down);
     return dot(patterns, vec4(0.85 * stripes, 1.3 * clover, spots, 0.4 * canals));
 }
@@ -34,7 +35,8 @@ void main() {
     float rim = grazing * grazing, pattern = min(markings(down), 1.0), near_side = facing > 0.0 ? 1.0 : 0.5;
     float lit = max(outward.y, 0.0), heart = line(length(cross(core - position, view)), 0.8 * core_radius);
     float hem = line(down - 0.975, 0.03) * (0.55 + 0.45 * wave(place.x * traits.x * 2.0));
-    float inner = line(grazing - 0.62, 0.1) * smoothstep(0.95, 0.6, down);  // the wall's inside, seen through it
+    // The wall's inside, seen through it.
+    float inner = line(grazing - 0.62, 0.1) * (1.0 - smoothstep(0.6, 0.95, down));
 
     vec3 light = mix(skin * (0.3 + 1.7 * rim + 0.4 * lit + 0.25 * inner), 1.2 * marking, pattern);
     light += mix(skin, margin, 0.7) * 1.5 * heart * (1.0 - 0.8 * pattern);
@@ -45,7 +47,7 @@ void main() {
 #else
     light += mix(SUNLIGHT, margin, 0.6) * daylight * lit * (0.08 + 0.4 * rim);
 #endif
-    float edge = smoothstep(0.0, 2.0 * fwidth(facing), abs(facing)) * smoothstep(1.0, 0.985, down);
+    float edge = smoothstep(0.0, 2.0 * fwidth(facing), abs(facing)) * (1.0 - smoothstep(0.985, 1.0, down));
     float density = 0.13 + 0.1 * patterns.x + 0.65 * rim + 0.26 * heart + 0.42 * pattern + 0.14 * inner + hem;
     pixel = glow(light * reaching * near_side, 0.5, min(density, 0.92) * traits.y * edge);
 }

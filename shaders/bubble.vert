@@ -16,7 +16,7 @@ void main() {
     float glint = 0.5 + 0.5 * wave(0.31 * time + 0.618 * float(sheet_copy()));
     glint *= glint;
     strength = motion.w * true_pixels / pixels * clarity(body.xyz).g * (0.7 + 0.9 * glint * glint)
-        * smoothstep(0.0, 7.0, body.y) * smoothstep(14.0, 12.0, body.y) * smoothstep(1.0, 3.0, centre.w);
+        * smoothstep(0.0, 7.0, body.y) * (1.0 - smoothstep(12.0, 14.0, body.y)) * smoothstep(1.0, 3.0, centre.w);
     softness = 1.0 / pixels;
     corner = (sheet_place() * 2.0 - 1.0) * (1.0 + 0.5 * softness);
     gl_Position = sprite(centre, corner, pixels * step(0.02, strength));

@@ -21,7 +21,7 @@ float string_shade(vec3 at) {
     vec3 light = key_direction * to_world;
     float across = 2.5 * (at.z + outer.x * light.z / light.y) / outer.y + 2.5;
     float nearest = clamp(round(across), 0.0, 5.0);
-    return 1.0 - (0.3 + 0.07 * nearest) * smoothstep(0.15, 0.02, abs(across - nearest));
+    return 1.0 - (0.3 + 0.07 * nearest) * (1.0 - smoothstep(0.02, 0.15, abs(across - nearest)));
 }
 
 void main() {

@@ -14,7 +14,7 @@ void main() {
     float sharp = (0.006 + 0.008 * hash(seed + 0.6)) / pixel_size(centre);
     float pixels = max(sharp + 0.02 * resolution.y * max(6.0 / max(centre.w, 2.0) - 0.7, 0.0), 1.2);
     strength = (0.03 + sharp * sharp / (pixels * pixels)) * smoothstep(2.0, 3.5, centre.w) * clarity(place).g
-        * smoothstep(0.0, 0.35, share.y) * smoothstep(1.0, 0.9, share.y);
+        * smoothstep(0.0, 0.35, share.y) * (1.0 - smoothstep(0.9, 1.0, share.y));
     corner = sheet_place() * 2.0 - 1.0;
     gl_Position = sprite(centre, corner, pixels * step(2.0, centre.w));
 }

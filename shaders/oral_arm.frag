@@ -11,6 +11,6 @@ void main() {
     grazing *= grazing;
     float hem = smoothstep(0.6, 1.0, abs(place.x));
     float density = 0.2 + 0.3 * grazing + 0.2 * hem;
-    float edge = HDR == 1 ? 1.0 : 1.3 * smoothstep(1.0, 0.8, abs(place.x));  // soft, where there is no multisampling
+    float edge = HDR == 1 ? 1.0 : 1.3 * (1.0 - smoothstep(0.8, 1.0, abs(place.x)));  // soft, with no multisampling
     pixel = glow(light * (0.4 + 0.7 * grazing) + edge_light * hem * hem, 0.5, edge * density * opacity);
 }

@@ -33,6 +33,6 @@ void main() {
     vec3 skin = texel(it.row + 5).rgb, reaching = clarity(point) * (1.0 + 0.5 * it.squeeze.z);
     light = mix(skin, vec3(1.0, 0.3, 0.5), 0.4) * reaching;
     edge_light = mix(texel(it.row + 7).rgb, vec3(1.0, 0.75, 0.7), 0.4) * reaching;
-    opacity = it.presence * smoothstep(1.0, 0.8, place.y) * smoothstep(0.0, 0.08, place.y);
+    opacity = it.presence * (1.0 - smoothstep(0.8, 1.0, place.y)) * smoothstep(0.0, 0.08, place.y);
     gl_Position = view_projection * vec4(point, 1.0);
 }

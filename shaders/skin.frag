@@ -11,7 +11,7 @@ void main() {
     float is_nail = step(50.0, surface.roughness), crease = 0.0;
 #if HDR
     float from_joint = surface.roughness + 0.5 * sin(420.0 * surface.local.x + surface.roughness);  // millimetres
-    crease = smoothstep(0.3, 1.0, cos(3.3 * from_joint)) * smoothstep(4.8, 0.0, abs(from_joint));
+    crease = smoothstep(0.3, 1.0, cos(3.3 * from_joint)) * (1.0 - smoothstep(0.0, 4.8, abs(from_joint)));
     colour *= 1.0 - vec3(0.13, 0.2, 0.2) * crease * max(1.0 - fwidth(from_joint), 0.0);
     vec3 mottle = sin(surface.local * 310.0 + 1.7 * sin(surface.local.yzx * 190.0));
     colour *= 1.0 + vec3(0.012, 0.035, 0.04) * (mottle.x * mottle.y + mottle.z * mottle.x);

@@ -8,5 +8,5 @@ void main() {
     float ribs = 1.0 + 0.25 * sin(turn) * max(1.0 - 0.5 * fwidth(turn), 0.0);
     vec3 light = key_colour * key_visibility(surface.position, normal) * max(dot(normal, key_direction), 0.0);
     light = surface.colour.rgb * ribs * (light + soft_light(normal)) * (1.0 + 1.5 * edge * edge);
-    pixel = vec4(finish(mix(light, parlour_air(), smoothstep(-0.27, -0.4, surface.local.y))), 1.0);
+    pixel = vec4(finish(mix(light, parlour_air(), (1.0 - smoothstep(-0.4, -0.27, surface.local.y)))), 1.0);
 }

@@ -21,5 +21,5 @@ void main() {
 
     float spark = 0.5 + 0.5 * sin(5.0 * x * it.reach * 0.4 - 2.0 * it.phase + 9.0 * hash(around));
     light = texel(it.row + 7).rgb * clarity(point) * (0.5 + 1.1 * spark * spark + 0.9 * wake_at(it, x * it.reach).w);
-    opacity = it.presence * pow(width / drawn, 0.6) * smoothstep(1.0, 0.5, x) * 0.85;
+    opacity = it.presence * pow(width / drawn, 0.6) * (1.0 - smoothstep(0.5, 1.0, x)) * 0.85;
 }

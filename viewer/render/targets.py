@@ -24,7 +24,10 @@ class Targets:
             self.scene = self.resolved = self._picture(size, dtype, self._depth(size, 0))
 
         depths = self._own(context.depth_texture((quality.shadow_size, quality.shadow_size)))
-        self.shadow = self._own(context.framebuffer(depth_attachment=depths))
+        # OpenGL 3.3 wants an image behind the read buffer, and moderngl cannot set that to none.
+        unused = self._own(context.renderbuffer(depths.size, components=1))
+        self.shadow = self._own(context.framebuffer(unused, depths))
+        self.shadow.color_mask = (False, False, False, False)
         clamped: dict[str, Any] = {"repeat_x": False, "repeat_y": False, "texture": depths}
         self.shadow_test = self._own(context.sampler(compare_func="<=", **clamped))
         self.shadow_depths = self._own(context.sampler(filter=(moderngl.NEAREST, moderngl.NEAREST), **clamped))
