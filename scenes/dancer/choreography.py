@@ -167,5 +167,6 @@ def _by_count(segments: Sequence[Segment]) -> Steps:
 
 def _favour(brief: Brief, steps: Steps, reward: float) -> None:
     for count, segment in steps.items():
-        along = np.arange(max(min(segment.length, len(brief.costs) - count), 0))
+        counts, marks = brief.costs.shape  # a traced reading may be shorter than the role that its move has
+        along = np.arange(max(min(segment.length, counts - count, marks - segment.first), 0))
         brief.costs[count + along, segment.first + along] -= reward

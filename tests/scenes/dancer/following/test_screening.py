@@ -1,4 +1,4 @@
-"""The scene with a video. Its pictures get brighter with time; but for the last test, its poses are projected."""
+"""The scene with a video. Its pictures get brighter with time; but for the last tests, its poses are projected."""
 
 from dataclasses import replace
 
@@ -16,7 +16,7 @@ from scenes.dancer.settings import DancerSettings
 from tests.support.cards import Rig
 from tests.support.files import MOTION
 from tests.support.following import counts_of, film
-from tests.support.footage import POSE_MODEL, needs_real_videos, write_pictures
+from tests.support.footage import DANCER, POSE_MODEL, needs_real_videos, write_pictures
 from tests.support.music import steady, write_groove
 from tests.support.scenes import InstantJob, dancer
 from viewer.app.opening import setup_for
@@ -163,3 +163,10 @@ def test_a_rendered_video_of_a_take_picks_that_take(tmp_path, warnings):
     video = film(library / "05_08.bvh", tmp_path / "take.mp4", degrees=-30, fps=12, size=(360, 360))
     times, takes, mirrored, into = counts_of(dancer(follow=video, pose_model=POSE_MODEL, library=library).dance)
     assert np.mean((takes == "05_08.bvh") & ~mirrored & (np.abs(into - times) < 0.15)) > 0.7
+
+
+@needs_real_videos
+def test_a_video_that_ends_on_part_of_a_closing_move_is_followed(warnings):
+    """Its last traced reading is shorter than the role of its move."""
+    dance = dancer(follow=DANCER.with_name("dancer_20_28.mp4"), pose_model=POSE_MODEL).dance
+    assert np.isfinite(dance.at(np.arange(0, 8, 0.1)).world_positions()).all()
