@@ -1,10 +1,11 @@
 """Losing and finding sound cards, in simulated time."""
 
 import sys
+from types import SimpleNamespace
 
 import pytest
 
-from viewer.playback.card import NoPortAudioError, NoSoundError, OpenCard, open_card
+from viewer.playback.card import NoPortAudioError, NoSoundError, OpenCard, open_card, system_device
 from viewer.playback.clock import CardClock
 from viewer.playback.engine import LOOK_AGAIN, PATIENCE, STALL, Engine
 
@@ -26,7 +27,13 @@ class World:
     def __init__(self, *devices):
         self.devices, self.now, self.streams, self.error = list(devices), 0.0, [], NoSoundError("Connect one.")
         self.clock = CardClock([0.0, 0.0])
-        self.engine = Engine(self.clock, self._open, self._stream, lambda: self.now)
+        self.engine = Engine(
+            self.clock,
+            self._open,
+            self._stream,
+            lambda: self.now,
+            default_device=lambda: next(iter(self.devices), None),
+        )
 
     def run(self, seconds):
         """The card time that passes."""
@@ -99,3 +106,61 @@ def test_missing_portaudio_says_what_to_install(tmp_path, monkeypatch):
     world = World()
     world.error = raised.value
     assert world.run(2) == pytest.approx(2)
+
+
+@pytest.mark.parametrize(("chosen", "expected"), [("", "Headphones"), ("Speakers", "Speakers"), ("Gone", "Headphones")])
+def test_the_sound_follows_the_systems_default_unless_a_chosen_device_has_it(chosen, expected):
+    world = World("Speakers")
+    world.engine.choose(chosen)
+    world.run(3)
+    world.devices.insert(0, "Headphones")
+    assert world.run(3) == pytest.approx(3)
+    assert (world.engine.status.device, len(world.streams)) == (expected, 1 + (expected == "Headphones"))
+
+
+@pytest.mark.parametrize(("platform", "expected"), [("win32", "{7}"), ("darwin", "{7}"), ("linux", None)])
+def test_the_default_is_asked_for_only_where_no_sound_server_follows_it(monkeypatch, platform, expected):
+    monkeypatch.setitem(sys.modules, "soundcard", SimpleNamespace(default_speaker=lambda: SimpleNamespace(id="{7}")))
+    monkeypatch.setattr("viewer.playback.card.sys", SimpleNamespace(platform=platform))
+    assert system_device() == expected
+
+
+class WindowsPortAudio:
+    """It lists each device under MME, with its name cut short, and again under WASAPI."""
+
+    PortAudioError, WasapiSettings = OSError, dict
+    NAMES = ("Speakers (Realtek High Definition Audio)", "Headphones (WH-1000XM4 Stereo Bluetooth)")
+
+    def __init__(self, is_wasapi_busy=False):
+        names, self._is_wasapi_busy = [*(name[:31] for name in self.NAMES), *self.NAMES], is_wasapi_busy
+        self._devices = [
+            {"index": index, "name": name, "hostapi": index // 2, "max_output_channels": 2}
+            for index, name in enumerate(names)
+        ]
+
+    def query_hostapis(self):
+        apis = {"MME": [0, 1], "Windows WASAPI": [2, 3]}
+        return [{"name": name, "devices": own, "default_output_device": own[0]} for name, own in apis.items()]
+
+    def query_devices(self, device=0, kind=None):
+        return self._devices[device]
+
+    def OutputStream(self, rate, block, device, channels, extra_settings, **options):
+        if device >= 2 and (self._is_wasapi_busy or extra_settings != {"auto_convert": True}):
+            raise OSError("Invalid sample rate")
+        return device
+
+
+@pytest.mark.parametrize(
+    ("wanted", "is_wasapi_busy", "device"),
+    [
+        ("", False, 2),
+        (WindowsPortAudio.NAMES[1], False, 3),
+        (WindowsPortAudio.NAMES[1][:31], False, 3),  # as a release that used MME stored it
+        (WindowsPortAudio.NAMES[1], True, 1),
+    ],
+)
+def test_windows_plays_through_wasapi_if_it_can(monkeypatch, wanted, is_wasapi_busy, device):
+    monkeypatch.setattr("viewer.playback.card._fresh_portaudio", lambda: WindowsPortAudio(is_wasapi_busy))
+    card = open_card(wanted, None)
+    assert (card.stream, len(card.choices)) == (device, 2)

@@ -4,6 +4,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -13,6 +14,7 @@ from viewer.music.sound import RATE
 
 BLOCK = 512  # frames
 LATENCY = 0.06  # seconds asked for: safe on a busy machine, and short enough to scrub by ear
+MME_NAME_LENGTH = 31
 
 Fill = Callable[[int, float, float, bool], np.ndarray]
 """From a count of frames, PortAudio's DAC and stream times, and whether it ran dry, to sound (frames, 2)."""
@@ -49,24 +51,56 @@ def open_card(wanted: str, fill: Fill) -> OpenCard:
         output[:] = sound if output.shape[1] == 2 else sound.mean(axis=1, keepdims=True)
 
     problem = "No sound device was found"
-    try:
-        default = sounddevice.query_devices(kind="output")
-        devices = {  # one host API, or Windows would list each device four times
-            device["name"]: device
-            for device in sounddevice.query_devices()
-            if device["max_output_channels"] and device["hostapi"] == default["hostapi"]
-        }
-    except sounddevice.PortAudioError:
-        devices, default = {}, None
-    for device in filter(None, (devices.get(wanted), default)):
-        try:
-            channels = min(2, device["max_output_channels"])
-            options = {"dtype": "float32", "latency": LATENCY, "callback": callback}
-            stream = sounddevice.OutputStream(RATE, BLOCK, device["index"], channels, **options)
-            return OpenCard(stream, device["name"], tuple(devices))
-        except sounddevice.PortAudioError as error:
-            problem = f"The sound device would not open ({error.args[0]})"
+    for api, extra_settings in _host_apis(sounddevice):
+        # Those of one host API, or Windows would list each device four times.
+        listed = [sounddevice.query_devices(index) for index in api["devices"]]
+        devices = {device["name"]: device for device in listed if device["max_output_channels"]}
+        chosen = [device for name, device in devices.items() if is_called(name, wanted)]
+        for device in [*chosen, *(device for device in listed if device["index"] == api["default_output_device"])]:
+            try:
+                channels = min(2, device["max_output_channels"])
+                options = {
+                    "dtype": "float32",
+                    "latency": LATENCY,
+                    "callback": callback,
+                    "extra_settings": extra_settings,
+                }
+                stream = sounddevice.OutputStream(RATE, BLOCK, device["index"], channels, **options)
+                return OpenCard(stream, device["name"], tuple(devices))
+            except sounddevice.PortAudioError as error:
+                problem = f"The sound device would not open ({error.args[0]})"
     raise NoSoundError(f"{problem}. Connect one or start the sound server, and the sound will join in.")
+
+
+def is_called(name: str, wanted: str) -> bool:
+    """Whether a device's `name` is the `wanted` one. Either may be as Windows's MME gives it, which is cut short."""
+    shorter, longer = sorted((name, wanted), key=len)
+    return shorter == longer or shorter == longer[:MME_NAME_LENGTH]
+
+
+def system_device() -> object:
+    """Something that changes when the system's default output does, which PortAudio notices only as it starts.
+
+    It is None on Linux, whose sound servers move a stream themselves, and while the system will not say.
+    """
+    if sys.platform in ("win32", "darwin"):
+        with suppress(Exception):  # as when there is no device; each system's errors have their own classes
+            import soundcard
+
+            return soundcard.default_speaker().id
+    return None
+
+
+def _host_apis(sounddevice: Any) -> list[tuple[dict[str, Any], object]]:
+    """Those to try, with their settings. Windows's default is MME, an older layer over WASAPI with more delay."""
+    try:
+        apis = sounddevice.query_hostapis()
+        usual = apis[sounddevice.query_devices(kind="output")["hostapi"]]
+    except sounddevice.PortAudioError:
+        return []
+    # Without the conversion, WASAPI takes only the rate and the channels that the system mixes at.
+    wasapi = [(api, sounddevice.WasapiSettings(auto_convert=True)) for api in apis if "WASAPI" in api["name"]]
+    return [*wasapi, (usual, None)]
 
 
 def _fresh_portaudio() -> Any:

@@ -8,7 +8,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from viewer.playback.card import Fill, NoPortAudioError, NoSoundError, OpenCard, SilentStream, Stream, open_card
+from viewer.playback.card import (
+    Fill,
+    NoPortAudioError,
+    NoSoundError,
+    OpenCard,
+    SilentStream,
+    Stream,
+    is_called,
+    open_card,
+    system_device,
+)
 from viewer.playback.clock import CardClock, ClockFollower
 from viewer.playback.voice import Voice
 
@@ -16,6 +26,7 @@ STALL = 2.0  # seconds with no callback, after which a stream counts as lost tho
 PATIENCE = 15.0  # seconds for which the song waits for a lost device before it goes on in silence
 RETRY = 1.0  # seconds between tries while the song waits
 LOOK_AGAIN = 5.0  # and while it plays in silence
+LOOK_AT_DEFAULT = 0.5  # seconds between looks at which device the system would use
 VOICES = 2
 
 
@@ -35,6 +46,7 @@ class Engine:
         silent: Callable[[Fill], Stream] = SilentStream,
         now: Callable[[], float] = time.perf_counter,
         patience: float = PATIENCE,
+        default_device: Callable[[], object] = system_device,
     ) -> None:
         self.voices, self._patience = [Voice() for _ in range(VOICES)], patience
         self.status = SoundStatus()
@@ -43,7 +55,9 @@ class Engine:
         self._card: Stream | None = None
         self._stand_in: Stream | None = None
         self._wanted, self._reopen = "", False
-        self._last_callback = self._next_try = self._wait_until = -math.inf
+        self._default_device = default_device
+        self._default: object = None  # as it was when the card was opened
+        self._next_look = self._last_callback = self._next_try = self._wait_until = -math.inf
 
     def choose(self, device: str) -> None:
         """Asks `supervise` to open that device, or the system's own if the name is empty."""
@@ -52,7 +66,7 @@ class Engine:
     def supervise(self) -> None:
         """Call this several times a second."""
         lost = self._card is not None and self._now() - self._last_callback > STALL
-        if lost or self._reopen:
+        if lost or self._reopen or self._has_default_changed():
             self._reopen, self._next_try = False, -math.inf
             if lost:
                 self._wait_until = self._now() + self._patience
@@ -62,6 +76,13 @@ class Engine:
             self._try_card()
         if self._card is None and self._stand_in is None and self._now() >= self._wait_until:
             self._stand_in = self._start(self._silent(self._fill))
+
+    def _has_default_changed(self) -> bool:
+        """As when headphones are plugged in. It matters unless the sound goes to a device that the user chose."""
+        if self._card is None or self._now() < self._next_look or is_called(self.status.device, self._wanted):
+            return False
+        self._next_look = self._now() + LOOK_AT_DEFAULT
+        return self._default_device() not in (None, self._default)
 
     def _close_card(self) -> None:
         card, self._card = self._card, None
@@ -75,7 +96,7 @@ class Engine:
             if self._stand_in is not None:
                 self._stand_in.close()
                 self._stand_in = None
-            self._card = card.stream
+            self._card, self._default = card.stream, self._default_device()
             self._start(card.stream)
         except NoSoundError as error:
             waiting = self._now() < self._wait_until
@@ -84,7 +105,7 @@ class Engine:
             if not waiting:
                 self.status = SoundStatus(problem=f"Playing without sound. {error}")
             return
-        missing = self._wanted and self._wanted != card.name
+        missing = self._wanted and not is_called(card.name, self._wanted)
         problem = f"{self._wanted} is not available, so the sound goes to {card.name}." if missing else ""
         self.status = SoundStatus(card.name, card.choices, card.stream.latency, problem)
 
