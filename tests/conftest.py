@@ -29,6 +29,23 @@ def pytest_collection_modifyitems(items):
         item.add_marker(pytest.mark.xdist_group("window" if item.path.parent.name == "window" else item.path.stem))
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _failed_if_skipped_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _failed_if_skipped_in_ci((yield))
+
+
+def _failed_if_skipped_in_ci(report):
+    """CI has every tool and the shared data, so a skip there would only hide that something went untested."""
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"In CI no test may be skipped. {report.longrepr[2]}"
+    return report
+
+
 @pytest.fixture(scope="session")
 def shared_cache(tmp_path_factory, worker_id):
     """One for all the processes of a run."""
@@ -58,6 +75,20 @@ def no_stray_warnings(request, caplog):
     yield
     if not {"warnings", "beatstage"} & set(request.fixturenames):
         assert not [record for record in caplog.get_records("call") if record.levelno >= logging.WARNING]
+
+
+@pytest.fixture
+def fault_logs(home):
+    return lambda: sorted(home.glob("state/logs/*.log"))
+
+
+@pytest.fixture(autouse=True)
+def no_faults(request, home):
+    """The app turns an error that nobody foresaw into a message. That fails any test that does not ask for its log."""
+    yield
+    if "fault_logs" not in request.fixturenames:
+        for log in home.glob("state/logs/*.log"):
+            pytest.fail(log.read_text(), pytrace=False)
 
 
 @pytest.fixture(scope="session")

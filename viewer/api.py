@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from assets import ASSETS
 from viewer.errors import UserError
 from viewer.motion import quaternions as quat
 from viewer.motion.clip import Clip, WorldPose
@@ -28,6 +27,7 @@ from viewer.scene.mannequin import mannequin
 from viewer.scene.meshes import Mesh
 from viewer.scene.panel import Control, Note, Section
 from viewer.scene.settings import Settings, option
+from viewer.storage.folders import ASSETS
 
 __all__ = [
     "Camera",

@@ -1,5 +1,6 @@
 """Mistakes that the user can put right. Each is shown as one line, never as a traceback."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 
@@ -16,6 +17,18 @@ class CodeError(UserError):
 
     def __str__(self) -> str:
         return about(self.path, self.problem, self.line)
+
+
+class DownloadNeeded(UserError):
+    """A scene needs a file from the internet. Building one never fetches it, since a file alone may have asked."""
+
+    def __init__(self, need: str, cure: str, download: Callable[..., object]) -> None:
+        """`need` says what would be fetched from where. `download` takes a `Progress`, and must be picklable."""
+        super().__init__(need, cure, download)
+        self.need, self.cure, self.download = need, cure, download
+
+    def __str__(self) -> str:
+        return f"{self.need} {self.cure}"
 
 
 def about(path: Path, message: str, line: int | None = None) -> str:

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from assets import ASSETS
 from scenes import SUMMARIES
 from scenes.biped import events
 from scenes.biped.settings import BipedSettings
@@ -25,6 +24,7 @@ from viewer.scene.frame import Frame
 from viewer.scene.mannequin import mannequin
 from viewer.scene.panel import Lane, Section
 from viewer.scene.protocol import Click, Drag, Event, KeyPress, Present, Steer
+from viewer.storage.folders import ASSETS
 
 if TYPE_CHECKING:
     from scenes.biped.lab import Lab

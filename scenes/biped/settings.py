@@ -11,7 +11,7 @@ from scenes.biped.tracking.options import TrackingOptions
 from viewer.avatar.settings import AvatarSettings
 from viewer.errors import UserError
 from viewer.motion.take import SKELETON_SUFFIXES
-from viewer.scene.settings import FRAME_RATE, Auto, option
+from viewer.scene.settings import FRAME_RATE, TAKE_FILE, Auto, option
 
 MOST_EVENTS = 20_000
 ControllerName = Literal["simbicon", "tracking", "sok"]
@@ -25,7 +25,7 @@ class BipedSettings(SokOptions, TrackingOptions, SimbiconOptions, AvatarSettings
         rebuilds=True,
     )
     planar: bool = option(False, "hold the body to one upright plane", rebuilds=True)
-    motion: Path | None = option(None, "a mocap walk to follow", suffixes=SKELETON_SUFFIXES, rebuilds=True)
+    motion: Path | None = option(None, "a mocap walk to follow", suffixes=SKELETON_SUFFIXES, **TAKE_FILE)
     motion_fps: float | Auto = option(
         "auto", "the take's frame rate, if its file is wrong", **FRAME_RATE, rebuilds=True, belongs_to="motion"
     )

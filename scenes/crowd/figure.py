@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from assets import ASSETS
 from scenes.crowd.bodies import DRAWN
 from viewer.scene.figure import bind, twin_of
 from viewer.scene.meshes import Mesh, joined, rounded, tube
+from viewer.storage.folders import ASSETS
 
 MATERIALS = ("top", "trousers", "skin", "hair")  # crowd_person.frag finds their number where roughness would be
 PALETTE = np.array(

@@ -8,8 +8,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from assets import ASSETS
 from viewer.errors import UserError, quoted
+from viewer.storage.folders import ASSETS
 
 MAX_LETTERS, LINE_LETTERS = 12, 7
 MOST_SPOTS = 200

@@ -29,7 +29,7 @@ def cached_plan(
 
     arrays = (graph.sources, graph.targets, graph.kinds.astype(str), graph.costs, graph.firsts, graph.roots)
     content = hashlib.sha256(b"".join([scenario.floor.wkb, *(array.tobytes() for array in arrays)])).hexdigest()
-    key = cache_key("crowd plan", planner.VERSION, content, to_table(scenario), seed, epsilon)
+    key = cache_key(__name__, "crowd plan", content, to_table(scenario), seed, epsilon)
     return _from_arrays(cached_arrays(key, planned), graph)
 
 

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, ClassVar, get_args
 
 import numpy as np
 
-from assets import ASSETS
 from scenes import SUMMARIES
 from scenes.crowd.settings import SCENARIO_SUFFIXES, CrowdSettings, Tool, is_scenario
 from viewer.motion.formats.npz import Points
@@ -20,6 +19,7 @@ from viewer.scene.characters import Character
 from viewer.scene.frame import Frame
 from viewer.scene.panel import Lane, Section
 from viewer.scene.protocol import Click, Drag, Event, KeyPress, Present, Scene
+from viewer.storage.folders import ASSETS
 
 if TYPE_CHECKING:
     from scenes.crowd.production import Production

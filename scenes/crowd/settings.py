@@ -9,7 +9,7 @@ from scenes.crowd.edits import Edit
 from scenes.crowd.lettering import spelling
 from scenes.crowd.scenario import MAX_PEOPLE
 from viewer.errors import UserError
-from viewer.scene.settings import FOLDER, Settings, option
+from viewer.scene.settings import LIBRARY_FOLDER, Settings, option
 from viewer.storage.files import MEGABYTE, read_text
 
 DemoName = Literal["arrivals", "theatre", "boxes", "town", "formation"]
@@ -36,6 +36,7 @@ class CrowdSettings(Settings):
         "who goes where, as TOML; or a bare WKT floor plan; or the name of a demo",
         suffixes=SCENARIO_SUFFIXES,
         claims=is_scenario,
+        reader="scenes.crowd.files:describe",
         or_name_in="demo",
         rebuilds=True,
     )
@@ -46,7 +47,7 @@ class CrowdSettings(Settings):
         (), "changes to the scenario, as a setup lists them", metavar="EDIT", rebuilds=True, belongs_to="scenario"
     )
     library: Path | None = option(
-        None, "a folder of locomotion mocap, in place of the built-in moves", suffixes=(FOLDER,), rebuilds=True
+        None, "a folder of locomotion mocap, in place of the built-in moves", **LIBRARY_FOLDER
     )
     epsilon: float = option(
         0.3, "the gap within which two motions are joined; less is slower", limits=(0.02, 1), unit="m", rebuilds=True

@@ -7,9 +7,9 @@ from typing import Literal
 import shapely
 from shapely import affinity
 
-from assets import ASSETS
 from scenes.crowd.floors import polygons
 from scenes.crowd.scenario import Person, Scenario
+from viewer.storage.folders import ASSETS
 
 Kind = Literal["wall", "building", "stage", "rack", "tree", "lawn", "water", "paving", "carpet"]
 INLAID: tuple[Kind, ...] = ("paving", "carpet")  # walked on

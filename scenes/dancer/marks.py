@@ -12,7 +12,6 @@ from viewer.motion.legs import THIGHS, TOES
 from viewer.motion.pops import jolts
 from viewer.motion.signals import smoothed
 
-VERSION = 1  # of marks, for the cache
 FEATURES = ("displacement", *LIMBS, "bounce")
 """What is measured over each count, and what an interpreter asks for. See `Curves`."""
 

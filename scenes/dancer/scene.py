@@ -6,7 +6,6 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from assets import ASSETS
 from scenes import SUMMARIES
 from scenes.dancer import editing, inspector, troupe
 from scenes.dancer.dance import Dance, choreograph, phrase_at
@@ -33,6 +32,7 @@ from viewer.scene.figure import floor_shading, skinning
 from viewer.scene.frame import Disc, Frame, Label, Model, Shape
 from viewer.scene.panel import Lane, Section
 from viewer.scene.protocol import Event, KeyPress, Present
+from viewer.storage.folders import ASSETS
 
 SPLIT_PLACES = np.array([(-2.2, 0, 0), (0, 0, 0), (2.2, 0, 0)])
 SPLIT_NAMES = ("Unwarped", "Aligned", "Accented")

@@ -10,10 +10,9 @@ from scenes.dancer.pins import Step
 from scenes.dancer.troupe import MAX_DANCERS, Formation
 from viewer.avatar.settings import AvatarSettings
 from viewer.errors import UserError
-from viewer.music.song import AUDIO_SUFFIXES
 from viewer.music.sound import MAX_SECONDS
 from viewer.scene.live import SendingSettings
-from viewer.scene.settings import FOLDER, FRAME_RATE, Auto, option
+from viewer.scene.settings import FRAME_RATE, LIBRARY_FOLDER, SONG_FILE, Auto, option
 
 MAX_REROLLS, MAX_PINS = 500, 10_000
 MODEL_SUFFIX = ".npz"
@@ -21,9 +20,9 @@ MODEL_SUFFIX = ".npz"
 
 @dataclass(frozen=True)
 class DancerSettings(SendingSettings, AvatarSettings):
-    music: Path | None = option(None, "the song", suffixes=AUDIO_SUFFIXES, rebuilds=True, belongs_to="follow")
+    music: Path | None = option(None, "the song", **SONG_FILE, belongs_to="follow")
     library: Path | None = option(
-        None, "a folder of mocap to dance from, in place of the built-in moves", suffixes=(FOLDER,), rebuilds=True
+        None, "a folder of mocap to dance from, in place of the built-in moves", **LIBRARY_FOLDER
     )
     style: str = option(
         "",
@@ -42,6 +41,7 @@ class DancerSettings(SendingSettings, AvatarSettings):
         None,
         "a model from `beatstage learn`, in place of the rule that reads the music",
         suffixes=(MODEL_SUFFIX,),
+        reader="scenes.dancer.learning.model:read_model",
         rebuilds=True,
     )
     follow: Path | None = option(
@@ -49,10 +49,15 @@ class DancerSettings(SendingSettings, AvatarSettings):
         "a video of a dancer, whose moves are matched",
         label="Follow video",
         suffixes=VIDEO_SUFFIXES,
+        reader="scenes.dancer.footage.video:describe",
         rebuilds=True,
     )
     pose_model: Path | None = option(
-        None, "MediaPipe's pose landmarker, in place of the one that is fetched", suffixes=(".task",), rebuilds=True
+        None,
+        "MediaPipe's pose landmarker, in place of the one that is fetched",
+        suffixes=(".task",),
+        reader="scenes.dancer.footage.pose_model:check_model",
+        rebuilds=True,
     )
     accent: float = option(DEFAULT_ACCENT, "how much the dance lingers on each beat", limits=(0, 1))
     rerolls: tuple[float, ...] = option(

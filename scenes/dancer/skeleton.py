@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from assets import ASSETS
 from viewer.motion import quaternions as quat
 from viewer.motion.humanoid import BONE, FINGERS, HUMANOID, finger_bones
 from viewer.motion.signals import eased
 from viewer.scene.figure import bind, twin_of
 from viewer.scene.meshes import Mesh, joined, rod, rounded, smooth_mesh, tube
+from viewer.storage.folders import ASSETS
 
 IVORY = np.array([0.84, 0.79, 0.68, 0.4])  # linear colour, and roughness
 _TRUNK = {"hips": 1.0, "spine": 1.12, "chest": 1.24, "upperChest": 1.4, "neck": 1.53, "head": 1.6}  # and their heights

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from scenes.dancer.marks import LONGEST_SEGMENT, MARK, VERSION, mark_keyed, mark_mocap
+from scenes.dancer.marks import LONGEST_SEGMENT, MARK, mark_keyed, mark_mocap
 from viewer.motion import routine
 from viewer.motion.cleaning import FPS
 from viewer.motion.library import Entry, from_usable
@@ -31,17 +31,17 @@ class Take:
 
 
 def own_takes(progress: Progress) -> list[Take]:
-    moves, takes, sources = list(own_moves().values()), [], cache_key(VERSION, *routine.SOURCES)
+    moves, takes = list(own_moves().values()), []
     for number, move in enumerate(moves):
         progress("Rehearsing the moves", number / len(moves))
-        stored = _stored(cache_key(sources, move.name), partial(_index_move, move))
+        stored = _stored(cache_key(__name__, "move", move.name), partial(_index_move, move))
         takes.append(Take(move.name, move.style, move.role, *stored, move.drive))
     return takes
 
 
 def library_takes(entries: Sequence[Entry], progress: Progress) -> list[Take]:
     def indexed(entry: Entry) -> Take:
-        stored = _stored(cache_key("dancer's take", VERSION, *entry.sources()), partial(_index_entry, entry))
+        stored = _stored(cache_key(__name__, "dancer's take", *entry.sources()), partial(_index_entry, entry))
         return Take(entry.name, entry.style, "", *stored)
 
     return from_usable(entries, indexed, progress)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from assets import ASSETS
+from viewer.storage.folders import ASSETS
 
 PieceName = Literal[
     "lantern-walk", "porch-blues", "c-major", "c-major-three-fingers", "chromatic-poor", "chromatic", "chords", "barres"

@@ -29,7 +29,12 @@ def is_tab(path: Path) -> bool:
 class GuitarSettings(Settings):
     piece: PieceName = option("lantern-walk", "the built-in piece that plays when there is no tab", rebuilds=True)
     tab: Path | None = option(
-        None, "an ASCII tab, Guitar Pro, MusicXML, MIDI or TSV", suffixes=TAB_SUFFIXES, claims=is_tab, rebuilds=True
+        None,
+        "an ASCII tab, Guitar Pro, MusicXML, MIDI or TSV",
+        suffixes=TAB_SUFFIXES,
+        claims=is_tab,
+        reader="scenes.guitar.tabs.reading:read_tab",
+        rebuilds=True,
     )
     text: str = option(
         "", "an ASCII tab, which plays in place of any file", label="Pasted tab", metavar="TAB", **_OF_TAB
@@ -67,7 +72,12 @@ class GuitarSettings(Settings):
     stretch_cost: float = option(1.0, "above 1 avoids stretches", label="Stretches", **_COST)
 
     sympathy: bool = option(True, "free fingers follow the busy ones, as real fingers do", rebuilds=True)
-    postures: Path | None = option(None, "your own hand postures, as a table of twelve angles", rebuilds=True)
+    postures: Path | None = option(
+        None,
+        "your own hand postures, as a table of twelve angles",
+        reader="scenes.guitar.hand.posture_tables:read_postures",
+        rebuilds=True,
+    )
     posing: bool = option(False, "pose the hand yourself, with and without sympathy", label="Pose a hand")
     pose: tuple[float, ...] = option(
         (0, 5, 3, 0, 5, 3, 55, 90, 50, 0, 5, 3),

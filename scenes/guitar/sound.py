@@ -14,7 +14,6 @@ from viewer.music.sound import FULL_SCALE, RATE, Sound
 from viewer.storage.cache import cache_key
 from viewer.storage.kernels import kernel
 
-VERSION = 1  # of the result, for the cache
 TAIL = 1.2  # seconds after the last note
 CHUNK = 20 * RATE  # samples that are mixed at a time
 ECHOES = np.array([1117, 1523, 1949, 2411])  # samples
@@ -39,7 +38,7 @@ def soundtrack(piece: Piece, duration: float, recording: Song, has_clicks: bool)
         return []
 
     played = recording.identity or [(time, vars(note) | {"finger": 0}) for note, time in struck.items()]
-    return cached_sound(cache_key("guitar", VERSION, played, duration, clicks), write)[0]
+    return cached_sound(cache_key(__name__, "guitar", played, duration, clicks), write)[0]
 
 
 def _play(struck: dict[Note, float], frames: int, target: Path) -> None:

@@ -7,7 +7,6 @@ from typing import ClassVar
 
 import numpy as np
 
-from assets import ASSETS
 from scenes import SUMMARIES
 from scenes.jellyfish import capture, inspector, sea, strokes
 from scenes.jellyfish.bodies import POINT_NAMES, body_points, body_sheets, body_table
@@ -26,6 +25,7 @@ from viewer.scene.camera import Camera
 from viewer.scene.frame import Frame, Label, Shape
 from viewer.scene.panel import Lane, Section
 from viewer.scene.protocol import Event, KeyPress, Present, Recorded, Scene, Stroke
+from viewer.storage.folders import ASSETS
 
 SHORTEST_STROKE = 0.25  # seconds; a click performs nothing
 HINT = (0.8, 0.9, 1, 0.75)

@@ -10,7 +10,7 @@ from viewer.motion.conventions import UpAxis
 from viewer.motion.take import MOTION_SUFFIXES
 from viewer.music.sound import MAX_SECONDS
 from viewer.scene.live import LiveSettings
-from viewer.scene.settings import FRAME_RATE, Auto, option
+from viewer.scene.settings import FRAME_RATE, TAKE_FILE, Auto, option
 
 MAX_BUBBLES, MAX_SCHOOL, MAX_PERFORMED = 100_000, 16, 24
 MAX_PERFORMED_LETTERS = 1_500_000  # which a setup has room for; about two hours in all
@@ -24,7 +24,7 @@ def _of_take(default: Any, help: str, **details: Any) -> Any:
 @dataclass(frozen=True)
 class JellyfishSettings(LiveSettings):
     motion: Path | None = option(
-        None, "C3D, TRC, CSV, BVH, AMC or glTF; without one, a ballet is made", suffixes=MOTION_SUFFIXES, rebuilds=True
+        None, "C3D, TRC, CSV, BVH, AMC or glTF; without one, a ballet is made", suffixes=MOTION_SUFFIXES, **TAKE_FILE
     )
     sensors: tuple[str, ...] = _of_take((), "the markers or joints that swim; by default all, or head, hands and feet")
     offset: float = _of_take(

@@ -1,5 +1,6 @@
 """The slow work of the scene, and what it keeps from one edit to the next."""
 
+import sys
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
@@ -85,8 +86,7 @@ def fill_tank(settings: JellyfishSettings, song: Song, progress: Progress) -> Ta
 
 def _compile_bubbles(hearing: Hearing) -> None:
     """Here, where it stalls no window. A mark in the cache saves loading numba only to find that it has been done."""
-    source = Path(__file__).with_name("boids.py")
-    mark = cache_key("compiled", version("numba"), str(source), source.stat().st_mtime)
+    mark = cache_key(__name__, "compiled", version("numba"), sys.version)
     cached(mark, lambda _: Tank(hearing, [], []).bubbles([], 1, 0), Path.stat)
 
 

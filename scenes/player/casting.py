@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-from assets import ASSETS
 from scenes.player.framing import Framing, frame_actor
 from scenes.player.settings import PlayerSettings
 from viewer.motion import quaternions as quat
@@ -21,6 +20,7 @@ from viewer.motion.retarget import balls_of_feet, body_scale, humanoid_clip, ret
 from viewer.motion.take import Take, load_take
 from viewer.progress import Progress
 from viewer.storage.cache import cache_key, cached_arrays
+from viewer.storage.folders import ASSETS
 
 DANCE_FPS = 60.0
 
@@ -110,7 +110,7 @@ def _own_dance() -> Take:
         clip = routine.perform(plan["routine"], plan["tempo"], DANCE_FPS)
         return {"rotations": clip.rotations, "hips": clip.translations[:, 0]}
 
-    stored = cached_arrays(cache_key("dance", *routine.SOURCES, DANCE_FPS, dance), perform)
+    stored = cached_arrays(cache_key(__name__, "dance"), perform)
     clip = humanoid_clip(DANCE_FPS, stored["rotations"], stored["hips"])
     in_centimetres = clip.thinned(1).transformed(np.eye(3), 100).skeleton  # as BVH readers expect
     layout = Layout.plain(HUMANOID)

@@ -7,7 +7,6 @@ from typing import ClassVar
 
 import numpy as np
 
-from assets import ASSETS
 from scenes import SUMMARIES
 from scenes.player import figures, inspector, live_view
 from scenes.player.casting import Cast, cast_takes
@@ -30,6 +29,7 @@ from viewer.scene.frame import Disc, Frame, Label, Model, Ribbon, Shape
 from viewer.scene.panel import Lane, Plot, Section
 from viewer.scene.protocol import Click, Event, KeyPress, Present, Recorded
 from viewer.scene.studio import studio, studio_lighting
+from viewer.storage.folders import ASSETS
 
 THREE_QUARTER_VIEW = 0.4  # radians from straight on
 PICK_ANGLE = 0.03  # radians from the pointer within which a joint is picked

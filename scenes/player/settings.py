@@ -13,7 +13,7 @@ from viewer.motion.take import MOTION_SUFFIXES, Take
 from viewer.music.sound import MAX_SECONDS
 from viewer.scene.frame import Ink
 from viewer.scene.live import LiveSettings, SendingSettings
-from viewer.scene.settings import FRAME_RATE, Auto, option
+from viewer.scene.settings import FRAME_RATE, TAKE_FILE, Auto, option
 from viewer.scene.timing import Timing
 
 MAX_TAKES = 16
@@ -30,7 +30,7 @@ class PlayerSettings(SendingSettings, LiveSettings, AvatarSettings):
         (),
         "BVH, AMC, glTF, VRMA, C3D, TRC or CSV takes; several stand side by side",
         suffixes=MOTION_SUFFIXES,
-        rebuilds=True,
+        **TAKE_FILE,
     )
     take: int = option(1, "the take that the keys, the readout and a BVH export are about", limits=(1, MAX_TAKES))
 

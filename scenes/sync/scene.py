@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from assets import ASSETS
 from scenes import SUMMARIES
 from viewer.music.song import Song, play_score
 from viewer.progress import Progress
@@ -10,6 +9,7 @@ from viewer.scene.frame import Box, Disc, Frame, Ink, Label, Shape
 from viewer.scene.panel import Note, PictureOffset, Section
 from viewer.scene.protocol import Scene
 from viewer.scene.settings import Settings
+from viewer.storage.folders import ASSETS
 
 FLASH = 0.1  # seconds
 SCALE_MS = 400  # either side of the beat

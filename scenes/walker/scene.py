@@ -8,7 +8,6 @@ from typing import ClassVar
 
 import numpy as np
 
-from assets import ASSETS
 from scenes import SUMMARIES
 from scenes.walker import inspector, shots
 from scenes.walker.catalogue import METHODS
@@ -36,6 +35,7 @@ from viewer.scene.inks import GOLD, WHITE
 from viewer.scene.mannequin import mannequin
 from viewer.scene.panel import Lane, Section
 from viewer.scene.protocol import Click, Cue, Event, KeyPress, Present, Steer, Stroke
+from viewer.storage.folders import ASSETS
 
 PATIENCE = 0.04  # seconds that a frame of the window spends on catching up
 USUAL_RACE = ("graph", "fat", "optimal")

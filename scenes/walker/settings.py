@@ -13,7 +13,7 @@ from scenes.walker.parametric.options import ParametricOptions
 from scenes.walker.variable.options import VariableOptions
 from viewer.avatar.settings import AvatarSettings
 from viewer.errors import UserError
-from viewer.scene.settings import FOLDER, option
+from viewer.scene.settings import LIBRARY_FOLDER, option
 
 MOST_ORDERS = 20_000
 
@@ -27,7 +27,7 @@ class WalkerSettings(
         (), "other methods, which get the same input beside it", label="Race against", rebuilds=True
     )
     library: Path | None = option(
-        None, "a folder of locomotion mocap, in place of the built-in moves", suffixes=(FOLDER,), rebuilds=True
+        None, "a folder of locomotion mocap, in place of the built-in moves", **LIBRARY_FOLDER
     )
     orders: tuple[str, ...] = option((), "what was asked and when, such as '2.5 goal 3 -4'", metavar="ORDER")
     pen: bool = option(False, "a drag draws a path, and does not orbit", label="Draw a path")

@@ -103,7 +103,7 @@ def test_a_setup_is_rendered_as_its_flags_would_be_and_flags_override_it(beatsta
         ("render player --out out.mp4 --size 101x100", "must be even"),
         ("render player --out out.png --size 99999x99999", "--size"),
         ("render player --out out.png --at nan", "--at"),
-        ("render player --out out.avi", ".png, .mp4 or .gif"),
+        ("render player --out out.avi", ".png, .mp4, .gif, .wav, .flac or .ogg"),
         ("render player --out nowhere/out.png", "no folder"),
         ("render player --out out.png --offset 1 2", "offset has 2 values"),
         ("render opera --out out.png", "invalid choice"),

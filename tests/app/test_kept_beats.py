@@ -90,8 +90,19 @@ def test_version_1_corrections_open_whole(music, kept_file):
 
 
 @pytest.mark.parametrize(("good", "bad"), [("1.52", "0.2"), ("1.52", "nan"), ("3, 1", "3"), ("times", "[")])
-def test_damaged_corrections_are_set_aside(music, kept_file, warnings, good, bad):
+def test_damaged_corrections_are_set_aside_when_new_ones_are_made(music, kept_file, warnings, good, bad):
     kept_file.write_text(text := (VERSION1 / "beats.toml").read_text().replace(good, bad))
-    assert tempo(player(PLAIN, music=music).song.beats) == 120
-    assert kept_file.with_suffix(".unreadable.toml").read_text() == text
+    stage = staged(Player, music=music, motion=(PLAIN,))
+    assert (tempo(stage.beats), kept_file.read_text()) == (120, text)
     assert "corrections to song are not used" in warnings()[0]
+    correct(stage, CORRECTED)
+    assert (tempo(kept_beats(stage.scene.song)), kept_file.with_suffix(".unreadable.toml").read_text()) == (75, text)
+
+
+def test_corrections_from_a_newer_release_are_left_alone(music, kept_file, warnings):
+    kept_file.write_text(text := (VERSION1 / "beats.toml").read_text().replace("version = 1", "version = 2"))
+    stage = staged(Player, music=music, motion=(PLAIN,))
+    with pytest.raises(UserError, match="newer Beatstage"):
+        correct(stage, CORRECTED)
+    correct(stage, NO_BEATS)
+    assert [file.read_text() for file in kept_file.parent.iterdir()] == [text]

@@ -141,7 +141,7 @@ def test_a_gif_keeps_the_colours_of_the_picture(beatstage):
 def test_upright_turns_any_size(beatstage):
     assert beatstage(*SYNC, "--upright", "--duration", 0.1, "--out", "a.mp4").status == 0
     with av.open("a.mp4") as video:
-        assert (video.streams.video[0].width, video.streams.video[0].height) == (36, 64)
+        assert next(video.decode(video=0)).to_image().size == (36, 64)
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from scenes import SCENES
 from scenes.dancer.scene import Dancer
 from scenes.dancer.settings import DancerSettings
 from tests.support.files import VERSION1, written
+from tests.support.music import write_silence
 from viewer.app.kiosk.hours import Hours
 from viewer.app.kiosk.programme import Programme
 from viewer.app.kiosk.show import Item, Show, add_to_show, read_show, tour
@@ -103,7 +104,7 @@ def test_check_names_the_key_at_fault(body, message, beatstage, tmp_path):
 
 
 def test_adding_to_a_show_keeps_what_was_written_and_opens_no_port(beatstage, tmp_path):
-    song = written(tmp_path / 'my "song".ogg', "sound")
+    song = write_silence(tmp_path / 'my "song".ogg', 1)
     settings = DancerSettings(music=song, dancers=3, pulse=0.1, send="9000")
     setup, show = Setup(Dancer, settings, Orbit(yaw=1.0)), tmp_path / "show.toml"
     assert add_to_show(show, setup, SCENES) == 1

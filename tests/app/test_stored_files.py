@@ -14,9 +14,10 @@ from scenes import SCENES
 from scenes.player.scene import Player
 from scenes.player.settings import PlayerSettings
 from tests.support.files import PLAIN, VERSION1, written
-from viewer.app import recovery
+from viewer.app import autosave
+from viewer.app.document import Document
 from viewer.app.opening import setup_for
-from viewer.app.preferences import Preferences, load_preferences, preferences_file, save_preferences
+from viewer.app.preferences import Preferences, load_preferences, preferences_file, save_changes
 from viewer.app.setup import Setup, read_setup, write_setup
 from viewer.errors import UserError
 from viewer.storage.documents import to_table
@@ -79,12 +80,22 @@ def test_a_fault_in_a_setup_is_named(tmp_path, text, cause):
 @pytest.mark.parametrize(
     "content", [b"", b"\0\xff" * 9, b"volume = ", b'format = "beatstage-preferences"\nversion = 1\nvolume = 7']
 )
-def test_damaged_preferences_give_the_defaults_and_are_kept(content, warnings):
-    save_preferences(Preferences(volume=0.5))
-    preferences_file().write_bytes(content)
-    assert load_preferences() == Preferences()
-    assert preferences_file().with_suffix(".unreadable.toml").read_bytes() == content
+def test_damaged_preferences_give_the_defaults_and_are_set_aside_only_to_save_others(content, warnings):
+    save_changes(Preferences(), Preferences(volume=0.5))
+    for aside in (".unreadable.toml", ".unreadable-2.toml"):
+        preferences_file().write_bytes(content)
+        assert (load_preferences(), preferences_file().read_bytes()) == (Preferences(), content)
+        save_changes(Preferences(), Preferences(volume=0.5))
+        assert (load_preferences().volume, preferences_file().with_suffix(aside).read_bytes()) == (0.5, content)
     assert "preferences.toml" in warnings()[0]
+
+
+def test_preferences_from_a_newer_release_are_left_alone(home, beatstage):
+    (home / "config").mkdir()
+    written(preferences_file(), text := 'format = "beatstage-preferences"\nversion = 2\nloudness = -14\n')
+    assert "newer Beatstage" in beatstage("doctor").err
+    save_changes(Preferences(), Preferences(volume=0.5))
+    assert [file.read_text() for file in (home / "config").iterdir()] == [text]
 
 
 def test_a_window_saves_only_the_preferences_that_it_changed():
@@ -103,14 +114,14 @@ def test_a_crash_is_recovered_whatever_another_window_did_since(monkeypatch):
     with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as other:
         with monkeypatch.context() as patch:
             patch.setattr(os, "getpid", lambda: other.pid)
-            recovery.keep(with_seed(1))
-        assert not recovery.salvage()
-        recovery.keep(with_seed(2))
-        recovery.leave_cleanly()
+            autosave.keep_last(with_seed(1), Document())
+        assert not autosave.salvage()
+        autosave.keep_last(with_seed(2), Document())
+        autosave.leave_cleanly()
         other.kill()
-    assert recovery.salvage()
-    assert read_setup(recovery.last_setup_file(), SCENES).settings.seed == 1
-    assert not recovery.salvage()
+    assert autosave.salvage()
+    assert read_setup(autosave.last_setup_file(), SCENES).settings.seed == 1
+    assert not autosave.salvage()
 
 
 def test_opened_files_find_their_places_and_replace_only_their_own_kind():

@@ -11,6 +11,7 @@ from pythonosc.osc_message_builder import build_msg
 from tests.support.desktop import until
 from tests.support.scenes import player
 from tests.support.streams import free_port, standing_at
+from viewer.app.document import Document
 from viewer.app.live.desk import LiveDesk
 from viewer.app.notices import Notices
 from viewer.live import face, vmc
@@ -18,7 +19,7 @@ from viewer.live.face import FaceArrival
 from viewer.live.network import Listener, VmcSender
 from viewer.live.performer import Performer, on_stage
 from viewer.live.reception import Reception
-from viewer.scene.live import Address
+from viewer.scene.live import Address, streams_of
 from viewer.scene.protocol import Present
 
 APPLY = build_msg(vmc.APPLY_ADDRESS, []).dgram
@@ -167,6 +168,7 @@ def test_a_face_reaches_the_scene_mirrored_and_goes_on_in_the_sender_s_spelling(
     ours, theirs, passed_on = Address.parse(str(free_port()), 0), Address.parse(str(free_port()), 0), []
     scene = player(live="vmc", listen=str(ours), send=str(theirs), mirror=True)
     stage = SimpleNamespace(scene=scene, job=None, transport=SimpleNamespace(time=0.0, playing=False))
+    stage.document = Document(allowed_streams=streams_of(scene.settings))
     with (
         closing(LiveDesk(stage, None, Notices())) as desk,
         closing(Listener("vmc", theirs)) as onward,

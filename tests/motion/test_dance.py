@@ -4,7 +4,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from assets import ASSETS
 from tests.support.rigs import dance
 from viewer.motion import quaternions as quat
 from viewer.motion.contacts import foot_contacts
@@ -12,6 +11,7 @@ from viewer.motion.humanoid import BALL_HEIGHT, BONE, TWINS
 from viewer.motion.legs import TOES
 from viewer.motion.routine import perform
 from viewer.music.score import read_score
+from viewer.storage.folders import ASSETS
 
 PLAN = tomllib.loads((ASSETS / "dance.toml").read_text())
 

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 import soundfile
 
-from assets import ASSETS
 from tests.support.files import PLAIN, clicks, encode, onsets
 from viewer.errors import UserError
 from viewer.music.score import parse_pattern, read_score
 from viewer.music.song import load_song, play_score
 from viewer.music.sound import RATE
+from viewer.storage.folders import ASSETS
 
 TIMES = [0.25, 1.0, 2.6]
 

@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 
 import pytest
 
@@ -29,6 +31,24 @@ def test_a_failed_write_keeps_the_old_file_and_leaves_no_draft(tmp_path):
         draft.write_text("half")
         raise KeyboardInterrupt
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("out", "old")]
+
+
+def test_the_next_write_removes_the_drafts_of_killed_processes_and_no_others(tmp_path):
+    code = "from viewer.storage.owners import *; print(own_draft(Path(), 'a.mp4'), flush=True); input()"
+    pipe = subprocess.PIPE
+    with subprocess.Popen([sys.executable, "-c", code], stdin=pipe, stdout=pipe, text=True) as other:
+        theirs = other.stdout.readline().strip()
+        spared = {".draft-notes.txt", f".draft-{other.pid}@another0-a.mp4", "out"}
+        for name in (theirs, *spared):
+            (tmp_path / name).touch()
+        (tmp_path / f".draft-{other.pid}-frames" / "new").mkdir(parents=True)
+        with written_whole(tmp_path / "out"):
+            pass
+        assert len(list(tmp_path.iterdir())) == 5
+        other.kill()
+    with written_whole(tmp_path / "out"):
+        pass
+    assert {file.name for file in tmp_path.iterdir()} == spared
 
 
 def entry(name, made):
@@ -64,6 +84,6 @@ def test_a_cache_folder_that_cannot_be_made_does_not_stop_the_work(empty_cache, 
 def test_keys_follow_content_and_not_names(tmp_path):
     for name, content in {"a": "same", "b": "same", "c": "other"}.items():
         (tmp_path / name).write_text(content)
-    a, b, c = (cache.cache_key(1, tmp_path / name) for name in "abc")
+    a, b, c = (cache.cache_key(cache.__name__, 1, tmp_path / name) for name in "abc")
     assert a == b != c
-    assert a != cache.cache_key(2, tmp_path / "a")
+    assert a != cache.cache_key(cache.__name__, 2, tmp_path / "a")

@@ -123,11 +123,12 @@ class App:
         return self._log.read_text()
 
     def window(self, title):
-        """The window's id, once it has that title."""
+        """The window's id, once it has that title, with or without the marks of unsaved work and streams."""
+        pattern = "^[*]?" + title.replace("*", "[*]").replace(" - ", "( [(].*[)])? - ") + "$"
 
         def find():
             assert self.process.poll() is None, self.complaints
-            return self._desktop.xdotool("search", "--onlyvisible", "--name", f"^{title}$")
+            return self._desktop.xdotool("search", "--onlyvisible", "--name", pattern)
 
         return int(until(find, f"a window called {title}"))
 

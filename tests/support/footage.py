@@ -68,9 +68,10 @@ def write_pictures(path, pictures, fps=25, times=None, sound=None, sound_at=0, c
     """A video. `sound` is a mono wave at 48 kHz; `edit` is given the stream of pictures before it is written."""
     with av.open(str(path), "w") as container:
         video = container.add_stream(codecs[0], fps, bit_rate=2_000_000)
-        video.height, video.width, video.pix_fmt = *pictures[0].shape[:2], "yuv420p"
+        codec = video.codec_context
+        codec.height, codec.width, codec.pix_fmt = *pictures[0].shape[:2], "yuv420p"
         if codecs[0] == "libx264":
-            video.options = {"crf": "18", "preset": "veryfast", "g": "12"}
+            codec.options = {"crf": "18", "preset": "veryfast", "g": "12"}
         unit = Fraction(1, fps if times is None else 1000)
         video.codec_context.time_base = unit
         if edit:

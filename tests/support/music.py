@@ -3,9 +3,9 @@
 import numpy as np
 import soundfile
 
-from assets import ASSETS
 from viewer.music.beats import Beats
 from viewer.music.song import play_score
+from viewer.storage.folders import ASSETS
 
 RATE = 22050
 _ROOTS = (110, 87.3, 130.8, 98)  # hertz; one for each bar in turn

@@ -1,4 +1,3 @@
-import os
 import shutil
 import tempfile
 from pathlib import Path
@@ -10,7 +9,7 @@ from tests.support.desktop import HAS_TOOLS, TOOLS, Desktop
 
 @pytest.fixture
 def desktop(home):
-    if not HAS_TOOLS and not os.environ.get("CI"):
+    if not HAS_TOOLS:
         pytest.skip(f"needs {', '.join(TOOLS)}")
     folder = Path(tempfile.mkdtemp())  # short, since a socket's path must be
     desktop = Desktop(folder)

@@ -1,6 +1,7 @@
 """The slow work that a scene needs before its first frame."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from viewer.app.setup import Setup
@@ -13,6 +14,7 @@ from viewer.music.song import Song, load_song
 from viewer.progress import Previewing, Progress
 from viewer.scene.protocol import Scene
 from viewer.scene.settings import Settings
+from viewer.storage.files import protecting_inputs
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +24,7 @@ class Built:
     corrected: Beats  # the user's own at the time, or NO_BEATS
     data: Any
     avatar: Avatar | None = None
+    files: frozenset[Path] = frozenset()  # all that were read, such as a library's takes and an avatar's textures
 
     def serves(self, setup: Setup) -> bool:
         if self.inputs != _inputs(setup):
@@ -41,6 +44,11 @@ class Built:
 
 
 def build(setup: Setup, progress: Progress) -> Built:
+    with protecting_inputs() as files:
+        return replace(_build(setup, progress), files=frozenset(files))
+
+
+def _build(setup: Setup, progress: Progress) -> Built:
     settings, corrected = setup.settings, setup.beats
     avatar = _avatar(settings, progress)
     given = read_beats(settings.beats) if settings.beats else None

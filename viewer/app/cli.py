@@ -7,22 +7,26 @@ import re
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
 from viewer.app.commands import beats, doctor, export, info, kiosk, library, play, render, stream
+from viewer.app.faults import report_fault
 from viewer.app.flags import add_settings, with_flags
 from viewer.app.opening import with_files
 from viewer.app.overview import COMMANDS, DESCRIPTION, listing
 from viewer.app.scripting import SCRIPT_SUFFIX
 from viewer.app.setup import Setup, read_setup
 from viewer.app.terminal import Warnings, complain, progress_bar
-from viewer.errors import UserError, one_line
+from viewer.errors import DownloadNeeded, UserError, one_line
 from viewer.scene.protocol import Command, Job, SceneType
 from viewer.scene.settings import Setting, describe
+from viewer.storage.files import protecting_inputs
 
 SCENE_COMMANDS = {"play": play, "render": render, "export": export}
 OTHER_COMMANDS = {"kiosk": kiosk, "stream": stream, "info": info, "beats": beats, "library": library, "doctor": doctor}
+FAULT_STATUS = 70  # sysexits.h's for an internal error
 
 
 class _Parser(argparse.ArgumentParser):
@@ -48,6 +52,9 @@ def run(scenes: Sequence[SceneType], words: Sequence[str]) -> int:
         return 130
     except BrokenPipeError:  # as after `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except Exception as error:
+        complain(report_fault(error))
+        return FAULT_STATUS
     finally:
         logging.getLogger().removeHandler(warnings)
     return 0
@@ -102,7 +109,15 @@ def _run_on_scene(command: str, scenes: Sequence[SceneType], words: Sequence[str
     arguments = parser.parse_args(words)
     if setup is None:
         parser.error(f"name a scene ({', '.join(by_name)}) or a script, or give --setup")
-    SCENE_COMMANDS[command].run(with_flags(setup, arguments), arguments, scenes)
+    run_command = partial(SCENE_COMMANDS[command].run, with_flags(setup, arguments), arguments, scenes)
+    try:
+        run_command()
+    except DownloadNeeded as needed:
+        if file:  # then it may be the setup's author who asks for it, and not the user
+            raise
+        with progress_bar() as progress:
+            needed.download(progress)
+        run_command()
 
 
 def _run_on_script(command: str, script: Path, scenes: Sequence[SceneType], words: Sequence[str]) -> None:
@@ -166,7 +181,7 @@ def _job_lines(name: str, job: Job, words: Sequence[str]) -> Iterable[str]:
     add_settings(parser, f"{name} options", flags)
     given = vars(parser.parse_intermixed_args(words))
     options = job.options(**{key: tuple(value) if isinstance(value, list) else value for key, value in given.items()})
-    with progress_bar() as progress:
+    with progress_bar() as progress, protecting_inputs():
         yield from map(one_line, job.run(options, progress))
 
 

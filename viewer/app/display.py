@@ -10,6 +10,7 @@ import moderngl
 import pyglet
 from imgui_bundle import imgui
 
+from viewer.app.cocoa import launch_application
 from viewer.app.governor import Governor
 from viewer.app.ui.layout import Area
 from viewer.app.ui.theme import PANEL
@@ -127,7 +128,16 @@ class Display:
         platform.platform_set_clipboard_text_fn = lambda _, text: self.window.set_clipboard_text(text)
 
 
+def first_size(screen: Any) -> tuple[int, int]:
+    """Of a new window on that screen, in points. Cocoa gives a screen's size in points, and the others in pixels."""
+    scale = 1.0 if pyglet.compat_platform == "darwin" else screen.get_scale()
+    width, height = (int(0.9 * side / scale) for side in (screen.width, screen.height))
+    return min(width, DEFAULT_SIZE[0]), min(height, DEFAULT_SIZE[1])
+
+
 def _open_window(size: tuple[int, int] | None, fullscreen: bool, monitor: int) -> tuple[Any, moderngl.Context]:
+    if pyglet.compat_platform == "darwin":
+        launch_application()
     try:
         display = pyglet.display.get_display()
         screens = [display.get_default_screen(), *display.get_screens()]
@@ -137,8 +147,7 @@ def _open_window(size: tuple[int, int] | None, fullscreen: bool, monitor: int) -
     if monitor >= len(screens):
         log.warning(f"There is no monitor {monitor}, of {len(screens) - 1}. Using the main one.")
     screen = screens[monitor if monitor < len(screens) else 0]
-    room = (int(0.9 * side / screen.get_scale()) for side in (screen.width, screen.height))
-    width, height = size or map(min, DEFAULT_SIZE, room)
+    width, height = size or first_size(screen)
     try:
         wanted = {"major_version": 3, "minor_version": 3, "forward_compatible": True, "double_buffer": True}
         config = pyglet.gl.Config(**wanted)  # type: ignore[abstract]
@@ -146,6 +155,8 @@ def _open_window(size: tuple[int, int] | None, fullscreen: bool, monitor: int) -
         mend_drops(window)
         if fullscreen:
             window.set_fullscreen(True, screen)
+        if pyglet.compat_platform == "darwin":
+            window.activate()
         libraries: dict[str, Any] = (
             {"libgl": "libGL.so.1", "libx11": "libX11.so.6"} if pyglet.compat_platform == "linux" else {}
         )

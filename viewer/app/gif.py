@@ -50,7 +50,8 @@ def write_gif(path: Path, shoot: Shoot, start: float, duration: float, fps: floa
                 assert isinstance(stream, av.VideoStream)
                 for index, picture in enumerate(_indexed(pictures(f"Rendering {path.name}", times), palette)):
                     if index == 0:
-                        stream.width, stream.height, stream.pix_fmt = picture.width, picture.height, "pal8"
+                        codec = stream.codec_context
+                        codec.width, codec.height, codec.pix_fmt = picture.width, picture.height, "pal8"
                     picture.pts = int(ticks[index])
                     container.mux(stream.encode(picture))
                 container.mux(stream.encode())

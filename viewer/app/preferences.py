@@ -2,13 +2,13 @@
 
 import logging
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from viewer.errors import UserError, file_error
+from viewer.errors import UserError
 from viewer.render.quality import QualityName
-from viewer.storage.documents import DocumentFormat, from_table, to_table
+from viewer.storage.documents import DocumentFormat, KeptDocument, NewerVersionError, from_table, to_table
 from viewer.storage.folders import user_folder
 
 log = logging.getLogger(__name__)
@@ -37,7 +37,7 @@ class Preferences:
 
     def changed_like(self, before: "Preferences", after: "Preferences") -> "Preferences":
         """With only what one window has changed, so that what another has saved meanwhile stays."""
-        changes = {name: value for name, value in vars(after).items() if value != getattr(before, name)}
+        changes = {name: value for name, value in asdict(after).items() if value != getattr(before, name)}
         if recent := changes.pop("recent", ()):
             return replace(self, **changes).with_recent(
                 [Path(name) for name in recent if name == recent[0] or name not in before.recent]
@@ -50,27 +50,20 @@ def preferences_file() -> Path:
 
 
 def load_preferences() -> Preferences:
-    """The defaults if the file cannot be used. It is then set aside rather than overwritten."""
-    path = preferences_file()
+    """The defaults, with a warning, if the file cannot be used."""
     try:
-        return _read(path) if path.exists() else Preferences()
-    except (UserError, OSError) as error:
-        kept = path.with_suffix(".unreadable.toml")
-        with suppress(OSError):
-            path.replace(kept)
-        log.warning(f"{error} Starting with default preferences; the old ones are in {kept.name}.")
+        return _kept().read() or Preferences()
+    except UserError as error:
+        log.warning(f"{error} Using the default preferences for now.")
         return Preferences()
 
 
-def save_preferences(preferences: Preferences) -> None:
-    with suppress(OSError):  # then writing fails too, and says why
-        preferences_file().parent.mkdir(parents=True, exist_ok=True)
-    FORMAT.write(preferences_file(), to_table(preferences))
+def save_changes(before: Preferences, after: Preferences) -> None:
+    """Saves what one window has changed. Preferences from a newer release stay as they are, as it was told."""
+    with suppress(NewerVersionError):
+        stored = _kept().read_to_replace() or Preferences()
+        _kept().write(to_table(stored.changed_like(before, after)))
 
 
-def _read(path: Path) -> Preferences:
-    table = FORMAT.read(path)
-    try:
-        return from_table(Preferences, table, path.parent)
-    except UserError as error:
-        raise file_error(path, str(error)) from None
+def _kept() -> KeptDocument[Preferences]:
+    return KeptDocument(FORMAT, preferences_file(), lambda table: from_table(Preferences, table, Path()))

@@ -1,4 +1,4 @@
-"""Writes a scene's picture to a file, for the command line and for the window's worker alike."""
+"""Writes a scene's picture or sound to a file, for the command line and for the window's worker alike."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,7 +11,11 @@ from viewer.app.commands.output import check_folder, frame_times, output_kind
 from viewer.app.sequences import Numbering, write_sequence
 from viewer.app.setup import Setup
 from viewer.errors import UserError, file_error
+from viewer.music.encode import SOUND_FORMATS, write_sound
 from viewer.progress import Progress
+from viewer.scene.camera import Orbit
+from viewer.scene.protocol import Scene
+from viewer.storage.files import check_not_input, protecting_inputs
 
 Size = tuple[int, int]
 GIF_MOST_SECONDS, GIF_MOST_FPS, GIF_MOST_PIXELS = 60, 50, 1280  # the last for each side
@@ -32,14 +36,16 @@ STILL = Kind(".png", quality="high")
 SEQUENCE = Kind(".png")
 MP4 = Kind(".mp4")
 GIF = Kind(".gif", (640, 360), 25.0, seconds=10.0)
+SOUNDS = tuple(map(Kind, SOUND_FORMATS))
 
 
 def kind_of(path: Path) -> Kind:
     if path.suffix.lower() == SEQUENCE.suffix and Numbering.of(path):
         return SEQUENCE
-    if kind := next((kind for kind in (STILL, MP4, GIF) if kind.suffix == path.suffix.lower()), None):
+    if kind := next((kind for kind in (STILL, MP4, GIF, *SOUNDS) if kind.suffix == path.suffix.lower()), None):
         return kind
-    raise file_error(path, "this command writes .png, .mp4 or .gif. End the name with one, or with / for a sequence.")
+    kinds = ".png, .mp4, .gif, .wav, .flac or .ogg"
+    raise file_error(path, f"this command writes {kinds}. End the name with one, or with / for a sequence.")
 
 
 @dataclass(frozen=True)
@@ -73,16 +79,28 @@ class Order:
             _check_gif(self)
 
 
+@protecting_inputs()
 def render(setup: Setup, order: Order, progress: Progress) -> None:
+    order.check(setup)
+    path, kind, scene = order.path, kind_of(order.path), build(setup, progress).scene(setup)
+    check_not_input(path)
+    duration = order.duration or min(scene.duration - order.start, kind.seconds)
+    if kind is not STILL and duration <= 0:
+        raise UserError(f"--start is past the end, which is at {scene.duration:.2f} s. Start earlier.")
+    if kind not in SOUNDS:
+        _film(scene, setup.camera, order, duration, progress)
+    elif scene.song.sound:
+        write_sound(path, scene.song.sound, order.start, duration, progress)
+    else:
+        raise file_error(path, "this scene has no sound to write. Give it a song with --music.")
+
+
+def _film(scene: Scene, camera: Orbit, order: Order, duration: float, progress: Progress) -> None:
     from viewer.app.filming import filming, write_png
     from viewer.app.gif import write_gif
     from viewer.app.video import write_video
 
-    order.check(setup)
-    path, kind, scene = order.path, kind_of(order.path), build(setup, progress).scene(setup)
-    duration = order.duration or min(scene.duration - order.start, kind.seconds)
-    if kind is not STILL and duration <= 0:
-        raise UserError(f"--start is past the end, which is at {scene.duration:.2f} s. Start earlier.")
+    path, kind = order.path, kind_of(order.path)
     times = np.array([order.start]) if kind is STILL else frame_times(order.start, duration, order.fps)
 
     def pictures() -> Iterator[np.ndarray]:
@@ -90,7 +108,7 @@ def render(setup: Setup, order: Order, progress: Progress) -> None:
             progress(f"Rendering frame {index + 1:,} of {len(times):,}", index / len(times))
             yield shoot(time)
 
-    with filming(scene, setup.camera, order.size, order.quality, order.alpha) as shoot:
+    with filming(scene, camera, order.size, order.quality, order.alpha) as shoot:
         if kind is GIF:
             write_gif(path, shoot, order.start, duration, order.fps, progress)
         elif kind is MP4:

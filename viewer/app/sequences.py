@@ -11,6 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from viewer.errors import file_error
+from viewer.storage.files import check_not_input
+from viewer.storage.owners import own_draft, remove_abandoned_drafts
 
 # One "#" is left to names such as "C#.png", and "%d" before a letter to such as "100%done.png".
 _NUMBER = re.compile(r"%(\d{0,2})d(?![a-zA-Z])|#{2,}")
@@ -45,7 +47,10 @@ class Numbering:
         taken = [file for file in map(self.file, range(count)) if os.path.lexists(file)]
         if other := next((file for file in taken if not _is_frame(file)), None):
             raise file_error(other, "this is no frame of an earlier render, and would be lost. Choose another name.")
-        return [*taken, *itertools.takewhile(_is_frame, map(self.file, itertools.count(count)))]
+        taken += itertools.takewhile(_is_frame, map(self.file, itertools.count(count)))
+        for file in taken:
+            check_not_input(file)
+        return taken
 
 
 def frames_in(folder: Path) -> Path:
@@ -59,7 +64,9 @@ def write_sequence(numbering: Numbering, pictures: Iterable[np.ndarray]) -> None
 
     folder, text = numbering.folder, PngImagePlugin.PngInfo()
     text.add_text(*_MARK)
-    draft = (folder if folder.is_dir() else folder.parent) / f".draft-{os.getpid()}-frames"
+    draft = own_draft(folder if folder.is_dir() else folder.parent, "frames")
+    for place in (folder, folder.parent):
+        remove_abandoned_drafts(place)
     new, old, files = draft / "new", draft / "old", list[Path]()
     try:
         new.mkdir(parents=True)

@@ -2,45 +2,41 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from viewer.app import recovery
+from viewer.app import autosave
+from viewer.app.autosave import UnsavedWork
 from viewer.app.building import build
-from viewer.app.commands.output import check_not_read
 from viewer.app.counting_in import CountIn
+from viewer.app.document import Document
+from viewer.app.faults import shown_as_notice
 from viewer.app.live.desk import LiveDesk
 from viewer.app.notices import Notices
-from viewer.app.opening import by_suitability, differs_only_in_avatar, setup_for
-from viewer.app.preferences import load_preferences, save_preferences
+from viewer.app.opening import by_suitability, differs_only_in_avatar, setup_file_among, setup_for
+from viewer.app.preferences import load_preferences, save_changes
 from viewer.app.rehearsal import Rehearsal
 from viewer.app.scripting.hosting import Scripted
 from viewer.app.scripting.reloading import Reloader
-from viewer.app.setup import SUFFIX, Setup, read_setup, write_setup
+from viewer.app.setup import Setup, read_setup
 from viewer.app.stage import Stage
 from viewer.app.worker import Job
-from viewer.errors import UserError
+from viewer.errors import DownloadNeeded, UserError
 from viewer.playback.process import AudioProcess
 from viewer.playback.transport import Transport
 from viewer.scene.frame import Frame
+from viewer.scene.live import Stream
 from viewer.scene.protocol import Present, SceneType
 
 log = logging.getLogger(__name__)
 
 SAVE_EVERY = 0.5  # seconds at most between an edit and its reaching the disk
 SAVE_PLACE_EVERY = 5.0  # seconds of the song
-
-
-@contextmanager
-def shown_as_notice() -> Iterator[None]:
-    """In the window a mistake is a message, and playback goes on."""
-    try:
-        yield
-    except UserError as error:
-        log.warning(str(error))
+OFFER_SECONDS = 15.0  # that an offer of unsaved work stays; the picker lists it for good
 
 
 class Session:
@@ -52,24 +48,32 @@ class Session:
         self.audio = AudioProcess(self.preferences.device)
         self.transport = Transport(self.audio.clock, self.audio.cue)
         self.stage = Stage(self.transport, self._start_job)
+        self.stage.before_leaving, self.stage.ask_to_download = self._leave_document, self._ask_to_download
         self.count_in = CountIn(self.stage, self.audio)
         self.live = LiveDesk(self.stage, self.audio, self.notices)
         self.reloader: Reloader | None = None  # of the script that the command line named
-        self.setup_file: Path | None = None  # where Save writes
         self.in_picker = False
-        self._left: dict[SceneType, Setup] = {}  # each scene as the user last had it
-        self._kept: tuple[Setup, int] | None = None
+        self._left: dict[str, Document] = {}  # the latest of each scene to have left the stage, by the scene's name
+        self._seen: set[str] = set()  # the keys of the documents that have been on stage
+        self._unsaved: list[UnsavedWork] | None = None  # until it is asked for
+        self._kept: tuple[object, ...] | None = None  # all that the last autosave was made from
+        self._can_autosave = True
         self._last_save = 0.0
         self._sound_problem = ""
         self._must_load = False
         self.prefer(volume=self.preferences.volume)
 
-    def start(self, setup: Setup | None, files: Sequence[Path] = ()) -> None:
-        """With `setup`, which came from `files` and must load. With none, recovers from a crash or shows the picker."""
-        crashed = recovery.salvage()
+    def start(self, setup: Setup | None, files: Sequence[Path] = (), streams: frozenset[Stream] = frozenset()) -> None:
+        """With `setup`, which came from `files` and must load. With none, recovers from a crash or shows the picker.
+
+        `streams` are those that the command line itself asks for.
+        """
+        crashed = autosave.salvage()
         if setup is not None:
             self._must_load = True
-            self._open(setup, files)
+            document = self._document_from(files, setup) or Document()
+            document.allowed_streams = streams
+            self._open(setup, document, files)
             if issubclass(setup.scene, Scripted):
                 self.reloader = Reloader(self.stage, setup)
         elif crashed:
@@ -87,12 +91,8 @@ class Session:
             if problem := self.audio.status.problem:
                 log.warning(problem)
             self._sound_problem = problem
-        try:
+        with nullcontext() if self._must_load else shown_as_notice():
             self.stage.poll()
-        except UserError as error:
-            if self._must_load:
-                raise
-            log.warning(str(error))
         if self.stage.job is None:
             self._must_load = False
             self.in_picker |= self.stage.scene is None
@@ -105,6 +105,17 @@ class Session:
             self.live.update(now)
         if now > self._last_save + SAVE_EVERY:
             self._save_state()
+
+    @property
+    def has_started(self) -> bool:
+        """Whether what the command line named has loaded. Until then, an error ends the program."""
+        return not self._must_load
+
+    @property
+    def is_unsaved(self) -> bool:
+        """Whether what is on stage differs from its file or, if it is untitled, has been edited."""
+        setup, document = self.stage.setup, self.stage.document
+        return setup is not None and (document.is_overridden or document.has_unsaved_work(setup))
 
     @property
     def is_busy(self) -> bool:
@@ -127,27 +138,70 @@ class Session:
             self.transport.toggle()
 
     def choose_scene(self, scene: SceneType) -> None:
+        """As the user last had it."""
         self.in_picker = False
-        if type(self.stage.scene) is not scene or self.stage.job:
-            self._open(next(setup for setup in self._candidates() if setup.scene is scene), [])
+        if type(self.stage.scene) is not scene:
+            self._open(*self._as_left(scene))
+            return
+        if (coming := self.stage.coming) and coming[1] is not self.stage.document:
+            self.stage.cancel()
+        if not self.is_unsaved:
+            self._offer_unsaved_work()
 
-    def open_files(self, files: Sequence[Path]) -> None:
-        setup, shown = setup_for(files, self._candidates(files)), self.stage.setup
-        if shown and not self.in_picker and differs_only_in_avatar(setup, shown):  # the song plays on
-            self.stage.edit(setup.settings)
+    def open_files(self, files: Sequence[Path], appends: bool = False) -> None:
+        """A setup file opens as a document. Other files join what is on stage; with `appends`, takes join its takes.
+
+        If they displace a file or need another scene, the result is a new document, and the old one stays as it was.
+        """
+        stage = self.stage
+        shown, document = stage.coming or (stage.setup, stage.document)
+        others = [self._as_left(scene)[0] for scene in by_suitability(self.scenes, files)]
+        setup = setup_for(files, [shown, *others] if shown else others, shown, appends and not self.in_picker)
+        if opened := self._document_from(files, setup):
+            self._open(setup, opened, files)
+        elif shown is None or self.in_picker or setup.scene is not shown.scene:
+            self._open(setup, Document(allowed_streams=self._as_left(setup.scene)[1].allowed_streams), files)
+        elif differs_only_in_avatar(setup, shown) and not stage.job:  # the song plays on
+            stage.edit(setup.settings)
+        elif set(shown.files()) <= set(setup.files()):
+            document.is_overridden |= document.file is not None and document.opened is None  # it is still loading
+            self._open(setup, document, files)
         else:
-            self._open(setup, files)
+            self._open(setup, Document(allowed_streams=document.allowed_streams), files)
 
     def reopen_last(self, message: str = "") -> None:
-        scenes = [candidate.scene for candidate in self._candidates()]
-        self._open(read_setup(recovery.last_setup_file(), scenes), [], message)
+        self._save_state()
+        self._open(*autosave.read_autosave(autosave.last_setup_file(), self._known_scenes()), message=message)
 
-    def save_setup(self, path: Path) -> None:
-        if setup := self.stage.setup:
-            check_not_read(path, setup)
-            write_setup(path, setup)
-            self.setup_file, self.preferences = path, self.preferences.with_recent([path])
-            self.notices.tell(f"Saved {path.name}")
+    def unsaved_work(self) -> list[UnsavedWork]:
+        """That of earlier runs and of documents that have left the stage, newest first."""
+        if self._unsaved is None:
+            self._unsaved = autosave.unsaved_work(self._known_scenes())
+        return [work for work in self._unsaved if work.document.key != self.stage.document.key]
+
+    def resume(self, work: UnsavedWork) -> None:
+        self._open(*autosave.read_autosave(work.autosave, self._known_scenes()))
+
+    def discard(self, work: UnsavedWork) -> None:
+        autosave.discard_unsaved(work.document)
+        self._left = {name: document for name, document in self._left.items() if document.key != work.document.key}
+        self._unsaved = None
+
+    def save_setup(self, path: Path, save_as: Callable[[], None], replaces_changes: bool = False) -> None:
+        """If the file was changed elsewhere meanwhile, it asks first; `save_as` is one of the answers."""
+        if (setup := self.stage.setup) is None:
+            return
+        self.stage.check_not_read(path)
+        if self.stage.document.was_changed_elsewhere(path) and not replaces_changes:
+            question = f"Not saved: another window or program has changed {path.name} since it was opened here."
+            overwrite = partial(self.save_setup, path, save_as, replaces_changes=True)
+            self.notices.ask("save", question, {"Save as...": save_as, "Replace it": overwrite, "Cancel": lambda: None})
+            return
+        self.stage.document.save(path, setup)
+        self.preferences = self.preferences.with_recent([path])
+        self.notices.withdraw("save")
+        self.notices.tell(f"Saved {path.name}")
+        self._save_state()
 
     def prefer(self, **changes: Any) -> None:
         self.preferences = replace(self.preferences, **changes)
@@ -158,14 +212,14 @@ class Session:
             self.audio.set_device(self.preferences.device)
 
     def close(self, cleanly: bool) -> None:
+        self._save_state(is_last=True)
         self.stage.cancel()
         if self.reloader:
             self.reloader.cancel()
         self.live.close()
         self.audio.close()
-        self._save_state()
         if cleanly:
-            recovery.leave_cleanly()
+            autosave.leave_cleanly()
         logging.getLogger().removeHandler(self.notices)
 
     def _start_job(self, work: Callable[..., Any], *arguments: Any) -> Job:
@@ -176,39 +230,89 @@ class Session:
                 return Rehearsal(setup)
         return Job(work, *arguments)
 
-    def _candidates(self, files: Sequence[Path] = ()) -> list[Setup]:
-        """Every scene as it was left, the one on show first."""
-        shown = [self.stage.setup] if self.stage.setup else []
-        scenes = by_suitability(self.scenes, files)
-        return [*shown, *(self._left.get(scene) or Setup.default(scene) for scene in scenes)]
+    def _known_scenes(self) -> list[SceneType]:
+        """With the script that the command line named."""
+        return [*self.scenes, self.reloader.scene] if self.reloader else list(self.scenes)
 
-    def _open(self, setup: Setup, files: Sequence[Path], message: str = "") -> None:
-        before = self.stage.setup
+    def _as_left(self, scene: SceneType) -> tuple[Setup, Document]:
+        """As the user has it or last had it, or else as it comes."""
+        if (setup := self.stage.setup) and setup.scene is scene:
+            return setup, self.stage.document
+        if (document := self._left.get(scene.name)) and (setup := document.as_left()):
+            return setup, document
+        return Setup.default(scene), Document()
+
+    def _document_from(self, files: Sequence[Path], setup: Setup) -> Document | None:
+        """That of the setup file among `files`, if there is one."""
+        if (file := setup_file_among(files, setup)) is None:
+            return None
+        document = Document.of_file(file)
+        document.is_overridden = read_setup(file, [setup.scene]).settings != setup.settings
+        return document
+
+    def _open(self, setup: Setup, document: Document, files: Sequence[Path] = (), message: str = "") -> None:
+        is_new = document.opened is None
 
         def opened() -> None:
             self.in_picker, self.preferences = False, self.preferences.with_recent(list(files))
-            if before is not None:
-                self._left[before.scene] = replace(before, beats=None)  # another scene may correct them
-            self.setup_file = next((it for it in files if it.suffix.lower() == SUFFIX and not setup.reads(it)), None)
             if message:
                 self.notices.tell(message, seconds=6)
+            if is_new and not document.is_resumed:
+                self._offer_unsaved_work()
 
-        self.stage.open(setup, opened)
+        self.stage.open(setup, opened, document)
 
-    def _save_state(self) -> None:
+    def _offer_unsaved_work(self) -> None:
+        """The latest on the same file or, if what is on stage is untitled, on its scene and all the files in it."""
+        if (setup := self.stage.setup) is None:
+            return
+        file = self.stage.document.file
+        for work in self.unsaved_work():
+            is_alike = work.setup.scene is setup.scene and all(map(work.setup.reads, setup.files()))
+            if work.document.file == file if file else is_alike and work.document.key not in self._seen:
+                answers: dict[str, Callable[[], None]] = {
+                    "Resume it": partial(self.resume, work),
+                    "Not now": lambda: None,
+                }
+                question = f"You have unsaved work from {work.when} ({work.label}). The picker lists it too."
+                self.notices.ask("unsaved", question, answers, OFFER_SECONDS)
+                return
+
+    def _ask_to_download(self, needed: DownloadNeeded, download: Callable[[], None]) -> None:
+        self.notices.ask("download", needed.need, {"Cancel": lambda: None, "Download it": download})
+
+    def _leave_document(self) -> None:
+        self._save_state()
+        for topic in ("save", "unsaved", "download"):
+            self.notices.withdraw(topic)
+        if self.stage.scene:
+            self._left[self.stage.scene.name] = self.stage.document
+            self._seen.add(self.stage.document.key)
+        self._unsaved = None
+
+    def _save_state(self, is_last: bool = False) -> None:
         """Each change is tried once, so a disk that cannot be written is not a stream of messages."""
         self._last_save = time.perf_counter()
         with shown_as_notice():
             if self.preferences != self._saved_preferences:
                 before, self._saved_preferences = self._saved_preferences, self.preferences
-                save_preferences(load_preferences().changed_like(before, self.preferences))
-        setup = self.stage.setup
-        # A scene that is just as it came must not displace the user's last real work.
-        if setup and setup != Setup.default(setup.scene):
-            kept, self._kept = self._kept, (setup, int(self.transport.time / SAVE_PLACE_EVERY))
-            if kept != self._kept:
-                try:
-                    recovery.keep(replace(setup, playback=replace(setup.playback, start=self.transport.time)))
-                except UserError as error:
-                    if kept is None:
-                        log.warning(f"Edits will not survive a crash. {error}")
+                save_changes(before, self.preferences)
+        setup, document = self.stage.setup, self.stage.document
+        state = setup, document, document.digest, int(self.transport.time / SAVE_PLACE_EVERY)
+        if setup and (state != self._kept or is_last):
+            self._kept = state
+            try:
+                self._autosave(setup, document)
+            except UserError as error:
+                if self._can_autosave:
+                    log.warning(f"Edits will not survive a crash. {error}")
+                self._can_autosave = False
+
+    def _autosave(self, setup: Setup, document: Document) -> None:
+        here = replace(setup, playback=replace(setup.playback, start=self.transport.time))
+        if document.has_unsaved_work(setup):
+            autosave.keep_unsaved(here, document)
+        else:
+            autosave.discard_unsaved(document)
+        if setup != Setup.default(setup.scene):  # a scene that is just as it came must not displace real work
+            autosave.keep_last(here, document)

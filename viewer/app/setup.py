@@ -15,13 +15,14 @@ from viewer.playback.course import Loop
 from viewer.playback.transport import SPEED_RANGE
 from viewer.scene.camera import Orbit
 from viewer.scene.protocol import SceneType
-from viewer.scene.settings import FOLDER, Settings
+from viewer.scene.settings import FOLDER, Setting, Settings
 from viewer.storage.documents import DocumentFormat, from_table, to_table
 
 log = logging.getLogger(__name__)
 
 FORMAT = DocumentFormat("setup", 1)
 SUFFIX = ".toml"
+AUTOSAVE = "autosave"  # a table that only the window's own copies have, and that means nothing anywhere else
 
 
 @dataclass(frozen=True)
@@ -59,8 +60,12 @@ class Setup:
 
     def files(self, folders: bool = True) -> list[Path]:
         settings = [it for it in self.settings.describe().values() if folders or FOLDER not in it.option.suffixes]
-        values = [getattr(self.settings, setting.name) for setting in settings if setting.kind is Path]
-        return [file for value in values for file in (value if isinstance(value, tuple) else [value]) if file]
+        return [file for setting in settings for file in self.files_in(setting)]
+
+    def files_in(self, setting: Setting) -> tuple[Path, ...]:
+        """Empty for a setting that holds no files."""
+        value = getattr(self.settings, setting.name) if setting.kind is Path else None
+        return tuple(filter(None, value if isinstance(value, tuple) else [value]))
 
     def reads(self, path: Path) -> bool:
         return path.resolve() in [file.resolve() for file in self.files()]
@@ -83,6 +88,7 @@ class _Stored:
 
 def read_setup(path: Path, scenes: Sequence[SceneType]) -> Setup:
     table = FORMAT.read(path)
+    table.pop(AUTOSAVE, None)
     try:
         return setup_from_table(table, path.resolve().parent, scenes)
     except UserError as error:

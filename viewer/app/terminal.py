@@ -23,7 +23,8 @@ def complain(message: str) -> None:
 
 class Warnings(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        complain(record.getMessage())
+        if not getattr(record, "is_repeat", False):  # of a fault that comes on every frame
+            complain(record.getMessage())
 
 
 @contextmanager

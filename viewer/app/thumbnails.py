@@ -1,7 +1,6 @@
 """Renders each scene's picture for the picker, once, away from the window."""
 
 from collections.abc import Sequence
-from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +11,8 @@ from viewer.progress import Previewing, Progress
 from viewer.scene.camera import Orbit
 from viewer.scene.protocol import SceneType
 from viewer.storage.cache import cache_key, cached
+from viewer.storage.folders import SHADERS
+from viewer.storage.sources import folder_digest, source_digest
 
 SIZE = (512, 288)
 OVERSAMPLING = 2
@@ -42,4 +43,5 @@ def _thumbnail(scene: SceneType, progress: Progress) -> np.ndarray:
         with Image.open(entry, formats=["PNG"]) as image:
             return np.asarray(image)
 
-    return cached(cache_key("thumbnail", version("beatstage"), scene.name, SIZE) + ".png", write, read)
+    key = cache_key(__name__, "thumbnail", scene.name, source_digest(scene.__module__), folder_digest(SHADERS))
+    return cached(f"{key}.png", write, read)

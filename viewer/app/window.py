@@ -1,17 +1,21 @@
 """The app's window: the stage with its panels, frame after frame."""
 
+from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from viewer.app.display import Display
+from viewer.app.faults import shown_as_notice
 from viewer.app.rehearsal import Rehearsal
-from viewer.app.session import Session, shown_as_notice
-from viewer.app.ui.interface import Interface
+from viewer.app.session import Session
+from viewer.app.ui.interface import Interface, caption
 from viewer.app.ui.script_card import draw_script_card
 from viewer.app.ui.theme import BACKDROP
 from viewer.app.ui.view import View
 from viewer.scene.frame import Frame
+from viewer.scene.protocol import Scene
 
 IDLE_AFTER = 1.0  # seconds, paused and untouched
 
@@ -22,6 +26,7 @@ class Window:
         self._display = Display(size, view.fullscreen, self._drop)
         self._interface = Interface(session, self._display.canvas, view)
         self._last_activity = self._display.poll()
+        self._undrawable: Scene | None = None
 
     def run(self) -> None:
         try:
@@ -33,7 +38,9 @@ class Window:
 
     def _show_frame(self) -> None:
         session, view, display, stage = self.session, self.view, self._display, self.session.stage
-        session.update(now := display.poll())
+        now = display.poll()
+        with shown_as_notice() if session.has_started else nullcontext():
+            session.update(now)
         keys = display.begin()
         area = self._interface.draw(keys, display.held_keys)
         if session.reloader:
@@ -48,16 +55,27 @@ class Window:
 
         display.prepare(stage.scene and stage.scene.name, view.forced_quality or session.preferences.quality)
         if isinstance(job := stage.job, Rehearsal) and job.piece:
-            display.draw(job.piece, area)
+            with shown_as_notice():
+                display.draw(job.piece, area)
         picture = partial(session.picture, area.is_upright)
         if session.reloader and session.reloader.is_on_show:
             session.reloader.show(picture, draw)
         else:
-            draw(picture() or Frame(backdrop=BACKDROP))
+            self._show_picture(picture, draw)
         display.finish(is_typical=not is_idle)
-        display.follow(view.fullscreen, self._interface.caption())
+        display.follow(view.fullscreen, caption(session))
         display.rest(is_idle)
+
+    def _show_picture(self, picture: Callable[[], Frame | None], draw: Callable[[Frame], None]) -> None:
+        """Or the bare backdrop if that fails. Drawing is not tried again: it would compile every shader each time."""
+        scene, frame = self.session.stage.scene, None
+        with shown_as_notice():
+            if not (scene and scene is self._undrawable) and (frame := picture()):
+                draw(frame)
+                return
+        self._undrawable = scene if frame else self._undrawable
+        draw(Frame(backdrop=BACKDROP))
 
     def _drop(self, files: list[Path]) -> None:
         with shown_as_notice():
-            self.session.open_files(files)
+            self.session.open_files(files, appends=True)

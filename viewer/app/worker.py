@@ -5,13 +5,13 @@ import multiprocessing
 import pickle
 import signal
 import sys
-import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from typing import Any
 
-from viewer.errors import CodeError, UserError
+from viewer.app.faults import report_fault
+from viewer.errors import CodeError, DownloadNeeded, UserError
 from viewer.progress import Previewing
 
 log = logging.getLogger(__name__)
@@ -47,7 +47,7 @@ class Job:
             else:
                 self._connection.close()
                 if kind == "error":
-                    raise value if isinstance(value, CodeError) else UserError(value)
+                    raise value if isinstance(value, UserError) else UserError(value)
                 self.result = value
                 return True
         return False
@@ -92,7 +92,6 @@ def _run(connection: Connection, order: bytes) -> None:
             work, arguments = pickle.loads(order)
             connection.send(("result", work(*arguments, progress)))
         except UserError as error:
-            connection.send(("error", error if isinstance(error, CodeError) else str(error)))
+            connection.send(("error", error if isinstance(error, CodeError | DownloadNeeded) else str(error)))
         except Exception as error:
-            connection.send(("error", f"Loading failed through a fault in Beatstage: {error!r}"))
-            traceback.print_exc()
+            connection.send(("error", report_fault(error)))

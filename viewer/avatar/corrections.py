@@ -2,16 +2,16 @@
 
 import logging
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
+from typing import Any
 
 from viewer.avatar.avatar import Avatar
 from viewer.errors import UserError, file_error, quoted
 from viewer.motion import quaternions as quat
 from viewer.motion.humanoid import BONE, LIMB_BONES, REQUIRED, SIDES, BoneMap
-from viewer.storage.documents import DocumentFormat, from_table
+from viewer.storage.documents import DocumentFormat, KeptDocument, from_table
 from viewer.storage.folders import user_folder
 
 log = logging.getLogger(__name__)
@@ -69,30 +69,29 @@ def what_is_lacking(avatar: Avatar, bones: BoneMap) -> str:
 
 
 def kept_corrections(avatar: Avatar) -> Corrections:
-    if not (path := _file_for(avatar)).exists():
-        return {}
+    """Empty, with a warning, if their file cannot be used."""
     try:
-        kept = parse_corrections(map("=".join, from_table(_Stored, FORMAT.read(path), path.parent).bones.items()))
-        corrected_bones(avatar, kept)
+        return _kept(avatar).read() or {}
     except UserError as error:
-        aside = path.with_suffix(".unreadable.toml")
-        with suppress(OSError):
-            path.replace(aside)
-        log.warning(f"{error} The bones that you kept for {avatar.path.name} are not used; they are in {aside.name}.")
+        log.warning(f"{error} The bones that you kept for {avatar.path.name} are not used.")
         return {}
-    return kept
 
 
 def keep_corrections(avatar: Avatar, corrections: Corrections) -> None:
-    """With none, it forgets those that were kept."""
-    path = _file_for(avatar)
-    with suppress(OSError):  # then writing fails too, and says why
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if not corrections:
-            path.unlink(missing_ok=True)
-            return
-    FORMAT.write(path, {"bones": dict(corrections)})
+    """Adds them, last, to those that are kept now, which another window may have added to."""
+    kept = _kept(avatar).read_to_replace() or {}
+    earlier = {bone: node for bone, node in kept.items() if bone not in corrections}
+    _kept(avatar).write({"bones": earlier | dict(corrections)})
 
 
-def _file_for(avatar: Avatar) -> Path:
-    return user_folder("config") / "bones" / f"{avatar.identity[:32]}.toml"
+def forget_corrections(avatar: Avatar) -> None:
+    _kept(avatar).write(None)
+
+
+def _kept(avatar: Avatar) -> KeptDocument[Corrections]:
+    def parse(table: dict[str, Any]) -> Corrections:
+        corrections = parse_corrections(map("=".join, from_table(_Stored, table, Path()).bones.items()))
+        corrected_bones(avatar, corrections)
+        return corrections
+
+    return KeptDocument(FORMAT, user_folder("config") / "bones" / f"{avatar.identity[:32]}.toml", parse)

@@ -3,7 +3,7 @@
 from collections.abc import Sized
 from dataclasses import replace
 
-from viewer.avatar.corrections import Corrections, keep_corrections, parse_corrections
+from viewer.avatar.corrections import Corrections, forget_corrections, keep_corrections, parse_corrections
 from viewer.avatar.costume import Costume
 from viewer.avatar.settings import AvatarSettings
 from viewer.motion.humanoid import BONE
@@ -36,16 +36,19 @@ def avatar_section(settings: AvatarSettings, costume: Costume | None, kept: Corr
         }
         items.append(Choice("Its node", nodes[settings.bone], choices))
 
-    def keep(all_of_them: Corrections) -> AvatarSettings:
-        keep_corrections(avatar, all_of_them)
+    def keep() -> AvatarSettings:
+        keep_corrections(avatar, corrections)
         return replace(settings, bones=(), bone="")
 
+    def forget() -> AvatarSettings:
+        forget_corrections(avatar)
+        return replace(settings, bone="")
+
     if corrections:
-        earlier = {bone: node for bone, node in kept.items() if bone not in corrections}
-        items.append(Deed("Keep for this avatar", lambda: keep({**earlier, **corrections})))
+        items.append(Deed("Keep for this avatar", keep))
         items.append(Button("Drop the corrections", replace(settings, bones=())))
     elif kept:
         items.append(Note(f"Kept for this avatar: {', '.join(kept)}."))
     if kept and settings.bone and not corrections:
-        items.append(Deed("Forget kept corrections", lambda: keep({})))
+        items.append(Deed("Forget kept corrections", forget))
     return Section("Avatar", items)

@@ -16,7 +16,12 @@ def _has_meshes(path: Path) -> bool:
 @dataclass(frozen=True, kw_only=True)
 class AvatarSettings(Settings):
     avatar: Path | None = option(
-        None, "a glTF, GLB or VRM character to wear", suffixes=GLTF_SUFFIXES, claims=_has_meshes, rebuilds=True
+        None,
+        "a glTF, GLB or VRM character to wear",
+        suffixes=GLTF_SUFFIXES,
+        claims=_has_meshes,
+        reader="viewer.avatar.reading.file:read_avatar",
+        rebuilds=True,
     )
     bones: tuple[str, ...] = option(
         (), "corrections to the avatar's bone map", metavar="BONE=NODE", belongs_to="avatar"

@@ -9,26 +9,24 @@ from viewer.errors import file_error
 from viewer.graph.gaits import plain_spans
 from viewer.graph.graph import FPS, MotionGraph
 from viewer.graph.joining import NoWalkingError, library_graph, own_graph
-from viewer.graph.own import stride
 from viewer.motion.clip import Clip
 from viewer.motion.library import Entry, find_takes, from_usable
 from viewer.motion.packing import PackedClip
 from viewer.progress import Progress, unwatched
 from viewer.storage.cache import cache_key, cached_arrays
 
-VERSION = 6
 MOST_FRAMES = 60_000  # of standing, walking and running that are taken from a library
 _ARRAYS = ("sources", "targets", "kinds", "costs", "firsts", "roots")
 
 
 def motion_graph(library: Path | None = None, progress: Progress = unwatched) -> MotionGraph:
     """`library` is a folder of mocap, one take or a fetched library's name. Without one, the motion is our own."""
-    own_key = cache_key("motion graph", VERSION, stride.FILE)
     if library is None:
-        return _stored(own_key, lambda: own_graph(progress))
-    keys = dict(from_usable(find_takes(library), lambda entry: (entry, cache_key(*entry.sources())), unwatched))
+        return _stored(cache_key(__name__, "own graph"), lambda: own_graph(progress))
+    usable = from_usable(find_takes(library), lambda entry: (entry, cache_key(__name__, *entry.sources())), unwatched)
+    entries, keys = zip(*usable, strict=True)
     try:
-        return _stored(cache_key(own_key, *keys.values()), lambda: library_graph(_takes([*keys], progress), progress))
+        return _stored(cache_key(__name__, *keys), lambda: library_graph(_takes([*entries], progress), progress))
     except NoWalkingError:
         raise file_error(
             library, "no take here has a few steps of plain walking forwards. Add one, or use the built-in motion."

@@ -55,7 +55,8 @@ class MotionGraph:
     @cached_property
     def digest(self) -> str:
         """Stands for it in a cache key."""
-        return hashlib.sha256(self.roots.tobytes() + self.poses.hips.tobytes() + self.costs.tobytes()).hexdigest()
+        arrays = (self.sources, self.targets, self.costs, self.roots, self.poses.hips, self.poses.rotations)
+        return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()
 
     def of_kind(self, *kinds: Kind) -> np.ndarray:
         return np.flatnonzero(np.isin(self.kinds, kinds))

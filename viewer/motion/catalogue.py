@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from assets import ASSETS
-from viewer.storage.folders import user_folder
+from viewer.storage.folders import ASSETS, user_folder
 
 _CMU = (
     "The data used in this project was obtained from mocap.cs.cmu.edu. The database was created with funding from "

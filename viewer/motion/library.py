@@ -15,13 +15,12 @@ from viewer.motion.clip import Clip
 from viewer.motion.formats.source import FPS_RANGE, MAX_BYTES
 from viewer.motion.retarget import retarget
 from viewer.motion.take import SKELETON_SUFFIXES, load_take
-from viewer.progress import Progress
+from viewer.progress import Progress, unwatched
 from viewer.storage.documents import DocumentFormat, from_table
 from viewer.storage.files import check_readable, content_hash, files_below
 
 log = logging.getLogger(__name__)
 
-VERSION = 1  # of what is read, for the cache
 FORMAT = DocumentFormat("library", 1)
 NOTES_FILE = "library.toml"
 TAKE_SUFFIXES = tuple(suffix for suffix in SKELETON_SUFFIXES if suffix not in (".asf", ".vrm"))
@@ -47,7 +46,7 @@ class Entry:
         """All that `read` depends on, for the cache."""
         check_readable(self.path, MAX_BYTES)
         beside = sorted(self.path.parent.glob("*.[aA][sS][fF]")) if self.path.suffix.lower() == ".amc" else []
-        return VERSION, self.path, self.fps, *(file for file in beside if os.access(file, os.R_OK) and file.is_file())
+        return self.path, self.fps, *(file for file in beside if os.access(file, os.R_OK) and file.is_file())
 
     def read(self) -> list[Clip]:
         """The usable stretches of every humanoid in it."""
@@ -66,7 +65,7 @@ class Entry:
 
 @dataclass(frozen=True)
 class _Notes:
-    fps: dict[str, float] = field(default_factory=dict)  # by a name, a subfolder, or a pattern with *
+    fps: dict[str, float] = field(default_factory=dict)  # by a name or its stem, a subfolder, or a pattern with *
 
     def __post_init__(self) -> None:
         if not all(FPS_RANGE[0] <= rate <= FPS_RANGE[1] for rate in self.fps.values()):
@@ -76,7 +75,7 @@ class _Notes:
         """The last line that fits it wins."""
         for written, rate in reversed(self.fps.items()):
             pattern = written.replace("\\", "/").strip("/ ").casefold().replace("[", "[[]")
-            if fnmatchcase(name.casefold(), pattern) or fnmatchcase(name.casefold(), f"{pattern}/*"):
+            if any(fnmatchcase(name.casefold(), pattern + ending) for ending in ("", "/*", Path(name).suffix.lower())):
                 return rate
         return None
 
@@ -113,6 +112,11 @@ def from_usable(entries: Sequence[Entry], work: Callable[[Entry], T], progress: 
     if len(problems) > MOST_WARNINGS:
         log.warning(f"Skipped {len(problems) - MOST_WARNINGS} more takes that cannot be used.")
     return results
+
+
+def check_library(library: Path) -> None:
+    """Reads every take, and warns or refuses as a scene would."""
+    from_usable(find_takes(library), lambda entry: len(load_take(entry.path, fps=entry.fps).clip), unwatched)
 
 
 def _take_names(library: Path) -> list[str]:

@@ -8,8 +8,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from assets import ASSETS
 from viewer.motion.humanoid import SIDES
+from viewer.storage.folders import ASSETS
 
 RIG_FILE = ASSETS / "moves" / "rig.toml"
 STYLE_FILES = sorted(set(RIG_FILE.parent.glob("*.toml")) - {RIG_FILE})

@@ -9,10 +9,8 @@ import scipy
 
 from viewer.motion.clip import Clip
 from viewer.motion.humanoid import SIDES
-from viewer.motion.moves import RIG_FILE, STYLE_FILES, Key, Move, own_moves
+from viewer.motion.moves import Key, Move, own_moves
 from viewer.motion.posing import Controls, pose_humanoid
-
-SOURCES = (2, RIG_FILE, *STYLE_FILES)  # a version, and all else that a result depends on, for the cache
 
 _LAG = {"chest": 0.04, "head": 0.1}  # beats by which a part follows the hips
 _ARM_LAG = (-0.04, -0.04, 0, 0.02, 0.06, 0.1, 0.06, 0.06)  # the shoulder leads and the hand trails

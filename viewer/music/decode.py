@@ -1,6 +1,7 @@
 """Decodes the sound of audio and video files, whatever its rate and channels, to the form in `viewer.music.sound`."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,16 +12,19 @@ from av.container import InputContainer
 from viewer.errors import UserError, about, file_error
 from viewer.music.sound import MAX_SECONDS, RATE
 from viewer.progress import Progress
+from viewer.storage.files import check_readable
 
 # No playlists, which would have the decoder open other files and addresses.
 _CONTAINERS = "wav,w64,aiff,caf,flac,ogg,mp3,aac,mov,matroska,avi,asf,flv,mpeg,mpegts"
 _LONGEST_OGG_PAGE, _OGG_END_OF_STREAM = 65_307, 4
 _MOST_PLACED_CHANNELS = 8  # beyond 7.1, files seldom say where their channels are
 _UNKNOWN_WAV_LENGTH = 0x7FFF_0000  # recorders that stream write this much or more
+# PyAV 18, the last for Python 3.11, refuses a file whose tags are not UTF-8 unless told not to. Later ones never do.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
 
 
 def open_media(path: Path) -> InputContainer:
-    return av.open(f"file:{path.absolute()}", options={"format_whitelist": _CONTAINERS}, metadata_errors="replace")
+    return av.open(f"file:{path.absolute()}", options={"format_whitelist": _CONTAINERS}, **_ANY_TAGS)
 
 
 def decode(path: Path, target: Path, progress: Progress) -> list[str]:
@@ -28,11 +32,7 @@ def decode(path: Path, target: Path, progress: Progress) -> list[str]:
     frames, damaged_at = 0, list[float]()
     try:
         with open_media(path) as container, target.open("wb") as output:
-            if not container.streams.audio:
-                if container.streams.video:
-                    raise file_error(path, "this video has no sound. Choose a song, or a video with its music.")
-                raise file_error(path, "this file holds no sound. Choose a song.")
-            stream = container.streams.audio[0]
+            stream = _sound_in(container, path)
             stated = (container.duration or 0) / av.time_base
             # An MP3's length may be a poor guess, so a narrow excess is found only by decoding.
             if stated > MAX_SECONDS * (8 if container.format.name == "mp3" else 1):
@@ -47,13 +47,34 @@ def decode(path: Path, target: Path, progress: Progress) -> list[str]:
     except av.FFmpegError:
         frames = 0
     if frames == 0:
-        problem = "no sound can be read from its start: it is cut short, or not WAV, FLAC, Ogg, Opus, MP3 or M4A"
-        raise file_error(path, f"{problem}. Export or download it again.")
+        raise _no_sound(path)
     if is_cut:
         return [f"the sound is cut short at {frames / RATE:.1f} s. Copy the file again to get the rest."]
     if damaged_at and damaged_at[0] < frames / RATE - 0.1:  # what fails at the very end is usually a tag
         return [f"damaged sound at {damaged_at[0]:.1f} s is skipped. Copy the file again."]
     return []
+
+
+def check_sound(path: Path) -> None:
+    """Refuses a file that `decode` would find no sound in. It reads only the start, so a folder of songs is quick."""
+    check_readable(path)
+    with suppress(av.FFmpegError), open_media(path) as container:
+        if any(_frames(container, _sound_in(container, path), [])):
+            return
+    raise _no_sound(path)
+
+
+def _sound_in(container: InputContainer, path: Path) -> av.AudioStream:
+    if container.streams.audio:
+        return container.streams.audio[0]
+    if container.streams.video:
+        raise file_error(path, "this video has no sound. Choose a song, or a video with its music.")
+    raise file_error(path, "this file holds no sound. Choose a song.")
+
+
+def _no_sound(path: Path) -> UserError:
+    problem = "no sound can be read from its start: it is cut short, or not WAV, FLAC, Ogg, Opus, MP3 or M4A"
+    return file_error(path, f"{problem}. Export or download it again.")
 
 
 def _too_long(path: Path) -> UserError:

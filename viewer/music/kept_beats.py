@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from viewer.errors import UserError, file_error
+from viewer.errors import UserError
 from viewer.music.beats import MAX_BAR_LENGTH, NO_BEATS, Beats
 from viewer.music.song import Song
 from viewer.music.sound import MAX_SECONDS
-from viewer.storage.documents import DocumentFormat, from_table, to_table
+from viewer.storage.documents import DocumentFormat, KeptDocument, from_table, to_table
 from viewer.storage.folders import user_folder
 
 log = logging.getLogger(__name__)
@@ -42,36 +42,28 @@ class StoredBeats:
 
 
 def kept_beats(song: Song) -> Beats:
-    """`NO_BEATS` if there are none. A file that cannot be used is set aside rather than overwritten."""
-    path = _file_for(song)
+    """`NO_BEATS` if there are none or, with a warning, if their file cannot be used."""
     try:
-        return _read(path) if path.exists() else NO_BEATS
-    except (UserError, OSError) as error:
-        aside = path.with_suffix(".unreadable.toml")
-        with suppress(OSError):
-            path.replace(aside)
-        log.warning(f"{error} Your corrections to {song.title} are not used; they are in {aside.name}.")
+        return _kept(song).read() or NO_BEATS
+    except UserError as error:
+        log.warning(f"{error} Your corrections to {song.title} are not used.")
         return NO_BEATS
+
+
+def are_kept(song: Song, beats: Beats) -> bool:
+    """Whether those are just what is kept for it now. A file that cannot be used holds `NO_BEATS`."""
+    kept = NO_BEATS
+    with suppress(UserError):
+        kept = _kept(song).read() or NO_BEATS
+    return StoredBeats.of(kept) == StoredBeats.of(beats)
 
 
 def keep_beats(song: Song, beats: Beats) -> None:
     """`NO_BEATS` forgets them."""
-    path = _file_for(song)
-    with suppress(OSError):  # then writing fails too, and says why
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if not len(beats):
-            path.unlink(missing_ok=True)
-            return
-    FORMAT.write(path, to_table(StoredBeats.of(beats, song.title if song.title.isprintable() else "")))
+    title = song.title if song.title.isprintable() else ""
+    _kept(song).write(to_table(StoredBeats.of(beats, title)) if len(beats) else None)
 
 
-def _file_for(song: Song) -> Path:
-    return user_folder("config") / "beats" / f"{song.identity}.toml"
-
-
-def _read(path: Path) -> Beats:
-    table = FORMAT.read(path)
-    try:
-        return from_table(StoredBeats, table, path.parent).beats()
-    except UserError as error:
-        raise file_error(path, str(error)) from None
+def _kept(song: Song) -> KeptDocument[Beats]:
+    path = user_folder("config") / "beats" / f"{song.identity}.toml"
+    return KeptDocument(FORMAT, path, lambda table: from_table(StoredBeats, table, Path()).beats())

@@ -7,7 +7,7 @@ import numpy as np
 import scipy
 
 from viewer.music.beats import NO_BEATS, Beats
-from viewer.music.network import QUIETEST, WEIGHTS_FILE, beat_odds
+from viewer.music.network import QUIETEST, beat_odds
 from viewer.music.pulse import count_bars, follow_pulse
 from viewer.music.song import Song
 from viewer.music.sound import Sound
@@ -17,7 +17,6 @@ from viewer.storage.cache import cache_key, cached_arrays
 
 log = logging.getLogger(__name__)
 
-VERSION = 1  # of the results, for the cache
 CLEAR = 0.6  # the chance that the network gives the surer beats of a song whose pulse can be heard
 FAINT = 0.004  # of the song's loud parts; beats before or after all that is louder are dropped
 
@@ -34,7 +33,7 @@ def with_found_beats(song: Song, progress: Progress = unwatched, warn: bool = Tr
         beats = _find_beats(spectrum, odds)
         return {"odds": odds, "times": beats.times, "positions": beats.positions}
 
-    found = cached_arrays(cache_key("beats", VERSION, WEIGHTS_FILE, sound.file.name), listen)
+    found = cached_arrays(cache_key(__name__, "beats", sound.file.name), listen)
     song = replace(song, beats=Beats(found["times"], found["positions"]), odds=found["odds"])
     if warn and len(song.beats) and not has_clear_beat(song):
         log.warning(f"{song.title} has no clear beat, so its beats are a guess. Tap along, or give them with --beats.")
@@ -48,7 +47,7 @@ def has_clear_beat(song: Song) -> bool:
 
 
 def song_spectrum(sound: Sound, progress: Progress = unwatched) -> Spectrum:
-    key = cache_key("spectrum", VERSION, sound.file.name)
+    key = cache_key(__name__, "spectrum", sound.file.name)
     return Spectrum(**cached_arrays(key, lambda: vars(spectrum_of(sound.samples(), progress))))
 
 

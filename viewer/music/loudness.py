@@ -26,7 +26,7 @@ def levelling_gain(sound: Sound) -> float:
         padded = np.pad(samples, [(0, max(RATE - len(samples), 0)), (0, 0)]) / FULL_SCALE
         target.write_text(str(pyloudnorm.Meter(RATE).integrated_loudness(padded)))
 
-    loudness = cached(cache_key("loudness", sound.file.name), write, lambda entry: float(entry.read_text()))
+    loudness = cached(cache_key(__name__, "loudness", sound.file.name), write, lambda entry: float(entry.read_text()))
     if not math.isfinite(loudness):
         return 1.0
     return min(10 ** (min(TARGET - loudness, MOST_GAIN) / 20), 1 / float(sound.outline[:, 0].max()))

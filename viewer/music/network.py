@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import scipy
 
-from assets import ASSETS
 from viewer.music.spectrum import FRAME_RATE, Spectrum
+from viewer.storage.folders import ASSETS
 
 WEIGHTS_FILE = ASSETS / "beat_network.npz"
 DILATIONS = (1, 2, 4, 8, 16, 32, 64, 128, 1, 3, 9, 27, 81)  # frames; it hears 7.5 s each way

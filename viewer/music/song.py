@@ -21,7 +21,6 @@ log = logging.getLogger(__name__)
 
 AUDIO_SUFFIXES = (".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".m4a", ".aac", ".aif", ".aiff")
 MAX_BYTES = 4000 * MEGABYTE
-DECODER_VERSION = SYNTH_VERSION = 1  # of their results, for the cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +47,7 @@ def load_song(path: Path, progress: Progress = unwatched) -> Song:
     check_readable(path, MAX_BYTES)
     progress(f"Reading {path.name}", 0)
     identity = content_hash(path)
-    sound, warnings = cached_sound(cache_key("decoded", DECODER_VERSION, identity), write)
+    sound, warnings = cached_sound(cache_key(__name__, "decoded", identity), write)
     for warning in warnings:
         log.warning(about(path, warning))
     return Song(path.stem, sound, identity=identity)
@@ -64,7 +63,7 @@ def play_score(path: Path, progress: Progress = unwatched) -> Song:
         return []
 
     score = read_score(path)
-    return Song(score.title, cached_sound(cache_key("score", SYNTH_VERSION, path), write)[0], score.beats)
+    return Song(score.title, cached_sound(cache_key(__name__, "score", path), write)[0], score.beats)
 
 
 def count_in(beats: int, period: float) -> Sound:
@@ -77,7 +76,7 @@ def count_in(beats: int, period: float) -> Sound:
         target.write_bytes(samples.tobytes())
         return []
 
-    return cached_sound(cache_key("count-in", beats, period), write)[0]
+    return cached_sound(cache_key(__name__, "count-in", beats, period), write)[0]
 
 
 def cached_sound(key: str, write_samples: Callable[[Path], list[str]]) -> tuple[Sound, list[str]]:

@@ -4,13 +4,12 @@ import re
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from importlib import resources
 from pathlib import Path
 from typing import Self
 
 from viewer.errors import CodeError, quoted
+from viewer.storage.folders import SHADERS
 
-OURS = resources.files("shaders")
 STAGES = (".vert", ".frag")
 _INCLUDE = re.compile(r'\s*#\s*include\s*"([^"]+)"\s*(//.*)?')
 _VERSION = re.compile(r"\s*#\s*version\b.*")
@@ -60,7 +59,7 @@ def _our_lines(name: str, seen: set[str | Path]) -> Iterator[Line]:
     """A file that has been `seen` gives nothing, so that it does no harm to include one twice."""
     if name not in seen:
         seen.add(name)
-        for text in OURS.joinpath(name).read_text(encoding="utf-8").splitlines():
+        for text in (SHADERS / name).read_text(encoding="utf-8").splitlines():
             yield from _our_lines(match[1], seen) if (match := _INCLUDE.fullmatch(text)) else [Line(text)]
 
 
@@ -76,7 +75,7 @@ def _own_lines(
             yield Line("" if _VERSION.fullmatch(text) else text, file, number)
         elif (included := read_own(beside := file.parent / match[1])) is not None and beside != file:
             yield from _own_lines(beside, included, read_own, seen)
-        elif OURS.joinpath(match[1]).is_file():
+        elif (SHADERS / match[1]).is_file():
             yield from (Line(line.text, file, number) for line in _our_lines(match[1], seen))
         else:
             raise CodeError(file, f"there is no {quoted(match[1])} beside this file or among Beatstage's.", number)

@@ -9,10 +9,15 @@ import numpy as np
 from viewer.render.glsl import OwnShader, shader_lines
 
 
+def header(defines: Mapping[str, int]) -> str:
+    """The lines that go above every shader."""
+    return "#version 330 core\n" + "".join(f"#define {name} {value}\n" for name, value in defines.items())
+
+
 class Programs:
     def __init__(self, context: moderngl.Context, defines: Mapping[str, int]) -> None:
         self._context = context
-        self._header = "#version 330 core\n" + "".join(f"#define {name} {value}\n" for name, value in defines.items())
+        self._header = header(defines)
         self._compiled: dict[tuple[str, str], moderngl.Program] = {}
 
     def get(self, vertex: str, fragment: str) -> moderngl.Program:

@@ -23,11 +23,15 @@ _FILTERED, _UNFILTERED = (moderngl.LINEAR, moderngl.LINEAR), (moderngl.NEAREST, 
 _MIRROR = np.diag([1.0, -1, 1, 1])
 
 
+def shader_defines(quality: Quality) -> dict[str, int]:
+    shadows = {"SHADOW_SIZE": quality.shadow_size, "SHADOW_TAPS": quality.shadow_taps}
+    return shadows | {"HDR": int(quality.hdr), "POSE_WIDTH": POSE_WIDTH}
+
+
 class Renderer:
     def __init__(self, context: moderngl.Context, quality: Quality) -> None:
         self.context, self.quality = context, quality
-        defines = {"SHADOW_SIZE": quality.shadow_size, "SHADOW_TAPS": quality.shadow_taps}
-        self._programs = Programs(context, defines | {"HDR": int(quality.hdr), "POSE_WIDTH": POSE_WIDTH})
+        self._programs = Programs(context, shader_defines(quality))
         self._geometry = Geometry(context)
         self._overlay = Overlay(context)
         self._targets: Targets | None = None

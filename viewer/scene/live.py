@@ -96,7 +96,34 @@ class LiveSettings(Settings):
             raise UserError(f"{target} is where Beatstage itself listens. Send to another port, such as 39540.")
 
 
-def without_streams(settings: SettingsT) -> SettingsT:
-    """For a show, which opens no port."""
-    changes: dict = {name: value for name, value in {"live": "off", "send": ""}.items() if hasattr(settings, name)}
+@dataclass(frozen=True)
+class Stream:
+    """One use of the network."""
+
+    direction: Literal["listening", "sending"]
+    address: Address
+
+    def __str__(self) -> str:
+        if self.direction == "sending":
+            return f"sending to {self.address}"
+        if self.address.host.is_loopback:
+            return f"listening on {self.address}"
+        return f"listening to the network on {self.address}"
+
+
+def streams_of(settings: Settings) -> frozenset[Stream]:
+    """Those that the settings call for. The window opens one only once the user has asked for it."""
+    streams = set()
+    if isinstance(settings, LiveSettings) and (listener := settings.listener()):
+        streams.add(Stream("listening", listener))
+    if isinstance(settings, SendingSettings) and (target := settings.target()):
+        streams.add(Stream("sending", target))
+    return frozenset(streams)
+
+
+def without_streams(settings: SettingsT, streams: frozenset[Stream] | None = None) -> SettingsT:
+    """With those streams turned off: by default all, as for a show, which opens no port."""
+    directions = {stream.direction for stream in (streams_of(settings) if streams is None else streams)}
+    changes: dict = {"live": "off"} if "listening" in directions else {}
+    changes |= {"send": ""} if "sending" in directions else {}
     return replace(settings, **changes)

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from assets import ASSETS
 from viewer.motion import quaternions as quat
 from viewer.motion.humanoid import BONE, FINGERS, HUMANOID, finger_bones
 from viewer.scene.figure import bind, twin_of
 from viewer.scene.meshes import Mesh, joined, rounded, sphere, tube
+from viewer.storage.folders import ASSETS
 
 FINGER_RADII = np.array([0.0105, 0.0098, 0.0086, 0.0076])  # at the knuckle, the two joints and the tip
 AFAR = {260: (8, 0), 170: (6, -1), 60: (4, -1)}  # below so many pixels: sides, and passes; -1 skips every other ring

@@ -19,6 +19,15 @@ FOLDER = "/"
 FRAME_RATE: dict[str, Any] = {"label": "Frame rate", "limits": FPS_RANGE, "unit": "fps", "step": 0.25}
 """The details of an option that overrides the rate of takes."""
 
+SONG_FILE: dict[str, Any] = {"suffixes": AUDIO_SUFFIXES, "reader": "viewer.music.decode:check_sound", "rebuilds": True}
+TAKE_FILE: dict[str, Any] = {"reader": "viewer.motion.take:load_take", "rebuilds": True}
+LIBRARY_FOLDER: dict[str, Any] = {
+    "suffixes": (FOLDER,),
+    "reader": "viewer.motion.library:check_library",
+    "rebuilds": True,
+}
+"""The details of options that name a song, a take, or a folder of takes."""
+
 Auto = Literal["auto"]
 """`float | Auto` is a number that the scene works out unless it is given."""
 
@@ -38,6 +47,7 @@ class Option:
     fallback: Any = None  # for an item that a `per` tuple has no value for
     count: int = 0  # of the values in a tuple that always has so many
     claims: Callable[[Path], bool] | None = None  # by its content, a file whose suffix other settings take too
+    reader: str = ""  # "module:function", which reads such a file or raises `UserError`; for checks that build nothing
     or_name_in: str = ""  # a setting whose choices may be given in place of this file
 
 
@@ -69,11 +79,12 @@ class Setting:
 class Settings:
     """What every scene has."""
 
-    music: Path | None = option(None, "the song", suffixes=AUDIO_SUFFIXES, rebuilds=True)
+    music: Path | None = option(None, "the song", **SONG_FILE)
     beats: Path | None = option(
         None,
         "the song's beats: seconds, and position in the bar",
         suffixes=BEATS_SUFFIXES,
+        reader="viewer.music.beats:read_beats",
         rebuilds=True,
         belongs_to="music",
     )
@@ -135,6 +146,12 @@ class Settings:
     def build_inputs(self) -> tuple[Any, ...]:
         """Equal for two settings that need the same slow work."""
         return type(self), *(getattr(self, name) for name, it in self.describe().items() if it.option.rebuilds)
+
+
+def changed_values(settings: Settings, since: Settings | None = None) -> dict[str, Any]:
+    """By name, those that differ from `since`, or else from their defaults."""
+    other = type(settings) if since is None else since
+    return {name: value for name in settings.describe() if (value := getattr(settings, name)) != getattr(other, name)}
 
 
 @cache

@@ -5,14 +5,36 @@ import hashlib
 import math
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 
 from viewer.errors import file_error
+from viewer.storage.owners import own_draft, remove_abandoned_drafts
 
 MEGABYTE = 1_000_000
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
+_protected: list[set[Path]] = []  # for each `protecting_inputs` block that is open, what has been read in it
+
+
+@contextmanager
+def protecting_inputs() -> Iterator[set[Path]]:
+    """Collects the user's files that are read in the block, however indirectly. None of them can be written in it."""
+    _protected.append(inputs := set[Path]())
+    try:
+        yield inputs
+    finally:
+        _protected.pop()
+
+
+def check_not_input(path: Path, inputs: Iterable[Path] = ()) -> None:
+    """Refuses an output that is one of `inputs` or of the protected files, by any spelling or link."""
+    if os.path.exists(path):  # noqa: PTH110, since Path's may raise
+        name = path.resolve().name.casefold()
+        for file in chain(map(Path.resolve, inputs), *_protected):
+            if file.name.casefold() == name and file.exists() and path.samefile(file):
+                raise file_error(path, "this is one of the files being read, and would be lost. Choose another name.")
 
 
 def check_readable(path: Path, max_bytes: float = math.inf) -> None:
@@ -21,6 +43,7 @@ def check_readable(path: Path, max_bytes: float = math.inf) -> None:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
             raise file_error(path, "this is a folder or a device, not a file. Choose a file.")
+        _note_input(path)
         path.open("rb").close()
     except OSError as error:
         raise file_error(path, f"{error.strerror}. Check the path and its permissions.") from None
@@ -35,6 +58,7 @@ def check_writable(path: Path) -> None:
     """Before slow work, whose result would otherwise be lost."""
     if path.is_dir() or not path.parent.is_dir():
         raise file_error(path, "this is a folder, or lies in one that is not there. Name a file in a folder that is.")
+    check_not_input(path)
 
 
 def read_text(path: Path, max_bytes: int) -> str:
@@ -70,6 +94,7 @@ def start_of(path: Path) -> bytes:
 
 def content_hash(path: Path) -> str:
     """Its SHA-256, in hexadecimal."""
+    _note_input(path)
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -77,10 +102,12 @@ def content_hash(path: Path) -> str:
 @contextmanager
 def written_whole(path: Path) -> Iterator[Path]:
     """Yields a draft beside `path` to write to, which replaces `path` only if the block succeeds."""
-    draft = path.parent / f".draft-{os.getpid()}-{path.name[-60:]}"
+    remove_abandoned_drafts(path.parent)
+    draft = own_draft(path.parent, path.name)
     try:
         draft.touch()
         yield draft
+        check_not_input(path)
         draft.replace(path)
     except OSError as error:
         advice = "Free some space on that disk." if error.errno in _NO_ROOM else "Choose another place."
@@ -88,3 +115,8 @@ def written_whole(path: Path) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def _note_input(path: Path) -> None:
+    for inputs in _protected:
+        inputs.add(path.resolve())

@@ -1,10 +1,14 @@
-"""Where Beatstage keeps things. BEATSTAGE_HOME puts all of them under one folder."""
+"""Where Beatstage keeps things: its own data, and the user's. BEATSTAGE_HOME puts all the user's under one folder."""
 
 import os
 from pathlib import Path
 from typing import Literal
 
 from platformdirs import PlatformDirs
+
+_PACKAGE = Path(__file__).parents[1]
+_DATA = _PACKAGE if (_PACKAGE / "assets").is_dir() else _PACKAGE.parent  # in `viewer` when installed, else beside it
+ASSETS, SHADERS = _DATA / "assets", _DATA / "shaders"
 
 
 def user_folder(kind: Literal["config", "state", "cache", "data"]) -> Path:

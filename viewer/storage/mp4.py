@@ -36,8 +36,8 @@ class _Encoder:
         self._container = container
         rate = Fraction(fps).limit_denominator(1001)
         self._video = container.add_stream("libx264", rate, {"crf": "18", "preset": "fast"})
-        self._video.height, self._video.width, self._video.pix_fmt = shape[0], shape[1], "yuv420p"
         codec = self._video.codec_context
+        codec.height, codec.width, codec.pix_fmt = shape[0], shape[1], "yuv420p"
         codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
         self._audio = container.add_stream("aac", sound_rate, bit_rate=256_000, layout="stereo") if sound_rate else None
 
@@ -52,7 +52,7 @@ class _Encoder:
         block = np.zeros((end - first, 2), np.int16)
         block[: len(samples[first:end])] = samples[first:end]
         piece = av.AudioFrame.from_ndarray(block.reshape(1, -1), "s16", "stereo")
-        piece.sample_rate, piece.pts = self._audio.sample_rate, first
+        piece.sample_rate, piece.pts = self._audio.codec_context.sample_rate, first
         self._container.mux(self._audio.encode(piece))
 
     def flush(self) -> None:

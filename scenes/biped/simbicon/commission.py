@@ -19,9 +19,9 @@ EXAM = 24  # ordeals that the search has not met
 def commission(options: SearchOptions, progress: Progress) -> Iterator[str]:
     if len(options.start) != 1 or not options.out:
         raise UserError("Give one gait to start from, and --out for the one that is found.")
-    check_writable(options.out)
     start = _gait_called(options.start[0], options.planar)
-    earlier = f"{start.made_by}; " if start.made_by and options.start[0].suffix else ""  # a file may be overwritten
+    check_writable(options.out)
+    earlier = f"{start.made_by}; " if start.made_by and options.start[0].suffix else ""
     start = replace(
         start, made_by=earlier + _recipe(options), tempo=start.tempo if options.tempo == "auto" else options.tempo
     )

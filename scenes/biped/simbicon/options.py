@@ -12,5 +12,9 @@ class SimbiconOptions:
         "beat", "the gait that it starts in, such as walk or run; `beat` steps to the song", rebuilds=True
     )
     gait_file: Path | None = option(
-        None, "a gait that was saved, to start in instead", suffixes=(".gait",), rebuilds=True
+        None,
+        "a gait that was saved, to start in instead",
+        suffixes=(".gait",),
+        reader="scenes.biped.simbicon.gait:read_gait",
+        rebuilds=True,
     )

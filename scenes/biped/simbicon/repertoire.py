@@ -4,10 +4,10 @@ import csv
 import re
 from itertools import groupby
 
-from assets import ASSETS
 from scenes.biped.simbicon.gait import Gait, State, read_gait
 from scenes.biped.simbicon.machine import BEAT, WALK, behaviour_of
 from viewer.errors import UserError, quoted
+from viewer.storage.folders import ASSETS
 
 FOLDER = ASSETS / "biped"
 PAPER = "paper-"  # before a name, for the table's own numbers

@@ -13,7 +13,7 @@ from scenes.biped.sok import memory as at
 from scenes.biped.sok.options import Stage
 from scenes.biped.sok.passage import Passage
 from scenes.biped.sok.pilot import Pilot
-from scenes.biped.sok.repertoire import GAITS, SHIPPED, Repertoire, arrays_of, passage_in, shipped
+from scenes.biped.sok.repertoire import GAITS, Repertoire, arrays_of, passage_in, shipped
 from scenes.biped.sok.servoing import FRAGMENT
 from scenes.biped.sok.splicing import Splice, spliced
 from scenes.biped.sok.study import Study, spread
@@ -22,7 +22,6 @@ from viewer.errors import UserError, file_error
 from viewer.progress import Progress
 from viewer.storage.cache import cache_key, cached_arrays
 
-VERSION = 1
 TRIALS = 32  # in a round
 FEWEST_ROUNDS, MOST_ROUNDS, PATIENCE = 18, 34, 12  # of rectifying; it gives up after so many that get no further
 RECOVERY_ROUNDS, WARMING = 16, 8  # with pushes, and those in which they grow
@@ -46,7 +45,7 @@ class Lesson:
             return self._pilot("rectified", Study(self.splice.route, np.random.default_rng()).result())
         if self.take.goes_down is not None:
             raise self._refusal(self.take.goes_down, "where it is down on the floor or bent double")
-        key = cache_key("sok", VERSION, SHIPPED, self.take.poses.round(5).tobytes(), self.seed, stage)
+        key = cache_key(__name__, "sok", self.take.poses.round(5).tobytes(), self.seed, stage)
         arrays = cached_arrays(key, lambda: self._studied(stage, progress))
         if (reached := int(arrays["reached"])) < len(self.splice.span):
             raise self._refusal(reached * FRAGMENT, "where it falls")

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from assets import ASSETS
 from scenes.biped.sok.passage import Passage, Route, haste
 from scenes.biped.sok.plane import lean
+from viewer.storage.folders import ASSETS
 
 BACK, STAND, WALK, RUN = GAITS = ("backwards", "stand", "walk", "run")  # transitions join neighbours
 SHIPPED = ASSETS / "biped" / "sok" / "repertoire.npz"

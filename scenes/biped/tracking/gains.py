@@ -3,7 +3,7 @@
 import tomllib
 from typing import NamedTuple
 
-from assets import ASSETS
+from viewer.storage.folders import ASSETS
 
 SLOW_CV = 0.3  # what cv would gain at a standstill
 FILE = ASSETS / "biped" / "tracking" / "gains.toml"

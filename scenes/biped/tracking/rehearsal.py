@@ -12,7 +12,6 @@ from scenes.biped.tracking.trial import Ordeal, tried
 from viewer.progress import Progress, unwatched
 from viewer.storage.cache import cache_key, cached_arrays
 
-VERSION = 2
 SECONDS = 24.0  # that it must last, with learning and without
 GENERATIONS, DRAWN = 16, 2  # the most that are searched, and the ordeals in each
 LEGS_OFF, PACE_OFF = 12.0, 0.15  # degrees, and shares of the take's speed and tempo, past which it is not like it
@@ -45,7 +44,7 @@ def rehearsed(cycle: Cycle, planar: bool, seed: int = 0, progress: Progress = un
             best = min(best, _rehearsal(cycle, next(means), planar), key=lambda it: it.faults)
         return {"gains": best.gains, "figures": astuple(best)[1:]}
 
-    key = cache_key("tracking", VERSION, targets_of(cycle).tobytes(), shipped, planar, seed)
+    key = cache_key(__name__, "tracking", targets_of(cycle).tobytes(), shipped, planar, seed)
     stored = cached_arrays(key, rehearse)
     return Rehearsal(Gains(*stored["gains"].tolist()), *stored["figures"].tolist())
 

@@ -21,7 +21,6 @@ from scenes.crowd.scenario import Scenario
 from viewer.graph.graph import MotionGraph
 from viewer.progress import Progress, unwatched
 
-VERSION = 5  # of its results, for the cache
 SHOW_EVERY = 0.5  # seconds
 MOST_PUSHES = 4  # times that one person may go first for one goal
 EXPECTED, PUSHING = 5.0, 14.0  # what a second costs in the way of someone who is only expected, or is to be moved

@@ -13,7 +13,6 @@ from scenes.dancer.footage.video import describe, pictures
 from viewer.progress import Progress
 from viewer.storage.cache import cache_key, cached
 
-VERSION = 1  # for the cache
 LONGEST_SIDE, AT_FULL_SIZE = 960, 180.0  # pixels, and seconds; a longer video has as many pixels in all
 MOST_FPS = 30.0
 QUALITY = 80
@@ -60,7 +59,7 @@ def load_reel(video: Path, progress: Progress) -> Reel:
             height, width, _ = _decoded(archive, 0).shape
             return Reel(entry, fps, len(archive.namelist()), width / height)
 
-    return cached(cache_key("reel", VERSION, video) + ".zip", write, read)
+    return cached(cache_key(__name__, "reel", video) + ".zip", write, read)
 
 
 @lru_cache(2)  # the screen is quicker than the video

@@ -57,4 +57,5 @@ def _silence(video: Path, seconds: float) -> Song:
         return []
 
     frames = round(seconds * RATE)
-    return Song(video.stem, cached_sound(cache_key("silence", frames), write)[0], identity=content_hash(video))
+    silence, _ = cached_sound(cache_key(__name__, "silence", frames), write)
+    return Song(video.stem, silence, identity=content_hash(video))

@@ -2,12 +2,13 @@
 
 import zipfile
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from scenes.dancer.footage.landmarks import wrong_model
-from viewer.errors import file_error
+from viewer.errors import DownloadNeeded, file_error
 from viewer.progress import Progress
 from viewer.storage.fetching import fetch
-from viewer.storage.files import MEGABYTE, check_readable
+from viewer.storage.files import MEGABYTE, check_readable, content_hash
 from viewer.storage.folders import user_folder
 
 URL = (
@@ -31,8 +32,17 @@ def check_model(path: Path) -> None:
         raise wrong_model(path)
 
 
+def kept_model() -> Path:
+    """Google's, if it has been fetched."""
+    if (file := _model_file()).is_file() and content_hash(file) == SHA256:
+        return file
+    need = f"Following a video needs Google's pose model, {SIZE / MEGABYTE:.0f} MB from {urlsplit(URL).hostname}."
+    cure = "Open the video in the window once, or name it with --follow and no --setup, or give --pose-model."
+    raise DownloadNeeded(need, cure, fetched_model)
+
+
 def fetched_model(progress: Progress) -> Path:
-    target = user_folder("data") / "models" / "pose_landmarker_full.task"
+    target = _model_file()
     step = f"Fetching the pose model, {SIZE / MEGABYTE:.0f} MB"
     cure = "download it yourself and give it with --pose-model."
     try:
@@ -41,3 +51,7 @@ def fetched_model(progress: Progress) -> Path:
     except OSError as error:
         raise file_error(target, f"cannot be written ({error.strerror}). Make room, or set BEATSTAGE_HOME.") from None
     return target
+
+
+def _model_file() -> Path:
+    return user_folder("data") / "models" / "pose_landmarker_full.task"

@@ -44,7 +44,7 @@ def describe(path: Path) -> Footage:
         duration = (container.duration or 0) / av.time_base
         if duration > MAX_SECONDS:
             raise _too_long(path)
-        if max(stream.width, stream.height) > MAX_SIDE:
+        if max(stream.codec_context.width, stream.codec_context.height) > MAX_SIDE:
             raise file_error(path, f"the picture is over the limit of {MAX_SIDE} pixels a side. Scale it down.")
         origin = float((stream.start_time or 0) * stream.time_base)
         if container.streams.audio and (first := next(_decoded(container, container.streams.audio[0]), None)):
@@ -86,7 +86,7 @@ def _opened(path: Path) -> Iterator[tuple[Any, Any]]:
                 raise file_error(path, "this file holds no moving picture. Choose a video.")
             if streams[0].codec_context is None:
                 raise _unreadable(path)
-            streams[0].thread_type = "AUTO"
+            streams[0].codec_context.thread_type = "AUTO"
             yield container, streams[0]
     except av.FFmpegError:
         raise _unreadable(path) from None

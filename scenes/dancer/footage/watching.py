@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from scenes.dancer.footage.landmarks import MOST_FOUND, PoseFinder, check_installed
-from scenes.dancer.footage.pose_model import SHA256, check_model, fetched_model
+from scenes.dancer.footage.pose_model import SHA256, check_model, kept_model
 from scenes.dancer.footage.sightings import UNSEEN, Sightings, stacked
 from scenes.dancer.footage.video import describe, pictures
 from viewer.errors import about, file_error
@@ -20,7 +20,6 @@ from viewer.storage.cache import cache_key, cached_arrays
 
 log = logging.getLogger(__name__)
 
-VERSION = 1  # of the results, for the cache
 CHUNK = 150  # frames
 MAX_FPS = 32
 SIDE = 960  # pixels on a picture's longer side; the model sees a person at 256
@@ -30,13 +29,13 @@ _Frame = tuple[float, np.ndarray, float, tuple[complex, complex]]  # a row of ea
 
 
 def watch(video: Path, pose_model: Path | None = None, progress: Progress = unwatched) -> Sightings:
-    """Without `pose_model`, Google's is used. It and MediaPipe are needed only for what is not in the cache."""
+    """Without `pose_model`, Google's must have been fetched. It and MediaPipe are needed only for uncached parts."""
     footage = describe(video)
     fps = footage.fps / ceil(footage.fps / MAX_FPS)
     if pose_model:
         check_model(pose_model)
     progress(f"Reading {video.name}", 0)
-    key = cache_key("sightings", VERSION, CHUNK, video, pose_model or SHA256)
+    key = cache_key(__name__, "sightings", video, pose_model or SHA256)
     chunks: list[list[np.ndarray]] = []
     with closing(_Watcher(video, pose_model, fps, footage.duration, progress)) as watcher:
         while not chunks or len(chunks[-1][0]) == CHUNK:
@@ -77,7 +76,7 @@ class _Watcher:
 
     def _watched(self, first: int) -> Generator[_Frame, None, None]:
         check_installed()
-        with closing(PoseFinder(self._model or fetched_model(self._progress))) as finder:
+        with closing(PoseFinder(self._model or kept_model())) as finder:
             from scenes.dancer.footage import background  # the finder has shown that OpenCV loads
 
             last_time, last_grey, people = None, None, np.zeros(0)

@@ -13,10 +13,10 @@ from scenes.dancer.footage.video import VIDEO_SUFFIXES
 from scenes.dancer.learning.command import KEYPOINT_FPS, LearnOptions
 from scenes.dancer.learning.lessons import Lesson, mocap_track, with_beats
 from scenes.dancer.learning.pairs import OVERLAY_ENDING, Pair, find_pairs
-from viewer.errors import UserError, file_error
+from viewer.errors import DownloadNeeded, UserError, file_error
 from viewer.music.song import load_song
 from viewer.progress import Progress
-from viewer.storage.files import check_writable
+from viewer.storage.files import check_not_input, check_writable
 
 log = logging.getLogger(__name__)
 
@@ -58,8 +58,7 @@ def _checked_output(options: LearnOptions, pairs: list[Pair]) -> Path:
         raise UserError("Name the model to write, as in --out style.npz.")
     check_writable(out)
     read = (file for pair in pairs for file in (*pair.files, pair.song, pair.beats, options.pose_model) if file)
-    if out.exists() and any(file.exists() and out.samefile(file) for file in read):
-        raise file_error(out, "this is one of the files being read, and would be lost. Choose another name.")
+    check_not_input(out, read)
     return out
 
 
@@ -95,7 +94,12 @@ def _track(pair: Pair, number: int, options: LearnOptions, progress: Progress) -
     from scenes.dancer.footage.overlay import write_overlay
     from scenes.dancer.footage.watching import watch
 
-    track = main_dancer(sightings := watch(pair.name, options.pose_model, progress))
+    try:
+        sightings = watch(pair.name, options.pose_model, progress)
+    except DownloadNeeded as needed:
+        needed.download(progress)
+        sightings = watch(pair.name, options.pose_model, progress)
+    track = main_dancer(sightings)
     if folder := options.overlays:
         try:
             folder.mkdir(parents=True, exist_ok=True)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from assets import ASSETS
+from viewer.storage.folders import ASSETS
 
 FITTED = ASSETS / "guitar" / "fingering.toml"
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from assets import ASSETS
 from scenes.guitar.hand.anatomy import DIGITS, FINGERS
 from viewer.errors import file_error
 from viewer.motion.formats.cells import Numbers
 from viewer.storage.files import MEGABYTE, read_text
+from viewer.storage.folders import ASSETS
 
 BUILT_IN_POSTURES = ASSETS / "guitar" / "postures.tsv"
 COLUMNS = [f"{finger}_{joint}" for finger in DIGITS[:FINGERS] for joint in ("mcp", "pip", "dip")]

@@ -14,7 +14,6 @@ from viewer.motion.signals import eased
 from viewer.scene.meshes import VERTEX, Mesh
 from viewer.storage.cache import cache_key, cached_arrays
 
-VERSION = 7  # of the result, for the cache
 CELLS = {"skin": 2.1 * MM, "coarse skin": 4.7 * MM}
 BARE_ARM = 0.115  # metres from the wrist to inside the sleeve
 PALM, FOREARM = 0, 16  # the bones; between them are three for each digit
@@ -78,7 +77,7 @@ def _kept(key: str) -> Mesh:
         vertices["colour"] = _colours(positions, normals, vertices["bones"][:, 0].astype(int))
         return {"vertices": vertices, "triangles": triangles}
 
-    stored = cached_arrays(cache_key(key, VERSION), make)
+    stored = cached_arrays(cache_key(__name__, key), make)
     return Mesh(key, stored["vertices"], stored["triangles"])
 
 

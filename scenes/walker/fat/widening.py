@@ -11,7 +11,6 @@ from viewer.graph.placing import root_moves, rooted
 from viewer.progress import Progress
 from viewer.storage.cache import cache_key, cached_arrays
 
-VERSION = 1
 LEAST_BEND = np.radians(4)
 
 
@@ -28,7 +27,7 @@ def widened(graph: MotionGraph, progress: Progress) -> Examples:
             clips.append(bent(examples.clip(parent), angle))
         return packed([rooted(clip, slice(None)) for clip in clips], list(map(root_moves, clips)))
 
-    added = cached_arrays(cache_key("fat", VERSION, graph.digest, bends), make)
+    added = cached_arrays(cache_key(__name__, "fat", graph.digest, bends), make)
     added |= {name: getattr(graph, name)[parents] for name in ("sources", "targets", "kinds")}
     return examples.extended(added, [examples.footfalls[parent] for parent in parents])
 

@@ -16,7 +16,6 @@ from viewer.graph.graph import STAND, MotionGraph
 from viewer.progress import Progress
 from viewer.storage.cache import cache_key, cached_arrays
 
-VERSION = 1
 _NEEDED = {"start": "starts from standing", "walk": "walking steps", "stop": "stops"}
 
 
@@ -40,7 +39,7 @@ class Built:
 def built(graph: MotionGraph, weights: int, progress: Progress) -> Built:
     _check(graph, np.arange(len(graph)))
     joints = (graph.sources.tobytes(), graph.targets.tobytes(), graph.kinds.tobytes())
-    key = cache_key("interpolated graph", VERSION, graph.digest, *joints, weights)
+    key = cache_key(__name__, "interpolated graph", graph.digest, *joints, weights)
     arrays = cached_arrays(key, lambda: _arrays(graph, weights, progress))
     heuristic = Heuristic(float(arrays.pop("rate")), arrays.pop("stopping"), arrays.pop("table"))
     changes, sizes = arrays.pop("changes"), arrays.pop("sizes")

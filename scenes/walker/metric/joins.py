@@ -14,7 +14,6 @@ from viewer.errors import UserError
 from viewer.graph.graph import MotionGraph
 from viewer.storage.cache import cache_key, cached_arrays
 
-VERSION = 2
 AT_THE_LIMIT = 0.5  # what a cut that is only just good adds to an edge's own cost
 
 
@@ -35,7 +34,7 @@ class Offers:
             arrays = (*astuple(cuts), replaced, *astuple(survey.to_rate(CANDIDATES)))
             return {str(place): array for place, array in enumerate(arrays)}
 
-        arrays = [*cached_arrays(cache_key("cuts", VERSION, graph.digest, edges.tolist()), make).values()]
+        arrays = [*cached_arrays(cache_key(__name__, "cuts", graph.digest, edges.tolist()), make).values()]
         if not len(arrays[3]):
             raise UserError("This library has no two walks to cut between. Add takes that walk at another speed.")
         return cls(edges, Cuts(*arrays[:3]), arrays[3], Cuts(*arrays[4:]))

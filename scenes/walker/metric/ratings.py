@@ -12,9 +12,9 @@ from itertools import chain
 
 import numpy as np
 
-from assets import ASSETS
 from scenes.walker.metric.joints import JOINTS
 from viewer.errors import UserError, quoted
+from viewer.storage.folders import ASSETS
 
 EXAMPLES = ASSETS / "walker" / "ratings.toml"
 MOST_RATINGS, MOST_DEGREES = 2000, 2000.0

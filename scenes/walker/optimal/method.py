@@ -26,8 +26,6 @@ from viewer.scene.drawing import Drawing
 from viewer.scene.panel import Control, PanelItem
 from viewer.storage.cache import cache_key, cached_arrays
 
-VERSION = 1
-
 
 @dataclass(frozen=True, eq=False)
 class NearOptimal(Method):
@@ -45,7 +43,7 @@ class NearOptimal(Method):
     @classmethod
     def prepare(cls, graph: MotionGraph, settings: WalkerSettings, progress: Progress) -> Self:
         repertoire = Repertoire(graph)
-        key = cache_key("optimal", VERSION, graph.digest, [step.edges for step in repertoire.steps])
+        key = cache_key(__name__, "optimal", graph.digest, [step.edges for step in repertoire.steps])
         return cls.of(repertoire, cached_arrays(key, lambda: trained(repertoire, progress)), settings.greedy_policy)
 
     @classmethod

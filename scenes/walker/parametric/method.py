@@ -27,7 +27,6 @@ from viewer.scene.drawing import Drawing
 from viewer.scene.panel import Control, PanelItem
 from viewer.storage.cache import cache_key
 
-VERSION = 1
 MOST_SHUFFLES = 7  # steps and turns before a target is given up
 
 
@@ -43,7 +42,7 @@ class ParametricMethod(Method):
         families = FatGraph(widened(graph, progress))
         examples, hands = strikes.with_strikes(families.examples)
         footwork = footwork_spaces(families, pause(graph).edges[0])
-        key = cache_key("parametric", VERSION, examples.graph.digest, [space.members.tolist() for space in footwork])
+        key = cache_key(__name__, "parametric", examples.graph.digest, [space.members.tolist() for space in footwork])
         network = ParametricGraph(examples, [*footwork, *hands], key, progress)
         aims = {space: Aim.of(examples, hand) for space, hand in enumerate(hands, len(footwork))}
         return cls(network, Striker(network, aims))

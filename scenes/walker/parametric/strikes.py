@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import scipy
 
-from assets import ASSETS
 from scenes.walker.fat.examples import Examples, packed
 from scenes.walker.fat.footfalls import Footfalls
 from scenes.walker.parametric.spaces import Space, tents
@@ -23,9 +22,9 @@ from viewer.motion.posing import CENTIMETRE, Controls, pose_humanoid
 from viewer.motion.retarget import humanoid_clip
 from viewer.motion.signals import eased, unrolled
 from viewer.storage.cache import cache_key, cached_arrays
+from viewer.storage.folders import ASSETS
 
 FILE = ASSETS / "walker" / "strikes.toml"
-VERSION = 1
 KINDS = ("punch", "reach")
 VARIATIONS = ("bearing", "height", "length")
 
@@ -63,7 +62,7 @@ def with_strikes(examples: Examples) -> tuple[Examples, list[Strikes]]:
     standing = examples.clip(graph.of_kind("idle")[0]).frames(slice(1))
     for kind in KINDS:
         table, first = _tables()[kind], len(examples.graph)
-        key = cache_key("strikes", VERSION, FILE, kind, graph.digest)
+        key = cache_key(__name__, "strikes", kind, graph.digest)
         added = cached_arrays(key, partial(_both_hands, table, standing))
         count = len(added["counts"])
         added |= {"sources": np.full(count, STAND), "targets": np.full(count, STAND), "kinds": np.full(count, kind)}

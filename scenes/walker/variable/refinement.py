@@ -13,8 +13,8 @@ from scenes.walker.variable.solver import Solution, ValueFunction, mean_return, 
 from scenes.walker.variable.tree import Tree
 from viewer.progress import Progress, unwatched
 from viewer.storage.cache import cache_key, cached_arrays
+from viewer.storage.sources import source_digest
 
-VERSION = 1
 FIRST_SIDE = 8  # cells along each axis before any is split
 SPLIT_SHARE = 0.25  # of the leaves, each round
 _TREE_ARRAYS = ("modes", "lows", "sizes", "axes", "children")
@@ -42,7 +42,7 @@ class Refinement:
 
     @classmethod
     def of(cls, problem: Problem, criterion: Criterion, most_states: int, progress: Progress = unwatched) -> Self:
-        key = cache_key("variable refinement", VERSION, problem.key, criterion, most_states)
+        key = cache_key(__name__, "variable refinement", *_identity(problem), criterion, most_states)
         kept = cached_arrays(key, lambda: _refine(problem, criterion, most_states, progress))
         tree = Tree(problem.box, FIRST_SIDE, *(kept[name] for name in _TREE_ARRAYS))
         values = np.split(kept["values"], kept["states"].cumsum()[:-1])
@@ -69,7 +69,7 @@ def uniform_return(problem: Problem, side: int) -> tuple[int, float]:
         function = solve(problem, Tree.uniform(problem.box, problem.mode_count, side)).function
         return {"states": len(function.values), "return": mean_return(problem, function)}
 
-    kept = cached_arrays(cache_key("variable uniform", VERSION, problem.key, side), make)
+    kept = cached_arrays(cache_key(__name__, "variable uniform", *_identity(problem), side), make)
     return int(kept["states"]), float(kept["return"])
 
 
@@ -100,3 +100,8 @@ def _refine(problem: Problem, criterion: Criterion, most_states: int, progress: 
         "values": np.concatenate([each.values for each in rounds]),
         "returns": [mean_return(problem, each) for each in rounds],
     }
+
+
+def _identity(problem: Problem) -> tuple[object, ...]:
+    """What stands for it in a cache key, with its source, which this module does not import."""
+    return source_digest(type(problem).__module__), problem.key

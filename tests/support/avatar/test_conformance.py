@@ -1,6 +1,7 @@
 """The test avatar checks the reader, so others' tools check the avatar.
 
-The schemas are not ours to ship. To use them, set VRM_SCHEMAS to a folder that holds VRM's and glTF's, at any depth.
+The schemas are not ours to ship. To use them, set VRM_SCHEMAS to a folder that holds VRM's and glTF's, at any depth,
+and run `pytest -m vrm_schemas`.
 """
 
 import json
@@ -42,7 +43,7 @@ def test_khronos_s_validator_finds_no_error(files):
     assert new <= {"warning MULTIPLE_EXTENSIONS"}
 
 
-@pytest.mark.skipif("VRM_SCHEMAS" not in os.environ, reason="VRM_SCHEMAS names no folder of schemas")
+@pytest.mark.vrm_schemas
 @pytest.mark.parametrize(
     ("version", "extension"), [(0, "VRM"), (1, "VRMC_vrm"), (1, "VRMC_springBone"), (1, "VRMC_materials_mtoon")]
 )

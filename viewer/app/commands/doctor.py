@@ -11,7 +11,7 @@ from viewer.errors import UserError, one_line
 from viewer.playback.card import NoSoundError, open_card
 from viewer.playback.voice import Voice
 from viewer.scene.protocol import SceneType
-from viewer.storage.cache import CAP_BYTES, cache_folder
+from viewer.storage.cache import CAP_BYTES, cache_folder, size_of
 from viewer.storage.files import MEGABYTE
 from viewer.storage.folders import user_folder
 
@@ -65,7 +65,7 @@ def _sound() -> Iterator[Finding]:
 
 
 def _folders() -> Iterator[Finding]:
-    used = sum(entry.stat().st_size for entry in cache_folder().iterdir())
+    used = size_of(cache_folder())
     yield "Preferences", str(user_folder("config"))
     yield "Last setup", str(user_folder("state"))
     yield "Libraries", str(user_folder("data"))

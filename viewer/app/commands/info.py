@@ -8,7 +8,10 @@ from typing import Any, get_args
 
 import numpy as np
 
+from viewer.app.checking import FileChecker, refuse_all
 from viewer.app.flags import number
+from viewer.app.kiosk.show import FORMAT as SHOW
+from viewer.app.kiosk.show import read_show, unusable_files
 from viewer.app.setup import SUFFIX, read_setup
 from viewer.app.terminal import progress_bar
 from viewer.errors import one_line
@@ -62,8 +65,13 @@ def _facts(arguments: Namespace, scenes: Sequence[SceneType]) -> dict[str, Any]:
             "times": beats.times.tolist(),
             "positions": beats.positions.tolist(),
         }
+    if suffix == SUFFIX and SHOW.marks(path):
+        bill = read_show(path, scenes)
+        refuse_all(path, list(unusable_files(bill, FileChecker())))
+        return {"kind": "show", "items": [bill.setup_of(item, 0).scene.name for item in bill.show.items]}
     if suffix == SUFFIX:
         setup = read_setup(path, scenes)
+        refuse_all(path, [f"settings.{name}: {problem}" for name, problem in FileChecker().problems(setup)])
         parts = {"settings": setup.settings, "camera": setup.camera, "playback": setup.playback}
         return {"kind": "setup", "scene": setup.scene.name} | {name: to_table(part) for name, part in parts.items()}
     return _take_facts(

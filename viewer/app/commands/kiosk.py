@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from viewer.app.checking import FileChecker, refuse_all
 from viewer.app.flags import number, size
-from viewer.app.kiosk.show import missing_files, read_show, tour
-from viewer.errors import about, file_error
+from viewer.app.kiosk.show import read_show, tour, unusable_files
+from viewer.errors import about
 from viewer.scene.protocol import SceneType
 
 log = logging.getLogger(__name__)
@@ -26,14 +27,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace, scenes: Sequence[SceneType]) -> None:
     bill = read_show(arguments.show, scenes) if arguments.show else tour(scenes)
-    problems = list(missing_files(bill))
-    for problem in problems[: -1 if arguments.check else None]:
-        log.warning(about(arguments.show, problem))
     if arguments.check:
-        if problems:
-            raise file_error(arguments.show, problems[-1])
+        refuse_all(arguments.show, list(unusable_files(bill, FileChecker())))
         print(f"The show is in order. It has {len(bill.show.items)} item{'s' * (len(bill.show.items) > 1)}.")
         return
+    for problem in unusable_files(bill, FileChecker(reads=False)):
+        log.warning(about(arguments.show, problem))
     from viewer.app.kiosk.programme import Programme
     from viewer.app.kiosk.supervisor import Supervisor
 

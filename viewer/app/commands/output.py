@@ -7,6 +7,7 @@ import numpy as np
 
 from viewer.app.setup import Setup
 from viewer.errors import UserError, file_error
+from viewer.storage.files import check_not_input
 
 MAX_FRAMES = 1_000_000
 
@@ -16,18 +17,13 @@ def output_kind(path: Path, suffixes: tuple[str, ...], setup: Setup) -> str:
     if path.suffix.lower() not in suffixes:
         raise file_error(path, f"this command writes {' or '.join(suffixes)}. End the name with one of those.")
     check_folder(path)
-    check_not_read(path, setup)
+    check_not_input(path, setup.files())
     return path.suffix.lower()
 
 
 def check_folder(path: Path) -> None:
     if not path.parent.is_dir():
         raise file_error(path, f"there is no folder {path.parent}. Make it first.")
-
-
-def check_not_read(path: Path, setup: Setup) -> None:
-    if setup.reads(path):
-        raise file_error(path, "this is one of the files being read, and would be lost. Choose another name.")
 
 
 def frame_times(start: float, duration: float, fps: float) -> np.ndarray:

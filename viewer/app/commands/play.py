@@ -1,15 +1,17 @@
 """`beatstage play`."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from viewer.app.flags import number, size
 from viewer.app.opening import by_suitability, setup_for
 from viewer.app.setup import Setup
 from viewer.music.sound import MAX_SECONDS
 from viewer.render.quality import QUALITIES
+from viewer.scene.live import Stream, streams_of
 from viewer.scene.protocol import SceneType
 from viewer.storage.files import check_readable
 
@@ -41,7 +43,7 @@ def _show(setup: Setup | None, files: list[Path], arguments: Namespace, scenes: 
         setup = replace(setup, playback=replace(setup.playback, start=arguments.start))
     session, cleanly = Session(scenes), False
     try:
-        session.start(setup, files)
+        session.start(setup, files, streams_asked_for(setup, vars(arguments)))
         # These load while the audio and worker processes start.
         from viewer.app.ui.view import View
         from viewer.app.window import Window
@@ -53,3 +55,11 @@ def _show(setup: Setup | None, files: list[Path], arguments: Namespace, scenes: 
         raise
     finally:
         session.close(cleanly)
+
+
+def streams_asked_for(setup: Setup | None, flags: Mapping[str, Any]) -> frozenset[Stream]:
+    """Those that the flags would open with no setup file. The window asks about any other."""
+    if setup is None:
+        return frozenset()
+    given = {name: flags[name] for name in ("live", "listen", "send") if name in flags}
+    return streams_of(setup.scene.settings_type(**given))

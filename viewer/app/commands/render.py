@@ -24,7 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         type=_output,
         required=True,
         metavar="FILE",
-        help="a .png, an .mp4 or a .gif; for a PNG sequence frames/, frames/%%04d.png or frame_####.png",
+        help=".png, .mp4, .gif, .wav, .flac or .ogg; for a PNG sequence frames/, frames/%%04d.png or frame_####.png",
     )
     parser.add_argument(
         "--at",

@@ -12,18 +12,18 @@ from typing import Any, Literal
 
 import tomli_w
 
+from viewer.app.checking import FileChecker
 from viewer.app.kiosk.hours import Hours
 from viewer.app.opening import with_files
 from viewer.app.setup import Setup, read_setup, setup_from_table, setup_to_table
 from viewer.errors import UserError, check_range, file_error
-from viewer.motion.library import find_takes
 from viewer.music.song import AUDIO_SUFFIXES
 from viewer.render.quality import QualityName
 from viewer.scene.live import without_streams
 from viewer.scene.protocol import SceneType
-from viewer.scene.settings import FOLDER
+from viewer.scene.settings import SONG_FILE
 from viewer.storage.documents import MAX_BYTES, DocumentFormat, from_table, to_table
-from viewer.storage.files import check_readable, read_text, written_whole
+from viewer.storage.files import read_text, written_whole
 
 FORMAT = DocumentFormat("show", 1)
 MAX_ITEMS, MAX_CAPTION = 500, 200
@@ -134,24 +134,20 @@ def read_show(path: Path, scenes: Sequence[SceneType]) -> Bill:
     return replace(bill, show=replace(bill.show, items=tuple(items) or tour(scenes).show.items))
 
 
-def missing_files(bill: Bill) -> Iterator[str]:
-    """A message for each key that names a file which cannot be used."""
+def unusable_files(bill: Bill, checker: FileChecker) -> Iterator[str]:
+    """A message for each file that the show names and that is missing or cannot be read."""
     for number, item in enumerate(bill.show.items, 1):
-        key = "music"
+        problems = []
         try:
-            for song in item.songs():
-                check_readable(song)
-            key = "setup"
-            settings = bill.setup_of(item, 0).settings
-            for name, setting in settings.describe().items():
-                key, value = f"{'setup' if item.setup else 'settings'}.{name}", getattr(settings, name)
-                if FOLDER in setting.option.suffixes and value:
-                    find_takes(value)
-                elif setting.kind is Path and not (item.music and name in ("music", "beats")):
-                    for file in value if setting.many else filter(None, [value]):
-                        check_readable(file)
+            problems += [("music", checker.problem_with(song, SONG_FILE["reader"])) for song in item.songs()]
         except UserError as error:
-            yield f"item {number}, {key}: {error}"
+            problems.append(("music", str(error)))
+        try:
+            found = checker.problems(bill.setup_of(item, 0), sparing=("music", "beats") if item.music else ())
+            problems += [(f"{'setup' if item.setup else 'settings'}.{name}", problem) for name, problem in found]
+        except UserError as error:
+            problems.append(("setup", str(error)))
+        yield from (f"item {number}, {key}: {problem}" for key, problem in problems if problem)
 
 
 def add_to_show(path: Path, setup: Setup, scenes: Sequence[SceneType]) -> int:

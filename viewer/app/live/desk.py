@@ -1,4 +1,7 @@
-"""Keeps the sockets in line with the scene's settings, and turns what arrives into bodies and faces."""
+"""Keeps the sockets in line with the scene's settings, and turns what arrives into bodies and faces.
+
+A socket opens only for a stream that the user has asked for, by a flag, in the panel or in answer to a question.
+"""
 
 import logging
 import math
@@ -21,7 +24,7 @@ from viewer.motion.clip import Clip
 from viewer.motion.face import Face
 from viewer.motion.retarget import humanoid_clip
 from viewer.playback.process import AudioProcess
-from viewer.scene.live import Host, LiveSettings, SendingSettings
+from viewer.scene.live import Address, Host, LiveSettings, Stream, streams_of, without_streams
 from viewer.scene.protocol import Present, Scene
 
 log = logging.getLogger(__name__)
@@ -41,6 +44,7 @@ class LiveDesk:
         self._wanted: tuple | None = None  # what the listener was made from
         self._target: tuple | None = None  # likewise for the sender
         self._sender: VmcSender | None = None
+        self._allowed = frozenset[Stream]()  # of those that the settings call for
         self._next_try = self._sent = -math.inf
 
     @property
@@ -53,9 +57,15 @@ class LiveDesk:
     def is_listening(self) -> bool:
         return self.listener is not None
 
+    @property
+    def open_streams(self) -> list[Stream]:
+        is_open = {"listening": self.listener, "sending": self._sender}
+        return sorted((stream for stream in self._allowed if is_open[stream.direction]), key=str)
+
     def update(self, now: float) -> None:
         """Call this once a frame, after the transport's tick at `now`."""
         self.recorder.update(now)
+        self._follow_consent()
         self._follow_listening(now)
         self._follow_sending()
 
@@ -143,8 +153,29 @@ class LiveDesk:
             log.warning(str(error))
             self._stop_listening()
 
+    def _follow_consent(self) -> None:
+        stage, document = self._stage, self._stage.document
+        called_for = streams_of(stage.scene.settings) if stage.scene else frozenset()
+        self._allowed, withheld = called_for & document.allowed_streams, called_for - document.allowed_streams
+
+        def allow() -> None:
+            document.allowed_streams |= withheld
+
+        def turn_off() -> None:
+            if stage.scene and stage.document is document:
+                stage.edit(without_streams(stage.scene.settings, withheld))
+
+        if withheld:
+            question = f"This setup asks for live motion: {', and '.join(sorted(map(str, withheld)))}."
+            self._notices.ask("network", question, {"Keep it off": turn_off, "Allow": allow})
+        else:
+            self._notices.withdraw("network")
+
+    def _address_for(self, direction: str) -> Address | None:
+        return next((stream.address for stream in self._allowed if stream.direction == direction), None)
+
     def _follow_listening(self, now: float) -> None:
-        settings = self.settings
+        settings = self.settings if self._address_for("listening") else None
         wanted: tuple | None = (settings.live, settings.listener(), settings.only_sender()) if settings else None
         if wanted != self._wanted:
             self._stop_listening()
@@ -167,8 +198,7 @@ class LiveDesk:
         self.listener = None
 
     def _follow_sending(self) -> None:
-        settings = self._stage.scene and self._stage.scene.settings
-        target = settings.target() if isinstance(settings, SendingSettings) else None
+        target = self._address_for("sending")
         if (target, self._wanted) != self._target:
             if self._sender:
                 self._sender.close()

@@ -22,13 +22,14 @@ from viewer.motion.formats.npz import Points
 from viewer.motion.formats.source import Source
 from viewer.music.song import Song
 from viewer.progress import Progress
-from viewer.render.glsl import OURS, OwnShader
+from viewer.render.glsl import OwnShader
 from viewer.scene.characters import Character
 from viewer.scene.frame import Frame, Model, Sheets
 from viewer.scene.meshes import Mesh
 from viewer.scene.panel import Section
 from viewer.scene.protocol import Scene, SceneType
 from viewer.scene.settings import Settings
+from viewer.storage.folders import SHADERS
 
 Shaded = TypeVar("Shaded", Model, Sheets)
 SLOW_HOOKS = ("soundtrack", "build", "heard")
@@ -115,7 +116,7 @@ class Scripted(Scene[Any], metaclass=_ScriptedType):
         """With the script's own shader of that name, if it has one."""
         if (name := drawn.shader) not in self.shaders:
             own = OwnShader.read(self.script.path.parent / name, self._read_shader)
-            if own is None and not OURS.joinpath(f"{name}.frag").is_file():
+            if own is None and not (SHADERS / f"{name}.frag").is_file():
                 raise UserError(f"there is no shader {quoted(name)}. Write {name}.frag beside the script.")
             self.shaders[name] = own or name
         return replace(drawn, shader=self.shaders[name])

@@ -18,7 +18,7 @@ from viewer.app.worker import Job
 from viewer.errors import CodeError, UserError
 from viewer.scene.frame import Frame
 from viewer.scene.protocol import Scene
-from viewer.scene.settings import Settings
+from viewer.scene.settings import changed_values
 
 AROUND = 2  # lines that are shown either side of a mistake
 
@@ -50,8 +50,8 @@ class Reloader:
         self.fault: Fault | None = None
         self.job: Job | None = None  # building the coming version
         self._stage, self._start_job, self._watcher = stage, start_job, Watcher()
-        self._setup = setup  # as it was last on show
-        self._scene = self._newest = setup.scene  # the version in use, and the last whose top level ran
+        self._setup, self._document = setup, stage.document  # as they were last on show
+        self.scene = self._newest = setup.scene  # the version in use, and the last whose top level ran
         self._coming: type[Scripted] | None = None
         self._is_text_stale = False  # the Python on disk is not that of `_newest`
         self._way_back: tuple[Scene, Setup, Built] | None = None  # a new version's scene, and what it replaced
@@ -69,12 +69,12 @@ class Reloader:
         """Call this once a frame. Returns whether a new version has just come on."""
         stage = self._stage
         if isinstance(stage.scene, Scripted) and stage.setup:
-            self._setup = stage.setup
+            self._setup, self._document = stage.setup, stage.document
             if stage.scene.panel_fault:
                 self._fail_on_show(stage.scene.panel_fault)
         if self._failing not in (None, stage.scene):  # other settings may have cured it
             self.fault = self._failing = None
-        self._watcher.watch(self._scene.shader_files | self._newest.shader_files)
+        self._watcher.watch(self.scene.shader_files | self._newest.shader_files)
         try:
             if saved := self._watcher.saved(now):
                 self._read(saved)
@@ -90,7 +90,7 @@ class Reloader:
         if (scene := self._stage.scene) is not self._undrawable:
             frame = None
             try:
-                with self._scene.script.blamed("frame"):
+                with self.scene.script.blamed("frame"):
                     frame = picture() or self._held
                     draw(frame)
                 self._held = frame
@@ -117,7 +117,7 @@ class Reloader:
             self._watch_python()
 
     def _watch_python(self) -> None:
-        self._watcher.watch({file: content_of(file) for file in self._scene.script.python_files()})
+        self._watcher.watch({file: content_of(file) for file in self.scene.script.python_files()})
 
     def _bring_on(self) -> bool:
         stage, coming = self._stage, self._coming
@@ -125,7 +125,7 @@ class Reloader:
             return False
         with coming.script.blamed():
             setup = _carried(self._setup, coming)
-        if self.job is None and self.is_on_show and not _needs_building(coming, setup, self._scene, self._setup):
+        if self.job is None and self.is_on_show and not _needs_building(coming, setup, self.scene, self._setup):
             built = stage.built.handed_to(setup)
         elif self.job and self.job.poll():
             built, self.job = self.job.result, None
@@ -140,14 +140,13 @@ class Reloader:
         self._way_back = (stage.scene, *before) if was_on_show and stage.scene else None
         self._coming = self.fault = self._failing = None
         if not was_on_show:
-            stage.camera = setup.camera
-            stage.history.record(setup)
+            stage.record()
         return True
 
     def _put_on(self, setup: Setup, built: Built) -> None:
         assert issubclass(setup.scene, Scripted)
-        self._stage.show(setup, built)
-        self._setup, self._scene = setup, setup.scene
+        self._stage.show(setup, built, document=self._document)
+        self._setup, self.scene = setup, setup.scene
 
     def _fail_on_show(self, error: CodeError) -> None:
         """A version that the user has not edited yet gives way to the one before it."""
@@ -161,12 +160,12 @@ class Reloader:
 
     def _report(self, error: UserError) -> None:
         complain(str(error))
-        self.fault = Fault.of(error, self._scene.script.path)
+        self.fault = Fault.of(error, self.scene.script.path)
         self._watcher.watch({self.fault.file: content_of(self.fault.file)})
 
     def _renewed(self, setup: Setup) -> Setup:
         """Undo takes back edits of the settings, never those of the code."""
-        return _carried(setup, self._scene) if issubclass(setup.scene, Scripted) else setup
+        return _carried(setup, self.scene) if issubclass(setup.scene, Scripted) else setup
 
 
 def _needs_building(scene: type[Scripted], setup: Setup, old_scene: type[Scripted], old: Setup) -> bool:
@@ -188,15 +187,8 @@ def _carried(setup: Setup, scene: type[Scripted]) -> Setup:
     old, settings = setup.settings, scene.settings_type()
     if type(old) is type(settings):
         return replace(setup, scene=scene)
-    for name, value in _changed(old).items():
+    for name, value in changed_values(old).items():
         if (setting := settings.describe().get(name)) and holds(setting, value):
             with suppress(UserError):
                 settings = replace(settings, **{name: value})
     return replace(setup, scene=scene).with_settings(settings)
-
-
-def _changed(settings: Settings) -> dict:
-    defaults = type(settings)()
-    return {
-        name: value for name in settings.describe() if (value := getattr(settings, name)) != getattr(defaults, name)
-    }

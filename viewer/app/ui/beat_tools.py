@@ -1,11 +1,13 @@
 """The row over the timeline that corrects the beats: within the loop if there is one, or else the whole song."""
 
 import time
+from collections.abc import Callable
 from functools import partial
 
 from imgui_bundle import imgui
 
-from viewer.app.session import Session, shown_as_notice
+from viewer.app.faults import shown_as_notice
+from viewer.app.session import Session
 from viewer.app.ui.theme import ACCENT, MUTED
 from viewer.app.ui.widgets import menu, text, tooltip
 from viewer.errors import UserError
@@ -44,7 +46,7 @@ class BeatTools:
 
     def draw(self) -> None:
         beats = self._stage.beats
-        buttons = (
+        buttons: list[tuple[str, str, Callable[[], None]]] = [
             ("Tap", "Tap four beats or more while the song plays, starting on a downbeat (Enter)", self.tap),
             ("-10 ms", "Earlier", partial(self._correct, partial(corrections.shifted, seconds=-NUDGE))),
             ("+10 ms", "Later", partial(self._correct, partial(corrections.shifted, seconds=NUDGE))),
@@ -53,7 +55,9 @@ class BeatTools:
             ("Double", "Twice as many beats", partial(self._correct, corrections.doubled)),
             ("Downbeat", "A bar starts on the beat at the playhead (D)", self.mark_downbeat),
             ("Reset", "Back to the beats as they were found", partial(self._stage.correct_beats, NO_BEATS)),
-        )
+        ]
+        if has_own := self._stage.document.has_own_beats:
+            buttons.append(("Keep", "Keep these for the song, in place of any others", self._stage.keep_own_beats))
         with shown_as_notice():
             for label, hint, act in buttons:
                 imgui.button(label)
@@ -72,10 +76,8 @@ class BeatTools:
             text(f"{len(self._taps)} taps", ACCENT)
         else:
             tempo = f"{60 / beats.period:.1f} bpm" if len(beats) > 1 else "No beats"
-            text(
-                tempo + ", corrected" * self._stage.is_corrected + ". In the loop only." * bool(self._transport.loop),
-                MUTED,
-            )
+            state = ", in this setup alone" if has_own else ", corrected" * self._stage.is_corrected
+            text(tempo + state + ". In the loop only." * bool(self._transport.loop), MUTED)
 
     def _finish_taps(self) -> None:
         taps, self._taps, scene = self._taps, [], self._stage.scene

@@ -8,7 +8,7 @@ from typing import Any
 from imgui_bundle import ImVec2, imgui
 from imgui_bundle import icons_fontawesome_6 as icons
 
-from viewer.app.session import shown_as_notice
+from viewer.app.faults import shown_as_notice
 from viewer.app.stage import Stage
 from viewer.app.ui.actions import Actions
 from viewer.app.ui.widgets import elided, icon_button, literal, menu, row, tooltip

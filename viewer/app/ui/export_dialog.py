@@ -1,6 +1,6 @@
 """Asks what to export, and where to."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -49,15 +49,16 @@ class ExportDialog:
         self._plans = {each: ExportPlan.usual(each) for each in (*PICTURES, *MOTIONS)}
         self._format = PICTURES[1]
         self._folder: Path | None = None
+        self._recent: Sequence[str] = ()  # files
         self._name = self._suggested = self._problem = ""
         self._here = 0.0  # song time
         self._asked: ExportTask | None = None  # whether it may replace what is there
         self._chooser: FileDialog | None = None
         self._needs_focus = self.is_open = False
 
-    def open(self, folder: Path, name: str) -> None:
+    def open(self, folder: Path, name: str, recent: Sequence[str] = ()) -> None:
         """The folder and the name are suggestions, which give way to the user's own."""
-        self._folder = self._folder or folder
+        self._folder, self._recent = self._folder or folder, recent
         if name != self._suggested:
             self._name = self._suggested = name
         self._here, self._asked, self._chooser, self._problem = self._stage.transport.time, None, None, ""
@@ -105,7 +106,7 @@ class ExportDialog:
         shown = str(self._folder) if len(str(self._folder)) <= 44 else "..." + str(self._folder)[-41:]
         imgui.push_style_var(imgui.StyleVar_.button_text_align, ImVec2(0, 0.5))
         if imgui.button(f"{icons.ICON_FA_FOLDER_OPEN}  {literal(shown)}###folder", ImVec2(-1, 0)):
-            self._chooser = FileDialog("Export to", self._folder, (FOLDER,), self._move_to)
+            self._chooser = FileDialog("Export to", self._folder, (FOLDER,), self._move_to, recent=self._recent)
         imgui.pop_style_var()
         row("Name", "Or a whole path")
         if self._needs_focus:
@@ -160,6 +161,7 @@ class ExportDialog:
         self._needs_focus = True
         try:
             task = self._plan.task(setup, self._plan.target(self._folder, self._name), span)
+            self._stage.check_not_read(task.place)
         except UserError as error:
             self._problem = str(error)
         except OSError as error:

@@ -1,16 +1,19 @@
 """Open and save dialogs. The system's own are missing on many Linux desktops, and would stop the picture."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from imgui_bundle import ImVec2, imgui
 from imgui_bundle import icons_fontawesome_6 as icons
 
+from viewer.app.ui.places import places
 from viewer.app.ui.theme import ACCENT
-from viewer.app.ui.widgets import card, icon_button, literal, note, text
+from viewer.app.ui.widgets import card, elided, heading, icon_button, literal, note, text, tooltip
 from viewer.render.fonts import writable
 from viewer.scene.settings import FOLDER
+
+PLACES_WIDTH = 150  # points
 
 
 class FileDialog:
@@ -22,35 +25,47 @@ class FileDialog:
         then: Callable[[list[Path]], None],
         save_as: str = "",
         adds: bool = False,
+        recent: Sequence[str] = (),
     ) -> None:
         """With a name to `save_as` it chooses one file to write, and otherwise any number to read.
 
-        If it `adds` to a file, choosing one that exists is no cause to ask again.
+        If it `adds` to a file, choosing one that exists is no cause to ask again. `recent` names files.
         """
         self._title, self._suffixes, self._then, self._saving = title, suffixes, then, bool(save_as)
         self._typed, self._needs_focus, self._adds = save_as, True, adds
         self._replacing: Path | None = None  # asked about once already
         self._wants_folder = suffixes == (FOLDER,)
+        self._places = places(recent)
         self.is_open = True
         self._enter(folder)
 
     def draw(self) -> None:
         window = imgui.get_io().display_size
-        with card("file dialog", (window.x / 2, window.y / 2), (640, 480)):
+        with card("file dialog", (window.x / 2, window.y / 2), (640 + PLACES_WIDTH, 480)):
             text(self._title, font="bold", size=19)
             if icon_button(icons.ICON_FA_ARROW_UP, "Parent folder"):
                 self._enter(self._folder.parent)
             imgui.same_line()
-            if icon_button(icons.ICON_FA_HOUSE, "Home folder"):
-                self._enter(Path.home())
-            imgui.same_line()
-            text(str(self._folder)[-64:])
+            text(str(self._folder)[-80:])
+            if window.x >= 3 * PLACES_WIDTH:
+                self._draw_places()
+                imgui.same_line()
             imgui.begin_child("entries", ImVec2(0, -64), imgui.ChildFlags_.borders | imgui.ChildFlags_.nav_flattened)
             clicked = self._draw_entries()
             imgui.end_child()
             self._draw_footer()
         if clicked:
             self._click(*clicked)
+
+    def _draw_places(self) -> None:
+        imgui.begin_child("places", ImVec2(PLACES_WIDTH - 8, -64), imgui.ChildFlags_.nav_flattened)
+        for title, folders in self._places.items():
+            heading(title)
+            for index, (label, folder) in enumerate(folders):
+                if imgui.selectable(f"{elided(label, PLACES_WIDTH - 24)}##{title}{index}", folder == self._folder)[0]:
+                    self._enter(folder)
+                tooltip(str(folder))
+        imgui.end_child()
 
     def _draw_entries(self) -> tuple[Path, bool] | None:
         """Returns the entry that was clicked."""

@@ -2,14 +2,15 @@
 
 from imgui_bundle import imgui
 
+from viewer.app.faults import shown_as_notice
 from viewer.app.gamepads import Gamepads
-from viewer.app.session import Session, shown_as_notice
+from viewer.app.session import Session
 from viewer.app.ui import picker, settings_panel
 from viewer.app.ui.actions import Actions
 from viewer.app.ui.keyboard import Keyboard
 from viewer.app.ui.layout import Area
-from viewer.app.ui.live_panel import draw_recording
-from viewer.app.ui.overlays import draw_help, draw_loading, draw_notices
+from viewer.app.ui.live_panel import draw_recording, draw_streams
+from viewer.app.ui.overlays import draw_help, draw_loading, draw_notices, draw_question
 from viewer.app.ui.pointer import follow_pointer
 from viewer.app.ui.steering import Steering
 from viewer.app.ui.theme import apply_theme
@@ -22,6 +23,7 @@ from viewer.render.canvas import Canvas
 class Interface:
     def __init__(self, session: Session, canvas: Canvas, view: View) -> None:
         apply_theme()
+        _recover_from_faults(canvas.io)
         self._session, self.view = session, view
         self._was_clean = False
         self._actions = Actions(session, view)
@@ -51,6 +53,7 @@ class Interface:
         with shown_as_notice():
             follow_pointer(area, session.stage, view.shot)
         if is_informing := view.panels or session.in_picker or not is_clean:
+            draw_streams(area, session.live.open_streams)
             draw_loading(area, session.stage)
             draw_recording(area, session)
             self._actions.files.exporter.draw(area)
@@ -59,18 +62,15 @@ class Interface:
         if dialog := view.dialog:
             with shown_as_notice():
                 dialog.draw()
-            view.dialog = dialog if dialog.is_open else None
+            if view.dialog is dialog and not dialog.is_open:
+                view.dialog = None
+        else:
+            draw_question(area, session.notices)
         if is_informing:
             draw_notices(area, session.notices)
         if not (imgui.is_any_item_active() or self._steering.is_active):
             session.stage.history.end_gesture()
         return area
-
-    def caption(self) -> str:
-        scene, file = self._session.stage.scene, self._session.setup_file
-        if scene is None or self._session.in_picker:
-            return "Beatstage"
-        return one_line(f"{file.name if file else scene.title} - Beatstage")
 
     def close(self) -> None:
         self._picker.close()
@@ -83,14 +83,34 @@ class Interface:
                 area, beside = area.split_down(area.height // 3)
             else:
                 beside, area = area.split_across(min(picker.WIDEST, area.width * 0.6) // 1)
-            self._picker.draw(beside)
+            with shown_as_notice():
+                self._picker.draw(beside)
         elif scene and self.view.panels:
-            area, below = area.split_down(area.height - min(self._bar.height(scene), area.height // 2))
-            self._bar.draw(below, scene)
+            with shown_as_notice():
+                area, below = area.split_down(area.height - min(self._bar.height(scene), area.height // 2))
+                self._bar.draw(below, scene)
             if self.view.settings:
                 if area.width < 0.75 * area.height:  # beside the panel, the picture would be a sliver
                     area, beside = area.split_down(area.height * 0.58 // 1)
                 else:
                     area, beside = area.split_across(area.width - min(settings_panel.WIDTH, area.width // 2))
-                self._settings.draw(beside, scene)
+                with shown_as_notice():
+                    self._settings.draw(beside, scene)
         return area
+
+
+def caption(session: Session) -> str:
+    """Such as "*dance.toml (sending) - Beatstage": a star for unsaved work, the document, and any streams."""
+    stage, name = session.stage, ""
+    if stage.scene and not session.in_picker:
+        name = "*" * session.is_unsaved + (stage.document.file.name if stage.document.file else stage.scene.title)
+    if streams := session.live.open_streams:
+        name += f" ({', '.join(stream.direction for stream in streams)})"
+    return one_line(f"{name.strip()} - Beatstage") if name else "Beatstage"
+
+
+def _recover_from_faults(io: imgui.IO) -> None:
+    """Has ImGui close whatever a panel left open when it raised, where by default it would raise too."""
+    io.config_error_recovery = io.config_error_recovery_enable_debug_log = True  # it insists on some kind of report
+    io.config_error_recovery_enable_assert = io.config_error_recovery_enable_tooltip = False
+    imgui.get_current_context().debug_log_flags = 0

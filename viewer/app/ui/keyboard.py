@@ -55,9 +55,10 @@ class Keyboard:
         return bool(self._place)
 
     def _places(self) -> list[str]:
+        question = ["question"] * bool(self._session.notices.questions())
         if self._session.in_picker:
-            return ["", "picker"]
-        return ["", *[*["settings"] * self._view.settings, "transport"] * self._view.panels, POINTER]
+            return ["", *question, "picker"]
+        return ["", *question, *[*["settings"] * self._view.settings, "transport"] * self._view.panels, POINTER]
 
     def _go_to(self, place: str, area: Area) -> None:
         for button in list(self._held):

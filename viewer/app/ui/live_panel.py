@@ -1,17 +1,20 @@
-"""The panel's part about live mocap, and the count-in over the picture."""
+"""The panel's part about live mocap, and the marks over the picture: streams, count-in and recording."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
+from imgui_bundle import icons_fontawesome_6 as icons
 from imgui_bundle import imgui
 
+from viewer.app.faults import shown_as_notice
 from viewer.app.live.desk import LiveDesk
-from viewer.app.session import Session, shown_as_notice
+from viewer.app.session import Session
 from viewer.app.ui.actions import Actions
 from viewer.app.ui.controls import Controls
 from viewer.app.ui.layout import Area
 from viewer.app.ui.theme import ACCENT, COOL
 from viewer.app.ui.widgets import card, note, row, row_button, text
-from viewer.scene.live import LiveSettings
+from viewer.scene.live import LiveSettings, Stream
 from viewer.scene.panel import Control
 
 RECORDING = (1, 0.35, 0.3, 1)
@@ -41,6 +44,14 @@ def draw_live(session: Session, controls: Controls, actions: Actions, settings: 
             actions.files.save_recording()
 
 
+def draw_streams(area: Area, streams: Sequence[Stream]) -> None:
+    """A mark in the picture's corner, for as long as anything is listened to or sent."""
+    if streams:
+        with card("streams", (area.right - 14, area.bottom - 14), (0, 0), pivot=1):
+            for stream in streams:
+                text(f"{icons.ICON_FA_TOWER_BROADCAST}  {str(stream).capitalize()}", COOL, size=13.5)
+
+
 def draw_recording(area: Area, session: Session) -> None:
     """Or any other count-in."""
     if beats := session.live.recorder.beats_to_go or session.count_in.beats_to_go:
@@ -54,6 +65,8 @@ def draw_recording(area: Area, session: Session) -> None:
 def _draw_status(desk: LiveDesk, settings: LiveSettings) -> None:
     address, healths = settings.listener(), desk.healths()
     assert address is not None
+    if Stream("listening", address) not in desk.open_streams and not desk.problem:
+        text("Not listening until you allow it.", ACCENT, size=13.5, wrap=0)
     if desk.problem:
         text(desk.problem, ACCENT, size=13.5, wrap=0)
     for number, health in enumerate(healths, 1):

@@ -1,7 +1,8 @@
-"""What floats over the picture: help, loading and messages."""
+"""What floats over the picture: help, loading, messages and questions."""
 
 from imgui_bundle import ImVec2, imgui
 
+from viewer.app.faults import shown_as_notice
 from viewer.app.notices import Notices
 from viewer.app.stage import Stage
 from viewer.app.ui.actions import Actions
@@ -10,6 +11,7 @@ from viewer.app.ui.theme import ACCENT, MUTED, TEXT
 from viewer.app.ui.widgets import card, heading, text
 from viewer.scene.protocol import Scene
 
+QUESTION_WIDTH = 460  # points
 _POINTER = {
     "Drag": "Orbit, or scrub the timeline",
     "Right-drag": "Pan, or mark a loop",
@@ -65,3 +67,18 @@ def draw_notices(area: Area, notices: Notices) -> None:
             top += imgui.get_window_height() + 6
             if imgui.is_window_hovered() and imgui.is_mouse_clicked(0):
                 notices.dismiss(notice.text)
+
+
+def draw_question(area: Area, notices: Notices) -> None:
+    """The oldest that is open, at the foot of the picture. The show goes on behind it."""
+    if not (questions := notices.questions()):
+        return
+    (topic, question), width = next(iter(questions.items())), min(QUESTION_WIDTH, area.width - 28)
+    with card("question", (area.x + (area.width + width) / 2, area.bottom - 18), (width, 0), pivot=1):
+        text(question.text, wrap=0)
+        imgui.dummy(ImVec2(0, 2))
+        for label in question.answers:
+            if imgui.button(label):
+                with shown_as_notice():
+                    notices.answer(topic, label)
+            imgui.same_line()

@@ -1,4 +1,4 @@
-"""The scene picker, with recent files. The scene on show plays on beside it."""
+"""The scene picker, with unsaved work and recent files. The scene on show plays on beside it."""
 
 import logging
 from pathlib import Path
@@ -6,13 +6,14 @@ from pathlib import Path
 from imgui_bundle import ImVec2, imgui
 from imgui_bundle import icons_fontawesome_6 as icons
 
-from viewer.app import recovery
-from viewer.app.session import Session, shown_as_notice
+from viewer.app import autosave
+from viewer.app.faults import shown_as_notice
+from viewer.app.session import Session
 from viewer.app.thumbnails import SIZE, thumbnails
 from viewer.app.ui.actions import Actions
 from viewer.app.ui.layout import Area
 from viewer.app.ui.theme import ACCENT, HOVERED, MUTED, WELL
-from viewer.app.ui.widgets import docked, heading, literal, note, text, tooltip
+from viewer.app.ui.widgets import docked, elided, heading, literal, note, text, tooltip
 from viewer.app.worker import Job
 from viewer.errors import UserError
 from viewer.render.canvas import Canvas, packed
@@ -21,6 +22,7 @@ log = logging.getLogger(__name__)
 
 GAP, PADDING, TITLE, BUTTON = 18, 30, 170, 120  # points
 WIDEST, NARROWEST_COLUMN = 580, 220
+UNSAVED_ROWS, WHEN_WIDTH, DISCARD_WIDTH = 3.5, 130, 76
 
 
 class Picker:
@@ -29,7 +31,8 @@ class Picker:
         self._job: Job | None = None
         self._images: list[imgui.ImTextureRef] = []
         self._has_asked = False
-        self._has_last_setup = recovery.last_setup_file().is_file()
+        self._discarding: Path | None = None  # the autosave whose button has been pressed once
+        self._has_last_setup = autosave.last_setup_file().is_file()
 
     def draw(self, area: Area) -> None:
         self._fetch_thumbnails()
@@ -38,6 +41,7 @@ class Picker:
             self._draw_buttons(area)
             text("Animation that never drifts from its music.", MUTED, size=16, wrap=0)
             imgui.dummy(ImVec2(0, 8))
+            self._draw_unsaved_work()
             heading("Scenes")
             columns = max(2, int(area.width // NARROWEST_COLUMN))
             width = (imgui.get_content_region_avail().x + GAP) // columns - GAP
@@ -102,6 +106,34 @@ class Picker:
             if imgui.button(f"{icons.ICON_FA_CLOCK_ROTATE_LEFT}  Last setup", ImVec2(BUTTON - 8, 34)):
                 with shown_as_notice():
                     self._session.reopen_last()
+
+    def _draw_unsaved_work(self) -> None:
+        """Above the scenes, where it is seen, in a list that scrolls."""
+        if not (works := self._session.unsaved_work()):
+            return
+        heading("Unsaved work")
+        height = min(len(works), UNSAVED_ROWS) * imgui.get_frame_height_with_spacing()
+        imgui.begin_child("unsaved", ImVec2(0, height), imgui.ChildFlags_.nav_flattened)
+        for work in works:
+            imgui.push_id(work.autosave.name)
+            width = imgui.get_content_region_avail().x - WHEN_WIDTH - DISCARD_WIDTH
+            imgui.align_text_to_frame_padding()
+            is_resumed = imgui.selectable(elided(work.label, width), False, size=ImVec2(width, 0))[0]
+            tooltip(f"Resume {work.label}")
+            imgui.same_line(width + 12)
+            text(work.when, MUTED, size=14)
+            imgui.same_line(width + WHEN_WIDTH)
+            is_sure = self._discarding == work.autosave
+            is_discarded = imgui.button("Sure?###discard" if is_sure else "Discard###discard", ImVec2(DISCARD_WIDTH, 0))
+            imgui.pop_id()
+            with shown_as_notice():
+                if is_resumed:
+                    self._session.resume(work)
+                elif is_discarded and is_sure:
+                    self._session.discard(work)
+                elif is_discarded:
+                    self._discarding = work.autosave
+        imgui.end_child()
 
     def _draw_files(self) -> None:
         heading("Your files")

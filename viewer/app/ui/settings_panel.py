@@ -3,8 +3,9 @@
 import numpy as np
 from imgui_bundle import ImVec2, ImVec4, imgui, implot
 
+from viewer.app.faults import shown_as_notice
 from viewer.app.preferences import OFFSET_RANGE
-from viewer.app.session import Session, shown_as_notice
+from viewer.app.session import Session
 from viewer.app.ui.actions import Actions
 from viewer.app.ui.controls import Controls
 from viewer.app.ui.layout import Area

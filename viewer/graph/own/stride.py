@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import scipy
 
-from assets import ASSETS
 from viewer.graph.gaits import BALL_AHEAD
 from viewer.graph.graph import FPS
 from viewer.graph.placing import raised
 from viewer.motion.humanoid import SIDES
 from viewer.motion.posing import CENTIMETRE, Controls
 from viewer.motion.signals import eased, smoothed
+from viewer.storage.folders import ASSETS
 
 FILE = ASSETS / "locomotion.toml"
 GRAVITY = 9.81

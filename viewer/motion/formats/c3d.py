@@ -3,6 +3,7 @@
 import logging
 import struct
 import tempfile
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -57,6 +58,9 @@ def read_c3d(path: Path) -> Markers:
 
 def _parsed(content: bytes, path: Path) -> tuple[dict[str, Any], np.ndarray]:
     """The POINT group, and (frames, markers, 3)."""
+    if not find_spec("ezc3d"):
+        cure = "Build it with `pip install ezc3d`, or export the take as TRC"
+        raise file_error(path, f"reading C3D needs ezc3d, which has no wheel for Arm Linux. {cure}.")
     import ezc3d
 
     with tempfile.TemporaryDirectory() as folder:

@@ -24,7 +24,7 @@ from scenes.dancer.footage.watching import watch
 from scenes.dancer.learning import features
 from tests.support.files import clicks, onsets, written
 from tests.support.footage import BALANCER, DANCER, POSE_MODEL, needs_real_videos, write_pictures
-from viewer.errors import UserError
+from viewer.errors import DownloadNeeded, UserError
 from viewer.music.song import load_song
 from viewer.music.sound import FULL_SCALE, RATE
 from viewer.progress import unwatched
@@ -130,7 +130,7 @@ def test_a_stopped_run_resumes_and_a_cached_one_needs_no_mediapipe(tmp_path, mon
             raise KeyboardInterrupt
 
     monkeypatch.setattr(watching, "CHUNK", 4)
-    monkeypatch.setattr(watching, "fetched_model", lambda progress: POSE_MODEL)
+    monkeypatch.setattr(watching, "kept_model", lambda: POSE_MODEL)
     video, seen = write_pictures(tmp_path / "a.mp4", excerpt()[:12], FPS), []
     with pytest.raises(KeyboardInterrupt):
         watch(video, None, partial(note, stop_at=0.8))
@@ -139,7 +139,7 @@ def test_a_stopped_run_resumes_and_a_cached_one_needs_no_mediapipe(tmp_path, mon
     assert seen == [7, 8, 9, 10, 11]
     assert resumed.times == pytest.approx(np.arange(12) / FPS) and np.isfinite(resumed.people[:, 0]).all()
 
-    monkeypatch.delattr(watching, "fetched_model")
+    monkeypatch.delattr(watching, "kept_model")
     monkeypatch.setattr(landmarks, "find_spec", lambda name: None)
     np.testing.assert_equal(watch(shutil.copy(video, tmp_path / "b.mp4")).people, resumed.people)
     with pytest.raises(UserError, match=r"pip install 'beatstage\[pose\]'"):
@@ -170,8 +170,10 @@ def test_the_model_is_fetched_once_and_checked(tmp_path, monkeypatch, home):
             pose_model.fetched_model(unwatched)
         assert not list(home.glob("data/models/*"))
         written(tmp_path / "pose.task", "model")
+        with pytest.raises(DownloadNeeded, match=r"from 127\.0\.0\.1"):
+            pose_model.kept_model()
         model = pose_model.fetched_model(unwatched)
     finally:
         server.shutdown()
         server.server_close()
-    assert pose_model.fetched_model(unwatched) == model and model.read_text() == "model"
+    assert pose_model.fetched_model(unwatched) == pose_model.kept_model() == model and model.read_text() == "model"

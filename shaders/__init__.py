@@ -1,1 +1,0 @@
-"""GLSL sources, read through importlib.resources."""
