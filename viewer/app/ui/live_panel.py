@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from imgui_bundle import icons_fontawesome_6 as icons
 from imgui_bundle import imgui
 
 from viewer.app.faults import shown_as_notice
@@ -49,7 +48,7 @@ def draw_streams(area: Area, streams: Sequence[Stream]) -> None:
     if streams:
         with card("streams", (area.right - 14, area.bottom - 14), (0, 0), pivot=1):
             for stream in streams:
-                text(f"{icons.ICON_FA_TOWER_BROADCAST}  {str(stream).capitalize()}", COOL, size=13.5)
+                text(str(stream).capitalize(), COOL, size=13.5)
 
 
 def draw_recording(area: Area, session: Session) -> None:
