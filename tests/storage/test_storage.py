@@ -1,4 +1,5 @@
 import os
+import random
 import subprocess
 import sys
 
@@ -6,7 +7,7 @@ import pytest
 
 from viewer.errors import UserError
 from viewer.storage import cache
-from viewer.storage.files import read_text, written_whole
+from viewer.storage.files import decode_text, read_text, written_whole
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -14,6 +15,28 @@ def test_text_reads_the_same_however_it_was_saved(tmp_path, encoding):
     text = "ROOT Hüfte\n" + "0.5 -12.25 3e-05\n" * 400
     (tmp_path / "take").write_bytes(text.encode(encoding))
     assert read_text(tmp_path / "take", 10**6) == text
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [
+        ("全ての親", "cp932"),
+        ("月亮代表我的心", "gbk"),
+        ("Группа крови", "cp1251"),
+        ("Canción", "cp1252"),
+        ("舞", "utf-8"),
+    ],
+)
+def test_a_name_is_read_however_many_numbers_surround_it(name, encoding):
+    text = "0.5 -12.25 3e-05\n" * 20_000 + f"ROOT {name}\n{{\n"
+    assert decode_text(text.encode(encoding)) == text
+
+
+def test_no_name_in_any_encoding_is_refused_or_changes_a_number():
+    chance = random.Random(1)
+    for _ in range(300):
+        name = bytes(chance.choices(range(0x80, 0xFE), k=chance.randint(1, 9)))
+        assert decode_text(b"ROOT " + name + b"\n1.5 -2\n").splitlines()[-1] == "1.5 -2"
 
 
 @pytest.mark.parametrize(

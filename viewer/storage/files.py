@@ -4,6 +4,7 @@ import errno
 import hashlib
 import math
 import os
+import re
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -61,16 +62,24 @@ def check_writable(path: Path) -> None:
     check_not_input(path)
 
 
-def read_text(path: Path, max_bytes: int) -> str:
-    from charset_normalizer import from_path
+def decode_text(content: bytes) -> str:
+    """Text in whatever encoding it was saved in. A wrong guess garbles some letters, and never fails."""
+    if content.isascii():
+        return content.decode()
+    import chardet
 
+    # It is shown only the words that differ between encodings, which pages of numbers would drown.
+    lines = (line for line in content.splitlines() if not line.isascii())
+    words = b" ".join(word for line in lines for word in re.findall(rb"[@-~\x80-\xff]+", line) if not word.isascii())
+    guess = chardet.detect(words, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)
+    return content.decode(guess["encoding"] or "utf-8", errors="replace")
+
+
+def read_text(path: Path, max_bytes: int) -> str:
     check_readable(path, max_bytes)
-    encodings = ["utf_8", "utf_16", "cp1252"]  # in order of preference
-    readings = from_path(path, cp_isolation=encodings, threshold=float("inf"), preemptive_behaviour=False)
-    text = min(readings, key=lambda reading: encodings.index(reading.encoding), default=None)
-    if text is None or "\0" in str(text):
+    if "\0" in (text := decode_text(path.read_bytes())):
         raise file_error(path, "this is not a text file. Check its type, or save it again as UTF-8.")
-    return str(text)
+    return text
 
 
 def files_below(folder: Path, most: int) -> Iterator[Path]:
