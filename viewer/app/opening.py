@@ -128,7 +128,9 @@ def _claims(setting: Setting, file: Path) -> bool:
 
 
 def _kind(file: Path, scenes: Sequence[SceneType]) -> str:
-    """A CSV is a sensor log, unless it holds beats."""
+    """Its suffix, but that of CSV for any table of markers or sensors, and that of beats for any other CSV."""
+    if file.suffix.lower() != ".csv" and is_sensor_log(file):
+        return ".csv"
     if any(_claims(setting, file) for scene in scenes for setting in scene.settings_type.describe().values()):
         return CLAIMED
     if file.suffix.lower() == ".csv" and not is_sensor_log(file):

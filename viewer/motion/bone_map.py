@@ -11,6 +11,7 @@ from viewer.motion.skeleton import Skeleton
 
 _FINGER_WORDS = {"thumb": "Thumb", "index": "Index", "mid": "Middle", "ring": "Ring"}
 _FINGER_WORDS |= {"pinky": "Little", "little": "Little"}
+_TIP_WORDS = {"end", "nub", "tip", "site", "effector"}
 
 
 def map_bones(actor: Clip) -> BoneMap | None:
@@ -111,11 +112,12 @@ def _shoulder(skeleton: Skeleton, bones: BoneMap, side: str) -> BoneMap:
 
 
 def _toes(skeleton: Skeleton, bones: BoneMap, side: str, reach: Reach) -> BoneMap:
-    """The joint that is nearest to where the ball of the foot should be."""
+    """The joint that is nearest to where the ball of the foot should be, and is not named as its tip."""
     foot = bones[side + "Foot"]
     chain = reach.longest_chain(foot)[1:]
     shares = np.cumsum(reach.bone[chain]) / max(reach.beyond[foot], 1e-9)
-    return {side + "Toes": chain[np.abs(shares - 0.7).argmin()]} if chain and shares[-1] > 0.3 else {}
+    is_tip = [not _TIP_WORDS.isdisjoint(name_words(skeleton.names[joint])) for joint in chain]
+    return {side + "Toes": chain[(np.abs(shares - 0.7) + is_tip).argmin()]} if chain and shares[-1] > 0.3 else {}
 
 
 def _fingers(skeleton: Skeleton, bones: BoneMap, side: str, reach: Reach, pose: np.ndarray) -> BoneMap:

@@ -1,5 +1,6 @@
 """Finds the unit and the up axis that a motion file was written in, which BVH does not state."""
 
+import re
 from typing import Literal
 
 import numpy as np
@@ -13,7 +14,9 @@ UnitName = Literal["auto", "m", "dm", "cm", "mm", "in", "ft", "cmu"]
 UpAxis = Literal["auto", "x", "y", "z", "-x", "-y", "-z"]
 
 UNITS = {"m": 1.0, "dm": 0.1, "cm": 0.01, "mm": 0.001, "in": 0.0254, "ft": 0.3048, "cmu": 0.0254 / 0.45}
+_SPELT_OUT = {"millim": "mm", "centim": "cm", "decim": "dm", "inch": "in", "inches": "in", "foot": "ft", "feet": "ft"}
 HUMAN_LEGS = (0.6, 1.08)  # metres from hip to ankle, for people of about 1.3 to 2.2 m
+ON_THE_FLOOR = 0.3  # leg lengths from it, within which the lowest joint stays on average
 CHILD_LEG, DOLL_LEG, GIANT_LEG = 0.48, 0.1, 3.0
 
 # The rotation that brings each axis to +Y. Row 1 is that axis itself.
@@ -35,13 +38,20 @@ def find_unit(actor: Clip, bones: BoneMap | None, stated: float | None) -> float
         size = float(np.ptp(np.concatenate([skeleton.rest_positions, tips]), axis=0).max())
         return stated or (1.0 if size < 5 else 0.01 if size < 1000 else 0.001)
     leg = leg_length(actor, bones)
-    if stated == 1 and DOLL_LEG <= leg <= GIANT_LEG:  # a character may be any size
+    # A character may be any size. But inches are only ASF's default, and glTF's metres are often really centimetres.
+    if stated and stated != UNITS["in"] and DOLL_LEG <= leg * stated <= GIANT_LEG:
         return stated
     for unit in (stated, *UNITS.values()):
         if unit is not None and HUMAN_LEGS[0] <= leg * unit <= HUMAN_LEGS[1]:
             return unit
     metric = (unit for unit in (1.0, 0.01, 0.001) if CHILD_LEG <= leg * unit <= HUMAN_LEGS[0])
     return next(metric, (THIGH + SHIN) / leg)
+
+
+def unit_called(word: str) -> float | None:
+    """Metres in the unit of length that a file names so, such as "mm", "Meters" or "[inches]"."""
+    word = re.sub(r"met(er|re)s?$", "m", word.strip(" ()[].").lower())
+    return UNITS.get(_SPELT_OUT.get(word, word))
 
 
 def unit_name(unit: float) -> str:
@@ -64,4 +74,6 @@ def find_up_axis(actor: Clip, bones: BoneMap | None) -> str:
 
     in_motion = longest_axis(positions)
     at_rest = longest_axis(rest[None]) if stands_upright(rest, bones) else "y"
-    return min((at_rest, in_motion), key=distance_from_floor)
+    # One who stands near the origin along another axis also lies near the floor along this one, so standing wins.
+    is_standing = distance_from_floor(in_motion) < ON_THE_FLOOR
+    return in_motion if is_standing else min((at_rest, in_motion), key=distance_from_floor)

@@ -8,10 +8,13 @@ import numpy as np
 
 from viewer.motion import quaternions as quat
 from viewer.motion.clip import Clip
+from viewer.motion.conventions import TO_Y_UP
 from viewer.motion.skeleton import NO_PARENT, Skeleton
 
 CROWD = 6  # markers, from which their spread says which way a body stands
 STRAY = 4  # times as far from the middle as most markers
+LEAP = 4  # times as far as a marker moves in most frames
+FAR_ORIGIN = 20_000  # of any unit; beyond it, coordinates are a map's and not a room's
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +23,8 @@ class Markers:
     fps: float
     positions: np.ndarray  # (frames, markers, 3), NaN in a gap
     stated_unit: float | None = None  # metres, where the file says
-    stated_up: str | None = None
+    likely_up: str | None = None  # by its maker's habit, or a hint in it
+    is_rate_stated: bool = True  # or else its rows are only numbered
 
     @property
     def gaps(self) -> np.ndarray:
@@ -40,21 +44,72 @@ class Markers:
         return Clip(skeleton, self.fps, np.tile(quat.IDENTITY.astype(np.float32), (*gaps.shape, 1)), filled)
 
     def unit(self) -> float:
-        """Metres in one of the file's units. Unless it says, they are those in which the capture would fit a room."""
-        size = float(np.ptp(np.percentile(self.positions[~self.gaps], [1, 99], axis=0), axis=0).max())
+        """Metres in one of the file's units. Unless it says, those in which the capture would fit a room.
+
+        The room includes the origin, so a few markers give the same answer as all of them, unless that is far away.
+        """
+        low, high = self._bounds()
+        size = float(max(high - low))
+        if (reach := float(np.abs([low, high]).max())) < FAR_ORIGIN:
+            size = max(size, reach)
         return self.stated_unit or (1.0 if size < 25 else 0.01 if size < 400 else 0.001)
 
     def up_axis(self) -> str:
-        """Unless the file says, Y. It is Z if only that stays above a floor at 0, or a body stands along it."""
-        if self.stated_up:
-            return self.stated_up
-        low, high = np.percentile(self.positions[~self.gaps], [1, 99], axis=0)
-        _, y_fits, z_fits = low > (0, -0.08, -0.02) * (high - low)
-        if y_fits != z_fits or not z_fits:
-            return "z" if z_fits and high[2] > low[2] and len(self.names) >= CROWD else "y"
-        fullest = self.gaps.sum(axis=1).argmin()
-        _, y_spread, z_spread = np.ptp(self.positions[fullest, ~self.gaps[fullest]], axis=0)
-        return "z" if len(self.names) >= CROWD and z_spread > 1.5 * y_spread else "y"
+        """The likely one, by default Y, unless a body plainly stands on a floor at 0 along another."""
+        low, high = self._bounds()
+        seen = ~self.gaps & self.positions.any(axis=-1)
+        fullest = self.positions[(frame := seen.sum(axis=1).argmax()), seen[frame]]
+        heights = {axis: np.sort([low, high] @ TO_Y_UP[axis][1]) for axis in TO_Y_UP}
+
+        def is_above_floor(axis: str, slack: float = 0.08) -> bool:
+            lowest, highest = heights[axis]
+            return bool(lowest > -slack * (highest - lowest))
+
+        def spread(axis: str) -> float:
+            return float(np.ptp(fullest @ TO_Y_UP[axis][1]))
+
+        likely = self.likely_up or "y"
+        if likely.startswith("-") and not is_above_floor(likely):
+            likely = likely[1:]
+        for rival in ("z", "y") if len(fullest) >= CROWD else ():
+            if rival != likely and is_above_floor(rival, 0.02) and spread(rival) > 0:
+                is_taller = spread(rival) > 1.5 * spread(likely)
+                reaches_floor = heights[rival][0] < 0.15 * heights[rival][1]
+                if self.likely_up is None:
+                    is_up = is_taller or not is_above_floor(likely)
+                else:
+                    is_up = reaches_floor and (
+                        is_taller or (not is_above_floor(likely) and spread(rival) > spread(likely))
+                    )
+                if is_up:
+                    return rival
+        return likely
+
+    def _bounds(self) -> np.ndarray:
+        """(2, 3) the lowest and the highest of nearly all positions. Those at exactly 0,0,0 say nothing."""
+        positions = self.positions[~self.gaps]
+        return np.percentile(positions[positions.any(axis=1) | ~positions.any()], [1, 99], axis=0)
+
+
+def without_dropouts(positions: np.ndarray, drops_unmoved: bool = False) -> np.ndarray:
+    """`positions` (frames, markers, 3) with NaN wherever one leaps to exactly 0,0,0, as trackers write for a lost one.
+
+    One that moves through the origin keeps its place. If it `drops_unmoved`, one that is always there was never seen.
+    """
+    positions, at_origin = positions.copy(), (positions == 0).all(axis=-1)
+    for marker in np.flatnonzero(at_origin.any(axis=0)):
+        track = positions[:, marker]
+        track[at_origin[:, marker]] = np.nan
+        distances, steps = quat.length(track), quat.length(np.diff(track, axis=0))
+        usual_step = np.nanpercentile(steps, 90) if np.isfinite(steps).any() else None
+        for first, end in np.flatnonzero(np.diff(at_origin[:, marker], prepend=False, append=False)).reshape(-1, 2):
+            beside = [it for it in (*distances[max(first - 1, 0) : first], *distances[end : end + 1]) if it > 0]
+            if usual_step is not None and beside:
+                is_lost = min(beside) > LEAP * usual_step
+            else:
+                is_lost = drops_unmoved or len(beside) == 2
+            track[first:end] = np.nan if is_lost else 0
+    return positions
 
 
 def without_strays(positions: np.ndarray) -> np.ndarray:

@@ -1,11 +1,12 @@
 """Opens a motion file of any supported kind, in metres with Y up."""
 
+import logging
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from viewer.errors import file_error
+from viewer.errors import about, file_error
 from viewer.motion.bone_map import map_bones
 from viewer.motion.clip import Clip
 from viewer.motion.conventions import TO_Y_UP, UNITS, UnitName, UpAxis, find_unit, find_up_axis
@@ -15,15 +16,17 @@ from viewer.motion.formats.bvh import read_bvh
 from viewer.motion.formats.c3d import read_c3d
 from viewer.motion.formats.gltf.animation import read_animation
 from viewer.motion.formats.gltf.document import GLTF_SUFFIXES
-from viewer.motion.formats.sensor_log import read_sensor_log
+from viewer.motion.formats.sensor_log import TABLE_SUFFIXES, read_sensor_log
 from viewer.motion.formats.source import MAX_BYTES, Layout, Source
 from viewer.motion.formats.trc import read_trc
 from viewer.motion.humanoid import BoneMap
 from viewer.motion.skeleton import Skeleton
 from viewer.storage.files import check_readable, start_of
 
+log = logging.getLogger(__name__)
+
 _READERS = {".bvh": read_bvh, ".amc": read_amc, ".asf": read_rest_pose}
-_MARKER_READERS = {".c3d": read_c3d, ".trc": read_trc, ".csv": read_sensor_log}
+_MARKER_READERS = {".c3d": read_c3d, ".trc": read_trc, **dict.fromkeys(TABLE_SUFFIXES, read_sensor_log)}
 _CONVERSIONS = {
     ".fbx": "FBX is not read. In Blender, choose File > Import > FBX, then File > Export > Motion Capture (.bvh).",
     ".vmd": "VMD is not read. Convert it in Blender: load it onto its model with MMD Tools, and export BVH.",
@@ -71,7 +74,7 @@ class Take:
 def load_take(
     path: Path, *, units: UnitName = "auto", up: UpAxis = "auto", fps: float | None = None, animation: str = ""
 ) -> Take:
-    """Reads BVH, AMC with its ASF, glTF, VRMA, C3D, TRC or a CSV sensor log.
+    """Reads BVH, AMC with its ASF, glTF, VRMA, C3D, TRC, or a table of markers or sensors.
 
     `animation` picks one of a glTF file's by name or number. The other options override what is found in the file.
     """
@@ -92,6 +95,8 @@ def load_take(
 
 def _marker_take(path: Path, units: UnitName, up: UpAxis, fps: float | None) -> Take:
     markers = _MARKER_READERS[path.suffix.lower()](path)
+    if not (markers.is_rate_stated or fps):
+        log.warning(about(path, f"it states no rate, so it plays at {markers.fps:g} fps. Set its frame rate if not."))
     unit, axis = markers.unit() if units == "auto" else UNITS[units], markers.up_axis() if up == "auto" else up
     clip = replace(markers.as_clip(), fps=fps or markers.fps).transformed(TO_Y_UP[axis], unit)
     kind, layout = path.suffix[1:].upper(), Layout.plain(clip.skeleton)

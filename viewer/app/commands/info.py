@@ -47,7 +47,8 @@ def run(arguments: Namespace, scenes: Sequence[SceneType]) -> None:
 
 def _facts(arguments: Namespace, scenes: Sequence[SceneType]) -> dict[str, Any]:
     path, suffix = arguments.file, arguments.file.suffix.lower()
-    for scene in scenes:
+    is_table = is_sensor_log(path)
+    for scene in scenes if suffix == ".csv" or not is_table else ():
         if facts := scene.facts(path):
             return facts
     if suffix in AUDIO_SUFFIXES:
@@ -55,7 +56,7 @@ def _facts(arguments: Namespace, scenes: Sequence[SceneType]) -> dict[str, Any]:
             sound = load_song(path, progress).sound
         assert sound is not None
         return {"kind": "song", "duration": sound.duration, "peak": float(sound.outline[:, 0].max())}
-    if suffix in BEATS_SUFFIXES and not (suffix == ".csv" and is_sensor_log(path)):
+    if suffix in BEATS_SUFFIXES and not is_table:
         beats = read_beats(path)
         tempo = 60 / float(np.median(np.diff(beats.times))) if len(beats) > 1 else None
         return {

@@ -22,6 +22,7 @@ from viewer.motion.formats.source import (
     Source,
     check_length,
     parse_numbers,
+    split_numbers,
 )
 from viewer.motion.skeleton import NO_PARENT, Skeleton
 from viewer.storage.files import read_text
@@ -80,7 +81,7 @@ def _frame_rate(word: str, path: Path, line: int) -> float:
 def _read_rows(rows: list[Row], width: int, path: Path) -> np.ndarray:
     """(frames, width)"""
     line, last = rows[-1]
-    words = last.split()
+    words = split_numbers(last)
     cut_in_a_number = len(words) == width and words[-1][-1] in "+-eE"
     if len(rows) > 1 and (len(words) < width or cut_in_a_number):
         values = _parse_rows(rows[:-1], width, path)

@@ -1,78 +1,176 @@
-"""Reads the markers of a C3D file."""
+"""Reads the markers of a C3D file, as c3d.org's user guide describes the format.
+
+A file is blocks of 512 bytes: a header, parameters in named groups, and frames. A frame has x, y, z and a residual for
+each point, and then analog samples, all as floats or as scaled integers, in the number format of Intel, DEC or MIPS.
+"""
 
 import logging
-import struct
-import tempfile
-from importlib.util import find_spec
+import math
+from dataclasses import dataclass
+from itertools import count, takewhile
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from viewer.errors import about, file_error
-from viewer.motion.conventions import TO_Y_UP, UNITS
+from viewer.errors import UserError, about, file_error
+from viewer.motion.conventions import TO_Y_UP, unit_called
 from viewer.motion.formats.source import MAX_BYTES, MAX_NUMBER, check_length, check_markers, check_rate, check_seen
-from viewer.motion.markers import Markers, distinct_names
-from viewer.storage.files import check_readable
+from viewer.motion.markers import Markers, distinct_names, without_dropouts
+from viewer.storage.files import check_readable, decode_text
 
 log = logging.getLogger(__name__)
 
 BLOCK = 512  # bytes
-SIGNATURE, BIG_ENDIAN = 0x50, 86
-MOST_COUNTED = 0xFFFF  # frames; the header of a longer file gives this
+SIGNATURE = 0x50
+DEC, MIPS = 85, 86  # processors; any other is read as Intel
+TEXT, BYTE, WORD, FLOAT = -1, 1, 2, 4  # the types of parameter, each of which is also its size
+MOST_COUNTED = 0xFFFF  # frames that the header can count
+MODEL_OUTPUTS = ("ANGLES", "FORCES", "MOMENTS", "POWERS", "SCALARS", "REACTIONS")  # list points that are no places
+
+
+@dataclass(frozen=True)
+class _Parameter:
+    kind: int
+    shape: tuple[int, ...]  # the fastest axis first
+    content: bytes
+
+
+class _File:
+    """The header and the parameters."""
+
+    def __init__(self, content: bytes) -> None:
+        self.content = content
+        start = (content[0] - 1) * BLOCK
+        self._processor = int.from_bytes(content[start + 3 : start + 4])
+        self._parameters = self._read_parameters(start + 4)
+        self.header = self.decode(content[:24], "u2").tolist()
+
+    def decode(self, content: bytes | np.ndarray, kind: str) -> np.ndarray:
+        """Numbers of that NumPy kind. DEC's floats are IEEE's with their halves swapped, and four times as large."""
+        values = np.frombuffer(content, (">" if self._processor == MIPS else "<") + kind)
+        if kind == "f4" and self._processor == DEC:
+            bits = values.view("<u4")
+            swapped = (bits << 16) | (bits >> 16)
+            return np.where(swapped & 0x7F00_0000, swapped - 0x0100_0000, 0).astype("u4").view("f4")
+        return values
+
+    def numbers(self, name: str) -> list[float]:
+        """Those of the parameter "GROUP:NAME", if there is one. Its integers are taken as unsigned, as counts are."""
+        if (parameter := self._parameters.get(name)) is None or parameter.kind == TEXT:
+            return []
+        return self.decode(parameter.content, {BYTE: "u1", WORD: "u2", FLOAT: "f4"}[parameter.kind]).tolist()
+
+    def texts(self, name: str) -> list[str]:
+        """Those of a parameter, and of NAME2, NAME3 and so on, in which a list of over 255 goes on."""
+        names = (name + str(number) * (number > 1) for number in count(1))
+        texts = []
+        for parameter in map(self._parameters.__getitem__, takewhile(self._parameters.__contains__, names)):
+            content, width = parameter.content.replace(b"\0", b" ").replace(b"\n", b" "), (*parameter.shape, 1)[0]
+            if parameter.kind == TEXT and width:
+                texts += [content[first : first + width] for first in range(0, len(content), width)]
+        return [text.strip() for text in decode_text(b"\n".join(texts)).split("\n")] if texts else []
+
+    def _read_parameters(self, at: int) -> dict[str, _Parameter]:
+        """Groups and parameters come in any order, each with the distance to the next. Damage ends the list."""
+        content, groups, found = self.content, {}, {}
+        while at + 4 < len(content):
+            length, group = np.frombuffer(content, "i1", 2, at).tolist()  # a negative length marks it as locked
+            link = at + 2 + abs(length)
+            if not length or not group or link + 4 > len(content):
+                break
+            name = content[at + 2 : link].decode("ascii", "replace").strip().upper()
+            if group < 0:
+                groups[-group] = name
+            else:
+                kind, rank = int.from_bytes(content[link + 2 : link + 3], signed=True), content[link + 3]
+                shape, first = tuple(content[link + 4 : link + 4 + rank]), link + 4 + rank
+                size = abs(kind) * math.prod(shape)
+                if kind in (TEXT, BYTE, WORD, FLOAT) and first + size <= len(content):
+                    found[group, name] = _Parameter(kind, shape, content[first : first + size])
+            if not (distance := int(self.decode(content[link : link + 2], "u2")[0])):
+                break
+            at = link + distance
+        return {f"{groups.get(group)}:{name}": parameter for (group, name), parameter in found.items()}
 
 
 def read_c3d(path: Path) -> Markers:
     check_readable(path, MAX_BYTES)
-    content = path.read_bytes()
+    content = path.read_bytes().lstrip(b"\0")  # some writers put empty blocks first
     if len(content) < 2 * BLOCK or content[1] != SIGNATURE:
         raise file_error(path, "this is no C3D file, or it is cut short. Export it again.")
-    order = ">" if content[(content[0] - 1) * BLOCK + 3 :][:1] == bytes([BIG_ENDIAN]) else "<"
-    count, _, first, last = struct.unpack_from(f"{order}4H", content, 2)
-    check_markers(count, path)
-    check_length(len(content) // (16 * count) if last == MOST_COUNTED else last - first + 1, count, path)
-    if last == MOST_COUNTED:  # ezc3d reads on to the end of the file only if it has no such group
-        content = content.replace(b"ROTATION", b"UNUSED__", 1)
-
-    parameters, positions = _parsed(content, path)
-    if last == MOST_COUNTED:  # and then takes the last block's padding for frames
-        positions = positions[: len(np.trim_zeros(np.nan_to_num(positions).any(axis=(1, 2)), "b"))]
-    elif 0 < len(positions) <= last - first:
-        log.warning(about(path, f"it is cut short, after {len(positions)} of {last - first + 1} frames."))
-    if not len(positions):
-        raise file_error(path, "it has no frames. Export it again.")
-
-    def values(name: str) -> list[Any]:
-        return list(parameters.get(name, {}).get("value", []))
-
-    labels = [label for suffix in ("", "2", "3", "4") for label in values(f"LABELS{suffix}")]
-    names = distinct_names(_text(label) for label in (labels + [""] * positions.shape[1])[: positions.shape[1]])
-    unit, up = (_text(next(iter(values(name)), "")).strip().lower() for name in ("UNITS", "Y_SCREEN"))
-    fps = check_rate(float(next(iter(values("RATE")), 0)), path)
-    positions[~(np.abs(positions) < MAX_NUMBER).all(axis=-1)] = np.nan
-    up = up.removeprefix("+")
-    markers = Markers(names, fps, positions, UNITS.get(unit), up if up in TO_Y_UP else None)
+    file = _File(content)
+    positions = _positions(file, path)
+    labels = (file.texts("POINT:LABELS") + [""] * positions.shape[1])[: positions.shape[1]]
+    outputs = _model_outputs(file)
+    kept = [index for index, label in enumerate(labels) if label not in outputs]
+    if not kept:
+        raise file_error(path, "it holds only angles, forces and the like. Export it again with its markers.")
+    check_markers(len(kept), path)
+    names = distinct_names(labels)
+    unit, screen_up = ("".join(file.texts(f"POINT:{name}")[:1]).lower() for name in ("UNITS", "Y_SCREEN"))
+    rates = [*file.numbers("POINT:RATE")[:1], float(file.decode(content[20:24], "f4")[0])]
+    markers = Markers(
+        tuple(names[index] for index in kept),
+        check_rate(next(filter(None, rates), 0), path),
+        without_dropouts(positions[:, kept], drops_unmoved=True),
+        unit_called(unit),
+        screen_up.removeprefix("+") if screen_up.removeprefix("+") in TO_Y_UP else None,
+    )
     check_seen(markers, path)
     return markers
 
 
-def _parsed(content: bytes, path: Path) -> tuple[dict[str, Any], np.ndarray]:
-    """The POINT group, and (frames, markers, 3)."""
-    if not find_spec("ezc3d"):
-        cure = "Build it with `pip install ezc3d`, or export the take as TRC"
-        raise file_error(path, f"reading C3D needs ezc3d, which has no wheel for Arm Linux. {cure}.")
-    import ezc3d
+def _positions(file: _File, path: Path) -> np.ndarray:
+    """(frames, points, 3), NaN where a point's residual is negative, which marks it as not seen."""
+    _, points, analog_samples, *_ = file.header
+    check_markers(min(points, 1), path)
+    scale, start = float(file.decode(file.content[12:16], "f4")[0]), (file.header[8] - 1) * BLOCK
+    if not (0 < abs(scale) < MAX_NUMBER and start > BLOCK):
+        raise _damaged(path, "its header does not say where and how its frames are stored")
+    kind, size = ("f4", 4) if scale < 0 else ("i2", 2)
+    width = size * (4 * points + analog_samples)  # bytes in a frame
+    rotations = [(int(block) - 1) * BLOCK for block in file.numbers("ROTATION:DATA_START") if 0 < block < MAX_NUMBER]
+    end = min([len(file.content), *(place for place in rotations if place > start)])
+    stated, held = _stated_frames(file), max(end - start, 0) // width
+    check_length(frames := min(stated or held, held), points, path)
+    rows = np.frombuffer(file.content, "u1")[start : start + frames * width].reshape(frames, width)
+    if stated is None:  # then the last block's padding is no frame
+        rows = rows[: np.flatnonzero(rows.any(axis=1)).max(initial=-1) + 1]
+    if not len(rows):
+        raise file_error(path, "it has no frames. Export it again.")
+    if stated and held < stated:
+        if not file.numbers("POINT:USED"):  # some systems write no parameters, but then the header must be right
+            raise _damaged(path, "it has no parameters, and its header does not fit its length")
+        log.warning(about(path, f"it is cut short, after {held} of {stated} frames."))
+    with np.errstate(invalid="ignore"):  # a writer may leave any bits in a gap
+        values = file.decode(rows[:, : 4 * size * points].copy().ravel(), kind).astype(float).reshape(-1, points, 4)
+    positions = values[..., :3] * (1 if scale < 0 else scale)
+    is_unseen = (values[..., 3] < 0) | (values[..., 3] == 0xFFFF)  # -1, from a writer that took it as unsigned
+    positions[is_unseen | ~(np.abs(positions) < MAX_NUMBER).all(axis=-1)] = np.nan
+    return positions
 
-    with tempfile.TemporaryDirectory() as folder:
-        (copy := Path(folder, "take.c3d")).write_bytes(content)
-        try:
-            file = ezc3d.c3d(str(copy))
-        except Exception as error:  # each of its C++ errors arrives as another class
-            cause = str(error).partition(". ")[0].partition(":")[0]
-            raise file_error(path, f"this C3D file is damaged ({cause}). Export it again.") from None
-    return file["parameters"]["POINT"], file["data"]["points"][:3].T.copy()
+
+def _stated_frames(file: _File) -> int | None:
+    """None if there are more than the header can count, and no parameter says how many."""
+    first, last = file.header[3:5]
+    counts = [*file.numbers("POINT:LONG_FRAMES")[:1], *file.numbers("POINT:FRAMES")[:1]]
+    start, end = (file.numbers(f"TRIAL:ACTUAL_{name}_FIELD") for name in ("START", "END"))  # each is two words
+    if len(start) == len(end) == 2:
+        counts.insert(0, end[0] - start[0] + 0x1_0000 * (end[1] - start[1]) + 1)
+    if last < MOST_COUNTED:  # a count that has wrapped round may look like any other
+        counted = (last - first) % 0x1_0000 + 1
+        return next((int(it) for it in counts if it % 0x1_0000 == counted % 0x1_0000 and it > 0), counted)
+    return next((int(it) for it in counts if last - first + 1 < it < MAX_NUMBER and it != MOST_COUNTED), None)
 
 
-def _text(label: object) -> str:
-    """Old files have labels that are not UTF-8."""
-    return str(label).encode(errors="replace").decode()
+def _model_outputs(file: _File) -> set[str]:
+    """The labels of angles, forces and the like. Vicon names such lists in TYPE_GROUPS, beside its modelled markers."""
+    groups = {
+        *MODEL_OUTPUTS,
+        *(name.upper() for name in file.texts("POINT:TYPE_GROUPS") if "MARKER" not in name.upper()),
+    }
+    return {label for group in groups for label in file.texts(f"POINT:{group}")} - {""}
+
+
+def _damaged(path: Path, cause: str) -> UserError:
+    return file_error(path, f"this C3D file is damaged ({cause}). Export it again.")

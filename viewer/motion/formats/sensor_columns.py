@@ -1,6 +1,5 @@
 """Finds the header of a CSV sensor log, and what each column holds."""
 
-import csv
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -8,18 +7,29 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from viewer.errors import file_error, quoted
-from viewer.motion.conventions import UNITS
+from viewer.motion.conventions import unit_called
+from viewer.motion.formats.cells import split_cells
+from viewer.motion.limbs_by_name import name_words
 
 HEADER_LINES = 50  # within which the header must lie
 TIME_UNITS = {"s": 1.0, "sec": 1.0, "seconds": 1.0, "ms": 1e-3, "milliseconds": 1e-3, "us": 1e-6, "ns": 1e-9}
 CURE = "Head the columns time,sensor,x,y,z, or time and then NAME_x,NAME_y,NAME_z for each sensor"
 
 _TIME = re.compile(r"t|seconds|secs?|(elapsed|song)?[\s_-]*time([\s_-]?stamp)?|elapsed", re.IGNORECASE)
+_FRAME = re.compile(r"(frame|sample)[\s_-]*(#|no\.?|nr|num(ber)?|id|index)?", re.IGNORECASE)
+_RATE = re.compile(r"(?:rate|frequency|fps)\W{0,9}(\d+(?:\.\d+)?)|(\d+(?:\.\d+)?)\W?(?:hz|fps)\b", re.IGNORECASE)
+# The last word in the name of three columns that hold no place.
+_NO_PLACE = re.compile(
+    r"rot(ation)?|euler|angles?|orientation|quat(ernion)?|vel(ocity)?|acc(el(eration|erometer)?)?|gyr(o(scope)?)?"
+    r"|mag(netometer)?|force|torque|moment|scale"
+)
 _SENSOR = re.compile(r"id|name|label|(sensor|marker|tracker|joint|device)([\s_-]?(id|name|number))?", re.IGNORECASE)
 _UNIT = re.compile(rf"\s*[(\[]([^()\[\]]*)[)\]]$|[\s_/](mm|cm|m|{'|'.join(TIME_UNITS)})$", re.IGNORECASE)
 _AXIS_LAST = re.compile(r"(?P<name>.*?)(?P<divider>[\s_.:/-]*)(?P<axis>[xyzw])", re.IGNORECASE | re.DOTALL)
 _AXIS_FIRST = re.compile(r"(?P<axis>[xyzw])(?P<divider>[\s_.:/-]+|(?=\d))(?P<name>.+)", re.IGNORECASE | re.DOTALL)
-_POSITION = ("", "p", "pos", "position")
+_POSITION = ("", "p", "t", "pos", "position")
+
+_Point = tuple[str, dict[str, int]]  # a name, and the column of each of its axes
 
 
 @dataclass(frozen=True)
@@ -28,28 +38,36 @@ class Columns:
     line: int  # of the header
     has_units_row: bool  # under it
     width: int
-    time: int
+    time: int  # or the frames' numbers, if it `counts_frames`
     sensor: int | None  # only where each row is about one sensor
     points: list[tuple[str, list[int]]]  # a name, and its columns of x, y and z
     time_unit: float | None  # seconds, where the header says
     unit: float | None  # metres, likewise
+    counts_frames: bool  # its `time_unit` is then that of a rate in the title, if there is one
 
 
 def has_coordinates(lines: Sequence[str]) -> bool:
     """Whether a CSV is meant as a sensor log, even a faulty one, and not as a list of beats."""
     delimiter, _, cells = _header(lines)
-    widest = max((len(list(filter(None, _cells(text, delimiter)))) for text in lines[:HEADER_LINES]), default=0)
+    widest = max((len(list(filter(None, split_cells(text, delimiter)))) for text in lines[:HEADER_LINES]), default=0)
     return bool(_points(cells, [])) or (widest > 3 and not any(map(_TIME.fullmatch, map(_bare, cells))))
 
 
 def find_columns(lines: Sequence[str], path: Path) -> Columns:
     delimiter, line, cells = _header(lines)
     labels = [_bare(cell) for cell in cells]
-    points = _points(cells, _cells(lines[line - 2], delimiter) if line > 1 else [])
-    time, sensor = (
+    points = _points(cells, split_cells(lines[line - 2], delimiter) if line > 1 else [])
+    if "sub frame" in map(str.lower, labels):
+        raise file_error(path, "this Vicon export's columns are out of their order. Export it again.", line)
+    time, frame, sensor = (
         next((column for column, label in enumerate(labels) if kind.fullmatch(label)), None)
-        for kind in (_TIME, _SENSOR)
+        for kind in (_TIME, _FRAME, _SENSOR)
     )
+    counts_frames, time = time is None, frame if time is None else time
+    below = [cell.strip("()[]").lower() for cell in split_cells("".join(lines[line : line + 1]), delimiter)]
+    has_units_row = any(below) and not re.search(r"\d", "".join(below))
+    stated = [_unit(cell) or "".join(below[column : column + has_units_row]) for column, cell in enumerate(cells)]
+    points = _places(points, stated)
     if time is None or not points:
         raise file_error(path, f"there is no {'time' if time is None else 'x'} column. {CURE}.", line)
     plain = [point for point in points if point[0].lower() in _POSITION]
@@ -62,14 +80,29 @@ def find_columns(lines: Sequence[str], path: Path) -> Columns:
             whose = f" for {quoted(name)}" if name else ""
             raise file_error(path, f"there is no {missing[0]} column{whose}. {CURE}.", line)
     columns = [(name, [axes[axis] for axis in "xyz"]) for name, axes in points]
-    below = [cell.strip("()[]").lower() for cell in _cells("".join(lines[line : line + 1]), delimiter)]
-    has_units_row = any(below) and not re.search(r"\d", "".join(below))
-    stated = [_unit(cell) or "".join(below[column : column + has_units_row]) for column, cell in enumerate(cells)]
-    units = {UNITS.get(stated[column]) for _, own in columns for column in own} - {None}
+    units = {unit_called(stated[column]) for _, own in columns for column in own} - {None}
     if len(units) > 1:
         raise file_error(path, "the columns are in different units. Give them all in one.", line)
     time_unit, unit = TIME_UNITS.get(stated[time] or labels[time].lower()), next(iter(units), None)
-    return Columns(delimiter, line, has_units_row, len(cells), time, sensor, columns, time_unit, unit)
+    if counts_frames:
+        rate = _RATE.search(" ".join(text[:2000] for text in lines[: line - 1]))
+        time_unit = 1 / float(rate[1] or rate[2]) if rate and float(rate[1] or rate[2]) else None
+    return Columns(delimiter, line, has_units_row, len(cells), time, sensor, columns, time_unit, unit, counts_frames)
+
+
+def _places(points: list[_Point], units: list[str]) -> list[_Point]:
+    """Without rotations, velocities and the like, unless there is nothing else. "hand_pos" is then "hand"."""
+
+    def is_place(name: str, axes: dict[str, int]) -> bool:
+        unit, last = units[min(axes.values())], "".join(name_words(name)[-1:])
+        is_rotation = last == "r" and any(other.lower() in (name[:-1].lower() + it for it in "tp") for other in names)
+        return not (is_rotation or _NO_PLACE.fullmatch(last) or re.match(r"deg|rad|°|.*/s", unit))
+
+    names = [name for name, _ in points]
+    places = [point for point in points if is_place(*point)]
+    if len(places) in (0, len(points)):
+        return points
+    return [(re.sub(r"(?i)(?<=.)[\s_.:/-]*pos(ition)?$", "", name), axes) for name, axes in places]
 
 
 def _header(lines: Sequence[str]) -> tuple[str, int, list[str]]:
@@ -77,18 +110,11 @@ def _header(lines: Sequence[str]) -> tuple[str, int, list[str]]:
 
     def named(cells: list[str]) -> int:
         axes = sum(len(own) for _, own in _points(cells, []))
-        return axes + sum(bool(_TIME.fullmatch(_bare(cell)) or _SENSOR.fullmatch(_bare(cell))) for cell in cells)
+        return axes + sum(bool(kind.fullmatch(_bare(cell))) for cell in cells for kind in (_TIME, _FRAME, _SENSOR))
 
     numbered = list(enumerate(lines[:HEADER_LINES], 1))
-    options = [(delimiter, line, _cells(text, delimiter)) for line, text in numbered for delimiter in "\t;,|"]
+    options = [(delimiter, line, split_cells(text, delimiter)) for line, text in numbered for delimiter in "\t;,|"]
     return max(options, key=lambda it: (named(it[2]), it[1] == 1 and len(it[2])), default=(",", 1, []))
-
-
-def _cells(text: str, delimiter: str) -> list[str]:
-    try:
-        return [cell.strip() for cell in next(csv.reader([text], delimiter=delimiter, skipinitialspace=True), [])]
-    except csv.Error:
-        return []
 
 
 def _bare(cell: str) -> str:
@@ -100,9 +126,9 @@ def _unit(cell: str) -> str:
     return (match[1] or match[2] or "").strip().lower() if match else ""
 
 
-def _points(cells: list[str], above: list[str]) -> list[tuple[str, dict[str, int]]]:
+def _points(cells: list[str], above: list[str]) -> list[_Point]:
     """Groups of x, y and z. Where plain ones repeat, the line `above` names each group over its first column."""
-    groups: list[tuple[str, dict[str, int]]] = []
+    groups: list[_Point] = []
     latest: dict[str, dict[str, int]] = {}
     deliberate = set()  # as in "hand_x", and not "index"
     for column, label in enumerate(map(_bare, cells)):

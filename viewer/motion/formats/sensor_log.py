@@ -12,11 +12,14 @@ import numpy as np
 from viewer.errors import UserError, file_error, quoted
 from viewer.motion.formats.cells import Numbers
 from viewer.motion.formats.sensor_columns import CURE, Columns, find_columns, has_coordinates
-from viewer.motion.formats.source import COMMON_RATES, FPS_RANGE, check_length, check_markers, check_seen
-from viewer.motion.markers import Markers, distinct_names, resampled
+from viewer.motion.formats.source import COMMON_RATES, FPS_RANGE, UNSTATED_FPS, check_length, check_markers, check_seen
+from viewer.motion.formats.source import MAX_BYTES as MAX_EXPORT_BYTES
+from viewer.motion.formats.vendor_tables import HEADER_LINES, is_vendor_table, read_vendor_table
+from viewer.motion.markers import Markers, distinct_names, resampled, without_dropouts
 from viewer.progress import Progress, unwatched
-from viewer.storage.files import MEGABYTE, read_text, written_whole
+from viewer.storage.files import MEGABYTE, check_readable, read_text, written_whole
 
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 MAX_BYTES = 50 * MEGABYTE
 MAX_SECONDS = 2 * 3600
 MOST_FPS = 1000.0
@@ -30,16 +33,28 @@ Row = tuple[int, list[str]]  # a line number, and its cells
 
 
 def is_sensor_log(path: Path) -> bool:
-    """A list of beats may be a CSV too, but never a large one."""
+    """Whether a CSV, TSV or text file is meant as one, or as a vendor's table of markers, and not as beats or a tab.
+
+    A large CSV, or one that cannot be read, counts as one: its reader then says what is wrong.
+    """
+    if (suffix := path.suffix.lower()) not in TABLE_SUFFIXES:
+        return False
     try:
-        return path.stat().st_size > MEGABYTE or has_coordinates(read_text(path, MAX_BYTES).splitlines())
+        if suffix == ".csv" and path.stat().st_size > MEGABYTE:
+            return True
+        lines = read_text(path, MAX_EXPORT_BYTES).split("\n", HEADER_LINES)[:HEADER_LINES]
+        lines = [line for text in lines for line in text.splitlines()]
+        return is_vendor_table(lines) or bool(has_coordinates(lines) if suffix == ".csv" else find_columns(lines, path))
     except (OSError, UserError):
-        return True  # and its reader says what is wrong
+        return suffix == ".csv"
 
 
 def read_sensor_log(path: Path) -> Markers:
-    """Time 0 is the earliest row's."""
-    lines = read_text(path, MAX_BYTES).splitlines(keepends=True)
+    """Or a vendor's table of markers. Time 0 is the earliest row's."""
+    lines = read_text(path, MAX_EXPORT_BYTES).splitlines(keepends=True)
+    if is_vendor_table(lines):
+        return read_vendor_table(lines, path)
+    check_readable(path, MAX_BYTES)
     columns = find_columns(lines, path)
     if not (rows := list(_rows(lines, columns, path))):
         raise file_error(path, "there are no rows under the header. Export the log again.", columns.line)
@@ -64,8 +79,10 @@ def read_sensor_log(path: Path) -> Markers:
 
     fps = _rate([times[own] for own, _ in owned])
     check_length(count := round(times.max() * fps) + 1, len(names), path)
-    tracks = [_on_frames(times[own], points, count, fps) for own, points in owned]
-    markers = Markers(distinct_names(map(_unguarded, names)), fps, np.stack(tracks, axis=1), columns.unit)
+    tracks = [_on_frames(times[own], without_dropouts(points[:, None])[:, 0], count, fps) for own, points in owned]
+    is_rate_stated = bool(columns.time_unit or not columns.counts_frames)
+    labels, positions = distinct_names(map(_unguarded, names)), np.stack(tracks, axis=1)
+    markers = Markers(labels, fps, positions, columns.unit, is_rate_stated=is_rate_stated)
     check_seen(markers, path, (rows[0][0], rows[-1][0]))
     return markers
 
@@ -137,7 +154,7 @@ def _times(rows: list[Row], columns: Columns, numbers: Numbers, path: Path) -> n
                 return datetime.fromisoformat(cell).timestamp()
         if np.isnan(number := numbers.read(cell, line, largest=1e20)):
             raise file_error(path, "this row has no time. Fill it in, or delete the row.", line)
-        return number * (columns.time_unit or 1)
+        return number * (columns.time_unit or (1 / UNSTATED_FPS if columns.counts_frames else 1))
 
     times = np.array([seconds(cells[columns.time].strip(), line) for line, cells in rows])
     times -= times.min()

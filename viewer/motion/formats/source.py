@@ -1,5 +1,6 @@
 """What every reader returns, and the limits and number parsing that they share."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +20,7 @@ MAX_JOINTS = 1000
 MAX_DEPTH = 100
 MAX_JOINT_FRAMES = 10_000_000
 MAX_NUMBER = 1e9
+UNSTATED_FPS = 100.0  # for a table whose rows are only numbered; the usual rate of optical systems
 FPS_RANGE = (0.1, 10_000.0)
 COMMON_RATES = (12, 15, 24, 25, 30, 48, 50, 60, 72, 90, 96, 100, 120, 144, 150, 180, 200, 240, 360, 480)
 
@@ -52,10 +54,15 @@ class Source:
     animations: tuple[str, ...] = ()  # all that the file holds
 
 
+def split_numbers(text: str) -> list[str]:
+    """At spaces, and before a minus sign that has taken the place of one in a column of fixed width."""
+    return re.sub(r"(?<=[\d.])-(?=[\d.])", " -", text).split()
+
+
 def parse_numbers(words: Sequence[str], count: int, path: Path, line: int) -> list[float]:
     """Exactly `count` finite numbers, which may have decimal commas."""
     numbers = []
-    for word in words:
+    for word in split_numbers(" ".join(words)):
         try:
             numbers.append(float(word.replace(",", ".")))
         except ValueError:

@@ -1,65 +1,67 @@
-"""Reads Motion Analysis's TRC: three header lines, two of labels, then a row of coordinates for each frame."""
+"""Reads Motion Analysis's TRC: three header lines, two of labels, then a row of coordinates for each frame.
+
+Cells are divided by tabs. Scripts and spreadsheets also write spaces, commas or semicolons, on all lines or on some.
+"""
 
 import logging
+import re
+from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 from viewer.errors import about, file_error
-from viewer.motion.conventions import UNITS
-from viewer.motion.formats.cells import Numbers
-from viewer.motion.formats.source import MAX_BYTES, check_length, check_markers, check_rate, check_seen
-from viewer.motion.markers import Markers, distinct_names
+from viewer.motion.conventions import unit_called
+from viewer.motion.formats.cells import Numbers, frame_indices, positions_by_frame, split_cells
+from viewer.motion.formats.source import MAX_BYTES, check_markers, check_rate, check_seen
+from viewer.motion.markers import Markers, distinct_names, without_dropouts
 from viewer.storage.files import read_text
 
 log = logging.getLogger(__name__)
 
-Row = tuple[int, str]  # a line number, and its text; all the cells at once would take ten times the room
+_LEADER = re.compile(r'\s*"?([^\s,;"]*)')
+_AXIS_LABELS = re.compile(r'[\s,;"]*x', re.IGNORECASE)  # X1 Y1 Z1
 
 
 def read_trc(path: Path) -> Markers:
     lines = enumerate(read_text(path, MAX_BYTES).splitlines(), 1)
-    rows = [(line, text) for line, text in lines if text.strip()]
-    leaders = [_cells(text)[0].strip(' "').lower() for _, text in rows[:20]]
+    rows = [(line, text) for line, text in lines if text.strip(' \t,;"')]
+    leaders = [_LEADER.findall(text)[0].lower() for _, text in rows[:20]]
     if "datarate" not in leaders or "frame#" not in leaders[leaders.index("datarate") + 2 :]:
         raise file_error(path, "a TRC header has a DataRate line and a Frame# line. Export the file again.", 1)
-    keys, values = rows[leaders.index("datarate") :][:2]
-    header = dict(zip(keys[1].lower().split(), values[1].lower().split(), strict=False))
+    (_, keys), (values_line, values) = rows[leaders.index("datarate") :][:2]
+    cells = partial(_cells, delimiter=next((mark for mark in "\t;," if mark in keys), "\t"))
+    header = dict(zip(*(" ".join(cells(text)).lower().split() for text in (keys, values)), strict=False))
     (label_line, labels), *rows = rows[leaders.index("frame#") :]
-    names = distinct_names(label.strip('"') for label in _cells(labels)[2:] if label.strip())
-    check_markers(len(names), path, label_line)
-    if rows and rows[0][1].strip().lower().startswith("x"):  # X1 Y1 Z1
+    if rows and _AXIS_LABELS.match(rows[0][1]):
         del rows[0]
+    named = _named_columns(split_cells(labels, cells.keywords["delimiter"]), header.get("nummarkers", ""))
+    check_markers(len(named), path, label_line)
     if not rows:
         raise file_error(path, "there are no frames under the labels. Export the file again.", label_line)
 
-    numbers = Numbers((cell for _, text in rows[:200] for cell in _cells(text)), path)
-    fps = check_rate(numbers.read(header.get("datarate", ""), values[0]), path, values[0])
-    frames = _frames(rows, numbers, path)
-    check_length(frames[-1] + 1, len(names), path)
-    positions = np.full((frames[-1] + 1, 3 * len(names)), np.nan)
-    for frame, (line, text) in zip(frames, rows, strict=True):
-        own = _cells(text)[2 : 2 + 3 * len(names)]  # a row stops at its last marker, or runs on with unnamed ones
-        positions[frame, : len(own)] = [numbers.read(cell, line) for cell in own]
+    numbers = Numbers((cell for _, text in rows[:200] for cell in cells(text)), path)
+    fps = check_rate(Numbers([], path).read(header.get("datarate", ""), values_line), path, values_line)
+    frames = frame_indices(rows, cells, numbers, path)  # the times beside them are rounded
+    positions = positions_by_frame(rows, frames, cells, list(named), numbers, path)
     if header.get("numframes", "").isdecimal() and len(rows) < int(header["numframes"]):
         log.warning(about(path, f"it has {len(rows)} of the {header['numframes']} frames that it states."))
-    markers = Markers(names, fps, positions.reshape(len(positions), -1, 3), UNITS.get(header.get("units", "")))
+    unit = unit_called(header.get("units", ""))
+    markers = Markers(distinct_names(named.values()), fps, without_dropouts(positions, drops_unmoved=True), unit)
     check_seen(markers, path, (rows[0][0], rows[-1][0]))
     return markers
 
 
-def _cells(text: str) -> list[str]:
-    return text.split("\t" if "\t" in text else None)
+def _cells(text: str, delimiter: str) -> list[str]:
+    """Spaces divide numbers too, but only a delimiter can mark an empty cell."""
+    cells = split_cells(text, delimiter)
+    return [word for cell in cells for word in cell.split() or [""]] if " " in text else cells
 
 
-def _frames(rows: list[Row], numbers: Numbers, path: Path) -> list[int]:
-    """Counted from 0. The times beside them are rounded, and a frame that is left out is a gap."""
-    frames: list[float] = []
-    for line, text in rows:
-        frame = numbers.read(_cells(text)[0], line)
-        if not frame.is_integer():
-            raise file_error(path, "this row has no frame number. Correct it, or export again.", line)
-        if frames and frame <= frames[-1]:
-            raise file_error(path, f"time runs backwards: frame {frame:g} follows {frames[-1]:g}. Sort the rows.", line)
-        frames.append(frame)
-    return [int(frame - frames[0]) for frame in frames]
+def _named_columns(cells: list[str], stated_count: str) -> dict[int, str]:
+    """The markers' names, by the column of each one's x. Names may hold spaces, or be divided by them."""
+    if not any(cell for column, cell in enumerate(cells[2:]) if column % 3) and any(cells[5:]):
+        return {column: cells[column] for column in range(2, len(cells), 3) if cells[column]}
+    text = re.sub(r"(?i)^\s*frame#\s*\S*", "", "\t".join(cells))  # and Time
+    readings = [list(filter(None, map(str.strip, re.split(gap, text)))) for gap in (r"\t", r"\t|\s\s", r"\s")]
+    usual = readings[0 if len(cells) > 1 else -1]
+    names = next((names for names in readings if str(len(names)) == stated_count), usual)
+    return {2 + 3 * index: name for index, name in enumerate(names)}

@@ -1,0 +1,226 @@
+"""Reads the tables of markers that Vicon Nexus and Tracker, OptiTrack Motive and Qualisys Track Manager export.
+
+Each has a header of its own, and then a row for each frame. Only positions are read: not rotations, velocities, forces
+or residuals. A spreadsheet may have saved the file again, with other separators and padded rows.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from viewer.errors import file_error
+from viewer.motion.conventions import unit_called
+from viewer.motion.formats.cells import Line, Numbers, frame_indices, positions_by_frame, split_cells
+from viewer.motion.formats.source import MAX_JOINTS, UNSTATED_FPS, check_markers, check_rate, check_seen
+from viewer.motion.markers import Markers, distinct_names, without_dropouts
+
+HEADER_LINES = 2000  # within which a header must start; Qualisys lists a take's events in it
+
+_VICON = re.compile(r'\s*"?(?:frame"?\s*([,;\t])\s*"?sub ?frame|field #"?\s*([,;\t]))', re.IGNORECASE)
+_MOTIVE = re.compile(r'\s*"?frame"?\s*([,;\t])\s*"?time', re.IGNORECASE)
+_QUALISYS = re.compile(r'\s*"?(?:NO_OF_FRAMES|MARKER_NAMES|BODY_NAMES)"?\s*([,;\t])', re.IGNORECASE)
+_MOTIVE_QUANTITY = re.compile(r'(^|[,;\t])\s*"?(position|rotation)"?\s*($|[,;\t])', re.IGNORECASE)
+_NUMBER = re.compile(r"[-+]?\d[\d.,]*([eE][-+]?\d+)?")
+_QUALISYS_AXIS = re.compile(r"(?:(.*?)(?:[ _]pos)?[ _])?([xyz])", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class _Table:
+    rows: Sequence[Line]  # of frames
+    delimiter: str
+    points: list[tuple[str, int]]  # a name, and the column of its x, which y and z follow
+    rate: Line | None  # frames a second, as it is written
+    unit: float | None
+    up: str  # as the vendor has it, unless its user has chosen otherwise
+    frame: int | None = 0  # the column of frame numbers; with none, each row is the next frame
+    time: int | None = None  # a column of seconds that counts in its place
+
+
+def is_vendor_table(lines: Sequence[str]) -> bool:
+    return _recognised(_filled(lines[:HEADER_LINES])) is not None
+
+
+def read_vendor_table(lines: Sequence[str], path: Path) -> Markers:
+    """`lines` are those of a file that `is_vendor_table`."""
+    filled = _filled(lines)
+    recognised = _recognised(filled)
+    assert recognised is not None
+    read_header, delimiter = recognised
+    table = read_header(filled, delimiter, path)
+    if not table.points:
+        raise file_error(path, "it holds no positions. Export the markers' trajectories, in global coordinates.")
+    check_markers(len(table.points), path)
+    if not table.rows:
+        raise file_error(path, "there are no frames under the header. Export it again.", filled[-1][0])
+
+    def cells(text: str) -> list[str]:
+        return split_cells(text, table.delimiter)
+
+    numbers = Numbers((cell for _, text in table.rows[:200] for cell in cells(text) if _NUMBER.fullmatch(cell)), path)
+    fps = table.rate and check_rate(Numbers([], path).read(*table.rate[::-1]), path, table.rate[0])
+    if table.time is not None and fps:
+        frames = frame_indices(table.rows, cells, numbers, path, table.time, fps)
+    elif table.frame is not None:
+        frames = frame_indices(table.rows, cells, numbers, path, table.frame)
+    else:
+        frames = list(range(len(table.rows)))
+    names, columns = zip(*table.points, strict=True)
+    positions = positions_by_frame(table.rows, frames, cells, columns, numbers, path)
+    positions = without_dropouts(positions, drops_unmoved=True)
+    markers = Markers(distinct_names(names), fps or UNSTATED_FPS, positions, table.unit, table.up, bool(fps))
+    check_seen(markers, path, (table.rows[0][0], table.rows[-1][0]))
+    return markers
+
+
+def _filled(lines: Sequence[str]) -> list[Line]:
+    return [(number, text) for number, text in enumerate(lines, 1) if text.strip(' \t\r\n,;"')]
+
+
+def _recognised(lines: Sequence[Line]) -> tuple[Callable[[Sequence[Line], str, Path], _Table], str] | None:
+    """The reader of its header, and its delimiter."""
+    for (_, above), (_, text) in pairwise([(0, ""), *lines[:HEADER_LINES]]):
+        if match := _QUALISYS.match(text):
+            return _qualisys, match[1]
+        if match := _VICON.match(text):
+            return _vicon, match[1] or match[2]
+        if (match := _MOTIVE.match(text)) and _MOTIVE_QUANTITY.search(above):
+            return _motive, match[1]
+    return None
+
+
+def _triples(labels: Sequence[str], *prefixes: str) -> list[int]:
+    """The columns at which X, Y and Z follow each other, after one of `prefixes`."""
+    wanted = [[prefix + axis for axis in "XYZ"] for prefix in prefixes]
+    labels = [label.upper() for label in labels]
+    return [column for column in range(len(labels)) if labels[column : column + 3] in wanted]
+
+
+def _cell(cells: Sequence[str], column: int) -> str:
+    return cells[column] if column < len(cells) else ""
+
+
+def _vicon(lines: Sequence[Line], delimiter: str, path: Path) -> _Table:
+    """Of its sections, such as Devices and Model Outputs, Trajectories is read or else the first that has positions.
+
+    Each section has a line for its title, its rate, its names, its columns and their units.
+    """
+    headers = [index for index, (_, text) in enumerate(lines) if _VICON.match(text)]
+    rates = [_vicon_rate_line(lines, header, delimiter) for header in headers]
+    starts = [(header - 2 if rate is None else rate) - 1 for header, rate in zip(headers, rates, strict=True)]
+
+    def cells(index: int) -> list[str]:
+        return split_cells(lines[index][1], delimiter) if 0 <= index < len(lines) else [""]
+
+    tables = {}
+    for header, rate, start, end in zip(headers, rates, starts, [*starts[1:], len(lines)], strict=True):
+        names, units = cells(start + 2), [] if _NUMBER.fullmatch(cells(header + 1)[0]) else cells(header + 1)
+        stated = {column: "".join(units[column : column + 3]) for column in _triples(cells(header), "", "T")}
+        lengths = [(column, unit) for column in stated for unit in map(unit_called, units[column : column + 3]) if unit]
+        columns = dict(lengths) | {column: 0.001 for column, unit in stated.items() if not unit}
+        # A name stands over the first column of its object, which may be a rotation.
+        points = [(next(filter(None, names[column::-1]), ""), column) for column in sorted(columns)]
+        stated_rate = None if rate is None else (lines[rate][0], cells(rate)[0])
+        rows, unit = lines[header + 1 + bool(units) : end], next(iter(columns.values()), None)
+        is_other = cells(start)[0].lower() != "trajectories"
+        tables[not points, is_other, header] = _Table(rows, delimiter, points, stated_rate, unit, "z")
+    return tables[min(tables)]
+
+
+def _vicon_rate_line(lines: Sequence[Line], header: int, delimiter: str) -> int | None:
+    """The index of the nearest line above the names that holds only a number, or one in hertz."""
+    for index in range(header - 2, max(header - 10, -1), -1):
+        first, *others = split_cells(lines[index][1], delimiter)
+        if _NUMBER.fullmatch(first) and "".join(others).lower() in ("", "hz"):
+            return index
+    return None
+
+
+def _motive(lines: Sequence[Line], delimiter: str, path: Path) -> _Table:
+    """A line of keys and values, and then lines of each column's type, name, ID, parent, quantity and axis."""
+    header = next(index for index, (_, text) in enumerate(lines) if _MOTIVE.match(text))
+    *above, quantities, labels = (split_cells(text, delimiter) for _, text in lines[: header + 1])
+    first = next((index for index, cells in enumerate(above) if cells[0].lower() == "format version"), None)
+    facts = {} if first is None else {key.lower(): value for key, value in pairwise(above[first])}
+    above = above[0 if first is None else first + 1 :]
+    types, names = (  # versions before 1.22 do not label these lines
+        next((cells for cells in above if label in map(str.lower, cells[:3])), (*above, [], [])[place])
+        for place, label in enumerate(("type", "name"))
+    )
+    is_local = facts.get("coordinate space", "").lower() == "local"  # then a bone's place is from its parent
+    found = [
+        (_cell(types, column).lower(), _cell(names, column), column)
+        for column in _triples(labels, "")
+        if _cell(quantities, column).lower() == "position" and not (is_local and _cell(types, column).lower() == "bone")
+    ]
+    seen = {name for kind, name, _ in found if kind == "marker"}  # a body's solved markers repeat these
+    points = [(name, column) for kind, name, column in found if not (kind.endswith(" marker") and name in seen)]
+    if len(points) > MAX_JOINTS:  # each passing reflection has columns of its own
+        points = [point for point in points if not re.match(r"unlabeled|marker_\d", point[0].lower())] or points
+    rate = facts.get("export frame rate") or facts.get("capture frame rate")
+    stated_rate = (
+        (lines[first][0], rate) if rate and first is not None else _rate_by_clock(lines[header + 1 :], delimiter)
+    )
+    unit = unit_called(facts.get("length units", ""))
+    return _Table(lines[header + 1 :], delimiter, points, stated_rate, unit, "y", time=1)
+
+
+def _rate_by_clock(rows: Sequence[Line], delimiter: str) -> Line | None:
+    """From the frame numbers and the seconds that start the first row and the last."""
+    ends = [split_cells(text, delimiter)[:2] for _, text in (*rows[:1], *rows[-1:])]
+    if not (ends and all(len(cells) == 2 and all(map(_NUMBER.fullmatch, cells)) for cells in ends)):
+        return None
+    try:
+        frames, seconds = np.diff([[float(cell.replace(",", ".")) for cell in cells] for cells in ends], axis=0)[0]
+    except ValueError:
+        return None
+    return (rows[0][0], f"{frames / seconds:.2f}") if seconds > 0 else None
+
+
+def _qualisys(lines: Sequence[Line], delimiter: str, path: Path) -> _Table:
+    """Lines that each start with a key. The line of column labels, and the frames and times, may be left out."""
+    facts: dict[str, tuple[int, list[str]]] = {}
+    labels: list[str] = []
+    start = next(index for index, (_, text) in enumerate(lines) if _QUALISYS.match(text))
+    for number, text in lines[start:]:
+        cells = split_cells(text, delimiter)
+        if any(cell.upper() in ("", "NULL", "NAN") or _NUMBER.fullmatch(cell) for cell in cells[:1]):
+            break
+        if (
+            re.fullmatch(r"[A-Z_]+", cells[0].upper())
+            and cells[0].lower() not in ("frame", "time")
+            and not _axes(cells)
+        ):
+            facts[cells[0].upper()] = number, [cell for cell in cells[1:] if cell]
+        elif _axes(cells):
+            labels = cells
+        start += 1
+    names = (facts.get("MARKER_NAMES") or facts.get("BODY_NAMES") or (0, []))[1]
+    rate = next(((number, cells[0]) for number, cells in [facts.get("FREQUENCY", (0, []))] if cells), None)
+    rows, included = lines[start:], "".join(facts.get("DATA_INCLUDED", (0, []))[1]).lower()
+    if included in ("velocity", "acceleration", "magnitude") or not names:
+        return _Table(rows, delimiter, [], rate, None, "z")
+    if labels:
+        points, frame = _axes(labels), next((at for at, label in enumerate(labels) if label.lower() == "frame"), None)
+        points = (
+            list(zip(names, (column for _, column in points), strict=True)) if len(points) == len(names) else points
+        )
+    else:
+        width = max((len(split_cells(text.rstrip("\r\n" + delimiter), delimiter)) for _, text in rows[:200]), default=0)
+        # A marker has three columns, or four with its type. A body has sixteen, and may have an empty one after them.
+        strides = (3, 4) if "MARKER_NAMES" in facts else (16, 17)
+        layouts = [(lead, stride) for stride in strides for lead in (0, 2)]
+        lead, stride = min(layouts, key=lambda it: abs(it[0] + it[1] * len(names) - (it[1] == 17) - width))
+        points, frame = [(name, lead + stride * index) for index, name in enumerate(names)], 0 if lead else None
+    return _Table(rows, delimiter, points, rate, unit_called("mm"), "z", frame)
+
+
+def _axes(labels: Sequence[str]) -> list[tuple[str, int]]:
+    """The name and the first column of each three labels such as "heel X", "heel Y" and "heel Z"."""
+    matches = [_QUALISYS_AXIS.fullmatch(label) for label in labels]
+    columns = _triples([match[2] if match else "" for match in matches], "")
+    names = [(match[1] or "", column) for column in columns if (match := matches[column])]
+    return [(name, column) for name, column in names if not re.search(r"[ _](vel|acc)$", name.lower())]
