@@ -58,6 +58,7 @@ def facts(path: Path) -> dict[str, Any]:
         "rhythm": "guessed" if piece.is_rhythm_guessed else "written",
         "tuning": piece.tuning_name,
         "capo": piece.capo,
+        **({"partial_capo": list(reversed(piece.open_frets))} if piece.partial_capo else {}),
     }
 
 

@@ -57,7 +57,7 @@ def hand_points(performance: Performance, times: np.ndarray, is_left_handed: boo
 def hands_and_guitar(performance: Performance, is_left_handed: bool) -> list[Character]:
     side = np.array([1, 1, -1 if is_left_handed else 1])
     hands = [_hand(performance, True, side), _hand(performance, False, side * MIRROR)]
-    return [*hands, _guitar(performance.piece.capo, side)]
+    return [*hands, _guitar(performance.piece.open_frets, side)]
 
 
 def _hand(performance: Performance, is_fretting: bool, flips: np.ndarray) -> Character:
@@ -98,11 +98,11 @@ def _hand_skeleton(flips: np.ndarray) -> Skeleton:
     return Skeleton((NAMES[-1], *NAMES[:-1], "forearm"), parents, offsets, np.array([len(NAMES)]), elbow)
 
 
-def _guitar(capo: int, flips: np.ndarray) -> Character:
+def _guitar(open_frets: tuple[int, ...], flips: np.ndarray) -> Character:
     """With what the shaders add on the stage: the strings, which here keep still, and the dots."""
     strings = [("metal", _string(ends, gauge / 2)) for ends, gauge in zip(STRING_ENDS, GAUGES, strict=True)]
     dots = [("lacquer", _dot(fret, z)) for fret in _INLAID for z in ((0,) if fret % 12 else (-9.5 * MM, 9.5 * MM))]
-    pieces = [*instrument.meshes(), *strings, *dots, *([("lacquer", instrument.capo(capo))] if capo else [])]
+    pieces = [*instrument.meshes(), *strings, *dots, *instrument.capos(open_frets)]
     mesh = joined("guitar", [_finished(piece, [*_GUITAR_FINISHES].index(shader)) for shader, piece in pieces])
     skeleton = Skeleton(("guitar",), np.array([NO_PARENT]), np.zeros((1, 3)), np.zeros(0, int), np.zeros((0, 3)))
 

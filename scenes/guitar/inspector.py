@@ -9,7 +9,7 @@ import numpy as np
 
 from scenes.guitar import piece as music
 from scenes.guitar.neck import STRINGS
-from scenes.guitar.pins import repinned, spot_of
+from scenes.guitar.pins import on_notes, repinned, spot_of
 from scenes.guitar.repertoire import BUILT_IN
 from scenes.guitar.settings import FINGER_NAMES, GuitarSettings
 from scenes.guitar.staff import RED
@@ -65,7 +65,7 @@ def practice_section() -> Section:
 
 def notes_section(settings: GuitarSettings, piece: music.Piece, chord: Sequence[music.Note]) -> Section:
     """A menu for each string at the playhead, to pin its finger. All six are there, so that the panel keeps still."""
-    pins, names = settings.pinned(), ["best", *FINGER_NAMES]
+    pins, names = on_notes(tuple(settings.pinned()), piece), ["best", *FINGER_NAMES]
     items: list[PanelItem] = [Choice(f"String {string + 1}", "", {}) for string in range(STRINGS)]
     for note in (note for note in chord if note.finger):
         spot = spot_of(piece, note)

@@ -52,12 +52,25 @@ def _parts(is_fine: bool) -> list[tuple[str, list[Mesh]]]:
 
 
 @cache
-def capo(fret: int) -> Mesh:
+def capos(open_frets: tuple[int, ...]) -> list[tuple[str, Mesh]]:
+    """With their shader: one across the neck and one on some strings, as far as either is needed."""
+    return [
+        ("lacquer", _capo(fret, [string for string, own in enumerate(open_frets) if own >= fret]))
+        for fret in sorted(set(open_frets) - {0})
+    ]
+
+
+def _capo(fret: int, strings: list[int]) -> Mesh:
+    """A partial one is a thin arm from the bass side, with a pad on each of its strings."""
     x, reach = FRET_X[fret] / MM - 7, half_width(FRET_X[fret]) / MM + 4
-    bar = _box(x, 0, 10, 2 * reach, 1.5, 10, EBONY)
-    return joined(
-        f"capo {fret}", [bar, _box(x, reach, 7, 5, -24, 9, EBONY), _box(x, reach / 3, 7, 1.4 * reach, -27, -21, EBONY)]
-    )
+    bars = [_box(x, 0, 10, 2 * reach, 1.5, 10, EBONY)]
+    if len(strings) < len(STRING_ENDS):
+        places = [np.interp(FRET_X[fret], *STRING_ENDS[string, :, ::2].T) / MM for string in strings]
+        tip = min(places) - 4
+        bars = [_box(x, z, 10, 8, 1.5, 7, EBONY) for z in places]
+        bars.append(_box(x, (tip + reach) / 2, 7, reach - tip, 6, 10, EBONY))
+    clamp = [_box(x, reach, 7, 5, -24, 9, EBONY), _box(x, reach / 3, 7, 1.4 * reach, -27, -21, EBONY)]
+    return joined(f"capo {fret} {strings}", [*bars, *clamp])
 
 
 def _finished(mesh: Mesh, finish: Finish | np.ndarray) -> Mesh:

@@ -31,7 +31,7 @@ def models(performance: Performance, time: float, to_world: np.ndarray) -> list[
     return [
         *hand(skin, to_world @ skinning(fretting, size, elbow)),
         *hand(skin, to_world * MIRROR @ skinning(picking, size, PICKING_ELBOW * MIRROR)),
-        *_guitar(to_world, performance.piece.capo, fretting, size),
+        *_guitar(to_world, performance.piece.open_frets, fretting, size),
         room(),
     ]
 
@@ -45,7 +45,7 @@ def room() -> Model:
     return Model(walls(), placed(np.zeros((1, 1, 3)), scales=200), WHITE, "parlour_wall", casts=False, scenery=True)
 
 
-def _guitar(to_world: np.ndarray, capo: int, fretting: kinematics.Placed, size: float) -> list[Model]:
+def _guitar(to_world: np.ndarray, open_frets: tuple[int, ...], fretting: kinematics.Placed, size: float) -> list[Model]:
     """Fingers shade the fretboard beneath them, which a shadow from one light would not show."""
     shading = np.column_stack(
         [fretting.points[:4, DIP : PAD + 1].reshape(-1, 3), size * RADII[:4, DIP : PAD + 1].ravel()]
@@ -53,7 +53,7 @@ def _guitar(to_world: np.ndarray, capo: int, fretting: kinematics.Placed, size: 
     uniforms = {"fingers": shading.T, "scale_length": SCALE_LENGTH, "outer_string": STRING_ENDS[-1, :, 1:].ravel()}
     uniforms["to_world"] = to_world
     rigid = (to_world @ np.eye(3, 4))[None]
-    parts = [*instrument.meshes(), *([("lacquer", instrument.capo(capo))] if capo else [])]
+    parts = [*instrument.meshes(), *instrument.capos(open_frets)]
     return _models(parts, rigid, uniforms)
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from scenes.guitar.neck import STANDARD_TUNING
+from scenes.guitar.neck import STANDARD_TUNING, STRINGS
 from viewer.music.beats import Beats
 
 LEFT_OUT = "unplayable"  # the technique of a note that no hand can play, which has no duration
@@ -69,6 +69,12 @@ class Piece:
     tracks: tuple[str, ...] = ()  # the names of all in the file
     track: int = 1  # which of them this is, from 1
     is_rhythm_guessed: bool = False
+    partial_capo: tuple[int, ...] = ()  # frets above the capo, for each string from 1
+
+    @property
+    def open_frets(self) -> tuple[int, ...]:
+        """Where each string, from 1, is stopped with no finger on it: at a capo, or at 0 for the nut."""
+        return tuple(self.capo + fret for fret in self.partial_capo or (0,) * STRINGS)
 
     @property
     def duration(self) -> float:

@@ -12,6 +12,7 @@ from viewer.errors import UserError, quoted
 
 Spot = tuple[int, float, int, int]  # bar, beat, string and fret
 
+REACH = 0.26  # beats
 _WRITTEN = re.compile(r"(\d{1,6}):(\d{1,3}(?:\.\d{1,9})?):([1-6]):(\d\d?)=([1-4])")
 
 
@@ -37,8 +38,23 @@ def spot_of(piece: Piece, note: Note) -> Spot:
     return int(piece.bar_numbers[bar]), round(float(here - start) + 1.000001, 2), note.string, note.fret
 
 
+@lru_cache(2)  # the panel asks at every frame
+def on_notes(pins: tuple[Pin, ...], piece: Piece) -> tuple[Pin, ...]:
+    """One that just misses a note at its string and fret is moved to it, since swing and fermatas shift the beats."""
+    beats: dict[tuple[int, int, int], set[float]] = {}
+    for bar, beat, string, fret in (spot_of(piece, note) for note in piece.notes) if pins else ():
+        beats.setdefault((bar, string, fret), set()).add(beat)
+    taken, moved = {pin.spot for pin in pins}, []
+    for pin in pins:
+        bar, beat, string, fret = pin.spot
+        off, nearest = min(((abs(it - beat), it) for it in beats.get((bar, string, fret), ())), default=(1, 0))
+        spot = bar, nearest, string, fret
+        moved.append(Pin(spot, pin.finger) if off <= REACH and spot not in taken else pin)
+    return tuple(moved)
+
+
 def with_pins(piece: Piece, pins: Sequence[Pin]) -> Piece:
-    if not (fingers := {pin.spot: pin.finger for pin in pins}):
+    if not (fingers := {pin.spot: pin.finger for pin in on_notes(tuple(pins), piece)}):
         return piece
     notes = (replace(note, finger=fingers.get(spot_of(piece, note), note.finger)) for note in piece.notes)
     return replace(piece, notes=tuple(notes))

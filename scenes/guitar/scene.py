@@ -12,7 +12,7 @@ import numpy as np
 from scenes import COMMANDS, SUMMARIES
 from scenes.guitar import inspector, practice, staff, views
 from scenes.guitar.piece import chords_of
-from scenes.guitar.pins import repinned, spot_of
+from scenes.guitar.pins import on_notes, repinned, spot_of
 from scenes.guitar.settings import GuitarSettings, is_tab
 from scenes.guitar.tabs import TAB_SUFFIXES
 from viewer.motion.formats.npz import Points
@@ -146,7 +146,8 @@ class Guitar(Scene[GuitarSettings]):
             case KeyPress(key) if key.isdecimal():
                 if fretted := [note for note in self._onsets[self._onset_at(time)] if note.finger]:
                     spot = spot_of(self.performance.piece, fretted[-1])
-                    return replace(settings, pins=repinned(settings.pinned(), spot, int(key)))
+                    pins = on_notes(tuple(settings.pinned()), self.performance.piece)
+                    return replace(settings, pins=repinned(pins, spot, int(key)))
         return settings
 
     def cue_for(self, event: Event, now: Cue) -> Cue | None:

@@ -88,7 +88,7 @@ class Staff:
         is_flawed, is_sounding = (note.time, note.string) in self._flaws, note.time <= time + 1e-6 < note.end
         colour = RED if is_flawed else FINGER_INKS[note.finger]
         ink = (*colour[:3], 0.45 if note.end <= time else 1)
-        fret = "x" if note.touch == "dead" else str(note.fret - self._piece.capo)
+        fret = "x" if note.touch == "dead" else str(note.fret - self._piece.open_frets[note.string - 1])
         if is_sounding:
             yield Box(place, (self._across(note.end, time), y), (*colour[:3], 0.55), margin=1)
         yield Disc(place, 11 if is_sounding else 6 + 2.5 * len(fret), colour if is_sounding else PAPER)
@@ -119,6 +119,7 @@ def heading(piece: Piece, chord: str, problem: str) -> list[Shape]:
     remarks = [
         f"{piece.tempo:.0f} bpm",
         *[f"capo {piece.capo}"] * bool(piece.capo),
+        *[f"partial capo {max(piece.open_frets)}"] * bool(piece.partial_capo),
         *["rhythm guessed"] * piece.is_rhythm_guessed,
     ]
     return [

@@ -18,12 +18,12 @@ CLOSEST = 3.5 * MM  # that a bent string comes to the next before it pushes that
 
 class Strings:
     def __init__(self, piece: Piece) -> None:
-        self._capo = piece.capo
+        self._open_frets = piece.open_frets
         self._struck = struck_at(piece)
         self._notes = [[note for note in piece.notes if note.string == string + 1] for string in range(STRINGS)]
 
     def sheets(self, time: float, to_world: np.ndarray) -> Sheets:
-        states = np.array([self._state(notes, time) for notes in self._notes])
+        states = np.array([self._state(*string, time) for string in zip(self._notes, self._open_frets, strict=True)])
         stops, pushed, swings = states.T
         bent = int(np.abs(pushed).argmax())
         way, spacing = int(np.sign(pushed[bent])), np.diff(STRING_ENDS[:2, :, 2].mean(axis=1))[0] - CLOSEST
@@ -35,12 +35,12 @@ class Strings:
         )
         return Sheets("string", STRINGS, (1, 60), (1, 30), table, {"to_world": to_world, "time": time % 60})
 
-    def _state(self, notes: list[Note], time: float) -> tuple[float, float, float]:
+    def _state(self, notes: list[Note], capo: int, time: float) -> tuple[float, float, float]:
         """Where along the neck a string is stopped, how far it is pushed, and how widely it swings."""
         index = bisect_right(notes, time, key=self._struck.__getitem__) - 1
         near = [note for note in notes[max(index, 0) : index + 2] if note.time - LET_GO < time < note.end + LET_GO]
         moved = (float(np.interp(time, *pushes(note))) for note in near if note.finger and (note.bend or note.vibrato))
-        pushed, stop, swing = max(moved, key=abs, default=0), self._capo, 0.0
+        pushed, stop, swing = max(moved, key=abs, default=0), capo, 0.0
         if near and near[0].touch != "harmonic":
             stop = near[0].fret + (round(semitones(near[0], np.array([time]))[0]) if near[0].slide else 0)
         if index >= 0:

@@ -38,9 +38,9 @@ def in_order(notes: Iterable[Note]) -> tuple[Note, ...]:
     return tuple(sorted(notes, key=lambda note: (note.time, note.pitch)))
 
 
-def shape_of(chord: Chord, capo: int) -> Shape:
+def shape_of(chord: Chord, open_frets: tuple[int, ...]) -> Shape:
     shape = [SILENT] * STRINGS
     for note in chord:
         if note.touch != "dead":
-            shape[note.string - 1] = OPEN if note.fret == capo else note.fret
+            shape[note.string - 1] = OPEN if note.fret == open_frets[note.string - 1] else note.fret
     return tuple(shape)

@@ -45,7 +45,7 @@ def chord_examples(folder: Path) -> Iterator[Example]:
             chords.setdefault(shape, [Note(0.0, 1.0, 0, string, fret) for string, fret in frets.items()])
             grips[shape][tuple(map(int, row["fingers"].split()[::-1]))] += 1
     for shape, chord in chords.items():
-        if is_playable(chord, 0, Guitarist()):
+        if is_playable(chord, (0,) * STRINGS, Guitarist()):
             [(grip, _)] = grips[shape].most_common(1)
             pinned = [replace(note, finger=grip[note.string - 1]) for note in chord]
             yield Example(shape, onsets_of([pinned], 0), frozenset(grips[shape]))
@@ -61,7 +61,7 @@ def piece_examples(folder: Path) -> Iterator[Example]:
             spot = int(row["string_1_is_high_e"]), int(row["fret"])
             pieces[row["piece"]].append(Note(time, duration, int(row["midi"]), *spot, finger))
     for name, notes in pieces.items():
-        chords = [chord for chord in chords_of(notes) if is_playable(chord, 0, Guitarist())]
+        chords = [chord for chord in chords_of(notes) if is_playable(chord, (0,) * STRINGS, Guitarist())]
         for start in range(0, len(chords), PASSAGE):
             onsets = onsets_of(chords[start : start + PASSAGE], 0)
             if onsets["pin"].any():

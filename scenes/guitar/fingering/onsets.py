@@ -42,8 +42,9 @@ ONSET = np.dtype(
 )
 
 
-def onsets_of(chords: list[Chord], capo: int) -> np.ndarray:
-    """(chords,) of `ONSET`. Each chord must be playable."""
+def onsets_of(chords: list[Chord], capo: int | tuple[int, ...]) -> np.ndarray:
+    """(chords,) of `ONSET`. Each chord must be playable. `capo` is one fret, or one for each string."""
+    open_frets = np.broadcast_to(capo, STRINGS).tolist()
     onsets = np.zeros(len(chords), ONSET)
     struck, shape, pin, link, bent, harmonic = (onsets[name] for name in list(ONSET.names or ())[:6])
     shape[:] = SILENT
@@ -54,7 +55,7 @@ def onsets_of(chords: list[Chord], capo: int) -> np.ndarray:
             at = row, note.string - 1
             struck[at], ends[at] = True, note.end
             if note.touch != "dead":
-                shape[at] = OPEN if note.fret == capo else note.fret
+                shape[at] = OPEN if note.fret == open_frets[note.string - 1] else note.fret
             if shape[at] > OPEN:
                 pin[at], bent[at], harmonic[at] = note.finger, bool(note.bend), note.touch == "harmonic"
                 link[at] = _link(last_notes.get(note.string), note)
@@ -76,7 +77,7 @@ def onsets_of(chords: list[Chord], capo: int) -> np.ndarray:
     onsets["is_repeat"] = (pressed > 1) & ((shape == onsets["last_shape"]) | (shape <= OPEN)).all(axis=1)
     is_strummed_on = onsets["is_repeat"] & (shape == np.roll(shape, 1, axis=0)).all(axis=1)
     onsets["share"] = np.where(is_strummed_on, 0, 1 / np.maximum(pressed, 1))
-    onsets["capo"] = capo
+    onsets["capo"] = min(open_frets)
     return onsets
 
 

@@ -11,7 +11,7 @@ from scenes.guitar.piece import Note, Piece
 
 def rescued(chord: Chord, piece: Piece, guitarist: Guitarist) -> tuple[Chord, list[Note], list[tuple[Note, str]]]:
     """The notes that are played, those that stay silent, and each changed note with its problem."""
-    if is_playable(chord, piece.capo, guitarist):
+    if is_playable(chord, piece.open_frets, guitarist):
         return chord, [], []
     played, silent, problems = [], [], []
     for written, spot in zip(chord, voicings(chord, piece, guitarist)[0].spots, strict=True):
@@ -21,8 +21,8 @@ def rescued(chord: Chord, piece: Piece, guitarist: Guitarist) -> tuple[Chord, li
         if spot is None:
             silent.append(note := replace(written, finger=0, duration=0.0))
         else:
-            played.append(note := _moved(written, spot, piece.capo))
-        problems.append((note, f"{_cause(written, chord, piece.capo, guitarist)}: {_remedy(spot)}"))
+            played.append(note := _moved(written, spot, piece.open_frets[spot.string - 1]))
+        problems.append((note, f"{_cause(written, chord, piece.open_frets, guitarist)}: {_remedy(spot)}"))
     return played, silent, problems
 
 
@@ -38,16 +38,16 @@ def _moved(note: Note, spot: Spot, capo: int) -> Note:
     )
 
 
-def _cause(note: Note, chord: Chord, capo: int, guitarist: Guitarist) -> str:
+def _cause(note: Note, chord: Chord, open_frets: tuple[int, ...], guitarist: Guitarist) -> str:
     if len(chord) > STRINGS:
         return "more notes than strings"
     if note.fret > FRETS:
         return "past the last fret"
-    if note.fret < capo:
+    if note.fret < open_frets[note.string - 1]:
         return "below the open string"
     if len({other.string for other in chord}) < len(chord):
         return "two notes on one string"
-    frets = {other.fret for other in chord if other.fret > capo and other.touch != "dead"}
+    frets = {other.fret for other in chord if other.fret > open_frets[other.string - 1] and other.touch != "dead"}
     if len(frets) <= 1 or len(frets) > len(guitarist.fingers):
         return "too few fingers"
     return "too wide a stretch" if max(frets) - min(frets) >= len(guitarist.fingers) else "too few fingers"

@@ -40,7 +40,7 @@ def finger_piece(piece: Piece, guitarist: Guitarist, transpose: int = 0) -> Fing
         notes += silent
         problems += found
 
-    hands, _ = cheapest_hands(onsets_of(chords, piece.capo), guitarist, fitted_weights())
+    hands, _ = cheapest_hands(onsets_of(chords, piece.open_frets), guitarist, fitted_weights())
     for written, note in _as_played(chords, hands):
         notes.append(note)
         if note.finger and written.finger not in (0, note.finger):

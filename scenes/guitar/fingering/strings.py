@@ -64,13 +64,16 @@ def _transposed(piece: Piece, semitones: int) -> Piece:
     dead = [note for note in piece.notes if note.touch == "dead"]
     stopped = [note for note in piece.notes if note.touch not in ("dead", "harmonic") and note.string]
     along = [replace(note, pitch=note.pitch + semitones, fret=note.fret + semitones) for note in stopped]
-    fits = all(piece.capo <= note.fret + slide <= FRETS for note in along for slide in (0, note.slide)) and all(
-        is_playable(after, piece.capo, AVERAGE) or not is_playable(before, piece.capo, AVERAGE)
+    capos = piece.open_frets
+    fits = all(
+        capos[note.string - 1] <= note.fret + slide <= FRETS for note in along for slide in (0, note.slide)
+    ) and all(
+        is_playable(after, capos, AVERAGE) or not is_playable(before, capos, AVERAGE)
         for before, after in zip(chords_of(stopped), chords_of(along), strict=True)
     )
     if not fits:
         along = [replace(note, string=0, fret=0, finger=0) for note in along]
-    elif any(note.fret == piece.capo for note in stopped + along):  # an open string is lost or gained
+    elif any(note.fret == capos[note.string - 1] for note in stopped + along):  # an open string is lost or gained
         along = [replace(note, finger=0) for note in along]
     loose = [
         replace(
@@ -91,14 +94,14 @@ def _placed(note: Note, spot: Spot | None, piece: Piece, last_strings: set[int])
     if note.string:
         return note
     string = spot.string if spot else string_nearest(note, piece)
-    fret = note.pitch - piece.tuning[string - 1]
+    fret, capo = note.pitch - piece.tuning[string - 1], piece.open_frets[string - 1]
     return replace(
         note,
         string=string,
         fret=fret,
         attack=note.attack if note.is_picked or string in last_strings else "pluck",
         touch="plain" if note.touch == "harmonic" else note.touch,
-        slide=note.slide if piece.capo < fret and piece.capo <= fret + note.slide <= FRETS else 0,
+        slide=note.slide if capo < fret and capo <= fret + note.slide <= FRETS else 0,
     )
 
 
@@ -151,7 +154,7 @@ def _choices(chord: Chord, piece: Piece) -> _Choices:
             if spot:
                 notes[row, spot.string - 1], slurred[row, spot.string - 1] = index, not note.is_picked
                 if voicing.shape[spot.string - 1] != SILENT:
-                    costs[row] += _note_costs(note, spot, piece.capo)
+                    costs[row] += _note_costs(note, spot, piece.open_frets[spot.string - 1])
         marks = np.array([note.finger for note in chord] + [0])[notes[row]]
         if marks.any():
             costs[row] += BROKEN_MARK * ((grips_for(voicing.shape, AVERAGE) != marks) & (marks > 0)).sum(axis=1).min()

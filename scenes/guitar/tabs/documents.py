@@ -1,5 +1,6 @@
 """Opens XML scores, zipped or not, so that a small file can never swell into a large one."""
 
+import re
 import zipfile
 import zlib
 from pathlib import Path
@@ -11,10 +12,11 @@ from scenes.guitar.tabs.limits import MAX_XML_BYTES, TabError, check_count, dama
 from scenes.guitar.tabs.musicxml import read_musicxml
 from scenes.guitar.tabs.score import Score
 from viewer.errors import quoted
-from viewer.storage.files import MEGABYTE, check_readable
+from viewer.storage.files import MEGABYTE, check_readable, decode_text
 
 MAX_TAGS = 2_500_000
 MAX_ZIP_BYTES = 200 * MEGABYTE  # a .gp file may hold a backing track
+_NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufeff\ufffe\uffff]")
 _GPIF, _CONTAINER = "Content/score.gpif", "META-INF/container.xml"
 
 
@@ -58,16 +60,19 @@ def _unpack(archive: zipfile.ZipFile, name: str) -> bytes:
 
 
 def _parse(data: bytes) -> ElementTree.Element:
+    """Declarations of encoding are often wrong, and the parser pays them no heed once it is given text."""
+
     def refuse(*_: object) -> None:
         problem = "it declares XML entities or defaults, which can expand without limit"
         raise TabError(f"{problem}. Export it again from a notation program.", checker.CurrentLineNumber)
 
     check_count(data.count(b"<"), MAX_TAGS, "XML tags")
+    text = _NOT_XML.sub("", decode_text(data)).lstrip()
     checker = expat.ParserCreate()
     checker.EntityDeclHandler = checker.AttlistDeclHandler = refuse
     try:
-        checker.Parse(data, True)
-        return ElementTree.fromstring(data)
+        checker.Parse(text, True)
+        return ElementTree.fromstring(text, ElementTree.XMLParser(target=ElementTree.TreeBuilder(insert_pis=True)))
     except expat.ExpatError as error:
         raise damaged(f"XML: {expat.ErrorString(error.code)}", error.lineno) from None
     except ElementTree.ParseError as error:

@@ -1,18 +1,27 @@
 """Reads the XML of Guitar Pro 7 and later, in which bars, voices, beats and notes refer to each other by id."""
 
+from copy import copy
+from fractions import Fraction
 from xml.etree.ElementTree import Element
 
+import numpy as np
+
 from scenes.guitar.piece import Attack
+from scenes.guitar.tabs import ornaments
 from scenes.guitar.tabs.limits import MAX_BARS, MAX_EVENTS, check_count
 from scenes.guitar.tabs.score import (
+    FERMATAS,
     GHOST_STRENGTH,
     GUITAR_PROGRAMS,
     STRENGTHS,
     Bar,
     Curve,
+    Ramp,
     Score,
+    Swing,
     Track,
     Written,
+    overtone_at,
     place_graces,
     quarters,
 )
@@ -20,7 +29,19 @@ from scenes.guitar.tabs.score import (
 _VALUES = ("Long", "DoubleWhole", "Whole", "Half", "Quarter", "Eighth", "16th", "32nd", "64th", "128th", "256th")
 _LENGTHS = {name: 16 / 2**index for index, name in enumerate(_VALUES)}
 _TEMPO_UNITS = {"1": 0.5, "2": 1, "3": 1.5, "4": 2, "5": 3}
-_SWINGS = {"Triplet8th": 0.5, "Triplet16th": 0.25}
+_SWINGS = {
+    feel + value: Swing(unit, share)
+    for feel, share in {"Triplet": 2 / 3, "Dotted": 3 / 4, "Scottish": 1 / 4}.items()
+    for value, unit in {"8th": 0.5, "16th": 0.25}.items()
+}
+_SIMILES = {"Simple": 1, "FirstOfDouble": 2, "SecondOfDouble": 2}  # bars back
+_ORNAMENTS = {
+    "UpperMordent": ornaments.UPPER_MORDENT,
+    "LowerMordent": ornaments.LOWER_MORDENT,
+    "Turn": ornaments.TURN,
+    "InvertedTurn": ornaments.INVERTED_TURN,
+}
+_TRILL_SPEED = "XProperties/XProperty[@id='688062467']/Int"  # the length of its notes, of which a quarter has 480
 _FINGERS = {"I": 1, "M": 2, "A": 3, "C": 4}
 _STRUMS: dict[str, Attack] = {"Down": "down", "Up": "up"}
 _SHIFT, _GLIDE, _OUT_DOWN, _OUT_UP = 1, 2, 4, 8  # a slide's flags
@@ -34,32 +55,48 @@ def read_gpif(root: Element) -> Score:
     for mark in root.iterfind("MasterTrack/Automations/Automation[Type='Tempo']"):
         count, unit, *_ = *mark.findtext("Value", "").split(), "2"
         for bar in bars[int(mark.findtext("Bar", "0")) :][:1]:
-            bar.tempos.append((float(mark.findtext("Position", "0")) * bar.length, float(count) * _TEMPO_UNITS[unit]))
+            place = float(mark.findtext("Position", "0")) * bar.length
+            bar.tempos.append((place, float(count) * _TEMPO_UNITS[unit]))
+            if mark.findtext("Linear") == "true":
+                bar.ramps.append(Ramp(place))
 
-    tracks = [track for element in root.iterfind("Tracks/Track") for track in _staves(element)]
+    staves = [(element, track) for element in root.iterfind("Tracks/Track") for track in _staves(element)]
+    tracks = [track for _, track in staves]
     contents = _Contents(root)
     for index, (master, bar) in enumerate(zip(masters, bars, strict=True)):
-        filled = 0.0
+        beats: list[tuple[float, float]] = []
+        sharps = int(master.findtext("Key/AccidentalCount") or 0)
         for track, key in zip(tracks, master.findtext("Bars", "").split(), strict=True):
-            notes, length = contents.bar(key, track, bar, is_first=not index)
-            track.notes.append(notes)
-            filled = max(filled, length)
+            track.notes.append(contents.bar(key, track, sharps, beats))
+        bar.fermatas = [_fermata(fermata, beats) for fermata in master.findall("Fermatas/Fermata")[:64]]
         if not index and root.find("MasterTrack/Anacrusis") is not None:
-            bar.length = filled or bar.length
+            bar.length = max(map(sum, beats), default=bar.length)
             for other in bars:
                 other.number -= 1
+    for element, track in staves:
+        if element.findtext("LetRingThroughout", "false") != "false":
+            for note in (note for own in track.notes for note in own if not note.is_staccato):
+                note.ring = "let ring"
     return Score(root.findtext("Score/Title", ""), bars, tracks)
 
 
 def _bar(master: Element, number: int) -> Bar:
     count, unit = map(int, master.findtext("Time", "4/4").split("/"))
-    bar = Bar(number, (count, unit), quarters((count, unit)), swing=_SWINGS.get(master.findtext("TripletFeel", ""), 0))
+    bar = Bar(number, (count, unit), quarters((count, unit)), swing=_SWINGS.get(master.findtext("TripletFeel", "")))
     if (repeat := master.find("Repeat")) is not None:
         bar.opens_repeat = repeat.get("start") == "true"
         bar.plays = int(repeat.get("count", "2")) if repeat.get("end") == "true" else 0
     bar.endings = frozenset(map(int, master.findtext("AlternateEndings", "").split()))
     bar.directions = {(sign.text or "").strip() for sign in master.iterfind("Directions/*")}
     return bar
+
+
+def _fermata(fermata: Element, beats: list[tuple[float, float]]) -> tuple[float, float, float]:
+    """It holds the shortest beat that starts at its place. Its length runs from 0 for short to 1 for long."""
+    place = float(Fraction(*map(int, fermata.findtext("Offset", "0").split("/")[:2])))
+    length = min((length for start, length in beats if abs(start - place) < 0.01), default=1)
+    amount = float(fermata.findtext("Length") or {"Short": 0, "Long": 1}.get(fermata.findtext("Type", ""), 0.5))
+    return place, length, float(np.interp(np.nan_to_num(amount), [0, 0.5, 1], list(FERMATAS.values())))
 
 
 def _staves(track: Element) -> list[Track]:
@@ -73,7 +110,10 @@ def _staves(track: Element) -> list[Track]:
         is_drums = kind == "drumKit" or (bool(tuning) and not any(tuning))
         is_guitar = "guitar" in kind.lower() or program in GUITAR_PROGRAMS
         capo = int(properties.get("CapoFret") or 0)
-        staves.append(Track(track.findtext("Name", "").strip(), [], tuning, capo, is_guitar, is_drums))
+        fret, flags = int(properties.get("PartialCapoFret") or 0), properties.get("PartialCapoStringFlags", "")
+        partial = tuple(fret * (flag == "1") for flag in reversed(flags.ljust(len(tuning))[: len(tuning)]))
+        name = track.findtext("Name", "").strip()
+        staves.append(Track(name, [], tuning, capo, is_guitar, is_drums, partial if any(partial) else ()))
     return staves
 
 
@@ -92,32 +132,37 @@ class _Contents:
         self._lengths = {key: _length(rhythm) for key, rhythm in rhythms.items()}
         self._visits = 0
 
-    def bar(self, key: str, track: Track, bar: Bar, is_first: bool) -> tuple[list[Written], float]:
-        """Its notes, and the length of its longest voice."""
+    def bar(self, key: str, track: Track, sharps: int, beats: list[tuple[float, float]]) -> list[Written]:
+        """The notes of the track's next bar. Adds the start and length of each of its beats to `beats`."""
+        if 0 < (back := _SIMILES.get(self._bars[key].findtext("SimileMark", ""), 0)) <= len(track.notes):
+            self._count(len(track.notes[-back]))
+            return list(map(copy, track.notes[-back]))
         notes: list[Written] = []
-        longest = 0.0
-        for voice in self._follow(self._bars[key], "Voices", self._voices):
+        for number, voice in enumerate(self._follow(self._bars[key], "Voices", self._voices)):
             start, graces, is_on_beat = 0.0, [], False
             for beat in self._follow(voice, "Beats", self._beats):
                 length = self._lengths[next((rhythm.get("ref") for rhythm in beat.iter("Rhythm")), None)]
                 elements = [] if track.is_drums else self._follow(beat, "Notes", self._notes)
-                chord = [_note(element, beat, Written(start, length), track, bar) for element in elements]
+                chord = [_note(it, beat, Written(start, length, voice=number), track, sharps) for it in elements]
                 notes += chord
                 if grace := beat.findtext("GraceNotes"):
                     graces.append(chord)
-                    is_on_beat = grace == "OnBeat" or (is_first and not start)
+                    is_on_beat = grace == "OnBeat" or not (track.notes or start)
                     continue
                 if graces:
                     place_graces(graces, chord, start, is_on_beat)
+                beats.append((start, length))
                 start, graces = start + length, []
             place_graces(graces, [], start, is_on_beat=False)
-            longest = max(longest, start)
-        return notes, longest
+        return notes
+
+    def _count(self, visits: int) -> None:
+        self._visits += visits
+        check_count(self._visits, MAX_EVENTS, "beats and notes in all its tracks")
 
     def _follow(self, element: Element, kind: str, by_id: dict[str | None, Element]) -> list[Element]:
         keys = element.findtext(kind, "").split()
-        self._visits += len(keys)
-        check_count(self._visits, MAX_EVENTS, "beats and notes in all its tracks")
+        self._count(len(keys))
         return [by_id[key] for key in keys if key != "-1"]
 
 
@@ -130,13 +175,14 @@ def _length(rhythm: Element) -> float:
     return length
 
 
-def _note(element: Element, beat: Element, note: Written, track: Track, bar: Bar) -> Written:
+def _note(element: Element, beat: Element, note: Written, track: Track, sharps: int) -> Written:
     """Fills in `note`, which has its beat's timing."""
     properties, of_beat = _properties(element), _properties(beat)
     if track.tuning and "String" in properties:
         note.string, note.fret = len(track.tuning) - int(properties["String"]), int(properties.get("Fret") or 0)
+        pitch = _stopped_pitch(note, track, int(properties.get("Midi") or 0))
     else:
-        note.pitch = int(properties.get("Midi") or 60)
+        pitch = note.pitch = int(properties.get("Midi") or 60)
     note.finger = _FINGERS.get(element.findtext("LeftFingering", ""), 0)
     note.is_tied = any(tie.get("destination") == "true" for tie in element.iter("Tie"))
     note.attack = _STRUMS.get(
@@ -149,15 +195,22 @@ def _note(element: Element, beat: Element, note: Written, track: Track, bar: Bar
     note.strength = STRENGTHS.get(beat.findtext("Dynamic", "").lower(), note.strength) + 0.1 * bool(accent & _ACCENTS)
     if element.find("AntiAccent") is not None:
         note.strength = min(note.strength, GHOST_STRENGTH)
-    if element.find("LetRing") is not None:
-        note.let_ring(bar)
-    elif accent & _STACCATO:
-        note.length /= 2
+    note.ring = "let ring" if element.find("LetRing") is not None else ""
+    note.is_staccato = bool(accent & _STACCATO)
+    if trill := element.findtext("Trill"):
+        note.ornament, note.stroke = (0, int(trill) - pitch), int(element.findtext(_TRILL_SPEED) or 120) / 480
+    elif tremolo := beat.findtext("Tremolo"):  # in quarter notes
+        note.stroke = float(Fraction(*map(int, tremolo.split("/")[:2])))
+    elif steps := _ORNAMENTS.get(element.findtext("Ornament", "")):
+        note.ornament = tuple(ornaments.neighbours(pitch, sharps)[step] for step in steps)
 
     if "Muted" in properties:
         note.touch = "dead"
     elif (harmonic := properties.get("HarmonicType", "NoHarmonic")) != "NoHarmonic":
-        note.make_harmonic(None if harmonic == "Natural" else float(properties.get("HarmonicFret") or 12))
+        node = float(properties.get("HarmonicFret") or 0)
+        note.make_harmonic(None if harmonic == "Natural" else node)
+        if harmonic == "Natural" and abs(node - note.fret) < 1 and overtone_at(node):  # between frets, such as 2.7
+            note.overtone = overtone_at(node) - note.fret
     elif "PalmMuted" in properties:
         note.touch = "muted"
 
@@ -168,6 +221,16 @@ def _note(element: Element, beat: Element, note: Written, track: Track, bar: Bar
     if slide & (_OUT_DOWN | _OUT_UP):
         note.slide_off(is_upwards=bool(slide & _OUT_UP))
     return note
+
+
+def _stopped_pitch(note: Written, track: Track, stated: int) -> int:
+    """Frets count from a partial capo, unless the pitch that is `stated` shows that this one counts from behind it."""
+    partial = track.partial_capo[note.string - 1] if track.partial_capo else 0
+    behind = track.tuning[note.string - 1] + track.capo + note.fret
+    if stated == behind and note.fret >= partial:
+        note.fret -= partial
+        return behind
+    return behind + partial
 
 
 def _bend(properties: dict[str, str]) -> Curve:

@@ -1,5 +1,7 @@
 """Reads MIDI files, through mido. They give pitches, and no strings."""
 
+import io
+import struct
 from bisect import bisect_right
 from collections import defaultdict, deque
 from collections.abc import Iterator
@@ -11,12 +13,16 @@ from pathlib import Path
 import mido
 
 from scenes.guitar.tabs.limits import MAX_BARS, MAX_MIDI_BYTES, check_count, damaged
+from scenes.guitar.tabs.names import decode_names
 from scenes.guitar.tabs.score import GUITAR_PROGRAMS, Bar, Curve, Meter, Score, Track, Written, quarters
 from viewer.storage.files import check_readable
 
 DRUM_CHANNEL = 9
 BEND_POINTS = 9
-_DATA_ENTRY, _PARAMETER_LOW, _PARAMETER_HIGH = 6, 100, 101  # controllers; parameter 0 is the pitch wheel's range
+# Controllers. Registered parameter 0 is the pitch wheel's range, in semitones and cents.
+_DATA_HIGH, _DATA_LOW, _SUSTAIN, _SOSTENUTO, _SOUND_OFF, _RESET = 6, 38, 64, 66, 120, 121
+_UNREGISTERED, _REGISTERED = (98, 99), (100, 101)
+_NOTES_OFF = range(123, 128)  # a change of mode ends the notes too
 
 
 @dataclass(frozen=True)
@@ -29,8 +35,12 @@ class _Event:
 @dataclass
 class _Channel:
     program: int = 0
-    parameter: dict[int, int] = field(default_factory=dict)
-    wheel_range: int = 2  # semitones
+    parameter: dict[int, int] = field(default_factory=dict)  # the halves of the registered one's number
+    is_registered: bool = True  # whether data entry is for that
+    wheel_range: float = 2  # semitones
+    is_sustained: bool = False
+    caught: set[int] | None = None  # the ids of the notes that were down when the sostenuto pedal was pressed
+    ringing: dict[tuple[int, int], Written] = field(default_factory=dict)  # by a pedal alone
     wheel: list[tuple[float, float]] = field(default_factory=lambda: [(0.0, 0.0)])  # places, and semitones
     notes: dict[int, list[Written]] = field(default_factory=lambda: defaultdict(list))  # by track
     held: dict[tuple[int, int], deque[Written]] = field(default_factory=lambda: defaultdict(deque))  # and pitch
@@ -39,19 +49,54 @@ class _Channel:
         message = event.message
         if message.type == "note_on" and message.velocity:
             note = Written(event.place, end - event.place, message.note, strength=message.velocity / 127)
+            if earlier := self.ringing.pop((event.track, message.note), None):
+                _end(earlier, event.place)
             self.notes[event.track].append(note)
             self.held[event.track, message.note].append(note)
         elif message.type in ("note_on", "note_off") and (held := self.held[event.track, message.note]):
-            note = held.popleft()
-            note.length = max(event.place - note.start, 1 / 32)
+            self._release((event.track, message.note), held.popleft(), event.place)
         elif message.type == "program_change" and not self.notes:
             self.program = message.program
         elif message.type == "pitchwheel":
             self.wheel.append((event.place, message.pitch / 8192 * self.wheel_range))
-        elif message.is_cc(_PARAMETER_LOW) or message.is_cc(_PARAMETER_HIGH):
-            self.parameter[message.control] = message.value
-        elif message.is_cc(_DATA_ENTRY) and list(self.parameter.values()) == [0, 0]:
-            self.wheel_range = message.value
+        elif message.is_cc():
+            self._control(message.control, message.value, event.place)
+
+    def _control(self, control: int, value: int, place: float) -> None:
+        is_range = self.is_registered and list(self.parameter.values()) == [0, 0]
+        if control in _REGISTERED:
+            self.parameter[control], self.is_registered = value, True
+        elif control in _UNREGISTERED:
+            self.is_registered = False
+        elif control == _DATA_HIGH and is_range:
+            self.wheel_range = value
+        elif control == _DATA_LOW and is_range:
+            self.wheel_range = int(self.wheel_range) + min(value, 99) / 100
+        elif control == _SUSTAIN:
+            self.is_sustained = value >= 64
+        elif control == _SOSTENUTO and (value < 64 or self.caught is None):
+            self.caught = {id(note) for own in self.held.values() for note in own} if value >= 64 else None
+        elif control == _RESET:  # which leaves the wheel's range as it is
+            self.parameter, self.is_sustained, self.caught = {}, False, None
+            self.wheel.append((place, 0.0))
+        elif control == _SOUND_OFF or control in _NOTES_OFF:
+            for key, held in self.held.items():
+                while held:
+                    self._release(key, held.popleft(), place)
+            self.held.clear()
+        if control in (_SUSTAIN, _SOSTENUTO, _RESET, _SOUND_OFF):
+            for key, note in list(self.ringing.items()):
+                if control == _SOUND_OFF or not self._is_pedalled(note):
+                    _end(self.ringing.pop(key), place)
+
+    def _is_pedalled(self, note: Written) -> bool:
+        return self.is_sustained or id(note) in (self.caught or ())
+
+    def _release(self, key: tuple[int, int], note: Written, place: float) -> None:
+        if self._is_pedalled(note) and not self.held[key] and key not in self.ringing:
+            self.ringing[key] = note
+        else:
+            _end(note, place)
 
     def bend(self, note: Written) -> Curve:
         """Only where the wheel goes plainly upwards, as a string can."""
@@ -63,10 +108,14 @@ class _Channel:
         return tuple(zip(shares, lifts, strict=True)) if max(lifts) >= 0.45 and min(lifts) > -0.2 else ()
 
 
+def _end(note: Written, place: float) -> None:
+    note.length = max(place - note.start, 1 / 32)
+
+
 def read_midi(path: Path) -> Score:
     check_readable(path, MAX_MIDI_BYTES)
     try:
-        file = mido.MidiFile(path, clip=True)
+        file = mido.MidiFile(file=io.BytesIO(_known_chunks(path.read_bytes())), clip=True)
     except Exception:  # whatever a spoilt value happens to cause
         raise damaged("it is not a whole MIDI file") from None
     events = sorted(_events(file), key=lambda event: event.place)
@@ -82,9 +131,25 @@ def read_midi(path: Path) -> Score:
         if event.message.type == "set_tempo" and file.ticks_per_beat > 0:
             index = bisect_right(starts, event.place) - 1
             bars[index].tempos.append((event.place - starts[index], 60e6 / event.message.tempo))
-    names = [track.name.strip() for track in file.tracks]
+    texts = [it.message.text for it in events if it.message.type in ("text", "copyright", "lyrics", "marker")]
+    names = decode_names([track.name for track in file.tracks], texts)
     is_titled = len(names) == 1 or (names and not any(0 in channel.notes for channel in channels))
     return Score(names[0] if is_titled else "", bars, list(_tracks(channels, names, starts)))
+
+
+def _known_chunks(data: bytes) -> bytes:
+    """The header and the tracks. The standard has readers skip other chunks, and Windows wraps them all in RIFF."""
+    start = data.index(b"MThd", 0, 256)
+    chunks = []
+    while start + 8 <= len(data):
+        kind, size = struct.unpack_from(">4sI", data, start)
+        if kind in (b"MThd", b"MTrk"):
+            chunks.append(data[start : start + 8 + size])
+        start += 8 + size
+    header, *tracks = chunks
+    if len(tracks) < int.from_bytes(header[10:12]) and start == len(data) > sum(map(len, chunks)):
+        header = header[:10] + len(tracks).to_bytes(2) + header[12:]  # its writer counted the other chunks too
+    return b"".join([header, *tracks])
 
 
 def _events(file: mido.MidiFile) -> Iterator[_Event]:

@@ -26,6 +26,8 @@ from viewer.storage.files import check_readable, read_text, start_of
 
 PASTED = Path("the pasted tab")
 _NUMERIC_ROW = re.compile(r'[-+." ]{0,4}\d[\d.,:eE+-]*+(?:$|[\s;"]+(?![^\W\d]{2}))')
+_NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|\.\d+)(?:e[-+]?\d+)?|nan|null", re.IGNORECASE)
+_MARKER_HEADER = re.compile(r'"?(?:NO_OF_MARKERS|MARKER_NAMES|PathFileType|Trajectories"?\W*$|Format Version)')
 
 
 def read_tab(path: Path, track: int | None = None) -> Piece:
@@ -46,7 +48,7 @@ def read_pasted(text: str) -> Piece:
 
 
 def is_tab(path: Path) -> bool:
-    """Whether to open it as one. Text is, unless it is rows of numbers as beats and sensor logs are."""
+    """Whether to open it as one. Text is, unless it is rows of numbers as beats and markers are."""
     suffix = path.suffix.lower()
     if suffix not in (".txt", ".tsv", ".csv", ".xml"):
         return suffix in TAB_SUFFIXES
@@ -56,13 +58,23 @@ def is_tab(path: Path) -> bool:
             with path.open("rb") as file:
                 return bool(re.search(rb"score-(?:part|time)wise", file.read(8192).replace(b"\0", b"")))
         lines = read_text(path, MAX_TEXT_BYTES)[:50_000].splitlines()
-        if find_header(lines) or find_staves(clean_lines("\n".join(lines))):
+        if find_header(lines):
+            return True
+        has_points = any(_MARKER_HEADER.match(line) for line in lines) or any(map(_is_points, lines))
+        if find_staves(clean_lines("\n".join(line for line in lines if not _is_points(line)))):
             return True
     except (UserError, TabError, OSError):
         return False
     filled = [line.strip() for line in lines if line.strip(" \t,;") and not line.startswith("#")]
     numeric = sum(bool(_NUMERIC_ROW.match(line)) for line in filled)
-    return suffix != ".csv" and numeric * 2 < len(filled)
+    return suffix != ".csv" and not has_points and numeric * 2 < len(filled)
+
+
+def _is_points(line: str) -> bool:
+    """Whether it is only coordinates: three numbers or more, and not just the frets of a chord."""
+    cells = re.findall(r'[^\s;,"]+', line[:1000])[:32]
+    is_measured = bool(re.search(r"\d\.\d|\d{3}|\t", line[:1000]))
+    return len(cells) >= 3 and is_measured and all(map(_NUMBER.fullmatch, cells))
 
 
 @contextmanager
@@ -95,9 +107,11 @@ def _score_reader(path: Path) -> Callable[[Path], Score] | None:
             "Guitar Pro 6 files (.gpx) are not read. "
             "Open it in Guitar Pro, TuxGuitar or MuseScore, and save it as .gp, .gp5 or MusicXML."
         )
-    if start.startswith((b"PK\3\4", b"<?xml")):
+    if start.startswith(b"PK\3\4") or start.lstrip(b"\xef\xbb\xbf\xff\xfe\r\n ").replace(b"\0", b"").startswith(
+        b"<?xml"
+    ):
         suffix = ".mxl" if start.startswith(b"PK") else ".xml"
-    elif start.startswith(b"MThd"):
+    elif start.startswith(b"MThd") or start[8:12] == b"RMID":
         suffix = ".mid"
     elif start[1:].startswith(b"FICHIER GUITAR"):
         suffix = ".gp5"

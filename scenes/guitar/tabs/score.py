@@ -1,8 +1,9 @@
 """Music as it is written, which every format is read into. Times and lengths are in quarter notes."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from scenes.guitar.neck import STRINGS
 from scenes.guitar.piece import Attack, Touch
@@ -13,6 +14,8 @@ Curve = tuple[tuple[float, float], ...]
 Meter = tuple[int, int]
 Link = Literal["", "slur", "glide", "shift"]
 """How a note leads to the next on its string: a hammer-on or pull-off, a slide, or a slide and a new stroke."""
+Ring = Literal["", "let ring", "laissez vibrer"]
+"""Both hold a note for up to a bar's length, unless its string is struck. A rest in its voice ends only the first."""
 
 GUITAR_PROGRAMS = range(24, 32)  # of General MIDI, from 0
 GRACE_LENGTH = 0.1  # shorter than a thirty-second note, so that it never lands on one
@@ -20,7 +23,21 @@ GHOST_STRENGTH = 0.5
 FULL_BEND: Curve = ((0, 0), (0.4, 2), (1, 2))
 _DYNAMICS = ("ppp", "pp", "p", "mp", "mf", "f", "ff", "fff")
 STRENGTHS = dict(zip(_DYNAMICS, (0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0), strict=True))
-_HARMONICS = {2: 36, 3: 31, 4: 28, 5: 24, 6: 34, 7: 19, 8: 36, 9: 28, 10: 34, 12: 12, 16: 28, 19: 19, 24: 24}
+FERMATAS = {"short": 1.5, "normal": 2.0, "long": 3.0}  # how many times as long its note lasts
+# The frets at which a string has a node of each partial up to the eighth, and that partial's semitones above it.
+_NODES = {
+    12 * math.log2(partial / (partial - share)): round(12 * math.log2(partial))
+    for partial in range(8, 1, -1)
+    for share in range(1, partial)
+    if math.gcd(share, partial) == 1
+}
+OVERTONES = sorted(set(_NODES.values()))
+
+
+def overtone_at(fret: float) -> int:
+    """Semitones above a string's pitch when it is touched there, or 0 if no node is near."""
+    node = min(_NODES, key=lambda node: abs(node - fret))
+    return _NODES[node] if abs(node - fret) <= 0.5 else 0
 
 
 @dataclass(slots=True)
@@ -43,26 +60,44 @@ class Written:
     strength: float = 0.8
     is_tied: bool = False  # to the note before
     lasts_to_next: bool = False  # onset on any string, if there is one
+    voice: int = 0
+    is_staccato: bool = False
+    ring: Ring = ""
+    is_grace: bool = False
+    delay: float = 0  # of its start from where it is written, as grace notes cause
+    stroke: float = 0  # the length of each note of its trill or tremolo
+    alternates: bool = False  # with another note in a tremolo, so that it sounds for half of each stroke
+    ornament: tuple[int, ...] = ()  # semitones from it: the notes that a trill repeats, or else that come before it
 
     @property
     def end(self) -> float:
         return self.start + self.length
 
     def make_harmonic(self, node: float | None = None) -> None:
-        """A natural one at its fret, or else touched `node` frets above it."""
+        """An artificial one, touched `node` frets above its own. With none, a natural one if its fret has a node."""
         self.touch = "harmonic"
-        if node is None and self.fret in _HARMONICS:
-            self.overtone = _HARMONICS[self.fret] - self.fret
+        if node is None and (overtone := overtone_at(self.fret)):
+            self.overtone = overtone - self.fret
         else:
-            self.overtone = _HARMONICS.get(round(node or 12), 12)
-
-    def let_ring(self, bar: "Bar") -> None:
-        """To the end of its bar, unless its string is struck again."""
-        self.length = max(self.length, bar.length - self.start)
+            self.overtone = overtone_at(node or 12) or 12
 
     def slide_off(self, is_upwards: bool) -> None:
         """Towards no note in particular."""
         self.slide = 4 if is_upwards else -4
+
+
+class Swing(NamedTuple):
+    unit: float  # the length of the notes that are played unequally in pairs
+    share: float = 2 / 3  # of a pair that its first takes
+
+
+class Ramp(NamedTuple):
+    """A gradual change of tempo. With no tempo and no factor, it leads to the next mark."""
+
+    place: float  # in its bar
+    length: float = math.inf  # unless a tempo mark comes sooner
+    tempo: float = 0  # that it reaches
+    factor: float = 1  # of the tempo, for a rit. or an accel. that leads to no mark
 
 
 @dataclass(slots=True)
@@ -74,8 +109,14 @@ class Bar:
     opens_repeat: bool = False
     plays: int = 0  # how often in all, if it closes a repeat
     endings: frozenset[int] = frozenset()  # the turns of a repeat for which an ending starts here
-    directions: set[str] = field(default_factory=set)  # such as Segno, Fine, DaCapoAlCoda, and DaCoda for "To Coda"
-    swing: float = 0  # the length of the notes that are played long and short in pairs
+    repeats_after_jump: bool = False
+    directions: set[str] = field(default_factory=set)  # see `repeats`
+    times: dict[str, frozenset[int]] = field(default_factory=dict)  # through the bar, for directions that state them
+    swing: Swing | None = None
+    beat: float = 0  # that is counted, where the meter does not tell it
+    ramps: list[Ramp] = field(default_factory=list)
+    a_tempo: list[float] = field(default_factory=list)  # where the last tempo mark holds again
+    fermatas: list[tuple[float, float, float]] = field(default_factory=list)  # place, length and stretch
 
 
 @dataclass
@@ -86,6 +127,7 @@ class Track:
     capo: int = 0
     is_guitar: bool = True
     is_drums: bool = False
+    partial_capo: tuple[int, ...] = ()  # frets above the capo, for each string from 1. Its notes' frets count from it.
 
     @property
     def fault(self) -> str:
@@ -144,7 +186,8 @@ def place_graces(graces: list[list[Written]], chord: list[Written], start: float
     if is_on_beat:
         step = min([step, *(note.length / (len(graces) + 1) for note in chord)])
         for note in chord:
-            note.start, note.length = note.start + step * len(graces), note.length - step * len(graces)
+            note.delay = step * len(graces)
+            note.start, note.length = note.start + note.delay, note.length - note.delay
     for index, notes in enumerate(graces, 0 if is_on_beat else -len(graces)):
         for note in notes:
-            note.start, note.length = start + index * step, step
+            note.start, note.length, note.delay, note.is_grace = start + index * step, step, index * step, True

@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from scenes.guitar.neck import FRETS
 from scenes.guitar.tabs.limits import MAX_NOTES, check_count
+from scenes.guitar.tabs.ornaments import TRILL_STROKE
 from scenes.guitar.tabs.score import GHOST_STRENGTH, Curve, Written
 from scenes.guitar.tabs.typed.measures import Measure, Onset
 
@@ -119,6 +120,9 @@ class _String:
                 before.link = "glide"
         elif sign in ("h", "p", "^", "g", "t", "tr") and before and gap <= SLUR_REACH:
             before.link = "slur"
+            if sign == "tr" and note.fret != before.fret:  # through the time of both
+                before.ornament, note.ornament = (0, note.fret - before.fret), (0, before.fret - note.fret)
+                before.stroke = note.stroke = TRILL_STROKE
         elif sign in ("h", "t") and column == self._sign_column + 1 and note.fret:
             note.attack = "hammer"
 

@@ -114,6 +114,12 @@ def tuning(lines: Sequence[str], labels: Sequence[str]) -> tuple[int, ...]:
     return pitches
 
 
+def states_tuning(lines: Sequence[str]) -> bool:
+    return tuning(lines, []) != STANDARD_TUNING or any(
+        re.search(r"\bstandard\b|\btuning\b", line.lower()) for line in lines
+    )
+
+
 def is_upside_down(labels: Sequence[str]) -> bool:
     return [label.upper() for label in labels[1:]] == list("ADGBE")
 

@@ -44,7 +44,7 @@ def cut_measures(staff: Staff) -> list[Measure]:
         opens |= sum(bool(_OPENING_DOT.match(cell)) for cell in cells) >= 2 and (index > 0 or width > 2)
         closes = sum(bool(_CLOSING_DOT.search(cell[-2:])) for cell in cells) >= 2
         is_rest = width >= 4 and (0 < index < len(pieces) - 1 or (index == 0 and width >= 8))
-        if any(re.search(r"[\dxX]", cell) for cell in cells) or (is_rest and any(map(str.strip, cells))):
+        if any(re.search(r"[\dxX%]", cell) for cell in cells) or (is_rest and any(map(str.strip, cells))):
             measure.bar.opens_repeat, measure.bar.plays, opens = opens, 2 * closes, False
             measures.append(measure)
     return measures

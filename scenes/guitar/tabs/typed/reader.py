@@ -1,17 +1,17 @@
 """Reads a typed tab into a score."""
 
+from copy import copy
 from itertools import accumulate
 
 from scenes.guitar.neck import FRETS, STRINGS
-from scenes.guitar.tabs.limits import MAX_BARS, TabError, check_count
+from scenes.guitar.tabs.limits import MAX_BARS, MAX_NOTES, TabError, check_count
 from scenes.guitar.tabs.score import Meter, Score, Track, Written, choose_track, quarters
 from scenes.guitar.tabs.typed import heading, spacing
 from scenes.guitar.tabs.typed.frets import read_frets
 from scenes.guitar.tabs.typed.measures import Measure, cut_measures
 from scenes.guitar.tabs.typed.remarks import System, read_bar_remarks, read_note_remarks
 from scenes.guitar.tabs.typed.staves import Staff, clean_lines, find_staves, is_chord_chart, without_legend
-
-HEADING_LINES = 300  # nearest to the first staff
+from scenes.guitar.tabs.typed.versions import HEADING_LINES, Version, split_versions
 
 
 def read_typed(text: str, wanted_track: int | None) -> Score:
@@ -19,15 +19,20 @@ def read_typed(text: str, wanted_track: int | None) -> Score:
     staves = find_staves(clean_lines(text))
     if not staves:
         raise TabError("there is no staff. A tab has six lines such as e|--0--2--|, one for each string.", 1)
-    parts = _parts(without_legend(_from_first_notes(staves)))
-    if all(len(part[0].rows) != STRINGS for part in parts):
-        count = len(parts[0][0].rows)
-        raise TabError(f"this staff has {count} strings, not six. Give a tab for six-string guitar.", parts[0][0].line)
-    tracks = [_outline(part, number) for number, part in enumerate(parts, 1)]
+    staves = _from_first_notes(staves)
+    title = heading.title(staves[0].before[-HEADING_LINES:])
+    parts = _parts_of_versions(split_versions(staves))
+    if all(len(part[0].rows) != STRINGS for _, part, _ in parts):
+        first = parts[0][1][0]
+        raise TabError(
+            f"this staff has {len(first.rows)} strings, not six. Give a tab for six-string guitar.", first.line
+        )
+    tracks = [_outline(part, name) for _, part, name in parts]
     chosen = choose_track(tracks, wanted_track) - 1
-    head = min(parts, key=lambda part: part[0].line)[0].before[-HEADING_LINES:]
-    part, track = parts[chosen], tracks[chosen]
-    track.tuning, track.capo = heading.tuning(head, _labels(part)), heading.capo(head)
+    (version, part, _), track = parts[chosen], tracks[chosen]
+    head = version.shared + version.head
+    track.tuning = heading.tuning(version.head if heading.states_tuning(version.head) else head, _labels(part))
+    track.capo = heading.capo(version.head if any("capo" in line.lower() for line in version.head) else head)
     if track.capo >= FRETS:
         raise TabError(f"the neck has no room for a capo at fret {track.capo}. Correct the heading.")
 
@@ -36,7 +41,7 @@ def read_typed(text: str, wanted_track: int | None) -> Score:
     track.notes = _timed_notes(systems, head)
     if not any(track.notes):
         raise _no_notes(part[0])
-    return Score(heading.title(head), [measure.bar for measure in measures], tracks, is_rhythm_guessed=True)
+    return Score(title, [measure.bar for measure in measures], tracks, is_rhythm_guessed=True)
 
 
 def _no_notes(staff: Staff) -> TabError:
@@ -53,8 +58,23 @@ def _from_first_notes(staves: list[Staff]) -> list[Staff]:
     return staves[first : filled[-1] + 1]
 
 
-def _parts(staves: list[Staff]) -> list[list[Staff]]:
-    """The staves of each instrument. In a duet, a line down the left joins those that are played together."""
+def _parts_of_versions(versions: list[Version]) -> list[tuple[Version, list[Staff], str]]:
+    """With their names. Each instrument comes once before any comes again, so versions do not change its number."""
+    firsts: dict[tuple[int, int], tuple[Version, list[Staff], str]] = {}
+    others = []
+    for number, version in enumerate((it for it in versions if any(staff.has_notes for staff in it.staves)), 1):
+        parts = _parts(without_legend(_from_first_notes(version.staves) if number > 1 else version.staves))
+        for place, (key, part) in enumerate(parts.items(), 1):
+            name = f"Guitar {place}" if key[0] == STRINGS else f"{key[0]} strings"
+            if len(versions) > 1:
+                name = (version.name or f"Version {number}") + f": {name}" * (len(parts) > 1)
+            if firsts.setdefault(key, (version, part, name))[1] is not part:
+                others.append((version, part, name))
+    return [*firsts.values(), *others]
+
+
+def _parts(staves: list[Staff]) -> dict[tuple[int, int], list[Staff]]:
+    """The staves of each instrument, by its strings and player. In a duet, a line down the left joins the players."""
     parts: dict[tuple[int, int], list[Staff]] = {}
     player = 0
     for before, staff in zip([None, *staves], staves, strict=False):
@@ -63,14 +83,13 @@ def _parts(staves: list[Staff]) -> list[list[Staff]]:
         is_alike = before and before.rows[-1].shape[-1] == staff.rows[0].shape[-1] and staff.rows[0].body[0] == "|"
         player = player + 1 if is_joined and is_alike else 0
         parts.setdefault((len(staff.rows), player), []).append(staff)
-    return list(parts.values())
+    return parts
 
 
-def _outline(part: list[Staff], number: int) -> Track:
+def _outline(part: list[Staff], name: str) -> Track:
     """Enough of a track to choose it by."""
-    strings = len(part[0].rows)
     notes = [[Written(0, 1)] for staff in part if staff.has_notes]
-    return Track(f"Guitar {number}" if strings == STRINGS else f"{strings} strings", notes, (0,) * strings)
+    return Track(name, notes, (0,) * len(part[0].rows))
 
 
 def _labels(part: list[Staff]) -> list[str]:
@@ -116,7 +135,13 @@ def _timed_notes(systems: list[System], head: list[str]) -> list[list[Written]]:
     onsets = _time_notes(measures, shares, heading.lets_ring(head))
     if not measures[0].bar.tempos:
         measures[0].bar.tempos = [(0, spacing.comfortable_tempo(onsets))]
-    return [[note for onset in measure.onsets for note in onset.notes] for measure in measures]
+    notes: list[list[Written]] = []
+    count = 0
+    for measure in measures:
+        is_simile = notes and not measure.onsets and any("%" in cell for cell in measure.cells)
+        notes.append(list(map(copy, notes[-1])) if is_simile else [it for own in measure.onsets for it in own.notes])
+        check_count(count := count + len(notes[-1]), MAX_NOTES, "notes")
+    return notes
 
 
 def _read_marks(systems: list[System], head: list[str]) -> list[Meter | None]:
@@ -143,7 +168,7 @@ def _time_notes(measures: list[Measure], shares: list[list[float]], lets_ring: b
             onsets.append(bar_start + share * length)
             for note in onset.notes:
                 note.start, note.length = share * length, (1 - share) * length
-                note.lasts_to_next = not lets_ring or note.touch in ("dead", "muted")
+                note.lasts_to_next = not lets_ring or note.touch in ("dead", "muted") or bool(note.stroke)
                 struck_at[id(note)] = onsets[-1]
         for note, column in measure.holds:
             held = bar_start + spacing.share_at(column, measure, own) * length - struck_at[id(note)]

@@ -5,23 +5,21 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import pairwise
 
+from scenes.guitar.tabs.repeats import WITH_REPEATS, directions_in, is_jump, kind_of
 from scenes.guitar.tabs.score import Bar
 from scenes.guitar.tabs.typed.measures import Measure, Onset
 from scenes.guitar.tabs.typed.staves import LONGEST_TEXT, Staff
 
 LONGEST_ENDING = 8  # bars
-_COUNT = re.compile(r"(?<![\w-])(?:x ?(\d\d?)|(\d\d?) ?(?:x|times)|(twice))(?![\w-])", re.IGNORECASE)
+_TIMES = r"(\d\d?|[1-9]\d{2,3}|[1-9]0{4,20}|9{5,20})"  # and not a chord's shape, as x32010 is
+_COUNT = re.compile(rf"(?<![\w-])(?:x ?{_TIMES}|{_TIMES} ?x|(\d{{1,20}}) ?times|twice)(?![\w-])", re.IGNORECASE)
 _SECTION = re.compile(r"\W*(?:intro|verse|pre|chorus|bridge|riff|solo|outro|interlude|part|main)", re.IGNORECASE)
 _ENDING = re.compile(
     r"(?<![\w./])(?:(?P<a>[1-4](?:[.,+&] ?[1-4])*)(?:[.)\]]|(?:st|nd|rd|th)\b| ?(?=__|--)))(?![\d/])"
     r"|(?:ending |\[|__ ?)(?P<b>[1-4])(?![\d/])|(?P<c>first|second) (?:time|ending)",
     re.IGNORECASE,
 )
-_DIRECTION = re.compile(
-    r"\b(?:(?P<jump>d\. ?[cs]\b\.?|d[cs](?= al)|da capo|dal segno)(?: al (?P<goal>fine|coda))?"
-    r"|(?P<sign>(?:to|al) coda|coda|segno|fine?))(?!\w)",
-    re.IGNORECASE,
-)
+_LET_RING = re.compile(r"\blet ring ?[-._]{2}(?: ?[-._])*\|?", re.IGNORECASE)
 _PALM_MUTE = re.compile(r"\bP\.?M\b\.?(?: ?[-._]+)*\|?", re.IGNORECASE)
 
 System = tuple[Staff, list[Measure]]
@@ -34,6 +32,9 @@ def read_note_remarks(staff: Staff, measures: list[Measure]) -> None:
         for found in _PALM_MUTE.finditer(line):
             for note in (note for at in range(*found.span()) if at in onsets for note in onsets[at].notes):
                 note.touch = "muted" if note.touch == "plain" else note.touch
+        for found in _LET_RING.finditer(line):
+            for note in (note for at in range(*found.span()) if at in onsets for note in onsets[at].notes):
+                note.ring = "let ring"
         if re.fullmatch(r"[DUdu\u2191\u2193 |]+", line) and set(line) & set("Uu\u2191\u2193"):  # D alone is a chord
             for column, sign in enumerate(line):
                 for note in onsets[column].notes if column in onsets and sign not in " |" else ():
@@ -75,11 +76,10 @@ def read_bar_remarks(systems: list[System]) -> None:
                 turns = found["a"] or found["b"] or ("1" if found["c"].lower() == "first" else "2")
                 _bar_at(found.start() + 2, measures).endings = frozenset(map(int, re.findall(r"\d", turns)))
         for column, text in _beside(staff):
-            for found in _DIRECTION.finditer(text) if len(re.findall(r"[^\W\d]{4,}", text)) <= 4 else ():
-                name = _direction(found)
-                place = found.start() + 2 if name in ("Segno", "Coda") else found.end() - 1
-                bar = measures[-1].bar if found["jump"] else _bar_at(column + place, measures)
-                bar.directions.add(name)
+            for name, start, end in directions_in(text) if len(re.findall(r"[^\W\d]{4,}", text)) <= 4 else ():
+                place = end - 1 if name.startswith(("Da", "Fine")) else start + 2
+                is_at_end = is_jump(name) or name == WITH_REPEATS
+                (measures[-1].bar if is_at_end else _bar_at(column + place, measures)).directions.add(name)
         _read_count(systems, index)
     bars = [measure.bar for _, measures in systems for measure in measures]
     _drop_false_endings(bars)
@@ -96,13 +96,6 @@ def _bar_at(column: int, measures: list[Measure]) -> Bar:
     return measures[max(bisect_right(measures, column, key=lambda measure: measure.column) - 1, 0)].bar
 
 
-def _direction(found: re.Match[str]) -> str:
-    if found["jump"]:
-        sign = "Segno" if "s" in found["jump"].lower() else "Capo"
-        return f"Da{sign}Al{found['goal'].title()}" if found["goal"] else f"Da{sign}"
-    return {"coda": "Coda", "segno": "Segno", "fine": "Fine", "fin": "Fine"}.get(found["sign"].lower(), "DaCoda")
-
-
 def _read_count(systems: list[System], index: int) -> None:
     """x3 counts the repeat sign that it is nearest, or else the staff, or the section whose name it follows."""
     staff, measures = systems[index]
@@ -113,7 +106,11 @@ def _read_count(systems: list[System], index: int) -> None:
     texts += [(0, line) for line in staff.before[-4:] if _SECTION.match(line) or (is_alone and line in staff.above)]
     for column, text in texts:
         found = _COUNT.search(text[:LONGEST_TEXT])
-        if not found or len(re.findall(r"[^\W\d]{3,}", text)) > 4 or (plays := int(found[1] or found[2] or 2)) < 2:
+        if (
+            not found
+            or len(re.findall(r"[^\W\d]{3,}", text)) > 4
+            or (plays := int(found[1] or found[2] or found[3] or 2)) < 2
+        ):
             continue
         if closing := [measure for measure in measures if measure.bar.plays]:
             min(closing, key=lambda it: abs(it.column + it.width - column - found.start())).bar.plays = plays
@@ -148,9 +145,7 @@ def _drop_false_endings(bars: list[Bar]) -> None:
 
 def _drop_aimless_jumps(bars: list[Bar]) -> None:
     """Without the place to leave at, a jump would play the whole piece again."""
-    named = {name for bar in bars for name in bar.directions}
+    named = {kind_of(name) for bar in bars for name in bar.directions}
+    aims = {"", *({"Fine"} & named), *(goal for goal in ("Coda", "DoubleCoda") if {goal, f"Da{goal}"} <= named)}
     for bar in bars:
-        if "Fine" not in named:
-            bar.directions -= {"DaCapoAlFine", "DaSegnoAlFine"}
-        if not {"Coda", "DaCoda"} <= named:
-            bar.directions -= {"DaCapoAlCoda", "DaSegnoAlCoda"}
+        bar.directions = {name for name in bar.directions if kind_of(name).partition("Al")[2] in aims}

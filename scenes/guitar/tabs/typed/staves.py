@@ -16,6 +16,7 @@ _TYPOGRAPHY = str.maketrans(
     | dict.fromkeys("\u00a0\u2007\u202f\u3000", " ")
     | {"\u266d": "b", "\u266f": "#", "\u00d7": "x", "\u200b": "", "\ufeff": ""}
 )
+_FOREIGN = re.compile(r"[^\0-\x7f]")
 _TAG = re.compile(r"\[/?(?:tab|ch|code)\]|</?pre>", re.IGNORECASE)
 _LEAD_IN = re.compile(
     r"""[\s>"]*+(?:
@@ -74,7 +75,38 @@ class Staff:
 
 
 def clean_lines(text: str) -> list[str]:
-    return [line.expandtabs().rstrip() for line in _TAG.sub("", text).translate(_TYPOGRAPHY).splitlines()]
+    """With the usual signs for dashes and bar lines."""
+    lines = re.split(r"\r\n|[\n\r\f\v\u2028\u2029]", _TAG.sub("", text).translate(_TYPOGRAPHY))
+    return [line.expandtabs().rstrip() for line in _with_plain_signs(lines)]
+
+
+def _with_plain_signs(lines: list[str]) -> list[str]:
+    """Staves are also drawn with signs such as the middle dot, which a wrong guess at the encoding makes letters.
+
+    So a sign is known by what it does: a filler makes up much of several lines on end, and a bar line stands in the
+    same column of each.
+    """
+    if all(map(str.isascii, lines)):
+        return lines
+    plain = list(lines)
+    for is_drawn, own in groupby(range(len(lines)), lambda index: _is_drawn(lines[index])):
+        if not is_drawn or len(indices := list(own)) < 4:
+            continue
+        rows = [lines[index] for index in indices]
+        runs = Counter(sign for row in rows for sign in set(re.findall(r"([^\0-\x7f])\1\1", row)))
+        signs = {sign: "-" for sign, count in runs.items() if count >= 3}
+        columns = Counter((found.start(), found[0]) for row in rows for found in _FOREIGN.finditer(row))
+        signs = {sign: "|" for (_, sign), count in columns.items() if count >= 4} | signs
+        table = str.maketrans(signs)
+        for index in indices:
+            plain[index] = re.sub(r"(?<=\db)[^\0-\x7f\u00bc]", "\u00bd", lines[index].translate(table))
+    return plain
+
+
+def _is_drawn(line: str) -> bool:
+    """Whether one sign fills as much of it as dashes do of a string's line."""
+    signs = Counter(re.findall(r"[-=]|[^\0-\x7f]", line[:LONGEST_TEXT]))
+    return max(signs.values(), default=0) >= max(3, len(line[:LONGEST_TEXT].strip()) / 4)
 
 
 def find_staves(lines: list[str]) -> list[Staff]:
