@@ -86,7 +86,8 @@ class Guitar(Scene[GuitarSettings]):
         self.performance = built
         self.duration, self.counts_in = max(song.duration, built.piece.duration), settings.count_in
         self._chords = built.chords if settings.chord_names else []
-        flaws, pins = [(flaw.time, flaw.string) for flaw in built.flaws], {pin.spot for pin in settings.pinned()}
+        flaws = [(flaw.time, flaw.string) for flaw in built.flaws]
+        pins = {pin.spot for pin in on_notes(tuple(settings.pinned()), built.piece)}
         self._staff = staff.Staff(built.piece, flaws, self._chords, pins)
         self._upright_staff = staff.Staff(built.piece, flaws, self._chords, pins, staff.UPRIGHT_NOTE_WIDTH)
         self._onsets = list(chords_of(built.piece.notes))

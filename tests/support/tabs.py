@@ -7,7 +7,11 @@ import guitarpro as gp
 import mido
 import pytest
 
+from scenes.guitar.tabs.reading import read_tab
+from tests.support.files import written
+
 TYPED = Path(__file__).parents[1] / "data" / "tabs"
+CASES = Path(__file__).parents[1] / "data" / "cases"
 GUITAR = Path(__file__).parents[3] / "shared" / "data" / "guitar"
 needs_real_tabs = pytest.mark.skipif(not GUITAR.is_dir(), reason="real tabs are not beside the checkout")
 
@@ -18,6 +22,10 @@ def spots(piece):
 
 def frets(piece):
     return [note.fret for note in piece.notes]
+
+
+def pitches(piece):
+    return [note.pitch for note in piece.notes]
 
 
 def times(piece):
@@ -58,6 +66,19 @@ def musicxml(*measures, attributes=""):
     )
     parts = '<part-list><score-part id="P"><part-name>Guitar</part-name></score-part></part-list>'
     return f'<?xml version="1.0"?>\n<score-partwise>{parts}\n<part id="P">{body}</part></score-partwise>'
+
+
+def words(text, more=""):
+    return f"<direction><direction-type><words>{text}</words></direction-type>{more}</direction>"
+
+
+def read_xml(folder, *measures, attributes=""):
+    return read_tab(written(folder / "score.xml", musicxml(*measures, attributes=attributes)))
+
+
+def read_song(folder, song, track=None, suffix=".gp5", encoding="cp1252"):
+    gp.write(song, str(folder / f"song{suffix}"), encoding=encoding)
+    return read_tab(folder / f"song{suffix}", track)
 
 
 def midi(path, *tracks, kind=1):
@@ -114,7 +135,6 @@ def study_gpif():
     signs = {"triplet": '<PrimaryTuplet num="3" den="2"/>', "dotted": '<AugmentationDot count="1"/>'}
     marks = ['<Repeat start="true"/>', "", '<Repeat end="true" count="2"/><AlternateEndings>1</AlternateEndings>']
     marks.append("<AlternateEndings>2</AlternateEndings>")
-    tempo = "<Automation><Type>Tempo</Type><Bar>{}</Bar><Position>0</Position><Value>{}</Value></Automation>".format
     spot = '<Property name="String"><String>5</String></Property><Property name="Fret"><Fret>{}</Fret></Property>'
     tie = '<Tie destination="true"/>'
     contents = {
@@ -126,12 +146,44 @@ def study_gpif():
         "MasterBar": [f"<Time>2/4</Time>{mark}<Bars>{at}</Bars>" for at, mark in enumerate(marks)],
         "Track": ['<Properties><Property name="Tuning"><Pitches>40 45 50 55 59 64</Pitches></Property></Properties>'],
     }
+    return _gpif(contents, gpif_tempo(0, "60 2") + gpif_tempo(3, "60 4"))  # the second counts half notes
+
+
+def gpif_of(*bars, track="", master="", automations=""):
+    """In 4/4 at 60. A bar is a list of quarter notes on string 1: frets, or (fret, the note's XML, the beat's XML)."""
+    events = [it if isinstance(it, tuple) else (it, "", "") for bar in bars if isinstance(bar, list) for it in bar]
+    keys = iter(range(len(events)))
+    spot = '<Property name="String"><String>5</String></Property><Property name="Fret"><Fret>{}</Fret></Property>'
+
+    def note(fret, more):
+        inner, outer = (more, "") if more.startswith("<Property ") else ("", more)
+        return f"{outer}<Properties>{spot.format(fret)}{inner}</Properties>"
+
+    tuning = '<Property name="Tuning"><Pitches>40 45 50 55 59 64</Pitches></Property>'
+    contents = {
+        "Bar": [f"<Voices>{at}</Voices>" if isinstance(it, list) else it for at, it in enumerate(bars)],
+        "Voice": [f"<Beats>{' '.join(str(next(keys)) for _ in bar if isinstance(bar, list))}</Beats>" for bar in bars],
+        "Beat": [f'<Rhythm ref="0"/><Notes>{at}</Notes>{more}' for at, (_, _, more) in enumerate(events)],
+        "Note": [note(fret, more) for fret, more, _ in events],
+        "Rhythm": ["<NoteValue>Quarter</NoteValue>"],
+        "MasterBar": [f"<Time>4/4</Time>{'' if at else master}<Bars>{at}</Bars>" for at in range(len(bars))],
+        "Track": [f"<Properties>{tuning}{track}</Properties>"],
+    }
+    return _gpif(contents, automations or gpif_tempo(0, "60 2"))
+
+
+def gpif_tempo(bar, value, more=""):
+    return (
+        f"<Automation><Type>Tempo</Type>{more}<Bar>{bar}</Bar><Position>0</Position><Value>{value}</Value></Automation>"
+    )
+
+
+def _gpif(contents, automations):
     lists = "".join(
         f"<{kind}s>" + "".join(f'<{kind} id="{at}">{it}</{kind}>' for at, it in enumerate(own)) + f"</{kind}s>"
         for kind, own in contents.items()
     )
-    tempos = tempo(0, "60 2") + tempo(3, "60 4")  # the second counts half notes
-    return f"<GPIF><MasterTrack><Automations>{tempos}</Automations></MasterTrack>{lists}</GPIF>"
+    return f"<GPIF><MasterTrack><Automations>{automations}</Automations></MasterTrack>{lists}</GPIF>"
 
 
 def study_musicxml():

@@ -181,6 +181,8 @@ def _note(element: Element, beat: Element, note: Written, track: Track, sharps: 
     if track.tuning and "String" in properties:
         note.string, note.fret = len(track.tuning) - int(properties["String"]), int(properties.get("Fret") or 0)
         pitch = _stopped_pitch(note, track, int(properties.get("Midi") or 0))
+        if note.fret < 0:  # as when it was entered in notation and the tab is not shown
+            note.string, note.fret, note.pitch = 0, 0, pitch
     else:
         pitch = note.pitch = int(properties.get("Midi") or 60)
     note.finger = _FINGERS.get(element.findtext("LeftFingering", ""), 0)
@@ -227,7 +229,7 @@ def _stopped_pitch(note: Written, track: Track, stated: int) -> int:
     """Frets count from a partial capo, unless the pitch that is `stated` shows that this one counts from behind it."""
     partial = track.partial_capo[note.string - 1] if track.partial_capo else 0
     behind = track.tuning[note.string - 1] + track.capo + note.fret
-    if stated == behind and note.fret >= partial:
+    if stated == behind and note.fret >= partial > 0:
         note.fret -= partial
         return behind
     return behind + partial

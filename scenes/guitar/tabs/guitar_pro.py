@@ -25,6 +25,7 @@ from scenes.guitar.tabs.score import (
 from viewer.storage.files import check_readable, decode_text
 
 MAX_TRACKS = 128
+MAX_MEASURES = 100_000  # of all tracks
 MAX_BEATS = 512  # in one voice of a bar
 QUARTER = gp.Duration.quarterTime  # ticks
 _SWINGS = {gp.TripletFeel.eighth: Swing(0.5), gp.TripletFeel.sixteenth: Swing(0.25)}
@@ -43,8 +44,9 @@ class _Parser:
     data: io.BytesIO
 
     def __init__(self, data: bytes, version: str, version_tuple: tuple[int, ...]) -> None:
-        self._base: Any = super()
-        self._base.__init__(io.BytesIO(data), "latin_1", version, version_tuple)  # which keeps the bytes of its texts
+        base: Any = super()
+        self._base = base
+        base.__init__(io.BytesIO(data), "latin_1", version, version_tuple)  # which keeps the bytes of its texts
         self.data.seek(31)
         self.texts: list[str] = []
         self.directions: list[tuple[str, int]] = []  # with their bars, from 1
@@ -74,7 +76,7 @@ class _Parser:
         return self._base.readRepeatAlternative(headers[-64:])
 
     def readTracks(self, song: gp.Song, count: int, channels: object) -> None:
-        if count > MAX_TRACKS or 4 * count * len(song.measureHeaders) > len(self.data.getbuffer()):
+        if count > MAX_TRACKS or count * len(song.measureHeaders) > MAX_MEASURES:
             raise ValueError
         self._base.readTracks(song, count, channels)
 
@@ -220,6 +222,10 @@ def _make_harmonic(note: Written, harmonic: gp.HarmonicEffect, pitch: int) -> No
 
 def _with_grace(note: Written, grace: gp.GraceEffect | None, is_first: bool) -> list[Written]:
     if not grace:
+        return [note]
+    if grace.transition == gp.GraceEffectTransition.bend and 0 < grace.fret < note.fret <= grace.fret + 6:
+        lift, note.fret = note.fret - grace.fret, grace.fret  # one stroke, which is bent up to the note's pitch
+        note.bend = ((0, 0), (0.15, lift), *((at, lift + more) for at, more in note.bend))
         return [note]
     small = Written(0, 0, string=note.string, strength=note.strength, voice=note.voice)
     small.link = _GRACES.get(grace.transition, "")

@@ -13,6 +13,7 @@ from scenes.guitar.neck import STANDARD_TUNING, STRINGS
 from scenes.guitar.tabs.limits import MAX_BARS, MAX_EVENTS, MAX_NOTES, check_count
 from scenes.guitar.tabs.musicxml_directions import NOTE_LENGTHS, Directions, Lines, Place, words_of
 from scenes.guitar.tabs.musicxml_notes import Chord, fermata_of, pitch_of, place_harmonic, played_chord, read_note
+from scenes.guitar.tabs.ornaments import TRILL_STROKE, neighbours
 from scenes.guitar.tabs.score import (
     GUITAR_PROGRAMS,
     STRENGTHS,
@@ -75,6 +76,7 @@ class _Part:
         self._ringing: list[tuple[Place, bool]] = []  # each "let ring", and whether it is for the rest of the part
         self._similes: list[_Simile] = []
         self._voices: dict[tuple[str, str], int] = {}
+        self._trilling: set[int] = set()  # voices
         self._sharps = 0
         self._beat = 0.0
         self._divisions = 1.0  # of a quarter note
@@ -122,6 +124,7 @@ class _Part:
                 if note := read_note(
                     element, Written(start, length, strength=self._strength, voice=voice), self._sharps
                 ):
+                    self._follow_trill(element, note)
                     note.pitch += self._transposition
                     (graces[-1] if is_grace else steps[-1][1]).append((element, note))
             elif element.tag in ("backup", "forward"):
@@ -147,6 +150,17 @@ class _Part:
         elif index:  # such as X1, the rest of a bar that a repeat sign has cut
             bar.number = self._bars[index - 1].number
         return staves
+
+    def _follow_trill(self, element: Element, note: Written) -> None:
+        """Its wavy line carries it on to the later notes of its voice that the line names."""
+        kinds = {line.get("type") for line in element.iterfind("notations/ornaments/wavy-line")}
+        if kinds and note.voice in self._trilling and "start" not in kinds and note.length and not note.stroke:
+            note.ornament, note.stroke = (0, neighbours(note.pitch, self._sharps)[1]), TRILL_STROKE
+            note.vibrato = False
+        if "start" in kinds and "stop" not in kinds and note.stroke and note.ornament:
+            self._trilling.add(note.voice)
+        elif kinds & {"start", "stop"}:
+            self._trilling.discard(note.voice)
 
     def _read_attributes(self, attributes: Element, place: Place) -> None:
         self._divisions = float(attributes.findtext("divisions") or self._divisions)

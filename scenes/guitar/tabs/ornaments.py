@@ -61,5 +61,6 @@ def _strokes(note: Written) -> Iterator[Written]:
 
 
 def _part_of_bend(note: Written, start: float, end: float) -> tuple[tuple[float, float], ...]:
-    first, last = np.interp([start, end], *zip(*note.bend, strict=True)).tolist()
+    shares, lifts = np.transpose(note.bend)
+    first, last = np.interp([start, end], shares, lifts).tolist()
     return (0, first), (1, last)

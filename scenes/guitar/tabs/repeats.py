@@ -138,7 +138,7 @@ def _endings(bars: list[Bar], jumps: dict[int, _Jump]) -> list[_Ending]:
         first, stop = ending.bars.start, ending.bars.stop
         limit = following.bars.start if following else len(bars)
         signs = [at for at in range(first, limit) if bars[at].plays or bars[at].opens_repeat]
-        follows_sign = first > 0 and bool(bars[first - 1].plays or first - 1 in jumps)
+        follows_sign = first > 0 and 1 not in ending.turns and bool(bars[first - 1].plays or first - 1 in jumps)
         if following and min(following.turns) > min(ending.turns) and (bars[limit - 1].plays or limit - 1 in jumps):
             stop = limit
         elif signs and not follows_sign and not bars[signs[0]].opens_repeat:  # else the sign is the next strain's
@@ -157,7 +157,9 @@ def _repeats(bars: list[Bar], jumps: dict[int, _Jump]) -> list[_Repeat]:
     """Inner ones first. A closing sign pairs with the latest open one, or else with the end of the last repeat."""
     groups: list[list[_Ending]] = []
     for ending in _endings(bars, jumps):
-        if groups and groups[-1][-1].bars.stop == ending.bars.start:
+        before = groups[-1][-1] if groups else None
+        is_next = before and before.bars.stop == ending.bars.start and min(before.turns) < min(ending.turns)
+        if is_next and not any(ending.turns & other.turns for other in groups[-1]):  # else it is an outer repeat's
             groups[-1].append(ending)
         else:
             groups.append([ending])

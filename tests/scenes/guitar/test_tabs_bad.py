@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+from guitarpro.gp3 import GP3File
 
 from scenes.guitar.tabs.reading import is_tab, read_tab
 from tests.support import tabs
@@ -114,3 +115,14 @@ def test_a_missing_file_is_no_tab(tmp_path):
 def test_text_needs_no_format_library():
     code = "import sys, scenes.guitar.tabs.reading; print({'mido', 'guitarpro'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_spoilt_count_of_beats_is_refused_before_they_are_read(tmp_path, monkeypatch):
+    path = tabs.write_study(tmp_path, ".gp4")
+    whole = path.read_bytes()
+    path.write_bytes(whole[: whole.rindex(b"\2\0\0\0")] + struct.pack("<i", 10**6) + bytes(10**6))
+    beats, read_beat = [], GP3File.readBeat
+    monkeypatch.setattr(GP3File, "readBeat", lambda *given: beats.append(1) or read_beat(*given))
+    with pytest.raises(UserError, match="damaged"):
+        read_tab(path)
+    assert 0 < len(beats) < 10

@@ -4,11 +4,21 @@ import pytest
 
 from scenes.guitar.tabs import TAB_SUFFIXES
 from scenes.guitar.tabs.reading import read_tab
-from scenes.guitar.tabs.repeats import playing_order
-from scenes.guitar.tabs.score import Bar
 from tests.support import tabs
 from tests.support.files import written
-from tests.support.tabs import GUITAR, assert_sound, durations, midi_note, needs_real_tabs, spots, times, xml_note
+from tests.support.tabs import (
+    GUITAR,
+    assert_sound,
+    durations,
+    midi_note,
+    needs_real_tabs,
+    pitches,
+    read_song,
+    read_xml,
+    spots,
+    times,
+    xml_note,
+)
 from viewer.errors import UserError
 
 TAB_STAFF = "".join(
@@ -16,19 +26,6 @@ TAB_STAFF = "".join(
     "</staff-tuning>"
     for line, name in enumerate(["D2", "A2", "D3", "G3", "B3", "E4"], 1)
 )
-
-
-def pitches(piece):
-    return [note.pitch for note in piece.notes]
-
-
-def read_xml(folder, *measures, attributes=""):
-    return read_tab(written(folder / "score.xml", tabs.musicxml(*measures, attributes=attributes)))
-
-
-def read_song(folder, song, track=None):
-    gp.write(song, str(folder / "song.gp5"))
-    return read_tab(folder / "song.gp5", track)
 
 
 @pytest.mark.parametrize("suffix", [".gp3", ".gp4", ".gp5", ".gp", ".musicxml", ".mxl", ".mid"])
@@ -42,32 +39,6 @@ def test_tuplets_ties_repeats_and_tempo_changes_give_their_onsets(tmp_path, suff
     assert (piece.tempo, piece.beats.per_bar) == (60, 2)
     assert suffix == ".mid" or piece.bar_numbers.tolist() == [1, 2, 3, 1, 2, 4]
     assert_sound(piece)
-
-
-@pytest.mark.parametrize(
-    ("signs", "order"),
-    [
-        ("- :3 - :2", "0 1 0 1 0 1 2 3 2 3"),
-        ("- |: e1 :2 e2 -", "0 1 2 3 1 4 5"),
-        ("|: e12,:2 -", "0 1 0 1 0 2"),
-        ("|: e1,:2 e2,:2 e3", "0 1 0 2 0 3"),
-        ("|: e1,:2 e2 - :2", "0 1 0 2 3 4 3 4"),
-        ("|: e1,:2 e2,|: :2", "0 1 0 2 3 2 3"),
-        ("|: :2,Fine DaCapoAlFine", "0 1 0 1 2 0 1"),
-        ("- Segno DaCoda DaSegnoAlCoda Coda :2", "0 1 2 3 1 2 4 5 4 5"),
-        ("|: e1,:2 e2 DaCapo", "0 1 0 2 3 0 2 3"),
-        ("- DaSegno", "0 1"),
-    ],
-)
-def test_signs_give_the_playing_order(signs, order):
-    bars = [Bar(1, (4, 4), 4) for _ in signs.split()]
-    for bar, own in zip(bars, signs.split(), strict=True):
-        for sign in own.split(","):
-            bar.opens_repeat |= sign == "|:"
-            bar.plays = int(sign[1:]) if sign[0] == ":" else bar.plays
-            bar.endings |= set(map(int, sign[1:])) if sign[0] == "e" else set()
-            bar.directions.add(sign)
-    assert playing_order(bars) == list(map(int, order.split()))
 
 
 def test_guitar_pro_keeps_capo_fingers_and_techniques(tmp_path):

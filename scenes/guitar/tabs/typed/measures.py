@@ -8,8 +8,9 @@ from itertools import groupby
 from scenes.guitar.tabs.score import Bar, Written
 from scenes.guitar.tabs.typed.staves import Staff
 
-_OPENING_DOT = re.compile(r"-?[*:o.\u2022]")
-_CLOSING_DOT = re.compile(r"[*:o.\u2022]-?$")
+# Or a bullet, which a wrong guess at the encoding may have made any sign but a fraction.
+_OPENING_DOT = re.compile(r"-?[*:o.\x80-\xbb\xbe-\uffff]")
+_CLOSING_DOT = re.compile(r"[*:o.\x80-\xbb\xbe-\uffff]-?$")
 
 
 @dataclass

@@ -17,6 +17,7 @@ _TYPOGRAPHY = str.maketrans(
     | {"\u266d": "b", "\u266f": "#", "\u00d7": "x", "\u200b": "", "\ufeff": ""}
 )
 _FOREIGN = re.compile(r"[^\0-\x7f]")
+_TIMES_SIGN = re.compile(r"(?<=[ (|])[^\0-\x7f](?=\d\d?\)?\s*$)")  # before a repeat's count, however it was decoded
 _TAG = re.compile(r"\[/?(?:tab|ch|code)\]|</?pre>", re.IGNORECASE)
 _LEAD_IN = re.compile(
     r"""[\s>"]*+(?:
@@ -84,10 +85,11 @@ def _with_plain_signs(lines: list[str]) -> list[str]:
     """Staves are also drawn with signs such as the middle dot, which a wrong guess at the encoding makes letters.
 
     So a sign is known by what it does: a filler makes up much of several lines on end, and a bar line stands in the
-    same column of each.
+    same column of each, where no | does.
     """
     if all(map(str.isascii, lines)):
         return lines
+    lines = [_TIMES_SIGN.sub("x", line) for line in lines]
     plain = list(lines)
     for is_drawn, own in groupby(range(len(lines)), lambda index: _is_drawn(lines[index])):
         if not is_drawn or len(indices := list(own)) < 4:
@@ -95,7 +97,7 @@ def _with_plain_signs(lines: list[str]) -> list[str]:
         rows = [lines[index] for index in indices]
         runs = Counter(sign for row in rows for sign in set(re.findall(r"([^\0-\x7f])\1\1", row)))
         signs = {sign: "-" for sign, count in runs.items() if count >= 3}
-        columns = Counter((found.start(), found[0]) for row in rows for found in _FOREIGN.finditer(row))
+        columns = Counter((found.start(), found[0]) for row in rows if "|" not in row for found in _FOREIGN.finditer(row))
         signs = {sign: "|" for (_, sign), count in columns.items() if count >= 4} | signs
         table = str.maketrans(signs)
         for index in indices:
