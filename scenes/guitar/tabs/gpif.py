@@ -1,6 +1,7 @@
 """Reads the XML of Guitar Pro 7 and later, in which bars, voices, beats and notes refer to each other by id."""
 
 from copy import copy
+from dataclasses import replace
 from fractions import Fraction
 from xml.etree.ElementTree import Element
 
@@ -40,6 +41,22 @@ _ORNAMENTS = {
     "LowerMordent": ornaments.LOWER_MORDENT,
     "Turn": ornaments.TURN,
     "InvertedTurn": ornaments.INVERTED_TURN,
+}
+_TRIPLET, _ANAPAEST = (1, 1, 1), (1, 1, 2)
+_RASGUEADOS = {  # each stroke's direction, and its share of the beat
+    "ii_1": ("DU", (1, 1)),
+    "mi_1": ("DD", (1, 1)),
+    **{
+        f"{fingers}_{number}": (ways, shares)
+        for fingers, ways in {"mii": "DDU", "pmp": "UDD", "pei": "UDD", "pai": "UDD", "ami": "DDD"}.items()
+        for number, shares in enumerate((_TRIPLET, _ANAPAEST), 1)
+    },
+    "ppp_1": ("DDU", _ANAPAEST),
+    "amii_1": ("DDDU", (1, 1, 1, 6)),
+    "amip_1": ("DDDU", (1, 1, 1, 6)),
+    "eami_1": ("DDDD", (1,) * 4),
+    "eamii_1": ("DDDDU", (1,) * 5),
+    "peami_1": ("DDDDU", (1,) * 5),
 }
 _TRILL_SPEED = "XProperties/XProperty[@id='688062467']/Int"  # the length of its notes, of which a quarter has 480
 _FINGERS = {"I": 1, "M": 2, "A": 3, "C": 4}
@@ -144,6 +161,9 @@ class _Contents:
                 length = self._lengths[next((rhythm.get("ref") for rhythm in beat.iter("Rhythm")), None)]
                 elements = [] if track.is_drums else self._follow(beat, "Notes", self._notes)
                 chord = [_note(it, beat, Written(start, length, voice=number), track, sharps) for it in elements]
+                if pattern := _RASGUEADOS.get(_properties(beat).get("Rasgueado", "")):
+                    chord, later = _strummed(chord, *pattern)
+                    notes += later
                 notes += chord
                 if grace := beat.findtext("GraceNotes"):
                     graces.append(chord)
@@ -164,6 +184,22 @@ class _Contents:
         keys = element.findtext(kind, "").split()
         self._count(len(keys))
         return [by_id[key] for key in keys if key != "-1"]
+
+
+def _strummed(chord: list[Written], ways: str, shares: tuple[int, ...]) -> tuple[list[Written], list[Written]]:
+    """The notes of a rasgueado's first stroke, and those of the others."""
+    strokes = [
+        replace(
+            note,
+            start=note.start + note.length * sum(shares[:index]) / sum(shares),
+            length=note.length * shares[index] / sum(shares),
+            attack="down" if way == "D" else "up",
+            is_tied=note.is_tied and not index,
+        )
+        for index, way in enumerate(ways)
+        for note in chord
+    ]
+    return strokes[: len(chord)], strokes[len(chord) :]
 
 
 def _length(rhythm: Element) -> float:

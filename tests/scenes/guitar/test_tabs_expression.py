@@ -121,6 +121,12 @@ def test_two_notes_of_a_tremolo_take_turns(tmp_path):
     assert (pitches(piece), times(piece), durations(piece)) == ([64, 67] * 2, [0, 0.5, 1, 1.5], [0.5] * 4)
 
 
+def test_a_rasgueado_is_strummed_stroke_by_stroke(tmp_path):
+    pattern = '<Properties><Property name="Rasgueado"><Rasgueado>mii_2</Rasgueado></Property></Properties>'
+    piece = read_gpif(tmp_path, [(3, "", pattern)])
+    assert (times(piece), [note.attack for note in piece.notes]) == ([0, 0.25, 0.5], ["down", "down", "up"])
+
+
 def test_tremolos_past_the_limit_are_refused(tmp_path):
     with pytest.raises(UserError, match="50,000 notes, with its trills"):
         read_xml(tmp_path, marked("E4", 12_000, "<ornaments><tremolo>5</tremolo></ornaments>"))

@@ -114,7 +114,9 @@ def test_any_signs_come_to_an_end_and_go_back_only_where_one_says_so():
         assert order[0] == 0
         assert set(order) <= set(range(len(signs)))
         # An ending for several turns, such as "2, 3.", says so too.
-        says_so = [any(sign in own for sign in back) or "e12" in own or own.count(",e") + (own[0] == "e") > 1 for own in signs]
+        says_so = [
+            any(sign in own for sign in back) or "e12" in own or own.count(",e") + (own[0] == "e") > 1 for own in signs
+        ]
         for before, after in pairwise(order):
             assert after > before or any(says_so[after:]), signs
 

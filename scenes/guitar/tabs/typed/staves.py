@@ -97,7 +97,9 @@ def _with_plain_signs(lines: list[str]) -> list[str]:
         rows = [lines[index] for index in indices]
         runs = Counter(sign for row in rows for sign in set(re.findall(r"([^\0-\x7f])\1\1", row)))
         signs = {sign: "-" for sign, count in runs.items() if count >= 3}
-        columns = Counter((found.start(), found[0]) for row in rows if "|" not in row for found in _FOREIGN.finditer(row))
+        columns = Counter(
+            (found.start(), found[0]) for row in rows if "|" not in row for found in _FOREIGN.finditer(row)
+        )
         signs = {sign: "|" for (_, sign), count in columns.items() if count >= 4} | signs
         table = str.maketrans(signs)
         for index in indices:
