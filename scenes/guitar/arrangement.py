@@ -63,10 +63,11 @@ def facts(path: Path) -> dict[str, Any]:
 
 
 def _read(settings: GuitarSettings) -> Piece:
+    track = None if settings.track == "auto" else settings.track
     if settings.text.strip():
-        return read_pasted(settings.text)
+        return read_pasted(settings.text, track)
     if settings.tab:
-        return read_tab(settings.tab, None if settings.track == "auto" else settings.track)
+        return read_tab(settings.tab, track)
     built_in = BUILT_IN[settings.piece]
     return replace(read_tab(built_in.file), title=built_in.title, is_rhythm_guessed=False)  # their spacing is exact
 

@@ -41,10 +41,14 @@ def read_tab(path: Path, track: int | None = None) -> Piece:
     return _titled(piece, path.stem)
 
 
-def read_pasted(text: str) -> Piece:
+def read_pasted(text: str, track: int | None = None) -> Piece:
+    """A `track` that it lacks is passed over, since that may be left from the file that the text stands in for."""
     with _errors_about(PASTED):
         check_count(len(text), MAX_TEXT_BYTES, "characters")
-        return _titled(_read_text(text, PASTED, None), "Pasted tab")
+        piece = _read_text(text, PASTED, None)
+        if track and track != piece.track and track <= len(piece.tracks):
+            piece = _read_text(text, PASTED, track)
+    return _titled(piece, "Pasted tab")
 
 
 def is_tab(path: Path) -> bool:

@@ -5,6 +5,8 @@ import random
 import mido
 import pytest
 
+from scenes.guitar.arrangement import arrange
+from scenes.guitar.settings import GuitarSettings
 from scenes.guitar.tabs.reading import is_tab, read_pasted, read_tab
 from tests.support import tabs
 from tests.support.files import written
@@ -98,6 +100,12 @@ def test_a_version_has_its_own_heading_and_shares_the_first(tmp_path):
     path = written(tmp_path / "a.txt", f"{top}Version 1\nCapo 2\n{FIRST}Version 2\nDrop D\n{SECOND}")
     pieces = [read_tab(path, track) for track in (1, 2)]
     assert [(it.title, it.tempo, it.capo, it.tuning[-1]) for it in pieces] == [("Air", 70, 2, 40), ("Air", 70, 0, 38)]
+
+
+def test_the_version_of_a_pasted_tab_can_be_chosen():
+    text = f"Slow \u224880\n{FIRST}Version 2\n{SECOND}"
+    played = [frets(arrange(GuitarSettings(text=text, track=track)).piece) for track in ("auto", 2, 3)]
+    assert played == [[0, 2], [5, 7], [0, 2]]
 
 
 def test_versions_leave_the_numbers_of_instruments_as_they_were(tmp_path):

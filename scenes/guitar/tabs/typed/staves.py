@@ -17,7 +17,7 @@ _TYPOGRAPHY = str.maketrans(
     | {"\u266d": "b", "\u266f": "#", "\u00d7": "x", "\u200b": "", "\ufeff": ""}
 )
 _FOREIGN = re.compile(r"[^\0-\x7f]")
-_TIMES_SIGN = re.compile(r"(?<=[ (|])[^\0-\x7f](?=\d\d?\)?\s*$)")  # before a repeat's count, however it was decoded
+_TIMES_SIGN = re.compile(r"(?<=[ (])[^\0-\x7f](?=\d\d?\)?\s*$)")  # before a repeat's count, however it was decoded
 _TAG = re.compile(r"\[/?(?:tab|ch|code)\]|</?pre>", re.IGNORECASE)
 _LEAD_IN = re.compile(
     r"""[\s>"]*+(?:
@@ -89,7 +89,6 @@ def _with_plain_signs(lines: list[str]) -> list[str]:
     """
     if all(map(str.isascii, lines)):
         return lines
-    lines = [_TIMES_SIGN.sub("x", line) for line in lines]
     plain = list(lines)
     for is_drawn, own in groupby(range(len(lines)), lambda index: _is_drawn(lines[index])):
         if not is_drawn or len(indices := list(own)) < 4:
@@ -103,7 +102,9 @@ def _with_plain_signs(lines: list[str]) -> list[str]:
         signs = {sign: "|" for (_, sign), count in columns.items() if count >= 4} | signs
         table = str.maketrans(signs)
         for index in indices:
-            plain[index] = re.sub(r"(?<=\db)[^\0-\x7f\u00bc]", "\u00bd", lines[index].translate(table))
+            plain[index] = re.sub(
+                r"(?<=\db)[^\0-\x7f\u00bc]", "\u00bd", _TIMES_SIGN.sub("x", lines[index].translate(table))
+            )
     return plain
 
 
