@@ -12,7 +12,7 @@ import numpy as np
 from scenes import COMMANDS, SUMMARIES
 from scenes.guitar import inspector, practice, staff, views
 from scenes.guitar.piece import chords_of
-from scenes.guitar.pins import repinned, spot_of
+from scenes.guitar.pins import on_notes, repinned, spot_of
 from scenes.guitar.settings import GuitarSettings, is_tab
 from scenes.guitar.tabs import TAB_SUFFIXES
 from viewer.motion.formats.npz import Points
@@ -86,7 +86,8 @@ class Guitar(Scene[GuitarSettings]):
         self.performance = built
         self.duration, self.counts_in = max(song.duration, built.piece.duration), settings.count_in
         self._chords = built.chords if settings.chord_names else []
-        flaws, pins = [(flaw.time, flaw.string) for flaw in built.flaws], {pin.spot for pin in settings.pinned()}
+        flaws = [(flaw.time, flaw.string) for flaw in built.flaws]
+        pins = {pin.spot for pin in on_notes(tuple(settings.pinned()), built.piece)}
         self._staff = staff.Staff(built.piece, flaws, self._chords, pins)
         self._upright_staff = staff.Staff(built.piece, flaws, self._chords, pins, staff.UPRIGHT_NOTE_WIDTH)
         self._onsets = list(chords_of(built.piece.notes))
@@ -146,7 +147,8 @@ class Guitar(Scene[GuitarSettings]):
             case KeyPress(key) if key.isdecimal():
                 if fretted := [note for note in self._onsets[self._onset_at(time)] if note.finger]:
                     spot = spot_of(self.performance.piece, fretted[-1])
-                    return replace(settings, pins=repinned(settings.pinned(), spot, int(key)))
+                    pins = on_notes(tuple(settings.pinned()), self.performance.piece)
+                    return replace(settings, pins=repinned(pins, spot, int(key)))
         return settings
 
     def cue_for(self, event: Event, now: Cue) -> Cue | None:
