@@ -328,3 +328,8 @@ def test_a_joints_name_may_be_in_any_encoding(tmp_path, name, encoding):
 def test_a_skeletons_stated_unit_wins_though_it_makes_a_doll_or_a_giant(tmp_path, stated, height):
     ((actor, bones),) = load_take(write_dance(tmp_path / "a.bvh")).humanoids()
     assert find_unit(actor.transformed(np.eye(3), height / stated), bones, stated) == stated
+
+
+def test_a_garbled_name_may_hold_a_brace(tmp_path):
+    (tmp_path / "a.bvh").write_bytes(PLAIN.read_text().replace("Hips", "本1").encode("cp932"))
+    assert np.array_equal(load_take(tmp_path / "a.bvh").clip.rotations, load_take(PLAIN).clip.rotations)

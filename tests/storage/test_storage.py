@@ -32,6 +32,11 @@ def test_a_name_is_read_however_many_numbers_surround_it(name, encoding):
     assert decode_text(text.encode(encoding)) == text
 
 
+@pytest.mark.parametrize("text", ["Étude\ne|-×-7b¼--|", "7b½ Tárrega", "e|–––×-–––|", "20 °C, Hüfte", "Canção nº 2"])  # noqa: RUF001
+def test_western_signs_and_accents_are_not_taken_for_another_script(text):
+    assert decode_text(text.encode("cp1252")) == text
+
+
 def test_no_name_in_any_encoding_is_refused_or_changes_a_number():
     chance = random.Random(1)
     for _ in range(300):

@@ -16,6 +16,9 @@ from viewer.storage.owners import own_draft, remove_abandoned_drafts
 
 MEGABYTE = 1_000_000
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
+# An encoding is guessed from the words that have a katakana or two different bytes beyond ASCII in a row, unless both
+# are dashes, dots or the like. Pages of numbers would drown those, and a lone accent looks like a word of any script.
+_TELLING = re.compile(rb"\x83[@-~]|(?![\x95-\x97\xa0\xa6\xaf\xb7\xbc-\xbe\xd7]{2})([\x80-\xff])(?!\1)[\x80-\xff]")
 _protected: list[set[Path]] = []  # for each `protecting_inputs` block that is open, what has been read in it
 
 
@@ -68,10 +71,10 @@ def decode_text(content: bytes) -> str:
         return content.decode()
     import chardet
 
-    # It is shown only the words that differ between encodings, which pages of numbers would drown.
     lines = (line for line in content.splitlines() if not line.isascii())
-    words = b" ".join(word for line in lines for word in re.findall(rb"[@-~\x80-\xff]+", line) if not word.isascii())
-    guess = chardet.detect(words, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)
+    words = b" ".join(filter(_TELLING.search, (word for line in lines for word in re.findall(rb"[@-\xff]+", line))))
+    era = chardet.EncodingEra.MODERN_WEB
+    guess = chardet.detect(words, encoding_era=era, prefer_superset=True, empty_input_encoding="cp1252")
     return content.decode(guess["encoding"] or "utf-8", errors="replace")
 
 

@@ -11,7 +11,7 @@ from viewer.errors import file_error, quoted
 from viewer.motion.formats.source import ROOT_CHANNELS, check_hierarchy, parse_numbers
 from viewer.motion.skeleton import NO_PARENT, Skeleton
 
-_BRACES = re.compile(r"[{}]|[^{}]+")
+_BRACES = re.compile(r"[{}]|(?:[^\0-\x7f][{}](?!$)|[^{}])+")  # in a garbled name, half a letter may be a brace
 _CHANNELS_AFTER_OFFSET = re.compile(r"(?i)(?<=[\d.])\s+(?=channels\s+\d)")
 
 
