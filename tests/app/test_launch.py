@@ -4,15 +4,19 @@ import os
 import subprocess
 import sys
 import zipfile
+from importlib.metadata import EntryPoint
 from pathlib import Path
 
 import pytest
 from hatchling.builders.wheel import WheelBuilder
 from PIL import Image
 
-from tests.support.desktop import MAIN
+from tests.support.desktop import MAIN, until
 from tests.support.files import written
 from tests.support.manual import code_blocks
+from viewer.app.launch import GROUP, load_scenes
+from viewer.app.thumbnails import thumbnails
+from viewer.app.worker import Job
 
 
 @pytest.fixture
@@ -51,3 +55,11 @@ def test_the_wheel_adds_two_names_and_holds_all_the_data(tmp_path):
     assert {Path(name).parts[0] for name in names if ".dist-info/" not in name} == {"viewer", "scenes"}
     data = [file for folder in ("assets", "shaders") for file in (MAIN.parent / folder).rglob("*.*")]
     assert {f"viewer/{file.relative_to(MAIN.parent).as_posix()}" for file in data} <= names
+
+
+def test_another_packages_scene_has_its_names_in_the_worker_too(tmp_path, monkeypatch):
+    written(tmp_path / "plain_ripples.py", code_blocks("own-scene.md", "python")[0])
+    monkeypatch.syspath_prepend(tmp_path)
+    job = Job(thumbnails, load_scenes([EntryPoint("waves", "plain_ripples:Ripples", GROUP)]))
+    until(job.poll, "the picker's picture")
+    assert job.result[0].std() > 10

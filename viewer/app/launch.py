@@ -44,12 +44,13 @@ def scene_entry_points(own_scenes: str = "") -> list["EntryPoint"]:
 
 def load_scenes(entries: Sequence["EntryPoint"]) -> list["SceneType"]:
     """A scene of another package that cannot be loaded, or whose name is taken, is left out with a warning."""
+    from viewer.app.plugins import scenes_of
     from viewer.app.terminal import complain
 
     scenes: dict[str, SceneType] = {}
     for entry in entries:
         try:
-            for scene in _scenes_of(entry):
+            for scene in scenes_of(entry):
                 if scenes.setdefault(scene.name, scene) is not scene:
                     complain(f"{entry.value} is left out, since there is a scene {scene.name} already.")
         except Exception as error:
@@ -57,22 +58,6 @@ def load_scenes(entries: Sequence["EntryPoint"]) -> list["SceneType"]:
                 raise
             complain(f"{entry.value} cannot be loaded ({error!r}). Upgrade or remove the package that it is in.")
     return list(scenes.values())
-
-
-def _scenes_of(entry: "EntryPoint") -> list["SceneType"]:
-    """A lone class that gives no name, title or summary takes the entry's name, its own, and its docstring."""
-    from viewer.scene.protocol import Scene
-
-    loaded = entry.load()
-    scenes = list(loaded) if isinstance(loaded, Sequence) else [loaded]
-    for scene in scenes:
-        if not issubclass(scene, Scene):
-            raise TypeError(f"{scene.__name__} is no subclass of viewer.api.Scene")
-        summary = (scene.__doc__ or "").strip().partition("\n")[0]
-        for attribute, default in {"name": entry.name, "title": scene.__name__, "summary": summary}.items():
-            if not hasattr(scene, attribute):
-                setattr(scene, attribute, default)
-    return scenes
 
 
 def _help(entries: Sequence["EntryPoint"]) -> str:
