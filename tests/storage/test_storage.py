@@ -61,10 +61,10 @@ def test_the_next_write_removes_the_drafts_of_killed_processes_and_no_others(tmp
     pipe = subprocess.PIPE
     with subprocess.Popen([sys.executable, "-c", code], stdin=pipe, stdout=pipe, text=True) as other:
         theirs = other.stdout.readline().strip()
-        spared = {".draft-notes.txt", f".draft-{other.pid}@another0-a.mp4", "out"}
+        spared = {".draft-2099999-notes.txt", f".draft-{other.pid}@another0-a.mp4", "out"}
         for name in (theirs, *spared):
             (tmp_path / name).touch()
-        (tmp_path / f".draft-{other.pid}-frames" / "new").mkdir(parents=True)
+        (tmp_path / theirs.replace("a.mp4", "frames") / "new").mkdir(parents=True)
         with written_whole(tmp_path / "out"):
             pass
         assert len(list(tmp_path.iterdir())) == 5

@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 
 _COMPUTER = f"{zlib.crc32(os.fsencode(platform.node())):08x}"  # outputs may go to a folder that several share
-_OUR_DRAFT = re.compile(rf"\.draft-(\d+)(@{_COMPUTER})?-.+", re.DOTALL)
+_OUR_DRAFT = re.compile(rf"\.draft-(\d+)@{_COMPUTER}-.+", re.DOTALL)
 
 
 def own_file(folder: Path, stem: str, suffix: str) -> Path:
