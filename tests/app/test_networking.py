@@ -73,6 +73,13 @@ def test_consent_holds_for_one_document_and_a_refusal_leaves_the_file_alone(run_
     assert (streams_of(app.settings), app.notices.questions(), live_file.read_text()) == (set(), {}, text)
 
 
+def test_an_unanswered_question_does_not_hide_that_a_save_failed(run_app, live_file):
+    app = run_app(read_setup(live_file, SCENES), [live_file])
+    written(live_file, live_file.read_text() + "# edited")
+    app.press("Ctrl+S")
+    assert list(app.notices.questions()) == ["save", "network"]
+
+
 def test_a_stream_turned_on_in_the_panel_opens_at_once(run_app):
     app = run_app(Setup(Player, Player.settings_type(motion=(PLAIN,), listen=str(free_port()))))
     app.stage.edit(replace(app.settings, live="vmc"))

@@ -40,15 +40,15 @@ class Notices(logging.Handler):
     def ask(
         self, topic: str, text: str, answers: Mapping[str, Callable[[], object]], seconds: float = math.inf
     ) -> None:
-        """Replaces any earlier question on that topic."""
+        """Replaces any earlier question on that topic, and keeps its turn."""
         self._questions[topic] = Question(text, answers, time.perf_counter() + seconds)
 
     def withdraw(self, topic: str) -> None:
         self._questions.pop(topic, None)
 
     def questions(self) -> dict[str, Question]:
-        """Those that are open, by topic."""
-        return {topic: it for topic, it in self._questions.items() if it.expires > time.perf_counter()}
+        """Those that are open, by topic. The newest is first, since it follows from what the user has just done."""
+        return {topic: it for topic, it in reversed(self._questions.items()) if it.expires > time.perf_counter()}
 
     def answer(self, topic: str, label: str) -> None:
         self._questions.pop(topic).answers[label]()

@@ -70,7 +70,7 @@ def draw_notices(area: Area, notices: Notices) -> None:
 
 
 def draw_question(area: Area, notices: Notices) -> None:
-    """The oldest that is open, at the foot of the picture. The show goes on behind it."""
+    """The newest that is open, at the foot of the picture. The show goes on behind it."""
     if not (questions := notices.questions()):
         return
     (topic, question), width = next(iter(questions.items())), min(QUESTION_WIDTH, area.width - 28)
