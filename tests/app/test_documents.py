@@ -1,7 +1,10 @@
 """Opening, saving, dropping and switching never lose work or write the wrong file."""
 
+import os
 import random
 import shutil
+import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
@@ -16,9 +19,9 @@ from tests.support.files import PLAIN, written
 from tests.support.music import steady, write_groove
 from tests.support.rigs import write_dance
 from viewer.app import autosave
-from viewer.app.setup import Setup, read_setup, write_setup
+from viewer.app.setup import Playback, Setup, read_setup, write_setup
 from viewer.music.beats import NO_BEATS
-from viewer.music.kept_beats import are_kept, keep_beats
+from viewer.music.kept_beats import are_kept, keep_beats, kept_beats
 from viewer.music.song import load_song
 from viewer.scene.camera import Orbit
 
@@ -146,6 +149,22 @@ def test_unsaved_changes_to_a_file_outlast_other_work_and_come_back_with_it(run_
     assert [work.label for work in again.session.unsaved_work()] == ["Player: b.toml"]
 
 
+def test_the_last_setup_of_a_window_that_is_open_becomes_separate_work(run_app, home):
+    theirs = run_app(Setup.default(Sync))
+    edit(theirs, seed=1)
+    theirs.quit()
+    with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as window:
+        (work,) = home.glob("state/unsaved/*")
+        work.rename(work.with_name(work.name.replace(f".{os.getpid()}.", f".{window.pid}."))).touch()
+        ours = run_app(Setup.default(Sync))
+        ours.session.reopen_last()
+        ours.settle()
+        window.communicate(b"\n")
+    edit(ours, seed=2)
+    ours.quit()
+    assert sorted(work.setup.settings.seed for work in autosave.unsaved_work(SCENES)) == [1, 2]
+
+
 def test_only_the_oldest_unsaved_work_of_the_same_scene_makes_room(run_app, tmp_path, monkeypatch):
     monkeypatch.setattr(autosave, "MOST_KEPT", 2)
     app = run_app(Setup.default(Sync))
@@ -213,6 +232,16 @@ def test_corrections_made_on_a_beats_file_leave_the_kept_ones_alone(run_app, tmp
     assert are_kept(heard, KEPT)
 
 
+def test_keep_makes_the_beats_of_a_file_the_songs(run_app, tmp_path, song, warnings):
+    keep_beats(heard := load_song(song), KEPT)
+    beats = written(tmp_path / "a.beats", "1\n2\n3\n4\n")
+    app = run_app(Setup(Player, Player.settings_type(music=song, beats=beats, motion=(PLAIN,))))
+    app.stage.keep_own_beats()
+    assert kept_beats(heard).times.tolist() == [1, 2, 3, 4]
+    correct(app, OTHER)
+    assert are_kept(heard, OTHER) and not warnings()
+
+
 def test_one_window_does_not_overwrite_the_corrections_of_another(run_app, song, warnings):
     ours, theirs = (run_app(Setup(Player, Player.settings_type(music=song, motion=(PLAIN,)))) for _ in range(2))
     correct(theirs, KEPT)
@@ -232,6 +261,13 @@ def test_a_dropped_take_joins_the_song_and_the_avatar_and_another_stands_beside_
     assert app.settings.motion == (take, PLAIN)
     app.open(PLAIN)
     assert set(app.stage.setup.files()) == {song, avatar, PLAIN}
+
+
+def test_a_take_that_is_dropped_beside_another_leaves_the_loop_and_the_speed(run_app, song, take):
+    playback = Playback(speed=0.5, loop=(1.0, 2.0))
+    app = run_app(Setup(Player, Player.settings_type(music=song, motion=(take,)), playback=playback))
+    app.drop(PLAIN)
+    assert app.stage.setup.playback == playback
 
 
 def test_a_drop_goes_to_the_scene_that_keeps_most_of_what_is_on_stage(run_app, song, take, avatar):

@@ -99,9 +99,10 @@ def unsaved_work(scenes: Sequence[SceneType]) -> list[UnsavedWork]:
 
 
 def read_autosave(file: Path, scenes: Sequence[SceneType]) -> tuple[Setup, Document]:
+    """Work that is open in another window comes as a copy, so that neither window's autosave replaces the other's."""
     setup, origin = read_setup(file, scenes), from_table(_Origin, FORMAT.read(file).get(AUTOSAVE, {}), file.parent)
     document = Document(origin.file, origin.digest, is_overridden=origin.overridden, is_resumed=origin.unsaved)
-    if origin.unsaved and origin.key.isalnum():
+    if origin.unsaved and origin.key.isalnum() and not _is_open_elsewhere(origin.key):
         document.key = origin.key
     return setup, document
 
@@ -119,9 +120,17 @@ def _autosaves(stem: str) -> list[Path]:
     found = []
     for file in _unsaved_folder().glob(f"{stem}.*{SUFFIX}"):
         with suppress(OSError):  # another window may have taken it over
-            if not file.name.startswith(".") and owner_of(file) in (None, os.getpid()):
+            if not file.name.startswith(".") and not _is_another_windows(file):
                 found.append((file.stat().st_mtime_ns, file))
     return [file for _, file in sorted(found, reverse=True)]
+
+
+def _is_open_elsewhere(key: str) -> bool:
+    return any(map(_is_another_windows, _unsaved_folder().glob(f"*-{key}.*{SUFFIX}")))
+
+
+def _is_another_windows(file: Path) -> bool:
+    return owner_of(file) not in (None, os.getpid())
 
 
 def _unsaved_folder() -> Path:

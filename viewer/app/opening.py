@@ -52,13 +52,16 @@ def setup_for(
     for candidate in sorted(candidates, key=lambda it: -len(_shared_files(shown, it)) if shown else 0):
         places = [_place_for(file, kinds[file], candidate.scene) for file in files]
         if all(places):
+            is_same_piece = all(  # so its loop and speed hold
+                place and (place.name == "avatar" or (appends and place.many and candidate.files_in(place)))
+                for place in places
+            )
             if shown and shown.scene is not candidate.scene:
                 candidate = _carried_over(shown, candidate)
             for setting in _owners_first(set(filter(None, places)), candidate):
                 own = [file.absolute() for file, place in zip(files, places, strict=True) if place is setting]
                 kept = candidate.files_in(setting) if appends and setting.many else ()
                 candidate = with_files(candidate, setting, list(dict.fromkeys([*kept, *own])))
-            is_same_piece = all(place and place.name == "avatar" for place in places)  # so its loop and speed hold
             return candidate if is_same_piece else replace(candidate, playback=Playback())
     raise UserError("No scene can use all of those files together. Open them one at a time.")
 

@@ -213,8 +213,10 @@ class Stage:
             self._loading = self._loading and replace(self._loading, corrects=True)
 
     def keep_own_beats(self) -> None:
-        """Makes the document's beats the song's, in place of any that are kept."""
+        """Makes the beats on show the song's, in place of any that are kept."""
         if self.scene and self.scene.song.identity:
+            if self.scene.settings.beats:  # those of a file count though they have no correction
+                self._corrected = self.scene.song.beats
             keep_beats(self.scene.song, self._corrected)
             self.document.has_own_beats = False
 
@@ -312,7 +314,8 @@ class Stage:
             may_keep = not self.document.has_own_beats and are_kept(self.scene.song, before)
             self.document.has_own_beats = True  # and so they stay, if they cannot be written
             if may_keep:
-                self.keep_own_beats()
+                keep_beats(self.scene.song, self._corrected)
+                self.document.has_own_beats = False
 
     def _load(
         self, setup: Setup, then: Callable[[], None], document: Document, late: dict[str, object] | None = None
