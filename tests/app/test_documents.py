@@ -149,6 +149,19 @@ def test_unsaved_changes_to_a_file_outlast_other_work_and_come_back_with_it(run_
     assert [work.label for work in again.session.unsaved_work()] == ["Player: b.toml"]
 
 
+@pytest.mark.parametrize("way", ["quit", "switch"])
+def test_edits_that_are_still_being_built_are_not_lost(run_app, song, way):
+    for act in (lambda app: app.press("N", waits=False), lambda app: app.stage.correct_beats(OTHER)):
+        app = run_app(Setup(Dancer, Dancer.settings_type(music=song)))
+        act(app)
+        assert app.stage.is_changing
+        if way == "switch":
+            app.choose(Sync)
+        app.quit()
+    corrected, rerolled = (work.setup for work in autosave.unsaved_work(SCENES))
+    assert rerolled.settings.seed == 1 and corrected.beats.times == pytest.approx(OTHER.times, abs=1e-5)
+
+
 def test_the_last_setup_of_a_window_that_is_open_becomes_separate_work(run_app, home):
     theirs = run_app(Setup.default(Sync))
     edit(theirs, seed=1)

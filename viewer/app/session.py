@@ -213,6 +213,7 @@ class Session:
 
     def close(self, cleanly: bool) -> None:
         self._save_state(is_last=True)
+        self._keep_edit_under_way()
         self.stage.cancel()
         if self.reloader:
             self.reloader.cancel()
@@ -260,7 +261,19 @@ class Session:
             if is_new and not document.is_resumed:
                 self._offer_unsaved_work()
 
+        if document is not self.stage.document:
+            self._keep_edit_under_way()
         self.stage.open(setup, opened, document)
+
+    def _keep_edit_under_way(self) -> None:
+        """Before its build is cancelled. It becomes separate unsaved work, since it might not have built."""
+        setup, document = self.stage.coming or (None, None)
+        if setup and document is self.stage.document:
+            is_correction = self.stage.scene and not self.stage.beats.equals(self.stage.scene.song.beats)
+            if is_correction or document.has_unsaved_work(setup):
+                self._unsaved = None
+                with shown_as_notice():
+                    autosave.keep_unsaved(setup, Document(document.file, document.digest, is_resumed=True))
 
     def _offer_unsaved_work(self) -> None:
         """The latest on the same file or, if what is on stage is untitled, on its scene and all the files in it."""
