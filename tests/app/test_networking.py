@@ -12,6 +12,7 @@ from tests.support.desktop import until
 from tests.support.files import PLAIN, written
 from tests.support.streams import free_port
 from viewer.app.commands.play import streams_asked_for
+from viewer.app.document import Document
 from viewer.app.setup import Setup, read_setup, write_setup
 from viewer.errors import DownloadNeeded
 from viewer.scene.live import streams_of
@@ -85,6 +86,23 @@ def test_a_stream_turned_on_in_the_panel_opens_at_once(run_app):
     app.stage.edit(replace(app.settings, live="vmc"))
     app.settle()
     assert app.session.live.is_listening and not app.notices.questions()
+
+
+def test_turning_live_motion_on_does_not_allow_a_setups_choice_of_the_whole_network(run_app):
+    app = run_app(Setup(Player, Player.settings_type(motion=(PLAIN,), listen="0.0.0.0")))
+    app.stage.edit(replace(app.settings, live="vmc"))
+    assert not app.stage.document.allowed_streams
+    app.settle()
+    assert "listening to the network" in app.notices.questions()["network"].text
+
+
+def test_the_panels_own_choice_of_the_whole_network_holds_for_either_protocol():
+    document, local = Document(), Player.settings_type(live="vmc")
+    vmc = replace(local, listen="0.0.0.0")
+    mocopi = replace(vmc, live="mocopi")
+    document.allow_streams_of_edit(local, vmc)
+    document.allow_streams_of_edit(vmc, mocopi)
+    assert document.allowed_streams == streams_of(vmc) | streams_of(mocopi)
 
 
 def test_flags_allow_only_what_they_say_themselves():

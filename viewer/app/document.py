@@ -6,8 +6,8 @@ from pathlib import Path
 
 from viewer.app.setup import Setup, write_setup
 from viewer.music.beats import NO_BEATS
-from viewer.scene.live import Stream
-from viewer.scene.settings import changed_values
+from viewer.scene.live import Stream, streams_of
+from viewer.scene.settings import Settings, changed_values
 from viewer.storage.files import content_hash
 
 
@@ -43,6 +43,15 @@ class Document:
         # By value, since each version of a script has a class of its own.
         is_edited = changed_values(setup.settings) != changed_values(opened.settings)
         return is_edited or setup.playback.loop != opened.playback.loop
+
+    def allow_streams_of_edit(self, before: Settings, after: Settings) -> None:
+        """Those that the edit turns on, unless one would listen to the network only because a setup had said so."""
+        is_chosen = "listen" in changed_values(after, since=before)
+        hosts = {stream.address.host for stream in self.allowed_streams if stream.direction == "listening"}
+        for stream in streams_of(after) - streams_of(before):
+            host = stream.address.host
+            if stream.direction == "sending" or is_chosen or host.is_loopback or host in hosts:
+                self.allowed_streams |= {stream}
 
     def was_changed_elsewhere(self, path: Path) -> bool:
         """Whether `path` is its file, and another window or program has written to that since."""

@@ -21,7 +21,6 @@ from viewer.music.kept_beats import are_kept, keep_beats
 from viewer.playback.course import Loop
 from viewer.playback.transport import Transport
 from viewer.scene.camera import Orbit, Ray
-from viewer.scene.live import streams_of
 from viewer.scene.protocol import Cue, Drag, Event, Scene, Steer, Stroke
 from viewer.scene.settings import Settings, changed_values
 from viewer.storage.files import check_not_input
@@ -137,7 +136,7 @@ class Stage:
         if (setup := self.setup) is None or settings == setup.settings or type(settings) is not type(setup.settings):
             return
         if self._loading is None:
-            self.document.allowed_streams |= streams_of(settings) - streams_of(setup.settings)
+            self.document.allow_streams_of_edit(setup.settings, settings)
             self._change(setup.with_settings(settings), lambda: self.record(gesture))
         elif self._loading.late is not None and self._loading.setup:
             changing = changed_values(self._loading.setup.settings, since=setup.settings)
