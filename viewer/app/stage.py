@@ -21,7 +21,6 @@ from viewer.music.kept_beats import are_kept, keep_beats
 from viewer.playback.course import Loop
 from viewer.playback.transport import Transport
 from viewer.scene.camera import Orbit, Ray
-from viewer.scene.live import streams_of
 from viewer.scene.protocol import Cue, Drag, Event, Scene, Steer, Stroke
 from viewer.scene.settings import Settings, changed_values
 from viewer.storage.files import check_not_input
@@ -137,7 +136,7 @@ class Stage:
         if (setup := self.setup) is None or settings == setup.settings or type(settings) is not type(setup.settings):
             return
         if self._loading is None:
-            self.document.allowed_streams |= streams_of(settings) - streams_of(setup.settings)
+            self.document.allow_streams_of_edit(setup.settings, settings)
             self._change(setup.with_settings(settings), lambda: self.record(gesture))
         elif self._loading.late is not None and self._loading.setup:
             changing = changed_values(self._loading.setup.settings, since=setup.settings)
@@ -213,8 +212,10 @@ class Stage:
             self._loading = self._loading and replace(self._loading, corrects=True)
 
     def keep_own_beats(self) -> None:
-        """Makes the document's beats the song's, in place of any that are kept."""
+        """Makes the beats on show the song's, in place of any that are kept."""
         if self.scene and self.scene.song.identity:
+            if self.scene.settings.beats:  # those of a file count though they have no correction
+                self._corrected = self.scene.song.beats
             keep_beats(self.scene.song, self._corrected)
             self.document.has_own_beats = False
 
@@ -312,7 +313,8 @@ class Stage:
             may_keep = not self.document.has_own_beats and are_kept(self.scene.song, before)
             self.document.has_own_beats = True  # and so they stay, if they cannot be written
             if may_keep:
-                self.keep_own_beats()
+                keep_beats(self.scene.song, self._corrected)
+                self.document.has_own_beats = False
 
     def _load(
         self, setup: Setup, then: Callable[[], None], document: Document, late: dict[str, object] | None = None
