@@ -79,8 +79,7 @@ def test_faults_in_a_picture_a_panel_and_a_key_leave_the_window_working(desktop,
     desktop.env["PYTHONPATH"] = str(tmp_path)
     desktop.start_sound()
     desktop.xdotool("mousemove", 900, 20)
-    # So low that the picture is not upright beside the picker, which would reach its fault by a second route.
-    app = desktop.launch("play", "faulty", "--seed", seed, "--size", "1280x600")
+    app = desktop.launch("play", "faulty", "--seed", seed, *SIZE)
     app.window("Faulty - Beatstage")
     desktop.press("x", "Escape", "8")
     app.window("Sync - Beatstage")

@@ -26,9 +26,9 @@ def log_folder() -> Path:
 
 
 def report_fault(error: Exception) -> str:
-    """Writes a log of `error`, and returns the line to show. One that comes again from the same place has one log."""
-    frames = traceback.walk_tb(error.__traceback__)
-    place = (log_folder(), type(error), *((frame.f_code, line) for frame, line in frames))
+    """Writes a log of `error`, and returns the line to show. One that comes again from the same line has one log."""
+    frames = [(frame.f_code, line) for frame, line in traceback.walk_tb(error.__traceback__)]
+    place = (log_folder(), type(error), *frames[-1:])
     if place not in _reported:
         cause = f"{type(error).__name__}: {error}"[:LONGEST_CAUSE].removesuffix(": ")
         _reported[place] = f"That failed through a fault in Beatstage ({cause}). {_write_log(error)}"

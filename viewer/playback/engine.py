@@ -26,7 +26,7 @@ STALL = 2.0  # seconds with no callback, after which a stream counts as lost tho
 PATIENCE = 15.0  # seconds for which the song waits for a lost device before it goes on in silence
 RETRY = 1.0  # seconds between tries while the song waits
 LOOK_AGAIN = 5.0  # and while it plays in silence
-LOOK_AT_DEFAULT = 0.5  # seconds between looks at which device the system would use
+LOOK_AT_DEFAULT = 2.0  # seconds between looks at the system's default; on Windows soundcard leaks a name at each
 VOICES = 2
 
 
