@@ -333,3 +333,103 @@ def test_a_skeletons_stated_unit_wins_though_it_makes_a_doll_or_a_giant(tmp_path
 def test_a_garbled_name_may_hold_a_brace(tmp_path):
     (tmp_path / "a.bvh").write_bytes(PLAIN.read_text().replace("Hips", "本1").encode("cp932"))
     assert np.array_equal(load_take(tmp_path / "a.bvh").clip.rotations, load_take(PLAIN).clip.rotations)
+
+
+def log_of(folder, header, row):
+    return written(folder / "a.csv", header + "".join(f"\n{row.format(at=at, time=at / 50)}" for at in range(4)))
+
+
+@pytest.mark.parametrize(
+    ("row", "unit"), [("30,1.7,12,30,0.1,12", 1), ("420,170,120,420,10,120", 0.01), ("20,170,450,20,10,450", 0.01)]
+)
+def test_a_body_that_stands_far_from_the_origin_keeps_its_size(tmp_path, row, unit):
+    assert load_take(log_of(tmp_path, "time,a_x,a_y,a_z,b_x,b_y,b_z", "{time}," + row)).unit == unit
+
+
+@pytest.mark.parametrize(
+    ("place", "other", "count"),
+    [
+        ("{}", "r{}", 1),
+        ("hand_{}", "hand_v{}", 1),
+        ("HandT{}", "HandR{}", 1),
+        ("pos_hand_{}", "rot_hand_{}", 1),
+        ("hand_{}", "hand_r_{}", 2),
+        ("L{}", "R{}", 2),
+        ("hip_{} (m)", "sternal_angle_{} (m)", 2),
+    ],
+)
+def test_a_logs_columns_are_places_unless_they_are_named_as_something_else(tmp_path, place, other, count):
+    header = ",".join(["time", *(label.format(axis) for label in (place, other) for axis in "XYZ")])
+    positions = read_sensor_log(log_of(tmp_path, header, "{time},1,2,3,90,5,6")).positions
+    assert positions[0].tolist() == [[1, 2, 3], [90, 5, 6]][:count]
+
+
+@pytest.mark.parametrize(("title", "fps"), [("Sample rate (Hz),60\nUnits,mm", 60), ("Rate: 12,5; units in mm", 12.5)])
+def test_a_logs_title_may_state_its_rate_and_its_unit(tmp_path, title, fps):
+    take = load_take(log_of(tmp_path, f"{title}\nframe,x,y,z", "{at},1,2,3"))
+    assert (take.clip.fps, take.unit) == (fps, 0.001)
+
+
+def test_a_log_that_is_titled_position_is_not_motives(tmp_path):
+    markers = read_sensor_log(log_of(tmp_path, "Position\nFrame,Time,x,y,z", "{at},{time},1,2,3"))
+    assert (markers.fps, markers.positions[0].tolist()) == (50, [[1, 2, 3]])
+
+
+def test_events_may_follow_vicons_trajectories(tmp_path):
+    text = as_saved([*TABLES["tracker"], [], *TABLES["nexus"][:3]], "commas")
+    np.testing.assert_allclose(read_sensor_log(written(tmp_path / "a.csv", text)).positions, TRACKS)
+
+
+def qualisys(folder, names, lines):
+    text = as_saved(table(*_QUALISYS, f"MARKER_NAMES|{names}", *lines), "tabs")
+    return read_sensor_log(written(folder / "a.tsv", text)).positions
+
+
+def test_a_qualisys_frame_in_which_nothing_was_seen_keeps_its_time(tmp_path):
+    positions = qualisys(tmp_path, "a", ["1.5|2|3", "||", "||", "1.5|2|4"])
+    np.testing.assert_array_equal(positions[:, 0, 2], [3, np.nan, np.nan, 4])
+
+
+@pytest.mark.parametrize(
+    ("names", "row"),
+    [
+        ("a|b", "{frame}|{time}|1.5|2|3|||"),
+        ("a|b", "1.5|2|3|Measured|4|5|6|Measured"),
+        ("O|X|Y|Z", "1.5|2|3" + "|4|5|6" * 3),
+    ],
+)
+def test_qualisyss_columns_are_found_without_labels(tmp_path, names, row):
+    positions = qualisys(tmp_path, names, [row.format(frame=at + 1, time=at / 50) for at in range(4)])
+    assert positions[:, 0].tolist() == [[1.5, 2, 3]] * 4
+
+
+def trc_with(folder, join, labels=None):
+    """With empty cells for its gap."""
+    head = as_saved([*TRC[:3], labels.split("|") if labels else TRC[3]], "tabs")
+    lines = rows(lambda frame, hand, heel: join([str(frame + 1), str(frame / 50), *hand, *heel]))
+    return written(folder / "a.trc", head + "\n".join(lines))
+
+
+@pytest.mark.parametrize(("field", "divider"), [("{}", " "), ("{}", "  "), ("{:>9}", ""), ("{:<9}", " "), ("{}", ",")])
+def test_a_trcs_rows_keep_their_gaps_however_they_are_divided(tmp_path, field, divider):
+    markers = read_trc(trc_with(tmp_path, lambda cells: divider.join(map(field.format, cells))))
+    np.testing.assert_allclose(markers.positions, TRACKS)
+
+
+def test_a_trcs_blanks_that_could_be_any_marker_are_refused(tmp_path):
+    with pytest.raises(UserError, match="line 7: the blanks"):
+        read_trc(trc_with(tmp_path, lambda cells: " ".join(cell or " " * 20 for cell in cells)))
+
+
+def test_a_trcs_labels_may_be_divided_otherwise_than_its_rows(tmp_path):
+    assert read_trc(trc_with(tmp_path, "\t".join, "Frame#|Time|left hand,heel")).names == NAMES
+
+
+def test_a_c3ds_angles_are_left_out_whatever_encoding_is_guessed(c3d_file):
+    labels = [name.encode("cp932") for name in ("左つま先のマーカー", "右肩の先", "膝")]
+    assert len(read_c3d(c3d_file(BODY[:, :3], labels, ANGLES=labels[2:])).names) == 2
+
+
+def test_a_short_name_in_utf_8_is_never_garbled(tmp_path):
+    (tmp_path / "a.bvh").write_bytes(PLAIN.read_text().replace("Hips", "נח").encode())
+    assert load_take(tmp_path / "a.bvh").clip.skeleton.names[0] == "נח"

@@ -46,13 +46,14 @@ class Markers:
     def unit(self) -> float:
         """Metres in one of the file's units. Unless it says, those in which the capture would fit a room.
 
-        The room includes the origin, so a few markers give the same answer as all of them, unless that is far away.
+        The room includes the origin, so a few markers give the same answer as all of them. But a map's origin is far
+        away, and so may a field's be, where heights alone show that they are in metres.
         """
         low, high = self._bounds()
-        size = float(max(high - low))
-        if (reach := float(np.abs([low, high]).max())) < FAR_ORIGIN:
-            size = max(size, reach)
-        return self.stated_unit or (1.0 if size < 25 else 0.01 if size < 400 else 0.001)
+        size, reaches = float(max(high - low)), np.abs([low, high]).max(axis=0)
+        reach = float(reaches.max()) if reaches.max() < FAR_ORIGIN else 0
+        is_in_metres = size < 25 and (reach < 25 or any(0.3 < height < 3 for height in reaches[1:]))
+        return self.stated_unit or (1.0 if is_in_metres else 0.01 if size < 400 and reach < 800 else 0.001)
 
     def up_axis(self) -> str:
         """The likely one, by default Y, unless a body plainly stands on a floor at 0 along another."""

@@ -60,15 +60,20 @@ class _File:
             return []
         return self.decode(parameter.content, {BYTE: "u1", WORD: "u2", FLOAT: "f4"}[parameter.kind]).tolist()
 
-    def texts(self, name: str) -> list[str]:
+    def strings(self, name: str) -> list[bytes]:
         """Those of a parameter, and of NAME2, NAME3 and so on, in which a list of over 255 goes on."""
         names = (name + str(number) * (number > 1) for number in count(1))
-        texts = []
+        strings = []
         for parameter in map(self._parameters.__getitem__, takewhile(self._parameters.__contains__, names)):
             content, width = parameter.content.replace(b"\0", b" ").replace(b"\n", b" "), (*parameter.shape, 1)[0]
             if parameter.kind == TEXT and width:
-                texts += [content[first : first + width] for first in range(0, len(content), width)]
-        return [text.strip() for text in decode_text(b"\n".join(texts)).split("\n")] if texts else []
+                strings += [content[first : first + width].strip() for first in range(0, len(content), width)]
+        return strings
+
+    def texts(self, name: str) -> list[str]:
+        """Its `strings`, decoded with one guess."""
+        strings = self.strings(name)
+        return [text.strip() for text in decode_text(b"\n".join(strings)).split("\n")] if strings else []
 
     def _read_parameters(self, at: int) -> dict[str, _Parameter]:
         """Groups and parameters come in any order, each with the distance to the next. Damage ends the list."""
@@ -102,7 +107,7 @@ def read_c3d(path: Path) -> Markers:
     positions = _positions(file, path)
     labels = (file.texts("POINT:LABELS") + [""] * positions.shape[1])[: positions.shape[1]]
     outputs = _model_outputs(file)
-    kept = [index for index, label in enumerate(labels) if label not in outputs]
+    kept = [index for index in range(len(labels)) if index not in outputs]
     if not kept:
         raise file_error(path, "it holds only angles, forces and the like. Export it again with its markers.")
     check_markers(len(kept), path)
@@ -163,13 +168,14 @@ def _stated_frames(file: _File) -> int | None:
     return next((int(it) for it in counts if last - first + 1 < it < MAX_NUMBER and it != MOST_COUNTED), None)
 
 
-def _model_outputs(file: _File) -> set[str]:
-    """The labels of angles, forces and the like. Vicon names such lists in TYPE_GROUPS, beside its modelled markers."""
+def _model_outputs(file: _File) -> set[int]:
+    """The indices of angles, forces and the like. Vicon names such lists in TYPE_GROUPS, with its modelled markers."""
     groups = {
         *MODEL_OUTPUTS,
         *(name.upper() for name in file.texts("POINT:TYPE_GROUPS") if "MARKER" not in name.upper()),
     }
-    return {label for group in groups for label in file.texts(f"POINT:{group}")} - {""}
+    listed = {label for group in groups for label in file.strings(f"POINT:{group}")}  # whatever their encoding
+    return {index for index, label in enumerate(file.strings("POINT:LABELS")) if label and label in listed}
 
 
 def _damaged(path: Path, cause: str) -> UserError:

@@ -17,12 +17,14 @@ CURE = "Head the columns time,sensor,x,y,z, or time and then NAME_x,NAME_y,NAME_
 
 _TIME = re.compile(r"t|seconds|secs?|(elapsed|song)?[\s_-]*time([\s_-]?stamp)?|elapsed", re.IGNORECASE)
 _FRAME = re.compile(r"(frame|sample)[\s_-]*(#|no\.?|nr|num(ber)?|id|index)?", re.IGNORECASE)
-_RATE = re.compile(r"(?:rate|frequency|fps)\W{0,9}(\d+(?:\.\d+)?)|(\d+(?:\.\d+)?)\W?(?:hz|fps)\b", re.IGNORECASE)
-# The last word in the name of three columns that hold no place.
-_NO_PLACE = re.compile(
-    r"rot(ation)?|euler|angles?|orientation|quat(ernion)?|vel(ocity)?|acc(el(eration|erometer)?)?|gyr(o(scope)?)?"
-    r"|mag(netometer)?|force|torque|moment|scale"
+_RATE = re.compile(
+    r"(?:rate|frequency|fps)(?:\W{1,2}(?:hz|fps))?\W{0,9}(\d+(?:[.,]\d+)?)|(\d+(?:\.\d+)?)\W?(?:hz|fps)\b",
+    re.IGNORECASE,
 )
+_TITLE_UNIT = re.compile(r"\bunits?(?: are)?(?: in)?\W{1,9}([a-z]+)", re.IGNORECASE)
+# Three columns hold no place if their name starts or ends with one of the first words, or ends with one of the others.
+_NO_PLACE = re.compile(r"rot(ation)?|euler|orientation|quat(ernion)?|vel(ocity)?|accel(eration|erometer)?|gyro(scope)?")
+_NO_PLACE_IF_LAST = re.compile(r"angles?|acc|gyr|mag(netometer)?|force|torque|moment|scale")
 _SENSOR = re.compile(r"id|name|label|(sensor|marker|tracker|joint|device)([\s_-]?(id|name|number))?", re.IGNORECASE)
 _UNIT = re.compile(rf"\s*[(\[]([^()\[\]]*)[)\]]$|[\s_/](mm|cm|m|{'|'.join(TIME_UNITS)})$", re.IGNORECASE)
 _AXIS_LAST = re.compile(r"(?P<name>.*?)(?P<divider>[\s_.:/-]*)(?P<axis>[xyzw])", re.IGNORECASE | re.DOTALL)
@@ -67,7 +69,7 @@ def find_columns(lines: Sequence[str], path: Path) -> Columns:
     below = [cell.strip("()[]").lower() for cell in split_cells("".join(lines[line : line + 1]), delimiter)]
     has_units_row = any(below) and not re.search(r"\d", "".join(below))
     stated = [_unit(cell) or "".join(below[column : column + has_units_row]) for column, cell in enumerate(cells)]
-    points = _places(points, stated)
+    points = _places(points, labels, stated)
     if time is None or not points:
         raise file_error(path, f"there is no {'time' if time is None else 'x'} column. {CURE}.", line)
     plain = [point for point in points if point[0].lower() in _POSITION]
@@ -83,22 +85,30 @@ def find_columns(lines: Sequence[str], path: Path) -> Columns:
     units = {unit_called(stated[column]) for _, own in columns for column in own} - {None}
     if len(units) > 1:
         raise file_error(path, "the columns are in different units. Give them all in one.", line)
-    time_unit, unit = TIME_UNITS.get(stated[time] or labels[time].lower()), next(iter(units), None)
+    title = " ".join(text[:2000] for text in lines[: line - 1])
+    unit = next(filter(None, [*units, *map(unit_called, _TITLE_UNIT.findall(title))]), None)
+    time_unit = TIME_UNITS.get(stated[time] or labels[time].lower())
     if counts_frames:
-        rate = _RATE.search(" ".join(text[:2000] for text in lines[: line - 1]))
-        time_unit = 1 / float(rate[1] or rate[2]) if rate and float(rate[1] or rate[2]) else None
+        rate = float((found[1] or found[2]).replace(",", ".")) if (found := _RATE.search(title)) else 0
+        time_unit = 1 / rate if rate else None
     return Columns(delimiter, line, has_units_row, len(cells), time, sensor, columns, time_unit, unit, counts_frames)
 
 
-def _places(points: list[_Point], units: list[str]) -> list[_Point]:
+def _places(points: list[_Point], labels: list[str], units: list[str]) -> list[_Point]:
     """Without rotations, velocities and the like, unless there is nothing else. "hand_pos" is then "hand"."""
 
     def is_place(name: str, axes: dict[str, int]) -> bool:
-        unit, last = units[min(axes.values())], "".join(name_words(name)[-1:])
-        is_rotation = last == "r" and any(other.lower() in (name[:-1].lower() + it for it in "tp") for other in names)
-        return not (is_rotation or _NO_PLACE.fullmatch(last) or re.match(r"deg|rad|°|.*/s", unit))
+        column, words = min(axes.values()), name_words(name) or [""]
+        stem = name[:-1].lower()
+        if words[-1] == "r" and {stem + "t", stem + "p"} & names:  # rx beside tx
+            return False
+        if words[-1] in ("r", "v", "a", "g") and labels[column][:-1] == name and stem.rstrip(" _.:/-") in names:
+            return False  # rx or vx beside x
+        if any(map(_NO_PLACE.fullmatch, (words[0], words[-1]))) or re.match(r"deg|rad|°|.*/s", units[column]):
+            return False
+        return bool(unit_called(units[column])) or not _NO_PLACE_IF_LAST.fullmatch(words[-1])
 
-    names = [name for name, _ in points]
+    names = {name.lower() for name, _ in points}
     places = [point for point in points if is_place(*point)]
     if len(places) in (0, len(points)):
         return points

@@ -7,7 +7,7 @@ or residuals. A spreadsheet may have saved the file again, with other separators
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import accumulate, pairwise, takewhile
 from pathlib import Path
 
 import numpy as np
@@ -21,9 +21,10 @@ from viewer.motion.markers import Markers, distinct_names, without_dropouts
 HEADER_LINES = 2000  # within which a header must start; Qualisys lists a take's events in it
 
 _VICON = re.compile(r'\s*"?(?:frame"?\s*([,;\t])\s*"?sub ?frame|field #"?\s*([,;\t]))', re.IGNORECASE)
+_VICON_SUMMARY = re.compile(r'\s*"?(?:events|gait cycle parameters)', re.IGNORECASE)  # sections with no frames
 _MOTIVE = re.compile(r'\s*"?frame"?\s*([,;\t])\s*"?time', re.IGNORECASE)
 _QUALISYS = re.compile(r'\s*"?(?:NO_OF_FRAMES|MARKER_NAMES|BODY_NAMES)"?\s*([,;\t])', re.IGNORECASE)
-_MOTIVE_QUANTITY = re.compile(r'(^|[,;\t])\s*"?(position|rotation)"?\s*($|[,;\t])', re.IGNORECASE)
+_MOTIVE_QUANTITY = re.compile(r'(\b(position|rotation)[,;"\s]*){3}', re.IGNORECASE)  # it stands over each column
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*([eE][-+]?\d+)?")
 _QUALISYS_AXIS = re.compile(r"(?:(.*?)(?:[ _]pos)?[ _])?([xyz])", re.IGNORECASE)
 
@@ -66,8 +67,10 @@ def read_vendor_table(lines: Sequence[str], path: Path) -> Markers:
         frames = frame_indices(table.rows, cells, numbers, path, table.time, fps)
     elif table.frame is not None:
         frames = frame_indices(table.rows, cells, numbers, path, table.frame)
-    else:
-        frames = list(range(len(table.rows)))
+    else:  # a row of empty cells is a frame too
+        starts = [line - 1 for line, _ in table.rows]
+        skipped = (sum(table.delimiter in text for text in lines[a + 1 : b]) for a, b in pairwise(starts))
+        frames = list(accumulate((1 + count for count in skipped), initial=0))
     names, columns = zip(*table.points, strict=True)
     positions = positions_by_frame(table.rows, frames, cells, columns, numbers, path)
     positions = without_dropouts(positions, drops_unmoved=True)
@@ -124,7 +127,8 @@ def _vicon(lines: Sequence[Line], delimiter: str, path: Path) -> _Table:
         # A name stands over the first column of its object, which may be a rotation.
         points = [(next(filter(None, names[column::-1]), ""), column) for column in sorted(columns)]
         stated_rate = None if rate is None else (lines[rate][0], cells(rate)[0])
-        rows, unit = lines[header + 1 + bool(units) : end], next(iter(columns.values()), None)
+        rows = list(takewhile(lambda row: not _VICON_SUMMARY.match(row[1]), lines[header + 1 + bool(units) : end]))
+        unit = next(iter(columns.values()), None)
         is_other = cells(start)[0].lower() != "trajectories"
         tables[not points, is_other, header] = _Table(rows, delimiter, points, stated_rate, unit, "z")
     return tables[min(tables)]
@@ -189,14 +193,10 @@ def _qualisys(lines: Sequence[Line], delimiter: str, path: Path) -> _Table:
         cells = split_cells(text, delimiter)
         if any(cell.upper() in ("", "NULL", "NAN") or _NUMBER.fullmatch(cell) for cell in cells[:1]):
             break
-        if (
-            re.fullmatch(r"[A-Z_]+", cells[0].upper())
-            and cells[0].lower() not in ("frame", "time")
-            and not _axes(cells)
-        ):
-            facts[cells[0].upper()] = number, [cell for cell in cells[1:] if cell]
-        elif _axes(cells):
+        if _axes(cells) and not _QUALISYS.match(text):
             labels = cells
+        else:
+            facts[cells[0].upper()] = number, [cell for cell in cells[1:] if cell]
         start += 1
     names = (facts.get("MARKER_NAMES") or facts.get("BODY_NAMES") or (0, []))[1]
     rate = next(((number, cells[0]) for number, cells in [facts.get("FREQUENCY", (0, []))] if cells), None)
@@ -209,13 +209,24 @@ def _qualisys(lines: Sequence[Line], delimiter: str, path: Path) -> _Table:
             list(zip(names, (column for _, column in points), strict=True)) if len(points) == len(names) else points
         )
     else:
-        width = max((len(split_cells(text.rstrip("\r\n" + delimiter), delimiter)) for _, text in rows[:200]), default=0)
-        # A marker has three columns, or four with its type. A body has sixteen, and may have an empty one after them.
-        strides = (3, 4) if "MARKER_NAMES" in facts else (16, 17)
-        layouts = [(lead, stride) for stride in strides for lead in (0, 2)]
-        lead, stride = min(layouts, key=lambda it: abs(it[0] + it[1] * len(names) - (it[1] == 17) - width))
+        lead, stride = _qualisys_layout(rows[:200], delimiter, len(names), "MARKER_NAMES" in facts)
         points, frame = [(name, lead + stride * index) for index, name in enumerate(names)], 0 if lead else None
     return _Table(rows, delimiter, points, rate, unit_called("mm"), "z", frame)
+
+
+def _qualisys_layout(rows: Sequence[Line], delimiter: str, count: int, has_markers: bool) -> tuple[int, int]:
+    """With no labels: the columns before the first point, which are none or a frame and a time, and those of each.
+
+    A marker has three, or four with its type. A body has sixteen, and may have an empty one after them.
+    """
+    table = [split_cells(text.rstrip("\r\n" + delimiter), delimiter) for _, text in rows]
+    width = max(map(len, table), default=0)
+    leads: tuple[int, ...] = (0,)
+    if len({cells[0] for cells in table if cells[0].isdecimal()}) == len(table):  # frames, or rounded coordinates
+        has_times = len(table) > 1 and any(re.search("[.,]", _cell(cells, 1)) for cells in table)
+        leads = (2,) if has_times else (0, 2)
+    layouts = [(lead, stride) for stride in ((3, 4) if has_markers else (16, 17)) for lead in leads]
+    return min(layouts, key=lambda it: abs(it[0] + it[1] * count - (it[1] == 17) - width))
 
 
 def _axes(labels: Sequence[str]) -> list[tuple[str, int]]:
