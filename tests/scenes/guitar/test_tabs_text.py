@@ -73,6 +73,9 @@ def test_a_staff_in_windows_1252_keeps_its_notes_whatever_is_guessed(tmp_path, f
         ("=" * 30 + "\nSLOW AIR\n", "SLOW AIR"),
         ("Slow Air\nTabbed by another", "Slow Air"),
         ("Title: Quick Air", "Title: Quick Air"),
+        ("\nSlow Air (Tarrega)\n" + "=" * 18, "Slow Air (Tarrega)"),
+        *((it, it) for it in ("Version 2 - this is harder", "Version 2 (with intro)", "2nd version, as he plays it")),
+        *((it, it) for it in ("Solo version", "Slow Air, arranged by Sor", "Вариант 2")),
     ],
 )
 def test_each_version_is_a_track(tmp_path, between, name):
@@ -88,6 +91,18 @@ def test_each_version_is_a_track(tmp_path, between, name):
         "Chorus (live version)",
         "In the live version he plays",
         "Slow air",
+        "Slow air, easy come easy go",
+        "Slow air\n\n" + "-" * 30 + "\nChorus",
+        "\n" + "-" * 30 + "\nChorus\nSlow air",
+        "A better version of me",
+        "Live version adds:",
+        "Version 2 has this as well",
+        "Gtr 2 (studio version)",
+        "Riff A\nVersion 2",
+        "Version 2 (chorus)",
+        "Transcription (c) 1998",
+        "Made by Power Tab version 1.7",
+        "Easy",
         "Slow Air - page 2\n" + "-" * 30,
     ],
 )
@@ -124,3 +139,7 @@ def test_versions_leave_the_numbers_of_instruments_as_they_were(tmp_path):
 )
 def test_a_table_of_markers_is_no_tab(tmp_path, suffix, text):
     assert not is_tab(written(tmp_path / f"take{suffix}", text))
+
+
+def test_versions_may_be_headed_by_how_hard_they_are():
+    assert read_pasted(f"Slow Air\n\nEasy:\n{FIRST}Advanced:\n{SECOND}").tracks == ("Easy", "Advanced")
