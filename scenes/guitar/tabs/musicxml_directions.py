@@ -29,7 +29,14 @@ _SOUNDS = {
 _GLYPHS = {"\U0001d10b": "segno", "\ue047": "segno", "\U0001d10c": "coda", "\ue048": "coda", "\ue049": "coda"}
 _SLOWING = re.compile(r"\b(?:rit(?:ard(?:ando)?|en(?:uto)?)?|rall(?:ent(?:ando)?)?|allarg(?:ando)?|slowing)\b")
 _QUICKENING = re.compile(r"\b(?:accel(?:erando)?|stringendo)\b")
-_SWUNG = re.compile(r"(?:\w+ )?(?:swing|swung|shuffle|triplet feel)(?: feel)?(?: (?:8|eigh|(16|sixteen))ths?)?\W*")
+_STRAIGHT = re.compile(r"(?:straight|(?:no|non|senza|end|stop)[ -]swing|swing off|even (?:8|eigh)ths)(?: \w+)?\W*")
+_SWUNG = re.compile(  # and perhaps a tempo
+    r"(?:[\w-]+,? ){0,2}(?:swing|swung|shuffle|triplet feel)(?: feel)?(?: (?:8|eigh|(16|sixteen))ths?(?: notes?)?)?"
+    r"(?:\W*(?:\bq\W*)?=.*|\W*)"
+)
+_WHEN = re.compile(  # words that may stand beside a Fine or a To Coda
+    r"\b(?:(?:\d\w\w|second|third|last) (?:time|x)(?: only)?|(?:on|after) (?:the )?d\.? ?[cs]|go|rit|rall)\b"
+)
 
 
 class Place(NamedTuple):
@@ -95,13 +102,12 @@ class Directions:
         """A direction, a sound or a bar line."""
         bar, words = self._bars[place.bar], words_of(direction)
         self._printed |= {(place, name) for name in _printed_directions(direction, words)}
-        if swung := _SWUNG.fullmatch(words):
-            self._swings.setdefault(place.bar, Swing(0.25 if swung[1] else 0.5))
-        elif re.fullmatch(r"(?:straight|no swing|even (?:8|eigh)ths)(?: \w+)?\W*", words):
+        if _STRAIGHT.fullmatch(words):
             self._swings.setdefault(place.bar, None)
-        is_gradual = (_SLOWING.search(words) or _QUICKENING.search(words)) and not re.search(
-            r"\b(?:senza|non?) ", words
-        )
+        elif swung := _SWUNG.fullmatch(words):
+            self._swings.setdefault(place.bar, Swing(0.25 if swung[1] else 0.5))
+        is_denied = re.search(r"\b(?:senza|non?) ", words)
+        is_gradual = (_SLOWING.search(words) or _QUICKENING.search(words)) and not is_denied
         if re.search(r"\btempo (?:primo|i|1)\b", words):
             self._first_tempos.append(place)
         elif re.search(r"\b(?:a|in) tempo\b", words):
@@ -162,6 +168,10 @@ class Directions:
 
     def _jumps_and_signs(self) -> list[tuple[int, str]]:
         """Words beside a sound only add where its jump leads. Of two plain coda signs, the first is left at."""
+        if not any(kind_of(name) == "DaCoda" for _, name in self._sounded):  # then a coda's sound may be for either
+            codas = {(place, name) for place, name in self._sounded if kind_of(name) == "Coda"}
+            self._sounded -= codas
+            self._printed |= {(place, "Coda") for place, _ in codas}
         sounded = [(self._bar_of(place, name), name) for place, name in self._sounded]
         known = {(index, kind_of(name)) for index, name in sounded}
         printed = []
@@ -211,6 +221,6 @@ def _printed_directions(direction: Element, words: str) -> list[str]:
     found = list(directions_in(text))
     if jumps := [name for name, _, _ in found if is_jump(name) or name == WITH_REPEATS]:
         return jumps
-    whole = [name for name, start, end in found if not re.search(r"\w", text[:start] + text[end:])]
+    whole = [name for name, start, end in found if not re.search(r"\w", _WHEN.sub("", text[:start] + text[end:]))]
     number = f":{text.count('i') or text[0]}" if re.fullmatch(r"(?:[1-9]|i{1,3})\.?", text) else ""
     return whole or [sign.title() + number for sign in signs[:1]]

@@ -18,6 +18,7 @@ WITH_REPEATS = "WithRepeats"  # a direction beside a jump
 _JUMP = re.compile(r"Da(?P<sign>Capo|SegnoSegno|Segno)(?:Al(?P<goal>\w+))?(?::(?P<label>.*))?")
 _WORDS = re.compile(
     r"""(?<!\w)(?:
+        (?<!\bon\ )(?<!\bby\ )(?<!\bfor\ )(?<!\bthe\ )(?<!\bafter\ )  # as in "tacet on D.S."
         (?P<jump>d\.\ ?(?:c|s(?:\.?s)?)\b\.?|d(?:c|ss?)(?=\ al)|da\ capo|dal\ segno(?:\ segno)?)
         (?:\ ?(?P<which>[1-9]|i{1,3})\b\.?)?,?
         (?:\ ?\(?(?:(?P<repeats>con|with)|senza|no|without)\ r[ie]p\w*\.?\)?,?)?
@@ -119,7 +120,7 @@ def _jumps(bars: list[Bar], places: dict[str, list[tuple[int, str]]]) -> dict[in
         sign, goal, label = (next(filter(None, (it[part] for it in found)), "") for part in ("sign", "goal", "label"))
         signs = places.get(sign) or places.get(sign.replace("SegnoSegno", "Segno"), [])
         if targets := [0] if sign == "Capo" else _labelled(signs, label):
-            target = max((at for at in targets if at <= index), default=targets[0])
+            target = max((at for at in targets if at < index), default=targets[0])
             jumps[index] = _Jump(target, goal, WITH_REPEATS in bar.directions)
             check_count(len(jumps), MAX_JUMPS, "D.C. and D.S. jumps")
     return jumps
@@ -169,7 +170,8 @@ def _repeats(bars: list[Bar], jumps: dict[int, _Jump]) -> list[_Repeat]:
     start = 0  # for a closing sign that has no opening one
     current: _Repeat | None = None  # whose endings these bars are
     for index, bar in enumerate(bars):
-        if any(kind_of(name).endswith("Coda") and not name.startswith("Da") for name in bar.directions):
+        is_coda = any(kind_of(name) in ("Coda", "DoubleCoda") for name in bar.directions)
+        if is_coda and any(at < index for at in jumps):  # else the bar before leads into it
             start, opened = index, []
         if group := starting.get(index):
             is_closed = any(bars[ending.bars[-1]].plays for ending in group)
@@ -314,6 +316,8 @@ class _Player:
             for at in (unused or (ahead if jump.goal else []))[:1]:
                 if (target := len(self._bars) if goal == "Fine" else self._coda(at, goal, origin)) is not None:
                     exits[at] = target
+                elif jump.goal and at < origin:  # a coda with no sign follows the jump
+                    exits[at] = origin + 1
         return exits
 
     def _coda(self, index: int, kind: str, origin: int) -> int | None:

@@ -257,3 +257,11 @@ def test_unknown_chunks_of_a_midi_file_are_skipped(tmp_path):
     ):
         path.write_bytes(data)
         assert times(read_tab(path)) == tabs.STUDY_TIMES
+
+
+@pytest.mark.parametrize(
+    ("text", "time"),
+    [("No swing", 1 / 2), ("Swing Low", 1 / 2), ("Medium-up swing", 2 / 3), ("Swing (\u2669 = 60)", 2 / 3)],
+)
+def test_words_say_whether_to_swing(tmp_path, text, time):
+    assert read_xml(tmp_path, words(text) + xml_note("E4", 3) * 4).notes[1].time == pytest.approx(time)

@@ -59,6 +59,9 @@ def order_of(signs):
         ("- DaDoubleCoda DaCapoAlDoubleCoda Coda DoubleCoda", "0 1 2 0 1 4"),
         ("|: DaCoda :2 Coda", "0 1 2 0 1 3"),
         ("- DaSegno", "0 1"),
+        ("|: Coda :2", "0 1 2 0 1 2"),
+        ("DaCoda DaCapoAlCoda -", "0 1 0 2"),
+        ("Segno Segno,DaSegno", "0 1 0 1"),
     ],
 )
 def test_signs_give_the_playing_order(signs, order):
@@ -151,6 +154,10 @@ def test_a_count_past_the_limit_is_refused(tmp_path):
         (["*" + CODA, "*", "*" + words("Da Capo al Coda"), CODA + "*"], "0 1 2 0 3"),
         (["*" + words("to \U0001d10c"), "*" + words("D.C. al \U0001d10c"), words("Coda") + "*"], "0 1 0 2"),
         (["*" + SEGNO, "*" + words("Fine."), "*" + words("Dal Segno al Fine")], "0 1 2 1"),
+        (["*" + words("Fine (2nd time)"), "*" + words("D.C. al Fine")], "0 1 0"),
+        (["*" + words("On D.C. go to Coda"), "*" + words("D.C. al Coda"), CODA + "*"], "0 1 0 2"),
+        ([SEGNO + "*", words("Tacet on D.S.") + "*", "*" + words("D.S.")], "0 1 2 0 1 2"),
+        (['*<sound coda="c"/>', '*<sound dacapo="yes"/>', '<sound coda="c"/>*'], "0 1 0 2"),
         (["*" + words("dim. al fine"), "*" + words("Minuet D. C.")], "0 1 0 1"),
         (["*" + words("Fine"), words("D.C. al Fine") + "*", '*<sound dacapo="yes"/>'], "0 1 2 0"),
         (['*<barline><repeat direction="backward" after-jump="yes"/></barline>', "*" + words("D.C.")], "0 0 1 0 0 1"),
