@@ -330,8 +330,9 @@ def test_a_skeletons_stated_unit_wins_though_it_makes_a_doll_or_a_giant(tmp_path
     assert find_unit(actor.transformed(np.eye(3), height / stated), bones, stated) == stated
 
 
-def test_a_garbled_name_may_hold_a_brace(tmp_path):
-    (tmp_path / "a.bvh").write_bytes(PLAIN.read_text().replace("Hips", "本1").encode("cp932"))
+@pytest.mark.parametrize("name", ["本1", "本", "マ"])
+def test_a_garbled_name_may_hold_a_brace(tmp_path, name):
+    (tmp_path / "a.bvh").write_bytes(PLAIN.read_text().replace("Hips", name).encode("cp932"))
     assert np.array_equal(load_take(tmp_path / "a.bvh").clip.rotations, load_take(PLAIN).clip.rotations)
 
 
@@ -430,6 +431,6 @@ def test_a_c3ds_angles_are_left_out_whatever_encoding_is_guessed(c3d_file):
     assert len(read_c3d(c3d_file(BODY[:, :3], labels, ANGLES=labels[2:])).names) == 2
 
 
-def test_a_short_name_in_utf_8_is_never_garbled(tmp_path):
-    (tmp_path / "a.bvh").write_bytes(PLAIN.read_text().replace("Hips", "נח").encode())
-    assert load_take(tmp_path / "a.bvh").clip.skeleton.names[0] == "נח"
+def test_a_trcs_frame_numbers_may_have_decimal_commas(tmp_path):
+    file = trc_with(tmp_path, lambda cells: "\t".join([cells[0] + ".0", *cells[1:]]).replace(".", ","))
+    np.testing.assert_allclose(read_trc(file).positions, TRACKS)

@@ -18,7 +18,7 @@ MEGABYTE = 1_000_000
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
 # An encoding is guessed from the words that have a katakana or two different bytes beyond ASCII in a row, unless both
 # are dashes, dots or the like. Pages of numbers would drown those, and a lone accent looks like a word of any script.
-_TELLING = re.compile(rb"\x83[@-~]|(?![\x95-\x97\xa0\xa6\xaf\xb7\xbc-\xbe]{2})([\x80-\xff])(?!\1)[\x80-\xff]")
+_TELLING = re.compile(rb"\x83[@-~]|(?![\x95-\x97\xa0\xa6\xaf\xb7\xbc-\xbe\xd7]{2})([\x80-\xff])(?!\1)[\x80-\xff]")
 _protected: list[set[Path]] = []  # for each `protecting_inputs` block that is open, what has been read in it
 
 

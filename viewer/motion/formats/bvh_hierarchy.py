@@ -116,6 +116,8 @@ def _statements(lines: list[str]) -> Iterator[tuple[str, int]]:
         line = line.strip()
         started = started or line.lower().startswith(("hierarchy", "root "))
         if started and not line.startswith(("#", "//")):
+            if not line.isascii() and "".join(lines[number : number + 2]).lstrip().startswith("{"):
+                line += " "  # its own brace is still to come, so one at the end is part of the name too
             for piece in _BRACES.finditer(line):
                 for statement in _CHANNELS_AFTER_OFFSET.split(piece[0]):
                     if statement.strip():

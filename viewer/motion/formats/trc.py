@@ -19,7 +19,6 @@ from viewer.storage.files import read_text
 log = logging.getLogger(__name__)
 
 _LEADER = re.compile(r'\s*"?([^\s,;"]*)')
-_FIRST_DELIMITER = re.compile(r'\s*"?[^\s,;"]*"? *([\t;,])')  # a line starts with a word or a whole number
 _AXIS_LABELS = re.compile(r'[\s,;"]*x', re.IGNORECASE)  # X1 Y1 Z1
 
 
@@ -55,7 +54,9 @@ def read_trc(path: Path) -> Markers:
 
 
 def _delimiter(text: str) -> str:
-    return found[1] if (found := _FIRST_DELIMITER.match(text)) else "\t"
+    """A comma divides a line only if it follows the first word or number, since the others may be decimal ones."""
+    is_comma = re.match(r"\s*[^\s,]*\s*,", text)
+    return next((mark for mark in "\t;" if mark in text.strip()), "," if is_comma else "\t")
 
 
 def _with_tabs(rows: Sequence[Line], width: int, path: Path) -> list[Line]:
