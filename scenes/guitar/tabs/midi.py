@@ -1,6 +1,7 @@
 """Reads MIDI files, through mido. They give pitches, and no strings."""
 
 import io
+import re
 import struct
 from bisect import bisect_right
 from collections import defaultdict, deque
@@ -19,6 +20,8 @@ from viewer.storage.files import check_readable
 
 DRUM_CHANNEL = 9
 BEND_POINTS = 9
+# One with over seven sharps or flats, or in no mode. Sequencers write such, mido refuses them, and no note needs them.
+_KEY_SIGNATURE = re.compile(rb"\xff\x59\x02(?:[\x08-\xf8].|.[^\0\1])", re.DOTALL)
 # Controllers. Registered parameter 0 is the pitch wheel's range, in semitones and cents.
 _DATA_HIGH, _DATA_LOW, _SUSTAIN, _SOSTENUTO, _SOUND_OFF, _RESET = 6, 38, 64, 66, 120, 121
 _UNREGISTERED, _REGISTERED = (98, 99), (100, 101)
@@ -115,7 +118,8 @@ def _end(note: Written, place: float) -> None:
 def read_midi(path: Path) -> Score:
     check_readable(path, MAX_MIDI_BYTES)
     try:
-        file = mido.MidiFile(file=io.BytesIO(_known_chunks(path.read_bytes())), clip=True)
+        content = _KEY_SIGNATURE.sub(b"\xff\x59\x02\0\0", _known_chunks(path.read_bytes()))
+        file = mido.MidiFile(file=io.BytesIO(content), clip=True)
     except Exception:  # whatever a spoilt value happens to cause
         raise damaged("it is not a whole MIDI file") from None
     events = sorted(_events(file), key=lambda event: event.place)

@@ -265,3 +265,9 @@ def test_unknown_chunks_of_a_midi_file_are_skipped(tmp_path):
 )
 def test_words_say_whether_to_swing(tmp_path, text, time):
     assert read_xml(tmp_path, words(text) + xml_note("E4", 3) * 4).notes[1].time == pytest.approx(time)
+
+
+def test_a_midi_file_with_an_impossible_key_is_played(tmp_path):
+    path = tabs.midi(tmp_path / "a.mid", [(0, mido.MetaMessage("key_signature", key="G")), *midi_note(0, 1, 60)])
+    path.write_bytes(path.read_bytes().replace(b"\xff\x59\x02\1\0", b"\xff\x59\x02\x0c\xff"))
+    assert b"\x0c\xff" in path.read_bytes() and pitches(read_tab(path)) == [60]

@@ -215,3 +215,7 @@ def test_musicxml_similes_fill_rests_and_leave_written_notes(tmp_path):
     assert pitches(read_xml(tmp_path, *bars)) == [64, 67, 64, 67, 69]
     piece = read_xml(tmp_path, xml_note("E4", 3) + xml_note("G4", 3) + sign("beat", "") + xml_note("", 6), rest)
     assert (pitches(piece), times(piece)) == ([64, 67] * 4, [at / 2 for at in range(8)])
+
+
+def test_a_power_chords_shape_in_the_margin_is_no_count():
+    assert len(read_pasted(staff("|-0--|", margin=" x799")).notes) == 1

@@ -11,7 +11,8 @@ from scenes.guitar.tabs.typed.measures import Measure, Onset
 from scenes.guitar.tabs.typed.staves import LONGEST_TEXT, Staff
 
 LONGEST_ENDING = 8  # bars
-_TIMES = r"(\d\d?|[1-9]\d{2,3}|[1-9]0{4,20}|9{5,20})"  # and not a chord's shape, as x32010 is
+# And not a chord's shape, as x32010 and the power chord x799 are.
+_TIMES = r"(?!133|244|355|466|577|688|799)(\d\d?|[1-9]\d{2,3}|[1-9]0{4,20}|9{5,20})"
 _COUNT = re.compile(rf"(?<![\w-])(?:x ?{_TIMES}|{_TIMES} ?x|(\d{{1,20}}) ?times|twice)(?![\w-])", re.IGNORECASE)
 _SECTION = re.compile(r"\W*(?:intro|verse|pre|chorus|bridge|riff|solo|outro|interlude|part|main)", re.IGNORECASE)
 _ENDING = re.compile(
