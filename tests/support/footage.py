@@ -88,3 +88,17 @@ def write_pictures(path, pictures, fps=25, times=None, sound=None, sound_at=0, c
             packets += video.encode(frame)
         container.mux([*packets, *video.encode()])
     return path
+
+
+def remuxed(source, path, retime, options=None):
+    """A copy whose packets of sound have the times that `retime` gives for their own. None drops one."""
+    with av.open(str(source)) as given, av.open(str(path), "w", options=options) as copy:
+        streams = [copy.add_stream_from_template(stream) for stream in given.streams]
+        for packet in (packet for packet in given.demux() if packet.size):
+            if packet.stream.type == "audio":
+                if (time := retime(float(packet.pts * packet.time_base))) is None:
+                    continue
+                packet.pts = packet.dts = round(time / packet.time_base)
+            packet.stream = streams[packet.stream.index]
+            copy.mux(packet)
+    return path

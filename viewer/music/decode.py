@@ -1,5 +1,9 @@
 """Decodes the sound of audio and video files, whatever its rate and channels, to the form in `viewer.music.sound`."""
 
+import math
+import shutil
+import tempfile
+from array import array
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -11,11 +15,16 @@ from av.container import InputContainer
 
 from viewer.errors import UserError, about, file_error
 from viewer.music.sound import MAX_SECONDS, RATE
+from viewer.music.timestamps import jumps
 from viewer.progress import Progress
 from viewer.storage.files import check_readable
 
 # No playlists, which would have the decoder open other files and addresses.
 _CONTAINERS = "wav,w64,aiff,caf,flac,ogg,mp3,aac,mov,matroska,avi,asf,flv,mpeg,mpegts"
+_UNSTAMPED = ("wav", "w64", "aiff", "caf", "mp3", "aac")  # these store no timestamps, so the decoder makes them up
+_BROADCAST = ("ogg", "mpeg", "mpegts")  # in these a recording may go on under a new clock
+_LONGEST_DROPOUT = 10.0  # seconds; in a broadcast with no picture to keep in step with, more is a new clock
+_FRAME_BYTES = 4  # of the samples as written
 _LONGEST_OGG_PAGE, _OGG_END_OF_STREAM = 65_307, 4
 _MOST_PLACED_CHANNELS = 8  # beyond 7.1, files seldom say where their channels are
 _UNKNOWN_WAV_LENGTH = 0x7FFF_0000  # recorders that stream write this much or more
@@ -28,8 +37,8 @@ def open_media(path: Path) -> InputContainer:
 
 
 def decode(path: Path, target: Path, progress: Progress) -> list[str]:
-    """Writes the raw samples to `target`, and returns any warnings."""
-    frames, damaged_at = 0, list[float]()
+    """Writes the raw samples to `target`, from the first one on, and returns any warnings."""
+    frames, damaged_at, timing = 0, list[float](), array("d")
     try:
         with open_media(path) as container, target.open("wb") as output:
             stream = _sound_in(container, path)
@@ -37,18 +46,22 @@ def decode(path: Path, target: Path, progress: Progress) -> list[str]:
             # An MP3's length may be a poor guess, so a narrow excess is found only by decoding.
             if stated > MAX_SECONDS * (8 if container.format.name == "mp3" else 1):
                 raise _too_long(path)
-            for block in _stereo_blocks(_frames(container, stream, damaged_at)):
+            for block in _stereo_blocks(_noting(_frames(container, stream, damaged_at), timing)):
                 output.write(block.tobytes())
                 frames += len(block)
                 if frames > MAX_SECONDS * RATE:
                     raise _too_long(path)
                 progress(f"Decoding {path.name}", min(1.0, frames / RATE / max(stated, 1)))
-            is_cut = _is_cut(path, container.format.name, stated - frames / RATE)
+            found, kind, promised = _jumps_in(container, timing), container.format.name, _stated_length(stream)
     except av.FFmpegError:
         frames = 0
     if frames == 0:
         raise _no_sound(path)
-    if is_cut:
+    if found:
+        if frames / RATE + sum(length for _, length in found) > MAX_SECONDS:
+            raise _too_long(path)
+        frames = _retime(target, found, frames)
+    if _is_cut(path, kind, promised - frames / RATE):
         return [f"the sound is cut short at {frames / RATE:.1f} s. Copy the file again to get the rest."]
     if damaged_at and damaged_at[0] < frames / RATE - 0.1:  # what fails at the very end is usually a tag
         return [f"damaged sound at {damaged_at[0]:.1f} s is skipped. Copy the file again."]
@@ -96,6 +109,39 @@ def _frames(container: Any, stream: av.AudioStream, damaged_at: list[float]) -> 
         damaged_at.append(time)
 
 
+def _noting(frames: Iterator[av.AudioFrame], timing: "array[float]") -> Iterator[av.AudioFrame]:
+    """Passes the frames on, and adds each one's timestamp and duration to `timing`."""
+    for frame in frames:
+        timing.extend((math.nan if frame.time is None else frame.time, frame.samples / frame.sample_rate))
+        yield frame
+
+
+def _jumps_in(container: InputContainer, timing: "array[float]") -> list[tuple[float, float]]:
+    if container.format.name in _UNSTAMPED:
+        return []
+    has_picture = any(not it.disposition & it.disposition.attached_pic for it in container.streams.video)
+    longest = _LONGEST_DROPOUT if container.format.name in _BROADCAST and not has_picture else math.inf
+    return jumps(np.array(timing[::2]), np.array(timing[1::2]), longest)
+
+
+def _retime(target: Path, found: list[tuple[float, float]], frames: int) -> int:
+    """Moves the samples to their timestamps: a gap is silence, and the later side of an overlap wins.
+
+    Returns the new number of frames.
+    """
+    starts = [0, *(round(time * RATE) for time, _ in found)]
+    shifts = np.cumsum([0, *(length for _, length in found)])
+    with target.open("r+b") as output, tempfile.TemporaryFile(dir=target.parent) as spliced:
+        shutil.copyfileobj(output, spliced)
+        output.truncate(0)
+        spliced.seek(0)
+        for start, end, shift in zip(starts, [*starts[1:], frames], shifts, strict=True):
+            output.seek(max(start + round(shift * RATE), 0) * _FRAME_BYTES)  # what is passed over reads as zeros
+            for block in range(start, end, RATE):
+                output.write(spliced.read(min(RATE, end - block) * _FRAME_BYTES))
+        return output.truncate() // _FRAME_BYTES
+
+
 def _stereo_blocks(frames: Iterator[av.AudioFrame]) -> Iterator[np.ndarray]:
     """(frames, 2) int16. The rate or the channels may change within a file."""
     form, resampler = None, av.AudioResampler()
@@ -123,6 +169,11 @@ def _as_stereo(frame: av.AudioFrame) -> np.ndarray:
     return np.broadcast_to(frame.to_ndarray().reshape(frame.samples, -1), (frame.samples, 2))
 
 
+def _stated_length(stream: av.AudioStream) -> float:
+    """Seconds of the sound itself, which a picture may outlast. A fragmented MP4 counts a late start in as well."""
+    return float(((stream.duration or 0) - max(stream.start_time or 0, 0)) * (stream.time_base or 0))
+
+
 def _is_cut(path: Path, container: str, missing_seconds: float) -> bool:
     """Whether the file promised more than came."""
     with path.open("rb") as file:
@@ -133,5 +184,5 @@ def _is_cut(path: Path, container: str, missing_seconds: float) -> bool:
         return not (last_page and last_page[0] & _OGG_END_OF_STREAM)
     if start.startswith(b"RIFF"):
         return path.stat().st_size + 1000 < int.from_bytes(start[4:8], "little") < _UNKNOWN_WAV_LENGTH
-    states_length = container in ("flac", "mov,mp4,m4a,3gp,3g2,mj2") or b"Xing" in start or b"Info\0" in start
-    return states_length and missing_seconds > 0.5
+    has_header = container == "mp3" and (b"Xing" in start or b"Info\0" in start)
+    return (has_header or container in ("flac", "mov,mp4,m4a,3gp,3g2,mj2")) and missing_seconds > 0.5

@@ -61,6 +61,7 @@ def pictures(path: Path, start: float = 0.0, side: int = MAX_SIDE, fps: float | 
     footage = describe(path)
     with _opened(path) as (container, stream):
         aspect, tick = float(stream.sample_aspect_ratio or 1), 0
+        matrix = None
         for time, frame, end in _spans(path, _frames_from(path, container, stream, footage, start), footage.fps):
             if fps is None:
                 repeats = int(end > start)
@@ -68,7 +69,8 @@ def pictures(path: Path, start: float = 0.0, side: int = MAX_SIDE, fps: float | 
                 repeats = max(0, int(np.floor(((time + end) / 2 - start) * fps + 1e-6)) + 1 - tick)
             if repeats:
                 tick += repeats
-                yield from [Picture(time, _upright(frame, aspect, side))] * repeats
+                matrix = _display_matrix(frame) if matrix is None else matrix
+                yield from [Picture(time, _upright(frame, matrix, aspect, side))] * repeats
 
 
 @contextmanager
@@ -145,11 +147,25 @@ def _spans(path: Path, frames: Iterator[tuple[float, Any]], fps: float) -> Itera
     yield *shown, shown[0] + 1 / fps
 
 
-def _upright(frame: Any, aspect: float, side: int) -> np.ndarray:
+def _display_matrix(frame: Any) -> np.ndarray:
+    """(2, 2) the part of ISO BMFF's matrix that turns and mirrors. A stored (x, y) times it is where that shows."""
+    try:
+        stated = frame.side_data.get("DISPLAYMATRIX")
+    except ValueError:  # PyAV 18 lists none beside a kind that it has no name for, such as a spatial video's view
+        cos, sin = np.cos(np.radians(frame.rotation)), np.sin(np.radians(frame.rotation))
+        return np.array([[cos, -sin], [sin, cos]])
+    return np.eye(2) if stated is None else np.frombuffer(bytes(stated), np.int32).reshape(3, 3)[:2, :2] / 0x10000
+
+
+def _upright(frame: Any, matrix: np.ndarray, aspect: float, side: int) -> np.ndarray:
+    """In the nearest of the eight orientations to the display `matrix`."""
     size = np.array([frame.width * aspect, frame.height])
     width, height = np.maximum(2, np.round(size * min(1, side / size.max()))).astype(int).tolist()
     pixels = frame.to_ndarray(width=width, height=height, format="rgb24", interpolation="AREA")
-    return np.ascontiguousarray(np.rot90(pixels, round(frame.rotation / 90)))
+    if np.abs(matrix[::-1]).trace() > np.abs(matrix).trace():
+        pixels, matrix = pixels.swapaxes(0, 1), matrix[::-1]
+    across, down = np.where(matrix.diagonal() < 0, -1, 1)
+    return np.ascontiguousarray(pixels[::down, ::across])
 
 
 def _unreadable(path: Path) -> UserError:

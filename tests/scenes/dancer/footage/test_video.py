@@ -1,17 +1,21 @@
 """Pictures and sound from the files that cameras and phones write."""
 
+import io
+import struct
 import subprocess
 import sys
 from fractions import Fraction
 
+import av
 import numpy as np
 import pytest
 import soundfile
+from PIL import Image
 
 from scenes.dancer.footage import video
 from scenes.dancer.footage.video import VIDEO_SUFFIXES, describe, pictures
 from tests.support.files import clicks, onsets, written
-from tests.support.footage import write_pictures
+from tests.support.footage import remuxed, write_pictures
 from viewer.errors import UserError
 from viewer.music.song import load_song
 from viewer.music.sound import FULL_SCALE, RATE
@@ -77,6 +81,50 @@ def test_a_phones_rotation_is_applied(tmp_path, degrees):
     stored = np.rot90(upright, -degrees // 90)
     path = write_pictures(tmp_path / "a.mov", [stored] * 2, edit=lambda stream: stream.set_display_rotation(degrees))
     assert np.abs(next(pictures(path)).pixels.astype(int) - upright).mean() < 3
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mov"])
+@pytest.mark.parametrize("is_mirrored", [False, True])
+@pytest.mark.parametrize("degrees", [0, 90, 180, 270])
+def test_all_eight_orientations_show_upright_from_any_start(tmp_path, degrees, is_mirrored, suffix):
+    upright = np.zeros((64, 48, 3), np.uint8)
+    upright[:32, :16] = 255
+    stored = np.rot90(upright[:, ::-1] if is_mirrored else upright, -degrees // 90)
+    path = write_pictures(
+        tmp_path / f"a{suffix}", [stored] * 20, edit=lambda stream: stream.set_display_rotation(degrees, is_mirrored)
+    )
+    for picture in (next(pictures(path)), *pictures(path, 0.6)):
+        assert np.abs(picture.pixels.astype(int) - upright).mean() < 3
+
+
+def test_a_front_cameras_matrix_is_a_mirror_and_no_half_turn(tmp_path):
+    stored = np.zeros((48, 64, 3), np.uint8)
+    stored[:16, :16] = 255
+    content = write_pictures(tmp_path / "a.mp4", [stored] * 2).read_bytes()
+    plain, mirror = (struct.pack(">9i", x << 16, 0, 0, 0, 1 << 16, 0, (x < 0) << 22, 0, 1 << 30) for x in (1, -1))
+    (tmp_path / "b.mp4").write_bytes(mirror.join(content.rsplit(plain, 1)))  # the last is the track's
+    assert np.abs(next(pictures(tmp_path / "b.mp4")).pixels.astype(int) - stored[:, ::-1]).mean() < 3
+
+
+def test_a_frame_with_exif_beside_its_matrix_is_turned(tmp_path):
+    upright = np.zeros((64, 48, 3), np.uint8)
+    upright[:32, :16] = 255
+    (exif := Image.Exif())[0x010F] = "A camera"
+    Image.fromarray(np.rot90(upright, -1)).save(jpeg := io.BytesIO(), "JPEG", exif=exif)
+    with av.open(str(tmp_path / "a.mov"), "w") as container:
+        stream = container.add_stream("mjpeg", 25, width=64, height=48, pix_fmt="yuvj420p")
+        stream.set_display_rotation(90)
+        packet = av.Packet(jpeg.getvalue())
+        packet.stream, packet.time_base, packet.pts, packet.dts, packet.duration = stream, Fraction(1, 25), 0, 0, 1
+        container.mux(packet)
+    assert np.abs(next(pictures(tmp_path / "a.mov")).pixels.astype(int) - upright).mean() < 3
+
+
+def test_the_picture_keeps_in_step_across_a_gap_in_the_sound(tmp_path):
+    whole = write_pictures(tmp_path / "a.mkv", counting(40), 10, sound=clicks([3], 4, RATE))
+    path = remuxed(whole, tmp_path / "b.mkv", lambda time: None if 1 < time < 2 else time)
+    (flash,) = (picture for picture in pictures(path) if number(picture) == 30)
+    assert flash.time == pytest.approx(click_time(path), abs=0.005)
 
 
 def test_wide_pixels_are_made_square_and_large_pictures_shrink(tmp_path):
