@@ -44,7 +44,7 @@ class Expressions:
     overrides: np.ndarray  # (expressions, groups) by how much its weight subdues each of GROUPS
     resting: np.ndarray  # (targets,) morph weights
     turns_eyes: bool  # gaze moves bones, and not expressions
-    gaze: np.ndarray  # (4, 2) for left, right, up and down: the most radians that count, and what they come to
+    gaze: np.ndarray  # (eyes, 4, 2) for left, right, up and down: the most radians that count, and what they come to
 
 
 @dataclass(frozen=True, eq=False)

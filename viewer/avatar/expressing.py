@@ -31,12 +31,12 @@ def gazing(expressions: Expressions, pose: WorldPose, face: Face) -> tuple[World
         angles = np.maximum([x, -x, y, -y], 0) * 3  # eyes turn less than the gaze that they stand for
     if angles.max() < 1e-3:
         return pose, face
-    left, right, up, down = amounts = np.minimum(angles / expressions.gaze[:, 0], 1) * expressions.gaze[:, 1]
+    amounts = np.minimum(angles / expressions.gaze[..., 0], 1) * expressions.gaze[..., 1]
     if not expressions.turns_eyes:
-        return pose, {**face, **dict(zip(LOOKS, amounts, strict=True))}
-    rotations = pose.rotations.copy()
+        return pose, {**face, **dict(zip(LOOKS, amounts[0], strict=True))}
+    rotations, (left, right, up, down) = pose.rotations.copy(), amounts.T
     rotations[:, _EYES] = quat.multiply(
-        rotations[:, [_HEAD]], quat.from_euler(np.array([left - right, down - up]), "YX")
+        rotations[:, [_HEAD]], quat.from_euler(np.column_stack([left - right, down - up]), "YX")
     )
     return WorldPose(rotations, pose.positions), {name: it for name, it in face.items() if name not in LOOKS}
 

@@ -12,6 +12,7 @@ from viewer.app.glb.packing import Package, appended
 from viewer.app.glb.tracks import Rig, Tracks
 from viewer.errors import UserError
 from viewer.motion import quaternions as quat
+from viewer.motion.formats.gltf.animation import default_weights
 from viewer.motion.formats.gltf.document import Document
 from viewer.motion.formats.gltf.nodes import own_parts, read_tree, turn_of
 from viewer.motion.skeleton import Skeleton
@@ -31,6 +32,9 @@ class Avatar:
             for index, matrix in zip(tree.nodes, tree.local, strict=True):
                 _take_apart(document.gltf.nodes[index], matrix)
             parts = [own_parts(document, document.gltf.nodes[index]) for index in origin.nodes]
+            self._weights = {
+                index: default_weights(document, document.gltf.nodes[index]) for index, _ in origin.targets
+            }
             copy_original(document, package)
         rotations, translations = (np.array([own[name] for own in parts]) for name in ("rotation", "translation"))
         axes = tree.world[[tree.joints[index] for index in origin.nodes], :3, :3]
@@ -70,8 +74,7 @@ class Avatar:
         for column, (index, place) in enumerate(self._origin.targets):
             columns[index][place] = column
         for index, own in columns.items():
-            mesh = self._gltf.meshes[self._gltf.nodes[index].mesh]
-            default = np.array(mesh.weights or [0] * len(mesh.primitives[0].targets), np.float32)
+            default = self._weights[index]
             weights = np.tile(default, (len(morphs), 1))
             weights[:, [*own]] = morphs[:, [*own.values()]]
             tracks.add_weights(nodes[index], weights, default)

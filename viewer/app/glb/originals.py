@@ -27,6 +27,8 @@ def copy_original(document: Document, package: Package) -> None:
     gltf.asset = replace(original.asset, generator=gltf.asset.generator)
     gltf.extensionsRequired = original.extensionsRequired
     gltf.extensionsUsed = [name for name in original.extensionsUsed if name not in _LEFT_OUT]
+    for mesh in gltf.meshes:  # a primitive with no attributes is not valid glTF
+        mesh.primitives = [it for it in mesh.primitives if it.attributes.POSITION is not None] or mesh.primitives
     primitives = [primitive for mesh in gltf.meshes for primitive in mesh.primitives]
     for owner in (gltf, *gltf.nodes, *primitives):
         owner.extensions = {name: value for name, value in (owner.extensions or {}).items() if name not in _LEFT_OUT}

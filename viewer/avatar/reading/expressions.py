@@ -1,15 +1,20 @@
 """Reads VRM's expressions. Any morph target is an expression too, under its own name."""
 
+import logging
 import re
+from collections.abc import Container
 from typing import Any
 
 import numpy as np
 
 from viewer.avatar.avatar import GROUPS, Expressions
 from viewer.avatar.reading.surfaces import Surfaces
+from viewer.errors import about, quoted
 from viewer.motion.face import expression_name
 from viewer.motion.formats.gltf.document import Document
 from viewer.scene.dress import STYLE
+
+log = logging.getLogger(__name__)
 
 BLOCKING = 1e6  # so that any weight at all subdues wholly
 MAX_EXPRESSIONS = 1000
@@ -36,6 +41,8 @@ def read_expressions(document: Document, vrm: dict[str, Any], surfaces: Surfaces
     tables = {expression_name(name): it for kind in ("custom", "preset") for name, it in listed.get(kind, {}).items()}
     if len(tables) > MAX_EXPRESSIONS:
         raise document.error(f"it is over the limit of {MAX_EXPRESSIONS:,} expressions.", "Remove some.")
+    columns = {target: column for column, target in enumerate(surfaces.targets)}
+    tables = _without_stale_binds(document, tables, columns)
     tables = _of_targets(surfaces) | {
         name: it for name, it in tables.items() if any(it.get(key) for key in it if "Binds" in key)
     }
@@ -46,10 +53,7 @@ def read_expressions(document: Document, vrm: dict[str, Any], surfaces: Surfaces
     overrides, own = np.zeros((len(tables), len(GROUPS))), surfaces.mesh.dress.styles
     for row, (name, table) in enumerate(tables.items()):
         for bind in table.get("morphTargetBinds", []):
-            places = [place for place, (node, _) in enumerate(surfaces.targets) if node == bind["node"]]
-            morphs[row, document.pick(places, bind["index"], "morph targets")] += document.numbers(
-                bind["weight"], (1,)
-            )[0]
+            morphs[row, columns[bind["node"], bind["index"]]] += document.numbers(bind.get("weight"), (1,))[0]
         changes = [
             (it["material"], _COLOURS[it["type"]], it["targetValue"]) for it in table.get("materialColorBinds", [])
         ]
@@ -69,6 +73,22 @@ def read_expressions(document: Document, vrm: dict[str, Any], surfaces: Surfaces
     )
 
 
+def _without_stale_binds(
+    document: Document, tables: dict[str, dict[str, Any]], targets: Container[tuple[int, int]]
+) -> dict[str, dict[str, Any]]:
+    """Editors leave a bind behind when its morph target or its mesh is deleted."""
+    kept, stale = {}, []
+    for name, table in tables.items():
+        binds = table.get("morphTargetBinds", [])
+        found = [bind for bind in binds if (bind.get("node"), bind.get("index")) in targets]
+        kept[name] = table | {"morphTargetBinds": found}
+        stale += [quoted(name)] * (len(found) < len(binds))
+    if stale:
+        names = ", ".join(stale[:5]) + ", ..." * (len(stale) > 5)
+        log.warning(about(document.path, f"morph targets that it lacks are skipped in the expressions {names}."))
+    return kept
+
+
 def _of_targets(surfaces: Surfaces) -> dict[str, dict[str, Any]]:
     binds: dict[str, list[dict[str, Any]]] = {}
     for name, (node, index), resting in zip(surfaces.target_names, surfaces.targets, surfaces.resting, strict=True):
@@ -83,10 +103,12 @@ def _of_targets(surfaces: Surfaces) -> dict[str, dict[str, Any]]:
 
 def _gaze(document: Document, look: dict[str, Any]) -> tuple[bool, np.ndarray]:
     turns_eyes, ranges = look.get("type", "bone") == "bone", []
-    for name in ("HorizontalOuter", "HorizontalOuter", "VerticalUp", "VerticalDown"):
+    for name in ("HorizontalOuter", "HorizontalInner", "VerticalUp", "VerticalDown"):
         curve = look.get("rangeMap" + name, {})
         most, result = document.numbers(
             [curve.get("inputMaxValue", 90), curve.get("outputScale", 10 if turns_eyes else 1)], (0, 0)
         )
         ranges.append((np.radians(max(most, 0.01)), np.radians(result) if turns_eyes else result))
-    return turns_eyes, np.array(ranges)
+    outer, inner, up, down = ranges
+    inner = inner if turns_eyes else outer  # an expression moves both eyes as one
+    return turns_eyes, np.array([[outer, inner, up, down], [inner, outer, up, down]])

@@ -28,8 +28,8 @@ def read_avatar(path: Path) -> Avatar:
         tree = read_tree(document)
         vrm = document.extension("VRMC_vrm") or vrm0.body(document)
         surfaces = read_surfaces(document, tree, read_materials(document))
-        if surfaces.skipped:
-            log.warning(about(path, "its points and lines are not drawn."))
+        for things in surfaces.skipped:
+            log.warning(about(path, f"its {things} are not drawn."))
         meta = vrm.get("meta", {})
         credit = " by ".join(filter(None, [meta.get("name"), ", ".join(filter(None, meta.get("authors", [])))]))
         avatar = Avatar(

@@ -68,11 +68,8 @@ def read_patch(
             number,
             _times(cofactors[own], tilts[own]),
         )
-    moved = np.concatenate(owners)
-    by_vertex, counts = np.concatenate(moves)[moved.argsort(kind="stable")], np.bincount(moved, minlength=len(vertices))
-    return Patch(
-        vertices, values(f"TEXCOORD_{material.coordinates}", (0, 0)), by_vertex, counts, np.median(volumes) < 0
-    )
+    coordinates = values(f"TEXCOORD_{material.coordinates}", (0, 0))
+    return Patch(vertices, coordinates, *_by_vertex(owners, moves, len(vertices)), np.median(volumes) < 0)
 
 
 def read_triangles(document: Document, primitive: Any, patch: Patch) -> np.ndarray:
@@ -91,6 +88,39 @@ def read_triangles(document: Document, primitive: Any, patch: Patch) -> np.ndarr
     else:
         triangles = corners[: len(corners) // 3 * 3].reshape(-1, 3)
     return triangles[:, ::-1] if patch.is_mirrored else triangles
+
+
+def flat_shaded(patch: Patch, triangles: np.ndarray) -> Patch:
+    """Three vertices of its own for each triangle, with the triangle's normal under each morph target too.
+
+    That is glTF's rule for a primitive with no normals.
+    """
+    vertices = patch.vertices[triangles.ravel()]
+    corners = vertices["position"].reshape(-1, 3, 3).astype(float)
+    normals = _face_normals(corners)
+    vertices["normal"] = normals.repeat(3, axis=0)
+    movers = np.arange(len(patch.vertices)).repeat(patch.move_counts)
+    owners, moves = [np.zeros(0, int)], [np.zeros((0, 8), "f4")]
+    for target in np.unique(patch.moves[:, 3]):
+        shifts, is_own = np.zeros((len(patch.vertices), 3)), patch.moves[:, 3] == target
+        shifts[movers[is_own]] = patch.moves[is_own, :3]
+        faces = np.flatnonzero(shifts.any(axis=1)[triangles].any(axis=1))
+        owners.append((3 * faces[:, None] + range(3)).ravel())
+        moves.append(rows := np.zeros((3 * len(faces), 8), "f4"))
+        tilts = _face_normals(corners[faces] + shifts[triangles[faces]]) - normals[faces]
+        rows[:, :3], rows[:, 3], rows[:, 4:7] = shifts[triangles[faces].ravel()], target, tilts.repeat(3, axis=0)
+    return Patch(vertices, patch.coordinates[triangles.ravel()], *_by_vertex(owners, moves, len(vertices)), False)
+
+
+def _face_normals(corners: np.ndarray) -> np.ndarray:
+    edges = quat.normalise(corners[:, 1:] - corners[:, :1])
+    return quat.normalise(np.cross(edges[:, 0], edges[:, 1]))
+
+
+def _by_vertex(owners: list[np.ndarray], moves: list[np.ndarray], count: int) -> tuple[np.ndarray, np.ndarray]:
+    """A patch's `moves` and `move_counts`, from each morph target's vertices and its rows for them."""
+    moved = np.concatenate(owners)
+    return np.concatenate(moves)[moved.argsort(kind="stable")], np.bincount(moved, minlength=count)
 
 
 def _bind(

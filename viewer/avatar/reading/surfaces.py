@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from viewer.avatar.reading.materials import Material
-from viewer.avatar.reading.patches import Patch, read_patch, read_triangles
-from viewer.motion.formats.gltf.animation import target_names
+from viewer.avatar.reading.patches import Patch, flat_shaded, read_patch, read_triangles
+from viewer.motion.formats.gltf.animation import default_weights, target_names
 from viewer.motion.formats.gltf.document import Document
 from viewer.motion.formats.gltf.nodes import Tree
 from viewer.scene.dress import Dress
@@ -28,19 +28,24 @@ class Surfaces:
     targets: tuple[tuple[int, int], ...]  # a node, and a place among its mesh's targets
     target_names: list[str]
     resting: np.ndarray  # (targets,)
-    skipped: bool  # some points or lines
+    skipped: list[str]  # in words, what is not drawn
 
 
 def read_surfaces(document: Document, tree: Tree, material_of: Callable[[int | None], Material]) -> Surfaces:
     targets: list[tuple[int, int]] = []
-    names, resting, drawn, skipped = list[str](), list[float](), [], False
+    names, resting, drawn, skipped = list[str](), list[float](), [], set[str]()
     for node in tree.joints:
         if (index := document.gltf.nodes[node].mesh) is not None:
             mesh, own = document.item("meshes", index), target_names(document, index)
-            drawn += [(node, it, len(targets)) for it in mesh.primitives if it.mode in TRIANGLE_MODES]
-            skipped |= any(it.mode not in TRIANGLE_MODES for it in mesh.primitives)
+            for primitive in mesh.primitives:
+                if primitive.mode not in TRIANGLE_MODES:
+                    skipped.add("points and lines")
+                elif primitive.attributes.POSITION is None or not _total(document, [primitive.attributes.POSITION]):
+                    skipped.add("primitives with no positions")
+                else:
+                    drawn.append((node, primitive, len(targets)))
             targets += [(node, place) for place in range(len(own))]
-            names, resting = names + own, [*resting, *document.numbers(mesh.weights or None, (0,) * len(own))]
+            names, resting = names + own, [*resting, *default_weights(document, document.gltf.nodes[node])]
     if not drawn:
         raise document.error("it has no mesh, so it cannot be an avatar.", "If it is an animation, open it as motion.")
     sources = {_source(node, primitive): primitive for node, primitive, _ in drawn}  # VRM's share their vertices
@@ -50,22 +55,30 @@ def read_surfaces(document: Document, tree: Tree, material_of: Callable[[int | N
     _check(document, "materials", len({it.material for _, it, _ in drawn}), MAX_MATERIALS)
     _check(document, "morph targets", len(targets), MAX_TARGETS)
 
-    patches: dict[tuple, tuple[int, Patch]] = {}  # each with the place of its first vertex
-    triangles: dict[int | None, list[np.ndarray]] = {}
+    patches: dict[tuple, Patch] = {}
     for node, primitive, first_target in drawn:
-        material = material_of(primitive.material)
         if (source := _source(node, primitive)) not in patches:
-            start = sum(len(patch.vertices) for _, patch in patches.values())
-            patches[source] = start, read_patch(document, tree, node, primitive, material, first_target)
-            _check(document, "morphed vertices", sum(len(patch.moves) for _, patch in patches.values()), MAX_MOVES)
-        start, patch = patches[source]
-        triangles.setdefault(primitive.material, []).append(read_triangles(document, primitive, patch) + start)
+            patches[source] = read_patch(document, tree, node, primitive, material_of(primitive.material), first_target)
+            _check(document, "morphed vertices", sum(len(patch.moves) for patch in patches.values()), MAX_MOVES)
+    pieces = [(patches[_source(node, it)], it) for node, it, _ in drawn]
+    starts: dict[Patch, int] = {}  # the place of each one's first vertex
+    triangles: dict[int | None, list[np.ndarray]] = {}
+    room = np.array([3 * MAX_VERTICES, MAX_MOVES])  # for flat shading; what would go past it is shaded smoothly
+    for patch, primitive in pieces:
+        own_triangles = read_triangles(document, primitive, patch)
+        needs = (own_triangles.size, 3 * patch.move_counts[own_triangles].max(axis=1, initial=0).sum())
+        if primitive.attributes.NORMAL is None and len(own_triangles) and (needs <= room).all():
+            patch, own_triangles = flat_shaded(patch, own_triangles), np.arange(own_triangles.size).reshape(-1, 3)
+            room -= (len(patch.vertices), len(patch.moves))
+        if patch not in starts:
+            starts[patch] = sum(len(each.vertices) for each in starts)
+        triangles.setdefault(primitive.material, []).append(own_triangles + starts[patch])
     order = sorted(triangles, key=lambda index: material_of(index).order)
     runs = [(material_of(index), np.concatenate(triangles[index])) for index in order]
     if not any(len(run) for _, run in runs):
         raise document.error("its meshes have no triangles.")
-    joined = _joined([patch for _, patch in patches.values()], runs)
-    return Surfaces(joined, order, tuple(targets), names, np.array(resting), skipped)
+    joined = _joined([*starts], runs)
+    return Surfaces(joined, order, tuple(targets), names, np.array(resting), sorted(skipped))
 
 
 def _joined(patches: list[Patch], runs: list[tuple[Material, np.ndarray]]) -> Mesh:

@@ -64,7 +64,7 @@ class Textures:
                 image = Image.open(io.BytesIO(content), formats=("PNG", "JPEG", "WEBP"))
                 if max(image.size) > MAX_SIDE:
                     raise too_large
-                shown = image.convert("RGBA")
+                shown = _as_rgba(image)
         except Image.DecompressionBombError:
             raise too_large from None
         except (OSError, SyntaxError, ValueError):
@@ -80,3 +80,12 @@ class Textures:
         ):
             raise document.error(f"its textures are over the limit of {MAX_PIXELS:,} pixels in all.", "Shrink some.")
         return np.asarray(shown)
+
+
+def _as_rgba(image: Image.Image) -> Image.Image:
+    """Pillow scales 16-bit colour to 8 bits, but would clip 16-bit grey to white."""
+    if not image.mode.startswith("I"):
+        return image.convert("RGBA")
+    levels = np.asarray(image)
+    grey, is_shown = (levels >> 8).astype(np.uint8), levels != image.info.get("transparency", -1)
+    return Image.fromarray(np.dstack([grey, grey, grey, is_shown * np.uint8(255)]))

@@ -108,8 +108,8 @@ def _expression(document: Document, group: Table) -> Table:
     binds = [
         {"node": node, "index": bind["index"], "weight": bind.get("weight", 100) / 100}
         for bind in group.get("binds", [])
-        for node, holder in enumerate(document.gltf.nodes)
-        if holder.mesh == bind["mesh"] and bind["index"] != -1
+        if bind["index"] != -1
+        for node in [node for node, holder in enumerate(document.gltf.nodes) if holder.mesh == bind["mesh"]] or [None]
     ]
     colours, tilings = [], []
     for value in group.get("materialValues", []):

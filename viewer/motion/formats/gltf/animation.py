@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -29,10 +30,17 @@ def animation_names(document: Document) -> tuple[str, ...]:
 def target_names(document: Document, mesh_index: int) -> list[str]:
     """Of a mesh's morph targets. Exporters put them in either of two places, if anywhere."""
     mesh = document.item("meshes", mesh_index)
-    first = document.pick(mesh.primitives, 0, "primitives")
-    extras = (each for each in (mesh.extras, first.extras) if isinstance(each, dict))
+    extras = (each.extras for each in (mesh, *mesh.primitives) if isinstance(each.extras, dict))
     names: list[str] = next((each["targetNames"] for each in extras if "targetNames" in each), [])
-    return [str(names[index]) if index < len(names) else f"{mesh_index}.{index}" for index in range(len(first.targets))]
+    count = max((len(primitive.targets) for primitive in mesh.primitives), default=0)
+    return [str(names[index]) if index < len(names) else f"{mesh_index}.{index}" for index in range(count)]
+
+
+def default_weights(document: Document, node: Any) -> np.ndarray:
+    """(targets,) of a node's mesh: the node's own, or else the mesh's. Those left unstated are 0."""
+    count = len(target_names(document, node.mesh))
+    stated = node.weights or document.item("meshes", node.mesh).weights or []
+    return document.numbers([*stated, *[0] * count][:count], (0,) * count)
 
 
 def read_animation(path: Path, name: str = "") -> Source:

@@ -1,11 +1,13 @@
 """Opens a glTF file through pygltflib, and hands out its parts with every index and length checked."""
 
 import base64
+import json
 import mmap
 import struct
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -134,7 +136,11 @@ class Document:
         return self._fetch(image.uri) if image.uri else bytes(self.view(image.bufferView))
 
     def _parse(self) -> Any:
-        from pygltflib import GLTF2
+        from pygltflib import GLTF2, Attributes, Node
+
+        @dataclass
+        class MorphedNode(Node):
+            weights: list[float] | None = None  # which pygltflib leaves out
 
         is_binary = start_of(self.path).startswith(b"glTF")
         content = self.path.read_bytes() if is_binary else read_text(self.path, MAX_BYTES).encode()
@@ -143,7 +149,16 @@ class Document:
         if content.count(b'"componentType"') > MAX_ACCESSORS:  # counted, since parsing so many takes minutes
             raise self.error(f"it is over the limit of {MAX_ACCESSORS:,} accessors.", "Export fewer animations.")
         with warnings.catch_warnings(action="ignore"):
-            return GLTF2.load_from_bytes(content) if is_binary else GLTF2.from_json(content, infer_missing=True)
+            gltf = GLTF2.load_from_bytes(content) if is_binary else GLTF2.from_json(content, infer_missing=True)
+        text = content[20 : 20 + int.from_bytes(content[12:16], "little")] if is_binary else content
+        stated = json.loads(text).get("nodes") or []
+        gltf.nodes = [
+            MorphedNode(**vars(node), weights=table.get("weights"))
+            for node, table in zip(gltf.nodes, stated, strict=True)
+        ]
+        for primitive in (primitive for mesh in gltf.meshes for primitive in mesh.primitives):
+            primitive.attributes = primitive.attributes or Attributes()
+        return gltf
 
     def _rows(self, reference: Any, kind: np.dtype, shape: tuple[int, int]) -> np.ndarray:
         content, size = self.view(reference.bufferView), shape[1] * kind.itemsize
