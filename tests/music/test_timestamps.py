@@ -116,7 +116,10 @@ def test_gaps_are_found_among_jitter_drift_and_stray_timestamps(seed):
     stamps[[0, 200, 2999]] += random.uniform(-1000, 1000, 3)
     stamps[random.integers(300, 400, 20)] = np.nan
     assert jumps(stamps, durations) == []
-    frames, lengths = [500, 1500, 2500] + random.integers(0, 400, 3), random.uniform(0.1, 0.9, 3) * (1, -1, 30)
+    frames, lengths = (
+        random.integers(0, 400, 3) + np.array([500, 1500, 2500]),
+        random.uniform(0.1, 0.9, 3) * (1, -1, 30),
+    )
     for frame, length in zip(frames, lengths, strict=True):
         stamps[frame:] += length
     np.testing.assert_allclose(jumps(stamps, durations), np.column_stack([0.02 * frames, lengths]), atol=0.008)

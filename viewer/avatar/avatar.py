@@ -68,3 +68,6 @@ class Avatar:
     springs: Springs
     constraints: np.ndarray  # of CONSTRAINT, parents first
     is_animated: bool
+    vrm_bones: BoneMap  # as its VRM table has them, if it has one
+    node_matrices: np.ndarray  # (joints, 4, 4) in the world at rest, with the nodes' own axes
+    is_vrm0: bool  # and so it faces -Z

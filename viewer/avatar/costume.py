@@ -11,6 +11,7 @@ from viewer.avatar.corrections import what_is_lacking
 from viewer.avatar.expressing import gazing, morphs_of, styles_of, weights_of
 from viewer.avatar.fitting import Fitting
 from viewer.avatar.sway import Followers, Sway
+from viewer.motion import quaternions as quat
 from viewer.motion.clip import WorldPose
 from viewer.motion.face import Face
 from viewer.motion.formats.gltf.nodes import turn_of
@@ -33,6 +34,7 @@ class Costume:
         self.followers = Followers(avatar, list(bones.values()))
         self.scale = self._fitting.scale if self._fitting else 0.5 * HEIGHT / max(avatar.mesh.ball[1], 1e-9)
         self.stature = self._fitting.stature if self._fitting else 1.0  # its height over the mannequin's
+        self.upright = self._fitting.upright if self._fitting else quat.IDENTITY  # from the stage's axes to its own
 
     def transforms(self, pose: WorldPose) -> np.ndarray:
         """(figures, joints, 3, 4) in its own units, with its springs at rest."""

@@ -25,7 +25,7 @@ class Fitting:
         body = part_of(avatar.skeleton, as_a_body(bones))
         own, rest = {bone: index for index, bone in enumerate(names)}, body.rest_positions.astype(float)
         self.scale = (THIGH + SHIN) / leg_length(at_rest(body), own)  # from the file's units to the stage's
-        upright = _standing(rest, own)
+        self.upright = upright = _standing(rest, own)
         self.leaders = _leaders(avatar, [bones[bone] for bone in names], body.parents, rest)
 
         aligned = align_bones(at_rest(body), own)

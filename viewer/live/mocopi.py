@@ -22,6 +22,7 @@ _LEFT_LEG = [20, 21]  # the joints whose offsets are the thigh and the shin
 
 class MocopiDecoder:
     deadline = math.inf  # each packet is a whole pose
+    skipped = 0  # and is read whole or not at all
 
     def __init__(self) -> None:
         self._scale = 1.0  # from the performer's legs to the humanoid's

@@ -19,7 +19,8 @@ from viewer.errors import UserError
 from viewer.live.face import Shapes
 from viewer.live.pose import Pose
 from viewer.live.reception import News, Reception
-from viewer.live.vmc import encode
+from viewer.live.vmc import MANNEQUIN, encode
+from viewer.motion.rest_pose import RestPose
 from viewer.scene.live import Address, Host
 
 REPORT_EVERY = 0.25  # seconds
@@ -30,13 +31,21 @@ MOST_NEWS = 200  # messages taken in one frame
 class Listener:
     def __init__(self, protocol: str, address: Address, only_from: Host | None = None) -> None:
         self.dropped = Counter[str]()  # by cause
+        self._expected: RestPose | None = None
         context = multiprocessing.get_context("spawn")
         with _bound(address) as port:
-            self._connection, theirs = context.Pipe(duplex=False)
+            self._connection, theirs = context.Pipe()
             arguments = (theirs, port, Reception(protocol, only_from))
             self._process = context.Process(target=_listen, args=arguments, name="live", daemon=True)
             self._process.start()
             theirs.close()
+
+    def expect(self, rest: RestPose | None) -> None:
+        """Tells the listening process of the avatar on show, whenever that changes."""
+        if rest is not self._expected:
+            self._expected = rest
+            with suppress(OSError):  # `poll` reports that it has stopped
+                self._connection.send(rest)
 
     def poll(self) -> News:
         """What has come since the last call. It never waits."""
@@ -63,12 +72,12 @@ class VmcSender:
         self._socket = _socket_for(address)
         self._shapes: Shapes = {}  # as last sent
 
-    def send(self, pose: Pose, shapes: Shapes | None = None) -> None:
+    def send(self, pose: Pose, shapes: Shapes | None = None, rest: RestPose = MANNEQUIN) -> None:
         """Receivers hold a blend shape until it comes again, so one that is no longer given goes out once as 0."""
         before, self._shapes = self._shapes, shapes or {}
         seconds = (time.perf_counter() - self._started) % 3600  # its float is single
         try:
-            for packet in encode(pose, seconds, {**dict.fromkeys(before, 0.0), **self._shapes}):
+            for packet in encode(pose, seconds, {**dict.fromkeys(before, 0.0), **self._shapes}, rest):
                 with suppress(BlockingIOError, ConnectionError):  # a full queue, or nobody listening yet
                     self._socket.sendto(packet, (str(self.address.host), self.address.port))
         except OSError as error:
@@ -118,6 +127,8 @@ def _listen(connection: Connection, port: socket.socket, reception: Reception) -
         while True:
             wait = min(reception.deadline - time.perf_counter(), REPORT_EVERY)
             is_ready, now, news = select.select([port], [], [], max(wait, 0))[0], time.perf_counter(), []
+            while connection.poll():
+                reception.expect(connection.recv())
             if is_ready:
                 with suppress(BlockingIOError, ConnectionError):
                     packet, source = port.recvfrom(65_536)

@@ -11,7 +11,7 @@ FARTHEST = 1000.0  # metres
 
 
 class MalformedError(ValueError):
-    """A packet that is dropped whole."""
+    """A packet, or a message in one, that is dropped."""
 
 
 @dataclass(frozen=True, eq=False)

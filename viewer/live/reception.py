@@ -9,6 +9,7 @@ from viewer.live.face import FaceArrival
 from viewer.live.mocopi import MocopiDecoder
 from viewer.live.pose import Arrival, MalformedError
 from viewer.live.vmc import VmcDecoder
+from viewer.motion.rest_pose import RestPose
 from viewer.scene.live import Host
 
 MAX_PERFORMERS = 8
@@ -36,11 +37,16 @@ class _Allowance:
 
 
 class _Sender:
-    def __init__(self, source: Source, protocol: str) -> None:
+    def __init__(self, source: Source, protocol: str, expected: RestPose | None) -> None:
         self.source, self.heard = source, -math.inf
         self.decoder: VmcDecoder | MocopiDecoder = DECODERS[protocol]()  # type: ignore[assignment]
         self.bytes = _Allowance(MOST_BYTES)
         self.arrivals = {Arrival: _Allowance(MOST_POSES), FaceArrival: _Allowance(MOST_POSES)}
+        self.expect(expected)
+
+    def expect(self, rest: RestPose | None) -> None:
+        if isinstance(self.decoder, VmcDecoder):
+            self.decoder.expect(rest)
 
 
 class Reception:
@@ -49,11 +55,18 @@ class Reception:
         self._protocol, self._only_from = protocol, only_from and str(only_from)
         self._senders: list[_Sender] = []
         self._strangers = _Allowance(MOST_BYTES)  # shared by all who have sent no pose yet
+        self._expected: RestPose | None = None
 
     @property
     def deadline(self) -> float:
         """At which `flush` is due."""
         return min((sender.decoder.deadline for sender in self._senders), default=math.inf)
+
+    def expect(self, rest: RestPose | None) -> None:
+        """The avatar on show. A VMC sender with the same bones is read against its rest pose."""
+        self._expected = rest
+        for sender in self._senders:
+            sender.expect(rest)
 
     def feed(self, packet: bytes, source: Source, now: float) -> News:
         sender = next((each for each in self._senders if each.source == source), None)
@@ -63,11 +76,13 @@ class Reception:
             return self._drop("oversized")
         if not (sender.bytes if sender else self._strangers).grants(len(packet) + PACKET_COST, now):
             return self._drop("in floods")
-        sender = sender or _Sender(source, self._protocol)
+        sender = sender or _Sender(source, self._protocol, self._expected)
         try:
             arrivals = sender.decoder.feed(packet, now)
         except MalformedError:
             return self._drop("malformed")
+        if sender.decoder.skipped:
+            self.dropped["malformed"] += sender.decoder.skipped
         if arrivals or sender.decoder.deadline < math.inf:
             sender.heard = now
             if sender not in self._senders and not self._seat(sender, now):

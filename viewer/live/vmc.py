@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from pythonosc.osc_bundle_builder import IMMEDIATELY, OscBundleBuilder
@@ -9,9 +10,10 @@ from pythonosc.osc_message import OscMessage, ParseError
 from pythonosc.osc_message_builder import build_msg
 
 from viewer.live.face import FaceArrival, FaceCollector, Shapes
-from viewer.live.pose import AT_EASE, Arrival, MalformedError, Pose, check_transforms
+from viewer.live.pose import AT_EASE, FARTHEST, Arrival, MalformedError, Pose
 from viewer.motion import quaternions as quat
 from viewer.motion.humanoid import HUMANOID
+from viewer.motion.rest_pose import RestPose, estimated_rest, normalised_rest
 
 ROOT_ADDRESS, BONE_ADDRESS = "/VMC/Ext/Root/Pos", "/VMC/Ext/Bone/Pos"
 SHAPE_ADDRESS, APPLY_ADDRESS = "/VMC/Ext/Blend/Val", "/VMC/Ext/Blend/Apply"
@@ -24,6 +26,9 @@ FORGET = 1.0  # seconds after which a bone is no longer waited for
 JUST_NOW = 0.06  # seconds; a bone that came within this, and not again, was lost on the way
 MESSAGES_A_BUNDLE = 16  # so that one fits in a network's packet
 DEEPEST = 8  # bundles within bundles
+LEAST_QUATERNION = 1e-6  # in length; any other is normalised
+OTHER_MODEL = 0.01  # metres by which a bone's offset changes when the sender loads another model
+MANNEQUIN = normalised_rest(np.ones(len(HUMANOID), bool), HUMANOID.offsets)
 
 _FLIP = np.array([-1, 1, 1, 1, -1, -1, 1])  # of a position and a quaternion, between Unity's axes and ours
 _NAMES = [
@@ -39,6 +44,11 @@ class VmcDecoder:
 
     def __init__(self) -> None:
         self._pose, self._face = _PoseCollector(), FaceCollector()
+        self.skipped = 0  # malformed messages in the last packet
+
+    def expect(self, rest: RestPose | None) -> None:
+        """The avatar on show, which may be the sender's model too."""
+        self._pose.expect(rest)
 
     @property
     def deadline(self) -> float:
@@ -46,13 +56,27 @@ class VmcDecoder:
         return min(self._pose.deadline, self._face.deadline)
 
     def feed(self, packet: bytes, now: float) -> list[Arrival | FaceArrival]:
-        messages = list(_messages(packet, 0))
-        arrivals: list[Arrival | FaceArrival] = [*self._pose.feed(*_transforms(messages), now)]
-        for content in messages:
-            if _is_to(content, APPLY_ADDRESS):
-                arrivals += self._face.apply(now)
-            elif _is_to(content, SHAPE_ADDRESS) and (shape := _shape(content)):
-                arrivals += self._face.set(*shape, now)
+        """A malformed message costs only itself."""
+        rows, values, shapes, self.skipped = [], [], list[tuple[str, float] | None](), 0
+        for content in _messages(packet, 0):
+            try:
+                if not content.startswith(b"/"):
+                    raise MalformedError
+                if _is_to(content, BONE_ADDRESS) or _is_to(content, ROOT_ADDRESS):
+                    name, numbers = _transform(content)
+                    if (row := _ROOT if _is_to(content, ROOT_ADDRESS) else _BONES.get(name.lower())) is not None:
+                        rows.append(row)
+                        values.append(numbers)
+                elif _is_to(content, SHAPE_ADDRESS):
+                    name, (weight,) = _arguments(content, 1)
+                    shapes.append((name, weight))
+                elif _is_to(content, APPLY_ADDRESS):
+                    shapes.append(None)
+            except MalformedError:
+                self.skipped += 1
+        arrivals: list[Arrival | FaceArrival] = [*self._pose.feed(rows, np.reshape(values, (-1, 7)) * _FLIP, now)]
+        for shape in shapes:
+            arrivals += self._face.set(*shape, now) if shape else self._face.apply(now)
         return arrivals
 
     def flush(self, now: float) -> list[Arrival | FaceArrival]:
@@ -73,6 +97,12 @@ class _PoseCollector:
         self._started = self._heard = 0.0
         self._seen: dict[int, float] = {}  # when each row last came, in an earlier pose
         self._ranks: dict[int, int] = {}  # in the sender's order
+        self._expected: RestPose | None = None
+        self._rest: RestPose | None = None  # of the sender's model, unless it is normalised and unknown
+        self._offsets: np.ndarray | None = None  # of its bones, when that was settled
+
+    def expect(self, rest: RestPose | None) -> None:
+        self._expected, self._offsets = rest, None
 
     def feed(self, rows: list[int], values: np.ndarray, now: float) -> list[Arrival]:
         if not rows:
@@ -99,19 +129,35 @@ class _PoseCollector:
         lost = tuple(recent - {*pending, _ROOT})
         self._seen |= dict.fromkeys(pending, self._started)
         rotations, (hips, *_, root) = quat.normalise(self._rows[:, 3:]), self._rows[:, :3]
+        if rest := self._rest_pose(rotations[:_ROOT]):
+            turns, hips = rest.normalised(rotations[:_ROOT], hips)
+            rotations[:_ROOT][rest.has] = turns[rest.has]
+            root = root * rest.scale
         hips = root + quat.rotate(rotations[_ROOT], hips if hips.any() else AT_EASE.hips)
         rotations[0] = quat.multiply(rotations[_ROOT], rotations[0])
         return [Arrival(Pose(rotations[:_ROOT].astype(np.float32), hips), self._started, lost=lost)]
 
+    def _rest_pose(self, rotations: np.ndarray) -> RestPose | None:
+        """The protocol sends none, and VRM 1.0 senders' rotations depend on it. The bones' offsets give it away."""
+        offsets = self._rows[:_ROOT, :3].copy()
+        if self._offsets is None or np.abs(offsets - self._offsets)[1:].max() > OTHER_MODEL:
+            self._offsets, has = offsets, np.isin(range(_ROOT), [*self._seen])
+            if self._expected and self._expected.fits(has, offsets):
+                self._rest = replace(self._expected, has=has & self._expected.has)
+            else:
+                self._rest = estimated_rest(has, offsets, rotations)
+        return self._rest
 
-def encode(pose: Pose, seconds: float, shapes: Shapes | None = None) -> list[bytes]:
-    """The packets of one pose and its face. `seconds` is the sender's own clock."""
-    rows = np.column_stack([HUMANOID.offsets, pose.rotations]).astype(float)
-    rows[0, :3] = pose.hips
+
+def encode(pose: Pose, seconds: float, shapes: Shapes | None = None, rest: RestPose = MANNEQUIN) -> list[bytes]:
+    """The packets of one pose and its face. `seconds` is the sender's own clock.
+
+    Receivers set each bone's node to what is sent, so the offsets and the axes are those of the model with that `rest`.
+    """
+    rotations, hips = rest.original(pose.rotations, pose.hips)
+    rows = (np.column_stack([[hips, *rest.offsets[1:]], rotations]) * _FLIP).tolist()
     messages = [build_msg(ROOT_ADDRESS, ["root", 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0])]
-    messages += [
-        build_msg(BONE_ADDRESS, [name, *row]) for name, row in zip(_NAMES, (rows * _FLIP).tolist(), strict=True)
-    ]
+    messages += [build_msg(BONE_ADDRESS, [_NAMES[bone], *rows[bone]]) for bone in np.flatnonzero(rest.has)]
     if shapes:
         messages += [build_msg(SHAPE_ADDRESS, [name, float(weight)]) for name, weight in shapes.items()]
         messages += [build_msg(APPLY_ADDRESS, [])]
@@ -129,46 +175,36 @@ def _is_to(message: bytes, address: str) -> bool:
     return message.startswith(f"{address}\0".encode())
 
 
-def _shape(message: bytes) -> tuple[str, float] | None:
-    """None if it cannot be read. A bad blend shape does not cost the bones in its bundle."""
+def _arguments(message: bytes, count: int) -> tuple[str, list[float]]:
+    """A name and so many numbers. Any more are ignored."""
     try:
-        name, weight = OscMessage(message).params[:2]
+        name, *numbers = OscMessage(message).params[: 1 + count]
     except (ParseError, ValueError):
-        return None
-    return (name, weight) if isinstance(name, str) and type(weight) in (int, float) else None
+        raise MalformedError from None
+    if not (isinstance(name, str) and len(numbers) == count and all(type(it) in (int, float) for it in numbers)):
+        raise MalformedError
+    return name, numbers
 
 
-def _transforms(messages: list[bytes]) -> tuple[list[int], np.ndarray]:
-    """The row of each one that is known, and (count, 7) in our axes."""
-    rows, values = [], []
-    for content in messages:
-        if _is_to(content, BONE_ADDRESS) or _is_to(content, ROOT_ADDRESS):
-            try:
-                message = OscMessage(content)
-                name, *numbers = message.params[:8]
-            except (ParseError, ValueError):
-                raise MalformedError from None
-            if not (isinstance(name, str) and len(numbers) == 7 and all(type(it) in (int, float) for it in numbers)):
-                raise MalformedError
-            if (row := _ROOT if message.address == ROOT_ADDRESS else _BONES.get(name.lower())) is not None:
-                rows.append(row)
-                values.append(numbers)
-    table = np.array(values, float).reshape(-1, 7)
-    check_transforms(table[:, :3], table[:, 3:])
-    return rows, table * _FLIP
+def _transform(message: bytes) -> tuple[str, list[float]]:
+    """A name, then a position and a quaternion of any length. NaN is refused, and so is what no tracker means."""
+    name, numbers = _arguments(message, 7)
+    length = math.hypot(*numbers[3:])
+    if not (math.hypot(*numbers[:3]) < FARTHEST and LEAST_QUATERNION < length < math.inf):
+        raise MalformedError
+    return name, [*numbers[:3], *(part / length for part in numbers[3:])]
 
 
 def _messages(packet: bytes, depth: int) -> Iterator[bytes]:
-    """python-osc's own walk through a bundle never ends if a size in it is negative."""
-    if packet.startswith(b"/"):
+    """The messages, and whatever stands where one should.
+
+    python-osc's own walk through a bundle never ends if a size in it is negative.
+    """
+    if not packet.startswith(b"#bundle\0") or len(packet) < 16 or depth > DEEPEST:
         yield packet
         return
-    if not packet.startswith(b"#bundle\0") or len(packet) < 16 or depth > DEEPEST:
-        raise MalformedError
     start = 16
     while start < len(packet):
         end = start + 4 + int.from_bytes(packet[start : start + 4])
-        if end > len(packet):
-            raise MalformedError
-        yield from _messages(packet[start + 4 : end], depth + 1)
+        yield from _messages(packet[start + 4 : end] if end <= len(packet) else b"", depth + 1)
         start = end

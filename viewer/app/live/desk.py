@@ -13,6 +13,8 @@ import numpy as np
 from viewer.app.live.recorder import Recorder
 from viewer.app.notices import Notices
 from viewer.app.stage import Stage
+from viewer.avatar.own_bones import own_bones
+from viewer.avatar.scene import HumanoidScene
 from viewer.errors import UserError
 from viewer.live.calibration import Calibration
 from viewer.live.face import Shapes, as_face, mirrored
@@ -87,13 +89,21 @@ class LiveDesk:
         return [each.health(now) for each in self._present()]
 
     def send(self, scene: Scene, present: Present) -> None:
+        """VMC carries a model's own bones, so both ends of the desk learn here which avatar is on show."""
+        is_open = self.listener or self._sender
+        bones = own_bones(scene.costume) if is_open and isinstance(scene, HumanoidScene) else None
+        if self.listener:
+            self.listener.expect(bones.rest if bones else None)
         if self._sender and present.clock > self._sent + 1 / MOST_SENT:
             self._sent, body = present.clock, scene.body(self._stage.transport.time, present)
+            if body is None:
+                return
+            shapes = next(iter(self._shapes(present.clock)), None)
             try:
-                if body is not None:
-                    self._sender.send(
-                        Pose(body.rotations[0], body.translations[0, 0]), *self._shapes(present.clock)[:1]
-                    )
+                if bones:
+                    self._sender.send(Pose(*bones.posed(body.world_pose())), shapes, bones.rest)
+                else:
+                    self._sender.send(Pose(body.rotations[0], body.translations[0, 0]), shapes)
             except UserError as error:
                 self._sent += 10 * RETRY
                 log.warning(str(error))

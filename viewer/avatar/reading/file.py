@@ -45,6 +45,9 @@ def read_avatar(path: Path) -> Avatar:
             read_springs(document, tree, document.extension("VRMC_springBone") or vrm0.springs(document)),
             read_constraints(document, tree),
             bool(document.gltf.animations),
+            rig.vrm_bones(document, tree),
+            tree.world,
+            bool(document.extension("VRM")) and not document.extension("VRMC_vrm"),
         )
     _rehearse(avatar)
     return avatar

@@ -22,15 +22,19 @@ _RIGIFY_LIMBS |= {"UpperLeg": "thigh", "LowerLeg": "shin", "Foot": "foot", "Toes
 _RIGIFY_FINGERS = dict(zip(FINGERS, ("thumb", "findex", "fmiddle", "fring", "fpinky"), strict=True))
 
 
-def stated_bones(document: Document, tree: Tree) -> BoneMap:
-    """By VRM's table or Rigify's names, neither of which needs the hierarchy to be a body's. It may be empty."""
+def vrm_bones(document: Document, tree: Tree) -> BoneMap:
+    """Just as VRM's table has them, under VRM 1.0's names. It is empty for any other file."""
     table = (document.extension("VRMC_vrm") or document.extension("VRMC_vrm_animation")).get("humanoid", {})
     nodes = {name: entry["node"] for name, entry in table.get("humanBones", {}).items()}
     for entry in document.extension("VRM").get("humanoid", {}).get("humanBones", []):
         name = entry["bone"].replace("ThumbProximal", "ThumbMetacarpal").replace("ThumbIntermediate", "ThumbProximal")
         nodes[name] = entry.get("node", -1)
-    bones = {name: joint_of(document, tree, node) for name, node in nodes.items() if name in BONE and node != -1}
-    bones = bones or _rigify_bones(tree.skeleton)
+    return {name: joint_of(document, tree, node) for name, node in nodes.items() if name in BONE and node != -1}
+
+
+def stated_bones(document: Document, tree: Tree) -> BoneMap:
+    """By VRM's table or Rigify's names, neither of which needs the hierarchy to be a body's. It may be empty."""
+    bones = vrm_bones(document, tree) or _rigify_bones(tree.skeleton)
     if top := next((name for name in ("upperChest", "chest", "spine") if name in bones), None):
         bones["upperChest"] = bones.pop(top)  # whichever carries the arms turns as ours does
     return bones
