@@ -47,17 +47,28 @@ def blended(clip: Clip, source: Clip, target: Clip, in_place: bool = False, kept
     return rooted(_with_ends(standing_on(body, Feet(balls, rotations)), ends, _weights(last_touch, 3)), 0)
 
 
-def bent(clip: Clip, angle: float) -> Clip:
-    """A single step, turned a further `angle` to the left about its middle. Each foot turns while it is in the air."""
-    feet, pivot = Feet.of(clip), root_path(clip)[0][[0, -1]].mean()
-    travel = np.cumsum(np.pad(feet.strides(clip.fps), [(1, 0), (0, 0)]), axis=0)
-    turns, foot_turns = (
-        angle * eased(np.linspace(0, 1, len(clip))),
-        angle * eased(travel / np.maximum(travel[-1], LEAST_STEP)),
-    )
-    balls = raised(pivot + (spots(feet.balls) - pivot) * np.exp(1j * foot_turns), feet.balls[..., 1])
-    rotations = quat.multiply(quat.about_axis(quat.Y, foot_turns[..., None]), feet.rotations)
-    return standing_on(turned_and_shifted(clip, turns, pivot * (1 - np.exp(1j * turns))), Feet(balls, rotations))
+def warped(clip: Clip, angle: float, stretch: float = 1.0) -> Clip:
+    """With its path bent a further `angle` to the left, and `stretch` times as long.
+
+    Each footprint moves with the part of the path that passes over it, so a foot changes only while it is in the air.
+    """
+    feet, path, frames = Feet.of(clip), root_path(clip)[0], np.arange(len(clip))
+    strides = feet.strides(clip.fps)
+    travel = np.cumsum(np.pad(strides, [(1, 0), (0, 0)]), axis=0)
+    progress = travel.sum(axis=1) / max(travel[-1].sum(), LEAST_STEP)
+    turns = angle * eased((progress + frames / frames[-1]) / 2)
+    new_path = path[0] + stretch * np.r_[0, np.cumsum(np.diff(path) * np.exp(0.5j * (turns[1:] + turns[:-1])))]
+    balls, rotations = feet.balls.copy(), feet.rotations.copy()
+    for side in (0, 1):
+        stances = [
+            (a + b) // 2 for a, b in runs(strides[:, side] < LEAST_STEP / 4).tolist() if 0 < a < b - 2 < frames[-3]
+        ]
+        anchors = [0, *stances, frames[-1]]
+        at = np.interp(travel[:, side], travel[anchors, side] + 1e-9 * np.arange(len(anchors)), anchors)
+        old, new, turn = (np.interp(at, frames, values) for values in (path, new_path, turns))
+        balls[:, side] = raised(new + (spots(balls[:, side]) - old) * np.exp(1j * turn), balls[:, side, 1])
+        rotations[:, side] = quat.multiply(quat.about_axis(quat.Y, turn[:, None]), rotations[:, side])
+    return standing_on(turned_and_shifted(clip, turns, new_path - path * np.exp(1j * turns)), Feet(balls, rotations))
 
 
 def _laid_on(hub: Clip, end: int, clip: Clip, feet: Feet, strides: np.ndarray) -> Clip:

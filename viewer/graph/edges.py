@@ -104,15 +104,19 @@ class Edges:
         twin = hub.twin
         return [edge for edge in self if edge.source == hub and edge.target == twin and edge.is_one_step]
 
-    def offer(self, rough: Edge, room: float = 1.0, roughly: bool = False) -> bool:
-        """Blends `rough` into its hubs and keeps it, if it is new and sound and only `room` of `MOST` is taken."""
+    def needs(self, rough: Edge, room: float = 1.0, roughly: bool = False) -> bool:
+        """Whether it would be new, while only `room` of `MOST` is taken."""
         group = self.leaving(rough.source, rough.kind)
-        if len(group) + 2 > room * MOST[rough.kind] or any(rough.resembles(other, roughly) for other in group):
+        return len(group) + 2 <= room * MOST[rough.kind] and not any(rough.resembles(it, roughly) for it in group)
+
+    def offer(self, rough: Edge, room: float = 1.0, roughly: bool = False) -> bool:
+        """Blends `rough` into its hubs and keeps it, if the set `needs` it and it is sound."""
+        if not self.needs(rough, room, roughly):
             return False
         edge = replace(rough, clip=blended(rough.clip, rough.source.clip, rough.target.clip, rough.kind == "idle"))
         if not _is_sound(edge):
             return False
-        group.append(edge)
+        self.leaving(edge.source, edge.kind).append(edge)
         self.originals.append(edge)
         twin = edge.mirrored()
         if twin.source != edge.source or not twin.resembles(edge):
@@ -141,16 +145,19 @@ def cuts(study: Study, found: list[Match]) -> list[Edge]:
     return edges + _apart(idles)
 
 
+def goes_forwards(clip: Clip, is_under_way: bool) -> bool:
+    """With no shuffling or dawdling. It `is_under_way` at both ends unless it is a start or a stop."""
+    roots = root_moves(clip)
+    advances = (np.diff(roots[:, 0] + 1j * roots[:, 1]) * np.exp(-1j * roots[1:, 2])).real * FPS
+    is_brisk = advances.mean() >= (0.35 if is_under_way else 0.1)
+    return bool(is_brisk and advances.min() >= -SHUFFLING and np.hypot(*roots[-1, :2]) >= 0.2)
+
+
 def _kind(source: HubPose, target: HubPose, clip: Clip, is_stepping: np.ndarray, has_running: bool) -> Kind | None:
     roots, seconds = root_moves(clip), (len(clip) - 1) / FPS
     distances, is_turned = np.hypot(*roots[:, :2].T), abs(roots[-1, 2]) > np.radians(10)
     if source.side or target.side:
-        advances = (np.diff(roots[:, 0] + 1j * roots[:, 1]) * np.exp(-1j * roots[1:, 2])).real * FPS
-        if (
-            advances.min() < -SHUFFLING
-            or distances[-1] < 0.2
-            or advances.mean() < (0.35 if source.side and target.side else 0.1)
-        ):
+        if not goes_forwards(clip, bool(source.side and target.side)):
             return None
         if has_running or "run" in (source.name, target.name):
             return "run"

@@ -1,54 +1,89 @@
-"""Fills the gaps in a library's edges: with bent copies of its own steps, and then with built-in ones."""
+"""Fills the gaps in a library's edges: with warped excerpts of its own takes, and only then with built-in moves."""
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
-from viewer.graph.blending import bent
-from viewer.graph.edges import SAME_ANGLE, SHORTEST_IDLE, Edge, Edges
+from viewer.graph.blending import warped
+from viewer.graph.edges import LONGEST_STEP, SAME_ANGLE, SHORTEST_IDLE, Edge, Edges
+from viewer.graph.excerpts import MOST_BEND, TRIES, WARP_COST, Excerpts, Wanted
 from viewer.graph.graph import Kind
 from viewer.graph.hubs import HubPose
 
 CURVES = {"walk": (0, 4, 10, 20, 35), "run": (0, 4, 8, 12, 17)}  # degrees that one step from each hub should turn
-MOST_BEND = np.radians(24)
-TRIES = 3  # steps that are bent to an angle before it is left to the built-in library
-BEND_COST = 0.8  # for each radian
+SHARP = np.radians(18)  # a borrowed move that turns so far stands in only for a sharp turn
 BORROWING_COST = 0.45
 SPEED_REACH = 0.4  # metres a second between a built-in hub and a library's hub that may stand in for it
 
-LACKING: dict[Kind, str] = {  # in words, for the user
+LACKING: dict[str, str] = {  # in words, for the user
     "idle": "idles",
     "turn": "turns on the spot",
     "step": "small steps",
     "start": "starts",
     "stop": "stops",
-    "walk": "sharp turns and changes of pace",
+    "sharp": "sharp turns",
+    "pace": "changes of pace",
+    "jog": "slow runs",
     "run": "runs",
     "sit": "sitting",
     "lift": "lifting a box",
 }
 
 
-def add_bent_copies(edges: Edges, hubs: list[HubPose]) -> None:
-    """Each is made from the step that costs least, once it is bent."""
+def add_curves(edges: Edges, hubs: list[HubPose], excerpts: Excerpts) -> None:
+    """Single steps from each hub to its twin, at each of `CURVES`."""
     for hub in (hub for hub in hubs if hub.side == 1):
-        steps = edges.steps_from(hub)
-        for angle in np.radians([sign * degrees for degrees in CURVES[hub.name] for sign in (1, -1)]):
-            if any(abs(step.angle - angle) < SAME_ANGLE for step in steps):
-                continue
-            near = [step for step in steps if abs(angle - step.angle) <= MOST_BEND]
-            costs = [step.cost + BEND_COST * abs(angle - step.angle) for step in near]
-            for index in np.argsort(costs)[:TRIES]:
-                step = near[index]
-                if edges.offer(replace(step, cost=costs[index], clip=bent(step.clip, angle - step.angle))):
-                    break
+        kind: Kind = "run" if hub.name == "run" else "walk"
+        for angle in np.radians([sign * degrees for degrees in CURVES[kind] for sign in (1, -1)]):
+            if all(abs(step.angle - angle) >= SAME_ANGLE for step in edges.steps_from(hub)):
+                wanted = Wanted(hub, hub.twin, kind, angle, LONGEST_STEP)
+                any(map(edges.offer, chain(excerpts.fitted(wanted), _bent_copies(edges.steps_from(hub), wanted))))
 
 
-def top_up(edges: Edges, hubs: list[HubPose], own: Edges) -> set[Kind]:
-    """Adds what `edges` lack from the built-in ones, `own`. Returns the kinds that it took."""
-    fitted = _fitted(sorted(own.originals, key=_urgency), _stand_ins(hubs, own.hubs))
-    return {rough.kind for rough in fitted if edges.offer(rough, roughly=True)}
+def _bent_copies(steps: list[Edge], wanted: Wanted) -> Iterator[Edge]:
+    """The cheapest first."""
+    bends = np.array([wanted.angle - step.angle for step in steps])
+    shares = np.abs(bends) / MOST_BEND[wanted.kind]
+    costs = [step.cost for step in steps] + WARP_COST * shares
+    for index in [index for index in np.argsort(costs) if shares[index] <= 1][:TRIES]:
+        yield replace(steps[index], cost=costs[index], clip=warped(steps[index].clip, bends[index]))
+
+
+def top_up(edges: Edges, hubs: list[HubPose], excerpts: Excerpts, own: Edges) -> set[str]:
+    """Adds each kind of edge that the built-in ones, `own`, have and `edges` lack: from `excerpts` if one will serve.
+
+    Returns the keys in `LACKING` of what it had to borrow.
+    """
+    stand_ins, unserved = _stand_ins(hubs, own.hubs), []
+    for rough in _fitted(sorted(own.originals, key=_urgency), stand_ins):
+        wanted = Wanted(rough.source, rough.target, rough.kind, rough.angle, rough.duration, abs(rough.travel))
+        if edges.needs(rough, roughly=True) and not any(
+            not edges.needs(it, roughly=True) or edges.offer(it, roughly=True) for it in excerpts.fitted(wanted)
+        ):
+            unserved.append(rough)
+    mocap = [*edges]
+    lacks = {rough: _lack(rough, mocap) for rough in unserved}
+    return {lack for rough, lack in lacks.items() if lack and edges.offer(rough, roughly=True)}
+
+
+def _lack(rough: Edge, mocap: list[Edge]) -> str | None:
+    """What a built-in edge would stand in for. None if it would only vie with the library's own."""
+    alike = [edge for edge in mocap if edge.kind == rough.kind]
+    if rough.kind == "idle":
+        is_long = rough.duration >= SHORTEST_IDLE
+        return None if any((edge.duration >= SHORTEST_IDLE) == is_long for edge in alike) else "idle"
+    if rough.kind in ("turn", "step") or not alike:
+        return rough.kind
+    if rough.kind == "run" and not {rough.source, rough.target} <= {edge.source for edge in mocap}:
+        return "jog"
+    if abs(rough.angle) >= SHARP:
+        return "sharp"
+    is_linked = any(
+        (edge.source, edge.target) == (rough.source, rough.target) and abs(edge.angle) < SHARP for edge in alike
+    )
+    return None if is_linked else "pace"
 
 
 def _urgency(edge: Edge) -> tuple[bool, float]:
@@ -58,14 +93,14 @@ def _urgency(edge: Edge) -> tuple[bool, float]:
 
 
 def _stand_ins(hubs: list[HubPose], own_hubs: set[HubPose]) -> dict[HubPose, list[HubPose]]:
-    """For each built-in hub, the library's that are like it. A pace of running that the library lacks is kept."""
+    """For each built-in hub, the library's that are like it. A run slower than all of them is kept, to lead there."""
     stand_ins = {}
     for own in own_hubs:
         alike = [hub for hub in hubs if (hub.name, hub.side) == (own.name, own.side)]
         rivals = [hub.speed for hub in own_hubs if hub.name == own.name]
         nearest = [hub for hub in alike if abs(hub.speed - own.speed) <= min(abs(hub.speed - np.array(rivals)))]
         near = [hub for hub in alike if abs(hub.speed - own.speed) < SPEED_REACH or hub in nearest]
-        stand_ins[own] = near or [own] * (own.name == "run")
+        stand_ins[own] = near or [own] * (own.name == "run" and all(hub.speed > own.speed for hub in alike))
     return stand_ins
 
 

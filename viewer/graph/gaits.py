@@ -19,6 +19,7 @@ RUNNING_SPEED = 2.1  # metres a second, which nobody walks at
 SLOWEST_RUN = 1.5
 TOP_SPEED = 4.1
 LONGEST_FLIGHT = 0.27  # seconds; any longer is a leap
+CROSSING = 0.25  # seconds for which both hands may be in front as swinging arms pass each other
 _HANDS = [BONE[side + "Hand"] for side in SIDES]
 
 
@@ -32,7 +33,8 @@ class Study:
     turning: np.ndarray  # radians a second by which their path bends
     is_plain: np.ndarray  # standing, walking forwards or running, with nothing else going on
     is_running: np.ndarray
-    is_standing: np.ndarray  # with the feet side by side
+    is_still: np.ndarray  # on both feet
+    is_standing: np.ndarray  # still, with the feet side by side
     is_passing: np.ndarray  # over the middle of the left foot, with the right one in the air
 
 
@@ -58,15 +60,16 @@ def studied(clip: Clip) -> Study:
 
     apart = around[:, TOES[0]] - around[:, TOES[1]]
     is_together = (np.abs(apart.real) < 0.16) & (apart.imag > 0.1) & (apart.imag < 0.45)
-    is_standing = is_together & is_down.all(axis=1) & (foot_speeds.max(axis=1) < 0.1) & (speeds < 0.16)
+    is_still = is_down.all(axis=1) & (foot_speeds.max(axis=1) < 0.1) & (speeds < 0.16)
     ahead = np.abs(around[:, TOES[0]].real - BALL_AHEAD)
     is_over = (ahead == scipy.ndimage.minimum_filter1d(ahead, 5)) & (ahead < 0.07)
     is_passing = is_over & is_down[:, 0] & ~is_down[:, 1] & (speeds > 0.45) & (drift < np.radians(25))
     turning = np.gradient(np.unwrap(np.angle(smoothed(velocities, 2)))) * FPS
     padded = np.pad(positions[:, JOINTS], [(REACH, REACH), (0, 0), (0, 0)], "edge")
     is_whole = np.pad(is_plain[REACH:-REACH], REACH)  # the clouds at the ends are made up
+    is_still, is_passing = is_still & is_whole, is_passing & is_whole
     return Study(
-        clip, clouds(padded), speeds, turning, is_whole, is_running, is_standing & is_whole, is_passing & is_whole
+        clip, clouds(padded), speeds, turning, is_whole, is_running, is_still, is_still & is_together, is_passing
     )
 
 
@@ -86,7 +89,8 @@ def _is_oddly_posed(positions: np.ndarray, around: np.ndarray, is_running: np.nd
     trunk = positions[:, BONE["neck"]] - positions[:, 0]
     lean = np.degrees(np.arctan2(np.abs(spots(trunk)), trunk[:, 1]))
     hands = heights[:, _HANDS].max(axis=1) - heights[:, 0]
-    before_chest = (around[:, _HANDS] - around[:, BONE["chest"], None]).real
+    before_chest = (around[:, _HANDS] - around[:, BONE["chest"], None]).real.min(axis=1)
+    is_held_out = before_chest > np.where(is_running, 0.22, 0.17)
     return (
         (heights[:, 0] < np.where(is_running, 0.72, 0.85))
         | (heights[:, 0] > 1.08)
@@ -94,7 +98,7 @@ def _is_oddly_posed(positions: np.ndarray, around: np.ndarray, is_running: np.nd
         | (heights[:, TOES].max(axis=1) > np.where(is_running, 0.65, 0.25))
         | (hands > np.where(is_running, 0.5, 0.16))
         | (np.abs(around[:, _HANDS].imag).max(axis=1) > 0.5)
-        | (before_chest.min(axis=1) > np.where(is_running, 0.22, 0.17))
+        | ~_near(~is_held_out, CROSSING / 2)
     )
 
 

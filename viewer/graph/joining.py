@@ -7,7 +7,8 @@ import numpy as np
 import scipy
 
 from viewer.graph.edges import Edge, Edges, cuts
-from viewer.graph.filling import LACKING, add_bent_copies, top_up
+from viewer.graph.excerpts import Excerpts
+from viewer.graph.filling import LACKING, add_curves, top_up
 from viewer.graph.gaits import Study, studied
 from viewer.graph.graph import STAND, Hub, MotionGraph
 from viewer.graph.hubs import HubPose, matches, moving_hubs, standing_hub
@@ -19,7 +20,6 @@ from viewer.motion.packing import PackedClip
 from viewer.progress import Progress
 
 LIBRARY_ROOM = 0.5  # of each hub's edges that mocap may take. The rest is kept for the moves that it lacks.
-WORST_STEP = {"walk": 1.0, "run": 0.55}  # a hub with no cheaper step is dropped; built-in runs then do better
 
 
 class NoWalkingError(Exception):
@@ -37,17 +37,20 @@ def library_graph(takes: Sequence[Clip], progress: Progress) -> MotionGraph:
         raise NoWalkingError
     own, stand = _own_edges(progress)[1], standing_hub(studies, standing())
     hubs, edges = _joined(studies, stand, LIBRARY_ROOM, "Joining the takes", progress)
-    hubs = [stand, *(hub for hub in hubs if any(step.cost < WORST_STEP[hub.name] for step in edges.steps_from(hub)))]
-    edges.keep_among(hubs)
+    progress("Filling the gaps", 0)
+    excerpts = Excerpts(studies, hubs)
+    add_curves(edges, hubs, excerpts)
+    hubs = [stand, *(hub for hub in hubs if edges.steps_from(hub))]
     if not any(hub.name == "walk" for hub in hubs):
         raise NoWalkingError
-    progress("Filling the gaps", 0)
-    add_bent_copies(edges, hubs)
     progress("Filling the gaps", 0.3)
-    borrowed = top_up(edges, hubs, own) | {"sit", "lift"}
-    graph = _assembled(stand, edges)
-    lacking = (words for kind, words in LACKING.items() if kind in borrowed and kind in graph.kinds)
-    return replace(graph, topped_up=tuple(lacking))
+    borrowed = {"sit", "lift"}
+    for kept in (hubs, [hub for hub in hubs if hub.name != "run"]):  # its runs may not join up with its walks
+        edges.keep_among(kept)
+        borrowed |= top_up(edges, kept, excerpts, own)
+        if "run" in (graph := _assembled(stand, edges)).hubs:
+            break
+    return replace(graph, topped_up=tuple(words for key, words in LACKING.items() if key in borrowed))
 
 
 def strongly_connected(sources: np.ndarray, targets: np.ndarray, hub: int) -> np.ndarray:

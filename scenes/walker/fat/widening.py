@@ -4,8 +4,8 @@ import numpy as np
 
 from scenes.walker.fat.edges import fat_edges
 from scenes.walker.fat.examples import Examples, packed
-from viewer.graph.blending import bent
-from viewer.graph.filling import MOST_BEND
+from viewer.graph.blending import warped
+from viewer.graph.excerpts import MOST_BEND
 from viewer.graph.graph import MotionGraph
 from viewer.graph.placing import root_moves, rooted
 from viewer.progress import Progress
@@ -24,7 +24,7 @@ def widened(graph: MotionGraph, progress: Progress) -> Examples:
         clips = []
         for number, (parent, angle) in enumerate(bends):
             progress("Fattening the edges", number / len(bends))
-            clips.append(bent(examples.clip(parent), angle))
+            clips.append(warped(examples.clip(parent), angle))
         return packed([rooted(clip, slice(None)) for clip in clips], list(map(root_moves, clips)))
 
     added = cached_arrays(cache_key(__name__, "fat", graph.digest, bends), make)
@@ -41,5 +41,5 @@ def _bends(examples: Examples) -> list[tuple[int, float]]:
             lacking = max(sign * (it.turns[end] - edge.turns[end]) for it in near)
             is_steady = (edge.source + 1) // 2 == (edge.target + 1) // 2
             if lacking > LEAST_BEND and not is_steady:
-                bends.append((int(edge.members[end]), float(sign * min(lacking, MOST_BEND))))
+                bends.append((int(edge.members[end]), float(sign * min(lacking, MOST_BEND["walk"]))))
     return bends
