@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from tests.support.files import PLAIN, written
-from tests.support.graphs import played, straight_on
+from tests.support.files import MOTION, PLAIN, needs_real_takes, written
+from tests.support.graphs import leaving, played, straight_on
 from viewer.errors import UserError
 from viewer.graph import building
 from viewer.graph.building import motion_graph
-from viewer.graph.graph import FPS
+from viewer.graph.graph import FPS, STAND
 from viewer.motion import quaternions as quat
 from viewer.motion.formats.bvh_writer import write_bvh
 from viewer.motion.humanoid import BONE
@@ -34,6 +34,46 @@ def test_a_library_keeps_its_own_manner_and_names_what_it_lacks(tmp_path, warnin
     np.testing.assert_allclose(2 * np.arcsin(heads), 0.5, atol=0.1)
     by_bend = walks[np.argsort(np.abs(graph.moves[walks, 2]))]
     assert graph.costs[by_bend[0]] < graph.costs[by_bend[8]] < graph.costs[by_bend[-1]]
+
+
+def tilts(graph, *kinds):
+    """The head's greatest in each edge of those kinds, and each one's turn in degrees."""
+    edges, heads = (
+        graph.of_kind(*kinds),
+        graph.poses.at(np.arange(len(graph.poses)) / FPS).rotations[:, BONE["head"], 0],
+    )
+    return 2 * np.arcsin(np.maximum.reduceat(heads, graph.firsts[:-1])[edges]), np.abs(
+        np.degrees(graph.moves[edges, 2])
+    )
+
+
+def test_a_librarys_one_idle_start_stop_and_run_serve_for_all_that_a_planner_needs(tmp_path):
+    """The take nods between hubs, so that a built-in move blended to the same hubs is told from its own."""
+    own, hub = motion_graph(), STAND
+    idle = max(own.of_kind("idle"), key=own.durations.__getitem__)
+    edges = [idle]
+    for target in (3, 4, 3, 4, 3, 4, 3, 10, 9, 10, 9, 10, 3, 4, 3, STAND):
+        edges.append(
+            min((it for it in leaving(own, hub) if own.targets[it] == target), key=lambda it: abs(own.moves[it, 2]))
+        )
+        hub = target
+    clip = played(own, [*edges, idle])
+    along = np.concatenate([[0], *(np.linspace(0, 1, round(own.durations[it] * FPS) + 1)[1:] for it in [*edges, idle])])
+    clip.rotations[:, BONE["head"]] = quat.about_axis(quat.X, 0.6 * np.sin(np.pi * along) ** 2)
+    write_bvh(tmp_path / "take.bvh", clip)
+    graph = motion_graph(tmp_path)
+    assert not {"idles", "starts", "stops", "runs"} & set(graph.topped_up)
+    assert tilts(graph, "idle")[0][graph.durations[graph.of_kind("idle")] > 2].min() > 0.3
+    for kind, widest in (("start", 80), ("stop", 40), ("run", 25)):
+        heads, turns = tilts(graph, kind)
+        assert heads[turns < widest + 10].min() > 0.3 and turns[heads > 0.3].max() > widest
+
+
+@needs_real_takes
+def test_a_real_librarys_idles_starts_stops_and_runs_are_used():
+    graph = motion_graph(MOTION / "locomotion" / "accad_female1")
+    assert graph.topped_up == ("turns on the spot", "small steps", "sharp turns", "sitting", "lifting a box")
+    assert graph.hubs.count("run") == 2
 
 
 def test_a_graph_is_built_once_until_a_take_changes(tmp_path, monkeypatch):

@@ -20,7 +20,7 @@ from viewer.motion.legs import FEET, SHINS, THIGHS, TOES
 from viewer.motion.pops import jolts
 
 REAL = {
-    "accad": ("accad_female1", ["*A01*", "*A11*", "*B01*", "*B02*Stand.bvh", "*B03*", "*B05*", "*B09*", "*B10*"]),
+    "accad": ("accad_female1", ["*A0[14]*", "*A11*", "*B01*", "*B02*Stand.bvh", "*B03*", "*B05*", "*B09*", "*B10*"]),
     "cmu": ("cmu_16", ["16.asf", "16_1[1357].amc", "16_3[156].amc"]),
 }
 _graphs = {}

@@ -1,20 +1,20 @@
 """Every step, start, stop and spell of standing in a library, cut at its footfalls, and fitted to an edge on demand.
 
-Few takes pass close to a hub at both ends of just the move that a planner needs. One that comes near can be warped to it.
+Few takes pass close to a hub at both ends of just the move that a planner needs. One that comes near is warped to it.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import numpy as np
 
 from viewer.graph.blending import LEAST_STEP, warped
 from viewer.graph.distance import REACH, distance_matrix
-from viewer.graph.edges import IDLE_SWAY, LONGEST, LONGEST_STEP, SHORTEST, Edge, goes_forwards
+from viewer.graph.edges import IDLE_SWAY, LONGEST, LONGEST_STEP, SHORTEST, SHORTEST_IDLE, Edge, goes_forwards
 from viewer.graph.feet import Feet
 from viewer.graph.gaits import Study
-from viewer.graph.graph import FPS, Kind
+from viewer.graph.graph import FPS, STAND, Kind
 from viewer.graph.hubs import FARTHEST, HubPose
 from viewer.graph.placing import root_path
 from viewer.motion.signals import runs
@@ -22,9 +22,11 @@ from viewer.motion.signals import runs
 # By kind: how far an excerpt's ends may be from their hubs, in metres, and how far it may be bent, in radians.
 FARTHEST_END: dict[Kind, float] = {"idle": FARTHEST, "walk": FARTHEST, "start": 0.13, "stop": 0.13, "run": 0.13}
 MOST_BEND: dict[Kind, float] = {"walk": 0.42, "run": 0.61, "start": 1.66, "stop": 0.87}
+MOST_TURN = np.radians(95)  # of an excerpt once it is bent; any more would wring the leg that it stands on
 STRETCHES = (0.6, 1.4)  # of the length of a stop
 WARP_COST = 0.33  # of the most bend, or of a stretch by a factor of e
 DELAY_COST = 0.4  # for each second that an excerpt lasts longer than what is wanted
+LIVELINESS = 20.0  # cost taken off a long idle, for each metre by which its distance from the hub varies
 TRIES = 4  # excerpts that are fitted to one edge
 
 
@@ -42,7 +44,7 @@ class Wanted:
 
 class Excerpts:
     def __init__(self, studies: Sequence[Study], hubs: Sequence[HubPose]) -> None:
-        """In `studies` each take is followed by its mirror image."""
+        """In `studies` each take is followed by its mirror image. The first of `hubs` is the standing one."""
         self._studies, self._hubs = studies, list(hubs)
         clouds = np.stack([hub.cloud() for hub in hubs])
         self._distances = [distance_matrix(clouds, study.clouds).astype(np.float32) for study in studies]
@@ -51,11 +53,13 @@ class Excerpts:
         for index, study in enumerate(studies):
             for (first, side), (last, other) in _moves(study, studies[index ^ 1]):
                 self._moves.setdefault((side, other), []).append((index, first, last))
-        self._idled: set[tuple[int, int]] = set()  # a study, and a second in it at which an idle starts
+        self._idled: list[tuple[int, int, int]] = []  # likewise
 
     def fitted(self, wanted: Wanted) -> Iterator[Edge]:
         """Rough edges that would serve, the best first."""
         if wanted.kind not in FARTHEST_END or not {wanted.source, wanted.target} <= set(self._hubs):
+            return iter(())
+        if abs(wanted.angle) > MOST_TURN:
             return iter(())
         return self._idles(wanted) if wanted.kind == "idle" else self._warped(wanted)
 
@@ -77,23 +81,25 @@ class Excerpts:
                 yield Edge(wanted.source, wanted.target, wanted.kind, cost, warped(clip, bend, stretch))
 
     def _idles(self, wanted: Wanted) -> Iterator[Edge]:
-        """Those that start where no other does come first."""
-        frames = round(wanted.duration * FPS)
+        """Those that no other idle overlaps come first, and then those that are liveliest between their ends."""
+        frames, options = round(wanted.duration * FPS), []
         spells = [
             (index, first, first + frames)
-            for index, study in enumerate(self._studies)
-            for start, after in runs(study.is_standing).tolist()
+            for index in range(0, len(self._studies), 2)
+            for start, after in runs(self._studies[index].is_standing).tolist()
             for first in range(start, after - frames, REACH)
-            if index % 2 == 0
-            and np.abs(self._paths[index][0][first : first + frames + 1] - self._paths[index][0][first]).max()
-            < IDLE_SWAY
         ]
-        near = sorted(self._near(wanted, spells), key=lambda it: ((it[0], it[1] // FPS) in self._idled, it[3]))
-        for index, first, last, misfit in near[:TRIES]:
-            clip = self._studies[index].clip.frames(slice(first, last + 1))
-            if Feet.of(clip).strides(FPS).sum(axis=0).max() < LEAST_STEP:
-                self._idled |= {(index, frame // FPS) for frame in range(first, last)}
-                yield Edge(wanted.source, wanted.target, "idle", misfit, clip)
+        for index, first, last, misfit in self._near(wanted, spells):
+            spots, strays = self._paths[index][0][first : last + 1], self._distances[index][STAND, first:last]
+            if np.abs(spots - spots[0]).max() < IDLE_SWAY:
+                life = LIVELINESS * float(strays.std()) * (wanted.duration >= SHORTEST_IDLE)
+                is_used = any(it == index and start < last and first < end for it, start, end in self._idled)
+                options.append((is_used, misfit - life, misfit, index, first, last))
+        clips = ((self._studies[it[3]].clip.frames(slice(it[4], it[5] + 1)), it) for it in sorted(options))
+        planted = ((clip, it) for clip, it in clips if Feet.of(clip).strides(FPS).sum(axis=0).max() < LEAST_STEP)
+        for clip, (_, _, misfit, index, first, last) in islice(planted, TRIES):
+            self._idled.append((index, first, last))
+            yield Edge(wanted.source, wanted.target, "idle", misfit, clip)
 
     def _near(self, wanted: Wanted, spans: list[tuple[int, int, int]]) -> Iterator[tuple[int, int, int, float]]:
         """The spans whose ends are near enough to the hubs, each with a misfit from 0 to 1."""
