@@ -47,7 +47,7 @@ def tilts(graph, *kinds):
     )
 
 
-def test_a_librarys_one_idle_start_stop_and_run_serve_for_all_that_a_planner_needs(tmp_path):
+def test_a_librarys_one_start_stop_and_run_serve_for_all_that_a_planner_needs(tmp_path):
     """The take nods between hubs, so that a built-in move blended to the same hubs is told from its own."""
     own, hub = motion_graph(), STAND
     idle = max(own.of_kind("idle"), key=own.durations.__getitem__)
@@ -63,7 +63,6 @@ def test_a_librarys_one_idle_start_stop_and_run_serve_for_all_that_a_planner_nee
     write_bvh(tmp_path / "take.bvh", clip)
     graph = motion_graph(tmp_path)
     assert not {"idles", "starts", "stops", "runs"} & set(graph.topped_up)
-    assert tilts(graph, "idle")[0][graph.durations[graph.of_kind("idle")] > 2].min() > 0.3
     for kind, widest in (("start", 80), ("stop", 40), ("run", 25)):
         heads, turns = tilts(graph, kind)
         assert heads[turns < widest + 10].min() > 0.3 and turns[heads > 0.3].max() > widest

@@ -1,7 +1,7 @@
 """Cuts takes into edges between hubs, and gathers those that are sound and add something new."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -24,6 +24,7 @@ PAUSES = (0.45, 1.3)  # seconds; an idle this short is a pause, and any other la
 SHORTEST_IDLE = 2.0
 SAME_ANGLE = np.radians(2)
 SHUFFLING = 0.25  # metres a second backwards, that no walk goes at
+DAWDLING = 0.25  # seconds by which a start or a stop is too slow to serve for another
 IDLE_SWAY = 0.06  # metres
 MOST: dict[Kind, int] = {"idle": 14, "turn": 18, "step": 9, "start": 28, "stop": 14, "walk": 44, "run": 30}  # a hub
 MOST_JOLT = {False: 110.0, True: 190.0}  # metres a second, a second, of any joint; by whether it is running
@@ -41,6 +42,15 @@ class Edge:
     @cached_property
     def roots(self) -> np.ndarray:
         return root_moves(self.clip)
+
+    @cached_property
+    def sliding(self) -> int:
+        """Frames in which a foot is down, and none is planted."""
+        balls = Feet.of(self.clip).balls
+        is_low = np.maximum(balls[1:, :, 1], balls[:-1, :, 1]) < BALL_HEIGHT + 0.03
+        is_planted = is_low & (np.abs(np.diff(spots(balls), axis=0)) * FPS < 0.08)
+        is_down = np.pad(is_low, [(1, 1), (0, 0)], "edge")
+        return int(((is_down[:-2] & is_low & is_down[2:]).any(axis=1) & ~is_planted.any(axis=1)).sum())
 
     @property
     def duration(self) -> float:
@@ -70,6 +80,7 @@ class Edge:
         return (
             (self.target.name == other.target.name if roughly and not is_link else self.target == other.target)
             and self.is_one_step == other.is_one_step
+            and not (roughly and self.kind in ("start", "stop") and other.duration > self.duration + DAWDLING)
             and abs(self.angle - other.angle) < SAME_ANGLE + slack * 0.06 * abs(self.angle)
             and (
                 (roughly and self.is_one_step)
@@ -105,23 +116,38 @@ class Edges:
         return [edge for edge in self if edge.source == hub and edge.target == twin and edge.is_one_step]
 
     def needs(self, rough: Edge, room: float = 1.0, roughly: bool = False) -> bool:
-        """Whether it would be new, while only `room` of `MOST` is taken."""
+        """Whether it would be new, while only the share `room` of `MOST` is taken."""
         group = self.leaving(rough.source, rough.kind)
         return len(group) + 2 <= room * MOST[rough.kind] and not any(rough.resembles(it, roughly) for it in group)
 
     def offer(self, rough: Edge, room: float = 1.0, roughly: bool = False) -> bool:
         """Blends `rough` into its hubs and keeps it, if the set `needs` it and it is sound."""
-        if not self.needs(rough, room, roughly):
-            return False
-        edge = replace(rough, clip=blended(rough.clip, rough.source.clip, rough.target.clip, rough.kind == "idle"))
-        if not _is_sound(edge):
-            return False
+        return self.needs(rough, room, roughly) and self.offer_any([rough], roughly)
+
+    def offer_any(self, roughs: Iterable[Edge], roughly: bool = False) -> bool:
+        """Keeps the first that does not slide at all once blended, or else the one that slides least, if any is sound.
+
+        It is also True, and keeps none, if the set has no need of one.
+        """
+        sound = []
+        for rough in roughs:
+            if not self.needs(rough, roughly=roughly):
+                return True
+            edge = replace(rough, clip=blended(rough.clip, rough.source.clip, rough.target.clip, rough.kind == "idle"))
+            if _is_sound(edge):
+                sound.append(edge)
+                if not edge.sliding:
+                    break
+        if sound:
+            self._keep(min(sound, key=lambda edge: edge.sliding))
+        return bool(sound)
+
+    def _keep(self, edge: Edge) -> None:
         self.leaving(edge.source, edge.kind).append(edge)
         self.originals.append(edge)
         twin = edge.mirrored()
         if twin.source != edge.source or not twin.resembles(edge):
             self.leaving(twin.source, twin.kind).append(twin)
-        return True
 
 
 def cuts(study: Study, found: list[Match]) -> list[Edge]:
@@ -181,13 +207,8 @@ def _apart(idles: list[tuple[slice, Edge]]) -> list[Edge]:
 
 def _is_sound(edge: Edge) -> bool:
     """Blending has left no jolt, slide or dash in it."""
-    balls = Feet.of(edge.clip).balls
-    is_low = np.maximum(balls[1:, :, 1], balls[:-1, :, 1]) < BALL_HEIGHT + 0.03
-    is_planted = is_low & (np.abs(np.diff(spots(balls), axis=0)) * FPS < 0.08)
-    is_down = np.pad(is_low, [(1, 1), (0, 0)], "edge")
-    is_sliding = (is_down[:-2] & is_low & is_down[2:]).any(axis=1) & ~is_planted.any(axis=1)
     return bool(
-        is_sliding.sum() <= 1 + MOST_SLIDE * len(is_sliding)
+        edge.sliding <= 1 + MOST_SLIDE * (len(edge.clip) - 1)
         and np.hypot(*np.diff(edge.roots[:, :2], axis=0).T).max() * FPS < TOP_SPEED
         and (edge.kind != "idle" or np.hypot(*edge.roots[:, :2].T).max() < IDLE_SWAY)
         and jolts(edge.clip.world_positions(), FPS).max() < MOST_JOLT[edge.kind == "run"]

@@ -23,11 +23,11 @@ from viewer.motion.signals import runs
 FARTHEST_END: dict[Kind, float] = {"idle": FARTHEST, "walk": FARTHEST, "start": 0.13, "stop": 0.13, "run": 0.13}
 MOST_BEND: dict[Kind, float] = {"walk": 0.42, "run": 0.61, "start": 1.66, "stop": 0.87}
 MOST_TURN = np.radians(95)  # of an excerpt once it is bent; any more would wring the leg that it stands on
-STRETCHES = (0.6, 1.4)  # of the length of a stop
+STRETCHES = (0.6, 1.4)  # of the length of a start or a stop
 WARP_COST = 0.33  # of the most bend, or of a stretch by a factor of e
 DELAY_COST = 0.4  # for each second that an excerpt lasts longer than what is wanted
 LIVELINESS = 20.0  # cost taken off a long idle, for each metre by which its distance from the hub varies
-TRIES = 4  # excerpts that are fitted to one edge
+TRIES = 6  # excerpts that are fitted to one edge
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Wanted:
     kind: Kind
     angle: float
     duration: float
-    length: float = 0.0  # metres; only a stop is stretched to it
+    length: float = 0.0  # metres; only a start or a stop is stretched to it
 
 
 class Excerpts:
@@ -70,15 +70,17 @@ class Excerpts:
         ):
             spots, headings = self._paths[index]
             bend = wanted.angle - (headings[last] - headings[first])
-            stretch = wanted.length / max(abs(spots[last] - spots[first]), 0.01) if wanted.kind == "stop" else 1.0
+            stretch = (
+                wanted.length / max(abs(spots[last] - spots[first]), 0.01) if wanted.kind in ("start", "stop") else 1.0
+            )
             if abs(bend) <= most_bend:
                 cost = misfit + WARP_COST * (abs(bend) / most_bend + abs(np.log(stretch)))
                 delay = DELAY_COST * max((last - first) / FPS - wanted.duration, 0)
                 options.append((cost + delay, cost, index, first, last, bend, np.clip(stretch, *STRETCHES)))
         for _, cost, index, first, last, bend, stretch in sorted(options)[:TRIES]:
-            clip = self._studies[index].clip.frames(slice(first, last + 1))
+            clip = warped(self._studies[index].clip.frames(slice(first, last + 1)), bend, stretch)
             if goes_forwards(clip, bool(wanted.source.side and wanted.target.side)):
-                yield Edge(wanted.source, wanted.target, wanted.kind, cost, warped(clip, bend, stretch))
+                yield Edge(wanted.source, wanted.target, wanted.kind, cost, clip)
 
     def _idles(self, wanted: Wanted) -> Iterator[Edge]:
         """Those that no other idle overlaps come first, and then those that are liveliest between their ends."""

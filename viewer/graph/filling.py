@@ -8,7 +8,7 @@ import numpy as np
 
 from viewer.graph.blending import warped
 from viewer.graph.edges import LONGEST_STEP, SAME_ANGLE, SHORTEST_IDLE, Edge, Edges
-from viewer.graph.excerpts import MOST_BEND, TRIES, WARP_COST, Excerpts, Wanted
+from viewer.graph.excerpts import MOST_BEND, MOST_TURN, TRIES, WARP_COST, Excerpts, Wanted
 from viewer.graph.graph import Kind
 from viewer.graph.hubs import HubPose
 
@@ -39,7 +39,7 @@ def add_curves(edges: Edges, hubs: list[HubPose], excerpts: Excerpts) -> None:
         for angle in np.radians([sign * degrees for degrees in CURVES[kind] for sign in (1, -1)]):
             if all(abs(step.angle - angle) >= SAME_ANGLE for step in edges.steps_from(hub)):
                 wanted = Wanted(hub, hub.twin, kind, angle, LONGEST_STEP)
-                any(map(edges.offer, chain(excerpts.fitted(wanted), _bent_copies(edges.steps_from(hub), wanted))))
+                edges.offer_any(chain(excerpts.fitted(wanted), _bent_copies(edges.steps_from(hub), wanted)))
 
 
 def _bent_copies(steps: list[Edge], wanted: Wanted) -> Iterator[Edge]:
@@ -56,16 +56,16 @@ def top_up(edges: Edges, hubs: list[HubPose], excerpts: Excerpts, own: Edges) ->
 
     Returns the keys in `LACKING` of what it had to borrow.
     """
-    stand_ins, unserved = _stand_ins(hubs, own.hubs), []
-    for rough in _fitted(sorted(own.originals, key=_urgency), stand_ins):
+    unserved, borrowed = [], set[str]()
+    for rough in _fitted(sorted(own.originals, key=_urgency), _stand_ins(hubs, own.hubs)):
         wanted = Wanted(rough.source, rough.target, rough.kind, rough.angle, rough.duration, abs(rough.travel))
-        if edges.needs(rough, roughly=True) and not any(
-            not edges.needs(it, roughly=True) or edges.offer(it, roughly=True) for it in excerpts.fitted(wanted)
-        ):
+        if rough.kind == "start" and abs(rough.angle) > MOST_TURN:  # no excerpt serves, and later there may be no room
+            borrowed |= {"sharp"} if edges.offer(rough, roughly=True) else set()
+        elif edges.needs(rough, roughly=True) and not edges.offer_any(excerpts.fitted(wanted), roughly=True):
             unserved.append(rough)
-    mocap = [*edges]
+    mocap = [edge for edge in edges if abs(edge.angle) < MOST_TURN]
     lacks = {rough: _lack(rough, mocap) for rough in unserved}
-    return {lack for rough, lack in lacks.items() if lack and edges.offer(rough, roughly=True)}
+    return borrowed | {lack for rough, lack in lacks.items() if lack and edges.offer(rough, roughly=True)}
 
 
 def _lack(rough: Edge, mocap: list[Edge]) -> str | None:

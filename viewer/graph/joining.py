@@ -82,7 +82,7 @@ def _joined(
     edges = Edges()
     for number, edge in enumerate(sorted(rough, key=lambda edge: edge.cost)):
         progress(step, number / len(rough))
-        edges.offer(edge, room)
+        edges.offer(edge, room**2 if edge.kind in ("start", "stop") else room)  # planners need these at many angles
     return hubs, edges
 
 

@@ -98,7 +98,7 @@ def _has_own_axes(has: np.ndarray, offsets: np.ndarray, rotations: np.ndarray) -
     is_skeleton = (
         has[[0, BONE["spine"], *_THIGHS, *np.ravel(_LIMBS)]].all()
         and lengths.max() < 4 * lengths.min()
-        and np.allclose(*lengths, rtol=0.1)
+        and np.allclose(lengths[0], lengths[1], rtol=0.1)
         and np.abs(directions).max(axis=-1).min() > ALONG
         and quat.length(np.subtract(*offsets[_THIGHS])) > 0.1 * lengths.min()
     )

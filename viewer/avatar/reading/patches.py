@@ -104,7 +104,7 @@ def flat_shaded(patch: Patch, triangles: np.ndarray) -> Patch:
     for target in np.unique(patch.moves[:, 3]):
         shifts, is_own = np.zeros((len(patch.vertices), 3)), patch.moves[:, 3] == target
         shifts[movers[is_own]] = patch.moves[is_own, :3]
-        faces = np.flatnonzero(shifts.any(axis=1)[triangles].any(axis=1))
+        faces = np.flatnonzero((quat.length(shifts) > 0)[triangles].any(axis=1))
         owners.append((3 * faces[:, None] + range(3)).ravel())
         moves.append(rows := np.zeros((3 * len(faces), 8), "f4"))
         tilts = _face_normals(corners[faces] + shifts[triangles[faces]]) - normals[faces]

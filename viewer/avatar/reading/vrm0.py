@@ -109,7 +109,7 @@ def _expression(document: Document, group: Table) -> Table:
         {"node": node, "index": bind["index"], "weight": bind.get("weight", 100) / 100}
         for bind in group.get("binds", [])
         if bind["index"] != -1
-        for node in [node for node, holder in enumerate(document.gltf.nodes) if holder.mesh == bind["mesh"]] or [None]
+        for node in [node for node, holder in enumerate(document.gltf.nodes) if holder.mesh == bind["mesh"]] or [-1]
     ]
     colours, tilings = [], []
     for value in group.get("materialValues", []):
