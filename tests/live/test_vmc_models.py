@@ -146,8 +146,8 @@ def test_an_avatar_that_is_no_vrm_is_sent_normalised_with_its_own_proportions(tm
     bones = own_bones(costume_of(rigged(replace(skeleton, offsets=offsets), scale=0.01).write(tmp_path / "a.gltf")))
     packets = vmc.encode(Pose(*bones.posed(dance().pose_at([1.3]))), 0, rest=bones.rest)
     np.testing.assert_allclose(sent_bones(packets)["LeftHand"][:3], (-0.375, 0, 0), atol=1e-4)
-    above_legs = [bone for bone in BODY if bone < BONE["leftUpperLeg"]]  # the legs bend to fit its soles to the floor
-    assert degrees_between(heard(Reception("vmc"), packets).rotations, danced(1.3).rotations)[above_legs].max() < 0.5
+    got, meant = (positions_of(it) - it.hips for it in (heard(Reception("vmc"), packets), danced(1.3)))
+    assert np.abs(got - meant)[BODY].max() < 0.01
 
 
 def test_a_sender_with_the_avatar_on_show_is_read_exactly(pip):
