@@ -23,6 +23,8 @@ from viewer.motion.signals import runs
 FARTHEST_END: dict[Kind, float] = {"idle": FARTHEST, "walk": FARTHEST, "start": 0.13, "stop": 0.13, "run": 0.13}
 MOST_BEND: dict[Kind, float] = {"walk": 0.42, "run": 0.61, "start": 1.66, "stop": 0.87}
 MOST_TURN = np.radians(95)  # of an excerpt once it is bent; any more would wring the leg that it stands on
+MOST_DRIFT = np.radians(7)  # of a walking step from the arc that its turn implies; more makes steering miss
+PIVOTING = np.radians(25)  # real steps that turn further swing wide, and steering on them misses its path
 STRETCHES = (0.6, 1.4)  # of the length of a start or a stop
 WARP_COST = 0.33  # of the most bend, or of a stretch by a factor of e
 DELAY_COST = 0.4  # for each second that an excerpt lasts longer than what is wanted
@@ -59,7 +61,7 @@ class Excerpts:
         """Rough edges that would serve, the best first."""
         if wanted.kind not in FARTHEST_END or not {wanted.source, wanted.target} <= set(self._hubs):
             return iter(())
-        if abs(wanted.angle) > MOST_TURN:
+        if abs(wanted.angle) > (PIVOTING if wanted.kind == "walk" else MOST_TURN):
             return iter(())
         return self._idles(wanted) if wanted.kind == "idle" else self._warped(wanted)
 
@@ -69,11 +71,13 @@ class Excerpts:
             wanted, self._moves.get((wanted.source.side, wanted.target.side), [])
         ):
             spots, headings = self._paths[index]
-            bend = wanted.angle - (headings[last] - headings[first])
-            stretch = (
-                wanted.length / max(abs(spots[last] - spots[first]), 0.01) if wanted.kind in ("start", "stop") else 1.0
+            turn, travel = (
+                headings[last] - headings[first],
+                (spots[last] - spots[first]) * np.exp(-1j * headings[first]),
             )
-            if abs(bend) <= most_bend:
+            bend, drift = wanted.angle - turn, np.angle(travel * np.exp(-0.5j * turn))
+            stretch = wanted.length / max(abs(travel), 0.01) if wanted.kind in ("start", "stop") else 1.0
+            if abs(bend) <= most_bend and (wanted.kind != "walk" or abs(drift) < MOST_DRIFT):
                 cost = misfit + WARP_COST * (abs(bend) / most_bend + abs(np.log(stretch)))
                 delay = DELAY_COST * max((last - first) / FPS - wanted.duration, 0)
                 options.append((cost + delay, cost, index, first, last, bend, np.clip(stretch, *STRETCHES)))

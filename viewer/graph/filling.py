@@ -39,7 +39,8 @@ def add_curves(edges: Edges, hubs: list[HubPose], excerpts: Excerpts) -> None:
         for angle in np.radians([sign * degrees for degrees in CURVES[kind] for sign in (1, -1)]):
             if all(abs(step.angle - angle) >= SAME_ANGLE for step in edges.steps_from(hub)):
                 wanted = Wanted(hub, hub.twin, kind, angle, LONGEST_STEP)
-                edges.offer_any(chain(excerpts.fitted(wanted), _bent_copies(edges.steps_from(hub), wanted)))
+                copies, cut = _bent_copies(edges.steps_from(hub), wanted), excerpts.fitted(wanted)
+                edges.offer_any(chain(copies, cut) if kind == "walk" else chain(cut, copies))  # runs vary more
 
 
 def _bent_copies(steps: list[Edge], wanted: Wanted) -> Iterator[Edge]:
