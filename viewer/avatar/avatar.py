@@ -44,7 +44,7 @@ class Expressions:
     overrides: np.ndarray  # (expressions, groups) by how much its weight subdues each of GROUPS
     resting: np.ndarray  # (targets,) morph weights
     turns_eyes: bool  # gaze moves bones, and not expressions
-    gaze: np.ndarray  # (4, 2) for left, right, up and down: the most radians that count, and what they come to
+    gaze: np.ndarray  # (eyes, 4, 2) for left, right, up and down: the most radians that count, and what they come to
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,3 +68,6 @@ class Avatar:
     springs: Springs
     constraints: np.ndarray  # of CONSTRAINT, parents first
     is_animated: bool
+    vrm_bones: BoneMap  # as its VRM table has them, if it has one
+    node_matrices: np.ndarray  # (joints, 4, 4) in the world at rest, with the nodes' own axes
+    is_vrm0: bool  # and so it faces -Z

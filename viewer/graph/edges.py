@@ -1,7 +1,7 @@
 """Cuts takes into edges between hubs, and gathers those that are sound and add something new."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -24,6 +24,7 @@ PAUSES = (0.45, 1.3)  # seconds; an idle this short is a pause, and any other la
 SHORTEST_IDLE = 2.0
 SAME_ANGLE = np.radians(2)
 SHUFFLING = 0.25  # metres a second backwards, that no walk goes at
+DAWDLING = 0.25  # seconds by which a start or a stop is too slow to serve for another
 IDLE_SWAY = 0.06  # metres
 MOST: dict[Kind, int] = {"idle": 14, "turn": 18, "step": 9, "start": 28, "stop": 14, "walk": 44, "run": 30}  # a hub
 MOST_JOLT = {False: 110.0, True: 190.0}  # metres a second, a second, of any joint; by whether it is running
@@ -41,6 +42,15 @@ class Edge:
     @cached_property
     def roots(self) -> np.ndarray:
         return root_moves(self.clip)
+
+    @cached_property
+    def sliding(self) -> int:
+        """Frames in which a foot is down, and none is planted."""
+        balls = Feet.of(self.clip).balls
+        is_low = np.maximum(balls[1:, :, 1], balls[:-1, :, 1]) < BALL_HEIGHT + 0.03
+        is_planted = is_low & (np.abs(np.diff(spots(balls), axis=0)) * FPS < 0.08)
+        is_down = np.pad(is_low, [(1, 1), (0, 0)], "edge")
+        return int(((is_down[:-2] & is_low & is_down[2:]).any(axis=1) & ~is_planted.any(axis=1)).sum())
 
     @property
     def duration(self) -> float:
@@ -70,6 +80,7 @@ class Edge:
         return (
             (self.target.name == other.target.name if roughly and not is_link else self.target == other.target)
             and self.is_one_step == other.is_one_step
+            and not (roughly and self.kind in ("start", "stop") and other.duration > self.duration + DAWDLING)
             and abs(self.angle - other.angle) < SAME_ANGLE + slack * 0.06 * abs(self.angle)
             and (
                 (roughly and self.is_one_step)
@@ -104,20 +115,39 @@ class Edges:
         twin = hub.twin
         return [edge for edge in self if edge.source == hub and edge.target == twin and edge.is_one_step]
 
-    def offer(self, rough: Edge, room: float = 1.0, roughly: bool = False) -> bool:
-        """Blends `rough` into its hubs and keeps it, if it is new and sound and only `room` of `MOST` is taken."""
+    def needs(self, rough: Edge, room: float = 1.0, roughly: bool = False) -> bool:
+        """Whether it would be new, while only the share `room` of `MOST` is taken."""
         group = self.leaving(rough.source, rough.kind)
-        if len(group) + 2 > room * MOST[rough.kind] or any(rough.resembles(other, roughly) for other in group):
-            return False
-        edge = replace(rough, clip=blended(rough.clip, rough.source.clip, rough.target.clip, rough.kind == "idle"))
-        if not _is_sound(edge):
-            return False
-        group.append(edge)
+        return len(group) + 2 <= room * MOST[rough.kind] and not any(rough.resembles(it, roughly) for it in group)
+
+    def offer(self, rough: Edge, room: float = 1.0, roughly: bool = False) -> bool:
+        """Blends `rough` into its hubs and keeps it, if the set `needs` it and it is sound."""
+        return self.needs(rough, room, roughly) and self.offer_any([rough], roughly)
+
+    def offer_any(self, roughs: Iterable[Edge], roughly: bool = False) -> bool:
+        """Keeps the first that does not slide at all once blended, or else the one that slides least, if any is sound.
+
+        It is also True, and keeps none, if the set has no need of one.
+        """
+        sound = []
+        for rough in roughs:
+            if not self.needs(rough, roughly=roughly):
+                return True
+            edge = replace(rough, clip=blended(rough.clip, rough.source.clip, rough.target.clip, rough.kind == "idle"))
+            if _is_sound(edge):
+                sound.append(edge)
+                if not edge.sliding:
+                    break
+        if sound:
+            self._keep(min(sound, key=lambda edge: edge.sliding))
+        return bool(sound)
+
+    def _keep(self, edge: Edge) -> None:
+        self.leaving(edge.source, edge.kind).append(edge)
         self.originals.append(edge)
         twin = edge.mirrored()
         if twin.source != edge.source or not twin.resembles(edge):
             self.leaving(twin.source, twin.kind).append(twin)
-        return True
 
 
 def cuts(study: Study, found: list[Match]) -> list[Edge]:
@@ -141,16 +171,19 @@ def cuts(study: Study, found: list[Match]) -> list[Edge]:
     return edges + _apart(idles)
 
 
+def goes_forwards(clip: Clip, is_under_way: bool) -> bool:
+    """With no shuffling or dawdling. It `is_under_way` at both ends unless it is a start or a stop."""
+    roots = root_moves(clip)
+    advances = (np.diff(roots[:, 0] + 1j * roots[:, 1]) * np.exp(-1j * roots[1:, 2])).real * FPS
+    is_brisk = advances.mean() >= (0.35 if is_under_way else 0.1)
+    return bool(is_brisk and advances.min() >= -SHUFFLING and np.hypot(*roots[-1, :2]) >= 0.2)
+
+
 def _kind(source: HubPose, target: HubPose, clip: Clip, is_stepping: np.ndarray, has_running: bool) -> Kind | None:
     roots, seconds = root_moves(clip), (len(clip) - 1) / FPS
     distances, is_turned = np.hypot(*roots[:, :2].T), abs(roots[-1, 2]) > np.radians(10)
     if source.side or target.side:
-        advances = (np.diff(roots[:, 0] + 1j * roots[:, 1]) * np.exp(-1j * roots[1:, 2])).real * FPS
-        if (
-            advances.min() < -SHUFFLING
-            or distances[-1] < 0.2
-            or advances.mean() < (0.35 if source.side and target.side else 0.1)
-        ):
+        if not goes_forwards(clip, bool(source.side and target.side)):
             return None
         if has_running or "run" in (source.name, target.name):
             return "run"
@@ -174,13 +207,8 @@ def _apart(idles: list[tuple[slice, Edge]]) -> list[Edge]:
 
 def _is_sound(edge: Edge) -> bool:
     """Blending has left no jolt, slide or dash in it."""
-    balls = Feet.of(edge.clip).balls
-    is_low = np.maximum(balls[1:, :, 1], balls[:-1, :, 1]) < BALL_HEIGHT + 0.03
-    is_planted = is_low & (np.abs(np.diff(spots(balls), axis=0)) * FPS < 0.08)
-    is_down = np.pad(is_low, [(1, 1), (0, 0)], "edge")
-    is_sliding = (is_down[:-2] & is_low & is_down[2:]).any(axis=1) & ~is_planted.any(axis=1)
     return bool(
-        is_sliding.sum() <= 1 + MOST_SLIDE * len(is_sliding)
+        edge.sliding <= 1 + MOST_SLIDE * (len(edge.clip) - 1)
         and np.hypot(*np.diff(edge.roots[:, :2], axis=0).T).max() * FPS < TOP_SPEED
         and (edge.kind != "idle" or np.hypot(*edge.roots[:, :2].T).max() < IDLE_SWAY)
         and jolts(edge.clip.world_positions(), FPS).max() < MOST_JOLT[edge.kind == "run"]

@@ -28,8 +28,8 @@ def read_avatar(path: Path) -> Avatar:
         tree = read_tree(document)
         vrm = document.extension("VRMC_vrm") or vrm0.body(document)
         surfaces = read_surfaces(document, tree, read_materials(document))
-        if surfaces.skipped:
-            log.warning(about(path, "its points and lines are not drawn."))
+        for things in surfaces.skipped:
+            log.warning(about(path, f"its {things} are not drawn."))
         meta = vrm.get("meta", {})
         credit = " by ".join(filter(None, [meta.get("name"), ", ".join(filter(None, meta.get("authors", [])))]))
         avatar = Avatar(
@@ -45,6 +45,9 @@ def read_avatar(path: Path) -> Avatar:
             read_springs(document, tree, document.extension("VRMC_springBone") or vrm0.springs(document)),
             read_constraints(document, tree),
             bool(document.gltf.animations),
+            rig.vrm_bones(document, tree),
+            tree.world,
+            bool(document.extension("VRM")) and not document.extension("VRMC_vrm"),
         )
     _rehearse(avatar)
     return avatar
