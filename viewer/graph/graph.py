@@ -56,7 +56,7 @@ class MotionGraph:
     def digest(self) -> str:
         """Stands for it in a cache key."""
         arrays = (self.sources, self.targets, self.costs, self.roots, self.poses.hips, self.poses.rotations)
-        return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()
+        return hashlib.sha256(b"".join(array.tobytes() for array in (*arrays, self.kinds.astype(str)))).hexdigest()
 
     def of_kind(self, *kinds: Kind) -> np.ndarray:
         return np.flatnonzero(np.isin(self.kinds, kinds))
