@@ -71,6 +71,16 @@ def test_a_key_pressed_while_a_typed_setup_rebuilds_follows_it(run_app, tmp_path
     assert app.settings.seed != before.seed and app.settings.figure != before.figure
 
 
+def test_saving_while_an_edit_is_being_built_saves_that_edit(run_app, tmp_path, song):
+    file = saved(tmp_path / "a.toml", Dancer, music=song)
+    app = on_file(run_app, file)
+    before = app.settings
+    app.press("N", "Ctrl+S", waits=False)
+    app.settle()
+    assert read_setup(file, SCENES).settings == app.settings != before
+    assert app.title == "a.toml - Beatstage"
+
+
 def test_an_undo_into_another_document_takes_its_file_and_its_camera_along(run_app, tmp_path):
     first = saved(tmp_path / "a.toml", motion=(PLAIN,), trails=1.0, camera=Orbit(yaw=1))
     second = saved(tmp_path / "b.toml", motion=(PLAIN,), trails=2.0)

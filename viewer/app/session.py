@@ -59,6 +59,7 @@ class Session:
         self._kept: tuple[object, ...] | None = None  # all that the last autosave was made from
         self._can_autosave = True
         self._last_save = 0.0
+        self._save_again: tuple[Document, Callable[[], None]] | None = None  # once the edit under way is on stage
         self._sound_problem = ""
         self._must_load = False
         self.prefer(volume=self.preferences.volume)
@@ -96,6 +97,11 @@ class Session:
         if self.stage.job is None:
             self._must_load = False
             self.in_picker |= self.stage.scene is None
+        if self._save_again and not self.stage.is_changing:
+            (document, save), self._save_again = self._save_again, None
+            if document is self.stage.document and self.is_unsaved:
+                with shown_as_notice():
+                    save()
         if self.reloader and self.reloader.update(now):
             self.in_picker = False
             self.notices.tell("Reloaded")
@@ -188,7 +194,10 @@ class Session:
         self._unsaved = None
 
     def save_setup(self, path: Path, save_as: Callable[[], None], replaces_changes: bool = False) -> None:
-        """If the file was changed elsewhere meanwhile, it asks first; `save_as` is one of the answers."""
+        """If the file was changed elsewhere meanwhile, it asks first; `save_as` is one of the answers.
+
+        An edit that is still being built is saved too, when it has been.
+        """
         if (setup := self.stage.setup) is None:
             return
         self.stage.check_not_read(path)
@@ -198,6 +207,8 @@ class Session:
             self.notices.ask("save", question, {"Save as...": save_as, "Replace it": overwrite, "Cancel": lambda: None})
             return
         self.stage.document.save(path, setup)
+        if (coming := self.stage.coming) and coming[1] is self.stage.document:
+            self._save_again = self.stage.document, partial(self.save_setup, path, save_as)
         self.preferences = self.preferences.with_recent([path])
         self.notices.withdraw("save")
         self.notices.tell(f"Saved {path.name}")
