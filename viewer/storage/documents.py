@@ -16,6 +16,7 @@ import tomli_w
 
 from viewer.errors import UserError, about, file_error, quoted
 from viewer.storage.files import MEGABYTE, read_text, written_whole
+from viewer.storage.shares import check_share
 
 log = logging.getLogger(__name__)
 
@@ -129,7 +130,9 @@ def from_table(kind: type[T], table: dict[str, Any], folder: Path) -> T:
     def to_path(_: type, text: Any) -> Path:
         if not isinstance(text, str) or "\0" in text:
             raise TypeError("Expected a path in quotes")
-        return Path(os.path.normpath(folder / os.path.expanduser(text)))  # noqa: PTH111
+        path = folder / os.path.expanduser(text)  # noqa: PTH111
+        check_share(path, folder)
+        return Path(os.path.normpath(path))
 
     try:
         return msgspec.convert(table, kind, strict=False, dec_hook=to_path)

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from viewer.errors import file_error
 from viewer.storage.owners import own_draft, remove_abandoned_drafts
+from viewer.storage.shares import trust_share
 
 MEGABYTE = 1_000_000
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
@@ -130,5 +131,6 @@ def written_whole(path: Path) -> Iterator[Path]:
 
 
 def _note_input(path: Path) -> None:
+    trust_share(path.absolute())
     for inputs in _protected:
         inputs.add(path.resolve())
