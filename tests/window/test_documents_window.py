@@ -85,5 +85,6 @@ def test_faults_in_a_picture_a_panel_and_a_key_leave_the_window_working(desktop,
     app.window("Sync - Beatstage")
     app.quit()
     lines = app.complaints.splitlines()
-    assert len(lines) == len(fault_logs()) == 3 and all("fault in Beatstage" in line for line in lines)
+    assert all("fault in Beatstage" in line for line in lines), app.complaints
+    assert len(lines) == len(fault_logs()) == 3
     assert faults in app.complaints and "on purpose" in app.complaints
