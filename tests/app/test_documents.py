@@ -334,9 +334,10 @@ def test_no_sequence_of_actions_raises_or_writes_the_wrong_file(run_app, tmp_pat
     def contents():
         return {file: file.read_bytes() for file in tmp_path.iterdir()}
 
-    saves = 0
+    saves, owed = 0, None  # a file that was saved while an edit was being built gets that edit too
     for step in range(250):
         before, title, setup, may_write = contents(), app.title, app.stage.setup, None
+        was_changing, document = app.stage.is_changing, app.stage.document
         kind = chance.choices(["key", "open", "drop", "switch", "wait"], [9, 2, 1, 1, 4])[0]
         if app.view.dialog and chance.random() < 0.5:
             app.accept_dialog(may_write := tmp_path / f"saved {step}.toml")
@@ -355,7 +356,9 @@ def test_no_sequence_of_actions_raises_or_writes_the_wrong_file(run_app, tmp_pat
         else:
             app.settle()
         for file in {file for file, _ in contents().items() ^ before.items()}:
-            assert file == may_write
+            assert file in (may_write, owed)
             stored, saves = read_setup(file, SCENES).settings, saves + 1
-            assert (stored, mark_of(stored)) == (setup.settings, marks[file])
+            is_edit_built = was_changing and not app.stage.is_changing and app.stage.document is document
+            assert (stored, mark_of(stored)) == (app.settings if is_edit_built else setup.settings, marks[file])
+        owed = (may_write or owed) if app.stage.is_changing else None
     assert saves >= 5

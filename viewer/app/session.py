@@ -263,7 +263,7 @@ class Session:
         return document
 
     def _open(self, setup: Setup, document: Document, files: Sequence[Path] = (), message: str = "") -> None:
-        is_new = document.opened is None
+        is_new, self._save_again = document.opened is None, None
 
         def opened() -> None:
             self.in_picker, self.preferences = False, self.preferences.with_recent(list(files))
