@@ -2,12 +2,17 @@
 
 import logging
 import multiprocessing
+import os
 import pickle
 import signal
 import sys
+import threading
+import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from importlib.machinery import ExtensionFileLoader
 from multiprocessing.connection import Connection, wait
+from types import FrameType
 from typing import Any
 
 from viewer.app.faults import report_fault
@@ -74,10 +79,18 @@ class Forward(logging.Handler):
         self._connection.send(("log", (record.levelno, record.getMessage())))
 
 
-def _unwind(*_: object) -> None:
+def _unwind(_: int, frame: FrameType | None) -> None:
     """Removes half-written files on the way out. A parent that quits asks twice, which must not cut that short."""
+    if _is_loading_extension(frame):  # some abort the process if their initialisation is interrupted
+        threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGTERM)).start()
+        return
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     sys.exit()
+
+
+def _is_loading_extension(frame: FrameType | None) -> bool:
+    loading = (ExtensionFileLoader.create_module.__code__, ExtensionFileLoader.exec_module.__code__)
+    return frame is not None and any(caller.f_code in loading for caller, _ in traceback.walk_stack(frame))
 
 
 def _run(connection: Connection, order: bytes) -> None:
