@@ -62,7 +62,7 @@ def split_numbers(text: str) -> list[str]:
 def parse_numbers(words: Sequence[str], count: int, path: Path, line: int) -> list[float]:
     """Exactly `count` finite numbers, which may have decimal commas."""
     numbers = []
-    for word in split_numbers(" ".join(words)):
+    for word in words if len(words) == count else split_numbers(" ".join(words)):
         try:
             numbers.append(float(word.replace(",", ".")))
         except ValueError:
