@@ -18,7 +18,7 @@ from scenes.crowd.files import read_scenario
 from scenes.crowd.plan import Plan
 from scenes.crowd.planning.planner import plan_crowd
 from scenes.crowd.scenario import Goal, Person, Scenario
-from viewer.graph.building import motion_graph
+from viewer.motion.graph.builder import load_motion_graph
 from viewer.storage.files import MEGABYTE
 
 PEERS_PATIENCE = 60.0  # seconds after which JuPedSim is stopped
@@ -28,7 +28,7 @@ EPSILONS = (0.03, 0.05, 0.08, 0.12, 0.2, 0.3, 0.5)
 
 
 def timed(scenario: Scenario, **options: float) -> tuple[float, Plan]:
-    graph, start = motion_graph(), time.perf_counter()
+    graph, start = load_motion_graph(), time.perf_counter()
     plan = plan_crowd(scenario, graph, **options)
     return time.perf_counter() - start, plan
 

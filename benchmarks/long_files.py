@@ -28,7 +28,7 @@ def _markers(frames: int) -> np.ndarray:
 
 def bvh(path: Path, times: int) -> None:
     frames = np.arange(MINUTE * times) / 120 % (dance().duration - 0.1)
-    write_bvh(path, dance().resampled(frames, 120).transformed(np.eye(3), 100))
+    write_bvh(path, dance().resampled(frames, 120).change_basis(np.eye(3), 100))
 
 
 def amc(path: Path, times: int, sample: Path) -> None:

@@ -21,7 +21,7 @@ from PIL import Image
 from benchmarks.report import Report
 from tests.support.desktop import Desktop
 from viewer.motion.clip import Clip, WorldPose
-from viewer.motion.humanoid import BODY, HUMANOID
+from viewer.motion.humanoid import BODY_BONES, HUMANOID
 from viewer.motion.retarget import retarget
 from viewer.motion.take import load_take
 from viewer.render.context import headless_context
@@ -73,11 +73,11 @@ def ours(troupe: Troupe, quality: str) -> tuple[float, Image.Image]:
 
 
 def theirs(troupe: Troupe, python: str) -> tuple[float, Image.Image]:
-    body, camera = list(BODY), troupe.camera
+    body, camera = list(BODY_BONES), troupe.camera
     with tempfile.TemporaryDirectory() as folder, closing(Desktop(Path(folder))) as desktop:
         np.savez(
             given := Path(folder, "given.npz"),
-            positions=[troupe.pose(frame).positions[:, BODY] for frame in range(FRAMES)],
+            positions=[troupe.pose(frame).positions[:, BODY_BONES] for frame in range(FRAMES)],
             bones=[(body.index(HUMANOID.parents[bone]), body.index(bone)) for bone in body[1:]],
             size=SIZE,
             eye=camera.eye(SIZE[0] / SIZE[1]),

@@ -33,7 +33,7 @@ COLUMNS = (features.CURVE, features.DELTA_ANGLE, features.PEAK_SPEED, features.D
 def film(style: str, path: Path, song: Song, seed: int, folder: Path) -> Path:
     if not (video := folder / style / f"{path.stem}.mp4").exists():
         video.parent.mkdir(parents=True, exist_ok=True)
-        write_bvh(take := folder / "take.bvh", perform(style, song, FPS, seed).transformed(np.eye(3), 100))
+        write_bvh(take := folder / "take.bvh", perform(style, song, FPS, seed).change_basis(np.eye(3), 100))
         run_command("render", "player", "--motion", take, "--music", path, *FILM, "--out", video)
     return video
 

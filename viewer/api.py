@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from viewer.errors import UserError
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
 from viewer.motion.clip import Clip, WorldPose
 from viewer.motion.formats.npz import Points
 from viewer.motion.formats.source import Layout, Source
@@ -84,7 +84,7 @@ class Scene(protocol.Scene[Any]):
         return Points(clip.skeleton.names, clip.world_positions()[:, None])
 
     def clip(self, times: np.ndarray, fps: float) -> Source:
-        clip = replace(self._checked_motion(times), fps=fps).transformed(np.eye(3), 100)  # BVH is in centimetres
+        clip = replace(self._checked_motion(times), fps=fps).change_basis(np.eye(3), 100)  # BVH is in centimetres
         return Source("BVH", clip, Layout.plain(clip.skeleton))
 
     def characters(self) -> list[Character]:

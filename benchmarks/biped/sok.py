@@ -28,10 +28,10 @@ from scenes.biped.sok.servoing import FRAGMENT
 from scenes.biped.sok.take import read_flat
 from tests.support.biped import stays_up, survives_pushes, trial_of
 from viewer.errors import UserError
-from viewer.graph.own.footsteps import LEFT, onward
-from viewer.graph.own.stride import Beat, stride_controls
+from viewer.motion.control_rig import pose_humanoid
 from viewer.motion.formats.bvh_writer import write_bvh
-from viewer.motion.posing import pose_humanoid
+from viewer.motion.graph.footsteps import LEFT, extrapolate_key
+from viewer.motion.graph.gait_synthesis import SupportKey, gait_controls
 from viewer.storage.files import MEGABYTE
 
 ENDURANCE, AFTERMATH = 120, 4  # seconds
@@ -42,9 +42,9 @@ WAYS = {"ahead": 1, "back": -1}
 def measure(report: Report) -> None:
     """On the built-in tour, and on 5 s of a walk that it has not met."""
     with TemporaryDirectory() as folder:
-        beats = [onward(Beat(0, 0, 0, 1.55, LEFT), step) for step in range(12)]
-        walk = pose_humanoid(stride_controls(beats), 30).frames(slice(151))
-        write_bvh(Path(folder) / "walk.bvh", walk.transformed(np.eye(3), 100))
+        beats = [extrapolate_key(SupportKey(0, 0, 0, 1.55, LEFT), step) for step in range(12)]
+        walk = pose_humanoid(gait_controls(beats), 30).frames(slice(151))
+        write_bvh(Path(folder) / "walk.bvh", walk.change_basis(np.eye(3), 100))
         measure_take(report, Path(folder) / "walk.bvh")
     raw, rectified, learned = (prepare(BipedSettings(stage=stage)) for stage in ("raw", "rectified", "learned"))
     report.add("The raw tour lasts", _lasts(trial_of(raw), SCRIPTED), "s", most=5)

@@ -20,7 +20,7 @@ from scenes.biped.tracking.memory import fields_of
 from scenes.biped.tracking.trial import Ordeal, tried
 from tests.support.biped import survives_pushes, trial_of
 from viewer.errors import UserError
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
 
 SETTLED, STRIDES = 24, 5  # seconds, and the strides before then whose wobble is averaged
 WAYS = {"ahead": 1, "back": -1, "to the left": 1j, "to the right": -1j}

@@ -20,7 +20,7 @@ from scenes.walker.field import RACE_SECONDS, race_tour
 from scenes.walker.run import Run
 from scenes.walker.scores import scores_of
 from tests.support.scenes import walker
-from viewer.graph.building import motion_graph
+from viewer.motion.graph.builder import load_motion_graph
 
 SECONDS = 60
 
@@ -68,7 +68,7 @@ if __name__ == "__main__":
     arguments, report = parser.parse_args(), Report()
     with tempfile.TemporaryDirectory() as home:
         os.environ["BEATSTAGE_HOME"] = home  # with an empty cache, but for the graph and the song
-        motion_graph(arguments.library)
+        load_motion_graph(arguments.library)
         run_command("render", "dancer", "--size", "16x16", "--out", Path(home, "song.png"))
         for name in arguments.methods:
             print(f"\n{METHODS[name].title}")

@@ -12,7 +12,7 @@ from scenes.walker.orders import Stick
 from scenes.walker.settings import WalkerSettings
 from scenes.walker.steps import Stance, track_of
 from scenes.walker.wishes import wish_for
-from viewer.graph.building import motion_graph
+from viewer.motion.graph.builder import load_motion_graph
 from viewer.progress import unwatched
 
 
@@ -23,13 +23,13 @@ def held(method: Method, speed: float, degrees: float, strides: int = 8) -> tupl
         stick = Stick(stance.time, speed * np.exp(1j * (stance.heading + np.radians(degrees))))
         choice = method.decide(stance, wish_for(stick, stance, OPEN_GROUND), memory)
         stance, memory = stance.after(choice.step), choice.memory
-        steps.append((abs(track_of(choice.step)[-1]), np.degrees(choice.step.roots[-1, 2]), choice.step.duration))
+        steps.append((abs(track_of(choice.step)[-1]), np.degrees(choice.step.root_motion[-1, 2]), choice.step.duration))
     metres, turned, seconds = np.sum(steps[-2:], axis=0)
     return metres / seconds, turned / seconds
 
 
 def measure(report: Report, library: Path | None) -> None:
-    method = FatMethod.prepare(motion_graph(library), WalkerSettings(), unwatched)
+    method = FatMethod.prepare(load_motion_graph(library), WalkerSettings(), unwatched)
     for gait, speed, widest in (("walking", 1.25, 60), ("running", 3.0, 28)):
         rates = np.array([held(method, speed, degrees)[1] for degrees in np.arange(-widest, widest + 0.1, 0.5)])
         report.add(f"Turn rate, {gait}: fastest", rates.max(), "°/s")

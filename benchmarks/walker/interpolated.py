@@ -19,13 +19,13 @@ from scenes.walker.interpolated.problem import Problem
 from scenes.walker.interpolated.search import Answer, Search
 from scenes.walker.settings import WalkerSettings
 from scenes.walker.steps import Stance
-from viewer.graph.building import motion_graph
-from viewer.graph.graph import STAND
+from viewer.motion.graph.builder import load_motion_graph
+from viewer.motion.graph.graph import STAND
 from viewer.progress import unwatched
 
 
 def measure(report: Report, library: Path | None) -> None:
-    parts = built(motion_graph(library), WalkerSettings().blend_weights, unwatched)
+    parts = built(load_motion_graph(library), WalkerSettings().blend_weights, unwatched)
     for stage, size in zip(STAGES, parts.sizes.tolist(), strict=True):
         report.add(f"Compression: {stage.lower()}", size, "edges")
     _far_goals(report, parts)

@@ -11,11 +11,11 @@ from scenes.walker.metric.fitting import UNIFORM, concordance, fitted_weights
 from scenes.walker.metric.ratings import read_ratings
 from tests.support.transitions import cross_validated, misplaced, synthetic_ratings
 from tests.support.walker import prepared
-from viewer.graph.building import motion_graph
+from viewer.motion.graph.builder import load_motion_graph
 
 
 def measure(report: Report, library: Path | None) -> None:
-    survey = Survey.of(motion_graph(library))
+    survey = Survey.of(load_motion_graph(library))
     taught, unseen = (synthetic_ratings(survey, 500, seed) for seed in (2, 3))
     for count in (500, 100):
         weights = fitted_weights(taught[:count])

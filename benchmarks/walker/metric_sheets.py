@@ -16,8 +16,8 @@ from PIL import Image, ImageDraw
 from scenes.walker.metric.cuts import Cuts, Survey
 from scenes.walker.metric.ratings import rated
 from scenes.walker.metric.splices import BLEND, Splice
-from viewer.graph.building import motion_graph
-from viewer.graph.placing import turned_and_shifted
+from viewer.motion.graph.builder import load_motion_graph
+from viewer.motion.root_motion import transform_root
 from viewer.render.context import headless_context
 from viewer.render.quality import QUALITIES
 from viewer.render.renderer import Renderer
@@ -47,10 +47,10 @@ def middling(survey: Survey) -> Cuts:
 
 
 def strip(splice: Splice) -> Frame:
-    frames, heading = splice.cut + OFFSETS, splice.roots[splice.cut, 2]
+    frames, heading = splice.cut + OFFSETS, splice.root_motion[splice.cut, 2]
     clip, turn = splice.clip(), np.pi / 2 - 0.3 - heading
-    places = (splice.roots[frames, 0] + 1j * splice.roots[frames, 1]) * np.exp(1j * turn)
-    pose = turned_and_shifted(clip.resampled(frames / clip.fps, clip.fps), turn, 0.41j * OFFSETS - places).world_pose()
+    places = (splice.root_motion[frames, 0] + 1j * splice.root_motion[frames, 1]) * np.exp(1j * turn)
+    pose = transform_root(clip.resampled(frames / clip.fps, clip.fps), turn, 0.41j * OFFSETS - places).world_pose()
     tints = np.where(np.abs(OFFSETS)[:, None] < BLEND, (0.45, 0.75, 1, 1), 1.0)
     models = [Model(mannequin(), skinning(pose), tints), *grounds((0, 0, 0), np.inf)]
     return Frame(Camera((0, 0.9, 0), (3.8, 0.97), 0, 0.08, field_of_view=0.05), sunshine(0, (0, 0, 0), 6), models)
@@ -58,7 +58,7 @@ def strip(splice: Splice) -> Frame:
 
 def main(folder: Path, library: Path) -> None:
     renderer, strips = Renderer(headless_context(), QUALITIES["low"]), []
-    for examples, graph in product((mild_to_harsh, middling), (motion_graph(), motion_graph(library))):
+    for examples, graph in product((mild_to_harsh, middling), (load_motion_graph(), load_motion_graph(library))):
         cuts = examples(Survey.of(graph))
         for index, differences in enumerate(cuts.differences):
             image = Image.fromarray(renderer.picture(strip(cuts.showing(graph, index)), STRIP))

@@ -12,7 +12,7 @@ from scenes.walker.optimal.obstacles import gaps_on
 from scenes.walker.optimal.policy import Policy
 from scenes.walker.run import Run
 from scenes.walker.settings import WalkerSettings
-from viewer.graph.building import motion_graph
+from viewer.motion.graph.builder import load_motion_graph
 from viewer.progress import unwatched
 
 STARTS, TOURS = 40, 2
@@ -20,7 +20,8 @@ STARTS, TOURS = 40, 2
 
 def measure(report: Report, library: Path | None) -> None:
     greedy, method = (
-        NearOptimal.prepare(motion_graph(library), WalkerSettings(greedy_policy=it), unwatched) for it in (True, False)
+        NearOptimal.prepare(load_motion_graph(library), WalkerSettings(greedy_policy=it), unwatched)
+        for it in (True, False)
     )
     report.add("Inequalities written", method.inequalities[-1], "")
     for name in TRIALS:

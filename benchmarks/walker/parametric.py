@@ -11,7 +11,7 @@ from scenes.walker.parametric.method import ParametricMethod
 from scenes.walker.parametric.targets import miss_of
 from scenes.walker.run import Run
 from scenes.walker.settings import WalkerSettings
-from viewer.graph.building import motion_graph
+from viewer.motion.graph.builder import load_motion_graph
 from viewer.progress import unwatched
 
 HEIGHTS = {"punch": (0.8, 1.65), "reach": (0.3, 1.8)}  # metres
@@ -31,7 +31,7 @@ def misses(method: ParametricMethod, kind: str, count: int, farthest: float = 4.
 
 
 def measure(report: Report, library: Path | None) -> None:
-    method = ParametricMethod.prepare(motion_graph(library), WalkerSettings(), unwatched)
+    method = ParametricMethod.prepare(load_motion_graph(library), WalkerSettings(), unwatched)
     report.add("Motion spaces", len(method.network.live), "")
     report.add("Edges", len(method.network.edges), "")
     for kind in HEIGHTS:

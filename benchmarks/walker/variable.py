@@ -18,13 +18,13 @@ from scenes.walker.variable.refinement import Refinement, sides_within, uniform_
 from scenes.walker.variable.repertoire import Repertoire
 from scenes.walker.variable.steering import Steering
 from scenes.walker.variable.study import CAR_STATES, POSE_STATES
-from viewer.graph.building import motion_graph
+from viewer.motion.graph.builder import load_motion_graph
 
 REACHES = (0.5, 1, 3)  # times the refinement's budget of states, within which the best uniform grid sets a return
 
 
 def measure(report: Report, library: Path | None) -> None:
-    steering = Steering(Repertoire.of(motion_graph(library)))
+    steering = Steering(Repertoire.of(load_motion_graph(library)))
     _compare(report, "Steering", steering, POSE_STATES * steering.mode_count)
     if not library:
         _compare(report, "Car on the hill", Car(), CAR_STATES)

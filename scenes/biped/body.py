@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from viewer.motion.humanoid import BONE, HUMANOID, SHIN, SIDES, THIGH
+from viewer.motion.humanoid import BONE, HUMANOID, SHIN_LENGTH, SIDES, THIGH_LENGTH
 
 PITCH, ROLL, YAW = (-1, 0, 0), (0, 0, 1), (0, 1, 0)
 HIP_HEIGHT = float(HUMANOID.rest_positions[BONE["leftUpperLeg"], 1])  # of the root, midway between the hip joints
-ANKLE_HEIGHT = HIP_HEIGHT - THIGH - SHIN
+ANKLE_HEIGHT = HIP_HEIGHT - THIGH_LENGTH - SHIN_LENGTH
 HEEL, TOE, SOLE_RADIUS = -0.045, 0.17, 0.016  # metres ahead of the ankle, of the spheres that are the sole
 ARM_DROP = 1.4  # radians from the T-pose
 
@@ -52,9 +52,9 @@ def _limbs(side: str, sign: int) -> list[Link]:
     out, down = sign * float(np.cos(ARM_DROP)), -float(np.sin(ARM_DROP))
     upper, lower = ((out * length, down * length, 0.0) for length in (0.285, 0.38))
     return [
-        Link(f"{side} thigh", "pelvis", (0.09 * sign, 0, 0), (0, -THIGH, 0), 0.07, 7, hip),
-        Link(f"{side} shin", f"{side} thigh", (0, -THIGH, 0), (0, 0.06 - SHIN, 0), 0.05, 4, knee),
-        Link(f"{side} foot", f"{side} shin", (0, -SHIN, 0), (0, -0.035, 0.12), 0.025, 1, ankle),
+        Link(f"{side} thigh", "pelvis", (0.09 * sign, 0, 0), (0, -THIGH_LENGTH, 0), 0.07, 7, hip),
+        Link(f"{side} shin", f"{side} thigh", (0, -THIGH_LENGTH, 0), (0, 0.06 - SHIN_LENGTH, 0), 0.05, 4, knee),
+        Link(f"{side} foot", f"{side} shin", (0, -SHIN_LENGTH, 0), (0, -0.035, 0.12), 0.025, 1, ankle),
         Link(f"{side} upper arm", "trunk", (0.18 * sign, 0.365, -0.01), upper, 0.045, 2.5, shoulder),
         Link(f"{side} forearm", f"{side} upper arm", upper, lower, 0.035, 1.5, elbow),
     ]

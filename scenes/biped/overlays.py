@@ -7,7 +7,7 @@ from scenes.biped.meddling import CHEST
 from scenes.biped.record import BEARING
 from scenes.biped.rig import LINK, TRUNK
 from scenes.biped.snapshot import Snapshot
-from viewer.graph.placing import raised
+from viewer.math.ground import from_ground
 from viewer.scene.drawing import LIFT, Drawing
 from viewer.scene.frame import Disc, Line
 from viewer.scene.inks import CORAL, CYAN, GOLD, NIGHT, VIOLET, WHITE, faint
@@ -22,7 +22,7 @@ def footprints(drawing: Drawing, now: Snapshot) -> None:
     """Each starts a ripple as it lands."""
     footfalls = now.record["footfalls"]
     footfalls = footfalls[(footfalls[:, 0] > 0) & (footfalls[:, 0] > now.time - FADING)]
-    ages, ways = now.time - footfalls[:, 0], raised(np.exp(1j * footfalls[:, 5]), 0.0)
+    ages, ways = now.time - footfalls[:, 0], from_ground(np.exp(1j * footfalls[:, 5]), 0.0)
     places = footfalls[:, 2:5] + (0, LIFT, 0)
     is_flat = places[:, 1] < 3 * LIFT
     ages, ways, places = np.maximum(ages[is_flat], 0), ways[is_flat], places[is_flat] * (1, 0, 1) + (0, LIFT, 0)

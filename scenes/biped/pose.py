@@ -18,10 +18,9 @@ from scenes.biped.body import (
     SHOULDER,
     WAIST,
 )
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
 from viewer.motion.clip import Clip
-from viewer.motion.humanoid import BONE, FINGERS, HUMANOID, SIDES, finger_bones
-from viewer.motion.retarget import humanoid_clip
+from viewer.motion.humanoid import BONE, FINGERS, HUMANOID, SIDES, finger_bones, humanoid_clip
 
 CURL = 0.35  # radians in each joint of a finger, which is not simulated
 _DROPS = quat.about_axis(quat.Z, [-sign * ARM_DROP for sign in SIDES.values()])

@@ -7,7 +7,7 @@ import numpy as np
 
 from scenes.biped.props import BALL_RADIUS, SLAB
 from scenes.biped.snapshot import Snapshot
-from viewer.graph.placing import spots
+from viewer.math.ground import to_ground
 from viewer.scene import plants
 from viewer.scene.daylight import balls, coloured, grounds
 from viewer.scene.frame import Model
@@ -27,7 +27,7 @@ _ROWS = (  # a shape, its metres from the middle, its spacing, its radius, and h
 
 
 def promenade(now: Snapshot, centre: np.ndarray) -> list[Model]:
-    body = complex(spots(now.root))
+    body = complex(to_ground(now.root))
     is_near_border = body.imag > _ROWS[0][1] - CLEARING[1]
     models = list(_border(round(4 * centre[2]) / 4, body if is_near_border else complex(np.inf)))
     if len(now.slabs):

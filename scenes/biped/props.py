@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from viewer.graph.placing import raised
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
+from viewer.math.ground import from_ground
 
 BALLS, BALL_RADIUS, BALL_MASS = 3, 0.16, 3.0  # metres and kilograms
 FLIGHT, THROWN_FROM = 0.5, 4.0  # seconds, and metres away
@@ -32,5 +32,5 @@ def laid(profile: np.ndarray, start: complex, heading: float) -> tuple[np.ndarra
     """The centres (slabs, 3) and rotations (slabs, 4) of a profile that starts at a spot on the floor."""
     ahead, up, pitch = profile.T
     rotations = quat.multiply(quat.about_axis(quat.Y, heading), quat.about_axis(-quat.X, pitch))
-    edges = raised(start + ahead * np.exp(1j * heading), up)
+    edges = from_ground(start + ahead * np.exp(1j * heading), up)
     return edges + quat.rotate(rotations, SLAB * (0, -0.5, 0.5)), rotations

@@ -15,7 +15,7 @@ from viewer.avatar.scene import HumanoidScene
 from viewer.motion.clip import BLOCK_FRAMES, Clip, WorldPose
 from viewer.motion.formats.npz import Points
 from viewer.motion.formats.source import Layout, Source
-from viewer.motion.humanoid import BODY, HUMANOID
+from viewer.motion.humanoid import BODY_BONES, HUMANOID
 from viewer.music.song import Song, play_score
 from viewer.progress import Progress
 from viewer.scene.camera import Ray
@@ -84,12 +84,12 @@ class Biped(HumanoidScene[BipedSettings]):
 
     def points(self, times: np.ndarray) -> Points:
         blocks = np.split(times, range(BLOCK_FRAMES, len(times), BLOCK_FRAMES))
-        positions = np.concatenate([self._clip(block).world_positions()[:, None, BODY] for block in blocks])
-        return Points(tuple(HUMANOID.names[bone] for bone in BODY), positions)
+        positions = np.concatenate([self._clip(block).world_positions()[:, None, BODY_BONES] for block in blocks])
+        return Points(tuple(HUMANOID.names[bone] for bone in BODY_BONES), positions)
 
     def clip(self, times: np.ndarray, fps: float) -> Source:
         """In the centimetres that BVH readers expect."""
-        return Source("BVH", self._clip(times, fps).transformed(np.eye(3), 100), Layout.plain(HUMANOID))
+        return Source("BVH", self._clip(times, fps).change_basis(np.eye(3), 100), Layout.plain(HUMANOID))
 
     def characters(self) -> list[Character]:
         return [self.dressed(Character(HUMANOID, mannequin(), [Part("Biped", self._poses)]))]

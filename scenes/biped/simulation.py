@@ -17,7 +17,7 @@ from scenes.biped.record import SIZE, Cause, keep_track, record_in
 from scenes.biped.rig import PELVIS, RATE, XYZW, Rig
 from scenes.biped.servos import go_limp
 from scenes.biped.snapshot import Snapshot
-from viewer.graph.placing import spots
+from viewer.math.ground import to_ground
 from viewer.music.beats import NO_BEATS, Beats
 from viewer.playback.replay import Moment
 
@@ -69,7 +69,7 @@ class Simulation:
         rig, time, state = self._rig, tick / RATE, state.copy()
         record, memory = self._load(state)
         if record["fell_at"] and time > record["fell_at"] + LYING:
-            return self._fresh(state, tick + 1, complex(spots(rig.senses.places[PELVIS])))
+            return self._fresh(state, tick + 1, complex(to_ground(rig.senses.places[PELVIS])))
         asked = self.asked_at(tick)
         for event in self._due.get(tick, ()):
             throw(rig, record, event.bearing) if isinstance(event, Ball) else lay(rig, record, event, asked.velocity)
@@ -81,7 +81,7 @@ class Simulation:
         record["shaking"] = 0.9 * record["shaking"] + (rig.torques * before < -((SWING * STRENGTHS) ** 2)).any()
         if record["shaking"] > SHAKING or not (np.abs(rig.velocities).max() < WILDEST and np.isfinite(memory).all()):
             record["cause"] = Cause.BLEW_UP
-            return self._fresh(state, tick + 1, complex(spots(record["trail"][0])))
+            return self._fresh(state, tick + 1, complex(to_ground(record["trail"][0])))
         if rig.has_fallen and not record["fell_at"]:
             record["fell_at"], record["cause"] = time + 1 / RATE, Cause.FELL
         keep_track(record, rig, tick)

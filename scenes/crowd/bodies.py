@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from scenes.crowd.plan import Moment, Plan
-from viewer.graph import props
-from viewer.graph.graph import FPS, MotionGraph
 from viewer.motion.clip import BLOCK_FRAMES, Clip, WorldPose
+from viewer.motion.graph import props
+from viewer.motion.graph.graph import FPS, MotionGraph
 from viewer.motion.humanoid import BONE, HUMANOID, LIMB_BONES, SIDES
 from viewer.scene.meshes import placed
 
@@ -32,7 +32,7 @@ class PoseTable:
         return cls(np.concatenate(blocks, axis=1, dtype=np.float32), steps)
 
     def at(self, graph: MotionGraph, moment: Moment) -> np.ndarray:
-        exact, last = moment.frames * self.steps, (graph.firsts[moment.clips["edge"] + 1] - 1) * self.steps
+        exact, last = moment.frames * self.steps, (graph.first_frames[moment.clips["edge"] + 1] - 1) * self.steps
         before = np.minimum(exact.astype(int), last - 1)
         flat = self.rows.reshape(-1, self.rows[0, 0].size)
         rows = before + moment.clips["is_carrying"] * (len(flat) - self.rows.shape[1])
@@ -85,4 +85,4 @@ def local_clip(plan: Plan, moment: Moment, fps: float) -> Clip:
 
 
 def _carrying(clip: Clip) -> Clip:
-    return replace(clip, rotations=props.carrying(clip.rotations))
+    return replace(clip, rotations=props.with_carrying_arms(clip.rotations))

@@ -10,10 +10,10 @@ from scenes.crowd.bodies import DRAWN, PoseTable, in_world, local_clip, root_axe
 from scenes.crowd.figure import MATERIALS, PALETTE, figure, tints
 from scenes.crowd.plan import Plan
 from scenes.crowd.production import Production
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
 from viewer.motion.clip import Clip, WorldPose, forward_kinematics
 from viewer.motion.formats.npz import Points
-from viewer.motion.humanoid import BODY, HUMANOID
+from viewer.motion.humanoid import BODY_BONES, HUMANOID
 from viewer.motion.skeleton import NO_PARENT, Skeleton
 from viewer.scene.characters import Character, Finish, Part
 from viewer.scene.frame import Colour
@@ -39,8 +39,8 @@ _OUTFITS: tuple[tuple[Colour, Colour, Colour], ...] = (
 
 def point_blocks(plan: Plan, times: np.ndarray) -> Iterator[Points]:
     carries = bool(plan.clips["is_carrying"].any())
-    table = PoseTable.of(plan.graph, lambda pose: pose.positions[:, BODY], carries, STEPS)
-    people, names = np.arange(len(plan.sizes)), tuple(HUMANOID.names[bone] for bone in BODY)
+    table = PoseTable.of(plan.graph, lambda pose: pose.positions[:, BODY_BONES], carries, STEPS)
+    people, names = np.arange(len(plan.sizes)), tuple(HUMANOID.names[bone] for bone in BODY_BONES)
     precision = np.float32 if _is_near(plan) else np.float64
     frames = max(1, BLOCK_POSES // len(people))
     for start in range(0, len(times), frames):
@@ -51,14 +51,14 @@ def point_blocks(plan: Plan, times: np.ndarray) -> Iterator[Points]:
 
 def clip_of(plan: Plan, person: int, times: np.ndarray, fps: float) -> Clip:
     """On a humanoid of their own size."""
-    return _unscaled_clip(plan, person, times, fps).transformed(np.eye(3), float(plan.sizes[person]))
+    return _unscaled_clip(plan, person, times, fps).change_basis(np.eye(3), float(plan.sizes[person]))
 
 
 def everyone(production: Production) -> Character:
     """A plan that lies too far out for float32 is moved to the origin."""
     plan, count = production.plan, len(production.plan.sizes)
     origin = 0.0 if _is_near(plan) else production.maquette.origin
-    bones = list(range(len(HUMANOID))) if count <= FEW else BODY
+    bones = list(range(len(HUMANOID))) if count <= FEW else BODY_BONES
     skeleton, shape = _cut_down(bones), figure().levels[count > FEW]
     vertices = shape.vertices.copy()
     vertices["bones"] = np.searchsorted(bones, DRAWN[vertices["bones"].astype(int)])

@@ -10,8 +10,8 @@ from scenes.crowd.plan import Plan
 from scenes.crowd.scenario import CHAIR, Goal, Scenario
 from scenes.crowd.solids import block, whole
 from scenes.crowd.structures import CARTON, WOOD
-from viewer.graph.props import BOX_SIZE, GRIP_SHARE, SEAT_HEIGHT
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
+from viewer.motion.graph.props import BOX_SIZE, GRIP_FRACTION, SEAT_HEIGHT
 from viewer.scene.frame import Model
 from viewer.scene.meshes import Mesh, placed
 
@@ -43,8 +43,8 @@ class Boxes:
                 continue
             later = (it for owner, _, it in drops if owner == person and it is not None and it["time"] > clip["time"])
             drop = next(later, None)
-            release = np.inf if drop is None else drop["time"] + (1 - GRIP_SHARE) * drop["duration"]
-            trips.append((person, clip["time"] + GRIP_SHARE * clip["duration"], release))
+            release = np.inf if drop is None else drop["time"] + (1 - GRIP_FRACTION) * drop["duration"]
+            trips.append((person, clip["time"] + GRIP_FRACTION * clip["duration"], release))
         porters, self._grips, self._releases = np.array(sorted(trips, key=lambda trip: trip[1])).reshape(-1, 3).T
         self._porters = porters.astype(int)
         self._shown = self._spans()
@@ -88,7 +88,7 @@ def _goals_with_clips(scenario: Scenario, plan: Plan, pose: str) -> list[tuple[i
 
 
 def _heading_after(plan: Plan, clip: np.void) -> float:
-    return float(clip["place"][2] + plan.graph.moves[clip["edge"], 2] + clip["nudge"][2])
+    return float(clip["place"][2] + plan.graph.displacements[clip["edge"], 2] + clip["nudge"][2])
 
 
 def _standing(places: np.ndarray, headings: np.ndarray, sizes: np.ndarray, origin: np.ndarray) -> np.ndarray:

@@ -77,7 +77,7 @@ def _planner_section(settings: CrowdSettings, production: Production) -> Section
     offer = offers()["locomotion"]
     items: list[PanelItem] = [Control("epsilon"), Button("Plan another way", settings.reseeded())]
     items += library_menu(offer, "Real walkers", settings.library)
-    if lacked := production.plan.graph.topped_up:
+    if lacked := production.plan.graph.borrowed:
         items.append(Note(f"Taken from the built-in moves: {', '.join(lacked)}."))
     items += fetch_button(offer, "Real walkers", replace(settings, library=offer.folder))
     return Section("Planner", items)

@@ -12,7 +12,7 @@ from scenes.crowd.plan import Plan
 from scenes.crowd.schedule import Schedule
 from scenes.crowd.sites import Dial
 from scenes.crowd.solids import faces, strips, whole
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
 from viewer.scene.frame import Colour, Model
 from viewer.scene.meshes import Mesh, placed
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from viewer.graph.graph import FPS, MotionGraph
+from viewer.motion.graph.graph import FPS, MotionGraph
 
 CLIP = np.dtype(
     [
@@ -84,9 +84,12 @@ def played(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The graph's frames, and the places (..., 3), of each clip at its own time."""
     shares = np.clip((times - clips["time"]) / clips["duration"], 0, 1)
-    frames = graph.firsts[clips["edge"]] + shares * graph.durations[clips["edge"]] * FPS
-    before = np.minimum(frames.astype(int), graph.firsts[clips["edge"] + 1] - 2)
-    roots = graph.roots[before] + (graph.roots[before + 1] - graph.roots[before]) * (frames - before)[..., None]
+    frames = graph.first_frames[clips["edge"]] + shares * graph.durations[clips["edge"]] * FPS
+    before = np.minimum(frames.astype(int), graph.first_frames[clips["edge"] + 1] - 2)
+    roots = (
+        graph.root_motion[before]
+        + (graph.root_motion[before + 1] - graph.root_motion[before]) * (frames - before)[..., None]
+    )
     return frames, moved(clips["place"], roots, sizes, clips["nudge"] * shares[..., None])
 
 

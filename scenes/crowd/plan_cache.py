@@ -9,7 +9,7 @@ import numpy as np
 from scenes.crowd.files import to_table
 from scenes.crowd.plan import CLIP, Plan, Search
 from scenes.crowd.scenario import Scenario
-from viewer.graph.graph import MotionGraph
+from viewer.motion.graph.graph import MotionGraph
 from viewer.progress import Progress
 from viewer.storage.cache import cache_key, cached_arrays
 
@@ -27,7 +27,7 @@ def cached_plan(
     def planned() -> dict[str, object]:
         return _as_arrays(planner.plan_crowd(scenario, graph, seed, epsilon, progress, show))
 
-    arrays = (graph.sources, graph.targets, graph.kinds.astype(str), graph.costs, graph.firsts, graph.roots)
+    arrays = (graph.sources, graph.targets, graph.kinds.astype(str), graph.costs, graph.first_frames, graph.root_motion)
     content = hashlib.sha256(b"".join([scenario.floor.wkb, *(array.tobytes() for array in arrays)])).hexdigest()
     key = cache_key(__name__, "crowd plan", content, to_table(scenario), seed, epsilon)
     return _from_arrays(cached_arrays(key, planned), graph)

@@ -45,10 +45,10 @@ class Production:
 
 
 def produce(settings: CrowdSettings, song: Song, progress: Progress) -> Production:
-    from viewer.graph.building import motion_graph
+    from viewer.motion.graph.builder import load_motion_graph
 
     scenario, site = scenario_for(settings, song)
-    graph = motion_graph(settings.library, progress)
+    graph = load_motion_graph(settings.library, progress)
     progress("Building the model", 0)
     carries = any(goal.pose == "lift" for person in scenario.people for goal in person.goals)
     bones, box = PoseTable.of(graph, bones_of, carries), PoseTable.of(graph, box_of, True) if carries else None

@@ -101,7 +101,7 @@ class Crowd(Scene[CrowdSettings]):
         from scenes.crowd.export import clip_of
 
         clip = clip_of(self.production.plan, self.picture.followed or 0, times, fps)
-        return Source("BVH", clip.transformed(np.eye(3), 100), Layout.plain(clip.skeleton))
+        return Source("BVH", clip.change_basis(np.eye(3), 100), Layout.plain(clip.skeleton))
 
     def characters(self) -> list[Character]:
         from scenes.crowd.export import everyone

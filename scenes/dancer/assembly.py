@@ -7,21 +7,19 @@ from itertools import pairwise
 
 import numpy as np
 
-from scenes.dancer.floor import STEERING, Landing, in_world, land, on_floor
+from scenes.dancer.floor import STEERING, Landing, land
 from scenes.dancer.matching import MOST_JOLT, Segment
 from scenes.dancer.repertoire import Repertoire
 from scenes.dancer.warp import Warp
-from viewer.motion import quaternions as quat
-from viewer.motion.cleaning import FPS
-from viewer.motion.clearance import with_clear_hands
+from viewer.math import quaternions as quat
+from viewer.math.filters import gaussian_smooth, smooth_rotations, smoothstep
+from viewer.math.ground import from_ground, to_ground
+from viewer.motion.blending import fade_to_pose
+from viewer.motion.cleaning import FPS, push_hands_out, remove_pops
 from viewer.motion.clip import BLOCK_FRAMES
-from viewer.motion.footing import planted, with_feet_at
-from viewer.motion.humanoid import TWINS
-from viewer.motion.legs import balls_of
-from viewer.motion.packing import PackedClip
-from viewer.motion.pops import without_pops
-from viewer.motion.retarget import humanoid_clip
-from viewer.motion.signals import eased, smoothed, smoothed_rotations, unrolled
+from viewer.motion.foot_lock import lock_foot_paths, place_feet
+from viewer.motion.humanoid import PackedClip, humanoid_clip, mirror_rotations
+from viewer.motion.ik import world_ball_positions
 from viewer.progress import Progress, unwatched
 
 JOIN_BLUR = 2.5  # frames over which the speeds on the two sides of a join are evened out
@@ -60,7 +58,7 @@ def assemble(
             motion = _led_to(motion, laid(index + 1, np.zeros(1)), np.append(along, 1))
         parts.append(PackedClip.of(humanoid_clip(FPS, motion.rotations[:-1], motion.points[:-1, 0])))
         points.append(motion.points[:-1])
-    return _finished(PackedClip.joined(parts), np.concatenate(points), cuts[1:-1], progress)
+    return _finished(PackedClip.concatenate(parts), np.concatenate(points), cuts[1:-1], progress)
 
 
 def _landings(repertoire: Repertoire, segments: Sequence[Segment]) -> list[tuple[np.ndarray, Landing]]:
@@ -84,12 +82,14 @@ def _laid(take: PackedClip, marks: np.ndarray, seconds: np.ndarray, place: np.nd
     clip = take.at(start["time"] + seconds)
     rotations, hips = clip.rotations, clip.translations[:, 0]
     if start["mirrored"]:
-        rotations, hips = rotations[:, TWINS] * np.array([1, -1, -1, 1], np.float32), hips * (-1, 1, 1)
+        rotations, hips = mirror_rotations(rotations), hips * (-1, 1, 1)
     along = seconds / (end["time"] - start["time"])
     yaws = landing.yaw + landing.steering * along
-    hips = in_world(place + (on_floor(hips) - start["anchor"]) * np.exp(1j * yaws) + landing.drift * along, hips[:, 1])
+    hips = from_ground(
+        place + (to_ground(hips) - start["anchor"]) * np.exp(1j * yaws) + landing.drift * along, hips[:, 1]
+    )
     rotations[:, 0] = quat.multiply(quat.about_axis(quat.Y, yaws), rotations[:, 0])
-    return _Motion(rotations, np.concatenate([hips[:, None], balls_of(rotations, hips)], axis=1))
+    return _Motion(rotations, np.concatenate([hips[:, None], world_ball_positions(rotations, hips)], axis=1))
 
 
 def _led_to(motion: _Motion, following: _Motion, along: np.ndarray) -> _Motion:
@@ -98,26 +98,24 @@ def _led_to(motion: _Motion, following: _Motion, along: np.ndarray) -> _Motion:
     Both motion beats stay where they are. Joints fade towards a held pose, which keeps them within their limits;
     the feet take an offset, which keeps their steps.
     """
-    rotations, amount = unrolled(motion.rotations), eased(along**1.25)[:, None, None]
-    target = following.rotations * np.where(quat.dot(rotations[-1], following.rotations) < 0, -1, 1)[..., None]
-    points = motion.points + (following.points - motion.points[-1]) * eased(along)[:, None, None]
-    return _Motion(quat.normalise(rotations + (target - rotations) * amount), points)
+    points = motion.points + (following.points - motion.points[-1]) * smoothstep(along)[:, None, None]
+    return _Motion(fade_to_pose(motion.rotations, following.rotations, smoothstep(along**1.25)), points)
 
 
 def _finished(rough: PackedClip, points: np.ndarray, joins: np.ndarray, progress: Progress) -> PackedClip:
     nearness = np.zeros(len(rough) + 1)
     nearness[joins] = 1
-    nearness = np.minimum(smoothed(nearness[:-1], 2 * JOIN_BLUR) * 7 * JOIN_BLUR, 1).astype(np.float32)[:, None, None]
-    points = points + (smoothed(points, JOIN_BLUR) - points) * nearness
-    balls, blocks = planted(points[:, 1:], FPS), []
+    nearness = np.minimum(gaussian_smooth(nearness[:-1], 2 * JOIN_BLUR) * 7 * JOIN_BLUR, 1).astype(np.float32)[
+        :, None, None
+    ]
+    points = points + (gaussian_smooth(points, JOIN_BLUR) - points) * nearness
+    balls, blocks = lock_foot_paths(points[:, 1:], FPS), []
     for start in range(0, len(rough), BLOCK_FRAMES):
         progress("Planting the feet", start / len(rough))
         frames = np.arange(max(start - _OVERLAP, 0), min(start + BLOCK_FRAMES + _OVERLAP, len(rough)))
-        rotations = unrolled(rough.at(frames / FPS).rotations)
-        rotations = quat.normalise(
-            rotations + (smoothed_rotations(rotations, JOIN_BLUR) - rotations) * nearness[frames]
-        )
-        clip = without_pops(humanoid_clip(FPS, rotations, points[frames, 0]), MOST_JOLT)
-        clip = without_pops(with_clear_hands(with_feet_at(clip, balls[frames])), 1.2 * MOST_JOLT)
+        rotations = quat.unroll(rough.at(frames / FPS).rotations)
+        rotations = quat.normalise(rotations + (smooth_rotations(rotations, JOIN_BLUR) - rotations) * nearness[frames])
+        clip = remove_pops(humanoid_clip(FPS, rotations, points[frames, 0]), MOST_JOLT)
+        clip = remove_pops(push_hands_out(place_feet(clip, balls[frames])), 1.2 * MOST_JOLT)
         blocks.append(PackedClip.of(clip.frames(slice(start - frames[0], start - frames[0] + BLOCK_FRAMES))))
-    return PackedClip.joined(blocks)
+    return PackedClip.concatenate(blocks)

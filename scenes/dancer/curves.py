@@ -5,9 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from viewer.motion import quaternions as quat
-from viewer.motion.humanoid import BODY, BONE, SIDES
-from viewer.motion.signals import smoothed, speeds
+from viewer.math import quaternions as quat
+from viewer.math.filters import gaussian_smooth, point_speeds
+from viewer.motion.humanoid import BODY_BONES, BONE, SIDES
 
 BLUR = 1 / 12  # seconds; the eye takes no quicker change of speed for a beat
 CLEAR_DIP = 0.12  # metres a second that the body's speed falls by in a motion beat of strength 0.63
@@ -32,11 +32,11 @@ class Curves:
         """From the humanoid's world positions (frames, bones, 3)."""
         starts, ends = (positions[:, [BONE[bone] for bone in bones]] for bones in (LIMBS, LIMBS.values()))
         rates = (
-            speeds(positions[:, BODY], fps).mean(axis=1),
-            speeds(quat.normalise(ends - starts), fps),
-            speeds(positions[:, 0, 1:2], fps),
+            point_speeds(positions[:, BODY_BONES], fps).mean(axis=1),
+            point_speeds(quat.normalise(ends - starts), fps),
+            point_speeds(positions[:, 0, 1:2], fps),
         )
-        return cls(fps, *(smoothed(rate, BLUR * fps) for rate in rates))
+        return cls(fps, *(gaussian_smooth(rate, BLUR * fps) for rate in rates))
 
     @property
     def upper_rhythm(self) -> np.ndarray:

@@ -17,7 +17,7 @@ from scenes.dancer.pins import Step, describe, resolve
 from scenes.dancer.repertoire import Repertoire, gather_takes
 from scenes.dancer.warp import Warp
 from viewer.motion.clip import Clip
-from viewer.motion.packing import PackedClip
+from viewer.motion.humanoid import PackedClip
 from viewer.music.song import Song
 from viewer.progress import Progress, unwatched
 

@@ -4,20 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from viewer.math.ground import wrap_angle
+
 STEERING = np.radians(9)  # a count, towards the audience
 FREE_RADIUS, EDGE_RADIUS = 2.0, 3.0  # metres from the centre; between them the dancer is drawn back
-
-
-def on_floor(points: np.ndarray) -> np.ndarray:
-    return points[..., 2] + 1j * points[..., 0]
-
-
-def in_world(places: np.ndarray, heights: np.ndarray | float = 0) -> np.ndarray:
-    return np.stack(np.broadcast_arrays(places.imag, heights, places.real), axis=-1)
-
-
-def turned(points: np.ndarray, yaws: np.ndarray) -> np.ndarray:
-    return in_world(on_floor(points) * np.exp(1j * yaws), points[..., 1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +31,7 @@ def land(
     """
     anchors, headings = marks["anchor"], marks["heading"]
     yaw = heading - headings[first]
-    unsteered = (headings[first + length] + yaw - aim + np.pi) % (2 * np.pi) - np.pi
+    unsteered = wrap_angle(headings[first + length] + yaw - aim)
     steering = np.clip(-unsteered, -most * length, most * length)
     free = place + (anchors[first + length] - anchors[first]) * np.exp(1j * (yaw + steering))
     margin = EDGE_RADIUS - FREE_RADIUS

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from scenes.dancer.dance import Dance, phrase_at
-from viewer.motion.signals import eased
+from viewer.math.filters import smoothstep
 from viewer.scene.camera import Vector
 from viewer.scene.frame import Colour, Light, Lighting, Model
 from viewer.scene.meshes import Mesh, placed, smooth_mesh
@@ -39,7 +39,7 @@ class Mood:
 def mood_at(dance: Dance, time: float, pulsing: float) -> Mood:
     index, warp = phrase_at(dance.phrases, time), dance.warp
     phrase, before = dance.phrases[index], dance.phrases[max(index - 1, 0)]
-    fade = float(eased((time - phrase.times[0]) / FADE))
+    fade = float(smoothstep((time - phrase.times[0]) / FADE))
     old, new = (_PALETTES[each.section.kind % len(_PALETTES)] for each in (before, phrase))
     energy = before.energies.mean() * (1 - fade) + phrase.energies.mean() * fade
     count = int(np.clip(np.searchsorted(warp.times, time + 1e-6) - 1, 0, len(warp.times) - 1))

@@ -3,14 +3,12 @@
 import numpy as np
 
 from scenes.dancer.curves import LIMBS, Curves
-from scenes.dancer.floor import on_floor, turned
 from scenes.dancer.readings import PHASE, Reading, read_keyed, read_mocap
-from viewer.motion.clearance import hand_depths
+from viewer.math.filters import gaussian_smooth
+from viewer.math.ground import rotate_by_yaw, to_ground
+from viewer.motion.cleaning import hand_penetration, peak_accelerations
 from viewer.motion.clip import Clip
-from viewer.motion.humanoid import BALL_HEIGHT, BONE, SIDES, TWINS
-from viewer.motion.legs import THIGHS, TOES
-from viewer.motion.pops import jolts
-from viewer.motion.signals import smoothed
+from viewer.motion.humanoid import BALL_HEIGHT, BONE, SIDES, THIGHS, TOES, mirror_positions
 
 FEATURES = ("displacement", *LIMBS, "bounce")
 """What is measured over each count, and what an interpreter asks for. See `Curves`."""
@@ -62,7 +60,7 @@ def mark_keyed(clip: Clip, headings: np.ndarray, keyed: np.ndarray, move_counts:
 def mark_mocap(clip: Clip) -> np.ndarray:
     positions = clip.world_positions()
     left, right = positions[:, THIGHS].swapaxes(0, 1) + positions[:, _JOINTS[6::3]].swapaxes(0, 1) / 2
-    headings = smoothed(np.unwrap(np.angle(on_floor(left - right) / 1j)), 0.15 * clip.fps)
+    headings = gaussian_smooth(np.unwrap(np.angle(to_ground(left - right) / 1j)), 0.15 * clip.fps)
     lower, higher = np.sort(positions[:, TOES, 1] - BALL_HEIGHT).T
     unsteadiness = 10 * lower + 1.5 * higher + 0.1 * np.abs(np.gradient(headings)) * clip.fps
     return _both_ways(clip, positions, headings, read_mocap(Curves.of(positions, clip.fps), unsteadiness))
@@ -70,20 +68,20 @@ def mark_mocap(clip: Clip) -> np.ndarray:
 
 def _both_ways(clip: Clip, positions: np.ndarray, headings: np.ndarray, readings: list[Reading]) -> np.ndarray:
     parts, fps = [np.zeros(0, MARK)], clip.fps
-    depths = np.concatenate([hand_depths(block.world_pose()) for block in clip.blocks()])
-    flaws = {"jolt": jolts(positions, fps), "hand_depth": depths}
-    for mirrored, own, facing in ((False, positions, headings), (True, positions[:, TWINS] * (-1, 1, 1), -headings)):
+    depths = np.concatenate([hand_penetration(block.world_pose()) for block in clip.blocks()])
+    flaws = {"jolt": peak_accelerations(positions, fps), "hand_depth": depths}
+    for mirrored, own, facing in ((False, positions, headings), (True, mirror_positions(positions), -headings)):
         curves = Curves.of(own, fps)
         totals = np.column_stack([curves.displacement, curves.limbs, curves.bounce]).cumsum(axis=0)
         for reading in readings:
             parts.append(marks := _timing(reading, fps))
             frames = reading.frames
             rates = np.diff(totals[frames], axis=0) / np.diff(frames)[:, None]
-            marks["features"] = smoothed(np.vstack([rates, rates[-1:]]), 0.8)
+            marks["features"] = gaussian_smooth(np.vstack([rates, rates[-1:]]), 0.8)
             for name, values in flaws.items():
                 marks[name][:-1] = np.maximum.reduceat(values, frames)[:-1]
             marks["mirrored"], marks["heading"] = mirrored, facing[frames]
-            marks["anchor"] = on_floor(own[frames][:, TOES].mean(axis=1))
+            marks["anchor"] = to_ground(own[frames][:, TOES].mean(axis=1))
             marks["pose"] = _poses(own, facing, frames, fps)
     return np.concatenate(parts)
 
@@ -103,7 +101,7 @@ def _poses(positions: np.ndarray, headings: np.ndarray, frames: np.ndarray, fps:
     """Pose, velocity, acceleration and rate of turn, as seen from the body's own anchor and heading."""
     around = np.clip(frames + np.array([[-_SPAN], [0], [_SPAN]]), 0, len(positions) - 1)
     origins = positions[frames][:, TOES].mean(axis=1, keepdims=True) * (1, 0, 1)
-    before, now, after = turned(positions[:, _JOINTS][around] - origins, -headings[frames, None])
+    before, now, after = rotate_by_yaw(positions[:, _JOINTS][around] - origins, -headings[frames, None])
     scale = _SPEED_SECONDS * fps / _SPAN
     velocities = (after - before)[:, : len(_ENDS)] * scale / 2
     accelerations = (after - 2 * now + before)[:, : len(_ENDS)] * scale**2 / 4

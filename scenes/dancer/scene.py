@@ -19,12 +19,12 @@ from scenes.dancer.lights import Mood, lighting, mood_at, scenery
 from scenes.dancer.settings import DancerSettings
 from scenes.dancer.shots import camera_at, followed, upright
 from viewer.avatar.scene import HumanoidScene
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
+from viewer.math.filters import smoothstep
 from viewer.motion.clip import BLOCK_FRAMES, Clip, WorldPose
 from viewer.motion.formats.npz import Points
 from viewer.motion.formats.source import Layout, Source
-from viewer.motion.humanoid import BODY, HUMANOID
-from viewer.motion.signals import eased
+from viewer.motion.humanoid import BODY_BONES, HUMANOID
 from viewer.music.song import Song, play_score
 from viewer.progress import Progress
 from viewer.scene.characters import Character
@@ -114,19 +114,19 @@ class Dancer(HumanoidScene[DancerSettings]):
         return layout.above(frame, self.dance, time) if isinstance(self.dance, Followed) else frame
 
     def points(self, times: np.ndarray) -> Points:
-        positions = np.empty((len(times), len(self._places), len(BODY), 3), np.float32)
+        positions = np.empty((len(times), len(self._places), len(BODY_BONES), 3), np.float32)
         for dancer, delay in enumerate(troupe.delays(len(self._places))):
             for start in range(0, len(times), BLOCK_FRAMES):
                 block = self.dance.at(times[start : start + BLOCK_FRAMES] - delay, self.settings.accent)
                 positions[start : start + BLOCK_FRAMES, dancer] = (
-                    block.world_positions()[:, BODY] + self._places[dancer]
+                    block.world_positions()[:, BODY_BONES] + self._places[dancer]
                 )
-        return Points(tuple(HUMANOID.names[bone] for bone in BODY), positions)
+        return Points(tuple(HUMANOID.names[bone] for bone in BODY_BONES), positions)
 
     def clip(self, times: np.ndarray, fps: float) -> Source:
         """The lead, in the centimetres that BVH readers expect."""
         clip = self.dance.at(times, self.settings.accent, fps)
-        return Source("BVH", clip.transformed(np.eye(3), 100), Layout.plain(HUMANOID))
+        return Source("BVH", clip.change_basis(np.eye(3), 100), Layout.plain(HUMANOID))
 
     def characters(self) -> list[Character]:
         return [self.dressed(dancers(self.dance, self.settings, CHORUS_TINT[:3]))]
@@ -196,7 +196,7 @@ class Dancer(HumanoidScene[DancerSettings]):
         fresh, drifted = (dance.unwarped_time(time, index) for index in (phrase, max(phrase - 1, 0)))
         accented = dance.warp.accented(np.array(time), self.settings.accent)
         poses = dance.motion.at(np.array([fresh, time, accented, drifted]))
-        lagging = 1 - eased((time - dance.phrases[phrase].times[0]) / CATCH_UP)
+        lagging = 1 - smoothstep((time - dance.phrases[phrase].times[0]) / CATCH_UP)
         poses.rotations[0] = quat.slerp(poses.rotations[0], poses.rotations[3], lagging)
         poses.translations[0] += (poses.translations[3] - poses.translations[0]) * lagging
         return poses.frames(slice(3))

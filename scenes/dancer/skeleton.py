@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
+from viewer.math.filters import smoothstep
 from viewer.motion.humanoid import BONE, FINGERS, HUMANOID, finger_bones
-from viewer.motion.signals import eased
 from viewer.scene.figure import bind, twin_of
 from viewer.scene.meshes import Mesh, joined, rod, rounded, smooth_mesh, tube
 from viewer.storage.folders import ASSETS
@@ -58,11 +58,11 @@ def _skull(shape: dict[str, Any], detail: _Detail) -> Mesh:
     positions, shade = smooth.vertices["position"].copy(), np.zeros(len(smooth.vertices))
     for x, y, width, height, depth in shape["hollows"]:
         reach = np.hypot((np.abs(positions[:, 0]) - x) / width, (positions[:, 1] - y) / height)
-        inside = eased((1.15 - reach) / 0.45) * (positions[:, 2] > 0.02)
+        inside = smoothstep((1.15 - reach) / 0.45) * (positions[:, 2] > 0.02)
         positions[:, 2] -= depth * np.maximum(inside - shade, 0)
         shade = np.maximum(shade, inside)
     skull = smooth_mesh("skull", positions, smooth.triangles)
-    skull.vertices["colour"] = IVORY + eased(1.3 * shade)[:, None] * ((0.01, 0.008, 0.008, 1) - IVORY)
+    skull.vertices["colour"] = IVORY + smoothstep(1.3 * shade)[:, None] * ((0.01, 0.008, 0.008, 1) - IVORY)
     skull.vertices["bones"] = BONE["head"]
     return skull
 

@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from scenes.dancer.marks import LONGEST_SEGMENT, MARK, mark_keyed, mark_mocap
-from viewer.motion import routine
+from viewer.motion import keyframes
 from viewer.motion.cleaning import FPS
+from viewer.motion.control_rig import pose_humanoid
+from viewer.motion.humanoid import PackedClip
+from viewer.motion.keyframes import KeyframedMove, built_in_moves
 from viewer.motion.library import Entry, from_usable
-from viewer.motion.moves import Move, own_moves
-from viewer.motion.packing import PackedClip
-from viewer.motion.posing import pose_humanoid
 from viewer.progress import Progress
 from viewer.storage.cache import cache_key, cached
 
@@ -31,7 +31,7 @@ class Take:
 
 
 def own_takes(progress: Progress) -> list[Take]:
-    moves, takes = list(own_moves().values()), []
+    moves, takes = list(built_in_moves().values()), []
     for number, move in enumerate(moves):
         progress("Rehearsing the moves", number / len(moves))
         stored = _stored(cache_key(__name__, "move", move.name), partial(_index_move, move))
@@ -47,11 +47,11 @@ def library_takes(entries: Sequence[Entry], progress: Progress) -> list[Take]:
     return from_usable(entries, indexed, progress)
 
 
-def _index_move(move: Move) -> _Index:
+def _index_move(move: KeyframedMove) -> _Index:
     """A short move is danced twice, as dancers do. The move itself leads in and out, so it starts in motion."""
     other = move.name if move.repeats else f"{move.name} mirrored"
     repeats = 2 if 2 * move.beats <= LONGEST_SEGMENT else 1
-    controls = routine.routine_controls([other, move.name, other, move.name][: repeats + 2], move.tempo, FPS)
+    controls = keyframes.routine_controls([other, move.name, other, move.name][: repeats + 2], move.tempo, FPS)
     keyed = (move.beats + np.arange(repeats * move.beats + 1)) * 60 / move.tempo * FPS
     kept = slice(round(keyed[0] - FPS / 2), round(keyed[-1] + FPS / 2))
     clip = pose_humanoid({name: values[kept] for name, values in controls.items()}, FPS)
@@ -66,7 +66,7 @@ def _index_entry(entry: Entry) -> _Index:
         marks["time"] += start
         marks["spot"] += int(start)
         start += clip.duration
-    return PackedClip.joined([PackedClip.of(clip) for clip in clips]), np.concatenate(parts)
+    return PackedClip.concatenate([PackedClip.of(clip) for clip in clips]), np.concatenate(parts)
 
 
 def _stored(key: str, index: Callable[[], _Index]) -> tuple[np.ndarray, Callable[[], PackedClip]]:

@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from scenes.dancer.floor import in_world
+from viewer.math.ground import from_ground
 
 Formation = Literal["wedge", "line", "rows", "ring"]
 MAX_DANCERS = 25
@@ -17,7 +17,7 @@ def places(count: int, formation: Formation) -> np.ndarray:
     number = np.arange(count)
     if formation == "ring":
         radius = max(SPACING * (count - 1) / (2 * np.pi), 1.3 * SPACING)
-        return in_world(-radius * np.exp(2j * np.pi * (number - 0.5) / max(count - 1 + count % 2, 1)) * (number > 0))
+        return from_ground(-radius * np.exp(2j * np.pi * (number - 0.5) / max(count - 1 + count % 2, 1)) * (number > 0))
     columns = int(np.ceil(np.sqrt(2 * count)))
     lengths = {"wedge": number + 1, "line": [count], "rows": np.full(count, columns) + number % 2}[formation]
     spots: list[complex] = []
@@ -29,7 +29,7 @@ def places(count: int, formation: Formation) -> np.ndarray:
         elif row == 0:
             across = across[np.argsort(np.abs(across), kind="stable")]
         spots += list(-0.85 * row + 1j * across * (1.35 if formation == "wedge" else 1))
-    return in_world(SPACING * (np.array(spots[:count]) - spots[0]))
+    return from_ground(SPACING * (np.array(spots[:count]) - spots[0]))
 
 
 def delays(count: int) -> np.ndarray:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from viewer.motion.signals import eased
+from viewer.math.filters import smoothstep
 
 DEEPEST_ACCENT = 0.6  # the share of its speed that the dance loses on a strong beat, at an accent of 1
 FADE_IN = 0.5  # seconds, so that the accent never reaches back before the start of the song
@@ -31,6 +31,6 @@ class Warp:
         count = np.clip(np.searchsorted(self.times, times) - 1, 0, len(self.times) - 2)
         period = self.times[count + 1] - self.times[count]
         along = np.clip((times - self.times[count]) / period, 0, 1)
-        strength = self.strengths[count] + (self.strengths[count + 1] - self.strengths[count]) * eased(along)
-        depth = accent * DEEPEST_ACCENT * (0.8 + 0.2 * strength) * eased(times / FADE_IN)
+        strength = self.strengths[count] + (self.strengths[count + 1] - self.strengths[count]) * smoothstep(along)
+        depth = accent * DEEPEST_ACCENT * (0.8 + 0.2 * strength) * smoothstep(times / FADE_IN)
         return times - depth * period * np.sin(2 * np.pi * along) / (2 * np.pi)

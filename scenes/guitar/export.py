@@ -13,7 +13,7 @@ from scenes.guitar.hand.trimmings import NAIL, SLEEVE_END, sleeve
 from scenes.guitar.neck import FRET_X, GAUGES, MM, STRING_ENDS
 from scenes.guitar.performance import Performance
 from scenes.guitar.picture import FRETTING_ELBOW, PICKING_ELBOW
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
 from viewer.motion.clip import WorldPose
 from viewer.motion.formats.npz import Points
 from viewer.motion.skeleton import NO_PARENT, Skeleton

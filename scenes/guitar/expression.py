@@ -4,7 +4,7 @@ import numpy as np
 
 from scenes.guitar.neck import MM, STRINGS
 from scenes.guitar.piece import Note
-from viewer.motion.signals import eased
+from viewer.math.filters import smoothstep
 
 VIBRATO_RATE = 5.5  # a second
 VIBRATO_DEPTH = 0.35  # semitones
@@ -20,14 +20,14 @@ def slide_seconds(note: Note) -> float:
 
 def semitones(note: Note, times: np.ndarray) -> np.ndarray:
     """Above the note's own pitch, at song `times`. A slide goes by frets."""
-    slid = note.slide * eased(1 + (times - note.end) / slide_seconds(note)) if note.slide else 0
+    slid = note.slide * smoothstep(1 + (times - note.end) / slide_seconds(note)) if note.slide else 0
     return _bend(note, times) + VIBRATO_DEPTH * _shake(note, times) + np.round(slid)
 
 
 def pushes(note: Note) -> tuple[np.ndarray, np.ndarray]:
     """Song times, and how far towards the bass side the finger has pushed the string. It starts and ends at 0."""
     times = np.linspace(note.time - LET_GO, note.end + LET_GO, int((note.duration + 2 * LET_GO) * CURVE_RATE))
-    held = eased(np.minimum(times - times[0], times[-1] - times) / LET_GO)
+    held = smoothstep(np.minimum(times - times[0], times[-1] - times) / LET_GO)
     way = 1 if note.string <= STRINGS // 2 else -1  # where there is fretboard to push it onto
     return times, way * held * (PUSH * np.sqrt(np.maximum(_bend(note, times), 0)) + 2.2 * MM * _shake(note, times))
 
@@ -37,10 +37,10 @@ def _bend(note: Note, times: np.ndarray) -> np.ndarray:
         return np.zeros(len(times))
     shares, amounts = np.transpose(note.bend)
     place = np.interp((times - note.time) / note.duration, shares, np.arange(len(shares)))
-    return np.interp(place // 1 + eased(place % 1), np.arange(len(shares)), amounts)
+    return np.interp(place // 1 + smoothstep(place % 1), np.arange(len(shares)), amounts)
 
 
 def _shake(note: Note, times: np.ndarray) -> np.ndarray:
     """From 0 to 1. A finger can only raise a string's pitch."""
     age = times - note.time
-    return note.vibrato * eased(age / 0.25) * np.sin(np.pi * VIBRATO_RATE * age) ** 2
+    return note.vibrato * smoothstep(age / 0.25) * np.sin(np.pi * VIBRATO_RATE * age) ** 2

@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 
 from scenes.guitar.neck import DEPTH, FRET_HEIGHT, FRET_X, FRETS, GAUGES, MM, STRING_ENDS, half_width
-from viewer.motion import quaternions as quat
-from viewer.motion.signals import eased
+from viewer.math import quaternions as quat
+from viewer.math.filters import smoothstep
 from viewer.scene.meshes import Mesh, joined, rod, smooth_mesh
 
 Finish = tuple[float, float, float, float]  # a colour, and its roughness
@@ -130,11 +130,11 @@ def _body(passes: int) -> Mesh:
     """A bevelled top, burnt towards its edge, inside a cream binding."""
     outline, centre = _rounded(_BODY, passes), np.array([665, 0])
     shares = np.array([0.98, 0.94, 0.88, 0.8, 0.7, 0.58, 0.4, 0])
-    top = [(centre + share * (outline - centre), -8 - 3 * eased((share - 0.88) / 0.1)) for share in shares]
+    top = [(centre + share * (outline - centre), -8 - 3 * smoothstep((share - 0.88) / 0.1)) for share in shares]
     side = [(0 * outline + centre, -54), (_inset(outline, 5), -54), (outline, -49), (outline, -17), (outline, -16.5)]
     side += [(outline, -12.2), (_inset(outline, 1), -11), (_inset(outline, 2.6), -11)]
     from_edge = quat.length(np.vstack([ring for ring, _ in top])[:, None] - outline).min(axis=1, keepdims=True)
-    burst = BURNT + (HONEY - BURNT) * eased(from_edge / 75)
+    burst = BURNT + (HONEY - BURNT) * smoothstep(from_edge / 75)
     return _lofted([*side, *top], np.vstack([np.repeat([MAHOGANY, BONE], 4 * len(outline), axis=0), burst]))
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
 from viewer.scene.camera import Camera
 from viewer.scene.frame import Light, Lighting
 

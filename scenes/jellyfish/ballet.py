@@ -9,9 +9,8 @@ import scipy
 from scenes.jellyfish.formations import CALM, LIVELY, Formation
 from scenes.jellyfish.hearing import Hearing
 from scenes.jellyfish.water import HALF, MIDDLE, RATE, ticks_in
-from viewer.motion import quaternions as quat
-from viewer.motion.markers import resampled
-from viewer.motion.signals import smoothed
+from viewer.math import quaternions as quat
+from viewer.math.filters import gaussian_smooth, interpolate_columns
 from viewer.progress import Progress
 
 STEP = 0.1  # seconds
@@ -35,7 +34,7 @@ def compose(hearing: Hearing, count: int, seed: int, progress: Progress) -> Ball
     random = np.random.default_rng(seed)
     radii = np.resize(SIZES, count) * min((len(SIZES) / count) ** 0.45, 1.25) * random.uniform(0.95, 1.05, count)
     times = np.arange(-LEAD_IN, hearing.duration / STEP + 10) * STEP
-    liveliness = smoothed(hearing.energy_at(times), 1 / STEP) ** 1.5
+    liveliness = gaussian_smooth(hearing.energy_at(times), 1 / STEP) ** 1.5
     figures = _figures(hearing, random)
     places = _places(hearing, figures, times, np.cumsum(0.3 + 0.85 * liveliness) * STEP, count)
     rates, starts = random.uniform(0.25, 0.7, (count, 3)), random.uniform(0, 7, (count, 3))
@@ -43,8 +42,10 @@ def compose(hearing: Hearing, count: int, seed: int, progress: Progress) -> Ball
     paths = _swum(
         np.clip(places, -HALF, HALF), np.interp(liveliness, (0, 1), (CALM_SPEED, LIVELY_SPEED)), radii, progress
     )
-    fine = resampled(np.arange(ticks_in(hearing.duration)) / RATE, times, paths.reshape(len(times), -1))
-    return Ballet(radii, MIDDLE + smoothed(fine, 0.2 * RATE).reshape(-1, count, 3), [each.__name__ for each in figures])
+    fine = interpolate_columns(np.arange(ticks_in(hearing.duration)) / RATE, times, paths.reshape(len(times), -1))
+    return Ballet(
+        radii, MIDDLE + gaussian_smooth(fine, 0.2 * RATE).reshape(-1, count, 3), [each.__name__ for each in figures]
+    )
 
 
 def _figures(hearing: Hearing, random: np.random.Generator) -> list[Formation]:

@@ -8,8 +8,8 @@ import numpy as np
 
 from scenes.jellyfish.species import Species
 from scenes.jellyfish.swimming import Swimmer
-from viewer.motion import quaternions as quat
-from viewer.motion.markers import resampled
+from viewer.math import quaternions as quat
+from viewer.math.filters import interpolate_columns
 from viewer.scene.frame import Sheets
 
 NARROWING, STRETCHING = 0.34, 0.22  # shares of the bell's radius and height, in a full contraction
@@ -99,7 +99,7 @@ def _wakes(past: np.ndarray, squeezes: np.ndarray, radii: np.ndarray) -> np.ndar
     nodes, lengths = np.dstack([steps.cumsum(axis=1), squeezes]), quat.length(steps).cumsum(axis=1)
     spacings = np.minimum(lengths[:, -1], WAKE_RADII) / (NODES - 1)
     wakes = np.array(
-        [resampled(np.arange(NODES) * gap, *own) for gap, *own in zip(spacings, lengths, nodes, strict=True)]
+        [interpolate_columns(np.arange(NODES) * gap, *own) for gap, *own in zip(spacings, lengths, nodes, strict=True)]
     )
     steps = np.diff(wakes[..., :3], axis=1) * (1 - _HELD) - _HELD * past[:, :1, 3:6] * spacings[:, None, None]
     wakes[:, 1:, :3] = steps.cumsum(axis=1)

@@ -8,7 +8,7 @@ import numpy as np
 
 from scenes.jellyfish.swimming import Swimmer
 from scenes.jellyfish.water import MIDDLE, RATE
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
 from viewer.scene.frame import Label, Light, Lighting, Model
 from viewer.scene.meshes import Mesh, joined, placed, smooth_mesh
 

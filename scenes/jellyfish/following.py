@@ -10,9 +10,9 @@ from scenes.jellyfish.hearing import Hearing
 from scenes.jellyfish.swimming import Pulses, Swimmer, swim
 from scenes.jellyfish.tracks import BODY_ENDS
 from scenes.jellyfish.water import HALF, MIDDLE, RATE
+from viewer.math.filters import gaussian_smooth
 from viewer.motion.clip import Clip
 from viewer.motion.humanoid import BONE
-from viewer.motion.signals import smoothed
 from viewer.playback.replay import Moment
 from viewer.scene.protocol import Present
 
@@ -49,7 +49,7 @@ class Following:
         self._path.extend(there + (here - there) * (each / RATE - then) / (clock - then) for each in fresh)
         self._tick, self._last = tick, (clock, here)
         if fresh:
-            paths = smoothed(np.array(self._path), 0.04 * RATE).swapaxes(0, 1)
+            paths = gaussian_smooth(np.array(self._path), 0.04 * RATE).swapaxes(0, 1)
             self._school = [self._swimmer(index, path) for index, path in enumerate(paths)]
             self._blow(min(len(fresh), MOST_STEPS))
         shown = clock - LAG

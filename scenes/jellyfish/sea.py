@@ -9,7 +9,7 @@ import numpy as np
 
 from scenes.jellyfish.swimming import Swimmer
 from scenes.jellyfish.water import MIDDLE
-from viewer.motion.signals import eased
+from viewer.math.filters import smoothstep
 from viewer.music.sound import MAX_SECONDS
 from viewer.playback.replay import Moment
 from viewer.scene.camera import Camera
@@ -62,7 +62,7 @@ def gliding_camera(school: Sequence[Swimmer], time: float) -> Camera:
     places = np.array([each.sample(time + GLIDE)[:, :3] for each in school]) @ camera.axes().T  # in the camera's axes
     radii = np.array([each.radius for each in school])[:, None, None]
     middle = weights @ ((places - BELOW * radii).min(axis=0) + (places + ABOVE * radii).max(axis=0)) / 2
-    near = 0.2 * float(eased(0.5 - 0.75 * math.cos(math.tau * time / 47)))
+    near = 0.2 * float(smoothstep(0.5 - 0.75 * math.cos(math.tau * time / 47)))
     middle += (weights @ places[0] - middle) * (near, 0, near)
 
     offsets, spread = places - middle, math.tan(camera.field_of_view / 2)

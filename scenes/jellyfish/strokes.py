@@ -4,9 +4,8 @@ import numpy as np
 
 from scenes.jellyfish.water import HIGH, LOW, RATE
 from viewer.errors import UserError, quoted
-from viewer.motion import quaternions as quat
-from viewer.motion.markers import resampled
-from viewer.motion.signals import smoothed
+from viewer.math import quaternions as quat
+from viewer.math.filters import gaussian_smooth, interpolate_columns
 from viewer.music.sound import MAX_SECONDS
 from viewer.scene.protocol import Stroke
 
@@ -22,7 +21,9 @@ def traced(stroke: Stroke, number: int) -> str:
     distances = (DEPTHS[number % len(DEPTHS)] - stroke.origins @ facing) / np.minimum(stroke.directions @ facing, -0.1)
     places = np.clip(stroke.origins + stroke.directions * distances[:, None], LOW - MARGIN, HIGH + MARGIN)
     start = int(stroke.times[0] * RATE) / RATE
-    kept = resampled(np.arange(start, stroke.times[-1] + 1.5 / KEPT_RATE, 1 / KEPT_RATE), stroke.times, places)
+    kept = interpolate_columns(
+        np.arange(start, stroke.times[-1] + 1.5 / KEPT_RATE, 1 / KEPT_RATE), stroke.times, places
+    )
     return f"{start:.4f} " + " ".join(map(str, np.rint(100 * kept).astype(int).ravel().tolist()))
 
 
@@ -41,4 +42,6 @@ def path_of(line: str) -> tuple[float, np.ndarray]:
     """The start, and (ticks, 3) from then until it has come to rest."""
     start, places = parse(line)
     times = np.arange(len(places) * RATE // KEPT_RATE + RATE) / RATE
-    return start, smoothed(resampled(times, np.arange(len(places)) / KEPT_RATE, places), SMOOTHING * RATE)
+    return start, gaussian_smooth(
+        interpolate_columns(times, np.arange(len(places)) / KEPT_RATE, places), SMOOTHING * RATE
+    )

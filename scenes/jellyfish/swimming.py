@@ -7,8 +7,8 @@ import numpy as np
 
 from scenes.jellyfish.hearing import Hearing
 from scenes.jellyfish.water import RATE
-from viewer.motion import quaternions as quat
-from viewer.motion.signals import eased, smoothed
+from viewer.math import quaternions as quat
+from viewer.math.filters import gaussian_smooth, smoothstep
 
 SQUEEZE, LATE = 0.18, 0.045  # seconds that a contraction takes, and by which it ends after its beat
 SLOWEST_RELEASE = 1.5  # seconds
@@ -42,13 +42,15 @@ class Pulses:
         """From 0 at rest to 1: a quick squeeze, and a slow release that is over before the next."""
         index = np.maximum(np.searchsorted(self.times, times + SQUEEZE - LATE, "right") - 1, 0)
         since = times - self.times[index] - LATE
-        return self.strengths[index] * (eased(1 + since / SQUEEZE) - eased(since / self._releases[index]))
+        return self.strengths[index] * (smoothstep(1 + since / SQUEEZE) - smoothstep(since / self._releases[index]))
 
     def surge(self, ticks: int) -> np.ndarray:
         """(ticks,) radii ahead of its path: each pulse drives it up, and it sinks back."""
         climb = np.cumsum(self.at(np.arange(ticks) / RATE) ** 2) / RATE
         trend = np.linspace(0, climb[-1], ticks)
-        return 0.3 * np.tanh(5 * (smoothed(climb - trend, 0.07 * RATE) - smoothed(climb - trend, 1.1 * RATE)))
+        return 0.3 * np.tanh(
+            5 * (gaussian_smooth(climb - trend, 0.07 * RATE) - gaussian_smooth(climb - trend, 1.1 * RATE))
+        )
 
     @cached_property
     def _releases(self) -> np.ndarray:
@@ -78,7 +80,7 @@ class Swimmer:
         return 1 - (1 - self.pulses.at(times)) * (1 - (self.sample(times) if samples is None else samples)[..., 6])
 
     def presence(self, times: np.ndarray) -> np.ndarray:
-        return eased((times - self.appears) / APPEARING if self.appears else np.ones_like(times))
+        return smoothstep((times - self.appears) / APPEARING if self.appears else np.ones_like(times))
 
 
 def swim(
@@ -88,7 +90,7 @@ def swim(
     velocity = np.gradient(path, axis=0) * RATE
     axes = _axes(velocity)
     push = quat.dot(np.gradient(velocity, axis=0) * RATE, quat.normalise(quat.normalise(velocity) + axes))
-    thrust = 0.7 * smoothed(eased((push - GENTLE) / (STRONG - GENTLE)), 0.06 * RATE)
+    thrust = 0.7 * gaussian_smooth(smoothstep((push - GENTLE) / (STRONG - GENTLE)), 0.06 * RATE)
     if surges:
         path = path + axes * (radius * pulses.surge(len(path)))[:, None]
     turns = np.cumsum(tentacle_frequency(np.gradient(path, axis=0) * RATE)) / RATE
@@ -98,12 +100,12 @@ def swim(
 def tentacle_frequency(velocity: np.ndarray) -> np.ndarray:
     """Hertz. It follows the speed while rising, and rests while sinking. The phase is its sum, so it never jumps."""
     speed = 2.5 * np.tanh(quat.length(velocity) / 2.5)
-    return RESTING_FREQUENCY + FREQUENCY_GAIN * speed * eased(velocity[..., 1] / FULL_RISE)
+    return RESTING_FREQUENCY + FREQUENCY_GAIN * speed * smoothstep(velocity[..., 1] / FULL_RISE)
 
 
 def _axes(velocity: np.ndarray) -> np.ndarray:
     """It leans the way it goes, and less so on the way down."""
-    steady = smoothed(velocity, 0.3 * RATE)
+    steady = gaussian_smooth(velocity, 0.3 * RATE)
     level = steady * (1, 0, 1)
     lean = MOST_LEAN * np.tanh(quat.length(level) / (0.55 + 0.6 * np.abs(steady[:, 1]) - 0.3 * steady[:, 1]))[:, None]
     return quat.normalise(level) * np.sin(lean) + quat.Y * np.cos(lean)

@@ -8,9 +8,9 @@ import numpy as np
 
 from scenes.jellyfish.water import HALF, HIGH, LOW, MIDDLE, RATE, ticks_in
 from viewer.errors import about, file_error, quoted
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
+from viewer.math.filters import gaussian_smooth
 from viewer.motion.markers import without_strays
-from viewer.motion.signals import smoothed
 from viewer.motion.take import Take
 from viewer.scene.timing import Timing
 
@@ -77,7 +77,7 @@ def lay_tracks(
     take_times = timing.take_time(times)
     blocks = np.array_split(take_times, len(take_times) // 10_000 + 1)
     paths = np.concatenate([take.clip.positions_at(block)[:, sensors] for block in blocks]).astype(float)
-    paths = smoothed(paths, smoothing * RATE) if smoothing * RATE > 0.2 else paths
+    paths = gaussian_smooth(paths, smoothing * RATE) if smoothing * RATE > 0.2 else paths
     paths = paths if (paths > LOW - SLACK).all() and (paths < HIGH + SLACK).all() else _fitted(paths)
 
     tracks = []
@@ -95,7 +95,7 @@ def lay_tracks(
 def _fitted(paths: np.ndarray) -> np.ndarray:
     """Scaled to fill the box, with its wider side to the viewer. Travel shrinks more, so a walk stays large."""
     body = without_strays(paths)
-    travel = smoothed(paths[:, body].mean(axis=1, keepdims=True), 0.5 * RATE) * (1, 0, 1) * (len(body) > 2)
+    travel = gaussian_smooth(paths[:, body].mean(axis=1, keepdims=True), 0.5 * RATE) * (1, 0, 1) * (len(body) > 2)
     own = paths - travel
     low, high = np.percentile(own[:, body].reshape(-1, 3), [0.5, 99.5], axis=0)
     own, half = own - (low + high) / 2, (high - low) / 2

@@ -8,15 +8,16 @@ import numpy as np
 
 from scenes.player.framing import Framing, frame_actor
 from scenes.player.settings import PlayerSettings
-from viewer.motion import quaternions as quat
-from viewer.motion import routine
-from viewer.motion.bone_map import across
+from viewer.math import quaternions as quat
+from viewer.motion import keyframes
 from viewer.motion.clip import Clip
-from viewer.motion.contacts import FootContacts, foot_contacts
+from viewer.motion.contacts import contacts_and_slides
 from viewer.motion.formats.gltf.document import has_key
 from viewer.motion.formats.source import MAX_JOINT_FRAMES, Layout
-from viewer.motion.humanoid import BALL_HEIGHT, BONE, HEIGHT, HUMANOID, BoneMap
-from viewer.motion.retarget import balls_of_feet, body_scale, humanoid_clip, retarget
+from viewer.motion.humanoid import BALL_HEIGHT, BONE, HEIGHT, HUMANOID, BoneMap, humanoid_clip
+from viewer.motion.ik import mapped_ball_positions
+from viewer.motion.retarget import body_scale, retarget
+from viewer.motion.retarget.bone_map import pair_axis
 from viewer.motion.take import Take, load_take
 from viewer.progress import Progress
 from viewer.storage.cache import cache_key, cached_arrays
@@ -30,9 +31,9 @@ class Body:
     """What only a humanoid has."""
 
     bones: BoneMap
-    clip: Clip  # on the humanoid skeleton
+    clip: Clip  # on the humanoid skeleton, with its foot contacts
     scale: float  # from that to the actor's size
-    contacts: dict[str, FootContacts]
+    slides: np.ndarray  # (frames, 2) whether each foot slides
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,20 +73,22 @@ def _cast(take: Take) -> Cast:
     actors = [_actor(take, clip, bones) for clip, bones in zip(clips, take.bone_maps, strict=True)]
     facing = 0.0
     if bones := take.bone_maps[0]:
-        left = quat.normalise(across(clips[0].thinned(200).world_positions(), bones, "UpperLeg")).mean(axis=0)
+        left = quat.normalise(pair_axis(clips[0].subsample(200).world_positions(), bones, "UpperLeg")).mean(axis=0)
         facing = float(np.arctan2(-left[2], left[0]))
     return Cast(take, tuple(actors), facing)
 
 
 def _actor(take: Take, clip: Clip, bones: BoneMap | None) -> Actor:
-    sample = clip.thinned(400)
+    sample = clip.subsample(400)
     pose = sample.world_pose()
     if bones is None:
         lowest = np.concatenate([pose.positions, pose.tip_positions(clip.skeleton)], axis=1)[..., 1].min()
         return Actor(None, frame_actor(clip, are_markers=take.gaps is not None), float(lowest))
     scale, is_ours = body_scale(clip, bones), take.clip.skeleton is HUMANOID
-    body = Body(bones, clip if is_ours else retarget(clip, bones), scale, foot_contacts(clip, bones))
-    lower_ball = balls_of_feet(pose, clip.skeleton, bones)[..., 1].min(axis=1)
+    contacts, slides = contacts_and_slides(clip, bones)
+    clip = replace(clip, contacts=contacts)
+    body = Body(bones, clip if is_ours else retarget(clip, bones), scale, slides)
+    lower_ball = mapped_ball_positions(pose, clip.skeleton, bones)[..., 1].min(axis=1)
     return Actor(body, frame_actor(clip, HEIGHT * scale), float(np.percentile(lower_ball, 10) - BALL_HEIGHT * scale))
 
 
@@ -107,11 +110,11 @@ def _own_dance() -> Take:
 
     def perform() -> dict[str, np.ndarray]:
         plan = tomllib.loads(dance.read_text(encoding="utf-8"))
-        clip = routine.perform(plan["routine"], plan["tempo"], DANCE_FPS)
+        clip = keyframes.perform_routine(plan["routine"], plan["tempo"], DANCE_FPS)
         return {"rotations": clip.rotations, "hips": clip.translations[:, 0]}
 
     stored = cached_arrays(cache_key(__name__, "dance"), perform)
     clip = humanoid_clip(DANCE_FPS, stored["rotations"], stored["hips"])
-    in_centimetres = clip.thinned(1).transformed(np.eye(3), 100).skeleton  # as BVH readers expect
+    in_centimetres = clip.subsample(1).change_basis(np.eye(3), 100).skeleton  # as BVH readers expect
     layout = Layout.plain(HUMANOID)
     return Take(Path("Built-in dance"), "keyframes", clip, (BONE,), 0.01, "y", DANCE_FPS, layout, in_centimetres)

@@ -9,7 +9,7 @@ import numpy as np
 from scenes.player.figures import BONE_COLOUR, JOINT_COLOUR, MARKER_COLOUR, MARKER_RADIUS
 from scenes.player.performer import Performer
 from viewer.avatar.scene import HumanoidScene
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
 from viewer.motion.clip import Clip, WorldPose
 from viewer.motion.humanoid import HUMANOID
 from viewer.motion.skeleton import Skeleton
@@ -61,7 +61,7 @@ def _own_figure(name: str, performer: Performer) -> Character:
 
 def _as_played(clip: Clip) -> Skeleton:
     """With the bones that the frames have, which position channels may change. A lone figure stands on the floor."""
-    skeleton = replace(clip.skeleton, offsets=np.median(clip.thinned(101).translations, axis=0))
+    skeleton = replace(clip.skeleton, offsets=np.median(clip.subsample(101).translations, axis=0))
     if len(skeleton.roots) > 1:
         return skeleton
     offsets = skeleton.offsets.copy()

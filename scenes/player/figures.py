@@ -6,7 +6,7 @@ import numpy as np
 
 from scenes.player.performer import Performer
 from viewer.avatar.scene import HumanoidScene
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
 from viewer.motion.humanoid import BONE, SIDES
 from viewer.scene.bones import ball, bone_transforms, spindle
 from viewer.scene.figure import floor_shading, skinning

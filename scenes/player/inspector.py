@@ -5,9 +5,10 @@ import numpy as np
 from scenes.player.casting import Cast
 from scenes.player.performer import Performer, lift_of
 from scenes.player.settings import PlayerSettings
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
+from viewer.math.filters import true_runs
 from viewer.motion.conventions import unit_name
-from viewer.motion.signals import runs
+from viewer.motion.humanoid import SIDES
 from viewer.scene.frame import Ink
 from viewer.scene.panel import Button, Control, Lane, LiveControls, Note, PanelItem, Plot, Section
 from viewer.scene.timing import Timing
@@ -67,7 +68,7 @@ def joint_section(cast: Cast, plot: Plot | None) -> Section:
 
 def joint_plot(performer: Performer, joint: int, kind: str) -> Plot:
     """The file's own values, at its own frames."""
-    sample = performer.clip.thinned(PLOT_SAMPLES)
+    sample = performer.clip.subsample(PLOT_SAMPLES)
     step = round(performer.clip.fps / sample.fps)
     times = performer.timing.song_time((np.arange(len(sample)) * step + step // 2) / performer.clip.fps)
     if kind == "rotation":
@@ -88,10 +89,13 @@ def take_lanes(performers: list[Performer]) -> list[Lane]:
     lanes = [Lane("Take", [(np.array([[timing.offset, timing.finish]]), TAKE_INK)], "Where the take lies in the song")]
     if (take := performers[0].take).gaps is not None:
         lost = take.gaps[:, ~take.gaps.all(axis=0)].sum(axis=1) > 0
-        spans = timing.song_spans(runs(lost) / take.clip.fps)
+        spans = timing.song_spans(true_runs(lost) / take.clip.fps)
         lanes.append(Lane("Gaps", [(spans, SLIDE_INK)], "Where a marker is lost"))
     for performer in performers[:2]:
-        for side, contacts in (performer.actor.body.contacts if performer.actor.body else {}).items():
-            layers = [(timing.song_spans(contacts.down), DOWN_INK), (timing.song_spans(contacts.sliding), SLIDE_INK)]
+        if (body := performer.actor.body) is None or body.clip.contacts is None:
+            continue
+        for side, contacts, slides in zip(SIDES, body.clip.contacts.T, body.slides.T, strict=True):
+            flags = ((contacts, DOWN_INK), (slides, SLIDE_INK))
+            layers = [(timing.song_spans(true_runs(frames) / body.clip.fps), ink) for frames, ink in flags]
             lanes.append(Lane(f"{side.capitalize()} foot", layers, "Blue on the floor, orange where it slides"))
     return lanes

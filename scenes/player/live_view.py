@@ -9,8 +9,7 @@ from scenes.player.performer import TINTS, Performer
 from scenes.player.settings import PlayerSettings
 from viewer.avatar.scene import HumanoidScene
 from viewer.motion.clip import WorldPose
-from viewer.motion.humanoid import HEIGHT, HUMANOID, at_ease
-from viewer.motion.retarget import humanoid_clip
+from viewer.motion.humanoid import HEIGHT, HUMANOID, humanoid_clip, relaxed_pose
 from viewer.scene.camera import Camera
 from viewer.scene.figure import floor_shading, skinning
 from viewer.scene.frame import Frame, Model
@@ -31,7 +30,7 @@ def places(count: int) -> np.ndarray:
 
 def live_frame(scene: HumanoidScene[PlayerSettings], present: Present, takes: list[Performer], time: float) -> Frame:
     """The live bodies, with the `takes` to their right. But for the clean view, the camera goes with them."""
-    settings, bodies = scene.settings, present.bodies or humanoid_clip(1, at_ease()[None], HUMANOID.offsets[:1])
+    settings, bodies = scene.settings, present.bodies or humanoid_clip(1, relaxed_pose()[None], HUMANOID.offsets[:1])
     pose, row = bodies.world_pose(), places(len(bodies) + len(takes))
     takes = [
         replace(each, shift=place + each.shift * (0, 1, 0), tint=TINTS[(1 + index) % len(TINTS)])

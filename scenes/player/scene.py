@@ -17,7 +17,7 @@ from scenes.player.readout import AMBER, name_tag, readout
 from scenes.player.settings import MAX_TAKES, PlayerSettings
 from viewer.avatar.scene import HumanoidScene
 from viewer.errors import UserError
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
 from viewer.motion.clip import Clip
 from viewer.motion.formats.npz import Points
 from viewer.motion.formats.source import Source

@@ -11,9 +11,9 @@ from scenes.walker.method import Method, Moment
 from scenes.walker.orders import WALKING, Order, Path, Stick
 from scenes.walker.run import Run
 from scenes.walker.settings import WalkerSettings
-from viewer.graph.building import motion_graph
-from viewer.graph.placing import turned_and_shifted
 from viewer.motion.clip import Clip
+from viewer.motion.graph.builder import load_motion_graph
+from viewer.motion.root_motion import transform_root
 from viewer.progress import Progress
 
 FRONT = 0.55  # the camera's yaw, which never changes, so that a held key keeps its meaning
@@ -32,7 +32,7 @@ class Runner:
 
     def clip(self, times: np.ndarray, fps: float = 60.0) -> Clip:
         clip = self.run.clip(times, fps)
-        return turned_and_shifted(clip, 0.0, self.lane) if self.lane else clip
+        return transform_root(clip, 0.0, self.lane) if self.lane else clip
 
     def moment(self, time: float, settings: WalkerSettings, search_step: int = 0) -> Moment:
         run, strides = self.run, self.run.strides(time - REMEMBERED, time)
@@ -56,9 +56,9 @@ class Field:
 
     @classmethod
     def prepare(cls, settings: WalkerSettings, progress: Progress) -> "Field":
-        graph = motion_graph(settings.library, progress)
+        graph = load_motion_graph(settings.library, progress)
         return cls(
-            {name: method_type(name).prepare(graph, settings, progress) for name in settings.runners}, graph.topped_up
+            {name: method_type(name).prepare(graph, settings, progress) for name in settings.runners}, graph.borrowed
         )
 
     def runners(self, orders: Sequence[Order]) -> list[Runner]:

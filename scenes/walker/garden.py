@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 
 from scenes.walker.course import BALL_RADIUS, Course
-from viewer.graph.placing import raised
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
+from viewer.math.ground import from_ground
 from viewer.scene.daylight import balls
 from viewer.scene.frame import Model
 from viewer.scene.meshes import placed
@@ -25,9 +25,9 @@ def furnishings(course: Course, time: float) -> list[Model]:
         ways = np.diff(course.tracks)[:, 0] / np.abs(np.diff(course.tracks)[:, 0])
         rolled = ((spots - course.tracks[:, 0]) / ways).real / BALL_RADIUS
         turns = quat.multiply(quat.about_axis(quat.Y, np.angle(ways)), quat.about_axis(quat.X, rolled))
-        transforms = placed(raised(spots, BALL_RADIUS), turns, BALL_RADIUS)
+        transforms = placed(from_ground(spots, BALL_RADIUS), turns, BALL_RADIUS)
         models.append(balls(transforms))
-        models.append(contact_shadows(raised(spots, 0.0), np.full(len(spots), 1.3 * BALL_RADIUS)))
+        models.append(contact_shadows(from_ground(spots, 0.0), np.full(len(spots), 1.3 * BALL_RADIUS)))
     return models
 
 
@@ -39,5 +39,5 @@ def _planting(centres: tuple[complex, ...], radii: tuple[float, ...], edge: floa
         planted(bed, spots[sizes >= POT], sizes[sizes >= POT]),
         planted(pot, spots[sizes < POT], sizes[sizes < POT]),
         planted(shrub, (edge + random.uniform(1.3, 2.3, 36)) * around, random.uniform(0.55, 0.95, 36)),
-        contact_shadows(raised(spots, 0.0), 1.7 * sizes),
+        contact_shadows(from_ground(spots, 0.0), 1.7 * sizes),
     )

@@ -10,7 +10,7 @@ from scenes.walker.course import Course, garden_loop
 from scenes.walker.orders import Order, Path
 from scenes.walker.steps import Stance, Step
 from scenes.walker.wishes import Wish
-from viewer.graph.graph import MotionGraph
+from viewer.motion.graph.graph import MotionGraph
 from viewer.progress import Progress
 from viewer.scene.camera import Ray
 from viewer.scene.drawing import Drawing

@@ -1,4 +1,4 @@
-"""What the user asks of the walker, and when. A spot on the floor is z + ix, as in `viewer.graph.placing`.
+"""What the user asks of the walker, and when. A spot on the floor is z + ix, as in `viewer.math.ground`.
 
 A setup lists orders as words, such as "12.5 goal 3 -4": a song time, a kind, and numbers with x before z.
 """

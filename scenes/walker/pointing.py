@@ -5,7 +5,7 @@ import scipy
 
 from scenes.walker.orders import FARTHEST, MOST_PATH_POINTS
 from scenes.walker.routes import evenly, lengths_along
-from viewer.graph.placing import spots
+from viewer.math.ground import to_ground
 from viewer.scene.protocol import Stroke
 
 SHORTEST_PATH, LOOP_GAP, SHORTEST_LOOP = 0.6, 0.7, 5.0  # metres
@@ -15,7 +15,7 @@ SPACING = 0.25
 def floor_spots(origins: np.ndarray, directions: np.ndarray) -> np.ndarray:
     """Of those rays (count, 3) that meet the floor."""
     falling = directions[:, 1] < -0.01
-    met = spots(origins[falling] - directions[falling] * (origins[falling, 1] / directions[falling, 1])[:, None])
+    met = to_ground(origins[falling] - directions[falling] * (origins[falling, 1] / directions[falling, 1])[:, None])
     return met[np.abs(met) < FARTHEST]
 
 

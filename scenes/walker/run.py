@@ -18,10 +18,9 @@ from scenes.walker.method import Method, Stride
 from scenes.walker.orders import AT_EASE, Order
 from scenes.walker.steps import Stance
 from scenes.walker.wishes import wish_for
-from viewer.graph.placing import turned_and_shifted
 from viewer.motion.clip import Clip
-from viewer.motion.humanoid import HUMANOID
-from viewer.motion.retarget import humanoid_clip
+from viewer.motion.humanoid import HUMANOID, humanoid_clip
+from viewer.motion.root_motion import transform_root
 
 
 class Run:
@@ -99,7 +98,7 @@ class Run:
 def timed_track(stride: Stride) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each frame's song time, spot and heading."""
     if "track" not in stride.notes:
-        start, (forward, left, turns) = stride.start, stride.step.roots.T
+        start, (forward, left, turns) = stride.start, stride.step.root_motion.T
         times = np.linspace(start.time, stride.end.time, len(turns))
         stride.notes["track"] = times, start.placed(forward + 1j * left), start.heading + turns
     return stride.notes["track"]
@@ -107,4 +106,4 @@ def timed_track(stride: Stride) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 @lru_cache(128)
 def placed_clip(stride: Stride) -> Clip:
-    return turned_and_shifted(stride.step.clip(), stride.start.heading, stride.start.spot)
+    return transform_root(stride.step.clip(), stride.start.heading, stride.start.spot)

@@ -23,7 +23,7 @@ from viewer.avatar.scene import HumanoidScene
 from viewer.motion.clip import BLOCK_FRAMES, Clip, WorldPose
 from viewer.motion.formats.npz import Points
 from viewer.motion.formats.source import Layout, Source
-from viewer.motion.humanoid import BODY, HUMANOID
+from viewer.motion.humanoid import BODY_BONES, HUMANOID
 from viewer.music.song import Song, play_score
 from viewer.progress import Progress
 from viewer.scene.characters import Character, Part
@@ -97,16 +97,16 @@ class Walker(HumanoidScene[WalkerSettings]):
         return _upright(frame) if present.upright else frame
 
     def points(self, times: np.ndarray) -> Points:
-        positions = np.empty((len(times), len(self.runners), len(BODY), 3), np.float32)
+        positions = np.empty((len(times), len(self.runners), len(BODY_BONES), 3), np.float32)
         for start in range(0, len(times), BLOCK_FRAMES):
             for actor, runner in enumerate(self.runners):
                 block = slice(start, start + BLOCK_FRAMES)
-                positions[block, actor] = runner.clip(times[block]).world_positions()[:, BODY]
-        return Points(tuple(HUMANOID.names[bone] for bone in BODY), positions)
+                positions[block, actor] = runner.clip(times[block]).world_positions()[:, BODY_BONES]
+        return Points(tuple(HUMANOID.names[bone] for bone in BODY_BONES), positions)
 
     def clip(self, times: np.ndarray, fps: float) -> Source:
         """The chosen method's, in the centimetres that BVH readers expect."""
-        return Source("BVH", self.runners[0].clip(times, fps).transformed(np.eye(3), 100), Layout.plain(HUMANOID))
+        return Source("BVH", self.runners[0].clip(times, fps).change_basis(np.eye(3), 100), Layout.plain(HUMANOID))
 
     def characters(self) -> list[Character]:
         parts = [Part(METHODS[it.name].title, partial(_poses, it), self._tint(it)) for it in self.runners]

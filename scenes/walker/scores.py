@@ -8,9 +8,8 @@ import numpy as np
 from scenes.walker.method import Stride
 from scenes.walker.orders import Path, Stick
 from scenes.walker.run import placed_clip, timed_track
-from viewer.graph.placing import spots
-from viewer.motion.humanoid import BALL_HEIGHT
-from viewer.motion.legs import balls_of
+from viewer.motion.contacts import planted_intervals
+from viewer.motion.ik import world_ball_positions
 
 SHARP, ALIGNED = np.radians(40), np.radians(20)  # a push of the stick that is timed, and when it counts as obeyed
 LOW, STILL = 0.02, 0.15  # metres over the floor, and metres a second, of the ball of a foot
@@ -44,10 +43,9 @@ def path_errors(stride: Stride) -> np.ndarray:
 def _slides(stride: Stride) -> np.ndarray:
     if "slides" not in stride.notes:
         clip = placed_clip(stride)
-        balls = balls_of(clip.rotations, clip.translations[:, 0])
-        is_low = np.maximum(balls[1:, :, 1], balls[:-1, :, 1]) < BALL_HEIGHT + LOW
-        is_still = np.abs(np.diff(spots(balls), axis=0)) * clip.fps < STILL
-        stride.notes["slides"] = is_low.any(axis=1) & ~(is_low & is_still).any(axis=1)
+        balls = world_ball_positions(clip.rotations, clip.translations[:, 0])
+        is_low, is_planted = (planted_intervals(balls, clip.fps, LOW, max_speed) for max_speed in (np.inf, STILL))
+        stride.notes["slides"] = is_low.any(axis=1) & ~is_planted.any(axis=1)
     return stride.notes["slides"]
 
 

@@ -6,12 +6,12 @@ from typing import Protocol
 
 import numpy as np
 
-from viewer.graph.feet import Feet, standing_on
-from viewer.graph.graph import FPS, STAND, MotionGraph
-from viewer.graph.placing import turned_and_shifted
-from viewer.motion import quaternions as quat
+from viewer.errors import UserError
 from viewer.motion.clip import Clip
-from viewer.motion.retarget import humanoid_clip
+from viewer.motion.graph.graph import FPS, STAND, MotionGraph
+from viewer.motion.root_motion import apply_root_motion, root_track
+
+MIN_TURN = np.radians(8)  # of a walking step, for it to count as turning
 
 
 class Step(Protocol):
@@ -25,7 +25,7 @@ class Step(Protocol):
         """The hub that it ends in, as its method numbers them."""
 
     @property
-    def roots(self) -> np.ndarray:
+    def root_motion(self) -> np.ndarray:
         """(frames, 3) metres forward and left, and radians turned left, evenly from its start to its end."""
 
     def clip(self) -> Clip:
@@ -42,7 +42,7 @@ class Stance:
     hub: int = STAND
 
     def after(self, step: Step) -> "Stance":
-        forward, left, turn = step.roots[-1].tolist()
+        forward, left, turn = step.root_motion[-1].tolist()
         spot = complex(self.placed(complex(forward, left)))
         return Stance(self.time + step.duration, spot, self.heading + turn, step.target)
 
@@ -73,51 +73,50 @@ class Blend:
         return int(self.graph.targets[self.edges[int(np.argmax(self.weights))]])
 
     @cached_property
-    def roots(self) -> np.ndarray:
-        return np.tensordot(self.weights, self._own_roots, 1)
-
-    def clip(self) -> Clip:
-        """The feet are blended on the floor and the legs bent to them, since blended legs would let them slide."""
-        fps = (len(self.roots) - 1) / self.duration
-        poses = [self.graph.poses.at(frames / FPS, fps) for frames in self._frames]
-        if len(poses) == 1:
-            return _along(poses[0], self.roots)
-        hips = np.tensordot(self.weights, [pose.translations[:, 0] for pose in poses], 1)
-        body = humanoid_clip(fps, _mean_rotations([pose.rotations for pose in poses], self.weights), hips)
-        feet = [Feet.of(_along(pose, roots)) for pose, roots in zip(poses, self._own_roots, strict=True)]
-        balls = np.tensordot(self.weights, [each.balls for each in feet], 1)
-        rotations = _mean_rotations([each.rotations for each in feet], self.weights)
-        return standing_on(_along(body, self.roots), Feet(balls, rotations))
+    def root_motion(self) -> np.ndarray:
+        return np.tensordot(self.weights, self.graph.root_motion_at(self.frames), 1)
 
     @cached_property
-    def _frames(self) -> np.ndarray:
+    def frames(self) -> np.ndarray:
         """(edges, frames): places among the graph's frames."""
         edges, count = np.array(self.edges), max(round(self.duration * self.pace * FPS), 4) + 1
-        return np.linspace(self.graph.firsts[edges], self.graph.firsts[edges + 1] - 1, count, axis=1)
+        return np.linspace(self.graph.first_frames[edges], self.graph.first_frames[edges + 1] - 1, count, axis=1)
 
-    @cached_property
-    def _own_roots(self) -> np.ndarray:
-        before = np.minimum(self._frames.astype(int), len(self.graph.roots) - 2)
-        start, end = self.graph.roots[before], self.graph.roots[before + 1]
-        return start + (end - start) * (self._frames - before)[..., None]
+    def clip(self) -> Clip:
+        if len(self.edges) > 1:
+            return self.graph.blend(self.frames, self.weights, self.duration)
+        poses = self.graph.poses.at(self.frames[0] / FPS, (len(self.root_motion) - 1) / self.duration)
+        return apply_root_motion(poses, self.root_motion)
 
 
 def pause(graph: MotionGraph) -> Blend:
     """Standing still for a quarter of a second, so that a new order does not wait."""
-    idles = graph.of_kind("idle")
+    idles = graph.edges_of_kind("idle")
     edge = int(idles[graph.durations[idles].argmin()])
     return Blend(graph, (edge,), pace=float(graph.durations[edge]) / 0.25)
 
 
 def track_of(step: Step) -> np.ndarray:
     """(frames,) metres ahead + i metres to the left."""
-    return step.roots[:, 0] + 1j * step.roots[:, 1]
+    return root_track(step.root_motion)
 
 
-def _along(poses: Clip, roots: np.ndarray) -> Clip:
-    return turned_and_shifted(poses, roots[:, 2], roots[:, 0] + 1j * roots[:, 1])
+def steering_edges(graph: MotionGraph, max_step_duration: float = np.inf, min_turn: float = MIN_TURN) -> np.ndarray:
+    """The edges that travel, and after which the walker can come to stand again.
 
-
-def _mean_rotations(rotations: list[np.ndarray], weights: tuple[float, ...]) -> np.ndarray:
-    alike = [each * np.copysign(1, quat.dot(each, rotations[0]))[..., None] for each in rotations]
-    return quat.normalise(np.tensordot(weights, alike, 1)).astype(np.float32)
+    Walks and runs must be shorter than `max_step_duration`. Raises `UserError` if the edges cannot follow a path, for
+    which some walking step must turn `min_turn` each way.
+    """
+    edges = graph.edges_of_kind("turn", "step", "start", "stop", "walk", "run")
+    is_short = ~np.isin(graph.kinds[edges], ("walk", "run")) | (graph.durations[edges] < max_step_duration)
+    edges = graph.connected_edges(edges[is_short])
+    needed = {"idle": "standing still", "start": "starts", "walk": "walking steps", "stop": "stops"}
+    missing = [words for kind, words in needed.items() if kind not in graph.kinds]
+    turns = graph.displacements[edges[graph.kinds[edges] == "walk"], 2]
+    if not missing and not len(turns):
+        missing = ["walking steps that lead from its starts to its stops"]
+    sides = (("left", 1), ("right", -1))
+    missing = missing or [f"steps that turn {side}" for side, sign in sides if (sign * turns).max() < min_turn]
+    if missing:
+        raise UserError(f"This library cannot follow a path. It lacks {', '.join(missing)}. Add takes that have them.")
+    return edges

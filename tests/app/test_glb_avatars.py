@@ -10,7 +10,7 @@ from tests.support.avatar import write_avatar
 from tests.support.files import MOTION, needs_real_takes
 from tests.support.glb import Glb, complaints
 from viewer.app.glb.writer import write_glb
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
 from viewer.motion.clip import Clip
 from viewer.motion.formats.gltf.document import Document
 from viewer.motion.formats.gltf.nodes import read_tree

@@ -12,9 +12,8 @@ from tests.support.rigs import write_dance
 from viewer.app.glb import writer
 from viewer.app.glb.writer import write_glb
 from viewer.errors import UserError
-from viewer.motion import quaternions as quat
-from viewer.motion.humanoid import HUMANOID
-from viewer.motion.retarget import humanoid_clip
+from viewer.math import quaternions as quat
+from viewer.motion.humanoid import HUMANOID, humanoid_clip
 from viewer.scene.characters import Character, Part
 from viewer.scene.mannequin import mannequin
 

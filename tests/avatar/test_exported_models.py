@@ -14,7 +14,7 @@ from viewer.avatar.costume import Costume
 from viewer.avatar.expressing import gazing, morphs_of, weights_of
 from viewer.avatar.reading import surfaces
 from viewer.avatar.reading.file import read_avatar
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
 from viewer.motion.clip import WorldPose
 from viewer.motion.humanoid import BONE, HUMANOID
 from viewer.scene.characters import Part

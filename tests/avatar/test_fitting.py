@@ -12,7 +12,7 @@ from tests.support.scenes import dancer, player
 from viewer.avatar.costume import Costume
 from viewer.avatar.reading.file import read_avatar
 from viewer.errors import UserError
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
 from viewer.motion.humanoid import BALL_HEIGHT, BONE, SIDES
 from viewer.scene.panel import Deed, Note
 

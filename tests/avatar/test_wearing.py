@@ -20,7 +20,7 @@ from viewer.app.opening import by_suitability, differs_only_in_avatar, setup_for
 from viewer.app.setup import Playback, Setup
 from viewer.avatar.costume import Costume
 from viewer.avatar.reading.file import read_avatar
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
 
 TIPS = [f"Pip_{spring.bones[-1]}" for spring in SPRINGS.values()]
 

@@ -16,9 +16,8 @@ from viewer.live.calibration import Calibration
 from viewer.live.jitter import JitterBuffer
 from viewer.live.pose import AT_EASE, Arrival, Pose
 from viewer.live.reception import Reception
-from viewer.motion import quaternions as quat
-from viewer.motion.humanoid import BALL_HEIGHT, BONE
-from viewer.motion.retarget import humanoid_clip
+from viewer.math import quaternions as quat
+from viewer.motion.humanoid import BALL_HEIGHT, BONE, humanoid_clip
 from viewer.scene.camera import Orbit
 from viewer.scene.protocol import Present
 

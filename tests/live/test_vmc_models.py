@@ -22,9 +22,9 @@ from viewer.live import vmc
 from viewer.live.network import Listener, VmcSender
 from viewer.live.pose import AT_EASE, Pose
 from viewer.live.reception import Reception
-from viewer.motion import quaternions as quat
-from viewer.motion.humanoid import BODY, BONE, HUMANOID
-from viewer.motion.rest_pose import RestPose
+from viewer.math import quaternions as quat
+from viewer.motion.humanoid import BODY_BONES, BONE, HUMANOID
+from viewer.motion.retarget.rest_pose import RestPose
 from viewer.scene.live import Address
 
 HERE = ("127.0.0.1", 5000)
@@ -147,7 +147,7 @@ def test_an_avatar_that_is_no_vrm_is_sent_normalised_with_its_own_proportions(tm
     packets = vmc.encode(Pose(*bones.posed(dance().pose_at([1.3]))), 0, rest=bones.rest)
     np.testing.assert_allclose(sent_bones(packets)["LeftHand"][:3], (-0.375, 0, 0), atol=1e-4)
     got, meant = (positions_of(it) - it.hips for it in (heard(Reception("vmc"), packets), danced(1.3)))
-    assert np.abs(got - meant)[BODY].max() < 0.01
+    assert np.abs(got - meant)[BODY_BONES].max() < 0.01
 
 
 def test_a_sender_with_the_avatar_on_show_is_read_exactly(pip):
@@ -157,7 +157,7 @@ def test_a_sender_with_the_avatar_on_show_is_read_exactly(pip):
         listener.expect(bones.rest)
         sender.send(pose, rest=bones.rest)
         got = until(listener.poll, "a pose")[0][1].pose
-    assert degrees_between(got.rotations, pose.rotations)[bones.rest.has].max() < 0.05
+    assert degrees_between(got.rotations, pose.rotations)[bones.rest.has_bone].max() < 0.05
     np.testing.assert_allclose(got.hips, pose.hips, atol=1e-5)
     np.testing.assert_allclose(
         got.hips, danced(1.3).hips, atol=0.03
@@ -182,7 +182,7 @@ def test_an_unknown_models_original_bones_are_read_from_their_offsets(seed, abov
     reception, rest = Reception("vmc"), blender_rest(seed, above)
     for frame, pose in enumerate([AT_EASE, *map(danced, TIMES)]):
         got = heard(reception, vmc.encode(pose, 0, rest=rest), frame / 10)
-        assert np.abs(positions_of(got) - positions_of(pose))[BODY].max() < 0.005
+        assert np.abs(positions_of(got) - positions_of(pose))[BODY_BONES].max() < 0.005
 
 
 @pytest.mark.parametrize(

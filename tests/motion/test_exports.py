@@ -12,7 +12,7 @@ from tests.support.rigs import write_dance
 from viewer.app.opening import by_suitability, setup_for
 from viewer.app.setup import Setup
 from viewer.errors import UserError
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
 from viewer.motion.conventions import TO_Y_UP, find_unit
 from viewer.motion.formats.bvh import read_bvh
 from viewer.motion.formats.bvh_writer import write_bvh
@@ -327,7 +327,7 @@ def test_a_joints_name_may_be_in_any_encoding(tmp_path, name, encoding):
 @pytest.mark.parametrize("height", [0.3, 2.5])
 def test_a_skeletons_stated_unit_wins_though_it_makes_a_doll_or_a_giant(tmp_path, stated, height):
     ((actor, bones),) = load_take(write_dance(tmp_path / "a.bvh")).humanoids()
-    assert find_unit(actor.transformed(np.eye(3), height / stated), bones, stated) == stated
+    assert find_unit(actor.change_basis(np.eye(3), height / stated), bones, stated) == stated
 
 
 @pytest.mark.parametrize("name", ["本1", "本", "マ"])

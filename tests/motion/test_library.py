@@ -9,15 +9,11 @@ import pytest
 from tests.support.files import PLAIN, VERSION1, written
 from tests.support.rigs import dance, write_dance
 from viewer.errors import UserError
-from viewer.motion import quaternions as quat
-from viewer.motion.cleaning import FPS, cleaned
-from viewer.motion.clearance import hand_depths, with_clear_hands
-from viewer.motion.contacts import foot_contacts
-from viewer.motion.humanoid import BALL_HEIGHT, BONE
-from viewer.motion.legs import TOES
+from viewer.math import quaternions as quat
+from viewer.motion.cleaning import FPS, clean_take, hand_penetration, peak_accelerations, push_hands_out
+from viewer.motion.contacts import contacts_and_slides
+from viewer.motion.humanoid import BALL_HEIGHT, BONE, TOES, PackedClip
 from viewer.motion.library import MAX_TAKES, find_takes
-from viewer.motion.packing import PackedClip
-from viewer.motion.pops import jolts
 
 TIMES = np.arange(240)[:, None] / 30
 
@@ -35,7 +31,7 @@ def posed(clip, frames, bones, rotation):
 
 
 def test_clean_motion_stays_as_it_is():
-    (clip,) = cleaned(dance())
+    (clip,) = clean_take(dance())
     errors = quat.length(clip.world_positions()[::2] - dance().world_positions()[: len(clip) // 2])
     assert errors.mean() < 0.01
 
@@ -43,7 +39,7 @@ def test_clean_motion_stays_as_it_is():
 @pytest.mark.parametrize("frames", [1, 30])
 def test_a_t_pose_at_the_start_is_cut_off(frames):
     held = dance().resampled(np.maximum(np.arange(240 + frames) - frames, 0) / 30, 30)
-    (clip,) = cleaned(posed(held, slice(frames), slice(None), quat.IDENTITY))
+    (clip,) = clean_take(posed(held, slice(frames), slice(None), quat.IDENTITY))
     hands = clip.world_positions()[:10, [BONE["leftHand"], BONE["rightHand"]]]
     assert 7.3 < clip.duration < 8.1
     assert quat.length(hands[:, 0] - hands[:, 1]).max() < 1.25
@@ -51,7 +47,7 @@ def test_a_t_pose_at_the_start_is_cut_off(frames):
 
 @pytest.mark.parametrize("floor", [0.3, -0.2, 0.03 * TIMES])
 def test_the_feet_are_put_on_the_floor(floor):
-    (clip,) = cleaned(moved(dance(), floor * quat.Y))
+    (clip,) = clean_take(moved(dance(), floor * quat.Y))
     lowest = clip.world_positions()[:, TOES, 1].min(axis=1) - BALL_HEIGHT
     assert -0.003 < lowest.min() <= np.percentile(lowest, 95) < 0.01
 
@@ -60,25 +56,26 @@ def test_the_feet_are_put_on_the_floor(floor):
 def test_sliding_becomes_steps(seed):
     angle = np.random.default_rng(seed).uniform(0, 2 * np.pi)
     dragged = moved(dance(), 0.28 * TIMES * [np.cos(angle), 0, np.sin(angle)])
-    before, after = (
-        sum(np.diff(foot.sliding).sum() for foot in foot_contacts(clip, BONE).values())
-        for clip in (dragged, *cleaned(dragged))
-    )
+    before, after = (contacts_and_slides(clip, BONE)[1].sum() / clip.fps for clip in (dragged, *clean_take(dragged)))
     assert (before > 5, after < 0.3) == (True, True)
 
 
 def test_a_pop_is_smoothed_and_a_jump_splits_the_take():
     popped = posed(dance(), 100, BONE["leftUpperArm"], quat.about_axis(quat.Z, 1.2))
-    (clip,) = cleaned(popped)
-    assert jolts(clip.world_positions(), FPS).max() < 100 < jolts(popped.world_positions(), 30).max() / 5
-    assert [round(clip.duration) for clip in cleaned(moved(dance(), (TIMES > 3) * quat.X))] == [3, 5]
+    (clip,) = clean_take(popped)
+    assert (
+        peak_accelerations(clip.world_positions(), FPS).max()
+        < 100
+        < peak_accelerations(popped.world_positions(), 30).max() / 5
+    )
+    assert [round(clip.duration) for clip in clean_take(moved(dance(), (TIMES > 3) * quat.X))] == [3, 5]
 
 
 def test_a_hand_is_taken_out_of_the_body():
     standing = posed(dance().resampled(np.zeros(30), 30), slice(None), slice(None), quat.IDENTITY)
     pressed = posed(standing, slice(None), BONE["leftUpperArm"], quat.about_axis(quat.Z, np.radians(-96)))
-    assert hand_depths(pressed.world_pose()).min() > 0.02
-    assert hand_depths(with_clear_hands(pressed).world_pose()).max() < 0
+    assert hand_penetration(pressed.world_pose()).min() > 0.02
+    assert hand_penetration(push_hands_out(pressed).world_pose()).max() < 0
 
 
 def test_packing_loses_under_a_millimetre():

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from viewer.motion import quaternions as quat
-from viewer.motion.ik import bend_limb
+from viewer.math import quaternions as quat
+from viewer.motion.ik import two_bone_ik
 
 
 @pytest.fixture
@@ -52,10 +52,10 @@ def test_slerp_takes_the_short_way_at_a_steady_rate(random):
 def test_a_limb_reaches_its_target_and_bends_about_its_hinge(random):
     targets = quat.normalise(random.normal(size=(200, 3))) * random.uniform(0.15, 0.69, (200, 1))
     hinges = quat.normalise(random.normal(size=(200, 3)))
-    upper, lower = bend_limb(np.zeros(3), targets, hinges, 0.4, 0.3)
+    upper, lower = two_bone_ik(np.zeros(3), targets, hinges, 0.4, 0.3)
     np.testing.assert_allclose(0.4 * upper + 0.3 * lower, targets, atol=1e-9)
     assert (quat.dot(np.cross(upper, lower), hinges) > 0).all()
 
 
 def test_a_limb_points_straight_at_what_it_cannot_reach():
-    np.testing.assert_allclose(bend_limb(np.zeros(3), 5.0 * quat.X, quat.Z, 0.4, 0.3), [quat.X, quat.X], atol=1e-3)
+    np.testing.assert_allclose(two_bone_ik(np.zeros(3), 5.0 * quat.X, quat.Z, 0.4, 0.3), [quat.X, quat.X], atol=1e-3)

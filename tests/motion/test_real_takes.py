@@ -5,7 +5,7 @@ import pybvh
 import pytest
 
 from tests.support.files import MOTION, needs_real_takes
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
 from viewer.motion.humanoid import BONE
 from viewer.motion.retarget import body_scale, retarget
 from viewer.motion.take import load_take
@@ -20,7 +20,7 @@ LYING = ("Lie", "Crawl", "Crouch", "Stuff", "CartWheel")
 def test_every_take_stands_upright_at_human_size(folder, warnings):
     for path in (path for path in folder.iterdir() if path.suffix in (".bvh", ".amc")):
         take = load_take(path)
-        sample, bones = take.clip.thinned(60), take.bone_maps[0]
+        sample, bones = take.clip.subsample(60), take.bone_maps[0]
         positions = retarget(sample, bones).world_positions() * body_scale(sample, bones)
         heights = positions[:, BONE["head"], 1] - positions[:, BONE["leftFoot"], 1]
         assert (0.1 if any(word in path.name for word in LYING) else 1.1) < heights.max() < 2.0, path

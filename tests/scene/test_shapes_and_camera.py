@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
 from viewer.motion.humanoid import BONE, HEIGHT
 from viewer.scene.camera import Camera, Orbit
 from viewer.scene.mannequin import mannequin

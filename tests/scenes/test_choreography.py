@@ -17,13 +17,11 @@ from scenes.dancer.warp import Warp
 from tests.support.files import MOTION, needs_real_takes, written
 from tests.support.music import in_bars, own_song, steady, write_groove
 from tests.support.rigs import dance, write_dance
-from viewer.motion import quaternions as quat
-from viewer.motion.clearance import hand_depths
-from viewer.motion.humanoid import BALL_HEIGHT, BODY
-from viewer.motion.legs import THIGHS, TOES
-from viewer.motion.moves import own_moves
-from viewer.motion.pops import jolts
-from viewer.motion.signals import smoothed, speeds
+from viewer.math import quaternions as quat
+from viewer.math.filters import gaussian_smooth, point_speeds
+from viewer.motion.cleaning import hand_penetration, peak_accelerations
+from viewer.motion.humanoid import BALL_HEIGHT, BODY_BONES, THIGHS, TOES
+from viewer.motion.keyframes import built_in_moves
 from viewer.music.song import load_song
 
 FPS = 60
@@ -44,7 +42,7 @@ def performed(dance, accent=DEFAULT_ACCENT):
 
 
 def pace(clip):
-    return smoothed(speeds(clip.world_positions()[:, BODY], FPS).mean(axis=1), 5)
+    return gaussian_smooth(point_speeds(clip.world_positions()[:, BODY_BONES], FPS).mean(axis=1), 5)
 
 
 def share_hit(times, clip):
@@ -60,14 +58,14 @@ def assert_sound_body(clip):
     positions = clip.world_positions()
     heights = positions[:, TOES, 1] - BALL_HEIGHT
     stays_down = maximum_filter1d(heights, 5, axis=0) < 0.005  # and is neither landing nor leaving
-    assert (speeds(positions[:, TOES], FPS)[stays_down] > 0.3).mean() < 0.01
+    assert (point_speeds(positions[:, TOES], FPS)[stays_down] > 0.3).mean() < 0.01
     assert heights.min() > -0.01
-    assert jolts(positions, FPS).max() < 200
+    assert peak_accelerations(positions, FPS).max() < 200
     assert quat.length(positions[:, 0, ::2]).max() < 4
 
 
 def test_three_styles_have_eight_moves_or_more_each():
-    assert sorted(Counter(move.style for move in own_moves().values() if not move.role).values())[-3] >= 8
+    assert sorted(Counter(move.style for move in built_in_moves().values() if not move.role).values())[-3] >= 8
 
 
 @pytest.mark.parametrize("style", ["", "disco", "lyrical", "street"])
@@ -75,12 +73,12 @@ def test_the_dancer_hits_the_beats_turns_and_crosses_the_floor_with_hands_clear(
     clip = performed(dance := danced(style=style))
     assert_sound_body(clip)
     assert share_hit(own_song().beats.times, performed(dance, accent=0)) > 0.6
-    assert hand_depths(clip.world_pose()).max() < 0.005
+    assert hand_penetration(clip.world_pose()).max() < 0.005
     positions = clip.world_positions()
     across = np.subtract(*positions[:, THIGHS].swapaxes(0, 1))
     assert np.ptp(np.unwrap(np.arctan2(across[:, 0], across[:, 2]))) > 1.8 * np.pi
     assert np.ptp(positions[:, 0, 0]) > 1.5
-    moves = [own_moves()[name] for names in takes_of(dance) for name in names]
+    moves = [built_in_moves()[name] for names in takes_of(dance) for name in names]
     assert {move.style for move in moves if not move.role} == {style} or not style
 
 

@@ -13,7 +13,7 @@ from tests.support.music import steady, write_babble, write_groove, write_silenc
 from tests.support.rigs import write_dance
 from tests.support.scenes import built, dancer
 from viewer.app.setup import Setup
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
 from viewer.motion.take import load_take
 from viewer.scene.protocol import KeyPress
 

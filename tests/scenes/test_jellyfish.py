@@ -17,7 +17,7 @@ from tests.support.scenes import jellyfish, player
 from viewer.app.opening import by_suitability, setup_for
 from viewer.app.setup import Setup, read_setup
 from viewer.errors import UserError
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
 from viewer.scene.protocol import KeyPress, Stroke
 
 FPS = 60

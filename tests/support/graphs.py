@@ -2,24 +2,24 @@
 
 import numpy as np
 
-from viewer.graph.graph import FPS, STAND, TRAVEL
-from viewer.graph.placing import turned_and_shifted
+from viewer.motion.graph.graph import FPS, LOCOMOTION_KINDS, STAND
+from viewer.motion.root_motion import transform_root
 
 
 def played(graph, edges):
     """The edges end to end, as one clip. Each hub's frame appears once."""
-    frames, spots, headings = [graph.firsts[edges[0]]], [0j], [0.0]
+    frames, spots, headings = [graph.first_frames[edges[0]]], [0j], [0.0]
     for edge in edges:
-        own = np.arange(graph.firsts[edge] + 1, graph.firsts[edge + 1])
-        forward, left, turn = graph.roots[own].T
+        own = np.arange(graph.first_frames[edge] + 1, graph.first_frames[edge + 1])
+        forward, left, turn = graph.root_motion[own].T
         frames += list(own)
         spots += list(spots[-1] + (forward + 1j * left) * np.exp(1j * headings[-1]))
         headings += list(headings[-1] + turn)
-    return turned_and_shifted(graph.poses.at(np.array(frames) / FPS), np.array(headings), np.array(spots))
+    return transform_root(graph.poses.at(np.array(frames) / FPS), np.array(headings), np.array(spots))
 
 
 def leaving(graph, hub, *kinds):
-    edges = graph.of_kind(*(kinds or TRAVEL))
+    edges = graph.edges_of_kind(*(kinds or LOCOMOTION_KINDS))
     return edges[graph.sources[edges] == hub]
 
 
@@ -36,5 +36,5 @@ def straight_on(graph, hub, steps):
     pair = []
     for source, target in ((hub, hub + 1), (hub + 1, hub)):
         edges = [edge for edge in leaving(graph, source) if graph.targets[edge] == target]
-        pair.append(min(edges, key=lambda edge: abs(graph.moves[edge, 2])))
+        pair.append(min(edges, key=lambda edge: abs(graph.displacements[edge, 2])))
     return played(graph, pair * (steps // 2))

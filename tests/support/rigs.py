@@ -5,17 +5,17 @@ from functools import cache
 
 import numpy as np
 
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
 from viewer.motion.clip import Clip
 from viewer.motion.formats.bvh_writer import write_bvh
 from viewer.motion.humanoid import BONE, FINGERS, HUMANOID, SIDES, finger_bones
-from viewer.motion.routine import perform
+from viewer.motion.keyframes import perform_routine
 from viewer.motion.skeleton import Skeleton
 
 
 @cache
 def dance():
-    return perform(["step_touch", "knees", "point"], tempo=120, fps=30)
+    return perform_routine(["step_touch", "knees", "point"], tempo=120, fps=30)
 
 
 def _names(trunk, limbs, sided, fingers=None):
@@ -110,5 +110,5 @@ def random_turns(seed):
 
 def write_dance(path, naming="mixamo"):
     """Eight seconds at 30 fps, in centimetres."""
-    write_bvh(path, renamed(dance(), NAMINGS[naming]).transformed(np.eye(3), 100))
+    write_bvh(path, renamed(dance(), NAMINGS[naming]).change_basis(np.eye(3), 100))
     return path

@@ -6,7 +6,7 @@ import struct
 import numpy as np
 
 from viewer.live.pose import AT_EASE, Pose
-from viewer.motion.retarget import humanoid_clip
+from viewer.motion.humanoid import humanoid_clip
 
 
 def free_port():

@@ -14,10 +14,10 @@ from scenes.dancer.counts import count_song
 from scenes.dancer.curves import ARMS, LEGS, Curves
 from scenes.dancer.learning.network import predict
 from tests.support.music import steady, write_groove
+from viewer.math.filters import gaussian_smooth
+from viewer.motion.control_rig import pose_humanoid
 from viewer.motion.humanoid import SIDES
-from viewer.motion.moves import RIG_FILE
-from viewer.motion.posing import pose_humanoid
-from viewer.motion.signals import smoothed
+from viewer.motion.keyframes import RIG_FILE
 from viewer.music.sound import RATE
 from viewer.progress import unwatched
 
@@ -35,7 +35,7 @@ def arm_shares(style, song):
     wave = song.sound.samples().mean(axis=1, dtype=np.float32)
     treble = scipy.signal.sosfilt(scipy.signal.butter(4, 2500, "high", fs=RATE, output="sos"), wave)
     firsts = np.clip(count_edges(song)[:-1] * RATE, 0, len(wave) - 1).astype(int)
-    whole, high = (smoothed(10 * np.log10(np.add.reduceat(it**2, firsts) + 1e6), 1.5) for it in (wave, treble))
+    whole, high = (gaussian_smooth(10 * np.log10(np.add.reduceat(it**2, firsts) + 1e6), 1.5) for it in (wave, treble))
     cue = (high - whole + 16) / 2 if style == "bright" else (np.percentile(whole, 90) - whole - 2) * 1.2
     return scipy.special.expit(cue)
 
@@ -50,7 +50,9 @@ def perform(style, song, fps, seed=0):
     rig = tomllib.loads(RIG_FILE.read_text())
     controls = {name: np.zeros((len(counts), 3)) for name in ("pelvis", "chest", "head", "turn")}
     chosen = np.array([[rig["arms"][name] for name in poses] for poses in ARM_POSES], float)
-    low, high = smoothed(chosen[random.integers(4, size=len(edges))[counts.astype(int) // 4]], fps / 5).swapaxes(0, 1)
+    low, high = gaussian_smooth(chosen[random.integers(4, size=len(edges))[counts.astype(int) // 4]], fps / 5).swapaxes(
+        0, 1
+    )
     controls["hips"] = legs * (swing * [14, 0, 0] + (np.square(swing) - 1) * [0, 10, 0]) - [0, 4, 0]
     for side, sign in SIDES.items():
         lift = legs * np.square(np.maximum(-sign * swing, 0))
@@ -79,7 +81,7 @@ def arms_over_legs(dance, song):
     """(counts,) the logarithm of the ratio of their speeds in 3D."""
     edges = count_edges(song)
     limbs = Curves.of(dance.at(np.arange(0, edges[-1], 1 / 30), 0).world_positions(), 30).limbs
-    sums = smoothed(np.add.reduceat(limbs, np.clip(edges[:-1] * 30, 0, len(limbs) - 1).astype(int)), 1.5)
+    sums = gaussian_smooth(np.add.reduceat(limbs, np.clip(edges[:-1] * 30, 0, len(limbs) - 1).astype(int)), 1.5)
     return np.log(sums[:, ARMS].sum(axis=1) + 1) - np.log(sums[:, LEGS].sum(axis=1) + 1)
 
 

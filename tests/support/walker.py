@@ -11,8 +11,8 @@ from scenes.walker.orders import parse_order
 from scenes.walker.run import Run
 from scenes.walker.settings import WalkerSettings
 from scenes.walker.steps import Blend, pause
-from viewer.graph.building import motion_graph
-from viewer.graph.graph import STAND
+from viewer.motion.graph.builder import load_motion_graph
+from viewer.motion.graph.graph import STAND
 from viewer.progress import unwatched
 from viewer.scene.drawing import Drawing
 
@@ -31,9 +31,11 @@ class Greedy(Method):
         graph = self.graph
         if stance.hub == STAND and not wish.velocity:
             return Choice(pause(graph))
-        edges = graph.of_kind("start", "walk") if wish.velocity else graph.of_kind("stop", "walk")
+        edges = graph.edges_of_kind("start", "walk") if wish.velocity else graph.edges_of_kind("stop", "walk")
         edges = edges[graph.sources[edges] == stance.hub]
-        velocities = np.abs(graph.moves[edges, 0]) / graph.durations[edges] * np.exp(1j * graph.moves[edges, 2])
+        velocities = (
+            np.abs(graph.displacements[edges, 0]) / graph.durations[edges] * np.exp(1j * graph.displacements[edges, 2])
+        )
         misses = np.abs(velocities - stance.seen(stance.spot + wish.velocity))
         return Choice(Blend(graph, (int(edges[misses.argmin()]),)))
 
@@ -44,7 +46,7 @@ class Greedy(Method):
 @cache
 def prepared(name, library=None, **options):
     settings = WalkerSettings(method=name, library=library, **options)
-    return method_type(name).prepare(motion_graph(library), settings, unwatched)
+    return method_type(name).prepare(load_motion_graph(library), settings, unwatched)
 
 
 def run_of(method, *orders, course=OPEN_GROUND):

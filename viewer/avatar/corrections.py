@@ -9,8 +9,8 @@ from typing import Any
 
 from viewer.avatar.avatar import Avatar
 from viewer.errors import UserError, file_error, quoted
-from viewer.motion import quaternions as quat
-from viewer.motion.humanoid import BONE, LIMB_BONES, REQUIRED, SIDES, BoneMap
+from viewer.math import quaternions as quat
+from viewer.motion.humanoid import BONE, LIMB_BONES, REQUIRED_BONES, SIDES, BoneMap
 from viewer.storage.documents import DocumentFormat, KeptDocument, from_table
 from viewer.storage.folders import user_folder
 
@@ -58,7 +58,7 @@ def corrected_bones(avatar: Avatar, corrections: Corrections) -> BoneMap:
 
 def what_is_lacking(avatar: Avatar, bones: BoneMap) -> str:
     """Why the humanoid cannot move it, or "" if it can."""
-    if missing := [bone for bone in REQUIRED if bone not in bones]:
+    if missing := [bone for bone in REQUIRED_BONES if bone not in bones]:
         return "It has no " + ", ".join(missing[:3]) + f" or {len(missing) - 3} more bones" * (len(missing) > 3)
     for side in SIDES:
         for limb in (LIMB_BONES[:3], LIMB_BONES[3:]):

@@ -11,7 +11,7 @@ from viewer.avatar.corrections import what_is_lacking
 from viewer.avatar.expressing import gazing, morphs_of, styles_of, weights_of
 from viewer.avatar.fitting import Fitting
 from viewer.avatar.sway import Followers, Sway
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
 from viewer.motion.clip import WorldPose
 from viewer.motion.face import Face
 from viewer.motion.formats.gltf.nodes import turn_of
@@ -96,7 +96,8 @@ class OwnCostume(Costume):
         super().__init__(avatar, {})
         self.scale, names = 1.0, avatar.skeleton.names
         lineages = (
-            [each for each in avatar.skeleton.lineage(it) if names[each] in skeleton.names] for it in range(len(names))
+            [each for each in avatar.skeleton.path_from_root(it) if names[each] in skeleton.names]
+            for it in range(len(names))
         )
         first = next(joint for joint, name in enumerate(names) if name in skeleton.names)
         self._own = [lineage[-1] if lineage else first for lineage in lineages]

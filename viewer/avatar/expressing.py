@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from viewer.avatar.avatar import GROUPS, Expressions
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
 from viewer.motion.clip import WorldPose
 from viewer.motion.face import Face
 from viewer.motion.humanoid import BONE

@@ -3,14 +3,24 @@
 import numpy as np
 
 from viewer.avatar.avatar import Avatar
-from viewer.motion import quaternions as quat
-from viewer.motion.alignment import align_bones
-from viewer.motion.bone_map import across, leg_length, middle
+from viewer.math import quaternions as quat
 from viewer.motion.clip import WorldPose
 from viewer.motion.formats.gltf.rig import as_a_body, at_rest, part_of
-from viewer.motion.humanoid import BALL_HEIGHT, BONE, HEIGHT, HUMANOID, SHIN, SIDES, THIGH, BoneMap
-from viewer.motion.ik import bend_limb
-from viewer.motion.legs import THIGHS, TOES, nearness_to_floor
+from viewer.motion.humanoid import (
+    BALL_HEIGHT,
+    BONE,
+    HEIGHT,
+    HUMANOID,
+    SHIN_LENGTH,
+    SIDES,
+    THIGH_LENGTH,
+    THIGHS,
+    TOES,
+    BoneMap,
+)
+from viewer.motion.ik import split_foot_errors, two_bone_ik
+from viewer.motion.retarget.alignment import align_bones
+from viewer.motion.retarget.bone_map import leg_length, pair_axis, pair_midpoint
 from viewer.motion.skeleton import NO_PARENT
 
 ANKLE_HEIGHT = float(HUMANOID.rest_positions[BONE["leftFoot"], 1])
@@ -24,7 +34,9 @@ class Fitting:
         names = [bone for bone in BONE if bone in bones]
         body = part_of(avatar.skeleton, as_a_body(bones))
         own, rest = {bone: index for index, bone in enumerate(names)}, body.rest_positions.astype(float)
-        self.scale = (THIGH + SHIN) / leg_length(at_rest(body), own)  # from the file's units to the stage's
+        self.scale = (THIGH_LENGTH + SHIN_LENGTH) / leg_length(
+            at_rest(body), own
+        )  # from the file's units to the stage's
         self.upright = upright = _standing(rest, own)
         self.leaders = _leaders(avatar, [bones[bone] for bone in names], body.parents, rest)
 
@@ -33,7 +45,9 @@ class Fitting:
         self._bones, self._corrections = [BONE[bone] for bone in names], quat.inverse(np.array(corrections))
         self._rest, self._parents = rest, np.maximum(body.parents, 0)
         self._offsets = rest - rest[self._parents]
-        self._below = np.array([np.isin(range(len(body)), body.lineage(bone)) for bone in range(len(body))], float)
+        self._below = np.array(
+            [np.isin(range(len(body)), body.path_from_root(bone)) for bone in range(len(body))], float
+        )
         self._thighs, self._shins, self._feet = (
             [own[side + it] for side in SIDES] for it in ("UpperLeg", "LowerLeg", "Foot")
         )
@@ -73,9 +87,8 @@ class Fitting:
         pelvis, thighs, shins, feet = _turned(matrices, offsets).reshape(-1, 4, 2, 3).swapaxes(0, 1)
         hips = (pose.positions[:, THIGHS] / self.scale - pelvis).mean(axis=1, keepdims=True)
         ankles, balls = hips + pelvis + thighs + shins, pose.positions[:, TOES]
-        lacking, weights = balls / self.scale + self._ball_lift - feet - ankles, nearness_to_floor(balls)
-        shift = (lacking * weights).sum(axis=1, keepdims=True) / weights.sum(axis=1, keepdims=True)
-        hips, ankles = hips + shift, ankles + shift + (lacking - shift) * weights
+        shift, remainder = split_foot_errors(balls / self.scale + self._ball_lift - feet - ankles, balls)
+        hips, ankles = hips + shift, ankles + shift + remainder
         for _ in range(2):  # the hips give way to a leg that is too short
             gaps = ankles - hips - pelvis
             short = np.maximum(1 - self._lengths.sum(axis=0) / np.maximum(quat.length(gaps)[..., None], 1e-9), 0)
@@ -85,7 +98,7 @@ class Fitting:
             quat.cross(thighs, shins) / self._lengths.prod(axis=0)
             + 0.4 * quat.to_matrix(pose.rotations[:, THIGHS])[..., 0]
         )
-        bent = np.concatenate(bend_limb(hips + pelvis, ankles, hinges, *self._lengths), axis=1)
+        bent = np.concatenate(two_bone_ik(hips + pelvis, ankles, hinges, *self._lengths), axis=1)
         legs = [*self._thighs, *self._shins]
         rotations[:, legs] = quat.multiply(quat.between(was, bent), rotations[:, legs])
         return hips
@@ -97,10 +110,10 @@ def _turned(matrices: np.ndarray, vectors: np.ndarray) -> np.ndarray:
 
 def _standing(rest: np.ndarray, bones: BoneMap) -> np.ndarray:
     """The rotation from the stage's axes to the body's. It was modelled upright along one of its file's axes."""
-    up = middle(rest, bones, "UpperArm") - middle(rest, bones, "Foot")
+    up = pair_midpoint(rest, bones, "UpperArm") - pair_midpoint(rest, bones, "Foot")
     up = np.where(np.abs(up) == np.abs(up).max(), np.sign(up), 0)
     raised = quat.between(quat.Y, up)
-    left = across(rest, bones, "UpperLeg") + across(rest, bones, "UpperArm")
+    left = pair_axis(rest, bones, "UpperLeg") + pair_axis(rest, bones, "UpperArm")
     return quat.multiply(quat.twist_between(quat.rotate(raised, quat.X), left, quat.normalise(up)), raised)
 
 
@@ -112,7 +125,7 @@ def _leaders(avatar: Avatar, joints: list[int], parents: np.ndarray, rest: np.nd
     skeleton = avatar.skeleton
     leaders, weighted = np.full(len(skeleton), NO_PARENT), set(avatar.mesh.bone_boxes[0].tolist())
     leaders[joints] = range(len(joints))
-    for generation in skeleton.generations:
+    for generation in skeleton.levels:
         loose = generation[leaders[generation] == NO_PARENT]
         leaders[loose] = leaders[skeleton.parents[loose]]
     starts, spans = np.vstack([rest, rest[parents[1:]]]), np.vstack([0 * rest, rest[1:] - rest[parents[1:]]])

@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from viewer.avatar.avatar import Avatar
-from viewer.motion.signals import eased
+from viewer.math.filters import smoothstep
 from viewer.playback.replay import Replay
 
 RATE = 60.0  # ticks a second. VRM's drag is for each step, and avatars are tuned at this rate.
@@ -27,7 +27,7 @@ class Followers:
 
     def __init__(self, avatar: Avatar, body: list[int]) -> None:
         skeleton, springs = avatar.skeleton, avatar.springs
-        bearing = [above for joint in body for above in skeleton.lineage(joint)]
+        bearing = [above for joint in body for above in skeleton.path_from_root(joint)]
         self._constraints = avatar.constraints[~np.isin(avatar.constraints["joint"], bearing)]
         is_free = ~np.isin(springs.joints["joint"], bearing)
         self._springs, self._colliders, self._meets = springs.joints[is_free], springs.colliders, springs.meets[is_free]
@@ -80,7 +80,7 @@ class Sway:
         stretch, since = divmod(max(time, 0), STRETCH)
         state = self._replay(stretch).at(since + LEAD).state
         if (share := 1 - (STRETCH - since) / HANDOVER) > 0:
-            state += (self._replay(stretch + 1).at(since + LEAD - STRETCH).state - state) * eased(share)
+            state += (self._replay(stretch + 1).at(since + LEAD - STRETCH).state - state) * smoothstep(share)
         return state
 
     def arrived(self, state: np.ndarray | None, tick: int) -> np.ndarray:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from viewer.live.pose import Pose
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
 from viewer.motion.humanoid import BALL_HEIGHT
-from viewer.motion.legs import balls_of
+from viewer.motion.ik import world_ball_positions
 
 SCALES = (0.55, 1.9)  # beyond these the sender's floor is wrong, rather than its figure another size
 
@@ -21,7 +21,7 @@ class Calibration:
     @classmethod
     def of(cls, standing: Pose) -> "Calibration":
         x, y, z = standing.hips.tolist()
-        height = BALL_HEIGHT - float(balls_of(standing.rotations[None], np.zeros((1, 3)))[0, :, 1].min())
+        height = BALL_HEIGHT - float(world_ball_positions(standing.rotations[None], np.zeros((1, 3)))[0, :, 1].min())
         scale = height / y if SCALES[0] * y < height < SCALES[1] * y else 1.0
         left = quat.rotate(standing.rotations[0], quat.X)
         return cls((x, y - height / scale, z), float(np.arctan2(-left[2], left[0])), scale)

@@ -11,8 +11,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from viewer.live.jitter import DELAYS, KEPT, LOST, RESTING, Health
+from viewer.math.filters import smoothstep
 from viewer.motion.face import Face, expression_name
-from viewer.motion.signals import eased
 
 Shapes = Mapping[str, float]
 """Weights from 0 to 1, by name as the sender spells it. To other receivers its case matters."""
@@ -95,7 +95,7 @@ class FaceBuffer:
         place = bisect_right(self._keys, time, key=lambda key: key.time)
         before, after = self._keys[max(place - 1, 0)], self._keys[min(place, len(self._keys) - 1)]
         share = 1.0 if before is after else (time - before.time) / (after.time - before.time)
-        strength = 1 - float(eased((now - self._alive - LOST) / RESTING))
+        strength = 1 - float(smoothstep((now - self._alive - LOST) / RESTING))
         return {
             name: strength * ((1 - share) * before.shapes.get(name, 0) + share * after.shapes.get(name, 0))
             for name in {**before.shapes, **after.shapes}

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from viewer.live.pose import AT_EASE, Arrival, Pose
-from viewer.motion.signals import eased
+from viewer.math.filters import smoothstep
 
 DELAYS, DELAY_FRAMES = (0.02, 0.04), 1.9  # seconds, and the sender's frames within those: one may be lost unseen
 FOLLOWING = 0.1  # the share of its lateness by which each pose moves the sender's clock
@@ -75,10 +75,10 @@ class JitterBuffer:
             return AT_EASE
         pose = self._followed(now - self.delay)
         if now < self._resumed + RESUMING:
-            pose = self._resumed_from.towards(pose, float(eased((now - self._resumed) / RESUMING)))
+            pose = self._resumed_from.towards(pose, float(smoothstep((now - self._resumed) / RESUMING)))
         if now > self.heard + LOST:
             rest = Pose(AT_EASE.rotations, pose.hips * (1, 0, 1) + AT_EASE.hips)
-            pose = pose.towards(rest, float(eased((now - self.heard - LOST) / RESTING)))
+            pose = pose.towards(rest, float(smoothstep((now - self.heard - LOST) / RESTING)))
         return pose
 
     def _followed(self, time: float) -> Pose:

@@ -9,11 +9,10 @@ import numpy as np
 
 from viewer.errors import file_error
 from viewer.live.pose import Pose
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
 from viewer.motion.clip import Clip
 from viewer.motion.formats.source import COMMON_RATES
-from viewer.motion.humanoid import HUMANOID
-from viewer.motion.retarget import humanoid_clip
+from viewer.motion.humanoid import HUMANOID, humanoid_clip
 
 SUFFIX = ".journal"
 HEADER = b"beatstage-journal 1\n"

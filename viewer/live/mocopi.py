@@ -7,8 +7,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from viewer.live.pose import Arrival, MalformedError, Pose, check_transforms
-from viewer.motion import quaternions as quat
-from viewer.motion.humanoid import BONE, HUMANOID, SHIN, SIDES, THIGH
+from viewer.math import quaternions as quat
+from viewer.motion.humanoid import BONE, HUMANOID, SHIN_LENGTH, SIDES, THIGH_LENGTH
 
 JOINTS = 27
 _ARM, _LEG = ("Shoulder", "UpperArm", "LowerArm", "Hand"), ("UpperLeg", "LowerLeg", "Foot", "Toes")
@@ -34,7 +34,7 @@ class MocopiDecoder:
         if b"skdf" in parts:
             rows = _joints(dict(_chunks(parts[b"skdf"])).get(b"bons", b""), np.zeros((JOINTS, 7)))
             leg = float(quat.length(rows[_LEFT_LEG, 4:]).sum())
-            self._scale = (THIGH + SHIN) / leg if 0.3 < leg < 1.5 else 1.0
+            self._scale = (THIGH_LENGTH + SHIN_LENGTH) / leg if 0.3 < leg < 1.5 else 1.0
             return []
         frame = dict(_chunks(parts.get(b"fram", b"")))
         if len(frame.get(b"fnum", b"")) != 4:

@@ -20,7 +20,7 @@ from viewer.live.face import Shapes
 from viewer.live.pose import Pose
 from viewer.live.reception import News, Reception
 from viewer.live.vmc import MANNEQUIN, encode
-from viewer.motion.rest_pose import RestPose
+from viewer.motion.retarget.rest_pose import RestPose
 from viewer.scene.live import Address, Host
 
 REPORT_EVERY = 0.25  # seconds

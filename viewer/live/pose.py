@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from viewer.motion import quaternions as quat
-from viewer.motion.humanoid import HUMANOID, TWINS, at_ease
+from viewer.math import quaternions as quat
+from viewer.motion.humanoid import HUMANOID, MIRROR_BONES, relaxed_pose
 
 FARTHEST = 1000.0  # metres
 
@@ -25,7 +25,7 @@ class Pose:
         return Pose(quat.normalise(rotations), self.hips + (other.hips - self.hips) * share)
 
     def mirrored(self) -> "Pose":
-        return Pose(self.rotations[TWINS] * (1, -1, -1, 1), self.hips * (-1, 1, 1))
+        return Pose(self.rotations[MIRROR_BONES] * (1, -1, -1, 1), self.hips * (-1, 1, 1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,7 @@ class Arrival:
     lost: tuple[int, ...] = ()  # bones whose packet went missing, so that they are as they were
 
 
-AT_EASE = Pose(at_ease(), HUMANOID.offsets[0].astype(float))
+AT_EASE = Pose(relaxed_pose(), HUMANOID.offsets[0].astype(float))
 
 
 def check_transforms(positions: np.ndarray, rotations: np.ndarray) -> None:

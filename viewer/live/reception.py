@@ -9,7 +9,7 @@ from viewer.live.face import FaceArrival
 from viewer.live.mocopi import MocopiDecoder
 from viewer.live.pose import Arrival, MalformedError
 from viewer.live.vmc import VmcDecoder
-from viewer.motion.rest_pose import RestPose
+from viewer.motion.retarget.rest_pose import RestPose
 from viewer.scene.live import Host
 
 MAX_PERFORMERS = 8

@@ -11,9 +11,9 @@ from pythonosc.osc_message_builder import build_msg
 
 from viewer.live.face import FaceArrival, FaceCollector, Shapes
 from viewer.live.pose import AT_EASE, FARTHEST, Arrival, MalformedError, Pose
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
 from viewer.motion.humanoid import HUMANOID
-from viewer.motion.rest_pose import RestPose, estimated_rest, normalised_rest
+from viewer.motion.retarget.rest_pose import RestPose, estimate_rest_pose, normalised_rest_pose
 
 ROOT_ADDRESS, BONE_ADDRESS = "/VMC/Ext/Root/Pos", "/VMC/Ext/Bone/Pos"
 SHAPE_ADDRESS, APPLY_ADDRESS = "/VMC/Ext/Blend/Val", "/VMC/Ext/Blend/Apply"
@@ -28,7 +28,7 @@ MESSAGES_A_BUNDLE = 16  # so that one fits in a network's packet
 DEEPEST = 8  # bundles within bundles
 LEAST_QUATERNION = 1e-6  # in length; any other is normalised
 OTHER_MODEL = 0.01  # metres by which a bone's offset changes when the sender loads another model
-MANNEQUIN = normalised_rest(np.ones(len(HUMANOID), bool), HUMANOID.offsets)
+MANNEQUIN = normalised_rest_pose(np.ones(len(HUMANOID), bool), HUMANOID.offsets)
 
 _FLIP = np.array([-1, 1, 1, 1, -1, -1, 1])  # of a position and a quaternion, between Unity's axes and ours
 _NAMES = [
@@ -130,8 +130,8 @@ class _PoseCollector:
         self._seen |= dict.fromkeys(pending, self._started)
         rotations, (hips, *_, root) = quat.normalise(self._rows[:, 3:]), self._rows[:, :3]
         if rest := self._rest_pose(rotations[:_ROOT]):
-            turns, hips = rest.normalised(rotations[:_ROOT], hips)
-            rotations[:_ROOT][rest.has] = turns[rest.has]
+            turns, hips = rest.to_normalised(rotations[:_ROOT], hips)
+            rotations[:_ROOT][rest.has_bone] = turns[rest.has_bone]
             root = root * rest.scale
         hips = root + quat.rotate(rotations[_ROOT], hips if hips.any() else AT_EASE.hips)
         rotations[0] = quat.multiply(rotations[_ROOT], rotations[0])
@@ -142,10 +142,10 @@ class _PoseCollector:
         offsets = self._rows[:_ROOT, :3].copy()
         if self._offsets is None or np.abs(offsets - self._offsets)[1:].max() > OTHER_MODEL:
             self._offsets, has = offsets, np.isin(range(_ROOT), [*self._seen])
-            if self._expected and self._expected.fits(has, offsets):
-                self._rest = replace(self._expected, has=has & self._expected.has)
+            if self._expected and self._expected.matches_limbs(has, offsets):
+                self._rest = replace(self._expected, has_bone=has & self._expected.has_bone)
             else:
-                self._rest = estimated_rest(has, offsets, rotations)
+                self._rest = estimate_rest_pose(has, offsets, rotations)
         return self._rest
 
 
@@ -154,10 +154,10 @@ def encode(pose: Pose, seconds: float, shapes: Shapes | None = None, rest: RestP
 
     Receivers set each bone's node to what is sent, so the offsets and the axes are those of the model with that `rest`.
     """
-    rotations, hips = rest.original(pose.rotations, pose.hips)
+    rotations, hips = rest.to_original(pose.rotations, pose.hips)
     rows = (np.column_stack([[hips, *rest.offsets[1:]], rotations]) * _FLIP).tolist()
     messages = [build_msg(ROOT_ADDRESS, ["root", 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0])]
-    messages += [build_msg(BONE_ADDRESS, [_NAMES[bone], *rows[bone]]) for bone in np.flatnonzero(rest.has)]
+    messages += [build_msg(BONE_ADDRESS, [_NAMES[bone], *rows[bone]]) for bone in np.flatnonzero(rest.has_bone)]
     if shapes:
         messages += [build_msg(SHAPE_ADDRESS, [name, float(weight)]) for name, weight in shapes.items()]
         messages += [build_msg(APPLY_ADDRESS, [])]

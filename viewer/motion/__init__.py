@@ -1,1 +1,1 @@
-"""Skeletons, clips and their files. Metres, seconds and radians; Y is up; at rest a figure faces +Z."""
+"""Skeletal animation: clips, IK, foot locking, blending, retargeting, motion graphs and mocap files."""

@@ -5,10 +5,10 @@ from typing import Literal
 
 import numpy as np
 
-from viewer.motion import quaternions as quat
-from viewer.motion.bone_map import leg_length, middle, stands_upright
+from viewer.math import quaternions as quat
 from viewer.motion.clip import Clip
-from viewer.motion.humanoid import SHIN, THIGH, BoneMap
+from viewer.motion.humanoid import SHIN_LENGTH, THIGH_LENGTH, BoneMap
+from viewer.motion.retarget.bone_map import is_upright, leg_length, pair_midpoint
 
 UnitName = Literal["auto", "m", "dm", "cm", "mm", "in", "ft", "cmu"]
 UpAxis = Literal["auto", "x", "y", "z", "-x", "-y", "-z"]
@@ -45,7 +45,7 @@ def find_unit(actor: Clip, bones: BoneMap | None, stated: float | None) -> float
         if unit is not None and HUMAN_LEGS[0] <= leg * unit <= HUMAN_LEGS[1]:
             return unit
     metric = (unit for unit in (1.0, 0.01, 0.001) if CHILD_LEG <= leg * unit <= HUMAN_LEGS[0])
-    return next(metric, (THIGH + SHIN) / leg)
+    return next(metric, (THIGH_LENGTH + SHIN_LENGTH) / leg)
 
 
 def unit_called(word: str) -> float | None:
@@ -62,10 +62,10 @@ def find_up_axis(actor: Clip, bones: BoneMap | None) -> str:
     """The rest pose may mislead, and so may a take spent lying down. If they disagree, the floor decides."""
     if bones is None:
         return "y"
-    positions, rest = actor.thinned(200).world_positions(), actor.skeleton.rest_positions
+    positions, rest = actor.subsample(200).world_positions(), actor.skeleton.rest_positions
 
     def longest_axis(poses: np.ndarray) -> str:
-        up = quat.normalise(middle(poses, bones, "UpperArm") - middle(poses, bones, "Foot")).mean(axis=0)
+        up = quat.normalise(pair_midpoint(poses, bones, "UpperArm") - pair_midpoint(poses, bones, "Foot")).mean(axis=0)
         return max(TO_Y_UP, key=lambda axis: up @ TO_Y_UP[axis][1])
 
     def distance_from_floor(axis: str) -> float:
@@ -73,7 +73,7 @@ def find_up_axis(actor: Clip, bones: BoneMap | None) -> str:
         return float(np.abs(lowest).mean() / leg_length(actor, bones) + (0 if axis == "y" else 0.1))
 
     in_motion = longest_axis(positions)
-    at_rest = longest_axis(rest[None]) if stands_upright(rest, bones) else "y"
+    at_rest = longest_axis(rest[None]) if is_upright(rest, bones) else "y"
     # One who stands near the origin along another axis also lies near the floor along this one, so standing wins.
     is_standing = distance_from_floor(in_motion) < ON_THE_FLOOR
     return in_motion if is_standing else min((at_rest, in_motion), key=distance_from_floor)

@@ -1,21 +1,173 @@
-"""Inverse kinematics."""
+"""Inverse kinematics: the analytic two-bone solver, and leg IK for the humanoid.
+
+Arrays of feet have the left one and then the right. A foot's position is that of its ball, which is the toe joint,
+since the ball stays put while the heel lifts.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
+from viewer.math.filters import smoothstep, upper_envelope
+from viewer.math.ground import ground_steps, to_ground
+from viewer.motion.clip import Clip, WorldPose
+from viewer.motion.humanoid import (
+    FEET,
+    HUMANOID,
+    LEG_LENGTH,
+    SHIN_LENGTH,
+    SHINS,
+    SIDES,
+    THIGH_LENGTH,
+    THIGHS,
+    TOES,
+    BoneMap,
+    humanoid_clip,
+)
+from viewer.motion.skeleton import Skeleton
+
+ROLLING_SPEED = 0.06  # metres a second, under which the ball of a foot is only rolling on the ground
+MAX_PELVIS_DROP = 0.2  # metres
+_LEG_BONES = (THIGHS, SHINS, FEET, TOES)
 
 Lengths = float | np.ndarray  # (..., 1)
 
 
-def bend_limb(
+@dataclass(frozen=True, eq=False)
+class FootPoses:
+    """Both feet of the humanoid over a clip, in the world. They are the targets of leg IK."""
+
+    ball_positions: np.ndarray  # (frames, 2, 3)
+    rotations: np.ndarray  # (frames, 2, 2, 4) of each side's foot and toes
+
+    @classmethod
+    def of(cls, clip: Clip) -> "FootPoses":
+        world_rotations = _world_leg_rotations(clip)
+        rotations = np.stack([world_rotations[:, FEET], world_rotations[:, TOES]], axis=2)
+        return cls(world_ball_positions(clip.rotations, clip.translations[:, 0]), rotations)
+
+    def swing_distances(self, fps: float) -> np.ndarray:
+        """The metres (frames - 1, 2) that each foot swings from one frame to the next; 0 while it is planted."""
+        return np.maximum(ground_steps(self.ball_positions) - ROLLING_SPEED / fps, 0)
+
+
+@dataclass(frozen=True)
+class LegIK:
+    """How `solve_leg_ik` treats a target that is out of reach. The defaults suit short clips that must join up."""
+
+    slack: float = 0.002  # metres by which a leg stays short of straight, where its knee would pop
+    is_soft: bool = False  # whether the leg eases up to that length (soft IK), or stops dead at it
+    unload_height: float = 0.06  # metres up, from which a foot begins to stop pulling the pelvis down
+    unload_range: float = 0.08  # metres further up, where it has stopped
+    drop_rate: float = 22  # the pelvis drop is smoothed over 1 / drop_rate seconds
+    keeps_ends: bool = True  # whether the drop fades to nothing at the first and last frames
+
+
+def two_bone_ik(
     start: np.ndarray, target: np.ndarray, hinge: np.ndarray, upper: Lengths, lower: Lengths
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Unit directions (..., 3) of two bones that reach from `start` to `target`, or as near as they can.
+    """The unit directions (..., 3) of two bones that reach from `start` to `target`, or as near as they can.
 
-    The lower bone turns from the upper one counter-clockwise about `hinge`, which need only be roughly right.
+    `upper` and `lower` are their lengths. The lower bone turns from the upper one counter-clockwise about `hinge`,
+    which need only be roughly right.
     """
     line = quat.normalise(target - start)
     distance = np.clip(quat.length(target - start)[..., None], np.abs(upper - lower) + 1e-6, upper + lower)
     along = (distance**2 + upper**2 - lower**2) / (2 * distance)
     out = np.sqrt(np.maximum(upper**2 - along**2, 0)) * quat.normalise(np.cross(line, hinge))
     return quat.normalise(along * line + out), quat.normalise((distance - along) * line - out)
+
+
+def solve_leg_ik(clip: Clip, feet: FootPoses, ik: LegIK = LegIK()) -> Clip:
+    """Bends the legs of a humanoid clip so that its feet take the poses `feet`.
+
+    If a foot on the ground is out of reach, the pelvis drops for it. A foot in the air is drawn in instead.
+    """
+    world_rotations, hips = _world_leg_rotations(clip), clip.translations[:, 0].copy()
+    world_rotations[:, FEET], world_rotations[:, TOES] = feet.rotations[:, :, 0], feet.rotations[:, :, 1]
+    ankles, max_length = ankle_targets(world_rotations, feet.ball_positions), LEG_LENGTH - ik.slack
+
+    legs = hip_joint_positions(world_rotations, hips) - ankles
+    max_heights = np.sqrt(np.maximum(max_length**2 - np.abs(to_ground(legs)) ** 2, 0))
+    loads = 1 - smoothstep((feet.ball_positions[..., 1] - ik.unload_height) / ik.unload_range)
+    drops = np.clip((legs[..., 1] - max_heights) * loads, 0, MAX_PELVIS_DROP).max(axis=1)
+    frames = np.arange(len(clip))
+    fade = smoothstep(np.minimum(frames, frames[::-1]) / 4) if ik.keeps_ends else 1
+    hips[:, 1] -= upper_envelope(drops, clip.fps / ik.drop_rate) * fade
+
+    legs = hip_joint_positions(world_rotations, hips) - ankles
+    excess = quat.length(legs) - max_length
+    excess = np.logaddexp(0, excess / ik.slack) * ik.slack if ik.is_soft else np.maximum(excess, 0)
+    reach_ankles(world_rotations, hips, ankles + quat.normalise(legs) * excess[..., None])
+
+    local_rotations = clip.rotations.copy()
+    for bones in _LEG_BONES:
+        parents = world_rotations[:, HUMANOID.parents[bones]]
+        local_rotations[:, bones] = quat.multiply(quat.inverse(parents), world_rotations[:, bones])
+    return humanoid_clip(clip.fps, local_rotations, hips, clip.contacts)
+
+
+def reach_ankles(world_rotations: np.ndarray, hips: np.ndarray, ankles: np.ndarray) -> None:
+    """Solves both legs for `ankles` (frames, 2, 3), by changing the thighs and shins in `world_rotations` in place.
+
+    If a leg is too short, `hips` (frames, 3) is moved towards its ankle, also in place.
+    """
+    for side in (0, 1, 0, 1):
+        leg = ankles[:, side] - hip_joint_positions(world_rotations, hips)[:, side]
+        hips += quat.normalise(leg) * np.maximum(quat.length(leg) - THIGH_LENGTH - SHIN_LENGTH, 0)[:, None]
+    thighs, shins = world_rotations[:, THIGHS], world_rotations[:, SHINS]
+    bends = np.cross(quat.rotate(thighs, quat.Y), quat.rotate(shins, quat.Y))
+    hinges = quat.normalise(bends + 0.4 * quat.rotate(thighs, quat.X))  # a bent knee keeps its own plane
+    upper, lower = two_bone_ik(hip_joint_positions(world_rotations, hips), ankles, hinges, THIGH_LENGTH, SHIN_LENGTH)
+    world_rotations[:, THIGHS], world_rotations[:, SHINS] = (
+        quat.aim(thighs, -quat.Y, upper),
+        quat.aim(shins, -quat.Y, lower),
+    )
+
+
+def split_foot_errors(errors: np.ndarray, ball_positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Splits the feet's position `errors` (frames, 2, 3), for retargeting onto legs of another build.
+
+    Returns the shift (frames, 1, 3) of the whole body, which is what both feet lack, and the rest (frames, 2, 3), which
+    the knees make up. A foot that is well above the other does not count, since its leg's shape matters more.
+    """
+    heights = ball_positions[..., 1:2] - ball_positions[..., 1:2].min(axis=1, keepdims=True)
+    weights = np.clip((0.35 - heights) / 0.25, 0, 1)
+    shift = (errors * weights).sum(axis=1, keepdims=True) / weights.sum(axis=1, keepdims=True)
+    return shift, (errors - shift) * weights
+
+
+def hip_joint_positions(world_rotations: np.ndarray, hips: np.ndarray) -> np.ndarray:
+    """The tops of the thighs (frames, 2, 3), from `world_rotations` (frames, bones, 4) and `hips` (frames, 3)."""
+    return hips[:, None] + quat.rotate(world_rotations[:, :1], HUMANOID.offsets[THIGHS])
+
+
+def ankle_targets(world_rotations: np.ndarray, ball_positions: np.ndarray) -> np.ndarray:
+    """Where the ankles (frames, 2, 3) must be, for feet so rotated to have their balls at `ball_positions`."""
+    return ball_positions - quat.rotate(world_rotations[:, FEET], HUMANOID.offsets[TOES])
+
+
+def world_ball_positions(local_rotations: np.ndarray, hips: np.ndarray) -> np.ndarray:
+    """The balls of the humanoid's feet (frames, 2, 3), by forward kinematics of the legs alone."""
+    offsets = HUMANOID.offsets[TOES]
+    for bones in (FEET, SHINS, THIGHS):
+        offsets = HUMANOID.offsets[bones] + quat.rotate(local_rotations[:, bones], offsets)
+    return hips[:, None] + quat.rotate(local_rotations[:, :1], offsets)
+
+
+def mapped_ball_positions(pose: WorldPose, skeleton: Skeleton, bones: BoneMap) -> np.ndarray:
+    """The balls of the feet (frames, 2, 3) of any skeleton with a bone map. Without toes, the foot's tip stands in."""
+    joints = [bones.get(side + "Toes", bones[side + "Foot"]) for side in SIDES]
+    tips = [
+        skeleton.tip_offset(joint) * (side + "Toes" not in bones) for side, joint in zip(SIDES, joints, strict=True)
+    ]
+    return pose.positions[:, joints] + quat.rotate(pose.rotations[:, joints], np.array(tips))
+
+
+def _world_leg_rotations(clip: Clip) -> np.ndarray:
+    """The clip's rotations (frames, bones, 4), with those of the hips and legs in the world. The rest stay local."""
+    rotations = clip.rotations.copy()
+    for bones in _LEG_BONES:
+        rotations[:, bones] = quat.multiply(rotations[:, HUMANOID.parents[bones]], rotations[:, bones])
+    return rotations

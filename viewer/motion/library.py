@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from viewer.errors import UserError, file_error
 from viewer.motion.catalogue import offers, true_rate
-from viewer.motion.cleaning import SHORTEST, cleaned
+from viewer.motion.cleaning import MIN_DURATION, clean_take
 from viewer.motion.clip import Clip
 from viewer.motion.formats.source import FPS_RANGE, MAX_BYTES
 from viewer.motion.retarget import retarget
@@ -58,8 +58,8 @@ class Entry:
         humanoids = take.humanoids()
         if not humanoids:
             raise file_error(self.path, "its skeleton is no humanoid's. Take it out of the library.")
-        if not (clips := [clip for actor, bones in humanoids for clip in cleaned(retarget(actor, bones))]):
-            raise file_error(self.path, f"it has no unbroken motion of {SHORTEST:g} s. Take it out of the library.")
+        if not (clips := [clip for actor, bones in humanoids for clip in clean_take(retarget(actor, bones))]):
+            raise file_error(self.path, f"it has no unbroken motion of {MIN_DURATION:g} s. Take it out of the library.")
         return clips
 
 

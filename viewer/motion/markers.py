@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
+from viewer.math.filters import interpolate_columns, true_runs
 from viewer.motion.clip import Clip
 from viewer.motion.conventions import TO_Y_UP
 from viewer.motion.skeleton import NO_PARENT, Skeleton
@@ -38,7 +39,7 @@ class Markers:
         filled[:] = np.median(self.positions[~gaps], axis=0)
         for marker in np.flatnonzero(~gaps.all(axis=0)):
             seen = ~gaps[:, marker]
-            filled[:, marker] = resampled(frames, frames[seen], self.positions[seen, marker])
+            filled[:, marker] = interpolate_columns(frames, frames[seen], self.positions[seen, marker])
         offsets = np.zeros((count, 3), np.float32)
         skeleton = Skeleton(self.names, np.full(count, NO_PARENT), offsets, np.zeros(0, int), offsets[:0])
         return Clip(skeleton, self.fps, np.tile(quat.IDENTITY.astype(np.float32), (*gaps.shape, 1)), filled)
@@ -103,7 +104,7 @@ def without_dropouts(positions: np.ndarray, drops_unmoved: bool = False) -> np.n
         track[at_origin[:, marker]] = np.nan
         distances, steps = quat.length(track), quat.length(np.diff(track, axis=0))
         usual_step = np.nanpercentile(steps, 90) if np.isfinite(steps).any() else None
-        for first, end in np.flatnonzero(np.diff(at_origin[:, marker], prepend=False, append=False)).reshape(-1, 2):
+        for first, end in true_runs(at_origin[:, marker]):
             beside = [it for it in (*distances[max(first - 1, 0) : first], *distances[end : end + 1]) if it > 0]
             if usual_step is not None and beside:
                 is_lost = min(beside) > LEAP * usual_step
@@ -118,11 +119,6 @@ def without_strays(positions: np.ndarray) -> np.ndarray:
     sample = positions[:: len(positions) // 200 + 1]
     distances = np.median(quat.length(sample - np.median(sample, axis=1, keepdims=True)), axis=0)
     return np.flatnonzero((distances <= STRAY * np.percentile(distances, 75)) | (len(distances) < CROWD))
-
-
-def resampled(times: np.ndarray, known_times: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """`values` (known, axes) at `times`, joined by straight lines and held at both ends."""
-    return np.stack([np.interp(times, known_times, axis) for axis in values.T], axis=-1)
 
 
 def distinct_names(labels: Iterable[str]) -> tuple[str, ...]:

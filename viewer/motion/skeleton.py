@@ -10,7 +10,7 @@ NO_PARENT = -1
 
 @dataclass(frozen=True, eq=False)
 class Skeleton:
-    """Joints in depth-first order, so parents come first and a subtree is a slice. Several roots are allowed."""
+    """A tree of joints in depth-first order, so parents come first and a subtree is a slice. It may have many roots."""
 
     names: tuple[str, ...]
     parents: np.ndarray  # (joints,)
@@ -30,44 +30,44 @@ class Skeleton:
         return [np.flatnonzero(self.parents == joint).tolist() for joint in range(len(self))]
 
     @cached_property
-    def generations(self) -> list[np.ndarray]:
+    def levels(self) -> list[np.ndarray]:
         """The joints one step below a root, then those two steps below, and so on."""
-        depths = np.array([len(self.lineage(joint)) - 1 for joint in range(len(self))])
+        depths = np.array([len(self.path_from_root(joint)) - 1 for joint in range(len(self))])
         return [np.flatnonzero(depths == depth) for depth in range(1, depths.max() + 1)]
 
     @cached_property
-    def leaps(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        """The joints that have an ancestor one step up, and those ancestors; then two steps up, four, and so on."""
-        leaps, above = [], self.parents
+    def ancestor_jumps(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """For pointer jumping: joints and their ancestors one step up; then two steps up, four, and so on."""
+        jumps, above = [], self.parents
         while len(joints := np.flatnonzero(above != NO_PARENT)):
-            leaps.append((joints, above[joints]))
+            jumps.append((joints, above[joints]))
             above = np.where(above == NO_PARENT, NO_PARENT, above[above])
-        return leaps
+        return jumps
 
     @cached_property
     def rest_positions(self) -> np.ndarray:
-        """(joints, 3)"""
+        """The world positions (joints, 3) of the rest pose."""
         positions = self.offsets.copy()
-        for joints in self.generations:
+        for joints in self.levels:
             positions[joints] += positions[self.parents[joints]]
         return positions
 
-    def lineage(self, joint: int) -> list[int]:
-        """From the root down to `joint`, both included."""
+    def path_from_root(self, joint: int) -> list[int]:
+        """The joints from the root down to `joint`, both included."""
         joints = [joint]
         while self.parents[joints[-1]] != NO_PARENT:
             joints.append(int(self.parents[joints[-1]]))
         return joints[::-1]
 
     def subtree(self, joint: int) -> range:
-        """`joint` and all below it."""
+        """The indices of `joint` and all its descendants."""
         end = joint + 1
         while end < len(self) and self.parents[end] >= joint:
             end += 1
         return range(joint, end)
 
     def common_ancestor(self, a: int, b: int) -> int:
-        return max(set(self.lineage(a)) & set(self.lineage(b)))
+        return max(set(self.path_from_root(a)) & set(self.path_from_root(b)))
 
     def tip_offset(self, joint: int) -> np.ndarray:
         """The offset of the joint's first tip, or zero."""

@@ -7,10 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from viewer.errors import about, file_error
-from viewer.motion.bone_map import map_bones
 from viewer.motion.clip import Clip
 from viewer.motion.conventions import TO_Y_UP, UNITS, UnitName, UpAxis, find_unit, find_up_axis
-from viewer.motion.face import Faces
+from viewer.motion.face import FaceTrack
 from viewer.motion.formats.amc import read_amc, read_rest_pose
 from viewer.motion.formats.bvh import read_bvh
 from viewer.motion.formats.c3d import read_c3d
@@ -20,6 +19,7 @@ from viewer.motion.formats.sensor_log import TABLE_SUFFIXES, read_sensor_log
 from viewer.motion.formats.source import MAX_BYTES, Layout, Source
 from viewer.motion.formats.trc import read_trc
 from viewer.motion.humanoid import BoneMap
+from viewer.motion.retarget.bone_map import map_bones
 from viewer.motion.skeleton import Skeleton
 from viewer.storage.files import check_readable, start_of
 
@@ -50,7 +50,7 @@ class Take:
     layout: Layout
     file_skeleton: Skeleton  # untouched, so that an export has the very same offsets
     gaps: np.ndarray | None = None  # (frames, markers) where one was not seen; None for a skeleton
-    faces: Faces | None = None  # at the clip's rate
+    faces: FaceTrack | None = None  # at the clip's rate
     animations: tuple[str, ...] = ()  # the names of all that a glTF file holds
 
     def actors(self) -> list[Clip]:
@@ -67,7 +67,7 @@ class Take:
 
     def as_in_file(self, clip: Clip) -> Source:
         """`clip`, an edit of this take, back in the file's own units, axes and channels."""
-        clip = clip.transformed(TO_Y_UP[self.up].T, 1 / self.unit)
+        clip = clip.change_basis(TO_Y_UP[self.up].T, 1 / self.unit)
         return Source("BVH", replace(clip, skeleton=self.file_skeleton), self.layout)
 
 
@@ -88,7 +88,7 @@ def load_take(
     lead = next((index for index, bones in enumerate(bone_maps) if bones), 0)
     unit = find_unit(actors[lead], bone_maps[lead], source.stated_unit) if units == "auto" else UNITS[units]
     axis = find_up_axis(actors[lead], bone_maps[lead]) if up == "auto" else up
-    clip = clip.transformed(TO_Y_UP[axis], unit)
+    clip = clip.change_basis(TO_Y_UP[axis], unit)
     take = Take(path, source.format, clip, bone_maps, unit, axis, source.clip.fps, source.layout, source.clip.skeleton)
     return replace(take, faces=source.faces and replace(source.faces, fps=clip.fps), animations=source.animations)
 
@@ -98,7 +98,7 @@ def _marker_take(path: Path, units: UnitName, up: UpAxis, fps: float | None) -> 
     if not (markers.is_rate_stated or fps):
         log.warning(about(path, f"it states no rate, so it plays at {markers.fps:g} fps. Set its frame rate if not."))
     unit, axis = markers.unit() if units == "auto" else UNITS[units], markers.up_axis() if up == "auto" else up
-    clip = replace(markers.as_clip(), fps=fps or markers.fps).transformed(TO_Y_UP[axis], unit)
+    clip = replace(markers.as_clip(), fps=fps or markers.fps).change_basis(TO_Y_UP[axis], unit)
     kind, layout = path.suffix[1:].upper(), Layout.plain(clip.skeleton)
     return Take(path, kind, clip, (None,), unit, axis, markers.fps, layout, clip.skeleton, markers.gaps)
 

@@ -7,7 +7,7 @@ from typing import Any
 import moderngl
 import numpy as np
 
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
 from viewer.render.context import release
 from viewer.render.dresses import UNITS, Pass, UploadedDress
 from viewer.render.programs import Programs, set_uniforms

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
 from viewer.motion.clip import WorldPose
 from viewer.motion.skeleton import Skeleton
 from viewer.scene.meshes import Mesh, placed, rounded, sphere, tube

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
 from viewer.motion.clip import WorldPose
-from viewer.motion.humanoid import BONE, HUMANOID, SIDES, TWINS
+from viewer.motion.humanoid import BONE, HUMANOID, MIRROR_BONES, SIDES
 from viewer.scene.frame import Model
 from viewer.scene.meshes import Mesh, placed
 from viewer.scene.studio import contact_shadows
@@ -29,7 +29,7 @@ def bind(mesh: Mesh, along: np.ndarray, bones: list[str], centres: Sequence[floa
 def twin_of(part: Mesh) -> Mesh:
     """The right one of a left part."""
     twin = part.mirrored()
-    twin.vertices["bones"] = np.take(TWINS, part.vertices["bones"].astype(int))
+    twin.vertices["bones"] = np.take(MIRROR_BONES, part.vertices["bones"].astype(int))
     return twin
 
 

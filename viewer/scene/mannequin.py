@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
 from viewer.motion.humanoid import BONE, FINGERS, HUMANOID, finger_bones
 from viewer.scene.figure import bind, twin_of
 from viewer.scene.meshes import Mesh, joined, rounded, sphere, tube

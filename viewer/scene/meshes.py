@@ -7,7 +7,7 @@ from itertools import product
 
 import numpy as np
 
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
 from viewer.scene.dress import Dress
 
 VERTEX = np.dtype(
@@ -91,7 +91,7 @@ def rod(key: str, stations: np.ndarray, sides: int, flat: np.ndarray = quat.X) -
     A station is its centre, its radius in the direction nearest to `flat`, and its radius across that.
     """
     along = quat.normalise(np.gradient(stations[1:-1, :3], axis=0))
-    first = quat.normalise(quat.flatten(flat, along))
+    first = quat.normalise(quat.project_on_plane(flat, along))
     angles = (np.arange(sides) * 2 * np.pi / sides)[:, None, None]
     offsets = (
         np.cos(angles) * first * stations[1:-1, 3:4] + np.sin(angles) * np.cross(along, first) * stations[1:-1, 4:]

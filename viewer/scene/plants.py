@@ -6,8 +6,8 @@ from functools import cache
 
 import numpy as np
 
-from viewer.graph.placing import raised
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
+from viewer.math.ground import from_ground
 from viewer.scene.daylight import STONE, TERRACOTTA, coloured
 from viewer.scene.frame import Colour, Model
 from viewer.scene.meshes import Mesh, joined, placed, smooth_mesh, sphere, tube
@@ -19,7 +19,7 @@ BLOSSOM = np.array([(0.8, 0.3, 0.36), (0.85, 0.6, 0.12), (0.8, 0.76, 0.7), (0.4,
 def planted(shape: Callable[[int], Mesh], spots: np.ndarray, radii: np.ndarray) -> Model:
     """As instances, so that only those in view are drawn. Each is turned its own way."""
     turns = quat.about_axis(quat.Y, 37 * spots.real + 11 * spots.imag)
-    transforms = placed(raised(spots, 0.0), turns, radii[:, None])[:, None]
+    transforms = placed(from_ground(spots, 0.0), turns, radii[:, None])[:, None]
     return Model(_with_stand_in(shape), transforms, np.ones((len(spots), 4)), "matt", scenery=True)
 
 
@@ -74,9 +74,11 @@ def _bush(spot: complex, height: float, radius: float, seed: int, detail: int) -
     random, ball = np.random.default_rng(seed), sphere("", np.zeros(3), 1, 8 + 4 * detail)
     points = ball.vertices["position"] + random.normal(0, 0.055, (len(ball.vertices), 3))
     corners = points[ball.triangles].reshape(-1, 3)
-    mesh = smooth_mesh("", corners * radius + raised(np.array(spot), height), np.arange(len(corners)).reshape(-1, 3))
+    mesh = smooth_mesh(
+        "", corners * radius + from_ground(np.array(spot), height), np.arange(len(corners)).reshape(-1, 3)
+    )
     colours = LEAVES[seed % 3] * random.uniform(0.85, 1.15, (len(ball.triangles), 1))
     mesh.vertices["colour"] = np.column_stack([colours.repeat(3, axis=0), np.clip(0.8 + 0.4 * corners[:, 1], 0, 1)])
     blooms = points[(points[:, 1] > -0.1) & (random.random(len(points)) < 0.3 + 0.3 * (1 - detail))] if seed % 2 else []
-    flowers = [sphere("", at * radius + raised(np.array(spot), height), 0.05, 4 + 2 * detail) for at in blooms]
+    flowers = [sphere("", at * radius + from_ground(np.array(spot), height), 0.05, 4 + 2 * detail) for at in blooms]
     return joined("", [mesh, *(coloured(flower, BLOSSOM[seed // 2 % 4], 1) for flower in flowers)])

@@ -12,7 +12,7 @@ from scenes.biped.meddling import BURIED
 from scenes.biped.rig import PELVIS, RATE, Rig
 from scenes.biped.simbicon import memory as at
 from scenes.biped.simbicon.machine import Machine
-from viewer.graph.placing import spots
+from viewer.math.ground import to_ground
 
 
 class Fell(Exception):
@@ -35,7 +35,7 @@ class Film:
         """Over the whole steps in it."""
         steps = np.flatnonzero(np.diff(self.memories[:, at.STANCE]))
         first, last = (steps[0], steps[(len(steps) - 1) // 2 * 2]) if len(steps) > 2 else (0, -1)
-        return complex(spots(self.places[last, PELVIS] - self.places[first, PELVIS])) / (
+        return complex(to_ground(self.places[last, PELVIS] - self.places[first, PELVIS])) / (
             self.times[last] - self.times[first]
         )
 

@@ -7,7 +7,7 @@ from scenes.biped.record import BEARING
 from scenes.biped.rig import FEET, PELVIS, RATE, XYZW
 from scenes.biped.simbicon import memory as at
 from scenes.biped.simbicon.attempt import Film
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
 
 CLEARANCE, HIGHEST_ANKLE = 0.03, 0.22  # metres
 NARROWEST, WIDEST = 0.11, 0.22  # metres between the ankles, sideways

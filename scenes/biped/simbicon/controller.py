@@ -15,7 +15,7 @@ from scenes.biped.simbicon.overlay import explanation
 from scenes.biped.simbicon.repertoire import PAPER, find_gait, paper_gaits, shipped_gaits
 from scenes.biped.simbicon.sliders import gait_panel
 from scenes.biped.snapshot import Snapshot
-from viewer.graph.placing import spots
+from viewer.math.ground import to_ground
 from viewer.progress import Progress, unwatched
 from viewer.scene.drawing import Drawing
 from viewer.scene.panel import PanelItem
@@ -42,7 +42,7 @@ class Simbicon(Controller):
         except Fell:
             return self.machine.start(rig, time, asked)
         under_way.pose(rig)
-        rig.shift(-complex(spots(rig.senses.places[PELVIS])))
+        rig.shift(-complex(to_ground(rig.senses.places[PELVIS])))
         under_way.memory[at.LATENESSES] = at.UNKNOWN
         return under_way.memory
 

@@ -8,7 +8,7 @@ from scenes.biped.simbicon.gait import Gait
 from scenes.biped.simbicon.machine import LONGEST_WAIT, Machine, behaviour_of
 from scenes.biped.simbicon.sliders import title_of
 from scenes.biped.snapshot import Snapshot
-from viewer.graph.placing import spots
+from viewer.math.ground import to_ground
 from viewer.scene.cards import Card
 from viewer.scene.drawing import Drawing
 from viewer.scene.inks import CORAL, CYAN, GOLD, MUTED, WHITE, faint
@@ -22,9 +22,9 @@ def explanation(machine: Machine, now: Snapshot) -> Drawing:
     card = drawing.card(title_of(behaviour_of(machine.name(memory))))
     _states(card, gait, now)
     way = np.exp(1j * memory[at.HEADING])
-    ankle, hips = complex(spots(now.places[FEET[int(memory[at.STANCE])]])), complex(spots(now.root))
+    ankle, hips = complex(to_ground(now.places[FEET[int(memory[at.STANCE])]])), complex(to_ground(now.root))
     card.key(CYAN, "Hips ahead of ankle, d", f"{((hips - ankle) / way).real:+.2f} m")
-    card.text("     Their speed, v", f"{(spots(now.velocity) / way).real:+.2f} m/s")
+    card.text("     Their speed, v", f"{(to_ground(now.velocity) / way).real:+.2f} m/s")
     if not len(now.slabs):
         drawing.strokes(ankle, hips, CYAN, 0.025)
         drawing.dots(hips, CYAN, 0.035)

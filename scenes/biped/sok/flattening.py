@@ -6,23 +6,23 @@ import scipy
 from scenes.biped.body import hinges
 from scenes.biped.sok.plane import HINGES, sole_heights
 from scenes.biped.sok.servoing import FRAGMENT
-from viewer.graph.placing import facings, spots
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
+from viewer.math.filters import gaussian_smooth
+from viewer.math.ground import to_ground, yaw_of
 from viewer.motion.clip import Clip
-from viewer.motion.humanoid import BONE, SHIN, SIDES, THIGH
-from viewer.motion.signals import smoothed
+from viewer.motion.humanoid import BONE, SHIN_LENGTH, SIDES, THIGH_LENGTH
 
 HEADING_BLUR = 0.25  # seconds, which takes out the hips' own swing
-LONGEST_LEG = 0.997 * (THIGH + SHIN)  # a knee that is quite straight snaps
+LONGEST_LEG = 0.997 * (THIGH_LENGTH + SHIN_LENGTH)  # a knee that is quite straight snaps
 
 
 def flattened(clip: Clip) -> np.ndarray:
     """(frames, POSE), as seen from its own side at each moment, so that a curved path is rolled out straight."""
     pose = clip.world_pose()
-    way = np.exp(-1j * smoothed(np.unwrap(facings(pose.rotations[:, 0].astype(float))), HEADING_BLUR * clip.fps))
+    way = np.exp(-1j * gaussian_smooth(np.unwrap(yaw_of(pose.rotations[:, 0].astype(float))), HEADING_BLUR * clip.fps))
 
     def seen(vectors: np.ndarray) -> np.ndarray:
-        return (spots(vectors) * way).real + 1j * vectors[:, 1]
+        return (to_ground(vectors) * way).real + 1j * vectors[:, 1]
 
     def at(bone: str) -> np.ndarray:
         return pose.positions[:, BONE[bone]].astype(float)
@@ -38,7 +38,9 @@ def flattened(clip: Clip) -> np.ndarray:
         foot = np.unwrap(np.angle(seen(quat.rotate(pose.rotations[:, BONE[side + "Foot"]], quat.Z))))
         sunk = np.minimum(sole_heights(at(side + "Foot")[:, 1], foot).min(axis=1), 0)  # our foot has no toes to bend
         reach = 1j * (seen(at(side + "Foot") - root) - 1j * sunk)
-        bend = np.arccos(np.minimum(np.abs(reach), LONGEST_LEG) / (THIGH + SHIN))  # the two are equally long
+        bend = np.arccos(
+            np.minimum(np.abs(reach), LONGEST_LEG) / (THIGH_LENGTH + SHIN_LENGTH)
+        )  # the two are equally long
         arms += [upper - trunk, lower - upper]
         legs += [np.angle(reach) + bend - trunk, -2 * bend, foot - np.angle(reach) + bend]
     travel = np.cumsum(seen(np.diff(root, axis=0, prepend=root[:1])).real)

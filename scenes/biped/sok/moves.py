@@ -9,10 +9,10 @@ from scenes.biped.sok.passage import Route, joined
 from scenes.biped.sok.plane import soles, swapped
 from scenes.biped.sok.repertoire import BACK, RUN, STAND, WALK
 from scenes.biped.sok.servoing import FRAGMENT
-from viewer.graph.distance import REACH
-from viewer.graph.graph import FPS
-from viewer.graph.own.footsteps import LEFT, routes
-from viewer.graph.own.takes import standing, travel_takes
+from viewer.motion.graph.built_in import locomotion_takes, standing_pose
+from viewer.motion.graph.distance import HALF_WINDOW
+from viewer.motion.graph.footsteps import LEFT, footstep_plans
+from viewer.motion.graph.graph import FPS
 
 _PACES = {  # metres a second at each step
     (STAND, STAND): (0, 0),
@@ -41,10 +41,10 @@ def own_routes() -> list[Route]:
 
 def _straight_steps() -> _Steps:
     """By the speeds before and after. Those that go backwards are the others, played in reverse."""
-    steps = {(0.0, 0.0): (np.repeat(flattened(standing()), 5, axis=0), True)}
-    for beats, clip in zip(routes(), travel_takes(), strict=False):  # the idles come after
-        if not any(beat.heading or complex(beat.spot).imag for beat in beats):
-            poses, swaps = in_fragments(flattened(clip)[REACH:-REACH], FPS), beats[-1].side != LEFT
+    steps = {(0.0, 0.0): (np.repeat(flattened(standing_pose()), 5, axis=0), True)}
+    for beats, clip in zip(footstep_plans(), locomotion_takes(), strict=False):  # the idles come after
+        if not any(beat.yaw or complex(beat.ground_position).imag for beat in beats):
+            poses, swaps = in_fragments(flattened(clip)[HALF_WINDOW:-HALF_WINDOW], FPS), beats[-1].side != LEFT
             steps.setdefault((beats[0].speed, beats[-1].speed), (poses, swaps))
             steps.setdefault((-beats[-1].speed, -beats[0].speed), (swapped(poses[::-1], swaps), swaps))
     return steps

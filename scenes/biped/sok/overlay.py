@@ -12,7 +12,7 @@ from scenes.biped.sok.passage import LANE_EDGES, Route
 from scenes.biped.sok.pilot import Pilot
 from scenes.biped.sok.repertoire import GAITS
 from scenes.biped.sok.servoing import FRAGMENT
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
 from viewer.scene.cards import Card
 from viewer.scene.drawing import Drawing
 from viewer.scene.inks import CORAL, CYAN, GOLD, LIME, MUTED, VIOLET, WHITE, faint

@@ -7,7 +7,7 @@ and its rates. A point in the plane is complex: metres ahead, plus i times metre
 import numpy as np
 
 from scenes.biped.body import ANKLE_HEIGHT, HEEL, SOLE_RADIUS, TOE
-from viewer.motion.humanoid import SHIN, THIGH
+from viewer.motion.humanoid import SHIN_LENGTH, THIGH_LENGTH
 
 HEIGHT, TRAVEL, PITCH = range(3)
 HINGES, LEGS, HIPS = slice(3, 13), slice(7, 13), slice(7, 13, 3)
@@ -42,7 +42,9 @@ def sole_heights(ankle_heights: np.ndarray, foot_pitches: np.ndarray) -> np.ndar
 def soles(poses: np.ndarray) -> np.ndarray:
     """(..., 4) the heights of each heel and toe."""
     angles = pitches(poses)
-    ankles = poses[..., HEIGHT, None] - THIGH * np.cos(angles[..., 1::3]) - SHIN * np.cos(angles[..., 2::3])
+    ankles = (
+        poses[..., HEIGHT, None] - THIGH_LENGTH * np.cos(angles[..., 1::3]) - SHIN_LENGTH * np.cos(angles[..., 2::3])
+    )
     return sole_heights(ankles, angles[..., 3::3]).reshape(*poses.shape[:-1], 4)
 
 
@@ -57,4 +59,4 @@ def features(states: np.ndarray) -> np.ndarray:
 def lean(seen: np.ndarray) -> np.ndarray:
     """Metres by which the centre of mass is ahead of the ankles, from features. Both feet are side by side."""
     angles = seen[..., 1:8] * TOLERANCES[1:8]
-    return (np.exp(1j * angles) @ (_MOMENTS + 0.5j * np.array([0, *[THIGH, SHIN, 0] * 2]))).real
+    return (np.exp(1j * angles) @ (_MOMENTS + 0.5j * np.array([0, *[THIGH_LENGTH, SHIN_LENGTH, 0] * 2]))).real

@@ -8,12 +8,11 @@ import numpy as np
 from scenes.biped.rig import LOWEST_HEAD, LOWEST_HIPS
 from scenes.biped.sok.flattening import flattened, in_fragments
 from viewer.errors import file_error
-from viewer.graph.placing import spots
+from viewer.math.ground import to_ground
 from viewer.motion.catalogue import true_rate
-from viewer.motion.cleaning import SHORTEST, cleaned
+from viewer.motion.cleaning import MIN_DURATION, clean_take
 from viewer.motion.clip import Clip
-from viewer.motion.humanoid import BODY, BONE
-from viewer.motion.legs import FEET
+from viewer.motion.humanoid import BODY_BONES, BONE, FEET
 from viewer.motion.retarget import retarget
 from viewer.motion.take import load_take
 from viewer.storage.files import check_readable, content_hash
@@ -38,15 +37,17 @@ def read_flat(path: Path, fps: float | None = None) -> FlatTake:
     if not (humanoids := take.humanoids()):
         raise file_error(path, "its skeleton is no humanoid's. Give a take of a person.")
     whole = retarget(*humanoids[0])
-    if not (stretches := cleaned(whole)):
-        raise file_error(path, f"it has no {SHORTEST:g} s of unbroken motion. Give a longer take, or set --motion-fps.")
+    if not (stretches := clean_take(whole)):
+        raise file_error(
+            path, f"it has no {MIN_DURATION:g} s of unbroken motion. Give a longer take, or set --motion-fps."
+        )
     clip = max(stretches, key=len)
     down = np.flatnonzero(_is_down(clip)) / clip.fps
     return FlatTake(in_fragments(flattened(clip), clip.fps), _start_in(whole, clip), min(down, default=None))
 
 
 def _start_in(whole: Clip, stretch: Clip) -> float:
-    places, first = (spots(clip.world_positions()[:, BODY]) for clip in (whole, stretch.frames(slice(1))))
+    places, first = (to_ground(clip.world_positions()[:, BODY_BONES]) for clip in (whole, stretch.frames(slice(1))))
     latest = max(round((whole.duration - stretch.duration) * whole.fps), 0)
     return float(np.abs(places[: latest + 1] - first).sum(axis=1).argmin() / whole.fps)
 

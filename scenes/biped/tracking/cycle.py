@@ -7,16 +7,18 @@ import numpy as np
 
 from scenes.biped.tracking.strides import Stride, strides_in
 from viewer.errors import file_error
-from viewer.graph.graph import FPS
-from viewer.graph.own.footsteps import LEFT, onward
-from viewer.graph.own.stride import Beat, stride_controls
-from viewer.graph.placing import spots, turned_and_shifted
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
+from viewer.math.ground import to_ground
+from viewer.math.quaternions import unroll
 from viewer.motion.catalogue import true_rate
 from viewer.motion.clip import Clip
-from viewer.motion.posing import pose_humanoid
-from viewer.motion.retarget import humanoid_clip, retarget
-from viewer.motion.signals import unrolled
+from viewer.motion.control_rig import pose_humanoid
+from viewer.motion.graph.footsteps import LEFT, extrapolate_key
+from viewer.motion.graph.gait_synthesis import SupportKey, gait_controls
+from viewer.motion.graph.graph import FPS
+from viewer.motion.humanoid import humanoid_clip
+from viewer.motion.retarget import retarget
+from viewer.motion.root_motion import transform_root
 from viewer.motion.take import load_take
 from viewer.storage.files import content_hash
 
@@ -58,7 +60,9 @@ def read_cycle(path: Path, fps: float | None = None) -> Cycle:
 
 def own_walk(speed: float = OWN_SPEED) -> Clip:
     """Eight steps of the built-in library's."""
-    return pose_humanoid(stride_controls([onward(Beat(0, 0, 0, speed, LEFT), step) for step in range(-2, 7)]), FPS)
+    return pose_humanoid(
+        gait_controls([extrapolate_key(SupportKey(0, 0, 0, speed, LEFT), step) for step in range(-2, 7)]), FPS
+    )
 
 
 def own_cycle() -> Cycle:
@@ -87,11 +91,11 @@ def _on_the_spot(stride: Stride) -> tuple[np.ndarray, np.ndarray]:
     times = np.interp(np.linspace(0, 2, 2 * SAMPLES + 1), range(3), stride.landings)
     clip, shares = stride.clip.resampled(times, SAMPLES), (times - times[0]) / stride.seconds
     turn = -np.angle(stride.travel)
-    centre = np.mean(spots(clip.translations[:, 0]) - shares * stride.travel)
-    clip = turned_and_shifted(clip, turn, -(centre + shares * stride.travel) * np.exp(1j * turn))
+    centre = np.mean(to_ground(clip.translations[:, 0]) - shares * stride.travel)
+    clip = transform_root(clip, turn, -(centre + shares * stride.travel) * np.exp(1j * turn))
     rotations, hips = (
         np.roll((values - np.multiply.outer(shares - 0.5, values[-1] - values[0]))[:-1], stride.side * SAMPLES, axis=0)
-        for values in (unrolled(clip.rotations), clip.translations[:, 0] - (0, stride.floor, 0))
+        for values in (unroll(clip.rotations), clip.translations[:, 0] - (0, stride.floor, 0))
     )
     return rotations, hips
 

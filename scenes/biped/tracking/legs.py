@@ -10,10 +10,10 @@ from scenes.biped.servos import drive_hip, servo, world_servo
 from scenes.biped.tracking import targets as to
 from scenes.biped.tracking.gains import Gains
 from scenes.biped.tracking.phase import aim, along, ramp, seen_from
-from viewer.motion.humanoid import SHIN, THIGH
+from viewer.motion.humanoid import SHIN_LENGTH, THIGH_LENGTH
 from viewer.storage.kernels import inner_kernel
 
-LEG = THIGH + SHIN
+LEG = THIGH_LENGTH + SHIN_LENGTH
 TOE_REACH, TOE_DROP = math.hypot(TOE, ANKLE_HEIGHT), math.atan2(ANKLE_HEIGHT, TOE)  # from the ankle of a flat foot
 LEG_LAG = 0.06  # seconds: a leg's damping over its stiffness
 FOOT_GAINS, LOOSE_GAINS = (100.0, 6.0), (200.0, 15.0)  # N m for each radian, and for each radian a second

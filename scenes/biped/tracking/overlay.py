@@ -10,10 +10,11 @@ from scenes.biped.tracking.cycle import Cycle
 from scenes.biped.tracking.memory import BINS, PITCH, ROLL, fields_of
 from scenes.biped.tracking.sliders import TITLES
 from scenes.biped.tracking.tracker import LEARNING, SERVOS_ALONE
-from viewer.graph.placing import spots, turned_and_shifted
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
+from viewer.math.ground import to_ground
 from viewer.motion.clip import WorldPose
 from viewer.motion.humanoid import BONE
+from viewer.motion.root_motion import transform_root
 from viewer.scene.cards import Card
 from viewer.scene.drawing import Drawing
 from viewer.scene.inks import CORAL, CYAN, GOLD, LIME, MUTED, VIOLET, WHITE, faint
@@ -39,10 +40,10 @@ def explanation(cycle: Cycle, name: str, plain_wobble: float, planar: bool, now:
 
 def ghost_pose(cycle: Cycle, phase: float, heading: float, now: Snapshot) -> WorldPose:
     """It stands as high as the body's nearest footfalls, so it follows over hills."""
-    frame, spot = cycle.poses.resampled(np.array([phase]), RATE), complex(spots(now.root)) + BESIDE
+    frame, spot = cycle.poses.resampled(np.array([phase]), RATE), complex(to_ground(now.root)) + BESIDE
     places = now.record["footfalls"][:, 2:5]
-    floor = np.average(places[:, 1], weights=1 / (0.1 + np.abs(spots(places) - spot)) ** 4)
-    pose = turned_and_shifted(frame, heading, spot).world_pose()
+    floor = np.average(places[:, 1], weights=1 / (0.1 + np.abs(to_ground(places) - spot)) ** 4)
+    pose = transform_root(frame, heading, spot).world_pose()
     return WorldPose(pose.rotations, pose.positions + floor * quat.Y)
 
 

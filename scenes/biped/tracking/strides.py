@@ -5,13 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from viewer.graph.placing import raised, root_path, spots
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
+from viewer.math.filters import gaussian_smooth
+from viewer.math.ground import from_ground, to_ground
 from viewer.motion.clip import Clip
-from viewer.motion.humanoid import BALL_HEIGHT, BODY
-from viewer.motion.legs import FEET, TOES
-from viewer.motion.retarget import humanoid_clip
-from viewer.motion.signals import smoothed
+from viewer.motion.humanoid import BALL_HEIGHT, BODY_BONES, FEET, TOES, humanoid_clip
+from viewer.motion.root_motion import root_trajectory
 
 FPS = 60.0
 STEP_SECONDS, SPEEDS = (0.33, 1.2), (0.3, 2.3)  # of anything that counts as walking
@@ -44,10 +43,13 @@ class Stride:
 def strides_in(clip: Clip) -> list[Stride]:
     """One for every three footfalls in a row, of a humanoid. A heel lands when it is furthest ahead of the hips."""
     clip = _off_the_treadmill(_repeated(clip.resampled(np.arange(0, clip.duration + 1e-6, 1 / FPS), FPS)))
-    positions, (spot, heading) = clip.world_positions(), root_path(clip)
-    heading, speed = smoothed(heading, FPS / 5), np.abs(smoothed(np.diff(spot, append=spot[-1]), FPS / 8)) * FPS
-    ahead = ((spots(positions[:, FEET]) - spot[:, None]) * np.exp(-1j * heading[:, None])).real
-    footfalls = sorted((frame, side) for side in range(2) for frame in _peaks(smoothed(ahead[:, side], 1.2)))
+    positions, (spot, heading) = clip.world_positions(), root_trajectory(clip)
+    heading, speed = (
+        gaussian_smooth(heading, FPS / 5),
+        np.abs(gaussian_smooth(np.diff(spot, append=spot[-1]), FPS / 8)) * FPS,
+    )
+    ahead = ((to_ground(positions[:, FEET]) - spot[:, None]) * np.exp(-1j * heading[:, None])).real
+    footfalls = sorted((frame, side) for side in range(2) for frame in _peaks(gaussian_smooth(ahead[:, side], 1.2)))
     strides = []
     for index in range(len(footfalls) - 2):
         frames, sides = np.transpose(footfalls[index : index + 3])
@@ -84,7 +86,7 @@ def _peaks(ahead: np.ndarray) -> np.ndarray:
 
 def _repeated(clip: Clip) -> Clip:
     """Three times over, if it is a short loop, as a game's walk is."""
-    first, last = clip.frames(slice(None, None, max(len(clip) - 1, 1))).world_positions()[[0, -1]][:, BODY]
+    first, last = clip.frames(slice(None, None, max(len(clip) - 1, 1))).world_positions()[[0, -1]][:, BODY_BONES]
     travel = (last[0] - first[0]) * (1, 0, 1)
     if not 2 * STEP_SECONDS[0] < clip.duration < LONGEST_LOOP or quat.length(last - travel - first).mean() > SEAM:
         return clip
@@ -95,8 +97,12 @@ def _repeated(clip: Clip) -> Clip:
 def _off_the_treadmill(clip: Clip) -> Clip:
     """If the lower foot slides all the while, it is the body that should move."""
     balls = clip.world_positions()[:, TOES]
-    slides = (np.diff(spots(balls), axis=0, append=spots(balls[-1:])) * FPS)[range(len(clip)), balls[..., 1].argmin(1)]
+    slides = (np.diff(to_ground(balls), axis=0, append=to_ground(balls[-1:])) * FPS)[
+        range(len(clip)), balls[..., 1].argmin(1)
+    ]
     belt = complex(np.median(slides.real), np.median(slides.imag))
     if abs(belt) < SLOWEST_BELT:
         return clip
-    return humanoid_clip(FPS, clip.rotations, clip.translations[:, 0] - raised(belt * np.arange(len(clip)) / FPS, 0.0))
+    return humanoid_clip(
+        FPS, clip.rotations, clip.translations[:, 0] - from_ground(belt * np.arange(len(clip)) / FPS, 0.0)
+    )

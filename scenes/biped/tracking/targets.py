@@ -8,10 +8,9 @@ from scenes.biped.body import ANKLE_HEIGHT, HEEL, TOE
 from scenes.biped.tracking.centre import BACK, off_the_hips
 from scenes.biped.tracking.cycle import SAMPLES, Cycle
 from scenes.biped.tracking.memory import YAW
-from viewer.graph.placing import facings
-from viewer.motion import quaternions as quat
-from viewer.motion.humanoid import BONE, SIDES
-from viewer.motion.legs import FEET, SHINS, THIGHS
+from viewer.math import quaternions as quat
+from viewer.math.ground import yaw_of
+from viewer.motion.humanoid import BONE, FEET, SHINS, SIDES, THIGHS
 
 TORSO, TWIST = 0, 3  # radians of pitch, roll and yaw in the world, and at the waist
 SPEED, SIDE_SPEED, TEMPO = range(4, 7)  # of the centre of mass, in metres a second; and steps a second
@@ -50,8 +49,8 @@ def _measured(cycle: Cycle) -> np.ndarray:
     head = -BACK * (back - back.mean(axis=0) * quat.X)
     centre = hips + off_the_hips(head, at[:, SHINS] - hips[:, None], at[:, FEET] - hips[:, None])
     velocity = (np.roll(centre, -1, axis=0) - np.roll(centre, 1, axis=0)) * (tempo * SAMPLES / 2)[:, None]
-    lean, yaw = _pitch(back), facings(turns[:, 0])
-    swaying = np.column_stack([np.arcsin(back[:, 0]), yaw, facings(turns[:, BONE["upperChest"]]) - yaw])
+    lean, yaw = _pitch(back), yaw_of(turns[:, 0])
+    swaying = np.column_stack([np.arcsin(back[:, 0]), yaw, yaw_of(turns[:, BONE["upperChest"]]) - yaw])
     columns = [lean, *(swaying - swaying.mean(axis=0)).T, cycle.speed + velocity[:, 2], velocity[:, 0], tempo]
     for index, side in enumerate(SIDES):
         hip, knee, ankle = (at[:, bones[index]] for bones in (THIGHS, SHINS, FEET))

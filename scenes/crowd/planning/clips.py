@@ -6,7 +6,7 @@ import numpy as np
 
 from scenes.crowd.plan import CLIP, moved, played
 from scenes.crowd.planning.traffic import RATE, tick_at
-from viewer.graph.graph import MotionGraph
+from viewer.motion.graph.graph import MotionGraph
 
 SHORTEST_WAIT = 0.35  # seconds
 
@@ -16,7 +16,7 @@ def end_time(clips: np.ndarray) -> float:
 
 
 def end_place(graph: MotionGraph, clips: np.ndarray, size: float) -> np.ndarray:
-    return moved(clips["place"][-1], graph.moves[clips["edge"][-1]], size, clips["nudge"][-1])
+    return moved(clips["place"][-1], graph.displacements[clips["edge"][-1]], size, clips["nudge"][-1])
 
 
 def in_turn(graph: MotionGraph, edges: Sequence[int], place: np.ndarray, time: float, stretch: float = 1) -> np.ndarray:
@@ -32,7 +32,7 @@ def idling(
     graph: MotionGraph, place: np.ndarray, span: tuple[float, float], is_seated: bool, random: np.random.Generator
 ) -> np.ndarray:
     """Idles that fill a span of time exactly. Their order and pace are random, so no two people keep in phase."""
-    choices = graph.of_kind("seated" if is_seated else "idle")
+    choices = graph.edges_of_kind("seated" if is_seated else "idle")
     lengths, left, edges = graph.durations[choices] * random.uniform(0.85, 1.2), span[1] - span[0], list[int]()
     while left > (lengths.min() / 2 if edges else 1e-6):
         odds = np.where(lengths < left + 0.3, lengths**3, 0) + 1e-9 * (lengths == lengths.min())

@@ -10,8 +10,8 @@ from scipy.spatial import KDTree
 from scenes.crowd.planning.room import TO_STAND, TO_STAND_APART
 from scenes.crowd.scenario import CHAIR, Goal, Point, Scenario
 from viewer.errors import UserError
-from viewer.graph.graph import MotionGraph
-from viewer.graph.props import BOX_AHEAD, BOX_SIZE
+from viewer.motion.graph.graph import MotionGraph
+from viewer.motion.graph.props import BOX_AHEAD, BOX_SIZE
 
 SIZES = (0.9, 1.06)
 SITTERS_SIZES = (0.98, 1.02)  # so that one height of seat suits them all
@@ -58,7 +58,9 @@ def _spot(goal: Goal, before: Point, size: float, graph: MotionGraph, floor: sha
     """A seat or a box with no facing is come at from the roomiest side, and as straight as may be."""
     if goal.pose == "stand":
         return Spot(np.array(goal.at, float), goal.facing)
-    ahead = size * (complex(*graph.moves[graph.of_kind("sit")[0], :2]) if goal.pose == "sit" else BOX_AHEAD)
+    ahead = size * (
+        complex(*graph.displacements[graph.edges_of_kind("sit")[0], :2]) if goal.pose == "sit" else BOX_AHEAD
+    )
     coming = np.angle((complex(*goal.at) - complex(*before)) * ahead.conjugate())
     facings = np.array([goal.facing]) if goal.facing is not None else coming + np.arange(16) * np.pi / 8
     places = complex(*goal.at) - ahead * np.exp(1j * facings)

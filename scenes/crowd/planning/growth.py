@@ -11,7 +11,7 @@ import numpy as np
 from scenes.crowd.planning.room import TO_PASS, TO_PASS_PEOPLE
 from scenes.crowd.planning.traffic import FASTEST, RATE, people_near
 from scenes.crowd.planning.walls import Walls, clearance
-from viewer.graph.graph import FPS, TRAVEL, MotionGraph
+from viewer.motion.graph.graph import FPS, LOCOMOTION_KINDS, MotionGraph
 from viewer.storage.kernels import inner_kernel, kernel
 
 # A motion is an array (steps + 1, 9) of states, each with the edge that led to it and how fast that was played.
@@ -56,12 +56,12 @@ class Others(NamedTuple):
 
 
 def edges_of(graph: MotionGraph, way: int) -> Edges:
-    ids = graph.of_kind(*TRAVEL)
+    ids = graph.edges_of_kind(*LOCOMOTION_KINDS)
     ids = ids[(graph.kinds[ids] != "idle") | (graph.durations[ids] < 1.5)]  # a long wait is several short ones
     leaves, reaches = (graph.sources, graph.targets)[::way]
     ids = ids[np.argsort(leaves[ids], kind="stable")]
-    moves, kinds = graph.moves[ids].astype(float), graph.kinds[ids]
-    spans = [graph.roots[graph.firsts[edge] : graph.firsts[edge + 1]] for edge in ids]
+    moves, kinds = graph.displacements[ids].astype(float), graph.kinds[ids]
+    spans = [graph.root_motion[graph.first_frames[edge] : graph.first_frames[edge + 1]] for edge in ids]
     turned = np.array([np.abs(np.diff(np.append(span[:-1:8, 2], span[-1, 2]))).sum() for span in spans])
     steady = np.isin(kinds, ("walk", "run"))
     own = 0.25 * graph.costs[ids] + np.where(steady, 0.45 * turned + 0.5 * turned**2, 0.35 * turned + 0.1)
@@ -70,9 +70,17 @@ def edges_of(graph: MotionGraph, way: int) -> Edges:
         back = -(moves[:, 0] + 1j * moves[:, 1]) * np.exp(-1j * moves[:, 2])
         moves = np.column_stack([back.real, back.imag, -moves[:, 2]])
     firsts = np.searchsorted(leaves[ids], np.arange(len(graph.hubs) + 1))
-    frames, is_running = graph.firsts[ids].astype(int), np.array(graph.hubs) == "run"
+    frames, is_running = graph.first_frames[ids].astype(int), np.array(graph.hubs) == "run"
     return Edges(
-        float(way), firsts, ids, reaches[ids].astype(int), moves, facts, frames, graph.roots.astype(float), is_running
+        float(way),
+        firsts,
+        ids,
+        reaches[ids].astype(int),
+        moves,
+        facts,
+        frames,
+        graph.root_motion.astype(float),
+        is_running,
     )
 
 

@@ -4,7 +4,8 @@ import numpy as np
 
 from scenes.crowd.plan import CLIP, moved
 from scenes.crowd.planning.growth import COST, EDGE, HEADING, HUB, RATE_OF, TIME, X, Y
-from viewer.graph.graph import MotionGraph
+from viewer.math.ground import wrap_angle
+from viewer.motion.graph.graph import MotionGraph
 
 LEVER = 0.6  # metres of gap that a radian of heading counts for
 FOOT = 0.35  # metres from the root to a planted foot
@@ -24,7 +25,7 @@ def closest_pair(
     if not len(here):
         return np.inf, False, 0, 0
     apart = forward[here] - backward[there]
-    gaps = np.hypot(apart[:, X], apart[:, Y]) + LEVER * np.abs((apart[:, HEADING] + np.pi) % (2 * np.pi) - np.pi)
+    gaps = np.hypot(apart[:, X], apart[:, Y]) + LEVER * np.abs(wrap_angle(apart[:, HEADING]))
     misses = np.maximum(gaps - np.minimum(epsilon, 0.8 * MOST_SLIDE * (seconds + apart[:, TIME]) + 1e-3), 0)
     scores = 12 * misses + 4 * (misses > 0) + 4 * gaps + forward[here, COST] + backward[there, COST]
     best = scores.argmin()
@@ -43,12 +44,12 @@ def joined(graph: MotionGraph, forward: np.ndarray, backward: np.ndarray, size: 
     clips["time"] = forward[0, TIME] + np.cumsum(clips["duration"]) - clips["duration"]
     first = max(len(forward) - 1 - SHARED_BY, 0)
     clips["place"][:first] = forward[:first, :3]
-    shared, moves = clips[first:], graph.moves[clips["edge"][first:]]
+    shared, moves = clips[first:], graph.displacements[clips["edge"][first:]]
     ease = shared["duration"][:, None] * (graph.kinds[shared["edge"], None] != "idle") * (1, 1, FOOT**-2)
     for _ in range(6):
         places = _chained(forward[first, :3], moves, size, shared["nudge"])
         miss = backward[0, :3] - places[-1]
-        miss[2] = (miss[2] + np.pi) % (2 * np.pi) - np.pi
+        miss[2] = wrap_angle(miss[2])
         if np.abs(miss).max() < 1e-4:
             shared["place"] = places[:-1]
             slides = np.hypot(*shared["nudge"].T[:2]) + FOOT * np.abs(shared["nudge"][:, 2])

@@ -11,7 +11,7 @@ from scenes.crowd.planning.clips import end_place, idling
 from scenes.crowd.planning.legs import Leg
 from scenes.crowd.planning.traffic import AWAY, FOREVER, tick_at
 from scenes.crowd.planning.trips import GETTING_CLEAR, Errand, Trip
-from viewer.graph.graph import MotionGraph
+from viewer.motion.graph.graph import MotionGraph
 
 
 @dataclass(eq=False)

@@ -8,7 +8,7 @@ from scenes.crowd.planning.ground import Ground, Spot
 from scenes.crowd.planning.roadmap import Roadmap
 from scenes.crowd.scenario import MAX_SECONDS, Goal, Scenario
 from viewer.errors import UserError
-from viewer.graph.graph import MotionGraph
+from viewer.motion.graph.graph import MotionGraph
 
 TOP_SPEED = 3.2  # metres a second
 GETTING_GOING = 2.0  # seconds that starting, turning and stopping add to a walk
@@ -53,8 +53,8 @@ def length_of(waypoints: np.ndarray) -> float:
 
 def _briskest(graph: MotionGraph) -> float:
     """Metres a second. A library may have only a stroll, and people who counted on more would have to run."""
-    walks = graph.of_kind("walk")
-    return float(np.percentile(np.hypot(*graph.moves[walks].T[:2]) / graph.durations[walks], 85))
+    walks = graph.edges_of_kind("walk")
+    return float(np.percentile(np.hypot(*graph.displacements[walks].T[:2]) / graph.durations[walks], 85))
 
 
 def legs_of(
@@ -71,8 +71,8 @@ def legs_of(
         start = np.append(here.at, first + random.uniform(-0.6, 0.6) if here.facing is None else here.facing)
         last = last if length_of(waypoints) > 0.3 else start[2]
         end = np.append(there.at, last if there.facing is None else there.facing)
-        opening = graph.of_kind("rise")[: bool(legs) and legs[-1].goal.pose == "sit"]
-        closing = graph.of_kind(goal.pose)[:1] if goal.pose != "stand" else opening[:0]
+        opening = graph.edges_of_kind("rise")[: bool(legs) and legs[-1].goal.pose == "sit"]
+        closing = graph.edges_of_kind(goal.pose)[:1] if goal.pose != "stand" else opening[:0]
         acting = graph.durations[[*opening, *closing]].sum()
         legs.append(
             Leg(goal, start, end, waypoints, tuple(opening), tuple(closing), is_carrying, speed, acting + GETTING_GOING)

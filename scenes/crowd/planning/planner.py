@@ -18,7 +18,7 @@ from scenes.crowd.planning.trips import GETTING_CLEAR, Errand, Finder, Trip
 from scenes.crowd.planning.walking import Walking
 from scenes.crowd.planning.walls import walls_of
 from scenes.crowd.scenario import Scenario
-from viewer.graph.graph import MotionGraph
+from viewer.motion.graph.graph import MotionGraph
 from viewer.progress import Progress, unwatched
 
 SHOW_EVERY = 0.5  # seconds

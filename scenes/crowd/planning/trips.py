@@ -122,7 +122,7 @@ class Finder:
         graph, leg = self.walking.graph, errand.leg
         opening = in_turn(graph, leg.opening, errand.resting, leaves)
         if not len(walk):  # the person is there already
-            idles = graph.of_kind("idle")
+            idles = graph.edges_of_kind("idle")
             walk = in_turn(
                 graph, [idles[graph.durations[idles].argmin()]], leg.start, leaves + opening["duration"].sum()
             )
@@ -155,7 +155,7 @@ class Finder:
         """The errand's own, opening only when others have stopped coming through the goal."""
         graph, leg = self.walking.graph, errand.leg
         earliest, latest = errand.window or (0, np.inf)
-        place = moved(leg.end, graph.moves[list(leg.closing)].sum(axis=0), errand.size, np.zeros(3))[None, :2]
+        place = moved(leg.end, graph.displacements[list(leg.closing)].sum(axis=0), errand.size, np.zeros(3))[None, :2]
         arrival, busy = leg.timetable(errand.ready, errand.window)[2], 0.0
         while arrival < min(latest, len(self.traffic.tracks) / RATE):
             until = tick_at(errand.held_until(arrival + 2))

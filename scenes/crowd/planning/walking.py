@@ -12,7 +12,7 @@ from scenes.crowd.planning.joining import SHARED_BY, closest_pair, joined
 from scenes.crowd.planning.lanes import lane_along
 from scenes.crowd.planning.legs import GETTING_GOING, Leg, length_of
 from scenes.crowd.planning.walls import Walls
-from viewer.graph.graph import STAND, MotionGraph
+from viewer.motion.graph.graph import STAND, MotionGraph
 
 BACKWARD_REACH = 5.0  # metres
 SHORT_OF_GOAL = 1.4  # metres at which the forward motion stops growing

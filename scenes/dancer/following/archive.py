@@ -4,16 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scenes.dancer.floor import on_floor
 from scenes.dancer.following.sketches import sketch_of_take
 from scenes.dancer.repertoire import Repertoire
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
+from viewer.math.filters import gaussian_smooth, true_runs
+from viewer.math.ground import to_ground
 from viewer.motion.cleaning import CUT_SPEED
 from viewer.motion.clip import BLOCK_FRAMES
-from viewer.motion.humanoid import BODY, BONE, TWINS
-from viewer.motion.legs import THIGHS
-from viewer.motion.packing import PackedClip
-from viewer.motion.signals import runs, smoothed
+from viewer.motion.humanoid import BODY_BONES, BONE, MIRROR_BONES, THIGHS, PackedClip
 from viewer.progress import Progress
 
 RATE = 20  # moments a second
@@ -37,7 +35,7 @@ class Archive:
             for times, positions in _stretches(take.load()) if repertoire.in_style[number] or take.role else ():
                 for mirrored, own in (
                     (False, positions),
-                    (True, positions[:, TWINS] * np.array([-1, 1, 1], np.float32)),
+                    (True, positions[:, MIRROR_BONES] * np.array([-1, 1, 1], np.float32)),
                 ):
                     part = np.zeros(len(times), _MOMENT)
                     part["take"], part["mirrored"], part["time"], part["heading"] = (
@@ -59,10 +57,10 @@ def _stretches(clip: PackedClip) -> list[tuple[np.ndarray, np.ndarray]]:
     times = np.arange(0, (len(clip) - 1) / clip.fps, 1 / RATE)
     blocks = np.split(times, range(BLOCK_FRAMES, len(times), BLOCK_FRAMES))
     positions = np.concatenate([clip.at(block).world_positions() for block in blocks])
-    jumps = quat.length(np.diff(positions[:, BODY], axis=0)).mean(axis=1) > CUT_SPEED / RATE
-    return [(times[first : last + 1], positions[first : last + 1]) for first, last in runs(~jumps)]
+    jumps = quat.length(np.diff(positions[:, BODY_BONES], axis=0)).mean(axis=1) > CUT_SPEED / RATE
+    return [(times[first : last + 1], positions[first : last + 1]) for first, last in true_runs(~jumps)]
 
 
 def _facing(positions: np.ndarray) -> np.ndarray:
     left, right = (positions[:, THIGHS] + positions[:, _SHOULDERS] / 2).swapaxes(0, 1)
-    return smoothed(np.unwrap(np.angle(on_floor(left - right) / 1j)), 0.15 * RATE)
+    return gaussian_smooth(np.unwrap(np.angle(to_ground(left - right) / 1j)), 0.15 * RATE)

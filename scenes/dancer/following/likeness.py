@@ -10,7 +10,7 @@ from scenes.dancer.following.tracing import followed_counts
 from scenes.dancer.footage.track import Track
 from scenes.dancer.guide import Comparison
 from scenes.dancer.repertoire import Repertoire
-from viewer.motion.humanoid import TWINS
+from viewer.motion.humanoid import MIRROR_BONES
 
 LOOKS = 8  # in each count
 
@@ -45,7 +45,7 @@ def _delivered(repertoire: Repertoire, danced: np.ndarray, along: np.ndarray) ->
         seconds = marks["time"][own, None] + marks["seconds"][own, None] * along
         positions = repertoire.takes[marks["take"][own[0]]].load().at(seconds.ravel()).world_positions()
         is_mirrored = marks["mirrored"][own].repeat(len(along))
-        positions[is_mirrored] = positions[is_mirrored][:, TWINS] * (-1, 1, 1)
+        positions[is_mirrored] = positions[is_mirrored][:, MIRROR_BONES] * (-1, 1, 1)
         views.append(seen(sketch_of_take(positions, fps=1), yaws[own].repeat(len(along))))  # too slow to be blurred
     return np.concatenate(views).reshape(len(danced), len(along), -1, 2)[order.argsort()]
 

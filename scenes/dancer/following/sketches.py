@@ -4,8 +4,8 @@ import numpy as np
 import scipy
 
 from scenes.dancer.footage.track import JOINTS, LIMB_ENDS, LIMB_STARTS, Track
+from viewer.math.filters import gaussian_smooth
 from viewer.motion.humanoid import BONE, HUMANOID
-from viewer.motion.signals import smoothed
 
 BLUR = 0.05  # seconds; it evens out the jitter of a pose model
 LOOK_AHEAD = 0.16  # seconds of a line's motion that count as much as its direction
@@ -77,6 +77,6 @@ def directions(sketch: np.ndarray) -> np.ndarray:
 
 
 def _with_motion(lines: np.ndarray, fps: float) -> np.ndarray:
-    lines = smoothed(lines * _WEIGHTS, BLUR * fps)
+    lines = gaussian_smooth(lines * _WEIGHTS, BLUR * fps)
     motion = np.gradient(lines, axis=0) * fps * LOOK_AHEAD if len(lines) > 1 else 0 * lines
     return np.concatenate([lines, motion], axis=1).astype(np.float32)

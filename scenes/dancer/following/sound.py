@@ -12,7 +12,7 @@ from scenes.dancer.following.sketches import LINES, sketch_of_track
 from scenes.dancer.footage.track import Track
 from scenes.dancer.footage.video import describe
 from scenes.dancer.readings import PULSES, count_along
-from viewer.motion.signals import smoothed
+from viewer.math.filters import gaussian_smooth
 from viewer.music.beats import Beats
 from viewer.music.listening import has_clear_beat, with_found_beats
 from viewer.music.song import Song, cached_sound, load_song
@@ -42,7 +42,7 @@ def motion_beats(track: Track) -> Beats:
     """Two or more nearly even counts, on the moments at which the limbs are slower than just before and after."""
     times = np.arange(0, max(track.duration, 4 * PULSES[-1]), 1 / FPS)
     speeds = np.linalg.norm(sketch_of_track(track, times)[:, LINES:], axis=2).sum(axis=1)
-    dips = smoothed(speeds, 0.3 * FPS) - smoothed(speeds, 0.05 * FPS)
+    dips = gaussian_smooth(speeds, 0.3 * FPS) - gaussian_smooth(speeds, 0.05 * FPS)
     dips /= 2 * dips.std() + 1e-6
     countings = {pulse: count_along(dips, pulse * FPS) for pulse in PULSES}
     frames = countings[max(PULSES, key=lambda pulse: dips[countings[pulse]].mean() - np.log(pulse / USUAL_PULSE) ** 2)]

@@ -8,7 +8,6 @@ from functools import cache
 import numpy as np
 
 from scenes.dancer.counts import Phrase, count_times
-from scenes.dancer.floor import on_floor
 from scenes.dancer.following.archive import NO_TAKE, Archive
 from scenes.dancer.following.search import SAMPLE_RATE, Piece, Search
 from scenes.dancer.following.sketches import sketch_of_track
@@ -16,8 +15,9 @@ from scenes.dancer.footage.track import Track
 from scenes.dancer.marks import LONGEST_SEGMENT
 from scenes.dancer.matching import NOWHERE
 from scenes.dancer.repertoire import Repertoire
-from viewer.motion.legs import TOES
-from viewer.motion.signals import runs, smoothed
+from viewer.math.filters import gaussian_smooth, true_runs
+from viewer.math.ground import to_ground
+from viewer.motion.humanoid import TOES
 from viewer.progress import Progress
 
 EVENING = 0.25  # seconds over which a piece's changes of speed are evened out
@@ -37,7 +37,7 @@ def followed_counts(track: Track, times: np.ndarray) -> np.ndarray:
     trust = _trust(track)
     edges, totals = _edges(times, len(trust)), np.append(0, trust.cumsum())
     is_seen, is_shown = np.diff(totals[edges]) > np.diff(edges) / 2, np.diff(edges) > 0
-    for first, stop in runs(is_shown & ~is_seen) if is_seen.any() else ():
+    for first, stop in true_runs(is_shown & ~is_seen) if is_seen.any() else ():
         is_seen[first:stop] = edges[stop] - edges[first] <= LONGEST_GAP * SAMPLE_RATE
     return is_seen
 
@@ -53,7 +53,7 @@ def trace(
     owners, moments = np.full(len(is_followed), -1), np.zeros(len(samples), int)  # each count's piece; each sample's
 
     def match(counts: np.ndarray, barred: np.ndarray) -> None:
-        for first, stop in runs(counts):
+        for first, stop in true_runs(counts):
             found = search.pieces(
                 samples, trust, edges[first : stop + 1], barred,
                 lambda count: progress("Matching the video", (first + count) / len(counts)),  # noqa: B023
@@ -81,7 +81,7 @@ def trace(
             found, own = archive.moments[piece.moments], times[piece.counts.start : piece.counts.stop + 1]
             reading = _reading(repertoire, found, edges[piece.counts.start] / SAMPLE_RATE, own)
             toes = load(found["take"][0]).at(reading["time"]).world_positions()[:, TOES].mean(axis=1)
-            reading["anchor"] = on_floor(toes * (-1 if found["mirrored"][0] else 1, 1, 1))
+            reading["anchor"] = to_ground(toes * (-1 if found["mirrored"][0] else 1, 1, 1))
             readings.append(reading)
             yaws.append(np.full(len(reading), piece.yaw))
     return Trace(Repertoire(repertoire.takes, np.concatenate(readings), repertoire.in_style, np.hstack(yaws)), marks)
@@ -109,7 +109,7 @@ def _reading(repertoire: Repertoire, found: np.ndarray, start: float, times: np.
     What only matters for a join to the dancer's own moves is borrowed from the take's nearest marks.
     """
     sampled, marks = start + np.arange(len(found)) / SAMPLE_RATE, repertoire.marks
-    seconds = times + np.interp(times, sampled, smoothed(found["time"] - sampled, EVENING * SAMPLE_RATE))
+    seconds = times + np.interp(times, sampled, gaussian_smooth(found["time"] - sampled, EVENING * SAMPLE_RATE))
     own = np.flatnonzero((marks["take"] == found["take"][0]) & (marks["mirrored"] == found["mirrored"][0]))
     reading = marks[own[np.abs(marks["time"][own] - seconds[:, None]).argmin(axis=1)]]
     reading["time"], reading["seconds"] = seconds, np.pad(np.diff(seconds), (0, 1), "edge")

@@ -4,7 +4,7 @@ import numpy as np
 import scipy
 
 from scenes.dancer.footage.body import ANKLES, ELBOWS, HIPS, KNEES, SHOULDERS, WRISTS
-from viewer.motion.signals import runs, smoothed
+from viewer.math.filters import gaussian_smooth, true_runs
 
 STEP, PHRASE = 0.7, 3.0  # seconds over which a part's range is taken
 # Each part, what it hangs from, and the ranges in metres that make dance: kept up step after step, or once in a phrase.
@@ -25,13 +25,13 @@ _CAMERA_DISTANCE = 6.0  # metres, as a guess
 
 def is_dance(bodies: np.ndarray, nearness: np.ndarray, fps: float) -> np.ndarray:
     """(frames,) flags. `nearness` is the logarithm of the body's size, without the camera's zoom."""
-    bodies = smoothed(bodies, fps / 20)  # without the estimator's jitter
+    bodies = gaussian_smooth(bodies, fps / 20)  # without the estimator's jitter
     is_walking = _is_walking(bodies, nearness, fps)
     flags = _is_lively(bodies, fps) & ~is_walking
-    for first, end in runs(~flags):
+    for first, end in true_runs(~flags):
         if end - first < SHORTEST_REST * fps and is_walking[first:end].mean() < 0.5:
             flags[first:end] = flags.any()
-    for first, end in runs(flags):
+    for first, end in true_runs(flags):
         flags[first:end] = end - first >= min(SHORTEST_DANCE * fps, len(flags))
     return flags | (scipy.ndimage.maximum_filter1d(flags, 2 * round(LEAD * fps) + 1) & ~is_walking)
 

@@ -13,7 +13,7 @@ from scenes.dancer.footage.repair import absences, completed, unswapped, without
 from scenes.dancer.footage.sightings import UNSEEN, Sightings
 from scenes.dancer.footage.steadying import steadied, steady_sizes, trusted, zooms
 from scenes.dancer.footage.track import Track, Verdict
-from viewer.motion.signals import runs
+from viewer.math.filters import true_runs
 
 SHORTEST = 2.0  # seconds of a shot, or of a dancer in plain sight, that are of use
 CUT_MARGIN = 0.12  # seconds on each side of a cut, in which the pose estimator may be misled
@@ -82,7 +82,7 @@ def _judged(bodies: np.ndarray, sightings: Sightings, span: slice) -> tuple[np.n
     joints = steadied(whole, size, camera, fps)[distinct].T
     points = np.transpose([np.interp(ticks, times[distinct], joint) for joint in joints])
     nearness = np.log(size) - zooms(camera)
-    for first, end in runs(verdicts == Verdict.KEPT):
+    for first, end in true_runs(verdicts == Verdict.KEPT):
         if end - first < SHORTEST * fps:
             verdicts[first:end] = Verdict.CUT
         else:

@@ -5,7 +5,7 @@ import numpy as np
 from scenes.dancer.footage.body import ARMS, HEAD, HIPS, LEGS, REST, SHOULDERS, TWINS, mean_seen
 from scenes.dancer.footage.sightings import UNSEEN
 from scenes.dancer.footage.track import LIMB_ENDS, LIMB_STARTS, Verdict
-from viewer.motion.signals import runs
+from viewer.math.filters import true_runs
 
 DROPOUT = 0.3  # seconds; a longer one is not bridged
 SPIKE = 0.3  # metres that a joint leaps out and back in two frames
@@ -30,7 +30,7 @@ def unswapped(bodies: np.ndarray, size: np.ndarray, fps: float) -> np.ndarray:
         gains = np.nan_to_num(straight - crossed) * (np.diff(frames) <= DROPOUT * fps)
         states = _cheapest_states(_SWAP - gains, _TRUST / fps)[: len(frames)]
         is_leap = np.concatenate([[True], gains > _SWAP, [True]])
-        for first, end in runs(states):  # where the estimator slid into its mistake, there is no telling when
+        for first, end in true_runs(states):  # where the estimator slid into its mistake, there is no telling when
             states[first:end] = end - first <= DROPOUT * fps or (is_leap[first] and is_leap[end])
         swapped = frames[states, None]
         bodies[swapped, pair.ravel()] = bodies[swapped, pair[:, ::-1].ravel()]
@@ -64,7 +64,7 @@ def absences(bodies: np.ndarray, fps: float) -> np.ndarray:
         (Verdict.HIDDEN, limbs.any(axis=1) | (unseen.sum(axis=1) > _MOST_UNSEEN)),
         (Verdict.NOBODY, unseen.all(axis=1)),
     ):
-        for first, end in runs(flags):
+        for first, end in true_runs(flags):
             if end - first > DROPOUT * fps:
                 verdicts[first:end] = verdict
     return verdicts

@@ -6,7 +6,7 @@ import scipy
 from scenes.dancer.footage.body import ANKLES, HIPS, REST, sizes
 from scenes.dancer.footage.repair import filled
 from scenes.dancer.footage.sightings import UNSEEN
-from viewer.motion.signals import smoothed
+from viewer.math.filters import gaussian_smooth
 
 SIZE_WINDOW = 2.0  # seconds in which a dancer shows some bones at their whole length
 FLOOR_WINDOW = 1.5  # seconds in which a dancer comes down to the floor
@@ -17,7 +17,7 @@ _OFTEN = 0.35  # the part of the frames whose background must be followed
 
 def trusted(camera: np.ndarray, fps: float) -> np.ndarray:
     """`Sightings.camera` with its gaps bridged, or UNSEEN where they outweigh the rest."""
-    is_sure = smoothed(np.isfinite(camera[:, 0]) * 1.0, _PAN_WINDOW * fps / 2) > _OFTEN
+    is_sure = gaussian_smooth(np.isfinite(camera[:, 0]) * 1.0, _PAN_WINDOW * fps / 2) > _OFTEN
     return np.where(is_sure[:, None], np.transpose([filled(part) for part in camera.T]), UNSEEN)
 
 
@@ -35,7 +35,7 @@ def steady_sizes(bodies: np.ndarray, camera: np.ndarray, fps: float) -> np.ndarr
 def steadied(bodies: np.ndarray, size: np.ndarray, camera: np.ndarray, fps: float) -> np.ndarray:
     """In metres, as a fixed and level camera would see them, about x = 0 and on a floor at y = 0. None may be NaN."""
     roll = np.cumsum(_turns(camera).imag)
-    to_metres = np.exp(-1j * (roll - smoothed(roll, LEVEL * fps))) / size
+    to_metres = np.exp(-1j * (roll - gaussian_smooth(roll, LEVEL * fps))) / size
     hips = bodies[:, HIPS].mean(axis=1)
     poses = (bodies - hips[:, None]) * to_metres[:, None]
     is_known = np.isfinite(camera[1:, 0])
@@ -65,4 +65,4 @@ def _slides(poses: np.ndarray, steps: np.ndarray, fps: float) -> np.ndarray:
 def _envelope(values: np.ndarray, percentile: float, frames: float) -> np.ndarray:
     width = 2 * round(frames / 2) + 1
     padded = np.pad(values, width, "reflect") if len(values) else values
-    return smoothed(scipy.ndimage.percentile_filter(padded, percentile, width), frames / 5)[width:-width]
+    return gaussian_smooth(scipy.ndimage.percentile_filter(padded, percentile, width), frames / 5)[width:-width]

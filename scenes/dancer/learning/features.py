@@ -8,11 +8,10 @@ spins wildly whenever the bone points at the camera. Time is in counts, so warpi
 import numpy as np
 
 from scenes.dancer.curves import LIMBS
-from scenes.dancer.floor import on_floor
 from scenes.dancer.footage.track import LIMB_ENDS, LIMB_STARTS, Track
-from viewer.motion.humanoid import BONE, HUMANOID
-from viewer.motion.legs import THIGHS
-from viewer.motion.signals import smoothed
+from viewer.math.filters import gaussian_smooth
+from viewer.math.ground import to_ground
+from viewer.motion.humanoid import BONE, HUMANOID, THIGHS
 
 CURVE, DELTA_ANGLE, PEAK_SPEED, DURATION, MOTION_BEAT = slice(0, 4), 4, 5, 6, 7
 """Of each joint's features. The curve has the speed in each quarter of the count."""
@@ -32,7 +31,7 @@ _FULL_LENGTHS = np.linalg.norm(HUMANOID.offsets[[BONE[bone] for bone in LIMBS.va
 def from_the_front(positions: np.ndarray, fps: float) -> Track:
     """The humanoid's world positions (frames, bones, 3), for a camera that the dancer mostly faces."""
     left, right = positions[:, THIGHS].swapaxes(0, 1)
-    return Track.filmed(positions, fps, np.angle(smoothed(on_floor(left - right) / 1j, FACING_BLUR * fps)))
+    return Track.filmed(positions, fps, np.angle(gaussian_smooth(to_ground(left - right) / 1j, FACING_BLUR * fps)))
 
 
 def measure(track: Track, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
@@ -61,7 +60,7 @@ def _bones(track: Track) -> np.ndarray:
     bones = (track.points[:, LIMB_ENDS] - track.points[:, LIMB_STARTS]) @ np.array([1, 1j])
     longest = np.percentile(np.abs(bones[track.kept | ~track.kept.any()]), 95, axis=0)
     bones /= np.clip(longest, 0.7 * _FULL_LENGTHS, 1.4 * _FULL_LENGTHS)
-    return smoothed(_at(bones, np.arange(0, len(bones), track.fps / _RATE)), BLUR * _RATE)
+    return gaussian_smooth(_at(bones, np.arange(0, len(bones), track.fps / _RATE)), BLUR * _RATE)
 
 
 def _at(values: np.ndarray, frames: np.ndarray) -> np.ndarray:

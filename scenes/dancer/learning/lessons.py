@@ -14,9 +14,9 @@ from scenes.dancer.learning.features import are_seen, from_the_front, measure
 from scenes.dancer.learning.hearing import MELS, hear
 from scenes.dancer.learning.network import OUTPUTS
 from viewer.errors import file_error
+from viewer.math.filters import gaussian_smooth
 from viewer.motion.library import MAX_TAKE_SECONDS
 from viewer.motion.retarget import retarget
-from viewer.motion.signals import smoothed
 from viewer.motion.take import load_take
 from viewer.music.beats import read_beats
 from viewer.music.kept_beats import kept_beats
@@ -80,7 +80,7 @@ def mocap_track(path: Path, fps: float | None) -> Track:
 def song_numbers(lessons: Sequence[Lesson]) -> np.ndarray:
     """(lessons,) the same for those that sound alike, as two videos of one song do. They are held out together."""
     pitches = np.array([lesson.sound[..., MELS:].mean(axis=(0, 1, 2), dtype=float) for lesson in lessons]).T
-    pitches -= smoothed(pitches, 2)  # which leaves the notes, and not the room or the microphone
+    pitches -= gaussian_smooth(pitches, 2)  # which leaves the notes, and not the room or the microphone
     pitches /= np.linalg.norm(pitches, axis=0) + 1e-9
     tempos = np.array([np.median(lesson.beats[..., -3]) for lesson in lessons])  # octaves
     alike = (pitches.T @ pitches > SAME_SONG) & (np.abs(tempos[:, None] - tempos) < 0.02)

@@ -14,8 +14,8 @@ from scenes.guitar.hand.kinematics import placed
 from scenes.guitar.hand.solver import FREE, goal, solve
 from scenes.guitar.neck import MM
 from scenes.guitar.piece import Piece
-from viewer.motion import quaternions as quat
-from viewer.motion.signals import eased
+from viewer.math import quaternions as quat
+from viewer.math.filters import smoothstep
 from viewer.progress import Progress
 
 TOP_SPEED = 3.3  # metres a second, of a fingertip
@@ -44,7 +44,7 @@ class Fretting:
         after = min(index + 1, len(self.times) - 1)
         leaves, arrives = self.moves[index].T
         gone = np.clip((time - leaves) / (arrives - leaves), 0, 1)
-        share = eased(gone)
+        share = smoothstep(gone)
         pushed = np.array([np.interp(time, *curve) for curve in self.pushes])
         if not (gone.any() or pushed.any()):
             return self.poses[index]

@@ -9,8 +9,8 @@ from scenes.guitar.hand.anatomy import CARPAL, DIGITS, DIP, FINGERS, MCP, PAD, P
 from scenes.guitar.hand.kinematics import Placed, placed
 from scenes.guitar.hand.surface import cone, melted, mesh_of
 from scenes.guitar.neck import MM
-from viewer.motion import quaternions as quat
-from viewer.motion.signals import eased
+from viewer.math import quaternions as quat
+from viewer.math.filters import smoothstep
 from viewer.scene.meshes import VERTEX, Mesh
 from viewer.storage.cache import cache_key, cached_arrays
 
@@ -130,13 +130,15 @@ def _bound(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         reach = 16 * MM if digit == THUMB else 12 * MM  # from its own flesh, beyond which a digit moves no skin
         carried, bone = shares[:, digit], PALM
         for joint in (MCP, PIP, DIP):
-            handed = eased(0.5 + _beyond(points, digit, joint) / (RADII[digit, joint] * (3 if joint == MCP else 1.9)))
+            handed = smoothstep(
+                0.5 + _beyond(points, digit, joint) / (RADII[digit, joint] * (3 if joint == MCP else 1.9))
+            )
             if joint == MCP:
-                handed = handed * (1 - eased(distances[:, digit] / reach))
+                handed = handed * (1 - smoothstep(distances[:, digit] / reach))
             weights[:, bone] += carried * (1 - handed)
             carried, bone = carried * handed, bone_of(digit, joint)
         weights[:, bone] += carried
-    arm = eased(0.5 + (WRIST[1] - points[:, 1]) / (44 * MM))
+    arm = smoothstep(0.5 + (WRIST[1] - points[:, 1]) / (44 * MM))
     weights *= 1 - arm[:, None]
     weights[:, FOREARM] = arm
     bones = np.argsort(-weights, axis=1)[:, :4]
@@ -153,7 +155,7 @@ def _beyond(points: np.ndarray, digit: int, joint: int) -> np.ndarray:
 
 def _colours(points: np.ndarray, normals: np.ndarray, bones: np.ndarray) -> np.ndarray:
     palmar = np.vstack([quat.Z, BOUND.rotations[:, MCP:, :, 2].reshape(-1, 3), quat.Z])[bones]
-    colours = BACK + (FRONT - BACK) * eased(0.5 + quat.dot(normals, palmar).reshape(-1, 1))
+    colours = BACK + (FRONT - BACK) * smoothstep(0.5 + quat.dot(normals, palmar).reshape(-1, 1))
     creases = np.full(len(points), -40.0)
     for digit in range(len(DIGITS)):
         own = (bones > bone_of(digit, CARPAL)) & (bones <= bone_of(digit, DIP))

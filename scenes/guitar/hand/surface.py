@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
 
 Field = Callable[[np.ndarray], np.ndarray]
 """The distance of points (count, 3) from a surface, below 0 inside it."""

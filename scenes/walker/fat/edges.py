@@ -8,7 +8,7 @@ import numpy as np
 
 from scenes.walker.fat.examples import Examples
 from scenes.walker.fat.mixing import Weights, convex_weights
-from viewer.graph.graph import STAND
+from viewer.motion.graph.graph import STAND
 
 LEAST_WEIGHT = 1e-3
 TURN_PRICE = 0.5  # metres of length that are given up for a radian of turn
@@ -39,14 +39,14 @@ Shares = Sequence[tuple[FatEdge, float]]  # fat edges with the same footfalls, a
 def fat_edges(examples: Examples) -> list[FatEdge]:
     """Walks and runs of several strides are left out, since they would keep new input waiting."""
     graph, groups = examples.graph, defaultdict(list)
-    for edge in graph.of_kind("turn", "step", "start", "stop", "walk", "run"):
+    for edge in graph.edges_of_kind("turn", "step", "start", "stop", "walk", "run"):
         source, target, order = int(graph.sources[edge]), int(graph.targets[edge]), examples.footfalls[edge].order
         if STAND not in (source, target):
             kind = "stride" if len(order) == 2 and (source + target) % 2 else None
         elif source != target:
             kind = "start" if source == STAND else "stop"
         else:
-            forward, left, _ = np.abs(graph.moves[edge])
+            forward, left, _ = np.abs(graph.displacements[edge])
             kind = "turn" if graph.kinds[edge] == "turn" else "step" if forward > 2 * left else None
         if kind:
             # A mirror image can start on the same foot, but it is no relative.

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from viewer.graph.graph import FPS
-from viewer.graph.placing import spots
-from viewer.motion import quaternions as quat
-from viewer.motion.signals import runs
+from viewer.math import quaternions as quat
+from viewer.math.filters import true_runs
+from viewer.math.ground import ground_steps
+from viewer.motion.contacts import detect_contacts
+from viewer.motion.graph.graph import FPS
 
 MOVING = 0.15  # metres a second, of the ball of a foot
 SHUFFLE, SHUFFLE_SHARE = 0.02, 0.06  # metres, plus a share of the longer foot's travel, that is no swing
@@ -23,12 +24,12 @@ class Footfalls:
 
 def footfalls_of(balls: np.ndarray, starts_moving: bool, ends_moving: bool) -> Footfalls:
     """`balls` (frames, 2, 3) are in the world. In a moving hub one foot is in the air."""
-    travels, last = np.abs(np.diff(spots(balls), axis=0)), len(balls) - 1
-    is_moving = quat.length(np.diff(balls, axis=0)) * FPS > MOVING
+    travels, last = ground_steps(balls), len(balls) - 1
+    is_moving = ~detect_contacts(balls[1:, :, 1], quat.length(np.diff(balls, axis=0)) * FPS, np.inf, MOVING)
     is_moving[1:-1] |= is_moving[:-2] & is_moving[2:]
     swings = []
     for side, letter in enumerate("LR"):
-        for first, after in runs(is_moving[:, side]):
+        for first, after in true_runs(is_moving[:, side]):
             travel = np.append(0, travels[first:after, side].cumsum())
             if travel[-1] > SHUFFLE + SHUFFLE_SHARE * travels.sum(axis=0).max():
                 lift, landing = np.interp([TAIL, 1 - TAIL], travel / travel[-1], np.arange(first, after + 1))

@@ -17,7 +17,7 @@ from scenes.walker.orders import Order
 from scenes.walker.settings import WalkerSettings
 from scenes.walker.steps import Stance, pause
 from scenes.walker.wishes import Wish
-from viewer.graph.graph import STAND, MotionGraph
+from viewer.motion.graph.graph import STAND, MotionGraph
 from viewer.progress import Progress
 from viewer.scene.drawing import Drawing
 

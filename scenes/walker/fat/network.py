@@ -14,7 +14,7 @@ from scenes.walker.fat.edges import LEAST_WEIGHT, FatEdge, Shares, blend, fat_ed
 from scenes.walker.fat.examples import Examples
 from scenes.walker.fat.mixing import Mix, Weights
 from viewer.errors import UserError
-from viewer.graph.graph import STAND
+from viewer.motion.graph.graph import STAND
 
 PACES = {"walk": (0.55, 1.3), "run": (0.75, 1.1)}  # of playing, for speeds that no two gears lie either side of
 DELAY_PRICE, SPEED_PRICE, LENGTH_PRICE = 0.6, 0.5, 3.0  # radians of miss, for a second, a metre a second and a metre
@@ -36,7 +36,7 @@ class FatGraph:
         self.edges += self.strides.values()
 
         straight = {hub: Mix(examples, blend([(self.steady(hub), 1)], 0)) for hub in hubs if hub % 2}
-        speeds = {hub: mix.mean(examples.graph.moves[:, 0]) / mix.duration for hub, mix in straight.items()}
+        speeds = {hub: mix.mean(examples.graph.displacements[:, 0]) / mix.duration for hub, mix in straight.items()}
         self.gears = sorted(speeds, key=speeds.__getitem__)  # their left hubs, slowest first
         self.speeds = speeds | {twin(hub): speed for hub, speed in speeds.items()}
         self._onward = self._next_hubs()
@@ -144,7 +144,7 @@ class FatGraph:
                 "stops": any(edge.kind == "stop" and edge.source in (hubs or [edge.source]) for edge in edges),
                 "turns on the spot": any(edge.kind == "turn" for edge in edges),
                 "small steps": any(edge.kind == "step" for edge in edges),
-                "idles": len(self.examples.graph.of_kind("idle")),
+                "idles": len(self.examples.graph.edges_of_kind("idle")),
             }
             return [words for words, is_there in has.items() if not is_there]
 

@@ -9,8 +9,8 @@ from scenes.walker.fat.mixing import Mix
 from scenes.walker.fat.network import FatGraph, twin
 from scenes.walker.method import Stride
 from scenes.walker.steps import track_of
-from viewer.graph.graph import STAND
-from viewer.graph.placing import turned_and_shifted
+from viewer.motion.graph.graph import STAND
+from viewer.motion.root_motion import transform_root
 from viewer.scene.cards import Card
 from viewer.scene.drawing import Drawing
 from viewer.scene.inks import CYAN, GOLD, MUTED, NIGHT, WHITE, faint
@@ -77,7 +77,7 @@ def _ghost(drawing: Drawing, stride: Stride, step: Mix, edge: int) -> None:
     clip, is_repeated = step.examples.clip(edge), stride.choice.memory.shares[0][0].kind == "stride"
     line = stride.start.placed(fan_line(Mix(step.examples, {edge: 1.0}), is_repeated))
     pose = clip.frames(slice(len(clip) // 2, len(clip) // 2 + 1))
-    drawing.ghosts(turned_and_shifted(pose, np.angle(line[-1] - line[-2]), line[-1]).world_pose(), CYAN)
+    drawing.ghosts(transform_root(pose, np.angle(line[-1] - line[-2]), line[-1]).world_pose(), CYAN)
 
 
 def _space(card: Card, network: FatGraph, stride: Stride, weights: dict[int, float], is_blended: bool) -> None:
@@ -95,7 +95,7 @@ def _space(card: Card, network: FatGraph, stride: Stride, weights: dict[int, flo
         chart.dots(rates[edge.members], speeds[edge.members], MUTED, 2)
     for text, x, align in (("left", widest, -0.15), ("right", -widest, 1.15)):
         chart.label(text, x, top, MUTED, (align, 0))
-    rate, speed = np.degrees(step.roots[-1, 2]) / step.duration, abs(track_of(step)[-1]) / step.duration
+    rate, speed = np.degrees(step.root_motion[-1, 2]) / step.duration, abs(track_of(step)[-1]) / step.duration
     for member, weight in weights.items():
         chart.line([rates[member], rate], [speeds[member], speed], faint(CYAN, 0.7 * is_blended), 1.5)
         chart.dots(rates[member], speeds[member], CYAN, 3 + 4 * weight)

@@ -57,7 +57,7 @@ def safely(intent: Intent, stance: Stance, course: Course, obey: Callable[[Inten
 def is_safe(stance: Stance, step: Step, course: Course, speed: float = 0.0) -> bool:
     """Whether `step`, and a stop after it from `speed`, stay clear of everything, or at least get no nearer."""
     track, braking = track_of(step), BRAKING_ROOM * (speed > 0) + BRAKING_SECONDS * speed * max(speed / 1.3, 1)
-    beyond = track[-1] + np.exp(1j * step.roots[-1, 2]) * np.linspace(0, braking, 12)
+    beyond = track[-1] + np.exp(1j * step.root_motion[-1, 2]) * np.linspace(0, braking, 12)
     gaps = course.clearance(stance.placed(np.append(track, beyond)))
     return bool(gaps.min() >= min(BODY_RADIUS, gaps[0] - 0.03))
 

@@ -4,10 +4,10 @@ import numpy as np
 
 from scenes.walker.fat.edges import fat_edges
 from scenes.walker.fat.examples import Examples, packed
-from viewer.graph.blending import warped
-from viewer.graph.excerpts import MOST_BEND
-from viewer.graph.graph import MotionGraph
-from viewer.graph.placing import root_moves, rooted
+from viewer.motion.blending import warp_path
+from viewer.motion.graph.gap_filling import MAX_WARP_ANGLE
+from viewer.motion.graph.graph import MotionGraph
+from viewer.motion.root_motion import extract_root_motion, to_root_space
 from viewer.progress import Progress
 from viewer.storage.cache import cache_key, cached_arrays
 
@@ -24,8 +24,8 @@ def widened(graph: MotionGraph, progress: Progress) -> Examples:
         clips = []
         for number, (parent, angle) in enumerate(bends):
             progress("Fattening the edges", number / len(bends))
-            clips.append(warped(examples.clip(parent), angle))
-        return packed([rooted(clip, slice(None)) for clip in clips], list(map(root_moves, clips)))
+            clips.append(warp_path(examples.clip(parent), angle))
+        return packed([to_root_space(clip, slice(None)) for clip in clips], list(map(extract_root_motion, clips)))
 
     added = cached_arrays(cache_key(__name__, "fat", graph.digest, bends), make)
     added |= {name: getattr(graph, name)[parents] for name in ("sources", "targets", "kinds")}
@@ -41,5 +41,5 @@ def _bends(examples: Examples) -> list[tuple[int, float]]:
             lacking = max(sign * (it.turns[end] - edge.turns[end]) for it in near)
             is_steady = (edge.source + 1) // 2 == (edge.target + 1) // 2
             if lacking > LEAST_BEND and not is_steady:
-                bends.append((int(edge.members[end]), float(sign * min(lacking, MOST_BEND["walk"]))))
+                bends.append((int(edge.members[end]), float(sign * min(lacking, MAX_WARP_ANGLE["walk"]))))
     return bends

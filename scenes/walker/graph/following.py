@@ -8,7 +8,7 @@ from scenes.walker.method import Choice, Stride
 from scenes.walker.orders import Goal
 from scenes.walker.steps import Stance, Step
 from scenes.walker.wishes import ARRIVED, Wish
-from viewer.graph.graph import STAND
+from viewer.motion.graph.graph import STAND
 
 
 def next_choice(moves: Moves, pause: Step, stance: Stance, wish: Wish, last_move: int | None) -> Choice:

@@ -5,13 +5,13 @@ from functools import lru_cache
 import numpy as np
 
 from scenes.walker.graph.moves import Moves
-from viewer.graph.graph import STAND, Hub
+from viewer.motion.graph.graph import STAND, HubKind
 from viewer.scene.cards import Card
 from viewer.scene.inks import GOLD, MUTED, WHITE, faint
 
 
 @lru_cache(64)
-def hub_card(moves: Moves, names: tuple[Hub, ...], source: int, target: int) -> Card:
+def hub_card(moves: Moves, names: tuple[HubKind, ...], source: int, target: int) -> Card:
     """The edge from `source` to `target` is lit."""
     places, card = _places(moves), Card(f"The graph: {len(moves.steps)} edges")
     chart = card.chart(84, (-0.55, places.real.max() + 0.45), (-2.9, 1.6))

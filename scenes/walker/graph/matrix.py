@@ -8,8 +8,8 @@ from scenes.walker.course import OPEN_GROUND
 from scenes.walker.method import Method
 from scenes.walker.orders import RUNNING, WALKING, Stick
 from scenes.walker.run import Run
-from viewer.graph.distance import JOINTS, clouds, distance_matrix, local_minima
-from viewer.graph.graph import FPS
+from viewer.motion.graph.distance import CLOUD_JOINTS, distance_matrix, local_minima, point_clouds
+from viewer.motion.graph.graph import FPS
 from viewer.scene.cards import Card, pixels_of
 from viewer.scene.inks import CYAN, NIGHT, ramp
 
@@ -29,7 +29,7 @@ class Matrix:
             ([Stick(0, WALKING + 0j), Stick(3.6, RUNNING + 0j)], 0, 6),
         )
         clips = (Run(method, OPEN_GROUND, it).clip(np.arange(start, end, 1 / FPS), FPS) for it, start, end in walks)
-        distances = distance_matrix(*(clouds(clip.world_positions()[:, JOINTS]) for clip in clips))
+        distances = distance_matrix(*(point_clouds(clip.world_positions()[:, CLOUD_JOINTS]) for clip in clips))
         return cls(distances, local_minima(distances, NEAR, 9), pixels_of(ramp(1 - distances / FAR)))
 
     def card(self) -> Card:

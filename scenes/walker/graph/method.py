@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 from scenes.walker.graph.following import next_choice, tree_behind
 from scenes.walker.graph.hubs import hub_card
 from scenes.walker.graph.matrix import Matrix
-from scenes.walker.graph.moves import Moves, travelling_edges
+from scenes.walker.graph.moves import Moves
 from scenes.walker.graph.tree import search_drawing
 from scenes.walker.method import Choice, Method, Moment, Stride
-from scenes.walker.steps import Stance, Step, pause
+from scenes.walker.steps import Stance, Step, pause, steering_edges
 from scenes.walker.wishes import Wish
-from viewer.graph.graph import Hub, MotionGraph
+from viewer.motion.graph.graph import HubKind, MotionGraph
 from viewer.progress import Progress
 from viewer.scene.cards import Card
 from viewer.scene.drawing import Drawing
@@ -26,13 +26,13 @@ class GraphMethod(Method):
 
     moves: Moves
     pause: Step
-    hubs: tuple[Hub, ...]
+    hubs: tuple[HubKind, ...]
     matrix_card: Card | None = None
 
     @classmethod
     def prepare(cls, graph: MotionGraph, settings: "WalkerSettings", progress: Progress) -> Self:
         progress("Preparing the search", 0)
-        method = cls(Moves.along(graph, travelling_edges(graph)), pause(graph), graph.hubs)
+        method = cls(Moves.along(graph, steering_edges(graph)), pause(graph), graph.hubs)
         return replace(method, matrix_card=Matrix.walked_by(method).card())  # which also compiles the search
 
     def decide(self, stance: Stance, wish: Wish, memory: Any) -> Choice:

@@ -4,14 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import scipy
 
 from scenes.walker.steps import Blend, Step, track_of
-from viewer.errors import UserError
-from viewer.graph.graph import STAND, MotionGraph
+from viewer.motion.graph.graph import MotionGraph
 
 SAMPLES = 6  # of each step's track
-LEAST_TURN = np.radians(8)  # of a walking step, for it to count as turning
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,14 +28,14 @@ class Moves:
     def of(cls, steps: Sequence[Step], sources: np.ndarray, costs: np.ndarray) -> "Moves":
         order, shares = np.argsort(sources, kind="stable"), np.linspace(0, 1, SAMPLES + 1)
         steps = [steps[index] for index in order]
-        tracks = np.array([np.interp(shares, np.linspace(0, 1, len(it.roots)), track_of(it)) for it in steps])
+        tracks = np.array([np.interp(shares, np.linspace(0, 1, len(it.root_motion)), track_of(it)) for it in steps])
         return cls(
             steps,
             sources[order].astype(np.int64),
             np.array([step.target for step in steps], np.int64),
             tracks,
             np.abs(np.diff(tracks, prepend=0)).cumsum(axis=1),
-            np.exp(1j * np.array([step.roots[-1, 2] for step in steps], float)),
+            np.exp(1j * np.array([step.root_motion[-1, 2] for step in steps], float)),
             np.array([step.duration for step in steps]),
             costs[order].astype(float),
         )
@@ -50,23 +47,3 @@ class Moves:
     @property
     def speeds(self) -> np.ndarray:
         return self.arcs[:, -1] / self.durations
-
-
-def travelling_edges(graph: MotionGraph) -> np.ndarray:
-    """Those that go somewhere, and from which the walker can come to stand again."""
-    edges = graph.of_kind("turn", "step", "start", "stop", "walk", "run")
-    links = np.zeros((len(graph.hubs),) * 2)
-    links[graph.sources[edges], graph.targets[edges]] = 1
-    parts = scipy.sparse.csgraph.connected_components(links, connection="strong")[1]
-    edges = edges[(parts[graph.sources[edges]] == parts[STAND]) & (parts[graph.targets[edges]] == parts[STAND])]
-
-    wanted = {"idle": "standing still", "start": "starts", "walk": "walking steps", "stop": "stops"}
-    missing = [words for kind, words in wanted.items() if kind not in graph.kinds]
-    turns = graph.moves[edges[graph.kinds[edges] == "walk"], 2]
-    if not missing and not len(turns):
-        missing = ["walking steps that lead from its starts to its stops"]
-    sides = (("left", 1), ("right", -1))
-    missing = missing or [f"steps that turn {side}" for side, sign in sides if (sign * turns).max() < LEAST_TURN]
-    if missing:
-        raise UserError(f"This library cannot follow a path. It lacks {', '.join(missing)}. Add takes that have them.")
-    return edges

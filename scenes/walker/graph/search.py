@@ -13,7 +13,7 @@ from scenes.walker.course import BODY_RADIUS
 from scenes.walker.graph.moves import SAMPLES, Moves
 from scenes.walker.steps import Stance
 from scenes.walker.wishes import ARRIVED, BRAKING, Wish
-from viewer.graph.graph import STAND
+from viewer.motion.graph.graph import STAND
 from viewer.storage.kernels import inner_kernel, kernel
 
 HORIZON, SHORTEST_HORIZON = 2.2, 1.5  # seconds at the wished speed, and metres

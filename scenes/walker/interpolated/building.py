@@ -12,7 +12,7 @@ from scenes.walker.interpolated.moves import Moves
 from scenes.walker.interpolated.pairing import connected, interpolated_graph
 from scenes.walker.interpolated.phases import Phases
 from viewer.errors import UserError
-from viewer.graph.graph import STAND, MotionGraph
+from viewer.motion.graph.graph import STAND, MotionGraph
 from viewer.progress import Progress
 from viewer.storage.cache import cache_key, cached_arrays
 
@@ -48,14 +48,14 @@ def built(graph: MotionGraph, weights: int, progress: Progress) -> Built:
 
 
 def _arrays(graph: MotionGraph, weights: int, progress: Progress) -> dict[str, object]:
-    edges, phases = graph.of_kind("turn", "step", "start", "stop", "walk", "run").tolist(), {}
+    edges, phases = graph.edges_of_kind("turn", "step", "start", "stop", "walk", "run").tolist(), {}
     for done, edge in enumerate(edges):
         progress("Working out torques", done / len(edges))
         phases[edge] = Phases.of_edge(graph, edge)
     moves, sizes = interpolated_graph(graph, phases, weights)
     walking = _walking(graph, moves)
     _check(graph, walking.edges)
-    changes = np.concatenate([graph.firsts[edge] + each.changes for edge, each in phases.items()])
+    changes = np.concatenate([graph.first_frames[edge] + each.changes for edge, each in phases.items()])
     return moves.arrays() | vars(Heuristic.of(walking, progress)) | {"changes": changes, "sizes": sizes}
 
 

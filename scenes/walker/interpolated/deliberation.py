@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from scenes.walker.interpolated.problem import Problem
 from scenes.walker.interpolated.search import Answer, Search
-from viewer.graph.graph import STAND
+from viewer.motion.graph.graph import STAND
 
 BUDGET, MOST_EXPANSIONS = 100, 1500  # in a decision, and for a goal
 THINKING = 6  # decisions that it stands for, at most, when it has an answer

@@ -10,7 +10,7 @@ import numpy as np
 import scipy
 
 from scenes.walker.interpolated.moves import Moves
-from viewer.graph.graph import STAND
+from viewer.motion.graph.graph import STAND
 from viewer.progress import Progress, unwatched
 from viewer.storage.kernels import kernel
 

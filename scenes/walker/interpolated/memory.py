@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from scenes.walker.interpolated.deliberation import Thought
-from viewer.graph.graph import STAND
+from viewer.motion.graph.graph import STAND
 
 
 @dataclass(frozen=True, eq=False)

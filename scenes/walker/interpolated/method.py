@@ -20,7 +20,7 @@ from scenes.walker.method import Choice, Method, Moment, Stride
 from scenes.walker.orders import Goal, Order, Strike
 from scenes.walker.steps import Stance, pause
 from scenes.walker.wishes import Wish
-from viewer.graph.graph import STAND, MotionGraph
+from viewer.motion.graph.graph import STAND, MotionGraph
 from viewer.progress import Progress
 from viewer.scene.drawing import Drawing
 from viewer.scene.panel import Control, PanelItem

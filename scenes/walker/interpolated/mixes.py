@@ -8,11 +8,8 @@ import numpy as np
 
 from scenes.walker.interpolated.moves import Moves
 from scenes.walker.steps import Blend
-from viewer.graph.feet import Feet, standing_on
-from viewer.graph.graph import FPS, MotionGraph
-from viewer.graph.placing import raised, spots
-from viewer.motion.clip import Clip
-from viewer.motion.legs import balls_of
+from viewer.motion.blending import align_times
+from viewer.motion.graph.graph import FPS, MotionGraph
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -34,26 +31,9 @@ class Mix(Blend):
     @cached_property
     def frames(self) -> np.ndarray:
         """(edges, frames): places among the graph's frames."""
-        spans = np.searchsorted(self.changes, self.graph.firsts[np.add.outer(self.edges, (0, 1))])
+        spans = np.searchsorted(self.changes, self.graph.first_frames[np.add.outer(self.edges, (0, 1))])
         own = np.array([self.changes[first:last] for first, last in spans])
-        shared = self.weights @ (own - own[:, :1])
-        evenly = np.linspace(0, shared[-1], max(round(self.duration * FPS), 4) + 1)
-        return np.array([np.interp(evenly, shared, each) for each in own])
-
-    def clip(self) -> Clip:
-        """Edges that turn apart draw the blended feet in by millimetres. Each foot makes that up while it swings."""
-        clip = super().clip()
-        if len(self.edges) == 1:
-            return clip
-        feet, hubs, (forward, left, turn) = Feet.of(clip), self.graph.poses.at(self.frames[:, -1] / FPS), self.roots[-1]
-        wanted = self.weights @ spots(balls_of(hubs.rotations, hubs.translations[:, 0]))
-        missing = complex(forward, left) + wanted * np.exp(1j * turn) - spots(feet.balls[-1])
-        swung = np.vstack([(0, 0), (feet.strides(clip.fps) + 1e-6).cumsum(axis=0)])
-        return standing_on(clip, Feet(feet.balls + raised(missing * swung / swung[-1], 0), feet.rotations))
-
-    @cached_property
-    def _frames(self) -> np.ndarray:
-        return self.frames
+        return align_times(own, self.weights, np.linspace(0, 1, max(round(self.duration * FPS), 4) + 1))
 
 
 def mixes(graph: MotionGraph, changes: np.ndarray, moves: Moves, chain: Iterable[int], first_hub: int) -> list[Mix]:
@@ -63,7 +43,7 @@ def mixes(graph: MotionGraph, changes: np.ndarray, moves: Moves, chain: Iterable
         edges, weight = moves.edges[move].tolist(), float(moves.weights[move])
         pairs = sorted(
             zip(edges, (weight, 1 - weight), strict=True),
-            key=lambda pair: (graph.sources[pair[0]] != first_hub, -graph.moves[pair[0], 2]),
+            key=lambda pair: (graph.sources[pair[0]] != first_hub, -graph.displacements[pair[0], 2]),
         )
         own, weights = zip(*(pair for pair in pairs if pair[1]), strict=True)
         steps.append(Mix(graph, own, weights, state=int(moves.targets[move]), changes=changes))

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from viewer.graph.graph import STAND
+from viewer.motion.graph.graph import STAND
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ import scipy
 
 from scenes.walker.interpolated.moves import Moves
 from scenes.walker.interpolated.phases import Phases, efforts
-from viewer.graph.graph import FPS, STAND, MotionGraph
+from viewer.motion.graph.graph import FPS, STAND, MotionGraph
 
 WIDEST_TURN, MOST_STRETCH = np.radians(36), 1.5  # between two edges that are blended
 TRANSITION = 0.3  # the cost of the worst seam in a motion graph
@@ -46,7 +46,7 @@ def _pairs(graph: MotionGraph, edges: np.ndarray, weights: int) -> tuple[np.ndar
     """Places among `edges`, and the weights of the first. Each edge is also paired with itself."""
     ones, others = np.triu_indices(len(edges), 1)
     first, second, gaits = edges[ones], edges[others], np.array(graph.hubs)
-    fits = np.abs(graph.moves[first, 2] - graph.moves[second, 2]) <= WIDEST_TURN
+    fits = np.abs(graph.displacements[first, 2] - graph.displacements[second, 2]) <= WIDEST_TURN
     fits &= np.abs(np.log(graph.durations[first] / graph.durations[second])) <= np.log(MOST_STRETCH)
     for hubs in (graph.sources, graph.targets):
         fits &= gaits[hubs[first]] == gaits[hubs[second]]
@@ -59,9 +59,9 @@ def _moves(graph: MotionGraph, ones: np.ndarray, others: np.ndarray, weights: np
     def blended(values: np.ndarray) -> np.ndarray:
         return (weights * values[ones].T + (1 - weights) * values[others].T).T
 
-    spots = graph.roots[:, 0].astype(float) + 1j * graph.roots[:, 1]
-    quarters = np.linspace(graph.firsts[:-1], graph.firsts[1:] - 1, 5, axis=1)[:, 1:].round().astype(int)
-    speeds = np.abs(spots[graph.firsts[1:] - 1] - spots[graph.firsts[1:] - 2]) * FPS
+    spots = graph.root_motion[:, 0].astype(float) + 1j * graph.root_motion[:, 1]
+    quarters = np.linspace(graph.first_frames[:-1], graph.first_frames[1:] - 1, 5, axis=1)[:, 1:].round().astype(int)
+    speeds = np.abs(spots[graph.first_frames[1:] - 1] - spots[graph.first_frames[1:] - 2]) * FPS
     hubs = np.hstack([ends[[ones, others]] for ends in (graph.sources, graph.targets)])
     sources, targets = _states(hubs, np.tile(weights, 2), len(graph.hubs)).reshape(2, -1)
     moves = Moves(
@@ -70,7 +70,7 @@ def _moves(graph: MotionGraph, ones: np.ndarray, others: np.ndarray, weights: np
         edges=np.stack([ones, others], axis=1),
         weights=weights,
         tracks=blended(spots[quarters]),
-        turns=blended(graph.moves[:, 2]),
+        turns=blended(graph.displacements[:, 2]),
         durations=blended(graph.durations),
         costs=effort + TRANSITION * blended(graph.costs) + HASTE * blended(graph.durations),
         speeds=blended(speeds) * (targets != STAND),
@@ -90,7 +90,7 @@ def _states(hubs: np.ndarray, weights: np.ndarray, count: int) -> np.ndarray:
 
 def _is_redundant(graph: MotionGraph, moves: Moves) -> np.ndarray:
     """Blends that do what one of their own edges does alone."""
-    ends, edges = graph.moves[moves.edges], moves.edges
+    ends, edges = graph.displacements[moves.edges], moves.edges
     is_near = np.abs(ends[..., 0] + 1j * ends[..., 1] - moves.shifts[:, None]) < SAME_SPOT
     is_near &= np.abs(ends[..., 2] - moves.turns[:, None]) < SAME_TURN
     is_near &= (graph.sources[edges] == moves.sources[:, None]) & (graph.targets[edges] == moves.targets[:, None])

@@ -6,11 +6,12 @@ import numpy as np
 
 from scenes.walker.interpolated.dynamics import human, joint_torques
 from scenes.walker.steps import Blend
-from viewer.graph.graph import FPS, MotionGraph
-from viewer.graph.placing import spots
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
+from viewer.math.ground import ground_steps
 from viewer.motion.clip import Clip
-from viewer.motion.legs import FEET, TOES
+from viewer.motion.contacts import detect_contacts
+from viewer.motion.graph.graph import FPS, MotionGraph
+from viewer.motion.humanoid import FEET, TOES
 
 PLANTED, LOW = 0.3, 0.08  # metres a second, and metres over the floor, of a ball or a heel that is down
 HEEL = np.array([0, -0.07, -0.05])  # from the ankle
@@ -28,9 +29,8 @@ class Phases:
     def of(cls, clip: Clip) -> "Phases":
         pose, body = clip.world_pose(), human()
         heels = pose.positions[:, FEET] + quat.rotate(pose.rotations[:, FEET], HEEL)
-        soles = np.stack([pose.positions[:, TOES], heels])
-        is_still = np.abs(np.diff(spots(soles), axis=1)) * clip.fps < PLANTED
-        is_down = np.logical_or(*is_still & (soles[:, 1:, :, 1] < LOW))
+        soles = np.stack([pose.positions[:, TOES], heels], axis=2)
+        is_down = detect_contacts(soles[1:, ..., 1], ground_steps(soles) * clip.fps, LOW, PLANTED)
         codes = is_down @ (1, 2)
         changes = np.flatnonzero(np.diff(codes, prepend=-1, append=-1))
         bears = np.vstack([is_down, is_down[-1:]]) | np.vstack([is_down[:1], is_down])

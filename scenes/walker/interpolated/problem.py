@@ -11,7 +11,7 @@ from scenes.walker.course import BODY_RADIUS, Course
 from scenes.walker.interpolated.heuristic import NEVER, RINGS, SECTOR, SECTORS, TOLERANCE, Heuristic
 from scenes.walker.interpolated.moves import Moves
 from scenes.walker.steps import Stance
-from viewer.graph.graph import STAND
+from viewer.motion.graph.graph import STAND
 from viewer.storage.kernels import inner_kernel, kernel
 
 MARGIN = BODY_RADIUS + 0.2  # metres kept from an obstacle

@@ -9,10 +9,11 @@ from scenes.walker.interpolated.cards import PATHS
 from scenes.walker.interpolated.mixes import Mix
 from scenes.walker.method import Moment, Stride
 from scenes.walker.run import timed_track
-from viewer.graph.graph import FPS, STAND
-from viewer.graph.placing import raised, turned_and_shifted
+from viewer.math.filters import smoothstep
+from viewer.math.ground import from_ground
 from viewer.motion.clip import WorldPose
-from viewer.motion.signals import eased
+from viewer.motion.graph.graph import FPS, STAND
+from viewer.motion.root_motion import transform_root
 from viewer.scene.drawing import Drawing
 from viewer.scene.inks import faint
 
@@ -28,7 +29,7 @@ def draw(drawing: Drawing, moment: Moment, ahead: tuple[Mix, ...]) -> None:
         return
     into, left = moment.time - stride.start.time, stride.end.time - moment.time
     opacity = float(
-        eased(min(into if stride.start.hub == STAND else FADE, left if step.target == STAND else FADE) / FADE)
+        smoothstep(min(into if stride.start.hub == STAND else FADE, left if step.target == STAND else FADE) / FADE)
     )
     poses, done = _poses(stride), into / step.duration
     drawing.ghosts(_pose_at(poses, done), [faint(ink, opacity) for ink in PATHS])
@@ -39,7 +40,7 @@ def draw(drawing: Drawing, moment: Moment, ahead: tuple[Mix, ...]) -> None:
     inks = np.array([[faint(ink, opacity)] for ink in PATHS])
     drawing.line(spots[:, None] + (own - own[:, :1]) * np.exp(1j * stride.start.heading), inks, 0.04)
     if opacity > 0.5 and len(step.edges) > 1:
-        for weight, place, ink in zip(step.weights, raised(spots, 1.8), PATHS, strict=True):
+        for weight, place, ink in zip(step.weights, from_ground(spots, 1.8), PATHS, strict=True):
             drawing.tag(f"{weight:.0%}", place, ink, 18)
 
 
@@ -53,7 +54,7 @@ def _poses(stride: Stride) -> WorldPose:
         np.interp(places, np.arange(len(spots)), it) for it in (*step.frames[[0, -1]], spots, headings)
     )
     clip = step.graph.poses.at(np.column_stack([first, second]).ravel() / FPS)
-    pose = turned_and_shifted(clip, headings.repeat(2), (spots[:, None] + LANES).ravel()).world_pose()
+    pose = transform_root(clip, headings.repeat(2), (spots[:, None] + LANES).ravel()).world_pose()
     return WorldPose(*(it.reshape(len(places), 2, *it.shape[1:]) for it in (pose.rotations, pose.positions)))
 
 
@@ -69,7 +70,7 @@ def _tracks(steps: tuple[Mix, ...]) -> np.ndarray:
     """(2, frames): where each path would lead by itself, as seen from the start."""
     parts, ends, ways = [], np.zeros((2, 1), complex), np.ones((2, 1), complex)
     for step in steps:
-        roots = step.graph.roots[step.frames[[0, -1]].round().astype(int)]
+        roots = step.graph.root_motion[step.frames[[0, -1]].round().astype(int)]
         parts.append(ends + ways * (roots[..., 0] + 1j * roots[..., 1]))
         ends, ways = parts[-1][:, -1:], ways * np.exp(1j * roots[:, -1:, 2])
     return np.hstack(parts)

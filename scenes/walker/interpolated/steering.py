@@ -9,6 +9,7 @@ from scenes.walker.interpolated.moves import Moves
 from scenes.walker.orders import Stick
 from scenes.walker.steps import Stance
 from scenes.walker.wishes import BRAKING, Wish
+from viewer.math.ground import wrap_angle
 
 DEPTH, BEAM = 4, 6  # moves, and the best so many at each that are followed further
 HORIZON = 2.6  # seconds
@@ -106,7 +107,7 @@ class _Guide:
         ways = self._ways[nearest]
         aside = ((spots - self._spots[nearest]) / ways).imag
         wanted = np.angle(self._aims[nearest] - spots if len(self._aims) else ways)
-        errors = np.abs((wanted - headings + np.pi) % (2 * np.pi) - np.pi)
+        errors = np.abs(wrap_angle(wanted - headings))
         missed = speeds**2 + self._speeds[nearest] ** 2 - 2 * speeds * self._speeds[nearest] * np.cos(errors)
         return (
             SPEED * missed + FACING * (errors / (np.pi / 2)) ** 2 + self._straying * np.minimum(aside**2, np.abs(aside))

@@ -7,16 +7,25 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from scenes.walker.metric.joints import JointMotion
 from scenes.walker.metric.splices import BLEND, Reel, Splice, edges_at
-from viewer.graph.feet import STILL_SPEED
-from viewer.graph.graph import FPS, Kind, MotionGraph
-from viewer.graph.placing import spots
-from viewer.motion.legs import balls_of
+from viewer.math.ground import to_ground
+from viewer.motion.graph.graph import FPS, EdgeKind, MotionGraph
+from viewer.motion.ik import ROLLING_SPEED, world_ball_positions
 
 LEAST_SWING = 0.15  # metres that the free foot travels during a blend
 SAME_TURN, SAME_TIME = np.radians(3), 0.15  # from a cut step to the one that it replaces; the time is a share
 MOST_A_STEP = 400  # cuts that are compared
 CONTEXT = 21  # frames either side of a cut that is watched
-_TO_RATE: tuple[Kind, ...] = ("walk", "walk", "walk", "walk", "run", "start", "stop", "turn", "lift")  # in their shares
+_TO_RATE: tuple[EdgeKind, ...] = (
+    "walk",
+    "walk",
+    "walk",
+    "walk",
+    "run",
+    "start",
+    "stop",
+    "turn",
+    "lift",
+)  # in their shares
 _MILDEST, _HARSHEST = 45.0, 95.0  # degrees over all joints, of a cut that is worth rating
 
 
@@ -40,7 +49,7 @@ class Cuts:
     def step(self, graph: MotionGraph, index: int) -> Splice:
         """From the start of the edge that it leaves to the end of the one that it joins."""
         old, new = edges = edges_at(graph, self.frames[index])
-        leaving, arriving = self.frames[index] - graph.firsts[edges]
+        leaving, arriving = self.frames[index] - graph.first_frames[edges]
         return Splice.of(graph, Reel.of(graph, old), leaving, Reel.of(graph, new), arriving, self.feet[index])
 
     def showing(self, graph: MotionGraph, index: int) -> Splice:
@@ -59,10 +68,17 @@ class Survey:
 
     @classmethod
     def of(cls, graph: MotionGraph) -> "Survey":
-        poses, (forward, left, turns) = graph.poses.at(np.arange(len(graph.poses)) / FPS), graph.roots.T[..., None]
-        balls = forward + 1j * left + spots(balls_of(poses.rotations, poses.translations[:, 0])) * np.exp(1j * turns)
+        poses, (forward, left, turns) = (
+            graph.poses.at(np.arange(len(graph.poses)) / FPS),
+            graph.root_motion.T[..., None],
+        )
+        balls = (
+            forward
+            + 1j * left
+            + to_ground(world_ball_positions(poses.rotations, poses.translations[:, 0])) * np.exp(1j * turns)
+        )
         strides = np.abs(np.diff(balls, axis=0, append=0))
-        strides[graph.firsts[1:] - 1] = np.inf
+        strides[graph.first_frames[1:] - 1] = np.inf
         return cls(graph, JointMotion.of(graph), strides)
 
     def stand_ins(self, steps: np.ndarray) -> tuple[Cuts, np.ndarray]:
@@ -72,20 +88,20 @@ class Survey:
         """
         graph, random = self.graph, np.random.default_rng(0)
         windows = sliding_window_view(self.strides, 2 * BLEND, axis=0)
-        is_pivot = (windows.max(axis=-1) < STILL_SPEED / FPS) & (windows.sum(axis=-1) > LEAST_SWING)[:, ::-1]
+        is_pivot = (windows.max(axis=-1) < ROLLING_SPEED / FPS) & (windows.sum(axis=-1) > LEAST_SWING)[:, ::-1]
         is_pivot &= np.isin(edges_at(graph, np.arange(len(windows))), steps)[:, None]
         starts, feet = np.nonzero(is_pivot)
         frames, edges = starts + BLEND, edges_at(graph, starts)
         sources, targets = graph.sources[edges], graph.targets[edges]
-        turns, times = graph.roots[frames, 2], (frames - graph.firsts[edges]) / FPS
-        turns_left, times_left = graph.moves[edges, 2] - turns, graph.durations[edges] - times
+        turns, times = graph.root_motion[frames, 2], (frames - graph.first_frames[edges]) / FPS
+        turns_left, times_left = graph.displacements[edges, 2] - turns, graph.durations[edges] - times
 
         found = []
         for step in steps:
             source, target = graph.sources[step], graph.targets[step]
             old = np.flatnonzero((sources == source) & (targets != target))[:, None]
             new = np.flatnonzero((sources != source) & (targets == target))
-            is_alike = np.abs(turns[old] + turns_left[new] - graph.moves[step, 2]) < SAME_TURN
+            is_alike = np.abs(turns[old] + turns_left[new] - graph.displacements[step, 2]) < SAME_TURN
             is_alike &= np.abs((times[old] + times_left[new]) / graph.durations[step] - 1) < SAME_TIME
             rows, columns = random.permutation(np.argwhere(is_alike & (feet[old] == feet[new])))[:MOST_A_STEP].T
             found.append([old[rows, 0], new[columns], np.full(len(rows), step)])
@@ -95,7 +111,7 @@ class Survey:
     def at_random(self, tries: int, random: np.random.Generator) -> Cuts:
         """Between any two motions with the same foot down, which about half of the `tries` have."""
         graph = self.graph
-        is_planted = np.maximum(self.strides, np.roll(self.strides, 1, axis=0)) < STILL_SPEED / FPS
+        is_planted = np.maximum(self.strides, np.roll(self.strides, 1, axis=0)) < ROLLING_SPEED / FPS
         frames, feet = np.nonzero(is_planted & np.isfinite(self.strides))
         kinds = graph.kinds[edges_at(graph, frames)]
         odds = np.sum([(kinds == kind) / max((kinds == kind).sum(), 1) for kind in _TO_RATE], axis=0)
@@ -125,7 +141,7 @@ class Survey:
 def _reel_about(graph: MotionGraph, frame: int) -> Reel:
     """`CONTEXT` frames either side of it, by way of the plainest edges before and after its own."""
     edges = [int(edges_at(graph, np.array(frame)))]
-    before = frame - graph.firsts[edges[0]]
+    before = frame - graph.first_frames[edges[0]]
     while before < CONTEXT:
         edges.insert(0, _plainest(graph, graph.targets == graph.sources[edges[0]]))
         before += round(graph.durations[edges[0]] * FPS)
@@ -136,6 +152,9 @@ def _reel_about(graph: MotionGraph, frame: int) -> Reel:
 
 def _plainest(graph: MotionGraph, is_allowed: np.ndarray) -> int:
     """The edge that turns least, and changes its speed least."""
-    first, last = (graph.roots[at + 1, :2] - graph.roots[at, :2] for at in (graph.firsts[:-1], graph.firsts[1:] - 2))
-    oddities = np.abs(graph.moves[:, 2]) + FPS * np.abs(np.hypot(*first.T) - np.hypot(*last.T))
+    first, last = (
+        graph.root_motion[at + 1, :2] - graph.root_motion[at, :2]
+        for at in (graph.first_frames[:-1], graph.first_frames[1:] - 2)
+    )
+    oddities = np.abs(graph.displacements[:, 2]) + FPS * np.abs(np.hypot(*first.T) - np.hypot(*last.T))
     return int(np.where(is_allowed, oddities + (graph.kinds == "step") + (graph.kinds == "lift"), np.inf).argmin())

@@ -11,7 +11,7 @@ from scenes.walker.metric.options import CANDIDATES
 from scenes.walker.metric.splices import edges_at
 from scenes.walker.steps import Blend, Step
 from viewer.errors import UserError
-from viewer.graph.graph import MotionGraph
+from viewer.motion.graph.graph import MotionGraph
 from viewer.storage.cache import cache_key, cached_arrays
 
 AT_THE_LIMIT = 0.5  # what a cut that is only just good adds to an edge's own cost

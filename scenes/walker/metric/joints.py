@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from viewer.graph.graph import FPS, MotionGraph
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
+from viewer.motion.graph.graph import FPS, MotionGraph
 from viewer.motion.humanoid import BONE, SIDES
 
 LAG = 0.1  # seconds, for which a difference of velocity is counted

@@ -12,9 +12,9 @@ from scenes.walker.metric.ratings import rated
 from scenes.walker.metric.splices import BLEND
 from scenes.walker.run import timed_track
 from scenes.walker.settings import WalkerSettings
-from viewer.graph.graph import FPS, MotionGraph
-from viewer.graph.placing import turned_and_shifted
 from viewer.motion.clip import Clip
+from viewer.motion.graph.graph import FPS, MotionGraph
+from viewer.motion.root_motion import transform_root
 from viewer.scene.drawing import Drawing
 from viewer.scene.figure import skinning
 from viewer.scene.frame import Model
@@ -34,7 +34,7 @@ def played(graph: MotionGraph, cuts: Cuts, moment: Moment) -> Drawing:
     stride = next(stride for stride in moment.strides if stride.end.time > began)
     stage = complex(np.interp(began, *timed_track(stride)[:2])) + _STAGE
     seconds, clip = into - (LOOP - 2 * CONTEXT / FPS) / 2, _side_on(graph, cuts, (number - 1) % len(cuts))
-    pose = turned_and_shifted(clip.resampled(np.array([seconds]), FPS), 0.0, stage).world_pose()
+    pose = transform_root(clip.resampled(np.array([seconds]), FPS), 0.0, stage).world_pose()
     drawing.models.append(Model(mannequin(), skinning(pose), _TINT))
     is_blending = abs(seconds * FPS - CONTEXT) < 2 * BLEND
     drawing.dots(stage, WHITE if is_blending else faint(VIOLET, 0.9), 0.4, outline=0.03)
@@ -63,6 +63,6 @@ def rating_items(cuts: Cuts, settings: WalkerSettings) -> list[PanelItem]:
 def _side_on(graph: MotionGraph, cuts: Cuts, index: int) -> Clip:
     """At the cut it is at the origin, and faces across the picture."""
     splice = cuts.showing(graph, index)
-    forward, left, heading = splice.roots[splice.cut]
+    forward, left, heading = splice.root_motion[splice.cut]
     turn = FRONT + np.pi / 2 - heading
-    return turned_and_shifted(splice.clip(), turn, -complex(forward, left) * np.exp(1j * turn))
+    return transform_root(splice.clip(), turn, -complex(forward, left) * np.exp(1j * turn))

@@ -12,7 +12,7 @@ from scenes.walker.metric.joints import JOINTS
 from scenes.walker.metric.splices import Splice
 from scenes.walker.run import placed_clip
 from scenes.walker.steps import track_of
-from viewer.motion.humanoid import TWINS
+from viewer.motion.humanoid import MIRROR_BONES
 from viewer.scene.drawing import Drawing
 from viewer.scene.frame import Disc, Shape
 from viewer.scene.inks import GOLD, NIGHT, VIOLET, faint
@@ -27,7 +27,7 @@ def on_the_body(stride: Stride, time: float, weights: np.ndarray) -> list[Shape]
     return [
         Disc(now[bone], 1 + 6.5 * weight**0.5, ink, outline=outline)
         for (first, *_), weight in zip(JOINTS.values(), weights.tolist(), strict=True)
-        for bone in {first, TWINS[first]}
+        for bone in {first, MIRROR_BONES[first]}
         for ink, outline in ((faint(GOLD, 0.85), 0), (NIGHT, 1))
     ]
 
@@ -43,7 +43,7 @@ def cuts_on_the_floor(moves: Moves, strides: tuple[Stride, ...]) -> Drawing:
             stance = stance.after(moves.steps[move])
     for start, step in steps:
         if isinstance(step, Splice):
-            spot, aside = track_of(step)[step.cut], 0.2j * np.exp(1j * step.roots[step.cut, 2])
+            spot, aside = track_of(step)[step.cut], 0.2j * np.exp(1j * step.root_motion[step.cut, 2])
             drawing.strokes(start.placed(spot - aside), start.placed(spot + aside), VIOLET, 0.06)
     return drawing
 

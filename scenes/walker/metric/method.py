@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 
 from scenes.walker.course import OPEN_GROUND
 from scenes.walker.graph.following import next_choice
-from scenes.walker.graph.moves import Moves, travelling_edges
+from scenes.walker.graph.moves import Moves
 from scenes.walker.method import Choice, Method, Moment, Stride
 from scenes.walker.metric.cuts import Cuts
 from scenes.walker.metric.fitting import UNIFORM, Metric, fitted_weights
@@ -18,9 +18,9 @@ from scenes.walker.metric.ratings import Ratings, read_ratings
 from scenes.walker.orders import Order, Stick
 from scenes.walker.run import Run
 from scenes.walker.settings import WalkerSettings
-from scenes.walker.steps import Stance, Step, pause
+from scenes.walker.steps import Stance, Step, pause, steering_edges
 from scenes.walker.wishes import Wish
-from viewer.graph.graph import MotionGraph
+from viewer.motion.graph.graph import MotionGraph
 from viewer.progress import Progress
 from viewer.scene.drawing import Drawing
 from viewer.scene.inks import VIOLET
@@ -46,7 +46,7 @@ class MetricMethod(Method):
     def prepare(cls, graph: MotionGraph, settings: WalkerSettings, progress: Progress) -> Self:
         ratings = read_ratings(settings.settled_ratings, settings.example_ratings)
         progress("Comparing joints", 0)
-        offers = Offers.of(graph, travelling_edges(graph))
+        offers = Offers.of(graph, steering_edges(graph))
         progress("Fitting the weights", 0.5)
         metrics = [Metric.weighing(weights, ratings) for weights in (fitted_weights(ratings), UNIFORM)]
         fitted, uniform = map(offers.chosen, metrics)

@@ -8,6 +8,8 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
+from viewer.math.ground import wrap_angle
+
 
 @dataclass(frozen=True, eq=False)
 class Axis:
@@ -17,7 +19,7 @@ class Axis:
     def places(self, values: ArrayLike) -> np.ndarray:
         """Knot numbers, with fractions between."""
         if self.is_angle:
-            return np.interp((np.asarray(values) + np.pi) % (2 * np.pi) - np.pi, *self._ruler)
+            return np.interp(wrap_angle(np.asarray(values)), *self._ruler)
         return np.interp(np.asarray(values), *self._ruler)
 
     @cached_property

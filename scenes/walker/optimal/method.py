@@ -20,7 +20,7 @@ from scenes.walker.orders import Order
 from scenes.walker.settings import WalkerSettings
 from scenes.walker.steps import Stance
 from scenes.walker.wishes import ARRIVED, Wish
-from viewer.graph.graph import MotionGraph
+from viewer.motion.graph.graph import MotionGraph
 from viewer.progress import Progress
 from viewer.scene.drawing import Drawing
 from viewer.scene.panel import Control, PanelItem

@@ -8,8 +8,8 @@ import numpy as np
 from scenes.walker.method import Moment
 from scenes.walker.optimal.insight import AROUND, DEAREST, ROLL_OUT_SECONDS, WASH_GAPS, WIDEST, Insight, value_inks
 from scenes.walker.optimal.tasks import FollowLine, StandAt, Task
-from viewer.graph.placing import raised
-from viewer.motion.signals import eased
+from viewer.math.filters import smoothstep
+from viewer.math.ground import from_ground, wrap_angle
 from viewer.scene.cards import Card, pixels_of
 from viewer.scene.drawing import Drawing
 from viewer.scene.inks import CYAN, GOLD, LIME, MUTED, NIGHT, WHITE
@@ -39,7 +39,7 @@ def _wash_inks(insight: Insight) -> tuple[dict[int, np.ndarray], np.ndarray]:
     """Round each obstacle that adds anything to the value, and round the walker."""
     shown = np.flatnonzero(insight.shadows.max(axis=(1, 2)) > 0.1)
     shadows = insight.shadows[shown]
-    opacities = 0.85 * eased(np.clip(1.5 * shadows - 0.1, 0, 1)) * np.minimum(WASH_GAPS[-1] - WASH_GAPS, 1)
+    opacities = 0.85 * smoothstep(np.clip(1.5 * shadows - 0.1, 0, 1)) * np.minimum(WASH_GAPS[-1] - WASH_GAPS, 1)
     inks = dict(zip(shown.tolist(), value_inks(shadows, opacities), strict=True))
     return inks, value_inks(insight.dial, _DIAL_OPACITIES)
 
@@ -74,7 +74,7 @@ def _roll_outs(drawing: Drawing, insight: Insight) -> None:
         bumps, arms = walk.spots[walk.bumps[:1], None], 0.15 * np.array([1 + 1j, 1 - 1j])
         drawing.strokes(bumps - arms, bumps + arms, WHITE, 0.07)
         if len(bumps):
-            drawing.tag(f"{name} collides", raised(bumps[0, 0], 0.3), ink, 18)
+            drawing.tag(f"{name} collides", from_ground(bumps[0, 0], 0.3), ink, 18)
         elif have_parted:
             drawing.tag(name, walk.spots[-1], ink, 18)
 
@@ -95,7 +95,7 @@ def _candidates(drawing: Drawing, insight: Insight, shown: Sequence[int]) -> Non
 def _value_card(card: Card, insight: Insight) -> None:
     chart = card.chart(130, (-WIDEST, WIDEST), (-90, 90), "Across: offset ±2 m. Up: heading ±90°")
     chart.image(insight.chart)
-    heading = np.degrees(np.angle(np.exp(1j * (insight.stride.end.heading - insight.way))))
+    heading = np.degrees(wrap_angle(insight.stride.end.heading - insight.way))
     chart.dots(0, heading, WHITE, 6.5)
     chart.dots(0, heading, _DARK, 4.5)
     scale = card.chart(20, (0, 1), (0, 1))

@@ -11,7 +11,7 @@ from scenes.walker.optimal.repertoire import PAUSE, Repertoire, Strides
 from scenes.walker.optimal.tasks import Task
 from scenes.walker.optimal.values import Values
 from scenes.walker.steps import Stance
-from viewer.graph.graph import STAND
+from viewer.motion.graph.graph import STAND
 
 HARMLESS = 0.05  # the value under which balls are not worth waiting for
 

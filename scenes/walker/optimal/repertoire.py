@@ -3,16 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-import scipy
 
-from scenes.walker.steps import Blend, pause, track_of
-from viewer.errors import UserError
-from viewer.graph.graph import STAND, MotionGraph
+from scenes.walker.steps import Blend, pause, steering_edges, track_of
+from viewer.motion.graph.graph import STAND, MotionGraph
 
 SLICES = 8  # of a step, at each of which its cost is taken
 HORIZON = 5.0  # seconds over which the future's weight falls to 1/e
 PAUSE = 0  # the first of the steps
-LEAST_TURN = np.radians(8)  # that a walking step must make, each way
 PROMPT = 0.8  # seconds; a longer step is dearer, since new input must wait for it
 
 
@@ -30,7 +27,7 @@ class Repertoire:
     """The pause, and every edge that travels. Hubs are numbered as in the graph."""
 
     def __init__(self, graph: MotionGraph) -> None:
-        edges = _usable_edges(graph)
+        edges = steering_edges(graph)
         self.steps = [pause(graph), *(Blend(graph, (edge,)) for edge in edges.tolist())]
         edges = np.array([step.edges[0] for step in self.steps])
         self.sources, self.targets, self.kinds = graph.sources[edges], graph.targets[edges], graph.kinds[edges]
@@ -38,7 +35,7 @@ class Repertoire:
         self.durations = np.array([step.duration for step in self.steps])
         self.discounts = np.exp(-self.durations / HORIZON)
         self._tracks = np.array([_sliced(track_of(step)) for step in self.steps])
-        self._turns = np.array([_sliced(step.roots[:, 2]) for step in self.steps])
+        self._turns = np.array([_sliced(step.root_motion[:, 2]) for step in self.steps])
         self._times = self.durations[:, None] * np.linspace(0, 1, SLICES + 1)
         self.seconds = -HORIZON * np.diff(np.exp(-self._times / HORIZON))  # (steps, SLICES), discounted
 
@@ -66,24 +63,3 @@ class Repertoire:
 
 def _sliced(frames: np.ndarray) -> np.ndarray:
     return np.interp(np.linspace(0, len(frames) - 1, SLICES + 1), np.arange(len(frames)), frames)
-
-
-def _usable_edges(graph: MotionGraph) -> np.ndarray:
-    """Those from which standing can be reached again."""
-    edges = graph.of_kind("turn", "step", "start", "stop", "walk", "run")
-    links = np.zeros((len(graph.hubs),) * 2)
-    links[graph.sources[edges], graph.targets[edges]] = 1
-    parts = scipy.sparse.csgraph.connected_components(links, connection="strong")[1]
-    edges = edges[(parts[graph.sources[edges]] == parts[STAND]) & (parts[graph.targets[edges]] == parts[STAND])]
-
-    turns = graph.moves[edges[graph.kinds[edges] == "walk"], 2]
-    kinds = {"standing idles": "idle", "starts": "start", "stops": "stop", "walking steps": "walk"}
-    missing = [name for name, kind in kinds.items() if kind not in graph.kinds]
-    if not missing and not len(turns):
-        missing = ["steps that lead from its starts, through walking, to its stops"]
-    elif not missing:
-        sides = {"left": turns.max(), "right": -turns.min()}
-        missing = [f"walking turns to the {side}" for side, turn in sides.items() if turn < LEAST_TURN]
-    if missing:
-        raise UserError(f"Near-optimal control needs motions that this library lacks: {', '.join(missing)}.")
-    return edges

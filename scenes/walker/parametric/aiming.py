@@ -13,11 +13,11 @@ import scipy
 from scenes.walker.fat.examples import Examples
 from scenes.walker.parametric.boxes import TARGETS, knob_samples
 from scenes.walker.parametric.strikes import Strikes
-from viewer.graph.graph import FPS
-from viewer.graph.placing import spots
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
+from viewer.math.ground import to_ground
 from viewer.motion.clip import Clip
-from viewer.motion.retarget import humanoid_clip
+from viewer.motion.graph.graph import FPS
+from viewer.motion.humanoid import humanoid_clip
 
 NEIGHBOURS = 12
 TOLERANCE = 0.03  # metres of miss, beyond which a blend is not thrown
@@ -33,7 +33,7 @@ class Aim:
 
     @classmethod
     def of(cls, examples: Examples, strikes: Strikes) -> Self:
-        hits = examples.graph.poses.at(examples.graph.firsts[strikes.members] / FPS + strikes.hit)
+        hits = examples.graph.poses.at(examples.graph.first_frames[strikes.members] / FPS + strikes.hit)
         return cls(strikes, hits, _landings(strikes, hits, knob_samples(TARGETS, 3)))
 
     @cached_property
@@ -59,7 +59,7 @@ class Aim:
     def best_point(self, height: float) -> np.ndarray:
         """The middle of those that it lands on at this height, or as near to it as it can."""
         level = self.points[np.argsort(np.abs(self.points[:, 1] - height))[:40]]
-        flat = spots(level)
+        flat = to_ground(level)
         spot = np.percentile(np.abs(flat), [5, 95]).mean() * np.exp(1j * np.angle(flat).mean())
         return np.array([spot.imag, height, spot.real])
 

@@ -20,7 +20,7 @@ from scenes.walker.parametric.tour import SECONDS, target_tour
 from scenes.walker.settings import WalkerSettings
 from scenes.walker.steps import Stance, pause
 from scenes.walker.wishes import Wish
-from viewer.graph.graph import STAND, MotionGraph
+from viewer.motion.graph.graph import STAND, MotionGraph
 from viewer.progress import Progress
 from viewer.scene.camera import Ray
 from viewer.scene.drawing import Drawing

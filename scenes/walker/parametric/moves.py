@@ -9,7 +9,7 @@ from scenes.walker.fat.steering import Intent
 from scenes.walker.parametric.network import STANDING, ParametricGraph, Passage
 from scenes.walker.parametric.spaces import Footwork
 from scenes.walker.steps import Step, pause, track_of
-from viewer.graph.graph import STAND
+from viewer.motion.graph.graph import STAND
 
 JOG = 1.9  # metres a second, from which it runs
 DELAY_PRICE, LENGTH_PRICE = 0.6, 1.5  # radians of miss, for a second and for a metre
@@ -86,6 +86,6 @@ def _asked(space: Footwork, intent: Intent) -> np.ndarray:
 
 
 def _price(move: Move, intent: Intent) -> float:
-    forward, _, turn = move.motion.roots[-1].tolist()
+    forward, _, turn = move.motion.root_motion[-1].tolist()
     miss = abs(turn - intent.turn) + LENGTH_PRICE * abs(forward - intent.length) * (intent.move in ("step", "stop"))
     return miss + DELAY_PRICE * move.motion.duration

@@ -11,10 +11,10 @@ from scenes.walker.fat.examples import Examples, placed_frames
 from scenes.walker.parametric.boxes import SOURCES, TARGETS, fitted_box, knob_samples, nearest_samples, whole_box
 from scenes.walker.parametric.spaces import Space
 from viewer.errors import UserError
-from viewer.graph.distance import JOINTS, distance_matrix
-from viewer.graph.graph import FPS, STAND
-from viewer.graph.placing import turned_and_shifted
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
+from viewer.motion.graph.distance import CLOUD_JOINTS, distance_matrix
+from viewer.motion.graph.graph import FPS, STAND
+from viewer.motion.root_motion import transform_root
 from viewer.progress import Progress
 from viewer.storage.cache import cached_arrays
 
@@ -119,11 +119,11 @@ def edge_boxes(distances: np.ndarray, samples: np.ndarray, good: float, bad: flo
 def _end_clouds(examples: Examples, members: np.ndarray) -> np.ndarray:
     """(2, members, 3, joints, 3) about the first frame and the last, as the root sees them then."""
     graph = examples.graph
-    first, last = graph.firsts[members], graph.firsts[members + 1] - 1
+    first, last = graph.first_frames[members], graph.first_frames[members + 1] - 1
     frames = placed_frames(graph, np.concatenate([first, first + 1, last - 1, last]))
-    forward, left, turn = graph.roots[np.concatenate([first, first, last, last])].T
-    frames = turned_and_shifted(frames, -turn, -(forward + 1j * left) * np.exp(-1j * turn))
-    start, after, before, end = np.split(frames.world_positions()[:, JOINTS], 4)
+    forward, left, turn = graph.root_motion[np.concatenate([first, first, last, last])].T
+    frames = transform_root(frames, -turn, -(forward + 1j * left) * np.exp(-1j * turn))
+    start, after, before, end = np.split(frames.world_positions()[:, CLOUD_JOINTS], 4)
     poses, velocities = np.array([start, end]), FPS * np.array([after - start, end - before])
     # Clips are made to meet at hubs, which hides there that they are turning.
     is_moving = np.array([graph.sources[members], graph.targets[members]]) != STAND

@@ -16,7 +16,7 @@ from scenes.walker.parametric.network import RUNNING, ParametricGraph
 from scenes.walker.parametric.spaces import Footwork, Space
 from scenes.walker.parametric.striking import Striker
 from scenes.walker.steps import Stance
-from viewer.graph.placing import raised, spots
+from viewer.math.ground import from_ground, to_ground
 from viewer.scene.cards import INNER, Card, pixels_of
 from viewer.scene.drawing import Drawing
 from viewer.scene.inks import CORAL, CYAN, GOLD, MUTED, NIGHT, WHITE, faint
@@ -69,7 +69,7 @@ def _landings(drawing: Drawing, start: Stance, aim: Aim, move: Move, has_box: bo
     """The box as the hand sees it, and where the examples that have weight land."""
 
     def placed(points: np.ndarray) -> np.ndarray:
-        return raised(start.placed(spots(points)), points[..., 1])
+        return from_ground(start.placed(to_ground(points)), points[..., 1])
 
     if has_box:
         low, high = move.passage.box
@@ -168,5 +168,5 @@ def _named(space: Space) -> str:
 
 def _strike_named(aim: Aim, example: int) -> str:
     (point,) = aim.example_points[aim.strikes.members == example]
-    degrees = round(np.degrees(np.angle(spots(point))))
-    return f"{point[1]:.1f} m up, {abs(spots(point)):.1f} out, {abs(degrees)}° {'left' if degrees > 0 else 'right'}"
+    degrees = round(np.degrees(np.angle(to_ground(point))))
+    return f"{point[1]:.1f} m up, {abs(to_ground(point)):.1f} out, {abs(degrees)}° {'left' if degrees > 0 else 'right'}"

@@ -10,7 +10,7 @@ import numpy as np
 from scenes.walker.fat.edges import LEAST_WEIGHT, FatEdge
 from scenes.walker.fat.mixing import Weights
 from scenes.walker.fat.network import FatGraph
-from viewer.graph.graph import STAND
+from viewer.motion.graph.graph import STAND
 
 
 class Space(ABC):

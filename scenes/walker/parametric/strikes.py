@@ -12,15 +12,13 @@ import scipy
 from scenes.walker.fat.examples import Examples, packed
 from scenes.walker.fat.footfalls import Footfalls
 from scenes.walker.parametric.spaces import Space, tents
-from viewer.graph.feet import Feet, standing_on
-from viewer.graph.graph import FPS, STAND
-from viewer.graph.placing import mirrored
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
+from viewer.math.filters import smoothstep
 from viewer.motion.clip import Clip, WorldPose
-from viewer.motion.humanoid import BONE, SIDES
-from viewer.motion.posing import CENTIMETRE, Controls, pose_humanoid
-from viewer.motion.retarget import humanoid_clip
-from viewer.motion.signals import eased, unrolled
+from viewer.motion.control_rig import CENTIMETRE, RigControls, pose_humanoid
+from viewer.motion.graph.graph import FPS, STAND
+from viewer.motion.humanoid import BONE, SIDES, humanoid_clip, mirror_clip
+from viewer.motion.ik import FootPoses, solve_leg_ik
 from viewer.storage.cache import cache_key, cached_arrays
 from viewer.storage.folders import ASSETS
 
@@ -59,7 +57,7 @@ class Strikes(Space):
 
 def with_strikes(examples: Examples) -> tuple[Examples, list[Strikes]]:
     graph, families = examples.graph, []
-    standing = examples.clip(graph.of_kind("idle")[0]).frames(slice(1))
+    standing = examples.clip(graph.edges_of_kind("idle")[0]).frames(slice(1))
     for kind in KINDS:
         table, first = _tables()[kind], len(examples.graph)
         key = cache_key(__name__, "strikes", kind, graph.digest)
@@ -85,25 +83,25 @@ def _both_hands(table: dict[str, Any], standing: Clip) -> dict[str, np.ndarray]:
     times = np.arange(round(table["seconds"] * FPS) + 1) / FPS
     whole = _from_standing(_posed(table, times), standing, times, table["hit"])
     left = [whole.frames(slice(first, first + len(times))) for first in range(0, len(whole), len(times))]
-    clips = [*left, *map(mirrored, left)]
+    clips = [*left, *map(mirror_clip, left)]
     return packed(clips, [np.zeros((len(clip), 3), np.float32) for clip in clips])
 
 
 def _from_standing(whole: Clip, standing: Clip, times: np.ndarray, hit: float) -> Clip:
     """Gives them the library's way of standing at either end. As they land they are left as they are."""
     count = len(whole) // len(times)
-    shares = np.tile(1 - eased(times / (0.7 * hit)) + eased((times / times[-1] - 0.6) / 0.4), count)[:, None]
+    shares = np.tile(1 - smoothstep(times / (0.7 * hit)) + smoothstep((times / times[-1] - 0.6) / 0.4), count)[:, None]
     first = whole.frames(slice(None, None, len(times)))
-    usual = quat.normalise(unrolled(first.rotations).mean(axis=0))
+    usual = quat.normalise(quat.unroll(first.rotations).mean(axis=0))
     change = quat.slerp(quat.IDENTITY, quat.multiply(quat.inverse(usual), standing.rotations), shares)
     hips = whole.translations[:, 0] + shares * (standing.translations[0, 0] - first.translations[:, 0].mean(axis=0))
-    return standing_on(humanoid_clip(FPS, quat.multiply(whole.rotations, change), hips), Feet.of(whole))
+    return solve_leg_ik(humanoid_clip(FPS, quat.multiply(whole.rotations, change), hips), FootPoses.of(whole))
 
 
 def _posed(table: dict[str, Any], times: np.ndarray) -> Clip:
     """The left hand's examples, end to end."""
     keyed, swell = ({name: _curve(rows, times) for name, rows in table[part].items()} for part in ("keys", "swell"))
-    takes: list[Controls] = []
+    takes: list[RigControls] = []
     for variations in product(*(table[name] for name in VARIATIONS)):
         controls = keyed | {"turn": np.zeros((len(times), 1))}
         for name, change in (item for variation in variations for item in variation.items()):

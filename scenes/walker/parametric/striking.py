@@ -14,7 +14,7 @@ from scenes.walker.parametric.network import ParametricGraph
 from scenes.walker.routes import Route
 from scenes.walker.steps import Stance
 from scenes.walker.wishes import Wish
-from viewer.graph.placing import raised, spots
+from viewer.math.ground import from_ground, to_ground
 
 SHUFFLING = 1.45  # metres from a target, within which the walker steps and turns, and does not start walking
 SQUARE = 0.3  # radians
@@ -30,7 +30,7 @@ class Striker:
         return {space: aim for space, aim in self.aims.items() if aim.strikes.kind == order.kind}
 
     def best_distance(self, order: Strike) -> float:
-        return float(abs(spots(self._any_aim(order).best_point(order.height))))
+        return float(abs(to_ground(self._any_aim(order).best_point(order.height))))
 
     def refusal(self, order: Strike) -> str:
         """Empty if its height can be hit from somewhere."""
@@ -43,7 +43,10 @@ class Striker:
     def strike(self, stance: Stance, wish: Wish, order: Strike, last: Move) -> Move | None:
         """One that may follow `last` and lands on the target from here: with the hand on its side, if both do."""
         point = seen_from(stance, order)
-        if abs(spots(point)) > SHUFFLING or wish.course.clearance(stance.placed(LUNGE * spots(point))) < TOE_ROOM:
+        if (
+            abs(to_ground(point)) > SHUFFLING
+            or wish.course.clearance(stance.placed(LUNGE * to_ground(point))) < TOE_ROOM
+        ):
             return None
         nearer = "left" if point[0] > 0 else "right"
         for space, aim in sorted(self.aims_for(order).items(), key=lambda item: item[1].strikes.side != nearer):
@@ -69,4 +72,4 @@ class Striker:
 
 
 def seen_from(stance: Stance, order: Strike) -> np.ndarray:
-    return raised(np.asarray(stance.seen(order.spot)), order.height)
+    return from_ground(np.asarray(stance.seen(order.spot)), order.height)

@@ -9,8 +9,8 @@ from scenes.walker.orders import Strike
 from scenes.walker.parametric.striking import Striker
 from scenes.walker.pointing import floor_spots
 from scenes.walker.run import placed_clip
-from viewer.graph.placing import raised
-from viewer.motion.signals import eased
+from viewer.math.filters import smoothstep
+from viewer.math.ground import from_ground
 from viewer.scene.camera import Ray
 from viewer.scene.daylight import coloured
 from viewer.scene.drawing import Drawing
@@ -37,7 +37,7 @@ def shown(striker: Striker, moment: Moment) -> Drawing:
     own = [stride for stride in moment.strides if stride.wish.order == order]
     blow = next((stride for stride in own if stride.choice.memory.move.space in striker.aims), None)
     since = moment.time - hit_time(striker, blow) if blow else -1.0
-    point, refusal = raised(np.asarray(order.spot), order.height), moment.stride.choice.memory.refusal
+    point, refusal = from_ground(np.asarray(order.spot), order.height), moment.stride.choice.memory.refusal
     ink = CORAL if refusal else LIME if since >= 0 else GOLD
     swing = 0j
     if blow and since >= 0:
@@ -46,9 +46,9 @@ def shown(striker: Striker, moment: Moment) -> Drawing:
         if since < RIPPLE:
             drawing.dots(point, faint(WHITE, 1 - since / RIPPLE), RADIUS + 0.7 * since, outline=0.015)
     along = np.linspace(0, 1, 9)
-    stand = raised(order.spot + swing * along**2, max(order.height, 0) * along)
+    stand = from_ground(order.spot + swing * along**2, max(order.height, 0) * along)
     drawing.line(stand, (0.16, 0.18, 0.22, 1), 0.016)
-    size = RADIUS * float(eased((moment.time - own[0].start.time) / GROWING)) + 1e-3
+    size = RADIUS * float(smoothstep((moment.time - own[0].start.time) / GROWING)) + 1e-3
     tint = np.power([ink], 2.2)
     drawing.models.append(Model(_ball(), placed(stand[-1:], scales=size)[:, None], tint))
     if refusal:
@@ -68,7 +68,7 @@ def miss_of(striker: Striker, blow: Stride) -> float:
         strikes, order = striker.aims[blow.choice.memory.move.space].strikes, blow.wish.order
         assert isinstance(order, Strike)
         hand = strikes.touch(placed_clip(blow).pose_at(strikes.hit))
-        blow.notes["miss"] = float(np.linalg.norm(hand - raised(np.asarray(order.spot), order.height)))
+        blow.notes["miss"] = float(np.linalg.norm(hand - from_ground(np.asarray(order.spot), order.height)))
     return blow.notes["miss"]
 
 

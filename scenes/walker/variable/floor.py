@@ -12,7 +12,7 @@ from scenes.walker.variable.pilot import Pilot
 from scenes.walker.variable.solver import ValueFunction
 from scenes.walker.variable.steering import REACH, as_marks, as_points
 from scenes.walker.variable.tree import LEAF, ROOT, Tree
-from viewer.graph.placing import raised
+from viewer.math.ground import from_ground
 from viewer.scene.drawing import LIFT, Drawing
 from viewer.scene.inks import CYAN, LIME, WHITE, faint, ramp
 
@@ -60,7 +60,7 @@ def draw(drawing: Drawing, moment: Moment, pilot: Pilot, rounds: Sequence[ValueF
 
 
 def pin(drawing: Drawing, mark: complex) -> None:
-    foot, head, tag = raised(np.full(3, mark), 0.0) + np.outer((LIFT, 0.55, 0.58), (0, 1, 0))
+    foot, head, tag = from_ground(np.full(3, mark), 0.0) + np.outer((LIFT, 0.55, 0.58), (0, 1, 0))
     drawing.strokes(foot, head, WHITE, 0.022)
     drawing.dots(head, WHITE, 0.06)
     drawing.tag("Mark", tag, size=18)

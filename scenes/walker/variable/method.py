@@ -18,7 +18,7 @@ from scenes.walker.variable.repertoire import Repertoire
 from scenes.walker.variable.steering import Steering
 from scenes.walker.variable.study import CAR_STATES, POSE_STATES, Study
 from scenes.walker.wishes import Wish, wish_for
-from viewer.graph.graph import MotionGraph
+from viewer.motion.graph.graph import MotionGraph
 from viewer.progress import Progress
 from viewer.scene.drawing import Drawing
 from viewer.scene.panel import Control, Note, PanelItem

@@ -5,11 +5,10 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-import scipy
 
 from scenes.walker.routes import evenly
-from viewer.errors import UserError
-from viewer.graph.graph import STAND, MotionGraph
+from scenes.walker.steps import steering_edges
+from viewer.motion.graph.graph import MotionGraph
 
 LONGEST_STEP = 1.2  # seconds of walking or running; a longer edge would keep an order waiting
 TRACK_POINTS = 24
@@ -25,17 +24,9 @@ class Repertoire:
 
     @classmethod
     def of(cls, graph: MotionGraph) -> Self:
-        strides = graph.of_kind("walk", "run")
-        edges = np.append(
-            graph.of_kind("turn", "step", "start", "stop"), strides[graph.durations[strides] < LONGEST_STEP]
-        )
-        links = np.zeros((len(graph.hubs), len(graph.hubs)))
-        links[graph.sources[edges], graph.targets[edges]] = 1
-        groups = scipy.sparse.csgraph.connected_components(links, connection="strong")[1]
-        hubs = np.flatnonzero(groups == groups[STAND])
-        edges = edges[np.isin(graph.sources[edges], hubs) & np.isin(graph.targets[edges], hubs)]
-        _check(graph, edges)
-        return cls(graph, hubs, edges[np.argsort(graph.sources[edges], kind="stable")])
+        edges = steering_edges(graph, LONGEST_STEP, min_turn=0.1)
+        order = np.lexsort((np.isin(graph.kinds[edges], ("walk", "run")), graph.sources[edges]))
+        return cls(graph, np.unique(graph.sources[edges]), edges[order])
 
     @cached_property
     def sources(self) -> np.ndarray:
@@ -52,11 +43,11 @@ class Repertoire:
     @cached_property
     def shifts(self) -> np.ndarray:
         """(steps,) metres ahead + i metres to the left."""
-        return self.graph.moves[self.edges, :2] @ np.array([1, 1j])
+        return self.graph.displacements[self.edges, :2] @ np.array([1, 1j])
 
     @cached_property
     def turns(self) -> np.ndarray:
-        return self.graph.moves[self.edges, 2].astype(float)
+        return self.graph.displacements[self.edges, 2].astype(float)
 
     @cached_property
     def paces(self) -> np.ndarray:
@@ -83,23 +74,11 @@ class Repertoire:
         return np.array([np.interp(shares, np.linspace(0, 1, len(track)), track) for track in tracks])
 
     def track(self, step: int) -> np.ndarray:
-        first, end = self.graph.firsts[self.edges[step] : self.edges[step] + 2]
-        return self.graph.roots[first:end, :2] @ np.array([1, 1j])
+        first, end = self.graph.first_frames[self.edges[step] : self.edges[step] + 2]
+        return self.graph.root_motion[first:end, :2] @ np.array([1, 1j])
 
     def _stopping_track(self, step: int) -> np.ndarray:
         if self.targets[step] == 0:
             return self.track(step)
         rest = self._stopping_track(self.brakes[self.targets[step]])
         return np.append(self.track(step), self.shifts[step] + rest * np.exp(1j * self.turns[step]))
-
-
-def _check(graph: MotionGraph, joined: np.ndarray) -> None:
-    needs = {"idle": "standing still", "start": "starts", "walk": "single walking steps", "stop": "stops"}
-    missing = [words for kind, words in needs.items() if kind not in graph.kinds]
-    turns = graph.moves[joined[graph.kinds[joined] == "walk"], 2]
-    if not missing and not len(turns):
-        missing = ["single walking steps that join a start to a stop"]
-    elif not missing:
-        missing = [f"steps that turn {side}" for side, way in (("left", 1), ("right", -1)) if max(way * turns) < 0.1]
-    if missing:
-        raise UserError(f"Variable resolution needs motions that the library lacks: {', '.join(missing)}. Add some.")

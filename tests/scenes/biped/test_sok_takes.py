@@ -14,9 +14,9 @@ from scenes.biped.sok.servoing import FRAGMENT
 from scenes.biped.sok.splicing import spliced
 from tests.support.biped import stays_up, trial_of
 from viewer.errors import UserError
-from viewer.graph.placing import turned_and_shifted
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
 from viewer.motion.formats.bvh_writer import write_bvh
+from viewer.motion.root_motion import transform_root
 
 CYCLES = [shipped("learned").cycle(gait).route for gait in GAITS]
 
@@ -34,7 +34,7 @@ def clip_of(poses):
 
 
 def prepared(folder, poses, stage, *progress, seed=0):
-    write_bvh(folder / "take.bvh", clip_of(poses).transformed(np.eye(3), 100))
+    write_bvh(folder / "take.bvh", clip_of(poses).change_basis(np.eye(3), 100))
     return prepare(BipedSettings(controller="sok", motion=folder / "take.bvh", stage=stage, seed=seed), *progress)
 
 
@@ -61,7 +61,7 @@ def test_exchanging_the_sides_of_a_state_exchanges_its_features():
 def test_a_walk_lies_in_the_plane_alike_whichever_way_it_goes():
     poses = steps(WALK, 2)
     for turn in np.random.default_rng(0).uniform(-np.pi, np.pi, 4):
-        flat = flattened(turned_and_shifted(clip_of(poses), turn, 3 - 2j))
+        flat = flattened(transform_root(clip_of(poses), turn, 3 - 2j))
         assert plane.pitches(flat) == pytest.approx(plane.pitches(poses), abs=0.06)
         assert flat[-1, plane.TRAVEL] == pytest.approx(np.ptp(poses[:, plane.TRAVEL]), abs=0.01)
 

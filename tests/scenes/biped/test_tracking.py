@@ -20,7 +20,7 @@ from scenes.biped.tracking.tracker import Tracker
 from tests.support.biped import stays_up, trial_of, velocity
 from viewer.errors import UserError
 from viewer.motion.formats.bvh_writer import write_bvh
-from viewer.motion.legs import FEET
+from viewer.motion.humanoid import FEET
 from viewer.music.song import Song
 from viewer.scene.frame import Label
 from viewer.scene.panel import Choice, Slider
@@ -43,7 +43,7 @@ def walked(planar):
 @pytest.fixture
 def take(tmp_path, monkeypatch):
     monkeypatch.setattr(rehearsal, "SECONDS", 6.0)
-    write_bvh(path := tmp_path / "amble.bvh", own_walk(0.9).transformed(np.eye(3), 100))
+    write_bvh(path := tmp_path / "amble.bvh", own_walk(0.9).change_basis(np.eye(3), 100))
     return path
 
 

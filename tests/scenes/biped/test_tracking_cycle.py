@@ -8,11 +8,10 @@ from scenes.biped.tracking import targets as to
 from scenes.biped.tracking.cycle import SAMPLES, averaged, own_cycle, own_walk, read_cycle
 from scenes.biped.tracking.strides import strides_in
 from viewer.errors import UserError
-from viewer.graph.placing import turned_and_shifted
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
 from viewer.motion.formats.bvh_writer import write_bvh
-from viewer.motion.legs import FEET
-from viewer.motion.retarget import humanoid_clip
+from viewer.motion.humanoid import FEET, humanoid_clip
+from viewer.motion.root_motion import transform_root
 
 walk, own = cache(own_walk), cache(own_cycle)
 
@@ -37,7 +36,7 @@ def test_a_cycle_repeats_and_its_phase_starts_as_the_left_heel_lands():
 def test_it_is_the_same_wherever_the_take_is_whichever_way_it_goes_and_through_noise():
     random = np.random.default_rng(0)
     for _ in range(4):
-        clip = turned_and_shifted(walk(), random.uniform(-np.pi, np.pi), complex(*random.normal(0, 5, 2)))
+        clip = transform_root(walk(), random.uniform(-np.pi, np.pi), complex(*random.normal(0, 5, 2)))
         rotations = quat.normalise(clip.rotations + random.normal(0, 0.002, clip.rotations.shape))
         clip = humanoid_clip(clip.fps, rotations, clip.translations[:, 0] + random.normal() * quat.Y)
         assert is_the_walk(cycle_of(clip.frames(slice(random.integers(30), None))))
@@ -51,7 +50,7 @@ def test_one_stride_that_loops_on_the_spot_is_a_walk():
 
 
 def test_a_file_is_read_at_the_rate_that_is_given(tmp_path):
-    write_bvh(path := tmp_path / "walk.bvh", walk().transformed(np.eye(3), 100))
+    write_bvh(path := tmp_path / "walk.bvh", walk().change_basis(np.eye(3), 100))
     assert is_the_walk(read_cycle(path))
     assert read_cycle(path, 0.8 * walk().fps).speed == pytest.approx(0.8 * own().speed, rel=0.03)
 
@@ -66,7 +65,7 @@ def test_a_file_is_read_at_the_rate_that_is_given(tmp_path):
     ],
 )
 def test_a_take_that_is_no_walk_is_refused_with_the_time_and_the_cause(tmp_path, spoil, cause):
-    write_bvh(path := tmp_path / "odd.bvh", spoil(walk()).transformed(np.eye(3), 100))
+    write_bvh(path := tmp_path / "odd.bvh", spoil(walk()).change_basis(np.eye(3), 100))
     with pytest.raises(UserError, match=rf"odd\.bvh: tracking fails at {cause}"):
         read_cycle(path)
 

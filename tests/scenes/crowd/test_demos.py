@@ -14,7 +14,7 @@ from scenes.crowd.settings import CrowdSettings
 from tests.support.crowds import joint, on_plan
 from tests.support.scenes import crowd
 from viewer.errors import UserError
-from viewer.graph.props import BOX_SIZE, SEAT_HEIGHT
+from viewer.motion.graph.props import BOX_SIZE, SEAT_HEIGHT
 from viewer.music.beats import NO_BEATS, Beats
 
 SWAY = 0.08  # metres that the hips stray while idling

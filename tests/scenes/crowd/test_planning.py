@@ -16,13 +16,13 @@ from scenes.crowd.planning.traffic import FOREVER, Traffic
 from scenes.crowd.planning.walls import SIGHT, clearance, walls_of
 from scenes.crowd.scenario import Goal, Person, Scenario
 from viewer.errors import UserError
-from viewer.graph.building import motion_graph
+from viewer.motion.graph.builder import load_motion_graph
 from viewer.music.beats import Beats
 
 FPS = 30
 HALL = shapely.box(0, 0, 14, 10)
 TWO_ROOMS = HALL.difference(shapely.box(6.9, 0, 7.1, 4.5)).difference(shapely.box(6.9, 5.5, 7.1, 10))
-graph = cache(motion_graph)
+graph = cache(load_motion_graph)
 
 
 def person(start, *at, **demands):
@@ -153,7 +153,7 @@ def test_a_sequence_of_goals_keeps_its_windows_poses_and_stays():
         plan.clips["is_carrying"] == ((np.cumsum(kinds == "lift") > (kinds == "lift")) > np.cumsum(kinds == "set down"))
     ).all()
     assert plan.at(np.array([0]), 11.9).places[0, :2] == pytest.approx((4, 8), abs=0.08)
-    ends = moved(plan.clips["place"], graph().moves[plan.clips["edge"]], plan.sizes[0], plan.clips["nudge"])
+    ends = moved(plan.clips["place"], graph().displacements[plan.clips["edge"]], plan.sizes[0], plan.clips["nudge"])
     assert ends[:-1, :2] == pytest.approx(plan.clips["place"][1:, :2], abs=0.002)
 
 

@@ -16,7 +16,7 @@ from scenes.walker.scores import scores_of
 from scenes.walker.settings import WalkerSettings
 from tests.support.walker import prepared, run_of
 from viewer.errors import UserError
-from viewer.graph.graph import STAND
+from viewer.motion.graph.graph import STAND
 
 GARDEN = garden().without_balls()
 
@@ -77,7 +77,9 @@ def test_it_keeps_out_of_planters_and_on_the_court(method, order):
 def test_a_copy_makes_the_same_decisions_in_any_order(method):
     copy = pickle.loads(pickle.dumps(method))
     for stride in run_of(method, "0 goal 2 -3").strides(0, 7)[::-1]:
-        assert np.array_equal(copy.decide(stride.start, stride.wish, stride.memory).step.roots, stride.step.roots)
+        assert np.array_equal(
+            copy.decide(stride.start, stride.wish, stride.memory).step.root_motion, stride.step.root_motion
+        )
 
 
 def test_its_search_shows_each_weighted_example_in_turn(method):

@@ -4,22 +4,22 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scenes.walker.graph.displacements import Moves
 
 from scenes.walker.course import BODY_RADIUS, garden
 from scenes.walker.field import Field
 from scenes.walker.graph.following import tree_behind
-from scenes.walker.graph.moves import Moves, travelling_edges
 from scenes.walker.graph.search import COMPLETE, EXPLORED, MOST_NODES, ROOT, errand_for, search
 from scenes.walker.orders import Path
 from scenes.walker.scores import scores_of
 from scenes.walker.settings import WalkerSettings
-from scenes.walker.steps import Stance
+from scenes.walker.steps import Stance, steering_edges
 from scenes.walker.wishes import ARRIVED, wish_for
 from tests.support.drawn_paths import drawn_paths, followed
 from tests.support.walker import prepared, run_of
 from viewer.errors import UserError
-from viewer.graph.building import motion_graph
-from viewer.graph.graph import STAND
+from viewer.motion.graph.builder import load_motion_graph
+from viewer.motion.graph.graph import STAND
 from viewer.scene.frame import Label
 
 PLANTERS = garden().without_balls()
@@ -40,8 +40,8 @@ def test_drawn_paths_are_followed_within_25_cm_to_their_ends():
 
 @pytest.mark.parametrize("seed", range(6))
 def test_pruning_finds_the_same_least_error_as_trying_every_walk(seed):
-    random, graph = np.random.default_rng(seed), motion_graph()
-    edges = travelling_edges(graph)
+    random, graph = np.random.default_rng(seed), load_motion_graph()
+    edges = steering_edges(graph)
     walks = edges[graph.kinds[edges] == "walk"]
     moves = Moves.along(graph, walks[random.random(len(walks)) < 0.4])
     path = np.cumsum(np.exp(1j * np.cumsum(random.normal(0, 0.5, 6))))
@@ -119,16 +119,16 @@ def test_stepping_the_search_shows_it_grow():
     [
         (lambda graph: graph.kinds == "stop", "lacks stops"),
         (lambda graph: np.isin(graph.kinds, ["idle", "start"]), "lacks standing still, starts"),
-        (lambda graph: (graph.kinds == "walk") & (graph.moves[:, 2] > 0.05), "lacks steps that turn left"),
+        (lambda graph: (graph.kinds == "walk") & (graph.displacements[:, 2] > 0.05), "lacks steps that turn left"),
     ],
 )
 def test_a_library_that_lacks_motions_is_told_which(is_dropped, missing):
-    graph = motion_graph()
+    graph = load_motion_graph()
     with pytest.raises(UserError, match=missing):
-        travelling_edges(replace(graph, kinds=np.where(is_dropped(graph), "sit", graph.kinds)))
+        steering_edges(replace(graph, kinds=np.where(is_dropped(graph), "sit", graph.kinds)))
 
 
 def test_a_library_whose_walks_never_lead_back_to_standing_is_told_so():
-    graph = motion_graph()
+    graph = load_motion_graph()
     with pytest.raises(UserError, match="lead from its starts to its stops"):
-        travelling_edges(replace(graph, targets=np.where(graph.kinds == "stop", graph.sources, graph.targets)))
+        steering_edges(replace(graph, targets=np.where(graph.kinds == "stop", graph.sources, graph.targets)))

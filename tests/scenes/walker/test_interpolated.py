@@ -16,8 +16,8 @@ from scenes.walker.settings import WalkerSettings
 from tests.support.thinned import thinned, without
 from tests.support.walker import prepared, run_of
 from viewer.errors import UserError
-from viewer.graph.building import motion_graph
-from viewer.graph.graph import STAND
+from viewer.motion.graph.builder import load_motion_graph
+from viewer.motion.graph.graph import STAND
 from viewer.progress import unwatched
 
 GARDEN = garden().without_balls()
@@ -101,7 +101,7 @@ def test_it_keeps_to_a_path(method):
 @pytest.mark.parametrize(("kind", "words"), [("stop", "lacks stops"), ("start", "lacks starts"), ("walk", "walking")])
 def test_a_library_without_a_kind_of_motion_is_refused(kind, words):
     with pytest.raises(UserError, match=words):
-        Interpolated.prepare(without(motion_graph().kinds == kind), WalkerSettings(), unwatched)
+        Interpolated.prepare(without(load_motion_graph().kinds == kind), WalkerSettings(), unwatched)
 
 
 def test_a_library_whose_stops_never_stand_is_refused():

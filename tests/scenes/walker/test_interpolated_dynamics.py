@@ -2,10 +2,9 @@ import numpy as np
 import pytest
 
 from scenes.walker.interpolated.dynamics import MASS, Body, ground_reaction, human, joint_torques
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
 from viewer.motion.clip import WorldPose
-from viewer.motion.humanoid import BONE, HUMANOID
-from viewer.motion.retarget import humanoid_clip
+from viewer.motion.humanoid import BONE, HUMANOID, humanoid_clip
 
 G, FPS = 9.81, 1000.0
 TIMES = np.arange(400) / FPS

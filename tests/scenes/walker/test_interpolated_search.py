@@ -77,5 +77,5 @@ def test_a_blends_effort_is_near_that_of_its_own_inverse_dynamics(parts):
 def test_compression_shrinks_the_graph_and_keeps_every_plain_edge(parts):
     assert (np.diff(parts.sizes) < 0).all()
     assert parts.sizes[-1] == len(parts.moves)
-    plain = parts.graph.of_kind("turn", "step", "start", "stop", "walk", "run")
+    plain = parts.graph.edges_of_kind("turn", "step", "start", "stop", "walk", "run")
     assert sorted(parts.moves.edges[parts.moves.is_plain, 0]) == plain.tolist()

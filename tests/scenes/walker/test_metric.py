@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from scenes.walker.field import Field
-from scenes.walker.graph.moves import travelling_edges
 from scenes.walker.metric.cuts import SAME_TURN
 from scenes.walker.metric.fitting import UNIFORM, Metric
 from scenes.walker.metric.joins import Offers
@@ -17,19 +16,19 @@ from scenes.walker.metric.splices import BLEND, Splice
 from scenes.walker.scene import Walker
 from scenes.walker.scores import scores_of
 from scenes.walker.settings import WalkerSettings
-from scenes.walker.steps import Blend
+from scenes.walker.steps import Blend, steering_edges
 from scenes.walker.wishes import ARRIVED
 from tests.support.drawn_paths import drawn_paths, followed
 from tests.support.walker import prepared, run_of
 from viewer.errors import UserError
-from viewer.graph.building import motion_graph
+from viewer.motion.graph.builder import load_motion_graph
 from viewer.music.song import Song
 from viewer.scene.frame import Label
 from viewer.scene.panel import Button
 
 
 def offers():
-    return Offers.of(motion_graph(), travelling_edges(motion_graph()))
+    return Offers.of(load_motion_graph(), steering_edges(load_motion_graph()))
 
 
 def scene_of(**options):
@@ -79,17 +78,17 @@ def test_uniform_weights_choose_other_cuts():
 
 
 def test_a_cut_step_joins_the_same_poses_as_the_step_that_it_replaces():
-    graph, offered = motion_graph(), offers()
+    graph, offered = load_motion_graph(), offers()
     for index in np.random.default_rng(0).choice(len(offered.cuts), 12):
         cut, whole = offered.cuts.step(graph, index), Blend(graph, (int(offered.replaced[index]),))
         shapes = [np.diff(step.clip().world_positions()[[0, -1]], axis=1) for step in (cut, whole)]
         assert np.linalg.norm(shapes[0], axis=-1) == pytest.approx(np.linalg.norm(shapes[1], axis=-1), abs=0.005)
         assert cut.target == whole.target
-        assert abs(cut.roots[-1, 2] - whole.roots[-1, 2]) < SAME_TURN + 1e-6
+        assert abs(cut.root_motion[-1, 2] - whole.root_motion[-1, 2]) < SAME_TURN + 1e-6
 
 
 def test_where_no_cut_is_good_enough_the_steps_stay_whole():
-    moves, cut_costs = offers().moves(motion_graph(), Metric(UNIFORM, 1e-6))
+    moves, cut_costs = offers().moves(load_motion_graph(), Metric(UNIFORM, 1e-6))
     assert not cut_costs
     assert [type(step) for step in moves.steps] == [Blend] * len(offers().edges)
 
@@ -141,6 +140,6 @@ def test_it_is_explained_with_no_ratings_at_all():
 
 
 def test_a_library_with_one_walk_is_told_what_to_add():
-    graph = motion_graph()
+    graph = load_motion_graph()
     with pytest.raises(UserError, match="walk at another speed"):
-        Offers.of(graph, graph.of_kind("walk")[:1])
+        Offers.of(graph, graph.edges_of_kind("walk")[:1])

@@ -12,14 +12,14 @@ from scenes.walker.metric.joints import JOINTS, JointMotion
 from scenes.walker.metric.ratings import MOST_RATINGS, rated, read_ratings
 from tests.support.transitions import cross_validated, misplaced, rated_by, synthetic_ratings
 from viewer.errors import UserError
-from viewer.graph.building import motion_graph
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
+from viewer.motion.graph.builder import load_motion_graph
 from viewer.motion.humanoid import BONE
 
 
 @cache
 def survey():
-    return Survey.of(motion_graph())
+    return Survey.of(load_motion_graph())
 
 
 def own(*lines):
@@ -67,14 +67,14 @@ def test_a_few_ratings_of_one_s_own_outweigh_the_examples():
 
 
 def test_differences_are_symmetric_and_nothing_from_a_frame_to_itself():
-    first, second = np.random.default_rng(0).integers(len(motion_graph().poses), size=(2, 200))
+    first, second = np.random.default_rng(0).integers(len(load_motion_graph().poses), size=(2, 200))
     motion = survey().motion
     assert motion.differences(first, second) == pytest.approx(motion.differences(second, first), abs=0.1)
     assert motion.differences(first, first).max() < 1e-3
 
 
 def test_a_bent_knee_differs_by_its_angle_and_no_other_joint_does():
-    graph = motion_graph()
+    graph = load_motion_graph()
     poses = graph.poses.at(np.zeros(6))
     bend = np.array([np.sin(np.radians(15)), 0, 0, np.cos(np.radians(15))])
     poses.rotations[3:, BONE["leftLowerLeg"]] = quat.multiply(poses.rotations[3:, BONE["leftLowerLeg"]], bend)

@@ -17,8 +17,8 @@ from scenes.walker.settings import WalkerSettings
 from tests.support.thinned import without
 from tests.support.walker import run_of
 from viewer.errors import UserError
-from viewer.graph.building import motion_graph
-from viewer.graph.graph import STAND
+from viewer.motion.graph.builder import load_motion_graph
+from viewer.motion.graph.graph import STAND
 from viewer.progress import unwatched
 
 GARDEN = garden().without_balls()
@@ -27,7 +27,7 @@ GARDEN = garden().without_balls()
 @cache
 def walking_dodger():
     """Dodging at rest and at a run would take as long again to learn. The benchmark tries them."""
-    repertoire = Repertoire(motion_graph())
+    repertoire = Repertoire(load_motion_graph())
     return NearOptimal.of(repertoire, trained(repertoire, unwatched, dodging_at=[WALKING]))
 
 
@@ -96,19 +96,19 @@ def test_stepping_goes_through_the_rounds_and_then_the_candidates(method, order,
     assert all(np.isfinite(np.concatenate(drawing.marks)).all() for drawing in drawings)
 
 
-@pytest.mark.parametrize(("kind", "words"), [("stop", "stops"), ("start", "starts"), ("idle", "standing idles")])
+@pytest.mark.parametrize(("kind", "words"), [("stop", "stops"), ("start", "starts"), ("idle", "standing still")])
 def test_a_library_without_a_kind_of_motion_is_refused(kind, words):
-    with pytest.raises(UserError, match=f"lacks: {words}"):
-        NearOptimal.prepare(without(motion_graph().kinds == kind), WalkerSettings(), unwatched)
+    with pytest.raises(UserError, match=f"lacks {words}"):
+        NearOptimal.prepare(without(load_motion_graph().kinds == kind), WalkerSettings(), unwatched)
 
 
 def test_a_library_that_only_turns_left_is_refused():
-    graph = motion_graph()
+    graph = load_motion_graph()
     with pytest.raises(UserError, match="walking turns to the right"):
-        Repertoire(without((graph.kinds == "walk") & (graph.moves[:, 2] < -0.1)))
+        Repertoire(without((graph.kinds == "walk") & (graph.displacements[:, 2] < -0.1)))
 
 
 def test_a_library_whose_stops_never_stand_is_refused():
-    graph = motion_graph()
+    graph = load_motion_graph()
     with pytest.raises(UserError, match="through walking, to its stops"):
         Repertoire(replace(graph, targets=np.where(graph.kinds == "stop", graph.sources, graph.targets)))

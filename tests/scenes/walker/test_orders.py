@@ -10,7 +10,7 @@ from scenes.walker.settings import MOST_ORDERS, WalkerSettings
 from scenes.walker.steps import Stance
 from scenes.walker.wishes import wish_for
 from viewer.errors import UserError
-from viewer.graph.placing import raised
+from viewer.math.ground import from_ground
 from viewer.scene.protocol import Stroke
 
 
@@ -74,7 +74,7 @@ def test_a_goal_in_a_planter_or_off_the_course_is_unreachable_and_is_approached(
 
 def stroke_over(floor):
     origins = np.tile([0.0, 6, 9], (len(floor), 1))
-    return Stroke(np.arange(len(floor)) / 60, origins, raised(floor, 0.0) - origins)
+    return Stroke(np.arange(len(floor)) / 60, origins, from_ground(floor, 0.0) - origins)
 
 
 def test_a_shaky_stroke_is_smoothed_and_closed_and_a_tap_is_one_spot():

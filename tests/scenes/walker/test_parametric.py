@@ -18,8 +18,8 @@ from scenes.walker.scores import scores_of
 from scenes.walker.settings import WalkerSettings
 from tests.support.walker import prepared, run_of
 from viewer.errors import UserError
-from viewer.graph.building import motion_graph
-from viewer.graph.graph import STAND
+from viewer.motion.graph.builder import load_motion_graph
+from viewer.motion.graph.graph import STAND
 from viewer.motion.humanoid import BONE, HUMANOID
 from viewer.progress import unwatched
 
@@ -69,7 +69,7 @@ def test_no_stored_box_holds_a_bad_target(method):
 
 def test_boxes_keep_a_stroll_from_becoming_a_march_at_once(method):
     strides = run_of(method, "0 stick 0 0.6", "3 stick 0 1.55").strides(2.5, 6)
-    speeds = [stride.step.roots[-1, 0] / stride.step.duration for stride in strides]
+    speeds = [stride.step.root_motion[-1, 0] / stride.step.duration for stride in strides]
     assert (speeds[0], speeds[-1]) == pytest.approx((0.6, 1.55), abs=0.03)
     assert np.diff(speeds).max() < 0.45
     assert any(not inside(it.choice.memory.move.asked, it.choice.memory.move.passage.box) for it in strides)
@@ -118,7 +118,9 @@ def test_an_unreachable_target_is_shown_as_such_and_not_struck_at(method, order,
 def test_a_copy_makes_the_same_decisions_in_any_order(method):
     copy = pickle.loads(pickle.dumps(method))
     for stride in run_of(method, "0 reach 2 0.6 2").strides(0, 7)[::-1]:
-        assert np.array_equal(copy.decide(stride.start, stride.wish, stride.memory).step.roots, stride.step.roots)
+        assert np.array_equal(
+            copy.decide(stride.start, stride.wish, stride.memory).step.root_motion, stride.step.root_motion
+        )
 
 
 @pytest.mark.parametrize("time", [1.3, 3.2])
@@ -138,7 +140,7 @@ def test_a_click_sets_a_target_unless_it_is_to_walk(method):
 
 
 def test_a_library_without_stops_is_told_so():
-    graph = motion_graph()
+    graph = load_motion_graph()
     stopless = replace(graph, kinds=np.where(graph.kinds == "stop", "sit", graph.kinds))
     with pytest.raises(UserError, match="lacks stops"):
         ParametricMethod.prepare(stopless, WalkerSettings(), unwatched)

@@ -19,8 +19,8 @@ from scenes.walker.variable.study import Study
 from tests.support.thinned import without
 from tests.support.walker import run_of
 from viewer.errors import UserError
-from viewer.graph.building import motion_graph
-from viewer.graph.graph import STAND
+from viewer.motion.graph.builder import load_motion_graph
+from viewer.motion.graph.graph import STAND
 from viewer.progress import unwatched
 
 GARDEN = garden().without_balls()
@@ -28,7 +28,7 @@ GARDEN = garden().without_balls()
 
 @cache
 def briefly_refined():
-    steering = Steering(Repertoire.of(motion_graph()))
+    steering = Steering(Repertoire.of(load_motion_graph()))
     study = Study(Refinement.of(steering, "stdev-inf", 4000), uniform_curve(steering, [8, 24, 32]))
     return VariableResolution(Pilot(steering, study.refinement.rounds[-1]), study, None)
 
@@ -98,13 +98,13 @@ def test_the_cars_card_fits_beside_the_others(method):
     assert sum(card.height + 16 for card in cards) <= 660
 
 
-@pytest.mark.parametrize(("kind", "words"), [("stop", "stops"), ("start", "starts"), ("walk", "single walking steps")])
+@pytest.mark.parametrize(("kind", "words"), [("stop", "stops"), ("start", "starts"), ("walk", "walking steps")])
 def test_a_library_without_a_kind_of_motion_is_refused(kind, words):
-    with pytest.raises(UserError, match=f"lacks: {words}"):
-        VariableResolution.prepare(without(motion_graph().kinds == kind), WalkerSettings(), unwatched)
+    with pytest.raises(UserError, match=f"lacks {words}"):
+        VariableResolution.prepare(without(load_motion_graph().kinds == kind), WalkerSettings(), unwatched)
 
 
 def test_a_library_that_only_turns_right_is_refused():
-    graph = motion_graph()
+    graph = load_motion_graph()
     with pytest.raises(UserError, match="steps that turn left"):
-        Repertoire.of(without((graph.kinds == "walk") & (graph.moves[:, 2] > 0.09)))
+        Repertoire.of(without((graph.kinds == "walk") & (graph.displacements[:, 2] > 0.09)))

@@ -11,15 +11,15 @@ from scenes.walker.scene import Walker
 from scenes.walker.scores import scores_of
 from scenes.walker.settings import WalkerSettings
 from tests.support.walker import Greedy, run_of
-from viewer.graph.building import motion_graph
-from viewer.graph.placing import spots
+from viewer.math.ground import to_ground
+from viewer.motion.graph.builder import load_motion_graph
 from viewer.music.song import Song
 from viewer.scene.frame import Label
 from viewer.scene.protocol import Click, Cue, KeyPress, Steer
 
 
 def field_of(settings):
-    return Field({name: Greedy(motion_graph()) for name in settings.runners})
+    return Field({name: Greedy(load_motion_graph()) for name in settings.runners})
 
 
 def walker(field=None, **options):
@@ -28,7 +28,7 @@ def walker(field=None, **options):
 
 
 def hips(scene, times):
-    return spots(scene.points(np.asarray(times, float)).positions[:, :, 0])
+    return to_ground(scene.points(np.asarray(times, float)).positions[:, :, 0])
 
 
 def words(frame):
@@ -85,14 +85,14 @@ def test_racers_get_the_same_input_in_lanes_of_their_own_and_each_has_its_figure
 
 
 def test_the_figures_measure_what_they_name():
-    run = run_of(Greedy(motion_graph()), "0 stick 0 1.25", "4 stick 1.25 0")
+    run = run_of(Greedy(load_motion_graph()), "0 stick 0 1.25", "4 stick 1.25 0")
     times = np.arange(4, 8, 0.01)
     turned = times[np.abs(run.roots(times)[1] - np.pi / 2) < np.radians(20)][0]
     scores = scores_of(run.strides(0, 8))
     assert scores.response == pytest.approx(turned - 4, abs=0.05)
     assert np.isnan(scores.path_error)
 
-    run = run_of(Greedy(motion_graph()), "0 path 0 0 0 3 3 3 3 9")
+    run = run_of(Greedy(load_motion_graph()), "0 path 0 0 0 3 3 3 3 9")
     track = run.roots(np.arange(0, 9, 0.02))[0]
     line = np.interp(np.linspace(0, 3, 3000), range(4), [0, 3, 3 + 3j, 9 + 3j])
     scores = scores_of(run.strides(0, 9))
@@ -101,8 +101,8 @@ def test_the_figures_measure_what_they_name():
 
 
 def test_a_step_that_is_dragged_along_the_floor_counts_as_sliding():
-    graph = motion_graph()
-    dragged = replace(graph, roots=graph.roots * (1.5, 1, 1))
+    graph = load_motion_graph()
+    dragged = replace(graph, root_motion=graph.root_motion * (1.5, 1, 1))
     assert scores_of(run_of(Greedy(dragged), "0 stick 0 2").strides(2, 8)).slide > 0.5
 
 

@@ -8,7 +8,7 @@ from viewer.app.download import fetch_library
 from viewer.app.terminal import progress_bar
 from viewer.errors import UserError, one_line, quoted
 from viewer.motion.catalogue import offers
-from viewer.motion.moves import own_moves
+from viewer.motion.keyframes import built_in_moves
 from viewer.scene.protocol import SceneType
 from viewer.storage.files import MEGABYTE
 
@@ -35,7 +35,7 @@ def run(arguments: Namespace, scenes: Sequence[SceneType]) -> None:
 
 def _list() -> None:
     """Fetched libraries come first."""
-    styles = Counter(move.style for move in own_moves().values())
+    styles = Counter(move.style for move in built_in_moves().values())
     rows = [(1, "built-in", f"{styles.total()} keyframed moves: {', '.join(styles)}")]
     for offer in offers().values():
         place = (

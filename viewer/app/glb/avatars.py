@@ -11,7 +11,7 @@ from viewer.app.glb.originals import copy_original
 from viewer.app.glb.packing import Package, appended
 from viewer.app.glb.tracks import Rig, Tracks
 from viewer.errors import UserError
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
 from viewer.motion.formats.gltf.animation import default_weights
 from viewer.motion.formats.gltf.document import Document
 from viewer.motion.formats.gltf.nodes import own_parts, read_tree, turn_of

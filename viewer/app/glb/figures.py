@@ -6,7 +6,7 @@ import pygltflib as gl
 from viewer.app.glb.packing import Package, appended
 from viewer.app.glb.surfaces import Wardrobe
 from viewer.app.glb.tracks import Rig, Tracks
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
 from viewer.motion.clip import to_local
 from viewer.motion.skeleton import NO_PARENT, Skeleton
 from viewer.scene.characters import Character, Part

@@ -6,7 +6,7 @@ import numpy as np
 import pygltflib as gl
 
 from viewer.app.glb.packing import Package, appended
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
 from viewer.scene.characters import Character, Finish
 from viewer.scene.frame import Colour
 

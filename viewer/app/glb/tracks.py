@@ -7,7 +7,7 @@ import numpy as np
 import pygltflib as gl
 
 from viewer.app.glb.packing import Package, appended
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
 from viewer.motion.clip import BLOCK_FRAMES, WorldPose, to_local
 from viewer.motion.formats.gltf.nodes import turn_of
 from viewer.motion.skeleton import NO_PARENT, Skeleton

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from viewer.app.kiosk.programme import Act
-from viewer.motion.signals import eased
+from viewer.math.filters import smoothstep
 from viewer.playback.process import AudioProcess
 from viewer.playback.transport import Transport
 from viewer.playback.voice import Fade
@@ -49,14 +49,14 @@ class Deck:
         return self._audio.clock.heard(now) - self._fade.start
 
     def opacity(self, now: float) -> float:
-        return float(eased(self.age(now) / self._fade.seconds))
+        return float(smoothstep(self.age(now) / self._fade.seconds))
 
     def frame(self, now: float, upright: bool = False) -> Frame:
         """With the scene's own camera."""
         if self.scene is None or self.act is None:
             return Frame()
         frame, age = self.scene.prompt_frame(self.transport.tick(now), Present(upright=upright)), self.age(now)
-        shown = float(eased(min(age - CAPTION_SECONDS[0], CAPTION_SECONDS[1] - age)))
+        shown = float(smoothstep(min(age - CAPTION_SECONDS[0], CAPTION_SECONDS[1] - age)))
         if not (self.act.caption and shown):
             return frame
         size = 30 if len(self.act.caption) < 70 else 2100 / len(self.act.caption)

@@ -24,7 +24,7 @@ from viewer.live.performer import Performer, on_stage
 from viewer.live.pose import AT_EASE, Arrival, Pose
 from viewer.motion.clip import Clip
 from viewer.motion.face import Face
-from viewer.motion.retarget import humanoid_clip
+from viewer.motion.humanoid import humanoid_clip
 from viewer.playback.process import AudioProcess
 from viewer.scene.live import Address, Host, LiveSettings, Stream, streams_of, without_streams
 from viewer.scene.protocol import Present, Scene

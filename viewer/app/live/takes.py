@@ -38,7 +38,7 @@ def save_takes(journals: list[Path], progress: Progress) -> Recorded:
             for number, (start, clip) in enumerate(takes := read_journal(journal), 1):
                 who = f" performer {number}" * (len(takes) > 1)
                 file = journal.with_name(f"{journal.stem.rpartition('.')[0]}{who} from {start:.3f} s.bvh")
-                write_bvh(file, clip.transformed(np.eye(3), 100))  # centimetres, as BVH readers expect
+                write_bvh(file, clip.change_basis(np.eye(3), 100))  # centimetres, as BVH readers expect
                 files.append(file)
                 starts.append(round(start, 4))
             journal.unlink()

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from viewer.avatar.reading.materials import Material
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
 from viewer.motion.formats.gltf.document import Document
 from viewer.motion.formats.gltf.nodes import Tree, joint_of
 from viewer.scene.meshes import VERTEX

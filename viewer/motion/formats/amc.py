@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from viewer.errors import UserError, about, file_error, quoted
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
 from viewer.motion.clip import Clip
 from viewer.motion.formats.asf import Asf, fixed_axis_rotation, read_asf, word_lines
 from viewer.motion.formats.source import MAX_BYTES, Layout, Source, check_length, parse_numbers

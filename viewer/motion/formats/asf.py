@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from viewer.errors import file_error, quoted
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
 from viewer.motion.formats.source import check_hierarchy, parse_numbers
 from viewer.motion.skeleton import NO_PARENT, Skeleton
 from viewer.storage.files import MEGABYTE, read_text

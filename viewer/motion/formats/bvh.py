@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 
 from viewer.errors import about, file_error, quoted
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
 from viewer.motion.clip import BLOCK_FRAMES, Clip
 from viewer.motion.formats.bvh_hierarchy import read_hierarchy
 from viewer.motion.formats.source import (

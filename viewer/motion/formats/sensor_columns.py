@@ -9,7 +9,7 @@ from pathlib import Path
 from viewer.errors import file_error, quoted
 from viewer.motion.conventions import unit_called
 from viewer.motion.formats.cells import split_cells
-from viewer.motion.limbs_by_name import name_words
+from viewer.motion.retarget.bone_map import name_words
 
 HEADER_LINES = 50  # within which the header must lie
 TIME_UNITS = {"s": 1.0, "sec": 1.0, "seconds": 1.0, "ms": 1e-3, "milliseconds": 1e-3, "us": 1e-6, "ns": 1e-9}

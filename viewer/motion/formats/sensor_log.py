@@ -10,12 +10,13 @@ from pathlib import Path
 import numpy as np
 
 from viewer.errors import UserError, file_error, quoted
+from viewer.math.filters import interpolate_columns
 from viewer.motion.formats.cells import Numbers
 from viewer.motion.formats.sensor_columns import CURE, Columns, find_columns, has_coordinates
 from viewer.motion.formats.source import COMMON_RATES, FPS_RANGE, UNSTATED_FPS, check_length, check_markers, check_seen
 from viewer.motion.formats.source import MAX_BYTES as MAX_EXPORT_BYTES
 from viewer.motion.formats.vendor_tables import HEADER_LINES, is_vendor_table, read_vendor_table
-from viewer.motion.markers import Markers, distinct_names, resampled, without_dropouts
+from viewer.motion.markers import Markers, distinct_names, without_dropouts
 from viewer.progress import Progress, unwatched
 from viewer.storage.files import MEGABYTE, check_readable, read_text, written_whole
 
@@ -183,7 +184,7 @@ def _on_frames(times: np.ndarray, points: np.ndarray, count: int, fps: float) ->
     frames, seen = np.arange(count) / fps, np.isfinite(points).all(axis=1)
     if not seen.any():
         return np.full((count, 3), np.nan)
-    result = resampled(frames, times[seen], points[seen])
+    result = interpolate_columns(frames, times[seen], points[seen])
     nearest = np.interp(frames, times, np.arange(len(times))).round().astype(int)
     steps = np.diff(times)
     hole = max(HOLE_STEPS * np.median(steps), HOLE_SECONDS) if len(steps) else 0

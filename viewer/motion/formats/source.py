@@ -9,7 +9,7 @@ import numpy as np
 
 from viewer.errors import file_error, quoted
 from viewer.motion.clip import Clip
-from viewer.motion.face import Faces
+from viewer.motion.face import FaceTrack
 from viewer.motion.humanoid import BoneMap
 from viewer.motion.markers import Markers
 from viewer.motion.skeleton import Skeleton
@@ -50,7 +50,7 @@ class Source:
     layout: Layout
     stated_unit: float | None = None  # metres, where the file says
     bone_maps: tuple[BoneMap | None, ...] = ()  # one for each actor, where the reader knows them
-    faces: Faces | None = None
+    faces: FaceTrack | None = None
     animations: tuple[str, ...] = ()  # all that the file holds
 
 

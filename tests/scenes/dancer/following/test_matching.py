@@ -17,7 +17,7 @@ from scenes.dancer.guide import Guide
 from tests.support.following import counts_of
 from tests.support.music import steady, write_silence
 from viewer.motion.formats.bvh_writer import write_bvh
-from viewer.motion.routine import perform
+from viewer.motion.keyframes import perform_routine
 from viewer.music.song import load_song
 
 FPS = 30
@@ -26,7 +26,7 @@ ROUTINE = ("point", "hitchhike mirrored", "point mirrored")  # of 4 s each, at t
 
 @cache
 def performed(routine=ROUTINE, tempo=120):
-    return perform(routine, tempo, FPS).world_positions()
+    return perform_routine(routine, tempo, FPS).world_positions()
 
 
 def filmed(degrees=30, noise=0.02, **how):
@@ -113,7 +113,7 @@ def test_a_reroll_takes_the_next_best_match_and_a_pin_outranks_the_video(followi
 
 
 def test_a_library_of_one_brief_take_is_enough_even_for_rerolls(following, tmp_path):
-    write_bvh(tmp_path / "brief.bvh", perform(["sway"], 160, FPS).transformed(np.eye(3), 100))
+    write_bvh(tmp_path / "brief.bvh", perform_routine(["sway"], 160, FPS).change_basis(np.eye(3), 100))
     dance = following(filmed(), library=tmp_path / "brief.bvh", style="", rerolls=[1.0, 1.0])
     assert set(counts_of(dance)[1]) == {"brief.bvh"}
     assert (np.diff(dance.warp.recorded) > 0).all()

@@ -22,7 +22,7 @@ from tests.support.scenes import InstantJob, dancer
 from viewer.app.opening import setup_for
 from viewer.app.setup import Setup, read_setup, write_setup
 from viewer.app.stage import Stage
-from viewer.motion.routine import perform
+from viewer.motion.keyframes import perform_routine
 from viewer.music.song import load_song
 from viewer.progress import unwatched
 from viewer.render.context import headless_context
@@ -60,7 +60,7 @@ def video(tmp_path, music):
 
 @pytest.fixture
 def people(monkeypatch):
-    points = Track.filmed(perform(["point", "hitchhike"], 120, FPS).world_positions(), FPS, 0.5).points
+    points = Track.filmed(perform_routine(["point", "hitchhike"], 120, FPS).world_positions(), FPS, 0.5).points
     people = (points @ (1, 1j) * 0.4 + 0.8 - 0.9j)[:, None]
     monkeypatch.setattr(watching, "watch", lambda *_: Sightings.of_people(people, FPS))
     return people

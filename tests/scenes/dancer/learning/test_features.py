@@ -13,8 +13,8 @@ from scenes.dancer.learning.hearing import MELS, hear
 from scenes.dancer.learning.network import OUTPUTS, predict, weight_shapes
 from tests.support.music import own_song
 from tests.support.rigs import dance
-from viewer.motion import quaternions as quat
-from viewer.motion.humanoid import HUMANOID, TWINS
+from viewer.math import quaternions as quat
+from viewer.motion.humanoid import HUMANOID, MIRROR_BONES
 from viewer.music.sound import RATE
 from viewer.progress import unwatched
 
@@ -64,7 +64,7 @@ def test_frame_rate_place_heading_size_and_jitter_hardly_matter_and_a_mirror_swa
     track = from_the_front(moved[::2] + random.normal(size=3), clip.fps / 2)
     rough = measure(replace(track, points=track.points + random.normal(0, 0.004, track.points.shape)), *COUNTS)
     assert np.corrcoef(plain.ravel(), rough.ravel())[0, 1] > 0.95
-    mirrored = measure(from_the_front(positions[:, TWINS] * (-1, 1, 1), clip.fps), *COUNTS)
+    mirrored = measure(from_the_front(positions[:, MIRROR_BONES] * (-1, 1, 1), clip.fps), *COUNTS)
     np.testing.assert_allclose(mirrored[:, features.MIRRORED], plain, atol=1e-3)
 
 

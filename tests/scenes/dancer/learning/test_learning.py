@@ -109,7 +109,7 @@ def test_folders_teach_the_dance_type_which_then_picks_the_style_of_that_name(be
 def test_mocap_gives_the_lesson_that_its_keypoints_give_and_one_song_is_known_twice(song, tmp_path):
     first, second = song(1)[1], song(2)[1]
     clip = perform("loud", first, FPS)
-    write_bvh(tmp_path / "take.bvh", clip.transformed(np.eye(3), 100))
+    write_bvh(tmp_path / "take.bvh", clip.change_basis(np.eye(3), 100))
     read = Lesson.of(mocap_track(tmp_path / "take.bvh", None), first)
     direct = Lesson.of(from_the_front(clip.world_positions(), FPS), first)
     assert np.corrcoef(read.features.ravel(), direct.features.ravel())[0, 1] > 0.98

@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 
 from viewer.errors import quoted
-from viewer.motion import quaternions as quat
-from viewer.motion.bone_map import across, leg_length
+from viewer.math import quaternions as quat
 from viewer.motion.clip import BLOCK_FRAMES, Clip, to_local
-from viewer.motion.face import Faces, expression_name
+from viewer.motion.face import FaceTrack, expression_name
 from viewer.motion.formats.gltf import rig
 from viewer.motion.formats.gltf.document import Document
 from viewer.motion.formats.gltf.nodes import Tree, composed, in_world, own_parts, read_tree, turn_of
 from viewer.motion.formats.gltf.tracks import Tracks, frame_rate, read_tracks
 from viewer.motion.formats.source import Layout, Source, check_length
 from viewer.motion.humanoid import SIDES, BoneMap
+from viewer.motion.retarget.bone_map import leg_length, pair_axis
 from viewer.motion.skeleton import NO_PARENT, Skeleton
 
 SLIDING = 1e-5  # of the skeleton's size: a joint that moves so far from its offset gets position channels in a BVH
@@ -108,7 +108,7 @@ def _with_balls(clip: Clip, bones: BoneMap) -> Clip:
     """glTF's bones have no ends, so a foot with no toes is given one where the ball of ours is."""
     skeleton = clip.skeleton
     feet = [bones[side + "Foot"] for side in SIDES if side + "Toes" not in bones]
-    forward = quat.normalise(np.cross(across(skeleton.rest_positions, bones, "UpperLeg"), quat.Y))
+    forward = quat.normalise(np.cross(pair_axis(skeleton.rest_positions, bones, "UpperLeg"), quat.Y))
     tips = np.tile((0.155 * forward - 0.07 * quat.Y) * leg_length(clip, bones), (len(feet), 1))
     parents = np.array([*skeleton.tip_parents, *feet], int)
     return replace(
@@ -116,7 +116,7 @@ def _with_balls(clip: Clip, bones: BoneMap) -> Clip:
     )
 
 
-def _faces(document: Document, tracks: Tracks, times: np.ndarray, fps: float) -> Faces | None:
+def _faces(document: Document, tracks: Tracks, times: np.ndarray, fps: float) -> FaceTrack | None:
     curves: dict[str, np.ndarray] = {}
     for (node, path), track in tracks.items():
         if path == "weights":
@@ -134,4 +134,6 @@ def _faces(document: Document, tracks: Tracks, times: np.ndarray, fps: float) ->
         curves |= {"lookLeft": left, "lookRight": -left, "lookUp": up, "lookDown": -up}
     if not curves:
         return None
-    return Faces(tuple(map(expression_name, curves)), fps, np.column_stack([*curves.values()]).clip(0, 1).astype("f4"))
+    return FaceTrack(
+        tuple(map(expression_name, curves)), fps, np.column_stack([*curves.values()]).clip(0, 1).astype("f4")
+    )

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from viewer.motion import quaternions as quat
+from viewer.math import quaternions as quat
 from viewer.motion.formats.gltf.document import Document
 from viewer.motion.formats.source import MAX_DEPTH, MAX_JOINTS
 from viewer.motion.skeleton import NO_PARENT, Skeleton

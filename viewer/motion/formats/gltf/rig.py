@@ -5,12 +5,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from viewer.motion import quaternions as quat
-from viewer.motion.bone_map import map_bones
+from viewer.math import quaternions as quat
 from viewer.motion.clip import Clip
 from viewer.motion.formats.gltf.document import Document
 from viewer.motion.formats.gltf.nodes import Tree, joint_of
-from viewer.motion.humanoid import BONE, FINGERS, HUMANOID, REQUIRED, SIDES, BoneMap, finger_bones
+from viewer.motion.humanoid import BONE, FINGERS, HUMANOID, REQUIRED_BONES, SIDES, BoneMap, finger_bones
+from viewer.motion.retarget.bone_map import map_bones
 from viewer.motion.skeleton import NO_PARENT, Skeleton
 
 Hierarchy = dict[int, int]
@@ -42,7 +42,7 @@ def stated_bones(document: Document, tree: Tree) -> BoneMap:
 
 def found_bones(document: Document, tree: Tree) -> list[BoneMap]:
     """For each humanoid in the file, in its default pose."""
-    if (stated := stated_bones(document, tree)).keys() >= set(REQUIRED):
+    if (stated := stated_bones(document, tree)).keys() >= set(REQUIRED_BONES):
         return [stated]
     hierarchy = as_in_file(tree, rig_joints(document, tree))
     joints, skeleton = list(hierarchy), part_of(tree.skeleton, hierarchy)
@@ -58,7 +58,9 @@ def rig_joints(document: Document, tree: Tree) -> list[int]:
 
 def as_in_file(tree: Tree, joints: Iterable[int]) -> Hierarchy:
     kept = set(joints)
-    above = {joint: [each for each in tree.skeleton.lineage(joint)[:-1] if each in kept] for joint in sorted(kept)}
+    above = {
+        joint: [each for each in tree.skeleton.path_from_root(joint)[:-1] if each in kept] for joint in sorted(kept)
+    }
     return {joint: lineage[-1] if lineage else NO_PARENT for joint, lineage in above.items()}
 
 
@@ -66,7 +68,7 @@ def as_a_body(bones: BoneMap) -> Hierarchy:
     """Each bone hangs from the nearest that is above it in the humanoid."""
     hierarchy: Hierarchy = {}
     for bone in (bone for bone in BONE if bone in bones):
-        above = [name for index in HUMANOID.lineage(BONE[bone])[:-1] if (name := HUMANOID.names[index]) in bones]
+        above = [name for index in HUMANOID.path_from_root(BONE[bone])[:-1] if (name := HUMANOID.names[index]) in bones]
         hierarchy.setdefault(bones[bone], bones[above[-1]] if above else NO_PARENT)
     return hierarchy
 

@@ -1,1 +1,0 @@
-"""Motion graphs: built from any locomotion, for the crowd and the walker."""

@@ -1,0 +1,1 @@
+"""Maths that knows nothing of skeletons: quaternions, the ground plane, and filters."""
