@@ -66,7 +66,7 @@ def to_local(skeleton: Skeleton, world_rotations: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Clip:
-    """A skeletal animation. Frame i is at i / fps seconds. Before the first frame and after the last, the pose holds."""
+    """A skeletal animation. Frame i is at i / fps seconds. Beyond either end the pose holds."""
 
     skeleton: Skeleton
     fps: float

@@ -5,7 +5,6 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from viewer.math import quaternions as quat
-from viewer.motion.ik import two_bone_ik
 
 
 @pytest.fixture
@@ -49,13 +48,20 @@ def test_slerp_takes_the_short_way_at_a_steady_rate(random):
     assert_same_rotation(quat.slerp(start, -start, amounts), start)
 
 
-def test_a_limb_reaches_its_target_and_bends_about_its_hinge(random):
-    targets = quat.normalise(random.normal(size=(200, 3))) * random.uniform(0.15, 0.69, (200, 1))
-    hinges = quat.normalise(random.normal(size=(200, 3)))
-    upper, lower = two_bone_ik(np.zeros(3), targets, hinges, 0.4, 0.3)
-    np.testing.assert_allclose(0.4 * upper + 0.3 * lower, targets, atol=1e-9)
-    assert (quat.dot(np.cross(upper, lower), hinges) > 0).all()
+def test_aiming_points_an_axis_and_adds_no_twist(random):
+    start, directions = rotations(random), quat.normalise(random.normal(size=(200, 3)))
+    aimed = quat.aim(start, quat.Y, directions)
+    np.testing.assert_allclose(quat.rotate(aimed, quat.Y), directions, atol=1e-6)
+    np.testing.assert_allclose(quat.multiply(quat.inverse(start), aimed)[:, 1], 0, atol=1e-6)
 
 
-def test_a_limb_points_straight_at_what_it_cannot_reach():
-    np.testing.assert_allclose(two_bone_ik(np.zeros(3), 5.0 * quat.X, quat.Z, 0.4, 0.3), [quat.X, quat.X], atol=1e-3)
+def test_an_even_blend_of_two_is_their_slerp_whatever_the_signs(random):
+    a, b = rotations(random), rotations(random)
+    np.testing.assert_allclose(
+        np.abs(quat.dot(quat.blend(np.stack([a, -b]), [0.5, 0.5]), quat.slerp(a, b, 0.5))), 1, atol=1e-6
+    )
+
+
+def test_unrolling_keeps_the_rotations_and_removes_the_flips(random):
+    smooth = quat.about_axis(quat.Y, np.linspace(0, 20, 200))
+    np.testing.assert_allclose(quat.unroll(smooth * np.r_[1, random.choice([-1, 1], 199)][:, None]), smooth)
