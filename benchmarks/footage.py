@@ -1,6 +1,8 @@
 """Times the pose model and the footage filter, and scores the filter on real video and mocap.
 
-python benchmarks/footage.py ../shared/data
+python benchmarks/footage.py FOLDER
+
+FOLDER holds the files that `TAKES` names under `motion`, and those that `measure_real_video` names under `video`.
 """
 
 import os
@@ -13,11 +15,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from scenes.dancer.footage.filtering import account, main_dancer
-from scenes.dancer.footage.sightings import Sightings
-from scenes.dancer.footage.track import Track
-from scenes.dancer.footage.video import pictures
-from scenes.dancer.footage.watching import watch
+from scenes.dancer.footage.filtering import extract_dancer, summarise_track
+from scenes.dancer.footage.pose_estimation import estimate_poses
+from scenes.dancer.footage.poses import Detections, PoseTrack
+from scenes.dancer.footage.video import read_frames
 from viewer.motion.retarget import retarget
 from viewer.motion.take import load_take
 from viewer.storage.mp4 import write_mp4
@@ -30,21 +31,21 @@ TAKES = {
 }
 
 
-def real_video(data: Path, scratch: Path) -> None:
+def measure_real_video(data: Path, scratch: Path) -> None:
     dancer, model = data / "video/mgt_dancer/dancer.avi", data / "video/mediapipe/pose_landmarker.task"
     began = time.perf_counter()
-    sightings = watch(dancer, model)
-    print(f"pose: {len(sightings.times) / (time.perf_counter() - began):.0f} frames a second")
-    print(f"{dancer.name}: {account(main_dancer(sightings))}")
+    detections = estimate_poses(dancer, model)
+    print(f"pose: {len(detections.times) / (time.perf_counter() - began):.0f} frames a second")
+    print(f"{dancer.name}: {summarise_track(extract_dancer(detections))}")
 
-    excerpt, tracks = [picture.pixels for picture in islice(pictures(dancer, 25), 200)], []
-    for name, frames in (("fixed", iter(excerpt)), ("moving", map(shaken, excerpt, np.arange(200) / 25))):
+    excerpt, tracks = [picture.pixels for picture in islice(read_frames(dancer, 25), 200)], []
+    for name, frames in (("fixed", iter(excerpt)), ("moving", map(move_camera, excerpt, np.arange(200) / 25))):
         write_mp4(scratch / f"{name}.mp4", frames, 25, None, 0)
-        tracks.append(main_dancer(watch(scratch / f"{name}.mp4", model)).points)
+        tracks.append(extract_dancer(estimate_poses(scratch / f"{name}.mp4", model)).points)
     print(f"moving camera against fixed: {100 * np.linalg.norm(tracks[0] - tracks[1], axis=-1).mean():.0f} cm")
 
 
-def shaken(pixels: np.ndarray, seconds: float) -> np.ndarray:
+def move_camera(pixels: np.ndarray, seconds: float) -> np.ndarray:
     height, width, _ = pixels.shape
     zoom = np.exp(0.18 * np.sin(0.8 * seconds) - 0.2)
     matrix = cv2.getRotationMatrix2D((width / 2, height / 2), 3 * np.sin(2.5 * seconds), zoom)
@@ -52,18 +53,17 @@ def shaken(pixels: np.ndarray, seconds: float) -> np.ndarray:
     return cv2.warpAffine(pixels, matrix, (width, height), borderMode=cv2.BORDER_REPLICATE)
 
 
-def kept(path: Path, random: np.random.Generator) -> np.ndarray:
-    """The flags of a take's first 30 s, seen from 7 m at three angles, with 1 cm of jitter."""
+def kept_frames(path: Path, random: np.random.Generator) -> np.ndarray:
+    """Which frames are kept of a take's first 30 s, seen from 7 m at three angles, with 1 cm of jitter."""
     actor, bones = load_take(path).humanoids()[0]
-    positions = retarget(
-        actor.resampled(np.arange(0.1, min(actor.duration, 30), 1 / FPS), FPS), bones
-    ).world_positions()
+    clip = actor.resampled(np.arange(0.1, min(actor.duration, 30), 1 / FPS), FPS)
+    positions = retarget(clip, bones).world_positions()
     positions -= positions.mean(axis=(0, 1)) * [1, 0, 1]
     flags = []
     for yaw in (0, np.pi / 4, np.pi / 2):
-        points, side = (Track.filmed(positions, FPS, angle).points for angle in (yaw, yaw - np.pi / 2))
-        places = ((points + random.normal(0, 0.01, points.shape)) @ [1, 1j] - 1.3j) / (7 - side[..., 0])
-        flags.append(main_dancer(Sightings.of_people(places[:, None], FPS)).kept)
+        points, side = (PoseTrack.project(positions, FPS, angle).points for angle in (yaw, yaw - np.pi / 2))
+        poses = ((points + random.normal(0, 0.01, points.shape)) @ [1, 1j] - 1.3j) / (7 - side[..., 0])
+        flags.append(extract_dancer(Detections.from_poses(poses[:, None], FPS)).kept)
     return np.concatenate(flags)
 
 
@@ -71,10 +71,11 @@ def main(data: Path) -> None:
     random = np.random.default_rng(0)
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["BEATSTAGE_HOME"] = scratch
-        real_video(data, Path(scratch))
+        measure_real_video(data, Path(scratch))
     for name, patterns in TAKES.items():
         paths = [path for pattern in patterns for path in sorted((data / "motion").glob(pattern))]
-        print(f"{name}, {len(paths)} takes: {np.concatenate([kept(path, random) for path in paths]).mean():.0%} kept")
+        kept = np.concatenate([kept_frames(path, random) for path in paths])
+        print(f"{name}, {len(paths)} takes: {kept.mean():.0%} kept")
 
 
 if __name__ == "__main__":

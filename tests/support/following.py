@@ -1,4 +1,4 @@
-"""Videos of takes, and how well a dance that follows one has found its take."""
+"""Renders takes as videos, and lists what a dance that follows a video has matched."""
 
 import math
 
@@ -12,19 +12,19 @@ from viewer.progress import unwatched
 from viewer.scene.camera import Orbit
 
 
-def film(take, out, degrees=30, seconds=None, fps=15, size=(400, 400), **settings):
-    """The mannequin, from that far off the side that the take mostly faces."""
+def render_take(take, out, degrees=30, seconds=None, fps=15, size=(400, 400), **settings):
+    """Renders the mannequin to a video, from `degrees` off the direction that the take mostly faces."""
     camera = Orbit(yaw=math.radians(degrees) - THREE_QUARTER_VIEW)
     setup = Setup(Player, PlayerSettings(motion=(take,), readout=False, **settings), camera)
     render(setup, Order(out, 0, seconds, fps, size, "low"), unwatched)
     return out
 
 
-def counts_of(dance):
+def matches_by_count(dance):
     """For each count: its song time, its take, whether that is mirrored, and the time in it. Times are mid-count."""
-    steps = [step for own in dance.steps for step in own for _ in range(step.counts)]
+    steps = [step for phrase in dance.steps for step in phrase for _ in range(step.counts)]
     times, recorded = dance.warp.times, dance.warp.recorded
     ends = np.searchsorted(times, [step.time - 1e-6 for step in steps]) + [step.counts for step in steps]
-    into = np.array([step.end for step in steps]) - recorded[ends] + (recorded[:-1] + recorded[1:]) / 2
+    take_times = np.array([step.end for step in steps]) - recorded[ends] + (recorded[:-1] + recorded[1:]) / 2
     takes, mirrored = (np.array([getattr(step, name) for step in steps]) for name in ("take", "mirrored"))
-    return (times[:-1] + times[1:]) / 2, takes, mirrored, into
+    return (times[:-1] + times[1:]) / 2, takes, mirrored, take_times

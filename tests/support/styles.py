@@ -1,7 +1,7 @@
-"""Two made-up styles that answer music in known ways. They owe nothing to the dancer's moves or to its hearing.
+"""Two synthetic styles that depend on the music in known ways. They use none of the dancer's moves or features.
 
-"bright" dances with its arms where the sound is bright, and with its legs where it is dull.
-"loud" dances with its legs where a song is loud, and with its arms where it is quiet.
+"bright" dances with its arms where the sound is bright, and with its legs where signal is dull.
+"loud" dances with its legs where a song is loud, and with its arms where signal is quiet.
 """
 
 import tomllib
@@ -12,7 +12,7 @@ import soundfile
 
 from scenes.dancer.counts import count_song
 from scenes.dancer.curves import ARMS, LEGS, Curves
-from scenes.dancer.learning.network import predict
+from scenes.dancer.learning.model import predict
 from tests.support.music import steady, write_groove
 from viewer.motion.humanoid import SIDES
 from viewer.motion.moves import RIG_FILE
@@ -26,25 +26,26 @@ ARM_POSES = (("low_v", "high_v"), ("wide", "pump"), ("hang", "side"), ("scarecro
 
 
 def count_edges(song):
+    """(counts + 1,) the song times at which each count starts, and the last one ends."""
     phrases = count_song(song, unwatched)
     return np.append(np.concatenate([phrase.times[:-1] for phrase in phrases]), phrases[-1].times[-1])
 
 
-def arm_shares(style, song):
-    """(counts,) from 0 where the style wants legs alone, to 1 where it wants arms alone."""
+def arm_weights(style, song):
+    """(counts,) from 0 where the style uses only the legs, to 1 where signal uses only the arms."""
     wave = song.sound.samples().mean(axis=1, dtype=np.float32)
     treble = scipy.signal.sosfilt(scipy.signal.butter(4, 2500, "high", fs=RATE, output="sos"), wave)
     firsts = np.clip(count_edges(song)[:-1] * RATE, 0, len(wave) - 1).astype(int)
-    whole, high = (smoothed(10 * np.log10(np.add.reduceat(it**2, firsts) + 1e6), 1.5) for it in (wave, treble))
+    whole, high = (smoothed(10 * np.log10(np.add.reduceat(signal**2, firsts) + 1e6), 1.5) for signal in (wave, treble))
     cue = (high - whole + 16) / 2 if style == "bright" else (np.percentile(whole, 90) - whole - 2) * 1.2
     return scipy.special.expit(cue)
 
 
-def perform(style, song, fps, seed=0):
-    """Each bar has one of four arm moves, by chance, so that not everything can be foretold."""
+def perform_style(style, song, fps, seed=0):
+    """A clip of the style. Each bar has one of four arm moves at random, so that not everything is predictable."""
     random, edges = np.random.default_rng(seed), count_edges(song)
     counts = np.interp(np.arange(round(song.duration * fps)) / fps, edges, np.arange(len(edges)))
-    arms = np.interp(counts, np.arange(len(edges) - 1) + 0.5, arm_shares(style, song))[:, None]
+    arms = np.interp(counts, np.arange(len(edges) - 1) + 0.5, arm_weights(style, song))[:, None]
     legs, swing = 1 - arms, np.cos(np.pi * counts)[:, None]
 
     rig = tomllib.loads(RIG_FILE.read_text())
@@ -60,23 +61,23 @@ def perform(style, song, fps, seed=0):
     return pose_humanoid(controls, fps)
 
 
-def gain(model, lessons, mean):
-    """The share of the mean predictor's squared error that the model saves."""
+def model_gain(model, dataset, mean):
+    """The fraction of the mean predictor's squared error that the model saves."""
     errors = np.zeros(2)
-    for lesson in lessons:
-        expected = predict(model.weights, lesson.sound.astype(np.float32), lesson.beats).expected()
-        errors += [np.square(asked - lesson.features)[lesson.is_seen].sum() for asked in (expected, mean)]
+    for pair in dataset:
+        expected = predict(model.weights, pair.spectra.astype(np.float32), pair.beat_features).mean()
+        errors += [np.square(predicted - pair.targets)[pair.is_valid].sum() for predicted in (expected, mean)]
     return 1 - errors[0] / errors[1]
 
 
-def likeness(dances, style, songs):
+def style_likeness(dances, style, songs):
     """The correlation, over all counts, between how much each `Dance` favours its arms and how much the style would."""
-    danced = np.concatenate([arms_over_legs(dance, song) for dance, song in zip(dances, songs, strict=True)])
-    return np.corrcoef(danced, np.concatenate([arm_shares(style, song) for song in songs]))[0, 1]
+    danced = np.concatenate([log_arm_leg_ratio(dance, song) for dance, song in zip(dances, songs, strict=True)])
+    return np.corrcoef(danced, np.concatenate([arm_weights(style, song) for song in songs]))[0, 1]
 
 
-def arms_over_legs(dance, song):
-    """(counts,) the logarithm of the ratio of their speeds in 3D."""
+def log_arm_leg_ratio(dance, song):
+    """(counts,) the logarithm of the arms' speed over the legs', in 3D."""
     edges = count_edges(song)
     limbs = Curves.of(dance.at(np.arange(0, edges[-1], 1 / 30), 0).world_positions(), 30).limbs
     sums = smoothed(np.add.reduceat(limbs, np.clip(edges[:-1] * 30, 0, len(limbs) - 1).astype(int)), 1.5)
@@ -84,7 +85,7 @@ def arms_over_legs(dance, song):
 
 
 def write_song(path, seed, bars=16):
-    """A groove whose every four bars are loud or quiet, and bright or dull, with its .beats beside it."""
+    """A groove whose every four bars are loud or quiet, and bright or dull, with its .beats beside signal."""
     random, tempo = np.random.default_rng(seed), 100 + 5 * (seed % 9)
     beats = steady(tempo, 0.3 + (4 * bars - 0.5) * 60 / tempo)
     kinds = np.resize(random.permutation(4), bars // 4).repeat(16)

@@ -1,1 +1,1 @@
-"""Lets the dancer follow one video: its moves are found in the library, and it plays beside them."""
+"""Lets the dancer follow one video: its moves are retrieved from the library, and it plays beside them."""

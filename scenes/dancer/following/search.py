@@ -1,6 +1,7 @@
-"""Finds the pieces of takes that look most like a video, by a Viterbi search of every moment from every side.
+"""Finds the excerpts of takes that best match a video, by a Viterbi search over every library frame from every view.
 
-A piece keeps one angle, may run slower or faster than it was recorded, and gives way to another only on a count.
+The queries are the video's descriptors. A state is a view, which is a yaw of the take, and a frame of the
+`DescriptorTable`. An excerpt keeps one view, advances one to three frames a query, and ends only on a count.
 """
 
 from collections.abc import Callable
@@ -9,155 +10,172 @@ from itertools import pairwise
 
 import numpy as np
 
-from scenes.dancer.following.archive import GAP, NO_TAKE, RATE, Archive
-from scenes.dancer.following.sketches import MISLABELLED, misfits, relabelled, seen
+from scenes.dancer.following.descriptors import (
+    GAP,
+    NO_TAKE,
+    SWAP_PENALTY,
+    TABLE_FPS,
+    DescriptorTable,
+    match_costs,
+    project_descriptors,
+    swap_sides,
+)
 from viewer.storage.kernels import inner_kernel, kernel
 
-SAMPLE_RATE = RATE // 2  # of the video, so that a take at its own speed goes on by two moments for each
-SIDES = 16  # angles that are tried; a power of two
-# Costs, on the scale of `misfits`, which are summed over the samples:
-OFF_TEMPO = 0.05  # going on by one moment, or by three
-JOIN, TWIST = 0.9, 0.5  # another piece, and each radian between the ways that the two face
-AWAY = 1.15 * MISLABELLED  # a back to the camera, added in squares; a pose model may see one all through a front view
-BARRED, IN_A_GAP, _NEVER = 3.0, 1e3, 1e9
+QUERY_FPS = TABLE_FPS // 2  # so a take at its recorded speed advances two frames a query
+VIEWS = 16  # a power of two
 
-_BLOCK = 1024  # moments that stay in the processor's cache
-_YAWS = np.arange(SIDES, dtype=np.float32) * (2 * np.pi / SIDES)
-_JOINS = JOIN + TWIST * np.abs(np.angle(np.exp(1j * (_YAWS[:, None] - _YAWS))))
+# Costs, on the scale of `match_costs`, which are summed over the queries:
+OFF_TEMPO_COST = 0.05  # for advancing one frame, or three
+JOIN_COST, JOIN_YAW_COST = 0.9, 0.5  # for a new excerpt, and for each radian that the body's yaw jumps there
+BACK_VIEW_PENALTY = 1.15 * SWAP_PENALTY  # added in squares; an estimator may take a whole front view for a back view
+REJECTED_COST, GAP_COST, _UNREACHABLE = 3.0, 1e3, 1e9
+
+_BLOCK = 1024  # frames that stay in the processor's cache
+_YAWS = np.arange(VIEWS, dtype=np.float32) * (2 * np.pi / VIEWS)
+_JOIN_COSTS = JOIN_COST + JOIN_YAW_COST * np.abs(np.angle(np.exp(1j * (_YAWS[:, None] - _YAWS))))  # between facings
 
 
 @dataclass(frozen=True, eq=False)
-class Piece:
-    counts: range  # among those that were searched
-    moments: np.ndarray  # of the archive, one for each sample of those counts
+class Excerpt:
+    """A part of one take, aligned with consecutive counts of the video."""
+
+    counts: range
+    frames: np.ndarray  # of the `DescriptorTable`, one for each query in those counts
     yaw: float  # by which the take is turned to look like the video
 
 
-class Search:
-    def __init__(self, archive: Archive) -> None:
-        self._archive = archive
-        self._axes = np.ascontiguousarray(archive.sketches.T)
-        self._squares = np.array([np.square(seen(archive.sketches, yaw)).sum(axis=(1, 2)) for yaw in _YAWS])
-        self._squares += AWAY**2 * np.maximum(-np.cos(archive.moments["heading"] + _YAWS[:, None]), 0)
-        self._facings = ((archive.moments["heading"] / _YAWS[1]).round() % SIDES).astype(np.uint8)
+class ExcerptSearch:
+    """The search over one `DescriptorTable`. A facing is the body's yaw in a view, rounded to one of `VIEWS` bins."""
 
-    def pieces(
-        self, samples: np.ndarray, trust: np.ndarray, edges: np.ndarray, barred: np.ndarray, tick: Callable[[int], None]
-    ) -> list[Piece]:
-        """For the counts between `edges`, which index the video's flat `samples` and their `trust` from 0 to 1.
+    def __init__(self, table: DescriptorTable) -> None:
+        self._table, yaws = table, table.frames["yaw"]
+        self._by_axis = np.ascontiguousarray(table.descriptors.T)
+        squares = [np.square(project_descriptors(table.descriptors, yaw)).sum(axis=(1, 2)) for yaw in _YAWS]
+        self._squares = np.array(squares)  # (VIEWS, frames): the part of a squared distance that no query changes
+        self._squares += BACK_VIEW_PENALTY**2 * np.maximum(-np.cos(yaws + _YAWS[:, None]), 0)
+        self._facings = ((yaws / _YAWS[1]).round() % VIEWS).astype(np.uint8)  # in view 0
 
-        `barred` (moments,) are a last resort. `tick` hears of each count. Only the best way to each count that faces
-        each side is kept, so memory does not grow with the video.
+    def find_excerpts(
+        self, queries: np.ndarray, weights: np.ndarray, edges: np.ndarray, is_rejected: np.ndarray,
+        on_count: Callable[[int], None],
+    ) -> list[Excerpt]:  # fmt: skip
+        """The cheapest sequence of excerpts for the counts between `edges`, which index `queries` and their `weights`.
+
+        Frames for which `is_rejected` is True are a last resort. `on_count` is called as each count starts. Only the
+        best path to each facing is kept for a count, so that memory does not grow with the video.
         """
-        tolls = (BARRED * barred + IN_A_GAP * (self._archive.moments["take"] == NO_TAKE)).astype(np.float32)
-        scores = np.full(self._squares.shape, _NEVER, np.float32)
-        origins = np.zeros(scores.shape, np.int32)  # the count on which the piece began
-        bests, history = np.zeros(SIDES, np.float32), []
-        for count, (first, stop) in enumerate(pairwise(edges)):
-            tick(count)
-            terms = _terms(np.concatenate([samples[first:stop], relabelled(samples[first:stop])]), self._axes)
-            entries = (bests + _JOINS).min(axis=1).astype(np.float32)
-            bests, states = _advance(
-                scores, origins, count, entries, self._facings, terms, self._squares, trust[first:stop], tolls
+        penalties = REJECTED_COST * is_rejected + GAP_COST * (self._table.frames["take"] == NO_TAKE)
+        penalties = penalties.astype(np.float32)
+        costs = np.full(self._squares.shape, _UNREACHABLE, np.float32)
+        starts = np.zeros(costs.shape, np.int32)  # the count on which each state's excerpt began
+        best_costs, history = np.zeros(VIEWS, np.float32), []
+        for count, (first, end) in enumerate(pairwise(edges)):
+            on_count(count)
+            terms = _distance_terms(np.concatenate([queries[first:end], swap_sides(queries[first:end])]), self._by_axis)
+            entry_costs = (best_costs + _JOIN_COSTS).min(axis=1).astype(np.float32)
+            best_costs, best_states = _advance_count(
+                costs, starts, count, entry_costs, self._facings, terms, self._squares, weights[first:end], penalties
             )
-            history.append((bests, states, origins.ravel()[states]))
+            history.append((best_costs, best_states, starts.ravel()[best_states]))
 
-        pieces, stop, joins = list[Piece](), len(history), np.zeros(SIDES)
-        while stop:
-            bests, states, starts = history[stop - 1]
-            side, last = divmod(int(states[best := (bests + joins).argmin()]), len(self._archive))
-            counts, span = range(starts[best], stop), slice(edges[starts[best]], edges[stop])
-            moments = self._way_to(last, samples[span], trust[span], _YAWS[side], tolls)
-            pieces.append(Piece(counts, moments, self._best_yaw(moments, samples[span], trust[span], _YAWS[side])))
-            stop, joins = counts.start, _JOINS[(self._facings[moments[0]] + side) % SIDES]
-        return pieces[::-1]
+        excerpts, end, join_costs = list[Excerpt](), len(history), np.zeros(VIEWS)
+        while end:  # backtracks, an excerpt at a time
+            best_costs, best_states, best_starts = history[end - 1]
+            facing = (best_costs + join_costs).argmin()
+            view, last_frame = divmod(int(best_states[facing]), len(self._table))
+            counts, span = range(best_starts[facing], end), slice(edges[best_starts[facing]], edges[end])
+            frames = self._align(last_frame, queries[span], weights[span], _YAWS[view], penalties)
+            yaw = self._refine_yaw(frames, queries[span], weights[span], _YAWS[view])
+            excerpts.append(Excerpt(counts, frames, yaw))
+            end, join_costs = counts.start, _JOIN_COSTS[(self._facings[frames[0]] + view) % VIEWS]
+        return excerpts[::-1]
 
-    def _way_to(self, last: int, samples: np.ndarray, trust: np.ndarray, yaw: float, tolls: np.ndarray) -> np.ndarray:
-        """The moments of the best piece that ends on the moment `last`."""
-        earliest = max(last - GAP * (len(samples) + 1), 0)
-        views, tolls = seen(self._archive.sketches[earliest : last + 1], yaw), tolls[earliest : last + 1]
-        scores, steps = np.zeros(len(views)), []
-        for sample, weight in zip(samples, trust, strict=True):
-            before = np.pad(scores, (GAP, 0), constant_values=_NEVER)
-            ways = np.array([before[2:-1] + OFF_TEMPO, before[1:-2], before[:-3] + OFF_TEMPO])
-            scores = ways.min(axis=0) + weight * misfits(views, sample) + tolls
-            steps.append(ways.argmin(axis=0).astype(np.int8) + 1)
-        moments = [last]
+    def _align(
+        self, last_frame: int, queries: np.ndarray, weights: np.ndarray, yaw: float, penalties: np.ndarray
+    ) -> np.ndarray:
+        """The frames of the best excerpt that ends on `last_frame`, by dynamic time warping."""
+        window = slice(max(last_frame - GAP * (len(queries) + 1), 0), last_frame + 1)
+        projected = project_descriptors(self._table.descriptors[window], yaw)
+        costs, steps = np.zeros(len(projected)), []
+        for query, weight in zip(queries, weights, strict=True):
+            padded = np.pad(costs, (GAP, 0), constant_values=_UNREACHABLE)
+            by_step = np.array([padded[2:-1] + OFF_TEMPO_COST, padded[1:-2], padded[:-3] + OFF_TEMPO_COST])
+            costs = by_step.min(axis=0) + weight * match_costs(projected, query) + penalties[window]
+            steps.append(by_step.argmin(axis=0).astype(np.int8) + 1)
+        frames = [last_frame]
         for step in steps[:0:-1]:
-            moments.append(moments[-1] - int(step[moments[-1] - earliest]))
-        return np.array(moments[::-1])
+            frames.append(frames[-1] - int(step[frames[-1] - window.start]))
+        return np.array(frames[::-1])
 
-    def _best_yaw(self, moments: np.ndarray, samples: np.ndarray, trust: np.ndarray, rough: float) -> float:
-        yaws = rough + np.linspace(-1, 1, 17) * _YAWS[1]
-        return float(yaws[(misfits(seen(self._archive.sketches[moments], yaws[:, None]), samples) @ trust).argmin()])
+    def _refine_yaw(self, frames: np.ndarray, queries: np.ndarray, weights: np.ndarray, yaw: float) -> float:
+        """The yaw that matches best, between the views on either side of `yaw`."""
+        yaws = yaw + np.linspace(-1, 1, 17) * _YAWS[1]
+        projected = project_descriptors(self._table.descriptors[frames], yaws[:, None])
+        return float(yaws[(match_costs(projected, queries) @ weights).argmin()])
 
 
 @kernel
-def _terms(samples: np.ndarray, axes: np.ndarray) -> np.ndarray:
-    """(3, samples, moments) of the squared distances: those that go with the yaw's cosine, with 1, and with its sine.
+def _distance_terms(queries: np.ndarray, by_axis: np.ndarray) -> np.ndarray:
+    """(3, queries, frames) terms of the squared distances: those multiplied by a view's cosine, by 1, and by its sine.
 
-    `axes` is (3, lines, moments). The product is so thin that BLAS would spend its time waking threads.
+    `by_axis` is the table's descriptors, transposed. The product is so thin that BLAS would only wake its threads.
     """
-    terms = np.zeros((3, len(samples), axes.shape[2]), np.float32)
-    for sample in range(len(samples)):
-        terms[1, sample] = np.square(samples[sample]).sum()
-    for start in range(0, axes.shape[2], _BLOCK):
-        for axis, line in np.ndindex(axes.shape[:2]):
-            values = axes[axis, line][start : start + _BLOCK]
-            for sample in range(len(samples)):
-                total, factor = terms[axis, sample][start:], np.float32(-2) * samples[sample, line, axis % 2]
-                for at in range(len(values)):
-                    total[at] += factor * values[at]
+    terms = np.zeros((3, len(queries), by_axis.shape[2]), np.float32)
+    for query in range(len(queries)):
+        terms[1, query] = np.square(queries[query]).sum()
+    for start in range(0, by_axis.shape[2], _BLOCK):
+        for axis, vector in np.ndindex(by_axis.shape[:2]):
+            values = by_axis[axis, vector][start : start + _BLOCK]
+            for query in range(len(queries)):
+                total, factor = terms[axis, query][start:], np.float32(-2) * queries[query, vector, axis % 2]
+                for i in range(len(values)):
+                    total[i] += factor * values[i]
     return terms
 
 
 @kernel
-def _advance(
-    scores: np.ndarray, origins: np.ndarray, count: int, entries: np.ndarray, facings: np.ndarray,
-    terms: np.ndarray, squares: np.ndarray, trust: np.ndarray, tolls: np.ndarray,
+def _advance_count(
+    costs: np.ndarray, starts: np.ndarray, count: int, entry_costs: np.ndarray, facings: np.ndarray,
+    terms: np.ndarray, squares: np.ndarray, weights: np.ndarray, penalties: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
-    """Takes `scores` and `origins` (sides, moments) through one count. Gives the best of them that face each side.
+    """Advances `costs` and `starts` (VIEWS, frames) in place by one count. Gives each facing's best cost and state.
 
-    `terms` and `squares` (sides, moments) add up to the squared distances, of the samples and then of them relabelled.
+    `entry_costs` start a new excerpt, by facing. `terms` covers the count's queries, and then the same ones swapped.
     """
-    bests, states = np.full(SIDES, np.float32(_NEVER)), np.zeros(SIDES, np.int64)
-    size = scores.shape[1]
-    reached, began = np.full(size, np.float32(_NEVER)), np.zeros(size, np.int32)
-    for side in range(SIDES):
-        score, origin, square = scores[side], origins[side], squares[side]
-        cosine, sine = np.cos(_YAWS[side]), np.sin(_YAWS[side])
-        for sample in range(len(trust)):
-            _go_on(score, origin, reached[GAP:], began[GAP:])
-            if sample == 0:
-                for at in range(size):
-                    entry = entries[(facings[at] + side) & (SIDES - 1)]
-                    reached[at], began[at] = min(entry, reached[at]), count if entry < reached[at] else began[at]
-            x, y, z, weight, twin = (
-                terms[0, sample],
-                terms[1, sample],
-                terms[2, sample],
-                trust[sample],
-                sample + len(trust),
-            )
-            twin_x, twin_y, twin_z = terms[0, twin], terms[1, twin], terms[2, twin]
-            for at in range(size):
-                if_relabelled = cosine * twin_x[at] + sine * twin_z[at] + twin_y[at] + np.float32(MISLABELLED**2)
-                squared = min(cosine * x[at] + sine * z[at] + y[at], if_relabelled) + square[at]
-                score[at] = reached[at] + weight * np.sqrt(max(squared, np.float32(0))) + tolls[at]
-            for at in range(size):
-                origin[at] = began[at]
-        for at in range(size):
-            facing = (facings[at] + side) & (SIDES - 1)
-            if score[at] < bests[facing]:
-                bests[facing], states[facing] = score[at], side * size + at
-    return bests, states
+    best_costs, best_states = np.full(VIEWS, np.float32(_UNREACHABLE)), np.zeros(VIEWS, np.int64)
+    frames = costs.shape[1]
+    new_cost, new_start = np.full(frames, np.float32(_UNREACHABLE)), np.zeros(frames, np.int32)
+    for view in range(VIEWS):
+        cost, start, square = costs[view], starts[view], squares[view]
+        cosine, sine = np.cos(_YAWS[view]), np.sin(_YAWS[view])
+        for query in range(len(weights)):
+            _best_predecessors(cost, start, new_cost[GAP:], new_start[GAP:])
+            if query == 0:
+                for i in range(frames):
+                    entry = entry_costs[(facings[i] + view) & (VIEWS - 1)]
+                    new_cost[i], new_start[i] = min(entry, new_cost[i]), count if entry < new_cost[i] else new_start[i]
+            weight, swapped = weights[query], query + len(weights)
+            x, y, z = terms[0, query], terms[1, query], terms[2, query]
+            swapped_x, swapped_y, swapped_z = terms[0, swapped], terms[1, swapped], terms[2, swapped]
+            for i in range(frames):
+                if_swapped = cosine * swapped_x[i] + sine * swapped_z[i] + swapped_y[i] + np.float32(SWAP_PENALTY**2)
+                squared = min(cosine * x[i] + sine * z[i] + y[i], if_swapped) + square[i]
+                cost[i] = new_cost[i] + weight * np.sqrt(max(squared, np.float32(0))) + penalties[i]
+            for i in range(frames):
+                start[i] = new_start[i]
+        for i in range(frames):
+            facing = (facings[i] + view) & (VIEWS - 1)
+            if cost[i] < best_costs[facing]:
+                best_costs[facing], best_states[facing] = cost[i], view * frames + i
+    return best_costs, best_states
 
 
 @inner_kernel
-def _go_on(score: np.ndarray, origin: np.ndarray, reached: np.ndarray, began: np.ndarray) -> None:
-    """The best of three ways to each moment. `reached` and `began` start `GAP` moments later than the others."""
-    for at in range(len(reached)):
-        fast, even, slow = score[at], score[at + 1], score[at + 2]
-        if_fast, if_even, if_slow = origin[at], origin[at + 1], origin[at + 2]
-        uneven, if_uneven = min(fast, slow) + np.float32(OFF_TEMPO), if_fast if fast < slow else if_slow
-        reached[at], began[at] = min(even, uneven), if_even if even <= uneven else if_uneven
+def _best_predecessors(cost: np.ndarray, start: np.ndarray, new_cost: np.ndarray, new_start: np.ndarray) -> None:
+    """Writes the best of the three steps into each frame. The `new_` arrays begin `GAP` frames after the others."""
+    for i in range(len(new_cost)):
+        fast, even, slow = cost[i], cost[i + 1], cost[i + 2]
+        fast_start, even_start, slow_start = start[i], start[i + 1], start[i + 2]
+        uneven, uneven_start = min(fast, slow) + np.float32(OFF_TEMPO_COST), fast_start if fast < slow else slow_start
+        new_cost[i], new_start[i] = min(even, uneven), even_start if even <= uneven else uneven_start

@@ -1,1 +1,1 @@
-"""From a video or a file of keypoints to one dancer as a fixed camera would have seen them."""
+"""Extracts one dancer's 2D pose track from a video or from keypoint files, as a fixed camera would have seen it."""

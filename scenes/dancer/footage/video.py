@@ -1,4 +1,4 @@
-"""The pictures of a video file, upright and on the clock of its sound. The decoder is imported only when used."""
+"""Decodes the frames of a video file, upright and timed by its sound. PyAV is slow to load, so it is imported late."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -20,62 +20,67 @@ MAX_SECONDS = 30 * 60
 MAX_BYTES = 4000 * MEGABYTE
 MAX_SIDE = 8192  # pixels
 
+_TimedFrames = Iterator[tuple[float, Any]]  # PyAV's frames, each after its time in seconds
 
-class Picture(NamedTuple):
-    time: float  # seconds from the first sample of the sound, or from the first picture if there is none
+
+class VideoFrame(NamedTuple):
+    """One decoded image and its time."""
+
+    time: float  # seconds from the first sample of the sound, or from the first frame if there is no sound
     pixels: np.ndarray  # (height, width, 3) RGB bytes, top row first
 
 
 @dataclass(frozen=True)
-class Footage:
-    """What a video states of itself."""
+class VideoInfo:
+    """A video's metadata."""
 
-    duration: float  # 0 if it does not say
+    duration: float  # seconds, or 0 if the file does not state it
     fps: float  # on average
     has_sound: bool
-    origin: float  # the file's own time stamp at time 0
+    origin: float  # the file's own timestamp at time 0, in seconds
 
 
-def describe(path: Path) -> Footage:
-    """Refuses, without decoding it, a file that is no video or is past a limit."""
+def probe_video(path: Path) -> VideoInfo:
+    """Reads a video's metadata without decoding its images. Refuses a file that is no video or is past a limit."""
     import av
 
-    with _opened(path) as (container, stream):
+    with _open_video(path) as (container, stream):
         duration = (container.duration or 0) / av.time_base
         if duration > MAX_SECONDS:
-            raise _too_long(path)
+            raise _too_long_error(path)
         if max(stream.codec_context.width, stream.codec_context.height) > MAX_SIDE:
             raise file_error(path, f"the picture is over the limit of {MAX_SIDE} pixels a side. Scale it down.")
         origin = float((stream.start_time or 0) * stream.time_base)
-        if container.streams.audio and (first := next(_decoded(container, container.streams.audio[0]), None)):
+        if container.streams.audio and (first := next(_decode(container, container.streams.audio[0]), None)):
             origin = origin if first.time is None else first.time
         rates = (float(rate) for rate in (stream.average_rate, stream.guessed_rate) if rate and 1 <= rate < 1000)
-        return Footage(duration, next(rates, 30.0), bool(container.streams.audio), origin)
+        return VideoInfo(duration, next(rates, 30.0), bool(container.streams.audio), origin)
 
 
-def pictures(path: Path, start: float = 0.0, side: int = MAX_SIDE, fps: float | None = None) -> Iterator[Picture]:
-    """In order, from the one that shows at `start`, and shrunk to `side` pixels on their longer side.
+def read_frames(
+    path: Path, start: float = 0.0, max_side: int = MAX_SIDE, fps: float | None = None
+) -> Iterator[VideoFrame]:
+    """Yields the frames from the one that shows at `start` seconds, shrunk to `max_side` pixels on their longer side.
 
-    Given `fps`, there is one for each time `start + i / fps`: the nearest, which is repeated if need be.
+    Given `fps`, it yields the frame nearest to each time `start + i / fps`, and so repeats or skips frames.
     """
-    footage = describe(path)
-    with _opened(path) as (container, stream):
-        aspect, tick = float(stream.sample_aspect_ratio or 1), 0
-        matrix = None
-        for time, frame, end in _spans(path, _frames_from(path, container, stream, footage, start), footage.fps):
+    info = probe_video(path)
+    with _open_video(path) as (container, stream):
+        pixel_aspect, yielded, matrix = float(stream.sample_aspect_ratio or 1), 0, None
+        for time, frame, end in _with_end_times(path, _seek_frames(path, container, stream, info, start), info.fps):
             if fps is None:
                 repeats = int(end > start)
             else:
-                repeats = max(0, int(np.floor(((time + end) / 2 - start) * fps + 1e-6)) + 1 - tick)
+                repeats = max(0, int(np.floor(((time + end) / 2 - start) * fps + 1e-6)) + 1 - yielded)
             if repeats:
-                tick += repeats
+                yielded += repeats
                 matrix = _display_matrix(frame) if matrix is None else matrix
-                yield from [Picture(time, _upright(frame, matrix, aspect, side))] * repeats
+                yield from [VideoFrame(time, _upright_pixels(frame, matrix, pixel_aspect, max_side))] * repeats
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[tuple[Any, Any]]:
-    """The container and its stream of pictures."""
+def _open_video(path: Path) -> Iterator[tuple[Any, Any]]:
+    """Gives the container and its first video stream that is not cover art."""
     import av
 
     from viewer.music.decode import open_media
@@ -83,19 +88,19 @@ def _opened(path: Path) -> Iterator[tuple[Any, Any]]:
     check_readable(path, MAX_BYTES)
     try:
         with open_media(path) as container:
-            streams = [it for it in container.streams.video if not it.disposition & it.disposition.attached_pic]
+            streams = [each for each in container.streams.video if not each.disposition & each.disposition.attached_pic]
             if not streams:
                 raise file_error(path, "this file holds no moving picture. Choose a video.")
             if streams[0].codec_context is None:
-                raise _unreadable(path)
+                raise _unreadable_error(path)
             streams[0].codec_context.thread_type = "AUTO"
             yield container, streams[0]
     except av.FFmpegError:
-        raise _unreadable(path) from None
+        raise _unreadable_error(path) from None
 
 
-def _decoded(container: Any, stream: Any) -> Iterator[Any]:
-    """All the frames that are not damaged."""
+def _decode(container: Any, stream: Any) -> Iterator[Any]:
+    """Yields a stream's frames, and skips damaged packets."""
     import av
 
     with suppress(av.FFmpegError):
@@ -104,73 +109,72 @@ def _decoded(container: Any, stream: Any) -> Iterator[Any]:
                 yield from packet.decode()
 
 
-def _frames_from(
-    path: Path, container: Any, stream: Any, footage: Footage, start: float
-) -> Iterator[tuple[float, Any]]:
-    """Timed frames, from `start` or before. In a file with no index a seek may land late, or nowhere."""
+def _seek_frames(path: Path, container: Any, stream: Any, info: VideoInfo, start: float) -> _TimedFrames:
+    """Yields frames from `start` or earlier. If the seek lands late or fails, as with no index, it reopens the file."""
     import av
 
     if start <= 0:
-        yield from _timed(container, stream, footage)
+        yield from _timed_frames(container, stream, info)
         return
     with suppress(av.FFmpegError):
-        container.seek(int((start + footage.origin) / stream.time_base), stream=stream)
-    frames = _timed(container, stream, footage)
+        container.seek(int((start + info.origin) / stream.time_base), stream=stream)
+    frames = _timed_frames(container, stream, info)
     if (first := next(frames, None)) and first[0] <= start + 1e-6:
         yield from chain([first], frames)
     else:
-        with _opened(path) as afresh:
-            yield from _timed(*afresh, footage)
+        with _open_video(path) as reopened:
+            yield from _timed_frames(*reopened, info)
 
 
-def _timed(container: Any, stream: Any, footage: Footage) -> Iterator[tuple[float, Any]]:
+def _timed_frames(container: Any, stream: Any, info: VideoInfo) -> _TimedFrames:
+    """Yields frames with rising times. A missing or backward timestamp becomes one frame after the last."""
     time = None
-    for frame in _decoded(container, stream):
-        stamp = frame.dts if container.format.name == "avi" else frame.pts  # AVI stores no times of showing
-        stated = -np.inf if stamp is None else float(stamp * stream.time_base) - footage.origin
+    for frame in _decode(container, stream):
+        timestamp = frame.dts if container.format.name == "avi" else frame.pts  # AVI stores no presentation times
+        stated = -np.inf if timestamp is None else float(timestamp * stream.time_base) - info.origin
         if time is None:
-            time = 0.0 if stamp is None else stated
+            time = 0.0 if timestamp is None else stated
         else:
-            time = stated if stated > time else time + 1 / footage.fps
+            time = stated if stated > time else time + 1 / info.fps
         yield time, frame
 
 
-def _spans(path: Path, frames: Iterator[tuple[float, Any]], fps: float) -> Iterator[tuple[float, Any, float]]:
-    """Each frame between its time and the next one's."""
-    if (shown := next(frames, None)) is None:
-        raise _unreadable(path)
-    for following in frames:
-        if following[0] > MAX_SECONDS + 1:
-            raise _too_long(path)
-        yield *shown, following[0]
-        shown = following
-    yield *shown, shown[0] + 1 / fps
+def _with_end_times(path: Path, frames: _TimedFrames, fps: float) -> Iterator[tuple[float, Any, float]]:
+    """Yields each frame's time, the frame, and the next frame's time."""
+    if (current := next(frames, None)) is None:
+        raise _unreadable_error(path)
+    for upcoming in frames:
+        if upcoming[0] > MAX_SECONDS + 1:
+            raise _too_long_error(path)
+        yield *current, upcoming[0]
+        current = upcoming
+    yield *current, current[0] + 1 / fps
 
 
 def _display_matrix(frame: Any) -> np.ndarray:
-    """(2, 2) the part of ISO BMFF's matrix that turns and mirrors. A stored (x, y) times it is where that shows."""
+    """The (2, 2) part of ISO BMFF's display matrix that rotates and mirrors. A stored (x, y) times it is displayed."""
     try:
         stated = frame.side_data.get("DISPLAYMATRIX")
-    except ValueError:  # PyAV 18 lists none beside a kind that it has no name for, such as a spatial video's view
+    except ValueError:  # PyAV 18 lists no side data if any is of a kind that it cannot name, as in spatial video
         cos, sin = np.cos(np.radians(frame.rotation)), np.sin(np.radians(frame.rotation))
         return np.array([[cos, -sin], [sin, cos]])
     return np.eye(2) if stated is None else np.frombuffer(bytes(stated), np.int32).reshape(3, 3)[:2, :2] / 0x10000
 
 
-def _upright(frame: Any, matrix: np.ndarray, aspect: float, side: int) -> np.ndarray:
-    """In the nearest of the eight orientations to the display `matrix`."""
-    size = np.array([frame.width * aspect, frame.height])
-    width, height = np.maximum(2, np.round(size * min(1, side / size.max()))).astype(int).tolist()
+def _upright_pixels(frame: Any, matrix: np.ndarray, pixel_aspect: float, max_side: int) -> np.ndarray:
+    """The frame with square pixels, in whichever of the eight orientations is nearest to the display `matrix`."""
+    size = np.array([frame.width * pixel_aspect, frame.height])
+    width, height = np.maximum(2, np.round(size * min(1, max_side / size.max()))).astype(int).tolist()
     pixels = frame.to_ndarray(width=width, height=height, format="rgb24", interpolation="AREA")
     if np.abs(matrix[::-1]).trace() > np.abs(matrix).trace():
         pixels, matrix = pixels.swapaxes(0, 1), matrix[::-1]
-    across, down = np.where(matrix.diagonal() < 0, -1, 1)
-    return np.ascontiguousarray(pixels[::down, ::across])
+    x_step, y_step = np.where(matrix.diagonal() < 0, -1, 1)
+    return np.ascontiguousarray(pixels[::y_step, ::x_step])
 
 
-def _unreadable(path: Path) -> UserError:
+def _unreadable_error(path: Path) -> UserError:
     return file_error(path, "no picture can be read: it is damaged, or not a video. Export it again as MP4.")
 
 
-def _too_long(path: Path) -> UserError:
+def _too_long_error(path: Path) -> UserError:
     return file_error(path, f"the video is over the limit of {MAX_SECONDS // 60} minutes. Cut it shorter.")

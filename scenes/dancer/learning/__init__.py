@@ -1,1 +1,1 @@
-"""Learns from pairs of dance and music what motion a piece of music calls for."""
+"""Learns, from pairs of dance and music, to predict motion features from audio features."""

@@ -1,4 +1,4 @@
-"""Guides the matching by a learned model: a count of the library costs as much as the model finds it unlikely."""
+"""Guides the choreography by a learned model: a count of the library costs more the less likely the model finds it."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,86 +9,91 @@ import scipy
 from scenes.dancer.counts import Phrase, count_song
 from scenes.dancer.curves import ARMS, LEGS
 from scenes.dancer.guide import Comparison, Guide
-from scenes.dancer.learning.features import MIRRORED, SHAPE, from_the_front, measure, speeds_of
-from scenes.dancer.learning.hearing import hear
-from scenes.dancer.learning.model import Model, read_model
-from scenes.dancer.learning.network import OUTPUTS, predict
-from scenes.dancer.learning.scores import WORTHWHILE
+from scenes.dancer.learning import motion_features
+from scenes.dancer.learning.audio_features import extract_audio_features
+from scenes.dancer.learning.model import MIN_USEFUL_GAIN, LearnedModel, predict, read_model
+from scenes.dancer.learning.motion_features import FEATURE_COUNT, FEATURE_SHAPE, OPPOSITE_LIMBS, front_view, mean_speeds
 from scenes.dancer.repertoire import Repertoire
 from viewer.music.song import Song
 from viewer.progress import unwatched
 
-TOLERANCE = 0.35  # added to every spread, since no library has just the motion that is asked for
-INSISTENCE = 6.0  # the cost of a count whose every feature is one spread off
-DEAREST = 12.0  # so that openings, endings and pins win however far the library is from the model
-OTHER_TYPE = 1.5  # for each count in a style that the model knows by name and is sure not to hear
+EXTRA_STD = 0.35  # added in squares to every deviation, since no library has exactly the predicted motion
+# Costs, for each count:
+FEATURE_COST = 6.0  # if every feature is one standard deviation off
+OTHER_TYPE_COST = 1.5  # in a style that is one of the model's dance types and has probability 0
+MAX_COST = 12.0  # so that openings, endings and pins win however far the library is from the model
 
 
 def load_interpreter(path: Path, song: Song) -> Guide:
-    """A model from `beatstage learn`, as the `interpreter` of `choreograph` for that song."""
-    return Taught(read_model(path), song)
+    """Loads a model from `beatstage learn`, as the `interpreter` of `choreograph` for that song."""
+    return LearnedGuide(read_model(path), song)
 
 
-class Taught(Guide):
-    def __init__(self, model: Model, song: Song) -> None:
+class LearnedGuide(Guide):
+    """A model's predictions for every count of one song, as costs for the choreographer."""
+
+    def __init__(self, model: LearnedModel, song: Song) -> None:
         phrases = count_song(song, unwatched)
         assert song.sound is not None
-        hearing = hear(song.sound.samples(), phrases)
-        prediction = predict(model.weights, hearing.sound, hearing.beats)
-        self._model, self._starts = model, np.concatenate([phrase.times[:-1] for phrase in phrases])
-        self._mixture = [values[hearing.is_own] for values in prediction[:3]]
-        self._expected = prediction.expected()[hearing.is_own].reshape(-1, *SHAPE)
-        chances = scipy.special.softmax(prediction.type_odds, axis=1) if model.types else prediction.type_odds
-        self._type_chances = chances[np.nonzero(hearing.is_own)[0]]  # (counts, types)
-        self._measured: dict[Repertoire, np.ndarray] = {}
+        audio = extract_audio_features(song.sound.samples(), phrases)
+        prediction = predict(model.weights, audio.spectra, audio.beat_features)
+        self._model, self._count_starts = model, np.concatenate([phrase.times[:-1] for phrase in phrases])
+        self._mixture = [values[audio.mask] for values in (prediction.log_weights, prediction.means, prediction.stds)]
+        self._mean_features = prediction.mean()[audio.mask].reshape(-1, *FEATURE_SHAPE)
+        logits = prediction.type_logits[np.nonzero(audio.mask)[0]]  # (counts, dance types)
+        self._type_probabilities = scipy.special.softmax(logits, axis=1) if model.dance_types else logits
+        self._cached_features: dict[Repertoire, np.ndarray] = {}  # of the last database
 
-    def costs(self, repertoire: Repertoire, phrase: Phrase) -> np.ndarray:
-        counts, features = self._counts_of(phrase), self._features_of(repertoire).reshape(-1, OUTPUTS)
-        log_shares, means, spreads = (values[counts] for values in self._mixture)
-        weights = INSISTENCE / OUTPUTS / (np.square(spreads) + TOLERANCE**2)
-        misses = weights @ np.square(features).T - 2 * (weights * means) @ features.T
-        misses += (weights * np.square(means)).sum(axis=-1, keepdims=True) - log_shares[..., None]
-        costs = -np.logaddexp.reduce(-misses, axis=1)
+    def costs(self, database: Repertoire, phrase: Phrase) -> np.ndarray:
+        counts, features = self._counts_in(phrase), self._mark_features(database).reshape(-1, FEATURE_COUNT)
+        log_weights, means, stds = (values[counts] for values in self._mixture)
+        precisions = FEATURE_COST / FEATURE_COUNT / (np.square(stds) + EXTRA_STD**2)
+        component_costs = precisions @ np.square(features).T - 2 * (precisions * means) @ features.T
+        component_costs += (precisions * np.square(means)).sum(axis=-1, keepdims=True) - log_weights[..., None]
+        costs = -np.logaddexp.reduce(-component_costs, axis=1)
 
-        chances = dict(zip(map(str.casefold, self._model.types), self._type_chances[counts].mean(axis=0), strict=True))
-        if any(take.style.casefold() in chances for take in repertoire.takes):
-            unheard = np.array([1 - chances.get(take.style.casefold(), 0) for take in repertoire.takes])
-            costs += OTHER_TYPE * unheard[repertoire.marks["take"]]
-        return np.minimum(costs - costs.min(axis=1, keepdims=True), DEAREST)
+        names = map(str.casefold, self._model.dance_types)
+        probabilities = dict(zip(names, self._type_probabilities[counts].mean(axis=0), strict=True))
+        if any(take.style.casefold() in probabilities for take in database.takes):
+            mismatches = np.array([1 - probabilities.get(take.style.casefold(), 0) for take in database.takes])
+            costs += OTHER_TYPE_COST * mismatches[database.marks["take"]]
+        return np.minimum(costs - costs.min(axis=1, keepdims=True), MAX_COST)
 
-    def compared(self, repertoire: Repertoire, phrases: Sequence[Phrase], danced: np.ndarray) -> Comparison:
-        asked, delivered = speeds_of(self._expected), speeds_of(self._features_of(repertoire)[danced])
+    def compared(self, database: Repertoire, phrases: Sequence[Phrase], danced: np.ndarray) -> Comparison:
+        """Plots the predicted speeds of the arms and the legs against the danced ones."""
+        predicted, actual = mean_speeds(self._mean_features), mean_speeds(self._mark_features(database)[danced])
         curves = {
-            f"{name}, radians a count": (asked[:, joints].mean(axis=1), delivered[:, joints].mean(axis=1))
+            f"{name}, radians a count": (predicted[:, joints].mean(axis=1), actual[:, joints].mean(axis=1))
             for name, joints in (("arms", ARMS), ("legs", LEGS))
         }
-        return Comparison(self._starts, curves, [self._note(phrase) for phrase in phrases])
+        return Comparison(self._count_starts, curves, [self._phrase_note(phrase) for phrase in phrases])
 
-    def _note(self, phrase: Phrase) -> str:
+    def _phrase_note(self, phrase: Phrase) -> str:
         model = self._model
-        if model.gain < WORTHWHILE:
-            return f"Its {model.pairs} pairs taught it nothing about music, so it asks for their average motion."
-        note = f"Learned from {model.pairs} pairs, and {model.gain:.0%} better than their average."
-        if model.types:
-            chances = self._type_chances[self._counts_of(phrase)].mean(axis=0)
-            note += f" It hears {model.types[chances.argmax()]} here ({chances.max():.0%})."
+        if model.gain < MIN_USEFUL_GAIN:
+            return f"Its {model.pair_count} pairs taught it nothing about music, so it asks for their average motion."
+        note = f"Learned from {model.pair_count} pairs, and {model.gain:.0%} better than their average."
+        if model.dance_types:
+            probabilities = self._type_probabilities[self._counts_in(phrase)].mean(axis=0)
+            note += f" It hears {model.dance_types[probabilities.argmax()]} here ({probabilities.max():.0%})."
         return note
 
-    def _counts_of(self, phrase: Phrase) -> np.ndarray:
-        return np.minimum(np.searchsorted(self._starts, phrase.times[:-1]), len(self._starts) - 1)
+    def _counts_in(self, phrase: Phrase) -> np.ndarray:
+        return np.minimum(np.searchsorted(self._count_starts, phrase.times[:-1]), len(self._count_starts) - 1)
 
-    def _features_of(self, repertoire: Repertoire) -> np.ndarray:
-        if repertoire not in self._measured:
-            self._measured = {repertoire: repertoire_features(repertoire)}
-        return self._measured[repertoire]
+    def _mark_features(self, database: Repertoire) -> np.ndarray:
+        if database not in self._cached_features:
+            self._cached_features = {database: _extract_mark_features(database)}
+        return self._cached_features[database]
 
 
-def repertoire_features(repertoire: Repertoire) -> np.ndarray:
-    """(marks, *SHAPE)"""
-    marks, features = repertoire.marks, np.empty((len(repertoire.marks), *SHAPE), np.float32)
-    for number, take in enumerate(repertoire.takes):
-        clip, own = take.load(), np.flatnonzero(marks["take"] == number)
-        track = from_the_front(clip.at(np.arange(len(clip)) / clip.fps).world_positions(), clip.fps)
-        spans, order = np.unique(marks[own][["time", "seconds"]], return_inverse=True)  # a mirror has the same
-        features[own] = measure(track, spans["time"], spans["time"] + spans["seconds"])[order]
-    return np.where(marks["mirrored"][:, None, None], features[:, MIRRORED], features)
+def _extract_mark_features(database: Repertoire) -> np.ndarray:
+    """The motion features (marks, *FEATURE_SHAPE) of every count in the database, seen from the front."""
+    marks, features = database.marks, np.empty((len(database.marks), *FEATURE_SHAPE), np.float32)
+    for number, take in enumerate(database.takes):
+        clip, in_take = take.load(), np.flatnonzero(marks["take"] == number)
+        track = front_view(clip.at(np.arange(len(clip)) / clip.fps).world_positions(), clip.fps)
+        spans, inverse = np.unique(marks[in_take][["time", "seconds"]], return_inverse=True)  # mirrors share a span
+        starts, ends = spans["time"], spans["time"] + spans["seconds"]
+        features[in_take] = motion_features.extract_motion_features(track, starts, ends)[inverse]
+    return np.where(marks["mirrored"][:, None, None], features[:, OPPOSITE_LIMBS], features)

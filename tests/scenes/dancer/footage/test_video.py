@@ -1,4 +1,4 @@
-"""Pictures and sound from the files that cameras and phones write."""
+"""Frames and sound from the files that cameras and phones write."""
 
 import io
 import struct
@@ -13,9 +13,9 @@ import soundfile
 from PIL import Image
 
 from scenes.dancer.footage import video
-from scenes.dancer.footage.video import VIDEO_SUFFIXES, describe, pictures
+from scenes.dancer.footage.video import VIDEO_SUFFIXES, probe_video, read_frames
 from tests.support.files import clicks, onsets, written
-from tests.support.footage import remuxed, write_pictures
+from tests.support.footage import encode_video, remux
 from viewer.errors import UserError
 from viewer.music.song import load_song
 from viewer.music.sound import FULL_SCALE, RATE
@@ -31,12 +31,12 @@ CODECS = dict.fromkeys(VIDEO_SUFFIXES, ("libx264", "aac")) | {
 }
 
 
-def counting(frames):
-    """Each picture's grey tells its number."""
+def numbered_images(frames):
+    """Images whose grey level encodes their frame number."""
     return [np.full((48, 64, 3), 20 + 5 * frame, np.uint8) for frame in range(frames)]
 
 
-def number(picture):
+def frame_number(picture):
     return round((picture.pixels.mean() - 20) / 5)
 
 
@@ -46,29 +46,31 @@ def click_time(path):
 
 @pytest.mark.parametrize("suffix", VIDEO_SUFFIXES)
 def test_picture_and_sound_agree_in_every_container(tmp_path, suffix):
-    path = write_pictures(tmp_path / f"a{suffix}", counting(40), sound=clicks([0.8], 1.6, RATE), codecs=CODECS[suffix])
-    times = {number(picture): picture.time for picture in pictures(path)}
+    path = encode_video(
+        tmp_path / f"a{suffix}", numbered_images(40), sound=clicks([0.8], 1.6, RATE), codecs=CODECS[suffix]
+    )
+    times = {frame_number(picture): picture.time for picture in read_frames(path)}
     assert list(times)[-39:] == list(range(1, 40))  # the first may be over before the sound begins
     assert times[20] == pytest.approx(click_time(path), abs=0.045)
-    assert number(next(pictures(path, times[30] + 0.01))) == 30
+    assert frame_number(next(read_frames(path, times[30] + 0.01))) == 30
 
 
 @pytest.mark.parametrize("suffix", [".mkv", ".ts"])
 @pytest.mark.parametrize(("picture_at", "sound_at"), [(0, 0.4), (0.4, 0), (5, 4.8)])
 def test_times_count_from_the_first_sample_of_sound(tmp_path, suffix, picture_at, sound_at):
     times, sound = picture_at + np.arange(40) / 25, clicks([picture_at + 0.8 - sound_at], 1.6, RATE)
-    path = write_pictures(tmp_path / f"a{suffix}", counting(40), times=times, sound=sound, sound_at=sound_at)
-    (flash,) = (picture for picture in pictures(path) if number(picture) == 20)
+    path = encode_video(tmp_path / f"a{suffix}", numbered_images(40), times=times, sound=sound, sound_at=sound_at)
+    (flash,) = (picture for picture in read_frames(path) if frame_number(picture) == 20)
     assert flash.time == pytest.approx(click_time(path), abs=0.005)
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_a_variable_rate_gives_the_nearest_picture_for_each_tick(tmp_path, seed):
     times = np.cumsum([0, *np.random.default_rng(seed).integers(8, 120, 39)]) / 1000
-    path = write_pictures(tmp_path / "a.mp4", counting(40), times=times)
-    assert [picture.time for picture in pictures(path)] == pytest.approx(times)
+    path = encode_video(tmp_path / "a.mp4", numbered_images(40), times=times)
+    assert [picture.time for picture in read_frames(path)] == pytest.approx(times)
     for start in (0, 1.0001):
-        shown = list(map(number, pictures(path, start, fps=29.97)))
+        shown = list(map(frame_number, read_frames(path, start, fps=29.97)))
         ticks = start + np.arange(len(shown)) / 29.97
         assert shown == np.abs(times - ticks[:, None]).argmin(axis=1).tolist()
         assert ticks[-1] == pytest.approx(times[-1], abs=0.07)
@@ -79,8 +81,8 @@ def test_a_phones_rotation_is_applied(tmp_path, degrees):
     upright = np.zeros((64, 48, 3), np.uint8)
     upright[:16, :16] = 255
     stored = np.rot90(upright, -degrees // 90)
-    path = write_pictures(tmp_path / "a.mov", [stored] * 2, edit=lambda stream: stream.set_display_rotation(degrees))
-    assert np.abs(next(pictures(path)).pixels.astype(int) - upright).mean() < 3
+    path = encode_video(tmp_path / "a.mov", [stored] * 2, edit=lambda stream: stream.set_display_rotation(degrees))
+    assert np.abs(next(read_frames(path)).pixels.astype(int) - upright).mean() < 3
 
 
 @pytest.mark.parametrize("suffix", [".mp4", ".mov"])
@@ -90,20 +92,20 @@ def test_all_eight_orientations_show_upright_from_any_start(tmp_path, degrees, i
     upright = np.zeros((64, 48, 3), np.uint8)
     upright[:32, :16] = 255
     stored = np.rot90(upright[:, ::-1] if is_mirrored else upright, -degrees // 90)
-    path = write_pictures(
+    path = encode_video(
         tmp_path / f"a{suffix}", [stored] * 20, edit=lambda stream: stream.set_display_rotation(degrees, is_mirrored)
     )
-    for picture in (next(pictures(path)), *pictures(path, 0.6)):
+    for picture in (next(read_frames(path)), *read_frames(path, 0.6)):
         assert np.abs(picture.pixels.astype(int) - upright).mean() < 3
 
 
 def test_a_front_cameras_matrix_is_a_mirror_and_no_half_turn(tmp_path):
     stored = np.zeros((48, 64, 3), np.uint8)
     stored[:16, :16] = 255
-    content = write_pictures(tmp_path / "a.mp4", [stored] * 2).read_bytes()
+    content = encode_video(tmp_path / "a.mp4", [stored] * 2).read_bytes()
     plain, mirror = (struct.pack(">9i", x << 16, 0, 0, 0, 1 << 16, 0, (x < 0) << 22, 0, 1 << 30) for x in (1, -1))
     (tmp_path / "b.mp4").write_bytes(mirror.join(content.rsplit(plain, 1)))  # the last is the track's
-    assert np.abs(next(pictures(tmp_path / "b.mp4")).pixels.astype(int) - stored[:, ::-1]).mean() < 3
+    assert np.abs(next(read_frames(tmp_path / "b.mp4")).pixels.astype(int) - stored[:, ::-1]).mean() < 3
 
 
 def test_a_frame_with_exif_beside_its_matrix_is_turned(tmp_path):
@@ -117,13 +119,13 @@ def test_a_frame_with_exif_beside_its_matrix_is_turned(tmp_path):
         packet = av.Packet(jpeg.getvalue())
         packet.stream, packet.time_base, packet.pts, packet.dts, packet.duration = stream, Fraction(1, 25), 0, 0, 1
         container.mux(packet)
-    assert np.abs(next(pictures(tmp_path / "a.mov")).pixels.astype(int) - upright).mean() < 3
+    assert np.abs(next(read_frames(tmp_path / "a.mov")).pixels.astype(int) - upright).mean() < 3
 
 
 def test_the_picture_keeps_in_step_across_a_gap_in_the_sound(tmp_path):
-    whole = write_pictures(tmp_path / "a.mkv", counting(40), 10, sound=clicks([3], 4, RATE))
-    path = remuxed(whole, tmp_path / "b.mkv", lambda time: None if 1 < time < 2 else time)
-    (flash,) = (picture for picture in pictures(path) if number(picture) == 30)
+    whole = encode_video(tmp_path / "a.mkv", numbered_images(40), 10, sound=clicks([3], 4, RATE))
+    path = remux(whole, tmp_path / "b.mkv", lambda time: None if 1 < time < 2 else time)
+    (flash,) = (picture for picture in read_frames(path) if frame_number(picture) == 30)
     assert flash.time == pytest.approx(click_time(path), abs=0.005)
 
 
@@ -131,25 +133,25 @@ def test_wide_pixels_are_made_square_and_large_pictures_shrink(tmp_path):
     def widen(stream):
         stream.codec_context.sample_aspect_ratio = Fraction(3, 2)
 
-    path = write_pictures(tmp_path / "a.mp4", counting(2), edit=widen)
-    assert [next(pictures(path, side=side)).pixels.shape for side in (1000, 48)] == [(48, 96, 3), (24, 48, 3)]
+    path = encode_video(tmp_path / "a.mp4", numbered_images(2), edit=widen)
+    assert [next(read_frames(path, max_side=side)).pixels.shape for side in (1000, 48)] == [(48, 96, 3), (24, 48, 3)]
 
 
 def test_bad_files_are_named(tmp_path, monkeypatch):
-    good = write_pictures(tmp_path / "good.mp4", counting(40))
+    good = encode_video(tmp_path / "good.mp4", numbered_images(40))
     soundfile.write(tmp_path / "song.wav", np.zeros(4800), RATE)
     (tmp_path / "cut.mp4").write_bytes(good.read_bytes()[:900])
     playlist = written(tmp_path / "list.mp4", "ffconcat version 1.0\nfile good.mp4\n")
     for path, problem in {"song.wav": "no moving picture", "cut.mp4": "damaged", playlist: "not a video"}.items():
         with pytest.raises(UserError, match=problem):
-            next(pictures(tmp_path / path))
+            next(read_frames(tmp_path / path))
     with pytest.raises(UserError, match=r"good\.mp4: this video has no sound"):
         load_song(good)
     with pytest.raises(UserError, match="over the limit of 30 minutes"):
-        describe(write_pictures(tmp_path / "long.mkv", counting(2), times=[0, 1900]))
+        probe_video(encode_video(tmp_path / "long.mkv", numbered_images(2), times=[0, 1900]))
     monkeypatch.setattr(video, "MAX_SIDE", 50)
     with pytest.raises(UserError, match="over the limit of 50 pixels"):
-        describe(good)
+        probe_video(good)
 
 
 def test_the_suffixes_cost_no_decoder():

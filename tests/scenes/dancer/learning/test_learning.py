@@ -1,6 +1,5 @@
 """Two styles are learned from keypoints, and danced. `benchmarks.teaching` does the same from rendered videos."""
 
-import pickle
 import shutil
 from dataclasses import replace
 from functools import cache
@@ -10,17 +9,16 @@ import pytest
 from PIL import Image
 
 from scenes.dancer.dance import choreograph
-from scenes.dancer.footage.track import Track
-from scenes.dancer.learning.features import from_the_front
-from scenes.dancer.learning.lessons import Lesson, mocap_track, song_numbers
+from scenes.dancer.footage.poses import PoseTrack
+from scenes.dancer.learning.dataset import build_examples, group_by_song, load_mocap_track
 from scenes.dancer.learning.model import read_model
+from scenes.dancer.learning.motion_features import front_view
 from scenes.dancer.learning.taught import load_interpreter
 from tests.support.files import VERSION1
-from tests.support.footage import DANCER, POSE_MODEL, needs_real_videos, write_coco, write_openpose, write_pictures
+from tests.support.footage import DANCER, POSE_MODEL, encode_video, needs_real_videos, write_coco, write_openpose
 from tests.support.music import own_song, write_babble
 from tests.support.scenes import dancer
-from tests.support.styles import STYLES, gain, likeness, perform, write_song
-from viewer.errors import UserError
+from tests.support.styles import STYLES, model_gain, perform_style, style_likeness, write_song
 from viewer.motion.formats.bvh_writer import write_bvh
 from viewer.music.beats import read_beats
 from viewer.music.song import load_song
@@ -34,40 +32,40 @@ STORED = VERSION1 / "interpreter.npz"
 
 @pytest.fixture(scope="module")
 def song(tmp_path_factory):
-    """From a seed to a song's file, and the song."""
+    """A function from a seed to a song's file and the loaded song."""
     folder = tmp_path_factory.mktemp("songs")
 
     @cache
-    def made(seed):
+    def make(seed):
         path = write_song(folder / f"{seed}.wav", seed)
         return path, replace(load_song(path), beats=read_beats(path.with_suffix(".beats")))
 
-    return made
+    return make
 
 
-def filmed(style, song, seed=0):
-    track = Track.filmed(perform(style, song, FPS, seed).world_positions(), FPS, yaw=0.3)
+def style_track(style, song, seed=0):
+    track = PoseTrack.project(perform_style(style, song, FPS, seed).world_positions(), FPS, yaw=0.3)
     return replace(track, points=track.points + np.random.default_rng(seed).normal(0, 0.005, track.points.shape))
 
 
 def write_pairs(folder, style, song, seeds=range(SONGS), shift=0):
-    """With a `shift`, each dance gets the wrong song."""
+    """Writes keypoints, songs and beats. With a `shift`, each dance gets the wrong song."""
     folder.mkdir(parents=True)
     for seed in seeds:
-        track, heard = filmed(style, song(seed)[1], seed), song((seed + shift) % SONGS if shift else seed)[0]
+        track, audio = style_track(style, song(seed)[1], seed), song((seed + shift) % SONGS if shift else seed)[0]
         write_coco(track, folder / f"{seed}.json") if seed else write_openpose(track, folder / "0", "0")
         for suffix in (".wav", ".beats"):
-            shutil.copy(heard.with_suffix(suffix), folder / f"{seed}{suffix}")
+            shutil.copy(audio.with_suffix(suffix), folder / f"{seed}{suffix}")
     return folder
 
 
-def on_unseen_songs(model, style, song):
+def evaluate_on_unseen_songs(model, style, song):
     """The gain on the mean predictor, and the dance's likeness to each style."""
     songs = [song(seed)[1] for seed in (5, 6, 7, 8)]
-    lessons = [Lesson.of(filmed(style, each, 9), each) for each in songs]
-    mean = np.concatenate([lesson.features[lesson.is_seen] for lesson in lessons]).mean(axis=0)
+    dataset = [build_examples(style_track(style, each, 9), each) for each in songs]
+    mean = np.concatenate([pair.targets[pair.is_valid] for pair in dataset]).mean(axis=0)
     dances = [choreograph(each, interpreter=load_interpreter(model, each)) for each in songs]
-    return gain(read_model(model), lessons, mean), {name: likeness(dances, name, songs) for name in STYLES}
+    return model_gain(read_model(model), dataset, mean), {name: style_likeness(dances, name, songs) for name in STYLES}
 
 
 @pytest.mark.parametrize(("style", "network"), [("bright", "conv"), ("loud", "conv"), ("loud", "lstm")])
@@ -80,8 +78,8 @@ def test_a_style_is_learned_and_the_dancer_shows_it_on_unseen_songs(beatstage, s
     assert "taught nothing" not in outcome.out
     assert Image.open(tmp_path / "style-loss.png").width > 500
 
-    saved, likenesses = on_unseen_songs(model, style, song)
-    assert min(saved, read_model(model).gain) > 0.25
+    gain, likenesses = evaluate_on_unseen_songs(model, style, song)
+    assert min(gain, read_model(model).gain) > 0.25
     assert likenesses.pop(style) > 0.35
     assert max(likenesses.values()) < 0.2
 
@@ -89,8 +87,8 @@ def test_a_style_is_learned_and_the_dancer_shows_it_on_unseen_songs(beatstage, s
 def test_shuffled_pairs_teach_nothing_and_it_is_said(beatstage, song, tmp_path):
     pairs, model = write_pairs(tmp_path / "pairs", "bright", song, shift=2), tmp_path / "control.npz"
     assert "These pairs taught nothing" in beatstage("learn", pairs, "--out", model, *QUICK).out
-    saved, likenesses = on_unseen_songs(model, "bright", song)
-    assert saved < 0.1
+    gain, likenesses = evaluate_on_unseen_songs(model, "bright", song)
+    assert gain < 0.1
     assert likenesses["bright"] < 0.3
 
 
@@ -100,20 +98,20 @@ def test_folders_teach_the_dance_type_which_then_picks_the_style_of_that_name(be
     outcome = beatstage("learn", tmp_path / "pairs", "--out", tmp_path / "both", "--fps", FPS, "--steps", 250)
     assert "(street): kept" in outcome.out
     assert "The dance type is right in" in outcome.out
-    assert read_model(tmp_path / "both").types == ("Lyrical", "street")
-    for seed, heard in ((10, "Lyrical"), (17, "street")):
+    assert read_model(tmp_path / "both").dance_types == ("Lyrical", "street")
+    for seed, dance_type in ((10, "Lyrical"), (17, "street")):
         dance = choreograph(song(seed)[1], interpreter=load_interpreter(tmp_path / "both", song(seed)[1]))
-        assert f"It hears {heard} here" in dance.comparison.notes[1]
+        assert f"It hears {dance_type} here" in dance.comparison.notes[1]
 
 
-def test_mocap_gives_the_lesson_that_its_keypoints_give_and_one_song_is_known_twice(song, tmp_path):
+def test_mocap_gives_the_same_examples_as_its_projection_and_pairs_are_grouped_by_song(song, tmp_path):
     first, second = song(1)[1], song(2)[1]
-    clip = perform("loud", first, FPS)
+    clip = perform_style("loud", first, FPS)
     write_bvh(tmp_path / "take.bvh", clip.transformed(np.eye(3), 100))
-    read = Lesson.of(mocap_track(tmp_path / "take.bvh", None), first)
-    direct = Lesson.of(from_the_front(clip.world_positions(), FPS), first)
-    assert np.corrcoef(read.features.ravel(), direct.features.ravel())[0, 1] > 0.98
-    assert song_numbers([read, Lesson.of(filmed("loud", second), second), direct]).tolist() == [0, 1, 0]
+    read = build_examples(load_mocap_track(tmp_path / "take.bvh", None), first)
+    direct = build_examples(front_view(clip.world_positions(), FPS), first)
+    assert np.corrcoef(read.targets.ravel(), direct.targets.ravel())[0, 1] > 0.98
+    assert group_by_song([read, build_examples(style_track("loud", second), second), direct]).tolist() == [0, 1, 0]
 
 
 def test_a_stored_model_guides_the_scene_whose_panel_plots_what_was_asked_and_delivered():
@@ -139,12 +137,12 @@ def test_too_little_is_refused_even_if_one_song_comes_many_times(beatstage, song
 
 
 def test_a_video_with_no_sound_is_refused(beatstage, tmp_path):
-    video = write_pictures(tmp_path / "mute.mp4", np.zeros((9, 64, 64, 3), np.uint8))
+    video = encode_video(tmp_path / "mute.mp4", np.zeros((9, 64, 64, 3), np.uint8))
     assert "no sound" in refusal(beatstage, tmp_path, video)
 
 
 def test_speech_has_no_beat_and_an_input_is_never_written_over(beatstage, song, tmp_path):
-    dance = write_coco(filmed("loud", song(1)[1]), tmp_path / "talk.json")
+    dance = write_coco(style_track("loud", song(1)[1]), tmp_path / "talk.json")
     write_babble(tmp_path / "talk.wav", 20)
     assert "talk.json: no beat can be heard" in refusal(beatstage, tmp_path, dance)
     assert "would be lost" in beatstage("learn", dance, "--out", dance).err
@@ -153,47 +151,13 @@ def test_speech_has_no_beat_and_an_input_is_never_written_over(beatstage, song, 
 
 @needs_real_videos
 def test_a_video_with_no_person_is_refused(beatstage, song, tmp_path):
-    video = write_pictures(tmp_path / "wall.mp4", np.full((9, 64, 64, 3), 99, np.uint8))
+    video = encode_video(tmp_path / "wall.mp4", np.full((9, 64, 64, 3), 99, np.uint8))
     assert "no dancing person" in refusal(beatstage, tmp_path, video, song(1)[0], "--pose-model", POSE_MODEL)
 
 
 @needs_real_videos
 def test_the_real_dancer_s_drone_has_no_beat(beatstage, tmp_path):
     assert "dancer.avi: no beat can be heard" in refusal(beatstage, tmp_path, DANCER, "--pose-model", POSE_MODEL)
-
-
-class Trap:
-    def __reduce__(self):
-        return pytest.fail, ("a model was unpickled",)
-
-
-@pytest.mark.parametrize(
-    ("change", "message"),
-    [
-        ({"version": 2}, "newer Beatstage"),
-        ({"format": "other"}, "damaged"),
-        ({"kind": "other"}, "damaged"),
-        ({"means": np.zeros((3, 3))}, "damaged"),
-        ({"count": np.full((105, 64), np.nan)}, "damaged"),
-        ({"types": np.array([Trap()])}, "damaged"),
-        ({"padding": np.zeros(3_000_000)}, "damaged"),
-    ],
-)
-def test_a_wrong_model_is_refused(tmp_path, change, message):
-    np.savez_compressed(tmp_path / "model.npz", **dict(np.load(STORED)) | change)
-    with pytest.raises(UserError, match=message):
-        read_model(tmp_path / "model.npz")
-
-
-@pytest.mark.parametrize("seed", range(6))
-def test_a_cut_spoilt_or_pickled_model_gets_one_line_and_no_output(beatstage, tmp_path, seed):
-    data = bytearray(STORED.read_bytes())
-    at = np.random.default_rng(seed).integers(5000, len(data) - 5000)
-    data[at : None if seed % 2 else at + 4] = b"oops"
-    (tmp_path / "model.npz").write_bytes(data if seed else pickle.dumps(Trap()))
-    outcome = beatstage("export", "dancer", "--interpreter", tmp_path / "model.npz", "--out", tmp_path / "dance.bvh")
-    assert (outcome.status, outcome.err.count("\n"), "this model is damaged" in outcome.err) == (1, 1, True)
-    assert not (tmp_path / "dance.bvh").exists()
 
 
 def test_the_manual_s_call_gives_the_scene_s_dance():

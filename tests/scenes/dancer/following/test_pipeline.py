@@ -1,4 +1,4 @@
-"""The scene with a video. Its pictures get brighter with time; but for the last tests, its poses are projected."""
+"""The dancer scene with `--follow`. The test videos brighten with time, and their poses are projected from moves."""
 
 from dataclasses import replace
 
@@ -7,16 +7,15 @@ import pytest
 from PIL import Image
 
 from scenes import SCENES
-from scenes.dancer.following.reel import load_reel
-from scenes.dancer.footage import watching
-from scenes.dancer.footage.sightings import UNSEEN, Sightings
-from scenes.dancer.footage.track import Track
+from scenes.dancer.following.proxy import load_proxy
+from scenes.dancer.footage import pose_estimation
+from scenes.dancer.footage.poses import MISSING, Detections, PoseTrack
 from scenes.dancer.scene import Dancer
 from scenes.dancer.settings import DancerSettings
 from tests.support.cards import Rig
 from tests.support.files import MOTION
-from tests.support.following import counts_of, film
-from tests.support.footage import DANCER, POSE_MODEL, needs_real_videos, write_pictures
+from tests.support.following import matches_by_count, render_take
+from tests.support.footage import DANCER, POSE_MODEL, encode_video, needs_real_videos
 from tests.support.music import steady, write_groove
 from tests.support.scenes import InstantJob, dancer
 from viewer.app.opening import setup_for
@@ -40,7 +39,7 @@ def green(time):
 
 def write_video(path, sound=None):
     colours = [(0, green(frame / FPS), 0) for frame in range(FPS * SECONDS)]
-    return write_pictures(path, [np.full((72, 128, 3), colour, np.uint8) for colour in colours], FPS, sound=sound)
+    return encode_video(path, [np.full((72, 128, 3), colour, np.uint8) for colour in colours], FPS, sound=sound)
 
 
 @pytest.fixture(scope="module")
@@ -59,42 +58,42 @@ def video(tmp_path, music):
 
 
 @pytest.fixture
-def people(monkeypatch):
-    points = Track.filmed(perform(["point", "hitchhike"], 120, FPS).world_positions(), FPS, 0.5).points
-    people = (points @ (1, 1j) * 0.4 + 0.8 - 0.9j)[:, None]
-    monkeypatch.setattr(watching, "watch", lambda *_: Sightings.of_people(people, FPS))
-    return people
+def poses(monkeypatch):
+    points = PoseTrack.project(perform(["point", "hitchhike"], 120, FPS).world_positions(), FPS, 0.5).points
+    poses = (points @ (1, 1j) * 0.4 + 0.8 - 0.9j)[:, None]
+    monkeypatch.setattr(pose_estimation, "estimate_poses", lambda *_: Detections.from_poses(poses, FPS))
+    return poses
 
 
-def words(frame):
+def caption(frame):
     return " ".join(shape.text for shape in frame.overlay if isinstance(shape, Label))
 
 
-def test_a_video_brings_its_song_and_its_match_is_named(people, video):
+def test_a_video_brings_its_song_and_its_match_is_named(poses, video):
     scene = dancer(follow=video, style="disco")
     assert scene.duration == pytest.approx(SECONDS, abs=0.1)
     assert 60 / scene.song.beats.period == pytest.approx(120, rel=0.02)
-    assert [words(scene.frame(time)) for time in (2, 6)] == ["point matched", "hitchhike matched"]
+    assert [caption(scene.frame(time)) for time in (2, 6)] == ["point matched", "hitchhike matched"]
     assert scene.frame(2).camera.yaw == scene.frame(7).camera.yaw == 0
 
 
 @pytest.mark.parametrize(("size", "place"), [("320x180", (90, 80)), ("180x320", (50, 90))])
-def test_a_still_shows_the_video_at_its_own_time(beatstage, people, silent, tmp_path, size, place):
+def test_a_still_shows_the_video_at_its_own_time(beatstage, poses, silent, tmp_path, size, pixel):
     flags = ("--follow", silent, "--style", "disco", "--size", size, "--quality", "low", "--at", 5)
     outcome = beatstage("render", "dancer", *flags, "--out", tmp_path / "still.png")
     assert outcome.status == 0
     assert "silent.mp4 has no sound, so it is counted on the dancer's motion" in outcome.err
-    assert np.array(Image.open(tmp_path / "still.png"))[place][:3] == pytest.approx((0, green(5), 0), abs=5)
+    assert np.array(Image.open(tmp_path / "still.png"))[pixel][:3] == pytest.approx((0, green(5), 0), abs=5)
 
 
-def test_a_given_song_replaces_the_sound_and_outlasts_the_video(people, silent, music):
+def test_a_given_song_replaces_the_sound_and_outlasts_the_video(poses, silent, music):
     scene = dancer(follow=silent, music=music, style="disco")
     assert scene.duration == load_song(music).duration
-    assert "the video is over" in words(scene.frame(10))
+    assert "the video is over" in caption(scene.frame(10))
 
 
-def test_a_video_of_nobody_is_refused(beatstage, people, silent, tmp_path):
-    people[:] = UNSEEN
+def test_a_video_of_nobody_is_refused(beatstage, poses, silent, tmp_path):
+    poses[:] = MISSING
     outcome = beatstage("export", "dancer", "--follow", silent, "--out", tmp_path / "dance.npz")
     assert outcome.status == 1
     assert "no person can be seen" in outcome.err
@@ -111,7 +110,7 @@ def test_a_dropped_video_replaces_the_song_unless_one_comes_with_it(silent, musi
     assert read_setup(tmp_path / "show.toml", SCENES).settings == both.settings
 
 
-def test_corrected_beats_are_kept_for_their_video_alone(people, video, silent):
+def test_corrected_beats_are_kept_for_their_video_alone(poses, video, silent):
     stage, corrected = Stage(Rig().transport, InstantJob), steady(90, SECONDS)
     stage.open(Setup(Dancer, DancerSettings(follow=video, style="disco")))
     stage.poll()
@@ -122,11 +121,11 @@ def test_corrected_beats_are_kept_for_their_video_alone(people, video, silent):
     assert stage.setup.with_settings(replace(stage.scene.settings, follow=silent)).beats is None
 
 
-def test_the_reel_gives_any_time_in_any_order_and_is_made_again_if_damaged(silent):
-    reel = load_reel(silent, unwatched)
-    reel.file.write_bytes(reel.file.read_bytes().replace(b"JFIF", b"oops"))
-    reel, times = load_reel(silent, unwatched), np.array([6, 1, 99, 3.4, -2, 6])
-    shown = [reel.at(time)[..., 1].mean() for time in times]
+def test_the_proxy_gives_any_time_in_any_order_and_is_made_again_if_damaged(silent):
+    proxy = load_proxy(silent, unwatched)
+    proxy.file.write_bytes(proxy.file.read_bytes().replace(b"JFIF", b"oops"))
+    proxy, times = load_proxy(silent, unwatched), np.array([6, 1, 99, 3.4, -2, 6])
+    shown = [proxy.at(time)[..., 1].mean() for time in times]
     assert shown == pytest.approx(green(np.clip(times, 0, SECONDS - 1 / FPS)), abs=3)
 
 
@@ -160,13 +159,15 @@ def test_a_rendered_video_of_a_take_picks_that_take(tmp_path, warnings):
     for name in ("05_02.bvh", "05_04.bvh", "05_08.bvh"):
         (library / name).symlink_to(MOTION / "dance" / "cmu_05_modern" / name)
     # From the other side it shows so much of its back that a few pixels decide between the take and its mirror.
-    video = film(library / "05_08.bvh", tmp_path / "take.mp4", degrees=-30, fps=12, size=(360, 360))
-    times, takes, mirrored, into = counts_of(dancer(follow=video, pose_model=POSE_MODEL, library=library).dance)
-    assert np.mean((takes == "05_08.bvh") & ~mirrored & (np.abs(into - times) < 0.15)) > 0.7
+    video = render_take(library / "05_08.bvh", tmp_path / "take.mp4", degrees=-30, fps=12, size=(360, 360))
+    times, takes, mirrored, take_times = matches_by_count(
+        dancer(follow=video, pose_model=POSE_MODEL, library=library).dance
+    )
+    assert np.mean((takes == "05_08.bvh") & ~mirrored & (np.abs(take_times - times) < 0.15)) > 0.7
 
 
 @needs_real_videos
 def test_a_video_that_ends_on_part_of_a_closing_move_is_followed(warnings):
-    """Its last traced reading is shorter than the role of its move."""
+    """The last excerpt is shorter than the closing move that it comes from."""
     dance = dancer(follow=DANCER.with_name("dancer_20_28.mp4"), pose_model=POSE_MODEL).dance
     assert np.isfinite(dance.at(np.arange(0, 8, 0.1)).world_positions()).all()

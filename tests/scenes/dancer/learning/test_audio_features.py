@@ -1,0 +1,35 @@
+"""Audio features cover each count once, ignore the volume and resolve pitch."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from scenes.dancer.counts import count_song
+from scenes.dancer.learning.audio_features import MELS, extract_audio_features
+from tests.support.music import own_song
+from viewer.music.sound import RATE
+from viewer.progress import unwatched
+
+
+@pytest.fixture(scope="module")
+def phrases():
+    return count_song(own_song(), unwatched)[:3]
+
+
+def test_phases_hold_every_count_once_and_sound_the_same_at_half_the_volume(phrases):
+    samples = own_song().sound.samples()
+    short = replace(phrases[0], **{name: values[:-6] for name, values in vars(phrases[0]).items() if name != "section"})
+    loud, quiet = (extract_audio_features(each, [short, *phrases[1:]]) for each in (samples, samples // 2))
+    assert loud.mask.sum(axis=1).tolist() == [10, 16, 16]
+    np.testing.assert_array_equal(loud.spectra[0, 10:], loud.spectra[1, :6])
+    np.testing.assert_allclose(loud.spectra, quiet.spectra, atol=0.02)
+
+
+@pytest.mark.parametrize("semitones", [0, 9, 33, 59])
+def test_the_constant_q_transform_resolves_semitones_from_the_bass_up(phrases, semitones):
+    wave = 9000 * np.sin(2 * np.pi * 65.406 * 2 ** (semitones / 12) * np.arange(10 * RATE) / RATE)
+    spectra = extract_audio_features(np.column_stack([wave, wave]).astype(np.int16), phrases[:1]).spectra[0, 2:]
+    amplitudes = np.expm1(spectra[..., MELS:] + 1.5).mean(axis=(0, 1))
+    assert amplitudes.argmax() == semitones
+    assert np.delete(amplitudes, semitones).max() < 0.6 * amplitudes.max()
