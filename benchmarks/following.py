@@ -30,11 +30,8 @@ from viewer.music.song import Song, load_song
 from viewer.progress import unwatched
 from viewer.storage.files import content_hash
 
-FIRST_TAKE, TAKE_STRIDE, MAX_SECONDS = (
-    3,
-    6,
-    12,
-)  # which takes are rendered, and for how long; the costs were chosen on those from 0
+FIRST_TAKE, TAKE_STRIDE = 3, 6  # which takes are rendered; the costs were chosen on those from 0
+MAX_SECONDS = 12  # of each
 MAX_TIME_ERROR = 0.1  # seconds
 
 

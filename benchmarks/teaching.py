@@ -49,17 +49,16 @@ def true_track(style: str, song: Song, seed: int) -> PoseTrack:
     return front_view(perform_style(style, song, FPS, seed).world_positions(), FPS)
 
 
-def video_and_true_features(video: Path, style: str, song: Song, seed: int, pose_model: Path) -> np.ndarray:
+def paired_features(video: Path, style: str, song: Song, seed: int, pose_model: Path) -> np.ndarray:
     """The motion features (2, valid counts, *FEATURE_SHAPE) from the video, and from its 3D source."""
     track, edges = extract_dancer(estimate_poses(video, pose_model)), count_edges(song)
-    both = np.array(
-        [extract_motion_features(each, edges[:-1], edges[1:]) for each in (track, true_track(style, song, seed))]
-    )
+    tracks = track, true_track(style, song, seed)
+    both = np.array([extract_motion_features(each, edges[:-1], edges[1:]) for each in tracks])
     return both[:, valid_counts(track, edges[:-1], edges[1:])]
 
 
 def write_shuffled_pairs(videos: list[Path], songs: list[Path], folder: Path) -> Path:
-    """Copies each video with the next one's song beside name, which replaces its own sound."""
+    """Copies each video with the next one's song beside it, which replaces its own sound."""
     folder.mkdir(exist_ok=True)
     for video, song in zip(videos, songs[1:] + songs[:1], strict=True):
         shutil.copyfile(video, folder / video.name)
@@ -73,13 +72,13 @@ if __name__ == "__main__":
     paths, report = [path for path, song in songs.items() if has_clear_beat(song)], Report()
     filmed, unseen = paths[::2], [songs[path] for path in paths[1::2]]
     videos = {
-        name: [render_video(name, path, songs[path], seed, folder) for seed, path in enumerate(filmed)]
-        for name in STYLES
+        style: [render_video(style, path, songs[path], seed, folder) for seed, path in enumerate(filmed)]
+        for style in STYLES
     }
     for style in STYLES:
         pairs = enumerate(zip(videos[style], filmed, strict=True))
         both = np.hstack(
-            [video_and_true_features(video, style, songs[path], seed, pose_model) for seed, (video, path) in pairs]
+            [paired_features(video, style, songs[path], seed, pose_model) for seed, (video, path) in pairs]
         )
         centred = both - both.mean(axis=1, keepdims=True)  # or telling arms from legs would count
         for part, column in FEATURE_COLUMNS.items():
@@ -97,8 +96,7 @@ if __name__ == "__main__":
             dances = [choreograph(song, interpreter=load_interpreter(model, song)) for song in unseen]
             for other in STYLES:
                 bound = {"least" if other == style and not is_control else "most": 0.4}
-                report.add(
-                    f"{name}: the dance's likeness to {other}", style_likeness(dances, other, unseen), "", **bound
-                )
+                likeness = style_likeness(dances, other, unseen)
+                report.add(f"{name}: the dance's likeness to {other}", likeness, "", **bound)
         report.add(f"The rule's likeness to {style}", style_likeness([*map(choreograph, unseen)], style, unseen), "")
     report.finish()

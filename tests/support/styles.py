@@ -1,7 +1,7 @@
 """Two synthetic styles that depend on the music in known ways. They use none of the dancer's moves or features.
 
-"bright" dances with its arms where the sound is bright, and with its legs where signal is dull.
-"loud" dances with its legs where a song is loud, and with its arms where signal is quiet.
+"bright" dances with its arms where the sound is bright, and with its legs where it is dull.
+"loud" dances with its legs where a song is loud, and with its arms where it is quiet.
 """
 
 import tomllib
@@ -32,7 +32,7 @@ def count_edges(song):
 
 
 def arm_weights(style, song):
-    """(counts,) from 0 where the style uses only the legs, to 1 where signal uses only the arms."""
+    """(counts,) from 0 where the style uses only the legs, to 1 where it uses only the arms."""
     wave = song.sound.samples().mean(axis=1, dtype=np.float32)
     treble = scipy.signal.sosfilt(scipy.signal.butter(4, 2500, "high", fs=RATE, output="sos"), wave)
     firsts = np.clip(count_edges(song)[:-1] * RATE, 0, len(wave) - 1).astype(int)
@@ -85,7 +85,7 @@ def log_arm_leg_ratio(dance, song):
 
 
 def write_song(path, seed, bars=16):
-    """A groove whose every four bars are loud or quiet, and bright or dull, with its .beats beside signal."""
+    """A groove whose every four bars are loud or quiet, and bright or dull, with its .beats beside it."""
     random, tempo = np.random.default_rng(seed), 100 + 5 * (seed % 9)
     beats = steady(tempo, 0.3 + (4 * bars - 0.5) * 60 / tempo)
     kinds = np.resize(random.permutation(4), bars // 4).repeat(16)

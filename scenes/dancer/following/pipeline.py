@@ -1,6 +1,6 @@
 """From a video to the dance that follows it: finds the video's dancer, makes its song, and choreographs the match.
 
-The footage filter and the search are slow to load, so they are imported late.
+The dancer scene imports this module, so the footage filter and the matching are imported only when they are used.
 """
 
 import logging
@@ -12,7 +12,6 @@ from pathlib import Path
 import numpy as np
 
 from scenes.dancer.dance import Dance
-from scenes.dancer.following.descriptors import VECTORS, describe_track
 from scenes.dancer.following.proxy import ProxyVideo, load_proxy
 from scenes.dancer.footage.poses import FrameStatus, PoseTrack
 from scenes.dancer.footage.video import probe_video
@@ -89,6 +88,8 @@ def load_video_song(video: Path, get_track: Callable[[], PoseTrack], beats_given
 
 def find_motion_beats(track: PoseTrack) -> Beats:
     """Two or more nearly even beats, in bars of four, at the dips in the speed of the limbs."""
+    from scenes.dancer.following.descriptors import VECTORS, describe_track
+
     times = np.arange(0, max(track.duration, 4 * PULSES[-1]), 1 / BEAT_FPS)
     speeds = np.linalg.norm(describe_track(track, times)[:, VECTORS:], axis=2).sum(axis=1)
     dips = smoothed(speeds, 0.3 * BEAT_FPS) - smoothed(speeds, 0.05 * BEAT_FPS)

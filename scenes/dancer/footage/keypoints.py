@@ -24,7 +24,6 @@ from scenes.dancer.footage.video import MAX_SECONDS
 from viewer.errors import check_range, file_error, quoted
 from viewer.storage.files import MEGABYTE, check_readable
 
-DEFAULT_FPS = 30
 MAX_BYTES = 200 * MEGABYTE  # of one file
 MAX_PEOPLE = 8  # in a frame; the largest are kept
 MIN_SCORE = 0.05  # above which a keypoint is seen; COCO's visibility flags are 0 for unlabelled, and else 1 or 2

@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import Literal
 
 from scenes import COMMANDS
-from scenes.dancer.footage.keypoints import DEFAULT_FPS
 from viewer.errors import UserError
 from viewer.progress import Progress
 from viewer.scene.protocol import Job
 from viewer.scene.settings import FOLDER, FRAME_RATE, SEEDS, Auto, option
 from viewer.storage.files import check_not_input, check_writable
+
+DEFAULT_KEYPOINT_FPS = 30
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class LearnOptions:
     out: Path | None = option(None, "the model to write, such as style.npz; its loss is plotted beside it")
     beats: Path | None = option(None, "the beats of a single pair; for several, put NAME.beats beside each")
     fps: float | Auto = option(
-        "auto", f"the frame rate of keypoints ({DEFAULT_FPS} by default) and of mocap (its own)", **FRAME_RATE
+        "auto", f"the frame rate of keypoints ({DEFAULT_KEYPOINT_FPS} by default) and of mocap (its own)", **FRAME_RATE
     )
     pose_model: Path | None = option(None, "MediaPipe's pose_landmarker.task; by default it is fetched once")
     overlays: Path | None = option(None, "gets a copy of each video that shows what was kept", suffixes=(FOLDER,))
@@ -55,7 +56,8 @@ def learn(options: LearnOptions, progress: Progress) -> Iterator[str]:
 
     from scenes.dancer.learning.dataset import DatasetLoader
 
-    loader = DatasetLoader(None if options.fps == "auto" else options.fps, options.pose_model, options.overlays)
+    fps = None if options.fps == "auto" else options.fps
+    loader = DatasetLoader(fps or DEFAULT_KEYPOINT_FPS, fps, options.pose_model, options.overlays)
     dataset = yield from loader.load(pairs, progress)
 
     from scenes.dancer.learning.metrics import write_loss_plot

@@ -10,7 +10,7 @@ import scipy
 
 from scenes.dancer.counts import count_song
 from scenes.dancer.footage.filtering import extract_dancer, summarise_track
-from scenes.dancer.footage.keypoints import DEFAULT_FPS, read_keypoints
+from scenes.dancer.footage.keypoints import read_keypoints
 from scenes.dancer.footage.overlay import write_overlay
 from scenes.dancer.footage.pose_estimation import estimate_poses
 from scenes.dancer.footage.poses import PoseTrack
@@ -55,7 +55,8 @@ class Examples:
 class DatasetLoader:
     """Reads the files of pairs into `Examples`."""
 
-    fps: float | None  # of keypoints and mocap, if the user gave one
+    keypoint_fps: float
+    mocap_fps: float | None  # in place of the files' own
     pose_model: Path | None
     overlay_folder: Path | None
 
@@ -95,8 +96,8 @@ class DatasetLoader:
         if (suffix := pair.files[0].suffix.lower()) not in VIDEO_SUFFIXES:
             progress(f"Reading {pair.dance.name}", 0)
             if suffix == ".json":
-                return extract_dancer(read_keypoints(pair.files, self.fps or DEFAULT_FPS))
-            return load_mocap_track(pair.dance, self.fps)
+                return extract_dancer(read_keypoints(pair.files, self.keypoint_fps))
+            return load_mocap_track(pair.dance, self.mocap_fps)
         try:
             detections = estimate_poses(pair.dance, self.pose_model, progress)
         except DownloadNeeded as needed:

@@ -77,7 +77,7 @@ def test_a_video_brings_its_song_and_its_match_is_named(poses, video):
     assert scene.frame(2).camera.yaw == scene.frame(7).camera.yaw == 0
 
 
-@pytest.mark.parametrize(("size", "place"), [("320x180", (90, 80)), ("180x320", (50, 90))])
+@pytest.mark.parametrize(("size", "pixel"), [("320x180", (90, 80)), ("180x320", (50, 90))])
 def test_a_still_shows_the_video_at_its_own_time(beatstage, poses, silent, tmp_path, size, pixel):
     flags = ("--follow", silent, "--style", "disco", "--size", size, "--quality", "low", "--at", 5)
     outcome = beatstage("render", "dancer", *flags, "--out", tmp_path / "still.png")

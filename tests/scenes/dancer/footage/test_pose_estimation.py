@@ -34,7 +34,7 @@ FPS, SIZE = 10, (518, 496)
 
 @cache
 def excerpt(start=5.0, frames=36):
-    return [picture.pixels for picture in islice(read_frames(DANCER, start, fps=FPS), frames)]
+    return [frame.pixels for frame in islice(read_frames(DANCER, start, fps=FPS), frames)]
 
 
 @pytest.fixture(scope="module")

@@ -24,17 +24,11 @@ SIZE = (518, 496)
 def test_camera_motion_is_found_from_the_background(seed):
     random, before, nobody = np.random.default_rng(seed), noise_texture(seed, SIZE), np.zeros((0, 13), complex)
     zoom_roll, shift = random.normal(0, 0.01, (2, 2)) @ [1, 1j] + [1, 0]
-    assert estimate_camera_motion(before, warp_image(before, zoom_roll, shift), nobody) == pytest.approx(
-        (zoom_roll, shift), abs=1e-3
-    )
-    assert np.isnan(estimate_camera_motion(before, noise_texture(seed + 9, SIZE), nobody)).all()
+    after, unrelated = warp_image(before, zoom_roll, shift), noise_texture(seed + 9, SIZE)
+    assert estimate_camera_motion(before, after, nobody) == pytest.approx((zoom_roll, shift), abs=1e-3)
+    assert np.isnan(estimate_camera_motion(before, unrelated, nobody)).all()
     assert np.isnan(estimate_camera_motion(before * 0, before * 0, nobody)).all()
-    assert (
-        image_difference(before, before // 2 + 100)
-        < 0.05
-        < 0.5
-        < image_difference(before, noise_texture(seed + 9, SIZE))
-    )
+    assert image_difference(before, before // 2 + 100) < 0.05 < 0.5 < image_difference(before, unrelated)
 
 
 def test_a_wrong_model_is_named(tmp_path):
@@ -67,7 +61,5 @@ def test_the_model_is_fetched_once_and_checked(tmp_path, monkeypatch, home):
     finally:
         server.shutdown()
         server.server_close()
-    assert (
-        vision_backend.download_model(unwatched) == vision_backend.default_model() == model
-        and model.read_text() == "model"
-    )
+    assert vision_backend.download_model(unwatched) == vision_backend.default_model() == model
+    assert model.read_text() == "model"

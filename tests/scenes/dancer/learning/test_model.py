@@ -21,9 +21,8 @@ STORED = VERSION1 / "interpreter.npz"
 def test_numpy_and_jax_give_the_same_mixture(architecture):
     jax, phrases = pytest.importorskip("jax"), count_song(own_song(), unwatched)[:3]
     random, audio = np.random.default_rng(0), extract_audio_features(own_song().sound.samples(), phrases)
-    weights = {
-        name: random.normal(0, 0.1, shape).astype("f4") for name, shape in weight_shapes(architecture, 2).items()
-    }
+    shapes = weight_shapes(architecture, 2)
+    weights = {name: random.normal(0, 0.1, shape).astype("f4") for name, shape in shapes.items()}
     ours, theirs = (predict(weights, audio.spectra, audio.beat_features, xp) for xp in (np, jax.numpy))
     for one, other in zip(ours, theirs, strict=True):
         np.testing.assert_allclose(one, other, atol=2e-3)
