@@ -1,8 +1,14 @@
-"""Readers of tabs and scores. `scenes.guitar.tabs.reading` chooses among them."""
+"""Readers of tabs and scores. The entry points are in `reading`.
 
-TEXT_SUFFIXES = (".txt", ".tab", ".tsv", ".csv")
-GUITAR_PRO_SUFFIXES = (".gp3", ".gp4", ".gp5")
-MIDI_SUFFIXES = (".mid", ".midi")
-XML_SUFFIXES = (".musicxml", ".xml")
-ZIPPED_SUFFIXES = (".gp", ".mxl")
-TAB_SUFFIXES = (*TEXT_SUFFIXES, *GUITAR_PRO_SUFFIXES, *MIDI_SUFFIXES, *XML_SUFFIXES, *ZIPPED_SUFFIXES, ".gpx")
+Each format's module parses a file into a `score.TabScore`, the music as written, which `timing.build_piece` turns into
+a `Piece`, the music as played. A table of notes is already in seconds, so it skips the score.
+"""
+
+FORMAT_BY_SUFFIX = {
+    **dict.fromkeys((".txt", ".tab", ".tsv", ".csv"), "text"),
+    **dict.fromkeys((".gp3", ".gp4", ".gp5"), "guitar pro"),
+    **dict.fromkeys((".mid", ".midi"), "midi"),
+    **dict.fromkeys((".musicxml", ".xml"), "xml"),
+    **dict.fromkeys((".gp", ".mxl"), "zipped xml"),
+}
+TAB_SUFFIXES = (*FORMAT_BY_SUFFIX, ".gpx")  # a .gpx file is opened only to tell the user how to convert it

@@ -1,4 +1,8 @@
-"""Reads the XML of Guitar Pro 7 and later, in which bars, voices, beats and notes refer to each other by id."""
+"""Reads GPIF, the XML of Guitar Pro 7 and later.
+
+A master bar holds what all tracks share, and lists one bar for each staff. Bars list voices, voices list beats (chords
+or rests), and beats list notes, all by id. Any of them may be listed many times.
+"""
 
 from copy import copy
 from dataclasses import replace
@@ -8,48 +12,34 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from scenes.guitar.piece import Attack
-from scenes.guitar.tabs import ornaments
+from scenes.guitar.tabs import notation
 from scenes.guitar.tabs.limits import MAX_BARS, MAX_EVENTS, check_count
-from scenes.guitar.tabs.score import (
-    FERMATAS,
-    GHOST_STRENGTH,
-    GUITAR_PROGRAMS,
-    STRENGTHS,
-    Bar,
-    Curve,
-    Ramp,
-    Score,
-    Swing,
-    Track,
-    Written,
-    overtone_at,
-    place_graces,
-    quarters,
-)
+from scenes.guitar.tabs.notation import DYNAMICS, FERMATA_STRETCHES, GHOST_STRENGTH, GUITAR_PROGRAMS, BendCurve, Swing
+from scenes.guitar.tabs.score import Bar, TabNote, TabScore, TabTrack, TempoRamp, meter_length, place_grace_notes
 
-_VALUES = ("Long", "DoubleWhole", "Whole", "Half", "Quarter", "Eighth", "16th", "32nd", "64th", "128th", "256th")
-_LENGTHS = {name: 16 / 2**index for index, name in enumerate(_VALUES)}
-_TEMPO_UNITS = {"1": 0.5, "2": 1, "3": 1.5, "4": 2, "5": 3}
+_NOTE_VALUES = ("Long", "DoubleWhole", "Whole", "Half", "Quarter", "Eighth", "16th", "32nd", "64th", "128th", "256th")
+_NOTE_LENGTHS = {name: 16 / 2**index for index, name in enumerate(_NOTE_VALUES)}
+_TEMPO_UNITS = {"1": 0.5, "2": 1, "3": 1.5, "4": 2, "5": 3}  # the length of the note that a tempo counts
 _SWINGS = {
-    feel + value: Swing(unit, share)
-    for feel, share in {"Triplet": 2 / 3, "Dotted": 3 / 4, "Scottish": 1 / 4}.items()
+    feel + value: Swing(unit, fraction)
+    for feel, fraction in {"Triplet": 2 / 3, "Dotted": 3 / 4, "Scottish": 1 / 4}.items()
     for value, unit in {"8th": 0.5, "16th": 0.25}.items()
 }
-_SIMILES = {"Simple": 1, "FirstOfDouble": 2, "SecondOfDouble": 2}  # bars back
+_SIMILES = {"Simple": 1, "FirstOfDouble": 2, "SecondOfDouble": 2}  # how far back the repeated bar is
 _ORNAMENTS = {
-    "UpperMordent": ornaments.UPPER_MORDENT,
-    "LowerMordent": ornaments.LOWER_MORDENT,
-    "Turn": ornaments.TURN,
-    "InvertedTurn": ornaments.INVERTED_TURN,
+    "UpperMordent": notation.UPPER_MORDENT,
+    "LowerMordent": notation.LOWER_MORDENT,
+    "Turn": notation.TURN,
+    "InvertedTurn": notation.INVERTED_TURN,
 }
 _TRIPLET, _ANAPAEST = (1, 1, 1), (1, 1, 2)
-_RASGUEADOS = {  # each stroke's direction, and its share of the beat
+_RASGUEADOS = {  # the strokes' directions, down or up, and their relative lengths
     "ii_1": ("DU", (1, 1)),
     "mi_1": ("DD", (1, 1)),
     **{
-        f"{fingers}_{number}": (ways, shares)
-        for fingers, ways in {"mii": "DDU", "pmp": "UDD", "pei": "UDD", "pai": "UDD", "ami": "DDD"}.items()
-        for number, shares in enumerate((_TRIPLET, _ANAPAEST), 1)
+        f"{fingers}_{number}": (directions, weights)
+        for fingers, directions in {"mii": "DDU", "pmp": "UDD", "pei": "UDD", "pai": "UDD", "ami": "DDD"}.items()
+        for number, weights in enumerate((_TRIPLET, _ANAPAEST), 1)
     },
     "ppp_1": ("DDU", _ANAPAEST),
     "amii_1": ("DDDU", (1, 1, 1, 6)),
@@ -58,230 +48,239 @@ _RASGUEADOS = {  # each stroke's direction, and its share of the beat
     "eamii_1": ("DDDDU", (1,) * 5),
     "peami_1": ("DDDDU", (1,) * 5),
 }
-_TRILL_SPEED = "XProperties/XProperty[@id='688062467']/Int"  # the length of its notes, of which a quarter has 480
+_TRILL_TICKS = "XProperties/XProperty[@id='688062467']/Int"  # the length of a trill's notes, at 480 to a quarter
 _FINGERS = {"I": 1, "M": 2, "A": 3, "C": 4}
 _STRUMS: dict[str, Attack] = {"Down": "down", "Up": "up"}
-_SHIFT, _GLIDE, _OUT_DOWN, _OUT_UP = 1, 2, 4, 8  # a slide's flags
-_STACCATO, _ACCENTS = 1, 4 | 8  # an accent's
+_SHIFT_SLIDE, _LEGATO_SLIDE, _SLIDE_OUT_DOWN, _SLIDE_OUT_UP = 1, 2, 4, 8  # bits of the Slide property
+_STACCATO, _ACCENTS = 1, 4 | 8  # bits of the Accent element
+
+_Span = tuple[float, float]  # the start and length of a beat
 
 
-def read_gpif(root: Element) -> Score:
+def read_gpif(root: Element) -> TabScore:
+    """Reads a GPIF document. Each staff becomes a track."""
     masters = root.findall("MasterBars/MasterBar")
     check_count(len(masters), MAX_BARS, "bars")
-    bars = [_bar(master, number) for number, master in enumerate(masters, 1)]
-    for mark in root.iterfind("MasterTrack/Automations/Automation[Type='Tempo']"):
-        count, unit, *_ = *mark.findtext("Value", "").split(), "2"
-        for bar in bars[int(mark.findtext("Bar", "0")) :][:1]:
-            place = float(mark.findtext("Position", "0")) * bar.length
-            bar.tempos.append((place, float(count) * _TEMPO_UNITS[unit]))
-            if mark.findtext("Linear") == "true":
-                bar.ramps.append(Ramp(place))
+    bars = [_read_master_bar(master, number) for number, master in enumerate(masters, 1)]
+    for automation in root.iterfind("MasterTrack/Automations/Automation[Type='Tempo']"):
+        per_minute, unit, *_ = *automation.findtext("Value", "").split(), "2"
+        for bar in bars[int(automation.findtext("Bar", "0")) :][:1]:  # none, if it is past the end
+            offset = float(automation.findtext("Position", "0")) * bar.length
+            bar.tempos.append((offset, float(per_minute) * _TEMPO_UNITS[unit]))
+            if automation.findtext("Linear") == "true":
+                bar.ramps.append(TempoRamp(offset))
 
-    staves = [(element, track) for element in root.iterfind("Tracks/Track") for track in _staves(element)]
+    staves = [(element, track) for element in root.iterfind("Tracks/Track") for track in _read_staves(element)]
     tracks = [track for _, track in staves]
-    contents = _Contents(root)
+    reader = _BarReader(root)
     for index, (master, bar) in enumerate(zip(masters, bars, strict=True)):
-        beats: list[tuple[float, float]] = []
-        sharps = int(master.findtext("Key/AccidentalCount") or 0)
-        for track, key in zip(tracks, master.findtext("Bars", "").split(), strict=True):
-            track.notes.append(contents.bar(key, track, sharps, beats))
-        bar.fermatas = [_fermata(fermata, beats) for fermata in master.findall("Fermatas/Fermata")[:64]]
+        beats: list[_Span] = []
+        key_fifths = int(master.findtext("Key/AccidentalCount") or 0)
+        for track, bar_id in zip(tracks, master.findtext("Bars", "").split(), strict=True):
+            track.notes.append(reader.read_bar(bar_id, track, key_fifths, beats))
+        bar.fermatas = [_read_fermata(fermata, beats) for fermata in master.findall("Fermatas/Fermata")[:64]]
         if not index and root.find("MasterTrack/Anacrusis") is not None:
-            bar.length = max(map(sum, beats), default=bar.length)
+            bar.length = max((start + length for start, length in beats), default=bar.length)
             for other in bars:
                 other.number -= 1
     for element, track in staves:
         if element.findtext("LetRingThroughout", "false") != "false":
-            for note in (note for own in track.notes for note in own if not note.is_staccato):
+            for note in (note for notes in track.notes for note in notes if not note.is_staccato):
                 note.ring = "let ring"
-    return Score(root.findtext("Score/Title", ""), bars, tracks)
+    return TabScore(root.findtext("Score/Title", ""), bars, tracks)
 
 
-def _bar(master: Element, number: int) -> Bar:
+def _read_master_bar(master: Element, number: int) -> Bar:
     count, unit = map(int, master.findtext("Time", "4/4").split("/"))
-    bar = Bar(number, (count, unit), quarters((count, unit)), swing=_SWINGS.get(master.findtext("TripletFeel", "")))
+    bar = Bar(number, (count, unit), meter_length((count, unit)), swing=_SWINGS.get(master.findtext("TripletFeel", "")))
     if (repeat := master.find("Repeat")) is not None:
         bar.opens_repeat = repeat.get("start") == "true"
-        bar.plays = int(repeat.get("count", "2")) if repeat.get("end") == "true" else 0
-    bar.endings = frozenset(map(int, master.findtext("AlternateEndings", "").split()))
+        bar.play_count = int(repeat.get("count", "2")) if repeat.get("end") == "true" else 0
+    bar.volta_passes = frozenset(map(int, master.findtext("AlternateEndings", "").split()))
     bar.directions = {(sign.text or "").strip() for sign in master.iterfind("Directions/*")}
     return bar
 
 
-def _fermata(fermata: Element, beats: list[tuple[float, float]]) -> tuple[float, float, float]:
-    """It holds the shortest beat that starts at its place. Its length runs from 0 for short to 1 for long."""
-    place = float(Fraction(*map(int, fermata.findtext("Offset", "0").split("/")[:2])))
-    length = min((length for start, length in beats if abs(start - place) < 0.01), default=1)
+def _read_fermata(fermata: Element, beats: list[_Span]) -> tuple[float, float, float]:
+    """A fermata's offset, length and stretch. It holds the shortest beat that starts at its offset."""
+    offset = _parse_ratio(fermata.findtext("Offset", "0"))
+    length = min((length for start, length in beats if abs(start - offset) < 0.01), default=1)
     amount = float(fermata.findtext("Length") or {"Short": 0, "Long": 1}.get(fermata.findtext("Type", ""), 0.5))
-    return place, length, float(np.interp(np.nan_to_num(amount), [0, 0.5, 1], list(FERMATAS.values())))
+    return offset, length, float(np.interp(np.nan_to_num(amount), [0, 0.5, 1], list(FERMATA_STRETCHES.values())))
 
 
-def _staves(track: Element) -> list[Track]:
-    """Each has a bar of its own in every master bar."""
-    kind = track.findtext("InstrumentSet/Type", "")
+def _read_staves(track: Element) -> list[TabTrack]:
+    """A track with no notes yet for each staff of a Track element."""
+    name, instrument = track.findtext("Name", "").strip(), track.findtext("InstrumentSet/Type", "")
     program = int(track.findtext("Sounds/Sound/MIDI/Program") or track.findtext("GeneralMidi/Program") or 25)
+    is_guitar = "guitar" in instrument.lower() or program in GUITAR_PROGRAMS
     staves = []
-    for staff in track.findall("Staves/Staff") or [track]:
-        properties = _properties(staff)
+    for properties in map(_read_properties, track.findall("Staves/Staff") or [track]):
         tuning = tuple(map(int, reversed(properties.get("Tuning", "").split())))
-        is_drums = kind == "drumKit" or (bool(tuning) and not any(tuning))
-        is_guitar = "guitar" in kind.lower() or program in GUITAR_PROGRAMS
+        is_drums = instrument == "drumKit" or (bool(tuning) and not any(tuning))
         capo = int(properties.get("CapoFret") or 0)
         fret, flags = int(properties.get("PartialCapoFret") or 0), properties.get("PartialCapoStringFlags", "")
-        partial = tuple(fret * (flag == "1") for flag in reversed(flags.ljust(len(tuning))[: len(tuning)]))
-        name = track.findtext("Name", "").strip()
-        staves.append(Track(name, [], tuning, capo, is_guitar, is_drums, partial if any(partial) else ()))
+        partial_capo = tuple(fret * (flag == "1") for flag in reversed(flags.ljust(len(tuning))[: len(tuning)]))
+        staves.append(TabTrack(name, [], tuning, capo, is_guitar, is_drums, partial_capo if any(partial_capo) else ()))
     return staves
 
 
-def _properties(element: Element) -> dict[str, str]:
-    """The text of each one's first child. One that is only switched on has none."""
-    found = element.find("Properties")
-    return {it.get("name", ""): (it[0].text or "").strip() for it in (() if found is None else found) if len(it)}
+def _read_properties(element: Element) -> dict[str, str]:
+    """An element's properties by name: the text of each one's first child, which is empty for a mere switch."""
+    container = element.find("Properties")
+    properties = () if container is None else container
+    return {entry.get("name", ""): (entry[0].text or "").strip() for entry in properties if len(entry)}
 
 
-class _Contents:
+def _parse_ratio(text: str) -> float:
+    return float(Fraction(*map(int, text.split("/")[:2])))
+
+
+class _BarReader:
+    """Follows ids from bars down to notes, and limits how many, since a small file can list the same ones endlessly."""
+
     def __init__(self, root: Element) -> None:
-        self._bars, self._voices, self._beats, self._notes, rhythms = (
-            {element.get("id"): element for element in root.iterfind(f"{kind}s/{kind}")}
+        self._by_id = {
+            kind: {element.get("id"): element for element in root.iterfind(f"{kind}s/{kind}")}
             for kind in ("Bar", "Voice", "Beat", "Note", "Rhythm")
-        )
-        self._lengths = {key: _length(rhythm) for key, rhythm in rhythms.items()}
-        self._visits = 0
+        }
+        self._lengths = {rhythm_id: _rhythm_length(rhythm) for rhythm_id, rhythm in self._by_id["Rhythm"].items()}
+        self._event_count = 0
 
-    def bar(self, key: str, track: Track, sharps: int, beats: list[tuple[float, float]]) -> list[Written]:
-        """The notes of the track's next bar. Adds the start and length of each of its beats to `beats`."""
-        if 0 < (back := _SIMILES.get(self._bars[key].findtext("SimileMark", ""), 0)) <= len(track.notes):
-            self._count(len(track.notes[-back]))
-            return list(map(copy, track.notes[-back]))
-        notes: list[Written] = []
-        for number, voice in enumerate(self._follow(self._bars[key], "Voices", self._voices)):
+    def read_bar(self, bar_id: str, track: TabTrack, key_fifths: int, beats: list[_Span]) -> list[TabNote]:
+        """The notes of the track's next bar. Appends the span of each of its beats to `beats`."""
+        bar = self._by_id["Bar"][bar_id]
+        if 0 < (bars_back := _SIMILES.get(bar.findtext("SimileMark", ""), 0)) <= len(track.notes):
+            self._count_events(len(track.notes[-bars_back]))
+            return list(map(copy, track.notes[-bars_back]))
+        notes: list[TabNote] = []
+        for voice, voice_element in enumerate(self._children(bar, "Voice")):
             start, graces, is_on_beat = 0.0, [], False
-            for beat in self._follow(voice, "Beats", self._beats):
+            for beat in self._children(voice_element, "Beat"):
                 length = self._lengths[next((rhythm.get("ref") for rhythm in beat.iter("Rhythm")), None)]
-                elements = [] if track.is_drums else self._follow(beat, "Notes", self._notes)
-                chord = [_note(it, beat, Written(start, length, voice=number), track, sharps) for it in elements]
-                if pattern := _RASGUEADOS.get(_properties(beat).get("Rasgueado", "")):
-                    chord, later = _strummed(chord, *pattern)
-                    notes += later
+                elements = [] if track.is_drums else self._children(beat, "Note")
+                chord = [TabNote(start, length, voice=voice) for _ in elements]
+                for note, element in zip(chord, elements, strict=True):
+                    _read_note(note, element, beat, track, key_fifths)
+                if rasgueado := _RASGUEADOS.get(_read_properties(beat).get("Rasgueado", "")):
+                    chord, later_strokes = _expand_rasgueado(chord, *rasgueado)
+                    notes += later_strokes
                 notes += chord
                 if grace := beat.findtext("GraceNotes"):
                     graces.append(chord)
-                    is_on_beat = grace == "OnBeat" or not (track.notes or start)
+                    is_on_beat = grace == "OnBeat" or not (track.notes or start)  # nothing precedes the first beat
                     continue
                 if graces:
-                    place_graces(graces, chord, start, is_on_beat)
+                    place_grace_notes(graces, chord, start, is_on_beat)
                 beats.append((start, length))
                 start, graces = start + length, []
-            place_graces(graces, [], start, is_on_beat=False)
+            place_grace_notes(graces, [], start, is_on_beat=False)
         return notes
 
-    def _count(self, visits: int) -> None:
-        self._visits += visits
-        check_count(self._visits, MAX_EVENTS, "beats and notes in all its tracks")
+    def _count_events(self, count: int) -> None:
+        self._event_count += count
+        check_count(self._event_count, MAX_EVENTS, "beats and notes in all its tracks")
 
-    def _follow(self, element: Element, kind: str, by_id: dict[str | None, Element]) -> list[Element]:
-        keys = element.findtext(kind, "").split()
-        self._count(len(keys))
-        return [by_id[key] for key in keys if key != "-1"]
+    def _children(self, element: Element, kind: str) -> list[Element]:
+        """The voices, beats or notes that an element lists. The id -1 stands for none."""
+        ids = element.findtext(f"{kind}s", "").split()
+        self._count_events(len(ids))
+        return [self._by_id[kind][child_id] for child_id in ids if child_id != "-1"]
 
 
-def _strummed(chord: list[Written], ways: str, shares: tuple[int, ...]) -> tuple[list[Written], list[Written]]:
-    """The notes of a rasgueado's first stroke, and those of the others."""
+def _expand_rasgueado(chord: list[TabNote], directions: str, weights: tuple[int, ...]) -> tuple[list[TabNote], ...]:
+    """The notes of a rasgueado's first stroke, and those of all its later strokes."""
     strokes = [
         replace(
             note,
-            start=note.start + note.length * sum(shares[:index]) / sum(shares),
-            length=note.length * shares[index] / sum(shares),
-            attack="down" if way == "D" else "up",
+            start=note.start + note.length * sum(weights[:index]) / sum(weights),
+            length=note.length * weights[index] / sum(weights),
+            attack="down" if direction == "D" else "up",
             is_tied=note.is_tied and not index,
         )
-        for index, way in enumerate(ways)
+        for index, direction in enumerate(directions)
         for note in chord
     ]
     return strokes[: len(chord)], strokes[len(chord) :]
 
 
-def _length(rhythm: Element) -> float:
-    length = _LENGTHS[rhythm.findtext("NoteValue", "")]
+def _rhythm_length(rhythm: Element) -> float:
+    length = _NOTE_LENGTHS[rhythm.findtext("NoteValue", "")]
     for dots in rhythm.iter("AugmentationDot"):
-        length *= 2 - 0.5 ** int(dots.get("count", "1"))
+        length *= notation.dot_factor(int(dots.get("count", "1")))
     for tuplet in (*rhythm.iter("PrimaryTuplet"), *rhythm.iter("SecondaryTuplet")):
         length *= int(tuplet.get("den", "1")) / int(tuplet.get("num", "1"))
     return length
 
 
-def _note(element: Element, beat: Element, note: Written, track: Track, sharps: int) -> Written:
-    """Fills in `note`, which has its beat's timing."""
-    properties, of_beat = _properties(element), _properties(beat)
+def _read_note(note: TabNote, element: Element, beat: Element, track: TabTrack, key_fifths: int) -> None:
+    """Fills in `note`, which already has its timing, from its Note and Beat elements."""
+    properties, beat_properties = _read_properties(element), _read_properties(beat)
     if track.tuning and "String" in properties:
         note.string, note.fret = len(track.tuning) - int(properties["String"]), int(properties.get("Fret") or 0)
-        pitch = _stopped_pitch(note, track, int(properties.get("Midi") or 0))
-        if note.fret < 0:  # as when it was entered in notation and the tab is not shown
+        pitch = _resolve_partial_capo(note, track, int(properties.get("Midi") or 0))
+        if note.fret < 0:  # it was entered in standard notation, with the tab hidden
             note.string, note.fret, note.pitch = 0, 0, pitch
     else:
         pitch = note.pitch = int(properties.get("Midi") or 60)
     note.finger = _FINGERS.get(element.findtext("LeftFingering", ""), 0)
     note.is_tied = any(tie.get("destination") == "true" for tie in element.iter("Tie"))
-    note.attack = _STRUMS.get(
-        of_beat.get("Brush") or beat.findtext("Arpeggio") or of_beat.get("PickStroke", ""), "pluck"
-    )
+    strum = beat_properties.get("Brush") or beat.findtext("Arpeggio") or beat_properties.get("PickStroke", "")
+    note.attack = _STRUMS.get(strum, "pluck")
     note.vibrato = element.find("Vibrato") is not None
-    note.bend = _bend(properties) if "Bended" in properties else ()
+    note.bend = _read_bend(properties) if "Bended" in properties else ()
 
     accent = int(element.findtext("Accent") or 0)
-    note.strength = STRENGTHS.get(beat.findtext("Dynamic", "").lower(), note.strength) + 0.1 * bool(accent & _ACCENTS)
+    note.strength = DYNAMICS.get(beat.findtext("Dynamic", "").lower(), note.strength) + 0.1 * bool(accent & _ACCENTS)
     if element.find("AntiAccent") is not None:
         note.strength = min(note.strength, GHOST_STRENGTH)
     note.ring = "let ring" if element.find("LetRing") is not None else ""
     note.is_staccato = bool(accent & _STACCATO)
-    if trill := element.findtext("Trill"):
-        note.ornament, note.stroke = (0, int(trill) - pitch), int(element.findtext(_TRILL_SPEED) or 120) / 480
-    elif tremolo := beat.findtext("Tremolo"):  # in quarter notes
-        note.stroke = float(Fraction(*map(int, tremolo.split("/")[:2])))
+    if trill := element.findtext("Trill"):  # the other note's pitch
+        note.ornament, note.stroke_length = (0, int(trill) - pitch), int(element.findtext(_TRILL_TICKS) or 120) / 480
+    elif tremolo := beat.findtext("Tremolo"):
+        note.stroke_length = _parse_ratio(tremolo)
     elif steps := _ORNAMENTS.get(element.findtext("Ornament", "")):
-        note.ornament = tuple(ornaments.neighbours(pitch, sharps)[step] for step in steps)
+        note.ornament = tuple(notation.step_intervals(pitch, key_fifths)[step] for step in steps)
 
     if "Muted" in properties:
         note.touch = "dead"
     elif (harmonic := properties.get("HarmonicType", "NoHarmonic")) != "NoHarmonic":
         node = float(properties.get("HarmonicFret") or 0)
         note.make_harmonic(None if harmonic == "Natural" else node)
-        if harmonic == "Natural" and abs(node - note.fret) < 1 and overtone_at(node):  # between frets, such as 2.7
-            note.overtone = overtone_at(node) - note.fret
+        if harmonic == "Natural" and abs(node - note.fret) < 1 and (interval := notation.harmonic_interval(node)):
+            note.harmonic_shift = interval - note.fret  # the node may lie between frets, as 2.7 does
     elif "PalmMuted" in properties:
         note.touch = "muted"
 
     slide = int(properties.get("Slide") or 0)
-    note.link = (
-        "glide" if slide & _GLIDE else "shift" if slide & _SHIFT else "slur" if "HopoOrigin" in properties else ""
-    )
-    if slide & (_OUT_DOWN | _OUT_UP):
-        note.slide_off(is_upwards=bool(slide & _OUT_UP))
-    return note
+    if slide & (_LEGATO_SLIDE | _SHIFT_SLIDE):
+        note.link = "legato slide" if slide & _LEGATO_SLIDE else "shift slide"
+    elif "HopoOrigin" in properties:  # a hammer-on or pull-off
+        note.link = "slur"
+    if slide & (_SLIDE_OUT_DOWN | _SLIDE_OUT_UP):
+        note.slide_out(is_upwards=bool(slide & _SLIDE_OUT_UP))
 
 
-def _stopped_pitch(note: Written, track: Track, stated: int) -> int:
-    """Frets count from a partial capo, unless the pitch that is `stated` shows that this one counts from behind it."""
-    partial = track.partial_capo[note.string - 1] if track.partial_capo else 0
-    behind = track.tuning[note.string - 1] + track.capo + note.fret
-    if stated == behind and note.fret >= partial > 0:
-        note.fret -= partial
-        return behind
-    return behind + partial
+def _resolve_partial_capo(note: TabNote, track: TabTrack, stated_pitch: int) -> int:
+    """A note's fretted pitch. Corrects its fret if the stated pitch shows that it counts from behind a partial capo."""
+    partial_capo = track.partial_capo[note.string - 1] if track.partial_capo else 0
+    pitch = track.tuning[note.string - 1] + track.capo + note.fret
+    if stated_pitch == pitch and note.fret >= partial_capo > 0:
+        note.fret -= partial_capo
+        return pitch
+    return pitch + partial_capo
 
 
-def _bend(properties: dict[str, str]) -> Curve:
-    """Offsets are hundredths of the note, and values hundredths of a tone."""
-    points = [
-        (float(properties.get(f"Bend{offset}", usual)) / 100, float(properties[f"Bend{value}Value"]) / 50)
-        for value, offset, usual in (
-            ("Origin", "OriginOffset", 0),
-            ("Middle", "MiddleOffset1", 50),
-            ("Middle", "MiddleOffset2", 50),
-            ("Destination", "DestinationOffset", 100),
-        )
-        if f"Bend{value}Value" in properties
-    ]
-    # Of points at one offset the later counts.
-    return tuple(sorted(dict(([] if "BendOriginValue" in properties else [(0.0, 0.0)]) + points).items()))
+def _read_bend(properties: dict[str, str]) -> BendCurve:
+    """A bend's curve. GPIF gives offsets in hundredths of the note, and values in hundredths of a tone."""
+    points = {} if "BendOriginValue" in properties else {0.0: 0.0}
+    for value_name, offset_name, default_offset in (
+        ("BendOriginValue", "BendOriginOffset", 0),
+        ("BendMiddleValue", "BendMiddleOffset1", 50),
+        ("BendMiddleValue", "BendMiddleOffset2", 50),
+        ("BendDestinationValue", "BendDestinationOffset", 100),
+    ):
+        if value_name in properties:  # it replaces an earlier point at the same offset
+            points[float(properties.get(offset_name, default_offset)) / 100] = float(properties[value_name]) / 50
+    return tuple(sorted(points.items()))

@@ -1,4 +1,8 @@
-"""Music as it is written, which every format is read into. Times and lengths are in quarter notes."""
+"""The score that every format is read into: music as it is written, before repeats and ties are played out.
+
+Throughout this package, an offset (a point in time) and a length are in quarter notes, and a tempo is in quarter notes
+a minute. Strings count from 1, the highest in pitch.
+"""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -7,131 +11,113 @@ from typing import Literal, NamedTuple
 
 from scenes.guitar.neck import STRINGS
 from scenes.guitar.piece import Attack, Touch
-from scenes.guitar.tabs.limits import TabError
+from scenes.guitar.tabs.limits import BadTabError
+from scenes.guitar.tabs.notation import BendCurve, Swing, harmonic_interval
 from viewer.errors import quoted
+from viewer.storage.files import decode_text
 
-Curve = tuple[tuple[float, float], ...]
-Meter = tuple[int, int]
-Link = Literal["", "slur", "glide", "shift"]
-"""How a note leads to the next on its string: a hammer-on or pull-off, a slide, or a slide and a new stroke."""
+MAX_FRET = 99  # that a file may give; notes beyond the neck are dealt with in fingering
+GRACE_LENGTH = 0.1  # shorter than a thirty-second note, so that a grace note never coincides with one
+SLIDE_OUT_FRETS = 4  # how far a slide with no target note goes
+
+Meter = tuple[int, int]  # a time signature, such as (6, 8)
+Link = Literal["", "slur", "legato slide", "shift slide"]
+"""How a note leads to the next on its string. A slur is a hammer-on or pull-off. A shift slide's target is picked."""
 Ring = Literal["", "let ring", "laissez vibrer"]
-"""Both hold a note for up to a bar's length, unless its string is struck. A rest in its voice ends only the first."""
-
-GUITAR_PROGRAMS = range(24, 32)  # of General MIDI, from 0
-GRACE_LENGTH = 0.1  # shorter than a thirty-second note, so that it never lands on one
-GHOST_STRENGTH = 0.5
-FULL_BEND: Curve = ((0, 0), (0.4, 2), (1, 2))
-_DYNAMICS = ("ppp", "pp", "p", "mp", "mf", "f", "ff", "fff")
-STRENGTHS = dict(zip(_DYNAMICS, (0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0), strict=True))
-FERMATAS = {"short": 1.5, "normal": 2.0, "long": 3.0}  # how many times as long its note lasts
-# The frets at which a string has a node of each partial up to the eighth, and that partial's semitones above it.
-_NODES = {
-    12 * math.log2(partial / (partial - share)): round(12 * math.log2(partial))
-    for partial in range(8, 1, -1)
-    for share in range(1, partial)
-    if math.gcd(share, partial) == 1
-}
-OVERTONES = sorted(set(_NODES.values()))
-
-
-def overtone_at(fret: float) -> int:
-    """Semitones above a string's pitch when it is touched there, or 0 if no node is near."""
-    node = min(_NODES, key=lambda node: abs(node - fret))
-    return _NODES[node] if abs(node - fret) <= 0.5 else 0
+"""Both hold a note for up to a bar's length, or until its string is struck. A rest in its voice also ends let ring."""
 
 
 @dataclass(slots=True)
-class Written:
-    """What `Note` shares with this means the same there."""
+class TabNote:
+    """A note as written. The fields that it shares with `piece.Note` mean the same, except `fret`."""
 
-    start: float  # from its bar line; a grace note may come before it
+    start: float  # offset from its bar line; negative for a grace note before the bar
     length: float
-    pitch: int = 0  # needed only without a string
+    pitch: int = 0  # MIDI; needed only when there is no string
     string: int = 0
-    fret: int = 0  # from the capo
+    fret: int = 0  # counted from the capo
     finger: int = 0
     attack: Attack = "pluck"
     touch: Touch = "plain"
-    overtone: int = 0  # semitones from the fretted pitch to a harmonic's
-    bend: Curve = ()
+    harmonic_shift: int = 0  # semitones from the fretted pitch to the pitch at which a harmonic sounds
+    bend: BendCurve = ()
     slide: int = 0
     link: Link = ""
     vibrato: bool = False
     strength: float = 0.8
-    is_tied: bool = False  # to the note before
-    lasts_to_next: bool = False  # onset on any string, if there is one
+    is_tied: bool = False  # to the previous note
+    lasts_to_next: bool = False  # its length runs to the next onset on any string, if there is one
     voice: int = 0
     is_staccato: bool = False
     ring: Ring = ""
     is_grace: bool = False
-    delay: float = 0  # of its start from where it is written, as grace notes cause
-    stroke: float = 0  # the length of each note of its trill or tremolo
+    delay: float = 0  # how far grace notes or a two-note tremolo have moved `start` from its written offset
+    stroke_length: float = 0  # of each note of its trill or tremolo; 0 if it has neither
     alternates: bool = False  # with another note in a tremolo, so that it sounds for half of each stroke
-    ornament: tuple[int, ...] = ()  # semitones from it: the notes that a trill repeats, or else that come before it
+    ornament: tuple[int, ...] = ()  # semitones from it: the notes that a trill cycles through, or else that precede it
 
     @property
     def end(self) -> float:
         return self.start + self.length
 
     def make_harmonic(self, node: float | None = None) -> None:
-        """An artificial one, touched `node` frets above its own. With none, a natural one if its fret has a node."""
+        """Makes the note a harmonic touched `node` frets up: by default a natural one, or failing that the octave."""
         self.touch = "harmonic"
-        if node is None and (overtone := overtone_at(self.fret)):
-            self.overtone = overtone - self.fret
+        if node is None and (interval := harmonic_interval(self.fret)):
+            self.harmonic_shift = interval - self.fret
         else:
-            self.overtone = overtone_at(node or 12) or 12
+            self.harmonic_shift = harmonic_interval(node or 12) or 12
 
-    def slide_off(self, is_upwards: bool) -> None:
-        """Towards no note in particular."""
-        self.slide = 4 if is_upwards else -4
-
-
-class Swing(NamedTuple):
-    unit: float  # the length of the notes that are played unequally in pairs
-    share: float = 2 / 3  # of a pair that its first takes
+    def slide_out(self, is_upwards: bool) -> None:
+        """Ends the note with a slide that has no target note."""
+        self.slide = SLIDE_OUT_FRETS if is_upwards else -SLIDE_OUT_FRETS
 
 
-class Ramp(NamedTuple):
-    """A gradual change of tempo. With no tempo and no factor, it leads to the next mark."""
+class TempoRamp(NamedTuple):
+    """A gradual change of tempo. With neither `tempo` nor `factor`, it leads to the next tempo mark."""
 
-    place: float  # in its bar
-    length: float = math.inf  # unless a tempo mark comes sooner
-    tempo: float = 0  # that it reaches
-    factor: float = 1  # of the tempo, for a rit. or an accel. that leads to no mark
+    offset: float  # in its bar
+    length: float = math.inf  # a tempo mark ends it sooner
+    tempo: float = 0  # at its end
+    factor: float = 1  # on the tempo, for a rit. or an accel. that does not lead to a mark
 
 
 @dataclass(slots=True)
 class Bar:
+    """What all tracks share in one bar: meter, tempo, repeats and jumps. Offsets count from its bar line."""
+
     number: int
     meter: Meter
-    length: float  # less than the meter's in a pick-up
-    tempos: list[tuple[float, float]] = field(default_factory=list)  # where in it, and quarter notes a minute
+    length: float  # less than the meter's in an anacrusis
+    tempos: list[tuple[float, float]] = field(default_factory=list)  # (offset, tempo) of each tempo mark
     opens_repeat: bool = False
-    plays: int = 0  # how often in all, if it closes a repeat
-    endings: frozenset[int] = frozenset()  # the turns of a repeat for which an ending starts here
-    repeats_after_jump: bool = False
-    directions: set[str] = field(default_factory=set)  # see `repeats`
-    times: dict[str, frozenset[int]] = field(default_factory=dict)  # through the bar, for directions that state them
+    play_count: int = 0  # how many passes the repeat that it closes has; 0 if it closes none
+    volta_passes: frozenset[int] = frozenset()  # the numbers on its volta bracket, if one is marked here
+    repeats_after_jump: bool = False  # the repeat that it closes is taken again after a D.C. or D.S.
+    directions: set[str] = field(default_factory=set)  # jumps and their signs, named as `repeats` describes
+    time_only: dict[str, frozenset[int]] = field(default_factory=dict)  # the visits on which a kind of direction acts
     swing: Swing | None = None
-    beat: float = 0  # that is counted, where the meter does not tell it
-    ramps: list[Ramp] = field(default_factory=list)
-    a_tempo: list[float] = field(default_factory=list)  # where the last tempo mark holds again
-    fermatas: list[tuple[float, float, float]] = field(default_factory=list)  # place, length and stretch
+    beat_length: float = 0  # 0 if it follows from the meter
+    ramps: list[TempoRamp] = field(default_factory=list)
+    a_tempo: list[float] = field(default_factory=list)  # offsets at which the last tempo mark holds again
+    fermatas: list[tuple[float, float, float]] = field(default_factory=list)  # (offset, length, stretch)
 
 
 @dataclass
-class Track:
+class TabTrack:
+    """One instrument's part."""
+
     name: str
-    notes: list[list[Written]]  # of each bar
-    tuning: tuple[int, ...] = ()  # from string 1, if it has strings
+    notes: list[list[TabNote]]  # for each bar of the score
+    tuning: tuple[int, ...] = ()  # MIDI pitches from string 1; empty if the notes have no strings
     capo: int = 0
     is_guitar: bool = True
     is_drums: bool = False
-    partial_capo: tuple[int, ...] = ()  # frets above the capo, for each string from 1. Its notes' frets count from it.
+    partial_capo: tuple[int, ...] = ()  # frets above the capo, from string 1; the notes' frets count from it
 
     @property
-    def fault(self) -> str:
-        """Why it cannot be played, if so."""
+    def problem(self) -> str:
+        """Why the track cannot be played, or an empty string if it can."""
         if self.is_drums:
             return "is for drums"
         if len(self.tuning) not in (0, STRINGS):
@@ -140,48 +126,22 @@ class Track:
 
 
 @dataclass
-class Score:
+class TabScore:
+    """The bars of a tab in written order, and each track's notes in them."""
+
     title: str
     bars: list[Bar]
-    tracks: list[Track]
+    tracks: list[TabTrack]
     is_rhythm_guessed: bool = False
 
 
-def quarters(meter: Meter) -> float:
+def meter_length(meter: Meter) -> float:
+    """The length of a full bar in this meter."""
     return meter[0] * 4 / meter[1]
 
 
-def choose_track(tracks: Sequence[Track], wanted: int | None) -> int:
-    """Its number, from 1. Unless one is wanted it is the first guitar, in tablature if there is any."""
-    if wanted is not None and tracks and not 1 <= wanted <= len(tracks):
-        raise no_such_track(wanted, (track.name for track in tracks))
-    filled = [number for number, track in enumerate(tracks, 1) if any(track.notes) or track.is_drums]
-    if not filled:
-        raise TabError("the score has no notes. Choose another, or export it again with its guitar part.")
-
-    def rank(number: int) -> tuple[bool, ...]:
-        track = tracks[number - 1]
-        return bool(track.fault), track.is_drums, not track.is_guitar, not track.tuning
-
-    number = wanted or min(filled, key=rank)
-    if fault := tracks[number - 1].fault:
-        playable = _listed((other, track.name) for other, track in enumerate(tracks, 1) if not track.fault)
-        cure = f"Choose from: {playable}" if playable else "Choose a score for six-string guitar"
-        raise TabError(f"track {number}, {quoted(tracks[number - 1].name)}, {fault}. {cure}.")
-    return number
-
-
-def no_such_track(wanted: int, names: Iterable[str]) -> TabError:
-    return TabError(f"there is no track {wanted}. Choose from: {_listed(enumerate(names, 1))}.")
-
-
-def _listed(tracks: Iterable[tuple[int, str]]) -> str:
-    entries = [f"{number} {quoted(name)}" for number, name in tracks]
-    return ", ".join(entries[:32]) + ("..." if entries[32:] else "")
-
-
-def place_graces(graces: list[list[Written]], chord: list[Written], start: float, is_on_beat: bool) -> None:
-    """Times grace notes, each step of which may be a chord, to lead to `chord` at `start`."""
+def place_grace_notes(graces: list[list[TabNote]], chord: list[TabNote], start: float, is_on_beat: bool) -> None:
+    """Times a run of grace chords that leads to `chord` at `start`. On the beat, they delay and shorten the chord."""
     step = GRACE_LENGTH
     if is_on_beat:
         step = min([step, *(note.length / (len(graces) + 1) for note in chord)])
@@ -191,3 +151,37 @@ def place_graces(graces: list[list[Written]], chord: list[Written], start: float
     for index, notes in enumerate(graces, 0 if is_on_beat else -len(graces)):
         for note in notes:
             note.start, note.length, note.delay, note.is_grace = start + index * step, step, index * step, True
+
+
+def decode_names(names: list[str], other_texts: Iterable[str]) -> list[str]:
+    """Decodes the title and track names of a binary file, given as Latin-1. Its other texts help guess the encoding."""
+    lines = [text.partition("\0")[0].replace("\n", " ") for text in [*names, *other_texts]]
+    # A name that is cut off within a multi-byte character consumes these spaces, and not the line break.
+    decoded = decode_text("   \n".join(lines).encode("latin_1")).split("\n")
+    return [name.strip() for name in (decoded + [""] * len(names))[: len(names)]]
+
+
+def choose_track(tracks: Sequence[TabTrack], requested: int | None) -> int:
+    """The number, from 1, of the track to play: the requested one, or the first guitar, preferably in tablature."""
+    if requested is not None and tracks and not 1 <= requested <= len(tracks):
+        raise missing_track_error(requested, (track.name for track in tracks))
+    candidates = [number for number, track in enumerate(tracks, 1) if any(track.notes) or track.is_drums]
+    if not candidates:
+        raise BadTabError("the score has no notes. Choose another, or export it again with its guitar part.")
+    ranks = [(bool(track.problem), track.is_drums, not track.is_guitar, not track.tuning) for track in tracks]
+    number = requested or min(candidates, key=lambda number: ranks[number - 1])
+    if problem := tracks[number - 1].problem:
+        playable = _list_tracks((other, track.name) for other, track in enumerate(tracks, 1) if not track.problem)
+        remedy = f"Choose from: {playable}" if playable else "Choose a score for six-string guitar"
+        raise BadTabError(f"track {number}, {quoted(tracks[number - 1].name)}, {problem}. {remedy}.")
+    return number
+
+
+def missing_track_error(requested: int, names: Iterable[str]) -> BadTabError:
+    """The error for a track number that the file lacks, listing the tracks that it has."""
+    return BadTabError(f"there is no track {requested}. Choose from: {_list_tracks(enumerate(names, 1))}.")
+
+
+def _list_tracks(tracks: Iterable[tuple[int, str]]) -> str:
+    entries = [f"{number} {quoted(name)}" for number, name in tracks]
+    return ", ".join(entries[:32]) + ("..." if entries[32:] else "")

@@ -2,13 +2,13 @@ import pytest
 
 from scenes.guitar.tabs.reading import read_tab
 from tests.support.files import written
-from tests.support.tabs import assert_sound, spots
+from tests.support.tabs import assert_valid_piece, strings_and_frets
 from viewer.errors import UserError
 
 HEADER = "time\tduration\tstring\tfret\tfinger\ttechnique\n"
 
 
-def read(folder, text):
+def read_table(folder, text):
     return read_tab(written(folder / "notes.tsv", text))
 
 
@@ -22,27 +22,27 @@ def read(folder, text):
     ],
 )
 def test_a_table_reads_however_it_is_saved(tmp_path, text):
-    piece = read(tmp_path, text)
-    assert spots(piece) == "5:3 1:26"
+    piece = read_table(tmp_path, text)
+    assert strings_and_frets(piece) == "5:3 1:26"
     assert [(note.time, note.duration, note.pitch) for note in piece.notes] == [(0.1, 0.5, 48), (0.6, 0.25, 90)]
     assert (piece.title, piece.tempo, piece.is_rhythm_guessed) == ("notes", 120, False)
-    assert_sound(piece)
+    assert_valid_piece(piece)
 
 
 @pytest.mark.parametrize(
     "word", ["", "bend", "slide", "dead", "harmonic", "hammer", "pull", "slid", "vibrato", "muted"]
 )
 def test_every_technique_reads_back(tmp_path, word):
-    assert read(tmp_path, f"{HEADER}0\t1\t3\t7\t2\t{word}\n").notes[0].technique == word
+    assert read_table(tmp_path, f"{HEADER}0\t1\t3\t7\t2\t{word}\n").notes[0].technique == word
 
 
 def test_a_slide_goes_to_the_next_note_on_its_string(tmp_path):
-    piece = read(tmp_path, f"{HEADER}0\t1\t3\t7\t2\tslide\n0.5\t1\t1\t3\t\trasgueado\n1\t1\t3\t12\tT\n")
+    piece = read_table(tmp_path, f"{HEADER}0\t1\t3\t7\t2\tslide\n0.5\t1\t1\t3\t\trasgueado\n1\t1\t3\t12\tT\n")
     assert [(note.slide, note.finger) for note in piece.notes] == [(5, 2), (0, 0), (0, 0)]
 
 
 def test_a_string_sounds_one_note_at_a_time(tmp_path):
-    piece = read(tmp_path, f"{HEADER}0\t1\t3\t7\n0\t3\t3\t7\t2\n2\t1\t3\t5\n")
+    piece = read_table(tmp_path, f"{HEADER}0\t1\t3\t7\n0\t3\t3\t7\t2\n2\t1\t3\t5\n")
     assert [(note.duration, note.finger) for note in piece.notes] == [(2, 2), (1, 0)]
 
 
@@ -63,4 +63,4 @@ def test_a_string_sounds_one_note_at_a_time(tmp_path):
 )
 def test_a_bad_table_gets_a_message(tmp_path, text, message):
     with pytest.raises(UserError, match=message):
-        read(tmp_path, text)
+        read_table(tmp_path, text)

@@ -1,1 +1,0 @@
-"""Tabs that players type as text. `scenes.guitar.tabs.typed.reader` puts the steps together."""
