@@ -63,7 +63,7 @@ class _Repeat:
 
     def last_pass_at(self, index: int) -> int:
         """The last pass on which one of its bars is played."""
-        return max(next((volta.passes for volta in self.voltas if index in volta.bars), range(1, self.pass_count + 1)))
+        return next((max(volta.passes) for volta in self.voltas if index in volta.bars), self.pass_count)
 
     @property
     def will_repeat(self) -> bool:

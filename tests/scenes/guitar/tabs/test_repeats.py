@@ -142,3 +142,7 @@ def test_a_count_past_the_limit_is_refused(tmp_path):
     ):
         with pytest.raises(UserError, match="limit of 100 turns"):
             read()
+
+
+def test_a_negative_count_plays_once_even_under_a_jump():
+    assert order_of([":-1,Fine", "DaCapoAlFine"]) == [0, 1, 0]
