@@ -126,7 +126,7 @@ def _read_staves(track: Element) -> list[TabTrack]:
 
 
 def _read_properties(element: Element) -> dict[str, str]:
-    """An element's properties by name: the text of each one's first child, which is empty for a mere switch."""
+    """An element's properties by name: the text of each one's first child, which is empty for a flag."""
     container = element.find("Properties")
     properties = () if container is None else container
     return {entry.get("name", ""): (entry[0].text or "").strip() for entry in properties if len(entry)}

@@ -31,6 +31,8 @@ _Key = tuple[int, int]  # a track's index and a pitch
 
 
 class _Event(NamedTuple):
+    """A message with its absolute time and its track's index."""
+
     offset: float  # from the start of the file
     track: int
     message: mido.Message

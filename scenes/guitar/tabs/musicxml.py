@@ -114,6 +114,7 @@ class _PartReader:
         return TabTrack(name, notes, tuning, self._capo, is_guitar, self._has_unpitched and not any(notes))
 
     def _read_measure(self, measure: Element, index: int) -> _Measure:
+        """Reads a measure's elements in order. Notes, backups and forwards move a cursor through its time."""
         bar = self._bars[index]
         cursor = start = 0.0  # where the next chord starts, and where the current one does
         graces: list[_Chord] = []  # waiting for their main chord

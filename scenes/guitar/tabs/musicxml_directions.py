@@ -156,7 +156,7 @@ class DirectionReader:
 
     def _resolve_directions(self) -> list[tuple[int, str]]:
         """Reconciles the sounded and printed jumps and signs into one list of (bar, direction)."""
-        # With no sounded To Coda, a sounded coda may mean either end of the leap, as a printed sign may.
+        # With no sounded To Coda, a sounded coda may mark where to leave or where to go, as a printed sign may.
         if not any(direction_kind(name) == "DaCoda" for _, name in self._sounded):
             codas = {(point, name) for point, name in self._sounded if direction_kind(name) == "Coda"}
             self._sounded -= codas

@@ -72,8 +72,8 @@ class _Repeat:
 
 def playing_order(bars: list[Bar]) -> list[int]:
     """The indices of the bars in the order that they are played."""
-    most_passes = max((max([bar.play_count, *bar.volta_passes]) for bar in bars), default=0)
-    check_count(most_passes, MAX_PASSES, "turns of a repeat")
+    max_passes = max((max([bar.play_count, *bar.volta_passes]) for bar in bars), default=0)
+    check_count(max_passes, MAX_PASSES, "turns of a repeat")
     return _Navigator(bars).run()
 
 
@@ -114,9 +114,9 @@ def _find_jumps(bars: list[Bar], directions: _DirectionIndex) -> dict[int, _Jump
     """Each jump, by the bar that it leaves. A D.S. goes to the nearest earlier segno with its label."""
     jumps = {}
     for index, bar in enumerate(bars):
-        if not (matches := [match for name in sorted(bar.directions) if (match := _JUMP.fullmatch(name))]):
+        if not (matches := [match.groups("") for name in sorted(bar.directions) if (match := _JUMP.fullmatch(name))]):
             continue
-        sign, goal, label = (next(filter(None, (m[group] for m in matches)), "") for group in ("sign", "goal", "label"))
+        sign, goal, label = (next(filter(None, values), "") for values in zip(*matches, strict=True))
         segnos = directions.get(sign) or directions.get(sign.replace("SegnoSegno", "Segno"), [])
         if targets := [0] if sign == "Capo" else _bars_with_label(segnos, label):
             target = max((target for target in targets if target < index), default=targets[0])

@@ -16,7 +16,7 @@ from scenes.guitar.tabs.notation import BendCurve, Swing, harmonic_interval
 from viewer.errors import quoted
 from viewer.storage.files import decode_text
 
-MAX_FRET = 99  # that a file may give; notes beyond the neck are dealt with in fingering
+MAX_FRET = 99  # that a file may give, which is well beyond the neck
 GRACE_LENGTH = 0.1  # shorter than a thirty-second note, so that a grace note never coincides with one
 SLIDE_OUT_FRETS = 4  # how far a slide with no target note goes
 

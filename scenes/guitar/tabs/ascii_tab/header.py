@@ -155,7 +155,7 @@ def parse_tuning(version: TabVersion, labels: Sequence[str]) -> tuple[int, ...]:
 
 
 def _stated_tuning(lines: Sequence[str], labels: Sequence[str]) -> tuple[int, ...]:
-    """The tuning that the lines spell out, or else the labels' unless standard, which authors type for any tuning."""
+    """The tuning as spelt out, or else as labelled, or else as described. Standard labels are typed for any tuning."""
     if (spelt := _spelt_tuning(lines)) != STANDARD_TUNING:
         return spelt
     text = "\n".join(lines).lower()

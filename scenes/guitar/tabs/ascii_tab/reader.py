@@ -71,7 +71,7 @@ def _no_notes_error(staff: AsciiStaff) -> BadTabError:
 
 
 def _trim_to_music(staves: list[AsciiStaff]) -> list[AsciiStaff]:
-    """Drops an opening chord chart, and empty staves at either end. The text among the first becomes header."""
+    """Drops an opening chord chart, and empty staves at either end. Text among the opening ones joins the header."""
     filled = [index for index, staff in enumerate(staves) if staff.has_notes]
     if not filled:
         raise _no_notes_error(staves[0])

@@ -187,6 +187,7 @@ def _group_chords(frets: list[_FretNumber]) -> list[AsciiChord]:
 
 
 def _joins_chord(fret: _FretNumber, chord: list[_FretNumber]) -> bool:
+    """Whether a number stands under a chord's first one, or its opening bracket does, on a string not yet used."""
     first, is_string_free = chord[0], all(other.note.string != fret.note.string for other in chord)
     is_bracket_aligned = fret.is_bracketed and not first.is_bracketed and fret.column == first.column + 1
     return is_string_free and (fret.end <= first.end or is_bracket_aligned)

@@ -41,8 +41,7 @@ def test_let_ring_crosses_the_bar_line_and_ends_at_a_rest_or_a_stroke(tmp_path):
         tmp_path, xml_words("let ring") + xml_note("C3", 6) + QUARTER, xml_note("G4", 6) + xml_note("", 6)
     )
     assert durations(piece) == [2, 2, 1]
-    assert durations(read_measures(tmp_path, xml_note_with("E4", 6, '<tied type="let-ring"/>') + xml_note("", 6))) == [
-        2
-    ]
-    typed = "Tempo 60\n\n     let ring--|\n" + staff("|-0--2--------|", "|-------1--3--|")
-    assert durations(read_pasted(typed)) == [1, 3, 1, 1]
+    laissez_vibrer = xml_note_with("E4", 6, '<tied type="let-ring"/>')
+    assert durations(read_measures(tmp_path, laissez_vibrer + xml_note("", 6))) == [2]
+    text = "Tempo 60\n\n     let ring--|\n" + staff("|-0--2--------|", "|-------1--3--|")
+    assert durations(read_pasted(text)) == [1, 3, 1, 1]

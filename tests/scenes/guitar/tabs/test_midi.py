@@ -62,9 +62,8 @@ def test_only_its_registered_parameter_sets_the_range_of_the_wheel(tmp_path, set
 )
 def test_pedals_hold_notes_and_resets_end_them(tmp_path, events, quarters):
     notes = midi_note(0, 1, 60) + midi_note(1, 1, 64) + midi_note(2, 4, 60)
-    assert durations(read_tab(tabs.write_midi(tmp_path / "a.mid", notes + control_changes(*events)))) == [
-        length / 2 for length in quarters
-    ]
+    piece = read_tab(tabs.write_midi(tmp_path / "a.mid", notes + control_changes(*events)))
+    assert durations(piece) == [length / 2 for length in quarters]
 
 
 def test_a_reset_centres_the_wheel(tmp_path):

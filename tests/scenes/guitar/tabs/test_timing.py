@@ -43,10 +43,8 @@ def test_a_rit_slows_along_its_dashes_until_a_tempo(tmp_path):
 
 
 def test_an_accel_leads_to_the_next_mark_and_a_rit_with_no_end_is_short(tmp_path):
-    assert durations(read_measures(tmp_path, xml_words("accel.") + HALF, '<sound tempo="120"/>' + HALF)) == [
-        2 * math.log(2),
-        1,
-    ]
+    piece = read_measures(tmp_path, xml_words("accel.") + HALF, '<sound tempo="120"/>' + HALF)
+    assert durations(piece) == [2 * math.log(2), 1]
     lengths = [note.duration for note in read_measures(tmp_path, xml_words("rall.") + HALF, *[HALF] * 7).notes]
     assert 2 < lengths[0] < lengths[1]
     assert lengths[2:] == pytest.approx([2] * 6)
