@@ -13,11 +13,12 @@ from pathlib import Path
 from benchmarks.report import Report, run_command
 from scenes.guitar.tabs.reading import read_tab
 
-NOTES = 2000
+NOTE_COUNT = 2000
 
 if __name__ == "__main__":
     tab, out = map(Path, sys.argv[1:])
-    rows = [f"{it.time:.3f}\t{it.duration:.3f}\t{it.string}\t{it.fret}\n" for it in read_tab(tab).notes[:NOTES]]
+    notes = read_tab(tab).notes[:NOTE_COUNT]
+    rows = [f"{note.time:.3f}\t{note.duration:.3f}\t{note.string}\t{note.fret}\n" for note in notes]
     out.write_text("time\tduration\tstring\tfret\n" + "".join(rows))
     report = Report()
     with tempfile.TemporaryDirectory() as folder:

@@ -1,144 +1,141 @@
-"""Both hands as joints, or as skinned figures with their instrument. All is in the guitar's own space."""
+"""The guitar scene for motion files, in guitar space: both hands' joints, or skinned hands with their instrument."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from scenes.guitar import instrument
-from scenes.guitar.hand.anatomy import DIGITS, DIP, FINGERS, MCP
-from scenes.guitar.hand.kinematics import Placed, placed
-from scenes.guitar.hand.picking import MIRROR
-from scenes.guitar.hand.skin import BOUND, FOREARM, PALM, bone_of, skinning
-from scenes.guitar.hand.trimmings import NAIL, SLEEVE_END, sleeve
-from scenes.guitar.neck import FRET_X, GAUGES, MM, STRING_ENDS
+from scenes.guitar.hand.anatomy import DIGITS, DIP, MCP, HandBones, pose_bones
+from scenes.guitar.hand.fretting import fretting_elbow
+from scenes.guitar.hand.picking import MIRROR, PICKING_ELBOW
+from scenes.guitar.hand.skin import (
+    BIND_BONES,
+    FOREARM,
+    NAIL_COLOUR,
+    PALM,
+    SLEEVE_END,
+    bone_index,
+    build_sleeve,
+    skinning_matrices,
+)
+from scenes.guitar.neck import STRING_ENDS
 from scenes.guitar.performance import Performance
-from scenes.guitar.picture import FRETTING_ELBOW, PICKING_ELBOW
+from scenes.guitar.piece import FINGER_NAMES
 from viewer.motion import quaternions as quat
 from viewer.motion.clip import WorldPose
 from viewer.motion.formats.npz import Points
 from viewer.motion.skeleton import NO_PARENT, Skeleton
 from viewer.scene.characters import Character, Finish, Part
-from viewer.scene.meshes import Mesh, joined, rod, tube
+from viewer.scene.meshes import Mesh, joined
 
-NAMES = (
-    *(finger + joint for finger in DIGITS[:FINGERS] for joint in ("Mcp", "Pip", "Dip", "Tip")),
+POINT_NAMES = (
+    *(finger + joint for finger in FINGER_NAMES for joint in ("Mcp", "Pip", "Dip", "Tip")),
     *("thumbCmc", "thumbMcp", "thumbIp", "thumbTip", "wrist"),
 )
 
-# A hand's skeleton is the wrist, each digit from its knuckle to its tip, and then the forearm.
-# For each joint, the bone of the skin that turns it:
-_TURNED_BY = [
+# The exported skeleton is the wrist, four joints for each digit, and then the forearm.
+# This is the skinning bone that gives each of those joints its rotation.
+_JOINT_BONES = [
     PALM,
-    *(bone_of(digit, min(MCP + step, DIP)) for digit in range(len(DIGITS)) for step in range(4)),
+    *(bone_index(digit, min(MCP + step, DIP)) for digit in range(DIGITS) for step in range(4)),
     FOREARM,
 ]
-_HAND_FINISHES = (Finish("skin", 0.56), Finish("nail", 0.33), Finish("sleeve", 0.9))
-_GUITAR_FINISHES = {
+_HAND_MATERIALS = (Finish("skin", 0.56), Finish("nail", 0.33), Finish("sleeve", 0.9))
+_GUITAR_MATERIALS = {  # by shader
     "metal": Finish("metal", 0.25, is_metal=True),
     "fretboard": Finish("fretboard", 0.55),
     "lacquer": Finish("lacquer", 0.25),
 }
-_INLAID, _PEARL = (3, 5, 7, 9, 12, 15, 17, 19, 21, 24), (0.66, 0.62, 0.55, 0)
 
 
 def hand_points(performance: Performance, times: np.ndarray, is_left_handed: bool) -> Points:
-    """Actor 0 frets, and actor 1 picks. A left-handed guitar has its bass side at -Z."""
-    positions = np.empty((len(times), 2, len(NAMES), 3), np.float32)
-    size = performance.fretting.size
+    """The joints of the fretting hand (actor 0) and the picking hand (actor 1), with the strings and the capo."""
+    positions = np.empty((len(times), 2, len(POINT_NAMES), 3), np.float32)
+    size, signs = performance.fretting.size, _axis_signs(is_left_handed)
     for frame, time in enumerate(times.tolist()):
         for actor, pose in enumerate((performance.fretting.pose(time), performance.picking.pose(time))):
-            bones = placed(pose, size)
-            positions[frame, actor] = np.vstack([bones.joints.reshape(-1, 3), bones.wrist(size)])
-    side = np.array([1, 1, -1 if is_left_handed else 1])
-    positions *= np.array([side, side * MIRROR])[:, None]
-    return Points(NAMES, positions, {"strings": STRING_ENDS * side, "capo": np.array(performance.piece.capo)})
+            positions[frame, actor] = _joint_positions(pose_bones(pose, size), size)[1:]
+    positions *= np.array([signs, signs * MIRROR])[:, None]
+    return Points(POINT_NAMES, positions, {"strings": STRING_ENDS * signs, "capo": np.array(performance.piece.capo)})
 
 
-def hands_and_guitar(performance: Performance, is_left_handed: bool) -> list[Character]:
-    side = np.array([1, 1, -1 if is_left_handed else 1])
-    hands = [_hand(performance, True, side), _hand(performance, False, side * MIRROR)]
-    return [*hands, _guitar(performance.piece.open_frets, side)]
+def build_characters(performance: Performance, is_left_handed: bool) -> list[Character]:
+    """The fretting hand, the picking hand and the guitar, for GLB."""
+    signs = _axis_signs(is_left_handed)
+    return [
+        _hand_character(performance, signs, is_fretting=True),
+        _hand_character(performance, signs * MIRROR, is_fretting=False),
+        _guitar_character(performance.piece.open_frets, signs),
+    ]
 
 
-def _hand(performance: Performance, is_fretting: bool, flips: np.ndarray) -> Character:
-    """`flips` (3,) takes the left hand that was posed to where it is seen. Engines want no mirroring in a bone."""
+def _axis_signs(is_left_handed: bool) -> np.ndarray:
+    """Factors for x, y and z. A left-handed guitar has its bass side at -Z."""
+    return np.array([1, 1, -1 if is_left_handed else 1])
+
+
+def _hand_character(performance: Performance, signs: np.ndarray, is_fretting: bool) -> Character:
+    """One skinned hand. The reflection `signs` is baked into mesh and poses, as game engines dislike mirrored bones."""
     from scipy.spatial.transform import Rotation
 
-    size, player = performance.fretting.size, performance.fretting if is_fretting else performance.picking
+    size, motion = performance.fretting.size, performance.fretting if is_fretting else performance.picking
 
     def poses(times: np.ndarray) -> WorldPose:
-        turns, positions = [], []
+        matrices, positions = [], []
         for time in times.tolist():
-            bones = placed(player.pose(time), size)
-            elbow = FRETTING_ELBOW + 0.7 * bones.points[0, 0] * quat.X if is_fretting else PICKING_ELBOW * MIRROR
-            turns.append(skinning(bones, size, elbow)[_TURNED_BY, :, :3])
-            positions.append(_joints(bones, size))
-        matrices = flips[:, None] * np.array(turns) * flips / size
-        rotations = Rotation.from_matrix(matrices.reshape(-1, 3, 3)).as_quat().reshape(len(times), -1, 4)
-        return WorldPose(rotations, np.array(positions) * flips / size)
+            bones = pose_bones(motion.pose(time), size)
+            elbow = fretting_elbow(bones) if is_fretting else PICKING_ELBOW
+            matrices.append(skinning_matrices(bones, size, elbow)[_JOINT_BONES, :, :3])
+            positions.append(_joint_positions(bones, size))
+        reflected = signs[:, None] * np.array(matrices) * signs / size
+        rotations = Rotation.from_matrix(reflected.reshape(-1, 3, 3)).as_quat().reshape(len(times), -1, 4)
+        return WorldPose(rotations, np.array(positions) * signs / size)
 
-    skin, cloth = performance.skin, sleeve()
-    mesh = joined("hand", [_finished(skin, skin.vertices["colour"][:, 3] == NAIL[3]), _finished(cloth, 2)])
-    mesh.vertices["bones"] = np.take(
-        [_TURNED_BY.index(bone) for bone in range(FOREARM + 1)], mesh.vertices["bones"].astype(int)
-    )
+    is_nail = performance.skin.vertices["colour"][:, 3] == NAIL_COLOUR[3]
+    mesh = joined("hand", [_with_material(performance.skin, is_nail), _with_material(build_sleeve(), 2)])
+    bone_joints = [_JOINT_BONES.index(bone) for bone in range(FOREARM + 1)]
+    mesh.vertices["bones"] = np.take(bone_joints, mesh.vertices["bones"].astype(int))
     part = Part("Fretting hand" if is_fretting else "Picking hand", poses, scale=size)
-    return Character(_hand_skeleton(flips), _flipped(mesh, flips), [part], finishes=_HAND_FINISHES)
+    return Character(_hand_skeleton(signs), _reflect(mesh, signs), [part], finishes=_HAND_MATERIALS)
 
 
-def _joints(bones: Placed, size: float) -> np.ndarray:
-    return np.vstack([bones.wrist(size), bones.joints.reshape(-1, 3), bones.wrist(size)])
+def _joint_positions(bones: HandBones, size: float) -> np.ndarray:
+    """The positions (22, 3) of the exported skeleton's joints. The forearm's is at the wrist."""
+    wrist = bones.wrist(size)
+    return np.vstack([wrist, bones.joints.reshape(-1, 3), wrist])
 
 
-def _hand_skeleton(flips: np.ndarray) -> Skeleton:
-    parents = np.array([NO_PARENT, *(joint if joint % 4 else 0 for joint in range(len(NAMES) - 1)), 0])
-    rest = _joints(BOUND, 1) * flips
-    offsets = np.vstack([rest[:1], rest[1:] - rest[parents[1:]]])
-    elbow = -SLEEVE_END * quat.Y[None] * flips
-    return Skeleton((NAMES[-1], *NAMES[:-1], "forearm"), parents, offsets, np.array([len(NAMES)]), elbow)
+def _hand_skeleton(signs: np.ndarray) -> Skeleton:
+    """The exported skeleton, at rest in the skin's bind pose."""
+    names = ("wrist", *POINT_NAMES[:-1], "forearm")
+    parents = np.array([NO_PARENT, *(joint if joint % 4 else 0 for joint in range(4 * DIGITS)), 0])
+    positions = _joint_positions(BIND_BONES, 1) * signs
+    offsets = np.vstack([positions[:1], positions[1:] - positions[parents[1:]]])
+    return Skeleton(names, parents, offsets, np.array([len(names) - 1]), -SLEEVE_END * quat.Y[None] * signs)
 
 
-def _guitar(open_frets: tuple[int, ...], flips: np.ndarray) -> Character:
-    """With what the shaders add on the stage: the strings, which here keep still, and the dots."""
-    strings = [("metal", _string(ends, gauge / 2)) for ends, gauge in zip(STRING_ENDS, GAUGES, strict=True)]
-    dots = [("lacquer", _dot(fret, z)) for fret in _INLAID for z in ((0,) if fret % 12 else (-9.5 * MM, 9.5 * MM))]
-    pieces = [*instrument.meshes(), *strings, *dots, *instrument.capos(open_frets)]
-    mesh = joined("guitar", [_finished(piece, [*_GUITAR_FINISHES].index(shader)) for shader, piece in pieces])
+def _guitar_character(open_frets: tuple[int, ...], signs: np.ndarray) -> Character:
+    """The guitar as a prop that keeps still."""
+    parts = [*instrument.guitar_meshes(), *instrument.string_and_inlay_meshes(), *instrument.capo_meshes(open_frets)]
+    mesh = joined("guitar", [_with_material(part, [*_GUITAR_MATERIALS].index(shader)) for shader, part in parts])
     skeleton = Skeleton(("guitar",), np.array([NO_PARENT]), np.zeros((1, 3)), np.zeros(0, int), np.zeros((0, 3)))
 
-    def still(times: np.ndarray) -> WorldPose:
+    def poses(times: np.ndarray) -> WorldPose:
         return WorldPose(np.tile(quat.IDENTITY, (len(times), 1, 1)), np.zeros((len(times), 1, 3)))
 
-    return Character(skeleton, _flipped(mesh, flips), [Part("Guitar", still)], finishes=[*_GUITAR_FINISHES.values()])
+    return Character(skeleton, _reflect(mesh, signs), [Part("Guitar", poses)], finishes=[*_GUITAR_MATERIALS.values()])
 
 
-def _string(ends: np.ndarray, radius: float) -> Mesh:
-    nut, bridge = ends
-    stations = [(*nut, 0, 0), (*nut, radius, radius), (*bridge, radius, radius), (*bridge, 0, 0)]
-    string = rod("", np.array(stations), 6, quat.Y)
-    string.vertices["colour"] = instrument.NICKEL
-    return string
-
-
-def _dot(fret: int, z: float) -> Mesh:
-    x, radius = FRET_X[fret - 1 : fret + 1].mean(), 3.1 * MM
-    rings = [
-        (x, y * MM, z, size * radius, size * radius)
-        for y, size in ((-1, 0), (-1, 1), (0.05, 1), (0.05, 0.9), (0.05, 0))
-    ]
-    dot = tube("", np.array(rings), 1, 16)
-    dot.vertices["colour"] = _PEARL
-    return dot
-
-
-def _finished(mesh: Mesh, finish: np.ndarray | int) -> Mesh:
+def _with_material(mesh: Mesh, material_index: np.ndarray | int) -> Mesh:
+    """A copy with the index of a material in each vertex colour's fourth channel, where `Character` expects it."""
     vertices = mesh.vertices.copy()
-    vertices["colour"][:, 3] = finish
+    vertices["colour"][:, 3] = material_index
     return replace(mesh, vertices=vertices)
 
 
-def _flipped(mesh: Mesh, flips: np.ndarray) -> Mesh:
+def _reflect(mesh: Mesh, signs: np.ndarray) -> Mesh:
+    """A copy with each axis multiplied by its sign, still facing outwards."""
     vertices = mesh.vertices.copy()
-    vertices["position"] *= flips
-    vertices["normal"] *= flips
-    return Mesh(mesh.key, vertices, mesh.triangles[:, :: int(flips.prod())])
+    vertices["position"] *= signs
+    vertices["normal"] *= signs
+    return Mesh(mesh.key, vertices, mesh.triangles[:, :: int(signs.prod())])

@@ -1,199 +1,217 @@
-"""The guitar's meshes, in its own space: a carved double cutaway with two octaves of frets."""
+"""Procedural meshes of the guitar, in guitar space: a carved double cutaway with two octaves of frets.
+
+Outlines, and the arguments of `_loft`, `_slab`, `_box` and `_knob`, are in millimetres. All meshes are in metres.
+"""
 
 from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
-from scenes.guitar.neck import DEPTH, FRET_HEIGHT, FRET_X, FRETS, GAUGES, MM, STRING_ENDS, half_width
+from scenes.guitar.neck import FRET_HEIGHT, FRET_X, FRETS, GAUGES, MM, NECK_DEPTH, STRING_ENDS, STRINGS, half_width
 from viewer.motion import quaternions as quat
 from viewer.motion.signals import eased
-from viewer.scene.meshes import Mesh, joined, rod, smooth_mesh
+from viewer.scene.meshes import Mesh, joined, rod, smooth_mesh, tube
 
-Finish = tuple[float, float, float, float]  # a colour, and its roughness
+VertexColour = tuple[float, float, float, float]  # linear red, green and blue, and roughness
 
 ROSEWOOD, MAHOGANY = (0.06, 0.024, 0.0125, 0.5), (0.2, 0.06, 0.02, 0.3)
-HONEY, BURNT = np.array([0.5, 0.18, 0.026, 0.2]), np.array([0.05, 0.009, 0.004, 0.2])
-BONE, EBONY = (0.72, 0.62, 0.44, 0.4), (0.014, 0.011, 0.01, 0.4)
+SUNBURST_CENTRE, SUNBURST_EDGE = np.array([0.5, 0.18, 0.026, 0.2]), np.array([0.05, 0.009, 0.004, 0.2])
+BONE, EBONY, PEARL = (0.72, 0.62, 0.44, 0.4), (0.014, 0.011, 0.01, 0.4), (0.66, 0.62, 0.55, 0)
 NICKEL, GOLD = (0.8, 0.76, 0.68, 0.2), (0.85, 0.62, 0.3, 0.25)
-BOARD = 5 * MM  # thick
+FRETBOARD_THICKNESS = 5 * MM
+INLAID_FRETS = (3, 5, 7, 9, 12, 15, 17, 19, 21, 24)
 
-# Outlines in millimetres, as x and z. Each can be seen whole from its centre.
-_BODY = [
+# Corners as (x, z). Each outline must be star-shaped about its centre, to which its faces are fanned.
+_BODY_OUTLINE = [
     *[(462, 0), (462, -30), (492, -52), (488, -86), (446, -112), (466, -138), (530, -136), (590, -112), (650, -140)],
     *[(730, -178), (820, -166), (878, -96), (892, 0), (878, 96), (820, 166), (730, 178), (650, 142), (590, 116)],
     *[(520, 144), (440, 160), (392, 140), (452, 104), (478, 64), (462, 30)],
 ]
-_HEAD = [
+_HEADSTOCK_OUTLINE = [
     *[(-2, -23), (-4, -24), (-22, -25), (-40, -40), (-90, -33), (-160, -36), (-176, -30), (-172, -10), (-182, 0)],
     *[(-172, 10), (-176, 30), (-160, 36), (-90, 33), (-40, 40), (-22, 25), (-4, 24), (-2, 23)],
 ]
-_POSTS = [(-58, -22), (-98, -19), (-138, -17), (-138, 17), (-98, 19), (-58, 22)]  # from string 1
+_TUNER_POSTS = [(-58, -22), (-98, -19), (-138, -17), (-138, 17), (-98, 19), (-58, 22)]  # from string 1
+_PICKUP_XS = (510, 600)
 
 
 @cache
-def meshes() -> list[tuple[str, Mesh]]:
-    """Each with its shader. The neck's are apart from the body's, so that a close view need not draw both."""
+def guitar_meshes() -> list[tuple[str, Mesh]]:
+    """The guitar as pairs of shader and mesh. The neck is apart from the body, so that a close view can cull one."""
     return [
         (shader, replace(joined(f"guitar {index}", fine), coarse=joined(f"coarse guitar {index}", coarse)))
         for index, ((shader, fine), (_, coarse)) in enumerate(zip(_parts(True), _parts(False), strict=True))
     ]
 
 
-def _parts(is_fine: bool) -> list[tuple[str, list[Mesh]]]:
-    head = _slab(_rounded(_HEAD, 1 + is_fine), -20, -6, 2, (0.035, 0.011, 0.006, 0.25))
-    return [
-        ("metal", [*(_fret(number, 8 if is_fine else 4) for number in range(1, FRETS + 1)), *_tuners(is_fine)]),
-        ("fretboard", [_fretboard()]),
-        ("lacquer", [_neck(), head, _box(-3, 0, 6, 2 * half_width(0) / MM + 1, -6, 2.1, BONE)]),
-        ("metal", _bridge(is_fine)),
-        ("lacquer", [_body(2 + is_fine), *_surrounds()]),
-    ]
-
-
 @cache
-def capos(open_frets: tuple[int, ...]) -> list[tuple[str, Mesh]]:
-    """With their shader: one across the neck and one on some strings, as far as either is needed."""
+def capo_meshes(open_frets: tuple[int, ...]) -> list[tuple[str, Mesh]]:
+    """The capo and the partial capo, where `open_frets` needs them, as pairs of shader and mesh."""
     return [
-        ("lacquer", _capo(fret, [string for string, own in enumerate(open_frets) if own >= fret]))
+        ("lacquer", _capo(fret, [string for string, open_fret in enumerate(open_frets) if open_fret >= fret]))
         for fret in sorted(set(open_frets) - {0})
     ]
 
 
-def _capo(fret: int, strings: list[int]) -> Mesh:
-    """A partial one is a thin arm from the bass side, with a pad on each of its strings."""
-    x, reach = FRET_X[fret] / MM - 7, half_width(FRET_X[fret]) / MM + 4
-    bars = [_box(x, 0, 10, 2 * reach, 1.5, 10, EBONY)]
-    if len(strings) < len(STRING_ENDS):
-        places = [np.interp(FRET_X[fret], *STRING_ENDS[string, :, ::2].T) / MM for string in strings]
-        tip = min(places) - 4
-        bars = [_box(x, z, 10, 8, 1.5, 7, EBONY) for z in places]
-        bars.append(_box(x, (tip + reach) / 2, 7, reach - tip, 6, 10, EBONY))
-    clamp = [_box(x, reach, 7, 5, -24, 9, EBONY), _box(x, reach / 3, 7, 1.4 * reach, -27, -21, EBONY)]
-    return joined(f"capo {fret} {strings}", [*bars, *clamp])
+def string_and_inlay_meshes() -> list[tuple[str, Mesh]]:
+    """Still strings and fret markers for export, as pairs of shader and mesh. On the stage, shaders draw both."""
+    strings = [_wire(nut, bridge, gauge / 2, 6) for (nut, bridge), gauge in zip(STRING_ENDS, GAUGES, strict=True)]
+    inlays = [_inlay(fret, z) for fret in INLAID_FRETS for z in ((0,) if fret % 12 else (-9.5 * MM, 9.5 * MM))]
+    return [("metal", string) for string in strings] + [("lacquer", inlay) for inlay in inlays]
 
 
-def _finished(mesh: Mesh, finish: Finish | np.ndarray) -> Mesh:
-    mesh.vertices["colour"] = finish
-    return mesh
+def _parts(is_fine: bool) -> list[tuple[str, list[Mesh]]]:
+    """The guitar's parts at one level of detail, grouped by shader: first the neck's, then the body's."""
+    headstock = _slab(_round_corners(_HEADSTOCK_OUTLINE, 2 if is_fine else 1), -20, -6, 2, (0.035, 0.011, 0.006, 0.25))
+    nut = _box(-3, 0, 6, 2 * half_width(0) / MM + 1, -6, 2.1, BONE)
+    pickup_rings = [_box(x, 0, 45, 88, -10, -3.5, BONE) for x in _PICKUP_XS]
+    return [
+        ("metal", [*(_fret(fret, 8 if is_fine else 4) for fret in range(1, FRETS + 1)), *_tuners(is_fine)]),
+        ("fretboard", [_fretboard()]),
+        ("lacquer", [_neck(), headstock, nut]),
+        ("metal", _body_hardware(is_fine)),
+        ("lacquer", [_body(3 if is_fine else 2), *pickup_rings]),
+    ]
 
 
-def _sheet(points: np.ndarray, finish: Finish | np.ndarray, is_closed: bool = False) -> Mesh:
-    """Through a grid (rows, columns, 3). From outside, the next row is to the left of the way to the next column."""
-    grid = np.arange(points[..., 0].size).reshape(points.shape[:2])
-    grid = np.column_stack([grid, grid[:, 0]]) if is_closed else grid
-    quads = np.stack([grid[:-1, :-1], grid[:-1, 1:], grid[1:, 1:], grid[1:, :-1]], axis=-1)
-    return _finished(smooth_mesh("", points.reshape(-1, 3), quads[..., [0, 1, 2, 0, 2, 3]].reshape(-1, 3)), finish)
+def _body(rounding_passes: int) -> Mesh:
+    """The body: mahogany sides, a cream binding, and a bevelled sunburst top."""
+    outline, centre = _round_corners(_BODY_OUTLINE, rounding_passes), np.array([665, 0])
+    scales = np.array([0.98, 0.94, 0.88, 0.8, 0.7, 0.58, 0.4, 0])
+    top = [(centre + scale * (outline - centre), -8 - 3 * eased((scale - 0.88) / 0.1)) for scale in scales]
+    side = [(0 * outline + centre, -54), (_inset(outline, 5), -54), (outline, -49), (outline, -17)]
+    binding = [(outline, -16.5), (outline, -12.2), (_inset(outline, 1), -11), (_inset(outline, 2.6), -11)]
+    edge_distances = quat.length(np.vstack([ring for ring, _ in top])[:, None] - outline).min(axis=1, keepdims=True)
+    sunburst = SUNBURST_EDGE + (SUNBURST_CENTRE - SUNBURST_EDGE) * eased(edge_distances / 75)
+    return _loft([*side, *binding, *top], np.vstack([np.repeat([MAHOGANY, BONE], 4 * len(outline), axis=0), sunburst]))
 
 
-def _rounded(corners: list[tuple[int, int]], passes: int) -> np.ndarray:
-    outline = np.array(corners, float)
-    for _ in range(passes):
-        step = np.roll(outline, -1, axis=0) - outline
-        outline = np.stack([outline + step / 4, outline + 3 * step / 4], axis=1).reshape(-1, 2)
-    return outline
-
-
-def _lofted(rings: list[tuple[np.ndarray, float]], finish: Finish | np.ndarray) -> Mesh:
-    """Outlines in millimetres, each at its height, from the middle of the back round to the middle of the front."""
-    points = np.array([np.insert(outline, 1, height, axis=1) for outline, height in rings]) * MM
-    x, z = (rings[len(rings) // 2][0]).T
-    return _sheet(points if x @ np.roll(z, -1) < z @ np.roll(x, -1) else points[:, ::-1], finish, is_closed=True)
-
-
-def _inset(outline: np.ndarray, by: float) -> np.ndarray:
-    outward = outline - outline.mean(axis=0)
-    return outline - by * quat.normalise(outward)
-
-
-def _slab(outline: np.ndarray, back: float, front: float, edge: float, finish: Finish) -> Mesh:
-    middle = 0 * outline + outline.mean(axis=0)
-    face = [(_inset(outline, 1.3 * edge), front), (middle, front)]
-    side = [(middle, back), (outline, back), (outline, front - edge), (_inset(outline, edge), front)]
-    return _lofted([*side, *face], finish)
-
-
-def _box(x: float, z: float, along: float, across: float, back: float, front: float, finish: Finish) -> Mesh:
-    """With rounded corners. All in millimetres."""
-    radius, turns = min(along, across) / 5, (np.arange(4)[:, None] + np.linspace(0, 1, 3)).ravel() * np.pi / 2
-    corners = np.repeat([(1, 1), (-1, 1), (-1, -1), (1, -1)], 3, axis=0) * (np.array([along, across]) / 2 - radius)
-    outline = (x, z) + corners + radius * np.column_stack([np.cos(turns), np.sin(turns)])
-    return _slab(outline, back, front, min(radius, 1.2), finish)
-
-
-def _knob(x: float, z: float, radius: float, back: float, front: float, finish: Finish) -> Mesh:
-    turns = np.arange(12) * np.pi / 6
-    return _slab((x, z) + radius * np.column_stack([np.cos(turns), np.sin(turns)]), back, front, radius / 4, finish)
-
-
-def _body(passes: int) -> Mesh:
-    """A bevelled top, burnt towards its edge, inside a cream binding."""
-    outline, centre = _rounded(_BODY, passes), np.array([665, 0])
-    shares = np.array([0.98, 0.94, 0.88, 0.8, 0.7, 0.58, 0.4, 0])
-    top = [(centre + share * (outline - centre), -8 - 3 * eased((share - 0.88) / 0.1)) for share in shares]
-    side = [(0 * outline + centre, -54), (_inset(outline, 5), -54), (outline, -49), (outline, -17), (outline, -16.5)]
-    side += [(outline, -12.2), (_inset(outline, 1), -11), (_inset(outline, 2.6), -11)]
-    from_edge = quat.length(np.vstack([ring for ring, _ in top])[:, None] - outline).min(axis=1, keepdims=True)
-    burst = BURNT + (HONEY - BURNT) * eased(from_edge / 75)
-    return _lofted([*side, *top], np.vstack([np.repeat([MAHOGANY, BONE], 4 * len(outline), axis=0), burst]))
-
-
-def _along_neck(section: np.ndarray, finish: Finish, start: float) -> Mesh:
-    """`section` (count, 2) is y in metres, and z in half widths."""
-    ends = [[(x, y, across * half_width(x)) for y, across in section] for x in (start, FRET_X[-1])]
-    return _sheet(np.array(ends), finish)
+def _body_hardware(is_fine: bool) -> list[Mesh]:
+    """The pickup covers and their pole pieces, the bridge, the tailpiece with its string ends, and the knobs."""
+    bridge_ends = STRING_ENDS[:, 1]
+    covers = [_box(x, 0, 36, 70, -8, 0.5, GOLD) for x in _PICKUP_XS]
+    poles = [_knob(x, z / MM, 2.2, 0, 1.1, NICKEL) for x in (501, 609) for z in 0.96 * bridge_ends[:, 2] if is_fine]
+    bridge, tailpiece = _box(636, 0, 11, 84, -8, 4.4, GOLD), _box(678, 0, 17, 98, -8, 3, GOLD)
+    to_tailpiece = np.array([38, -3, 0]) * MM
+    strings = [_wire(end, end + to_tailpiece, 0.6 * gauge) for end, gauge in zip(bridge_ends, GAUGES, strict=True)]
+    knobs = [_knob(x, z, 12, -14, 2, GOLD) for x, z in ((700, -92), (752, -112))]
+    return [*covers, *poles, bridge, tailpiece, *strings, *knobs]
 
 
 def _fretboard() -> Mesh:
-    half = np.array([(-BOARD, 1), (-0.9 * MM, 1), (-0.6 * MM, 0.998), (0, 0.975), (0, 0.95)])
-    return _along_neck(np.vstack([half * (1, -1), half[::-1]]), ROSEWOOD, 0)
+    half = np.array([(-FRETBOARD_THICKNESS, 1), (-0.9 * MM, 1), (-0.6 * MM, 0.998), (0, 0.975), (0, 0.95)])
+    return _extrude_along_neck(np.vstack([half * (1, -1), half[::-1]]), ROSEWOOD, 0)
 
 
 def _neck() -> Mesh:
-    turns = np.linspace(0, np.pi, 15)
-    return _along_neck(
-        np.column_stack([-BOARD - (DEPTH - BOARD) * np.sin(turns) ** 0.85, np.cos(turns)]), MAHOGANY, -0.012
-    )
+    angles = np.linspace(0, np.pi, 15)
+    heights = -FRETBOARD_THICKNESS - (NECK_DEPTH - FRETBOARD_THICKNESS) * np.sin(angles) ** 0.85
+    return _extrude_along_neck(np.column_stack([heights, np.cos(angles)]), MAHOGANY, -0.012)
 
 
-def _fret(number: int, sides: int) -> Mesh:
-    x, reach = FRET_X[number], half_width(FRET_X[number])
-    stations = [
-        (z * reach - np.sign(z) * back * MM, size)
-        for z, back, size in ((-1, 0, 0), (-1, 0.9, 1), (1, 0.9, 1), (1, 0, 0))
-    ]
-    return _finished(
-        rod("", np.array([(x, 0, z, 1.25 * MM * on, FRET_HEIGHT * on) for z, on in stations]), sides), NICKEL
-    )
+def _fret(fret: int, sides: int) -> Mesh:
+    x, edge = FRET_X[fret], half_width(FRET_X[fret])
+    profile = (-edge, 0), (0.9 * MM - edge, 1), (edge - 0.9 * MM, 1), (edge, 0)  # z, and the scale of the section
+    stations = np.array([(x, 0, z, 1.25 * MM * scale, FRET_HEIGHT * scale) for z, scale in profile])
+    return _paint(rod("", stations, sides), NICKEL)
 
 
-def _wire(start: np.ndarray, end: np.ndarray, radius: float) -> Mesh:
-    stations = np.array([(*start, 0, 0), (*start, radius, radius), (*end, radius, radius), (*end, 0, 0)])
-    return _finished(rod("", stations, 5, quat.Y), NICKEL)
+def _inlay(fret: int, z: float) -> Mesh:
+    x, radius = FRET_X[fret - 1 : fret + 1].mean(), 3.1 * MM
+    profile = (-1, 0), (-1, 1), (0.05, 1), (0.05, 0.9), (0.05, 0)  # y in millimetres, and the scale of the ring
+    rings = np.array([(x, y * MM, z, scale * radius, scale * radius) for y, scale in profile])
+    return _paint(tube("", rings, 1, 16), PEARL)
 
 
 def _tuners(is_fine: bool) -> list[Mesh]:
+    """For each string: its post, bushing, shaft and button, and the length of string from the nut."""
     parts = []
-    for (x, z), nut, gauge in zip(_POSTS, STRING_ENDS[:, 0], GAUGES, strict=True):
+    for (x, z), nut, gauge in zip(_TUNER_POSTS, STRING_ENDS[:, 0], GAUGES, strict=True):
         side = np.sign(z)
-        parts += [_knob(x, z, 2.8, -7, 4, GOLD), *[_knob(x, z, 6.5, -7, -4.5, GOLD)] * is_fine]
-        parts += [_wire(np.array([x, -15, 30 * side]) * MM, np.array([x, -15, 50 * side]) * MM, 2 * MM)]
-        parts += [_box(x, 54 * side, 19, 14, -18, -12, GOLD)]
+        parts.append(_knob(x, z, 2.8, -7, 4, GOLD))
+        if is_fine:
+            parts.append(_knob(x, z, 6.5, -7, -4.5, GOLD))
+        parts.append(_wire(np.array([x, -15, 30 * side]) * MM, np.array([x, -15, 50 * side]) * MM, 2 * MM))
+        parts.append(_box(x, 54 * side, 19, 14, -18, -12, GOLD))
         parts.append(_wire(nut, np.array([x, 0, z - 3 * side]) * MM, 0.6 * gauge))
     return parts
 
 
-def _bridge(is_fine: bool) -> list[Mesh]:
-    """With the pickups' covers, the tailpiece and the knobs."""
-    parts = [_box(x, 0, 36, 70, -8, 0.5, GOLD) for x in (510, 600)]
-    parts += [_knob(x, z / MM, 2.2, 0, 1.1, NICKEL) for x in (501, 609) for z in 0.96 * STRING_ENDS[:, 1, 2] if is_fine]
-    parts += [_box(636, 0, 11, 84, -8, 4.4, GOLD), _box(678, 0, 17, 98, -8, 3, GOLD)]
-    parts += [
-        _wire(end, end + np.array([38, -3, 0]) * MM, 0.6 * gauge)
-        for end, gauge in zip(STRING_ENDS[:, 1], GAUGES, strict=True)
-    ]
-    return parts + [_knob(x, z, 12, -14, 2, GOLD) for x, z in ((700, -92), (752, -112))]
+def _capo(fret: int, strings: list[int]) -> Mesh:
+    """A capo on `strings`, counted from 0. A partial one is a thin arm from the bass side, with a pad on each."""
+    x, edge = FRET_X[fret] / MM - 7, half_width(FRET_X[fret]) / MM + 4
+    bars = [_box(x, 0, 10, 2 * edge, 1.5, 10, EBONY)]
+    if len(strings) < STRINGS:
+        pad_zs = [np.interp(FRET_X[fret], *STRING_ENDS[string, :, ::2].T) / MM for string in strings]
+        tip = min(pad_zs) - 4
+        bars = [_box(x, z, 10, 8, 1.5, 7, EBONY) for z in pad_zs]
+        bars.append(_box(x, (tip + edge) / 2, 7, edge - tip, 6, 10, EBONY))
+    clamp = [_box(x, edge, 7, 5, -24, 9, EBONY), _box(x, edge / 3, 7, 1.4 * edge, -27, -21, EBONY)]
+    return joined(f"capo {fret} {strings}", [*bars, *clamp])
 
 
-def _surrounds() -> list[Mesh]:
-    return [_box(x, 0, 45, 88, -10, -3.5, BONE) for x in (510, 600)]
+def _extrude_along_neck(section: np.ndarray, colour: VertexColour, start_x: float) -> Mesh:
+    """Sweeps a cross-section to the end of the fretboard. `section` (count, 2) is y in metres and z in half widths."""
+    ends = [[(x, y, z * half_width(x)) for y, z in section] for x in (start_x, FRET_X[-1])]
+    return _grid_mesh(np.array(ends), colour)
+
+
+def _wire(start: np.ndarray, end: np.ndarray, radius: float, sides: int = 5) -> Mesh:
+    stations = np.array([(*start, 0, 0), (*start, radius, radius), (*end, radius, radius), (*end, 0, 0)])
+    return _paint(rod("", stations, sides, quat.Y), NICKEL)
+
+
+def _box(x: float, z: float, length: float, width: float, back: float, front: float, colour: VertexColour) -> Mesh:
+    """A box with rounded corners, centred on (x, z). Its length is along X."""
+    radius, angles = min(length, width) / 5, (np.arange(4)[:, None] + np.linspace(0, 1, 3)).ravel() * np.pi / 2
+    corners = np.repeat([(1, 1), (-1, 1), (-1, -1), (1, -1)], 3, axis=0) * (np.array([length, width]) / 2 - radius)
+    outline = (x, z) + corners + radius * np.column_stack([np.cos(angles), np.sin(angles)])
+    return _slab(outline, back, front, min(radius, 1.2), colour)
+
+
+def _knob(x: float, z: float, radius: float, back: float, front: float, colour: VertexColour) -> Mesh:
+    angles = np.arange(12) * np.pi / 6
+    return _slab((x, z) + radius * np.column_stack([np.cos(angles), np.sin(angles)]), back, front, radius / 4, colour)
+
+
+def _slab(outline: np.ndarray, back: float, front: float, bevel: float, colour: VertexColour) -> Mesh:
+    """Extrudes an outline from y = `back` to y = `front`, with a bevelled front edge."""
+    centre = 0 * outline + outline.mean(axis=0)
+    side = [(centre, back), (outline, back), (outline, front - bevel), (_inset(outline, bevel), front)]
+    return _loft([*side, (_inset(outline, 1.3 * bevel), front), (centre, front)], colour)
+
+
+def _loft(rings: list[tuple[np.ndarray, float]], colour: VertexColour | np.ndarray) -> Mesh:
+    """A closed surface through outlines, each at its y, from the centre of the back to the centre of the front."""
+    points = np.array([np.insert(outline, 1, y, axis=1) for outline, y in rings]) * MM
+    x, z = (rings[len(rings) // 2][0]).T
+    has_negative_area = x @ np.roll(z, -1) < z @ np.roll(x, -1)
+    return _grid_mesh(points if has_negative_area else points[:, ::-1], colour, is_closed=True)
+
+
+def _grid_mesh(points: np.ndarray, colour: VertexColour | np.ndarray, is_closed: bool = False) -> Mesh:
+    """A surface through `points` (rows, columns, 3). Seen from outside with columns running right, rows run up."""
+    grid = np.arange(points[..., 0].size).reshape(points.shape[:2])
+    grid = np.column_stack([grid, grid[:, 0]]) if is_closed else grid
+    quads = np.stack([grid[:-1, :-1], grid[:-1, 1:], grid[1:, 1:], grid[1:, :-1]], axis=-1)
+    return _paint(smooth_mesh("", points.reshape(-1, 3), quads[..., [0, 1, 2, 0, 2, 3]].reshape(-1, 3)), colour)
+
+
+def _round_corners(corners: list[tuple[int, int]], passes: int) -> np.ndarray:
+    """Chaikin's corner cutting on a closed outline."""
+    outline = np.array(corners, float)
+    for _ in range(passes):
+        edges = np.roll(outline, -1, axis=0) - outline
+        outline = np.stack([outline + edges / 4, outline + 3 * edges / 4], axis=1).reshape(-1, 2)
+    return outline
+
+
+def _inset(outline: np.ndarray, distance: float) -> np.ndarray:
+    """Moves each point of an outline towards its centre."""
+    return outline - distance * quat.normalise(outline - outline.mean(axis=0))
+
+
+def _paint(mesh: Mesh, colour: VertexColour | np.ndarray) -> Mesh:
+    mesh.vertices["colour"] = colour
+    return mesh

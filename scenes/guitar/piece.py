@@ -1,37 +1,44 @@
-"""A piece of guitar music as it is played: in seconds, with its repeats played out and its ties joined."""
+"""A piece of guitar music as it is played: timed in seconds, with repeats expanded and tied notes joined."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from scenes.guitar.neck import STANDARD_TUNING, STRINGS
 from viewer.music.beats import Beats
 
-LEFT_OUT = "unplayable"  # the technique of a note that no hand can play, which has no duration
-TOGETHER = 0.03  # seconds within which notes are one chord
+UNPLAYABLE = "unplayable"  # the technique of a note that had to be left out, and so has no duration
+CHORD_WINDOW = 0.03  # notes that start within this many seconds are one chord
+
+FingerName = Literal["index", "middle", "ring", "little"]
+FINGER_NAMES: tuple[FingerName, ...] = get_args(FingerName)
 
 Attack = Literal["pluck", "down", "up", "hammer", "pull", "slid"]
-"""How a note starts. Down and up are strums that the score asks for, and the last three are not picked at all."""
+"""How a note starts. "down" and "up" are strums marked in the score. Hammer-ons, pull-offs and slides are unpicked."""
 
 Touch = Literal["plain", "muted", "dead", "harmonic"]
+"""How the string is stopped or damped. "muted" is a palm mute, and a dead note is a click with no pitch."""
 
 
 @dataclass(frozen=True)
 class Note:
-    time: float  # the notes of a chord have exactly the same
+    """One note, with its string, fret and finger where they are known, and its techniques."""
+
+    time: float  # notes written as one chord have exactly the same time
     duration: float
     pitch: int  # MIDI, as it sounds before any bend
-    string: int = 0  # 1 is the high E, and 0 is not chosen yet
-    fret: int = 0  # from the nut, so an open string has the capo's
-    finger: int = 0  # 1 is the index. Before fingering 0 leaves the choice open, and afterwards it is no finger.
+    string: int = 0  # 1 is the high E; 0 means not chosen yet
+    fret: int = 0  # counted from the nut, so an open string has the capo's fret
+    finger: int = 0  # 1 is the index; 0 means not chosen before fingering, and no finger after it
     attack: Attack = "pluck"
     touch: Touch = "plain"
-    bend: tuple[tuple[float, float], ...] = ()  # rising shares of its duration from 0 to 1, each with semitones
+    bend: tuple[tuple[float, float], ...] = ()  # keys of (fraction of the duration, semitones), in order of time
     slide: int = 0  # frets that the finger travels as the note ends
     vibrato: bool = False
-    strength: float = 0.8  # 0 to 1
+    strength: float = 0.8  # loudness, from 0 to 1
 
     @property
     def end(self) -> float:
@@ -43,9 +50,9 @@ class Note:
 
     @property
     def technique(self) -> str:
-        """One word for a TSV: the one that matters most to the fretting hand."""
+        """The word for a TSV's technique column. Of several, it is the one that matters most to the fretting hand."""
         words = {
-            LEFT_OUT: not self.duration,
+            UNPLAYABLE: not self.duration,
             "bend": bool(self.bend),
             "slide": bool(self.slide),
             self.touch: self.touch in ("dead", "harmonic"),
@@ -56,24 +63,30 @@ class Note:
         return next((word for word, applies in words.items() if applies), "")
 
 
+Chord = list[Note]
+"""One or more notes that start together."""
+
+
 @dataclass(frozen=True, eq=False)
 class Piece:
+    """The notes of one guitar track, with its beats, bars, tuning and capo."""
+
     title: str
-    notes: tuple[Note, ...]  # by time, then from the lowest pitch
+    notes: tuple[Note, ...]  # sorted by time, then by pitch
     beats: Beats  # as a metronome counts them, from 0 s to the last note's end or later; at least two
-    bar_times: np.ndarray  # (bars,) when each starts, from 0
-    bar_numbers: np.ndarray  # (bars,) as written, so a repeat shows its numbers again
+    bar_times: np.ndarray  # (bars,) when each starts; the first at 0
+    bar_numbers: np.ndarray  # (bars,) as written, so a repeat has the same numbers again
     tempo: float  # quarter notes a minute at the start
-    tuning: tuple[int, ...] = STANDARD_TUNING  # from string 1, with no capo
+    tuning: tuple[int, ...] = STANDARD_TUNING  # MIDI pitches from string 1, with no capo
     capo: int = 0
-    tracks: tuple[str, ...] = ()  # the names of all in the file
+    tracks: tuple[str, ...] = ()  # the names of all the file's tracks
     track: int = 1  # which of them this is, from 1
     is_rhythm_guessed: bool = False
     partial_capo: tuple[int, ...] = ()  # frets above the capo, for each string from 1
 
     @property
     def open_frets(self) -> tuple[int, ...]:
-        """Where each string, from 1, is stopped with no finger on it: at a capo, or at 0 for the nut."""
+        """The fret at which each string is open, from string 1: its capo's, or 0 for the nut."""
         return tuple(self.capo + fret for fret in self.partial_capo or (0,) * STRINGS)
 
     @property
@@ -81,25 +94,38 @@ class Piece:
         return max(note.end for note in self.notes)
 
     @property
+    def bar_edges(self) -> list[float]:
+        """The start of each bar, and then the end of the last."""
+        return [*self.bar_times.tolist(), max(self.duration, self.beats.times[-1])]
+
+    @property
     def tuning_name(self) -> str:
-        """From the thickest string, as players say it."""
+        """The tuning as players say it, from the thickest string: "E A D G B E"."""
         return " ".join(map(pitch_name, reversed(self.tuning)))
 
     def bar_index(self, time: float) -> int:
+        """The index in `bar_times` of the bar that is playing at `time`."""
         return max(int(np.searchsorted(self.bar_times, time + 1e-6)) - 1, 0)
 
     def bar_number(self, time: float) -> int:
+        """The written number of the bar that is playing at `time`."""
         return int(self.bar_numbers[self.bar_index(time)])
+
+    def beats_at(self, times: ArrayLike) -> np.ndarray:
+        """Converts seconds to fractional beats, counted from 0."""
+        return np.interp(np.asarray(times), self.beats.times, np.arange(len(self.beats)))
 
 
 def pitch_name(pitch: int) -> str:
+    """The usual spelling of a MIDI pitch, with no octave."""
     return ("C", "C#", "D", "Eb", "E", "F", "F#", "G", "Ab", "A", "Bb", "B")[pitch % 12]
 
 
-def chords_of(notes: Sequence[Note]) -> Iterator[list[Note]]:
-    chord: list[Note] = []
+def group_by_onset(notes: Sequence[Note]) -> Iterator[Chord]:
+    """Splits notes that are sorted by time into chords, each within `CHORD_WINDOW` of its first note."""
+    chord: Chord = []
     for note in notes:
-        if chord and note.time > chord[0].time + TOGETHER:
+        if chord and note.time > chord[0].time + CHORD_WINDOW:
             yield chord
             chord = []
         chord.append(note)

@@ -1,65 +1,86 @@
-"""Fingers that the user has chosen. A pin names its note as a player would, so it holds at any tempo and in repeats."""
+"""Pins: fingers that the user has chosen for particular notes, stored as text such as "3:2.5:4:7=3".
+
+A pin finds its note by written bar and beat, so it holds at any tempo and in every repeat.
+"""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-
-import numpy as np
+from typing import NamedTuple
 
 from scenes.guitar.piece import Note, Piece
 from viewer.errors import UserError, quoted
 
-Spot = tuple[int, float, int, int]  # bar, beat, string and fret
+MAX_SNAP = 0.26  # how far a pin may move to meet its note, in beats
+_PIN_PATTERN = re.compile(r"(\d{1,6}):(\d{1,3}(?:\.\d{1,9})?):([1-6]):(\d\d?)=([1-4])")
 
-REACH = 0.26  # beats
-_WRITTEN = re.compile(r"(\d{1,6}):(\d{1,3}(?:\.\d{1,9})?):([1-6]):(\d\d?)=([1-4])")
+
+class NoteLocation(NamedTuple):
+    """Where a note stands in the tab."""
+
+    bar: int  # as written
+    beat: float  # from 1, to two decimals
+    string: int
+    fret: int
 
 
 @dataclass(frozen=True)
 class Pin:
-    spot: Spot
+    """The finger that the note at one location must take; 1 is the index."""
+
+    location: NoteLocation
     finger: int
 
-    @staticmethod
-    @lru_cache(16384)  # settings are checked at every edit
-    def parse(text: str) -> "Pin":
-        if not (match := _WRITTEN.fullmatch(text.replace(" ", ""))):
-            raise UserError(f"{quoted(text)} is no pin. Write BAR:BEAT:STRING:FRET=FINGER, such as 3:2.5:4:7=3.")
-        return Pin((int(match[1]), round(float(match[2]), 2), int(match[3]), int(match[4])), int(match[5]))
-
     def __str__(self) -> str:
-        return "{}:{:g}:{}:{}".format(*self.spot) + f"={self.finger}"
+        return "{}:{:g}:{}:{}".format(*self.location) + f"={self.finger}"
 
 
-def spot_of(piece: Piece, note: Note) -> Spot:
+@lru_cache(16384)  # every edit of the settings checks all their pins
+def parse_pin(text: str) -> Pin:
+    """Reads BAR:BEAT:STRING:FRET=FINGER."""
+    if not (match := _PIN_PATTERN.fullmatch(text.replace(" ", ""))):
+        raise UserError(f"{quoted(text)} is no pin. Write BAR:BEAT:STRING:FRET=FINGER, such as 3:2.5:4:7=3.")
+    return Pin(NoteLocation(int(match[1]), round(float(match[2]), 2), int(match[3]), int(match[4])), int(match[5]))
+
+
+def locate_note(piece: Piece, note: Note) -> NoteLocation:
+    """The location by which a pin would name this note."""
     bar = piece.bar_index(note.time)
-    start, here = np.interp([piece.bar_times[bar], note.time], piece.beats.times, np.arange(len(piece.beats)))
-    return int(piece.bar_numbers[bar]), round(float(here - start) + 1.000001, 2), note.string, note.fret
+    downbeat, beat = piece.beats_at([piece.bar_times[bar], note.time])
+    beat_in_bar = round(float(beat - downbeat) + 1.000001, 2)
+    return NoteLocation(int(piece.bar_numbers[bar]), beat_in_bar, note.string, note.fret)
 
 
-@lru_cache(2)  # the panel asks at every frame
-def on_notes(pins: tuple[Pin, ...], piece: Piece) -> tuple[Pin, ...]:
-    """One that just misses a note at its string and fret is moved to it, since swing and fermatas shift the beats."""
-    beats: dict[tuple[int, int, int], set[float]] = {}
-    for bar, beat, string, fret in (spot_of(piece, note) for note in piece.notes) if pins else ():
-        beats.setdefault((bar, string, fret), set()).add(beat)
-    taken, moved = {pin.spot for pin in pins}, []
+@lru_cache(2)  # every edit of the settings makes a new scene from the same piece
+def resolve_pins(texts: tuple[str, ...], piece: Piece) -> tuple[Pin, ...]:
+    """Parses stored pins, and snaps each to the nearest note at its bar, string and fret, unless that has a pin.
+
+    Swing and fermatas shift notes off their written beats. A pin with no note within `MAX_SNAP` stays as it is.
+    """
+    pins = [parse_pin(text) for text in texts]
+    note_beats: dict[tuple[int, int, int], set[float]] = {}
+    for bar, beat, string, fret in (locate_note(piece, note) for note in piece.notes) if pins else ():
+        note_beats.setdefault((bar, string, fret), set()).add(beat)
+    taken, resolved = {pin.location for pin in pins}, []
     for pin in pins:
-        bar, beat, string, fret = pin.spot
-        off, nearest = min(((abs(it - beat), it) for it in beats.get((bar, string, fret), ())), default=(1, 0))
-        spot = bar, nearest, string, fret
-        moved.append(Pin(spot, pin.finger) if off <= REACH and spot not in taken else pin)
-    return tuple(moved)
+        bar, beat, string, fret = pin.location
+        candidates = ((abs(other - beat), other) for other in note_beats.get((bar, string, fret), ()))
+        distance, nearest = min(candidates, default=(1, 0))
+        location = NoteLocation(bar, nearest, string, fret)
+        resolved.append(Pin(location, pin.finger) if distance <= MAX_SNAP and location not in taken else pin)
+    return tuple(resolved)
 
 
-def with_pins(piece: Piece, pins: Sequence[Pin]) -> Piece:
-    if not (fingers := {pin.spot: pin.finger for pin in on_notes(tuple(pins), piece)}):
+def apply_pins(piece: Piece, texts: tuple[str, ...]) -> Piece:
+    """Gives each pinned note its finger."""
+    if not (fingers := {pin.location: pin.finger for pin in resolve_pins(texts, piece)}):
         return piece
-    notes = (replace(note, finger=fingers.get(spot_of(piece, note), note.finger)) for note in piece.notes)
+    notes = (replace(note, finger=fingers.get(locate_note(piece, note), note.finger)) for note in piece.notes)
     return replace(piece, notes=tuple(notes))
 
 
-def repinned(pins: Sequence[Pin], spot: Spot, finger: int) -> tuple[str, ...]:
-    """As settings hold them. Finger 0 frees the note."""
-    return tuple(map(str, [*(pin for pin in pins if pin.spot != spot), *[Pin(spot, finger)] * (finger > 0)]))
+def set_pin(pins: Sequence[Pin], location: NoteLocation, finger: int) -> tuple[str, ...]:
+    """The pins as text for the settings, with the one at `location` replaced. Finger 0 removes it."""
+    others = [pin for pin in pins if pin.location != location]
+    return tuple(map(str, [*others, Pin(location, finger)] if finger else others))

@@ -1,4 +1,4 @@
-"""The guitar scene. The hand needs numba, which is slow to load, so it is imported only when the scene is used."""
+"""The guitar scene. Modules that need numba, which is slow to load, are imported only when the scene is used."""
 
 from bisect import bisect_right
 from collections.abc import Iterable
@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from scenes import COMMANDS, SUMMARIES
-from scenes.guitar import inspector, practice, staff, views
-from scenes.guitar.piece import chords_of
-from scenes.guitar.pins import on_notes, repinned, spot_of
-from scenes.guitar.settings import GuitarSettings, is_tab
+from scenes.guitar import panel
+from scenes.guitar.piece import group_by_onset
+from scenes.guitar.pins import locate_note, resolve_pins, set_pin
+from scenes.guitar.settings import VIEW_NAMES, GuitarSettings, ViewName, is_tab
+from scenes.guitar.staff import NOTE_WIDTH, UPRIGHT_NOTE_WIDTH, TabStaff, draw_captions, loop_cue
 from scenes.guitar.tabs import TAB_SUFFIXES
 from viewer.motion.formats.npz import Points
 from viewer.music.song import Song
@@ -32,20 +33,22 @@ _FINGERING_FLAGS = (
 )
 
 
-def _print_fingering(settings: GuitarSettings) -> Iterable[str]:
-    from scenes.guitar.arrangement import table
+def _fingering_command(settings: GuitarSettings) -> Iterable[str]:
+    from scenes.guitar.arrangement import fingering_table
 
-    return table(settings)
+    return fingering_table(settings)
 
 
 class Guitar(Scene[GuitarSettings]):
+    """Two hands play a piece on a guitar, above its scrolling tab."""
+
     name = "guitar"
     title = "Guitar"
     summary = SUMMARIES[name]
     settings_type = GuitarSettings
     thumbnail_time = 5.9
     builds_on_beats = True
-    commands: ClassVar = {"fingering": Command(COMMANDS["fingering"], "tab", _FINGERING_FLAGS, _print_fingering)}
+    commands: ClassVar = {"fingering": Command(COMMANDS["fingering"], "tab", _FINGERING_FLAGS, _fingering_command)}
     keys: ClassVar = {
         "K": "Loop this bar",
         "[ ]": "Loop from this bar, or to it",
@@ -58,72 +61,53 @@ class Guitar(Scene[GuitarSettings]):
 
     @classmethod
     def build(cls, settings: GuitarSettings, song: Song, progress: Progress) -> "Performance":
-        from scenes.guitar.performance import perform
+        from scenes.guitar.performance import build_performance
 
-        return perform(settings, song, progress)
+        return build_performance(settings, song, progress)
 
     @classmethod
     def heard(cls, song: Song, built: "Performance") -> Song:
-        return (
-            replace(song, sound=built.sound) if song.sound else Song(built.piece.title, built.sound, built.piece.beats)
-        )
+        if song.sound:
+            return replace(song, sound=built.sound)
+        return Song(built.piece.title, built.sound, built.piece.beats)
 
     @classmethod
     def facts(cls, path: Path) -> dict[str, Any] | None:
         if path.suffix.lower() not in TAB_SUFFIXES or not is_tab(path):
             return None
-        from scenes.guitar.arrangement import facts
+        from scenes.guitar.arrangement import describe_tab
 
-        return facts(path)
+        return describe_tab(path)
 
     @classmethod
     def on_tour(cls, seed: int) -> GuitarSettings:
-        view: views.ViewName = "audience" if seed % 3 == 2 else "close"
+        view: ViewName = "audience" if seed % 3 == 2 else "close"
         return GuitarSettings(seed=seed, piece="porch-blues" if seed % 2 else "lantern-walk", view=view)
 
     def __init__(self, settings: GuitarSettings, song: Song, built: "Performance") -> None:
         super().__init__(settings, song, built)
         self.performance = built
         self.duration, self.counts_in = max(song.duration, built.piece.duration), settings.count_in
-        self._chords = built.chords if settings.chord_names else []
-        flaws = [(flaw.time, flaw.string) for flaw in built.flaws]
-        pins = {pin.spot for pin in on_notes(tuple(settings.pinned()), built.piece)}
-        self._staff = staff.Staff(built.piece, flaws, self._chords, pins)
-        self._upright_staff = staff.Staff(built.piece, flaws, self._chords, pins, staff.UPRIGHT_NOTE_WIDTH)
-        self._onsets = list(chords_of(built.piece.notes))
-        self._panels: dict[int, Section] = {}  # by onset
+        self._piece = built.piece
+        self._onsets = list(group_by_onset(built.piece.notes))
+        self._pins = resolve_pins(settings.pins, built.piece)
+        self._chord_changes = built.chord_changes if settings.chord_names else []
+        flawed = {(flaw.time, flaw.string) for flaw in built.flaws}
+        self._staff, self._upright_staff = (
+            TabStaff(built.piece, flawed, self._chord_changes, self._pins, note_width)
+            for note_width in (NOTE_WIDTH, UPRIGHT_NOTE_WIDTH)
+        )
+        self._fingers_section: dict[int, Section] = {}  # the latest one, under the index of its onset
 
     def frame(self, time: float) -> Frame:
-        return self._picture(time, views.VIEWS[self.settings.view], self._staff)
+        return self._draw(time, self._staff, is_upright=False)
 
     def upright_frame(self, time: float) -> Frame:
-        return self._picture(time, views.UPRIGHT_VIEWS[self.settings.view], self._upright_staff)
+        return self._draw(time, self._upright_staff, is_upright=True)
 
     def prompt_frame(self, time: float, present: Present) -> Frame:
-        """With the one staff that clicks are read against."""
-        return self._picture(
-            time, (views.UPRIGHT_VIEWS if present.upright else views.VIEWS)[self.settings.view], self._staff
-        )
-
-    def _picture(self, time: float, view: views.View, tab: staff.Staff) -> Frame:
-        from scenes.guitar import picture, posing
-
-        settings, performance = self.settings, self.performance
-        if settings.posing:
-            return posing.posed(settings, performance.postures, performance.skin)
-        hand_x, is_mirrored = performance.hand_x(time), settings.left_handed
-        to_world = views.placement(view, is_mirrored)
-        covered = (1 - staff.TOP) * settings.show_tab
-        return Frame(
-            views.camera(view, hand_x, is_mirrored, covered),
-            views.lighting(view, hand_x, is_mirrored),
-            picture.models(performance, time, to_world),
-            overlay=self._overlay(time, tab),
-            room=staff.ROOM,
-            backdrop=staff.PAPER,
-            covered=covered,
-            sheets=[performance.strings.sheets(time, to_world)],
-        )
+        """The window's frame. It always has the landscape staff, since `cue_for` reads clicks against that one."""
+        return self._draw(time, self._staff, present.upright)
 
     def points(self, times: np.ndarray) -> Points:
         from scenes.guitar.export import hand_points
@@ -131,59 +115,66 @@ class Guitar(Scene[GuitarSettings]):
         return hand_points(self.performance, times, self.settings.left_handed)
 
     def characters(self) -> list[Character]:
-        from scenes.guitar.export import hands_and_guitar
+        from scenes.guitar.export import build_characters
 
-        return hands_and_guitar(self.performance, self.settings.left_handed)
+        return build_characters(self.performance, self.settings.left_handed)
 
     def on_event(self, event: Event, time: float) -> GuitarSettings:
-        settings, names = self.settings, list(views.VIEWS)
+        settings = self.settings
         match event:
             case KeyPress("T"):
                 return replace(settings, metronome=not settings.metronome)
             case KeyPress("S"):
                 return replace(settings, sympathy=not settings.sympathy)
             case KeyPress("V"):
-                return replace(settings, view=names[(names.index(settings.view) + 1) % len(names)])
+                return replace(settings, view=VIEW_NAMES[(VIEW_NAMES.index(settings.view) + 1) % len(VIEW_NAMES)])
             case KeyPress(key) if key.isdecimal():
-                if fretted := [note for note in self._onsets[self._onset_at(time)] if note.finger]:
-                    spot = spot_of(self.performance.piece, fretted[-1])
-                    pins = on_notes(tuple(settings.pinned()), self.performance.piece)
-                    return replace(settings, pins=repinned(pins, spot, int(key)))
+                if fretted := [note for note in self._onsets[self._onset_index(time)] if note.finger]:
+                    return replace(settings, pins=set_pin(self._pins, locate_note(self._piece, fretted[-1]), int(key)))
         return settings
 
     def cue_for(self, event: Event, now: Cue) -> Cue | None:
         match event:
             case Click(place=place) if self.settings.show_tab and not self.settings.posing:
-                return practice.clicked(self.performance.piece, self._staff, place, now)
+                return self._staff.click_cue(*place, now)
             case KeyPress("K" | "[" | "]" as key):
-                return practice.looped(self.performance.piece, key, now)
+                return loop_cue(self._piece, key, now)
         return None
 
     def panel(self, time: float) -> list[Section]:
         if self.settings.posing:
             return self.sections
-        if (onset := self._onset_at(time)) not in self._panels:
-            self._panels = {onset: inspector.notes_section(self.settings, self.performance.piece, self._onsets[onset])}
-        return [*self.sections[:2], self._panels[onset], *self.sections[2:]]
+        if (onset := self._onset_index(time)) not in self._fingers_section:
+            section = panel.fingers_section(self.settings, self._piece, self._onsets[onset], self._pins)
+            self._fingers_section = {onset: section}
+        return [*self.sections[:2], self._fingers_section[onset], *self.sections[2:]]
 
     @cached_property
     def sections(self) -> list[Section]:
         if self.settings.posing:
-            return [inspector.posing_section()]
-        piece = inspector.piece_section(self.settings, self.performance)
-        return [piece, inspector.practice_section(), *inspector.hand_sections(self.settings)]
+            return [panel.posing_section()]
+        piece_section = panel.piece_section(self.settings, self.performance)
+        return [piece_section, panel.practice_section(), panel.hand_section(self.settings), panel.costs_section()]
 
     @cached_property
     def timeline_lanes(self) -> list[Lane]:
-        return inspector.lanes(self.performance)
+        return [panel.bars_lane(self.performance)]
 
-    def _onset_at(self, time: float) -> int:
+    def _onset_index(self, time: float) -> int:
+        """The index of the latest onset at `time`, or 0 before the first."""
         return max(bisect_right(self._onsets, time + 1e-4, key=lambda chord: chord[0].time) - 1, 0)
 
-    def _overlay(self, time: float, tab: staff.Staff) -> list[Shape]:
-        piece, flaws = self.performance.piece, self.performance.flaws
-        changes = bisect_right(self._chords, time + 1e-4, key=lambda change: change[0])
-        bar = piece.bar_number(time)
-        problem = next((f"Bar {bar}: {flaw.problem}" for flaw in flaws if flaw.bar == bar), "")
-        heading = staff.heading(piece, self._chords[changes - 1][1] if changes else "", problem)
-        return [*heading, *tab.shapes(time)] if self.settings.show_tab else heading
+    def _draw(self, time: float, staff: TabStaff, is_upright: bool) -> Frame:
+        from scenes.guitar import drawing
+
+        if self.settings.posing:
+            return drawing.draw_posing(self.settings, self.performance)
+        return drawing.draw_performance(self.settings, self.performance, time, is_upright, self._overlay(time, staff))
+
+    def _overlay(self, time: float, staff: TabStaff) -> list[Shape]:
+        change_count = bisect_right(self._chord_changes, time + 1e-4, key=lambda change: change[0])
+        chord_name = self._chord_changes[change_count - 1][1] if change_count else ""
+        bar = self._piece.bar_number(time)
+        problem = next((f"Bar {bar}: {flaw.problem}" for flaw in self.performance.flaws if flaw.bar == bar), "")
+        captions = draw_captions(self._piece, chord_name, problem)
+        return [*captions, *staff.draw(time)] if self.settings.show_tab else captions

@@ -1,89 +1,127 @@
-"""A piece as the fretting hand meets it: one record for each chord, with a column for each string."""
+"""A piece as the fingering search sees it: notes gathered into chords, and a record of features for each chord."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 
-from scenes.guitar.fingering.chords import TOGETHER, Chord
-from scenes.guitar.fingering.grips import OPEN, SILENT
+from scenes.guitar.fingering.guitarist import OPEN, SILENT
 from scenes.guitar.neck import STRINGS
-from scenes.guitar.piece import Note
+from scenes.guitar.piece import Chord, Note
 
-QUICK = 0.2  # seconds to move in, for a haste of 1
-MOST_HASTE = 2.5
-FADING = 0.8  # seconds in which a finger's tie to a note that has ended falls to a third
-FORGOTTEN = 1.2  # seconds after which it has none
+MAX_CHORD_SPREAD = 0.0301  # from a chord's first note to its last, in seconds, with a margin for rounding
+QUICK_MOVE = 0.2  # a move that has this many seconds has an urgency of 1
+MAX_URGENCY = 2.5
+RECENCY_DECAY = 0.8  # the time constant of a note's recency after it ends, in seconds
+MAX_RECENT_AGE = 1.2  # a note that ended this many seconds ago has no recency
 
-NO_SLUR, SLUR, SLIDE = 0, 1, 2  # a slur is a hammer-on or a pull-off
+NO_LINK, SLUR, SLIDE = 0, 1, 2  # how a note follows the one before on its string; a slur is a hammer-on or pull-off
 
-_WHOLE, _REAL = (np.int8, STRINGS), (np.float64, STRINGS)
-_FLAG = _WHOLE  # numba has no booleans in the arrays of a record
+_INTEGERS, _FLOATS = (np.int8, STRINGS), (np.float64, STRINGS)
+_FLAGS = _INTEGERS  # numba has no boolean arrays inside a record
 ONSET = np.dtype(
     [
-        ("struck", *_FLAG),
-        ("shape", *_WHOLE),  # of the notes that are struck
-        ("pin", *_WHOLE),
-        ("link", *_WHOLE),  # to the note before
-        ("bent", *_FLAG),
-        ("harmonic", *_FLAG),
-        # Of the last note on each string before this onset:
-        ("last_shape", *_WHOLE),
-        ("left", *_REAL),  # seconds that it has still to ring; negative once it has ended
-        ("longest_first", *_WHOLE),  # the strings, by `left`
-        ("held", *_FLAG),  # whether it rings on for longer than a sloppy overlap
-        ("haste", *_REAL),  # to leave it by now
-        ("tie", *_REAL),  # from 1 while it sounds to 0 when it is forgotten
-        # Of the hand:
-        ("shift_haste", np.float64),
-        ("shift_tie", np.float64),
-        ("share", np.float64),  # of each fretted note in the change, since a chord's fingers move as one
-        ("is_repeat", np.bool_),  # of a chord that the strings have just played
+        # For each string, the note that is struck now:
+        ("struck", *_FLAGS),
+        ("shape", *_INTEGERS),
+        ("pin", *_INTEGERS),  # the finger that it must take, or 0
+        ("link", *_INTEGERS),
+        ("bent", *_FLAGS),
+        ("harmonic", *_FLAGS),
+        # For each string, the last note before this onset:
+        ("last_shape", *_INTEGERS),
+        ("time_left", *_FLOATS),  # seconds that it has still to ring; negative once it has ended
+        ("longest_first", *_INTEGERS),  # the strings' indices, by falling `time_left`
+        ("held", *_FLAGS),  # whether it rings on for longer than an accidental overlap
+        ("urgency", *_FLOATS),  # QUICK_MOVE over the time since it was struck
+        ("recency", *_FLOATS),  # 1 while it sounds, decaying to 0 afterwards
+        # For the whole hand:
+        ("shift_urgency", np.float64),  # the highest of any recent fretted note
+        ("shift_recency", np.float64),  # likewise
+        ("note_weight", np.float64),  # of each fretted note's change of finger, since a chord's fingers move as one
+        ("is_repeat", np.bool_),  # whether it frets two or more strings, all as they last were
         ("capo", np.int64),
     ],
     align=True,
 )
 
 
-def onsets_of(chords: list[Chord], capo: int | tuple[int, ...]) -> np.ndarray:
-    """(chords,) of `ONSET`. Each chord must be playable. `capo` is one fret, or one for each string."""
-    open_frets = np.broadcast_to(capo, STRINGS).tolist()
+def sort_notes(notes: Iterable[Note]) -> tuple[Note, ...]:
+    """The notes in a piece's order: by time, then by pitch."""
+    return tuple(sorted(notes, key=lambda note: (note.time, note.pitch)))
+
+
+def gather_chords(notes: Iterable[Note]) -> list[Chord]:
+    """Groups the notes that the hand takes at one time, and merges a note that two voices share into one.
+
+    A string that is struck again within `MAX_CHORD_SPREAD` had a grace note, and starts a new chord.
+    """
+    chords: list[Chord] = []
+    for time, group in groupby(sort_notes(notes), lambda note: note.time):
+        new_notes = list(group)
+        is_close = chords and time - chords[-1][0].time <= MAX_CHORD_SPREAD
+        if not is_close or any(note.string == other.string != 0 for note in new_notes for other in chords[-1]):
+            chords.append([])
+        for note in new_notes:
+            _add_note(chords[-1], note)
+    return chords
+
+
+def build_onsets(chords: list[Chord], open_frets: tuple[int, ...] = (0,) * STRINGS) -> np.ndarray:
+    """An `ONSET` record for each chord. Every chord must be playable."""
     onsets = np.zeros(len(chords), ONSET)
     struck, shape, pin, link, bent, harmonic = (onsets[name] for name in list(ONSET.names or ())[:6])
     shape[:] = SILENT
     ends = np.zeros(shape.shape)
-    last_notes: dict[int, Note] = {}
+    last_notes: dict[int, Note] = {}  # by string
     for row, chord in enumerate(chords):
         for note in chord:
-            at = row, note.string - 1
-            struck[at], ends[at] = True, note.end
+            cell = row, note.string - 1
+            struck[cell], ends[cell] = True, note.end
             if note.touch != "dead":
-                shape[at] = OPEN if note.fret == open_frets[note.string - 1] else note.fret
-            if shape[at] > OPEN:
-                pin[at], bent[at], harmonic[at] = note.finger, bool(note.bend), note.touch == "harmonic"
-                link[at] = _link(last_notes.get(note.string), note)
+                shape[cell] = OPEN if note.fret == open_frets[note.string - 1] else note.fret
+            if shape[cell] > OPEN:
+                pin[cell], bent[cell], harmonic[cell] = note.finger, bool(note.bend), note.touch == "harmonic"
+                link[cell] = _link_kind(last_notes.get(note.string), note)
             last_notes[note.string] = note
 
     times = np.array([chord[0].time for chord in chords])
-    last = np.maximum.accumulate(np.where(struck, np.arange(len(chords))[:, None], -1))
-    last = np.concatenate([np.full((1, STRINGS), -1), last])[:-1]  # (chords, strings) rows, or -1
-    onsets["last_shape"] = np.where(last < 0, SILENT, np.take_along_axis(shape, last, 0))
-    onsets["left"] = left = np.where(last < 0, -FORGOTTEN, np.take_along_axis(ends, last, 0) - times[:, None])
-    onsets["longest_first"] = np.argsort(-left, kind="stable")
-    onsets["held"] = (struck == 0) & (left > TOGETHER)
-    onsets["tie"] = np.where(left > -FORGOTTEN, np.exp(left.clip(-FORGOTTEN, 0) / FADING), 0)
-    onsets["haste"] = QUICK / np.maximum(times[:, None] - times[last], QUICK / MOST_HASTE)
-    fingered = (onsets["last_shape"] > OPEN) & (left > -FORGOTTEN)  # open strings leave the hand free to move
-    onsets["shift_haste"] = (onsets["haste"] * fingered).max(axis=1)
-    onsets["shift_tie"] = (onsets["tie"] * fingered).max(axis=1)
-    pressed = (shape > OPEN).sum(axis=1)
-    onsets["is_repeat"] = (pressed > 1) & ((shape == onsets["last_shape"]) | (shape <= OPEN)).all(axis=1)
-    is_strummed_on = onsets["is_repeat"] & (shape == np.roll(shape, 1, axis=0)).all(axis=1)
-    onsets["share"] = np.where(is_strummed_on, 0, 1 / np.maximum(pressed, 1))
+    last_rows = np.maximum.accumulate(np.where(struck, np.arange(len(chords))[:, None], -1))
+    last_rows = np.concatenate([np.full((1, STRINGS), -1), last_rows])[:-1]  # where each string was last struck, or -1
+    time_left = np.where(last_rows < 0, -MAX_RECENT_AGE, np.take_along_axis(ends, last_rows, 0) - times[:, None])
+    is_recent = time_left > -MAX_RECENT_AGE
+    onsets["last_shape"] = np.where(last_rows < 0, SILENT, np.take_along_axis(shape, last_rows, 0))
+    onsets["time_left"] = time_left
+    onsets["longest_first"] = np.argsort(-time_left, kind="stable")
+    onsets["held"] = (struck == 0) & (time_left > MAX_CHORD_SPREAD)
+    onsets["recency"] = np.where(is_recent, np.exp(time_left.clip(-MAX_RECENT_AGE, 0) / RECENCY_DECAY), 0)
+    onsets["urgency"] = QUICK_MOVE / np.maximum(times[:, None] - times[last_rows], QUICK_MOVE / MAX_URGENCY)
+
+    was_fretted = (onsets["last_shape"] > OPEN) & is_recent  # open strings leave the hand free to shift
+    onsets["shift_urgency"] = (onsets["urgency"] * was_fretted).max(axis=1)
+    onsets["shift_recency"] = (onsets["recency"] * was_fretted).max(axis=1)
+    fretted_count = (shape > OPEN).sum(axis=1)
+    onsets["is_repeat"] = (fretted_count > 1) & ((shape == onsets["last_shape"]) | (shape <= OPEN)).all(axis=1)
+    is_same_chord = onsets["is_repeat"] & (shape == np.roll(shape, 1, axis=0)).all(axis=1)
+    onsets["note_weight"] = np.where(is_same_chord, 0, 1 / np.maximum(fretted_count, 1))
     onsets["capo"] = min(open_frets)
     return onsets
 
 
-def _link(last: Note | None, note: Note) -> int:
+def _add_note(chord: Chord, note: Note) -> None:
+    """Adds a note to a chord or, if the chord already has the same note, makes that one last as long as both."""
+    for index, other in enumerate(chord):
+        if (other.pitch, other.string, other.touch) == (note.pitch, note.string, note.touch):
+            duration = max(other.duration, note.end - other.time)
+            chord[index] = replace(other, duration=duration, finger=other.finger or note.finger)
+            return
+    chord.append(note)
+
+
+def _link_kind(last: Note | None, note: Note) -> int:
     if last is None or last.fret == note.fret:
-        return NO_SLUR
+        return NO_LINK
     if note.attack == "slid" or last.fret + last.slide == note.fret:
         return SLIDE
-    return NO_SLUR if note.is_picked else SLUR
+    return NO_LINK if note.is_picked else SLUR

@@ -1,6 +1,6 @@
 """Transposes a piece, and chooses a string and a fret for each note that has none.
 
-A beam search follows the hand's position, which is the fret of its index finger, and what each string is sounding.
+A beam search picks a voicing for each chord. Its state is the hand's position and the last note on each string.
 """
 
 from dataclasses import replace
@@ -8,74 +8,84 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scenes.guitar.fingering.chords import Chord, chords_of, in_order
-from scenes.guitar.fingering.grips import OPEN, SILENT, grips_for
-from scenes.guitar.fingering.guitarist import Guitarist
-from scenes.guitar.fingering.voicings import Spot, Voicing, is_playable, string_nearest, voicings
+from scenes.guitar.fingering.guitarist import AVERAGE_GUITARIST, OPEN, SILENT, find_grips, is_playable
+from scenes.guitar.fingering.onsets import gather_chords, sort_notes
+from scenes.guitar.fingering.voicings import NotePlacement, Voicing, find_voicings
 from scenes.guitar.neck import FRETS, STRINGS
-from scenes.guitar.piece import Note, Piece
+from scenes.guitar.piece import Chord, Note, Piece
 
-BEAM = 32
-AVERAGE = Guitarist()
+BEAM_WIDTH = 32
 
-# Costs, for each note:
-HEIGHT = 0.045  # for each fret above the nut
-THICK_AND_HIGH = 0.3  # and for each past the twelfth, on a string other than the first two
-FRETTED = 0.15
-OPEN_FROM_AFAR = 0.05  # for each position above the first, where an open string interrupts the line
-STRETCH = 1.2  # for each squared fret outside the four that the fingers lie over
-OFF_THE_MARK = 1.5  # for each fret between a marked finger and its note
-BROKEN_MARK = 8.0  # where that finger cannot take the note at all
-NEEDS_A_FRET = 6.0  # an open string with a bend, a slide or vibrato
-BROKEN_SLUR = 6.0  # a hammer-on, pull-off or slide onto another string
-# For each chord:
-SHIFT, SHIFT_FRET = 0.6, 0.15  # and for each fret of it; both twice as much at `QUICK`
-QUICK = 0.15  # seconds between onsets
-CUT_SHORT = 6.0  # for each second lost from a ringing note, up to `LONGEST_LOSS`
-LONGEST_LOSS = 0.6
+# Costs for each note:
+FRETTED_COST = 0.15
+FRET_COST = 0.045  # for each fret above the nut or capo
+HIGH_FRET_COST = 0.3  # for each fret past the twelfth, on strings 3 to 6
+STRETCH_COST = 1.2  # times the square of the frets outside the four that the fingers lie over
+OPEN_STRING_COST = 0.05  # for each position above the first, where an open string interrupts the line
+OPEN_TECHNIQUE_COST = 6.0  # an open string for a note that needs a finger, such as a bend, a slide or vibrato
+PIN_OFFSET_COST = 1.5  # for each fret between a pinned finger and its note
+BROKEN_PIN_COST = 8.0  # a pinned finger that cannot take its note at all
+BROKEN_LINK_COST = 6.0  # a hammer-on, pull-off or slide onto another string
+# Costs for each chord:
+SHIFT_COST, SHIFT_FRET_COST = 0.6, 0.15  # a shift, and each fret of it; both double when the time is QUICK_SHIFT
+QUICK_SHIFT = 0.15  # seconds between onsets
+CUT_SHORT_COST, MAX_LOST_TIME = 6.0, 0.6  # for each second that a ringing note loses, up to that many
 
 POSITIONS = np.arange(1, FRETS - 2)
-_ABOVE_INDEX = np.arange(FRETS + 1)[:, None] - POSITIONS
-_OUTSIDE = (
-    np.maximum(-_ABOVE_INDEX, _ABOVE_INDEX - 3).clip(0) * (np.arange(FRETS + 1) > OPEN)[:, None]
-)  # (frets, positions)
-_TRAVEL = np.abs(POSITIONS[:, None] - POSITIONS)
-_SHIFTS = SHIFT * (_TRAVEL > 0) + SHIFT_FRET * _TRAVEL
+_FRETS_ABOVE_INDEX = np.arange(FRETS + 1)[:, None] - POSITIONS  # (frets, positions)
+_STRETCHES = np.maximum(-_FRETS_ABOVE_INDEX, _FRETS_ABOVE_INDEX - 3).clip(0)  # frets outside the hand; likewise
+_STRETCHES[OPEN] = 0
+_SHIFT_FRETS = np.abs(POSITIONS[:, None] - POSITIONS)
+_SHIFT_COSTS = SHIFT_COST * (_SHIFT_FRETS > 0) + SHIFT_FRET_COST * _SHIFT_FRETS  # (positions, positions)
 
 
-def with_strings(piece: Piece, transpose: int = 0) -> Piece:
-    """Every note keeps its pitch. One that cannot be played gets the fret that it would need, even off the neck or on
-    a string that is taken, for `finger_piece` to mend and mark as it would in a tab."""
+class _VoicingTable(NamedTuple):
+    """A chord's voicings as arrays, for the search."""
+
+    voicings: tuple[Voicing, ...]
+    costs: np.ndarray  # (voicings, positions)
+    note_indices: np.ndarray  # (voicings, strings) which of the chord's notes is on each string, or -1
+    frets: np.ndarray  # (voicings, strings) 0 where no finger is down
+    is_linked: np.ndarray  # (voicings, strings) whether the note is reached by a slur or a slide
+
+
+def assign_strings(piece: Piece, transpose: int = 0) -> Piece:
+    """Transposes a piece by some semitones, and gives a string and a fret to each note that has none.
+
+    Every note keeps its pitch. One that cannot be played gets the fret that it would need, even off the neck or on a
+    string that is taken, so that `finger_piece` changes and reports it as it would in a tab.
+    """
     if transpose:
-        piece = _transposed(piece, transpose)
+        piece = _transpose(piece, transpose)
     if all(note.string for note in piece.notes):
         return piece
-    chords = chords_of(piece.notes)
+    chords = gather_chords(piece.notes)
     notes: list[Note] = []
     last_strings: set[int] = set()
-    for chord, voicing in zip(chords, _cheapest_voicings(chords, piece), strict=True):
-        notes += [_placed(note, spot, piece, last_strings) for note, spot in zip(chord, voicing.spots, strict=True)]
+    for chord, voicing in zip(chords, _choose_voicings(chords, piece), strict=True):
+        for note, placement in zip(chord, voicing.placements, strict=True):
+            notes.append(note if note.string else _place_note(note, placement, piece, last_strings))
         last_strings = {note.string for note in notes[-len(chord) :]}
-    return replace(piece, notes=in_order(notes))
+    return replace(piece, notes=sort_notes(notes))
 
 
-def _transposed(piece: Piece, semitones: int) -> Piece:
-    """Along the same strings if all of it can be played there, or else with the strings left to choose."""
+def _transpose(piece: Piece, semitones: int) -> Piece:
+    """Moves the notes along their own strings if all still fit there, and otherwise clears their strings."""
+    open_frets = piece.open_frets
     dead = [note for note in piece.notes if note.touch == "dead"]
-    stopped = [note for note in piece.notes if note.touch not in ("dead", "harmonic") and note.string]
-    along = [replace(note, pitch=note.pitch + semitones, fret=note.fret + semitones) for note in stopped]
-    capos = piece.open_frets
+    written = [note for note in piece.notes if note.touch not in ("dead", "harmonic") and note.string]
+    moved = [replace(note, pitch=note.pitch + semitones, fret=note.fret + semitones) for note in written]
     fits = all(
-        capos[note.string - 1] <= note.fret + slide <= FRETS for note in along for slide in (0, note.slide)
+        open_frets[note.string - 1] <= note.fret + slide <= FRETS for note in moved for slide in (0, note.slide)
     ) and all(
-        is_playable(after, capos, AVERAGE) or not is_playable(before, capos, AVERAGE)
-        for before, after in zip(chords_of(stopped), chords_of(along), strict=True)
+        is_playable(after, open_frets, AVERAGE_GUITARIST) or not is_playable(before, open_frets, AVERAGE_GUITARIST)
+        for before, after in zip(gather_chords(written), gather_chords(moved), strict=True)
     )
     if not fits:
-        along = [replace(note, string=0, fret=0, finger=0) for note in along]
-    elif any(note.fret == capos[note.string - 1] for note in stopped + along):  # an open string is lost or gained
-        along = [replace(note, finger=0) for note in along]
-    loose = [
+        moved = [replace(note, string=0, fret=0, finger=0) for note in moved]
+    elif any(note.fret == open_frets[note.string - 1] for note in written + moved):  # an open string is lost or gained
+        moved = [replace(note, finger=0) for note in moved]
+    unplaced = [
         replace(
             note,
             pitch=note.pitch + semitones,
@@ -87,88 +97,93 @@ def _transposed(piece: Piece, semitones: int) -> Piece:
         for note in piece.notes
         if note.touch == "harmonic" or not (note.string or note.touch == "dead")
     ]
-    return replace(piece, notes=in_order(dead + along + loose))
+    return replace(piece, notes=sort_notes(dead + moved + unplaced))
 
 
-def _placed(note: Note, spot: Spot | None, piece: Piece, last_strings: set[int]) -> Note:
-    if note.string:
-        return note
-    string = spot.string if spot else string_nearest(note, piece)
-    fret, capo = note.pitch - piece.tuning[string - 1], piece.open_frets[string - 1]
+def _place_note(note: Note, placement: NotePlacement | None, piece: Piece, last_strings: set[int]) -> Note:
+    """The note at its own pitch on the chosen string, less the techniques that are impossible there.
+
+    `last_strings` are those of the chord before, from which a slur or a slide could come.
+    """
+    string = placement.string if placement else _nearest_string(note, piece)
+    fret, open_fret = note.pitch - piece.tuning[string - 1], piece.open_frets[string - 1]
     return replace(
         note,
         string=string,
         fret=fret,
         attack=note.attack if note.is_picked or string in last_strings else "pluck",
         touch="plain" if note.touch == "harmonic" else note.touch,
-        slide=note.slide if capo < fret and capo <= fret + note.slide <= FRETS else 0,
+        slide=note.slide if open_fret < fret and open_fret <= fret + note.slide <= FRETS else 0,
     )
 
 
-class _Choices(NamedTuple):
-    voicings: tuple[Voicing, ...]
-    costs: np.ndarray  # (voicings, positions)
-    notes: np.ndarray  # (voicings, strings) the index in the chord of each string's note, or -1
-    frets: np.ndarray  # (voicings, strings) with 0 for no finger
-    slurred: np.ndarray  # (voicings, strings)
+def _nearest_string(note: Note, piece: Piece) -> int:
+    """The string on which the note has the lowest fret or, if it is below them all, the lowest string."""
+    frets = [note.pitch - pitch - fret for pitch, fret in zip(piece.tuning, piece.open_frets, strict=True)]
+    return 1 + min(range(STRINGS), key=lambda string: (frets[string] < 0, abs(frets[string])))
 
 
-def _cheapest_voicings(chords: list[Chord], piece: Piece) -> list[Voicing]:
-    costs, positions = np.zeros(len(POSITIONS)), np.arange(len(POSITIONS))
-    frets, ends, struck = (np.zeros((len(costs), STRINGS), kind) for kind in (int, float, bool))
-    known: dict[tuple, _Choices] = {}
+def _choose_voicings(chords: list[Chord], piece: Piece) -> list[Voicing]:
+    """The cheapest sequence of voicings that the beam finds, one for each chord."""
+    costs, positions = np.zeros(len(POSITIONS)), np.arange(len(POSITIONS))  # (beam,); the second indexes POSITIONS
+    frets, ends, was_struck = (np.zeros((len(costs), STRINGS), dtype) for dtype in (int, float, bool))
+    tables: dict[tuple, _VoicingTable] = {}
     steps, last_time = [], -np.inf
     for chord in chords:
         key = tuple((note.pitch, note.string, note.fret, note.finger, note.technique) for note in chord)
-        choices = known.get(key) or known.setdefault(key, _choices(chord, piece))
-        strikes, time = choices.notes >= 0, chord[0].time
+        table = tables.get(key) or tables.setdefault(key, _tabulate_voicings(chord, piece))
+        strikes, time = table.note_indices >= 0, chord[0].time
 
-        losses = CUT_SHORT * (ends - time).clip(0, LONGEST_LOSS)  # (beam, strings)
-        by_voicing = costs[:, None] + losses @ strikes.T + BROKEN_SLUR * (~struck @ choices.slurred.T)
-        by_position = _SHIFTS[positions] * (0.5 + 1.5 * min(QUICK / max(time - last_time, 1e-3), 2))
-        by_position += np.einsum("bs,bsp->bp", losses, _OUTSIDE[frets] > 1)
-        totals = (by_voicing[:, :, None] + by_position[:, None] + choices.costs).reshape(len(costs), -1)
+        # A ringing note is cut short if its string is struck again, or if the hand moves out of its reach.
+        cut_costs = CUT_SHORT_COST * (ends - time).clip(0, MAX_LOST_TIME)  # (beam, strings)
+        by_voicing = costs[:, None] + cut_costs @ strikes.T + BROKEN_LINK_COST * (~was_struck @ table.is_linked.T)
+        by_position = _SHIFT_COSTS[positions] * (0.5 + 1.5 * min(QUICK_SHIFT / max(time - last_time, 1e-3), 2))
+        by_position += np.einsum("bs,bsp->bp", cut_costs, _STRETCHES[frets] > 1)
+        totals = (by_voicing[:, :, None] + by_position[:, None] + table.costs).reshape(len(costs), -1)
 
         cheapest = totals.min(axis=0)
-        kept = np.argsort(cheapest, kind="stable")[:BEAM]
+        kept = np.argsort(cheapest, kind="stable")[:BEAM_WIDTH]
         costs, parents = cheapest[kept], totals[:, kept].argmin(axis=0)
         chosen, positions = np.divmod(kept, len(POSITIONS))
-        struck, last_time = strikes[chosen], time
-        frets = np.where(struck, choices.frets[chosen], frets[parents])
-        ends = np.where(struck, np.array([note.end for note in chord])[choices.notes[chosen]], ends[parents])
-        steps.append((choices.voicings, chosen, parents))
+        was_struck, last_time = strikes[chosen], time
+        frets = np.where(was_struck, table.frets[chosen], frets[parents])
+        ends = np.where(was_struck, np.array([note.end for note in chord])[table.note_indices[chosen]], ends[parents])
+        steps.append((table.voicings, chosen, parents))
 
     path, best = [], 0
-    for options, chosen, parents in reversed(steps):
-        path.append(options[chosen[best]])
+    for voicings, chosen, parents in reversed(steps):
+        path.append(voicings[chosen[best]])
         best = parents[best]
     return path[::-1]
 
 
-def _choices(chord: Chord, piece: Piece) -> _Choices:
-    options = voicings(chord, piece, AVERAGE)
-    costs = np.tile(np.where(piece.capo < POSITIONS, 0.0, 1e3), (len(options), 1))
-    notes, slurred = np.full((len(options), STRINGS), -1), np.zeros((len(options), STRINGS), bool)
-    for row, voicing in enumerate(options):
-        for index, (note, spot) in enumerate(zip(chord, voicing.spots, strict=True)):
-            if spot:
-                notes[row, spot.string - 1], slurred[row, spot.string - 1] = index, not note.is_picked
-                if voicing.shape[spot.string - 1] != SILENT:
-                    costs[row] += _note_costs(note, spot, piece.open_frets[spot.string - 1])
-        marks = np.array([note.finger for note in chord] + [0])[notes[row]]
-        if marks.any():
-            costs[row] += BROKEN_MARK * ((grips_for(voicing.shape, AVERAGE) != marks) & (marks > 0)).sum(axis=1).min()
-    return _Choices(options, costs, notes, np.maximum([voicing.shape for voicing in options], OPEN), slurred)
+def _tabulate_voicings(chord: Chord, piece: Piece) -> _VoicingTable:
+    voicings = find_voicings(chord, piece, AVERAGE_GUITARIST)
+    costs = np.tile(np.where(piece.capo < POSITIONS, 0.0, 1e3), (len(voicings), 1))
+    note_indices, is_linked = np.full((len(voicings), STRINGS), -1), np.zeros((len(voicings), STRINGS), bool)
+    for row, voicing in enumerate(voicings):
+        for index, (note, placement) in enumerate(zip(chord, voicing.placements, strict=True)):
+            if placement:
+                string = placement.string - 1
+                note_indices[row, string], is_linked[row, string] = index, not note.is_picked
+                if voicing.shape[string] != SILENT:
+                    costs[row] += _note_costs(note, placement, piece.open_frets[string])
+        pins = np.array([note.finger for note in chord] + [0])[note_indices[row]]
+        if pins.any():
+            is_broken = (find_grips(voicing.shape, AVERAGE_GUITARIST) != pins) & (pins > 0)
+            costs[row] += BROKEN_PIN_COST * is_broken.sum(axis=1).min()
+    frets = np.maximum([voicing.shape for voicing in voicings], OPEN)
+    return _VoicingTable(voicings, costs, note_indices, frets, is_linked)
 
 
-def _note_costs(note: Note, spot: Spot, capo: int) -> np.ndarray:
-    """(positions,)"""
-    if spot.fret == capo:
-        needs_a_fret = bool(note.bend or note.slide or note.vibrato or note.attack in ("hammer", "slid"))
-        return NEEDS_A_FRET * needs_a_fret + OPEN_FROM_AFAR * (POSITIONS - capo - 1).clip(0)
-    costs = FRETTED + HEIGHT * (spot.fret - capo) + STRETCH * _OUTSIDE[spot.fret] ** 2.0
-    costs += THICK_AND_HIGH * max(spot.fret - 12, 0) * (spot.string > 2)
+def _note_costs(note: Note, placement: NotePlacement, open_fret: int) -> np.ndarray:
+    """The cost of one note's placement with the hand in each of `POSITIONS`."""
+    if placement.fret == open_fret:
+        needs_finger = bool(note.bend or note.slide or note.vibrato or note.attack in ("hammer", "slid"))
+        return OPEN_TECHNIQUE_COST * needs_finger + OPEN_STRING_COST * (POSITIONS - open_fret - 1).clip(0)
+    costs = FRETTED_COST + FRET_COST * (placement.fret - open_fret) + STRETCH_COST * _STRETCHES[placement.fret] ** 2.0
+    costs += HIGH_FRET_COST * max(placement.fret - 12, 0) * (placement.string > 2)
     if note.finger:
-        ahead = _ABOVE_INDEX[spot.fret] - (note.finger - 1)
-        costs += OFF_THE_MARK * np.maximum(ahead, -ahead - 0.7 * (note.finger > 2))  # the last two often tuck in
+        ahead = _FRETS_ABOVE_INDEX[placement.fret] - (note.finger - 1)
+        costs += PIN_OFFSET_COST * np.maximum(ahead, -ahead - 0.7 * (note.finger > 2))  # ring and little often tuck in
     return costs

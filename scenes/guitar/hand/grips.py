@@ -1,24 +1,27 @@
-"""What the fretting hand holds from each onset to the next."""
+"""From fingered notes to keyframes for the fretting hand: what each finger presses from one onset to the next."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from scenes.guitar.expression import slide_seconds
-from scenes.guitar.hand.anatomy import FINGERS
+from scenes.guitar.articulation import slide_duration
+from scenes.guitar.hand.anatomy import FINGERS, INDEX
 from scenes.guitar.neck import FRETS
-from scenes.guitar.piece import TOGETHER, Note, Piece, chords_of
+from scenes.guitar.piece import CHORD_WINDOW, Note, Piece, group_by_onset
 
-LOOK_AHEAD = 4  # onsets for which a free finger gets ready
-LONGEST_WAIT = 1.5  # seconds, likewise
+# A free finger prepares for a note that is at most this far ahead:
+LOOK_AHEAD_ONSETS = 4
+LOOK_AHEAD_TIME = 1.5  # seconds; the very next onset always counts
 
 
 @dataclass(frozen=True)
-class Press:
+class FingerPress:
+    """One finger at one fret, on one string or as a barre over several."""
+
     fret: int
     thinnest: int  # string
     thickest: int
-    is_light: bool = False  # it only touches, for a harmonic
+    is_harmonic: bool = False  # the finger then only touches the string
 
     @property
     def is_barre(self) -> bool:
@@ -28,122 +31,127 @@ class Press:
         return self.thinnest <= string <= self.thickest
 
 
-Presses = tuple[Press | None, ...]  # for each finger
-
-
 @dataclass(frozen=True)
-class Shape:
-    """All that the hand's pose depends on."""
+class Grip:
+    """All that the fretting hand's pose depends on. Equal grips share one solved pose."""
 
-    pressed: Presses
-    coming: Presses  # where free fingers are wanted soon
-    ringing: frozenset[tuple[int, int]]  # strings that must sound, each with its fret
+    presses: tuple[FingerPress | None, ...] = (None,) * FINGERS  # by finger
+    upcoming: tuple[FingerPress | None, ...] = (None,) * FINGERS  # what each free finger presses next
+    ringing: frozenset[tuple[int, int]] = frozenset()  # the string and fret of each note that must sound
     is_bending: bool = False
 
 
 @dataclass(frozen=True)
-class Grip:
-    time: float
-    shape: Shape
-    notes: tuple[Note, ...]  # all that sound
+class GripKey:
+    """A keyframe of the fretting hand: a grip, when it is needed, and the notes that then sound."""
 
-    def needed_until(self, finger: int) -> float:
-        """`finger` is from 0. One that only supports a note is needed as long as the one that frets it."""
-        press = self.shape.pressed[finger]
+    time: float
+    grip: Grip
+    notes: tuple[Note, ...] = ()
+
+    def release_time(self, finger: int) -> float:
+        """When the last note under a finger ends. A finger that supports another is needed as long as that one."""
+        press = self.grip.presses[finger]
         return max((note.end for note in self.notes if press and press.covers(note.string)), default=self.time)
 
-    def slide_seconds(self, finger: int, after: "Grip") -> float:
-        """0 unless the finger slides from this grip to the next."""
-        press = after.shape.pressed[finger]
+    def slide_duration(self, finger: int, after: "GripKey") -> float:
+        """The seconds for which a finger slides from this key to the next, or 0 if it does not."""
+        press = after.grip.presses[finger]
         slides = (note for note in self.notes if note.finger == finger + 1 and note.slide and note not in after.notes)
-        return max((slide_seconds(note) for note in slides if press and press.covers(note.string)), default=0)
+        return max((slide_duration(note) for note in slides if press and press.covers(note.string)), default=0)
 
 
-def grips_of(piece: Piece) -> list[Grip]:
-    """`piece` is fingered, and all its notes can be played."""
-    grips = list(_held(piece.notes))
-    grips = _with_slide_ends(_with_lasting_barres(grips))
-    return [_readied(grip, grips[index + 1 : index + 1 + LOOK_AHEAD]) for index, grip in enumerate(grips)]
+def build_grip_keys(piece: Piece) -> list[GripKey]:
+    """A key for each onset of a fingered piece whose notes are all playable, and one to end each loose slide."""
+    keys = list(_keys_at_onsets(piece.notes))
+    _extend_barres(keys)
+    keys = list(_add_slide_ends(keys))
+    return [_prepare_fingers(key, keys[index + 1 : index + 1 + LOOK_AHEAD_ONSETS]) for index, key in enumerate(keys)]
 
 
-def _held(notes: Sequence[Note]) -> Iterator[Grip]:
-    sounding: dict[int, Note] = {}  # by string
-    for chord in chords_of(notes):
+def _keys_at_onsets(notes: Sequence[Note]) -> Iterator[GripKey]:
+    """Keys that hold each onset's notes and the earlier ones that still ring."""
+    by_string: dict[int, Note] = {}
+    for chord in group_by_onset(notes):
         time = chord[0].time
-        sounding = {string: note for string, note in sounding.items() if note.end > time + TOGETHER}
-        sounding |= {note.string: note for note in chord}
-        held = sorted(sounding.values(), key=lambda note: note.time)
-        pressed = tuple(_press([note for note in held if note.finger == finger + 1]) for finger in range(FINGERS))
+        by_string = {string: note for string, note in by_string.items() if note.end > time + CHORD_WINDOW}
+        by_string |= {note.string: note for note in chord}
+        held = sorted(by_string.values(), key=lambda note: note.time)
+        presses = tuple(_press_for([note for note in held if note.finger == finger + 1]) for finger in range(FINGERS))
         ringing = frozenset((note.string, note.fret) for note in held if note.touch != "dead")
         is_bending = any(note.bend and note.finger for note in held)
-        yield Grip(time, Shape(pressed, (None,) * FINGERS, ringing, is_bending), tuple(held))
+        yield GripKey(time, Grip(presses, ringing=ringing, is_bending=is_bending), tuple(held))
 
 
-def _press(notes: list[Note]) -> Press | None:
+def _press_for(notes: list[Note]) -> FingerPress | None:
+    """How a finger holds its notes, at the fret of the latest."""
     if not notes:
         return None
     strings = [note.string for note in notes if note.fret == notes[-1].fret]
-    return Press(notes[-1].fret, min(strings), max(strings), notes[-1].touch == "harmonic")
+    return FingerPress(notes[-1].fret, min(strings), max(strings), notes[-1].touch == "harmonic")
 
 
-def _with_lasting_barres(grips: list[Grip]) -> list[Grip]:
-    """A finger that stays at one fret lies over all the strings that it needs there, rather than hop between them."""
-    for order in (range(len(grips)), range(len(grips) - 1, -1, -1)):
-        for last, index in pairwise(order):
-            first, second = grips[min(last, index)], grips[max(last, index)]
-            for finger, (before, now) in enumerate(
-                zip(grips[last].shape.pressed, grips[index].shape.pressed, strict=True)
-            ):
-                if before and now and before != now and before.fret == now.fret:
-                    both = replace(now, thinnest=min(before.thinnest, now.thinnest))
-                    both = replace(both, thickest=max(before.thickest, now.thickest))
-                    is_legato = first.needed_until(finger) > second.time - 2 * TOGETHER
-                    if is_legato and _can_lie_flat(grips[index].shape, finger, both):
-                        grips[index] = _pressing(grips[index], finger, both)
-    return grips
+def _extend_barres(keys: list[GripKey]) -> None:
+    """Lays a finger that stays at one fret over all the strings that it needs there, so that it need not hop.
+
+    One pass carries barres forwards, and a second backwards.
+    """
+    for order in (range(len(keys)), range(len(keys) - 1, -1, -1)):
+        for source, target in pairwise(order):
+            earlier, later = keys[min(source, target)], keys[max(source, target)]
+            pairs = zip(keys[source].grip.presses, keys[target].grip.presses, strict=True)
+            for finger, (carried, press) in enumerate(pairs):
+                if carried and press and carried != press and carried.fret == press.fret:
+                    thinnest, thickest = min(carried.thinnest, press.thinnest), max(carried.thickest, press.thickest)
+                    barre = replace(press, thinnest=thinnest, thickest=thickest)
+                    is_legato = earlier.release_time(finger) > later.time - 2 * CHORD_WINDOW
+                    if is_legato and _can_add_barre(keys[target].grip, finger, barre):
+                        keys[target] = _with_press(keys[target], finger, barre)
 
 
-def _can_lie_flat(shape: Shape, finger: int, barre: Press) -> bool:
-    """Only the index does so by choice, and only with nothing under it that it would stop."""
-    is_clear = all(fret >= barre.fret for string, fret in shape.ringing if string <= barre.thickest)
-    return finger == 0 and is_clear and all(other.fret > barre.fret for other in shape.pressed[1:] if other)
+def _can_add_barre(grip: Grip, finger: int, barre: FingerPress) -> bool:
+    """Only the index finger barres by choice, and only behind the other fingers, where it stops no ringing note."""
+    is_clear = all(fret >= barre.fret for string, fret in grip.ringing if string <= barre.thickest)
+    return finger == INDEX and is_clear and all(other.fret > barre.fret for other in grip.presses[1:] if other)
 
 
-def _pressing(grip: Grip, finger: int, press: Press) -> Grip:
-    pressed = (*grip.shape.pressed[:finger], press, *grip.shape.pressed[finger + 1 :])
-    return replace(grip, shape=replace(grip.shape, pressed=pressed))
+def _add_slide_ends(keys: list[GripKey]) -> Iterator[GripKey]:
+    """The keys, with another at the end of each slide that leads to no note."""
+    for key, after in zip(keys, [*keys[1:], None], strict=True):
+        yield key
+        note = next((note for note in key.notes if note.slide and note.finger), None)
+        if note and (after is None or after.time > note.end + 0.1):
+            presses = (
+                press and replace(press, fret=min(max(press.fret + note.slide, 1), FRETS)) for press in key.grip.presses
+            )
+            yield GripKey(note.end, Grip(tuple(presses)))
 
 
-def _with_slide_ends(grips: list[Grip]) -> list[Grip]:
-    """A slide that leads to no note still needs somewhere to go."""
-    result = []
-    for grip, after in zip(grips, [*grips[1:], None], strict=True):
-        result.append(grip)
-        slide = next((note for note in grip.notes if note.slide and note.finger), None)
-        if slide and (after is None or after.time > slide.end + 0.1):
-            moved = [it and replace(it, fret=min(max(it.fret + slide.slide, 1), FRETS)) for it in grip.shape.pressed]
-            result.append(Grip(slide.end, Shape(tuple(moved), grip.shape.coming, frozenset()), ()))
-    return result
-
-
-def _readied(grip: Grip, later: list[Grip]) -> Grip:
-    """Puts down the fingers that a pull-off needs or that help a bend, and tells the others where they go next."""
-    pulled = [note for note in (later[0].notes if later else ()) if note.attack == "pull" and note not in grip.notes]
-    wanted = {note.finger - 1: Press(note.fret, note.string, note.string) for note in pulled if note.finger}
-    for note in grip.notes:
+def _prepare_fingers(key: GripKey, later: list[GripKey]) -> GripKey:
+    """Puts down the fingers that a coming pull-off needs or that support a bend, and aims the free ones ahead."""
+    pull_offs = [note for note in (later[0].notes if later else ()) if note.attack == "pull" and note not in key.notes]
+    extra = {note.finger - 1: FingerPress(note.fret, note.string, note.string) for note in pull_offs if note.finger}
+    for note in key.notes:
         for behind in range(1, note.finger if note.bend else 0):
-            wanted.setdefault(note.finger - 1 - behind, Press(note.fret - behind, note.string, note.string))
-    for finger, press in wanted.items():
-        if grip.shape.pressed[finger] is None and _fits(grip.shape, finger, press):
-            grip = _pressing(grip, finger, press)
-    soon = [it.shape.pressed for it in later if it.time < grip.time + LONGEST_WAIT or it is later[0]]
-    coming = [next((each[finger] for each in soon if each[finger]), None) for finger in range(FINGERS)]
-    free = tuple(None if now else press for now, press in zip(grip.shape.pressed, coming, strict=True))
-    return replace(grip, shape=replace(grip.shape, coming=free))
+            extra.setdefault(note.finger - 1 - behind, FingerPress(note.fret - behind, note.string, note.string))
+    for finger, press in extra.items():
+        if key.grip.presses[finger] is None and _can_add_press(key.grip, finger, press):
+            key = _with_press(key, finger, press)
+    soon = [other.grip.presses for other in later if other.time < key.time + LOOK_AHEAD_TIME or other is later[0]]
+    upcoming = (
+        None if press else next((presses[finger] for presses in soon if presses[finger]), None)
+        for finger, press in enumerate(key.grip.presses)
+    )
+    return replace(key, grip=replace(key.grip, upcoming=tuple(upcoming)))
 
 
-def _fits(shape: Shape, finger: int, press: Press) -> bool:
-    """Behind a note on its string, and in order with the fingers that are down, within an easy stretch."""
-    is_behind = any(string == press.thinnest and fret > press.fret > 0 for string, fret in shape.ringing)
-    steps = [((other.fret - press.fret) / (index - finger)) for index, other in enumerate(shape.pressed) if other]
-    return is_behind and all(0.5 <= step <= 2 for step in steps)
+def _can_add_press(grip: Grip, finger: int, press: FingerPress) -> bool:
+    """Whether a press is silent, behind a note on its string, and within an easy stretch of the other fingers."""
+    is_behind = any(string == press.thinnest and fret > press.fret > 0 for string, fret in grip.ringing)
+    spacings = [(other.fret - press.fret) / (index - finger) for index, other in enumerate(grip.presses) if other]
+    return is_behind and all(0.5 <= frets_per_finger <= 2 for frets_per_finger in spacings)
+
+
+def _with_press(key: GripKey, finger: int, press: FingerPress) -> GripKey:
+    presses = (*key.grip.presses[:finger], press, *key.grip.presses[finger + 1 :])
+    return replace(key, grip=replace(key.grip, presses=presses))

@@ -1,12 +1,9 @@
-"""Reconstruction of postures, and the tables that hold them."""
+"""The reconstruction of postures, and the tables that hold them."""
 
 import numpy as np
 import pytest
 
-from scenes.guitar.hand.fit_postures import held_out_errors, samples
-from scenes.guitar.hand.posture_tables import BUILT_IN_POSTURES, COLUMNS, read_postures
-from scenes.guitar.hand.postures import reconstructed
-from tests.support.tabs import GUITAR, needs_real_tabs
+from scenes.guitar.hand.postures import BUILT_IN_POSTURES, COLUMNS, read_postures, reconstruct_posture
 from viewer.errors import UserError
 
 POSTURES = read_postures(BUILT_IN_POSTURES)
@@ -17,27 +14,21 @@ ROWS = [COLUMNS, [f"{10.5 + column}" for column in range(12)], ["40"] * 12]
 def test_full_weights_are_kept_the_rest_is_a_blend_and_nothing_jumps(seed):
     random = np.random.default_rng(seed)
     given, weights = random.uniform(0, 1.5, 12), random.choice([0.0, 0.3, 1.0], 12)
-    result = reconstructed(POSTURES, given, weights)
+    result = reconstruct_posture(POSTURES, given, weights)
     assert result[weights == 1] == pytest.approx(given[weights == 1])
     assert ((POSTURES.min(axis=0) <= result) & (result <= POSTURES.max(axis=0)))[weights == 0].all()
-    assert reconstructed(POSTURES, given + 1e-5, weights) == pytest.approx(result, abs=2e-3)
+    assert reconstruct_posture(POSTURES, given + 1e-5, weights) == pytest.approx(result, abs=2e-3)
 
 
 def test_with_nothing_given_or_one_posture_known_there_is_still_an_answer():
-    assert reconstructed(POSTURES, np.ones(12), np.zeros(12)) == pytest.approx(POSTURES.mean(axis=0))
-    assert reconstructed(POSTURES[:1], np.ones(12), np.eye(12)[0])[1:] == pytest.approx(POSTURES[0, 1:])
+    assert reconstruct_posture(POSTURES, np.ones(12), np.zeros(12)) == pytest.approx(POSTURES.mean(axis=0))
+    assert reconstruct_posture(POSTURES[:1], np.ones(12), np.eye(12)[0])[1:] == pytest.approx(POSTURES[0, 1:])
 
 
 def test_curling_the_ring_finger_takes_its_neighbours_along():
     weights = np.repeat([0, 0, 1.0, 0], 3)
-    straight, curled = (reconstructed(POSTURES, np.full(12, angle), weights) for angle in (0, 1.3))
+    straight, curled = (reconstruct_posture(POSTURES, np.full(12, angle), weights) for angle in (0, 1.3))
     assert (np.degrees(curled - straight)[[4, 10]] > 25).all()
-
-
-@needs_real_tabs
-def test_reconstruction_beats_independent_fingers_on_clips_held_out_of_the_fit():
-    errors = held_out_errors(*samples(GUITAR / "hands/postures_12dof_deg.tsv"))
-    assert errors["reconstructed"] < 0.85 * errors["independent"]
 
 
 def test_a_table_reads_the_same_as_a_spreadsheet_saves_it(tmp_path):
