@@ -52,7 +52,7 @@ HEADER = """\
 """
 
 
-class CostTerm(NamedTuple):
+class Term(NamedTuple):
     """One key of the weights' file."""
 
     comment: str
@@ -61,22 +61,20 @@ class CostTerm(NamedTuple):
 
 
 TERMS = {
-    "effort": CostTerm("Pressing a note, by finger", [0, 0.05, 0.15, 0.3]),
-    "solo": CostTerm("Pressing a note while nothing else sounds, by finger", np.zeros(4)),
-    "by_string_low": CostTerm("Pressing a note on the first three frets, by finger and string", np.zeros((4, 6))),
-    "by_string_high": CostTerm("Pressing a note above the third fret, by finger and string", np.zeros((4, 6))),
-    "by_fret": CostTerm(
-        "Pressing a note, by finger and by fret from the first to the fifth or above", np.zeros((4, 5))
-    ),
-    "contraction": CostTerm(
+    "effort": Term("Pressing a note, by finger", [0, 0.05, 0.15, 0.3]),
+    "solo": Term("Pressing a note while nothing else sounds, by finger", np.zeros(4)),
+    "by_string_low": Term("Pressing a note on the first three frets, by finger and string", np.zeros((4, 6))),
+    "by_string_high": Term("Pressing a note above the third fret, by finger and string", np.zeros((4, 6))),
+    "by_fret": Term("Pressing a note, by finger and by fret from the first to the fifth or above", np.zeros((4, 5))),
+    "contraction": Term(
         "A finger one or two frets behind its own fret, by finger", [[1.5, 3], [0.8, 3], [0.5, 2], [0.4, 1.5]], 0.3
     ),
-    "extension": CostTerm("Each fret that a finger reaches ahead of its own fret, by finger", [1.5, 1.2, 1.2, 1], 0.5),
-    "position": CostTerm("Fretting in first position, in second, or in any higher", [0, 0.05, 0.1]),
-    "chord_fingers": CostTerm(
+    "extension": Term("Each fret that a finger reaches ahead of its own fret, by finger", [1.5, 1.2, 1.2, 1], 0.5),
+    "position": Term("Fretting in first position, in second, or in any higher", [0, 0.05, 0.1]),
+    "chord_fingers": Term(
         "The set of fingers in a chord of four notes or more, by the sum of 1, 2, 4 and 8 for its fingers", np.zeros(16)
     ),
-    "pair_frets": CostTerm(
+    "pair_frets": Term(
         "Two fingers down together, by pair and by 0 to 4 frets between them",
         [
             [0.2, 0, 1, 2, 3],
@@ -87,47 +85,47 @@ TERMS = {
             [0.1, 0, 1.5, 3, 3],
         ],
     ),
-    "pair_strings": CostTerm(
+    "pair_strings": Term(
         "Two fingers down together, by pair and by the higher finger's strings to the treble side: -3, -2, -1, 1, 2, 3",
         np.zeros((6, 6)),
     ),
-    "pair_crossed": CostTerm("Two fingers at one fret, the higher one on the bass side, by pair", [1.5] * 6, 0.5),
-    "pair_span": CostTerm("The square of two fingers' distance over their comfortable reach, by pair", [0.3] * 6, 0.5),
-    "barre": CostTerm(
+    "pair_crossed": Term("Two fingers at one fret, the higher one on the bass side, by pair", [1.5] * 6, 0.5),
+    "pair_span": Term("The square of two fingers' distance over their comfortable reach, by pair", [0.3] * 6, 0.5),
+    "barre": Term(
         "A barre, by finger and by 2 to 6 strings",
         [[0.5, 0.5, 0.6, 0.7, 0.8], [2, 2.5, 8, 9, 10], [2, 2, 3, 9, 9], [2, 2, 9, 9, 9]],
     ),
-    "arched_barre": CostTerm("A barre that must leave a thinner string ringing", 1.5, 0.5),
-    "barre_with_open": CostTerm("An index barre while an open string sounds", 1.6, 0.8),
-    "barre_with_fingers": CostTerm("Each note of an index barre while other fingers are down", 0.0),
-    "next_frets": CostTerm(
+    "arched_barre": Term("A barre that must leave a thinner string ringing", 1.5, 0.5),
+    "barre_with_open": Term("An index barre while an open string sounds", 1.6, 0.8),
+    "barre_with_fingers": Term("Each note of an index barre while other fingers are down", 0.0),
+    "next_frets": Term(
         "A finger following another that has left another string, by pair and by -1 to 4 frets between them",
         np.zeros((6, 6)),
     ),
-    "next_strings": CostTerm(
+    "next_strings": Term(
         "A finger following another that has left another string, by whether their frets differ and by whether the "
         "higher finger is on the treble side",
         np.zeros((2, 2)),
     ),
-    "next_on_string": CostTerm(
+    "next_on_string": Term(
         "A finger following another on one string, by pair and by -1 to 4 frets between them",
         np.outer([0, 0, 0, 1, 0.5, 1.5], [1, 0, 0, 0, 0, 0]),  # a shift leaves from the index or lands on it
     ),
-    "repeat_note": CostTerm("A finger returning to its last note", -0.3),
-    "substitution": CostTerm("A recent note played again with another finger", 0.5, 0.5),
-    "hop": CostTerm(
+    "repeat_note": Term("A finger returning to its last note", -0.3),
+    "substitution": Term("A recent note played again with another finger", 0.5, 0.5),
+    "hop": Term(
         "A finger hopping from its last note. Rows: along the string, across the fret, into a barre, diagonally. "
         "Columns: times the last note's recency, if the notes are legato, times the square of the urgency.",
         [[0.1, 0.2, 0.3], [0.2, 1, 1], [0.1, 0.3, 0.2], [0.2, 1, 1]],
         0.5,
     ),
-    "shift": CostTerm(
+    "shift": Term(
         "A change of position: always, times the last fretted note's recency, and times the urgency",
         [0.1, 0.6, 0.5],
         0.6,
     ),
-    "shift_distance": CostTerm("Each 10 cm of a shift, in the same three parts", [0.05, 0.3, 0.4], 0.5),
-    "early_release": CostTerm("A ringing note cut short: always, and for each second lost, up to one", [1.5, 3], 0.8),
+    "shift_distance": Term("Each 10 cm of a shift, in the same three parts", [0.05, 0.3, 0.4], 0.5),
+    "early_release": Term("A ringing note cut short: always, and for each second lost, up to one", [1.5, 3], 0.8),
 }
 
 # The fit keeps all weights in one flat vector, which it views as a record of this type for the search.

@@ -19,7 +19,7 @@ from scenes.guitar.hand.postures import (
     COLUMNS,
     independent_posture,
     read_postures,
-    read_table_rows,
+    read_rows,
     reconstruct_posture,
 )
 
@@ -35,7 +35,7 @@ HEADER = """# Cluster centres in degrees, made by `python -m tools.fit_postures`
 def read_samples(path: Path) -> tuple[np.ndarray, np.ndarray]:
     """Tracked postures (count, 12), thinned and held to the joint limits, and the name of each one's recording."""
     postures = read_postures(path)
-    recordings = np.array([f"{row['source']} {row['clip']}" for _, row in read_table_rows(path)])
+    recordings = np.array([f"{row['source']} {row['clip']}" for _, row in read_rows(path)])
     is_leap = np.char.startswith(recordings, "leap")
     postures[is_leap, 2::3] = DIP_PER_PIP * postures[is_leap, 1::3]  # the Leap Motion does not measure the DIP
     frames = [np.flatnonzero(recordings == name) for name in np.unique(recordings)]

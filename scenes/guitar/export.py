@@ -5,19 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from scenes.guitar import instrument
+from scenes.guitar.hand import skin
 from scenes.guitar.hand.anatomy import DIGITS, DIP, MCP, HandBones, pose_bones
 from scenes.guitar.hand.fretting import fretting_elbow
 from scenes.guitar.hand.picking import MIRROR, PICKING_ELBOW
-from scenes.guitar.hand.skin import (
-    BIND_BONES,
-    FOREARM,
-    NAIL_COLOUR,
-    PALM,
-    SLEEVE_END,
-    bone_index,
-    build_sleeve,
-    skinning_matrices,
-)
 from scenes.guitar.neck import STRING_ENDS
 from scenes.guitar.performance import Performance
 from scenes.guitar.piece import FINGER_NAMES
@@ -36,9 +27,9 @@ POINT_NAMES = (
 # The exported skeleton is the wrist, four joints for each digit, and then the forearm.
 # This is the skinning bone that gives each of those joints its rotation.
 _JOINT_BONES = [
-    PALM,
-    *(bone_index(digit, min(MCP + step, DIP)) for digit in range(DIGITS) for step in range(4)),
-    FOREARM,
+    skin.PALM,
+    *(skin.bone_index(digit, min(MCP + step, DIP)) for digit in range(DIGITS) for step in range(4)),
+    skin.FOREARM,
 ]
 _HAND_MATERIALS = (Finish("skin", 0.56), Finish("nail", 0.33), Finish("sleeve", 0.9))
 _GUITAR_MATERIALS = {  # by shader
@@ -85,15 +76,15 @@ def _hand_character(performance: Performance, signs: np.ndarray, is_fretting: bo
         for time in times.tolist():
             bones = pose_bones(motion.pose(time), size)
             elbow = fretting_elbow(bones) if is_fretting else PICKING_ELBOW
-            matrices.append(skinning_matrices(bones, size, elbow)[_JOINT_BONES, :, :3])
+            matrices.append(skin.skinning_matrices(bones, size, elbow)[_JOINT_BONES, :, :3])
             positions.append(_joint_positions(bones, size))
         reflected = signs[:, None] * np.array(matrices) * signs / size
         rotations = Rotation.from_matrix(reflected.reshape(-1, 3, 3)).as_quat().reshape(len(times), -1, 4)
         return WorldPose(rotations, np.array(positions) * signs / size)
 
-    is_nail = performance.skin.vertices["colour"][:, 3] == NAIL_COLOUR[3]
-    mesh = joined("hand", [_with_material(performance.skin, is_nail), _with_material(build_sleeve(), 2)])
-    bone_joints = [_JOINT_BONES.index(bone) for bone in range(FOREARM + 1)]
+    is_nail = performance.skin.vertices["colour"][:, 3] == skin.NAIL_COLOUR[3]
+    mesh = joined("hand", [_with_material(performance.skin, is_nail), _with_material(skin.build_sleeve(), 2)])
+    bone_joints = [_JOINT_BONES.index(bone) for bone in range(skin.FOREARM + 1)]
     mesh.vertices["bones"] = np.take(bone_joints, mesh.vertices["bones"].astype(int))
     part = Part("Fretting hand" if is_fretting else "Picking hand", poses, scale=size)
     return Character(_hand_skeleton(signs), _reflect(mesh, signs), [part], finishes=_HAND_MATERIALS)
@@ -109,9 +100,9 @@ def _hand_skeleton(signs: np.ndarray) -> Skeleton:
     """The exported skeleton, at rest in the skin's bind pose."""
     names = ("wrist", *POINT_NAMES[:-1], "forearm")
     parents = np.array([NO_PARENT, *(joint if joint % 4 else 0 for joint in range(4 * DIGITS)), 0])
-    positions = _joint_positions(BIND_BONES, 1) * signs
+    positions = _joint_positions(skin.BIND_BONES, 1) * signs
     offsets = np.vstack([positions[:1], positions[1:] - positions[parents[1:]]])
-    return Skeleton(names, parents, offsets, np.array([len(names) - 1]), -SLEEVE_END * quat.Y[None] * signs)
+    return Skeleton(names, parents, offsets, np.array([len(names) - 1]), -skin.SLEEVE_END * quat.Y[None] * signs)
 
 
 def _guitar_character(open_frets: tuple[int, ...], signs: np.ndarray) -> Character:

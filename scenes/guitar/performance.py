@@ -13,10 +13,10 @@ from scenes.guitar.hand.fretting import FrettingHand, FrettingMotion, plan_frett
 from scenes.guitar.hand.picking import PickingMotion, plan_picking
 from scenes.guitar.hand.postures import BUILT_IN_POSTURES, read_postures
 from scenes.guitar.hand.skin import add_nails, build_skin
+from scenes.guitar.instrument import StringMotion
 from scenes.guitar.piece import Piece
 from scenes.guitar.settings import GuitarSettings
 from scenes.guitar.sound import build_soundtrack
-from scenes.guitar.vibration import StringMotion
 from viewer.music.song import Song
 from viewer.music.sound import Sound
 from viewer.progress import Progress

@@ -52,12 +52,21 @@ class Guitarist:
 AVERAGE_GUITARIST = Guitarist()
 
 
+def chord_shape(chord: Chord, open_frets: tuple[int, ...]) -> ChordShape:
+    """The shape of a chord whose notes have strings. A dead note needs no finger, and counts as `SILENT`."""
+    shape = [SILENT] * STRINGS
+    for note in chord:
+        if note.touch != "dead":
+            shape[note.string - 1] = OPEN if note.fret == open_frets[note.string - 1] else note.fret
+    return tuple(shape)
+
+
 def is_playable(chord: Chord, open_frets: tuple[int, ...], guitarist: Guitarist) -> bool:
     """Whether the guitarist can play a chord on the strings and frets that its notes name."""
     return (
         len({note.string for note in chord}) == len(chord)
         and all(open_frets[note.string - 1] <= note.fret <= FRETS or note.touch == "dead" for note in chord)
-        and len(find_grips(_chord_shape(chord, open_frets), guitarist)) > 0
+        and len(find_grips(chord_shape(chord, open_frets), guitarist)) > 0
     )
 
 
@@ -126,11 +135,3 @@ def _enumerate_grips(shape: np.ndarray, fingers: np.ndarray, max_reach: np.ndarr
                 remainder //= len(fingers)
         count += can_hold(shape, grips[count], max_reach)
     return grips[:count].copy()
-
-
-def _chord_shape(chord: Chord, open_frets: tuple[int, ...]) -> ChordShape:
-    shape = [SILENT] * STRINGS
-    for note in chord:
-        if note.touch != "dead":
-            shape[note.string - 1] = OPEN if note.fret == open_frets[note.string - 1] else note.fret
-    return tuple(shape)

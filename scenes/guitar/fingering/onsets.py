@@ -6,7 +6,7 @@ from itertools import groupby
 
 import numpy as np
 
-from scenes.guitar.fingering.guitarist import OPEN, SILENT
+from scenes.guitar.fingering.guitarist import OPEN, SILENT, chord_shape
 from scenes.guitar.neck import STRINGS
 from scenes.guitar.piece import Chord, Note
 
@@ -72,15 +72,13 @@ def build_onsets(chords: list[Chord], open_frets: tuple[int, ...] = (0,) * STRIN
     """An `ONSET` record for each chord. Every chord must be playable."""
     onsets = np.zeros(len(chords), ONSET)
     struck, shape, pin, link, bent, harmonic = (onsets[name] for name in list(ONSET.names or ())[:6])
-    shape[:] = SILENT
     ends = np.zeros(shape.shape)
     last_notes: dict[int, Note] = {}  # by string
     for row, chord in enumerate(chords):
+        shape[row] = chord_shape(chord, open_frets)
         for note in chord:
             cell = row, note.string - 1
             struck[cell], ends[cell] = True, note.end
-            if note.touch != "dead":
-                shape[cell] = OPEN if note.fret == open_frets[note.string - 1] else note.fret
             if shape[cell] > OPEN:
                 pin[cell], bent[cell], harmonic[cell] = note.finger, bool(note.bend), note.touch == "harmonic"
                 link[cell] = _link_kind(last_notes.get(note.string), note)

@@ -5,15 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from scenes.guitar.fingering.costs import (
-    BROKEN_PIN_COST,
-    HAND_STATE,
-    POSITION_OFFSETS,
-    Record,
-    expand_states,
-    fitted_weights,
-    guitarist_record,
-)
+from scenes.guitar.fingering import costs
+from scenes.guitar.fingering.costs import BROKEN_PIN_COST, HAND_STATE, Record
 from scenes.guitar.fingering.guitarist import Guitarist, find_grips
 from scenes.guitar.fingering.onsets import build_onsets, gather_chords, sort_notes
 from scenes.guitar.fingering.strings import assign_strings
@@ -57,7 +50,7 @@ def finger_piece(piece: Piece, guitarist: Guitarist, transpose: int = 0) -> Fing
         notes += left_out
         problems += chord_problems
 
-    states, _ = search_hand_states(build_onsets(chords, piece.open_frets), guitarist, fitted_weights())
+    states, _ = search_hand_states(build_onsets(chords, piece.open_frets), guitarist, costs.fitted_weights())
     for written, note in _apply_states(chords, states):
         notes.append(note)
         if note.finger and written.finger not in (0, note.finger):
@@ -72,33 +65,34 @@ def search_hand_states(
     onsets: np.ndarray, guitarist: Guitarist, weights: Record, broken_pin_cost: float = BROKEN_PIN_COST
 ) -> tuple[np.ndarray, float]:
     """The cheapest path that the beam finds: a `HAND_STATE` after each of `onsets`, and the total cost."""
-    record = guitarist_record(guitarist, broken_pin_cost)
-    states, costs = np.zeros(1, _STATE_BYTES), np.zeros(1)
+    record = costs.guitarist_record(guitarist, broken_pin_cost)
+    states, path_costs = np.zeros(1, _STATE_BYTES), np.zeros(1)
     beams: list[np.ndarray] = []  # the states kept at each onset, cheapest first
     parents: list[np.ndarray] = []  # for each of them, its parent's index in the beam before
     for onset, shape in zip(onsets, onsets["shape"].tolist(), strict=True):
         grips = find_grips(tuple(shape), guitarist)
-        successors = np.empty((len(states), len(grips), len(POSITION_OFFSETS)), _STATE_BYTES)
-        move_costs = expand_states(states.view(HAND_STATE), grips, onset, weights, record, successors.view(HAND_STATE))
-        totals = (costs[:, None, None] + move_costs).ravel()
+        successors = np.empty((len(states), len(grips), len(costs.POSITION_OFFSETS)), _STATE_BYTES)
+        before, after = states.view(HAND_STATE), successors.view(HAND_STATE)
+        move_costs = costs.expand_states(before, grips, onset, weights, record, after)
+        totals = (path_costs[:, None, None] + move_costs).ravel()
         kept = _cheapest_distinct(successors.ravel(), totals)
         parents.append(kept // move_costs[0].size)
         if guitarist.read_ahead is not None:
             survives = _shares_best_ancestor(parents, guitarist.read_ahead)
             kept, parents[-1] = kept[survives], parents[-1][survives]
-        states, costs = successors.ravel()[kept], totals[kept]
+        states, path_costs = successors.ravel()[kept], totals[kept]
         beams.append(states)
 
     path, best = np.empty(len(onsets), _STATE_BYTES), 0
     for index in reversed(range(len(onsets))):
         path[index], best = beams[index][best], parents[index][best]
-    return path.view(HAND_STATE), float(costs[0])
+    return path.view(HAND_STATE), float(path_costs[0])
 
 
-def _cheapest_distinct(states: np.ndarray, costs: np.ndarray) -> np.ndarray:
+def _cheapest_distinct(states: np.ndarray, totals: np.ndarray) -> np.ndarray:
     """The indices of the `BEAM_WIDTH` cheapest distinct states, cheapest first."""
-    possible = np.flatnonzero(costs < np.inf)
-    order = possible[np.argsort(costs[possible])]
+    possible = np.flatnonzero(totals < np.inf)
+    order = possible[np.argsort(totals[possible])]
     first_indices: dict[bytes, int] = {}
     for start in range(0, len(order), BEAM_WIDTH):  # in batches, since most states are never needed
         batch = order[start : start + BEAM_WIDTH]

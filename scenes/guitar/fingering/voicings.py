@@ -38,18 +38,10 @@ class Voicing(NamedTuple):
     shape: ChordShape
 
 
-class _NoteKey(NamedTuple):
-    """The fields of a note that its voicing depends on, so that a repeated chord is found in the cache."""
-
-    pitch: int
-    string: int
-    fret: int
-    touch: str
-
-
 def find_voicings(chord: Chord, piece: Piece, guitarist: Guitarist) -> tuple[Voicing, ...]:
     """The playable voicings that are closest to what is written, cheapest first. There is always at least one."""
-    notes = tuple(_NoteKey(note.pitch, note.string, note.fret, note.touch) for note in chord)
+    # With only the fields that matter, so that a repeated chord is found in the cache.
+    notes = tuple(Note(0, 0, note.pitch, note.string, note.fret, touch=note.touch) for note in chord)
     return _search_voicings(notes, piece.tuning, piece.open_frets, guitarist)
 
 
@@ -76,7 +68,7 @@ def make_playable(chord: Chord, piece: Piece, guitarist: Guitarist) -> tuple[Cho
 
 @lru_cache(maxsize=1 << 12)
 def _search_voicings(
-    notes: tuple[_NoteKey, ...], tuning: tuple[int, ...], open_frets: tuple[int, ...], guitarist: Guitarist
+    notes: tuple[Note, ...], tuning: tuple[int, ...], open_frets: tuple[int, ...], guitarist: Guitarist
 ) -> tuple[Voicing, ...]:
     """A beam search that places one note at a time, the most important first."""
     weights = _voice_weights([note.pitch for note in notes])
@@ -102,7 +94,7 @@ def _voice_weights(pitches: list[int]) -> list[float]:
 
 
 def _candidate_placements(
-    note: _NoteKey, tuning: tuple[int, ...], open_frets: tuple[int, ...]
+    note: Note, tuning: tuple[int, ...], open_frets: tuple[int, ...]
 ) -> Iterator[tuple[float, NotePlacement | None]]:
     """The costs and placements open to one note: left out, as written, on another string, or in another octave."""
     yield OMISSION_COST, None
@@ -121,12 +113,7 @@ def _candidate_placements(
 
 
 def _extend(
-    voicing: Voicing,
-    cost: float,
-    index: int,
-    placement: NotePlacement | None,
-    note: _NoteKey,
-    open_frets: tuple[int, ...],
+    voicing: Voicing, cost: float, index: int, placement: NotePlacement | None, note: Note, open_frets: tuple[int, ...]
 ) -> Voicing | None:
     """The voicing with note `index` placed and a new total cost, or None if that string is taken."""
     if placement is None:
@@ -164,9 +151,8 @@ def _describe_cause(note: Note, chord: Chord, open_frets: tuple[int, ...], guita
     if len({other.string for other in chord}) < len(chord):
         return "two notes on one string"
     frets = {other.fret for other in chord if other.fret > open_frets[other.string - 1] and other.touch != "dead"}
-    if len(frets) <= 1 or len(frets) > len(guitarist.fingers):
-        return "too few fingers"
-    return "too wide a stretch" if max(frets) - min(frets) >= len(guitarist.fingers) else "too few fingers"
+    is_stretch = 1 < len(frets) <= len(guitarist.fingers) <= max(frets) - min(frets)
+    return "too wide a stretch" if is_stretch else "too few fingers"
 
 
 def _describe_change(placement: NotePlacement | None) -> str:

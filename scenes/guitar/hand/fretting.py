@@ -7,45 +7,14 @@ from statistics import fmean
 
 import numpy as np
 
+from scenes.guitar import neck
 from scenes.guitar.articulation import PushCurve, push_curve
-from scenes.guitar.hand.anatomy import (
-    CARPAL,
-    DIGIT_DOFS,
-    DIGITS,
-    DIP,
-    DIP_FLEXION,
-    FINGERS,
-    INDEX,
-    PAD,
-    PALM_ANGLES,
-    PALM_DOFS,
-    PALM_POSITION,
-    PIP,
-    POSE_DOFS,
-    POSE_LIMITS,
-    POSTURE,
-    RADII,
-    THUMB,
-    TIP,
-    HandBones,
-    digit_angles,
-    make_pose,
-    pose_bones,
-)
+from scenes.guitar.hand import anatomy
+from scenes.guitar.hand.anatomy import DIGITS, DIP, FINGERS, PAD, PIP, POSTURE, RADII, THUMB, TIP, make_pose
 from scenes.guitar.hand.grips import FingerPress, Grip, GripKey, build_grip_keys
 from scenes.guitar.hand.ik import CROSSING, FREE, CapsuleObstacle, IkGoal, IkSolution, solve_hand_ik
 from scenes.guitar.hand.postures import independent_posture, reconstruct_posture
-from scenes.guitar.neck import (
-    FRET_HEIGHT,
-    FRET_X,
-    GAUGES,
-    MM,
-    NECK_DEPTH,
-    SCALE_LENGTH,
-    STRINGS,
-    half_width,
-    string_point,
-)
+from scenes.guitar.neck import FRET_HEIGHT, FRET_X, GAUGES, MM, NECK_DEPTH, STRINGS, string_point
 from scenes.guitar.piece import Piece
 from viewer.motion import quaternions as quat
 from viewer.motion.signals import eased
@@ -61,8 +30,8 @@ _ARCHED_FINGERS = [(32, 0, 0, 68, 42), (30, 0, 0, 76, 46), (32, 0, 0, 72, 44), (
 _BARRE_FINGER = (58, 0, 0, 12, 4)
 _NEUTRAL_POSE = make_pose(np.array([0, 1, -50]) * MM, (2, 2, 22), [*_ARCHED_FINGERS, (10, 0, 0, 8, -12)])
 _GRIP_TOLERANCES = make_pose(np.array([9, 6, 4]) * MM, (7, 7, 9), [(22, 7, 6, 26, 26)] * 4 + [(25, 25, 20, 12, 14)])
-FRETTING_LIMITS = POSE_LIMITS.copy()
-digit_angles(FRETTING_LIMITS)[0, :FINGERS, DIP_FLEXION] = np.radians(-25)  # pressing flat hyperextends the last joint
+FRETTING_LIMITS = anatomy.POSE_LIMITS.copy()
+anatomy.digit_angles(FRETTING_LIMITS)[0, :FINGERS, anatomy.DIP_FLEXION] = np.radians(-25)  # as in a flat barre
 
 # Moving between grips:
 MAX_TIP_SPEED = 3.3  # metres a second
@@ -76,7 +45,7 @@ _ELBOW = np.array([0.1, -0.19, -0.3])  # with the hand at the nut
 
 def _neck_capsule(z: float, radius: float) -> CapsuleObstacle:
     """A capsule along the neck that touches the fretboard's surface. At `z` = -1 or 1 it touches an edge too."""
-    start, end = ((x, -radius, z * (half_width(x) - radius)) for x in (-0.03, FRET_X[-1]))
+    start, end = ((x, -radius, z * (neck.half_width(x) - radius)) for x in (-0.03, FRET_X[-1]))
     return CapsuleObstacle(start, end, radius, 0.4 * MM)
 
 
@@ -99,8 +68,8 @@ class FrettingHand:
 
         def solve_from(palm_offsets: np.ndarray | float) -> IkSolution:
             start = preferred.copy()
-            start[PALM_ANGLES] += palm_offsets
-            start = solve_hand_ik(start, _GRIP_TOLERANCES, FRETTING_LIMITS, goals, [], self.size, max_steps=6).pose
+            start[anatomy.PALM_ANGLES] += palm_offsets
+            start = solve_hand_ik(start, _GRIP_TOLERANCES, FRETTING_LIMITS, goals, [], self.size, steps=6).pose
             return solve_hand_ik(preferred, _GRIP_TOLERANCES, FRETTING_LIMITS, goals, obstacles, self.size, start)
 
         best = solve_from(0)
@@ -132,16 +101,16 @@ class FrettingHand:
     def _preferred_pose(self, grip: Grip, targets: dict[int, FingerPress]) -> np.ndarray:
         """A relaxed pose near the targets, which IK then corrects."""
         pose = _NEUTRAL_POSE.copy()
-        pose[PALM_POSITION] *= self.size
+        pose[anatomy.PALM_POSITION] *= self.size
         pose[0] = x = fmean([self._palm_x(finger, press) for finger, press in targets.items()] or [FRET_X[2]])
         z = fmean([string_point(press.thickest, x)[2] for press in targets.values()] or [0])
-        pose[2] += 0.45 * z - 0.6 * (half_width(x) - half_width(0))
+        pose[2] += 0.45 * z - 0.6 * (neck.half_width(x) - neck.half_width(0))
         pose[5] += 9 * z  # the palm rolls about the neck to reach the bass strings
         for finger, press in enumerate(grip.presses):
             if press and press.is_barre:
-                digit_angles(pose)[finger] = np.radians(_BARRE_FINGER)
+                anatomy.digit_angles(pose)[finger] = np.radians(_BARRE_FINGER)
         if grip.is_bending:  # the palm leans towards the nut, and takes the neck in the crook of the thumb
-            pose[PALM_ANGLES] += np.radians([-12, -10, -4])
+            pose[anatomy.PALM_ANGLES] += np.radians([-12, -10, -4])
             pose[1] -= 5 * MM
         return pose
 
@@ -233,7 +202,7 @@ class FrettingMotion:
             return self.poses[key]
 
         weights = eased(phases)  # the last is the palm's, and the thumb moves with the palm
-        dof_weights = np.repeat(weights[[-1, *range(FINGERS), -1]], [PALM_DOFS, *[DIGIT_DOFS] * DIGITS])
+        dof_weights = np.repeat(weights[[-1, *range(FINGERS), -1]], [anatomy.PALM_DOFS, *[anatomy.DIGIT_DOFS] * DIGITS])
         preferred = self.poses[key] + (self.poses[next_key] - self.poses[key]) * dof_weights
         preferred[2] += 0.4 * pushes[np.abs(pushes).argmax()]
         points = self.points[key] + (self.points[next_key] - self.points[key]) * weights[:, None, None]
@@ -249,27 +218,25 @@ class FrettingMotion:
             goals.append(IkGoal(finger, PIP, points[finger, PIP], (1.5 * MM if is_barre else FREE,) * 3))
         strings = [] if pushes.any() else _string_obstacles(replace(before, ringing=before.ringing & after.ringing))
         obstacles = [*_NECK_OBSTACLES, *strings]
-        return solve_hand_ik(
-            preferred, _MOVE_TOLERANCES, FRETTING_LIMITS, goals, obstacles, self.size, max_steps=14
-        ).pose
+        return solve_hand_ik(preferred, _MOVE_TOLERANCES, FRETTING_LIMITS, goals, obstacles, self.size, steps=14).pose
 
 
 def plan_fretting(piece: Piece, hand: FrettingHand, progress: Progress) -> FrettingMotion:
     """Animates the fretting hand for a fingered piece whose notes are all playable."""
     keys = build_grip_keys(piece) or [GripKey(0, Grip())]
     solve_grip = cache(hand.solve_grip)
-    poses = np.empty((len(keys), POSE_DOFS))
+    poses = np.empty((len(keys), anatomy.POSE_DOFS))
     for index, key in enumerate(keys):
         if index % 50 == 0:
             progress("Placing the fingers", index / len(keys))
         poses[index] = solve_grip(key.grip)
-    points = np.array([pose_bones(pose, hand.size).points for pose in poses])
+    points = np.array([anatomy.pose_bones(pose, hand.size).points for pose in poses])
 
     times, lifts = np.array([key.time for key in keys]), np.zeros((len(keys), FINGERS))
     moves = np.tile([1e9, 2e9], (len(keys), FINGERS + 1, 1))  # the hand never leaves the last key
     for index, (key, after) in enumerate(pairwise(keys)):
         distances = quat.length(points[index + 1, :FINGERS, PAD] - points[index, :FINGERS, PAD])
-        shift = float(quat.length(poses[index + 1, PALM_POSITION] - poses[index, PALM_POSITION]))
+        shift = float(quat.length((poses[index + 1] - poses[index])[anatomy.PALM_POSITION]))
         is_open = not any(after.grip.presses) and index + 2 < len(keys)
         slack = (keys[index + 2].time - after.time) / 2 if is_open else 0.0
         moves[index] = _time_moves(key, after, times[index], distances, shift, slack)
@@ -279,23 +246,24 @@ def plan_fretting(piece: Piece, hand: FrettingHand, progress: Progress) -> Frett
     return FrettingMotion(hand.size, grips, poses, points, times, moves, lifts, _finger_pushes(keys))
 
 
-def fretting_elbow(bones: HandBones) -> np.ndarray:
+def fretting_elbow(bones: anatomy.HandBones) -> np.ndarray:
     """The elbow's position, which follows the hand part of the way along the neck."""
-    return _ELBOW + 0.7 * bones.points[INDEX, CARPAL, 0] * quat.X
+    return _ELBOW + 0.7 * bones.points[anatomy.INDEX, anatomy.CARPAL, 0] * quat.X
 
 
 def _string_obstacles(grip: Grip) -> list[CapsuleObstacle]:
     """The vibrating length of each ringing string, which only the fingers that stop it may touch."""
     obstacles = []
     for string, fret in sorted(grip.ringing):
-        start, radius = string_point(string, FRET_X[fret]), GAUGES[string - 1] / 2
+        start, end = string_point(string, FRET_X[fret]), string_point(string, neck.SCALE_LENGTH)
+        radius = GAUGES[string - 1] / 2
         start[1] = FRET_HEIGHT + radius if fret else start[1]
         stopping = sum(
             1 << finger
             for finger, press in enumerate(grip.presses)
             if press and press.fret <= fret and (press.covers(string) or (press.is_barre and string < press.thinnest))
         )
-        obstacles.append(CapsuleObstacle(start, string_point(string, SCALE_LENGTH), radius + 0.7 * MM, TIGHT, stopping))
+        obstacles.append(CapsuleObstacle(start, end, radius + 0.7 * MM, TIGHT, stopping))
     return obstacles
 
 

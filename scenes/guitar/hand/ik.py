@@ -10,24 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scenes.guitar.hand.anatomy import (
-    CARPAL,
-    DIGIT_DOFS,
-    DIGITS,
-    DIP,
-    DIP_FLEXION,
-    DIP_PER_PIP,
-    FINGERS,
-    MCP,
-    PAD,
-    PALM_DOFS,
-    PIP_FLEXION,
-    POSE_DOFS,
-    RADII,
-    TIP,
-    HandBones,
-    forward_kinematics,
-)
+from scenes.guitar.hand import anatomy
+from scenes.guitar.hand.anatomy import CARPAL, DIGITS, DIP, FINGERS, MCP, PAD, POSE_DOFS, RADII, TIP, HandBones
 from scenes.guitar.neck import MM
 from viewer.storage.kernels import kernel
 
@@ -87,25 +71,25 @@ def solve_hand_ik(
     obstacles: Sequence[CapsuleObstacle],
     size: float,
     start: np.ndarray | None = None,
-    max_steps: int = 40,
+    steps: int = 40,
 ) -> IkSolution:
     """Finds the pose nearest to `preferred` that meets the goals and avoids the obstacles, as far as it can.
 
     `preferred` and its `tolerances` are (POSE_DOFS,), and `limits` is (2, POSE_DOFS). The search is local, and begins
-    at `start`, or else at `preferred`. The result is always within the limits.
+    at `start`, or else at `preferred`, and takes at most `steps` steps. The result is always within the limits.
     """
     pose = np.array(preferred if start is None else start, float)
     problem = preferred, tolerances, limits, np.array(goals, _GOAL), np.array(obstacles, _OBSTACLE)
-    cost = _levenberg_marquardt(pose, problem, float(size), HandBones.empty(), max_steps)
+    cost = _levenberg_marquardt(pose, problem, float(size), HandBones.empty(), steps)
     return IkSolution(pose.clip(*limits), cost)
 
 
 @kernel
-def _levenberg_marquardt(pose: np.ndarray, problem: _Problem, size: float, bones: HandBones, max_steps: int) -> float:
+def _levenberg_marquardt(pose: np.ndarray, problem: _Problem, size: float, bones: HandBones, steps: int) -> float:
     """Improves `pose` in place, and returns its cost."""
     system, trial_system = np.zeros((POSE_DOFS + 1, POSE_DOFS + 1)), np.zeros((POSE_DOFS + 1, POSE_DOFS + 1))
     trial, step, damping, cost = np.empty(POSE_DOFS), np.zeros(POSE_DOFS), 1.0, FREE * FREE
-    for _ in range(max_steps):
+    for _ in range(steps):
         for dof in range(POSE_DOFS):
             trial[dof] = pose[dof] - step[dof]
         _linearise(trial, problem, size, bones, trial_system)
@@ -152,7 +136,7 @@ def _linearise(pose: np.ndarray, problem: _Problem, size: float, bones: HandBone
     `system` becomes the lower triangle of [J r]' [J r]. So its last row is J'r, and that row's last entry is the cost.
     """
     preferred, tolerances, limits, goals, obstacles = problem
-    forward_kinematics(pose, size, bones.points, bones.rotation_matrices, bones.axes)
+    anatomy.forward_kinematics(pose, size, bones.points, bones.rotation_matrices, bones.axes)
     system.fill(0)
     jacobian = np.zeros(POSE_DOFS + 1)  # one row at a time
     for dof in range(POSE_DOFS):
@@ -165,9 +149,9 @@ def _linearise(pose: np.ndarray, problem: _Problem, size: float, bones: HandBone
             system[POSE_DOFS, dof] += weight * error
             system[POSE_DOFS, POSE_DOFS] += weight * error**2
     for finger in range(FINGERS):
-        pip, dip = PALM_DOFS + finger * DIGIT_DOFS + PIP_FLEXION, PALM_DOFS + finger * DIGIT_DOFS + DIP_FLEXION
-        jacobian[pip], jacobian[dip] = -DIP_PER_PIP, 1
-        _add_residual(system, jacobian, pose[dip] - DIP_PER_PIP * pose[pip], TENDON_TOLERANCE)
+        pip, dip = anatomy.POSTURE[3 * finger + 1], anatomy.POSTURE[3 * finger + 2]
+        jacobian[pip], jacobian[dip] = -anatomy.DIP_PER_PIP, 1
+        _add_residual(system, jacobian, pose[dip] - anatomy.DIP_PER_PIP * pose[pip], TENDON_TOLERANCE)
     _add_goals(system, jacobian, pose, bones, goals)
     _add_obstacles(system, jacobian, pose, bones, size, obstacles)
     _add_finger_collisions(system, jacobian, pose, bones, size)
@@ -240,7 +224,7 @@ def _add_derivatives(
         jacobian[axis] += direction[axis]
         jacobian[3 + axis] += _hinge_derivative(bones.axes[3 + axis], pose[:3], point, direction)
     for angle in range(_DOFS_BY_BONE[bone]):
-        dof = PALM_DOFS + digit * DIGIT_DOFS + angle
+        dof = anatomy.PALM_DOFS + digit * anatomy.DIGIT_DOFS + angle
         jacobian[dof] += _hinge_derivative(bones.axes[dof], bones.points[digit, max(angle - 1, MCP)], point, direction)
 
 

@@ -68,7 +68,7 @@ class PickingMotion:
         for digit, path in self.tip_paths.items():
             position = self.rest_tips[digit] + (0, *(palm_offset + path.sample(time)))
             goals.append(IkGoal(digit, TIP, position, (5 * MM, 0.3 * MM, 0.2 * MM)))
-        return solve_hand_ik(preferred, _TOLERANCES, POSE_LIMITS, goals, [], self.size, max_steps=14).pose
+        return solve_hand_ik(preferred, _TOLERANCES, POSE_LIMITS, goals, [], self.size, steps=14).pose
 
 
 def plan_picking(strokes: list[PickingStroke], size: float) -> PickingMotion:

@@ -44,7 +44,7 @@ def independent_posture(database: np.ndarray, given: np.ndarray, weights: np.nda
 
 def read_postures(path: Path) -> np.ndarray:
     """Reads a TSV or CSV file with a posture in degrees on each row, and returns (count, 12) radians."""
-    rows = read_table_rows(path)
+    rows = read_rows(path)
     numbers = Numbers((row[column] for _, row in rows for column in COLUMNS), path)
     degrees = np.array([[numbers.read(row[column], line) for column in COLUMNS] for line, row in rows])
     for (line, _), angles in zip(rows, degrees, strict=True):
@@ -56,7 +56,7 @@ def read_postures(path: Path) -> np.ndarray:
     return np.radians(degrees)
 
 
-def read_table_rows(path: Path) -> list[tuple[int, dict[str, str]]]:
+def read_rows(path: Path) -> list[tuple[int, dict[str, str]]]:
     """Each row of a posture table: its line number, and its cells by column. Text above the header is skipped."""
     lines = read_text(path, MAX_BYTES).splitlines()
     header, delimiter, names = _find_header(lines, path)

@@ -10,21 +10,8 @@ from functools import cache, reduce
 
 import numpy as np
 
-from scenes.guitar.hand.anatomy import (
-    CARPAL,
-    DIGITS,
-    DIP,
-    FINGERS,
-    MCP,
-    PAD,
-    PIP,
-    RADII,
-    THUMB,
-    WRIST,
-    HandBones,
-    make_pose,
-    pose_bones,
-)
+from scenes.guitar.hand import anatomy
+from scenes.guitar.hand.anatomy import CARPAL, DIGITS, DIP, FINGERS, MCP, PAD, PIP, RADII, THUMB, WRIST
 from scenes.guitar.neck import MM
 from viewer.motion import quaternions as quat
 from viewer.motion.signals import eased
@@ -40,7 +27,7 @@ NORMAL_SMOOTHING = 0.0036  # the distance over which normals are averaged, to hi
 
 # The bind pose is half curled, so that no joint is ever far from it, and spread, so that the fingers do not merge.
 _BIND_DEGREES = [(22, 12, 0, 42, 24), (22, 2, 0, 48, 28), (22, -8, 0, 48, 28), (22, -19, 0, 42, 24), (8, 0, 0, 12, 0)]
-BIND_BONES = pose_bones(make_pose(np.zeros(3), (0, 0, 0), _BIND_DEGREES))
+BIND_BONES = anatomy.pose_bones(anatomy.make_pose(np.zeros(3), (0, 0, 0), _BIND_DEGREES))
 
 DORSAL_COLOUR, PALMAR_COLOUR = np.array([0.5, 0.275, 0.175]), np.array([0.62, 0.35, 0.25])
 FLUSH_COLOUR = np.array([0.56, 0.22, 0.165])  # at the joints and fingertips
@@ -86,7 +73,7 @@ def build_sleeve() -> Mesh:
     return mesh
 
 
-def skinning_matrices(bones: HandBones, size: float, elbow: np.ndarray) -> np.ndarray:
+def skinning_matrices(bones: anatomy.HandBones, size: float, elbow: np.ndarray) -> np.ndarray:
     """The transforms (17, 3, 4) from the bind pose to `bones`, with the forearm angled towards the position `elbow`."""
     palm, wrist = bones.rotation_matrices[0, CARPAL], bones.wrist(size)
     arm_direction = quat.normalise(palm[:, 1] + 1.2 * quat.normalise(wrist - elbow))  # the wrist bends only part way

@@ -22,7 +22,7 @@ def label_texts(scene, time):
     return [shape.text for shape in scene.frame(time).overlay if isinstance(shape, Label)]
 
 
-def test_a_note_off_the_neck_is_marked_with_its_bar_and_the_piece_still_plays(beatstage):
+def test_a_note_off_the_neck_is_marked_with_its_bar_and_the_piece_still_plays():
     scene = guitar(text=RIFF.replace("-6--", "-27-"))
     assert [flaw.bar for flaw in scene.performance.flaws] == [2]
     assert any(shape.ink == RED and shape.text.startswith("Bar 2") for shape in scene.frame(2.5).overlay[:4])

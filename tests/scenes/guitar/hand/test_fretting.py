@@ -19,9 +19,8 @@ FPS = 60
 
 
 def animate(notes, size=1.0, has_sympathy=True):
-    return plan_fretting(
-        make_piece(notes), FrettingHand(size, read_postures(BUILT_IN_POSTURES), has_sympathy), unwatched
-    )
+    hand = FrettingHand(size, read_postures(BUILT_IN_POSTURES), has_sympathy)
+    return plan_fretting(make_piece(notes), hand, unwatched)
 
 
 def is_fretting(tip, string, fret):
@@ -33,9 +32,8 @@ def is_fretting(tip, string, fret):
 def test_each_fingertip_is_behind_its_fret_and_the_thumb_behind_the_neck(frets, fingers, size):
     notes = make_chord(0, frets, fingers)
     hand = animate(notes, size)
-    assert all(
-        is_fretting(fingertips(hand, 0.5)[note.finger - 1], note.string, note.fret) for note in notes if note.finger
-    )
+    tips = fingertips(hand, 0.5)
+    assert all(is_fretting(tips[note.finger - 1], note.string, note.fret) for note in notes if note.finger)
     assert -NECK_DEPTH - 14 * MM < pose_bones(hand.pose(0.5), size).points[THUMB, PAD, 1] < -NECK_DEPTH
 
 

@@ -15,15 +15,13 @@ def test_bones_keep_their_length_and_the_solver_reaches_whatever_a_pose_can(seed
     assert np.linalg.norm(np.diff(bones.joints, axis=1), axis=-1) == pytest.approx(1.1 * LENGTHS)
     digit, tolerances = seed % 5, np.full(POSE_DOFS, 10.0)
     target = bones.points[digit, PAD]
-    found = solve_hand_ik(
-        np.zeros(POSE_DOFS), tolerances, POSE_LIMITS, [IkGoal(digit, PAD, target, (0.1 * MM,) * 3)], [], 1.1
-    ).pose
+    goals = [IkGoal(digit, PAD, target, (0.1 * MM,) * 3)]
+    found = solve_hand_ik(np.zeros(POSE_DOFS), tolerances, POSE_LIMITS, goals, [], 1.1).pose
     assert np.linalg.norm(pose_bones(found, 1.1).points[digit, PAD] - target) < 0.3 * MM
 
 
 def test_a_goal_out_of_reach_bends_no_joint_past_its_limit():
     tolerances = np.repeat([1e-5, FREE], [6, POSE_DOFS - 6])
-    pose = solve_hand_ik(
-        np.zeros(POSE_DOFS), tolerances, POSE_LIMITS, [IkGoal(1, PAD, (0, -0.1, -0.1), (MM,) * 3)], [], 1
-    ).pose
+    goals = [IkGoal(1, PAD, (0, -0.1, -0.1), (MM,) * 3)]
+    pose = solve_hand_ik(np.zeros(POSE_DOFS), tolerances, POSE_LIMITS, goals, [], 1).pose
     assert (POSE_LIMITS[0] <= pose).all() and (pose <= POSE_LIMITS[1]).all() and (pose == POSE_LIMITS).any()
