@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 from scenes.guitar.articulation import slide_duration
 from scenes.guitar.hand.anatomy import FINGERS, INDEX
@@ -117,7 +117,7 @@ def _can_add_barre(grip: Grip, finger: int, barre: FingerPress) -> bool:
 
 def _add_slide_ends(keys: list[GripKey]) -> Iterator[GripKey]:
     """The keys, with another at the end of each slide that leads to no note."""
-    for key, after in zip(keys, [*keys[1:], None], strict=True):
+    for key, after in zip_longest(keys, keys[1:]):
         yield key
         note = next((note for note in key.notes if note.slide and note.finger), None)
         if note and (after is None or after.time > note.end + 0.1):

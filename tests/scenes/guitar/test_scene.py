@@ -28,6 +28,13 @@ def test_a_note_off_the_neck_is_marked_with_its_bar_and_the_piece_still_plays():
     assert any(shape.ink == RED and shape.text.startswith("Bar 2") for shape in scene.frame(2.5).overlay[:4])
 
 
+def test_a_piece_with_no_playable_note_opens_and_says_why(tmp_path):
+    (path := tmp_path / "notes.tsv").write_text("time\tduration\tstring\tfret\ttechnique\n0\t1\t1\t30\tharmonic\n")
+    scene = guitar(tab=path)
+    assert "Bar 1: past the last fret: left out" in label_texts(scene, 0)
+    assert np.isfinite(scene.points(np.array([0, 0.5])).positions).all()
+
+
 def test_the_export_is_in_the_guitars_space_and_mirrors_for_a_left_hander(beatstage, riff, tmp_path):
     for name, flags in (("right", []), ("left", ["--left-handed"])):
         assert beatstage("export", "guitar", "--tab", riff, "--out", tmp_path / f"{name}.npz", *flags).status == 0
