@@ -1,29 +1,29 @@
-"""Mistakes that the user can put right. Each is shown as one line, never as a traceback."""
+"""Errors that the user can put right, and helpers for their messages. Each is shown as one line, with no traceback."""
 
 from collections.abc import Callable
 from pathlib import Path
 
 
 class UserError(Exception):
-    """The message names what is wrong and the cure."""
+    """An error in the user's input or computer. The message says what is wrong and how to mend it."""
 
 
 class CodeError(UserError):
-    """A mistake in a script or a shader of the user's."""
+    """An error in the user's own script or shader."""
 
     def __init__(self, path: Path, problem: str, line: int | None = None) -> None:
         super().__init__(path, problem, line)
         self.path, self.problem, self.line = path, problem, line
 
     def __str__(self) -> str:
-        return about(self.path, self.problem, self.line)
+        return file_message(self.path, self.problem, self.line)
 
 
 class DownloadNeeded(UserError):
-    """A scene needs a file from the internet. Building one never fetches it, since a file alone may have asked."""
+    """A scene needs a file from the internet. The host must ask first, since opening a file never starts networking."""
 
     def __init__(self, need: str, cure: str, download: Callable[..., object]) -> None:
-        """`need` says what would be fetched from where. `download` takes a `Progress`, and must be picklable."""
+        """`need` says what would be downloaded from where. `download` takes a `Progress`, and must be picklable."""
         super().__init__(need, cure, download)
         self.need, self.cure, self.download = need, cure, download
 
@@ -31,27 +31,29 @@ class DownloadNeeded(UserError):
         return f"{self.need} {self.cure}"
 
 
-def about(path: Path, message: str, line: int | None = None) -> str:
-    """`message`, led by the file and the line that it concerns."""
+def file_message(path: Path, message: str, line: int | None = None) -> str:
+    """`message`, prefixed with the file and the line that it concerns."""
     return f"{path}: {message}" if line is None else f"{path}, line {line}: {message}"
 
 
 def file_error(path: Path, message: str, line: int | None = None) -> UserError:
-    return UserError(about(path, message, line))
+    """A `UserError` that names a file, and a line in it if one is given."""
+    return UserError(file_message(path, message, line))
 
 
-def quoted(text: str) -> str:
-    """A piece of the user's file, cut short and made safe to print."""
+def quote(text: str) -> str:
+    """Quotes the user's text for a message, escaped and cut to 40 characters."""
     return repr(text if len(text) <= 40 else text[:37] + "...")
 
 
 def one_line(message: str) -> str:
-    """Spells out line breaks and terminal escapes, which file and joint names may hold."""
+    """`message` with line breaks and terminal control codes escaped. File and joint names may hold them."""
     if message.isprintable():
         return message
     return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in message)
 
 
 def check_range(name: str, value: float, low: float, high: float) -> None:
+    """Raises `UserError` unless low <= value <= high. NaN is refused."""
     if not low <= value <= high:
         raise UserError(f"{name} cannot be {value}. Give a value from {low:g} to {high:g}.")

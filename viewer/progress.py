@@ -1,20 +1,20 @@
-"""How slow work tells its caller where it is."""
+"""Progress callbacks for slow work."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 Progress = Callable[[str, float], None]
-"""Called with the name of the current step and the part of that step that is done, 0 to 1."""
+"""A callback that takes the name of the current step and the fraction of that step that is done."""
 
 
-def unwatched(step: str, done: float) -> None:
-    """The `Progress` of a caller that shows none."""
+def no_progress(step: str, done: float) -> None:
+    """A `Progress` that reports nothing."""
 
 
 @dataclass(frozen=True)
-class Previewing:
-    """The `Progress` of a caller that can also show unfinished results."""
+class PreviewProgress:
+    """A `Progress` that can also `show` unfinished results."""
 
     report: Progress
     show: Callable[[Any], None]

@@ -1,1 +1,1 @@
-"""Live mocap: from packets to poses, and back. docs/live.md is its manual."""
+"""Live mocap: the VMC and mocopi protocols, jitter buffering and recording. docs/live.md is its manual."""

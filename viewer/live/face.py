@@ -1,6 +1,6 @@
-"""A performer's face: from VMC's blend shapes to smooth weights a moment late.
+"""Live faces: VMC's blend shape messages, assembled into samples, buffered, mirrored and mapped to expressions.
 
-Faces travel apart from poses, since a sender may give them at another rate, only when they change, or alone.
+Faces are handled apart from poses, since a sender may send them at another rate, only when they change, or alone.
 """
 
 import math
@@ -10,16 +10,14 @@ from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from viewer.live.jitter import DELAYS, KEPT, LOST, RESTING, Health
+from viewer.live.jitter import BUFFER_SIZE, FADE_OUT, LOSS_TIMEOUT, MAX_DELAY, StreamHealth
 from viewer.motion.face import Face, expression_name
 from viewer.motion.signals import eased
 
-Shapes = Mapping[str, float]
-"""Weights from 0 to 1, by name as the sender spells it. To other receivers its case matters."""
-
-MOST_SHAPES, LONGEST_NAME = 256, 64
-AWAITING_APPLY, UNAPPLIED = 0.05, 0.012  # seconds after a face's first value: if Apply may yet come, and if not
-DELAY = DELAYS[1]  # seconds
+MAX_SHAPES, MAX_NAME_LENGTH = 256, 64
+FACE_DELAY = MAX_DELAY  # the playout delay, in seconds
+# Seconds from a face's first value until it counts as complete, while Apply is expected and once one has been missed.
+APPLY_TIMEOUT, NO_APPLY_TIMEOUT = 0.05, 0.012
 
 _SIDE = re.compile(r"left|right|(?<=[_. ])[lr]$", re.IGNORECASE)
 _OTHER_SIDE = {
@@ -27,103 +25,115 @@ _OTHER_SIDE = {
     for side, other in {"left": "right", "right": "left", "l": "r", "r": "l"}.items()
     for case in (str.lower, str.title, str.upper)
 }
-_PAIRED = ("blink", "look", "wink", "eye", "brow", "cheek", "nose", "mouth", "jaw")  # VRM's and ARKit's
+_SIDED_PREFIXES = ("blink", "look", "wink", "eye", "brow", "cheek", "nose", "mouth", "jaw")  # VRM's and ARKit's
+
+BlendShapes = Mapping[str, float]  # weights from 0 to 1, by name as the sender spells it; other receivers mind case
 
 
 @dataclass(frozen=True, eq=False)
-class FaceArrival:
-    shapes: Shapes
-    time: float  # by perf_counter
+class FaceSample:
+    """All of a sender's blend shapes at one moment."""
+
+    shapes: BlendShapes
+    time: float  # of arrival, in `perf_counter` seconds
 
 
-class FaceCollector:
-    """One sender's values, each of which holds until it is sent again.
+class FaceAssembler:
+    """Assembles one sender's blend shape messages into samples. Each weight holds until it is sent again.
 
-    Apply ends a face. So does a name that comes again, or a short wait, for Apply may be lost or never sent.
+    VMC's Apply message completes a sample. So does a repeated name or a timeout, since Apply may be lost or never sent.
+    Each method returns the samples that it completed.
     """
 
     def __init__(self) -> None:
         self.deadline = math.inf  # at which `flush` is due
         self._shapes: dict[str, float] = {}
-        self._pending: set[str] = set()
-        self._started, self._wait = 0.0, AWAITING_APPLY
+        self._pending: set[str] = set()  # the names that were set since the last sample
+        self._sample_time, self._timeout = 0.0, APPLY_TIMEOUT
 
-    def set(self, name: str, weight: float, now: float) -> list[FaceArrival]:
-        has_room = name in self._shapes or len(self._shapes) < MOST_SHAPES
-        if not (has_room and 0 < len(name) <= LONGEST_NAME and math.isfinite(weight)):
+    def set(self, name: str, weight: float, now: float) -> list[FaceSample]:
+        """Sets a weight, clamped to 0..1. One that is not finite, or whose name is past a limit, is ignored."""
+        has_room = name in self._shapes or len(self._shapes) < MAX_SHAPES
+        if not (has_room and 0 < len(name) <= MAX_NAME_LENGTH and math.isfinite(weight)):
             return []
-        arrivals = self.flush() if name in self._pending else []
+        samples = self.flush() if name in self._pending else []
         if not self._pending:
-            self._started, self.deadline = now, now + self._wait
+            self._sample_time, self.deadline = now, now + self._timeout
         self._pending.add(name)
         self._shapes[name] = min(max(float(weight), 0.0), 1.0)
-        return arrivals
+        return samples
 
-    def apply(self, now: float) -> list[FaceArrival]:
-        self._started = now
-        arrivals, self._wait = self.flush(), AWAITING_APPLY
-        return arrivals
+    def apply(self, now: float) -> list[FaceSample]:
+        """Completes the sample on an Apply message."""
+        self._sample_time = now
+        samples, self._timeout = self.flush(), APPLY_TIMEOUT
+        return samples
 
-    def flush(self) -> list[FaceArrival]:
-        self._pending, self.deadline, self._wait = set(), math.inf, UNAPPLIED
-        return [FaceArrival(dict(self._shapes), self._started)] if self._shapes else []
+    def flush(self) -> list[FaceSample]:
+        """Completes the sample without one."""
+        self._pending, self.deadline, self._timeout = set(), math.inf, NO_APPLY_TIMEOUT
+        return [FaceSample(dict(self._shapes), self._sample_time)] if self._shapes else []
 
 
 class FaceBuffer:
+    """The jitter buffer of one sender's faces. It interpolates between them, `FACE_DELAY` late."""
+
     def __init__(self) -> None:
-        self.heard = -math.inf  # when the last face came
-        self._alive = -math.inf  # when anything last came from its sender
-        self._keys: deque[FaceArrival] = deque(maxlen=KEPT)
-        self._times: deque[float] = deque(maxlen=KEPT)  # of arrivals, which not all keys are
+        self.last_arrival = -math.inf  # of a face
+        self._last_activity = -math.inf  # the arrival of a face or a pose
+        self._keyframes: deque[FaceSample] = deque(maxlen=BUFFER_SIZE)
+        self._arrival_times: deque[float] = deque(maxlen=BUFFER_SIZE)  # not every keyframe is an arrival
 
-    def add(self, arrival: FaceArrival) -> None:
-        self.heard = now = arrival.time
-        self._times.append(now)
-        self._turn_to(arrival.shapes, now)
-        self._alive = max(self._alive, now)
+    def add(self, sample: FaceSample) -> None:
+        self.last_arrival = now = sample.time
+        self._arrival_times.append(now)
+        self._add_keyframe(sample.shapes, now)
+        self._last_activity = max(self._last_activity, now)
 
-    def hold(self, now: float) -> None:
-        """A pose has come, so the sender is still there, and its face stands. One that was lost stays at rest."""
-        if self._keys and now > self._alive + LOST:
-            self._turn_to(dict.fromkeys(self._keys[-1].shapes, 0.0), now)
-        self._alive = max(self._alive, now)
+    def keep_alive(self, now: float) -> None:
+        """Notes that the sender is still there, so that its face holds. A face that was already lost stays at rest."""
+        if self._keyframes and now > self._last_activity + LOSS_TIMEOUT:
+            self._add_keyframe(dict.fromkeys(self._keyframes[-1].shapes, 0.0), now)
+        self._last_activity = max(self._last_activity, now)
 
-    def shapes_at(self, now: float) -> Shapes:
-        if not self._keys:
+    def shapes_at(self, now: float) -> BlendShapes:
+        """The weights to show at `now`. They ease to 0 while the stream is lost."""
+        if not (keyframes := self._keyframes):
             return {}
-        time = now - DELAY
-        place = bisect_right(self._keys, time, key=lambda key: key.time)
-        before, after = self._keys[max(place - 1, 0)], self._keys[min(place, len(self._keys) - 1)]
-        share = 1.0 if before is after else (time - before.time) / (after.time - before.time)
-        strength = 1 - float(eased((now - self._alive - LOST) / RESTING))
+        time = now - FACE_DELAY
+        index = bisect_right(keyframes, time, key=lambda keyframe: keyframe.time)
+        before, after = keyframes[max(index - 1, 0)], keyframes[min(index, len(keyframes) - 1)]
+        fraction = 1.0 if before is after else (time - before.time) / (after.time - before.time)
+        gain = 1 - float(eased((now - self._last_activity - LOSS_TIMEOUT) / FADE_OUT))
         return {
-            name: strength * ((1 - share) * before.shapes.get(name, 0) + share * after.shapes.get(name, 0))
+            name: gain * ((1 - fraction) * before.shapes.get(name, 0) + fraction * after.shapes.get(name, 0))
             for name in {**before.shapes, **after.shapes}
         }
 
-    def health(self, now: float) -> Health:
-        """Nothing tells a lost face from one that was not sent."""
-        recent = [time for time in self._times if time > self.heard - 1]
-        span = self.heard - recent[0] if recent else 0
-        return Health((len(recent) - 1) / span if span else 0, 0, DELAY, now > self._alive + LOST)
+    def health(self, now: float) -> StreamHealth:
+        """Statistics over the last second of faces. The loss is 0, since a lost face looks like one never sent."""
+        recent = [time for time in self._arrival_times if time > self.last_arrival - 1]
+        span = self.last_arrival - recent[0] if recent else 0
+        rate = (len(recent) - 1) / span if span else 0
+        return StreamHealth(rate, 0, FACE_DELAY, now > self._last_activity + LOSS_TIMEOUT)
 
-    def _turn_to(self, shapes: Shapes, now: float) -> None:
-        """After a gap, the change starts from the face on show, and not from when that was sent."""
-        if not self._keys or self._keys[-1].time < now - DELAY:
-            self._keys.append(FaceArrival(self.shapes_at(now), now - DELAY))
-        self._keys.append(FaceArrival(shapes, max(now, self._keys[-1].time)))
+    def _add_keyframe(self, shapes: BlendShapes, now: float) -> None:
+        """After a gap, the face on show is keyed first, so that the change starts from it with no jump."""
+        if not self._keyframes or self._keyframes[-1].time < now - FACE_DELAY:
+            self._keyframes.append(FaceSample(self.shapes_at(now), now - FACE_DELAY))
+        self._keyframes.append(FaceSample(shapes, max(now, self._keyframes[-1].time)))
 
 
-def mirrored(shapes: Shapes) -> Shapes:
-    """A name that only sounds like a side's, such as "Fright", has no twin and stays."""
+def mirror_shapes(shapes: BlendShapes) -> BlendShapes:
+    """Swaps left and right. A name that only looks sided, such as "Fright", has no counterpart and stays."""
 
-    def twin(name: str) -> str:
+    def mirror_name(name: str) -> str:
         other = _SIDE.sub(lambda side: _OTHER_SIDE.get(side[0], side[0]), name)
-        return other if other in shapes or name.lower().startswith(_PAIRED) else name
+        return other if other in shapes or name.lower().startswith(_SIDED_PREFIXES) else name
 
-    return {twin(name): weight for name, weight in shapes.items()}
+    return {mirror_name(name): weight for name, weight in shapes.items()}
 
 
-def as_face(shapes: Shapes) -> Face:
-    """Of two names for one expression, such as "A" and "aa", the stronger counts."""
+def shapes_to_face(shapes: BlendShapes) -> Face:
+    """Renames blend shapes to expressions. Of two names for one expression, such as "A" and "aa", the stronger wins."""
     return {expression_name(name): shapes[name] for name in sorted(shapes, key=shapes.__getitem__)}

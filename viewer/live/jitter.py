@@ -1,4 +1,4 @@
-"""A small jitter buffer: from poses that come unevenly, or not at all, to smooth motion a moment late."""
+"""The jitter buffer, which turns poses that arrive unevenly, out of order or not at all into smooth, delayed motion."""
 
 import math
 from bisect import bisect_left
@@ -7,105 +7,124 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from viewer.live.pose import AT_EASE, Arrival, Pose
+from viewer.live.pose import AT_EASE, Pose, PoseSample
 from viewer.motion.signals import eased
 
-DELAYS, DELAY_FRAMES = (0.02, 0.04), 1.9  # seconds, and the sender's frames within those: one may be lost unseen
-FOLLOWING = 0.1  # the share of its lateness by which each pose moves the sender's clock
-COASTING = 0.06  # seconds for which motion runs on past the last pose
-LOST = 0.4  # seconds of silence
-RESTING, RESUMING = 1.0, 0.35  # seconds to ease to rest, and back
-CLUMP, CLOSEST = 4, 0.8  # poses that are spread out again, to that many frames apart
-KEPT = 120  # poses
+BUFFER_SIZE = 120  # samples
+DELAY_FRAMES = 1.9  # the playout delay in the sender's frames, enough to interpolate over one lost pose
+CLOCK_GAIN = 0.1  # the fraction of each pose's timing error that corrects the estimate of the sender's clock
+MAX_BURST, MIN_SPACING = 4, 0.8  # so many earlier poses are moved back, to be at least that many frames apart
+# In seconds:
+MIN_DELAY, MAX_DELAY = 0.02, 0.04  # the limits of the playout delay
+MAX_EXTRAPOLATION = 0.06  # past the last pose
+LOSS_TIMEOUT = 0.4  # of silence, after which the stream is lost
+FADE_OUT, FADE_IN = 1.0, 0.35  # to ease to rest when the stream is lost, and back when it returns
 
 
 @dataclass(frozen=True)
-class Health:
-    rate: float  # poses a second, as they are sent
-    loss: float  # from 0 to 1
-    delay: float  # seconds from a pose's arrival to its showing
+class StreamHealth:
+    """Statistics of one sender's stream, for the panel."""
+
+    rate: float  # samples a second, as they are sent
+    loss: float  # the fraction that is lost
+    delay: float  # the playout delay, in seconds
     is_lost: bool
 
 
 class JitterBuffer:
-    def __init__(self) -> None:
-        self.heard = -math.inf  # when the last pose came
-        self._stamps: list[float] = []  # evened out, and rising
-        self._poses: list[Pose] = []
-        self._counts: deque[tuple[int, float]] = deque(maxlen=KEPT)  # the number and arrival of each
-        self._number, self._period = 0, 1 / 60
-        self._resumed, self._resumed_from = -math.inf, AT_EASE
+    """Buffers one sender's poses. It estimates when each was sent, and interpolates between them a little later."""
 
-    def add(self, arrival: Arrival) -> float | None:
-        """Returns the best guess at when it was sent, or None for a repeat."""
-        now = arrival.time
-        if now > self.heard + LOST or abs((arrival.number or self._number) - self._number) > KEPT:
-            self._resumed_from, self._resumed = self.pose_at(now), now
-            self._stamps, self._poses, self._number = [], [], (arrival.number or 0) - 1
-            self._counts.clear()
-        last = self._stamps[-1] if self._stamps else now - self._period
-        number = self._number + max(int((now - last) / self._period + 0.35), 1)
-        number = number if arrival.number is None else arrival.number
-        if any(number == seen for seen, _ in self._counts):
-            return None
-        self.heard, stamp = now, last + (number - self._number) * self._period
-        if number > self._number:
-            stamp += (now - stamp) * max(FOLLOWING, 1 / (1 + len(self._counts)))
-            stamp, self._number = max(min(max(stamp, now - self._period), now + 0.004), last + 1e-4), number
-        place, pose = bisect_left(self._stamps, stamp), self._mended(arrival, stamp)
-        self._stamps.insert(place, stamp)
-        self._poses.insert(place, pose)
-        for index in range(place, max(place - CLUMP, 0), -1):  # those that came in a clump were late
-            self._stamps[index - 1] = min(self._stamps[index - 1], self._stamps[index] - CLOSEST * self._period)
-        del self._stamps[:-KEPT], self._poses[:-KEPT]
-        self._counts.append((number, now))
-        self._measure_period(is_numbered=arrival.number is not None)
-        return now if arrival.number is None else stamp
+    def __init__(self) -> None:
+        self.last_arrival = -math.inf
+        self._timestamps: list[float] = []  # de-jittered, and rising
+        self._poses: list[Pose] = []
+        self._arrivals: deque[tuple[int, float]] = deque(maxlen=BUFFER_SIZE)  # sequence numbers and arrival times
+        self._last_number, self._period = 0, 1 / 60
+        self._resume_time, self._resume_pose = -math.inf, AT_EASE
 
     @property
     def delay(self) -> float:
-        return min(max(DELAY_FRAMES * self._period, DELAYS[0]), DELAYS[1])
+        """The playout delay: seconds from a pose's arrival to its showing."""
+        return min(max(DELAY_FRAMES * self._period, MIN_DELAY), MAX_DELAY)
 
-    def health(self, now: float) -> Health:
-        sent = round((self.heard - self._counts[0][1]) / self._period) + 1 if self._counts else 1
-        return Health(1 / self._period, max(1 - len(self._counts) / sent, 0), self.delay, now > self.heard + LOST)
+    def add(self, sample: PoseSample) -> float | None:
+        """Adds a pose. Returns the best estimate of when it was sent, or None if it is a duplicate."""
+        now = sample.time
+        has_restarted = abs((sample.number or self._last_number) - self._last_number) > BUFFER_SIZE
+        if now > self.last_arrival + LOSS_TIMEOUT or has_restarted:
+            self._resume_pose, self._resume_time = self.pose_at(now), now
+            self._timestamps, self._poses, self._last_number = [], [], (sample.number or 0) - 1
+            self._arrivals.clear()
+        latest = self._timestamps[-1] if self._timestamps else now - self._period
+        number = sample.number
+        if number is None:  # inferred from the time since the latest pose
+            number = self._last_number + max(int((now - latest) / self._period + 0.35), 1)
+        if any(number == seen for seen, _ in self._arrivals):
+            return None
+        self.last_arrival, timestamp = now, latest + (number - self._last_number) * self._period
+        if number > self._last_number:
+            timestamp += (now - timestamp) * max(CLOCK_GAIN, 1 / (1 + len(self._arrivals)))
+            timestamp = max(min(max(timestamp, now - self._period), now + 0.004), latest + 1e-4)
+            self._last_number = number
+        self._insert(timestamp, self._conceal_lost_bones(sample, timestamp))
+        self._arrivals.append((number, now))
+        self._estimate_period(is_numbered=sample.number is not None)
+        return now if sample.number is None else timestamp
 
     def pose_at(self, now: float) -> Pose:
+        """The pose to show at `now`. It eases to rest while the stream is lost, and back when it returns."""
         if not self._poses:
             return AT_EASE
-        pose = self._followed(now - self.delay)
-        if now < self._resumed + RESUMING:
-            pose = self._resumed_from.towards(pose, float(eased((now - self._resumed) / RESUMING)))
-        if now > self.heard + LOST:
+        pose = self._interpolate(now - self.delay)
+        if now < self._resume_time + FADE_IN:
+            pose = self._resume_pose.interpolate(pose, float(eased((now - self._resume_time) / FADE_IN)))
+        if now > self.last_arrival + LOSS_TIMEOUT:
             rest = Pose(AT_EASE.rotations, pose.hips * (1, 0, 1) + AT_EASE.hips)
-            pose = pose.towards(rest, float(eased((now - self.heard - LOST) / RESTING)))
+            pose = pose.interpolate(rest, float(eased((now - self.last_arrival - LOSS_TIMEOUT) / FADE_OUT)))
         return pose
 
-    def _followed(self, time: float) -> Pose:
-        after = min(bisect_left(self._stamps, time), len(self._stamps) - 1)
+    def health(self, now: float) -> StreamHealth:
+        """Statistics over the poses in the buffer."""
+        sent = round((self.last_arrival - self._arrivals[0][1]) / self._period) + 1 if self._arrivals else 1
+        loss = max(1 - len(self._arrivals) / sent, 0)
+        return StreamHealth(1 / self._period, loss, self.delay, now > self.last_arrival + LOSS_TIMEOUT)
+
+    def _insert(self, timestamp: float, pose: Pose) -> None:
+        """Inserts a pose in order. Of poses that arrive in a burst the earlier ones were late, so they move back."""
+        timestamps, position = self._timestamps, bisect_left(self._timestamps, timestamp)
+        timestamps.insert(position, timestamp)
+        self._poses.insert(position, pose)
+        for index in range(position, max(position - MAX_BURST, 0), -1):
+            timestamps[index - 1] = min(timestamps[index - 1], timestamps[index] - MIN_SPACING * self._period)
+        del timestamps[:-BUFFER_SIZE], self._poses[:-BUFFER_SIZE]
+
+    def _interpolate(self, time: float) -> Pose:
+        """The pose at a timestamp. Past the last one, the motion is extrapolated and slows to a stop."""
+        after = min(bisect_left(self._timestamps, time), len(self._timestamps) - 1)
         if after == 0:
             return self._poses[0]
-        start, end = self._stamps[after - 1 : after + 1]
+        start, end = self._timestamps[after - 1 : after + 1]
         if time > end:
-            time, start = end + COASTING * math.tanh((time - end) / COASTING), min(start, end - self._period)
-        return self._poses[after - 1].towards(self._poses[after], (time - start) / max(end - start, 1e-6))
+            time = end + MAX_EXTRAPOLATION * math.tanh((time - end) / MAX_EXTRAPOLATION)
+            start = min(start, end - self._period)
+        return self._poses[after - 1].interpolate(self._poses[after], (time - start) / max(end - start, 1e-6))
 
-    def _mended(self, arrival: Arrival, stamp: float) -> Pose:
-        """Bones that were lost go on as they were going."""
-        if not (arrival.lost and self._poses):
-            return arrival.pose
-        guess, lost, rotations = self._followed(stamp), list(arrival.lost), arrival.pose.rotations.copy()
-        rotations[lost] = guess.rotations[lost]
-        return Pose(rotations, guess.hips if 0 in lost else arrival.pose.hips)
+    def _conceal_lost_bones(self, sample: PoseSample, timestamp: float) -> Pose:
+        """The sample's pose, with its lost bones extrapolated from the poses before."""
+        if not (sample.lost_bones and self._poses):
+            return sample.pose
+        predicted, lost, rotations = self._interpolate(timestamp), list(sample.lost_bones), sample.pose.rotations.copy()
+        rotations[lost] = predicted.rotations[lost]
+        return Pose(rotations, predicted.hips if 0 in lost else sample.pose.hips)
 
-    def _measure_period(self, is_numbered: bool) -> None:
-        """With no numbers, a long wait may be a loss, so only the usual waits count."""
-        numbers, times = np.array(self._counts).T
+    def _estimate_period(self, is_numbered: bool) -> None:
+        """With no sequence numbers a long interval may hide a loss, so only those near the median count."""
+        numbers, times = np.array(self._arrivals).T
         if len(times) > 1:
             if is_numbered:
                 period = np.ptp(times) / np.ptp(numbers)
             else:
-                waits = np.diff(times)
-                usual = np.sort(waits)[len(waits) // 2]
-                period = waits[np.abs(waits - usual) <= 0.5 * usual].mean()
-            self._period = float(np.clip(period, 1 / 300, LOST))
+                intervals = np.diff(times)
+                median = np.sort(intervals)[len(intervals) // 2]
+                period = intervals[np.abs(intervals - median) <= 0.5 * median].mean()
+            self._period = float(np.clip(period, 1 / 300, LOSS_TIMEOUT))

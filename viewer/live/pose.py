@@ -1,4 +1,4 @@
-"""One pose of the humanoid, as it travels."""
+"""One pose of the humanoid skeleton, as live mocap receives and sends it."""
 
 from dataclasses import dataclass
 
@@ -7,40 +7,37 @@ import numpy as np
 from viewer.motion import quaternions as quat
 from viewer.motion.humanoid import HUMANOID, TWINS, at_ease
 
-FARTHEST = 1000.0  # metres
+MAX_DISTANCE = 1000.0  # metres; a packet with a position beyond this is malformed
 
 
-class MalformedError(ValueError):
-    """A packet, or a message in one, that is dropped."""
+class MalformedPacketError(ValueError):
+    """A packet, or a message in one, does not parse or holds impossible numbers."""
 
 
 @dataclass(frozen=True, eq=False)
 class Pose:
-    rotations: np.ndarray  # (bones, 4) local
-    hips: np.ndarray  # (3,)
+    """The humanoid's joint rotations and root position."""
 
-    def towards(self, other: "Pose", share: float) -> "Pose":
-        """A `share` over 1 goes on past it."""
-        rotations = quat.slerp(self.rotations, other.rotations, np.float32(share))
-        return Pose(quat.normalise(rotations), self.hips + (other.hips - self.hips) * share)
+    rotations: np.ndarray  # (bones, 4) local
+    hips: np.ndarray  # (3,) world position
+
+    def interpolate(self, other: "Pose", fraction: float) -> "Pose":
+        """Blends towards `other`. A `fraction` over 1 extrapolates."""
+        rotations = quat.slerp(self.rotations, other.rotations, np.float32(fraction))
+        return Pose(quat.normalise(rotations), self.hips + (other.hips - self.hips) * fraction)
 
     def mirrored(self) -> "Pose":
         return Pose(self.rotations[TWINS] * (1, -1, -1, 1), self.hips * (-1, 1, 1))
 
 
 @dataclass(frozen=True, eq=False)
-class Arrival:
+class PoseSample:
+    """A pose as it was received."""
+
     pose: Pose
-    time: float  # by perf_counter, which all processes share
-    number: int | None = None  # the sender's count of frames, if it gives one
-    lost: tuple[int, ...] = ()  # bones whose packet went missing, so that they are as they were
+    time: float  # of arrival, in `perf_counter` seconds, which all processes share
+    number: int | None = None  # the sender's sequence number, if the protocol has one
+    lost_bones: tuple[int, ...] = ()  # those whose packet was lost, and which keep their previous values
 
 
-AT_EASE = Pose(at_ease(), HUMANOID.offsets[0].astype(float))
-
-
-def check_transforms(positions: np.ndarray, rotations: np.ndarray) -> None:
-    """Refuses NaN, and numbers that no tracker means."""
-    is_plausible = (np.abs(positions) < FARTHEST).all() and (np.abs(rotations) < 2).all()
-    if not (is_plausible and (np.abs(rotations).max(axis=-1) > 0.1).all()):
-        raise MalformedError
+AT_EASE = Pose(at_ease(), HUMANOID.offsets[0].astype(float))  # a relaxed stand, shown when nothing is received

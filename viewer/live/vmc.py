@@ -1,4 +1,4 @@
-"""The VMC protocol: OSC messages with Unity's bone names and left-handed axes."""
+"""The Virtual Motion Capture (VMC) protocol: OSC messages with Unity's bone names and left-handed axes."""
 
 import math
 from collections.abc import Iterator
@@ -9,202 +9,211 @@ from pythonosc.osc_bundle_builder import IMMEDIATELY, OscBundleBuilder
 from pythonosc.osc_message import OscMessage, ParseError
 from pythonosc.osc_message_builder import build_msg
 
-from viewer.live.face import FaceArrival, FaceCollector, Shapes
-from viewer.live.pose import AT_EASE, FARTHEST, Arrival, MalformedError, Pose
+from viewer.live.face import BlendShapes, FaceAssembler, FaceSample
+from viewer.live.pose import AT_EASE, MAX_DISTANCE, MalformedPacketError, Pose, PoseSample
 from viewer.motion import quaternions as quat
 from viewer.motion.humanoid import HUMANOID
 from viewer.motion.rest_pose import RestPose, estimated_rest, normalised_rest
 
 ROOT_ADDRESS, BONE_ADDRESS = "/VMC/Ext/Root/Pos", "/VMC/Ext/Bone/Pos"
 SHAPE_ADDRESS, APPLY_ADDRESS = "/VMC/Ext/Blend/Val", "/VMC/Ext/Blend/Apply"
+MESSAGES_PER_BUNDLE = 16  # so that a bundle fits in one network packet
+MAX_BUNDLE_DEPTH = 8
+MIN_QUATERNION_LENGTH = 1e-6  # any longer one is normalised
+MODEL_CHANGE_DISTANCE = 0.01  # metres; a larger change in a bone's offset means that the sender has another model
 # Seconds with no message:
-PAUSE = 0.003  # after which a bone out of order starts a new pose
-QUIET = 0.012  # after which a sender's first pose is complete
-OVERDUE = 0.03  # after which the bones that a later one lacks are lost
+MIN_POSE_GAP = 0.003  # after which a bone out of order starts a new pose
+FIRST_POSE_TIMEOUT = 0.012  # after which a sender's first pose is complete
+POSE_TIMEOUT = 0.03  # after which a later pose is completed without its missing bones
+# Seconds since a bone last arrived:
+LOST_BONE_WINDOW = 0.06  # within which its absence from a pose means a lost packet
+BONE_EXPIRY = 1.0  # after which it is no longer waited for
 
-FORGET = 1.0  # seconds after which a bone is no longer waited for
-JUST_NOW = 0.06  # seconds; a bone that came within this, and not again, was lost on the way
-MESSAGES_A_BUNDLE = 16  # so that one fits in a network's packet
-DEEPEST = 8  # bundles within bundles
-LEAST_QUATERNION = 1e-6  # in length; any other is normalised
-OTHER_MODEL = 0.01  # metres by which a bone's offset changes when the sender loads another model
-MANNEQUIN = normalised_rest(np.ones(len(HUMANOID), bool), HUMANOID.offsets)
-
-_FLIP = np.array([-1, 1, 1, 1, -1, -1, 1])  # of a position and a quaternion, between Unity's axes and ours
-_NAMES = [
+MANNEQUIN_REST = normalised_rest(np.ones(len(HUMANOID), bool), HUMANOID.offsets)
+_UNITY_SIGNS = np.array([-1, 1, 1, 1, -1, -1, 1])  # convert a position and a rotation to or from Unity's axes
+_UNITY_NAMES = [
     name[0].upper() + name[1:].replace("ThumbProximal", "ThumbIntermediate").replace("Metacarpal", "Proximal")
     for name in HUMANOID.names
 ]
-_BONES = {name.lower(): bone for bone, name in enumerate(_NAMES)}
-_ROOT = len(HUMANOID)  # its row, after the bones'
+_BONE_INDICES = {name.lower(): bone for bone, name in enumerate(_UNITY_NAMES)}
+_ROOT = len(HUMANOID)  # the model's root is indexed as one more bone, after the others
 
 
-class VmcDecoder:
-    """One sender's messages, as poses and faces."""
-
-    def __init__(self) -> None:
-        self._pose, self._face = _PoseCollector(), FaceCollector()
-        self.skipped = 0  # malformed messages in the last packet
-
-    def expect(self, rest: RestPose | None) -> None:
-        """The avatar on show, which may be the sender's model too."""
-        self._pose.expect(rest)
-
-    @property
-    def deadline(self) -> float:
-        """At which `flush` is due."""
-        return min(self._pose.deadline, self._face.deadline)
-
-    def feed(self, packet: bytes, now: float) -> list[Arrival | FaceArrival]:
-        """A malformed message costs only itself."""
-        rows, values, shapes, self.skipped = [], [], list[tuple[str, float] | None](), 0
-        for content in _messages(packet, 0):
-            try:
-                if not content.startswith(b"/"):
-                    raise MalformedError
-                if _is_to(content, BONE_ADDRESS) or _is_to(content, ROOT_ADDRESS):
-                    name, numbers = _transform(content)
-                    if (row := _ROOT if _is_to(content, ROOT_ADDRESS) else _BONES.get(name.lower())) is not None:
-                        rows.append(row)
-                        values.append(numbers)
-                elif _is_to(content, SHAPE_ADDRESS):
-                    name, (weight,) = _arguments(content, 1)
-                    shapes.append((name, weight))
-                elif _is_to(content, APPLY_ADDRESS):
-                    shapes.append(None)
-            except MalformedError:
-                self.skipped += 1
-        arrivals: list[Arrival | FaceArrival] = [*self._pose.feed(rows, np.reshape(values, (-1, 7)) * _FLIP, now)]
-        for shape in shapes:
-            arrivals += self._face.set(*shape, now) if shape else self._face.apply(now)
-        return arrivals
-
-    def flush(self, now: float) -> list[Arrival | FaceArrival]:
-        return [arrival for each in (self._pose, self._face) if each.deadline <= now for arrival in each.flush()]
-
-
-class _PoseCollector:
-    """Nothing marks the end of a pose.
-
-    It is whole when its usual bones have all come, and cut short when they start again or stay away.
-    """
-
-    def __init__(self) -> None:
-        self.deadline = math.inf  # at which `flush` is due
-        self._rows = np.zeros((_ROOT + 1, 7))
-        self._rows[:, 3:] = [*AT_EASE.rotations, quat.IDENTITY]
-        self._pending: list[int] = []
-        self._started = self._heard = 0.0
-        self._seen: dict[int, float] = {}  # when each row last came, in an earlier pose
-        self._ranks: dict[int, int] = {}  # in the sender's order
-        self._expected: RestPose | None = None
-        self._rest: RestPose | None = None  # of the sender's model, unless it is normalised and unknown
-        self._offsets: np.ndarray | None = None  # of its bones, when that was settled
-
-    def expect(self, rest: RestPose | None) -> None:
-        self._expected, self._offsets = rest, None
-
-    def feed(self, rows: list[int], values: np.ndarray, now: float) -> list[Arrival]:
-        if not rows:
-            return []
-        ranks = [self._ranks.get(row, math.nan) for row in (*self._pending[-1:], rows[0])]
-        arrivals = self.flush() if ranks[-1] < ranks[0] and now > self._heard + PAUSE else []
-        for row, own in zip(rows, values, strict=True):
-            if row in self._pending:
-                arrivals += self.flush()
-            self._started = self._started if self._pending else now
-            self._pending.append(row)
-            self._rows[row] = own
-        expected = {row for row, time in self._seen.items() if time > now - FORGET}
-        self._heard, self.deadline = now, now + (OVERDUE if expected else QUIET)
-        return arrivals + (self.flush() if expected and expected.issubset(self._pending) else [])
-
-    def flush(self) -> list[Arrival]:
-        pending, self._pending, self.deadline = self._pending, [], math.inf
-        if not pending:
-            return []
-        if len(pending) > len(self._ranks):
-            self._ranks = {row: rank for rank, row in enumerate(pending)}
-        recent = {row for row, time in self._seen.items() if time > self._started - JUST_NOW}
-        lost = tuple(recent - {*pending, _ROOT})
-        self._seen |= dict.fromkeys(pending, self._started)
-        rotations, (hips, *_, root) = quat.normalise(self._rows[:, 3:]), self._rows[:, :3]
-        if rest := self._rest_pose(rotations[:_ROOT]):
-            turns, hips = rest.normalised(rotations[:_ROOT], hips)
-            rotations[:_ROOT][rest.has] = turns[rest.has]
-            root = root * rest.scale
-        hips = root + quat.rotate(rotations[_ROOT], hips if hips.any() else AT_EASE.hips)
-        rotations[0] = quat.multiply(rotations[_ROOT], rotations[0])
-        return [Arrival(Pose(rotations[:_ROOT].astype(np.float32), hips), self._started, lost=lost)]
-
-    def _rest_pose(self, rotations: np.ndarray) -> RestPose | None:
-        """The protocol sends none, and VRM 1.0 senders' rotations depend on it. The bones' offsets give it away."""
-        offsets = self._rows[:_ROOT, :3].copy()
-        if self._offsets is None or np.abs(offsets - self._offsets)[1:].max() > OTHER_MODEL:
-            self._offsets, has = offsets, np.isin(range(_ROOT), [*self._seen])
-            if self._expected and self._expected.fits(has, offsets):
-                self._rest = replace(self._expected, has=has & self._expected.has)
-            else:
-                self._rest = estimated_rest(has, offsets, rotations)
-        return self._rest
-
-
-def encode(pose: Pose, seconds: float, shapes: Shapes | None = None, rest: RestPose = MANNEQUIN) -> list[bytes]:
-    """The packets of one pose and its face. `seconds` is the sender's own clock.
+def encode(
+    pose: Pose, sender_time: float, shapes: BlendShapes | None = None, rest: RestPose = MANNEQUIN_REST
+) -> list[bytes]:
+    """Encodes one pose and its face as UDP packets.
 
     Receivers set each bone's node to what is sent, so the offsets and the axes are those of the model with that `rest`.
     """
     rotations, hips = rest.original(pose.rotations, pose.hips)
-    rows = (np.column_stack([[hips, *rest.offsets[1:]], rotations]) * _FLIP).tolist()
+    transforms = (np.column_stack([[hips, *rest.offsets[1:]], rotations]) * _UNITY_SIGNS).tolist()
     messages = [build_msg(ROOT_ADDRESS, ["root", 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0])]
-    messages += [build_msg(BONE_ADDRESS, [_NAMES[bone], *rows[bone]]) for bone in np.flatnonzero(rest.has)]
+    messages += [build_msg(BONE_ADDRESS, [_UNITY_NAMES[bone], *transforms[bone]]) for bone in np.flatnonzero(rest.has)]
     if shapes:
         messages += [build_msg(SHAPE_ADDRESS, [name, float(weight)]) for name, weight in shapes.items()]
         messages += [build_msg(APPLY_ADDRESS, [])]
-    messages += [build_msg("/VMC/Ext/OK", [1]), build_msg("/VMC/Ext/T", [float(seconds)])]
+    messages += [build_msg("/VMC/Ext/OK", [1]), build_msg("/VMC/Ext/T", [float(sender_time)])]
     packets = []
-    for start in range(0, len(messages), MESSAGES_A_BUNDLE):
+    for start in range(0, len(messages), MESSAGES_PER_BUNDLE):
         bundle = OscBundleBuilder(IMMEDIATELY)
-        for message in messages[start : start + MESSAGES_A_BUNDLE]:
+        for message in messages[start : start + MESSAGES_PER_BUNDLE]:
             bundle.add_content(message)
         packets.append(bundle.build().dgram)
     return packets
 
 
-def _is_to(message: bytes, address: str) -> bool:
-    return message.startswith(f"{address}\0".encode())
+class VmcDecoder:
+    """Decodes one sender's packets into poses and faces. A sample may span several packets."""
+
+    def __init__(self) -> None:
+        self._poses, self._faces = _PoseAssembler(), FaceAssembler()
+        self.skipped_messages = 0  # the malformed ones in the last packet
+
+    @property
+    def deadline(self) -> float:
+        """The time at which `flush` is due."""
+        return min(self._poses.deadline, self._faces.deadline)
+
+    def set_avatar_rest(self, rest: RestPose | None) -> None:
+        """Gives the rest pose of the avatar on show, which may be the sender's model too."""
+        self._poses.set_avatar_rest(rest)
+
+    def feed(self, packet: bytes, now: float) -> list[PoseSample | FaceSample]:
+        """Returns the samples that a packet completes. A malformed message is skipped, and the others still count."""
+        bones, transforms, self.skipped_messages = [], [], 0
+        shapes: list[tuple[str, float] | None] = []  # None stands for Apply
+        for message in _split_messages(packet, 0):
+            try:
+                if not message.startswith(b"/"):
+                    raise MalformedPacketError
+                if (is_root := _has_address(message, ROOT_ADDRESS)) or _has_address(message, BONE_ADDRESS):
+                    name, transform = _parse_transform(message)
+                    if (bone := _ROOT if is_root else _BONE_INDICES.get(name.lower())) is not None:
+                        bones.append(bone)
+                        transforms.append(transform)
+                elif _has_address(message, SHAPE_ADDRESS):
+                    name, (weight,) = _parse_arguments(message, 1)
+                    shapes.append((name, weight))
+                elif _has_address(message, APPLY_ADDRESS):
+                    shapes.append(None)
+            except MalformedPacketError:
+                self.skipped_messages += 1
+        samples: list[PoseSample | FaceSample] = []
+        samples += self._poses.feed(bones, np.reshape(transforms, (-1, 7)) * _UNITY_SIGNS, now)
+        for shape in shapes:
+            samples += self._faces.set(*shape, now) if shape else self._faces.apply(now)
+        return samples
+
+    def flush(self, now: float) -> list[PoseSample | FaceSample]:
+        """Completes and returns the samples whose deadline has passed."""
+        return [sample for part in (self._poses, self._faces) if part.deadline <= now for sample in part.flush()]
 
 
-def _arguments(message: bytes, count: int) -> tuple[str, list[float]]:
-    """A name and so many numbers. Any more are ignored."""
-    try:
-        name, *numbers = OscMessage(message).params[: 1 + count]
-    except (ParseError, ValueError):
-        raise MalformedError from None
-    if not (isinstance(name, str) and len(numbers) == count and all(type(it) in (int, float) for it in numbers)):
-        raise MalformedError
-    return name, numbers
+class _PoseAssembler:
+    """Assembles bone messages into poses, though nothing in VMC marks the end of one.
 
-
-def _transform(message: bytes) -> tuple[str, list[float]]:
-    """A name, then a position and a quaternion of any length. NaN is refused, and so is what no tracker means."""
-    name, numbers = _arguments(message, 7)
-    length = math.hypot(*numbers[3:])
-    if not (math.hypot(*numbers[:3]) < FARTHEST and LEAST_QUATERNION < length < math.inf):
-        raise MalformedError
-    return name, [*numbers[:3], *(part / length for part in numbers[3:])]
-
-
-def _messages(packet: bytes, depth: int) -> Iterator[bytes]:
-    """The messages, and whatever stands where one should.
-
-    python-osc's own walk through a bundle never ends if a size in it is negative.
+    A pose is complete when all the sender's usual bones have arrived. It is cut short when the bones start over, or by
+    a timeout. `feed` and `flush` return the poses that they completed.
     """
-    if not packet.startswith(b"#bundle\0") or len(packet) < 16 or depth > DEEPEST:
+
+    def __init__(self) -> None:
+        self.deadline = math.inf  # at which `flush` is due
+        self._transforms = np.zeros((_ROOT + 1, 7))  # each bone's latest local position and rotation
+        self._transforms[:, 3:] = [*AT_EASE.rotations, quat.IDENTITY]
+        self._pending: list[int] = []  # the bones of the pose in progress
+        self._pose_time = self._last_arrival = 0.0
+        self._bone_times: dict[int, float] = {}  # the time of the last completed pose that had each bone
+        self._bone_order: dict[int, int] = {}  # each bone's place in the sender's order
+        self._avatar_rest: RestPose | None = None
+        self._sender_rest: RestPose | None = None  # None if its model is unknown and its rotations are normalised
+        self._sender_offsets: np.ndarray | None = None  # from which `_sender_rest` was found
+
+    def set_avatar_rest(self, rest: RestPose | None) -> None:
+        self._avatar_rest, self._sender_offsets = rest, None
+
+    def feed(self, bones: list[int], transforms: np.ndarray, now: float) -> list[PoseSample]:
+        if not bones:
+            return []
+        order = [self._bone_order.get(bone, math.nan) for bone in (*self._pending[-1:], bones[0])]
+        samples = self.flush() if order[-1] < order[0] and now > self._last_arrival + MIN_POSE_GAP else []
+        for bone, transform in zip(bones, transforms, strict=True):
+            if bone in self._pending:
+                samples += self.flush()
+            self._pose_time = self._pose_time if self._pending else now
+            self._pending.append(bone)
+            self._transforms[bone] = transform
+        expected = {bone for bone, time in self._bone_times.items() if time > now - BONE_EXPIRY}
+        self._last_arrival, self.deadline = now, now + (POSE_TIMEOUT if expected else FIRST_POSE_TIMEOUT)
+        return samples + (self.flush() if expected and expected.issubset(self._pending) else [])
+
+    def flush(self) -> list[PoseSample]:
+        bones, self._pending, self.deadline = self._pending, [], math.inf
+        if not bones:
+            return []
+        if len(bones) > len(self._bone_order):
+            self._bone_order = {bone: index for index, bone in enumerate(bones)}
+        recent = {bone for bone, time in self._bone_times.items() if time > self._pose_time - LOST_BONE_WINDOW}
+        self._bone_times |= dict.fromkeys(bones, self._pose_time)
+        return [PoseSample(self._build_pose(), self._pose_time, lost_bones=tuple(recent - {*bones, _ROOT}))]
+
+    def _build_pose(self) -> Pose:
+        """Normalises the latest transforms against the sender's rest pose, and folds its root into the hips."""
+        rotations, (hips, *_, root_position) = quat.normalise(self._transforms[:, 3:]), self._transforms[:, :3]
+        if rest := self._find_sender_rest(rotations[:_ROOT]):
+            normalised, hips = rest.normalised(rotations[:_ROOT], hips)
+            rotations[:_ROOT][rest.has] = normalised[rest.has]
+            root_position = root_position * rest.scale
+        hips = root_position + quat.rotate(rotations[_ROOT], hips if hips.any() else AT_EASE.hips)
+        rotations[0] = quat.multiply(rotations[_ROOT], rotations[0])
+        return Pose(rotations[:_ROOT].astype(np.float32), hips)
+
+    def _find_sender_rest(self, rotations: np.ndarray) -> RestPose | None:
+        """Infers the sender's rest pose from its bones' offsets. VMC sends none, but VRM 1.0 rotations depend on it."""
+        offsets = self._transforms[:_ROOT, :3].copy()
+        if self._sender_offsets is None or np.abs(offsets - self._sender_offsets)[1:].max() > MODEL_CHANGE_DISTANCE:
+            self._sender_offsets, is_sent = offsets, np.isin(range(_ROOT), [*self._bone_times])
+            if self._avatar_rest and self._avatar_rest.fits(is_sent, offsets):
+                self._sender_rest = replace(self._avatar_rest, has=is_sent & self._avatar_rest.has)
+            else:
+                self._sender_rest = estimated_rest(is_sent, offsets, rotations)
+        return self._sender_rest
+
+
+def _split_messages(packet: bytes, depth: int) -> Iterator[bytes]:
+    """Yields the messages in a packet's nested bundles, unparsed. A truncated element gives empty bytes.
+
+    python-osc's own bundle parser never returns if a size in the bundle is negative.
+    """
+    if not packet.startswith(b"#bundle\0") or len(packet) < 16 or depth > MAX_BUNDLE_DEPTH:
         yield packet
         return
     start = 16
     while start < len(packet):
         end = start + 4 + int.from_bytes(packet[start : start + 4])
-        yield from _messages(packet[start + 4 : end] if end <= len(packet) else b"", depth + 1)
+        yield from _split_messages(packet[start + 4 : end] if end <= len(packet) else b"", depth + 1)
         start = end
+
+
+def _has_address(message: bytes, address: str) -> bool:
+    return message.startswith(f"{address}\0".encode())
+
+
+def _parse_arguments(message: bytes, count: int) -> tuple[str, list[float]]:
+    """Parses a name and `count` numbers. Further arguments are ignored."""
+    try:
+        name, *numbers = OscMessage(message).params[: 1 + count]
+    except (ParseError, ValueError):
+        raise MalformedPacketError from None
+    if not (isinstance(name, str) and len(numbers) == count and all(type(value) in (int, float) for value in numbers)):
+        raise MalformedPacketError
+    return name, numbers
+
+
+def _parse_transform(message: bytes) -> tuple[str, list[float]]:
+    """Parses a name, a position and a quaternion, which it normalises. NaN and impossible values are refused."""
+    name, numbers = _parse_arguments(message, 7)
+    length = math.hypot(*numbers[3:])
+    if not (math.hypot(*numbers[:3]) < MAX_DISTANCE and MIN_QUATERNION_LENGTH < length < math.inf):
+        raise MalformedPacketError
+    return name, [*numbers[:3], *(part / length for part in numbers[3:])]

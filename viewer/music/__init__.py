@@ -1,1 +1,1 @@
-"""Sound as data: decoding, beats, and the synthesiser. Nothing here needs a sound card."""
+"""Audio as data: decoding, beat tracking, song structure and the synthesiser. Nothing here needs a sound device."""

@@ -1,65 +1,90 @@
-"""Finds a song's beats."""
+"""Analyses a song: its beats, spectrogram and loudness. Each result is cached."""
 
 import logging
+import math
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import scipy
 
+from viewer.music.beat_tracking import MIN_LEVEL, beat_activations, decode_bars, decode_beats
 from viewer.music.beats import NO_BEATS, Beats
-from viewer.music.network import QUIETEST, beat_odds
-from viewer.music.pulse import count_bars, follow_pulse
 from viewer.music.song import Song
-from viewer.music.sound import Sound
-from viewer.music.spectrum import FRAME_RATE, Spectrum, spectrum_of
-from viewer.progress import Progress, unwatched
-from viewer.storage.cache import cache_key, cached_arrays
+from viewer.music.sound import FULL_SCALE, SAMPLE_RATE, Sound
+from viewer.music.spectrogram import FRAME_RATE, Spectrogram, compute_spectrogram
+from viewer.progress import Progress, no_progress
+from viewer.storage.cache import cache_key, cached_arrays, cached_file
 
 log = logging.getLogger(__name__)
 
-CLEAR = 0.6  # the chance that the network gives the surer beats of a song whose pulse can be heard
-FAINT = 0.004  # of the song's loud parts; beats before or after all that is louder are dropped
+MIN_CLEAR_PROBABILITY = 0.6  # that the network must give a quarter of the beats, or else they are called a guess
+SILENCE_THRESHOLD = 0.004  # as a fraction of the level of the song's loud parts
+TARGET_LUFS = -20.0  # low enough that a quiet recording can reach it without clipping
+MAX_GAIN_DB = 20.0
+EXCERPT_FRAMES, MAX_EXCERPTS = 3 * SAMPLE_RATE, 40  # a long song is measured on evenly spaced excerpts
 
 
-def with_found_beats(song: Song, progress: Progress = unwatched, warn: bool = True) -> Song:
-    """The song with the beats that can be heard in it: none if it is silent. It may `warn` that they are a guess."""
+def with_found_beats(song: Song, progress: Progress = no_progress, warn: bool = True) -> Song:
+    """Returns the song with its beats tracked, or with none if it is silent. It can `warn` that they are a guess."""
     if (sound := song.sound) is None:
         return song
 
-    def listen() -> dict[str, np.ndarray]:
-        spectrum = song_spectrum(sound, progress)
+    def track() -> dict[str, np.ndarray]:
+        spectrogram = song_spectrogram(sound, progress)
         progress("Finding the beats", 0)
-        odds = beat_odds(spectrum)
-        beats = _find_beats(spectrum, odds)
-        return {"odds": odds, "times": beats.times, "positions": beats.positions}
+        activations = beat_activations(spectrogram)
+        beats = _decode_audible_beats(spectrogram, activations)
+        return {"activations": activations, "times": beats.times, "positions": beats.positions}
 
-    found = cached_arrays(cache_key(__name__, "beats", sound.file.name), listen)
-    song = replace(song, beats=Beats(found["times"], found["positions"]), odds=found["odds"])
+    arrays = cached_arrays(cache_key(__name__, "beats", sound.file.name), track)
+    song = replace(song, beats=Beats(arrays["times"], arrays["positions"]), activations=arrays["activations"])
     if warn and len(song.beats) and not has_clear_beat(song):
         log.warning(f"{song.title} has no clear beat, so its beats are a guess. Tap along, or give them with --beats.")
     return song
 
 
 def has_clear_beat(song: Song) -> bool:
-    """For a song whose beats were found."""
-    chances = scipy.special.expit(song.odds[(song.beats.times * FRAME_RATE).round().astype(int), 0])
-    return len(chances) > 0 and bool(np.percentile(chances, 75) >= CLEAR)
+    """Whether the network is confident of the beats that `with_found_beats` gave the song."""
+    probabilities = scipy.special.expit(song.activations[(song.beats.times * FRAME_RATE).round().astype(int), 0])
+    return len(probabilities) > 0 and bool(np.percentile(probabilities, 75) >= MIN_CLEAR_PROBABILITY)
 
 
-def song_spectrum(sound: Sound, progress: Progress = unwatched) -> Spectrum:
-    key = cache_key(__name__, "spectrum", sound.file.name)
-    return Spectrum(**cached_arrays(key, lambda: vars(spectrum_of(sound.samples(), progress))))
+def song_spectrogram(sound: Sound, progress: Progress = no_progress) -> Spectrogram:
+    """The spectrogram of a whole sound, through the cache."""
+    key = cache_key(__name__, "spectrogram", sound.file.name)
+    return Spectrogram(**cached_arrays(key, lambda: vars(compute_spectrogram(sound.samples(), progress))))
 
 
-def audible_span(spectrum: Spectrum, faintest: float = FAINT) -> tuple[float, float] | None:
-    """Seconds from the first sound to the last, unless all is silent."""
-    loudness = spectrum.bands.mean(axis=1)
-    audible = np.flatnonzero(loudness > max(faintest * np.percentile(loudness, 95), 3 * QUIETEST)) / FRAME_RATE
+def audible_span(spectrogram: Spectrogram, threshold: float = SILENCE_THRESHOLD) -> tuple[float, float] | None:
+    """The first and last times at which the level is over `threshold` times that of the loud parts. None if silent."""
+    levels = spectrogram.bands.mean(axis=1)
+    audible = np.flatnonzero(levels > max(threshold * np.percentile(levels, 95), 3 * MIN_LEVEL)) / FRAME_RATE
     return (audible[0], audible[-1]) if len(audible) else None
 
 
-def _find_beats(spectrum: Spectrum, odds: np.ndarray) -> Beats:
-    if not (audible := audible_span(spectrum)):
+def _decode_audible_beats(spectrogram: Spectrogram, activations: np.ndarray) -> Beats:
+    """Decodes beats and bars, without the beats that fall in leading or trailing silence."""
+    if not (span := audible_span(spectrogram)):
         return NO_BEATS
-    times = follow_pulse(odds[:, 0])
-    return count_bars(times[(times > audible[0] - 0.07) & (times < audible[-1])], odds)
+    times = decode_beats(activations[:, 0])
+    return decode_bars(times[(times > span[0] - 0.07) & (times < span[1])], activations)
+
+
+def normalisation_gain(sound: Sound) -> float:
+    """The linear gain that brings a sound's loudness (ITU-R BS.1770) as near `TARGET_LUFS` as its peak allows."""
+
+    def write(target: Path) -> None:
+        import pyloudnorm
+
+        samples = sound.samples()
+        if len(samples) > EXCERPT_FRAMES * MAX_EXCERPTS:
+            starts = np.linspace(0, len(samples) - EXCERPT_FRAMES, MAX_EXCERPTS).astype(int)
+            samples = np.concatenate([samples[start : start + EXCERPT_FRAMES] for start in starts])
+        padded = np.pad(samples, [(0, max(SAMPLE_RATE - len(samples), 0)), (0, 0)]) / FULL_SCALE
+        target.write_text(str(pyloudnorm.Meter(SAMPLE_RATE).integrated_loudness(padded)))
+
+    lufs = cached_file(cache_key(__name__, "loudness", sound.file.name), write, lambda entry: float(entry.read_text()))
+    if not math.isfinite(lufs):
+        return 1.0
+    return min(10 ** (min(TARGET_LUFS - lufs, MAX_GAIN_DB) / 20), 1 / float(sound.envelope[:, 0].max()))

@@ -1,39 +1,54 @@
-"""Decoded sound: 16-bit stereo at one rate, in a file that any process can map into memory."""
+"""Decoded audio: 16-bit stereo PCM at one sample rate, in a file that any process can map into memory.
+
+A frame is one sample for each channel, and `samples` always means an int16 array of shape (frames, 2).
+"""
 
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-RATE = 48_000
-OUTLINE_RATE = 100  # points a second
-MAX_SECONDS = 2 * 3600
+SAMPLE_RATE = 48_000
 FULL_SCALE = 32768
+MAX_SONG_SECONDS = 2 * 3600
+ENVELOPE_RATE = 100  # points a second
+_CLICK_TIME = np.arange(SAMPLE_RATE // 25) / SAMPLE_RATE
 
 
 @dataclass(frozen=True, eq=False)
 class Sound:
-    file: Path  # raw samples, left and right in turn
+    """A handle on a file of decoded audio. It is cheap to pickle, since it does not hold the samples."""
+
+    file: Path  # raw interleaved samples
     frames: int
-    outline: np.ndarray  # (points, 2) peak and RMS level from 0 to 1, at OUTLINE_RATE
+    envelope: np.ndarray  # (points, 2) peak and RMS level from 0 to 1, at ENVELOPE_RATE
 
     @property
     def duration(self) -> float:
-        return self.frames / RATE
+        return self.frames / SAMPLE_RATE
 
     def samples(self) -> np.ndarray:
         return map_samples(self.file)
 
 
 def map_samples(file: Path) -> np.ndarray:
-    """(frames, 2) int16, read from disk as they are used."""
+    """Maps a file of raw samples into memory, read-only."""
     return np.memmap(file, "<i2", "r").view(np.ndarray).reshape(-1, 2)
 
 
-def outline_of(samples: np.ndarray) -> np.ndarray:
-    width, pieces = RATE // OUTLINE_RATE, []
-    for start in range(0, len(samples), 10 * RATE):
-        block = samples[start : start + 10 * RATE].astype(np.float32) / FULL_SCALE
-        bins = np.pad(block, [(0, -len(block) % width), (0, 0)]).reshape(-1, 2 * width)
-        pieces.append(np.stack([np.abs(bins).max(axis=1), np.sqrt((bins**2).mean(axis=1))], axis=1))
+def compute_envelope(samples: np.ndarray) -> np.ndarray:
+    """Computes `Sound.envelope`, ten seconds at a time to bound memory."""
+    width, pieces = SAMPLE_RATE // ENVELOPE_RATE, []
+    for start in range(0, len(samples), 10 * SAMPLE_RATE):
+        block = samples[start : start + 10 * SAMPLE_RATE].astype(np.float32) / FULL_SCALE
+        windows = np.pad(block, [(0, -len(block) % width), (0, 0)]).reshape(-1, 2 * width)
+        pieces.append(np.stack([np.abs(windows).max(axis=1), np.sqrt((windows**2).mean(axis=1))], axis=1))
     return np.concatenate(pieces)
+
+
+def add_click(samples: np.ndarray, time: float, is_high: bool, level: float = 0.5) -> None:
+    """Mixes a metronome click into `samples` at `time` seconds, in place."""
+    frequency = 1760 if is_high else 1175
+    click = level * FULL_SCALE * np.sin(2 * np.pi * frequency * _CLICK_TIME) * np.exp(-_CLICK_TIME / 0.008)
+    span = samples[round(time * SAMPLE_RATE) :][: len(click)]
+    span[:] = np.clip(span + click[: len(span), None], -FULL_SCALE, FULL_SCALE - 1)

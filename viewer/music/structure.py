@@ -1,4 +1,4 @@
-"""The shape of a song, beat by beat: strengths, phrases of whole bars, and sections that may come back."""
+"""Structure analysis: beat-synchronous features, phrases of whole bars, and sections labelled by similarity."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -7,145 +7,147 @@ import numpy as np
 import scipy
 
 from viewer.music.beats import Beats
-from viewer.music.spectrum import FRAME_RATE, Spectrum
+from viewer.music.spectrogram import FRAME_RATE, Spectrogram
 
-PHRASE_BEATS = 16  # at most, unless one bar is longer
-LONGEST_SECTION = 4  # phrases
-SHORTEST_SECTION = 6  # beats
-SHORT_PHRASE = 1.1  # what an irregular phrase costs, against the novelty at its ends on its usual scale
-NEW_SECTION = 0.72  # the distance from one phrase to the next that starts a section
-SAME_SECTION = 0.62  # the distance within which a section is an earlier one again
-QUIET = -16  # decibels below the song's loud parts at which the energy is 0
-_BASS = 8  # bands, up to about 250 Hz
+MAX_PHRASE_BEATS = 16  # unless one bar is longer
+MAX_SECTION_PHRASES = 4
+MIN_SECTION_BEATS = 6
+SHORT_PHRASE_COST = 1.1  # in units of normalised novelty
+NEW_SECTION_DISTANCE = 0.72  # in feature space; a phrase further than this from its section starts a new one
+SAME_SECTION_DISTANCE = 0.62  # a section nearer than this to an earlier one is a repeat of it
+ZERO_ENERGY_DB = -16  # the level, relative to the song's loud parts, that adds nothing to the energy
+_BASS_BANDS = 8  # up to about 250 Hz
 
 
 @dataclass(frozen=True)
-class Section:
-    phrases: range
+class SongSection:
+    """A run of phrases that sound alike, such as a verse or a chorus."""
+
+    phrases: range  # indices into `SongStructure.phrases`
     energy: float  # from 0 to 1
-    kind: int  # sections that sound alike, as choruses do, have the same
+    kind: int  # a label that repeated sections share, from 0
 
     @property
     def letter(self) -> str:
+        """The label as text: A to Z, then A1 and so on."""
         return chr(ord("A") + self.kind % 26) + str(self.kind // 26 or "")
 
 
 @dataclass(frozen=True, eq=False)
-class Structure:
+class SongStructure:
+    """A song's features for each beat, its phrases and its sections."""
+
     beats: Beats
-    ends: np.ndarray  # (beats,) the time at which each beat gives way to the next
-    strengths: np.ndarray  # (beats,) from 0 to 1: how hard the beat is struck, and its weight in the bar
-    energies: np.ndarray  # (beats,) from 0 to 1, within this song
-    bass: np.ndarray  # (beats,) from 0 to 1: the part of the attacks that is in the bass
-    drive: np.ndarray  # (beats,) from 0 for legato to 1 for loud drums, alike in every song
-    phrases: list[range]  # of beats
-    sections: list[Section]
+    ends: np.ndarray  # (beats,) the time at which each beat ends and the next starts
+    strengths: np.ndarray  # (beats,) from 0 to 1: the onset strength at the beat, plus its metrical weight
+    energies: np.ndarray  # (beats,) from 0 to 1: loudness and onset density, relative to this song
+    bass: np.ndarray  # (beats,) from 0 to 1: the fraction of the onset strength that is in the bass
+    drive: np.ndarray  # (beats,) percussiveness, from 0 for legato to 1 for loud drums, comparable between songs
+    phrases: list[range]  # beat indices
+    sections: list[SongSection]
 
-    def span(self, beats: range) -> tuple[float, float]:
-        return float(self.beats.times[beats.start]), float(self.ends[beats.stop - 1])
+    def section_span(self, section: SongSection) -> tuple[float, float]:
+        """A section's start and end, in seconds."""
+        first, last = self.phrases[section.phrases[0]], self.phrases[section.phrases[-1]]
+        return float(self.beats.times[first.start]), float(self.ends[last.stop - 1])
 
-    def section_span(self, section: Section) -> tuple[float, float]:
-        return self.span(range(self.phrases[section.phrases[0]].start, self.phrases[section.phrases[-1]].stop))
 
-
-def find_structure(spectrum: Spectrum, beats: Beats) -> Structure:
-    """There must be two beats or more."""
+def find_structure(spectrogram: Spectrogram, beats: Beats) -> SongStructure:
+    """Analyses a song whose beats are known. Needs two beats."""
     ends = np.append(beats.times[1:], 2 * beats.times[-1] - beats.times[-2])
-    level = max(float(np.percentile(spectrum.bands.mean(axis=1), 90)), 1e-5)
-    bands = np.log1p(spectrum.bands * (4 / level))
-    attacks = np.maximum(bands[2:] - bands[:-2], 0) if len(bands) > 2 else 0 * bands
+    level = max(float(np.percentile(spectrogram.bands.mean(axis=1), 90)), 1e-5)
+    bands = np.log1p(spectrogram.bands * (4 / level))
+    flux = np.maximum(bands[2:] - bands[:-2], 0) if len(bands) > 2 else 0 * bands
 
-    def by_beat(values: np.ndarray) -> np.ndarray:
+    def beat_means(values: np.ndarray) -> np.ndarray:
         first, last = (np.clip((times * FRAME_RATE).astype(int), 0, len(values)) for times in (beats.times, ends))
         sums = np.concatenate([0 * values[:1], values.cumsum(axis=0, dtype=float)])
         return (sums[last] - sums[first]) / np.maximum(last - first, 1)[:, None]
 
-    timbre, rises = by_beat(bands), by_beat(attacks)
-    struck = np.interp(
-        beats.times * FRAME_RATE - 1, np.arange(len(attacks)), scipy.ndimage.maximum_filter1d(attacks.mean(axis=1), 5)
-    )
-    strengths = 0.6 * _share_of_peak(struck) + np.select([beats.positions == 1, beats.positions % 2 == 1], [0.4, 0.2])
-    decibels = 20 * np.log10(
-        _share_of_peak(scipy.ndimage.gaussian_filter1d(by_beat(spectrum.bands).mean(axis=1), 1)) + 1e-6
-    )
-    busy = _share_of_peak(scipy.ndimage.gaussian_filter1d(rises.mean(axis=1), 1))
-    energies = 0.7 * np.clip(1 - decibels / QUIET, 0, 1) + 0.3 * busy
-    energies = _with_contrast(energies)
-    bass = rises[:, :_BASS].mean(axis=1) / (rises[:, :_BASS].mean(axis=1) + rises[:, _BASS:].mean(axis=1) + 1e-6)
-    drive = np.clip(scipy.ndimage.gaussian_filter1d(rises[:, -12:].mean(axis=1), 2) / 0.1, 0, 1)
+    onset_peaks = scipy.ndimage.maximum_filter1d(flux.mean(axis=1), 5)
+    beat_onsets = np.interp(beats.times * FRAME_RATE - 1, np.arange(len(flux)), onset_peaks)
+    metrical_weights = np.select([beats.positions == 1, beats.positions % 2 == 1], [0.4, 0.2])
+    strengths = 0.6 * _fraction_of_peak(beat_onsets) + metrical_weights
 
-    chroma = by_beat(np.log1p(spectrum.pitches / level)).reshape(len(beats), -1, 12).sum(axis=1)
-    colours = np.hstack([_scores(timbre.reshape(len(beats), -1, 4).mean(axis=2)), 0.7 * _scores(chroma, centred=True)])
-    phrases = _phrases(beats, colours)
-    return Structure(beats, ends, strengths, energies, bass, drive, phrases, _sections(phrases, colours, energies))
+    beat_flux = beat_means(flux)
+    loudness = _fraction_of_peak(scipy.ndimage.gaussian_filter1d(beat_means(spectrogram.bands).mean(axis=1), 1))
+    decibels = 20 * np.log10(loudness + 1e-6)
+    onset_density = _fraction_of_peak(scipy.ndimage.gaussian_filter1d(beat_flux.mean(axis=1), 1))
+    energies = _expand_contrast(0.7 * np.clip(1 - decibels / ZERO_ENERGY_DB, 0, 1) + 0.3 * onset_density)
+    bass_flux, other_flux = beat_flux[:, :_BASS_BANDS].mean(axis=1), beat_flux[:, _BASS_BANDS:].mean(axis=1)
+    bass = bass_flux / (bass_flux + other_flux + 1e-6)
+    drive = np.clip(scipy.ndimage.gaussian_filter1d(beat_flux[:, -12:].mean(axis=1), 2) / 0.1, 0, 1)
+
+    timbre = beat_means(bands).reshape(len(beats), -1, 4).mean(axis=2)
+    chroma = beat_means(np.log1p(spectrogram.pitches / level)).reshape(len(beats), -1, 12).sum(axis=1)
+    features = np.hstack([_standardise(timbre), 0.7 * _standardise(chroma, centre_rows=True)])
+    phrases = _find_phrases(beats, features)
+    sections = _find_sections(phrases, features, energies)
+    return SongStructure(beats, ends, strengths, energies, bass, drive, phrases, sections)
 
 
-def _share_of_peak(values: np.ndarray) -> np.ndarray:
+def _fraction_of_peak(values: np.ndarray) -> np.ndarray:
     return np.minimum(values / (np.percentile(values, 92) + 1e-9), 1)
 
 
-def _with_contrast(energies: np.ndarray) -> np.ndarray:
-    """A mastered song is loud throughout, so what differences it has are spread out."""
+def _expand_contrast(energies: np.ndarray) -> np.ndarray:
+    """Widens the range of the energies, since a mastered song is loud throughout."""
     low, high = np.percentile(energies, [20, 90])
-    stretch = np.clip(0.5 / (high - low + 1e-6), 1, 2.2)
-    return np.clip(np.maximum(high + (energies - high) * stretch, 0.45 * energies), 0, 1)
+    gain = np.clip(0.5 / (high - low + 1e-6), 1, 2.2)
+    return np.clip(np.maximum(high + (energies - high) * gain, 0.45 * energies), 0, 1)
 
 
-def _scores(values: np.ndarray, centred: bool = False) -> np.ndarray:
-    """(beats, features) about their mean, with a typical row of length 1. `centred` leaves out each row's level."""
+def _standardise(values: np.ndarray, centre_rows: bool = False) -> np.ndarray:
+    """Centres the columns of (beats, features), and the rows too if asked. Scales a typical row to length 1."""
     values = values - values.mean(axis=0)
-    values = values - centred * values.mean(axis=1, keepdims=True)
+    values = values - centre_rows * values.mean(axis=1, keepdims=True)
     return values / (np.percentile(np.linalg.norm(values, axis=1), 70) + 0.1)
 
 
-def _phrases(beats: Beats, colours: np.ndarray) -> list[range]:
-    """Regular phrases, except where a short one lets those after it start where the music changes."""
+def _find_phrases(beats: Beats, features: np.ndarray) -> list[range]:
+    """Finds regular phrases by dynamic programming. One is cut short if that aligns the next with novelty."""
     downbeats = np.flatnonzero(beats.positions == 1)
-    edges = np.union1d(downbeats if len(downbeats) else np.arange(0, len(beats), 4), [0, len(beats)])
-    novelty = np.zeros(len(edges))
-    for index, edge in enumerate(edges[1:-1], 1):
-        for reach in (4, 16):
-            novelty[index] += np.linalg.norm(
-                colours[max(edge - reach, 0) : edge].mean(0) - colours[edge : edge + reach].mean(0)
-            )
-    usual, high = np.percentile(novelty, [50, 88])
-    novelty = np.minimum((novelty - usual) / (high - usual + 0.1), 2.5)  # so that no one change sways the rest
+    barlines = np.union1d(downbeats if len(downbeats) else np.arange(0, len(beats), 4), [0, len(beats)])
+    novelty = np.zeros(len(barlines))
+    for index, beat in enumerate(barlines[1:-1], 1):
+        for width in (4, 16):
+            before, after = features[max(beat - width, 0) : beat], features[beat : beat + width]
+            novelty[index] += np.linalg.norm(before.mean(0) - after.mean(0))
+    median, high = np.percentile(novelty, [50, 88])
+    novelty = np.minimum((novelty - median) / (high - median + 0.1), 2.5)  # capped, so that no one change dominates
 
-    scores, origins = np.zeros(len(edges)), np.zeros(len(edges), int)
-    for end in range(1, len(edges)):
-        whole = _bars_in_phrase(int(edges[end] - edges[end - 1]))
-        starts = np.arange(max(end - whole, 0), end)
-        starts = starts[(edges[end] - edges[starts] <= PHRASE_BEATS) | (starts == end - 1)]
-        is_short = (end - starts < whole) & (end < len(edges) - 1)
-        options = scores[starts] - is_short * SHORT_PHRASE * np.where(starts == 0, 0.4, 2) - 0.3
-        origins[end], scores[end] = starts[options.argmax()], options.max() + novelty[end]
-    chosen = [len(edges) - 1]
-    while chosen[-1]:
-        chosen.append(origins[chosen[-1]])
-    return [range(start, stop) for start, stop in pairwise(edges[chosen[::-1]].tolist())]
-
-
-def _bars_in_phrase(per_bar: int) -> int:
-    """Four bars of three, rather than five."""
-    return 4 if per_bar == 3 else max(PHRASE_BEATS // per_bar, 1)
+    scores, backpointers = np.zeros(len(barlines)), np.zeros(len(barlines), int)
+    for end in range(1, len(barlines)):
+        per_bar = int(barlines[end] - barlines[end - 1])
+        regular_bars = 4 if per_bar == 3 else max(MAX_PHRASE_BEATS // per_bar, 1)  # four bars of three, not five
+        starts = np.arange(max(end - regular_bars, 0), end)
+        starts = starts[(barlines[end] - barlines[starts] <= MAX_PHRASE_BEATS) | (starts == end - 1)]
+        is_short = (end - starts < regular_bars) & (end < len(barlines) - 1)
+        candidates = scores[starts] - is_short * SHORT_PHRASE_COST * np.where(starts == 0, 0.4, 2) - 0.3
+        backpointers[end], scores[end] = starts[candidates.argmax()], candidates.max() + novelty[end]
+    path = [len(barlines) - 1]
+    while path[-1]:
+        path.append(backpointers[path[-1]])
+    return [range(start, stop) for start, stop in pairwise(barlines[path[::-1]].tolist())]
 
 
-def _sections(phrases: list[range], colours: np.ndarray, energies: np.ndarray) -> list[Section]:
-    colours = np.column_stack([colours, 1.2 * energies])
-    means = np.array([colours[phrase].mean(axis=0) for phrase in phrases])
+def _find_sections(phrases: list[range], features: np.ndarray, energies: np.ndarray) -> list[SongSection]:
+    """Groups phrases into sections greedily. Each takes the label of the nearest earlier kind, or a new one."""
+    features = np.column_stack([features, 1.2 * energies])
+    means = np.array([features[phrase].mean(axis=0) for phrase in phrases])
     starts = [0]
     for index in range(1, len(phrases)):
-        if min(len(phrases[index]), phrases[index].start) < SHORTEST_SECTION:
+        if min(len(phrases[index]), phrases[index].start) < MIN_SECTION_BEATS:
             continue
-        if np.linalg.norm(means[index] - means[starts[-1] : index].mean(axis=0)) > NEW_SECTION or (
-            index - starts[-1] >= LONGEST_SECTION
-        ):
+        distance = np.linalg.norm(means[index] - means[starts[-1] : index].mean(axis=0))
+        if distance > NEW_SECTION_DISTANCE or index - starts[-1] >= MAX_SECTION_PHRASES:
             starts.append(index)
-    sections, kinds = [], np.zeros((0, colours.shape[1]))
+    sections, prototypes = [], np.zeros((0, features.shape[1]))  # the features of the first section of each kind
     for start, stop in pairwise([*starts, len(phrases)]):
         beats = slice(phrases[start].start, phrases[stop - 1].stop)
-        distances = np.append(np.linalg.norm(kinds - colours[beats].mean(axis=0), axis=1), SAME_SECTION)
-        if (kind := int(distances.argmin())) == len(kinds):
-            kinds = np.vstack([kinds, colours[beats].mean(axis=0)])
-        sections.append(Section(range(start, stop), float(energies[beats].mean()), kind))
+        mean = features[beats].mean(axis=0)
+        distances = np.append(np.linalg.norm(prototypes - mean, axis=1), SAME_SECTION_DISTANCE)
+        if (kind := int(distances.argmin())) == len(prototypes):
+            prototypes = np.vstack([prototypes, mean])
+        sections.append(SongSection(range(start, stop), float(energies[beats].mean()), kind))
     return sections

@@ -1,5 +1,5 @@
-"""Sound out, and song time from it.
+"""Audio output, and the song time that follows from it. docs/playback.md describes the design.
 
-Card time counts the seconds of sound that the card has played. A `Course` maps card time to song time, and the
-audio process and the picture follow the same courses, so they cannot drift apart.
+Device time counts the seconds of audio that the output device has played. A `TimeMapping` converts it to song time.
+The audio process and the picture use the same mappings, so they cannot drift apart.
 """

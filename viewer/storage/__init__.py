@@ -1,1 +1,1 @@
-"""Reading and writing files safely: users' text, versioned documents and the cache."""
+"""Safe file access: reading users' files, atomic writes, versioned documents, downloads and the cache."""

@@ -1,8 +1,9 @@
-"""TOML documents that carry their format's name and version, and the typed values in them."""
+"""Versioned TOML documents, and the conversion between their tables and dataclasses."""
 
 import itertools
 import logging
 import os
+import re
 import tomllib
 from collections.abc import Callable
 from contextlib import suppress
@@ -14,34 +15,41 @@ from typing import Any, Generic, TypeVar
 import msgspec
 import tomli_w
 
-from viewer.errors import UserError, about, file_error, quoted
-from viewer.storage.files import MEGABYTE, read_text, written_whole
-from viewer.storage.shares import check_share
+from viewer.errors import UserError, file_error, file_message, quote
+from viewer.storage.atomic import atomic_write
+from viewer.storage.files import MEGABYTE, check_share, read_text
 
 log = logging.getLogger(__name__)
 
-MAX_BYTES = 2 * MEGABYTE
+MAX_DOCUMENT_BYTES = 2 * MEGABYTE
 T = TypeVar("T")
 
 
 class NewerVersionError(UserError):
-    """The file is from a later release, which must find it as it left it."""
+    """A document is from a later release. It must be left unchanged for that release."""
 
 
 @dataclass(frozen=True)
 class DocumentFormat:
+    """A kind of TOML file, whose header is `format = "beatstage-NAME"` and `version = N`."""
+
     name: str
     version: int
-    needs_header: bool = True  # or else a file that has none is of version 1
-    max_bytes: int = MAX_BYTES
+    needs_header: bool = True  # if not, a file with no header is of version 1
+    max_bytes: int = MAX_DOCUMENT_BYTES
 
-    def marks(self, path: Path) -> bool:
-        """Whether that TOML file says that it is of this format."""
-        return self._parse(path).get("format") == f"beatstage-{self.name}"
+    def matches(self, path: Path) -> bool:
+        """Whether a TOML file's header names this format. Parsing and validation are left to `read`."""
+        header = rf"""^[ \t"']*format[ \t"']*=[ \t"']+beatstage-{self.name}["']"""
+        return bool(re.search(header, read_text(path, self.max_bytes), re.MULTILINE))
 
     def read(self, path: Path) -> dict[str, Any]:
-        """The document's keys, less `format` and `version`."""
-        table = self._parse(path)
+        """Reads a document and checks its header. Returns its table without `format` and `version`."""
+        try:
+            table = tomllib.loads(read_text(path, self.max_bytes))
+        except (ValueError, RecursionError) as error:
+            cause = error if isinstance(error, ValueError) else "nested too deeply"
+            raise file_error(path, f"not valid TOML: {cause}. Correct it, or save it again.") from None
         if not self.needs_header:
             table = {"format": f"beatstage-{self.name}", "version": 1} | table
         marker, version = table.pop("format", None), table.pop("version", None)
@@ -50,40 +58,31 @@ class DocumentFormat:
             raise file_error(path, f"not a Beatstage {self.name} file. One starts with {header}.")
         if version > self.version:
             problem = f"format version {version} is from a newer Beatstage. Upgrade to open it."
-            raise NewerVersionError(about(path, problem))
+            raise NewerVersionError(file_message(path, problem))
         return table
 
     def write(self, path: Path, table: dict[str, Any]) -> None:
+        """Writes the header and `table` atomically."""
         header = {"format": f"beatstage-{self.name}", "version": self.version}
         try:
             content = tomli_w.dumps(header | table).encode()
         except UnicodeEncodeError as error:
             line = error.object[: error.end].splitlines()[-1]
-            raise file_error(path, f"the name in {quoted(line[-40:])} is not Unicode. Rename it.") from None
-        with written_whole(path) as draft:
+            raise file_error(path, f"the name in {quote(line[-40:])} is not Unicode. Rename it.") from None
+        with atomic_write(path) as draft:
             draft.write_bytes(content)
-
-    def _parse(self, path: Path) -> dict[str, Any]:
-        try:
-            return tomllib.loads(read_text(path, self.max_bytes))
-        except (ValueError, RecursionError) as error:
-            problem = error if isinstance(error, ValueError) else "nested too deeply"
-            raise file_error(path, f"not valid TOML: {problem}. Correct it, or save it again.") from None
 
 
 @dataclass(frozen=True)
-class KeptDocument(Generic[T]):
-    """A document that Beatstage keeps in its own folders, such as the preferences.
-
-    Reading never changes it. One from a newer release is never written, and a damaged one is set aside first.
-    """
+class ManagedDocument(Generic[T]):
+    """A document that Beatstage maintains in its own folders, such as the preferences."""
 
     format: DocumentFormat
     path: Path
     parse: Callable[[dict[str, Any]], T]  # raises `UserError` for a table that cannot be used
 
     def read(self) -> T | None:
-        """None if there is no such file."""
+        """Reads and parses the document, and never changes it. Returns None if there is no such file."""
         if not os.path.exists(self.path):  # noqa: PTH110, since Path's may raise
             return None
         table = self.format.read(self.path)
@@ -92,25 +91,25 @@ class KeptDocument(Generic[T]):
         except UserError as error:
             raise file_error(self.path, str(error)) from None
 
-    def read_to_replace(self) -> T | None:
-        """As `read`, but a damaged file is renamed to NAME.unreadable.toml, and so gives None."""
+    def read_or_set_aside(self) -> T | None:
+        """Like `read`, but renames a damaged file to NAME.unreadable.toml and returns None."""
         try:
             return self.read()
         except NewerVersionError:
             raise
         except UserError:
-            endings = (f".unreadable{f'-{number}' * (number > 1)}.toml" for number in itertools.count(1))
-            aside = next(file for file in map(self.path.with_suffix, endings) if not file.exists())
+            suffixes = (f".unreadable{f'-{number}' * (number > 1)}.toml" for number in itertools.count(1))
+            backup = next(file for file in map(self.path.with_suffix, suffixes) if not file.exists())
             try:
-                self.path.replace(aside)
+                self.path.replace(backup)
             except OSError as error:
                 raise file_error(self.path, f"cannot be set aside ({error.strerror}). Move it away.") from None
-            log.warning(about(self.path, f"it could not be read, so it has been set aside as {aside.name}."))
+            log.warning(file_message(self.path, f"it could not be read, so it has been set aside as {backup.name}."))
             return None
 
     def write(self, table: dict[str, Any] | None) -> None:
-        """None removes the file."""
-        self.read_to_replace()
+        """Writes `table`, or deletes the file for None. A newer release's file is refused, a damaged one set aside."""
+        self.read_or_set_aside()
         with suppress(OSError):  # then writing fails too, and says why
             self.path.parent.mkdir(parents=True, exist_ok=True)
             if table is None:
@@ -120,12 +119,12 @@ class KeptDocument(Generic[T]):
 
 
 def from_table(kind: type[T], table: dict[str, Any], folder: Path) -> T:
-    """The dataclass that `table` describes, with its paths taken from `folder`."""
+    """Converts a TOML table to the dataclass `kind`, with paths relative to `folder`. Unknown keys are refused."""
     known = [field.name for field in fields(kind)]  # type: ignore[arg-type]
     for key in table:
         if key not in known:
             choices = get_close_matches(key, known, n=1) or known
-            raise UserError(f"there is no key {quoted(key)}. Use {', '.join(choices)}.")
+            raise UserError(f"there is no key {quote(key)}. Use {', '.join(choices)}.")
 
     def to_path(_: type, text: Any) -> Path:
         if not isinstance(text, str) or "\0" in text:
@@ -141,7 +140,7 @@ def from_table(kind: type[T], table: dict[str, Any], folder: Path) -> T:
 
 
 def to_table(value: Any, folder: Path | None = None) -> dict[str, Any]:
-    """A dataclass as TOML can hold it: no None, and paths relative to `folder` if one is given."""
+    """Converts a dataclass to a TOML table. None is left out, and paths are relative to `folder` if it is given."""
 
     def to_text(path: Path) -> str:
         path = path.absolute()

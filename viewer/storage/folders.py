@@ -1,4 +1,4 @@
-"""Where Beatstage keeps things: its own data, and the user's. BEATSTAGE_HOME puts all the user's under one folder."""
+"""The folders of Beatstage's own data and of the user's."""
 
 import os
 from pathlib import Path
@@ -12,6 +12,7 @@ ASSETS, SHADERS = _DATA / "assets", _DATA / "shaders"
 
 
 def user_folder(kind: Literal["config", "state", "cache", "data"]) -> Path:
+    """The platform's usual folder of that kind, or one under BEATSTAGE_HOME if that is set. It may not exist yet."""
     if home := os.environ.get("BEATSTAGE_HOME"):
         return Path(home).absolute() / kind
     return Path(getattr(PlatformDirs("beatstage", appauthor=False), f"user_{kind}_dir"))
