@@ -52,8 +52,8 @@ def test_the_window_and_the_stream_command_send_the_avatars_own_offsets(run_app,
     app.settle()
     app.frame()
     app.session.picture(upright=False)
-    worn = app.stage.scene.costume.avatar
-    shin = np.linalg.norm(worn.skeleton.offsets[worn.bones["leftFoot"]])
+    model = app.stage.scene.costume.avatar
+    shin = np.linalg.norm(model.skeleton.offsets[model.bones["leftFoot"]])
     assert streamed and abs(shin - 0.42) > 0.02
     np.testing.assert_allclose([*streamed, shin_length(receiver)], shin, atol=1e-5)
 

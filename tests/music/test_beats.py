@@ -1,9 +1,11 @@
+"""Reading beats files, and extending beats over a whole song."""
+
 import numpy as np
 import pytest
 
 from tests.support.files import written
 from viewer.errors import UserError
-from viewer.music.beats import read_beats
+from viewer.music.beats import Beats, extend_beats, read_beats
 
 
 @pytest.mark.parametrize(
@@ -49,3 +51,8 @@ def test_bars_count_from_the_first_downbeat(tmp_path):
 def test_a_fault_is_named_with_its_place(tmp_path, text, message):
     with pytest.raises(UserError, match=message):
         read_beats(written(tmp_path / "a.beats", text))
+
+
+def test_beats_are_extended_to_the_start_through_a_long_gap_and_to_the_end():
+    sparse = Beats(np.array([1, 1.5, 2, 2.5, 4.5, 5, 5.5]), np.array([3, 4, 1, 2, 2, 3, 4]))
+    assert extend_beats(sparse, 7).equals(Beats.from_tempo(14, 120, 4))

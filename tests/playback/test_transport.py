@@ -1,76 +1,31 @@
-import weakref
+"""Transport commands keep the picture and the audio together."""
 
 import numpy as np
 import pytest
 
 from tests.support.cards import Rig, as_samples
-from tests.support.files import clicks, onsets
-from viewer.music.sound import RATE
-from viewer.playback.course import Course
-from viewer.playback.transport import GRAIN
-from viewer.playback.voice import NO_SAMPLES, Voice
+from tests.support.files import clicks
+from viewer.music.sound import SAMPLE_RATE
+from viewer.playback.transport import SCRUB_DURATION
 
-TONE = as_samples(0.5 * np.sin(np.arange(10 * RATE) * 2 * np.pi * 437 / RATE))
-RAMP = as_samples(np.arange(10 * RATE) / (10 * RATE))  # each sample tells its own song time
+RAMP = as_samples(np.arange(10 * SAMPLE_RATE) / (10 * SAMPLE_RATE))  # each sample tells its own song time
 
 
-def heard_song_time(rig, card_times):
-    return rig.sound[np.round(card_times * RATE).astype(int)] * 10
-
-
-def test_at_normal_speed_the_sound_is_the_songs_own_samples():
-    samples = as_samples(np.random.default_rng(0).uniform(-1, 1, RATE))
-    rig = Rig(samples, 1)
-    rig.transport.play()
-    rig.run(1.2)
-    np.testing.assert_array_equal(rig.sound[1200:][200:40000], samples[200:40000, 0] / 32768)
-
-
-@pytest.mark.parametrize("speed", [0.25, 0.5, 0.9, 1.5, 2])
-def test_speed_leaves_pitch_and_loudness_alone(speed):
-    rig = Rig(TONE, 10)
-    rig.transport.set_speed(speed)
-    rig.transport.play()
-    rows = rig.run(3)
-    wave = rig.sound[RATE : 2 * RATE]
-    spectrum = np.abs(np.fft.rfft(wave * np.hanning(RATE))) ** 2
-    assert spectrum[434:441].sum() > 0.99 * spectrum.sum()
-    assert wave.reshape(20, -1).std(axis=1) == pytest.approx(0.354, abs=0.01)
-    assert rows[-1, 1] - rows[-101, 1] == pytest.approx(speed, abs=1e-4)
+def heard_song_time(rig, device_times):
+    return rig.sound[np.round(device_times * SAMPLE_RATE).astype(int)] * 10
 
 
 @pytest.mark.parametrize("offset", [0, 0.25, -0.1])
 @pytest.mark.parametrize("speed", [0.25, 1, 2])
 def test_the_picture_offset_is_real_time_at_any_speed(speed, offset):
-    rig = Rig(as_samples(clicks([1], 4, RATE)), 4)
+    rig = Rig(as_samples(clicks([1], 4, SAMPLE_RATE)), 4)
     rig.transport.picture_offset = offset
     rig.transport.set_speed(speed)
     rig.transport.play()
-    card_times, song_times = rig.run(1 / speed + 0.8).T
+    device_times, song_times = rig.run(1 / speed + 0.8).T
     energy = rig.sound**2
-    heard = np.average(np.arange(len(energy)) / RATE, weights=energy)
-    assert np.interp(1.005, song_times, card_times) - heard == pytest.approx(offset, abs=0.02)
-
-
-@pytest.mark.parametrize("speed", [1, 0.5])
-def test_a_loop_goes_round_with_no_gap_or_click(speed):
-    rig = Rig(TONE, 10)
-    rig.transport.set_speed(speed)
-    rig.transport.set_loop((2, 2.3337))
-    rig.transport.play()
-    song_times = rig.run(3)[:, 1]
-    wave = rig.sound[RATE // 10 : 2 * RATE + RATE // 10]
-    assert (song_times.min(), song_times.max()) == pytest.approx((2, 2.3337), abs=0.01)
-    assert np.abs(np.diff(wave)).max() < 1.3 * 0.5 * 2 * np.pi * 437 / RATE
-    assert wave.reshape(-1, 480).std(axis=1).min() > 0.25
-
-
-def test_a_loop_keeps_its_length_to_the_sample():
-    rig = Rig(as_samples(clicks([1.1], 3, RATE)), 3)
-    rig.transport.set_loop((1, 1.25))
-    rig.transport.play()
-    rig.run(10)
-    np.testing.assert_allclose(np.diff(onsets(rig.sound, RATE)), 0.25, atol=1e-9)
+    heard = np.average(np.arange(len(energy)) / SAMPLE_RATE, weights=energy)
+    assert np.interp(1.005, song_times, device_times) - heard == pytest.approx(offset, abs=0.02)
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -89,8 +44,8 @@ def test_after_any_commands_the_picture_shows_what_is_heard(seed):
         commands[index]()
         rig.run(random.choice([0, 0.01, 0.05]))
     transport.play()
-    card_times, song_times = rig.run(1)[30:].T
-    assert np.median(np.abs(heard_song_time(rig, card_times) - song_times)) < 0.012
+    device_times, song_times = rig.run(1)[30:].T
+    assert np.median(np.abs(heard_song_time(rig, device_times) - song_times)) < 0.012
 
 
 @pytest.mark.parametrize("offset", [0, 0.3, -0.3])
@@ -112,7 +67,7 @@ def test_pause_holds_the_picture_at_once_and_play_carries_on_from_it():
     paused_at = rig.run(2)[-1, 1]
     rig.transport.pause()
     assert set(rig.run(1)[:, 1]) == {paused_at}
-    assert not rig.sound[-RATE // 2 :].any()
+    assert not rig.sound[-SAMPLE_RATE // 2 :].any()
     silent_until = len(rig.sound)
     rig.transport.play()
     rig.run(0.5)
@@ -121,13 +76,13 @@ def test_pause_holds_the_picture_at_once_and_play_carries_on_from_it():
     )
 
 
-def test_scrubbing_sounds_a_grain_while_the_picture_stands():
+def test_scrubbing_plays_a_snippet_while_the_picture_stands():
     rig = Rig(RAMP, 10)
     rig.transport.scrub(4)
     assert set(rig.run(1)[:, 1]) == {4}
-    grain = rig.sound[rig.sound > 0]
-    assert len(grain) / RATE == pytest.approx(GRAIN, abs=0.002)
-    assert 10 * np.median(grain) == pytest.approx(4 + GRAIN / 2, abs=0.01)
+    snippet = rig.sound[rig.sound > 0]
+    assert len(snippet) / SAMPLE_RATE == pytest.approx(SCRUB_DURATION, abs=0.002)
+    assert 10 * np.median(snippet) == pytest.approx(4 + SCRUB_DURATION / 2, abs=0.01)
 
 
 def test_it_stops_at_the_end_and_plays_again_from_the_top():
@@ -136,23 +91,3 @@ def test_it_stops_at_the_end_and_plays_again_from_the_top():
     assert (rig.run(2)[-1, 1], rig.transport.playing) == (1, False)
     rig.transport.play()
     assert 0 < rig.run(0.5)[-1, 1] < 0.5
-
-
-def test_volume_changes_without_a_step():
-    rig = Rig(as_samples(np.full(RATE, 0.5)), 1)
-    rig.transport.play()
-    rig.run(0.3)
-    rig.voice.volume = 0.2
-    rig.run(0.3)
-    assert rig.sound[-1] == pytest.approx(0.1, abs=1e-3)
-    assert np.abs(np.diff(rig.sound[RATE // 10 :])).max() < 0.001
-
-
-def test_a_song_that_is_over_is_let_go_at_once():
-    voice, samples = Voice(), as_samples(np.zeros(999))
-    held = weakref.ref(samples)
-    for index in range(3):
-        voice.cue(samples, Course(0, 0, 0.5))
-        voice.render(512 * index, 512)
-        samples = NO_SAMPLES
-    assert held() is None

@@ -11,14 +11,16 @@ import soundfile
 from tests.support.desktop import RATE, until
 from tests.support.files import written
 
-LOWEST, RISE = 400, 20  # hertz, and hertz a second
+START_PITCH, SWEEP_RATE = 400, 20  # hertz, and hertz a second
 
 
 @pytest.fixture
 def launch(desktop, tmp_path):
     """Plays a rising tone, whose pitch tells the song time that is being heard."""
     times = np.arange(120 * RATE) / RATE
-    soundfile.write(tmp_path / "tone.wav", 0.5 * np.sin(2 * np.pi * (LOWEST + RISE * times / 2) * times), RATE)
+    soundfile.write(
+        tmp_path / "tone.wav", 0.5 * np.sin(2 * np.pi * (START_PITCH + SWEEP_RATE * times / 2) * times), RATE
+    )
     beats = written(tmp_path / "tone.beats", "\n".join(f"{beat / 2:.1f}" for beat in range(240)))
     desktop.xdotool("mousemove", 20, 20)
 
@@ -32,14 +34,20 @@ def launch(desktop, tmp_path):
     return launch
 
 
-def heard(desktop):
+def heard_song_time(desktop):
     """The song time at the speaker, or None in silence."""
     wave = desktop.listen(0.25)[-4096:]
-    return (np.abs(np.fft.rfft(wave * np.hanning(4096), RATE)).argmax() - LOWEST) / RISE if wave.std() > 0.02 else None
+    return (
+        (np.abs(np.fft.rfft(wave * np.hanning(4096), RATE)).argmax() - START_PITCH) / SWEEP_RATE
+        if wave.std() > 0.02
+        else None
+    )
 
 
 def until_heard(desktop, low, high):
-    return until(lambda: (at := heard(desktop)) is not None and low <= at <= high and at, f"{low} to {high} s", 20)
+    return until(
+        lambda: (at := heard_song_time(desktop)) is not None and low <= at <= high and at, f"{low} to {high} s", 20
+    )
 
 
 def flashes(desktop, count):
@@ -54,7 +62,7 @@ def test_keys_and_the_timeline_drive_the_sound(desktop, launch):
     app = launch("--start", 30)
     until_heard(desktop, 30, 45)
     desktop.press("space")
-    until(lambda: heard(desktop) is None, "silence")
+    until(lambda: heard_song_time(desktop) is None, "silence")
     desktop.click(592, 560)  # three quarters along the timeline
     desktop.press("space", "less", "less", "less", "less")
     until_heard(desktop, 89, 96)  # at half speed and the same pitch
@@ -66,7 +74,7 @@ def test_keys_and_the_timeline_drive_the_sound(desktop, launch):
     assert [app.stored("config/preferences.toml")[name] for name in ("volume", "picture_offset")] == [0.5, 0.02]
 
 
-def test_with_no_sound_it_plays_on_says_why_and_takes_up_a_card_that_comes(desktop, launch):
+def test_with_no_sound_it_plays_on_says_why_and_takes_up_a_device_that_comes(desktop, launch):
     app = launch()
     assert flashes(desktop, 3)
     assert "Playing without sound" in app.complaints

@@ -1,4 +1,4 @@
-"""Recording against a simulated sound card."""
+"""Recording live poses against a simulated audio device, and reading the journal back."""
 
 from types import SimpleNamespace
 
@@ -8,10 +8,10 @@ import pytest
 from scenes.jellyfish.scene import Jellyfish
 from scenes.player.scene import Player
 from tests.support.cards import Rig
-from tests.support.music import steady, write_groove
+from tests.support.music import steady_beats, write_groove
 from tests.support.rigs import dance
 from tests.support.scenes import InstantJob
-from tests.support.streams import positions_of, standing_at
+from tests.support.streams import joint_positions, standing_pose
 from viewer.app.live.recorder import Recorder
 from viewer.app.live.takes import abandoned_journals, new_journal, save_takes, takes_folder
 from viewer.app.notices import Notices
@@ -19,17 +19,17 @@ from viewer.app.setup import Setup
 from viewer.app.stage import Stage
 from viewer.live import vmc
 from viewer.live.journal import Journal, read_journal
+from viewer.live.network import Demultiplexer
 from viewer.live.pose import Pose
-from viewer.live.reception import Reception
 from viewer.motion.take import load_take
-from viewer.progress import unwatched
+from viewer.progress import no_progress
 
 
-class Studio:
+class RecordingRig:
     def __init__(self, folder, scene=Player):
         self.rig, self.clicks = Rig(), []
         self.stage = Stage(self.rig.transport, InstantJob)
-        song = write_groove(folder / "song.wav", steady(120, 20, start=0))
+        song = write_groove(folder / "song.wav", steady_beats(120, 20, start=0))
         beats = folder / "song.beats"
         beats.write_text("\n".join(f"{beat / 2:.1f}" for beat in range(40)))
         self.stage.open(Setup(scene, scene.settings_type(live="vmc", music=song, beats=beats)))
@@ -47,49 +47,49 @@ class Studio:
 
 
 def test_a_clip_sent_out_and_recorded_back_is_within_a_millimetre_and_a_frame_of_the_song(tmp_path):
-    studio, clip, random = Studio(tmp_path), dance(), np.random.default_rng(0)
-    studio.rig.transport.seek(3.2)
-    studio.recorder.start(4)
-    (_, clicks, _), reception, sent = studio.clicks[0], Reception("vmc"), []
-    first_beat = studio.rig.now + clicks.start + 2 - studio.rig.true_card_time  # when the song is heard at 3 s
+    session, clip, random = RecordingRig(tmp_path), dance(), np.random.default_rng(0)
+    session.rig.transport.seek(3.2)
+    session.recorder.start(4)
+    (_, clicks, _), demux, sent = session.clicks[0], Demultiplexer("vmc"), []
+    first_beat = session.rig.now + clicks.start + 2 - session.rig.true_card_time  # when the song is heard at 3 s
 
     def send():
-        while (due := first_beat + (len(sent) - 10) / 30) < studio.rig.now - 0.05 and len(sent) < 130:
+        while (due := first_beat + (len(sent) - 10) / 30) < session.rig.now - 0.05 and len(sent) < 130:
             sent.append(pose := Pose(clip.rotations[len(sent)], clip.translations[len(sent), 0]))
-            came = due + random.uniform(0, 0.004) + 0.03 * (len(sent) % 17 == 0)
-            news = [each for packet in vmc.encode(pose, 0) for each in reception.feed(packet, ("a", 1), came)]
-            for number, arrival in news + reception.flush(came + 1):
-                studio.recorder.add(number, arrival.time, arrival.pose)
+            arrival_time = due + random.uniform(0, 0.004) + 0.03 * (len(sent) % 17 == 0)
+            numbered = [each for packet in vmc.encode(pose, 0) for each in demux.feed(packet, ("a", 1), arrival_time)]
+            for number, sample in numbered + demux.flush(arrival_time + 1):
+                session.recorder.add(number, sample.time, sample.pose)
 
-    studio.run(0.3, send)
-    assert (studio.recorder.beats_to_go, studio.rig.transport.time) == (4, 3)
-    studio.run(6, send)
-    studio.rig.transport.pause()
-    studio.run(0.05)
+    session.run(0.3, send)
+    assert (session.recorder.beats_to_go, session.rig.transport.time) == (4, 3)
+    session.run(6, send)
+    session.rig.transport.pause()
+    session.run(0.05)
 
-    scene = studio.stage.scene
+    scene = session.stage.scene
     take, skipped = load_take(scene.settings.motion[0]).clip, 130 - len(scene.take.clip)
     assert take.fps == 30
     assert scene.settings.offset[0] == pytest.approx(3 + (skipped - 10) / 30, abs=1 / 120)
-    assert np.abs(take.world_positions() - [positions_of(pose) for pose in sent[skipped:]]).max() < 0.001
-    assert (studio.rig.transport.time, list(takes_folder().glob("*.journal"))) == (3, [])
+    assert np.abs(take.world_positions() - [joint_positions(pose) for pose in sent[skipped:]]).max() < 0.001
+    assert (session.rig.transport.time, list(takes_folder().glob("*.journal"))) == (3, [])
 
 
 @pytest.mark.parametrize("scene", [Player, Jellyfish])
 def test_a_seek_ends_the_recording_and_the_scene_plays_the_take(scene, tmp_path):
-    studio = Studio(tmp_path, scene)
-    studio.recorder.start(0)
-    studio.run(1, lambda: studio.recorder.add(0, studio.rig.now, standing_at(studio.rig.now % 1)))
-    studio.rig.transport.seek(9)
-    studio.run(0.05)
-    assert not studio.recorder.is_recording
-    assert studio.stage.setup.files()[-1] == studio.recorder.latest[0]
+    session = RecordingRig(tmp_path, scene)
+    session.recorder.start(0)
+    session.run(1, lambda: session.recorder.add(0, session.rig.now, standing_pose(session.rig.now % 1)))
+    session.rig.transport.seek(9)
+    session.run(0.05)
+    assert not session.recorder.is_recording
+    assert session.stage.setup.files()[-1] == session.recorder.latest[0]
 
 
 def test_an_unsteady_sender_is_resampled(tmp_path):
     journal = Journal(tmp_path / "a")
     for time in np.random.default_rng(0).uniform(0.005, 0.05, 300).cumsum():
-        journal.add(0, time, standing_at(time))
+        journal.add(0, time, standing_pose(time))
     ((start, clip),) = read_journal(journal.path)
     np.testing.assert_allclose(clip.translations[:, 0, 0], start + np.arange(len(clip)) / clip.fps, atol=1e-4)
 
@@ -98,14 +98,14 @@ def test_a_journal_that_a_crash_tore_is_saved_at_the_next_start(warnings):
     journal = Journal(new_journal())
     for frame in range(120):
         for performer in (0, 1):
-            journal.add(performer, 5 + frame / 60, standing_at(performer))
+            journal.add(performer, 5 + frame / 60, standing_pose(performer))
     assert abandoned_journals() == []  # its owner lives
     journal.close()
     torn, newer = (takes_folder() / f"{name}.99999999.journal" for name in ("take", "newer"))
     torn.write_bytes(journal.path.read_bytes()[:-100])
     newer.write_bytes(b"beatstage-journal 2\n")
 
-    saved = save_takes(abandoned_journals(), unwatched)
+    saved = save_takes(abandoned_journals(), no_progress)
     assert [len(load_take(file).clip) for file in saved.files] == [120, 119]
     assert (saved.starts, saved.files[1].name) == ((5, 5), "take performer 2 from 5.000 s.bvh")
     assert (torn.exists(), newer.exists(), len(warnings())) == (False, True, 1)

@@ -1,4 +1,4 @@
-"""A document alone never makes Windows connect to another computer."""
+"""Telling a document's format, and the Windows shares that a document may name."""
 
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
@@ -6,8 +6,8 @@ from pathlib import Path, PureWindowsPath
 import pytest
 
 from viewer.errors import UserError
-from viewer.storage.documents import from_table
-from viewer.storage.shares import trust_share
+from viewer.storage.documents import DocumentFormat, from_table
+from viewer.storage.files import trust_share
 
 
 @dataclass(frozen=True)
@@ -44,3 +44,18 @@ def test_a_document_may_name_files_on_its_own_share_and_no_other():
 def test_a_share_that_the_user_has_opened_a_file_from_may_be_named():
     trust_share(PureWindowsPath(r"\\NAS\Music\b.mp3"))
     assert song_named("//nas/music/a.mp3").name == "a.mp3"
+
+
+@pytest.mark.parametrize(
+    ("header", "is_show"),
+    [
+        ('format = "beatstage-show"', True),
+        ("# Friday\r\n  'format'='beatstage-show'  # a note", True),
+        ('format = "beatstage-setup"', False),
+        ('format = "beatstage-shows"', False),
+        ('# format = "beatstage-show"', False),
+    ],
+)
+def test_a_format_is_told_by_its_header_however_it_is_typed(tmp_path, header, is_show):
+    (tmp_path / "a.toml").write_text(f"{header}\nversion = 1\n", encoding="utf-8-sig")
+    assert DocumentFormat("show", 1).matches(tmp_path / "a.toml") == is_show

@@ -1,3 +1,5 @@
+"""The corrected beats that are saved for each song."""
+
 import shutil
 
 import pytest
@@ -7,30 +9,30 @@ from scenes.dancer.scene import Dancer
 from scenes.player.scene import Player
 from tests.support.cards import Rig
 from tests.support.files import PLAIN, VERSION1
-from tests.support.music import steady, write_groove
+from tests.support.music import steady_beats, write_groove
 from tests.support.scenes import InstantJob, dancer, player
 from viewer.app.setup import Setup, read_setup, write_setup
 from viewer.app.stage import Stage
 from viewer.errors import UserError
 from viewer.music.beats import NO_BEATS
-from viewer.music.kept_beats import kept_beats
+from viewer.music.corrections import load_saved_beats
 from viewer.music.song import load_song
 
-CORRECTED = steady(75, 12, per_bar=3, start=0.5)
+CORRECTED = steady_beats(75, 12, per_bar=3, start=0.5)
 
 
 @pytest.fixture
 def music(tmp_path):
-    return write_groove(tmp_path / "song.wav", steady(120, 12))
+    return write_groove(tmp_path / "song.wav", steady_beats(120, 12))
 
 
 @pytest.fixture
-def kept_file(home, music):
+def saved_file(home, music):
     (home / "config" / "beats").mkdir(parents=True)
     return home / "config" / "beats" / f"{load_song(music).identity}.toml"
 
 
-def staged(scene, **settings):
+def open_stage(scene, **settings):
     stage = Stage(Rig().transport, InstantJob)
     stage.open(Setup(scene, scene.settings_type(**settings)))
     stage.poll()
@@ -46,8 +48,8 @@ def tempo(beats):
     return round(60 / beats.period)
 
 
-def test_a_correction_is_kept_for_the_song_under_any_name_and_in_every_scene(music, tmp_path, beatstage):
-    correct(staged(Player, music=music, motion=(PLAIN,)), CORRECTED)
+def test_a_correction_is_saved_for_the_song_under_any_name_and_in_every_scene(music, tmp_path, beatstage):
+    correct(open_stage(Player, music=music, motion=(PLAIN,)), CORRECTED)
     renamed = shutil.copy(music, tmp_path / "other.wav")
     assert tempo(dancer(music=renamed).song.beats) == tempo(player(PLAIN, music=renamed).song.beats) == 75
     assert beatstage("beats", renamed).out.startswith("0.500\t1\n1.300\t2\n")
@@ -55,21 +57,21 @@ def test_a_correction_is_kept_for_the_song_under_any_name_and_in_every_scene(mus
 
 
 def test_the_dance_follows_a_correction_and_its_undoing(music):
-    stage = staged(Dancer, music=music)
+    stage = open_stage(Dancer, music=music)
     correct(stage, CORRECTED)
     assert set(CORRECTED.times[:-1].round(3)) <= set(stage.scene.dance.warp.times.round(3))
     stage.retrace(-1)
     stage.poll()
-    assert (tempo(stage.scene.song.beats), len(kept_beats(stage.scene.song))) == (120, 0)
+    assert (tempo(stage.scene.song.beats), len(load_saved_beats(stage.scene.song))) == (120, 0)
     stage.retrace(1)
     stage.poll()
-    assert tempo(kept_beats(stage.scene.song)) == 75
+    assert tempo(load_saved_beats(stage.scene.song)) == 75
     correct(stage, NO_BEATS)
-    assert (tempo(stage.scene.song.beats), len(kept_beats(stage.scene.song))) == (120, 0)
+    assert (tempo(stage.scene.song.beats), len(load_saved_beats(stage.scene.song))) == (120, 0)
 
 
 def test_a_setup_carries_its_corrections_to_another_computer(music, tmp_path):
-    stage = staged(Player, music=music, motion=(PLAIN,))
+    stage = open_stage(Player, music=music, motion=(PLAIN,))
     correct(stage, CORRECTED)
     write_setup(tmp_path / "a.toml", stage.setup)
     correct(stage, NO_BEATS)
@@ -80,29 +82,32 @@ def test_a_setup_carries_its_corrections_to_another_computer(music, tmp_path):
 
 def test_a_scenes_own_song_cannot_be_corrected():
     with pytest.raises(UserError, match="song from a file"):
-        staged(Player).correct_beats(CORRECTED)
+        open_stage(Player).correct_beats(CORRECTED)
 
 
-def test_version_1_corrections_open_whole(music, kept_file):
-    shutil.copy(VERSION1 / "beats.toml", kept_file)
-    beats = kept_beats(load_song(music))
+def test_version_1_corrections_open_whole(music, saved_file):
+    shutil.copy(VERSION1 / "beats.toml", saved_file)
+    beats = load_saved_beats(load_song(music))
     assert (beats.times.tolist(), beats.positions.tolist()) == ([0.5, 1, 1.52], [3, 1, 2])
 
 
 @pytest.mark.parametrize(("good", "bad"), [("1.52", "0.2"), ("1.52", "nan"), ("3, 1", "3"), ("times", "[")])
-def test_damaged_corrections_are_set_aside_when_new_ones_are_made(music, kept_file, warnings, good, bad):
-    kept_file.write_text(text := (VERSION1 / "beats.toml").read_text().replace(good, bad))
-    stage = staged(Player, music=music, motion=(PLAIN,))
-    assert (tempo(stage.beats), kept_file.read_text()) == (120, text)
+def test_damaged_corrections_are_set_aside_when_new_ones_are_made(music, saved_file, warnings, good, bad):
+    saved_file.write_text(text := (VERSION1 / "beats.toml").read_text().replace(good, bad))
+    stage = open_stage(Player, music=music, motion=(PLAIN,))
+    assert (tempo(stage.beats), saved_file.read_text()) == (120, text)
     assert "corrections to song are not used" in warnings()[0]
     correct(stage, CORRECTED)
-    assert (tempo(kept_beats(stage.scene.song)), kept_file.with_suffix(".unreadable.toml").read_text()) == (75, text)
+    assert (tempo(load_saved_beats(stage.scene.song)), saved_file.with_suffix(".unreadable.toml").read_text()) == (
+        75,
+        text,
+    )
 
 
-def test_corrections_from_a_newer_release_are_left_alone(music, kept_file, warnings):
-    kept_file.write_text(text := (VERSION1 / "beats.toml").read_text().replace("version = 1", "version = 2"))
-    stage = staged(Player, music=music, motion=(PLAIN,))
+def test_corrections_from_a_newer_release_are_left_alone(music, saved_file, warnings):
+    saved_file.write_text(text := (VERSION1 / "beats.toml").read_text().replace("version = 1", "version = 2"))
+    stage = open_stage(Player, music=music, motion=(PLAIN,))
     with pytest.raises(UserError, match="newer Beatstage"):
         correct(stage, CORRECTED)
     correct(stage, NO_BEATS)
-    assert [file.read_text() for file in kept_file.parent.iterdir()] == [text]
+    assert [file.read_text() for file in saved_file.parent.iterdir()] == [text]

@@ -1,24 +1,21 @@
+"""Loading songs: formats, channels, damage, limits and the cache."""
+
 import numpy as np
 import pytest
 import soundfile
 
 from tests.support.files import PLAIN, clicks, encode, onsets
+from tests.support.music import wave_of
 from viewer.errors import UserError
-from viewer.music.score import parse_pattern, read_score
-from viewer.music.song import load_song, play_score
-from viewer.music.sound import RATE
-from viewer.storage.folders import ASSETS
+from viewer.music.song import load_song
+from viewer.music.sound import SAMPLE_RATE
 
 TIMES = [0.25, 1.0, 2.6]
 
 
-def wave_of(song):
-    return song.sound.samples() / 32768
-
-
 def assert_clicks_on_time(path, level=0.25):
     song = load_song(path)
-    np.testing.assert_allclose(onsets(wave_of(song).mean(axis=1), RATE, level), TIMES, atol=0.001)
+    np.testing.assert_allclose(onsets(wave_of(song).mean(axis=1), SAMPLE_RATE, level), TIMES, atol=0.001)
     assert song.duration == pytest.approx(3, abs=0.05)
 
 
@@ -54,7 +51,7 @@ def test_any_number_of_channels_is_mixed_to_two(tmp_path, channels):
 
 
 def test_left_stays_left(tmp_path):
-    soundfile.write(tmp_path / "a.wav", clicks(TIMES, 3, RATE)[:, None] * [1, 0], RATE)
+    soundfile.write(tmp_path / "a.wav", clicks(TIMES, 3, SAMPLE_RATE)[:, None] * [1, 0], SAMPLE_RATE)
     np.testing.assert_allclose(np.abs(wave_of(load_song(tmp_path / "a.wav"))).max(axis=0), [0.8, 0], atol=0.001)
 
 
@@ -64,14 +61,14 @@ def test_an_mp3_with_no_header_is_read_to_its_end(tmp_path):
 
 
 def test_a_song_is_known_by_its_content_not_its_name(tmp_path):
-    soundfile.write(tmp_path / "a.flac", clicks(TIMES, 3, RATE), RATE)
+    soundfile.write(tmp_path / "a.flac", clicks(TIMES, 3, SAMPLE_RATE), SAMPLE_RATE)
     assert_clicks_on_time((tmp_path / "a.flac").rename(tmp_path / "http: 100% ##.mp3"))
 
 
 @pytest.mark.parametrize("name", ["a.wav", "a.flac", "a.mp3", "a.ogg"])
 def test_a_cut_song_plays_as_far_as_it_goes_and_says_so_each_time(tmp_path, warnings, name):
     path = tmp_path / name
-    soundfile.write(path, np.random.default_rng(0).uniform(-0.5, 0.5, 8 * RATE), RATE)
+    soundfile.write(path, np.random.default_rng(0).uniform(-0.5, 0.5, 8 * SAMPLE_RATE), SAMPLE_RATE)
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
     assert 2 < load_song(path).duration == load_song(path).duration < 5
     assert [f"{name}: the sound is cut short at" in warning for warning in warnings()] == [True, True]
@@ -97,33 +94,8 @@ def test_a_song_over_the_limit_is_refused_before_it_is_decoded(tmp_path):
 
 @pytest.mark.parametrize("damaged", ["*.pcm", "*.npz"])
 def test_a_damaged_cache_entry_is_made_again(tmp_path, empty_cache, damaged):
-    soundfile.write(tmp_path / "a.wav", clicks(TIMES, 3, RATE), RATE)
+    soundfile.write(tmp_path / "a.wav", clicks(TIMES, 3, SAMPLE_RATE), SAMPLE_RATE)
     load_song(tmp_path / "a.wav")
     entry = next(empty_cache.glob(damaged))
     entry.write_bytes(b"\x55" * entry.stat().st_size)
     assert_clicks_on_time(tmp_path / "a.wav")
-
-
-def test_the_built_in_song_is_long_has_contrast_and_does_not_clip():
-    song = play_score(ASSETS / "song.toml")
-    wave = wave_of(song)
-    bars = np.split(wave, (song.beats.times[4::4] * RATE).astype(int))
-    loudness = [20 * np.log10(bar.std()) for bar in bars]
-    assert song.duration > 120
-    assert 0.5 < np.abs(wave).max() < 0.95
-    assert min(loudness[16:24]) > max(loudness[:2]) + 5  # the chorus and the intro
-
-
-def test_the_click_track_sounds_on_its_beats():
-    song = play_score(ASSETS / "click.toml")
-    np.testing.assert_allclose(onsets(wave_of(song)[:, 0], RATE), song.beats.times, atol=0.001)
-
-
-def test_patterns_give_steps_lengths_and_pitches():
-    (bar,) = parse_pattern("A4:6 -:2 C4+Eb4:4 G#1", 16)
-    assert [(note.step, note.length, note.pitch) for note in bar] == [(0, 6, 69), (8, 4, 60), (8, 4, 63), (12, 4, 32)]
-    with pytest.raises(ValueError, match="15 sixteenths"):
-        parse_pattern("X...x...X...x..", 16)
-    assert {"kick", "bass", "keys", "lead"} <= {
-        name for name, part in read_score(ASSETS / "song.toml").parts.items() if part.notes
-    }
