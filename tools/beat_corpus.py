@@ -2,7 +2,6 @@
 
 Every source has beats that are known from its score. There are five kinds: MIDI files and songs composed on MMA
 grooves, both played through FluidSynth with random variation; tracker modules; LMMS projects; and Frets on Fire charts.
-docs/beats.md gives the commands.
 """
 
 import argparse

@@ -1,7 +1,4 @@
-"""Trains the beat network in assets/beat_network.npz, on the corpus that `tools.beat_corpus` renders.
-
-One source in ten is held out, to tune the decoder on. docs/beats.md gives the commands.
-"""
+"""Trains the beat network in assets/beat_network.npz, on the corpus that `tools.beat_corpus` renders."""
 
 import argparse
 import zlib
@@ -62,6 +59,7 @@ def main() -> None:
 
 
 def _is_held_out(path: Path) -> bool:
+    """One source in ten is held out, to tune the decoder on."""
     kind, source, _ = path.stem.split("-")
     return kind != "chart" and zlib.crc32(source.encode()) % 10 == 0
 

@@ -51,7 +51,7 @@ def test_a_clip_sent_out_and_recorded_back_is_within_a_millimetre_and_a_frame_of
     session.rig.transport.seek(3.2)
     session.recorder.start(4)
     (_, clicks, _), demux, sent = session.clicks[0], Demultiplexer("vmc"), []
-    first_beat = session.rig.now + clicks.start + 2 - session.rig.true_card_time  # when the song is heard at 3 s
+    first_beat = session.rig.now + clicks.device_start + 2 - session.rig.true_card_time  # when the song is heard at 3 s
 
     def send():
         while (due := first_beat + (len(sent) - 10) / 30) < session.rig.now - 0.05 and len(sent) < 130:

@@ -39,10 +39,8 @@ _BONE_INDICES = {name.lower(): bone for bone, name in enumerate(_UNITY_NAMES)}
 _ROOT = len(HUMANOID)  # the model's root is indexed as one more bone, after the others
 
 
-def encode(
-    pose: Pose, sender_time: float, shapes: BlendShapes | None = None, rest: RestPose = MANNEQUIN_REST
-) -> list[bytes]:
-    """Encodes one pose and its face as UDP packets.
+def encode(pose: Pose, time: float, shapes: BlendShapes | None = None, rest: RestPose = MANNEQUIN_REST) -> list[bytes]:
+    """Encodes one pose and its face as UDP packets. `time` is the sender's own clock, in seconds.
 
     Receivers set each bone's node to what is sent, so the offsets and the axes are those of the model with that `rest`.
     """
@@ -53,7 +51,7 @@ def encode(
     if shapes:
         messages += [build_msg(SHAPE_ADDRESS, [name, float(weight)]) for name, weight in shapes.items()]
         messages += [build_msg(APPLY_ADDRESS, [])]
-    messages += [build_msg("/VMC/Ext/OK", [1]), build_msg("/VMC/Ext/T", [float(sender_time)])]
+    messages += [build_msg("/VMC/Ext/OK", [1]), build_msg("/VMC/Ext/T", [float(time)])]
     packets = []
     for start in range(0, len(messages), MESSAGES_PER_BUNDLE):
         bundle = OscBundleBuilder(IMMEDIATELY)

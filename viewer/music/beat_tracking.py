@@ -41,7 +41,7 @@ def beat_activations(spectrogram: Spectrogram) -> np.ndarray:
 
 
 def input_features(spectrogram: Spectrogram) -> np.ndarray:
-    """The network's input, (frames, features): log magnitudes, spectral flux and harmonic change."""
+    """The network's input, (frames, features): magnitudes, flux and harmonic change, alike at any volume or key."""
     loudness = scipy.ndimage.uniform_filter1d(spectrogram.bands.mean(axis=1), FRAME_RATE // 2)
     level = scipy.ndimage.uniform_filter1d(scipy.ndimage.maximum_filter1d(loudness, 4 * FRAME_RATE), 4 * FRAME_RATE)
     level = np.maximum(level, MIN_LEVEL)[:, None]  # the loudest within a few seconds, for gain normalisation

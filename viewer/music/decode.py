@@ -41,6 +41,8 @@ MAX_DROPOUT = 10.0  # seconds; in a broadcast with no picture to keep in step wi
 JUMP_WINDOW = 48  # codec frames either side of a jump that must all agree with it, about a second's worth
 EDGE_FRAMES = 3  # codec frames at either end of the sound, where one odd timestamp proves nothing
 
+Jump = tuple[float, float]  # a time in the frames laid end to end, and seconds of gap or, if negative, of overlap
+
 
 def decode(path: Path, target: Path, progress: Progress) -> list[str]:
     """Decodes the first audio stream of `path` to raw samples in `target`, from its first sample. Returns warnings."""
@@ -156,7 +158,7 @@ def _to_stereo(frame: av.AudioFrame) -> np.ndarray:
     return np.broadcast_to(frame.to_ndarray().reshape(frame.samples, -1), (frame.samples, 2))
 
 
-def _container_jumps(container: InputContainer, timing: "array[float]") -> list[tuple[float, float]]:
+def _container_jumps(container: InputContainer, timing: "array[float]") -> list[Jump]:
     """`find_timestamp_jumps`, with the rules that suit this kind of container."""
     if container.format.name in _UNTIMED_CONTAINERS:
         return []
@@ -165,13 +167,10 @@ def _container_jumps(container: InputContainer, timing: "array[float]") -> list[
     return find_timestamp_jumps(np.array(timing[::2]), np.array(timing[1::2]), max_gap)
 
 
-def find_timestamp_jumps(
-    timestamps: np.ndarray, durations: np.ndarray, max_gap: float = np.inf
-) -> list[tuple[float, float]]:
+def find_timestamp_jumps(timestamps: np.ndarray, durations: np.ndarray, max_gap: float = np.inf) -> list[Jump]:
     """Finds the gaps and overlaps in a stream's timestamps, ignoring jitter, drift and clock resets.
 
     The arrays have seconds for each codec frame, and NaN for a missing timestamp. A gap over `max_gap` is a reset.
-    Returns each jump's time in the frames laid end to end, and its length: positive for a gap, negative for an overlap.
     """
     has_timestamp = np.isfinite(timestamps)
     times, timestamps = (np.cumsum(durations) - durations)[has_timestamp], timestamps[has_timestamp]
@@ -192,7 +191,7 @@ def find_timestamp_jumps(
     return jumps
 
 
-def _apply_jumps(target: Path, jumps: list[tuple[float, float]], frames: int) -> int:
+def _apply_jumps(target: Path, jumps: list[Jump], frames: int) -> int:
     """Rewrites the samples with gaps as silence. In an overlap the later side wins. Returns the new frame count."""
     starts = [0, *(round(time * SAMPLE_RATE) for time, _ in jumps)]
     shifts = np.cumsum([0, *(length for _, length in jumps)])

@@ -1,7 +1,4 @@
-"""Decoded audio: 16-bit stereo PCM at one sample rate, in a file that any process can map into memory.
-
-A frame is one sample for each channel, and `samples` always means an int16 array of shape (frames, 2).
-"""
+"""Decoded audio: 16-bit stereo PCM at one sample rate, in a file that any process can map into memory."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -32,7 +29,7 @@ class Sound:
 
 
 def map_samples(file: Path) -> np.ndarray:
-    """Maps a file of raw samples into memory, read-only."""
+    """Maps a file of raw samples into memory, as read-only int16 (frames, 2). A frame has a sample for each channel."""
     return np.memmap(file, "<i2", "r").view(np.ndarray).reshape(-1, 2)
 
 
@@ -47,7 +44,7 @@ def compute_envelope(samples: np.ndarray) -> np.ndarray:
 
 
 def add_click(samples: np.ndarray, time: float, is_high: bool, level: float = 0.5) -> None:
-    """Mixes a metronome click into `samples` at `time` seconds, in place."""
+    """Mixes a metronome click into int16 stereo `samples` at `time` seconds, in place."""
     frequency = 1760 if is_high else 1175
     click = level * FULL_SCALE * np.sin(2 * np.pi * frequency * _CLICK_TIME) * np.exp(-_CLICK_TIME / 0.008)
     span = samples[round(time * SAMPLE_RATE) :][: len(click)]

@@ -151,7 +151,10 @@ class AudioEngine:
             if is_lost:
                 self._wait_until = self._now() + self._device_timeout
                 self.status = AudioStatus(problem="The sound device was lost. Waiting for it to come back.")
-            self._close_device()
+            stream, self._stream = self._stream, None
+            if stream is not None:
+                with suppress(Exception):  # a stream whose device has gone may fail to close
+                    stream.close()
         if self._stream is None and self._now() >= self._next_attempt:
             self._try_device()
         if self._stream is None and self._silent_stream is None and self._now() >= self._wait_until:
@@ -164,12 +167,6 @@ class AudioEngine:
             return False
         self._next_default_poll = self._now() + DEFAULT_POLL_INTERVAL
         return self._default_device() not in (None, self._default_at_open)
-
-    def _close_device(self) -> None:
-        stream, self._stream = self._stream, None
-        if stream is not None:
-            with suppress(Exception):  # a stream whose device has gone may fail to close
-                stream.close()
 
     def _try_device(self) -> None:
         try:

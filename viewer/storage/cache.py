@@ -1,7 +1,4 @@
-"""The disk cache for results of slow work. It has a size cap, and evicts the least recently used entries.
-
-A key includes a digest of the source that computes the result, so an update invalidates it with no version number.
-"""
+"""The disk cache for results of slow work. It has a size cap, and evicts the least recently used entries."""
 
 import hashlib
 import os
@@ -33,7 +30,7 @@ T = TypeVar("T")
 def cache_key(module: str, *inputs: object) -> str:
     """A key for the result that the loaded `module` computes from `inputs`. A path stands for its file's content.
 
-    The key changes with the source of that module and of all that it imports, and with Beatstage's assets.
+    It changes with the assets and with the source of that module and its imports, so no version number is needed.
     """
     digest = hashlib.sha256((source_digest(module) + folder_digest(ASSETS)).encode())
     for part in inputs:
