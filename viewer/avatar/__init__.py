@@ -1,1 +1,1 @@
-"""Users' own characters: reading them, and posing them as the humanoid moves."""
+"""Users' own characters, whatever file they came from: rigs, expressions, spring bones and constraints."""

@@ -1,73 +1,67 @@
-"""A character as plain arrays, in its file's own units and axes."""
+"""An avatar as plain arrays, in its file's own units and axes. Readers such as `viewer.gltf.vrm` make one."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from viewer.avatar.expressions import Expressions, LookAt
 from viewer.motion.humanoid import BoneMap
 from viewer.motion.skeleton import Skeleton
 from viewer.scene.meshes import Mesh
 
 NO_JOINT = -1
-GROUPS = (
-    ("aa", "ih", "ou", "ee", "oh"),
-    ("blink", "blinkleft", "blinkright"),
-    ("lookleft", "lookright", "lookup", "lookdown"),
-)
-"""The expressions of the mouth, the lids and the gaze, each of which others may override."""
 
-SPRING = np.dtype(
+SPRING_JOINT = np.dtype(
     [
         ("joint", "i8"),
-        ("centre", "i8"),  # the joint whose own motion does not swing it, or NO_JOINT
-        ("tail", "f8", 3),  # at rest
+        ("centre", "i8"),  # the joint in whose space it has inertia, or NO_JOINT for the world
+        ("tail", "f8", 3),  # the world position of its bone's far end, at rest
         ("gravity", "f8", 3),
-        *[(name, "f8") for name in ("stiffness", "drag", "radius")],
+        ("stiffness", "f8"),
+        ("drag", "f8"),  # the fraction of its velocity that it loses in each step
+        ("radius", "f8"),  # of the tail, in collisions
     ]
 )
+"""One joint of a chain of spring bones, with VRM's parameters."""
+
 COLLIDER = np.dtype([("joint", "i8"), ("start", "f8", 3), ("end", "f8", 3), ("radius", "f8")])
-"""A capsule, at rest. A sphere starts where it ends."""
+"""A capsule that moves with a joint, by the world positions of its ends at rest. A sphere's two ends are equal."""
 
-ROLL, AIM, COPY = range(3)
+ROLL, AIM, ROTATION = range(3)
 CONSTRAINT = np.dtype([("joint", "i8"), ("source", "i8"), ("kind", "i8"), ("weight", "f8"), ("axes", "f8", (3, 4))])
-"""The first row of `axes` is what rolls or aims. For a copy they turn the source's own axes into the joint's."""
+"""A VRM node constraint: a joint copies its source's ROLL about an axis or its whole ROTATION, or else AIMs at it.
 
-
-@dataclass(frozen=True, eq=False)
-class Expressions:
-    names: Mapping[str, int]  # several may mean one expression
-    morphs: np.ndarray  # (expressions, targets) what each adds to the morph weights
-    styles: np.ndarray  # (expressions, panels) of STYLE, likewise
-    is_binary: np.ndarray  # (expressions,)
-    overrides: np.ndarray  # (expressions, groups) by how much its weight subdues each of GROUPS
-    resting: np.ndarray  # (targets,) morph weights
-    turns_eyes: bool  # gaze moves bones, and not expressions
-    gaze: np.ndarray  # (eyes, 4, 2) for left, right, up and down: the most radians that count, and what they come to
+The first row of `axes` is the roll or aim axis. For ROTATION, `axes` rotates the source's axes onto the joint's.
+"""
 
 
 @dataclass(frozen=True, eq=False)
 class Springs:
-    joints: np.ndarray  # of SPRING, parents first
+    """An avatar's spring bones, and the colliders that push them."""
+
+    joints: np.ndarray  # of SPRING_JOINT, parents first
     colliders: np.ndarray  # of COLLIDER
-    meets: np.ndarray  # (joints, colliders) whether the one bounces off the other
+    collides: np.ndarray  # (joints, colliders) which pairs are tested
 
 
 @dataclass(frozen=True, eq=False)
 class Avatar:
+    """A character as read from its file. It never changes: an `AvatarRig` poses it."""
+
     path: Path
-    identity: str  # of the file's content
-    credit: str
-    skeleton: Skeleton  # every node, none of them turned at rest
-    nodes: np.ndarray  # (joints,) each one's index in the file
-    mesh: Mesh  # all its meshes, in that rest pose
-    targets: tuple[tuple[int, int], ...]  # for each morph target, its node and its place among that mesh's
-    bones: BoneMap  # as found, which may be too few to dance with
+    content_hash: str  # of the file, which identifies the avatar under any name
+    credit: str  # its name and authors, or ""
+    skeleton: Skeleton  # a joint for every node, with none rotated at rest
+    nodes: np.ndarray  # (joints,) each joint's index in the file
+    node_matrices: np.ndarray  # (joints, 4, 4) in the world at rest, with the nodes' own axes
+    mesh: Mesh  # all its meshes as one, in the rest pose
+    morph_targets: tuple[tuple[int, int], ...]  # for each, its node and its index among that node's targets
+    bones: BoneMap  # as found, before the user's corrections; it may be incomplete
+    vrm_bones: BoneMap  # exactly as VRM's table has them; empty if there is none
     expressions: Expressions
+    look_at: LookAt
     springs: Springs
     constraints: np.ndarray  # of CONSTRAINT, parents first
-    is_animated: bool
-    vrm_bones: BoneMap  # as its VRM table has them, if it has one
-    node_matrices: np.ndarray  # (joints, 4, 4) in the world at rest, with the nodes' own axes
-    is_vrm0: bool  # and so it faces -Z
+    is_animated: bool  # whether the file holds animations too
+    is_vrm0: bool  # VRM 0.x models face -Z

@@ -1,4 +1,4 @@
-"""The user's corrections to an avatar's bone map, and those that they keep for it whatever its file is called."""
+"""The user's corrections to an avatar's bone map: parsing, applying and storing them."""
 
 import logging
 from collections.abc import Iterable, Mapping
@@ -18,80 +18,82 @@ log = logging.getLogger(__name__)
 
 FORMAT = DocumentFormat("bones", 1)
 
-Corrections = Mapping[str, str]
-"""For a bone, the name of one of the avatar's nodes, or "" for none."""
+BoneCorrections = Mapping[str, str]
+"""For each corrected bone, the name of one of the avatar's nodes, or "" to leave the bone unmapped."""
 
 
 @dataclass(frozen=True)
-class _Stored:
+class _StoredCorrections:
     bones: dict[str, str]
 
 
-def parse_corrections(lines: Iterable[str]) -> Corrections:
-    """Each is BONE=NODE."""
+def parse_corrections(lines: Iterable[str]) -> BoneCorrections:
+    """Parses lines of the form BONE=NODE. The bone's name may be in any case."""
     corrections, bones = {}, {bone.lower(): bone for bone in BONE}
     for line in lines:
-        bone, sign, node = line.partition("=")
-        if not sign or bone.strip().lower() not in bones:
+        bone, equals, node = line.partition("=")
+        if not equals or bone.strip().lower() not in bones:
             example = next(iter(get_close_matches(bone, BONE, n=1)), "leftHand")
-            raise UserError(
-                f"bones cannot hold {quoted(line)}. Write one of VRM's bones and a node, as {example}=NAME."
-            )
+            cure = f"Write one of VRM's bones and a node, as {example}=NAME."
+            raise UserError(f"bones cannot hold {quoted(line)}. {cure}")
         corrections[bones[bone.strip().lower()]] = node
     return corrections
 
 
-def corrected_bones(avatar: Avatar, corrections: Corrections) -> BoneMap:
-    """A node that is given to one bone is taken from any other."""
+def apply_corrections(avatar: Avatar, corrections: BoneCorrections) -> BoneMap:
+    """The avatar's bone map with `corrections` applied in order. A node given to one bone is taken from any other."""
     bones, names = dict(avatar.bones), avatar.skeleton.names
     for bone, node in corrections.items():
         node = node if node in names else node.strip()
         if node and node not in names:
-            choices = ", ".join(get_close_matches(node, names, cutoff=0))
-            raise file_error(
-                avatar.path, f"it has no node {quoted(node)} to be {bone}. The nearest names are {choices}."
-            )
+            hint = f"The nearest names are {', '.join(get_close_matches(node, names, cutoff=0))}."
+            raise file_error(avatar.path, f"it has no node {quoted(node)} to be {bone}. {hint}")
         bones = {other: joint for other, joint in bones.items() if other != bone and names[joint] != node}
-        bones |= {bone: names.index(node)} if node else {}
+        if node:
+            bones[bone] = names.index(node)
     return bones
 
 
-def what_is_lacking(avatar: Avatar, bones: BoneMap) -> str:
-    """Why the humanoid cannot move it, or "" if it can."""
+def bone_map_problem(avatar: Avatar, bones: BoneMap) -> str:
+    """Tells the user why the humanoid cannot drive the avatar through `bones`. It is "" if it can."""
     if missing := [bone for bone in REQUIRED if bone not in bones]:
-        return "It has no " + ", ".join(missing[:3]) + f" or {len(missing) - 3} more bones" * (len(missing) > 3)
+        others = f" or {len(missing) - 3} more bones" if len(missing) > 3 else ""
+        return f"It has no {', '.join(missing[:3])}{others}"
     for side in SIDES:
         for limb in (LIMB_BONES[:3], LIMB_BONES[3:]):
-            start, bend, end = avatar.skeleton.rest_positions[[bones[side + part] for part in limb]]
-            if min(quat.length(bend - start), quat.length(end - bend)) < 1e-6:
+            start, middle, end = avatar.skeleton.rest_positions[[bones[side + part] for part in limb]]
+            if min(quat.length(middle - start), quat.length(end - middle)) < 1e-6:
                 return f"Its {side}{limb[1]} is in the same place as the next bone"
     return ""
 
 
-def kept_corrections(avatar: Avatar) -> Corrections:
-    """Empty, with a warning, if their file cannot be used."""
+def load_corrections(avatar: Avatar) -> BoneCorrections:
+    """The corrections stored for an avatar. Empty if there are none or, with a warning, if they cannot be used."""
     try:
-        return _kept(avatar).read() or {}
+        return _stored_document(avatar).read() or {}
     except UserError as error:
         log.warning(f"{error} The bones that you kept for {avatar.path.name} are not used.")
         return {}
 
 
-def keep_corrections(avatar: Avatar, corrections: Corrections) -> None:
-    """Adds them, last, to those that are kept now, which another window may have added to."""
-    kept = _kept(avatar).read_to_replace() or {}
-    earlier = {bone: node for bone, node in kept.items() if bone not in corrections}
-    _kept(avatar).write({"bones": earlier | dict(corrections)})
+def save_corrections(avatar: Avatar, corrections: BoneCorrections) -> None:
+    """Appends `corrections` to the stored ones. Those are read afresh, since another window may have added to them."""
+    stored = _stored_document(avatar).read_to_replace() or {}
+    earlier = {bone: node for bone, node in stored.items() if bone not in corrections}
+    _stored_document(avatar).write({"bones": earlier | dict(corrections)})
 
 
-def forget_corrections(avatar: Avatar) -> None:
-    _kept(avatar).write(None)
+def delete_corrections(avatar: Avatar) -> None:
+    """Deletes the corrections stored for an avatar."""
+    _stored_document(avatar).write(None)
 
 
-def _kept(avatar: Avatar) -> KeptDocument[Corrections]:
-    def parse(table: dict[str, Any]) -> Corrections:
-        corrections = parse_corrections(map("=".join, from_table(_Stored, table, Path()).bones.items()))
-        corrected_bones(avatar, corrections)
+def _stored_document(avatar: Avatar) -> KeptDocument[BoneCorrections]:
+    """The file of an avatar's corrections. It is named by the avatar's content, and so survives a rename."""
+
+    def parse(table: dict[str, Any]) -> BoneCorrections:
+        corrections = parse_corrections(map("=".join, from_table(_StoredCorrections, table, Path()).bones.items()))
+        apply_corrections(avatar, corrections)  # checks that the nodes exist
         return corrections
 
-    return KeptDocument(FORMAT, user_folder("config") / "bones" / f"{avatar.identity[:32]}.toml", parse)
+    return KeptDocument(FORMAT, user_folder("config") / "bones" / f"{avatar.content_hash[:32]}.toml", parse)

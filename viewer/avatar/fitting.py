@@ -1,4 +1,4 @@
-"""Poses an avatar as the humanoid is posed, whatever its rest pose and its proportions."""
+"""Retargets the humanoid's pose to an avatar with any rest pose and any proportions."""
 
 import numpy as np
 
@@ -7,119 +7,132 @@ from viewer.motion import quaternions as quat
 from viewer.motion.alignment import align_bones
 from viewer.motion.bone_map import across, leg_length, middle
 from viewer.motion.clip import WorldPose
-from viewer.motion.formats.gltf.rig import as_a_body, at_rest, part_of
+from viewer.motion.hierarchy import extract_skeleton, humanoid_hierarchy, rest_clip
 from viewer.motion.humanoid import BALL_HEIGHT, BONE, HEIGHT, HUMANOID, SHIN, SIDES, THIGH, BoneMap
 from viewer.motion.ik import bend_limb
 from viewer.motion.legs import THIGHS, TOES, nearness_to_floor
-from viewer.motion.skeleton import NO_PARENT
+from viewer.motion.skeleton import NO_PARENT, Skeleton
 
 ANKLE_HEIGHT = float(HUMANOID.rest_positions[BONE["leftFoot"], 1])
-_LIMB_WORDS = ("Arm", "Hand", "Leg", "Proximal", "Intermediate", "Distal", "Metacarpal")
+# Bones with one of these in their names are aligned with the humanoid's T-pose. The rest keep their modelled posture.
+_ALIGNED_BONES = ("Arm", "Hand", "Leg", "Proximal", "Intermediate", "Distal", "Metacarpal")
 
 
-class Fitting:
-    """Its legs are made as long as the humanoid's, so that it takes the same steps to the same places."""
+class AvatarFit:
+    """Poses an avatar like the humanoid: bones copy world rotations, and leg IK puts the feet on the humanoid's.
+
+    The avatar is scaled so that its legs are as long as the humanoid's, and so takes the same steps. Private arrays
+    have a row for each mapped bone, with the hips first, and are in the avatar's own units and axes.
+    """
 
     def __init__(self, avatar: Avatar, bones: BoneMap) -> None:
         names = [bone for bone in BONE if bone in bones]
-        body = part_of(avatar.skeleton, as_a_body(bones))
-        own, rest = {bone: index for index, bone in enumerate(names)}, body.rest_positions.astype(float)
-        self.scale = (THIGH + SHIN) / leg_length(at_rest(body), own)  # from the file's units to the stage's
-        self.upright = upright = _standing(rest, own)
-        self.leaders = _leaders(avatar, [bones[bone] for bone in names], body.parents, rest)
+        rows = {bone: row for row, bone in enumerate(names)}
+        body = extract_skeleton(avatar.skeleton, humanoid_hierarchy(bones))
+        self._rest_positions = rest_positions = body.rest_positions.astype(float)
+        self.scale = (THIGH + SHIN) / leg_length(rest_clip(body), rows)  # from the avatar's units to metres
+        self.upright_rotation = upright = _upright_rotation(rest_positions, rows)  # from the stage's axes to its own
+        self._joint_rows = _bind_joints(avatar, [bones[bone] for bone in names], body)
 
-        aligned = align_bones(at_rest(body), own)
-        corrections = [aligned[bone] if any(word in bone for word in _LIMB_WORDS) else upright for bone in names]
-        self._bones, self._corrections = [BONE[bone] for bone in names], quat.inverse(np.array(corrections))
-        self._rest, self._parents = rest, np.maximum(body.parents, 0)
-        self._offsets = rest - rest[self._parents]
-        self._below = np.array([np.isin(range(len(body)), body.lineage(bone)) for bone in range(len(body))], float)
+        aligned = align_bones(rest_clip(body), rows)
+        rest_rotations = [aligned[bone] if any(part in bone for part in _ALIGNED_BONES) else upright for bone in names]
+        self._inverse_rest_rotations = quat.inverse(np.array(rest_rotations))
+        self._humanoid_bones, self._parents = [BONE[bone] for bone in names], np.maximum(body.parents, 0)
+        self._offsets = rest_positions - rest_positions[self._parents]
+        # [i, j] is 1 if j is i or an ancestor of it, so that one product sums the offsets along every chain.
+        self._ancestry = np.array([np.isin(range(len(body)), body.lineage(row)) for row in range(len(body))], float)
         self._thighs, self._shins, self._feet = (
-            [own[side + it] for side in SIDES] for it in ("UpperLeg", "LowerLeg", "Foot")
+            [rows[side + part] for side in SIDES] for part in ("UpperLeg", "LowerLeg", "Foot")
         )
-        self._lengths = quat.length(self._offsets[[self._shins, self._feet]])[..., None]  # (thigh and shin, sides, 1)
-        self._measure_feet(avatar, own, quat.to_matrix(upright).T)
+        self._leg_lengths = quat.length(self._offsets[[self._shins, self._feet]])[..., None]  # (thigh/shin, sides, 1)
+        self._measure_feet(avatar, rows)
 
     def transforms(self, pose: WorldPose) -> np.ndarray:
-        """For each of the avatar's joints (figures, joints, 3, 4), from its rest to `pose`, in its own units."""
-        rotations = quat.multiply(pose.rotations[:, self._bones], self._corrections)
-        hips = self._stand(pose, rotations)
+        """The transforms (figures, joints, 3, 4) of all the avatar's joints, from its rest pose to `pose`."""
+        rotations = quat.multiply(pose.rotations[:, self._humanoid_bones], self._inverse_rest_rotations)
+        hips = self._solve_legs(pose, rotations)
         transforms = np.empty((*rotations.shape[:2], 3, 4))
         transforms[..., :3] = matrices = quat.to_matrix(rotations)
-        positions = hips + self._below @ _turned(matrices[:, self._parents], self._offsets)
-        transforms[..., 3] = positions - _turned(matrices, self._rest)
-        return transforms[:, self.leaders]
+        positions = hips + self._ancestry @ _rotate(matrices[:, self._parents], self._offsets)
+        transforms[..., 3] = positions - _rotate(matrices, self._rest_positions)
+        return transforms[:, self._joint_rows]
 
-    def _measure_feet(self, avatar: Avatar, bones: BoneMap, axes: np.ndarray) -> None:
-        """Its floor is under its soles, however thick they are. `axes` are the rows left, up and forward."""
-        vertices, ankles, up = avatar.mesh.vertices, self._rest[self._feet], axes[1]
-        heights, carriers = vertices["position"] @ up, self.leaders[vertices["bones"][:, 0].astype(int)]
-        soles = heights[self._below[:, self._feet][carriers].any(axis=1)]
-        floor = soles.min() if len(soles) else (ankles @ up).min() - ANKLE_HEIGHT / self.scale
+    def _measure_feet(self, avatar: Avatar, rows: BoneMap) -> None:
+        """Finds the balls of the feet and the avatar's height. The floor is under its soles, however thick they are."""
+        axes = quat.to_matrix(self.upright_rotation).T  # its left, up and forward, as rows
+        vertices, ankles, up = avatar.mesh.vertices, self._rest_positions[self._feet], axes[1]
+        heights, vertex_rows = vertices["position"] @ up, self._joint_rows[vertices["bones"][:, 0].astype(int)]
+        foot_heights = heights[self._ancestry[:, self._feet][vertex_rows].any(axis=1)]
+        floor = foot_heights.min() if len(foot_heights) else (ankles @ up).min() - ANKLE_HEIGHT / self.scale
         balls = ankles + HUMANOID.offsets[TOES] @ axes / self.scale  # for feet with no toes
         balls += up * (floor + BALL_HEIGHT / self.scale - balls @ up)[:, None]
         for index, toes in enumerate(side + "Toes" for side in SIDES):
-            balls[index] = self._rest[bones[toes]] if toes in bones else balls[index]
-        self._to_balls, self._ball_lift = (
-            balls - ankles,
-            quat.Y * (balls @ up - floor - BALL_HEIGHT / self.scale)[:, None],
-        )
-        self.stature = float(max(heights.max(), (self._rest @ up).max()) - floor) * self.scale / HEIGHT
+            if toes in rows:
+                balls[index] = self._rest_positions[rows[toes]]
+        self._ball_offsets = balls - ankles
+        self._ball_lift = quat.Y * (balls @ up - floor - BALL_HEIGHT / self.scale)[:, None]  # above the humanoid's
+        top = max(heights.max(), (self._rest_positions @ up).max())
+        self.relative_height = float(top - floor) * self.scale / HEIGHT  # once scaled, over the humanoid's
 
-    def _stand(self, pose: WorldPose, rotations: np.ndarray) -> np.ndarray:
-        """Bends the legs in `rotations` so that the balls of the feet are on the humanoid's. Returns the hips."""
-        matrices = quat.to_matrix(rotations[:, [0, 0, *self._thighs, *self._shins, *self._feet]])
-        offsets = np.concatenate([self._offsets[[*self._thighs, *self._shins, *self._feet]], self._to_balls])
-        pelvis, thighs, shins, feet = _turned(matrices, offsets).reshape(-1, 4, 2, 3).swapaxes(0, 1)
+    def _solve_legs(self, pose: WorldPose, rotations: np.ndarray) -> np.ndarray:
+        """Bends the legs in the world `rotations`, in place, to put the balls of the feet on the humanoid's.
+
+        Returns the position (figures, 1, 3) of the hips. A raised foot keeps its leg's shape and not its position.
+        """
+        legs = [*self._thighs, *self._shins]
+        matrices = quat.to_matrix(rotations[:, [0, 0, *legs, *self._feet]])
+        offsets = np.concatenate([self._offsets[[*legs, *self._feet]], self._ball_offsets])
+        # Each (figures, sides, 3) is the vector along one link, from the hips down to the ball of a foot.
+        pelvis, thighs, shins, feet = _rotate(matrices, offsets).reshape(-1, 4, 2, 3).swapaxes(0, 1)
         hips = (pose.positions[:, THIGHS] / self.scale - pelvis).mean(axis=1, keepdims=True)
         ankles, balls = hips + pelvis + thighs + shins, pose.positions[:, TOES]
-        lacking, weights = balls / self.scale + self._ball_lift - feet - ankles, nearness_to_floor(balls)
-        shift = (lacking * weights).sum(axis=1, keepdims=True) / weights.sum(axis=1, keepdims=True)
-        hips, ankles = hips + shift, ankles + shift + (lacking - shift) * weights
-        for _ in range(2):  # the hips give way to a leg that is too short
-            gaps = ankles - hips - pelvis
-            short = np.maximum(1 - self._lengths.sum(axis=0) / np.maximum(quat.length(gaps)[..., None], 1e-9), 0)
-            hips += (gaps * short).sum(axis=1, keepdims=True)
-        was = np.concatenate([thighs, shins], axis=1)
-        hinges = (
-            quat.cross(thighs, shins) / self._lengths.prod(axis=0)
-            + 0.4 * quat.to_matrix(pose.rotations[:, THIGHS])[..., 0]
-        )
-        bent = np.concatenate(bend_limb(hips + pelvis, ankles, hinges, *self._lengths), axis=1)
-        legs = [*self._thighs, *self._shins]
-        rotations[:, legs] = quat.multiply(quat.between(was, bent), rotations[:, legs])
+        errors, weights = balls / self.scale + self._ball_lift - feet - ankles, nearness_to_floor(balls)
+        mean_error = (errors * weights).sum(axis=1, keepdims=True) / weights.sum(axis=1, keepdims=True)
+        hips, ankles = hips + mean_error, ankles + mean_error + (errors - mean_error) * weights
+        for _ in range(2):  # pulls the hips towards any ankle that is out of reach
+            reaches = ankles - hips - pelvis
+            distances = np.maximum(quat.length(reaches)[..., None], 1e-9)
+            hips += (reaches * np.maximum(1 - self._leg_lengths.sum(axis=0) / distances, 0)).sum(axis=1, keepdims=True)
+        knee_axes = quat.cross(thighs, shins) / self._leg_lengths.prod(axis=0)
+        knee_axes = knee_axes + 0.4 * quat.to_matrix(pose.rotations[:, THIGHS])[..., 0]  # a straight leg has no plane
+        solved = np.concatenate(bend_limb(hips + pelvis, ankles, knee_axes, *self._leg_lengths), axis=1)
+        corrections = quat.between(np.concatenate([thighs, shins], axis=1), solved)
+        rotations[:, legs] = quat.multiply(corrections, rotations[:, legs])
         return hips
 
 
-def _turned(matrices: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+def _rotate(matrices: np.ndarray, vectors: np.ndarray) -> np.ndarray:
     return (matrices @ vectors[..., None])[..., 0]
 
 
-def _standing(rest: np.ndarray, bones: BoneMap) -> np.ndarray:
-    """The rotation from the stage's axes to the body's. It was modelled upright along one of its file's axes."""
-    up = middle(rest, bones, "UpperArm") - middle(rest, bones, "Foot")
+def _upright_rotation(rest_positions: np.ndarray, bones: BoneMap) -> np.ndarray:
+    """The rotation from the stage's axes to a body's, which is taken to stand upright along one of its file's axes."""
+    up = middle(rest_positions, bones, "UpperArm") - middle(rest_positions, bones, "Foot")
     up = np.where(np.abs(up) == np.abs(up).max(), np.sign(up), 0)
-    raised = quat.between(quat.Y, up)
-    left = across(rest, bones, "UpperLeg") + across(rest, bones, "UpperArm")
-    return quat.multiply(quat.twist_between(quat.rotate(raised, quat.X), left, quat.normalise(up)), raised)
+    swing = quat.between(quat.Y, up)
+    left = across(rest_positions, bones, "UpperLeg") + across(rest_positions, bones, "UpperArm")
+    return quat.multiply(quat.twist_between(quat.rotate(swing, quat.X), left, quat.normalise(up)), swing)
 
 
-def _leaders(avatar: Avatar, joints: list[int], parents: np.ndarray, rest: np.ndarray) -> np.ndarray:
-    """For each of the avatar's joints, the bone that carries it, as a place in `joints`.
+def _bind_joints(avatar: Avatar, body_joints: list[int], body: Skeleton) -> np.ndarray:
+    """For each of the avatar's joints, the joint of `body` that it moves with. `body_joints` maps the other way.
 
-    That is the nearest one above it. Rigify hangs palms and faces from controls instead, and those go by distance.
+    That is its nearest mapped ancestor. Rigify parents palms and faces to controls instead, so a joint with vertices
+    but no such ancestor takes the nearest bone, unless it is at a root's position. Any other takes the hips.
     """
-    skeleton = avatar.skeleton
-    leaders, weighted = np.full(len(skeleton), NO_PARENT), set(avatar.mesh.bone_boxes[0].tolist())
-    leaders[joints] = range(len(joints))
+    skeleton, parents, positions = avatar.skeleton, body.parents[1:], body.rest_positions.astype(float)
+    rows, has_vertices = np.full(len(skeleton), NO_PARENT), set(avatar.mesh.bone_boxes[0].tolist())
+    rows[body_joints] = range(len(body_joints))
     for generation in skeleton.generations:
-        loose = generation[leaders[generation] == NO_PARENT]
-        leaders[loose] = leaders[skeleton.parents[loose]]
-    starts, spans = np.vstack([rest, rest[parents[1:]]]), np.vstack([0 * rest, rest[1:] - rest[parents[1:]]])
-    owners, feet = [*range(len(rest)), *parents[1:]], skeleton.rest_positions[skeleton.roots]
-    for joint in np.flatnonzero(leaders == NO_PARENT):
+        unbound = generation[rows[generation] == NO_PARENT]
+        rows[unbound] = rows[skeleton.parents[unbound]]
+    # The segments to measure from: each joint as a point, and each bone, which belongs to its upper joint.
+    starts = np.vstack([positions, positions[parents]])
+    spans = np.vstack([0 * positions, positions[1:] - positions[parents]])
+    segment_rows, root_positions = [*range(len(body)), *parents], skeleton.rest_positions[skeleton.roots]
+    for joint in np.flatnonzero(rows == NO_PARENT):
         point = skeleton.rest_positions[joint]
-        if joint in weighted and quat.length(feet - point).min() > 0:  # what sits at the origin goes with the hips
-            along = np.clip(quat.dot(point - starts, spans) / np.maximum(quat.dot(spans, spans), 1e-12), 0, 1)
-            leaders[joint] = owners[quat.length(starts + spans * along[:, None] - point).argmin()]
-    return np.maximum(leaders, 0)
+        if joint in has_vertices and quat.length(root_positions - point).min() > 0:
+            fractions = np.clip(quat.dot(point - starts, spans) / np.maximum(quat.dot(spans, spans), 1e-12), 0, 1)
+            rows[joint] = segment_rows[quat.length(starts + spans * fractions[:, None] - point).argmin()]
+    return np.maximum(rows, 0)

@@ -1,6 +1,6 @@
-"""The base of scenes with humanoids, which gives them avatars."""
+"""The base class of scenes whose humanoids can be drawn as an avatar, and its section of the panel."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence, Sized
 from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 from typing import Any, TypeVar
@@ -8,116 +8,178 @@ from typing import Any, TypeVar
 import numpy as np
 
 from viewer.avatar.avatar import Avatar
-from viewer.avatar.corrections import Corrections, corrected_bones, kept_corrections, parse_corrections
-from viewer.avatar.costume import Costume, OwnCostume, Poses
-from viewer.avatar.expressing import blinking
-from viewer.avatar.inspector import avatar_section
+from viewer.avatar.corrections import (
+    BoneCorrections,
+    apply_corrections,
+    delete_corrections,
+    load_corrections,
+    parse_corrections,
+    save_corrections,
+)
+from viewer.avatar.expressions import auto_blink
+from viewer.avatar.rig import AvatarRig, DirectRig
 from viewer.avatar.settings import AvatarSettings
-from viewer.avatar.sway import LiveSway, Sway
+from viewer.avatar.springs import LiveSprings, SpringReplay
 from viewer.motion.clip import WorldPose
 from viewer.motion.face import Face
+from viewer.motion.humanoid import BONE
 from viewer.motion.skeleton import Skeleton
 from viewer.music.song import Song
-from viewer.scene.characters import Character
+from viewer.scene.characters import Character, PoseFunction
 from viewer.scene.frame import Disc, Frame, Label, Model, Shape
-from viewer.scene.panel import Section
+from viewer.scene.panel import Button, Choice, Control, Deed, Note, PanelItem, Section
 from viewer.scene.protocol import Scene
 
 SettingsT = TypeVar("SettingsT", bound=AvatarSettings)
 
-MARK_INK = (1, 0.7, 0.25, 1)
+SELECTED_BONE_COLOUR = (1, 0.7, 0.25, 1)
+MAX_JOINT_LABELS = 120
+NO_NODE = "(none)"  # in the menus, for a bone that is not mapped
 
 
 class HumanoidScene(Scene[SettingsT]):
-    """The host reads the avatar beside `build`, and hands it to `wear`.
+    """A scene that can draw its humanoids as the user's avatar.
 
-    The scene then asks `worn` for its figures, passes its frames through `fitted` and its characters through
-    `dressed`, and puts `avatar_section` in its panel.
+    The host reads the avatar alongside `build`, and calls `set_avatar`. A subclass gets its figures from
+    `avatar_model`, passes its frames through `frame_for_avatar` and its characters through `export_character`, and
+    puts `avatar_section` in its panel. All of these also work with no avatar.
     """
 
     def __init__(self, settings: SettingsT, song: Song, built: Any) -> None:
         super().__init__(settings, song, built)
-        self.costume: Costume | None = None
-        self._kept: Corrections = {}
-        self._sways: dict[Hashable, Sway | None] = {}
-        self._live_sways: dict[int, LiveSway] = {}
+        self.avatar_rig: AvatarRig | None = None
+        self._stored_corrections: BoneCorrections = {}
+        self._spring_replays: dict[Hashable, SpringReplay | None] = {}  # by actor
+        self._live_springs: dict[int, LiveSprings] = {}  # by performer
 
-    def wear(self, avatar: Avatar) -> None:
-        self._kept = kept_corrections(avatar)
-        bones = corrected_bones(
-            replace(avatar, bones=corrected_bones(avatar, self._kept)), parse_corrections(self.settings.bones)
-        )
-        self.costume = _costume(avatar, tuple(bones.items()))
+    def set_avatar(self, avatar: Avatar) -> None:
+        """Rigs `avatar`, with its stored bone corrections applied first and then those in the settings."""
+        self._stored_corrections = load_corrections(avatar)
+        corrected = replace(avatar, bones=apply_corrections(avatar, self._stored_corrections))
+        bones = apply_corrections(corrected, parse_corrections(self.settings.bones))
+        self.avatar_rig = _cached_rig(avatar, tuple(bones.items()))
 
-    def own_costume(self, skeleton: Skeleton) -> Costume | None:
-        """For a take that is no humanoid's, if the avatar has all its joints."""
-        return _own_costume(self.costume.avatar, skeleton) if self.costume else None
+    def direct_rig(self, skeleton: Skeleton) -> AvatarRig | None:
+        """A rig for a take that is not humanoid. None unless there is an avatar with all of `skeleton`'s joints."""
+        return _cached_direct_rig(self.avatar_rig.avatar, skeleton) if self.avatar_rig else None
 
-    def worn(
-        self, actor: Hashable, poses: Poses, time: float, pose: WorldPose, scale: float = 1.0, face: Face | None = None,
-        costume: Costume | None = None,
+    def avatar_model(
+        self, actor: Hashable, poses: PoseFunction, time: float, pose: WorldPose, scale: float = 1.0,
+        face: Face | None = None, rig: AvatarRig | None = None,
     ) -> Model | None:  # fmt: skip
-        """The avatar in `pose` (figures, bones), if there is one. The first is `actor`, who moves as `poses`."""
-        if (costume := costume or self.costume) is None:
-            return None
-        if actor not in self._sways:
-            self._sways[actor] = costume.sway(poses)
-        sway = self._sways[actor]
-        springs = (lambda _: sway.at(time)) if sway else None
-        return costume.model(pose, blinking(time) if face is None else face, springs, scale)
+        """The avatar in `pose` (figures, bones) at song `time`, or None if there is no avatar.
 
-    def worn_live(self, pose: WorldPose, faces: Sequence[Face], clock: float) -> list[Model]:
-        """One for each of the performers in `pose`, or none if there is no avatar."""
+        `poses` is the first figure's whole motion, which drives the springs of all; they are cached under the key
+        `actor`. With no `face` it blinks. `rig` replaces `avatar_rig`.
+        """
+        if (rig := rig or self.avatar_rig) is None:
+            return None
+        if actor not in self._spring_replays:
+            self._spring_replays[actor] = rig.spring_replay(poses)
+        replay = self._spring_replays[actor]
+        spring_state = (lambda _: replay.at(time)) if replay else None
+        return rig.model(pose, auto_blink(time) if face is None else face, spring_state, scale)
+
+    def live_avatar_models(self, pose: WorldPose, faces: Sequence[Face], clock: float) -> list[Model]:
+        """A model for each live performer in `pose`, at `clock` seconds of real time. Empty if there is no avatar."""
+        if (rig := self.avatar_rig) is None:
+            return []
         models = []
-        for index in range(len(pose.positions) if self.costume else 0):
-            assert self.costume is not None
-            sway = self._live_sways.setdefault(index, LiveSway(self.costume.followers))
-            springs = partial(sway.at, clock) if self.costume.followers.has_springs else None
-            own = WorldPose(pose.rotations[index : index + 1], pose.positions[index : index + 1])
-            models.append(self.costume.model(own, faces[index] if index < len(faces) else {}, springs, 1.0))
+        for index in range(len(pose.positions)):
+            springs = self._live_springs.setdefault(index, LiveSprings(rig.springs))
+            spring_state = partial(springs.advance, clock) if rig.springs else None
+            performer = WorldPose(pose.rotations[index : index + 1], pose.positions[index : index + 1])
+            models.append(rig.model(performer, faces[index] if index < len(faces) else {}, spring_state, 1.0))
         return models
 
-    def fitted(self, frame: Frame, costume: Costume | None = None) -> Frame:
-        """With the camera and the shadows sized for the avatar, and the bone that is being corrected marked."""
-        costume, camera, lighting = costume or self.costume, frame.camera, frame.lighting
-        model = next((each for each in frame.models if costume and each.mesh is costume.avatar.mesh), None)
-        if costume is None or model is None or lighting is None:
+    def frame_for_avatar(self, frame: Frame, rig: AvatarRig | None = None) -> Frame:
+        """Fits a frame's camera and shadows to the avatar's height, and marks the bone that is being corrected."""
+        rig, camera, lighting = rig or self.avatar_rig, frame.camera, frame.lighting
+        model = next((each for each in frame.models if rig and each.mesh is rig.avatar.mesh), None)
+        if rig is None or model is None or lighting is None:
             return frame
-        (x, y, z), (across, up), stature = camera.target, camera.half_size, costume.stature
-        camera = replace(camera, target=(x, y * stature, z), half_size=(across * max(stature, 1), up * stature))
-        lighting = replace(lighting, shadow_radius=lighting.shadow_radius * max(stature, 1))
-        marks = _marks(costume, model, self.settings.bone) if self.settings.bone else []
-        return replace(frame, camera=camera, lighting=lighting, overlay=[*frame.overlay, *marks])
+        (x, y, z), (half_width, half_height), scale = camera.target, camera.half_size, rig.relative_height
+        camera = replace(camera, target=(x, y * scale, z), half_size=(half_width * max(scale, 1), half_height * scale))
+        lighting = replace(lighting, shadow_radius=lighting.shadow_radius * max(scale, 1))
+        markers = _joint_markers(rig, model, self.settings.bone) if self.settings.bone else []
+        return replace(frame, camera=camera, lighting=lighting, overlay=[*frame.overlay, *markers])
 
-    def dressed(self, humanoids: Character, faces: Sequence[Callable[[float], Face]] = ()) -> Character:
-        if self.costume is None:
+    def export_character(self, humanoids: Character, faces: Sequence[Callable[[float], Face]] = ()) -> Character:
+        """The avatar with the actors of `humanoids`, which is returned as it is if there is no avatar."""
+        if self.avatar_rig is None:
             return humanoids
-        return self.costume.character(humanoids.parts, faces or [blinking] * len(humanoids.parts))
+        return self.avatar_rig.character(humanoids.actors, faces or [auto_blink] * len(humanoids.actors))
 
     @cached_property
     def avatar_section(self) -> Section:
-        return avatar_section(self.settings, self.costume, self._kept)
+        """The panel's section for choosing the avatar and correcting its bone map."""
+        items: list[PanelItem] = [Control("avatar")]
+        if rig := self.avatar_rig:
+            items += [*_avatar_notes(rig), *_bone_map_controls(self.settings, rig, self._stored_corrections)]
+        return Section("Avatar", items)
 
 
-@lru_cache(1)  # every edit makes a new scene
-def _costume(avatar: Avatar, bones: tuple[tuple[str, int], ...]) -> Costume:
-    return Costume(avatar, dict(bones))
+@lru_cache(1)  # every edit makes a new scene, which should not fit the avatar again
+def _cached_rig(avatar: Avatar, bones: tuple[tuple[str, int], ...]) -> AvatarRig:
+    return AvatarRig(avatar, dict(bones))
 
 
 @lru_cache(4)
-def _own_costume(avatar: Avatar, skeleton: Skeleton) -> Costume | None:
-    return OwnCostume(avatar, skeleton) if set(skeleton.names) <= set(avatar.skeleton.names) else None
+def _cached_direct_rig(avatar: Avatar, skeleton: Skeleton) -> AvatarRig | None:
+    return DirectRig(avatar, skeleton) if set(skeleton.names) <= set(avatar.skeleton.names) else None
 
 
-def _marks(costume: Costume, model: Model, bone: str) -> list[Shape]:
-    """Every node that moves the mesh, and the one that is `bone`. With none, all are named."""
-    places, names = costume.joint_places(model.transforms[0]), costume.avatar.skeleton.names
-    joints = np.union1d(model.mesh.bone_boxes[0], list(costume.bones.values())).astype(int)
-    marks: list[Shape] = [Disc(places[joint], 2.5, (1, 1, 1, 0.8)) for joint in joints]
-    if (chosen := costume.bones.get(bone)) is None:
-        return [
-            *marks,
-            *(Label(names[it], places[it], 13, align=(0, 0.5), shift=(8, 0), yields=True) for it in joints[:120]),
-        ]
-    label = Label(f"{bone}: {names[chosen]}", places[chosen], 16, MARK_INK, (0, 0.5), (18, 0), "bold")
-    return [*marks, Disc(places[chosen], 9, MARK_INK, outline=2.5), label]
+def _joint_markers(rig: AvatarRig, model: Model, bone: str) -> list[Shape]:
+    """A dot on each joint that is mapped or moves the mesh, and a label on `bone`'s, or on all if it is unmapped."""
+    positions, names = rig.joint_positions(model.transforms[0]), rig.avatar.skeleton.names
+    joints = np.union1d(model.mesh.bone_boxes[0], list(rig.bones.values())).astype(int)
+    markers: list[Shape] = [Disc(positions[joint], 2.5, (1, 1, 1, 0.8)) for joint in joints]
+    if (selected := rig.bones.get(bone)) is None:
+        for joint in joints[:MAX_JOINT_LABELS]:
+            markers.append(Label(names[joint], positions[joint], 13, align=(0, 0.5), shift=(8, 0), yields=True))
+        return markers
+    text, position = f"{bone}: {names[selected]}", positions[selected]
+    label = Label(text, position, 16, SELECTED_BONE_COLOUR, (0, 0.5), (18, 0), "bold")
+    return [*markers, Disc(position, 9, SELECTED_BONE_COLOUR, outline=2.5), label]
+
+
+def _avatar_notes(rig: AvatarRig) -> list[Note]:
+    """The avatar's credit, its size, and any problem with its bone map."""
+    avatar = rig.avatar
+    contents: dict[str, Sized] = {
+        "triangles": avatar.mesh.triangles,
+        "bones": rig.bones,
+        "morphs": avatar.morph_targets,
+        "springs": avatar.springs.joints,
+    }
+    counts = ", ".join(f"{len(items):,} {name}" for name, items in contents.items() if len(items))
+    problem = rig.problem and f"{rig.problem}, so a person's motion cannot move it. Choose them here."
+    return [Note(text) for text in (avatar.credit[:160], f"{counts}.", problem) if text]
+
+
+def _bone_map_controls(settings: AvatarSettings, rig: AvatarRig, stored: BoneCorrections) -> list[PanelItem]:
+    """Menus that choose a bone and its node, and buttons that store, drop or delete the corrections."""
+    names, corrections = rig.avatar.skeleton.names, parse_corrections(settings.bones)
+    nodes = {bone: names[rig.bones[bone]] if bone in rig.bones else NO_NODE for bone in BONE}
+    menu = {"": "none"} | {bone: f"{bone}: {node}" for bone, node in nodes.items()}
+    items: list[PanelItem] = [Control("bone", menu=menu)]
+    if (selected := settings.bone) in BONE:
+        others = [f"{bone}={node}" for bone, node in corrections.items() if bone != selected]
+        choices = {name or NO_NODE: replace(settings, bones=(*others, f"{selected}={name}")) for name in ("", *names)}
+        items.append(Choice("Its node", nodes[selected], choices))
+
+    def save() -> AvatarSettings:
+        save_corrections(rig.avatar, corrections)
+        return replace(settings, bones=(), bone="")
+
+    def delete() -> AvatarSettings:
+        delete_corrections(rig.avatar)
+        return replace(settings, bone="")
+
+    if corrections:
+        items += [Deed("Keep for this avatar", save), Button("Drop the corrections", replace(settings, bones=()))]
+    elif stored:
+        items.append(Note(f"Kept for this avatar: {', '.join(stored)}."))
+        if selected:
+            items.append(Deed("Forget kept corrections", delete))
+    return items

@@ -1,26 +1,28 @@
-"""The settings of a scene whose humanoids can wear an avatar."""
+"""The settings that every scene with avatars has."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
 from viewer.avatar.corrections import parse_corrections
-from viewer.motion.formats.gltf.document import GLTF_SUFFIXES, has_key
 from viewer.scene.settings import Settings, option
+from viewer.storage.file_kinds import GLTF_SUFFIXES, has_json_key
 
 
 def _has_meshes(path: Path) -> bool:
-    """A file with none can only be motion."""
-    return has_key("POSITION", path)
+    """Whether a glTF file can be an avatar. One with no meshes can only be motion."""
+    return has_json_key("POSITION", path)
 
 
 @dataclass(frozen=True, kw_only=True)
 class AvatarSettings(Settings):
+    """The avatar's file, and the corrections to its bone map that are not yet stored with it."""
+
     avatar: Path | None = option(
         None,
         "a glTF, GLB or VRM character to wear",
         suffixes=GLTF_SUFFIXES,
         claims=_has_meshes,
-        reader="viewer.avatar.reading.file:read_avatar",
+        reader="viewer.gltf.vrm:read_avatar",
         rebuilds=True,
     )
     bones: tuple[str, ...] = option(

@@ -1,4 +1,4 @@
-"""Skinned figures and their motion, as a scene hands them over for GLB."""
+"""Skinned characters and their motion, as a scene hands them over for export."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -11,40 +11,45 @@ from viewer.motion.skeleton import Skeleton
 from viewer.scene.frame import Colour
 from viewer.scene.meshes import Mesh
 
+PoseFunction = Callable[[np.ndarray], WorldPose]
+"""Gives an actor's poses (times, joints) at any song times."""
+
 
 @dataclass(frozen=True, eq=False)
-class Part:
-    """One actor's part. It is asked for when it is written, since a crowd's would not all fit in memory."""
+class ActorMotion:
+    """One actor's motion, as functions of song time. A whole crowd's poses would not fit in memory at once."""
 
     name: str
-    poses: Callable[[np.ndarray], WorldPose]  # from song times to (times, joints)
-    tint: Colour | tuple[Colour, ...] = (1, 1, 1)  # for all of the mesh, or one for each of its finishes
-    morphs: Callable[[np.ndarray], np.ndarray] | None = None  # from song times to weights (times, targets)
-    scale: float = 1.0  # of the figure and its poses together, about the world's origin
+    poses: PoseFunction
+    tint: Colour | tuple[Colour, ...] = (1, 1, 1)  # for the whole mesh, or one for each of the character's materials
+    morph_weights: Callable[[np.ndarray], np.ndarray] | None = None  # from song times to (times, targets)
+    scale: float = 1.0  # of the mesh and its poses together, about the world's origin
 
 
 @dataclass(frozen=True)
-class Finish:
+class ExportMaterial:
+    """An untextured material for a built-in mesh. Its colour comes from the vertices and the actor's tint."""
+
     name: str
     roughness: float
     is_metal: bool = False
 
 
 @dataclass(frozen=True, eq=False)
-class Origin:
-    """The glTF file that a character came from. An export keeps its meshes, materials and rig as they are."""
+class GltfSource:
+    """The glTF file that a character was read from. An export keeps its meshes, materials and rig as they are."""
 
     path: Path
     nodes: np.ndarray  # (joints,) the file's node for each joint
-    targets: tuple[tuple[int, int], ...]  # for each morph target, its node and its place among that mesh's targets
+    morph_targets: tuple[tuple[int, int], ...]  # for each, its node and its index among that node's targets
 
 
 @dataclass(frozen=True, eq=False)
 class Character:
-    """A mesh, modelled in its skeleton's rest pose, and all the actors who wear it. One lone joint makes a prop."""
+    """A mesh, modelled in its skeleton's rest pose, and all the actors that use it. With one joint, it is a prop."""
 
     skeleton: Skeleton
     mesh: Mesh
-    parts: Sequence[Part]
-    origin: Origin | None = None
-    finishes: Sequence[Finish] = ()  # if any, a vertex's fourth colour is a place among them, and no roughness
+    actors: Sequence[ActorMotion]
+    source: GltfSource | None = None
+    materials: Sequence[ExportMaterial] = ()  # if given, the fourth component of a vertex's colour indexes these

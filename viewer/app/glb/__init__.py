@@ -1,1 +1,0 @@
-"""Writes skinned characters and their motion as binary glTF."""

@@ -1,0 +1,126 @@
+"""Applies a face to an avatar by VRM's rules: expressions set morph weights and materials, and gaze moves the eyes."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from viewer.motion import quaternions as quat
+from viewer.motion.clip import WorldPose
+from viewer.motion.face import Face, expression_name
+from viewer.motion.humanoid import BONE
+
+BLINK_PERIOD, BLINK_DURATION = 3.7, 0.2  # seconds
+LOOK_EXPRESSIONS = ("lookleft", "lookright", "lookup", "lookdown")
+OVERRIDE_GROUPS = {
+    "Mouth": ("aa", "ih", "ou", "ee", "oh"),
+    "Blink": ("blink", "blinkleft", "blinkright"),
+    "LookAt": LOOK_EXPRESSIONS,
+}
+"""The groups of expressions that another can suppress, as VRM's overrideMouth, overrideBlink and overrideLookAt do."""
+
+_EYES, _HEAD = [BONE["leftEye"], BONE["rightEye"]], BONE["head"]
+_PRESET_FALLBACKS = {  # for each VRM preset, sets of ARKit or Oculus morph targets that do the same, the best first
+    "blink": ["eyeblinkleft eyeblinkright", "eyesclosed", "blinkleft blinkright"],
+    "blinkleft": ["eyeblinkleft"],
+    "blinkright": ["eyeblinkright"],
+    "aa": ["viseme_aa", "v_aa", "jawopen", "mouthopen"],
+    "ih": ["viseme_i", "v_ih", "mouthstretchleft mouthstretchright"],
+    "ou": ["viseme_u", "v_ou", "mouthpucker"],
+    "ee": ["viseme_e", "v_ee", "v_e", "mouthsmileleft mouthsmileright"],
+    "oh": ["viseme_o", "v_oh", "mouthfunnel"],
+    "happy": ["mouthsmileleft mouthsmileright", "mouthsmile"],
+    "sad": ["mouthfrownleft mouthfrownright"],
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Expressions:
+    """An avatar's expressions, as tables with a row for each."""
+
+    rows: Mapping[str, int]  # by `expression_name`
+    morph_binds: np.ndarray  # (expressions, targets) what each adds to the morph weights, at full weight
+    material_binds: np.ndarray  # (expressions, primitives) of MATERIAL_PARAMS, likewise
+    is_binary: np.ndarray  # (expressions,) whether its weight is rounded to 0 or 1
+    overrides: np.ndarray  # (expressions, groups) how strongly its weight suppresses each of OVERRIDE_GROUPS
+    default_morph_weights: np.ndarray  # (targets,)
+
+    def weights(self, face: Face) -> np.ndarray:
+        """Each expression's weight (expressions,) in `face`, after rounding and overrides."""
+        weights = np.zeros(len(self.rows))
+        for name in face.keys() & self.rows.keys():
+            weights[self.rows[name]] = face[name]
+        weights = np.where(self.is_binary, weights > 0.5, weights.clip(0, 1))
+        for group, suppression in zip(OVERRIDE_GROUPS.values(), weights @ self.overrides, strict=True):
+            if suppression:
+                rows = [self.rows[name] for name in group if name in self.rows]
+                weights[rows] *= np.where(self.is_binary[rows], 0, max(1 - suppression, 0))
+        return weights
+
+    def morph_weights(self, weights: np.ndarray) -> np.ndarray:
+        """The morph weights (targets,) for these expression weights.
+
+        They are capped at 1, since senders often close the eyelids by two names at once.
+        """
+        defaults = self.default_morph_weights
+        return np.minimum(defaults + weights @ self.morph_binds, np.maximum(defaults, 1))
+
+    def material_params(self, weights: np.ndarray, defaults: np.ndarray) -> np.ndarray:
+        """The MATERIAL_PARAMS (primitives,) for these expression weights."""
+        changes = weights.astype("f4") @ self.material_binds.view("f4").reshape(len(weights), defaults.nbytes // 4)
+        return (defaults.view("f4") + changes).view(defaults.dtype)
+
+
+@dataclass(frozen=True, eq=False)
+class LookAt:
+    """How an avatar's eyes follow a gaze direction: by rotating the eye bones, or by the four look expressions."""
+
+    uses_bones: bool
+    # (eyes, 4, 2) for left, right, up and down: the largest gaze angle, and the eye angle or weight that it maps to
+    range_maps: np.ndarray
+
+    def apply(self, pose: WorldPose, face: Face) -> tuple[WorldPose, Face]:
+        """Moves the gaze to whichever of the eye bones and the look expressions this avatar uses.
+
+        It is read from the look expressions of `face`, where 1 is a right angle, or else from the first figure's eyes.
+        """
+        angles = np.array([face.get(name, 0) for name in LOOK_EXPRESSIONS]) * np.pi / 2
+        if not self.uses_bones and not angles.any():
+            head, eye = quat.to_matrix(pose.rotations[0, [_HEAD, _EYES[0]]])
+            x, y, _ = np.arcsin(np.clip(eye[:, 2] @ head, -1, 1))
+            angles = np.maximum([x, -x, y, -y], 0) * 3  # eye bones rotate less than the gaze that they show
+        if angles.max() < 1e-3:
+            return pose, face
+        outputs = np.minimum(angles / self.range_maps[..., 0], 1) * self.range_maps[..., 1]
+        if not self.uses_bones:
+            return pose, {**face, **dict(zip(LOOK_EXPRESSIONS, outputs[0], strict=True))}
+        rotations, (left, right, up, down) = pose.rotations.copy(), outputs.T
+        eye_rotations = quat.from_euler(np.column_stack([left - right, down - up]), "YX")
+        rotations[:, _EYES] = quat.multiply(rotations[:, [_HEAD]], eye_rotations)
+        face = {name: weight for name, weight in face.items() if name not in LOOK_EXPRESSIONS}
+        return WorldPose(rotations, pose.positions), face
+
+
+def auto_blink(time: float) -> Face:
+    """A face that only blinks, once in each BLINK_PERIOD at an irregular moment. It is for motion that has no face."""
+    count, elapsed = divmod(time, BLINK_PERIOD)
+    phase = (elapsed - 1.8 - 1.3 * math.sin(2.4 * count)) / BLINK_DURATION
+    return {"blink": min(1.3 * math.sin(math.pi * phase), 1)} if 0 < phase < 1 else {}
+
+
+def morph_target_expressions(target_names: Sequence[str]) -> dict[str, list[int]]:
+    """The expressions that morph targets imply by their names alone, each with the indices of its targets.
+
+    Every target is an expression under its own name, and ARKit's and Oculus's targets also serve as VRM's presets.
+    """
+    expressions: dict[str, list[int]] = {}
+    for target, name in enumerate(target_names):
+        unprefixed = re.sub(r"^\w*[a-zA-Z]\w*\.", "", name)  # exporters add a prefix such as "blendShape1."
+        for alias in {expression_name(name), expression_name(unprefixed)}:
+            expressions.setdefault(alias, []).append(target)
+    for preset, choices in _PRESET_FALLBACKS.items():
+        if names := next((each.split() for each in choices if expressions.keys() >= set(each.split())), None):
+            expressions.setdefault(preset, [target for name in names for target in expressions[name]])
+    return expressions

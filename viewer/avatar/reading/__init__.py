@@ -1,1 +1,0 @@
-"""From a glTF or VRM file to an `Avatar`."""

@@ -1,0 +1,121 @@
+"""Turns a pose and a face into an avatar's skinning transforms and morph weights, for drawing or for export."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from viewer.avatar.avatar import Avatar
+from viewer.avatar.corrections import bone_map_problem
+from viewer.avatar.fitting import AvatarFit
+from viewer.avatar.springs import NodeConstraints, SpringBones, SpringReplay
+from viewer.motion import quaternions as quat
+from viewer.motion.clip import WorldPose
+from viewer.motion.face import Face
+from viewer.motion.hierarchy import matrix_rotation
+from viewer.motion.humanoid import HEIGHT, BoneMap
+from viewer.motion.skeleton import Skeleton
+from viewer.scene.characters import ActorMotion, Character, GltfSource, PoseFunction
+from viewer.scene.frame import Model
+from viewer.scene.meshes import placed
+
+
+class AvatarRig:
+    """An avatar with a bone map, driven by the humanoid's poses.
+
+    The order is gaze, retargeting, constraints, spring bones. If the bone map is unusable, `problem` says why, and the
+    avatar stands still wherever the humanoid is.
+    """
+
+    def __init__(self, avatar: Avatar, bones: BoneMap) -> None:
+        self.avatar, self.bones, self.problem = avatar, bones, bone_map_problem(avatar, bones)
+        self._fit = fit = None if self.problem else AvatarFit(avatar, bones)
+        self._constraints = NodeConstraints(avatar, list(bones.values()))
+        self.springs = SpringBones(avatar, list(bones.values()))
+        self.scale = fit.scale if fit else 0.5 * HEIGHT / max(avatar.mesh.ball[1], 1e-9)  # from its units to metres
+        self.relative_height = fit.relative_height if fit else 1.0  # once scaled, over the humanoid's
+        self.upright_rotation = fit.upright_rotation if fit else quat.IDENTITY  # from the stage's axes to its own
+
+    def transforms(self, pose: WorldPose) -> np.ndarray:
+        """Skinning transforms (figures, joints, 3, 4) in the avatar's own units, with its springs at rest."""
+        if self._fit:
+            return self._constraints.apply(self._fit.transforms(pose))
+        (x, _, z), floor = self.avatar.mesh.ball[0], self.avatar.mesh.bone_boxes[1][..., 1].min()
+        translations = pose.positions[:, :1] * (1, 0, 1) / self.scale - (x, floor, z)
+        return placed(translations.repeat(len(self.avatar.skeleton), axis=1)).astype(float)
+
+    def joint_positions(self, transforms: np.ndarray) -> np.ndarray:
+        """The world positions (..., joints, 3) at which `transforms` put the avatar's joints."""
+        return (transforms[..., :3] @ self.avatar.skeleton.rest_positions[..., None])[..., 0] + transforms[..., 3]
+
+    def spring_replay(self, poses: PoseFunction) -> SpringReplay | None:
+        """The springs of an actor who moves as `poses`, or None if the avatar has no springs."""
+        return SpringReplay(self.springs, lambda times: self.transforms(poses(times))) if self.springs else None
+
+    def model(
+        self, pose: WorldPose, face: Face, spring_state: Callable[[np.ndarray], np.ndarray] | None, scale: float
+    ) -> Model:
+        """A model in metres, with an instance for each figure in `pose`. They all share one face and one spring state.
+
+        `spring_state` gives that from the first figure's transforms. `scale` is about the world's origin.
+        """
+        mesh, expressions = self.avatar.mesh, self.avatar.expressions
+        if self._fit:
+            pose, face = self.avatar.look_at.apply(pose, face)
+        transforms = self.transforms(pose)
+        if spring_state:
+            self.springs.apply(transforms, spring_state(transforms[0]))
+        transforms *= self.scale * scale
+        model = Model(mesh, transforms, np.ones((len(transforms), 4)))
+        if not (face or expressions.default_morph_weights.any()):
+            return model
+        assert mesh.materials is not None
+        weights = expressions.weights(face)
+        model = replace(model, material_params=expressions.material_params(weights, mesh.materials.params))
+        morph_weights = expressions.morph_weights(weights)
+        return replace(model, morphs=np.tile(morph_weights, (len(transforms), 1))) if morph_weights.any() else model
+
+    def character(self, actors: Sequence[ActorMotion], faces: Sequence[Callable[[float], Face]]) -> Character:
+        """The avatar for export, at its own size and with its springs baked. `faces` has one for each actor."""
+        avatar, expressions = self.avatar, self.avatar.expressions
+
+        def poses(actor: ActorMotion, times: np.ndarray) -> WorldPose:
+            transforms = self.transforms(actor.poses(times))
+            if replay := self.spring_replay(actor.poses):
+                for frame, time in enumerate(times):
+                    self.springs.apply(transforms[frame : frame + 1], replay.at(time))
+            return WorldPose(matrix_rotation(transforms), self.joint_positions(transforms))
+
+        def morph_weights(face: Callable[[float], Face], times: np.ndarray) -> np.ndarray:
+            return np.array([expressions.morph_weights(expressions.weights(face(time))) for time in times])
+
+        retargeted = []
+        for actor, face in zip(actors, faces, strict=True):
+            morphs = partial(morph_weights, face) if avatar.morph_targets else None
+            retargeted.append(ActorMotion(actor.name, partial(poses, actor), morph_weights=morphs))
+        source = GltfSource(avatar.path, avatar.nodes, avatar.morph_targets)
+        return Character(avatar.skeleton, avatar.mesh, retargeted, source)
+
+
+class DirectRig(AvatarRig):
+    """An avatar driven joint for joint, by name, by a take that was made for it, such as an animal's own animation.
+
+    A joint that the take's `skeleton` lacks moves with its nearest ancestor that it has, or else with the first such.
+    """
+
+    def __init__(self, avatar: Avatar, skeleton: Skeleton) -> None:
+        super().__init__(avatar, {})
+        names = avatar.skeleton.names
+        driven = {joint for joint, name in enumerate(names) if name in skeleton.names}
+        paths = (avatar.skeleton.lineage(joint) for joint in range(len(names)))
+        self._drivers = [max(driven.intersection(path), default=min(driven)) for path in paths]  # parents come first
+        self._take_joints = [skeleton.names.index(names[joint]) for joint in self._drivers]
+        take_radius = float(np.linalg.norm(np.ptp(skeleton.rest_positions, axis=0))) / 2  # which the camera frames
+        self.scale, self.relative_height = 1.0, max(avatar.mesh.ball[1] / max(take_radius, 1e-9), 1)
+
+    def transforms(self, pose: WorldPose) -> np.ndarray:
+        transforms = placed(pose.positions[:, self._take_joints], pose.rotations[:, self._take_joints]).astype(float)
+        pivots = self.avatar.skeleton.rest_positions[self._drivers, :, None]
+        transforms[..., 3] -= (transforms[..., :3] @ pivots)[..., 0]
+        return transforms

@@ -1,0 +1,296 @@
+"""Exports a scene's characters as one GLB: a skinned mesh for each actor, and one animation that moves them all.
+
+A built-in figure is written from its mesh and skeleton. An avatar is written as a copy of its own file.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryFile
+
+import numpy as np
+
+from viewer.errors import UserError
+from viewer.gltf.document import GltfDocument, Json
+from viewer.gltf.nodes import default_morph_weights, node_trs, read_node_tree
+from viewer.gltf.writer import ARRAY_BUFFER, ELEMENT_ARRAY_BUFFER, AnimationWriter, GlbWriter, copy_document
+from viewer.motion import quaternions as quat
+from viewer.motion.clip import BLOCK_FRAMES, to_local
+from viewer.motion.hierarchy import local_translations, matrix_rotation
+from viewer.motion.signals import unrolled
+from viewer.motion.skeleton import NO_PARENT, Skeleton
+from viewer.progress import Progress, unwatched
+from viewer.scene.characters import ActorMotion, Character, ExportMaterial, GltfSource
+from viewer.scene.frame import Colour
+from viewer.storage.files import written_whole
+
+MAX_POSES = 100_000_000  # frames times the joints of all actors
+MAX_FLOAT_POSES = 5_000_000  # above this, rotations are stored in 16 bits, which moves a joint by 0.1 mm or so
+# Smaller changes are rounding errors: in metres, in a quaternion's components, and in morph weights.
+TRANSLATION_TOLERANCE, ROTATION_TOLERANCE, WEIGHT_TOLERANCE = 2e-5, 3e-6, 1e-4
+
+
+def write_glb(
+    path: Path, name: str, characters: Sequence[Character], times: np.ndarray, progress: Progress = unwatched
+) -> None:
+    """Writes `characters` with a key at each of the song's `times`. `name` is the scene's and the animation's."""
+    joints = sum(len(character.skeleton) * len(character.actors) for character in characters)
+    if joints * len(times) > MAX_POSES:
+        raise UserError(
+            f"{len(times):,} frames of {joints:,} joints are over a GLB's limit of {MAX_POSES:,} joint poses. "
+            f"Lower --fps or --duration, to {MAX_POSES // joints:,} frames or fewer."
+        )
+    with written_whole(path) as draft, draft.open("wb") as file, TemporaryFile(dir=path.parent) as scratch:
+        writer = GlbWriter(name, scratch)
+        animation = AnimationWriter(writer, name, times, quantise=joints * len(times) > MAX_FLOAT_POSES)
+        # An avatar's file goes in first, so that its nodes and meshes keep their indices.
+        sources = {each.source.path: (each.skeleton, each.source) for each in characters if each.source}
+        avatars = {key: _AvatarExporter(writer, skeleton, source) for key, (skeleton, source) in sources.items()}
+        done, total = 0, sum(len(character.actors) for character in characters)
+        for character in characters:
+            exporter = avatars[character.source.path] if character.source else _FigureExporter(writer, character)
+            for actor in character.actors:
+                progress(f"Writing {path.name}", done / total)
+                exporter.add_actor(actor, animation)
+                done += 1
+        progress(f"Packing {path.name}", 0)
+        writer.save(file)
+
+
+@dataclass(frozen=True, eq=False)
+class _NodeRig:
+    """A skeleton's joints as nodes in the default pose. Joints have the world's axes at rest; nodes may have any."""
+
+    skeleton: Skeleton
+    world_axes: np.ndarray  # (joints, 3, 3), which may scale and mirror
+    local_rotations: np.ndarray  # (joints, 4)
+    local_translations: np.ndarray  # (joints, 3)
+
+    def animate(self, actor: ActorMotion, nodes: dict[int, int], animation: AnimationWriter) -> None:
+        """Adds the channels of `nodes`, which are given by joint. What stays in the default pose gets none."""
+        skeleton, shape = self.skeleton, (len(self.skeleton), len(animation.times))
+        rotations, offsets = np.empty((*shape, 4), np.float32), np.empty((*shape, 3), np.float32)  # from the rest pose
+        for start in range(0, len(animation.times), BLOCK_FRAMES):
+            block = slice(start, start + BLOCK_FRAMES)
+            pose = actor.poses(animation.times[block])
+            rotations[:, block] = to_local(skeleton, pose.rotations).swapaxes(0, 1)
+            offsets[:, block] = (local_translations(skeleton, pose) - skeleton.offsets).swapaxes(0, 1)
+        for joint, node in nodes.items():
+            if np.abs(offsets[joint]).max() > TRANSLATION_TOLERANCE:
+                to_parent = np.linalg.pinv(self._parent_axes[joint])
+                keys = _reduce_constant(offsets[joint], TRANSLATION_TOLERANCE) @ to_parent.T
+                animation.add_channel(node, "translation", self.local_translations[joint] + keys)
+            if np.abs(rotations[joint, :, :3]).max() > ROTATION_TOLERANCE:
+                keys = unrolled(quat.normalise(rotations[joint] @ self._to_node_rotation[joint]))
+                keys = -keys if keys[0, 3] < 0 else keys
+                animation.add_channel(node, "rotation", _reduce_constant(keys, ROTATION_TOLERANCE))
+
+    @cached_property
+    def _parent_axes(self) -> np.ndarray:
+        parents = self.skeleton.parents
+        return np.where(parents[:, None, None] == NO_PARENT, np.eye(3), self.world_axes[parents])
+
+    @cached_property
+    def _to_node_rotation(self) -> np.ndarray:
+        """Matrices (joints, 4, 4) from a joint's local rotation to its node's, which is linear in it.
+
+        Under a parent with unequal scales this is only approximate, since a node cannot shear.
+        """
+        signs = np.where(np.linalg.det(self._parent_axes) < 0, -1, 1)[:, None, None]
+        parent_rotations = matrix_rotation(self._parent_axes * signs)[:, None]
+        return quat.multiply(quat.inverse(parent_rotations), np.eye(4), parent_rotations, self.local_rotations[:, None])
+
+
+class _FigureExporter:
+    """Writes a built-in figure. Its vertices are stored once, and each actor gets its own nodes and skin."""
+
+    def __init__(self, writer: GlbWriter, character: Character) -> None:
+        skeleton, mesh = character.skeleton, character.mesh
+        self._writer, self._name, self._rig = writer, mesh.key, _bone_aligned_rig(skeleton)
+        self._is_prop = len(skeleton) == 1 and not (skeleton.offsets.any() or len(skeleton.tip_parents))
+        self._materials, slots = character.materials, mesh.vertices["colour"][mesh.triangles[:, 0], 3]
+        if not self._materials:  # then the fourth component of a vertex's colour is its roughness
+            roughnesses, slots = np.unique(slots, return_inverse=True)
+            self._materials = [ExportMaterial(f"{mesh.key} {n}", float(each)) for n, each in enumerate(roughnesses, 1)]
+        used_slots = [slot for slot in range(len(self._materials)) if slot in slots]
+        self._primitives = {
+            slot: self._add_geometry(mesh.vertices, mesh.triangles[slots == slot]) for slot in used_slots
+        }
+        self._inverse_binds = None if self._is_prop else writer.add_accessor(_inverse_bind_matrices(self._rig))
+        self._mesh_indices: dict[Colour | tuple[Colour, ...], int] = {}  # by tint
+        self._material_indices: dict[tuple[float, ...], int] = {}  # by slot and tint
+
+    def add_actor(self, actor: ActorMotion, animation: AnimationWriter) -> None:
+        writer, rig, skeleton, mesh = self._writer, self._rig, self._rig.skeleton, self._tinted_mesh(actor.tint)
+        nodes = [len(writer.json["nodes"]) + joint for joint in range(len(skeleton))]
+        for joint, name in enumerate(skeleton.names):
+            node: Json = {"name": name, "children": [nodes[child] for child in skeleton.children[joint]]}
+            node["translation"] = rig.local_translations[joint].tolist()
+            node["rotation"] = rig.local_rotations[joint].tolist()
+            writer.add("nodes", node)
+        _add_actor_node(writer, actor, [nodes[root] for root in skeleton.roots])
+        if self._is_prop:
+            writer.json["nodes"][nodes[0]]["mesh"] = mesh
+        else:
+            skin = {"name": actor.name, "joints": nodes, "inverseBindMatrices": self._inverse_binds}
+            mesh_node = {"name": f"{actor.name} mesh", "mesh": mesh, "skin": writer.add("skins", skin)}
+            writer.scene_nodes.append(writer.add("nodes", mesh_node))  # glTF wants a skinned mesh to have no parent
+        rig.animate(actor, dict(enumerate(nodes)), animation)
+
+    def _add_geometry(self, vertices: np.ndarray, triangles: np.ndarray) -> tuple[Json, np.ndarray]:
+        """Stores the vertices that `triangles` use. Returns their primitive, with no material, and its base colour.
+
+        The base colour is the brightest of the vertices', which then only darken it. Some engines ignore theirs.
+        """
+        used, indices = np.unique(triangles.ravel(), return_inverse=True)
+        vertices = vertices[used]
+        normals, colours = quat.normalise(vertices["normal"]), vertices["colour"][:, :3]
+        normals = np.where(quat.length(normals)[:, None] > 0.9, normals, quat.Y)
+        arrays, base_colour = {"POSITION": vertices["position"], "NORMAL": normals}, colours.max(axis=0).clip(1e-6)
+        if np.ptp(colours, axis=0).any():
+            arrays["COLOR_0"] = np.maximum(colours / base_colour, 0)
+        if not self._is_prop:
+            weights = vertices["weights"] / vertices["weights"].sum(axis=1, keepdims=True)
+            arrays |= {"JOINTS_0": np.where(weights > 0, vertices["bones"], 0).astype("<u2"), "WEIGHTS_0": weights}
+        add_accessor, index_type = self._writer.add_accessor, "<u2" if len(used) < 65535 else "<u4"
+        attributes = {name: add_accessor(values, ARRAY_BUFFER, name == "POSITION") for name, values in arrays.items()}
+        index_accessor = add_accessor(indices.astype(index_type), ELEMENT_ARRAY_BUFFER)
+        return {"attributes": attributes, "indices": index_accessor}, base_colour
+
+    def _tinted_mesh(self, tint: Colour | tuple[Colour, ...]) -> int:
+        if tint not in self._mesh_indices:
+            tints = np.broadcast_to(tint, (len(self._materials), 3))
+            primitives = [
+                primitive | {"material": self._tinted_material(slot, base_colour, tints[slot])}
+                for slot, (primitive, base_colour) in self._primitives.items()
+            ]
+            self._mesh_indices[tint] = self._writer.add("meshes", {"name": self._name, "primitives": primitives})
+        return self._mesh_indices[tint]
+
+    def _tinted_material(self, slot: int, base_colour: np.ndarray, tint: np.ndarray) -> int:
+        material, key = self._materials[slot], (slot, *tint)
+        if key not in self._material_indices:
+            pbr = {
+                "baseColorFactor": [*np.clip(base_colour * tint, 0, 1).round(5).tolist(), 1.0],
+                "metallicFactor": float(material.is_metal),
+                "roughnessFactor": round(material.roughness, 3),
+            }
+            properties = {"name": material.name, "pbrMetallicRoughness": pbr}
+            self._material_indices[key] = self._writer.add("materials", properties)
+        return self._material_indices[key]
+
+
+class _AvatarExporter:
+    """Writes a copy of an avatar's file. The first actor gets its nodes and skins; others get duplicates of them."""
+
+    def __init__(self, writer: GlbWriter, skeleton: Skeleton, source: GltfSource) -> None:
+        if writer.json["nodes"]:
+            raise UserError("A GLB can hold only one avatar's file. Export each avatar alone.")
+        self._document = document = GltfDocument(source.path)
+        self._writer, self._targets, self._has_actor = writer, source.morph_targets, False
+        self._nodes: list[int] = source.nodes.tolist()
+        with document.reporting_damage():
+            tree = read_node_tree(document)
+            if sorted(tree.joints) != sorted(self._nodes):
+                raise document.error("it has changed since it was opened.", "Open it again.")
+            for node, joint in tree.joints.items():
+                _decompose_matrix(document.item("nodes", node), tree.local_matrices[joint])
+            trs = [node_trs(document, node) for node in self._nodes]
+            self._default_weights = {node: default_morph_weights(document, node) for node, _ in self._targets}
+            copy_document(document, writer)
+        rotations, translations = (np.array([each[name] for each in trs]) for name in ("rotation", "translation"))
+        world_axes = tree.world_matrices[[tree.joints[node] for node in self._nodes], :3, :3]
+        self._rig = _NodeRig(skeleton, world_axes, quat.normalise(rotations), translations)
+
+    def add_actor(self, actor: ActorMotion, animation: AnimationWriter) -> None:
+        writer, is_duplicate = self._writer, self._has_actor
+        self._has_actor = True
+        with self._document.reporting_damage():
+            nodes = self._duplicate_nodes(actor.name) if is_duplicate else self._nodes
+            skin_joints = {joint for skin in writer.json["skins"] for joint in skin.get("joints", [])}
+        # A skinned mesh follows its joints alone, so a node that only holds one is neither animated nor parented.
+        leaves = (node for node in nodes if not writer.json["nodes"][node].get("children"))
+        mesh_nodes = {node for node in leaves if "skin" in writer.json["nodes"][node]} - skin_joints
+        roots = [nodes[joint] for joint in self._rig.skeleton.roots]
+        parented = [root for root in roots if root not in mesh_nodes] if is_duplicate or actor.scale != 1 else []
+        writer.scene_nodes.extend(root for root in roots if root not in parented)
+        if parented:
+            _add_actor_node(writer, actor, parented)
+        self._rig.animate(actor, {joint: node for joint, node in enumerate(nodes) if node not in mesh_nodes}, animation)
+        if actor.morph_weights:
+            self._animate_morphs(actor.morph_weights(animation.times), nodes, animation)
+
+    def _duplicate_nodes(self, actor_name: str) -> list[int]:
+        """Duplicates the nodes and their skins, and returns each joint's new node. VRM's extensions are not copied."""
+        writer, skins = self._writer, {}
+        duplicates = {node: len(writer.json["nodes"]) + joint for joint, node in enumerate(self._nodes)}
+        for node in [writer.json["nodes"][index] for index in self._nodes]:
+            duplicate = node | {"children": [duplicates[child] for child in node.get("children", [])], "extensions": {}}
+            if "skin" in node:
+                if node["skin"] not in skins:
+                    skin = writer.json["skins"][node["skin"]] | {"name": actor_name}
+                    skin["joints"] = [duplicates[joint] for joint in skin.get("joints", [])]
+                    skin["skeleton"] = duplicates.get(skin.get("skeleton"))
+                    skins[node["skin"]] = writer.add("skins", skin)
+                duplicate["skin"] = skins[node["skin"]]
+            writer.add("nodes", duplicate)
+        return list(duplicates.values())
+
+    def _animate_morphs(self, morph_weights: np.ndarray, nodes: list[int], animation: AnimationWriter) -> None:
+        """Splits `morph_weights` (frames, targets) into one channel for each node whose weights change."""
+        columns: dict[int, dict[int, int]] = defaultdict(dict)  # by node, and by index among that node's targets
+        for column, (node, target) in enumerate(self._targets):
+            columns[node][target] = column
+        for node, node_columns in columns.items():
+            weights = np.tile(self._default_weights[node], (len(morph_weights), 1))
+            weights[:, [*node_columns]] = morph_weights[:, [*node_columns.values()]]
+            if np.abs(weights - self._default_weights[node]).max() > WEIGHT_TOLERANCE:
+                keys = _reduce_constant(weights, WEIGHT_TOLERANCE)
+                animation.add_channel(nodes[self._nodes.index(node)], "weights", keys)
+
+
+def _add_actor_node(writer: GlbWriter, actor: ActorMotion, children: list[int]) -> None:
+    """Adds the root node that carries an actor's name and scale. Blender makes it the armature."""
+    scale = None if actor.scale == 1 else [float(actor.scale)] * 3
+    writer.scene_nodes.append(writer.add("nodes", {"name": actor.name, "children": children, "scale": scale}))
+
+
+def _bone_aligned_rig(skeleton: Skeleton) -> _NodeRig:
+    """Nodes whose +Y runs along their bones, as Blender and game engines draw them.
+
+    A joint with several children points at the one that best continues its parent's direction.
+    """
+    directions = np.zeros((len(skeleton), 3))
+    for joint, (parent, children) in enumerate(zip(skeleton.parents, skeleton.children, strict=True)):
+        previous = quat.Y if parent == NO_PARENT else directions[parent]
+        ends = np.vstack([skeleton.offsets[children], skeleton.tip_offsets[skeleton.tip_parents == joint]])
+        ends = quat.normalise(ends[quat.length(ends) > 1e-5])
+        directions[joint] = ends[(ends @ previous).argmax()] if len(ends) else previous
+    world_rotations = quat.between(quat.Y, directions)
+    axes = quat.to_matrix(world_rotations)
+    translations = np.einsum("ja,jab->jb", skeleton.offsets, axes[skeleton.parents])
+    translations = np.where(skeleton.parents[:, None] == NO_PARENT, skeleton.offsets, translations)
+    return _NodeRig(skeleton, axes, np.clip(to_local(skeleton, world_rotations), -1, 1).round(8), translations.round(7))
+
+
+def _inverse_bind_matrices(rig: _NodeRig) -> np.ndarray:
+    """The matrices (joints, 4, 4) of an unscaled rig, column-major as glTF stores them."""
+    matrices = np.tile(np.eye(4, dtype="<f4"), (len(rig.skeleton), 1, 1))
+    matrices[:, :3, :3] = rig.world_axes
+    matrices[:, 3, :3] = -np.einsum("ja,jab->jb", rig.skeleton.rest_positions, rig.world_axes)
+    return matrices
+
+
+def _decompose_matrix(node: Json, matrix: np.ndarray) -> None:
+    """Replaces a node's `matrix`, if it has one, by a translation, rotation and scale. Only those can be animated."""
+    if node.pop("matrix", None):
+        scale = quat.length(matrix[:3, :3].T) * (-1 if np.linalg.det(matrix[:3, :3]) < 0 else 1)
+        rotation = np.clip(matrix_rotation(matrix[:3, :3] * np.sign(scale)), -1, 1)
+        node |= {"translation": matrix[:3, 3].tolist(), "rotation": rotation.tolist(), "scale": scale.tolist()}
+
+
+def _reduce_constant(keys: np.ndarray, tolerance: float) -> np.ndarray:
+    """Two keys, for the ends of the animation, if `keys` never change. Otherwise all of them."""
+    return keys[[0, 0]] if len(keys) > 2 and np.abs(keys - keys[0]).max() <= tolerance else keys

@@ -1,0 +1,203 @@
+"""Reads one animation of a glTF, GLB or VRMA file as a take, by sampling its channels at a fixed rate."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from viewer.errors import quoted
+from viewer.gltf.document import GltfDocument, Json
+from viewer.gltf.nodes import (
+    NodeTree,
+    declared_bones,
+    find_humanoids,
+    morph_target_names,
+    node_trs,
+    read_node_tree,
+    skin_joints,
+)
+from viewer.motion import quaternions as quat
+from viewer.motion.bone_map import across, leg_length
+from viewer.motion.clip import BLOCK_FRAMES, Clip, WorldPose, to_local
+from viewer.motion.face import Faces, expression_name
+from viewer.motion.formats.source import COMMON_RATES, Layout, Source, check_length
+from viewer.motion.hierarchy import (
+    Hierarchy,
+    extract_skeleton,
+    humanoid_hierarchy,
+    local_to_world,
+    local_translations,
+    matrix_rotation,
+    pruned_hierarchy,
+    trs_matrix,
+)
+from viewer.motion.humanoid import SIDES, BoneMap
+
+MIN_FPS, MAX_FPS = 12, 480  # the range in which evenly spaced keys count as frames
+DEFAULT_FPS = 30.0  # for an animation whose keys are sparser than MIN_FPS
+MIN_TRANSLATION = 1e-5  # of the skeleton's size: a joint that moves further gets position channels in a BVH
+
+
+@dataclass(frozen=True, eq=False)
+class AnimationSampler:
+    """The keyframes of one property of one node, and how to interpolate between them."""
+
+    times: np.ndarray  # (keys,) seconds
+    values: np.ndarray  # (keys, 1, width); for a cubic spline (keys, 3, width): in-tangent, value, out-tangent
+    interpolation: str  # "STEP", "LINEAR" or "CUBICSPLINE"
+    is_rotation: bool
+
+    def sample(self, times: np.ndarray) -> np.ndarray:
+        """The values (times, width). Before the first key and after the last, the value holds."""
+        following = np.searchsorted(self.times, times + 1e-5, "right")  # key times have only single precision
+        before, after = np.maximum(following - 1, 0), np.minimum(following, len(self.times) - 1)
+        duration = (self.times[after] - self.times[before])[:, None]
+        t = np.clip((times - self.times[before])[:, None] / np.maximum(duration, 1e-9), 0, 1)
+        start, end = self.values[before], self.values[after]
+        if self.interpolation == "STEP":
+            return start[:, 0]
+        if self.interpolation == "CUBICSPLINE":
+            tangent_terms = duration * t * (1 - t) * ((1 - t) * start[:, 2] - t * end[:, 0])
+            return start[:, 1] + (end[:, 1] - start[:, 1]) * t**2 * (3 - 2 * t) + tangent_terms
+        if self.is_rotation:
+            return quat.slerp(start[:, 0], end[:, 0], t[:, 0])
+        return start[:, 0] + (end[:, 0] - start[:, 0]) * t
+
+
+Channels = dict[tuple[int, str], AnimationSampler]
+"""An animation's samplers by target: a node, and its "translation", "rotation", "scale" or "weights"."""
+
+
+def read_animation(path: Path, name: str = "") -> Source:
+    """Reads the animation with this name, or this number from 1, or else the first. With none, one still frame."""
+    document = GltfDocument(path)
+    with document.reporting_damage():
+        tree, names = read_node_tree(document), _animation_names(document)
+        channels = _read_channels(document, _choose_animation(document, names, name)) if names else {}
+        fps = _estimate_fps(channels)
+        frames = round(max((sampler.times[-1] for sampler in channels.values()), default=0) * fps) + 1
+        check_length(frames, len(tree.skeleton), path)
+        times = np.arange(max(frames, 1)) / fps
+        humanoids = find_humanoids(document, tree)
+        hierarchy = _take_hierarchy(document, tree, humanoids)
+        clip = _sample_clip(document, tree, channels, hierarchy, times, fps)
+        faces = _sample_faces(document, channels, times, fps)
+    joints, skeleton = list(hierarchy), clip.skeleton
+    bone_maps = [{bone: joints.index(joint) for bone, joint in bones.items()} for bones in humanoids]
+    for bones in bone_maps:
+        clip = _add_foot_tips(clip, bones)
+    travel = np.abs(clip.translations - skeleton.offsets).max(axis=(0, 2))
+    layout = Layout.plain(skeleton, np.flatnonzero(travel > MIN_TRANSLATION * np.ptp(skeleton.rest_positions)).tolist())
+    kind = "VRMA" if document.extension("VRMC_vrm_animation") else "glTF"
+    actor_maps = tuple({bone: joint - bones["hips"] for bone, joint in bones.items()} for bones in bone_maps)
+    return Source(kind, clip, layout, 1.0, actor_maps or (None,) * len(skeleton.roots), faces, names)
+
+
+def _animation_names(document: GltfDocument) -> tuple[str, ...]:
+    """One distinct name for each animation. Those that are unnamed or share a name get their number."""
+    names = [str(animation.get("name", "")) for animation in document.items("animations")]
+    return tuple(name if name and names.count(name) == 1 else f"{name} {n}".strip() for n, name in enumerate(names, 1))
+
+
+def _choose_animation(document: GltfDocument, names: tuple[str, ...], name: str) -> Json:
+    choices = {str(index + 1): index for index in range(len(names))} | {"": 0}
+    choices |= {key: index for index, each in enumerate(names) for key in (each.lower(), each)}
+    if name not in choices and name.lower() not in choices:
+        raise document.error(f"it has no animation {quoted(name)}.", f"Choose from {', '.join(names[:20])}.")
+    return document.item("animations", choices[name if name in choices else name.lower()])
+
+
+def _read_channels(document: GltfDocument, animation: Json) -> Channels:
+    channels = {}
+    for channel in animation.get("channels", []):
+        if "node" not in channel["target"]:  # an extension's target, such as a material
+            continue
+        node, path = channel["target"]["node"], channel["target"].get("path")
+        document.item("nodes", node)
+        sampler = document.lookup(animation.get("samplers", []), channel["sampler"], "samplers")
+        times, interpolation = document.read_accessor(sampler["input"])[:, 0], sampler.get("interpolation", "LINEAR")
+        if not len(times) or (times[1:] < times[:-1]).any():
+            raise document.error(f"the key times in accessor {sampler['input']} do not rise.")
+        values = document.read_accessor(sampler["output"]).astype(float)
+        values = values.reshape(len(times), 3 if interpolation == "CUBICSPLINE" else 1, -1)
+        channels[node, path] = AnimationSampler(times.astype(float), values, interpolation, path == "rotation")
+    return channels
+
+
+def _estimate_fps(channels: Channels) -> float:
+    """The rate of the most densely keyed channel, snapped to a common rate. glTF states none."""
+    frame_times = []
+    for sampler in channels.values():
+        if len(gaps := np.diff(np.unique(sampler.times))) > 1:
+            usual_gap = np.percentile(gaps, 25, method="lower")  # longer ones are where an exporter dropped keys
+            frame_times.append(gaps[np.abs(gaps / usual_gap - 1) < 0.1].mean())
+    fps = min(1 / min(frame_times, default=np.inf), MAX_FPS)
+    fps = next((rate for rate in COMMON_RATES if abs(fps / rate - 1) < 0.0005), fps)
+    return float(fps) if fps >= MIN_FPS else DEFAULT_FPS
+
+
+def _take_hierarchy(document: GltfDocument, tree: NodeTree, humanoids: list[BoneMap]) -> Hierarchy:
+    """The joints that the take keeps. A humanoid starts at its hips, without a game rig's helpers above and beside."""
+    joints = skin_joints(document, tree)
+    if humanoids == [declared_bones(document, tree)]:
+        return humanoid_hierarchy(humanoids[0])
+    bodies = [tree.skeleton.subtree(bones["hips"]) for bones in humanoids]
+    return pruned_hierarchy(tree.skeleton, [joint for body in bodies for joint in joints if joint in body] or joints)
+
+
+def _sample_clip(
+    document: GltfDocument, tree: NodeTree, channels: Channels, hierarchy: Hierarchy, times: np.ndarray, fps: float
+) -> Clip:
+    """Samples the joints of `hierarchy`. A clip has no scale, so a node's scale only moves the joints below it."""
+    skeleton, joints = extract_skeleton(tree.skeleton, hierarchy), list(hierarchy)
+    inverse_rest_rotations = quat.inverse(matrix_rotation(tree.world_matrices[joints]))
+    rotations, translations = [], []
+    for block in np.split(times, range(BLOCK_FRAMES, len(times), BLOCK_FRAMES)):
+        matrices = _sample_world_matrices(document, tree, channels, block)[joints].swapaxes(0, 1)
+        pose = WorldPose(quat.multiply(matrix_rotation(matrices), inverse_rest_rotations), matrices[..., :3, 3])
+        rotations.append(to_local(skeleton, pose.rotations).astype(np.float32))
+        translations.append(local_translations(skeleton, pose).astype(np.float32))
+    clip = Clip(skeleton, fps, np.concatenate(rotations), np.concatenate(translations))
+    if not np.isfinite(clip.translations).all():
+        raise document.error("its animation scales its nodes beyond all measure.")
+    return clip
+
+
+def _sample_world_matrices(document: GltfDocument, tree: NodeTree, channels: Channels, times: np.ndarray) -> np.ndarray:
+    """The world matrices (joints, times, 4, 4) of all the tree's nodes."""
+    local_matrices = np.repeat(tree.local_matrices[:, None], len(times), axis=1)
+    for node in {node for node, _ in channels} & tree.joints.keys():
+        trs = node_trs(document, node)
+        if animated := {path: channels[node, path].sample(times) for path in trs if (node, path) in channels}:
+            local_matrices[tree.joints[node]] = trs_matrix(**trs | animated)
+    return local_to_world(tree.skeleton.parents, local_matrices)
+
+
+def _add_foot_tips(clip: Clip, bones: BoneMap) -> Clip:
+    """Gives each foot with no toes a tip where the humanoid has the ball of its foot. glTF's bones have no ends."""
+    skeleton = clip.skeleton
+    feet = [bones[side + "Foot"] for side in SIDES if side + "Toes" not in bones]
+    forward = quat.normalise(np.cross(across(skeleton.rest_positions, bones, "UpperLeg"), quat.Y))
+    offsets = np.tile((0.155 * forward - 0.07 * quat.Y) * leg_length(clip, bones), (len(feet), 1))
+    tip_parents, tip_offsets = np.array([*skeleton.tip_parents, *feet], int), np.vstack([skeleton.tip_offsets, offsets])
+    return replace(clip, skeleton=replace(skeleton, tip_parents=tip_parents, tip_offsets=tip_offsets))
+
+
+def _sample_faces(document: GltfDocument, channels: Channels, times: np.ndarray, fps: float) -> Faces | None:
+    """Samples morph weights, and VRMA's expressions and gaze. None if the animation has none of these."""
+    curves: dict[str, np.ndarray] = {}
+    for (node, path), sampler in channels.items():
+        if path == "weights":
+            curves |= dict(zip(morph_target_names(document, node), sampler.sample(times).T, strict=True))
+    vrma = document.extension("VRMC_vrm_animation")
+    for kind in ("preset", "custom"):
+        for name, expression in vrma.get("expressions", {}).get(kind, {}).items():
+            if weight := channels.get((expression["node"], "translation")):  # VRMA animates a weight as a node's x
+                curves[name] = weight.sample(times)[:, 0]
+    if gaze := channels.get((vrma.get("lookAt", {}).get("node"), "rotation")):
+        x, y, z = quat.rotate(quat.normalise(gaze.sample(times)), quat.Z).T
+        left, up = np.arctan2(x, z) * 2 / np.pi, np.arctan2(y, np.hypot(x, z)) * 2 / np.pi  # in right angles
+        curves |= {"lookLeft": left, "lookRight": -left, "lookUp": up, "lookDown": -up}
+    if not curves:
+        return None
+    return Faces(tuple(map(expression_name, curves)), fps, np.column_stack([*curves.values()]).clip(0, 1).astype("f4"))

@@ -1,0 +1,197 @@
+"""Reads glTF's metallic-roughness and unlit materials and VRM's MToon, and decodes their textures."""
+
+import io
+import logging
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+
+from viewer.errors import UserError, about
+from viewer.gltf import vrm0
+from viewer.gltf.document import GltfDocument, Json
+from viewer.scene.materials import MATERIAL_PARAMS, Material, Shading, Texture
+
+log = logging.getLogger(__name__)
+
+IMAGE_FORMATS = ("PNG", "JPEG", "WEBP")
+MAX_IMAGE_SIDE = 8192  # pixels; a larger image is refused
+MAX_TEXTURE_SIDE = 2048  # pixels; a larger image is shrunk
+MAX_TEXTURE_PIXELS = 200_000_000  # in all of a file's textures, once shrunk
+MIN_BLEND_ALPHA = 0.004  # fainter fragments are discarded, since they would only hide what is behind them
+FALLBACK_GREY = 0.6  # replaces a base colour texture that is missing
+
+_ALPHA_MODES = ("OPAQUE", "MASK", "BLEND")  # in drawing order
+_SRGB_SLOTS = ("base_colour", "emissive", "shade", "matcap")
+_OUTLINE_SIGNS = {"worldCoordinates": 1, "screenCoordinates": -1}  # by MToon's outlineWidthMode
+_CLAMP_TO_EDGE, _MIRRORED_REPEAT, _NEAREST = 33071, 33648, 9728  # a sampler's values, which are OpenGL's
+
+
+@dataclass(frozen=True, eq=False)
+class GltfMaterial:
+    """A material, with what the mesh reader must know about it."""
+
+    material: Material
+    draw_order: tuple[int, bool, int]  # a sort key: alpha mode, then those that write depth, then MToon's render queue
+    uv_set: int  # the N of the TEXCOORD_N that its textures use
+
+
+class MaterialReader:
+    """Reads materials on demand, so that only the images in use are decoded, and each only once."""
+
+    def __init__(self, document: GltfDocument) -> None:
+        self._document = document
+        self._materials: dict[int | None, GltfMaterial] = {}
+        self._textures: dict[tuple[int, int | None, bool], Texture] = {}  # by image, sampler and whether it is sRGB
+        self._pixels: dict[int, np.ndarray | None] = {}  # by image
+
+    def read(self, index: int | None) -> GltfMaterial:
+        """The material at an index. None, for a primitive that names no material, gives a matt white."""
+        if index not in self._materials:
+            if index is None:
+                properties: Json = {"pbrMetallicRoughness": {"metallicFactor": 0}}
+            else:
+                properties = vrm0.upgrade_material(self._document, index)
+            self._materials[index] = self._read_material(properties)
+        return self._materials[index]
+
+    def _read_material(self, properties: Json) -> GltfMaterial:
+        extensions, pbr = properties.get("extensions", {}), _metallic_roughness(properties)
+        mtoon = extensions.get("VRMC_materials_mtoon") or {}
+        slots = {
+            "base_colour": pbr.get("baseColorTexture"),
+            "emissive": properties.get("emissiveTexture"),
+            "shade": mtoon.get("shadeMultiplyTexture"),
+            "matcap": mtoon.get("matcapTexture"),
+            "normal": properties.get("normalTexture"),
+            "metallic_roughness": pbr.get("metallicRoughnessTexture"),
+            "outline_width": mtoon.get("outlineWidthMultiplyTexture"),
+        }
+        infos = {slot: info for slot, info in slots.items() if info}
+        loaded = {slot: self._read_texture(info["index"], slot in _SRGB_SLOTS) for slot, info in infos.items()}
+        textures = {slot: texture for slot, texture in loaded.items() if texture}
+        first_info = next(iter(infos.values()), {})  # its UV set, transform and mirroring serve all the textures
+        transform = first_info.get("extensions", {}).get("KHR_texture_transform", {})
+
+        params = self._read_params(properties, pbr, mtoon, transform)
+        if first_info:
+            sampler = self._sampler(first_info["index"])
+            params["uv_mirror"] = [sampler.get(wrap) == _MIRRORED_REPEAT for wrap in ("wrapS", "wrapT")]
+        # A slot with no texture samples white. That would be wrong for these, and for a texture that failed to load.
+        missing = infos.keys() - textures.keys()
+        params["normal_scale"] *= "normal" in textures
+        params["matcap"] *= "matcap" in textures
+        params["emissive"] *= "emissive" not in missing
+        params["metallic"] *= "metallic_roughness" not in missing
+        params["base_colour"][:3] *= FALLBACK_GREY if "base_colour" in missing else 1
+
+        shading: Shading = "mtoon" if mtoon else "unlit" if "KHR_materials_unlit" in extensions else "pbr"
+        alpha_mode = properties.get("alphaMode") or "OPAQUE"
+        # Blender marks whole characters as blended, and they must still hide their own far sides.
+        depth_write = bool(mtoon.get("transparentWithZWrite", not mtoon))
+        material = Material(shading, alpha_mode, depth_write, bool(properties.get("doubleSided")), params, textures)
+        draw_order = _ALPHA_MODES.index(alpha_mode), not depth_write, int(mtoon.get("renderQueueOffsetNumber", 0))
+        return GltfMaterial(material, draw_order, transform.get("texCoord", first_info.get("texCoord", 0)))
+
+    def _read_params(self, properties: Json, pbr: Json, mtoon: Json, transform: Json) -> np.ndarray:
+        """A material's factors as a MATERIAL_PARAMS record, with the specifications' defaults."""
+        alpha_mode = properties.get("alphaMode") or "OPAQUE"
+        cutoff = {"MASK": properties.get("alphaCutoff"), "BLEND": MIN_BLEND_ALPHA}.get(alpha_mode, 0)
+        values_and_defaults = {
+            "base_colour": (pbr.get("baseColorFactor"), (1, 1, 1, 1)),
+            "uv_transform": ([*transform.get("scale", (1, 1)), *transform.get("offset", (0, 0))], (0, 0, 0, 0)),
+            "uv_rotation": (transform.get("rotation"), (0,)),
+            "emissive": (properties.get("emissiveFactor"), (0, 0, 0)),
+            "alpha_cutoff": (cutoff, (0.5,)),
+            "roughness": (pbr.get("roughnessFactor"), (1,)),
+            "metallic": (pbr.get("metallicFactor"), (1,)),
+            "normal_scale": ((properties.get("normalTexture") or {}).get("scale"), (1,)),
+            "shade_colour": (mtoon.get("shadeColorFactor"), (0, 0, 0)),
+            "shading_shift": (mtoon.get("shadingShiftFactor"), (0,)),
+            "shading_toony": (mtoon.get("shadingToonyFactor"), (0.9,)),
+            "rim_colour": (mtoon.get("parametricRimColorFactor"), (0, 0, 0)),
+            "rim_fresnel_power": (mtoon.get("parametricRimFresnelPowerFactor"), (5,)),
+            "rim_lift": (mtoon.get("parametricRimLiftFactor"), (0,)),
+            "matcap": (mtoon.get("matcapFactor"), (1, 1, 1)),
+            "outline_colour": (mtoon.get("outlineColorFactor"), (0, 0, 0)),
+            "outline_width": (mtoon.get("outlineWidthFactor"), (0,)),
+            "outline_lighting_mix": (mtoon.get("outlineLightingMixFactor"), (1,)),
+        }
+        values = {name: self._document.numbers(*pair) for name, pair in values_and_defaults.items()}
+        strength = properties.get("extensions", {}).get("KHR_materials_emissive_strength", {})
+        values["emissive"] *= self._document.numbers(strength.get("emissiveStrength"), (1,))
+        values["outline_width"] *= _OUTLINE_SIGNS.get(mtoon.get("outlineWidthMode", "none"), 0)
+        params = np.zeros((), MATERIAL_PARAMS)
+        for name, value in values.items():
+            params[name] = value.squeeze()
+        return params
+
+    def _read_texture(self, index: int, is_srgb: bool) -> Texture | None:
+        """None if it has no image, or if that is missing or damaged."""
+        texture = self._document.item("textures", index)
+        image = texture.get("extensions", {}).get("EXT_texture_webp", {}).get("source", texture.get("source"))
+        if image is None:
+            return None
+        self._document.item("images", image)
+        if image not in self._pixels:
+            self._pixels[image] = self._decode_image(image)
+        if (pixels := self._pixels[image]) is None:
+            return None
+        sampler = self._sampler(index)
+        repeats = sampler.get("wrapS") != _CLAMP_TO_EDGE, sampler.get("wrapT") != _CLAMP_TO_EDGE
+        created = Texture(pixels, is_srgb, repeats, sampler.get("magFilter") == _NEAREST)
+        return self._textures.setdefault((image, texture.get("sampler"), is_srgb), created)
+
+    def _sampler(self, texture_index: int) -> Json:
+        texture = self._document.item("textures", texture_index)
+        return self._document.item("samplers", texture["sampler"]) if "sampler" in texture else {}
+
+    def _decode_image(self, index: int) -> np.ndarray | None:
+        """RGBA pixels (height, width, 4), or None with a warning. An image past a limit is an error."""
+        document = self._document
+        too_large = f"texture {index} is over the limit of {MAX_IMAGE_SIDE:,} pixels a side.", "Shrink it."
+        try:
+            content = document.read_image(index)
+        except UserError as error:
+            if not document.item("images", index).get("uri"):  # then the model's own buffer is damaged
+                raise
+            log.warning(f"{error} A plain material stands in for that texture.")
+            return None
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                encoded = Image.open(io.BytesIO(content), formats=IMAGE_FORMATS)
+                if max(encoded.size) > MAX_IMAGE_SIDE:
+                    raise document.error(*too_large)
+                image = _to_rgba(encoded)
+        except Image.DecompressionBombError:
+            raise document.error(*too_large) from None
+        except (OSError, SyntaxError, ValueError):
+            problem = f"texture {index} is no sound PNG, JPEG or WebP. A plain material stands in."
+            log.warning(about(document.path, problem))
+            return None
+        if (factor := -(-max(image.size) // MAX_TEXTURE_SIDE)) > 1:
+            # Band by band, or Pillow would weight colours by alpha, which an opaque material ignores.
+            image = Image.merge("RGBA", [band.reduce(factor) for band in image.split()])
+        earlier = sum(pixels.size // 4 for pixels in self._pixels.values() if pixels is not None)
+        if earlier + image.width * image.height > MAX_TEXTURE_PIXELS:
+            problem = f"its textures are over the limit of {MAX_TEXTURE_PIXELS:,} pixels in all."
+            raise document.error(problem, "Shrink some.")
+        return np.asarray(image)
+
+
+def _metallic_roughness(material: Json) -> Json:
+    """A material's `pbrMetallicRoughness`. Of the older specular-glossiness model, only the diffuse colour is used."""
+    if older := material.get("extensions", {}).get("KHR_materials_pbrSpecularGlossiness"):
+        diffuse = {"baseColorFactor": older.get("diffuseFactor"), "baseColorTexture": older.get("diffuseTexture")}
+        return diffuse | {"metallicFactor": 0, "roughnessFactor": 0.6}
+    return material.get("pbrMetallicRoughness", {})
+
+
+def _to_rgba(image: Image.Image) -> Image.Image:
+    """Converts to 8-bit RGBA. Pillow scales 16-bit colour down by itself, but would clip 16-bit grey to white."""
+    if not image.mode.startswith("I"):
+        return image.convert("RGBA")
+    levels = np.asarray(image)
+    grey, is_opaque = (levels >> 8).astype(np.uint8), levels != image.info.get("transparency", -1)
+    return Image.fromarray(np.dstack([grey, grey, grey, is_opaque * np.uint8(255)]))

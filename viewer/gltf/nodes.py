@@ -1,0 +1,186 @@
+"""Reads a glTF file's node hierarchy as a skeleton, and finds the humanoids in it."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from viewer.gltf.document import GltfDocument
+from viewer.motion.bone_map import map_bones
+from viewer.motion.formats.source import MAX_DEPTH, MAX_JOINTS
+from viewer.motion.hierarchy import (
+    extract_skeleton,
+    local_to_world,
+    pruned_hierarchy,
+    rest_clip,
+    skeleton_from_positions,
+    trs_matrix,
+)
+from viewer.motion.humanoid import BONE, FINGERS, REQUIRED, SIDES, BoneMap, finger_bones
+from viewer.motion.skeleton import NO_PARENT, Skeleton
+
+_DEFAULT_TRS = {"translation": (0, 0, 0), "rotation": (0, 0, 0, 1), "scale": (1, 1, 1)}
+# The names of Rigify's deform bones, in lower case and without punctuation. The trunk's are numbered spine bones.
+_RIGIFY_TRUNK = {"hips": "", "spine": "001", "chest": "002", "upperChest": "003", "neck": "004", "head": "006"}
+_RIGIFY_LIMBS = {"Shoulder": "shoulder", "UpperArm": "upperarm", "LowerArm": "forearm", "Hand": "hand", "Eye": "eye"}
+_RIGIFY_LIMBS |= {"UpperLeg": "thigh", "LowerLeg": "shin", "Foot": "foot", "Toes": "toe"}
+_RIGIFY_FINGERS = dict(zip(FINGERS, ("thumb", "findex", "fmiddle", "fring", "fpinky"), strict=True))
+
+
+@dataclass(frozen=True, eq=False)
+class NodeTree:
+    """The nodes of a file's scene, each as one joint of a skeleton.
+
+    A `node` is an index into the file's list, and a `joint` is one into the skeleton, which is in depth-first order.
+    The skeleton's rest pose is the file's default pose, but with no joint rotated: the matrices keep the nodes' axes.
+    """
+
+    skeleton: Skeleton
+    nodes: np.ndarray  # (joints,) each joint's node
+    joints: dict[int, int]  # each node's joint
+    local_matrices: np.ndarray  # (joints, 4, 4) in the default pose
+    world_matrices: np.ndarray
+
+
+def read_node_tree(document: GltfDocument) -> NodeTree:
+    """Reads the default scene's nodes, and those of every skin. A file with no scene gives all its nodes."""
+    nodes, parents = _depth_first_order(document)
+    local_matrices = np.array([_local_matrix(document, node) for node in nodes])
+    world_matrices = local_to_world(parents, local_matrices)
+    if not (np.abs(world_matrices) < 1e12).all():
+        raise document.error("its nodes are scaled beyond all measure.")
+    names = _unique_names([str(document.item("nodes", node).get("name", "")) or f"node {node}" for node in nodes])
+    skeleton = skeleton_from_positions(names, parents, world_matrices[:, :3, 3])
+    joints = {node: joint for joint, node in enumerate(nodes)}
+    return NodeTree(skeleton, np.array(nodes), joints, local_matrices, world_matrices)
+
+
+def node_joint(document: GltfDocument, tree: NodeTree, node: Any) -> int:
+    """The joint for a node index from the file, which is checked."""
+    document.item("nodes", node)
+    if node not in tree.joints:
+        raise document.error(f"it uses node {node}, which is not in its scene.")
+    return tree.joints[node]
+
+
+def node_trs(document: GltfDocument, node: int) -> dict[str, np.ndarray]:
+    """A node's "translation", "rotation" and "scale" in the default pose. Any `matrix` is ignored."""
+    properties = document.item("nodes", node)
+    return {name: document.numbers(properties.get(name), default) for name, default in _DEFAULT_TRS.items()}
+
+
+def morph_target_names(document: GltfDocument, node: int) -> list[str]:
+    """The names of the morph targets of a node's mesh, or "MESH.TARGET" in numbers for those that have none.
+
+    glTF has no property for them, so exporters use the extras of the mesh or of a primitive.
+    """
+    mesh_index = document.item("nodes", node)["mesh"]
+    mesh = document.item("meshes", mesh_index)
+    primitives = mesh.get("primitives", [])
+    extras = (owner["extras"] for owner in (mesh, *primitives) if isinstance(owner.get("extras"), dict))
+    names: list[str] = next((each["targetNames"] for each in extras if "targetNames" in each), [])
+    count = max((len(primitive.get("targets", [])) for primitive in primitives), default=0)
+    return [str(names[index]) if index < len(names) else f"{mesh_index}.{index}" for index in range(count)]
+
+
+def default_morph_weights(document: GltfDocument, node: int) -> np.ndarray:
+    """The weights (targets,) of a node's mesh in the default pose: the node's, or else the mesh's, or else 0."""
+    properties, count = document.item("nodes", node), len(morph_target_names(document, node))
+    weights = properties.get("weights") or document.item("meshes", properties["mesh"]).get("weights", [])
+    return document.numbers([*weights, *[0] * count][:count], (0,) * count)
+
+
+def skin_joints(document: GltfDocument, tree: NodeTree) -> list[int]:
+    """The joints that any skin uses, in order. A file with no skin animates its nodes directly, so it gives all."""
+    nodes = (node for skin in document.items("skins") for node in skin.get("joints", []))
+    return sorted({node_joint(document, tree, node) for node in nodes}) or list(range(len(tree.skeleton)))
+
+
+def find_humanoids(document: GltfDocument, tree: NodeTree) -> list[BoneMap]:
+    """A bone map for each humanoid: the declared one if it is complete, or else those that `map_bones` finds."""
+    if (declared := declared_bones(document, tree)).keys() >= set(REQUIRED):
+        return [declared]
+    hierarchy = pruned_hierarchy(tree.skeleton, skin_joints(document, tree))
+    joints, skeleton = list(hierarchy), extract_skeleton(tree.skeleton, hierarchy)
+    bone_maps = zip(skeleton.roots, map(map_bones, rest_clip(skeleton).actors()), strict=True)
+    return [{bone: joints[root + joint] for bone, joint in bones.items()} for root, bones in bone_maps if bones]
+
+
+def declared_bones(document: GltfDocument, tree: NodeTree) -> BoneMap:
+    """The bones that VRM's table or Rigify's names declare, if any. Their nodes need not be parented like a body's."""
+    bones = vrm_bones(document, tree) or _rigify_bones(tree.skeleton)
+    if top := next((name for name in ("upperChest", "chest", "spine") if name in bones), None):
+        bones["upperChest"] = bones.pop(top)  # the top one carries the arms, as the humanoid's upper chest does
+    return bones
+
+
+def vrm_bones(document: GltfDocument, tree: NodeTree) -> BoneMap:
+    """The `humanBones` of VRM or VRMA, under VRM 1.0's names. Empty for any other file."""
+    humanoid = (document.extension("VRMC_vrm") or document.extension("VRMC_vrm_animation")).get("humanoid", {})
+    nodes = {name: entry["node"] for name, entry in humanoid.get("humanBones", {}).items()}
+    for entry in document.extension("VRM").get("humanoid", {}).get("humanBones", []):
+        name = entry["bone"].replace("ThumbProximal", "ThumbMetacarpal").replace("ThumbIntermediate", "ThumbProximal")
+        nodes[name] = entry.get("node", -1)
+    return {name: node_joint(document, tree, node) for name, node in nodes.items() if name in BONE and node != -1}
+
+
+def _rigify_bones(skeleton: Skeleton) -> BoneMap:
+    """Finds names such as DEF-upper_arm.L. Punctuation is ignored, since exporters rewrite it."""
+    names = {bone: "spine" + number for bone, number in _RIGIFY_TRUNK.items()}
+    for side in SIDES:
+        names |= {side + bone: name + side[0] for bone, name in _RIGIFY_LIMBS.items()}
+        for finger, name in _RIGIFY_FINGERS.items():
+            names |= {bone: f"{name}0{number}{side[0]}" for number, bone in enumerate(finger_bones(side, finger), 1)}
+    joints = {re.sub(r"[\W_]", "", name.lower()): joint for joint, name in enumerate(skeleton.names)}
+    return {bone: joints["def" + name] for bone, name in names.items() if "def" + name in joints}
+
+
+def _local_matrix(document: GltfDocument, node: int) -> np.ndarray:
+    if matrix := document.item("nodes", node).get("matrix"):
+        return document.numbers(matrix, (0,) * 16).reshape(4, 4).T  # glTF's are column-major
+    return trs_matrix(**node_trs(document, node))
+
+
+def _depth_first_order(document: GltfDocument) -> tuple[list[int], np.ndarray]:
+    """The node of each joint, and each joint's parent. Refuses a hierarchy that is not a set of trees."""
+    children = [node.get("children", []) for node in document.items("nodes")]
+    if not 0 < len(children) <= MAX_JOINTS:
+        raise document.error(f"it has {len(children):,} nodes.", f"Export from 1 to {MAX_JOINTS:,} of them.")
+    parents: dict[int, int] = {}
+    for node in range(len(children)):
+        for child in children[node]:
+            document.item("nodes", child)
+            if child in parents:
+                raise document.error(f"its hierarchy has a cycle, or is no tree: node {child} has two parents.")
+            parents[child] = node
+    roots = [_find_root(document, node, parents) for node in range(len(children))]
+    scene = document.item("scenes", document.json.get("scene", 0)) if document.items("scenes") else {}
+    skinned = [node for skin in document.items("skins") for node in skin.get("joints", [])]
+    used = [*scene["nodes"], *skinned] if scene.get("nodes") else range(len(children))
+    order: list[int] = []
+    stack = [*dict.fromkeys(document.lookup(roots, node, "nodes") for node in used)][::-1]
+    while stack:
+        order.append(stack.pop())
+        stack += children[order[-1]][::-1]
+    return order, np.array([order.index(parents[node]) if node in parents else NO_PARENT for node in order])
+
+
+def _find_root(document: GltfDocument, node: int, parents: dict[int, int]) -> int:
+    path = [node]
+    while (parent := parents.get(path[-1])) is not None:
+        if parent in path:
+            raise document.error(f"its hierarchy has a cycle: node {parent} is its own ancestor.")
+        if len(path) > MAX_DEPTH:
+            raise document.error(f"its nodes nest more than {MAX_DEPTH} deep.", "Export a simpler skeleton.")
+        path.append(parent)
+    return path[-1]
+
+
+def _unique_names(names: list[str]) -> list[str]:
+    """Numbers the repeats of a name from 2."""
+    unique: dict[str, None] = {}
+    for name in names:
+        numbered = (f"{name} {number}" for number in range(2, len(names) + 2))
+        unique[next(each for each in numbered if each not in unique) if name in unique else name] = None
+    return list(unique)

@@ -1,0 +1,232 @@
+"""Writes GLB files: accessors and buffer views, one animation, and a copy of another glTF file's contents."""
+
+import hashlib
+import json
+import shutil
+import struct
+from collections.abc import Iterator
+from io import BytesIO
+from typing import IO, Any
+
+import numpy as np
+from PIL import Image
+
+from viewer.errors import UserError
+from viewer.gltf.document import ACCESSOR_WIDTHS, COMPONENT_TYPES, GltfDocument, Json
+from viewer.gltf.materials import IMAGE_FORMATS
+
+ARRAY_BUFFER, ELEMENT_ARRAY_BUFFER = 34962, 34963  # a buffer view's targets: vertices and indices
+
+_COMPONENT_CODES = {np.dtype(dtype): code for code, dtype in COMPONENT_TYPES.items()}
+_ACCESSOR_TYPES = {width: name for name, width in ACCESSOR_WIDTHS.items()}
+_COPIED_LISTS = ("cameras", "images", "materials", "meshes", "nodes", "samplers", "skins", "textures")
+# These refer to accessors, buffer views or animations, which a copy renumbers. A file that we read can do without them.
+_DROPPED_EXTENSIONS = (
+    "KHR_draco_mesh_compression",
+    "EXT_meshopt_compression",
+    "KHR_meshopt_compression",
+    "EXT_mesh_gpu_instancing",
+    "EXT_structural_metadata",
+    "KHR_animation_pointer",
+    "VRMC_vrm_animation",
+)
+
+
+class GlbWriter:
+    """A GLB under construction, with one scene. Each `add` method returns the index of what it added.
+
+    Binary data waits in the file `scratch`, since a crowd's runs to hundreds of megabytes. Properties that are None or
+    empty are left out on saving, as glTF requires.
+    """
+
+    def __init__(self, scene_name: str, scratch: IO[bytes]) -> None:
+        self.scene_nodes: list[int] = []
+        self.json: Json = {kind: [] for kind in ("accessors", "animations", "bufferViews", *_COPIED_LISTS)}
+        self.json["asset"] = {"generator": "Beatstage", "version": "2.0"}
+        self.json |= {"scene": 0, "scenes": [{"name": scene_name, "nodes": self.scene_nodes}]}
+        self._scratch = scratch
+        self._keyframe_accessors: dict[tuple, int] = {}  # by content
+        self._keyframe_view: int | None = None
+
+    def add(self, kind: str, item: Json) -> int:
+        """Appends to a top-level list, such as "nodes"."""
+        self.json[kind].append(item)
+        return len(self.json[kind]) - 1
+
+    def add_buffer_view(self, content: bytes | memoryview, **properties: Any) -> int:
+        """Appends `content` to the binary chunk, padded to a multiple of four bytes."""
+        offset, length = self._scratch.tell(), self._scratch.write(content)
+        self._scratch.write(bytes(-length % 4))
+        return self.add("bufferViews", {"buffer": 0, "byteOffset": offset, "byteLength": length, **properties})
+
+    def add_accessor(self, values: np.ndarray, target: int | None = None, with_bounds: bool = False) -> int:
+        """Stores `values` (count, ...) in a buffer view of their own. Positions and key times need `with_bounds`."""
+        return self._describe(values, self.add_buffer_view(values.tobytes(), target=target), 0, with_bounds)
+
+    def add_keyframes(self, values: np.ndarray, with_bounds: bool = False) -> int:
+        """An accessor for an animation. Equal ones are stored once, and consecutive ones share a buffer view."""
+        content, views = values.tobytes(), self.json["bufferViews"]
+        key = (hashlib.sha1(content).digest(), values.shape, with_bounds)
+        if key not in self._keyframe_accessors:
+            if self._keyframe_view != len(views) - 1:
+                self._keyframe_view = self.add_buffer_view(b"")
+            self._keyframe_accessors[key] = self._describe(values, len(views) - 1, views[-1]["byteLength"], with_bounds)
+            views[-1]["byteLength"] += self._scratch.write(content)  # always a multiple of four bytes
+        return self._keyframe_accessors[key]
+
+    def save(self, file: IO[bytes]) -> None:
+        """Writes the header, the JSON chunk and the binary chunk."""
+        size = self._scratch.tell()
+        document = _drop_empty(self.json | {"buffers": [{"byteLength": size}]})
+        text = json.dumps(document, separators=(",", ":"), allow_nan=False).encode()
+        text += b" " * (-len(text) % 4)
+        file.write(struct.pack("<4s3I4s", b"glTF", 2, 28 + len(text) + size, len(text), b"JSON"))
+        file.write(text + struct.pack("<I4s", size, b"BIN"))
+        self._scratch.seek(0)
+        shutil.copyfileobj(self._scratch, file)
+
+    def _describe(self, values: np.ndarray, view: int, offset: int, with_bounds: bool) -> int:
+        """Adds the accessor for `values` at `offset` in a buffer view. Signed integers stand for -1 to 1."""
+        accessor: Json = {"bufferView": view, "byteOffset": offset, "count": len(values)}
+        accessor |= {"componentType": _COMPONENT_CODES[values.dtype], "type": _ACCESSOR_TYPES[values[0].size]}
+        if values.dtype.kind == "i":
+            accessor["normalized"] = True
+        if with_bounds:
+            rows = values.reshape(len(values), -1)
+            accessor |= {"min": rows.min(axis=0).tolist(), "max": rows.max(axis=0).tolist()}
+        return self.add("accessors", accessor)
+
+
+class AnimationWriter:
+    """Adds one animation to a GLB, channel by channel. With `quantise`, rotations are stored in 16 bits."""
+
+    def __init__(self, writer: GlbWriter, name: str, times: np.ndarray, quantise: bool) -> None:
+        self._writer, self.times, self._quantise = writer, times, quantise
+        self._animation: Json = {"name": name, "channels": [], "samplers": []}
+        self._samplers: dict[tuple[int, int], int] = {}  # by input and output accessor
+        self._inputs: dict[int, int] = {}  # the accessor of key times, by number of keys
+
+    def add_channel(self, node: int, path: str, keys: np.ndarray) -> None:
+        """Animates a node's "translation", "rotation" or "weights". `keys` are for all `times`, or for the two ends."""
+        channels, samplers = self._animation["channels"], self._animation["samplers"]
+        if not channels:  # only now, since glTF allows no empty animation
+            self._writer.add("animations", self._animation)
+        if len(keys) not in self._inputs:
+            times = self.times if len(keys) == len(self.times) else self.times[[0, -1]]
+            self._inputs[len(keys)] = self._writer.add_keyframes(times.astype("<f4"), with_bounds=True)
+        values = np.rint(keys * 32767).astype("<i2") if path == "rotation" and self._quantise else keys.astype("<f4")
+        accessors = self._inputs[len(keys)], self._writer.add_keyframes(values.ravel() if path == "weights" else values)
+        if accessors not in self._samplers:
+            self._samplers[accessors] = len(samplers)
+            samplers.append({"input": accessors[0], "interpolation": "LINEAR", "output": accessors[1]})
+        channels.append({"sampler": self._samplers[accessors], "target": {"node": node, "path": path}})
+
+
+def copy_document(document: GltfDocument, writer: GlbWriter) -> None:
+    """Moves all of `document` but its scenes and animations into an empty GLB, with its external files packed in.
+
+    Nodes, meshes, materials and textures keep their indices, by which VRM's extensions refer to them.
+    """
+    gltf = writer.json
+    gltf |= {kind: document.items(kind) for kind in _COPIED_LISTS}
+    gltf |= {key: document.json[key] for key in ("extensions", "extensionsRequired", "extras") if key in document.json}
+    gltf["asset"] = document.json.get("asset", {}) | gltf["asset"]
+    gltf["extensionsUsed"] = [name for name in document.items("extensionsUsed") if name not in _DROPPED_EXTENSIONS]
+    primitives = []
+    for mesh in gltf["meshes"]:  # a primitive with no attributes is not valid glTF
+        drawn = [primitive for primitive in mesh.get("primitives", []) if "POSITION" in primitive.get("attributes", {})]
+        mesh["primitives"] = drawn or mesh.get("primitives", [])
+        primitives += mesh["primitives"]
+    for owner in (gltf, *gltf["nodes"], *primitives):
+        extensions = owner.get("extensions", {}).items()
+        owner["extensions"] = {name: value for name, value in extensions if name not in _DROPPED_EXTENSIONS}
+
+    copier = _AccessorCopier(document, writer)
+    for primitive in primitives:
+        for attributes in (primitive.get("attributes", {}), *primitive.get("targets", [])):
+            attributes |= {name: copier.copy(index) for name, index in attributes.items()}
+        primitive["indices"] = copier.copy(primitive.get("indices"))
+    for skin in gltf["skins"]:
+        skin["inverseBindMatrices"] = copier.copy(skin.get("inverseBindMatrices"))
+    missing = {index for index in range(len(gltf["images"])) if not _pack_image(document, writer, index)}
+    _drop_textures(gltf, {index for index, texture in enumerate(gltf["textures"]) if texture.get("source") in missing})
+
+
+class _AccessorCopier:
+    """Copies accessors and their buffer views on demand, so that those of the old animations are left behind."""
+
+    def __init__(self, document: GltfDocument, writer: GlbWriter) -> None:
+        self._document, self._writer = document, writer
+        self._accessors: dict[int, int] = {}  # new indices, by old ones
+        self._views: dict[int, int] = {}
+
+    def copy(self, index: int | None) -> int | None:
+        """An accessor's index in the new file."""
+        if index is None:
+            return None
+        if index not in self._accessors:
+            accessor = self._document.item("accessors", index)
+            sparse = accessor.get("sparse")
+            for source in (accessor, sparse["indices"], sparse["values"]) if sparse else (accessor,):
+                if "bufferView" in source:
+                    source["bufferView"] = self._copy_view(source["bufferView"])
+                else:
+                    source.pop("byteOffset", None)  # not valid without a buffer view
+            self._accessors[index] = self._writer.add("accessors", accessor)
+        return self._accessors[index]
+
+    def _copy_view(self, index: int) -> int:
+        if index not in self._views:
+            content, view = self._document.read_buffer_view(index), self._document.item("bufferViews", index)
+            properties = {name: view.get(name) for name in ("byteStride", "target")}
+            self._views[index] = self._writer.add_buffer_view(content, **properties)
+        return self._views[index]
+
+
+def _pack_image(document: GltfDocument, writer: GlbWriter, index: int) -> bool:
+    """Moves an image into the binary chunk, and returns whether it could be read.
+
+    If not, one white pixel keeps its index. Loading the avatar has already warned of that.
+    """
+    try:
+        content = document.read_image(index)
+        with Image.open(BytesIO(content), formats=IMAGE_FORMATS) as image:
+            image_format, is_readable = str(image.format).lower().replace("mpo", "jpeg"), True
+    except (UserError, KeyError, OSError, Image.DecompressionBombError):
+        Image.new("RGB", (1, 1), "white").save(blank := BytesIO(), "PNG")
+        content, image_format, is_readable = blank.getvalue(), "png", False
+    view = writer.add_buffer_view(content)
+    document.item("images", index).update(uri=None, mimeType=f"image/{image_format}", bufferView=view)
+    return is_readable
+
+
+def _drop_textures(gltf: Json, missing: set[int]) -> None:
+    """Removes every material's references to the textures with these indices."""
+    for material in gltf["materials"]:
+        if material.get("emissiveTexture", {}).get("index") in missing:
+            material["emissiveFactor"] = None  # or the whole surface would glow
+        for owner in _nested_objects(material):
+            for slot in [name for name in owner if name.endswith("Texture")]:
+                if any(info.get("index") in missing for info in _nested_objects(owner[slot])):
+                    del owner[slot]
+    for material in gltf["extensions"].get("VRM", {}).get("materialProperties", []):
+        slots = material.get("textureProperties", {})
+        material["textureProperties"] = {name: index for name, index in slots.items() if index not in missing}
+
+
+def _nested_objects(value: Any) -> Iterator[Json]:
+    """`value` if it is a JSON object, and then every object within it."""
+    if isinstance(value, dict):
+        yield value
+        for inner in list(value.values()):
+            yield from _nested_objects(inner)
+
+
+def _drop_empty(value: Any) -> Any:
+    """A copy of some JSON without the properties that are None or empty. What extensions hold is left as it is."""
+    if isinstance(value, list):
+        return [_drop_empty(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    kept = ((name, inner) for name, inner in value.items() if inner not in (None, "", [], {}))
+    return {name: inner if name == "extensions" else _drop_empty(inner) for name, inner in kept}

@@ -1,0 +1,80 @@
+"""Materials, textures and morph targets as glTF and MToon define them, for meshes that are loaded from files."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+MATERIAL_PARAMS = np.dtype(
+    [
+        ("base_colour", "f4", 4),
+        ("uv_transform", "f4", 4),  # scale, then offset
+        *[("emissive", "f4", 3), ("alpha_cutoff", "f4")],
+        *[("shade_colour", "f4", 3), ("shading_shift", "f4")],
+        *[("rim_colour", "f4", 3), ("rim_fresnel_power", "f4")],
+        *[("matcap", "f4", 3), ("rim_lift", "f4")],
+        *[("outline_colour", "f4", 3), ("outline_width", "f4")],  # in the mesh's units; if negative, in picture heights
+        *[("roughness", "f4"), ("metallic", "f4"), ("shading_toony", "f4"), ("normal_scale", "f4")],
+        *[("outline_lighting_mix", "f4"), ("uv_rotation", "f4"), ("uv_mirror", "f4", 2)],
+    ]
+)
+"""A material's factors, a line for each vec4 of material_params.glsl. Colours are linear."""
+
+TEXTURE_SLOTS = ("base_colour", "emissive", "shade", "matcap", "outline_width", "normal", "metallic_roughness")
+"""The textures that a material may have. Each multiplies its factor; the last has roughness in G and metallic in B."""
+
+MORPH_DELTA = np.dtype([("position", "f4", 3), ("target", "f4"), ("normal", "f4", 3), ("padding", "f4")])
+"""What one morph target at full weight adds to one vertex, as two texels."""
+
+Shading = Literal["pbr", "mtoon", "unlit"]
+"""A shading model, which is also the name of its fragment shader."""
+
+
+@dataclass(frozen=True, eq=False)
+class Texture:
+    """An image, and how it is sampled."""
+
+    pixels: np.ndarray  # (height, width, 4) bytes, top row first
+    is_srgb: bool
+    repeats: tuple[bool, bool]  # along U and V; otherwise it is clamped
+    nearest_filter: bool  # when magnified
+
+
+@dataclass(frozen=True, eq=False)
+class Material:
+    """How a surface is shaded and blended."""
+
+    shading: Shading
+    alpha_mode: Literal["OPAQUE", "MASK", "BLEND"]
+    depth_write: bool  # whether it writes depth even when blended
+    double_sided: bool
+    params: np.ndarray  # one MATERIAL_PARAMS record
+    textures: Mapping[str, Texture]  # by one of TEXTURE_SLOTS
+
+
+@dataclass(frozen=True, eq=False)
+class Primitive:
+    """A run of a mesh's triangles that have one material."""
+
+    triangles: range
+    material: Material
+
+
+@dataclass(frozen=True, eq=False)
+class Materials:
+    """A mesh's materials, with the further vertex data that their shaders read: UVs and sparse morph targets.
+
+    In a mesh that has these, the fourth component of a vertex's colour is opacity, and not roughness.
+    """
+
+    primitives: tuple[Primitive, ...]  # in drawing order: opaque, masked, blended
+    uvs: np.ndarray  # (vertices, 2)
+    morph_deltas: np.ndarray  # of MORPH_DELTA, sorted by vertex
+    morph_ranges: np.ndarray  # (vertices, 2) the index of each one's first delta, and how many it has
+
+    @cached_property
+    def params(self) -> np.ndarray:
+        """Every primitive's MATERIAL_PARAMS, as one array (primitives,)."""
+        return np.array([primitive.material.params for primitive in self.primitives])
