@@ -26,40 +26,40 @@ from viewer.render.context import headless_context
 from viewer.render.quality import QUALITIES
 from viewer.render.renderer import Renderer
 
-TIMES = np.arange(10 * 60) / 60  # seconds of the song, which take in blinks and two handovers of the springs
+TIMES = np.arange(10 * 60) / 60  # seconds of the song, which take in blinks and two cross-fades of the springs
 SIZE = (96, 54)  # pixels, which make no difference to Python
 RUNS = 3
 
 
 def reading_seconds(path: Path) -> float:
     start = time.perf_counter()
-    from viewer.avatar.reading.file import read_avatar
+    from viewer.gltf.vrm import read_avatar
 
     read_avatar(path)
     return time.perf_counter() - start
 
 
-def in_a_new_process(path: Path) -> float:
-    """As the window's worker reads it, so with the reader's imports and the loading of its compiled loops."""
+def cold_reading_seconds(path: Path) -> float:
+    """The time to read an avatar in a new process, as the window's worker does, with imports and kernels included."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(reading_seconds, path).result()
 
 
 def frame_milliseconds(setup: Setup, renderer: Renderer) -> np.ndarray:
-    """(frames, 2) for the scene and the renderer. Each frame's quickest run is the one that was disturbed least."""
-    built, marks = build(setup, unwatched), []
+    """Times (frames, 2) in the scene and in the renderer. Each is the quickest of the runs, so the least disturbed."""
+    built, timestamps = build(setup, unwatched), []
     target = renderer.context.simple_framebuffer(SIZE)
     with patch.object(moderngl.VertexArray, "render", lambda *_, **__: None):  # llvmpipe would skin the mesh in here
         for _ in range(RUNS):
             scene = built.scene(setup)  # a new one, whose springs have no past to look up
-            for moment in TIMES:
+            for song_time in TIMES:
                 start = time.perf_counter()
-                frame = scene.frame(moment)
+                frame = scene.frame(song_time)
                 composed = time.perf_counter()
                 renderer.draw(frame, target, (0, 0, *SIZE))
-                marks.append((start, composed, time.perf_counter()))
+                timestamps.append((start, composed, time.perf_counter()))
                 renderer.context.finish()
-    return 1000 * np.diff(marks).reshape(RUNS, -1, 2).min(axis=0)
+    return 1000 * np.diff(timestamps).reshape(RUNS, -1, 2).min(axis=0)
 
 
 if __name__ == "__main__":
@@ -70,15 +70,15 @@ if __name__ == "__main__":
             for version, name in enumerate(("VRM 0.x", "VRM 1.0"))
         }
         for name, path in avatars.items():
-            report.add(f"Loading {name}", min(in_a_new_process(path) for _ in range(RUNS)), "s", most=2)
+            report.add(f"Loading {name}", min(cold_reading_seconds(path) for _ in range(RUNS)), "s", most=2)
         take = write_dance(Path(folder, "take.bvh"))
         for setup in (Setup.default(Dancer), Setup(Player, Player.settings_type(motion=(take,)))):
             for quality in ("low", "high"):
                 renderer = Renderer(context, replace(QUALITIES[quality], shadow_size=64))
                 plain = frame_milliseconds(setup, renderer)
                 for name, path in avatars.items():
-                    dressed = setup.with_settings(replace(setup.settings, avatar=path))
-                    added = frame_milliseconds(dressed, renderer) - plain
+                    with_avatar = setup.with_settings(replace(setup.settings, avatar=path))
+                    added = frame_milliseconds(with_avatar, renderer) - plain
                     report.add(
                         f"{name} adds to a frame of the {setup.scene.name}, at {quality}",
                         added.sum(axis=1).mean(),

@@ -23,16 +23,18 @@ FRAMES = list(range(0, FPS * SECONDS, 13))
 IN_BLENDER = Path(__file__).with_name("in_blender.py")
 
 
-def imported(python: str, path: Path) -> list[dict[str, np.ndarray]]:
-    """For each armature, its bones' places (frames, 3) by name."""
+def import_in_blender(python: str, path: Path) -> list[dict[str, np.ndarray]]:
+    """Imports a file, and returns for each armature its bones' positions (frames, 3) by name."""
     result = path.with_suffix(".json")
     subprocess.run([python, IN_BLENDER, path, result, *map(str, [FPS, *FRAMES])], check=True, stdout=subprocess.DEVNULL)
-    return [{name: np.array(places) for name, places in bones.items()} for bones in json.loads(result.read_text())]
+    return [
+        {name: np.array(positions) for name, positions in bones.items()} for bones in json.loads(result.read_text())
+    ]
 
 
 def main(python: str, take: str | None = None) -> None:
     report, centimetres = Report(), np.eye(3) / 100
-    # Each has its options, and what takes its BVH to metres with Y up, if it has a BVH.
+    # Each case has its options, and the matrix that takes its BVH to metres with Y up, if it has a BVH.
     cases = {
         "dancer, 3 of them": (["dancer", "--dancers", 3], centimetres),
         "player, built-in dance": (["player"], centimetres),
@@ -52,7 +54,9 @@ def main(python: str, take: str | None = None) -> None:
             with np.load(npz) as stored:
                 names, expected = stored["names"], stored["positions"][FRAMES]
             for path, axes in files.items():
-                found = np.array([[bones[name] for name in names] for bones in imported(python, path)]) @ axes.T
+                found = (
+                    np.array([[bones[name] for name in names] for bones in import_in_blender(python, path)]) @ axes.T
+                )
                 actors = expected if path == glb else expected[:, :1]
                 errors = np.linalg.norm(found.transpose(2, 0, 1, 3) - actors, axis=-1)
                 report.add(f"{name}: farthest joint, {path.suffix}", 1000 * errors.max(), "mm", most=1)

@@ -17,14 +17,14 @@ def main(path: str, result: str, fps: str, *frames: str) -> None:
     else:
         bpy.ops.import_scene.gltf(filepath=path)
     armatures = [each for each in scene.objects if each.type == "ARMATURE"]
-    places = [{bone.name: [] for bone in armature.pose.bones} for armature in armatures]
+    positions = [{bone.name: [] for bone in armature.pose.bones} for armature in armatures]
     for frame in frames:
         scene.frame_set(int(frame) + is_bvh)  # Blender starts a BVH at frame 1, and a GLB at 0
-        for armature, own in zip(armatures, places, strict=True):
+        for armature, bones in zip(armatures, positions, strict=True):
             for bone in armature.pose.bones:
                 x, y, z = armature.matrix_world @ bone.head
-                own[bone.name].append((x, z, -y))
-    Path(result).write_text(json.dumps(places))
+                bones[bone.name].append((x, z, -y))
+    Path(result).write_text(json.dumps(positions))
 
 
 if __name__ == "__main__":

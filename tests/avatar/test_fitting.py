@@ -1,4 +1,4 @@
-"""Other people's rigs, posed as the humanoid is."""
+"""Rigs with other names, rest poses and proportions, posed as the humanoid is."""
 
 from dataclasses import replace
 
@@ -6,15 +6,12 @@ import numpy as np
 import pytest
 
 from tests.support.files import MOTION, needs_real_takes
-from tests.support.models import rigged
+from tests.support.models import rigged_gltf
 from tests.support.rigs import NAMINGS, arms_lowered, dance, renamed, with_rest_pose
-from tests.support.scenes import dancer, player
-from viewer.avatar.costume import Costume
-from viewer.avatar.reading.file import read_avatar
-from viewer.errors import UserError
+from viewer.avatar.rig import AvatarRig
+from viewer.gltf.vrm import read_avatar
 from viewer.motion import quaternions as quat
 from viewer.motion.humanoid import BALL_HEIGHT, BONE, SIDES
-from viewer.scene.panel import Deed, Note
 
 LIMBS = [("UpperArm", "LowerArm"), ("LowerArm", "Hand"), ("UpperLeg", "LowerLeg"), ("LowerLeg", "Foot")]
 RIGIFY = dict(zip(NAMINGS["unreal"], [
@@ -24,25 +21,25 @@ RIGIFY = dict(zip(NAMINGS["unreal"], [
 ], strict=True))  # fmt: skip
 
 
-def skeleton_of(names, lowered=0):
+def named_skeleton(names, lowered=0):
     return renamed(with_rest_pose(dance(), arms_lowered(lowered)), names).skeleton
 
 
-def joints_in_the_dance(path):
-    """(frames, 3) by bone, for the avatar and for the humanoid."""
+def bone_positions(path):
+    """World positions (frames, 3) in the test dance by bone, for the avatar and for the humanoid."""
     avatar, pose = read_avatar(path), dance().world_pose()
-    costume = Costume(avatar, avatar.bones)
-    places = costume.joint_places(costume.transforms(pose)) * costume.scale
+    rig = AvatarRig(avatar, avatar.bones)
+    positions = rig.joint_positions(rig.transforms(pose)) * rig.scale
     return [
         {bone: at[:, joint] for bone, joint in bones.items()}
-        for at, bones in ((places, avatar.bones), (pose.positions, BONE))
+        for at, bones in ((positions, avatar.bones), (pose.positions, BONE))
     ]
 
 
 def check_limbs(path, degrees):
-    its, ours = joints_in_the_dance(path)
+    avatar, humanoid = bone_positions(path)
     for side, (start, end) in ((side, limb) for side in SIDES for limb in LIMBS):
-        a, b = (quat.normalise(body[side + end] - body[side + start]) for body in (its, ours))
+        a, b = (quat.normalise(body[side + end] - body[side + start]) for body in (avatar, humanoid))
         assert np.degrees(np.arccos(quat.dot(a, b).min().clip(-1, 1))) < degrees[start.endswith("Leg")], side + start
 
 
@@ -56,7 +53,7 @@ def check_limbs(path, degrees):
     ],
 )
 def test_bones_are_found_and_limbs_point_as_the_humanoid_s_do(tmp_path, names, lowered, options):
-    path = rigged(skeleton_of(names, lowered), **options).write(tmp_path / "rig.gltf")
+    path = rigged_gltf(named_skeleton(names, lowered), **options).write(tmp_path / "rig.gltf")
     avatar = read_avatar(path)
     for bone in ("hips", "leftLowerArm", "rightHand", "rightUpperLeg", "leftToes"):
         assert avatar.skeleton.names[avatar.bones[bone]] == names[bone]
@@ -65,48 +62,21 @@ def test_bones_are_found_and_limbs_point_as_the_humanoid_s_do(tmp_path, names, l
 
 @needs_real_takes
 @pytest.mark.parametrize("name", ["gltf_cesiumman/CesiumMan.glb", "vrm0/cryptovoxels.vrm"])
-def test_so_do_a_real_avatar_s(name):
+def test_a_real_avatar_s_limbs_point_as_the_humanoid_s_do(name):
     check_limbs(MOTION / "formats" / name, (1, 25))
 
 
 @pytest.mark.parametrize("seed", range(6))
 def test_planted_feet_stay_planted_on_any_proportions(tmp_path, seed):
     random, names = np.random.default_rng(seed), NAMINGS["unreal"]
-    skeleton = skeleton_of(names)
+    skeleton = named_skeleton(names)
     factors = {name.removesuffix("_l"): random.uniform(0.55, 1.6) for name in skeleton.names}
     offsets = skeleton.offsets * np.array(
         [[factors[name.removesuffix("_l").removesuffix("_r")]] for name in skeleton.names]
     )
     skeleton = replace(skeleton, offsets=offsets * random.uniform(0.2, 3))
-    its, ours = joints_in_the_dance(rigged(skeleton).write(tmp_path / "rig.gltf"))
+    avatar, humanoid = bone_positions(rigged_gltf(skeleton).write(tmp_path / "rig.gltf"))
     for toes in ("leftToes", "rightToes"):
-        is_down = ours[toes][:, 1] < BALL_HEIGHT + 0.002
+        is_down = humanoid[toes][:, 1] < BALL_HEIGHT + 0.002
         assert is_down.mean() > 0.4
-        assert np.ptp((its[toes] - ours[toes])[is_down], axis=0).max() < 0.005
-
-
-def test_a_corrected_bone_is_kept_for_the_avatar_under_any_file_name(tmp_path):
-    def head(scene):
-        return scene.costume.avatar.skeleton.names[scene.costume.bones["head"]]
-
-    def press(scene, label):
-        return next(it for it in scene.avatar_section.items if isinstance(it, Deed) and it.label == label).run()
-
-    path = rigged(skeleton_of(NAMINGS["unreal"])).write(tmp_path / "rig.gltf")
-    corrected = player(avatar=path, bones=("head=neck_01",))
-    assert (head(player(avatar=path)), head(corrected)) == ("head", "neck_01")
-    assert "neck" not in corrected.costume.bones
-    assert press(corrected, "Keep for this avatar").bones == ()
-    later = dancer(avatar=path.rename(tmp_path / "other.gltf"), bone="head")
-    assert head(later) == "neck_01"
-    assert Note("Kept for this avatar: head.") in dancer(avatar=tmp_path / "other.gltf").avatar_section.items
-    press(later, "Forget kept corrections")
-    assert head(player(avatar=tmp_path / "other.gltf")) == "head"
-
-
-@pytest.mark.parametrize(
-    ("line", "message"), [("lefthnd=hand_l", "as leftHand=NAME"), ("head=hed", "no node .*hed.*nearest names are head")]
-)
-def test_a_mistyped_correction_is_explained(tmp_path, line, message):
-    with pytest.raises(UserError, match=message):
-        player(avatar=rigged(skeleton_of(NAMINGS["unreal"])).write(tmp_path / "rig.gltf"), bones=(line,))
+        assert np.ptp((avatar[toes] - humanoid[toes])[is_down], axis=0).max() < 0.005

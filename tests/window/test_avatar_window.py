@@ -21,10 +21,10 @@ from tests.support.streams import free_port
 
 STRIP = Path(__file__).parents[2] / "docs" / "images" / "avatar.jpg"
 SIZE = (560, 560)
-SWING = 12  # pixels
+MIN_SWING = 12  # pixels
 Shape = BlendShapeKey("Shape", {name: name for name in ("A", "I", "Blink", "Blink_L", "Joy")})
 
-# Turns are Euler angles in degrees, in Unity's axes: the figure faces +Z, and its left is at -X.
+# Rotations are Euler angles in degrees, in Unity's axes: the figure faces +Z, and its left is at -X.
 STANDING = {Bone.LEFT_UPPER_ARM: (0, 0, 72), Bone.RIGHT_UPPER_ARM: (0, 0, -72)}
 WAVING = {Bone.RIGHT_UPPER_ARM: (-90, -35, -38), Bone.RIGHT_LOWER_ARM: (0, -120, 0), Bone.RIGHT_HAND: (0, 0, 0)}
 FIST = {
@@ -41,24 +41,24 @@ LOOKING_LEFT = dict.fromkeys((Bone.LEFT_EYE, Bone.RIGHT_EYE), (0, -11, 0))
 
 
 class Performer:
-    """Sends what it was last told to do, 30 times a second."""
+    """Sends the pose and the face that were last set, 30 times a second."""
 
     def __init__(self):
         self.is_done = threading.Event()
-        self.do()
+        self.set_pose()
 
-    def do(self, turns=(), sway=0.0, **shapes):
-        self._doing = STANDING | dict(turns), sway, shapes
+    def set_pose(self, angles=(), sway=0.0, **shapes):
+        self._state = STANDING | dict(angles), sway, shapes
 
     def run(self, osc, port):
         sender = osc.create_sender("127.0.0.1", port, f"performer {port}").open()
         while not self.is_done.wait(1 / 30):
-            sender.send([Message(*each) for each in self._messages(*self._doing)])
+            sender.send([Message(*each) for each in self._messages(*self._state)])
             osc.run()
 
-    def _messages(self, turns, sway, shapes):
+    def _messages(self, angles, sway, shapes):
         hips = CoordinateVector(sway * math.sin(9 * time.monotonic()), 0.97, 0)
-        rotations = Rotation.from_euler("xyz", [turns.get(bone, (0, 0, 0)) for bone in Bone], degrees=True).as_quat()
+        rotations = Rotation.from_euler("xyz", [angles.get(bone, (0, 0, 0)) for bone in Bone], degrees=True).as_quat()
         for bone, rotation in zip(Bone, rotations.tolist(), strict=True):
             yield bone_transform(
                 bone, hips if bone is Bone.HIPS else CoordinateVector.identity(), Quaternion(*rotation)
@@ -78,7 +78,7 @@ def performing(osc, port):
         thread.join()
 
 
-class Sight:
+class Screenshot:
     """One picture of the window, and where the avatar's colours are in it."""
 
     def __init__(self, pixels):
@@ -91,30 +91,30 @@ class Sight:
     @property
     def hair_lean(self):
         """Pixels by which the bunches' lower ends are to the side of their upper ends."""
-        return middle(self.hair[340:]) - middle(self.hair[150:230])
+        return mean_column(self.hair[340:]) - mean_column(self.hair[150:230])
 
     @property
     def hand_top(self):
-        """The raised hand is the skin that is farthest to the left."""
+        """The top row of the raised hand, which is the leftmost patch of skin."""
         blobs, _ = ndimage.label(ndimage.binary_opening(self.skin, iterations=2))
         rows, _ = min(ndimage.find_objects(blobs), key=lambda box: box[1].start)
         return rows.start
 
 
-def middle(mask):
+def mean_column(mask):
     return np.nonzero(mask)[1].mean() if mask.any() else math.nan
 
 
 def extent(mask):
-    """Its height and width."""
+    """A mask's height and width, in pixels."""
     return mask.any(axis=1).sum(), mask.any(axis=0).sum()
 
 
-def save_strip(sights):
+def save_strip(screenshots):
     tile, columns = (280, 280), 4
-    strip = Image.new("RGB", (columns * tile[0], math.ceil(len(sights) / columns) * tile[1]))
-    for index, (label, sight) in enumerate(sights.items()):
-        picture = ImageOps.fit(Image.fromarray(sight.pixels.astype(np.uint8)), tile, Image.Resampling.LANCZOS)
+    strip = Image.new("RGB", (columns * tile[0], math.ceil(len(screenshots) / columns) * tile[1]))
+    for index, (label, screenshot) in enumerate(screenshots.items()):
+        picture = ImageOps.fit(Image.fromarray(screenshot.pixels.astype(np.uint8)), tile, Image.Resampling.LANCZOS)
         ImageDraw.Draw(picture).text((10, 8), label, "white", ImageFont.load_default(16))
         strip.paste(picture, (index % columns * tile[0], index // columns * tile[1]))
     strip.save(STRIP, quality=86, subsampling=0, optimize=True)
@@ -124,51 +124,57 @@ def save_strip(sights):
 def test_a_sender_makes_an_avatar_blink_speak_look_aside_clench_and_swing_its_hair(
     desktop, tmp_path, request, vmc_library, version
 ):
-    def look():
-        return Sight(desktop.screenshot(size=SIZE))
+    def capture():
+        return Screenshot(desktop.screenshot(size=SIZE))
 
-    def see(label, holds):
-        """Waits for that to be seen, in a picture that has stopped changing."""
+    def wait_for(label, condition):
+        """Waits for a screenshot that meets `condition` and has stopped changing."""
 
         def steady():
-            sight = look()
-            return holds(sight) and (time.sleep(0.4) or np.abs(look().pixels - sight.pixels).mean() < 0.01) and sight
+            screenshot = capture()
+            return (
+                condition(screenshot)
+                and (time.sleep(0.4) or np.abs(capture().pixels - screenshot.pixels).mean() < 0.01)
+                and screenshot
+            )
 
-        sights[label] = until(steady, label)
-        return sights[label]
+        screenshots[label] = until(steady, label)
+        return screenshots[label]
 
-    port, sights, avatar = free_port(), {}, write_avatar(tmp_path / "pip.vrm", version)
+    port, screenshots, avatar = free_port(), {}, write_avatar(tmp_path / "pip.vrm", version)
     desktop.start_sound()
     view = ["--clean", "--shot", "bust", "--background", "#333a4d", "--size", "{}x{}".format(*SIZE)]
     view += ["--quality", "low"]
     app = desktop.launch("play", "player", "--live", "vmc", "--listen", port, "--avatar", avatar, *view)
     app.window("Player - Beatstage")
     with performing(vmc_library, port) as performer:
-        performer.do(Blink=1, A=1)
-        until(lambda: look().mouth.sum() > 100, "the sender to be heard")
-        performer.do()
-        rest = see("At rest", lambda it: it.irises.sum() > 200 and extent(it.mouth)[0] < 8)
-        eyes, between_eyes = rest.irises.sum(), middle(rest.irises)
+        performer.set_pose(Blink=1, A=1)
+        until(lambda: capture().mouth.sum() > 100, "the sender to be heard")
+        performer.set_pose()
+        rest = wait_for("At rest", lambda it: it.irises.sum() > 200 and extent(it.mouth)[0] < 8)
+        eyes, between_eyes = rest.irises.sum(), mean_column(rest.irises)
 
-        performer.do(Blink=1)
-        see("Blink", lambda it: it.irises.sum() < 0.02 * eyes and it.hair.any())
-        performer.do(Blink_L=1, I=1)  # it faces us, so the eye that stays open is on our left
-        wink = see("Blink_L and I", lambda it: middle(it.irises) < between_eyes - 15)
-        performer.do(A=1)
-        see("A", lambda it: it.irises.sum() > 0.9 * eyes and extent(it.mouth)[0] > 2 * extent(wink.mouth)[0])
-        assert extent(wink.mouth)[1] > 1.15 * extent(sights["A"].mouth)[1]
+        performer.set_pose(Blink=1)
+        wait_for("Blink", lambda it: it.irises.sum() < 0.02 * eyes and it.hair.any())
+        performer.set_pose(Blink_L=1, I=1)  # it faces us, so the eye that stays open is on our left
+        wink = wait_for("Blink_L and I", lambda it: mean_column(it.irises) < between_eyes - 15)
+        performer.set_pose(A=1)
+        wait_for("A", lambda it: it.irises.sum() > 0.9 * eyes and extent(it.mouth)[0] > 2 * extent(wink.mouth)[0])
+        assert extent(wink.mouth)[1] > 1.15 * extent(screenshots["A"].mouth)[1]
 
-        performer.do(LOOKING_LEFT | WAVING)
-        waving = see("Gaze, and an open hand", lambda it: middle(it.irises) > between_eyes + 3)
-        performer.do(WAVING | FIST, Joy=1)
-        see("Joy, and a fist", lambda it: not it.irises.any() and it.hand_top > waving.hand_top + 20)
+        performer.set_pose(LOOKING_LEFT | WAVING)
+        waving = wait_for("Gaze, and an open hand", lambda it: mean_column(it.irises) > between_eyes + 3)
+        performer.set_pose(WAVING | FIST, Joy=1)
+        wait_for("Joy, and a fist", lambda it: not it.irises.any() and it.hand_top > waving.hand_top + 20)
 
-        performer.do(sway=0.12)  # which moves the head without turning it
+        performer.set_pose(sway=0.12)  # which moves the head without turning it
         for way in (-1, 1):
-            until(lambda way=way: way * (look().hair_lean - rest.hair_lean) > SWING, "the hair to swing")
-        sights["Hair swings"] = until(lambda: abs((it := look()).hair_lean - rest.hair_lean) > SWING and it, "more")
-        performer.do()
-        see("and settles", lambda it: (it.hair != rest.hair).sum() < 0.03 * rest.hair.sum())
+            until(lambda way=way: way * (capture().hair_lean - rest.hair_lean) > MIN_SWING, "the hair to swing")
+        screenshots["Hair swings"] = until(
+            lambda: abs((it := capture()).hair_lean - rest.hair_lean) > MIN_SWING and it, "more"
+        )
+        performer.set_pose()
+        wait_for("and settles", lambda it: (it.hair != rest.hair).sum() < 0.03 * rest.hair.sum())
     assert app.complaints == ""
     if request.config.getoption("--regenerate") and version == 1:
-        save_strip(sights)
+        save_strip(screenshots)

@@ -74,17 +74,19 @@ class MaterialReader:
         first_info = next(iter(infos.values()), {})  # its UV set, transform and mirroring serve all the textures
         transform = first_info.get("extensions", {}).get("KHR_texture_transform", {})
 
-        params = self._read_params(properties, pbr, mtoon, transform)
-        if first_info:
-            sampler = self._sampler(first_info["index"])
-            params["uv_mirror"] = [sampler.get(wrap) == _MIRRORED_REPEAT for wrap in ("wrapS", "wrapT")]
-        # A slot with no texture samples white. That would be wrong for these, and for a texture that failed to load.
-        missing = infos.keys() - textures.keys()
-        params["normal_scale"] *= "normal" in textures
-        params["matcap"] *= "matcap" in textures
-        params["emissive"] *= "emissive" not in missing
-        params["metallic"] *= "metallic_roughness" not in missing
-        params["base_colour"][:3] *= FALLBACK_GREY if "base_colour" in missing else 1
+        factors = self._read_factors(properties, pbr, mtoon, transform)
+        sampler = self._sampler(first_info["index"]) if first_info else {}
+        factors["uv_mirror"] = np.array([sampler.get(wrap) == _MIRRORED_REPEAT for wrap in ("wrapS", "wrapT")])
+        # A slot with no texture samples white. That would be wrong for these two, and where one failed to load.
+        factors["normal_scale"] *= "normal" in textures
+        factors["matcap"] *= "matcap" in textures
+        failed = infos.keys() - textures.keys()
+        factors["emissive"] *= "emissive" not in failed
+        factors["metallic"] *= "metallic_roughness" not in failed
+        factors["base_colour"][:3] *= FALLBACK_GREY if "base_colour" in failed else 1
+        params = np.zeros((), MATERIAL_PARAMS)
+        for name, factor in factors.items():
+            params[name] = factor.squeeze()
 
         shading: Shading = "mtoon" if mtoon else "unlit" if "KHR_materials_unlit" in extensions else "pbr"
         alpha_mode = properties.get("alphaMode") or "OPAQUE"
@@ -94,8 +96,8 @@ class MaterialReader:
         draw_order = _ALPHA_MODES.index(alpha_mode), not depth_write, int(mtoon.get("renderQueueOffsetNumber", 0))
         return GltfMaterial(material, draw_order, transform.get("texCoord", first_info.get("texCoord", 0)))
 
-    def _read_params(self, properties: Json, pbr: Json, mtoon: Json, transform: Json) -> np.ndarray:
-        """A material's factors as a MATERIAL_PARAMS record, with the specifications' defaults."""
+    def _read_factors(self, properties: Json, pbr: Json, mtoon: Json, transform: Json) -> dict[str, np.ndarray]:
+        """A material's factors by their names in MATERIAL_PARAMS, with the specifications' defaults."""
         alpha_mode = properties.get("alphaMode") or "OPAQUE"
         cutoff = {"MASK": properties.get("alphaCutoff"), "BLEND": MIN_BLEND_ALPHA}.get(alpha_mode, 0)
         values_and_defaults = {
@@ -118,14 +120,11 @@ class MaterialReader:
             "outline_width": (mtoon.get("outlineWidthFactor"), (0,)),
             "outline_lighting_mix": (mtoon.get("outlineLightingMixFactor"), (1,)),
         }
-        values = {name: self._document.numbers(*pair) for name, pair in values_and_defaults.items()}
+        factors = {name: self._document.numbers(*pair) for name, pair in values_and_defaults.items()}
         strength = properties.get("extensions", {}).get("KHR_materials_emissive_strength", {})
-        values["emissive"] *= self._document.numbers(strength.get("emissiveStrength"), (1,))
-        values["outline_width"] *= _OUTLINE_SIGNS.get(mtoon.get("outlineWidthMode", "none"), 0)
-        params = np.zeros((), MATERIAL_PARAMS)
-        for name, value in values.items():
-            params[name] = value.squeeze()
-        return params
+        factors["emissive"] *= self._document.numbers(strength.get("emissiveStrength"), (1,))
+        factors["outline_width"] *= _OUTLINE_SIGNS.get(mtoon.get("outlineWidthMode", "none"), 0)
+        return factors
 
     def _read_texture(self, index: int, is_srgb: bool) -> Texture | None:
         """None if it has no image, or if that is missing or damaged."""

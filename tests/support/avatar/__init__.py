@@ -9,6 +9,6 @@ from tests.support.avatar import vrm0, vrm1
 
 
 def write_avatar(path, version):
-    """`version` is 0 for VRM 0.x or 1 for VRM 1.0. Returns the path."""
-    Path(path).write_bytes({0: vrm0, 1: vrm1}[version].document().packed())
+    """Writes the avatar as VRM 0.x or 1.0, for a `version` of 0 or 1, and returns the path."""
+    Path(path).write_bytes({0: vrm0, 1: vrm1}[version].document().to_glb())
     return path

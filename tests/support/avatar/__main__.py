@@ -1,3 +1,5 @@
+"""Writes the test avatar to a file."""
+
 import argparse
 
 from tests.support.avatar import write_avatar

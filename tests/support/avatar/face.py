@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tests.support.avatar.rig import EYE_HEIGHT
-from tests.support.avatar.surfaces import both_sides, ease, ellipsoid, on_sphere, sheet, unit
+from tests.support.avatar.surfaces import both_sides, ellipsoid, grid_surface, normalise, on_sphere, smoothstep
 
 CENTRE, RADII = np.array([0, 1.33, 0]), np.array([0.126, 0.136, 0.122])
 EYE = np.array([0.053, EYE_HEIGHT])
@@ -60,18 +60,18 @@ EXPRESSIONS = {vowel: Expression({vowel: 1.0}) for vowel in ("aa", "ih", "ou", "
 }
 
 
-def parts():
+def surfaces():
     ear = ellipsoid("skin", (0.121, 1.295, -0.005), (0.011, 0.023, 0.015), 6)
     nose = ellipsoid("skin", _on_face(np.array([0, 1.274]), -0.002), (0.0055, 0.0055, 0.0065), 6)
     cheek = _decal("blush", _disc((0.071, 1.268), (0.027, 0.017), 5), 0.0012)
-    brow = _morphing("brows", _brow, BROWS, 0.0015)
-    lips = [_morphing("mouth", _mouth, MOUTHS, 0.001), _morphing("tongue", _tongue, MOUTHS, 0.0016)]
+    brow = _morphing_decal("brows", _brow, BROWS, 0.0015)
+    lips = [_morphing_decal("mouth", _mouth, MOUTHS, 0.001), _morphing_decal("tongue", _tongue, MOUTHS, 0.0016)]
     return [_head(), nose, *lips, *both_sides([ear, cheek, brow, *_eye()])]
 
 
 def _jaw(y):
     """At each height, how much the head narrows to the chin, and how far it comes forward."""
-    low = ease(y, 1.29, 1.16)
+    low = smoothstep(y, 1.29, 1.16)
     return 1 - 0.12 * low, 0.04 * low
 
 
@@ -81,21 +81,21 @@ def _on_face(flat, lift):
     narrowing, forward = _jaw(y)
     depth = RADII[2] * np.sqrt(np.maximum(1 - (x / narrowing / RADII[0]) ** 2 - ((y - CENTRE[1]) / RADII[1]) ** 2, 0))
     points = np.stack([x, y, depth + forward], -1)
-    return points + unit(points - CENTRE) * np.asarray(lift)[..., None]
+    return points + normalise(points - CENTRE) * np.asarray(lift)[..., None]
 
 
-def _rounded(part):
+def _with_sphere_normals(part):
     """With the normals of a ball, so that the face shades as one clean shape."""
-    return replace(part, normals=unit(part.points - CENTRE))
+    return replace(part, normals=normalise(part.points - CENTRE))
 
 
 def _head():
     grid = CENTRE + RADII * on_sphere(np.linspace(-np.pi, np.pi, 97), np.linspace(0, np.pi, 57)[:, None])
     narrowing, forward = _jaw(grid[..., 1])
-    head = sheet("face", np.stack([grid[..., 0] * narrowing, grid[..., 1], grid[..., 2] + forward], -1))
+    head = grid_surface("face", np.stack([grid[..., 0] * narrowing, grid[..., 1], grid[..., 2] + forward], -1))
     x, y, z = head.points[head.triangles].mean(1).T
     in_eye = (np.hypot((np.abs(x) - EYE[0]) / HOLE[0], (y - EYE[1]) / HOLE[1]) < 1) & (z > 0)
-    return _rounded(replace(head, triangles=head.triangles[~in_eye]))
+    return _with_sphere_normals(replace(head, triangles=head.triangles[~in_eye]))
 
 
 def _disc(centre, radii, rings):
@@ -107,10 +107,10 @@ def _decal(material, flat, lift):
     """Its texture is stretched over its bounds."""
     low, high = flat.min((0, 1)), flat.max((0, 1))
     uvs = ((flat - (low[0], high[1])) / (high - low) * (1, -1)).reshape(-1, 2)
-    return _rounded(replace(sheet(material, _on_face(flat, lift)), uvs=uvs))
+    return _with_sphere_normals(replace(grid_surface(material, _on_face(flat, lift)), uvs=uvs))
 
 
-def _morphing(material, outline, shapes, lift):
+def _morphing_decal(material, outline, shapes, lift):
     """A decal with a morph target for each of `shapes` but None, which is its rest."""
     part = _decal(material, outline(*shapes[None]), lift)
     moved = {name: _on_face(outline(*shape), lift).reshape(-1, 3) for name, shape in shapes.items() if name}
@@ -119,9 +119,9 @@ def _morphing(material, outline, shapes, lift):
 
 def _eye():
     yield _decal("whites", _disc(EYE, SOCKET, 8), -0.001 - 0.008 * (1 - np.linspace(0, 1, 9)[:, None] ** 6))
-    yield _decal("iris", _disc(EYE - (0.002, 0), (0.018, 0.0235), 4), -0.0038).on("leftEye")
-    yield _morphing("lids", _lids, LIDS, 0.0003)
-    yield _morphing("lashes", _lashes, LIDS, 0.0016)
+    yield _decal("iris", _disc(EYE - (0.002, 0), (0.018, 0.0235), 4), -0.0038).bind_to("leftEye")
+    yield _morphing_decal("lids", _lids, LIDS, 0.0003)
+    yield _morphing_decal("lashes", _lashes, LIDS, 0.0016)
 
 
 def _lid_edge(across, height):
@@ -138,8 +138,8 @@ def _lashes(upper, _lower):
     """A stroke along the upper lid that thickens to a flick at the outer corner."""
     across = np.sin(ACROSS * np.pi / 2)
     edge = _lid_edge(across, upper)
-    thickness = 0.0012 + 0.0036 * ease(across, -1, 0.3)
-    return np.stack([edge + np.stack([0.006 * ease(across, 0.3, 1), thickness], -1), edge - (0, 0.0008)])
+    thickness = 0.0012 + 0.0036 * smoothstep(across, -1, 0.3)
+    return np.stack([edge + np.stack([0.006 * smoothstep(across, 0.3, 1), thickness], -1), edge - (0, 0.0008)])
 
 
 def _brow(inner, outer):

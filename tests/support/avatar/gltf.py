@@ -7,15 +7,15 @@ from functools import cache
 import numpy as np
 
 from tests.support.avatar import body, face, hair
-from tests.support.avatar.looks import LOOKS, linear, png
-from tests.support.avatar.rig import PARENT, PLACE
+from tests.support.avatar.materials import MATERIALS, linear, png
+from tests.support.avatar.rig import PARENT, POSITION
 
-NODE = {name: index for index, name in enumerate(PARENT)}
-MATERIAL = {name: index for index, name in enumerate(LOOKS)}
-TEXTURE = {name: index for index, name in enumerate(name for name, look in LOOKS.items() if look.paint)}
+NODE_INDEX = {name: index for index, name in enumerate(PARENT)}
+MATERIAL_INDEX = {name: index for index, name in enumerate(MATERIALS)}
+TEXTURE_INDEX = {name: index for index, name in enumerate(name for name, toon in MATERIALS.items() if toon.texture)}
 MORPHS = sorted({name for expression in face.EXPRESSIONS.values() for name in expression.morphs})
 FACE_MESH = 1
-FACE_NODE = len(NODE) + FACE_MESH
+FACE_NODE = len(NODE_INDEX) + FACE_MESH
 
 VERTICES, INDICES = 34962, 34963  # a buffer view's targets
 COMPONENTS = {"uint16": 5123, "uint32": 5125, "float32": 5126}
@@ -24,10 +24,12 @@ TYPES = {(): "SCALAR", (2,): "VEC2", (3,): "VEC3", (4,): "VEC4", (16,): "MAT4"}
 
 @cache
 def _meshes():
-    return {"Body": body.parts(), "Face": face.parts(), "Hair": hair.parts()}
+    return {"Body": body.surfaces(), "Face": face.surfaces(), "Hair": hair.surfaces()}
 
 
-class Document:
+class AvatarDocument:
+    """The avatar as plain glTF, to which `vrm0` and `vrm1` add their extensions."""
+
     def __init__(self, facing, rest_rotations, sparse):
         """`facing` scales model space into the file's. `rest_rotations` are scipy's, by bone, in the file's space."""
         self.facing, self.rest_rotations, self.sparse = np.array(facing), rest_rotations, sparse
@@ -39,9 +41,9 @@ class Document:
 
     def local(self, bone, point):
         """A point of model space, in a bone's own space."""
-        return self.rest_rotations[bone].inv().apply((point - PLACE[bone]) * self.facing).tolist()
+        return self.rest_rotations[bone].inv().apply((point - POSITION[bone]) * self.facing).tolist()
 
-    def packed(self):
+    def to_glb(self):
         text = json.dumps(self.json | {"buffers": [{"byteLength": len(self.binary)}]}).encode()
         chunks = {b"JSON": text + b" " * (-len(text) % 4), b"BIN\0": self.binary}
         content = b"".join(struct.pack("<I4s", len(data), kind) + data for kind, data in chunks.items())
@@ -68,43 +70,47 @@ class Document:
         return len(self.json["accessors"]) - 1
 
     def _add_nodes(self):
-        nodes, inverse_binds = [], np.tile(np.eye(4), (len(NODE), 1, 1))
+        nodes, inverse_binds = [], np.tile(np.eye(4), (len(NODE_INDEX), 1, 1))
         for (name, parent), inverse_bind in zip(PARENT.items(), inverse_binds, strict=True):
-            rotation, place = self.rest_rotations[name], PLACE[name] * self.facing
-            inverse_bind[:3] = np.column_stack([rotation.inv().as_matrix(), -rotation.inv().apply(place)])
+            rotation, position = self.rest_rotations[name], POSITION[name] * self.facing
+            inverse_bind[:3] = np.column_stack([rotation.inv().as_matrix(), -rotation.inv().apply(position)])
             if parent:
-                rotation, place = self.rest_rotations[parent].inv() * rotation, self.local(parent, PLACE[name])
-                nodes[NODE[parent]].setdefault("children", []).append(NODE[name])
-            nodes.append({"name": f"Pip_{name}", "translation": list(place), "rotation": rotation.as_quat().tolist()})
+                rotation, position = self.rest_rotations[parent].inv() * rotation, self.local(parent, POSITION[name])
+                nodes[NODE_INDEX[parent]].setdefault("children", []).append(NODE_INDEX[name])
+            nodes.append(
+                {"name": f"Pip_{name}", "translation": list(position), "rotation": rotation.as_quat().tolist()}
+            )
         nodes += [{"name": name, "mesh": index, "skin": 0} for index, name in enumerate(_meshes())]
         matrices = self._accessor(inverse_binds.transpose(0, 2, 1).reshape(-1, 16), target=None)
-        self.json |= {"nodes": nodes, "scene": 0, "scenes": [{"nodes": [0, *range(len(NODE), len(nodes))]}]}
-        self.json["skins"] = [{"joints": list(NODE.values()), "inverseBindMatrices": matrices, "skeleton": 0}]
+        self.json |= {"nodes": nodes, "scene": 0, "scenes": [{"nodes": [0, *range(len(NODE_INDEX), len(nodes))]}]}
+        self.json["skins"] = [{"joints": list(NODE_INDEX.values()), "inverseBindMatrices": matrices, "skeleton": 0}]
 
     def _add_materials(self):
-        images = [{"bufferView": self._view(png(LOOKS[name].paint)), "mimeType": "image/png"} for name in TEXTURE]
-        textures = [{"source": index, "sampler": int(name == "lace")} for name, index in TEXTURE.items()]
+        images = [
+            {"bufferView": self._view(png(MATERIALS[name].texture)), "mimeType": "image/png"} for name in TEXTURE_INDEX
+        ]
+        textures = [{"source": index, "sampler": int(name == "lace")} for name, index in TEXTURE_INDEX.items()]
         clamp, repeat, smooth = 33071, 10497, {"magFilter": 9729, "minFilter": 9987}
         samplers = [smooth | {"wrapS": across, "wrapT": clamp} for across in (clamp, repeat)]
         self.json |= {"images": images, "textures": textures, "samplers": samplers, "materials": []}
-        for name, look in LOOKS.items():
-            surface = {"baseColorFactor": linear(look.lit), "metallicFactor": 0, "roughnessFactor": 0.9}
-            if look.paint:
-                surface["baseColorTexture"] = {"index": TEXTURE[name]}
-            material = {"name": name, "pbrMetallicRoughness": surface, "alphaMode": look.alpha}
+        for name, toon in MATERIALS.items():
+            surface = {"baseColorFactor": linear(toon.lit), "metallicFactor": 0, "roughnessFactor": 0.9}
+            if toon.texture:
+                surface["baseColorTexture"] = {"index": TEXTURE_INDEX[name]}
+            material = {"name": name, "pbrMetallicRoughness": surface, "alphaMode": toon.alpha}
             fallback = {"KHR_materials_unlit": {}}  # for readers that know no MToon
-            self.json["materials"].append(material | {"doubleSided": look.two_sided, "extensions": fallback})
+            self.json["materials"].append(material | {"doubleSided": toon.double_sided, "extensions": fallback})
 
     def _mesh(self, name, parts):
         morphs = MORPHS if any(part.morphs for part in parts) else []
-        groups = [[part for part in parts if part.material == material] for material in LOOKS]
+        groups = [[part for part in parts if part.material == material] for material in MATERIALS]
         mesh = {"name": name, "primitives": [self._primitive(group, morphs) for group in groups if group]}
         return mesh | ({"extras": {"targetNames": morphs}} if morphs else {})
 
     def _primitive(self, parts, morphs):
         starts = np.cumsum([0, *(len(part.points) for part in parts)])
         indices = np.concatenate([part.triangles + start for part, start in zip(parts, starts, strict=False)])
-        joints, weights = map(np.concatenate, zip(*map(_four_strongest, parts), strict=True))
+        joints, weights = map(np.concatenate, zip(*map(_four_heaviest, parts), strict=True))
         attributes = {
             "POSITION": self._accessor(np.concatenate([part.points for part in parts]) * self.facing),
             "NORMAL": self._accessor(np.concatenate([part.normals for part in parts]) * self.facing),
@@ -112,19 +118,19 @@ class Document:
             "JOINTS_0": self._accessor(joints, "uint16"),
             "WEIGHTS_0": self._accessor(weights),
         }
-        primitive = {"attributes": attributes, "material": MATERIAL[parts[0].material]}
+        primitive = {"attributes": attributes, "material": MATERIAL_INDEX[parts[0].material]}
         primitive["indices"] = self._accessor(indices.ravel(), "uint16", INDICES)
         for name in morphs:
-            moves = np.concatenate([part.morphs.get(name, 0 * part.points) for part in parts]) * self.facing
-            primitive.setdefault("targets", []).append({"POSITION": self._accessor(moves, sparse=self.sparse)})
+            deltas = np.concatenate([part.morphs.get(name, 0 * part.points) for part in parts]) * self.facing
+            primitive.setdefault("targets", []).append({"POSITION": self._accessor(deltas, sparse=self.sparse)})
         return primitive
 
 
-def _four_strongest(part):
+def _four_heaviest(part):
     """Each vertex's joints and their weights, both (vertices, 4)."""
-    table = np.zeros((len(part.points), len(NODE)), "float32")
+    table = np.zeros((len(part.points), len(NODE_INDEX)), "float32")
     for bone, weight in part.weights.items():
-        table[:, NODE[bone]] = weight
+        table[:, NODE_INDEX[bone]] = weight
     joints = np.argsort(-table, axis=1, kind="stable")[:, :4]
     weights = np.take_along_axis(table, joints, 1)
     return joints * (weights > 0), weights / weights.sum(1, keepdims=True)

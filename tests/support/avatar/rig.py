@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-PARENT, PLACE = {}, {}
+PARENT, POSITION = {}, {}
 """By node name, parents first. Humanoid bones go by VRM 1.0's names."""
 SIDES = {"left": 1, "right": -1}
-FINGERS = {  # the knuckle, and the way from there to the tip
+FINGERS = {  # the knuckle, and the vector from there to the tip
     "Thumb": ((0.528, 1.104, 0.012), (0.050, -0.006, 0.056)),
     "Index": ((0.582, 1.11, 0.0255), (0.064, 0, 0.005)),
     "Middle": ((0.585, 1.11, 0.0085), (0.070, 0, 0)),
@@ -34,14 +34,14 @@ class Collider(NamedTuple):
     tail: tuple | None = None  # makes it a capsule
 
 
-def _chain(parent, places, sign=1):
-    for name, place in places.items():
-        PARENT[name], PLACE[name], parent = parent, np.multiply(place, (sign, 1.0, 1.0)), name
-    return list(places)
+def _chain(parent, positions, sign=1):
+    for name, position in positions.items():
+        PARENT[name], POSITION[name], parent = parent, np.multiply(position, (sign, 1.0, 1.0)), name
+    return list(positions)
 
 
-def _strand(name, parent, places, sign=1):
-    return _chain(parent, {f"{name}{index}": place for index, place in enumerate(places)}, sign)
+def _strand(name, parent, positions, sign=1):
+    return _chain(parent, {f"{name}{index}": position for index, position in enumerate(positions)}, sign)
 
 
 def finger_bones(side, finger):
@@ -62,8 +62,8 @@ for side, sign in SIDES.items():
     _chain("head", {f"{side}Eye": (0.027, EYE_HEIGHT + 0.012, 0.052)}, sign)
     reaches = {"Shoulder": 0.025, "UpperArm": 0.125, "LowerArm": 0.325, "Hand": 0.51}
     _chain("upperChest", {side + bone: (x, 1.11, 0) for bone, x in reaches.items()}, sign)
-    for finger, (knuckle, way) in FINGERS.items():
-        joints = np.add(knuckle, np.outer((0, 0.42, 0.72), way))
+    for finger, (knuckle, direction) in FINGERS.items():
+        joints = np.add(knuckle, np.outer((0, 0.42, 0.72), direction))
         _chain(f"{side}Hand", dict(zip(finger_bones(side, finger), joints, strict=True)), sign)
     leg = {"UpperLeg": (0.74, 0), "LowerLeg": (0.42, 0.004), "Foot": (0.09, -0.01), "Toes": (0.028, 0.085)}
     _chain("hips", {side + bone: (0.064, y, z) for bone, (y, z) in leg.items()}, sign)

@@ -6,13 +6,15 @@ from itertools import pairwise
 import numpy as np
 from scipy.interpolate import PchipInterpolator
 
-from tests.support.avatar.rig import PLACE
+from tests.support.avatar.rig import POSITION
 
 X, Y, Z = np.eye(3)
 
 
 @dataclass
-class Part:
+class Surface:
+    """A skinned triangle mesh with one material."""
+
     material: str
     points: np.ndarray  # (vertices, 3)
     normals: np.ndarray
@@ -21,46 +23,48 @@ class Part:
     weights: dict = field(default_factory=lambda: {"head": 1.0})  # by bone: one weight, or one for each vertex
     morphs: dict = field(default_factory=dict)  # by name: (vertices, 3) displacements
 
-    def on(self, bone):
+    def bind_to(self, bone):
         return replace(self, weights={bone: 1.0})
 
-    def along(self, bones, blend):
-        """Skinned to a chain, passing from each bone to the next within `blend` metres of their joint."""
+    def bind_to_chain(self, bones, blend):
+        """A copy skinned to a chain, passing from each bone to the next within `blend` metres of their joint."""
         weights, rest = {}, 1.0
         for bone, child in pairwise(bones):
-            past = ease((self.points - PLACE[child]) @ unit(PLACE[child] - PLACE[bone]), -blend, blend)
+            past = smoothstep(
+                (self.points - POSITION[child]) @ normalise(POSITION[child] - POSITION[bone]), -blend, blend
+            )
             weights[bone], rest = rest * (1 - past), rest * past
         return replace(self, weights=weights | {bones[-1]: rest})
 
-    def pulled(self, bone, share):
-        """With `share` of each vertex handed to one more bone."""
-        weights = {name: weight * (1 - share) for name, weight in self.weights.items()}
-        return replace(self, weights=weights | {bone: weights.get(bone, 0) + share})
+    def blend_towards(self, bone, fraction):
+        """A copy with `fraction` of each vertex's weight moved to `bone`."""
+        weights = {name: weight * (1 - fraction) for name, weight in self.weights.items()}
+        return replace(self, weights=weights | {bone: weights.get(bone, 0) + fraction})
 
     def mirrored(self):
-        """The right side's twin of a part of the left."""
+        """The mirror image on the right of a surface on the left."""
         flip = (-1, 1, 1)
         weights = {bone.replace("left", "right"): weight for bone, weight in self.weights.items()}
-        morphs = {name.replace("Left", "Right"): moves * flip for name, moves in self.morphs.items()}
+        morphs = {name.replace("Left", "Right"): deltas * flip for name, deltas in self.morphs.items()}
         points, normals = self.points * flip, self.normals * flip
-        return Part(self.material, points, normals, self.uvs, self.triangles[:, ::-1], weights, morphs)
+        return Surface(self.material, points, normals, self.uvs, self.triangles[:, ::-1], weights, morphs)
 
 
-def unit(vectors):
+def normalise(vectors):
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-20)
 
 
-def ease(value, low, high):
-    share = np.clip((value - low) / (high - low), 0, 1)
-    return share * share * (3 - 2 * share)
+def smoothstep(value, low, high):
+    fraction = np.clip((value - low) / (high - low), 0, 1)
+    return fraction * fraction * (3 - 2 * fraction)
 
 
 def both_sides(parts):
     return [*parts, *(part.mirrored() for part in parts)]
 
 
-def sheet(material, grid):
-    """`grid` is (rows, columns, 3). From the front, rows run down and columns to the right, as in its texture."""
+def grid_surface(material, grid):
+    """A surface through `grid` (rows, columns, 3). From the front, rows run down and columns to the right."""
     rows, columns, _ = grid.shape
     index = np.arange(rows * columns).reshape(rows, columns)
     a, b, c, d = index[:-1, :-1], index[1:, :-1], index[1:, 1:], index[:-1, 1:]
@@ -72,7 +76,7 @@ def sheet(material, grid):
     normals = np.zeros_like(points)
     np.add.at(normals, welded[triangles], areas[:, None])
     uvs = np.stack(np.meshgrid(np.linspace(0, 1, columns), np.linspace(0, 1, rows)), -1).reshape(-1, 2)
-    return Part(material, points, unit(normals[welded]), uvs, triangles[np.linalg.norm(areas, axis=1) > 1e-13])
+    return Surface(material, points, normalise(normals[welded]), uvs, triangles[np.linalg.norm(areas, axis=1) > 1e-13])
 
 
 def tube(material, sections, front=Z, steps=3, around=16):
@@ -86,21 +90,21 @@ def tube(material, sections, front=Z, steps=3, around=16):
         np.linspace(0, len(sections) - 1, steps * (len(sections) - 1) + 1)
     )
     centres, radii = rings[:, :3], np.sqrt(np.abs(rings[:, 3:]).round(12))
-    onward = unit(np.gradient(centres, axis=0))
-    sideways = unit(np.cross(front(centres) if callable(front) else front, onward))
+    onward = normalise(np.gradient(centres, axis=0))
+    sideways = normalise(np.cross(front(centres) if callable(front) else front, onward))
     forward = np.cross(onward, sideways)
     angles = np.linspace(-np.pi, np.pi, around + 1)[:, None]
     spokes = np.sin(angles) * (sideways * radii[:, :1])[:, None] + np.cos(angles) * (forward * radii[:, 1:])[:, None]
-    return sheet(material, centres[:, None] + spokes)
+    return grid_surface(material, centres[:, None] + spokes)
 
 
 def ellipsoid(material, centre, radii, rings=8):
     down, around = np.meshgrid(
         np.linspace(0, np.pi, rings + 1), np.linspace(-np.pi, np.pi, 2 * rings + 1), indexing="ij"
     )
-    return sheet(material, np.add(centre, on_sphere(around, down) * radii))
+    return grid_surface(material, np.add(centre, on_sphere(around, down) * radii))
 
 
 def on_sphere(around, down):
-    """`around` runs from the front to the left, and `down` from the top."""
+    """Points on the unit sphere. The angle `around` runs from the front to the left, and `down` from the top."""
     return np.stack(np.broadcast_arrays(np.sin(down) * np.sin(around), np.cos(down), np.sin(down) * np.cos(around)), -1)

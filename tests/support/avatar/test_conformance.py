@@ -15,7 +15,7 @@ from referencing import Registry
 from referencing.jsonschema import DRAFT7
 
 from tests.support.avatar import write_avatar
-from tests.support.glb import Glb, complaints
+from tests.support.glb import Glb, validator_issues
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +23,7 @@ def files(tmp_path_factory):
     return [write_avatar(tmp_path_factory.mktemp("avatar") / "pip.vrm", version) for version in (0, 1)]
 
 
-def test_both_versions_are_one_figure_of_50_000_triangles_turned_about(files):
+def test_both_versions_are_one_figure_of_50_000_triangles_facing_opposite_ways(files):
     old, new = map(Glb, files)
     primitives = [primitive for mesh in new.json["meshes"] for primitive in mesh["primitives"]]
     assert 50_000 <= sum(len(new.array(primitive["indices"])) for primitive in primitives) / 3 < 60_000
@@ -32,13 +32,13 @@ def test_both_versions_are_one_figure_of_50_000_triangles_turned_about(files):
     np.testing.assert_allclose(before[:, :3, 3] * (-1, 1, -1), after[:, :3, 3], atol=1e-6)
     assert (before[:, :3, :3] == np.eye(3)).all()
     assert (np.abs(after[:, :3, :3] - np.eye(3)).max(axis=(1, 2)) > 0.05).all()
-    unbind = new.array(new.json["skins"][0]["inverseBindMatrices"]).reshape(-1, 4, 4).swapaxes(1, 2)
-    assert np.abs(after @ unbind - np.eye(4)).max() < 1e-6
+    inverse_binds = new.array(new.json["skins"][0]["inverseBindMatrices"]).reshape(-1, 4, 4).swapaxes(1, 2)
+    assert np.abs(after @ inverse_binds - np.eye(4)).max() < 1e-6
 
 
 def test_khronos_s_validator_finds_no_error(files):
     """VRM itself causes both warnings: 0.x's extension has no prefix, and MToon stands beside its unlit fallback."""
-    old, new = (set(complaints(file)) for file in files)
+    old, new = (set(validator_issues(file)) for file in files)
     assert old <= {"warning INVALID_EXTENSION_NAME_FORMAT"}
     assert new <= {"warning MULTIPLE_EXTENSIONS"}
 

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from tests.support.avatar.face import EXPRESSIONS
-from tests.support.avatar.gltf import FACE_MESH, MORPHS, NODE, TEXTURE, Document
-from tests.support.avatar.looks import LOOKS, srgb
+from tests.support.avatar.gltf import FACE_MESH, MORPHS, NODE_INDEX, TEXTURE_INDEX, AvatarDocument
+from tests.support.avatar.materials import MATERIALS, srgb
 from tests.support.avatar.rig import COLLIDERS, EYE_HEIGHT, HUMAN_BONES, PARENT, SPRINGS
 
 META = {"title": "Pip", "version": "1", "author": "Beatstage", "allowedUserName": "Everyone", "licenseName": "CC0"}
@@ -16,13 +16,13 @@ MODES = {"OPAQUE": (0, 2000, "Opaque"), "MASK": (1, 2450, "TransparentCutout"), 
 
 
 def document():
-    file = Document((-1, 1, -1), dict.fromkeys(PARENT, Rotation.identity()), sparse=False)
-    bones = [{"bone": _bone_name(bone), "node": NODE[bone], "useDefaultValues": True} for bone in HUMAN_BONES]
+    file = AvatarDocument((-1, 1, -1), dict.fromkeys(PARENT, Rotation.identity()), sparse=False)
+    bones = [{"bone": _bone_name(bone), "node": NODE_INDEX[bone], "useDefaultValues": True} for bone in HUMAN_BONES]
     vrm = {"exporterVersion": "Beatstage", "specVersion": "0.0", "meta": META, "humanoid": {"humanBones": bones}}
     vrm["firstPerson"] = _first_person(file)
     vrm["blendShapeMaster"] = {"blendShapeGroups": [_blend_shape(name) for name in EXPRESSIONS]}
     vrm["secondaryAnimation"] = {"boneGroups": _bone_groups(), "colliderGroups": _collider_groups(file)}
-    vrm["materialProperties"] = [_mtoon(name) for name in LOOKS]
+    vrm["materialProperties"] = [_mtoon(name) for name in MATERIALS]
     file.json |= {"extensions": {"VRM": vrm}, "extensionsUsed": ["VRM", "KHR_materials_unlit"]}
     return file
 
@@ -39,16 +39,19 @@ def _unity(vector):
 def _first_person(file):
     ranges = {"HorizontalInner": 12, "HorizontalOuter": 12, "VerticalDown": 8, "VerticalUp": 8}
     straight = [0, 0, 0, 1, 1, 1, 1, 0]  # two keys, each a time, a value and two tangents
-    maps = {f"lookAt{way}": {"curve": straight, "xRange": 60, "yRange": degrees} for way, degrees in ranges.items()}
+    maps = {
+        f"lookAt{direction}": {"curve": straight, "xRange": 60, "yRange": degrees}
+        for direction, degrees in ranges.items()
+    }
     eyes = _unity(file.local("head", np.array([0, EYE_HEIGHT, 0.05])))
-    return {"firstPersonBone": NODE["head"], "firstPersonBoneOffset": eyes, "lookAtTypeName": "Bone"} | maps
+    return {"firstPersonBone": NODE_INDEX["head"], "firstPersonBoneOffset": eyes, "lookAtTypeName": "Bone"} | maps
 
 
 def _blend_shape(name):
     morphs, colours = EXPRESSIONS[name]
     binds = [{"mesh": FACE_MESH, "index": MORPHS.index(morph), "weight": 100 * part} for morph, part in morphs.items()]
     tints = [
-        {"materialName": look, "propertyName": "_Color", "targetValue": srgb(lit).tolist()} for look, lit in colours
+        {"materialName": toon, "propertyName": "_Color", "targetValue": srgb(lit).tolist()} for toon, lit in colours
     ]
     names = {"name": PRESETS.get(name, name).title(), "presetName": PRESETS.get(name, "unknown")}
     return names | {"binds": binds, "materialValues": tints, "isBinary": False}
@@ -57,7 +60,7 @@ def _blend_shape(name):
 def _bone_groups():
     """A group names only the root of each chain. "stiffiness" is the specification's spelling."""
     return [
-        {"comment": name, "bones": [NODE[spring.bones[0]]], "center": -1, "hitRadius": spring.radius}
+        {"comment": name, "bones": [NODE_INDEX[spring.bones[0]]], "center": -1, "hitRadius": spring.radius}
         | {"stiffiness": spring.stiffness, "dragForce": spring.drag}
         | {"gravityPower": spring.gravity, "gravityDir": _unity((0, -1, 0))}
         | {"colliderGroups": [list(COLLIDERS).index(group) for group in spring.colliders]}
@@ -70,29 +73,33 @@ def _collider_groups(file):
     groups = []
     for members in COLLIDERS.values():
         spheres = [
-            {"offset": _unity(file.local(bone, place)), "radius": radius}
+            {"offset": _unity(file.local(bone, position)), "radius": radius}
             for bone, centre, radius, tail in members
-            for place in (np.linspace(centre, tail, 4) if tail else [centre])
+            for position in (np.linspace(centre, tail, 4) if tail else [centre])
         ]
-        groups.append({"node": NODE[members[0].bone], "colliders": spheres})
+        groups.append({"node": NODE_INDEX[members[0].bone], "colliders": spheres})
     return groups
 
 
 def _mtoon(name):
-    look = LOOKS[name]
-    mode, queue, render_type = MODES[look.alpha]
+    toon = MATERIALS[name]
+    mode, queue, render_type = MODES[toon.alpha]
     # Shade turns to light between two cosines. Here the shift is the lower, and toony brings the upper down from 1.
-    dark, bright = -look.shift - (1 - look.toony), -look.shift + (1 - look.toony)
+    dark, bright = -toon.shift - (1 - toon.toony), -toon.shift + (1 - toon.toony)
     floats = {"_ShadeShift": dark, "_ShadeToony": (1 - bright) / (1 - dark), "_IndirectLightIntensity": 0.1}
-    floats |= {"_BlendMode": mode, "_Cutoff": 0.5, "_CullMode": 0 if look.two_sided else 2, "_ZWrite": int(mode < 2)}
+    floats |= {"_BlendMode": mode, "_Cutoff": 0.5, "_CullMode": 0 if toon.double_sided else 2, "_ZWrite": int(mode < 2)}
     floats |= {"_RimFresnelPower": 4, "_RimLift": 0, "_RimLightingMix": 1, "_OutlineColorMode": 0}
-    floats |= {"_OutlineWidthMode": int(bool(look.line)), "_OutlineWidth": 100 * look.line_width}  # centimetres
-    colours = {"_Color": look.lit, "_ShadeColor": look.shade, "_RimColor": look.rim, "_EmissionColor": "black"}
+    floats |= {"_OutlineWidthMode": int(bool(toon.outline)), "_OutlineWidth": 100 * toon.outline_width}  # centimetres
+    colours = {"_Color": toon.lit, "_ShadeColor": toon.shade, "_RimColor": toon.rim, "_EmissionColor": "black"}
     vectors = {
-        key: srgb(colour).tolist() for key, colour in (colours | {"_OutlineColor": look.line or "black"}).items()
+        key: srgb(colour).tolist() for key, colour in (colours | {"_OutlineColor": toon.outline or "black"}).items()
     }
-    textures = dict.fromkeys(("_MainTex", "_ShadeTexture"), TEXTURE[name]) if look.paint else {}
-    keywords = {"_ALPHATEST_ON": mode == 1, "_ALPHABLEND_ON": mode == 2, "MTOON_OUTLINE_WIDTH_WORLD": bool(look.line)}
+    textures = dict.fromkeys(("_MainTex", "_ShadeTexture"), TEXTURE_INDEX[name]) if toon.texture else {}
+    keywords = {
+        "_ALPHATEST_ON": mode == 1,
+        "_ALPHABLEND_ON": mode == 2,
+        "MTOON_OUTLINE_WIDTH_WORLD": bool(toon.outline),
+    }
     return {
         "name": name,
         "shader": "VRM/MToon",

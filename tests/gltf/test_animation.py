@@ -1,4 +1,4 @@
-"""glTF and VRMA files as motion."""
+"""glTF and VRMA files as takes."""
 
 import json
 
@@ -7,26 +7,26 @@ import pytest
 from scipy.interpolate import CubicHermiteSpline
 
 from tests.support.files import MOTION, needs_real_takes
-from tests.support.models import Gltf, rigged
+from tests.support.models import GltfBuilder, rigged_gltf
 from tests.support.rigs import NAMINGS, dance, renamed
 from viewer.errors import UserError
 from viewer.motion.take import load_take
 
 
 def one_node():
-    file = Gltf()
+    file = GltfBuilder()
     file.json["nodes"] = [{"name": "ball"}]
     return file
 
 
-def path_of(file, tmp_path, **options):
+def node_positions(file, tmp_path, **options):
     return load_take(file.write(tmp_path / "ball.gltf"), **options).clip.world_positions()[:, 0]
 
 
 @pytest.mark.parametrize(("naming", "scale"), [("mixamo", 0.01), ("unreal", 1), ("nameless", 3)])
 def test_an_animation_puts_every_joint_where_it_was(tmp_path, naming, scale):
     clip = renamed(dance().frames(slice(20, 32)), NAMINGS[naming])
-    take = load_take(rigged(clip.skeleton, clip, scale).write(tmp_path / "dance.gltf"))
+    take = load_take(rigged_gltf(clip.skeleton, clip, scale).write(tmp_path / "dance.gltf"))
     assert (take.clip.skeleton.names, take.clip.fps) == (clip.skeleton.names, 30)
     np.testing.assert_allclose(take.clip.world_positions(), clip.world_positions(), atol=1e-4)
     assert clip.skeleton.names[take.bone_maps[0]["leftLowerArm"]] == NAMINGS[naming]["leftLowerArm"]
@@ -43,27 +43,27 @@ def test_keys_are_interpolated_as_the_specification_says(tmp_path, seed):
         ("CUBICSPLINE", cubic, CubicHermiteSpline(keys, values, slopes)(times)),
     ):
         file = one_node().animate(keys, {(0, "translation"): stored}, interpolation=interpolation)
-        np.testing.assert_allclose(path_of(file, tmp_path), expected, atol=1e-5)
+        np.testing.assert_allclose(node_positions(file, tmp_path), expected, atol=1e-5)
 
 
 def test_an_animation_is_chosen_by_name_or_number(tmp_path):
     file = one_node()
     for name, height in (("Walk", 1), ("Jump", 2)):
         file.animate([0], {(0, "translation"): [(0, height, 0)]}, name)
-    assert [path_of(file, tmp_path, animation=it)[0, 1] for it in ("", "jump", "2", "Walk")] == [1, 2, 2, 1]
+    assert [node_positions(file, tmp_path, animation=it)[0, 1] for it in ("", "jump", "2", "Walk")] == [1, 2, 2, 1]
     with pytest.raises(UserError, match=r"no animation .*Fly.*Choose from Walk, Jump"):
-        path_of(file, tmp_path, animation="Fly")
+        node_positions(file, tmp_path, animation="Fly")
 
 
 def test_keys_out_of_order_or_past_the_limit_are_refused(tmp_path):
     for keys, message in (([1, 0], "key times .* do not rise"), ([0, 1e7], "limit")):
         with pytest.raises(UserError, match=message):
-            path_of(one_node().animate(keys, {(0, "translation"): np.zeros((2, 3))}), tmp_path)
+            node_positions(one_node().animate(keys, {(0, "translation"): np.zeros((2, 3))}), tmp_path)
 
 
 def test_a_vrma_s_expressions_and_gaze_become_a_face(tmp_path):
     clip = renamed(dance().frames(slice(0, 2)), NAMINGS["nameless"])
-    file = rigged(clip.skeleton)
+    file = rigged_gltf(clip.skeleton)
     bones = {bone: {"node": file.node(name)} for bone, name in NAMINGS["nameless"].items()}
     smile, gaze = len(file.json["nodes"]), len(file.json["nodes"]) + 1
     file.json["nodes"] += [{"name": "smile"}, {"name": "gaze"}]

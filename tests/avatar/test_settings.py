@@ -1,0 +1,39 @@
+"""Which setting and which scene an opened or dropped glTF file goes to."""
+
+from dataclasses import replace
+
+import pytest
+
+from scenes import SCENES
+from scenes.dancer.scene import Dancer
+from tests.support.models import GltfBuilder, roof_gltf
+from viewer.app.opening import by_suitability, differs_only_in_avatar, setup_for
+from viewer.app.setup import Playback, Setup
+
+
+@pytest.fixture
+def model(tmp_path):
+    return roof_gltf().write(tmp_path / "model.vrm")
+
+
+def test_a_dropped_model_becomes_the_avatar_and_a_dropped_animation_is_played(model, tmp_path):
+    animation = GltfBuilder()
+    animation.json["nodes"] = [{"name": "ball"}]
+    motion = animation.write(tmp_path / "wave.vrma")
+    assert setup_for([model], [Setup.default(Dancer)]).settings.avatar == model
+    both = setup_for([motion, model], [Setup.default(it) for it in by_suitability(SCENES, [motion, model])]).settings
+    assert (both.motion, both.avatar) == ((motion,), model)
+
+
+def test_a_dropped_avatar_keeps_the_loop_and_the_speed_unless_a_song_comes_with_it(model, tmp_path):
+    shown = replace(Setup.default(Dancer), playback=Playback(speed=0.5, loop=(2, 6)))
+    assert setup_for([model], [shown]).playback == shown.playback
+    assert setup_for([model, tmp_path / "song.ogg"], [shown]).playback == Playback()
+    assert differs_only_in_avatar(setup_for([model], [shown]), shown)
+    assert not differs_only_in_avatar(setup_for([model, tmp_path / "song.ogg"], [shown]), shown)
+
+
+def test_an_avatar_and_a_song_open_the_dancer(model, tmp_path):
+    files = [model, tmp_path / "song.ogg"]
+    setup = setup_for(files, [Setup.default(it) for it in by_suitability(SCENES, files)])
+    assert (setup.scene, setup.settings.avatar, setup.settings.music) == (Dancer, *files)
