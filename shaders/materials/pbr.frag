@@ -1,4 +1,4 @@
-// glTF's metallic-roughness material under the key, fill and rim lights. It is tuned by eye, and has no environment map.
+// glTF's metallic-roughness material under the key, fill and rim lights. It is tuned by eye, with no environment map.
 #include "material.glsl"
 #include "highlight.glsl"
 

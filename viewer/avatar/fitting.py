@@ -115,7 +115,7 @@ def _upright_rotation(rest_positions: np.ndarray, bones: BoneMap) -> np.ndarray:
 
 
 def _bind_joints(avatar: Avatar, body_joints: list[int], body: Skeleton) -> np.ndarray:
-    """For each of the avatar's joints, the joint of `body` that it moves with. `body_joints` maps the other way.
+    """For each of the avatar's joints, the joint of `body` that it moves with. `body_joints` are the mapped ones.
 
     That is its nearest mapped ancestor. Rigify parents palms and faces to controls instead, so a joint with vertices
     but no such ancestor takes the nearest bone, unless it is at a root's position. Any other takes the hips.

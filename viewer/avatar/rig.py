@@ -101,7 +101,7 @@ class AvatarRig:
 class DirectRig(AvatarRig):
     """An avatar driven joint for joint, by name, by a take that was made for it, such as an animal's own animation.
 
-    A joint that the take's `skeleton` lacks moves with its nearest ancestor that it has, or else with the first such.
+    A joint that is not in the take moves with its nearest ancestor that is, or else with the first joint that is.
     """
 
     def __init__(self, avatar: Avatar, skeleton: Skeleton) -> None:

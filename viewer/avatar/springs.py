@@ -41,10 +41,10 @@ class NodeConstraints:
 
 
 class SpringBones:
-    """The solver for an avatar's spring bones, less any that would move one of `body_joints`. False if there are none.
+    """The solver for an avatar's spring bones, less any that would move one of `body_joints`. It is falsy with none.
 
-    It keeps no state. A `state` (springs, 18) has each spring's tail position now and a tick ago, and then its swing:
-    the transform (3, 4) from where the body alone would put its joint, in that joint's axes.
+    The caller keeps the `state` (springs, 18): each spring's tail position now and a tick ago, and then its swing. That
+    is the transform (3, 4) of its joint, relative to where the body alone would put it.
     """
 
     def __init__(self, avatar: Avatar, body_joints: Sequence[int]) -> None:

@@ -6,7 +6,7 @@ A built-in figure is written from its mesh and skeleton. An avatar is written as
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -114,13 +114,10 @@ class _FigureExporter:
         if not self._materials:  # then the fourth component of a vertex's colour is its roughness
             roughnesses, slots = np.unique(slots, return_inverse=True)
             self._materials = [ExportMaterial(f"{mesh.key} {n}", float(each)) for n, each in enumerate(roughnesses, 1)]
-        used_slots = [slot for slot in range(len(self._materials)) if slot in slots]
-        self._primitives = {
-            slot: self._add_geometry(mesh.vertices, mesh.triangles[slots == slot]) for slot in used_slots
-        }
+        by_slot = {slot: mesh.triangles[slots == slot] for slot in range(len(self._materials)) if slot in slots}
+        self._primitives = {slot: self._add_geometry(mesh.vertices, triangles) for slot, triangles in by_slot.items()}
         self._inverse_binds = None if self._is_prop else writer.add_accessor(_inverse_bind_matrices(self._rig))
-        self._mesh_indices: dict[Colour | tuple[Colour, ...], int] = {}  # by tint
-        self._material_indices: dict[tuple[float, ...], int] = {}  # by slot and tint
+        self._tinted_mesh, self._tinted_material = cache(self._add_mesh), cache(self._add_material)  # once for a tint
 
     def add_actor(self, actor: ActorMotion, animation: AnimationWriter) -> None:
         writer, rig, skeleton, mesh = self._writer, self._rig, self._rig.skeleton, self._tinted_mesh(actor.tint)
@@ -142,7 +139,7 @@ class _FigureExporter:
     def _add_geometry(self, vertices: np.ndarray, triangles: np.ndarray) -> tuple[Json, np.ndarray]:
         """Stores the vertices that `triangles` use. Returns their primitive, with no material, and its base colour.
 
-        The base colour is the brightest of the vertices', which then only darken it. Some engines ignore theirs.
+        The base colour is the brightest of the vertices', since some engines ignore vertex colours.
         """
         used, indices = np.unique(triangles.ravel(), return_inverse=True)
         vertices = vertices[used]
@@ -159,27 +156,22 @@ class _FigureExporter:
         index_accessor = add_accessor(indices.astype(index_type), ELEMENT_ARRAY_BUFFER)
         return {"attributes": attributes, "indices": index_accessor}, base_colour
 
-    def _tinted_mesh(self, tint: Colour | tuple[Colour, ...]) -> int:
-        if tint not in self._mesh_indices:
-            tints = np.broadcast_to(tint, (len(self._materials), 3))
-            primitives = [
-                primitive | {"material": self._tinted_material(slot, base_colour, tints[slot])}
-                for slot, (primitive, base_colour) in self._primitives.items()
-            ]
-            self._mesh_indices[tint] = self._writer.add("meshes", {"name": self._name, "primitives": primitives})
-        return self._mesh_indices[tint]
+    def _add_mesh(self, tint: Colour | tuple[Colour, ...]) -> int:
+        tints = np.broadcast_to(tint, (len(self._materials), 3))
+        primitives = [
+            primitive | {"material": self._tinted_material(slot, tuple(tints[slot]))}
+            for slot, (primitive, _) in self._primitives.items()
+        ]
+        return self._writer.add("meshes", {"name": self._name, "primitives": primitives})
 
-    def _tinted_material(self, slot: int, base_colour: np.ndarray, tint: np.ndarray) -> int:
-        material, key = self._materials[slot], (slot, *tint)
-        if key not in self._material_indices:
-            pbr = {
-                "baseColorFactor": [*np.clip(base_colour * tint, 0, 1).round(5).tolist(), 1.0],
-                "metallicFactor": float(material.is_metal),
-                "roughnessFactor": round(material.roughness, 3),
-            }
-            properties = {"name": material.name, "pbrMetallicRoughness": pbr}
-            self._material_indices[key] = self._writer.add("materials", properties)
-        return self._material_indices[key]
+    def _add_material(self, slot: int, tint: tuple[float, ...]) -> int:
+        material, (_, base_colour) = self._materials[slot], self._primitives[slot]
+        pbr = {
+            "baseColorFactor": [*np.clip(base_colour * tint, 0, 1).round(5).tolist(), 1.0],
+            "metallicFactor": float(material.is_metal),
+            "roughnessFactor": round(material.roughness, 3),
+        }
+        return self._writer.add("materials", {"name": material.name, "pbrMetallicRoughness": pbr})
 
 
 class _AvatarExporter:

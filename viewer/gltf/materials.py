@@ -11,7 +11,7 @@ from PIL import Image
 from viewer.errors import UserError, about
 from viewer.gltf import vrm0
 from viewer.gltf.document import GltfDocument, Json
-from viewer.scene.materials import MATERIAL_PARAMS, Material, Shading, Texture
+from viewer.scene.materials import MATERIAL_PARAMS, AlphaMode, Material, Shading, Texture
 
 log = logging.getLogger(__name__)
 
@@ -71,7 +71,7 @@ class MaterialReader:
         infos = {slot: info for slot, info in slots.items() if info}
         loaded = {slot: self._read_texture(info["index"], slot in _SRGB_SLOTS) for slot, info in infos.items()}
         textures = {slot: texture for slot, texture in loaded.items() if texture}
-        first_info = next(iter(infos.values()), {})  # its UV set, transform and mirroring serve all the textures
+        first_info: Json = next(iter(infos.values()), {})  # its UV set, transform and mirroring serve all the textures
         transform = first_info.get("extensions", {}).get("KHR_texture_transform", {})
 
         factors = self._read_factors(properties, pbr, mtoon, transform)
@@ -89,7 +89,7 @@ class MaterialReader:
             params[name] = factor.squeeze()
 
         shading: Shading = "mtoon" if mtoon else "unlit" if "KHR_materials_unlit" in extensions else "pbr"
-        alpha_mode = properties.get("alphaMode") or "OPAQUE"
+        alpha_mode: AlphaMode = properties.get("alphaMode") or "OPAQUE"
         # Blender marks whole characters as blended, and they must still hide their own far sides.
         depth_write = bool(mtoon.get("transparentWithZWrite", not mtoon))
         material = Material(shading, alpha_mode, depth_write, bool(properties.get("doubleSided")), params, textures)

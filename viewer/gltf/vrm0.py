@@ -67,8 +67,9 @@ def upgrade_springs(document: GltfDocument) -> Json:
 
 def upgrade_material(document: GltfDocument, index: int) -> Json:
     """A material as VRM 1.0 would have it. Unless VRM 0.x gives it an MToon or unlit shader, that is glTF's own."""
-    material, unity_materials = document.item("materials", index), document.extension("VRM").get("materialProperties")
-    unity = unity_materials[index] if index < len(unity_materials or []) else {}
+    material = document.item("materials", index)
+    unity_materials = document.extension("VRM").get("materialProperties", [])
+    unity = unity_materials[index] if index < len(unity_materials) else {}
     if (shader := unity.get("shader")) not in ("VRM/MToon", *_UNLIT_BLEND_MODES):
         return material
     floats, vectors = unity.get("floatProperties", {}), unity.get("vectorProperties", {})

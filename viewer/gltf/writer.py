@@ -5,6 +5,7 @@ import json
 import shutil
 import struct
 from collections.abc import Iterator
+from functools import cache
 from io import BytesIO
 from typing import IO, Any
 
@@ -140,47 +141,38 @@ def copy_document(document: GltfDocument, writer: GlbWriter) -> None:
     for owner in (gltf, *gltf["nodes"], *primitives):
         extensions = owner.get("extensions", {}).items()
         owner["extensions"] = {name: value for name, value in extensions if name not in _DROPPED_EXTENSIONS}
-
-    copier = _AccessorCopier(document, writer)
-    for primitive in primitives:
-        for attributes in (primitive.get("attributes", {}), *primitive.get("targets", [])):
-            attributes |= {name: copier.copy(index) for name, index in attributes.items()}
-        primitive["indices"] = copier.copy(primitive.get("indices"))
-    for skin in gltf["skins"]:
-        skin["inverseBindMatrices"] = copier.copy(skin.get("inverseBindMatrices"))
+    _copy_accessors(document, writer, primitives)
     missing = {index for index in range(len(gltf["images"])) if not _pack_image(document, writer, index)}
     _drop_textures(gltf, {index for index, texture in enumerate(gltf["textures"]) if texture.get("source") in missing})
 
 
-class _AccessorCopier:
-    """Copies accessors and their buffer views on demand, so that those of the old animations are left behind."""
+def _copy_accessors(document: GltfDocument, writer: GlbWriter, primitives: list[Json]) -> None:
+    """Copies and renumbers the accessors of `primitives` and the skins. Those of the old animations are left behind."""
 
-    def __init__(self, document: GltfDocument, writer: GlbWriter) -> None:
-        self._document, self._writer = document, writer
-        self._accessors: dict[int, int] = {}  # new indices, by old ones
-        self._views: dict[int, int] = {}
+    @cache
+    def copy_view(index: int) -> int:
+        content, view = document.read_buffer_view(index), document.item("bufferViews", index)
+        return writer.add_buffer_view(content, byteStride=view.get("byteStride"), target=view.get("target"))
 
-    def copy(self, index: int | None) -> int | None:
-        """An accessor's index in the new file."""
-        if index is None:
-            return None
-        if index not in self._accessors:
-            accessor = self._document.item("accessors", index)
-            sparse = accessor.get("sparse")
-            for source in (accessor, sparse["indices"], sparse["values"]) if sparse else (accessor,):
-                if "bufferView" in source:
-                    source["bufferView"] = self._copy_view(source["bufferView"])
-                else:
-                    source.pop("byteOffset", None)  # not valid without a buffer view
-            self._accessors[index] = self._writer.add("accessors", accessor)
-        return self._accessors[index]
+    @cache
+    def copy_accessor(index: int) -> int:
+        accessor = document.item("accessors", index)
+        sparse = accessor.get("sparse")
+        for source in (accessor, sparse["indices"], sparse["values"]) if sparse else (accessor,):
+            if "bufferView" in source:
+                source["bufferView"] = copy_view(source["bufferView"])
+            else:
+                source.pop("byteOffset", None)  # not valid without a buffer view
+        return writer.add("accessors", accessor)
 
-    def _copy_view(self, index: int) -> int:
-        if index not in self._views:
-            content, view = self._document.read_buffer_view(index), self._document.item("bufferViews", index)
-            properties = {name: view.get(name) for name in ("byteStride", "target")}
-            self._views[index] = self._writer.add_buffer_view(content, **properties)
-        return self._views[index]
+    for primitive in primitives:
+        for attributes in (primitive.get("attributes", {}), *primitive.get("targets", [])):
+            attributes |= {name: copy_accessor(index) for name, index in attributes.items()}
+        if "indices" in primitive:
+            primitive["indices"] = copy_accessor(primitive["indices"])
+    for skin in writer.json["skins"]:
+        if "inverseBindMatrices" in skin:
+            skin["inverseBindMatrices"] = copy_accessor(skin["inverseBindMatrices"])
 
 
 def _pack_image(document: GltfDocument, writer: GlbWriter, index: int) -> bool:

@@ -28,6 +28,7 @@ TEXTURE_SLOTS = ("base_colour", "emissive", "shade", "matcap", "outline_width", 
 MORPH_DELTA = np.dtype([("position", "f4", 3), ("target", "f4"), ("normal", "f4", 3), ("padding", "f4")])
 """What one morph target at full weight adds to one vertex, as two texels."""
 
+AlphaMode = Literal["OPAQUE", "MASK", "BLEND"]
 Shading = Literal["pbr", "mtoon", "unlit"]
 """A shading model, which is also the name of its fragment shader."""
 
@@ -47,7 +48,7 @@ class Material:
     """How a surface is shaded and blended."""
 
     shading: Shading
-    alpha_mode: Literal["OPAQUE", "MASK", "BLEND"]
+    alpha_mode: AlphaMode
     depth_write: bool  # whether it writes depth even when blended
     double_sided: bool
     params: np.ndarray  # one MATERIAL_PARAMS record
