@@ -1,5 +1,8 @@
-"""Pictures compared with those in tests/screenshots. `pytest --regenerate` accepts the current ones."""
+"""The renderer's pictures, compared with those in tests/screenshots. `pytest --regenerate` accepts the current ones."""
 
+import os
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,12 +12,13 @@ from PIL import Image
 
 from scenes.sync.scene import Sync
 from tests.support.avatar import write_avatar
+from tests.support.desktop import MAIN
 from tests.support.files import PLAIN
 from tests.support.rigs import write_dance
 from tests.support.scenes import biped, built, crowd, dancer, guitar, jellyfish, player, walker
 from viewer.app.filming import filming
 from viewer.app.setup import Setup
-from viewer.render.context import headless_context
+from viewer.render.opengl import headless_context
 from viewer.render.quality import QUALITIES
 from viewer.render.renderer import Renderer
 from viewer.scene.camera import Orbit
@@ -55,7 +59,7 @@ SHOTS = {
 
 
 def difference(a, b):
-    """Per block of 3x3 pixels, so that drivers may disagree about edges and noise."""
+    """The largest difference in any channel for each block of 3x3 pixels, since drivers differ in edges and noise."""
     a, b = (np.asarray(Image.fromarray(pixels).reduce(3), int) for pixels in (a, b))
     return np.abs(a - b).max(axis=2)
 
@@ -90,9 +94,16 @@ def test_a_thousand_instances_are_drawn_and_a_released_mesh_comes_back():
     transforms[:-1, :, 1, 3] -= 50  # all but the last under the floor
     crowd = replace(figure, transforms=transforms, tints=np.ones((1000, 4)))
     renderer = Renderer(context, QUALITIES["low"])
-    alone = renderer.picture(frame, SIZE)
+    alone = renderer.render_pixels(frame, SIZE)
     renderer.release_meshes()
-    assert difference(alone, renderer.picture(replace(frame, models=[crowd, *rest]), SIZE)).max() < 24
+    assert difference(alone, renderer.render_pixels(replace(frame, models=[crowd, *rest]), SIZE)).max() < 24
     assert context.error == "GL_NO_ERROR"
     renderer.release()
     context.release()
+
+
+def test_a_picture_is_drawn_under_the_stricter_framebuffer_rules_of_3_3(tmp_path):
+    env = os.environ | {"MESA_EXTENSION_OVERRIDE": "-GL_ARB_ES2_compatibility"}
+    command = [sys.executable, MAIN, "render", "player", "--out", tmp_path / "a.png", "--size", "64x48"]
+    outcome = subprocess.run(command, env=env, capture_output=True, text=True)
+    assert outcome.returncode == 0, outcome.stderr

@@ -1,1 +1,1 @@
-"""From a Frame to pixels, on OpenGL 3.3 core. One renderer serves the window, stills and video."""
+"""From a `Frame` to pixels, on OpenGL 3.3 core. One renderer serves the window, stills and video."""

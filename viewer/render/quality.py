@@ -1,4 +1,4 @@
-"""The three quality levels."""
+"""The three quality levels. Preferences and shows name them, so this module must not import OpenGL."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -8,15 +8,17 @@ QualityName = Literal["low", "medium", "high"]
 
 @dataclass(frozen=True)
 class Quality:
-    hdr: bool  # a floating-point picture with bloom and floor reflections, and the finer meshes
-    samples: int  # of multisampling; with none, a cheaper filter smooths the edges of the subject
-    shadow_size: int
-    shadow_taps: int
-    sharpness: float = 1.0  # a mesh with levels of detail is drawn as if it were this many times as large
+    """What the renderer spends on a picture."""
+
+    hdr: bool  # a floating-point target with bloom and floor reflections, and the finer meshes
+    samples: int  # of multisampling; with none, FXAA smooths the edges of the subject
+    shadow_size: int  # texels along a side of the shadow map
+    shadow_taps: int  # samples of it for each pixel; more than one gives soft shadows (PCSS)
+    lod_scale: float = 1.0  # levels of detail are chosen as if each mesh were this many times as large
 
 
 QUALITIES: dict[str, Quality] = {
     "low": Quality(hdr=False, samples=0, shadow_size=768, shadow_taps=1),
-    "medium": Quality(hdr=True, samples=4, shadow_size=1024, shadow_taps=12, sharpness=2),
-    "high": Quality(hdr=True, samples=8, shadow_size=2048, shadow_taps=40, sharpness=4),
+    "medium": Quality(hdr=True, samples=4, shadow_size=1024, shadow_taps=12, lod_scale=2),
+    "high": Quality(hdr=True, samples=8, shadow_size=2048, shadow_taps=40, lod_scale=4),
 }

@@ -1,4 +1,7 @@
-"""A camera that frames a subject at any shape of picture, and the user's changes to it."""
+"""An orbit camera that frames its subject at any aspect ratio, and the user's adjustments to it.
+
+`aspect` is always the picture's width over its height. The fields of both classes are keys of a saved setup.
+"""
 
 import math
 from dataclasses import dataclass, replace
@@ -8,114 +11,118 @@ import numpy as np
 from viewer.errors import UserError
 
 Vector = tuple[float, float, float]
-Ray = tuple[np.ndarray, np.ndarray]  # origin and unit direction
+Ray = tuple[np.ndarray, np.ndarray]  # origin and unit direction, in world space
 
-HIGHEST_PITCH = 1.5  # radians above level
+MAX_PITCH = 1.5  # that the user may orbit to, in radians above level
 ZOOM_RANGE = (0.2, 12.0)
-UPRIGHT = 9 / 16  # width over height, on a phone
+UPRIGHT_ASPECT = 9 / 16  # of a phone's screen
 
 
 @dataclass(frozen=True)
 class Camera:
+    """A perspective camera that looks at `target` from just far enough away to show `half_size` round it."""
+
     target: Vector = (0.0, 1.0, 0.0)
     half_size: tuple[float, float] = (1.0, 1.0)  # metres across and up from the target that must be in view
     yaw: float = 0.0  # radians about +Y; at 0 the camera is on the +Z side
-    pitch: float = 0.15
-    field_of_view: float = math.radians(30)  # from bottom to top
+    pitch: float = 0.15  # radians by which the camera is above the target
+    field_of_view: float = math.radians(30)  # vertical
     lowest_pitch: float = -0.03  # that the user may orbit to; this keeps the camera over a floor
-    shift: tuple[float, float] = (0.0, 0.0)  # of the target from the middle, rightwards and up, in whole pictures
+    shift: tuple[float, float] = (0.0, 0.0)  # lens shift: moves the target right and up, in widths and heights
 
     def distance(self, aspect: float) -> float:
+        """Metres from the eye to the target."""
         return max(self.half_size[0] / aspect, self.half_size[1]) / math.tan(self.field_of_view / 2)
 
     def axes(self) -> np.ndarray:
-        """Rows: right, up, and back towards the viewer."""
+        """The camera's axes in world space, as rows: right, up, and back towards the viewer."""
         return np.array(_axes(self.yaw, self.pitch))
 
     def eye(self, aspect: float) -> np.ndarray:
-        (x, y, z), (east, up, south), far = self.target, _axes(self.yaw, self.pitch)[2], self.distance(aspect)
-        return np.array([x + far * east, y + far * up, z + far * south])
+        """The camera's position in world space."""
+        (x, y, z), back, distance = self.target, _axes(self.yaw, self.pitch)[2], self.distance(aspect)
+        return np.array([x + distance * back[0], y + distance * back[1], z + distance * back[2]])
 
     def view_projection(self, aspect: float) -> np.ndarray:
-        """(4, 4) from world space to OpenGL's clip space."""
+        """The matrix (4, 4) from world space to OpenGL's clip space. The far plane is at infinity."""
         (x, y, z), distance = self.target, self.distance(aspect)
         view = [[a, b, c, -(a * x + b * y + c * z)] for a, b, c in _axes(self.yaw, self.pitch)] + [[0, 0, 0, 1]]
         view[2][3] -= distance
         near, focal = distance / 30, 1 / math.tan(self.field_of_view / 2)
         right, up = self.shift
-        no_far_plane = [
-            [focal / aspect, 0, -2 * right, 0],
-            [0, focal, -2 * up, 0],
-            [0, 0, -1, -2 * near],
-            [0, 0, -1, 0],
-        ]
-        return np.array(no_far_plane) @ view
+        projection = [[focal / aspect, 0, -2 * right, 0], [0, focal, -2 * up, 0], [0, 0, -1, -2 * near], [0, 0, -1, 0]]
+        return np.array(projection) @ view
 
-    def holding(self, points: np.ndarray, aspect: float) -> "Camera":
-        """As near to the target as shows all `points` (count, 3). Those in front of it loom larger."""
+    def fit_to_points(self, points: np.ndarray, aspect: float) -> "Camera":
+        """This camera, as near to its target as shows all `points` (count, 3), allowing for perspective."""
         across, up, back = self.axes() @ (points - self.target).T
-        nearness = back * math.tan(self.field_of_view / 2)
-        half_size = float((np.abs(across) + nearness * aspect).max()), float((np.abs(up) + nearness).max())
+        margins = back * math.tan(self.field_of_view / 2)
+        half_size = float((np.abs(across) + margins * aspect).max()), float((np.abs(up) + margins).max())
         return replace(self, half_size=half_size)
 
     def ray(self, x: float, y: float, aspect: float) -> Ray:
-        """Through a point of the picture, from (0, 0) at the top left to (1, 1)."""
-        spread, x, y = math.tan(self.field_of_view / 2), x - self.shift[0], y + self.shift[1]
-        direction = np.array([(2 * x - 1) * aspect * spread, (1 - 2 * y) * spread, -1]) @ self.axes()
+        """The ray from the eye through a point of the picture, from (0, 0) at the top left to (1, 1)."""
+        tangent, x, y = math.tan(self.field_of_view / 2), x - self.shift[0], y + self.shift[1]
+        direction = np.array([(2 * x - 1) * aspect * tangent, (1 - 2 * y) * tangent, -1]) @ self.axes()
         return self.eye(aspect), direction / np.linalg.norm(direction)
 
 
 @dataclass(frozen=True)
 class Orbit:
-    """How the user has moved the scene's camera."""
+    """The user's orbit, zoom and pan, relative to `shot`, the camera that the scene gives for each frame."""
 
     yaw: float = 0.0
     pitch: float = 0.0
     zoom: float = 1.0
-    pan: Vector = (0.0, 0.0, 0.0)  # metres
-    parked: Camera | None = None  # the shot that is held while the camera does not follow
+    pan: Vector = (0.0, 0.0, 0.0)  # metres, in world space
+    parked: Camera | None = None  # used in place of the scene's camera while following is off
 
     def __post_init__(self) -> None:
-        held = self.parked or Camera()
-        numbers = [self.yaw, self.pitch, *self.pan, *held.target, held.yaw, held.pitch, held.lowest_pitch, *held.shift]
-        sizes = [self.zoom, *held.half_size, held.field_of_view, math.pi - held.field_of_view]
+        shot = self.parked or Camera()
+        numbers = [self.yaw, self.pitch, *self.pan, *shot.target, shot.yaw, shot.pitch, shot.lowest_pitch, *shot.shift]
+        sizes = [self.zoom, *shot.half_size, shot.field_of_view, math.pi - shot.field_of_view]
         if not (np.abs(numbers + sizes).max() < 1e12 and min(sizes) > 1e-6):
             raise UserError("the camera's numbers make no picture. Delete the [camera] table.")
 
     def apply(self, shot: Camera) -> Camera:
+        """The camera to draw with."""
         shot = self.parked or shot
         return replace(
             shot,
             target=_vector(np.add(shot.target, self.pan)),
             half_size=(shot.half_size[0] / self.zoom, shot.half_size[1] / self.zoom),
             yaw=shot.yaw + self.yaw,
-            pitch=float(np.clip(shot.pitch + self.pitch, shot.lowest_pitch, HIGHEST_PITCH)),
+            pitch=float(np.clip(shot.pitch + self.pitch, shot.lowest_pitch, MAX_PITCH)),
         )
 
-    def turned(self, shot: Camera, yaw: float, pitch: float) -> "Orbit":
+    def rotate_by(self, shot: Camera, yaw: float, pitch: float) -> "Orbit":
+        """Orbits further by these angles, as far as the limits on pitch allow."""
         shot = self.parked or shot
-        reached = np.clip(shot.pitch + self.pitch + pitch, shot.lowest_pitch, HIGHEST_PITCH)
-        return replace(self, yaw=self.yaw + yaw, pitch=float(reached - shot.pitch))
+        total_pitch = np.clip(shot.pitch + self.pitch + pitch, shot.lowest_pitch, MAX_PITCH)
+        return replace(self, yaw=self.yaw + yaw, pitch=float(total_pitch - shot.pitch))
 
-    def zoomed(self, factor: float) -> "Orbit":
+    def zoom_by(self, factor: float) -> "Orbit":
+        """Moves closer for a factor above 1, within `ZOOM_RANGE`."""
         return replace(self, zoom=float(np.clip(self.zoom * factor, *ZOOM_RANGE)))
 
-    def panned(self, shot: Camera, right: float, up: float, aspect: float) -> "Orbit":
-        """Drags the picture by that many of its heights."""
+    def pan_by(self, shot: Camera, right: float, up: float, aspect: float) -> "Orbit":
+        """Drags the picture by that many of its heights. The target cannot be dragged below the floor."""
         camera = self.apply(shot)
         height = 2 * camera.distance(aspect) * math.tan(camera.field_of_view / 2)
-        move = -height * np.array([right, up, 0]) @ camera.axes()
-        move[1] = max(move[1], -max(camera.target[1], 0))
-        return replace(self, pan=_vector(np.add(self.pan, move)))
+        offset = -height * np.array([right, up, 0]) @ camera.axes()
+        offset[1] = max(offset[1], -max(camera.target[1], 0))
+        return replace(self, pan=_vector(np.add(self.pan, offset)))
 
-    def follow_toggled(self, shot: Camera) -> "Orbit":
+    def toggle_follow(self, shot: Camera) -> "Orbit":
+        """Parks the camera at `shot`, or lets a parked one follow the scene again."""
         return replace(self, parked=None if self.parked else shot)
 
 
 def _axes(yaw: float, pitch: float) -> tuple[Vector, Vector, Vector]:
-    """In plain numbers, which every frame's few sums do several times as fast as arrays."""
-    sine, cosine, rise, run = math.sin(yaw), math.cos(yaw), math.sin(pitch), math.cos(pitch)
-    return (cosine, 0, -sine), (-rise * sine, run, -rise * cosine), (run * sine, rise, run * cosine)
+    """`Camera.axes` as plain floats, with which a few sums are several times as fast as with arrays."""
+    sin_yaw, cos_yaw, sin_pitch, cos_pitch = math.sin(yaw), math.cos(yaw), math.sin(pitch), math.cos(pitch)
+    up = (-sin_pitch * sin_yaw, cos_pitch, -sin_pitch * cos_yaw)
+    return (cos_yaw, 0, -sin_yaw), up, (cos_pitch * sin_yaw, sin_pitch, cos_pitch * cos_yaw)
 
 
 def _vector(values: np.ndarray) -> Vector:

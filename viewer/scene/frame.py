@@ -1,4 +1,4 @@
-"""One picture, as plain data."""
+"""`Frame`, the plain data that a scene gives the renderer for one picture: camera, lights, 3D models and 2D overlay."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,140 +10,158 @@ from viewer.scene.camera import Camera, Vector
 from viewer.scene.meshes import Mesh
 
 Colour = tuple[float, float, float]  # linear light
-Ink = tuple[float, float, float, float]  # as displayed, and opacity; for flat drawing
-Place = Sequence[float] | np.ndarray  # x and y from 0 to 1 across and down the picture, or a point in the world
+SRGBA = tuple[float, float, float, float]  # a colour as displayed, and its opacity. A field of this type is an `ink`.
+Anchor = Sequence[float] | np.ndarray  # (x, y) from 0 to 1 across and down the picture, or a position in the world
 
-POINTS_HIGH = 720
-"""Flat sizes are in points, of which the picture's shorter side has this many at any resolution."""
+POINTS_PER_SIDE = 720
+"""The overlay's sizes and offsets are in points. The picture's shorter side has this many at any resolution."""
 
 
 def is_upright(width: float, height: float) -> bool:
+    """Whether a picture of this size calls for a portrait composition."""
     return width < 0.9 * height
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """Any number of instances of a mesh, drawn at once."""
+    """Any number of instances of a mesh, drawn in one call."""
 
     mesh: Mesh
-    transforms: np.ndarray  # (instances, bones, 3, 4); a rigid mesh has one bone
-    tints: np.ndarray  # (instances, 4) colour and opacity
-    shader: str = "solid"  # shaders/NAME.frag
+    transforms: np.ndarray  # (instances, bones, 3, 4) from the mesh's space to the world; a rigid mesh has one bone
+    tints: np.ndarray  # (instances, 4) linear colour and opacity
+    shader: str = "solid"  # NAME.frag, in any folder of shaders/
     uniforms: Mapping[str, Any] = field(default_factory=dict)
-    translucent: bool = False
-    casts: bool = True  # a shadow and a reflection
+    translucent: bool = False  # blended after the opaque models, unsorted, and with no shadow
+    casts_shadow: bool = True  # and a reflection in the floor
     scenery: bool = False  # a floor or a wall, which a picture with alpha leaves out
-    morphs: np.ndarray | None = None  # (instances, targets) weights, for a mesh whose dress has morph targets
-    styles: np.ndarray | None = None  # in place of its dress's own
+    morph_weights: np.ndarray | None = None  # (instances, targets), for a mesh with morph targets
+    styles: np.ndarray | None = None  # material parameters, in place of the mesh's own
 
 
 @dataclass(frozen=True, eq=False)
 class Ribbon:
-    """A line through the world that always faces the camera."""
+    """An unlit line through the world, drawn as a strip that faces the camera."""
 
     points: np.ndarray  # (count, 3)
-    colours: np.ndarray  # (count, 4) colour and opacity
+    colours: np.ndarray  # (count, 4) linear colour and opacity
     widths: np.ndarray  # (count,) metres
 
 
 @dataclass(frozen=True, eq=False)
-class Sheets:
-    """Copies of a grid that a vertex shader of their own shapes, blended over what is behind. See sheet.glsl."""
+class ProceduralGrid:
+    """Copies of a grid of quads that its own vertex shader shapes: particles, strands, strokes or surfaces.
 
-    shader: str  # shaders/NAME.vert and NAME.frag
+    They are blended with premultiplied alpha and write no depth. See shaders/common/procedural_grid.glsl.
+    """
+
+    shader: str  # NAME.vert and NAME.frag, in any folder of shaders/
     count: int
     cells: tuple[int, int] = (1, 1)  # across and along one copy
-    coarse_cells: tuple[int, int] = (1, 1)  # at low quality
-    table: np.ndarray | None = None  # (..., 4) numbers for the shader to look up
+    coarse_cells: tuple[int, int] = (1, 1)  # the same at low quality
+    data: np.ndarray | None = None  # floats, which the shader reads four at a time with `fetch_data`
     uniforms: Mapping[str, Any] = field(default_factory=dict)
     scenery: bool = False
 
 
 @dataclass(frozen=True)
 class Light:
-    direction: Vector  # towards the light
+    """A directional light."""
+
+    direction: Vector  # towards the light, of any length
     colour: Colour
 
 
 @dataclass(frozen=True)
 class Lighting:
+    """Three-point lighting, with hemispheric ambient light and one shadow map."""
+
     key: Light  # in world space; it casts the shadows
     fill: Light  # in the camera's space, like the rim, so that a figure reads from any side
     rim: Light
     sky: Colour
     ground: Colour
-    shadow_centre: Vector  # of a sphere that holds all that casts
+    shadow_centre: Vector  # of a sphere that holds every shadow caster
     shadow_radius: float
-    shadows_follow_view: bool = False  # the sphere then shrinks to what a camera that looks down can see
+    shadows_follow_view: bool = False  # shrinks the sphere to the ground that a camera looking down can see
 
 
 @dataclass(frozen=True)
 class Label:
+    """A line of text on the overlay."""
+
     text: str
-    place: Place
+    place: Anchor
     size: float = 16
-    ink: Ink = (1, 1, 1, 1)
+    ink: SRGBA = (1, 1, 1, 1)
     align: tuple[float, float] = (0, 0)  # the part of the text that lies at `place`; (1, 1) is its bottom right
-    shift: tuple[float, float] = (0, 0)
+    offset: tuple[float, float] = (0, 0)  # points right and down from `place`
     font: str = "regular"  # or "bold" or "mono"
-    yields: bool = False  # left out where it would cover an earlier label
+    hide_on_overlap: bool = False  # leaves it out where it would cover an earlier label
 
 
 @dataclass(frozen=True)
 class Disc:
-    place: Place
+    """A filled or outlined circle on the overlay."""
+
+    place: Anchor
     radius: float
-    ink: Ink
-    shift: tuple[float, float] = (0, 0)
+    ink: SRGBA
+    offset: tuple[float, float] = (0, 0)
     outline: float = 0  # its width; 0 fills the disc
 
 
 @dataclass(frozen=True)
 class Box:
-    corner: Place
-    opposite: Place
-    ink: Ink
-    rounding: float = 0
+    """A filled rectangle on the overlay, from its top left `corner` to the `opposite` one."""
+
+    corner: Anchor
+    opposite: Anchor
+    ink: SRGBA
+    rounding: float = 0  # the radius of its corners
     margin: float = 0  # added all round, so that a box with no width is a line
-    shifts: tuple[tuple[float, float], tuple[float, float]] = ((0, 0), (0, 0))  # of the two corners
+    offsets: tuple[tuple[float, float], tuple[float, float]] = ((0, 0), (0, 0))  # of the two corners
 
 
 @dataclass(frozen=True, eq=False)
 class Picture:
-    """As large as fits between two corners, in the middle."""
+    """An image on the overlay, centred between two corners and as large as fits."""
 
-    pixels: np.ndarray  # (height, width, 3) bytes as displayed, top row first; they are sent again if the array is new
+    pixels: np.ndarray  # (height, width, 3) sRGB bytes, top row first; uploaded again only if the array is a new one
     corner: tuple[float, float]
     opposite: tuple[float, float]
-    ink: Ink = (1, 1, 1, 1)  # by which it is multiplied
+    ink: SRGBA = (1, 1, 1, 1)  # multiplies the pixels
     rounding: float = 0
-    borders: Sequence[tuple[float, Ink]] = ()  # how far each reaches round it, the widest first
-    shifts: tuple[tuple[float, float], tuple[float, float]] = ((0, 0), (0, 0))  # of the two corners
-    stretches: bool = False  # to fill all that is between them
+    borders: Sequence[tuple[float, SRGBA]] = ()  # each one's width from the image's edge, the widest first
+    offsets: tuple[tuple[float, float], tuple[float, float]] = ((0, 0), (0, 0))  # of the two corners
+    stretch: bool = False  # fills the whole rectangle, whatever the image's aspect ratio
 
 
 @dataclass(frozen=True, eq=False)
-class Line:
-    place: Place
-    shifts: np.ndarray  # (count, 2) of its points from there
-    ink: Ink
+class Polyline:
+    """A line through several points on the overlay."""
+
+    place: Anchor
+    offsets: np.ndarray  # (count, 2) of its points from `place`
+    ink: SRGBA
     width: float = 1.5
 
 
-Shape = Label | Disc | Box | Picture | Line
+Shape = Label | Disc | Box | Picture | Polyline
 
 
 @dataclass(frozen=True)
 class Frame:
+    """Everything in one picture."""
+
     camera: Camera = Camera()
-    lighting: Lighting | None = None  # needed for models
+    lighting: Lighting | None = None  # required if there are models or ribbons
     models: Sequence[Model] = ()
     ribbons: Sequence[Ribbon] = ()
-    overlay: Sequence[Shape] = ()
-    backdrop: Ink = (0, 0, 0, 1)  # of a picture with no models or sheets
-    cut_out: bool = False  # the models stand before exactly that colour, for keying
-    covered: float = 0.0  # the share of its height, at the bottom, that shows only the backdrop and the overlay
+    overlay: Sequence[Shape] = ()  # drawn in order, over everything else
+    backdrop: SRGBA = (0, 0, 0, 1)  # the background of a frame with no lighting or grids
+    exact_backdrop: bool = False  # shows exactly that colour behind the models too, for chroma keying
+    band_fraction: float = 0.0  # of the height, at the bottom, that shows only the backdrop and the overlay
     bloom: float = 0.04
-    mirror_floor: bool = False  # gives shaders `reflection`, the casting models as y = 0 reflects them
-    sheets: Sequence[Sheets] = ()  # drawn in order, after the models
-    room: tuple[float, float] = (1, 1)  # points across and down that the overlay needs; it shrinks to fit them in
+    floor_reflection: bool = False  # draws the shadow casters, mirrored in y = 0, into the shaders' `reflection`
+    grids: Sequence[ProceduralGrid] = ()  # drawn in order, after the models
+    min_overlay_size: tuple[float, float] = (1, 1)  # points across and down; the overlay shrinks until they fit

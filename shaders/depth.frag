@@ -1,2 +1,0 @@
-// For passes that write only depth.
-void main() {}

@@ -1,0 +1,7 @@
+// The material of onion skins: unlit, clear in the middle and opaque at the silhouette.
+#include "surface.glsl"
+
+void main() {
+    float grazing = 1.0 - abs(dot(normalize(surface.normal), normalize(eye - surface.position)));
+    pixel = vec4(finish(surface.colour.rgb), surface.colour.a * (0.22 + 0.78 * grazing * grazing));
+}

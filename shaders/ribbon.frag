@@ -1,9 +1,0 @@
-#include "finish.glsl"
-
-in vec4 tint;
-in float across;
-out vec4 pixel;
-
-void main() {
-    pixel = vec4(finish(tint.rgb), tint.a * max(1.0 - across * across, 0.0));
-}

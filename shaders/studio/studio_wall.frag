@@ -1,0 +1,7 @@
+// The studio's walls, which show only the haze.
+#include "surface.glsl"
+#include "haze.glsl"
+
+void main() {
+    pixel = vec4(finish(haze()), 1.0);
+}

@@ -1,6 +1,0 @@
-#include "surface.glsl"
-#include "haze.glsl"
-
-void main() {
-    pixel = vec4(finish(haze()), 1.0);
-}
