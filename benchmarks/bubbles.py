@@ -1,4 +1,4 @@
-"""A step of the bubbles beside plain boids on the same flock, and what seeking in an hour of them costs.
+"""Times a step of the bubbles against plain boids on the same flock, and seeking in an hour of them.
 
 python -m benchmarks.bubbles
 """
@@ -7,21 +7,54 @@ import time
 from collections.abc import Callable
 from functools import partial
 
+import numba
 import numpy as np
 
-from benchmarks.plain_boids import plain_step
 from benchmarks.report import Report, best_seconds
 from scenes.jellyfish.bubbles import Bubbles
+from scenes.jellyfish.building import bubble_leaders
 from scenes.jellyfish.scene import Jellyfish
-from scenes.jellyfish.tank import leaders_of
 from viewer.app.building import build
 from viewer.app.setup import Setup
 from viewer.playback.replay import Replay
 from viewer.progress import unwatched
 from viewer.storage.files import MEGABYTE
 
-SETTLED = 30  # seconds, by which they have formed their streams
+SETTLE_TIME = 30  # seconds, by which the bubbles have formed their streams
 HOUR = 3600
+
+
+@numba.njit
+def plain_step(positions: np.ndarray, velocities: np.ndarray, radius: float, time_step: float) -> np.ndarray:
+    """The baseline: boids as usually written in numba, with one thread, doubles and a linked list in each cell.
+
+    Returns the new velocities (count, 3) after separation, alignment and cohesion.
+    """
+    low = np.array([positions[:, axis].min() for axis in range(3)])
+    cells = ((positions - low) / radius).astype(np.int64) + 1
+    heads = np.full((cells[:, 0].max() + 2, cells[:, 1].max() + 2, cells[:, 2].max() + 2), -1)
+    nexts = np.empty(len(positions), np.int64)
+    for index, (x, y, z) in enumerate(cells):
+        nexts[index], heads[x, y, z] = heads[x, y, z], index
+
+    result, force = velocities.copy(), np.zeros(3)
+    for index, (x, y, z) in enumerate(cells):
+        force[:], count = 0, 0
+        for dx, dy, dz in np.ndindex(3, 3, 3):
+            other = heads[x + dx - 1, y + dy - 1, z + dz - 1]
+            while other >= 0:
+                squared = 0.0
+                for axis in range(3):
+                    squared += (positions[other, axis] - positions[index, axis]) ** 2
+                if other != index and squared < radius**2:
+                    count += 1
+                    for axis in range(3):
+                        offset = positions[other, axis] - positions[index, axis]
+                        force[axis] += offset * squared / radius**2 + velocities[other, axis] - velocities[index, axis]
+                other = nexts[other]
+        for axis in range(3):
+            result[index, axis] += force[axis] / max(count, 1) * time_step
+    return result
 
 
 def milliseconds(work: Callable[[], object]) -> float:
@@ -33,18 +66,19 @@ def milliseconds(work: Callable[[], object]) -> float:
 if __name__ == "__main__":
     report, setup = Report(), Setup.default(Jellyfish)
     scene = build(setup, unwatched).scene(setup)
-    leaders = leaders_of(scene.school, scene.duration)
-    for count, most in ((10_000, 3), (100_000, 30)):
+    leaders = bubble_leaders(scene.school, scene.duration)
+    for count, target in ((10_000, 3), (100_000, 30)):
         bubbles = Bubbles(count, leaders)
-        state, tick = Replay(bubbles, 0).at(SETTLED).before, SETTLED * bubbles.rate
-        ours, alone = (partial(each.step, state, tick) for each in (bubbles, Bubbles(count, leaders, threads=1)))
-        plain = partial(
-            plain_step, *(state[rows : rows + 3].T.astype(float, "C") for rows in (0, 3)), bubbles.radius, 0.03
+        state, tick = Replay(bubbles, 0).at(SETTLE_TIME).before, SETTLE_TIME * bubbles.rate
+        threaded, single_thread = (
+            partial(each.step, state, tick) for each in (bubbles, Bubbles(count, leaders, threads=1))
         )
-        report.add(f"A step of {count:,} bubbles", 1000 * best_seconds(ours, 30), "ms", most=most)
-        report.add("  On one thread", 1000 * best_seconds(alone, 30), "ms")
+        positions, velocities = (state[row : row + 3].T.astype(float, "C") for row in (0, 3))
+        plain = partial(plain_step, positions, velocities, bubbles.radius, 0.03)
+        report.add(f"A step of {count:,} bubbles", 1000 * best_seconds(threaded, 30), "ms", most=target)
+        report.add("  On one thread", 1000 * best_seconds(single_thread, 30), "ms")
         report.add("  Plain boids", 1000 * best_seconds(plain), "ms")
-        report.add("  Neighbours of each", float(bubbles.neighbours(state)[:, 0].mean()), "")
+        report.add("  Neighbours of each", float(bubbles.flockmate_sums(state)[:, 0].mean()), "")
 
     replay = Replay(Bubbles(scene.settings.bubbles, np.resize(leaders, (HOUR * Bubbles.rate, *leaders.shape[1:]))), 0)
     waits, lags = [], []

@@ -1,109 +1,184 @@
-"""From a path and the music to how a jellyfish swims it: its lean, its pulses, and the phase of its tentacles."""
+"""How a jellyfish swims along a path to music: its lean, the pulses of its bell, and the phase of its tentacles.
+
+Paths come from a ballet, a take, the pointer or a live performer. All are sampled at `TICK_RATE` and lie in one box.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from scenes.jellyfish.hearing import Hearing
-from scenes.jellyfish.water import RATE
 from viewer.motion import quaternions as quat
 from viewer.motion.signals import eased, smoothed
+from viewer.music.beats import Beats
+from viewer.music.counting import counted_through
+from viewer.music.listening import song_spectrum
+from viewer.music.song import Song
+from viewer.music.structure import find_structure
+from viewer.progress import Progress
 
-SQUEEZE, LATE = 0.18, 0.045  # seconds that a contraction takes, and by which it ends after its beat
-SLOWEST_RELEASE = 1.5  # seconds
-QUICK_PULSE, SLOW_PULSE = 1.0, 2.6  # seconds from one to the next, in loud and in quiet music
-MOST_LEAN = 0.75  # radians from upright
-RESTING_FREQUENCY = 0.2  # hertz, of the tentacles
-FREQUENCY_GAIN = 0.6  # more, for each metre a second of rising speed
-FULL_RISE = 0.08  # metres a second upwards, by which speed counts in full
-GENTLE, STRONG = 1.5, 12.0  # metres a second, a second: thrusts that start to squeeze the bell, and that close it
-APPEARING = 0.5  # seconds
+TICK_RATE = 30  # hertz, of paths and of the bubbles' simulation alike
+
+BOX_MIN, BOX_MAX = np.array([-5.4, 5.2, -3.0]), np.array([5.4, 10.4, 3.0])
+"""The box that the bells keep to, in metres. It is far above y = 0, so no take recorded in a room lies inside it."""
+BOX_CENTRE, BOX_HALF_SIZE = (BOX_MIN + BOX_MAX) / 2, (BOX_MAX - BOX_MIN) / 2
+
+DEFAULT_TEMPO = 60  # beats a minute, for a sound that has no beats
+ENERGY_AFTER_SONG = 0.25
+
+CONTRACTION_TIME = 0.18  # seconds that the bell takes to contract
+CONTRACTION_DELAY = 0.045  # seconds after its beat at which a contraction ends
+MAX_RELEASE_TIME = 1.5  # seconds that the bell takes to open again
+LOUD_PULSE_PERIOD, QUIET_PULSE_PERIOD = 1.0, 2.6  # seconds from one pulse to the next, before scaling by the radius
+MIN_THRUST, FULL_THRUST = 1.5, 12.0  # m/s²: accelerations that start to contract the bell, and that do so most
+MAX_LEAN = 0.75  # radians from upright
+RESTING_FREQUENCY = 0.2  # hertz, of the tentacles' wave
+FREQUENCY_GAIN = 0.6  # hertz more for each m/s of speed while rising
+FULL_RISE_SPEED = 0.08  # m/s upwards, above which speed counts in full
+FADE_IN_TIME = 0.5  # seconds
+
+POSITION, AXIS, THRUST, PHASE = slice(0, 3), slice(3, 6), 6, 7
+"""The columns of a swimmer's state: its position, its bell's unit axis, thrust from 0 to 1, and phase in cycles."""
+
+
+@dataclass(frozen=True)
+class SectionCue:
+    """A section of the song, with its times in seconds."""
+
+    start: float
+    end: float
+    energy: float  # from 0 to 1
+    kind: int  # the same for sections that sound alike
+
+
+@dataclass(frozen=True, eq=False)
+class MusicCues:
+    """What the jellyfish respond to in a song: its beats, its energy at each of them, and its sections."""
+
+    beats: Beats  # from the start of the scene to its end
+    energies: np.ndarray  # (beats,) from 0 to 1
+    sections: list[SectionCue]
+
+    @property
+    def duration(self) -> float:
+        return self.sections[-1].end
+
+    def energy_at(self, times: np.ndarray) -> np.ndarray:
+        return np.interp(times, self.beats.times, self.energies)
+
+
+def find_cues(song: Song, duration: float, progress: Progress) -> MusicCues:
+    """Analyses a song for a scene of `duration` seconds. If that outlasts the song, the beats go on quietly."""
+    assert song.sound is not None
+    beats = counted_through(song.beats if len(song.beats) > 1 else Beats.steady(2, DEFAULT_TEMPO, 4), duration)
+    structure = find_structure(song_spectrum(song.sound, progress), beats)
+    starts = [0.0, *(structure.section_span(section)[0] for section in structure.sections[1:])]
+    sections = [
+        SectionCue(start, end, section.energy, section.kind)
+        for start, end, section in zip(starts, [*starts[1:], duration], structure.sections, strict=True)
+    ]
+    return MusicCues(beats, np.where(beats.times < song.duration, structure.energies, ENERGY_AFTER_SONG), sections)
 
 
 @dataclass(frozen=True, eq=False)
 class Pulses:
-    times: np.ndarray  # (pulses,) each is one of the beats
+    """The beats on which one bell contracts, and how strongly."""
+
+    times: np.ndarray  # (pulses,) seconds
     strengths: np.ndarray  # (pulses,) from 0 to 1
 
     @classmethod
-    def of(cls, hearing: Hearing, index: int, radius: float) -> "Pulses":
-        """A large bell is slower. Each starts on a beat of its own, so between them they mark most beats."""
-        beats, random = hearing.beats.times, np.random.default_rng(index)
-        waits = np.interp(hearing.energies, (0.2, 0.9), (SLOW_PULSE, QUICK_PULSE)) * (0.62 + 0.6 * radius)
-        nexts = np.searchsorted(beats, beats + np.maximum(waits - hearing.beats.period / 2, 0.6)).tolist()
-        chosen = [index % min(nexts[0], len(beats))]
-        while nexts[chosen[-1]] < len(beats):
-            chosen.append(nexts[chosen[-1]])
-        strengths = 0.42 + 0.45 * hearing.energies[chosen] + 0.08 * (hearing.beats.positions[chosen] == 1)
+    def from_cues(cls, cues: MusicCues, index: int, radius: float) -> "Pulses":
+        """Picks beats for the jellyfish of that index. A large bell skips more of them, as does any in quiet music.
+
+        Each jellyfish starts on a different beat, so that between them they mark most beats.
+        """
+        beats, random = cues.beats.times, np.random.default_rng(index)
+        periods = np.interp(cues.energies, (0.2, 0.9), (QUIET_PULSE_PERIOD, LOUD_PULSE_PERIOD)) * (0.62 + 0.6 * radius)
+        next_beats = np.searchsorted(beats, beats + np.maximum(periods - cues.beats.period / 2, 0.6)).tolist()
+        chosen = [index % min(next_beats[0], len(beats))]
+        while next_beats[chosen[-1]] < len(beats):
+            chosen.append(next_beats[chosen[-1]])
+        strengths = 0.42 + 0.45 * cues.energies[chosen] + 0.08 * (cues.beats.positions[chosen] == 1)
         return cls(beats[chosen], strengths + random.uniform(-0.05, 0.05, len(chosen)))
 
-    def at(self, times: np.ndarray) -> np.ndarray:
-        """From 0 at rest to 1: a quick squeeze, and a slow release that is over before the next."""
-        index = np.maximum(np.searchsorted(self.times, times + SQUEEZE - LATE, "right") - 1, 0)
-        since = times - self.times[index] - LATE
-        return self.strengths[index] * (eased(1 + since / SQUEEZE) - eased(since / self._releases[index]))
+    def contraction(self, times: np.ndarray) -> np.ndarray:
+        """The bell's contraction, from 0 at rest to 1: a quick rise, then a slow release that ends before the next."""
+        index = np.maximum(np.searchsorted(self.times, times + CONTRACTION_TIME - CONTRACTION_DELAY, "right") - 1, 0)
+        since_peak = times - self.times[index] - CONTRACTION_DELAY
+        rise, release = eased(1 + since_peak / CONTRACTION_TIME), eased(since_peak / self._release_times[index])
+        return self.strengths[index] * (rise - release)
 
     def surge(self, ticks: int) -> np.ndarray:
-        """(ticks,) radii ahead of its path: each pulse drives it up, and it sinks back."""
-        climb = np.cumsum(self.at(np.arange(ticks) / RATE) ** 2) / RATE
-        trend = np.linspace(0, climb[-1], ticks)
-        return 0.3 * np.tanh(5 * (smoothed(climb - trend, 0.07 * RATE) - smoothed(climb - trend, 1.1 * RATE)))
+        """Bell radii (ticks,) by which it is ahead of its path: each pulse drives it up, and then it sinks back."""
+        climb = np.cumsum(self.contraction(np.arange(ticks) / TICK_RATE) ** 2) / TICK_RATE
+        detrended = climb - np.linspace(0, climb[-1], ticks)
+        return 0.3 * np.tanh(5 * (smoothed(detrended, 0.07 * TICK_RATE) - smoothed(detrended, 1.1 * TICK_RATE)))
 
     @cached_property
-    def _releases(self) -> np.ndarray:
-        return np.minimum(np.diff(self.times, append=np.inf) - SQUEEZE, SLOWEST_RELEASE)
+    def _release_times(self) -> np.ndarray:
+        return np.minimum(np.diff(self.times, append=np.inf) - CONTRACTION_TIME, MAX_RELEASE_TIME)
 
 
 @dataclass(frozen=True, eq=False)
 class Swimmer:
+    """One jellyfish's motion through the song."""
+
     name: str
-    radius: float  # metres, of the bell at rest
+    radius: float  # of the bell at rest, in metres
     pulses: Pulses
-    appears: float  # the song time of its first tick. It is there from the start if that is 0.
-    ticks: np.ndarray  # (ticks, 8): position, axis, thrust from 0 to 1, and turns of the tentacles' phase
+    start_time: float  # the song time of its first state
+    states: np.ndarray  # (ticks, 8): POSITION, AXIS, THRUST and PHASE
 
     def sample(self, times: np.ndarray) -> np.ndarray:
-        """(..., 8). Past the last tick it hovers, with its tentacles at rest."""
-        place, last = (times - self.appears) * RATE, len(self.ticks) - 1
-        held = np.minimum(place := np.maximum(place, 0), last)
-        before = held.astype(int)
-        start, end = self.ticks.take(before, axis=0), self.ticks.take(before + 1, axis=0, mode="clip")
-        values = start + (end - start) * (held - before)[..., None]
-        values[..., 7] += (place - held) * (RESTING_FREQUENCY / RATE)
-        return values
+        """Its states (..., 8), interpolated. Past the last one it hovers, with its tentacles at their resting rate."""
+        ticks = np.maximum((times - self.start_time) * TICK_RATE, 0)
+        clamped = np.minimum(ticks, len(self.states) - 1)
+        before = clamped.astype(int)
+        start, end = self.states.take(before, axis=0), self.states.take(before + 1, axis=0, mode="clip")
+        states = start + (end - start) * (clamped - before)[..., None]
+        states[..., PHASE] += (ticks - clamped) * (RESTING_FREQUENCY / TICK_RATE)
+        return states
 
-    def contraction(self, times: np.ndarray, samples: np.ndarray | None = None) -> np.ndarray:
-        """From 0 to 1, by the beat and by the thrust of the real motion. Give the `samples` if they are at hand."""
-        return 1 - (1 - self.pulses.at(times)) * (1 - (self.sample(times) if samples is None else samples)[..., 6])
+    def contraction(self, times: np.ndarray, states: np.ndarray | None = None) -> np.ndarray:
+        """The bell's contraction from 0 to 1, by its pulses and its thrust. Pass `sample(times)` if that is at hand."""
+        thrust = (self.sample(times) if states is None else states)[..., THRUST]
+        return 1 - (1 - self.pulses.contraction(times)) * (1 - thrust)
 
-    def presence(self, times: np.ndarray) -> np.ndarray:
-        return eased((times - self.appears) / APPEARING if self.appears else np.ones_like(times))
+    def opacity(self, times: np.ndarray) -> np.ndarray:
+        """From 0 to 1 as it fades in at `start_time`. One that starts with the song is always opaque."""
+        return eased((times - self.start_time) / FADE_IN_TIME if self.start_time else np.ones_like(times))
 
 
 def swim(
-    name: str, radius: float, pulses: Pulses, path: np.ndarray, appears: float = 0, surges: bool = False
+    name: str, radius: float, pulses: Pulses, path: np.ndarray, start_time: float = 0, surges: bool = False
 ) -> Swimmer:
-    """`path` is (ticks, 3), with two or more. One that `surges` is a plan, to which the pulses add their own motion."""
-    velocity = np.gradient(path, axis=0) * RATE
-    axes = _axes(velocity)
-    push = quat.dot(np.gradient(velocity, axis=0) * RATE, quat.normalise(quat.normalise(velocity) + axes))
-    thrust = 0.7 * smoothed(eased((push - GENTLE) / (STRONG - GENTLE)), 0.06 * RATE)
+    """Makes a jellyfish follow `path` (ticks, 3), of two or more. If it `surges`, its pulses also push it about."""
+    velocities = np.gradient(path, axis=0) * TICK_RATE
+    axes = _bell_axes(velocities)
+    forward = quat.normalise(quat.normalise(velocities) + axes)
+    accelerations = quat.dot(np.gradient(velocities, axis=0) * TICK_RATE, forward)
+    thrust = 0.7 * smoothed(eased((accelerations - MIN_THRUST) / (FULL_THRUST - MIN_THRUST)), 0.06 * TICK_RATE)
     if surges:
         path = path + axes * (radius * pulses.surge(len(path)))[:, None]
-    turns = np.cumsum(tentacle_frequency(np.gradient(path, axis=0) * RATE)) / RATE
-    return Swimmer(name, radius, pulses, appears, np.column_stack([path, axes, thrust, turns]).astype(np.float32))
+    phases = np.cumsum(_tentacle_frequency(np.gradient(path, axis=0) * TICK_RATE)) / TICK_RATE
+    return Swimmer(name, radius, pulses, start_time, np.column_stack([path, axes, thrust, phases]).astype(np.float32))
 
 
-def tentacle_frequency(velocity: np.ndarray) -> np.ndarray:
-    """Hertz. It follows the speed while rising, and rests while sinking. The phase is its sum, so it never jumps."""
-    speed = 2.5 * np.tanh(quat.length(velocity) / 2.5)
-    return RESTING_FREQUENCY + FREQUENCY_GAIN * speed * eased(velocity[..., 1] / FULL_RISE)
+def tick_count(duration: float) -> int:
+    """The number of ticks needed to interpolate at any time up to `duration` seconds."""
+    return int(duration * TICK_RATE) + 2
 
 
-def _axes(velocity: np.ndarray) -> np.ndarray:
-    """It leans the way it goes, and less so on the way down."""
-    steady = smoothed(velocity, 0.3 * RATE)
-    level = steady * (1, 0, 1)
-    lean = MOST_LEAN * np.tanh(quat.length(level) / (0.55 + 0.6 * np.abs(steady[:, 1]) - 0.3 * steady[:, 1]))[:, None]
-    return quat.normalise(level) * np.sin(lean) + quat.Y * np.cos(lean)
+def _tentacle_frequency(velocities: np.ndarray) -> np.ndarray:
+    """Hertz, following the speed while rising and at rest while sinking. The phase is its integral, so never jumps."""
+    speeds = 2.5 * np.tanh(quat.length(velocities) / 2.5)
+    return RESTING_FREQUENCY + FREQUENCY_GAIN * speeds * eased(velocities[..., 1] / FULL_RISE_SPEED)
+
+
+def _bell_axes(velocities: np.ndarray) -> np.ndarray:
+    """Unit axes (ticks, 3) that lean the way the jellyfish goes, and less so on the way down."""
+    smooth = smoothed(velocities, 0.3 * TICK_RATE)
+    level, rise = smooth * (1, 0, 1), smooth[:, 1]
+    leans = MAX_LEAN * np.tanh(quat.length(level) / (0.55 + 0.6 * np.abs(rise) - 0.3 * rise))[:, None]
+    return quat.normalise(level) * np.sin(leans) + quat.Y * np.cos(leans)

@@ -1,4 +1,4 @@
-"""Performing with the real pointer."""
+"""Performing jellyfish with the real pointer, in the real window."""
 
 import numpy as np
 
