@@ -4,13 +4,12 @@ Each jellyfish steers for its slot in the formation by Reynolds's (1999) arrival
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from statistics import fmean
 
 import numpy as np
 import scipy
 
-from scenes.jellyfish.swimming import BOX_CENTRE, BOX_HALF_SIZE, TICK_RATE, MusicCues, tick_count
+from scenes.jellyfish.swimming import BOX_CENTRE, BOX_HALF_SIZE, TICK_RATE, MusicCues, Pulses, Swimmer, swim, tick_count
 from viewer.motion import quaternions as quat
 from viewer.motion.markers import resampled
 from viewer.motion.signals import smoothed
@@ -34,17 +33,8 @@ It takes a `clock` (times, 1), which runs faster in lively music, and each jelly
 """
 
 
-@dataclass(frozen=True, eq=False)
-class Ballet:
-    """The size and the planned path of each jellyfish."""
-
-    radii: np.ndarray  # (jellyfish,) metres
-    paths: np.ndarray  # (ticks, jellyfish, 3)
-    formations: list[str]  # the name of each section's
-
-
-def compose_ballet(cues: MusicCues, count: int, seed: int, progress: Progress) -> Ballet:
-    """A ballet for `count` jellyfish that lasts the whole song."""
+def compose_ballet(cues: MusicCues, count: int, seed: int, progress: Progress) -> tuple[list[Swimmer], list[str]]:
+    """Returns `count` jellyfish that dance for the whole song, and the name of each section's formation."""
     random = np.random.default_rng(seed)
     scale = min((len(BELL_RADII) / count) ** 0.45, 1.25)
     radii = np.resize(BELL_RADII, count) * scale * random.uniform(0.95, 1.05, count)
@@ -58,7 +48,11 @@ def compose_ballet(cues: MusicCues, count: int, seed: int, progress: Progress) -
     paths = _steer_to_slots(np.clip(slots, -BOX_HALF_SIZE, BOX_HALF_SIZE), max_speeds, radii, progress)
     paths = resampled(np.arange(tick_count(cues.duration)) / TICK_RATE, times, paths.reshape(len(times), -1))
     paths = BOX_CENTRE + smoothed(paths, 0.2 * TICK_RATE).reshape(-1, count, 3)
-    return Ballet(radii, paths, [formation.__name__ for formation in formations])
+    swimmers = [
+        swim(f"jellyfish {index + 1}", radius, Pulses.from_cues(cues, index, radius), paths[:, index], surges=True)
+        for index, radius in enumerate(radii.tolist())
+    ]
+    return swimmers, [formation.__name__ for formation in formations]
 
 
 def _choose_formations(cues: MusicCues, random: np.random.Generator) -> list[Formation]:

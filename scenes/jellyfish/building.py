@@ -1,17 +1,16 @@
 """The scene's slow work, which turns a ballet or a take into swimmers, and what is cached from one edit to the next."""
 
 import sys
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
 
 from scenes.jellyfish.ballet import compose_ballet
-from scenes.jellyfish.live import LiveSchool
 from scenes.jellyfish.settings import JellyfishSettings
 from scenes.jellyfish.swimming import POSITION, TICK_RATE, MusicCues, Pulses, Swimmer, find_cues, swim, tick_count
-from scenes.jellyfish.tracks import choose_sensors, performance_path, sensor_tracks
+from scenes.jellyfish.tracks import LiveSchool, choose_sensors, follow_sensors, performance_path
 from viewer.motion.take import load_take
 from viewer.music.song import Song
 from viewer.playback.replay import Replay
@@ -82,7 +81,11 @@ class JellyfishBuild:
 
 def build_jellyfish(settings: JellyfishSettings, song: Song, progress: Progress) -> JellyfishBuild:
     """Makes swimmers of the take if there is one, and otherwise of a ballet."""
-    built = _from_take(settings, song, progress) if settings.motion else _from_ballet(settings, song, progress)
+    if settings.motion:
+        built = _from_take(settings.motion, settings, song, progress)
+    else:
+        cues = find_cues(song, song.duration, progress)
+        built = JellyfishBuild(cues, *compose_ballet(cues, settings.school, settings.seed, progress))
     progress("Blowing bubbles", 0)
     _compile_bubbles(built.cues)
     return built
@@ -99,28 +102,14 @@ def bubble_leaders(school: list[Swimmer], duration: float) -> np.ndarray:
     return leaders
 
 
-def _from_ballet(settings: JellyfishSettings, song: Song, progress: Progress) -> JellyfishBuild:
-    cues = find_cues(song, song.duration, progress)
-    ballet, swimmers = compose_ballet(cues, settings.school, settings.seed, progress), []
-    for index, radius in enumerate(ballet.radii.tolist()):
-        pulses = Pulses.from_cues(cues, index, radius)
-        swimmers.append(swim(f"jellyfish {index + 1}", radius, pulses, ballet.paths[:, index], surges=True))
-    return JellyfishBuild(cues, swimmers, ballet.formations)
-
-
-def _from_take(settings: JellyfishSettings, song: Song, progress: Progress) -> JellyfishBuild:
-    assert settings.motion is not None
-    progress(f"Reading {settings.motion.name}", 0)
-    fps = None if settings.motion_fps == "auto" else settings.motion_fps
-    take = load_take(settings.motion, up=settings.up, fps=fps)
+def _from_take(path: Path, settings: JellyfishSettings, song: Song, progress: Progress) -> JellyfishBuild:
+    progress(f"Reading {path.name}", 0)
+    take = load_take(path, up=settings.up, fps=None if settings.motion_fps == "auto" else settings.motion_fps)
     timing = Timing.of(take, settings.offset, settings.trim_start, settings.trim_end, song.duration * settings.fit)
     duration, sensors = max(song.duration, timing.finish), choose_sensors(take, settings.sensors)
-    tracks = sensor_tracks(take, sensors, timing, duration, settings.smoothing, settings.repeat)
+    swimmers = follow_sensors(take, sensors, timing, duration, settings.smoothing, settings.repeat)
     cues = find_cues(song, duration, progress)
-    swimmers = [
-        swim(track.name, track.radius, Pulses.from_cues(cues, index, track.radius), track.path, track.start_time)
-        for index, track in enumerate(tracks)
-    ]
+    swimmers = [replace(each, pulses=Pulses.from_cues(cues, index, each.radius)) for index, each in enumerate(swimmers)]
     info = SensorTakeInfo(take.clip.skeleton.names, take.clip.duration, take.stated_fps, take.up, timing)
     return JellyfishBuild(cues, swimmers, [], info)
 

@@ -84,8 +84,7 @@ def tracking_camera(school: Sequence[Swimmer], time: float) -> Camera:
     extents = np.maximum(offsets + above, below - offsets)[..., :2]
     half_size = weights @ (extents + offsets[..., 2:] * tangent * (16 / 9, 1)).max(axis=0)  # allowing for perspective
     across, up = np.maximum(half_size * (1 - close_up, 1 - 0.2 * close_up), MIN_HALF_SIZE).tolist()
-    x, y, z = (centre @ camera.axes()).tolist()
-    return replace(camera, target=(x, y, z), half_size=(across, up))
+    return replace(camera, target=tuple((centre @ camera.axes()).tolist()), half_size=(across, up))
 
 
 def upright_camera(camera: Camera, width_fraction: float) -> Camera:

@@ -120,6 +120,9 @@ class Pulses:
         return np.minimum(np.diff(self.times, append=np.inf) - CONTRACTION_TIME, MAX_RELEASE_TIME)
 
 
+NO_PULSES = Pulses(np.zeros(1), np.zeros(1))
+
+
 @dataclass(frozen=True, eq=False)
 class Swimmer:
     """One jellyfish's motion through the song."""

@@ -1,22 +1,41 @@
-"""Paths for jellyfish from recorded motion: the sensors of a take, or a stroke of the pointer.
+"""Jellyfish that follow tracked motion: the sensors of a take, a stroke of the pointer, or live performers.
 
 A sensor is a marker or a joint. A stroke is stored in the settings as a line of text, called a performance.
 """
 
 import logging
+import math
+from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
-from scenes.jellyfish.swimming import BOX_CENTRE, BOX_HALF_SIZE, BOX_MAX, BOX_MIN, TICK_RATE, tick_count
+from scenes.jellyfish.swimming import (
+    BOX_CENTRE,
+    BOX_HALF_SIZE,
+    BOX_MAX,
+    BOX_MIN,
+    NO_PULSES,
+    PHASE,
+    POSITION,
+    TICK_RATE,
+    MusicCues,
+    Pulses,
+    Swimmer,
+    swim,
+    tick_count,
+)
 from viewer.errors import UserError, about, file_error, quoted
 from viewer.motion import quaternions as quat
+from viewer.motion.clip import Clip
+from viewer.motion.humanoid import BONE
 from viewer.motion.markers import resampled, without_strays
 from viewer.motion.signals import smoothed
 from viewer.motion.take import Take
 from viewer.music.sound import MAX_SECONDS
-from viewer.scene.protocol import Stroke
+from viewer.playback.replay import Moment
+from viewer.scene.protocol import Present, Stroke
 from viewer.scene.timing import Timing
 
 log = logging.getLogger(__name__)
@@ -36,15 +55,14 @@ PERFORMANCE_SMOOTHING = 0.09  # seconds
 PERFORMANCE_DEPTHS = (0.0, -1.7, 1.7, -0.85, 0.85)  # metres towards the viewer, used in turn so that jellyfish can pass
 POINTER_MARGIN = np.array([1.2, 1.2, 0])  # metres outside the box that the pointer may reach
 
-
-@dataclass(frozen=True, eq=False)
-class SensorTrack:
-    """One sensor's path through the box, and the size of its jellyfish."""
-
-    name: str
-    radius: float
-    path: np.ndarray  # (ticks, 3) from `start_time` on
-    start_time: float
+HISTORY_TICKS = 5 * TICK_RATE  # of a live performer's paths; longer than a wake
+LIVE_RADII = (0.7, 0.55, 0.55, 0.48, 0.48)  # metres, for each of `END_EFFECTORS`
+CENTRE_HEIGHT = 1.0  # the height in the room, in metres, that maps to the centre of the box
+ROOM_SCALE = np.array([5.0, 2.9, 2.2])  # metres in the box for each metre in the room
+FOOT_OFFSET = 0.8  # metres in the box by which each foot is moved outwards, since feet are usually close together
+DISPLAY_DELAY = 2 / TICK_RATE  # seconds, in which smoothing settles the newest tick
+PAUSED_PULSE_PERIOD = 2.3  # seconds
+MAX_BUBBLE_STEPS = 4  # in one frame
 
 
 def choose_sensors(take: Take, names: Sequence[str]) -> list[int]:
@@ -65,12 +83,12 @@ def choose_sensors(take: Take, names: Sequence[str]) -> list[int]:
     return sensors
 
 
-def sensor_tracks(
+def follow_sensors(
     take: Take, sensors: list[int], timing: Timing, duration: float, smoothing: float, repeat: bool
-) -> list[SensorTrack]:
-    """Samples the sensors in song time, smooths them over `smoothing` seconds, and fits them to the box.
+) -> list[Swimmer]:
+    """Swimmers, as yet with no pulses, on the sensors' paths, smoothed over `smoothing` seconds and fitted to the box.
 
-    With `repeat` the take plays to and fro for the whole `duration`. Otherwise the tracks end soon after it does.
+    With `repeat` the take plays to and fro for the whole `duration`. Otherwise the paths end soon after it does.
     """
     times = np.arange(tick_count(duration if repeat else min(duration, max(timing.finish, 0) + 2))) / TICK_RATE
     if tick_count(duration) * len(sensors) > MAX_TICKS:
@@ -87,7 +105,7 @@ def sensor_tracks(
     if not ((paths > BOX_MIN - BOX_TOLERANCE).all() and (paths < BOX_MAX + BOX_TOLERANCE).all()):
         paths = _fit_to_box(paths)
 
-    tracks = []
+    swimmers = []
     for index, (sensor, radius) in enumerate(zip(sensors, _bell_radii(paths), strict=True)):
         name, first_tick = take.clip.skeleton.names[sensor], 0
         if take.gaps is not None:
@@ -95,8 +113,8 @@ def sensor_tracks(
                 log.warning(about(take.path, f"{quoted(name)} is never seen, so its jellyfish keeps to the middle."))
             elif (first_seen := take.gaps[:, sensor].argmin() / take.clip.fps) > timing.start + LATE_ENTRY:
                 first_tick = int(np.clip(timing.song_time(first_seen) * TICK_RATE, 0, len(paths) - 2))
-        tracks.append(SensorTrack(name, float(radius), paths[first_tick:, index], first_tick / TICK_RATE))
-    return tracks
+        swimmers.append(swim(name, float(radius), NO_PULSES, paths[first_tick:, index], first_tick / TICK_RATE))
+    return swimmers
 
 
 def _default_sensors(take: Take) -> list[int]:
@@ -171,3 +189,86 @@ def performance_path(line: str) -> tuple[float, np.ndarray]:
     times = np.arange(len(positions) * TICK_RATE // PERFORMANCE_RATE + TICK_RATE) / TICK_RATE
     path = resampled(times, np.arange(len(positions)) / PERFORMANCE_RATE, positions)
     return start_time, smoothed(path, PERFORMANCE_SMOOTHING * TICK_RATE)
+
+
+class LiveSchool:
+    """Jellyfish that follow live performers' heads, hands and feet, and their bubbles.
+
+    They keep the wall clock's time and not the song's, so they swim on while the song is paused.
+    """
+
+    def __init__(self, cues: MusicCues, bubble_count: int, seed: int) -> None:
+        from scenes.jellyfish.bubbles import Bubbles  # numba is slow to import
+
+        self.bubble_count = bubble_count
+        self._cues, self._song_pulses = cues, dict[int, Pulses]()
+        self._bubbles = Bubbles(bubble_count, np.zeros((1, 0, 8), np.float32))
+        self._bubbles_before = self._bubbles_after = self._bubbles.initial(seed)
+        self._history: deque[np.ndarray] = deque(maxlen=HISTORY_TICKS)  # positions (jellyfish, 3) up to `_tick`
+        self._tick, self._previous = 0, (-math.inf, np.zeros((0, 3)))  # the last frame's clock and positions
+        self._school: list[Swimmer] = []
+
+    def advance(self, song_time: float, present: Present) -> tuple[list[Swimmer], float, Moment]:
+        """Takes in the newest poses. Returns the school, the clock time at which to draw it, and the bubbles."""
+        assert present.bodies is not None
+        clock, positions = present.clock, _performers_to_box(present.bodies)
+        (old_clock, old_positions), tick = self._previous, int(clock * TICK_RATE)
+        if positions.shape != old_positions.shape or clock > old_clock + 1:  # start afresh
+            self._history.extend([positions] * HISTORY_TICKS)
+            self._school, self._tick, old_clock, old_positions = [], tick - 1, clock - 1, positions
+        new_ticks, change = range(self._tick + 1, tick + 1), positions - old_positions
+        for new_tick in new_ticks:
+            self._history.append(old_positions + change * (new_tick / TICK_RATE - old_clock) / (clock - old_clock))
+        self._tick, self._previous = tick, (clock, positions)
+        if new_ticks:
+            paths = smoothed(np.array(self._history), 0.04 * TICK_RATE).swapaxes(0, 1)
+            self._school = [self._make_swimmer(index, path) for index, path in enumerate(paths)]
+            self._step_bubbles(min(len(new_ticks), MAX_BUBBLE_STEPS))
+        draw_time, playhead = clock - DISPLAY_DELAY, song_time if present.playing else None
+        school = [
+            replace(swimmer, pulses=self._pulses_near(index, swimmer.radius, draw_time, playhead))
+            for index, swimmer in enumerate(self._school)
+        ]
+        return school, draw_time, Moment(self._bubbles_before, self._bubbles_after, clock * TICK_RATE % 1)
+
+    def _make_swimmer(self, index: int, path: np.ndarray) -> Swimmer:
+        """A swimmer for the recent path, whose tentacles carry on the phase of the one that it replaces."""
+        performers, effector = len(self._history[0]) / len(END_EFFECTORS), index % len(END_EFFECTORS)
+        radius, start_time = LIVE_RADII[effector] / performers**0.35, (self._tick - HISTORY_TICKS + 1) / TICK_RATE
+        swimmer = swim(END_EFFECTORS[effector], radius, NO_PULSES, path, start_time)
+        if self._school:
+            settled_time = np.array((self._tick - 4) / TICK_RATE)
+            phase_offset = self._school[index].sample(settled_time)[PHASE] - swimmer.sample(settled_time)[PHASE]
+            swimmer.states[:, PHASE] += phase_offset % 1
+        return swimmer
+
+    def _pulses_near(self, index: int, radius: float, clock: float, song_time: float | None) -> Pulses:
+        """A jellyfish's pulses round `clock`, in clock time: on the beats near `song_time`, or slow if that is None."""
+        if song_time is None:
+            cycles = math.floor(clock / PAUSED_PULSE_PERIOD) + np.arange(-3, 2) + 0.38 * index % 1
+            return Pulses(cycles * PAUSED_PULSE_PERIOD, np.full(len(cycles), 0.5))
+        if index not in self._song_pulses:
+            self._song_pulses[index] = Pulses.from_cues(self._cues, index, radius)
+        pulses = self._song_pulses[index]
+        first = max(int(np.searchsorted(pulses.times, song_time)) - 8, 0)
+        return Pulses(pulses.times[first : first + 10] + (clock - song_time), pulses.strengths[first : first + 10])
+
+    def _step_bubbles(self, steps: int) -> None:
+        leaders = []
+        for swimmer in self._school:
+            previous, position = swimmer.states[-2:, POSITION]
+            leaders.append((*position, *(position - previous) * TICK_RATE, swimmer.radius, 1))
+        self._bubbles.leaders = np.array([leaders], np.float32)
+        for _ in range(steps):
+            self._bubbles_before, self._bubbles_after = self._bubbles_after, self._bubbles.step(self._bubbles_after, 0)
+
+
+def _performers_to_box(bodies: Clip) -> np.ndarray:
+    """Maps end effectors (performers * 5, 3) into the box, with soft limits. Each performer has a lane of its width."""
+    positions = bodies.world_positions()[:, [BONE[bone] for bone in END_EFFECTORS]]
+    foot_offsets = np.outer([0, 0, 0, FOOT_OFFSET, -FOOT_OFFSET], (1, 0, 0))
+    positions = (positions - (0, CENTRE_HEIGHT, 0)) * ROOM_SCALE + foot_offsets
+    positions = 1.25 * BOX_HALF_SIZE * np.tanh(positions / (1.25 * BOX_HALF_SIZE))
+    lanes = (2 * np.arange(len(bodies)) + 1) / len(bodies) - 1
+    positions[..., 0] = positions[..., 0] / len(bodies) ** 0.7 + BOX_HALF_SIZE[0] * lanes[:, None]
+    return BOX_CENTRE + positions.reshape(-1, 3)

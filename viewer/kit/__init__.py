@@ -1,1 +1,1 @@
-"""The content that scenes share: figures, stages, plants and diagrams, built on the contract in `viewer.scene`."""
+"""The content that scenes share: figures, stages and diagrams, built on the contract in `viewer.scene`."""

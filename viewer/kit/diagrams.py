@@ -183,7 +183,6 @@ class Chart:
         self.shapes.append(Picture(pixels, _TOP_RIGHT, _TOP_RIGHT, offsets=corners, stretch=True))
 
     def line(self, x: ArrayLike, y: ArrayLike, ink: SRGBA = GOLD, width: float = 2) -> None:
-        """Draws a polyline."""
         self.shapes.append(Polyline(_TOP_RIGHT, self.offsets(x, y), ink, width))
 
     def dots(self, x: ArrayLike, y: ArrayLike, ink: SRGBA = WHITE, radius: float = 3, outline: float = 0) -> None:
@@ -200,7 +199,6 @@ class Chart:
             self.shapes.append(Box(_TOP_RIGHT, _TOP_RIGHT, ink, offsets=corners))
 
     def label(self, text: str, x: float, y: float, ink: SRGBA = WHITE, align: tuple[float, float] = (0.5, 0.5)) -> None:
-        """Writes at a point."""
         self.shapes.append(Label(text, _TOP_RIGHT, 15, ink, align, self._offset(x, y)))
 
     def offsets(self, x: ArrayLike, y: ArrayLike) -> np.ndarray:

@@ -4,16 +4,15 @@ Whatever changes from frame to frame, such as poses, reaches the vertex shader i
 shaders/common/data_texture.glsl.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import moderngl
 import numpy as np
 
 from viewer.motion import quaternions as quat
 from viewer.render.dresses import UNITS, Pass, UploadedDress
-from viewer.render.opengl import ProgramCache, release, set_uniforms
+from viewer.render.opengl import ProgramCache, Uniforms, release, set_uniforms
 from viewer.scene.frame import Model, ProceduralGrid, Ribbon
 from viewer.scene.meshes import VERTEX, Mesh
 
@@ -67,13 +66,11 @@ class GeometryCache:
             for slot, model in enumerate(model for model in models if len(model.transforms))
         ]
 
-    def draw(self, batch: Batch, program: moderngl.Program, uniforms: Mapping[str, Any]) -> None:
+    def draw(self, batch: Batch, program: moderngl.Program, uniforms: Uniforms) -> None:
         """Draws every instance of a batch with one program."""
         self._bind(batch, program, uniforms).render(instances=len(batch.model.transforms))
 
-    def draw_materials(
-        self, batch: Batch, programs: ProgramCache, uniforms: Mapping[str, Any], render_pass: Pass
-    ) -> None:
+    def draw_materials(self, batch: Batch, programs: ProgramCache, uniforms: Uniforms, render_pass: Pass) -> None:
         """Draws the primitives of a batch that belong in this pass, each with its own material."""
 
         def bind(shader: str) -> moderngl.VertexArray:
@@ -89,9 +86,7 @@ class GeometryCache:
         array.render(moderngl.TRIANGLE_STRIP)
         release(array, buffer)
 
-    def draw_grid(
-        self, grid: ProceduralGrid, program: moderngl.Program, uniforms: Mapping[str, Any], coarse: bool
-    ) -> None:
+    def draw_grid(self, grid: ProceduralGrid, program: moderngl.Program, uniforms: Uniforms, coarse: bool) -> None:
         """Draws all copies of a grid as one long mesh, since instancing is slow in software renderers."""
         cells = grid.coarse_cells if coarse else grid.cells
         key, index_count = (grid.shader, *cells), 6 * cells[0] * cells[1] * grid.count
@@ -109,7 +104,7 @@ class GeometryCache:
         release(*self._meshes.values(), *self._data.values(), *(part for grid in self._grids.values() for part in grid))
         self._meshes, self._data, self._grids = {}, {}, {}
 
-    def _bind(self, batch: Batch, program: moderngl.Program, uniforms: Mapping[str, Any]) -> moderngl.VertexArray:
+    def _bind(self, batch: Batch, program: moderngl.Program, uniforms: Uniforms) -> moderngl.VertexArray:
         """Binds a batch's poses and sets its uniforms, and returns the vertex array to draw."""
         model, array = batch.model, self._vertex_array(batch.mesh, program)
         morph_texels = 0 if model.morph_weights is None else -(-model.morph_weights.shape[1] // 4)

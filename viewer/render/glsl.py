@@ -20,8 +20,7 @@ _VERSION = re.compile(r"\s*#\s*version\b.*")
 # Drivers write "0:12(5): error: ...", "0(12) : error C1008: ..." or "ERROR: 0:12: ...".
 _LOG_ERROR = re.compile(r"^(?:ERROR: )?\d+[:(](\d+)(?:\(\d+\)|\))? ?: (?!warning)(?:error[ \w]*: )?(.+)", re.MULTILINE)
 
-ReadText = Callable[[Path], str | None]
-"""Reads a user's file, or gives None if there is none."""
+ReadText = Callable[[Path], str | None]  # reads a user's file, or gives None if there is none
 
 
 @dataclass(frozen=True)

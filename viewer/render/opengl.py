@@ -15,6 +15,7 @@ BLEND_OVER: Any = (moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA, moderngl.ON
 """The "over" operator for a source with straight alpha. The target's alpha accumulates the total coverage."""
 _SOFTWARE_RENDERERS = ("llvmpipe", "softpipe", "swiftshader", "software", "basic render")
 
+Uniforms = Mapping[str, Any]
 Size = tuple[int, int]  # pixels: width, height
 Viewport = tuple[int, int, int, int]  # pixels: left, bottom, width, height
 
@@ -70,7 +71,7 @@ class ProgramCache:
         release(*self._programs.values())
 
 
-def set_uniforms(program: moderngl.Program, values: Mapping[str, Any]) -> None:
+def set_uniforms(program: moderngl.Program, values: Uniforms) -> None:
     """Sets those of the uniforms that the program uses and that have changed. An array is a row-major matrix."""
     if program.extra is None:  # its uniforms, and the value that each was last given
         program.extra = {name: program[name] for name in program if isinstance(program[name], moderngl.Uniform)}, {}

@@ -5,10 +5,12 @@
 3. Bloom and tone mapping or, at low quality, FXAA.
 4. The 2D overlay.
 
-A model is shaded by the fragment shader that it names, most of which are in shaders/materials. The last functions here
-prepare frames for pictures with alpha.
+A model is shaded by the fragment shader that it names, most of which are in shaders/materials. The functions after the
+classes aim the shadow map, and prepare frames for pictures with alpha.
 """
 
+import math
+import operator
 from contextlib import ExitStack
 from dataclasses import replace
 from itertools import pairwise
@@ -16,22 +18,23 @@ from typing import Any
 
 import moderngl
 import numpy as np
+from moderngl import Framebuffer
 
 from viewer.render.culling import CasterBounds, split_by_lod
 from viewer.render.dresses import Pass
 from viewer.render.geometry import DATA_WIDTH, Batch, GeometryCache
-from viewer.render.lighting import fit_shadow_to_view, light_uniforms, shadow_view_projection
-from viewer.render.opengl import BLEND_OVER, ProgramCache, Size, Viewport, release, set_uniforms
+from viewer.render.opengl import BLEND_OVER, ProgramCache, Size, Uniforms, Viewport, release, set_uniforms
 from viewer.render.overlay import OverlayRenderer
 from viewer.render.quality import Quality
+from viewer.scene.camera import Camera
 from viewer.scene.frame import Box, Frame, Lighting
 
 BLOOM_LEVELS = 5  # each half the size of the last
 MIN_ALPHA_SAMPLES = 4  # of multisampling, in a picture with alpha
-_TEXTURE_UNITS = {"shadow_map": 1, "shadow_depths": 2, "reflection": 3}
-_BLOOM_UNIT = 4
+_TEXTURE_UNITS = {"shadow_map": 1, "shadow_depths": 2, "reflection": 3, "bloom_map": 4}
 _LINEAR, _NEAREST = (moderngl.LINEAR, moderngl.LINEAR), (moderngl.NEAREST, moderngl.NEAREST)
 _REFLECT_IN_FLOOR = np.diag([1.0, -1, 1, 1])
+_CLIP_TO_TEXTURE = np.array([[0.5, 0, 0, 0.5], [0, 0.5, 0, 0.5], [0, 0, 0.5, 0.5], [0, 0, 0, 1]])
 
 
 class RenderTargets:
@@ -72,7 +75,7 @@ class RenderTargets:
     def _depth_buffer(self, size: Size, samples: int) -> moderngl.Renderbuffer:
         return self._own(self._context.depth_renderbuffer(size, samples=samples))
 
-    def _framebuffer(self, size: Size, dtype: str, depth: moderngl.Renderbuffer | None = None) -> moderngl.Framebuffer:
+    def _framebuffer(self, size: Size, dtype: str, depth: moderngl.Renderbuffer | None = None) -> Framebuffer:
         texture = self._own(self._context.texture(size, 4, dtype=dtype))
         texture.repeat_x = texture.repeat_y = False
         return self._own(self._context.framebuffer(texture, depth))
@@ -87,26 +90,27 @@ class Renderer:
         self._geometry = GeometryCache(context)
         self._overlay = OverlayRenderer(context)
         self._targets: RenderTargets | None = None
-        self._output: moderngl.Framebuffer | None = None  # for a finished picture that is read back or blended
+        self._output: Framebuffer | None = None  # for a finished picture that is read back or blended
         self._fullscreen_arrays: dict[str, moderngl.VertexArray] = {}  # by shader
 
-    def draw(self, frame: Frame, target: moderngl.Framebuffer, viewport: Viewport, scale: float = 1.0) -> None:
+    def draw(self, frame: Frame, target: Framebuffer, viewport: Viewport, scale: float = 1.0) -> None:
         """Draws a frame into a viewport. A `scale` below 1 lowers the resolution of all but the overlay."""
         target.scissor = viewport  # moderngl would keep the size that a window first had
         width, height = viewport[2:]
         if frame.lighting is None and not frame.grids:
             target.clear(*frame.backdrop, viewport=viewport)
         else:
-            targets = self._targets_for((max(1, round(width * scale)), max(1, round(height * scale))))
-            bounds = self._draw_world(frame, targets, width / height)
+            size = max(1, round(width * scale)), max(1, round(height * scale))
+            if self._targets is None or self._targets.size != size:
+                release(self._targets)
+                self._targets = RenderTargets(self.context, size, self.quality)
+            bounds = self._draw_world(frame, self._targets, width / height)
             if frame.band_fraction:
                 target.clear(*frame.backdrop, viewport=(*viewport[:3], round(frame.band_fraction * height)))
-            self._post_process(frame, bounds, targets, target, viewport)
+            self._post_process(frame, bounds, self._targets, target, viewport)
         self._overlay.draw(frame, target, viewport)
 
-    def draw_over(
-        self, frame: Frame, target: moderngl.Framebuffer, viewport: Viewport, scale: float, opacity: float
-    ) -> None:
+    def draw_over(self, frame: Frame, target: Framebuffer, viewport: Viewport, scale: float, opacity: float) -> None:
         """Like `draw`, but blends the finished picture over what is in the target, for a cross-fade."""
         output = self._draw_offscreen(frame, viewport[2:], scale)
         target.use()
@@ -128,7 +132,7 @@ class Renderer:
         release(self._geometry, self._overlay, *self._fullscreen_arrays.values(), self._programs, self._targets)
         _release_framebuffer(self._output)
 
-    def _draw_offscreen(self, frame: Frame, size: Size, scale: float = 1.0) -> moderngl.Framebuffer:
+    def _draw_offscreen(self, frame: Frame, size: Size, scale: float = 1.0) -> Framebuffer:
         if self._output is None or self._output.size != size:
             old, self._output = self._output, self.context.framebuffer(self.context.texture(size, 4))
             _colour_texture(self._output).filter = _NEAREST
@@ -136,12 +140,6 @@ class Renderer:
             _release_framebuffer(old)
         self.draw(frame, self._output, (0, 0, *size), scale)
         return self._output
-
-    def _targets_for(self, size: Size) -> RenderTargets:
-        if self._targets is None or self._targets.size != size:
-            release(self._targets)
-            self._targets = RenderTargets(self.context, size, self.quality)
-        return self._targets
 
     def _draw_world(self, frame: Frame, targets: RenderTargets, aspect: float) -> CasterBounds:
         """Draws everything in 3D into `targets.resolved`, and returns the bounds of the subject."""
@@ -177,7 +175,7 @@ class Renderer:
         return bounds
 
     def _draw_shadow_map(
-        self, casters: list[Batch], bounds: CasterBounds, lighting: Lighting, target: moderngl.Framebuffer
+        self, casters: list[Batch], bounds: CasterBounds, lighting: Lighting, target: Framebuffer
     ) -> None:
         target.use()
         target.clear()
@@ -185,20 +183,18 @@ class Renderer:
         self._draw_batches(_cull(casters, bounds, view_projection), {"view_projection": view_projection}, "depth")
 
     def _draw_reflection(
-        self, casters: list[Batch], bounds: CasterBounds, uniforms: dict[str, Any], target: moderngl.Framebuffer
+        self, casters: list[Batch], bounds: CasterBounds, uniforms: Uniforms, target: Framebuffer
     ) -> None:
         """Draws the casters mirrored in y = 0, and binds the result for floors to blur by its mipmaps."""
         target.use()
         target.clear()
         if casters:
             mirrored = uniforms["view_projection"] @ _REFLECT_IN_FLOOR
-            self._draw_batches(_cull(casters, bounds, mirrored), uniforms | {"view_projection": mirrored}, "reflected")
+            self._draw_batches(_cull(casters, bounds, mirrored), {**uniforms, "view_projection": mirrored}, "reflected")
         _colour_texture(target).build_mipmaps(max_level=2)
         _colour_texture(target).use(_TEXTURE_UNITS["reflection"])
 
-    def _draw_translucent(
-        self, frame: Frame, batches: list[Batch], uniforms: dict[str, Any], target: moderngl.Framebuffer
-    ) -> None:
+    def _draw_translucent(self, frame: Frame, batches: list[Batch], uniforms: Uniforms, target: Framebuffer) -> None:
         """Blends translucent models and materials, ribbons and procedural grids, in that order and unsorted."""
         self.context.enable(moderngl.BLEND)
         self.context.blend_func = BLEND_OVER
@@ -219,7 +215,7 @@ class Renderer:
             self._geometry.draw_grid(grid, program, uniforms, coarse=not self.quality.hdr)
         target.depth_mask = True
 
-    def _draw_batches(self, batches: list[Batch], uniforms: dict[str, Any], render_pass: Pass | None = None) -> None:
+    def _draw_batches(self, batches: list[Batch], uniforms: Uniforms, render_pass: Pass | None = None) -> None:
         """Draws models with their own shaders or materials, or with the fragment shader named as `render_pass` is."""
         for batch in batches:
             if batch.has_materials:
@@ -228,18 +224,13 @@ class Renderer:
                 self._geometry.draw(batch, self._programs.get("model", render_pass or batch.model.shader), uniforms)
 
     def _post_process(
-        self,
-        frame: Frame,
-        bounds: CasterBounds,
-        targets: RenderTargets,
-        target: moderngl.Framebuffer,
-        viewport: Viewport,
+        self, frame: Frame, bounds: CasterBounds, targets: RenderTargets, target: Framebuffer, viewport: Viewport
     ) -> None:
         """Tone-maps the scene into the target. Without multisampling, FXAA then redraws the part with the subject."""
         self.context.enable_only(moderngl.NOTHING)
         if targets.bloom:
             self._draw_bloom(targets)
-            _colour_texture(targets.bloom[0]).use(_BLOOM_UNIT)
+            _colour_texture(targets.bloom[0]).use(_TEXTURE_UNITS["bloom_map"])
         target.use()
         target.viewport = viewport
         scene_area, fxaa_area = _above_band(frame, viewport), None
@@ -252,9 +243,7 @@ class Renderer:
             scene.filter = _NEAREST if targets.size == viewport[2:] else _LINEAR
             target.scissor = scene_area
             backdrop = {"backdrop": frame.backdrop, "exact_backdrop": frame.exact_backdrop}
-            self._fullscreen_pass(
-                "tonemap", targets.resolved, bloom_map=_BLOOM_UNIT, bloom_strength=frame.bloom, **backdrop
-            )
+            self._fullscreen_pass("tonemap", targets.resolved, bloom_strength=frame.bloom, **backdrop)
             scene.filter = _LINEAR
         if fxaa_area:
             target.scissor = fxaa_area
@@ -272,13 +261,13 @@ class Renderer:
             self._fullscreen_pass("bloom", smaller, is_first=False)
         self.context.disable(moderngl.BLEND)
 
-    def _fullscreen_pass(self, shader: str, source: moderngl.Framebuffer, **uniforms: Any) -> None:
+    def _fullscreen_pass(self, shader: str, source: Framebuffer, **uniforms: Any) -> None:
         """Runs a shader of shaders/post over the current target, with `source` as its input."""
         program = self._programs.get("fullscreen", shader)
         if shader not in self._fullscreen_arrays:
             self._fullscreen_arrays[shader] = self.context.vertex_array(program, [])
         _colour_texture(source).use(0)
-        set_uniforms(program, uniforms | {"source": 0})
+        set_uniforms(program, uniforms | _TEXTURE_UNITS | {"source": 0})
         self._fullscreen_arrays[shader].render(vertices=3)
 
 
@@ -288,27 +277,48 @@ def shader_defines(quality: Quality) -> dict[str, int]:
     return shadows | {"HDR": int(quality.hdr), "DATA_WIDTH": DATA_WIDTH}
 
 
-def _cull(batches: list[Batch], bounds: CasterBounds, view_projection: np.ndarray) -> list[Batch]:
-    outside = bounds.outside(view_projection)
-    return [batch for batch in batches if batch.model not in outside]
+def light_uniforms(lighting: Lighting, camera: Camera, shadow_size: int) -> dict[str, Any]:
+    """The uniforms of lighting.glsl, with every direction a unit vector in world space."""
+    uniforms: dict[str, Any] = {
+        "sky_colour": lighting.sky,
+        "ground_colour": lighting.ground,
+        "world_to_shadow": _CLIP_TO_TEXTURE @ shadow_view_projection(lighting, shadow_size),
+        "shadow_texel_size": 2 * _stable_radius(lighting) / shadow_size,
+    }
+    fill_and_rim = ([lighting.fill.direction, lighting.rim.direction] @ camera.axes()).tolist()
+    for name, direction in zip(("key", "fill", "rim"), (lighting.key.direction, *fill_and_rim), strict=True):
+        length = math.hypot(*direction) or 1
+        uniforms[f"{name}_direction"] = tuple(value / length for value in direction)
+        uniforms[f"{name}_colour"] = getattr(lighting, name).colour
+    return uniforms
 
 
-def _above_band(frame: Frame, viewport: Viewport, area: Viewport | None = None, extra_rows: int = 0) -> Viewport:
-    """The part of `area`, or of the viewport, that is above the frame's band, with `extra_rows` of the band."""
-    left, bottom, width, height = area or viewport
-    lowest = max(bottom, viewport[1] + round(frame.band_fraction * viewport[3]) - extra_rows)
-    return left, lowest, width, max(bottom + height - lowest, 0)
+def shadow_view_projection(lighting: Lighting, shadow_size: int) -> np.ndarray:
+    """The orthographic matrix (4, 4) from world space to the key light's clip space.
+
+    It moves by whole texels, so that the edges of shadows do not crawl as the subject travels.
+    """
+    x, y, z = lighting.key.direction
+    right, up, back = Camera(yaw=math.atan2(x, z), pitch=math.atan2(y, math.hypot(x, z))).axes().tolist()
+    radius, rows = _stable_radius(lighting), []
+    for axis, scale in ((right, 1 / radius), (up, 1 / radius), (back, -1 / radius)):
+        centre = scale * sum(map(operator.mul, axis, lighting.shadow_centre))
+        rows.append([*(scale * value for value in axis), math.remainder(centre, 2 / shadow_size) - centre])
+    return np.array([*rows, [0, 0, 0, 1]])
 
 
-def _colour_texture(framebuffer: moderngl.Framebuffer) -> moderngl.Texture:
-    texture = framebuffer.color_attachments[0]
-    assert isinstance(texture, moderngl.Texture)
-    return texture
+def fit_shadow_to_view(lighting: Lighting, camera: Camera, aspect: float) -> Lighting:
+    """Shrinks the shadow map's sphere to the ground in view of a camera that looks down, for sharper shadows."""
+    half_height = camera.distance(aspect) * np.tan(camera.field_of_view / 2)
+    radius = 1.25 * float(half_height * np.hypot(aspect, 1 / np.sin(camera.pitch)))
+    if radius >= lighting.shadow_radius:
+        return lighting
+    return replace(lighting, shadow_centre=camera.target, shadow_radius=radius)
 
 
-def _release_framebuffer(framebuffer: moderngl.Framebuffer | None) -> None:
-    if framebuffer is not None:
-        release(*framebuffer.color_attachments, framebuffer)
+def _stable_radius(lighting: Lighting) -> float:
+    """The shadow's radius, rounded up to a power of 1.25 so that texels keep their size from frame to frame."""
+    return 1.25 ** math.ceil(math.log(max(lighting.shadow_radius, 1e-6), 1.25))
 
 
 def without_scenery(frame: Frame) -> Frame:
@@ -335,3 +345,26 @@ def unpremultiply(pixels: np.ndarray) -> np.ndarray:
     from PIL import Image
 
     return np.asarray(Image.frombytes("RGBa", pixels.shape[1::-1], pixels.tobytes()).convert("RGBA"))
+
+
+def _cull(batches: list[Batch], bounds: CasterBounds, view_projection: np.ndarray) -> list[Batch]:
+    outside = bounds.outside(view_projection)
+    return [batch for batch in batches if batch.model not in outside]
+
+
+def _above_band(frame: Frame, viewport: Viewport, area: Viewport | None = None, extra_rows: int = 0) -> Viewport:
+    """The part of `area`, or of the viewport, that is above the frame's band, with `extra_rows` of the band."""
+    left, bottom, width, height = area or viewport
+    lowest = max(bottom, viewport[1] + round(frame.band_fraction * viewport[3]) - extra_rows)
+    return left, lowest, width, max(bottom + height - lowest, 0)
+
+
+def _colour_texture(framebuffer: Framebuffer) -> moderngl.Texture:
+    texture = framebuffer.color_attachments[0]
+    assert isinstance(texture, moderngl.Texture)
+    return texture
+
+
+def _release_framebuffer(framebuffer: Framebuffer | None) -> None:
+    if framebuffer is not None:
+        release(*framebuffer.color_attachments, framebuffer)

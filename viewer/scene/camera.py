@@ -89,7 +89,7 @@ class Orbit:
         shot = self.parked or shot
         return replace(
             shot,
-            target=_vector(np.add(shot.target, self.pan)),
+            target=tuple(np.add(shot.target, self.pan).tolist()),
             half_size=(shot.half_size[0] / self.zoom, shot.half_size[1] / self.zoom),
             yaw=shot.yaw + self.yaw,
             pitch=float(np.clip(shot.pitch + self.pitch, shot.lowest_pitch, MAX_PITCH)),
@@ -111,7 +111,7 @@ class Orbit:
         height = 2 * camera.distance(aspect) * math.tan(camera.field_of_view / 2)
         offset = -height * np.array([right, up, 0]) @ camera.axes()
         offset[1] = max(offset[1], -max(camera.target[1], 0))
-        return replace(self, pan=_vector(np.add(self.pan, offset)))
+        return replace(self, pan=tuple(np.add(self.pan, offset).tolist()))
 
     def toggle_follow(self, shot: Camera) -> "Orbit":
         """Parks the camera at `shot`, or lets a parked one follow the scene again."""
@@ -123,8 +123,3 @@ def _axes(yaw: float, pitch: float) -> tuple[Vector, Vector, Vector]:
     sin_yaw, cos_yaw, sin_pitch, cos_pitch = math.sin(yaw), math.cos(yaw), math.sin(pitch), math.cos(pitch)
     up = (-sin_pitch * sin_yaw, cos_pitch, -sin_pitch * cos_yaw)
     return (cos_yaw, 0, -sin_yaw), up, (cos_pitch * sin_yaw, sin_pitch, cos_pitch * cos_yaw)
-
-
-def _vector(values: np.ndarray) -> Vector:
-    x, y, z = values.tolist()
-    return x, y, z
