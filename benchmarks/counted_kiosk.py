@@ -1,4 +1,4 @@
-"""`beatstage ARGUMENTS...`, noting in BEATSTAGE_HOME/gl how many OpenGL objects outlive each scene.
+"""Runs `beatstage ARGUMENTS...`, and notes in BEATSTAGE_HOME/gl how many OpenGL objects outlive each scene.
 
 A spawned process imports its parent's main module, so the counting reaches the process that draws.
 """
@@ -14,28 +14,30 @@ import moderngl
 
 from viewer.render.renderer import Renderer
 
-MAKERS = "buffer texture depth_texture renderbuffer depth_renderbuffer framebuffer program _vertex_array sampler"
-living: list[Any] = []
+CONSTRUCTORS = "buffer texture depth_texture renderbuffer depth_renderbuffer framebuffer program _vertex_array sampler"
+live_objects: list[Any] = []
 release_meshes = Renderer.release_meshes
 
 
-def counted(make: Callable[..., Any]) -> Callable[..., Any]:
+def with_counting(make: Callable[..., Any]) -> Callable[..., Any]:
     def make_and_count(*arguments: Any, **options: Any) -> Any:
-        living.append(made := make(*arguments, **options))
-        return made
+        live_objects.append(gl_object := make(*arguments, **options))
+        return gl_object
 
     return make_and_count
 
 
 def release_and_count(renderer: Renderer) -> None:
     release_meshes(renderer)
-    living[:] = [each for each in living if not isinstance(each.mglo, moderngl.InvalidObject)]
+    live_objects[:] = [
+        gl_object for gl_object in live_objects if not isinstance(gl_object.mglo, moderngl.InvalidObject)
+    ]
     with Path(os.environ["BEATSTAGE_HOME"], "gl").open("a") as file:
-        print(time.time(), len(living), file=file)
+        print(time.time(), len(live_objects), file=file)
 
 
-for name in MAKERS.split():
-    setattr(moderngl.Context, name, counted(getattr(moderngl.Context, name)))
+for name in CONSTRUCTORS.split():
+    setattr(moderngl.Context, name, with_counting(getattr(moderngl.Context, name)))
 Renderer.release_meshes = release_and_count
 
 if __name__ == "__main__":

@@ -34,13 +34,13 @@ def write_show(folder: Path) -> Path:
 
 
 def is_showing(desktop: Desktop) -> bool:
-    """The picture is lit and moves, and there is sound."""
+    """Whether the picture is lit and moves, and there is sound."""
     before, sound, after = desktop.screenshot(), desktop.listen(0.3), desktop.screenshot()
     return before.mean() > 8 and np.abs(after - before).mean() > 0.2 and sound.std() > 0.002
 
 
 def early_and_late(table: np.ndarray, summary: Callable[[np.ndarray], float]) -> list[float]:
-    """From rows of a share of the run and a value: just after the warm-up, and at the end."""
+    """A summary just after the warm-up, and one at the end, of rows that hold a fraction of the run and a value."""
     return [summary(table[(table[:, 0] > start) & (table[:, 0] < start + SPAN), 1]) for start in (WARM_UP, 1 - SPAN)]
 
 
@@ -57,20 +57,21 @@ def main(seconds: float, folder: Path, desktop: Desktop) -> None:
         desktop.start_sound()
 
     faults: list[tuple[float, str, Callable[[], None]]] = [
-        (0.05, "killing the app", lambda: app.kiosk_parts()[0].kill()),
-        (0.45, "killing the audio process", lambda: app.kiosk_parts()[1].kill()),
+        (0.05, "killing the app", lambda: app.kiosk_processes()[0].kill()),
+        (0.45, "killing the audio process", lambda: app.kiosk_processes()[1].kill()),
         (0.55, "restarting the sound server", restart_sound),
         (0.65, "deleting a song", (folder / "doomed.wav").unlink),
     ]
-    while (share := (time.time() - start) / seconds) < 1:
-        if faults and share > faults[0][0]:
+    while (fraction := (time.time() - start) / seconds) < 1:
+        if faults and fraction > faults[0][0]:
             (_, what, cause), caused = faults.pop(0), time.time()
             cause()
             time.sleep(0.3)
             until(lambda: is_showing(desktop), "the show to be back")
             report.add(f"Back after {what}", time.time() - caused, "s", most=10)
-        lasting = [app.family()[0], *app.kiosk_parts()]
-        samples.append((share, sum(it.memory_info().rss for it in lasting), sum(it.num_fds() for it in lasting)))
+        long_lived = [app.processes()[0], *app.kiosk_processes()]
+        resident = sum(process.memory_info().rss for process in long_lived)
+        samples.append((fraction, resident, sum(process.num_fds() for process in long_lived)))
         time.sleep(1)
     app.process.terminate()
     app.process.wait()
@@ -88,7 +89,7 @@ def main(seconds: float, folder: Path, desktop: Desktop) -> None:
     report.add("  Its growth by the end", 100 * (memory_after / memory - 1), "%", most=5)
     report.add(f"OpenGL objects gained, on {gl:.0f}", gl_after - gl, "", most=0)
     report.add(f"File handles gained, on {handles:.0f}", handles_after - handles, "", most=0)
-    report.add("Processes left after SIGTERM", len(app.family()), "", most=0)
+    report.add("Processes left after SIGTERM", len(app.processes()), "", most=0)
     report.finish()
 
 

@@ -13,7 +13,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-SHOWN = 1.0  # seconds of each scene
+SECONDS_PER_SCENE = 1.0  # how long each scene stays once it has appeared
 
 
 def tour() -> None:
@@ -23,18 +23,18 @@ def tour() -> None:
     from viewer.app.session import Session
 
     frames: dict[str, list[float]] = {}
-    coming, update, until = list(SCENES), Session.update, [float("inf")]
+    remaining, update, deadline = list(SCENES), Session.update, [float("inf")]
 
     def timed_update(session: Session, now: float) -> None:
-        frames.setdefault(coming[0].name, []).append(time.time())
-        if type(session.stage.scene) is coming[0]:
-            until[0] = min(until[0], now + SHOWN)
-        if now > until[0]:
-            coming.pop(0)
-            if not coming:
+        frames.setdefault(remaining[0].name, []).append(time.time())
+        if type(session.host.scene) is remaining[0]:
+            deadline[0] = min(deadline[0], now + SECONDS_PER_SCENE)
+        if now > deadline[0]:
+            remaining.pop(0)
+            if not remaining:
                 raise KeyboardInterrupt
-            frames[coming[0].name], until[0] = [time.time()], float("inf")
-            session.choose_scene(coming[0])
+            frames[remaining[0].name], deadline[0] = [time.time()], float("inf")
+            session.choose_scene(remaining[0])
         update(session, now)
 
     Session.update = timed_update

@@ -5,24 +5,24 @@ import sys
 import time
 
 
-def main(seconds: float, words: list[str]) -> int:
+def main(seconds: float, argv: list[str]) -> int:
     from scenes import SCENES
     from viewer.app.cli import run
     from viewer.app.session import Session
 
-    shown: list[float] = []
+    frame_times: list[float] = []
     update = Session.update
 
     def timed_update(session: Session, now: float) -> None:
-        if session.stage.scene is not None:  # so the frame that has just ended showed it
-            shown.append(time.time())
-            if shown[-1] >= shown[0] + seconds:
+        if session.host.scene is not None:  # so the frame that has just ended showed it
+            frame_times.append(time.time())
+            if frame_times[-1] >= frame_times[0] + seconds:
                 raise KeyboardInterrupt
         update(session, now)
 
     Session.update = timed_update
-    status = run(SCENES, words)
-    print(json.dumps(shown))
+    status = run(SCENES, argv)
+    print(json.dumps(frame_times))
     return status
 
 

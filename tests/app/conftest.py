@@ -1,22 +1,22 @@
 import pytest
 
-from tests.support.sessions import Run, SilentAudio, SlowJob
+from tests.support.sessions import HeadlessApp, SilentAudio, SlowJob
 from viewer.app import session
 from viewer.app.building import build
 
 
 @pytest.fixture
 def run_app(monkeypatch):
-    """Starts a `Run`. Those that the test leaves open are closed after it."""
+    """Starts a `HeadlessApp`. Those that the test leaves open are closed after it."""
     monkeypatch.setattr(session, "AudioProcess", SilentAudio)
-    monkeypatch.setattr(session, "Job", SlowJob)
-    monkeypatch.setattr(session, "Rehearsal", lambda setup: SlowJob(build, setup))
-    runs = []
+    monkeypatch.setattr(session, "WorkerJob", SlowJob)
+    monkeypatch.setattr(session, "WarmUpJob", lambda setup: SlowJob(build, setup))
+    apps = []
 
     def start(*arguments, **keywords):
-        runs.append(Run(*arguments, **keywords))
-        return runs[-1]
+        apps.append(HeadlessApp(*arguments, **keywords))
+        return apps[-1]
 
     yield start
-    for run in runs:
-        run.quit()
+    for app in apps:
+        app.quit()

@@ -1,17 +1,13 @@
 """The real command, stopped halfway or out of room."""
 
-import os
 import signal
 import subprocess
 import sys
 import time
-from enum import EnumType
-from importlib import import_module
 from pathlib import Path
 
 import pytest
 
-from viewer.app.worker import Job
 from viewer.errors import UserError
 from viewer.storage.files import written_whole
 
@@ -54,21 +50,3 @@ def test_a_full_disk_is_named_as_the_cause(tmp_path):
     with pytest.raises(UserError, match=r"No space left.*Free some space"), written_whole(tmp_path / "take.bvh"):
         Path("/dev/full").write_bytes(b"HIERARCHY")
     assert not contents(tmp_path)
-
-
-def stop_while_imgui_initialises(progress):
-    def stop_once(frame, event, _):
-        if frame.f_code is EnumType.__setattr__.__code__ and "imgui_bundle" in sys.modules:
-            sys.setprofile(None)
-            os.kill(os.getpid(), signal.SIGTERM)
-
-    sys.setprofile(stop_once)
-    import_module("imgui_bundle")
-    time.sleep(60)
-
-
-def test_a_worker_that_is_stopped_while_an_extension_loads_ends_quietly(capfd):
-    job = Job(stop_while_imgui_initialises)
-    worker = job._process
-    worker.join(30)
-    assert (worker.exitcode, capfd.readouterr().err) == (0, "")

@@ -14,9 +14,9 @@ from PIL import Image
 from tests.support.desktop import MAIN, until
 from tests.support.files import written
 from tests.support.manual import code_blocks
-from viewer.app.launch import GROUP, load_scenes
-from viewer.app.thumbnails import thumbnails
-from viewer.app.worker import Job
+from viewer.app.plugins import GROUP, load_scenes
+from viewer.app.thumbnails import render_thumbnails
+from viewer.app.worker import WorkerJob
 
 
 @pytest.fixture
@@ -60,6 +60,6 @@ def test_the_wheel_adds_two_names_and_holds_all_the_data(tmp_path):
 def test_another_packages_scene_has_its_names_in_the_worker_too(tmp_path, monkeypatch):
     written(tmp_path / "plain_ripples.py", code_blocks("own-scene.md", "python")[0])
     monkeypatch.syspath_prepend(tmp_path)
-    job = Job(thumbnails, load_scenes([EntryPoint("waves", "plain_ripples:Ripples", GROUP)]))
+    job = WorkerJob(render_thumbnails, load_scenes([EntryPoint("waves", "plain_ripples:Ripples", GROUP)]))
     until(job.poll, "the picker's picture")
     assert job.result[0].std() > 10

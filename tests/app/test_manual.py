@@ -25,13 +25,13 @@ def folder(tmp_path, monkeypatch):
     (tmp_path / "trio.py").write_text(TRIO)
 
 
-def printed(command):
+def printed_command(command):
     lines = "".join(code_blocks("own-scene.md", "sh")).splitlines()
     return next(shlex.split(line)[1:] for line in lines if line.startswith(f"beatstage {command}"))
 
 
-def warmth(beatstage, *words):
-    """The share of the picture that is bright and orange."""
+def orange_fraction(beatstage, *words):
+    """The fraction of the picture that is bright and orange."""
     outcome = beatstage(*words, "--size", "320x180", "--quality", "low")
     assert (outcome.status, outcome.err) == (0, "")
     red, _, blue = np.array(Image.open(words[words.index("--out") + 1]), int).T
@@ -40,19 +40,19 @@ def warmth(beatstage, *words):
 
 def test_the_first_scene_is_short_and_its_shader_lights_it(beatstage, tmp_path):
     assert len(RIPPLES.splitlines()) <= 32
-    plain = warmth(beatstage, *printed("render"))
+    plain = orange_fraction(beatstage, *printed_command("render"))
     assert 0.01 < plain < 0.2
 
     (tmp_path / "lantern.frag").write_text(*code_blocks("own-scene.md", "glsl"))
     addition = 'shader="lantern", uniforms={"beat": beat}'
     assert addition in (DOCS / "own-scene.md").read_text()
     (tmp_path / "ripples.py").write_text(RIPPLES.replace("**shapes", f"**shapes, {addition}"))
-    assert warmth(beatstage, *printed("render")) > 1.3 * plain
+    assert orange_fraction(beatstage, *printed_command("render")) > 1.3 * plain
 
 
 def test_the_trio_is_drawn_and_exported(beatstage, tmp_path):
-    assert warmth(beatstage, "render", "trio.py", "--out", "trio.png", "--at", 20) > 0.001
-    assert beatstage(*printed("export")).status == 0
+    assert orange_fraction(beatstage, "render", "trio.py", "--out", "trio.png", "--at", 20) > 0.001
+    assert beatstage(*printed_command("export")).status == 0
     assert beatstage("export", "trio.py", "--out", "trio.npz", "--duration", 10).status == 0
     assert beatstage("export", "trio.py", "--out", "trio.glb", "--duration", 1).status == 0
     assert len(GLTF2().load("trio.glb").animations) == 1

@@ -11,7 +11,7 @@ from scenes.sync.scene import Sync
 from tests.support.desktop import until
 from tests.support.files import PLAIN, written
 from tests.support.streams import free_port
-from viewer.app.commands.play import streams_asked_for
+from viewer.app.commands.play import streams_from_flags
 from viewer.app.document import Document
 from viewer.app.setup import Setup, read_setup, write_setup
 from viewer.errors import DownloadNeeded
@@ -35,7 +35,7 @@ def live_file(tmp_path, receiver):
 
 def has_sent(app, receiver):
     app.frame()
-    app.session.picture(upright=False)
+    app.session.current_frame(upright=False)
     try:
         return bool(receiver.recv(65536))
     except BlockingIOError:
@@ -83,15 +83,15 @@ def test_an_unanswered_question_does_not_hide_that_a_save_failed(run_app, live_f
 
 def test_a_stream_turned_on_in_the_panel_opens_at_once(run_app):
     app = run_app(Setup(Player, Player.settings_type(motion=(PLAIN,), listen=str(free_port()))))
-    app.stage.edit(replace(app.settings, live="vmc"))
+    app.host.edit(replace(app.settings, live="vmc"))
     app.settle()
     assert app.session.live.is_listening and not app.notices.questions()
 
 
 def test_turning_live_motion_on_does_not_allow_a_setups_choice_of_the_whole_network(run_app):
     app = run_app(Setup(Player, Player.settings_type(motion=(PLAIN,), listen="0.0.0.0")))
-    app.stage.edit(replace(app.settings, live="vmc"))
-    assert not app.stage.document.allowed_streams
+    app.host.edit(replace(app.settings, live="vmc"))
+    assert not app.host.document.allowed_streams
     app.settle()
     assert "listening to the network" in app.notices.questions()["network"].text
 
@@ -109,7 +109,7 @@ def test_flags_allow_only_what_they_say_themselves():
     setup = Setup(Player, Player.settings_type(live="vmc", listen="0.0.0.0", send="127.0.0.1:9"))
 
     def allowed(**flags):
-        return {stream.direction for stream in streams_of(setup.settings) & streams_asked_for(setup, flags)}
+        return {stream.direction for stream in streams_of(setup.settings) & streams_from_flags(setup, flags)}
 
     assert allowed() == allowed(live="vmc") == set()
     assert allowed(live="vmc", listen="0.0.0.0") == {"listening"}
@@ -129,18 +129,18 @@ def model(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def needy_file(tmp_path, model):
+def setup_needing_model(tmp_path, model):
     return written(tmp_path / "a.toml", 'format = "beatstage-setup"\nversion = 1\nscene = "sync"\nsettings.seed = 1')
 
 
-def test_the_window_asks_before_a_download_and_then_opens_the_file(run_app, model, needy_file):
-    app = run_app(read_setup(needy_file, SCENES), [needy_file])
+def test_the_window_asks_before_a_download_and_then_opens_the_file(run_app, model, setup_needing_model):
+    app = run_app(read_setup(setup_needing_model, SCENES), [setup_needing_model])
     assert not model.exists() and app.notices.questions()["download"].text == "It needs a model."
     app.answer("download", "Download it")
     assert model.exists() and app.title == "a.toml - Beatstage"
 
 
-def test_a_command_downloads_for_its_flags_but_not_for_a_setup(beatstage, tmp_path, model, needy_file):
-    refused = beatstage("render", "--setup", needy_file, "--out", tmp_path / "a.wav")
+def test_a_command_downloads_for_its_flags_but_not_for_a_setup(beatstage, tmp_path, model, setup_needing_model):
+    refused = beatstage("render", "--setup", setup_needing_model, "--out", tmp_path / "a.wav")
     assert (refused.status, refused.err, model.exists()) == (1, "beatstage: It needs a model. Fetch it.\n", False)
     assert beatstage("render", "sync", "--seed", 1, "--out", tmp_path / "a.wav").status == 0

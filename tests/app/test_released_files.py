@@ -19,8 +19,8 @@ from scenes.dancer.learning.model import read_model
 from tests.support.files import MOTION
 from tests.support.scenes import built, dancer, player
 from viewer.app.kiosk.show import read_show
-from viewer.app.live.takes import save_takes
 from viewer.app.preferences import load_preferences
+from viewer.app.recording import save_takes
 from viewer.app.setup import read_setup, write_setup
 from viewer.avatar.corrections import kept_corrections
 from viewer.avatar.reading.file import read_avatar
@@ -49,26 +49,26 @@ def media(release):
     return [shutil.copyfile(SHARED / release / name, Path(name).absolute()) for name in ("song.opus", "tiny.vrm")]
 
 
-def table_in(name):
+def read_table(name):
     return tomllib.loads(Path(name).read_text(encoding="utf-8"))
 
 
-def holds(table, stored):
-    """Whether it has all that was stored. A later release may add keys."""
+def contains(table, stored):
+    """Whether `table` has all that was stored. A later release may add keys."""
     if isinstance(stored, dict):
-        return all(key in table and holds(table[key], value) for key, value in stored.items())
+        return all(key in table and contains(table[key], value) for key, value in stored.items())
     return table == stored
 
 
 @pytest.mark.parametrize("name", ["setup-dancer.toml", "setup-player.toml"])
 def test_a_setup_is_saved_again_with_all_that_it_held(name):
     write_setup(Path("again.toml"), read_setup(Path(name), SCENES))
-    assert holds(table_in("again.toml"), table_in(name))
+    assert contains(read_table("again.toml"), read_table(name))
 
 
 def test_the_dancer_of_a_setup_or_a_show_has_its_beats_and_dances_its_pins(media, beatstage):
-    stored, bill = table_in("setup-dancer.toml"), read_show(Path("show.toml"), SCENES)
-    for setup in (read_setup(Path("setup-dancer.toml"), SCENES), bill.setup_of(bill.show.items[0], 0)):
+    stored, loaded = read_table("setup-dancer.toml"), read_show(Path("show.toml"), SCENES)
+    for setup in (read_setup(Path("setup-dancer.toml"), SCENES), loaded.setup_of(loaded.show.items[0], 0)):
         scene = built(setup)
         assert scene.song.beats.times.tolist() == stored["beats"]["times"]
         assert set(stored["settings"]["pins"]) <= {str(step) for steps in scene.dance.steps for step in steps}
@@ -77,19 +77,19 @@ def test_the_dancer_of_a_setup_or_a_show_has_its_beats_and_dances_its_pins(media
 
 def test_the_preferences_and_the_corrections_are_used(media, home):
     (beats,), (bones,) = ((home / "config" / kind).iterdir() for kind in ("beats", "bones"))
-    assert holds(
+    assert contains(
         tomllib.loads(tomli_w.dumps(to_table(load_preferences()))) | {"format": "beatstage-preferences", "version": 1},
-        table_in(home / "config" / "preferences.toml"),
+        read_table(home / "config" / "preferences.toml"),
     )
-    assert player(music=media[0]).song.beats.times.tolist() == table_in(beats)["times"]
-    assert kept_corrections(read_avatar(media[1])) == table_in(bones)["bones"]
+    assert player(music=media[0]).song.beats.times.tolist() == read_table(beats)["times"]
+    assert kept_corrections(read_avatar(media[1])) == read_table(bones)["bones"]
 
 
 def test_a_scenario_and_a_gait_are_saved_again_with_all_that_they_held():
     write_scenario(Path("again.toml"), read_scenario(Path("scenario.toml")))
-    assert holds(table_in("again.toml"), table_in("scenario.toml") | {"floor": "again.wkt"})
+    assert contains(read_table("again.toml"), read_table("scenario.toml") | {"floor": "again.wkt"})
     write_gait(Path("again.gait"), read_gait(Path("searched.gait")))
-    assert holds(table_in("again.gait"), table_in("searched.gait"))
+    assert contains(read_table("again.gait"), read_table("searched.gait"))
 
 
 def test_a_learned_model_has_all_its_weights_and_guides_a_dance():

@@ -29,17 +29,20 @@ def until(condition, what, seconds=60):
     return result
 
 
-def _end(process):
+def _kill(process):
     process.kill()
     process.communicate()
 
 
 class Desktop:
+    """An Xvfb screen and, once it is started, a PulseAudio server with a null sink. `folder` holds their socket and
+    logs."""
+
     def __init__(self, folder, size=(1280, 800)):
-        self.folder, self.size, self._speaker, self._apps = folder, size, None, []
+        self.folder, self.size, self._sound_server, self._apps = folder, size, None, []
         command = ["Xvfb", "-displayfd", "1", "-noreset", "-screen", "0", "{}x{}x24".format(*size)]
-        self._screen = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
-        number = self._screen.stdout.readline().decode().strip()
+        self._x_server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+        number = self._x_server.stdout.readline().decode().strip()
         self.env = os.environ | {"DISPLAY": f":{number}", "PULSE_SERVER": f"unix:{folder}/socket"}
         self.env["WAKEPY_FAKE_SUCCESS"] = "yes"  # leaves the real desktop's screen saver alone
         self.display = display.Display(f":{number}")
@@ -47,32 +50,39 @@ class Desktop:
     def start_sound(self):
         modules = [f"module-null-sink sink_name=null rate={RATE} norewinds=1"]
         modules += [f"module-native-protocol-unix socket={self.folder}/socket auth-anonymous=1"]
-        command = ["pulseaudio", "-n", "--exit-idle-time=-1", "--use-pid-file=no", *(f"--load={it}" for it in modules)]
+        command = [
+            "pulseaudio",
+            "-n",
+            "--exit-idle-time=-1",
+            "--use-pid-file=no",
+            *(f"--load={name}" for name in modules),
+        ]
         env = self.env | dict.fromkeys(("HOME", "XDG_RUNTIME_DIR", "XDG_CONFIG_HOME"), str(self.folder))
-        self._speaker = subprocess.Popen(command, env=env, stderr=subprocess.DEVNULL)
+        self._sound_server = subprocess.Popen(command, env=env, stderr=subprocess.DEVNULL)
         until(lambda: subprocess.run(["pactl", "info"], env=self.env, capture_output=True).returncode == 0, "sound")
 
     def stop_sound(self):
-        if self._speaker:
-            _end(self._speaker)
-        self._speaker = None
+        if self._sound_server:
+            _kill(self._sound_server)
+        self._sound_server = None
 
     def listen(self, seconds):
+        """Records that many seconds of what is being played, as mono floats."""
         command = ["parec", "-d", "null.monitor", "--format=float32le", "--channels=1", f"--rate={RATE}"]
         recorder = subprocess.Popen([*command, "--latency-msec=20"], env=self.env, stdout=subprocess.PIPE)
         wave = np.frombuffer(recorder.stdout.read(4 * round(seconds * RATE)), "<f4")
-        _end(recorder)
+        _kill(recorder)
         return wave
 
     def screenshot(self, x=0, y=0, size=None):
+        """A part of the screen as ints (height, width, 3), in RGB."""
         width, height = size or self.size
         image = self.display.screen().root.get_image(x, y, width, height, X.ZPixmap, 0xFFFFFF)
         return np.frombuffer(image.data, np.uint8).reshape(height, width, 4)[..., 2::-1].astype(int)
 
     def xdotool(self, *words):
-        return subprocess.run(
-            ["xdotool", *map(str, words)], env=self.env, capture_output=True, text=True
-        ).stdout.strip()
+        command = ["xdotool", *map(str, words)]
+        return subprocess.run(command, env=self.env, capture_output=True, text=True).stdout.strip()
 
     def press(self, *keys):
         self.xdotool("key", "--delay", 120, *keys)
@@ -81,21 +91,8 @@ class Desktop:
         self.xdotool("mousemove", x, y, "sleep", 0.2, "click", 1, "sleep", 0.2)
 
     def drag(self, start, end, button=1):
-        pause = ("sleep", 0.25)
-        self.xdotool(
-            "mousemove",
-            *start,
-            *pause,
-            "mousedown",
-            button,
-            *pause,
-            "mousemove",
-            *end,
-            *pause,
-            "mouseup",
-            button,
-            *pause,
-        )
+        steps = [("mousemove", *start), ("mousedown", button), ("mousemove", *end), ("mouseup", button)]
+        self.xdotool(*(word for step in steps for word in (*step, "sleep", 0.25)))
 
     def launch(self, *words, program=(MAIN,)):
         self._apps.append(App(self, [*program, *words]))
@@ -108,10 +105,12 @@ class Desktop:
             app.process.wait()
         self.stop_sound()
         self.display.close()
-        _end(self._screen)
+        _kill(self._x_server)
 
 
 class App:
+    """A process of the program on a `Desktop`."""
+
     def __init__(self, desktop, words):
         self._desktop, self._log = desktop, desktop.folder / f"log{time.monotonic_ns()}"
         with self._log.open("w") as log:
@@ -119,7 +118,7 @@ class App:
             self.process = subprocess.Popen(command, env=desktop.env, stderr=log, start_new_session=True)
 
     @property
-    def complaints(self):
+    def stderr(self):
         return self._log.read_text()
 
     def window(self, title):
@@ -127,12 +126,12 @@ class App:
         pattern = "^[*]?" + title.replace("*", "[*]").replace(" - ", "( [(].*[)])? - ") + "$"
 
         def find():
-            assert self.process.poll() is None, self.complaints
+            assert self.process.poll() is None, self.stderr
             return self._desktop.xdotool("search", "--onlyvisible", "--name", pattern)
 
         return int(until(find, f"a window called {title}"))
 
-    def family(self):
+    def processes(self):
         """Every living process that it has started, however indirectly, and itself."""
         found = []
         for process in psutil.process_iter():
@@ -141,14 +140,15 @@ class App:
                     found.append(process)
         return found
 
-    def kiosk_parts(self):
+    def kiosk_processes(self):
         """The process that draws the show, and the one that sounds it, if they are running."""
         with suppress(psutil.Error, StopIteration):
-            screen = next(each for each in psutil.Process(self.process.pid).children() if each.children())
+            screen = next(child for child in psutil.Process(self.process.pid).children() if child.children())
             return screen, min(screen.children(), key=psutil.Process.create_time)
         return None
 
     def stored(self, name="state/last-setup.toml"):
+        """A TOML file under BEATSTAGE_HOME, or an empty table if it is not there yet."""
         path = Path(self._desktop.env["BEATSTAGE_HOME"]) / name
         return tomllib.loads(path.read_text()) if path.exists() else {}
 
@@ -157,4 +157,4 @@ class App:
 
     def quit(self):
         self._desktop.press("ctrl+q")
-        assert self.process.wait(30) == 0, self.complaints
+        assert self.process.wait(30) == 0, self.stderr

@@ -7,6 +7,7 @@ from tests.support.desktop import until
 
 
 def drop(display, window_id, files):
+    """Offers the files to the window, waits until it asks for them, and sends their URIs."""
     atom, target = display.intern_atom, display.create_resource_object("window", window_id)
     source = display.screen().root.create_window(0, 0, 1, 1, 0, X.CopyFromParent)
     source.set_selection_owner(atom("XdndSelection"), X.CurrentTime)
@@ -18,13 +19,13 @@ def drop(display, window_id, files):
         target.send_event(event.ClientMessage(window=target, client_type=atom(kind), data=(32, [source.id, *data])))
     display.flush()
 
-    def asked():
+    def selection_requests():
         incoming = (display.next_event() for _ in range(display.pending_events()))
-        return [each for each in incoming if each.type == X.SelectionRequest]
+        return [message for message in incoming if message.type == X.SelectionRequest]
 
-    request = until(asked, "the window to ask for the files")[0]
+    request = until(selection_requests, "the window to ask for the files")[0]
     request.requestor.change_property(
-        request.property, request.target, 8, "\r\n".join(f.as_uri() for f in files).encode()
+        request.property, request.target, 8, "\r\n".join(file.as_uri() for file in files).encode()
     )
     details = {name: getattr(request, name) for name in ("time", "requestor", "selection", "target", "property")}
     request.requestor.send_event(event.SelectionNotify(**details))

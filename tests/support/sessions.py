@@ -5,15 +5,17 @@ import time
 from scenes import SCENES
 from tests.support.cards import Rig
 from tests.support.scenes import InstantJob
-from viewer.app import session as sessions
-from viewer.app.faults import shown_as_notice
+from viewer.app.notices import errors_as_notices
+from viewer.app.session import Session
 from viewer.app.ui.actions import Actions
-from viewer.app.ui.interface import caption
-from viewer.app.ui.view import View
+from viewer.app.ui.layout import ViewState
+from viewer.app.window import window_title
 from viewer.playback.engine import SoundStatus
 
 
 class SilentAudio:
+    """Stands in for the audio process."""
+
     def __init__(self, device):
         self.clock, self.status = Rig().clock, SoundStatus()
 
@@ -24,12 +26,12 @@ class SilentAudio:
 
 
 class SlowJob(InstantJob):
-    """It takes a few frames, in which the user can act."""
+    """A job that takes a few frames, in which the user can act."""
 
-    step, done = "Working", 0.0
+    step, fraction = "Working", 0.0
 
-    def __init__(self, work, *arguments):
-        super().__init__(work, *arguments)
+    def __init__(self, function, *arguments):
+        super().__init__(function, *arguments)
         self._frames_left = 2
 
     def poll(self):
@@ -37,57 +39,58 @@ class SlowJob(InstantJob):
         return self._frames_left < 0 and super().poll()
 
 
-class Run:
-    """One run of the app. Make it with the fixture `run_app`."""
+class HeadlessApp:
+    """A session with its shortcuts. Make one with the fixture `run_app`. Without `wait`, an action runs one frame."""
 
     def __init__(self, setup=None, files=(), streams=frozenset()):
-        self.session, self.view = sessions.Session(SCENES), View(True, False, None)
-        self.stage, self.notices = self.session.stage, self.session.notices
+        self.session, self.view = Session(SCENES), ViewState(True, False, None)
+        self.host, self.notices = self.session.host, self.session.notices
         self.actions, self.is_open = Actions(self.session, self.view), True
         self.session.start(setup, files, streams)
         self.settle()
 
     @property
     def settings(self):
-        return self.stage.scene.settings
+        return self.host.scene.settings
 
     @property
     def title(self):
-        return caption(self.session)
+        return window_title(self.session)
 
     def frame(self):
         self.session.update(time.perf_counter())
 
     def settle(self):
+        """Runs frames until no job is left."""
         self.frame()
-        while self.stage.job:
+        while self.host.job:
             self.frame()
 
-    def press(self, *keys, waits=True):
+    def press(self, *keys, wait=True):
         for key in keys:
-            with shown_as_notice():
+            with errors_as_notices():
                 self.actions.press(key)
-            self.settle() if waits else self.frame()
+            self.settle() if wait else self.frame()
 
-    def open(self, *files, appends=False, waits=True):
-        with shown_as_notice():
-            self.session.open_files(files, appends)
-        self.settle() if waits else self.frame()
+    def open(self, *files, append=False, wait=True):
+        with errors_as_notices():
+            self.session.open_files(files, append)
+        self.settle() if wait else self.frame()
 
-    def drop(self, *files, waits=True):
-        self.open(*files, appends=True, waits=waits)
+    def drop(self, *files, wait=True):
+        self.open(*files, append=True, wait=wait)
 
-    def choose(self, scene, waits=True):
+    def choose(self, scene, wait=True):
         self.session.choose_scene(scene)
-        self.settle() if waits else self.frame()
+        self.settle() if wait else self.frame()
 
     def accept_dialog(self, file):
         dialog, self.view.dialog = self.view.dialog, None
-        with shown_as_notice():
-            dialog._then([file])
+        with errors_as_notices():
+            dialog.request.on_accept([file])
 
     def answer(self, topic, label):
-        with shown_as_notice():
+        with errors_as_notices():
             self.notices.answer(topic, label)
         self.settle()
 

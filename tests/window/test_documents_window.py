@@ -84,7 +84,7 @@ def test_faults_in_a_picture_a_panel_and_a_key_leave_the_window_working(desktop,
     desktop.press("x", "Escape", "8")
     app.window("Sync - Beatstage")
     app.quit()
-    lines = app.complaints.splitlines()
-    assert all("fault in Beatstage" in line for line in lines), app.complaints
+    lines = app.stderr.splitlines()
+    assert all("fault in Beatstage" in line for line in lines), app.stderr
     assert len(lines) == len(fault_logs()) == 3
-    assert faults in app.complaints and "on purpose" in app.complaints
+    assert faults in app.stderr and "on purpose" in app.stderr

@@ -79,4 +79,4 @@ def test_the_song_plays_on_and_cancelling_or_quitting_leaves_nothing(app, deskto
     until(lambda: list(tmp_path.glob(".draft*/new/*.png")), "a frame")
     app.quit()
     assert set(tmp_path.iterdir()) - before == {tmp_path / "motion.bvh"}
-    assert app.complaints == ""
+    assert app.stderr == ""

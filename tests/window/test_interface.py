@@ -32,22 +32,22 @@ def app(desktop, take):
     return app
 
 
-def lit_share(desktop, x, y, size):
+def bright_fraction(desktop, x, y, size):
     return (desktop.screenshot(x, y, size).min(axis=2) > 150).mean()
 
 
 def test_the_first_run_shows_the_picker_with_pictures_beside_the_dance(desktop):
     desktop.start_sound()
     app = desktop.launch(*SIZE)
-    until(lambda: lit_share(desktop, 800, 100, (300, 600)) > 0.02, "the dancer")
-    until(lambda: lit_share(desktop, 120, 140, (80, 120)) > 0.01, "the thumbnails")
+    until(lambda: bright_fraction(desktop, 800, 100, (300, 600)) > 0.02, "the dancer")
+    until(lambda: bright_fraction(desktop, 120, 140, (80, 120)) > 0.01, "the thumbnails")
     until(lambda: desktop.listen(0.3).std() > 0.01, "the song")
     desktop.click(420, 180)
     app.window(PLAYER)
     desktop.press("Escape", len(SCENES))
     app.window(SYNC)
     app.quit()
-    assert app.complaints == ""
+    assert app.stderr == ""
 
 
 def test_edits_by_key_and_pointer_are_undone_saved_and_reopened(app, desktop, take):
@@ -93,7 +93,7 @@ def test_after_a_crash_the_last_setup_reopens_and_after_a_clean_exit_the_picker(
     again.quit()
 
     third = desktop.launch(*SIZE)
-    until(lambda: lit_share(desktop, 800, 100, (300, 600)) > 0.02, "the dancer")
+    until(lambda: bright_fraction(desktop, 800, 100, (300, 600)) > 0.02, "the dancer")
     third.window("Beatstage")
 
 
@@ -103,7 +103,7 @@ def test_dropped_and_opened_files_load_and_a_bad_one_changes_nothing(app, deskto
     until(lambda: app.stored().get("settings", {}).get("music", "").endswith("my song é.wav"), "the song")
 
     drop(desktop.display, app.window(PLAYER), [written(tmp_path / "cut.bvh", PLAIN.read_text()[:99])])
-    until(lambda: "cut.bvh, line" in app.complaints, "a message")
+    until(lambda: "cut.bvh, line" in app.stderr, "a message")
     until(lambda: (np.abs(desktop.screenshot(20, 20, (600, 40)) - ACCENT).max(axis=2) < 40).any(), "it on screen")
     assert app.stored()["settings"]["motion"][0].endswith("take.bvh")
 
@@ -119,8 +119,8 @@ def test_a_bad_file_on_the_command_line_is_one_line_and_a_failure(desktop, tmp_p
     desktop.start_sound()
     app = desktop.launch("play", "player", "--motion", written(tmp_path / "cut.bvh", PLAIN.read_text()[:99]))
     assert app.process.wait(60) == 1
-    assert app.complaints.count("\n") == 1
-    assert "cut.bvh, line" in app.complaints
+    assert app.stderr.count("\n") == 1
+    assert "cut.bvh, line" in app.stderr
 
 
 def test_help_shows_and_fullscreen_fills_the_screen(desktop, take):
@@ -130,9 +130,9 @@ def test_help_shows_and_fullscreen_fills_the_screen(desktop, take):
     assert not desktop.screenshot(1000, 700, (9, 9)).any()
     desktop.press("f")
     until(lambda: desktop.screenshot(1270, 790, (9, 9)).all(), "the picture to fill the screen")
-    until(lambda: lit_share(desktop, 560, 200, (160, 300)) > 0.1, "the figure in its middle")
+    until(lambda: bright_fraction(desktop, 560, 200, (160, 300)) > 0.1, "the figure in its middle")
     desktop.press("h")
-    until(lambda: lit_share(desktop, 560, 200, (160, 300)) < 0.05, "the help to cover it")
+    until(lambda: bright_fraction(desktop, 560, 200, (160, 300)) < 0.05, "the help to cover it")
     desktop.press("Escape", "Escape")
     until(lambda: not desktop.screenshot(1000, 700, (9, 9)).any(), "the window to shrink again")
     app.quit()

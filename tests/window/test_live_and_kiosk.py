@@ -38,10 +38,10 @@ def test_a_streamed_take_is_recorded_and_a_kill_loses_nothing_that_was_heard(des
     desktop.press("ctrl+r")
     until(lambda: poses_journalled() > 40, "another")
     app.process.kill()
-    until(lambda: not app.family(), "its processes to end")
-    heard, again = poses_journalled(), desktop.launch("--size", "640x400")
-    until(lambda: "A recording was cut short" in again.complaints, "it to be saved")
-    assert len(load_take(max(home.glob("data/takes/*.bvh"))).clip) >= heard
+    until(lambda: not app.processes(), "its processes to end")
+    journalled, again = poses_journalled(), desktop.launch("--size", "640x400")
+    until(lambda: "A recording was cut short" in again.stderr, "it to be saved")
+    assert len(load_take(max(home.glob("data/takes/*.bvh"))).clip) >= journalled
 
 
 def test_the_dancer_sends_vmc_and_adds_itself_to_a_show(desktop, tmp_path, monkeypatch):
@@ -51,7 +51,9 @@ def test_the_dancer_sends_vmc_and_adds_itself_to_a_show(desktop, tmp_path, monke
     with closing(Listener("vmc", address := Address.parse(str(free_port()), 0))) as listener:
         app = desktop.launch("play", "dancer", "--send", address, "--start", 35, "--size", "640x400")
         first = until(listener.poll, "a pose")[0][1].pose
-        until(lambda: any(np.abs(it.pose.hips - first.hips).max() > 0.1 for _, it in listener.poll()), "a dance")
+        until(
+            lambda: any(np.abs(arrival.pose.hips - first.hips).max() > 0.1 for _, arrival in listener.poll()), "a dance"
+        )
     desktop.press("ctrl+k")
     desktop.xdotool("sleep", 0.5, "key", "Return")
     until((tmp_path / "show.toml").exists, "the show")
@@ -67,10 +69,10 @@ def test_the_kiosk_survives_a_crash_a_hang_and_visitors_and_sigterm_leaves_nothi
     app = desktop.launch("kiosk", written(tmp_path / "show.toml", SHOW + "visitors = true\n" + "".join(items)))
     until_logged("Playing item 1")
     until(lambda: desktop.screenshot(1270, 790, (9, 9)).all(), "the picture to fill the screen")
-    app.kiosk_parts()[0].kill()
+    app.kiosk_processes()[0].kill()
     until_logged("Playing item 2")
     until(lambda: desktop.listen(0.3).std() > 0.01, "the song")
-    app.kiosk_parts()[0].suspend()
+    app.kiosk_processes()[0].suspend()
     until_logged("The show hung")
     until_logged("Playing item 3")
 
@@ -81,7 +83,7 @@ def test_the_kiosk_survives_a_crash_a_hang_and_visitors_and_sigterm_leaves_nothi
     assert log.read_text().count("Restarting") == 2
     app.process.send_signal(signal.SIGTERM)
     assert app.process.wait(30) == 0
-    until(lambda: not app.family(), "every process to end")
+    until(lambda: not app.processes(), "every process to end")
 
 
 def test_the_operator_quits_with_the_chord_and_the_pin(desktop, home, tmp_path):
@@ -91,4 +93,4 @@ def test_the_operator_quits_with_the_chord_and_the_pin(desktop, home, tmp_path):
     until(lambda: desktop.screenshot(9, 9, (9, 9)).all(), "the show")
     desktop.press("ctrl+shift+q", "4", "2", "Return")
     assert app.process.wait(30) == 0
-    assert app.complaints == ""
+    assert app.stderr == ""

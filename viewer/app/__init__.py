@@ -1,1 +1,5 @@
-"""The application: command line, window and panels, and what it keeps between runs."""
+"""The application: the command line, the window and its panels, the kiosk, and the files kept between runs.
+
+`launch` starts `cli`, which runs one of `commands`. `play` opens a `window.Window` on a `session.Session`, whose
+`host.SceneHost` holds the current scene.
+"""

@@ -1,28 +1,30 @@
-"""Keeps on disk what is in the window: each document's unsaved work, the last setup, and a copy against a crash.
+"""Autosaves: each document's unsaved work, the last setup, and each window's copy for recovery from a crash.
 
-Each is an ordinary setup file, with a table `autosave` that says whose it is.
+Each is an ordinary setup file, with an extra table `autosave` that says which document it belongs to.
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
 from viewer.app.document import Document
-from viewer.app.setup import AUTOSAVE, FORMAT, SUFFIX, Setup, read_setup, setup_to_table
+from viewer.app.setup import AUTOSAVE_TABLE, FORMAT, SUFFIX, Setup, read_setup_and_autosave_table, setup_to_table
 from viewer.errors import UserError
 from viewer.scene.protocol import SceneType
 from viewer.storage.documents import from_table, to_table
 from viewer.storage.folders import user_folder
 from viewer.storage.owners import abandoned_files, own_file, owner_of
 
-MOST_KEPT = 20  # pieces of unsaved work for each scene; the oldest makes room
+MAX_UNSAVED = 20  # pieces of unsaved work for each scene; the oldest is deleted first
 
 
 @dataclass(frozen=True)
-class _Origin:
+class _AutosaveTable:
+    """The stored form of a `Document`."""
+
     key: str = ""
     file: Path | None = None
     digest: str = ""
@@ -32,19 +34,21 @@ class _Origin:
 
 @dataclass(frozen=True)
 class UnsavedWork:
-    autosave: Path
+    """An autosave that the user may resume."""
+
+    path: Path  # of the autosave
     modified: float  # seconds since the epoch
     setup: Setup
     document: Document
 
     @property
     def label(self) -> str:
-        """Its scene, and its file or else the files in it."""
+        """The scene's title, with the document's file or else the first files in the setup."""
         files = [self.document.file] if self.document.file else self.setup.files()
         return ": ".join(filter(None, [self.setup.scene.title, ", ".join(file.name for file in files[:3])]))
 
     @property
-    def when(self) -> str:
+    def date_label(self) -> str:
         moment = datetime.fromtimestamp(self.modified)
         days = (datetime.now().date() - moment.date()).days
         return {0: f"today, {moment:%H:%M}", 1: f"yesterday, {moment:%H:%M}"}.get(days, f"{moment.day} {moment:%b %Y}")
@@ -54,14 +58,14 @@ def last_setup_file() -> Path:
     return user_folder("state") / "last-setup.toml"
 
 
-def keep_last(setup: Setup, document: Document) -> None:
-    """Makes it the last setup, and this window's copy, which only a clean exit removes."""
+def save_last_setup(setup: Setup, document: Document) -> None:
+    """Writes the last setup, and this window's crash copy, which only a clean exit removes."""
     for file in (_crash_copy(), last_setup_file()):
-        _write(file, setup, document)
+        _write_autosave(file, setup, document)
 
 
-def salvage() -> bool:
-    """Makes a crashed window's copy the last setup, if there is one. A setup that crashes is thus tried only once."""
+def recover_crash_copy() -> bool:
+    """Moves a crashed window's copy over the last setup, if there is one. A setup that crashes is thus tried once."""
     with suppress(OSError):
         for copy in abandoned_files(user_folder("state"), f"running.*{SUFFIX}"):
             copy.replace(last_setup_file())
@@ -69,67 +73,70 @@ def salvage() -> bool:
     return False
 
 
-def leave_cleanly() -> None:
-    with suppress(OSError):
-        _crash_copy().unlink()
+def remove_crash_copy() -> None:
+    _remove([_crash_copy()])
 
 
-def keep_unsaved(setup: Setup, document: Document) -> None:
-    """Takes the place of the document's earlier autosave, though an earlier run wrote that."""
+def save_unsaved_work(setup: Setup, document: Document) -> None:
+    """Writes the document's autosave in place of any earlier one, even one from an earlier run."""
     scene = "".join(filter(str.isalnum, setup.scene.name))[:40]
-    _write(own := own_file(_unsaved_folder(), f"{scene}-{document.key}", SUFFIX), setup, document)
-    for file in {*_autosaves(f"*-{document.key}"), *_autosaves(f"{scene}-*")[MOST_KEPT:]} - {own}:
-        with suppress(OSError):
-            file.unlink()
+    file = own_file(_unsaved_folder(), f"{scene}-{document.key}", SUFFIX)
+    _write_autosave(file, setup, document)
+    _remove({*_find_autosaves(f"*-{document.key}"), *_find_autosaves(f"{scene}-*")[MAX_UNSAVED:]} - {file})
 
 
-def discard_unsaved(document: Document) -> None:
-    for file in _autosaves(f"*-{document.key}"):
-        with suppress(OSError):
-            file.unlink()
+def discard_unsaved_work(document: Document) -> None:
+    _remove(_find_autosaves(f"*-{document.key}"))
 
 
-def unsaved_work(scenes: Sequence[SceneType]) -> list[UnsavedWork]:
-    """Newest first. That of other scenes, of a newer Beatstage or of another open window is left out, and alone."""
+def list_unsaved_work(scenes: Sequence[SceneType]) -> list[UnsavedWork]:
+    """The unsaved work, newest first. That of unknown scenes, a newer Beatstage or another open window is skipped."""
     found = []
-    for file in _autosaves("*"):
+    for file in _find_autosaves("*"):
         with suppress(UserError, OSError):
             found.append(UnsavedWork(file, file.stat().st_mtime, *read_autosave(file, scenes)))
     return found
 
 
 def read_autosave(file: Path, scenes: Sequence[SceneType]) -> tuple[Setup, Document]:
-    """Work that is open in another window comes as a copy, so that neither window's autosave replaces the other's."""
-    setup, origin = read_setup(file, scenes), from_table(_Origin, FORMAT.read(file).get(AUTOSAVE, {}), file.parent)
-    document = Document(origin.file, origin.digest, is_overridden=origin.overridden, is_resumed=origin.unsaved)
-    if origin.unsaved and origin.key.isalnum() and not _is_open_elsewhere(origin.key):
-        document.key = origin.key
+    """Reads an autosave. Work that is open in another window gets a new key, so that neither replaces the other's."""
+    setup, table = read_setup_and_autosave_table(file, scenes)
+    stored = from_table(_AutosaveTable, table, file.parent)
+    document = Document(stored.file, stored.digest, is_overridden=stored.overridden, is_resumed=stored.unsaved)
+    if stored.unsaved and stored.key.isalnum() and not _is_open_elsewhere(stored.key):
+        document.key = stored.key
     return setup, document
 
 
-def _write(file: Path, setup: Setup, document: Document) -> None:
+def _write_autosave(file: Path, setup: Setup, document: Document) -> None:
     with suppress(OSError):  # then writing fails too, and says why
         file.parent.mkdir(parents=True, exist_ok=True)
-    unsaved = document.has_unsaved_work(setup)
-    origin = _Origin(document.key, document.file, document.digest, unsaved, document.is_overridden)
-    FORMAT.write(file, setup_to_table(setup, file.parent.resolve()) | {AUTOSAVE: to_table(origin)})
+    is_unsaved = document.has_unsaved_work(setup)
+    stored = _AutosaveTable(document.key, document.file, document.digest, is_unsaved, document.is_overridden)
+    FORMAT.write(file, setup_to_table(setup, file.parent.resolve()) | {AUTOSAVE_TABLE: to_table(stored)})
 
 
-def _autosaves(stem: str) -> list[Path]:
-    """Newest first, less those of other windows that are open."""
+def _find_autosaves(stem_pattern: str) -> list[Path]:
+    """The files of unsaved work whose names match a glob pattern, newest first, except those of other open windows."""
     found = []
-    for file in _unsaved_folder().glob(f"{stem}.*{SUFFIX}"):
+    for file in _unsaved_folder().glob(f"{stem_pattern}.*{SUFFIX}"):
         with suppress(OSError):  # another window may have taken it over
-            if not file.name.startswith(".") and not _is_another_windows(file):
+            if not file.name.startswith(".") and not _belongs_to_other_window(file):
                 found.append((file.stat().st_mtime_ns, file))
     return [file for _, file in sorted(found, reverse=True)]
 
 
+def _remove(files: Iterable[Path]) -> None:
+    for file in files:
+        with suppress(OSError):
+            file.unlink()
+
+
 def _is_open_elsewhere(key: str) -> bool:
-    return any(map(_is_another_windows, _unsaved_folder().glob(f"*-{key}.*{SUFFIX}")))
+    return any(map(_belongs_to_other_window, _unsaved_folder().glob(f"*-{key}.*{SUFFIX}")))
 
 
-def _is_another_windows(file: Path) -> bool:
+def _belongs_to_other_window(file: Path) -> bool:
     return owner_of(file) not in (None, os.getpid())
 
 

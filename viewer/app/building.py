@@ -1,4 +1,4 @@
-"""The slow work that a scene needs before its first frame."""
+"""Builds a setup: the slow work that a scene needs before its first frame."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,39 +18,65 @@ from viewer.storage.files import protecting_inputs
 
 
 @dataclass(frozen=True, eq=False)
-class Built:
-    inputs: tuple[Any, ...]
+class BuildResult:
+    """The picklable result of `build`, from which a scene is quickly made after each edit."""
+
+    inputs: tuple[Any, ...]  # the scene's class, and the settings that the build depends on
     song: Song  # with its beats as they were found or given
-    corrected: Beats  # the user's own at the time, or NO_BEATS
-    data: Any
+    corrected_beats: Beats  # the user's at the time of the build, or NO_BEATS
+    data: Any  # what the scene's own `build` returned
     avatar: Avatar | None = None
     files: frozenset[Path] = frozenset()  # all that were read, such as a library's takes and an avatar's textures
 
-    def serves(self, setup: Setup) -> bool:
-        if self.inputs != _inputs(setup):
+    def is_valid_for(self, setup: Setup) -> bool:
+        """Whether a scene for `setup` can be made from this result, with no new build."""
+        if self.inputs != _build_inputs(setup):
             return False
-        return not setup.scene.needs_beats(setup.settings) or setup.beats is None or setup.beats.equals(self.corrected)
+        has_same_beats = setup.beats is None or setup.beats.equals(self.corrected_beats)
+        return has_same_beats or not setup.scene.needs_beats(setup.settings)
 
-    def handed_to(self, setup: Setup) -> "Built":
-        """For a new version of a script that would only build the same again."""
-        return replace(self, inputs=_inputs(setup))
+    def reused_for(self, setup: Setup) -> "BuildResult":
+        """A copy that is valid for `setup`, for a new version of a script that would only build the same again."""
+        return replace(self, inputs=_build_inputs(setup))
 
-    def scene(self, setup: Setup) -> Scene:
-        song = _corrected(self.song, self.corrected if setup.beats is None else setup.beats)
+    def make_scene(self, setup: Setup) -> Scene:
+        song = _with_corrections(self.song, self.corrected_beats if setup.beats is None else setup.beats)
         scene = setup.scene(setup.settings, song, self.data)
         if self.avatar and isinstance(scene, HumanoidScene):
             scene.wear(self.avatar)
         return scene
 
 
-def build(setup: Setup, progress: Progress) -> Built:
+def build(setup: Setup, progress: Progress) -> BuildResult:
+    """Reads the avatar and the song, finds the beats, and runs the scene's own `build`.
+
+    If `progress` is `Previewing`, it is shown a `BuildResult` for each unfinished result of the scene's.
+    """
     with protecting_inputs() as files:
-        return replace(_build(setup, progress), files=frozenset(files))
+        avatar = _load_avatar(setup.settings, progress)
+        song, corrected = _load_song_and_corrections(setup, progress)
+
+        def make_result(data: Any) -> BuildResult:
+            return BuildResult(_build_inputs(setup), setup.scene.heard(song, data), corrected, data, avatar)
+
+        if isinstance(previewing := progress, Previewing):
+            progress = Previewing(previewing.report, lambda data: previewing.show(make_result(data)))
+        data = setup.scene.build(setup.settings, _with_corrections(song, corrected), progress)
+        return replace(make_result(data), files=frozenset(files))
 
 
-def _build(setup: Setup, progress: Progress) -> Built:
+def _load_avatar(settings: Settings, progress: Progress) -> Avatar | None:
+    if not (isinstance(settings, AvatarSettings) and settings.avatar):
+        return None
+    from viewer.avatar.reading.file import read_avatar
+
+    progress(f"Reading {settings.avatar.name}", 0)
+    return read_avatar(settings.avatar)
+
+
+def _load_song_and_corrections(setup: Setup, progress: Progress) -> tuple[Song, Beats]:
+    """The song with its given or tracked beats, and the user's corrected beats or NO_BEATS."""
     settings, corrected = setup.settings, setup.beats
-    avatar = _avatar(settings, progress)
     given = read_beats(settings.beats) if settings.beats else None
     song = load_song(settings.music, progress) if settings.music else setup.scene.soundtrack(settings, progress)
     if song.identity and given is None and corrected is None:  # a scene's own soundtrack may be the user's file too
@@ -61,28 +87,12 @@ def _build(setup: Setup, progress: Progress) -> Built:
         from viewer.music.listening import with_found_beats
 
         song = with_found_beats(song, progress, warn=not corrected)
-    corrected = corrected or NO_BEATS
-
-    def built(data: Any) -> Built:
-        return Built(_inputs(setup), setup.scene.heard(song, data), corrected, data, avatar)
-
-    if isinstance(watcher := progress, Previewing):
-        progress = Previewing(watcher.report, lambda data: watcher.show(built(data)))
-    return built(setup.scene.build(settings, _corrected(song, corrected), progress))
+    return song, corrected or NO_BEATS
 
 
-def _avatar(settings: Settings, progress: Progress) -> Avatar | None:
-    if not (isinstance(settings, AvatarSettings) and settings.avatar):
-        return None
-    from viewer.avatar.reading.file import read_avatar
-
-    progress(f"Reading {settings.avatar.name}", 0)
-    return read_avatar(settings.avatar)
+def _with_corrections(song: Song, corrected: Beats) -> Song:
+    return replace(song, beats=corrected) if len(corrected) else song
 
 
-def _corrected(song: Song, beats: Beats) -> Song:
-    return replace(song, beats=beats) if len(beats) else song
-
-
-def _inputs(setup: Setup) -> tuple[Any, ...]:
+def _build_inputs(setup: Setup) -> tuple[Any, ...]:
     return setup.scene, setup.settings.build_inputs()

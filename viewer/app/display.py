@@ -1,21 +1,20 @@
-"""A window with OpenGL in it, and a renderer whose quality holds the frame rate."""
+"""An OpenGL window with a renderer whose quality adapts to hold the frame rate. The app and the kiosk both use it."""
 
 import logging
 import time
 from collections.abc import Callable
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import moderngl
 import pyglet
 from imgui_bundle import imgui
 
-from viewer.app.cocoa import launch_application
-from viewer.app.governor import Governor
+from viewer.app.pyglet_patches import launch_cocoa_application, patch_x11_file_drops
 from viewer.app.ui.layout import Area
 from viewer.app.ui.theme import PANEL
-from viewer.app.worker import Job
-from viewer.app.x11_drops import mend_drops
+from viewer.app.worker import WorkerJob
 from viewer.errors import UserError
 from viewer.render.canvas import Canvas
 from viewer.render.context import OPENGL_CURE, is_software
@@ -26,110 +25,147 @@ from viewer.scene.frame import Frame
 log = logging.getLogger(__name__)
 
 DEFAULT_SIZE = (1280, 800)  # points
-MOST_FPS, MOST_SOFTWARE_FPS, IDLE_FPS = 250, 60, 20  # for where nothing waits for the screen
-LONGEST_LEAD = 0.05  # seconds
+MAX_FPS, MAX_SOFTWARE_FPS, IDLE_FPS = 250, 60, 20  # limits for where there is no vsync
+MAX_LATENCY = 0.05  # seconds of a frame's drawing time that are compensated for
+
+# Each level is a quality, and a render scale: the fraction of the width and height at which models are drawn.
+QUALITY_LEVELS = (("high", 1.0), ("medium", 1.0), ("low", 1.0), ("low", 0.75), ("low", 0.55), ("low", 0.4))
+TARGET_FPS = 45  # below it, the quality is lowered
+MIN_FPS = 27  # below it, the render scale is lowered: a last resort, which a 30 Hz screen must not bring on
+MEASURING_SECONDS = 1.5  # of frames behind each decision
+SETTLING_FRAMES = 3  # ignored after a change, while shaders compile
 
 pyglet.options.debug_gl = pyglet.options.shadow_window = False
 pyglet.options.dpi_scaling = "stretch"  # sizes and the pointer are in points on every platform
 
 
 class Display:
-    """Each frame is `poll`, `begin`, any `draw`s, `finish` and `rest`."""
+    """A window to draw in. Each frame is `poll`, `begin`, `prepare`, any `draw`s, `finish` and `limit_frame_rate`."""
 
     def __init__(
         self, size: tuple[int, int] | None, fullscreen: bool, on_drop: Callable[[list[Path]], None], monitor: int = 0
     ) -> None:
-        """Monitors count from 1, and 0 is the main one."""
+        """`size` is in points. Monitors count from 1, and 0 is the main one."""
         self.window, self._context = _open_window(size, fullscreen, monitor)
-        from viewer.app.input import Input  # pyglet's key names need a display
+        from viewer.app.input import InputHandler  # pyglet's key names need a display
 
         self.canvas = Canvas(self._context)
-        self._input = Input(self.window, self.canvas.io, on_drop)
-        self._share_clipboard()
+        self.input = InputHandler(self.window, self.canvas.io, on_drop)
+        platform = imgui.get_platform_io()
+        platform.platform_get_clipboard_text_fn = lambda _: self.window.get_clipboard_text()
+        platform.platform_set_clipboard_text_fn = lambda _, text: self.window.set_clipboard_text(text)
         self.quality = ""  # in use
         self._is_software = is_software(self._context)
-        self._governors: dict[object, Governor] = {}  # by kind of scene
+        self._governors: dict[object, QualityGovernor] = {}  # by scene key
         self._renderer: Renderer | None = None
-        self._kind: object = None
-        self._whole, self._ratio, self._detail = (0, 0, 1, 1), 1.0, 1.0  # pixels, and pixels in a point
-        self._lead = 0.0  # seconds from reading the clock to showing the picture
-        self._started = self._previous = time.perf_counter()
+        self._scene_key: object = None
+        self._viewport = (0, 0, 1, 1)  # the whole window, in pixels
+        self._pixels_per_point = self._render_scale = 1.0
+        self._latency = 0.0  # seconds from reading the clock to showing the picture, smoothed
+        self._frame_start = self._previous_frame_start = time.perf_counter()
 
     def poll(self) -> float:
-        """The perf_counter time at which this frame will be seen."""
+        """Handles the window's events, and returns the perf_counter time at which this frame will be seen."""
         self.window.dispatch_events()
-        self._previous, self._started = self._started, time.perf_counter()
-        return self._started + self._lead
+        self._previous_frame_start, self._frame_start = self._frame_start, time.perf_counter()
+        return self._frame_start + self._latency
 
     def begin(self) -> list[str]:
-        """Starts ImGui's frame, and returns the keys that were pressed."""
+        """Clears the window, starts ImGui's frame, and returns the keys pressed since the last one."""
         (width, height), size = self.window.get_framebuffer_size(), self.window.get_size()
-        self._whole, self._ratio = (0, 0, width, height), width / max(size[0], 1)
-        self.canvas.begin(size, self._ratio, self._started - self._previous)
-        self._context.screen.scissor = self._whole
-        self._context.screen.clear(*PANEL, viewport=self._whole)
-        return self._input.take_pressed()
+        self._viewport, self._pixels_per_point = (0, 0, width, height), width / max(size[0], 1)
+        self.canvas.begin(size, self._pixels_per_point, self._frame_start - self._previous_frame_start)
+        self._context.screen.scissor = self._viewport
+        self._context.screen.clear(*PANEL, viewport=self._viewport)
+        return self.input.take_pressed()
 
-    @property
-    def held_keys(self) -> set[str]:
-        return self._input.held
-
-    def prepare(self, kind: object, quality: str) -> None:
-        """For a `kind` of scene, at a `quality` that may be "auto"."""
-        governor = self._governors.setdefault(kind, Governor(self._is_software))
-        self.quality, self._detail = governor.step if quality == "auto" else (quality, 1.0)
+    def prepare(self, scene_key: object, quality: str) -> None:
+        """Readies the renderer at a `quality`, which may be "auto". A new `scene_key` frees the last scene's meshes."""
+        governor = self._governors.setdefault(scene_key, QualityGovernor(self._is_software))
+        self.quality, self._render_scale = governor.level if quality == "auto" else (quality, 1.0)
         if self._renderer is None or self._renderer.quality != QUALITIES[self.quality]:
             if self._renderer is not None:
                 self._renderer.release()
             self._renderer = Renderer(self._context, QUALITIES[self.quality])
-        if kind != self._kind:
-            self._kind = kind
+        if scene_key != self._scene_key:
+            self._scene_key = scene_key
             self._renderer.release_meshes()
 
-    def draw(self, frame: Frame, area: Area, opacity: float = 1.0, sharp: bool = False) -> None:
-        """A `sharp` picture has every pixel, however long that takes."""
+    def draw(self, frame: Frame, area: Area, opacity: float = 1.0, full_scale: bool = False) -> None:
+        """Draws a frame into `area`. With `full_scale` every pixel is rendered, however long that takes."""
         assert self._renderer is not None
-        left, top, right, bottom = (round(edge * self._ratio) for edge in (area.x, area.y, area.right, area.bottom))
-        viewport = (left, self._whole[3] - bottom, max(1, right - left), max(1, bottom - top))
+        edges = (area.x, area.y, area.right, area.bottom)
+        left, top, right, bottom = (round(edge * self._pixels_per_point) for edge in edges)
+        viewport = (left, self._viewport[3] - bottom, max(1, right - left), max(1, bottom - top))
         try:
             if opacity < 1:
-                self._renderer.draw_over(frame, self._context.screen, viewport, self._detail, opacity)
+                self._renderer.draw_over(frame, self._context.screen, viewport, self._render_scale, opacity)
             else:
-                self._renderer.draw(frame, self._context.screen, viewport, 1.0 if sharp else self._detail)
-        except Exception:  # a user's shader may stop it midway, with its state half set
+                self._renderer.draw(frame, self._context.screen, viewport, 1.0 if full_scale else self._render_scale)
+        except Exception:  # a user's shader may stop the renderer midway, with its state half set
             self._context.screen.use()
             self._renderer.release()
             self._renderer = Renderer(self._context, QUALITIES[self.quality])
             raise
 
     def finish(self, is_typical: bool) -> None:
-        """Shows the frame. Only one that `is_typical` bears on the quality."""
-        self.canvas.finish(self._context.screen, self._whole)
+        """Draws the panels and swaps buffers. Only a frame that `is_typical` counts towards the automatic quality."""
+        self.canvas.finish(self._context.screen, self._viewport)
         self.window.flip()
-        spent = time.perf_counter() - self._started
-        self._lead += 0.1 * (min(spent, LONGEST_LEAD) - self._lead)
-        if is_typical and not Job.any_running():  # a worker's load would be blamed on the picture
-            self._governors[self._kind].observe(spent, self._whole)
+        frame_time = time.perf_counter() - self._frame_start
+        self._latency += 0.1 * (min(frame_time, MAX_LATENCY) - self._latency)
+        if is_typical and not WorkerJob.any_running():  # a worker's load would be blamed on the picture
+            self._governors[self._scene_key].observe(frame_time, self._viewport)
 
-    def rest(self, is_idle: bool) -> None:
-        fps = IDLE_FPS if is_idle else MOST_SOFTWARE_FPS if self._is_software else MOST_FPS
-        time.sleep(max(0, self._started + 1 / fps - time.perf_counter()))
+    def limit_frame_rate(self, is_idle: bool) -> None:
+        fps = IDLE_FPS if is_idle else MAX_SOFTWARE_FPS if self._is_software else MAX_FPS
+        time.sleep(max(0, self._frame_start + 1 / fps - time.perf_counter()))
 
-    def follow(self, fullscreen: bool, caption: str) -> None:
+    def update_window(self, fullscreen: bool, title: str) -> None:
         if fullscreen != self.window.fullscreen:
             self.window.set_fullscreen(fullscreen, _screen_under(self.window) if fullscreen else None)
             self.window.activate()
-        if caption != self.window.caption:
-            self.window.set_caption(caption)
-
-    def _share_clipboard(self) -> None:
-        platform = imgui.get_platform_io()
-        platform.platform_get_clipboard_text_fn = lambda _: self.window.get_clipboard_text()
-        platform.platform_set_clipboard_text_fn = lambda _, text: self.window.set_clipboard_text(text)
+        if title != self.window.caption:
+            self.window.set_caption(title)
 
 
-def first_size(screen: Any) -> tuple[int, int]:
-    """Of a new window on that screen, in points. Cocoa gives a screen's size in points, and the others in pixels."""
+class QualityGovernor:
+    """Steps down through `QUALITY_LEVELS` while frames are slow, and starts from the top when the workload changes."""
+
+    def __init__(self, software: bool) -> None:
+        self._top = 2 if software else 0  # software rendering starts at "low"
+        self._workload: object = None
+        self._set_level(self._top)
+
+    @property
+    def level(self) -> tuple[str, float]:
+        return QUALITY_LEVELS[self._index]
+
+    def observe(self, frame_time: float, workload: object) -> None:
+        """Notes how many seconds a frame took. `workload` is whatever that depended on, such as the window's size."""
+        if workload != self._workload:
+            self._workload = workload
+            self._set_level(self._top)
+        self._frame_times.append(frame_time)
+        settled = self._frame_times[SETTLING_FRAMES:]
+        if sum(settled) > MEASURING_SECONDS and len(settled) >= 3:
+            self._set_level(self._index + self._choose_step(median(settled)))
+
+    def _choose_step(self, frame_time: float) -> int:
+        """1 for the next cheaper level, -1 for the one before, or 0 to stay."""
+        quality, scale = self.level
+        if frame_time > 1 / (MIN_FPS if quality == "low" else TARGET_FPS):
+            return int(self._index < len(QUALITY_LEVELS) - 1)
+        # Something else may have had the processor. Go back if there is time for the pixels of the level before.
+        time_before = frame_time * (QUALITY_LEVELS[self._index - 1][1] / scale) ** 1.2
+        return -1 if scale < 1 and time_before < 1 / MIN_FPS else 0
+
+    def _set_level(self, index: int) -> None:
+        self._index, self._frame_times = index, list[float]()
+
+
+def default_window_size(screen: Any) -> tuple[int, int]:
+    """The size in points of a new window. Cocoa gives a screen's size in points, and the other platforms in pixels."""
     scale = 1.0 if pyglet.compat_platform == "darwin" else screen.get_scale()
     width, height = (int(0.9 * side / scale) for side in (screen.width, screen.height))
     return min(width, DEFAULT_SIZE[0]), min(height, DEFAULT_SIZE[1])
@@ -137,36 +173,36 @@ def first_size(screen: Any) -> tuple[int, int]:
 
 def _open_window(size: tuple[int, int] | None, fullscreen: bool, monitor: int) -> tuple[Any, moderngl.Context]:
     if pyglet.compat_platform == "darwin":
-        launch_application()
+        launch_cocoa_application()
     try:
         display = pyglet.display.get_display()
         screens = [display.get_default_screen(), *display.get_screens()]
     except Exception as error:  # each platform has its own class for this
-        cure = "Run Beatstage on a desktop, or use `beatstage render`, which needs none"
-        raise UserError(f"There is no display to open a window on ({error}). {cure}.") from None
+        advice = "Run Beatstage on a desktop, or use `beatstage render`, which needs none"
+        raise UserError(f"There is no display to open a window on ({error}). {advice}.") from None
     if monitor >= len(screens):
         log.warning(f"There is no monitor {monitor}, of {len(screens) - 1}. Using the main one.")
     screen = screens[monitor if monitor < len(screens) else 0]
-    width, height = size or first_size(screen)
+    width, height = size or default_window_size(screen)
     try:
-        wanted = {"major_version": 3, "minor_version": 3, "forward_compatible": True, "double_buffer": True}
-        config = pyglet.gl.Config(**wanted)  # type: ignore[abstract]
+        options = {"major_version": 3, "minor_version": 3, "forward_compatible": True, "double_buffer": True}
+        config = pyglet.gl.Config(**options)  # type: ignore[abstract]
         window = pyglet.window.Window(width, height, "Beatstage", resizable=True, config=config, file_drops=True)
-        mend_drops(window)
+        patch_x11_file_drops(window)
         if fullscreen:
             window.set_fullscreen(True, screen)
         if pyglet.compat_platform == "darwin":
             window.activate()
-        libraries: dict[str, Any] = (
-            {"libgl": "libGL.so.1", "libx11": "libX11.so.6"} if pyglet.compat_platform == "linux" else {}
-        )
-        return window, moderngl.create_context(330, **libraries)
+        libraries: dict[str, Any] = {"libgl": "libGL.so.1", "libx11": "libX11.so.6"}
+        return window, moderngl.create_context(330, **(libraries if pyglet.compat_platform == "linux" else {}))
     except Exception as error:
         raise UserError(f"No OpenGL 3.3 window could be opened ({error}). {OPENGL_CURE}") from None
 
 
 def _screen_under(window: Any) -> Any:
-    """Left to itself, pyglet fills the screen that the window started on."""
+    """The screen under the window's centre. Left to itself, pyglet fills the screen that the window started on."""
     x, y = (corner + side // 2 for corner, side in zip(window.get_location(), window.get_size(), strict=True))
-    screens = window.display.get_screens()
-    return next((it for it in screens if 0 <= x - it.x < it.width and 0 <= y - it.y < it.height), window.screen)
+    for screen in window.display.get_screens():
+        if 0 <= x - screen.x < screen.width and 0 <= y - screen.y < screen.height:
+            return screen
+    return window.screen

@@ -1,36 +1,137 @@
-"""Writes a scene's motion to a file, for the command line and for the window's worker alike."""
+"""Exports a setup: checks the output, builds the scene, and hands it to `viewer.export`.
 
+The commands call `render_setup` and `export_motion` directly. The window's dialog collects the user's choices in an
+`ExportPlan`, which becomes an `ExportTask` that calls one of the two in a worker process.
+"""
+
+import math
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from viewer.app.building import build
-from viewer.app.commands.output import frame_times, output_kind
 from viewer.app.setup import Setup
-from viewer.motion.formats.bvh_writer import write_bvh
-from viewer.motion.formats.npz import write_npz_blocks
-from viewer.motion.formats.sensor_log import write_sensor_log
+from viewer.errors import UserError, file_error
+from viewer.export.motion import MOTION_SUFFIXES, write_motion
+from viewer.export.output import check_output_path, frame_times
+from viewer.export.png import DEFAULT_SEQUENCE_NAME, SequencePattern
+from viewer.export.rendering import GIF, MP4, SEQUENCE, STILL, RenderKind, RenderRequest, render_kind, render_scene
 from viewer.progress import Progress
-from viewer.storage.files import check_not_input, protecting_inputs
+from viewer.scene.protocol import Scene
+from viewer.storage.files import protecting_inputs
 
-MOTION_SUFFIXES = (".npz", ".bvh", ".glb", ".csv")
+Span = tuple[float, float]  # song times of a start and an end
+
+
+@protecting_inputs()
+def render_setup(setup: Setup, request: RenderRequest, progress: Progress) -> None:
+    """Builds the setup's scene and renders it. No file that the build reads can be written over."""
+    request.check(setup.files())
+    render_scene(build(setup, progress).make_scene(setup), setup.camera, request, progress)
 
 
 @protecting_inputs()
 def export_motion(setup: Setup, path: Path, fps: float | None, duration: float | None, progress: Progress) -> None:
-    """In the format that `path` ends in. By default all of the motion, at its own rate."""
-    kind = output_kind(path, MOTION_SUFFIXES, setup)
-    scene = build(setup, progress).scene(setup)
-    check_not_input(path)
-    fps = fps or scene.fps
-    times = frame_times(0, duration or scene.motion_ends or scene.duration, fps)
-    progress(f"Writing {path.name}", 0)
-    if kind == ".npz":
-        write_npz_blocks(path, scene.point_blocks(times), len(times), fps, progress)
-    elif kind == ".glb":
-        from viewer.app.glb.writer import write_glb
+    """Builds the setup's scene and calls `write_motion`. No file that the build reads can be written over."""
+    check_output_path(path, MOTION_SUFFIXES, setup.files())
+    write_motion(path, build(setup, progress).make_scene(setup), fps, duration, progress)
 
-        write_glb(path, scene.name, scene.characters(), times, progress)
-    elif kind == ".csv":
-        write_sensor_log(path, scene.markers(times, fps))
-    else:
-        source = scene.clip(times, fps)
-        write_bvh(path, source.clip, source.layout)
+
+@dataclass(frozen=True)
+class ExportFormat:
+    """A format that the export dialog offers."""
+
+    label: str
+    description: str
+    suffix: str
+    kind: RenderKind | None = None  # None for a motion format
+    hook: str = "frame"  # the method of `Scene` that supplies its data
+
+    def is_supported_by(self, scene: Scene) -> bool:
+        """Whether the scene overrides the format's hook."""
+        return getattr(type(scene), self.hook) is not getattr(Scene, self.hook)
+
+
+PICTURE_FORMATS = (
+    ExportFormat("Still", "One PNG.", ".png", STILL),
+    ExportFormat("MP4", "A video with the song.", ".mp4", MP4),
+    ExportFormat("GIF", "A silent loop.", ".gif", GIF),
+    ExportFormat("Sequence", "A folder of numbered PNGs.", ".png", SEQUENCE),
+)
+MOTION_FORMATS = (
+    ExportFormat("GLB", "The skinned figures, for Blender or a game engine.", ".glb", hook="characters"),
+    ExportFormat("BVH", "One skeleton, for any mocap tool.", ".bvh", hook="clip"),
+    ExportFormat("NPZ", "Positions of points, for NumPy.", ".npz", hook="points"),
+)
+
+
+@dataclass(frozen=True)
+class ExportTask:
+    """An export that has been checked, and is ready to run as a `WorkerJob`."""
+
+    function: Callable[..., None]
+    arguments: tuple[Any, ...]
+    destination: Path  # the file, or the folder of a sequence
+    replaced_count: int  # how many existing files it replaces
+
+
+@dataclass(frozen=True)
+class ExportPlan:
+    """The user's choices in the export dialog, for one format."""
+
+    format: ExportFormat
+    part: str = "Whole"  # of the song; or "Loop" or "From here"
+    size: tuple[int, int] = MP4.size
+    fps: float | None = None  # None for the motion's own rate
+    quality: str = MP4.quality
+    alpha: bool = False
+
+    @classmethod
+    def default(cls, format: ExportFormat) -> "ExportPlan":
+        if kind := format.kind:
+            return cls(format, "Whole" if math.isinf(kind.duration) else "From here", kind.size, kind.fps, kind.quality)
+        return cls(format)
+
+    def span(self, setup: Setup, scene: Scene, playhead: float) -> Span:
+        """The part of the song to export. Motion always starts at 0, so that it lines up with the song elsewhere."""
+        if self.format.kind is None:
+            return 0, scene.motion_ends or scene.duration
+        if self.format.kind is STILL:
+            return playhead, playhead
+        if self.part == "Loop" and setup.playback.loop:
+            return setup.playback.loop
+        if self.part == "From here":
+            return playhead, min(playhead + self.format.kind.duration, scene.duration)
+        return 0, scene.duration
+
+    def output_path(self, folder: Path, typed_name: str) -> Path:
+        """The path to write for a name typed in the dialog, which may be a whole path and needs no suffix."""
+        if not (name := typed_name.strip().strip('"')):
+            raise UserError("Give it a name.")
+        path = folder / os.path.expanduser(name)  # noqa: PTH111, since Path's raises for an unknown user
+        has_suffix = path.suffix.lower() == self.format.suffix
+        if self.format.kind is SEQUENCE and not SequencePattern.parse(path):
+            return (path.with_suffix("") if has_suffix else path) / DEFAULT_SEQUENCE_NAME
+        path = path if has_suffix else Path(f"{path}{self.format.suffix}")
+        if self.format.kind and render_kind(path) is not self.format.kind:
+            problem = "a name with a place for a number is a sequence's. Choose Sequence, or another name."
+            raise file_error(path, problem)
+        return path
+
+    def make_task(self, setup: Setup, path: Path, span: Span) -> ExportTask:
+        """The task that carries out the plan. Raises `UserError` for any mistake that shows without a build."""
+        if self.format.kind is None:
+            check_output_path(path, [self.format.suffix], setup.files())
+            return ExportTask(export_motion, (setup, path, self.fps, None), path, int(path.exists()))
+        (start, end), fps = span, self.fps or self.format.kind.fps
+        if end <= start and self.format.kind is not STILL:
+            raise UserError("There is nothing after the playhead. Move it back, or choose the whole.")
+        request = RenderRequest(path, start, end - start, fps, self.size, self.quality, self.alpha)
+        request.check(setup.files())
+        task = ExportTask(render_setup, (setup, request), path, int(path.exists()))
+        if self.format.kind is SEQUENCE and (pattern := SequencePattern.parse(path)):
+            replaced = pattern.files_to_replace(len(frame_times(start, end - start, fps)))
+            return replace(task, destination=pattern.folder, replaced_count=len(replaced))
+        return task

@@ -1,4 +1,4 @@
-"""Passes pyglet's events to ImGui, and names the keys that are pressed."""
+"""Passes pyglet's input events to ImGui, and gives keys the names that shortcuts use."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -7,28 +7,21 @@ import pyglet
 from imgui_bundle import imgui
 from pyglet.window import key, mouse
 
-_NAMED = {key.ESCAPE: "Esc", key.TAB: "Tab", key.HOME: "Home", key.END: "End", key.F1: "F1", key.F11: "F11"}
-_NAMED |= {key.F6: "F6", key.ENTER: "Enter", key.NUM_ENTER: "Enter"}
+_KEY_NAMES = {key.ESCAPE: "Esc", key.TAB: "Tab", key.HOME: "Home", key.END: "End", key.F1: "F1", key.F11: "F11"}
+_KEY_NAMES |= {key.F6: "F6", key.ENTER: "Enter", key.NUM_ENTER: "Enter"}
 _ARROWS = {key.MOTION_LEFT: "Left", key.MOTION_RIGHT: "Right", key.MOTION_UP: "Up", key.MOTION_DOWN: "Down"}
-_HOLDABLE = {getattr(key, name.upper()): name for name in (*"WASD", *_ARROWS.values())}
-_HOLDABLE |= {key.LSHIFT: "Shift", key.RSHIFT: "Shift"}
+_HELD_KEY_NAMES = {getattr(key, name.upper()): name for name in (*"WASD", *_ARROWS.values())}
+_HELD_KEY_NAMES |= {key.LSHIFT: "Shift", key.RSHIFT: "Shift"}
 _BUTTONS = {mouse.LEFT: 0, mouse.RIGHT: 1, mouse.MIDDLE: 2}
-_COMMAND = key.MOD_CTRL | key.MOD_COMMAND
+_CTRL_OR_CMD = key.MOD_CTRL | key.MOD_COMMAND
 
-_EDITING_KEYS = {
-    **{getattr(key, name.upper()): getattr(imgui.Key, f"{name}_arrow") for name in ("left", "right", "up", "down")},
-    **{
-        getattr(key, name.upper()): getattr(imgui.Key, name)
-        for name in ("home", "end", "delete", "backspace", "enter", "escape", *"acvxyz")
-    },
-    key.NUM_ENTER: imgui.Key.keypad_enter,
-}
-_MOVING_KEYS = {
-    key.TAB: imgui.Key.tab,
-    key.SPACE: imgui.Key.space,
-    key.PAGEUP: imgui.Key.page_up,
-    key.PAGEDOWN: imgui.Key.page_down,
-}
+# ImGui's key for each of pyglet's: those that edit text, and those that it gets only while a panel has the focus.
+_SAME_NAMES = ("home", "end", "delete", "backspace", "enter", "escape", *"acvxyz")
+_EDITING_KEYS = {getattr(key, name.upper()): getattr(imgui.Key, name) for name in _SAME_NAMES}
+_EDITING_KEYS |= {key.LEFT: imgui.Key.left_arrow, key.RIGHT: imgui.Key.right_arrow, key.UP: imgui.Key.up_arrow}
+_EDITING_KEYS |= {key.DOWN: imgui.Key.down_arrow, key.NUM_ENTER: imgui.Key.keypad_enter}
+_NAVIGATION_KEYS = {key.TAB: imgui.Key.tab, key.SPACE: imgui.Key.space}
+_NAVIGATION_KEYS |= {key.PAGEUP: imgui.Key.page_up, key.PAGEDOWN: imgui.Key.page_down}
 _MODIFIERS = {
     imgui.Key.mod_ctrl: (key.LCTRL, key.RCTRL),
     imgui.Key.mod_shift: (key.LSHIFT, key.RSHIFT),
@@ -36,8 +29,8 @@ _MODIFIERS = {
 }
 
 
-class Input:
-    """Letters and signs are named by the text that they type, so that shortcuts suit any keyboard layout."""
+class InputHandler:
+    """A window's pyglet event handlers. Characters are named by the text that they type, so any layout works."""
 
     def __init__(self, window: pyglet.window.BaseWindow, io: imgui.IO, on_drop: Callable[[list[Path]], None]) -> None:
         self._window, self._io, self._on_drop = window, io, on_drop
@@ -46,23 +39,23 @@ class Input:
         window.push_handlers(self)
 
     def take_pressed(self) -> list[str]:
-        """Names such as "K", "[", "Space", "Shift+Left" and "Ctrl+Z", since the last call."""
+        """The keys pressed since the last call, such as "K", "[", "Space", "Shift+Left" and "Ctrl+Z"."""
         pressed, self._pressed = self._pressed, []
         return pressed
 
     @property
     def held(self) -> set[str]:
-        """Which of WASD, the arrows and Shift are down, unless they are typing or part of a command."""
+        """Which of WASD, the arrows and Shift are down; none while the user types text or holds Ctrl or Cmd."""
         if self._io.want_text_input or self._io.key_ctrl or self._io.key_super:
             return set()
-        return {_HOLDABLE[symbol] for symbol in self._held if symbol in _HOLDABLE}
+        return {_HELD_KEY_NAMES[symbol] for symbol in self._held if symbol in _HELD_KEY_NAMES}
 
     def on_key_press(self, symbol: int, modifiers: int) -> bool:
         self._set_key(symbol, True)
-        if modifiers & _COMMAND and key.A <= symbol <= key.Z and not modifiers & key.MOD_ALT:
+        if modifiers & _CTRL_OR_CMD and key.A <= symbol <= key.Z and not modifiers & key.MOD_ALT:
             self._press(("Ctrl+Shift+" if modifiers & key.MOD_SHIFT else "Ctrl+") + chr(symbol).upper())
-        elif symbol in _NAMED:
-            self._press(_NAMED[symbol])
+        elif symbol in _KEY_NAMES:
+            self._press(_KEY_NAMES[symbol])
         return pyglet.event.EVENT_HANDLED  # or Esc would close the window
 
     def on_key_release(self, symbol: int, modifiers: int) -> None:
@@ -74,7 +67,7 @@ class Input:
             self._press("Space" if text == " " else text.upper())
 
     def on_text_motion(self, motion: int) -> None:
-        """Unlike a key press, this repeats while an arrow is held."""
+        """Handles the arrows. Unlike a key press, this event repeats while one is held."""
         if motion in _ARROWS:
             self._press(_ARROWS[motion])
 
@@ -118,6 +111,6 @@ class Input:
             self._io.add_key_event(modifier, not self._held.isdisjoint(symbols))
         if symbol in _EDITING_KEYS:
             self._io.add_key_event(_EDITING_KEYS[symbol], down)
-        elif symbol in _MOVING_KEYS:  # they are shortcuts, until the panels have the keys
-            is_moving = bool(self._io.config_flags & imgui.ConfigFlags_.nav_enable_keyboard)
-            self._io.add_key_event(_MOVING_KEYS[symbol], down and is_moving)
+        elif symbol in _NAVIGATION_KEYS:  # they are shortcuts, until a panel has the focus
+            is_navigating = bool(self._io.config_flags & imgui.ConfigFlags_.nav_enable_keyboard)
+            self._io.add_key_event(_NAVIGATION_KEYS[symbol], down and is_navigating)

@@ -1,13 +1,32 @@
-"""Messages that the window shows for a while, and questions that it asks without stopping the show."""
+"""What the app tells the user without stopping playback: notices, questions, and reports of faults.
+
+A fault is any exception that is not a `UserError`. The user gets one line about it, and a log file gets its traceback.
+"""
 
 import logging
 import math
+import os
+import platform
+import sys
 import time
-from collections.abc import Callable, Mapping
+import traceback
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
 
-BRIEF = 1.6  # seconds
-MOST_SHOWN = 4
+from viewer.errors import UserError
+from viewer.storage.folders import user_folder
+
+log = logging.getLogger(__name__)
+
+MAX_NOTICES = 4  # shown at once
+MAX_LOGS = 20  # of faults; older ones are deleted
+MAX_CAUSE_LENGTH = 160  # characters of a fault's own text in its message
+
+Answers = Mapping[str, Callable[[], object]]  # what each button does, by its label
+_messages: dict[tuple[object, ...], str] = {}  # of the faults reported so far, by type and source line
 
 
 @dataclass(frozen=True)
@@ -20,38 +39,22 @@ class Notice:
 @dataclass(frozen=True)
 class Question:
     text: str
-    answers: Mapping[str, Callable[[], object]]  # by the label of each button
+    answers: Answers
     expires: float  # perf_counter time
 
 
 class Notices(logging.Handler):
-    """Also a log handler, so that every warning reaches the window as well as the terminal."""
+    """The window's current notices and open questions. As a log handler, it turns every warning into a notice."""
 
     def __init__(self) -> None:
         super().__init__(logging.WARNING)
         self._notices: list[Notice] = []
         self._questions: dict[str, Question] = {}  # by topic
 
-    def tell(self, text: str, seconds: float = BRIEF) -> None:
-        """Feedback, which replaces any earlier feedback."""
+    def inform(self, text: str, seconds: float = 1.6) -> None:
+        """Shows feedback on an action, in place of any earlier feedback. Problems stay."""
         problems = [notice for notice in self._notices if notice.is_problem]
         self._notices = [*problems, Notice(text, False, time.perf_counter() + seconds)]
-
-    def ask(
-        self, topic: str, text: str, answers: Mapping[str, Callable[[], object]], seconds: float = math.inf
-    ) -> None:
-        """Replaces any earlier question on that topic, and keeps its turn."""
-        self._questions[topic] = Question(text, answers, time.perf_counter() + seconds)
-
-    def withdraw(self, topic: str) -> None:
-        self._questions.pop(topic, None)
-
-    def questions(self) -> dict[str, Question]:
-        """Those that are open, by topic. The newest is first, since it follows from what the user has just done."""
-        return {topic: it for topic, it in reversed(self._questions.items()) if it.expires > time.perf_counter()}
-
-    def answer(self, topic: str, label: str) -> None:
-        self._questions.pop(topic).answers[label]()
 
     def emit(self, record: logging.LogRecord) -> None:
         text = record.getMessage()
@@ -63,5 +66,59 @@ class Notices(logging.Handler):
         self._notices = [notice for notice in self._notices if notice.text != text]
 
     def current(self) -> list[Notice]:
-        self._notices = [notice for notice in self._notices if notice.expires > time.perf_counter()][-MOST_SHOWN:]
+        """The notices to show now, oldest first."""
+        self._notices = [notice for notice in self._notices if notice.expires > time.perf_counter()][-MAX_NOTICES:]
         return self._notices
+
+    def ask(self, topic: str, text: str, answers: Answers, seconds: float = math.inf) -> None:
+        """Opens a question. It replaces any earlier one on that topic, at the same position in the queue."""
+        self._questions[topic] = Question(text, answers, time.perf_counter() + seconds)
+
+    def withdraw(self, topic: str) -> None:
+        self._questions.pop(topic, None)
+
+    def questions(self) -> dict[str, Question]:
+        """The open questions by topic. The newest is first, since it follows from what the user has just done."""
+        now = time.perf_counter()
+        return {topic: question for topic, question in reversed(self._questions.items()) if question.expires > now}
+
+    def answer(self, topic: str, label: str) -> None:
+        self._questions.pop(topic).answers[label]()
+
+
+def report_fault(error: Exception) -> str:
+    """Writes a log of `error`, and returns the message to show. A repeat from the same line gets no second log."""
+    frames = [(frame.f_code, line) for frame, line in traceback.walk_tb(error.__traceback__)]
+    folder = user_folder("state") / "logs"
+    key = (folder, type(error), *frames[-1:])
+    if key not in _messages:
+        cause = f"{type(error).__name__}: {error}"[:MAX_CAUSE_LENGTH].removesuffix(": ")
+        _messages[key] = f"That failed through a fault in Beatstage ({cause}). {_write_log(error, folder)}"
+    return _messages[key]
+
+
+@contextmanager
+def errors_as_notices() -> Iterator[None]:
+    """Logs any exception in the block as a warning, which the window shows as a notice while playback goes on."""
+    try:
+        yield
+    except UserError as error:
+        log.warning(str(error))
+    except Exception as error:
+        count, message = len(_messages), report_fault(error)
+        log.warning(message, extra={"is_repeat": len(_messages) == count})  # the terminal leaves repeats out
+
+
+def _write_log(error: Exception, folder: Path) -> str:
+    """Writes the traceback to a new file, and returns a sentence that says where it is."""
+    file = folder / f"{datetime.now():%Y-%m-%d_%H.%M.%S.%f}_{os.getpid()}.log"
+    heading = f"{sys.argv}\nPython {platform.python_version()}, {platform.platform()}\n\n"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        file.write_text(heading + "".join(traceback.format_exception(error)), "utf-8", "backslashreplace")
+    except OSError as problem:
+        return f"No log could be written in {folder} ({problem.strerror})."
+    for old in sorted(folder.glob("*.log"))[:-MAX_LOGS]:
+        with suppress(OSError):
+            old.unlink()
+    return f"To report it, send {file}"

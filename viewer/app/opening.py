@@ -1,19 +1,58 @@
-"""Works out the setup for files that are opened, dropped or named on the command line."""
+"""Chooses the scene, and the setting in it, for files that are opened, dropped or named on the command line."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from viewer.app.scripting import SCRIPT_SUFFIX, only_by_name
-from viewer.app.setup import SUFFIX, Playback, Setup, owners_of, read_setup
+from viewer.app.setup import SUFFIX, Playback, Setup, owners_first, read_setup
 from viewer.errors import UserError, file_error
 from viewer.motion.formats.sensor_log import is_sensor_log
 from viewer.scene.protocol import SceneType
 from viewer.scene.settings import FOLDER, Setting
 from viewer.storage.files import check_readable
 
-CLAIMED = "claimed"  # the kind of a file that a setting knows by its content
+CLAIMED = "claimed"  # the kind of a file that a setting recognises by its content
+
+
+def setup_for_files(
+    files: Sequence[Path], candidates: Sequence[Setup], current: Setup | None = None, append: bool = False
+) -> Setup:
+    """The setup that opens `files`: a setup file among them, or else a candidate with a setting for each of them.
+
+    Candidates that can take over more of the `current` setup's files are tried first, and then in the order given.
+    With `append`, a setting that holds several files also keeps those that it has.
+    """
+    scenes = [candidate.scene for candidate in candidates]
+    kinds = {file: _file_kind(file, scenes) for file in files}
+    for file, kind in kinds.items():
+        if kind not in (CLAIMED, *openable_suffixes(scenes)):
+            check_readable(file)
+            if kind == SCRIPT_SUFFIX:
+                raise file_error(file, only_by_name(str(file)))
+            problem = "Beatstage cannot open this kind of file. Give it a take, song, video, avatar, tab or setup."
+            raise file_error(file, problem)
+    if setup_files := [file for file in files if kinds[file] == SUFFIX]:
+        candidates, current = [read_setup(setup_files[0], scenes)], None
+    files = [file for file in files if file not in setup_files]
+    if any(file.suffix.lower() == ".amc" for file in files):  # an AMC finds its own skeleton
+        files = [file for file in files if file.suffix.lower() != ".asf"]
+    for candidate in sorted(candidates, key=lambda setup: -len(_transferable_files(current, setup)) if current else 0):
+        targets = [_setting_for_file(file, kinds[file], candidate.scene) for file in files]
+        if all(targets):
+            keeps_playback = all(  # an avatar or a further take leaves the loop and the speed as they are
+                target and (target.name == "avatar" or (append and target.many and candidate.files_in(target)))
+                for target in targets
+            )
+            if current and current.scene is not candidate.scene:
+                candidate = _transfer_files(current, candidate)
+            for setting in owners_first(set(filter(None, targets)), candidate.settings):
+                added = [file.absolute() for file, target in zip(files, targets, strict=True) if target is setting]
+                kept = candidate.files_in(setting) if append and setting.many else ()
+                candidate = with_files(candidate, setting, list(dict.fromkeys([*kept, *added])))
+            return candidate if keeps_playback else replace(candidate, playback=Playback())
+    raise UserError("No scene can use all of those files together. Open them one at a time.")
 
 
 def openable_suffixes(scenes: Sequence[SceneType]) -> tuple[str, ...]:
@@ -21,63 +60,25 @@ def openable_suffixes(scenes: Sequence[SceneType]) -> tuple[str, ...]:
     return (SUFFIX, *(suffix for setting in settings for suffix in setting.option.suffixes))
 
 
-def by_suitability(scenes: Sequence[SceneType], files: Sequence[Path]) -> list[SceneType]:
-    kinds = {_kind(file, scenes) for file in files}
+def rank_scenes(scenes: Sequence[SceneType], files: Sequence[Path]) -> list[SceneType]:
+    """The scenes, with those that are `best_for` any of the files first."""
+    kinds = {_file_kind(file, scenes) for file in files}
     return sorted(scenes, key=lambda scene: kinds.isdisjoint(scene.best_for))
 
 
-def setup_for(
-    files: Sequence[Path], candidates: Sequence[Setup], shown: Setup | None = None, appends: bool = False
-) -> Setup:
-    """A setup file among `files`, or else one of `candidates` that has a place for them all, with them in place.
-
-    That is the first candidate of those which can take over most of the files of the setup that is `shown`. If it
-    `appends`, a setting that holds several files keeps its own too.
-    """
-    scenes = [candidate.scene for candidate in candidates]
-    kinds = {file: _kind(file, scenes) for file in files}
-    for file, kind in kinds.items():
-        if kind not in (CLAIMED, *openable_suffixes(scenes)):
-            check_readable(file)
-            if kind == SCRIPT_SUFFIX:
-                raise file_error(file, only_by_name(str(file)))
-            raise file_error(
-                file, "Beatstage cannot open this kind of file. Give it a take, song, video, avatar, tab or setup."
-            )
-    if saved := [file for file in files if kinds[file] == SUFFIX]:
-        candidates, shown = [read_setup(saved[0], scenes)], None
-    files = [file for file in files if file not in saved]
-    if any(file.suffix.lower() == ".amc" for file in files):  # an AMC finds its own skeleton
-        files = [file for file in files if file.suffix.lower() != ".asf"]
-    for candidate in sorted(candidates, key=lambda it: -len(_shared_files(shown, it)) if shown else 0):
-        places = [_place_for(file, kinds[file], candidate.scene) for file in files]
-        if all(places):
-            is_same_piece = all(  # so its loop and speed hold
-                place and (place.name == "avatar" or (appends and place.many and candidate.files_in(place)))
-                for place in places
-            )
-            if shown and shown.scene is not candidate.scene:
-                candidate = _carried_over(shown, candidate)
-            for setting in _owners_first(set(filter(None, places)), candidate):
-                own = [file.absolute() for file, place in zip(files, places, strict=True) if place is setting]
-                kept = candidate.files_in(setting) if appends and setting.many else ()
-                candidate = with_files(candidate, setting, list(dict.fromkeys([*kept, *own])))
-            return candidate if is_same_piece else replace(candidate, playback=Playback())
-    raise UserError("No scene can use all of those files together. Open them one at a time.")
-
-
 def setup_file_among(files: Sequence[Path], setup: Setup) -> Path | None:
-    """The one that `setup` was read from. Another TOML file, such as a scenario, is one of its settings."""
-    return next((file for file in files if file.suffix.lower() == SUFFIX and not setup.reads(file)), None)
+    """The file that `setup` was read from. Any other TOML file, such as a scenario, is in one of its settings."""
+    return next((file for file in files if file.suffix.lower() == SUFFIX and not setup.uses_file(file)), None)
 
 
 def differs_only_in_avatar(setup: Setup, other: Setup) -> bool:
     avatar = getattr(setup.settings, "avatar", None)
-    is_new = setup.scene is other.scene and avatar != getattr(other.settings, "avatar", None)
-    return is_new and setup.settings == other.settings.with_file("avatar", avatar)
+    is_new_avatar = setup.scene is other.scene and avatar != getattr(other.settings, "avatar", None)
+    return is_new_avatar and setup.settings == other.settings.with_file("avatar", avatar)
 
 
 def with_files(setup: Setup, setting: Setting, files: Sequence[Path]) -> Setup:
+    """The setup with `files` in one setting. Settings that belonged to the files replaced are reset."""
     settings, files = setup.settings, tuple(file.absolute() for file in files)
     if setting.many:
         return replace(setup, settings=settings.with_files(setting.name, files))
@@ -86,52 +87,48 @@ def with_files(setup: Setup, setting: Setting, files: Sequence[Path]) -> Setup:
     return setup.with_settings(settings.with_file(setting.name, files[0] if files else None))
 
 
-def _owners_first(settings: Iterable[Setting], setup: Setup) -> list[Setting]:
-    return sorted(settings, key=lambda setting: len(owners_of(setting.name, setup.settings)))
+def _transferable_files(source: Setup, target: Setup) -> dict[Setting, tuple[Path, ...]]:
+    """The files of `source` that fit a setting of the same name in `target`. A library suits only its own scene."""
+    target_settings, transferable = target.settings.describe(), {}
+    for name, setting in source.settings.describe().items():
+        if (files := source.files_in(setting)) and (other := target_settings.get(name)):
+            fits = all(file.suffix.lower() in other.option.suffixes for file in files) or other.option is setting.option
+            if fits and (other.many or len(files) == 1):
+                transferable[other] = files
+    return transferable
 
 
-def _shared_files(shown: Setup, other: Setup) -> dict[Setting, tuple[Path, ...]]:
-    """The files on show that fit the `other` setup's setting of the same name. A library suits only its own scene."""
-    theirs, shared = other.settings.describe(), {}
-    for name, setting in shown.settings.describe().items():
-        if (files := shown.files_in(setting)) and (place := theirs.get(name)):
-            fit = all(file.suffix.lower() in place.option.suffixes for file in files) or place.option is setting.option
-            if fit and (place.many or len(files) == 1):
-                shared[place] = files
-    return shared
-
-
-def _carried_over(shown: Setup, other: Setup) -> Setup:
-    """The setup of another scene, with the song, the avatar and whatever else on show it has a place for."""
-    shared = _shared_files(shown, other)
-    for setting in _owners_first(shared, other):
-        other = with_files(other, setting, shared[setting])
-    names, own = {setting.name for setting in shared}, shown.settings.describe()
+def _transfer_files(source: Setup, target: Setup) -> Setup:
+    """`target` with each file of `source` that it can use, such as the song, and the settings that belong to them."""
+    files = _transferable_files(source, target)
+    for setting in owners_first(files, target.settings):
+        target = with_files(target, setting, files[setting])
+    names, in_source = {setting.name for setting in files}, source.settings.describe()
     dependants = {
-        name: getattr(shown.settings, name)
-        for name, setting in other.settings.describe().items()
-        if setting.option.belongs_to in names and name in own and own[name].option is setting.option
+        name: getattr(source.settings, name)
+        for name, setting in target.settings.describe().items()
+        if setting.option.belongs_to in names and name in in_source and in_source[name].option is setting.option
     }
-    beats = shown.beats if "music" in names else other.beats
-    return replace(other, settings=replace(other.settings, **dependants), beats=beats)
+    beats = source.beats if "music" in names else target.beats
+    return replace(target, settings=replace(target.settings, **dependants), beats=beats)
 
 
-def _place_for(file: Path, kind: str, scene: SceneType) -> Setting | None:
+def _setting_for_file(file: Path, kind: str, scene: SceneType) -> Setting | None:
     settings = scene.settings_type.describe().values()
     if kind == CLAIMED:
         return next((setting for setting in settings if _claims(setting, file)), None)
-    places = (setting for setting in settings if kind in setting.option.suffixes and not setting.option.claims)
-    return next((setting for setting in places if not (kind == ".csv" and setting.name == "beats")), None)
+    matches = (setting for setting in settings if kind in setting.option.suffixes and not setting.option.claims)
+    return next((setting for setting in matches if not (kind == ".csv" and setting.name == "beats")), None)
 
 
 def _claims(setting: Setting, file: Path) -> bool:
-    return file.suffix.lower() in setting.option.suffixes and bool(
-        setting.option.claims and setting.option.claims(file)
-    )
+    """Whether the setting recognises the file by its content."""
+    option = setting.option
+    return file.suffix.lower() in option.suffixes and bool(option.claims and option.claims(file))
 
 
-def _kind(file: Path, scenes: Sequence[SceneType]) -> str:
-    """Its suffix, but that of CSV for any table of markers or sensors, and that of beats for any other CSV."""
+def _file_kind(file: Path, scenes: Sequence[SceneType]) -> str:
+    """A file's suffix, `FOLDER` or `CLAIMED`. Any table of markers or sensors is ".csv", and any other CSV ".beats"."""
     if file.suffix.lower() != ".csv" and is_sensor_log(file):
         return ".csv"
     if any(_claims(setting, file) for scene in scenes for setting in scene.settings_type.describe().values()):

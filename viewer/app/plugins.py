@@ -1,32 +1,71 @@
-"""The scenes that an entry point names, with whatever names they leave out."""
+"""Loads scenes from the entry-point group `beatstage.scenes`, through which any package can add its own.
+
+Each entry point names a `Scene` subclass, or a sequence of them.
+"""
 
 import copyreg
 from abc import ABCMeta
 from collections.abc import Sequence
 from functools import cache
-from importlib.metadata import EntryPoint
+from importlib import import_module
+from importlib.metadata import EntryPoint, entry_points
 from typing import Any
 
+from viewer.app.terminal import format_overview, print_message
 from viewer.scene.protocol import Scene, SceneType
 
-
-def scenes_of(entry: EntryPoint) -> list[SceneType]:
-    """A class that gives no name, title or summary takes the entry's name, its own, and its docstring."""
-    loaded = entry.load()
-    return [_named(scene, entry.name) for scene in (loaded if isinstance(loaded, Sequence) else [loaded])]
+GROUP = "beatstage.scenes"
+BUILT_IN = "beatstage"  # the name of Beatstage's own entry point
 
 
-class _NamedType(ABCMeta):
-    """Its classes are pickled as their base and their name, since workers and the kiosk load no entry points."""
+def scene_entry_points(own_scenes: str = "") -> list[EntryPoint]:
+    """The built-in entry point, or `own_scenes` in its place, and then those of other packages by name."""
+    entries = {entry.name: entry for entry in entry_points(group=GROUP)}
+    if own_scenes:
+        entries[BUILT_IN] = EntryPoint(BUILT_IN, own_scenes, GROUP)
+    return sorted(entries.values(), key=lambda entry: (entry.name != BUILT_IN, entry.name))
+
+
+def load_scenes(entries: Sequence[EntryPoint]) -> list[SceneType]:
+    """The scenes that the entries name. A plugin that fails to load, or whose name is taken, only gets a warning."""
+    scenes: dict[str, SceneType] = {}
+    for entry in entries:
+        try:
+            loaded = entry.load()
+            classes = loaded if isinstance(loaded, Sequence) else [loaded]
+            for scene in [_with_default_names(scene_class, entry.name) for scene_class in classes]:
+                if scenes.setdefault(scene.name, scene) is not scene:
+                    print_message(f"{entry.value} is left out, since there is a scene {scene.name} already.")
+        except Exception as error:
+            if entry.name == BUILT_IN:
+                raise
+            print_message(f"{entry.value} cannot be loaded ({error!r}). Upgrade or remove the package that it is in.")
+    return list(scenes.values())
+
+
+def help_text(entries: Sequence[EntryPoint]) -> str:
+    """The text of `beatstage --help`. The built-in scenes' package lists their summaries, so none is imported."""
+    built_in, plugins = import_module(entries[0].module), load_scenes(entries[1:])
+    summaries = {scene.name: scene.summary for scene in plugins if scene.name not in built_in.SUMMARIES}
+    commands = {name: command.summary for scene in plugins for name, command in scene.commands.items()}
+    return format_overview(built_in.SUMMARIES | summaries, built_in.COMMANDS | commands)
+
+
+class _NamedSceneType(ABCMeta):
+    """The metaclass of the subclasses that `_with_default_names` makes.
+
+    They are pickled as their base class and their name, since workers and the kiosk load no entry points.
+    """
 
 
 @cache
-def _named(scene: Any, name: str) -> Any:
+def _with_default_names(scene: Any, name: str) -> Any:
+    """The class, or a subclass with what it lacks: `name`, the class's name as title, and its docstring as summary."""
     if not issubclass(scene, Scene):
         raise TypeError(f"{scene.__name__} is no subclass of viewer.api.Scene")
     defaults = {"name": name, "title": scene.__name__, "summary": (scene.__doc__ or "").strip().partition("\n")[0]}
     missing = {attribute: value for attribute, value in defaults.items() if not hasattr(scene, attribute)}
-    return _NamedType(scene.__name__, (scene,), missing | {"__module__": scene.__module__}) if missing else scene
+    return _NamedSceneType(scene.__name__, (scene,), missing | {"__module__": scene.__module__}) if missing else scene
 
 
-copyreg.pickle(_NamedType, lambda scene: (_named, (scene.__base__, scene.name)))  # type: ignore[attr-defined]
+copyreg.pickle(_NamedSceneType, lambda cls: (_with_default_names, (cls.__base__, cls.name)))  # type: ignore[attr-defined]

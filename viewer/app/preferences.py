@@ -1,4 +1,4 @@
-"""What belongs to this user and this computer, whatever the scene."""
+"""Preferences: the choices that belong to this user and this computer, whatever the scene."""
 
 import logging
 from contextlib import suppress
@@ -14,35 +14,39 @@ from viewer.storage.folders import user_folder
 log = logging.getLogger(__name__)
 
 FORMAT = DocumentFormat("preferences", 1)
-OFFSET_RANGE = (-0.5, 1.0)  # seconds
-RECENT_FILES = 8
+OFFSET_RANGE = (-0.5, 1.0)  # of the picture offset, in seconds
+MAX_RECENT_FILES = 8
 
 
 @dataclass(frozen=True)
 class Preferences:
-    volume: float = 1.0
-    device: str = ""  # the system's own
+    volume: float = 1.0  # from 0 to 1, as its slider shows it
+    device: str = ""  # the sound device's name; empty for the system's default
     picture_offset: float = 0.0  # seconds by which the picture is held back
     quality: QualityName | Literal["auto"] = "auto"
-    recent: tuple[str, ...] = ()  # newest first
+    recent: tuple[str, ...] = ()  # paths, newest first
     reduced_flashing: bool = False
 
     def __post_init__(self) -> None:
         if not (0 <= self.volume <= 1 and OFFSET_RANGE[0] <= self.picture_offset <= OFFSET_RANGE[1]):
             raise UserError("the volume or the picture offset is out of range.")
 
+    @property
+    def gain(self) -> float:
+        """The amplitude for `volume`. Its square is nearer to how loudness is heard."""
+        return self.volume**2
+
     def with_recent(self, files: list[Path]) -> "Preferences":
         names = [name for file in files if (name := str(file.absolute())).isprintable()]
-        return replace(self, recent=tuple(dict.fromkeys([*names, *self.recent]))[:RECENT_FILES])
+        return replace(self, recent=tuple(dict.fromkeys([*names, *self.recent]))[:MAX_RECENT_FILES])
 
-    def changed_like(self, before: "Preferences", after: "Preferences") -> "Preferences":
-        """With only what one window has changed, so that what another has saved meanwhile stays."""
+    def with_changes(self, before: "Preferences", after: "Preferences") -> "Preferences":
+        """A three-way merge: applies only what differs from `before` to `after`, so another window's changes stay."""
         changes = {name: value for name, value in asdict(after).items() if value != getattr(before, name)}
-        if recent := changes.pop("recent", ()):
-            return replace(self, **changes).with_recent(
-                [Path(name) for name in recent if name == recent[0] or name not in before.recent]
-            )
-        return replace(self, **changes)
+        recent = changes.pop("recent", ())
+        merged = replace(self, **changes)
+        newly_opened = [Path(name) for name in recent if name == recent[0] or name not in before.recent]
+        return merged.with_recent(newly_opened) if recent else merged
 
 
 def preferences_file() -> Path:
@@ -50,20 +54,20 @@ def preferences_file() -> Path:
 
 
 def load_preferences() -> Preferences:
-    """The defaults, with a warning, if the file cannot be used."""
+    """The stored preferences, or the defaults with a warning if their file cannot be used."""
     try:
-        return _kept().read() or Preferences()
+        return _stored_preferences().read() or Preferences()
     except UserError as error:
         log.warning(f"{error} Using the default preferences for now.")
         return Preferences()
 
 
 def save_changes(before: Preferences, after: Preferences) -> None:
-    """Saves what one window has changed. Preferences from a newer release stay as they are, as it was told."""
+    """Saves what one window has changed. A file from a newer release is left alone; loading it gave the warning."""
     with suppress(NewerVersionError):
-        stored = _kept().read_to_replace() or Preferences()
-        _kept().write(to_table(stored.changed_like(before, after)))
+        stored = _stored_preferences().read_to_replace() or Preferences()
+        _stored_preferences().write(to_table(stored.with_changes(before, after)))
 
 
-def _kept() -> KeptDocument[Preferences]:
+def _stored_preferences() -> KeptDocument[Preferences]:
     return KeptDocument(FORMAT, preferences_file(), lambda table: from_table(Preferences, table, Path()))

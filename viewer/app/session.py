@@ -1,4 +1,4 @@
-"""One run of the window, less its pixels: the stage, the sound, and what is kept on disk."""
+"""The state of one window, with nothing drawn: the scene host, the sound, the documents and their autosaves."""
 
 import logging
 import time
@@ -12,19 +12,18 @@ from typing import Any
 from viewer.app import autosave
 from viewer.app.autosave import UnsavedWork
 from viewer.app.building import build
-from viewer.app.counting_in import CountIn
 from viewer.app.document import Document
-from viewer.app.faults import shown_as_notice
-from viewer.app.live.desk import LiveDesk
-from viewer.app.notices import Notices
-from viewer.app.opening import by_suitability, differs_only_in_avatar, setup_file_among, setup_for
+from viewer.app.host import SceneHost
+from viewer.app.live_mocap import LiveMocap
+from viewer.app.notices import Answers, Notices, errors_as_notices
+from viewer.app.opening import differs_only_in_avatar, rank_scenes, setup_file_among, setup_for_files
 from viewer.app.preferences import load_preferences, save_changes
-from viewer.app.rehearsal import Rehearsal
+from viewer.app.recording import CountIn
 from viewer.app.scripting.hosting import Scripted
 from viewer.app.scripting.reloading import Reloader
 from viewer.app.setup import Setup, read_setup
-from viewer.app.stage import Stage
-from viewer.app.worker import Job
+from viewer.app.warm_up import WarmUpJob
+from viewer.app.worker import WorkerJob
 from viewer.errors import DownloadNeeded, UserError
 from viewer.playback.process import AudioProcess
 from viewer.playback.transport import Transport
@@ -34,12 +33,14 @@ from viewer.scene.protocol import Present, SceneType
 
 log = logging.getLogger(__name__)
 
-SAVE_EVERY = 0.5  # seconds at most between an edit and its reaching the disk
-SAVE_PLACE_EVERY = 5.0  # seconds of the song
-OFFER_SECONDS = 15.0  # that an offer of unsaved work stays; the picker lists it for good
+AUTOSAVE_INTERVAL = 0.5  # seconds at most between an edit and its reaching the disk
+PLAYHEAD_SAVE_INTERVAL = 5.0  # seconds of the song
+RESUME_OFFER_SECONDS = 15.0  # how long unsaved work is offered; the picker always lists it
 
 
 class Session:
+    """One run of the app. Call `start`, then `update` and `current_frame` once a frame, and then `close`."""
+
     def __init__(self, scenes: Sequence[SceneType]) -> None:
         self.scenes = scenes
         self.notices = Notices()
@@ -47,296 +48,302 @@ class Session:
         self.preferences = self._saved_preferences = load_preferences()
         self.audio = AudioProcess(self.preferences.device)
         self.transport = Transport(self.audio.clock, self.audio.cue)
-        self.stage = Stage(self.transport, self._start_job)
-        self.stage.before_leaving, self.stage.ask_to_download = self._leave_document, self._ask_to_download
-        self.count_in = CountIn(self.stage, self.audio)
-        self.live = LiveDesk(self.stage, self.audio, self.notices)
+        self.host = SceneHost(self.transport, self._start_job)
+        self.host.on_leave_document, self.host.on_download_needed = self._leave_document, self._ask_to_download
+        self.count_in = CountIn(self.host, self.audio)
+        self.live = LiveMocap(self.host, self.audio, self.notices)
         self.reloader: Reloader | None = None  # of the script that the command line named
         self.in_picker = False
-        self._left: dict[str, Document] = {}  # the latest of each scene to have left the stage, by the scene's name
-        self._seen: set[str] = set()  # the keys of the documents that have been on stage
-        self._unsaved: list[UnsavedWork] | None = None  # until it is asked for
-        self._kept: tuple[object, ...] | None = None  # all that the last autosave was made from
-        self._can_autosave = True
-        self._last_save = 0.0
-        self._save_again: tuple[Document, Callable[[], None]] | None = None  # once the edit under way is on stage
+        self.is_starting = False  # the command line's setup is still being built, so an error ends the program
+        self._last_documents: dict[str, Document] = {}  # the latest of each scene to be left, by the scene's name
+        self._shown_keys: set[str] = set()  # of the documents that have been shown and left
+        self._unsaved_work: list[UnsavedWork] | None = None  # a cache of what is on disk
+        self._autosaved_state: tuple[object, ...] | None = None  # all that the last autosave was made from
+        self._has_autosave_failed = False
+        self._last_autosave = 0.0  # perf_counter time
+        self._deferred_save: tuple[Document, Callable[[], None]] | None = None  # for when the pending edit is built
         self._sound_problem = ""
-        self._must_load = False
-        self.prefer(volume=self.preferences.volume)
+        self.set_preferences(volume=self.preferences.volume)
 
     def start(self, setup: Setup | None, files: Sequence[Path] = (), streams: frozenset[Stream] = frozenset()) -> None:
-        """With `setup`, which came from `files` and must load. With none, recovers from a crash or shows the picker.
+        """Opens `setup`, which came from `files`. With none, recovers from a crash or shows the picker.
 
-        `streams` are those that the command line itself asks for.
+        `streams` are the live streams that the command line itself asks for, which need no further consent.
         """
-        crashed = autosave.salvage()
+        has_crashed = autosave.recover_crash_copy()
         if setup is not None:
-            self._must_load = True
-            document = self._document_from(files, setup) or Document()
+            self.is_starting = True
+            document = self._document_for_setup_file(files, setup) or Document()
             document.allowed_streams = streams
             self._open(setup, document, files)
             if issubclass(setup.scene, Scripted):
-                self.reloader = Reloader(self.stage, setup)
-        elif crashed:
-            with shown_as_notice():
+                self.reloader = Reloader(self.host, setup)
+        elif has_crashed:
+            with errors_as_notices():
                 self.reopen_last("Beatstage did not close properly. This is where you were.")
-        if self.stage.job is None:
+        if self.host.job is None:
             self.in_picker = True
-            self.stage.open(Setup.default(self.scenes[0]))
+            self.host.open(Setup.default(self.scenes[0]))
 
     def update(self, now: float) -> None:
-        """Readies the stage for a picture that is seen at the perf_counter time `now`."""
+        """Advances everything for a frame that will be seen at the perf_counter time `now`."""
         self.audio.poll()
         if self.audio.status.problem != self._sound_problem:
             self.notices.dismiss(self._sound_problem)
             if problem := self.audio.status.problem:
                 log.warning(problem)
             self._sound_problem = problem
-        with nullcontext() if self._must_load else shown_as_notice():
-            self.stage.poll()
-        if self.stage.job is None:
-            self._must_load = False
-            self.in_picker |= self.stage.scene is None
-        if self._save_again and not self.stage.is_changing:
-            (document, save), self._save_again = self._save_again, None
-            if document is self.stage.document and self.is_unsaved:
-                with shown_as_notice():
+        with nullcontext() if self.is_starting else errors_as_notices():
+            self.host.poll()
+        if self.host.job is None:
+            self.is_starting = False
+            self.in_picker |= self.host.scene is None
+        if self._deferred_save and not self.host.is_building:
+            (document, save), self._deferred_save = self._deferred_save, None
+            if document is self.host.document and self.is_unsaved:
+                with errors_as_notices():
                     save()
         if self.reloader and self.reloader.update(now):
             self.in_picker = False
-            self.notices.tell("Reloaded")
+            self.notices.inform("Reloaded")
         self.transport.tick(now)
         self.count_in.update()
-        with shown_as_notice():
+        with errors_as_notices():
             self.live.update(now)
-        if now > self._last_save + SAVE_EVERY:
-            self._save_state()
+        if now > self._last_autosave + AUTOSAVE_INTERVAL:
+            self._autosave()
 
-    @property
-    def has_started(self) -> bool:
-        """Whether what the command line named has loaded. Until then, an error ends the program."""
-        return not self._must_load
-
-    @property
-    def is_unsaved(self) -> bool:
-        """Whether what is on stage differs from its file or, if it is untitled, has been edited."""
-        setup, document = self.stage.setup, self.stage.document
-        return setup is not None and (document.is_overridden or document.has_unsaved_work(setup))
-
-    @property
-    def is_busy(self) -> bool:
-        """Whether the picture may change with nobody touching anything."""
-        return self.transport.playing or self.stage.job is not None or self.live.is_listening
-
-    def picture(self, upright: bool) -> Frame | None:
-        now, stage = time.perf_counter(), self.stage
-        if (scene := stage.preview or (stage.calm_scene if self.preferences.reduced_flashing else stage.scene)) is None:
+    def current_frame(self, upright: bool) -> Frame | None:
+        """The scene's frame at the playhead, with live input. Also sends its pose to any VMC receiver."""
+        now, host = time.perf_counter(), self.host
+        scene = host.preview or (host.reduced_flashing_scene if self.preferences.reduced_flashing else host.scene)
+        if scene is None:
             return None
         bodies, faces = self.live.bodies(), self.live.faces(now)
-        present = Present(stage.stroke, bodies, now, self.transport.playing, stage.drag, faces, upright)
+        present = Present(host.stroke, bodies, now, self.transport.playing, host.drag, faces, upright)
         self.live.send(scene, present)
         return scene.prompt_frame(self.transport.time, present)
 
-    def play_or_pause(self) -> None:
-        if not self.transport.playing and self.stage.scene and self.stage.scene.counts_in:
-            self.count_in.play(self.stage.beats.per_bar)
-        else:
-            self.transport.toggle()
-
-    def choose_scene(self, scene: SceneType) -> None:
-        """As the user last had it."""
-        self.in_picker = False
-        if type(self.stage.scene) is not scene:
-            self._open(*self._as_left(scene))
-            return
-        if (coming := self.stage.coming) and coming[1] is not self.stage.document:
-            self.stage.cancel()
-        if not self.is_unsaved:
-            self._offer_unsaved_work()
-
-    def open_files(self, files: Sequence[Path], appends: bool = False) -> None:
-        """A setup file opens as a document. Other files join what is on stage; with `appends`, takes join its takes.
-
-        If they displace a file or need another scene, the result is a new document, and the old one stays as it was.
-        """
-        stage = self.stage
-        shown, document = stage.coming or (stage.setup, stage.document)
-        others = [self._as_left(scene)[0] for scene in by_suitability(self.scenes, files)]
-        setup = setup_for(files, [shown, *others] if shown else others, shown, appends and not self.in_picker)
-        if opened := self._document_from(files, setup):
-            self._open(setup, opened, files)
-        elif shown is None or self.in_picker or setup.scene is not shown.scene:
-            self._open(setup, Document(allowed_streams=self._as_left(setup.scene)[1].allowed_streams), files)
-        elif differs_only_in_avatar(setup, shown) and not stage.job:  # the song plays on
-            stage.edit(setup.settings)
-        elif set(shown.files()) <= set(setup.files()):
-            document.is_overridden |= document.file is not None and document.opened is None  # it is still loading
-            self._open(setup, document, files)
-        else:
-            self._open(setup, Document(allowed_streams=document.allowed_streams), files)
-
-    def reopen_last(self, message: str = "") -> None:
-        self._save_state()
-        self._open(*autosave.read_autosave(autosave.last_setup_file(), self._known_scenes()), message=message)
-
-    def unsaved_work(self) -> list[UnsavedWork]:
-        """That of earlier runs and of documents that have left the stage, newest first."""
-        if self._unsaved is None:
-            self._unsaved = autosave.unsaved_work(self._known_scenes())
-        return [work for work in self._unsaved if work.document.key != self.stage.document.key]
-
-    def resume(self, work: UnsavedWork) -> None:
-        self._open(*autosave.read_autosave(work.autosave, self._known_scenes()))
-
-    def discard(self, work: UnsavedWork) -> None:
-        autosave.discard_unsaved(work.document)
-        self._left = {name: document for name, document in self._left.items() if document.key != work.document.key}
-        self._unsaved = None
-
-    def save_setup(self, path: Path, save_as: Callable[[], None], replaces_changes: bool = False) -> None:
-        """If the file was changed elsewhere meanwhile, it asks first; `save_as` is one of the answers.
-
-        An edit that is still being built is saved too, when it has been.
-        """
-        if (setup := self.stage.setup) is None:
-            return
-        self.stage.check_not_read(path)
-        if self.stage.document.was_changed_elsewhere(path) and not replaces_changes:
-            question = f"Not saved: another window or program has changed {path.name} since it was opened here."
-            overwrite = partial(self.save_setup, path, save_as, replaces_changes=True)
-            self.notices.ask("save", question, {"Save as...": save_as, "Replace it": overwrite, "Cancel": lambda: None})
-            return
-        self.stage.document.save(path, setup)
-        if (coming := self.stage.coming) and coming[1] is self.stage.document:
-            self._save_again = self.stage.document, partial(self.save_setup, path, save_as)
-        self.preferences = self.preferences.with_recent([path])
-        self.notices.withdraw("save")
-        self.notices.tell(f"Saved {path.name}")
-        self._save_state()
-
-    def prefer(self, **changes: Any) -> None:
-        self.preferences = replace(self.preferences, **changes)
-        self.transport.picture_offset = self.preferences.picture_offset
-        if "volume" in changes:
-            self.audio.set_volume(self.preferences.volume**2)  # nearer to how loudness is heard
-        if "device" in changes:
-            self.audio.set_device(self.preferences.device)
-
     def close(self, cleanly: bool) -> None:
-        self._save_state(is_last=True)
-        self._keep_edit_under_way()
-        self.stage.cancel()
+        """Saves the state and stops every job. Unless it closes `cleanly`, the next run recovers it as from a crash."""
+        self._autosave(force=True)
+        self._autosave_pending_edit()
+        self.host.cancel()
         if self.reloader:
             self.reloader.cancel()
         self.live.close()
         self.audio.close()
         if cleanly:
-            autosave.leave_cleanly()
+            autosave.remove_crash_copy()
         logging.getLogger().removeHandler(self.notices)
 
-    def _start_job(self, work: Callable[..., Any], *arguments: Any) -> Job:
-        """What the command line names has nothing on show to freeze, and a script's frames are its author's affair."""
-        if work is build and not self._must_load:
+    @property
+    def is_busy(self) -> bool:
+        """Whether the picture may change without input from the user."""
+        return self.transport.playing or self.host.job is not None or self.live.is_listening
+
+    def play_or_pause(self) -> None:
+        if not self.transport.playing and self.host.scene and self.host.scene.counts_in:
+            self.count_in.play(self.host.beats.per_bar)
+        else:
+            self.transport.toggle()
+
+    def set_preferences(self, **changes: Any) -> None:
+        self.preferences = replace(self.preferences, **changes)
+        self.transport.picture_offset = self.preferences.picture_offset
+        if "volume" in changes:
+            self.audio.set_volume(self.preferences.gain)
+        if "device" in changes:
+            self.audio.set_device(self.preferences.device)
+
+    def add_recent_files(self, files: Sequence[Path]) -> None:
+        self.preferences = self.preferences.with_recent(list(files))
+
+    def _start_job(self, function: Callable[..., Any], *arguments: Any) -> WorkerJob:
+        """Starts a job for the host. A new kind of scene is warmed up, unless it is the first one or a script."""
+        if function is build and not self.is_starting:
             (setup,) = arguments
-            if setup.scene is not type(self.stage.scene) and not issubclass(setup.scene, Scripted):
-                return Rehearsal(setup)
-        return Job(work, *arguments)
-
-    def _known_scenes(self) -> list[SceneType]:
-        """With the script that the command line named."""
-        return [*self.scenes, self.reloader.scene] if self.reloader else list(self.scenes)
-
-    def _as_left(self, scene: SceneType) -> tuple[Setup, Document]:
-        """As the user has it or last had it, or else as it comes."""
-        if (setup := self.stage.setup) and setup.scene is scene:
-            return setup, self.stage.document
-        if (document := self._left.get(scene.name)) and (setup := document.as_left()):
-            return setup, document
-        return Setup.default(scene), Document()
-
-    def _document_from(self, files: Sequence[Path], setup: Setup) -> Document | None:
-        """That of the setup file among `files`, if there is one."""
-        if (file := setup_file_among(files, setup)) is None:
-            return None
-        document = Document.of_file(file)
-        document.is_overridden = read_setup(file, [setup.scene]).settings != setup.settings
-        return document
-
-    def _open(self, setup: Setup, document: Document, files: Sequence[Path] = (), message: str = "") -> None:
-        is_new, self._save_again = document.opened is None, None
-
-        def opened() -> None:
-            self.in_picker, self.preferences = False, self.preferences.with_recent(list(files))
-            if message:
-                self.notices.tell(message, seconds=6)
-            if is_new and not document.is_resumed:
-                self._offer_unsaved_work()
-
-        if document is not self.stage.document:
-            self._keep_edit_under_way()
-        self.stage.open(setup, opened, document)
-
-    def _keep_edit_under_way(self) -> None:
-        """Before its build is cancelled. It becomes separate unsaved work, since it might not have built."""
-        setup, document = self.stage.coming or (None, None)
-        if setup and document is self.stage.document:
-            is_correction = self.stage.scene and not self.stage.beats.equals(self.stage.scene.song.beats)
-            if is_correction or document.has_unsaved_work(setup):
-                self._unsaved = None
-                with shown_as_notice():
-                    autosave.keep_unsaved(setup, Document(document.file, document.digest, is_resumed=True))
-
-    def _offer_unsaved_work(self) -> None:
-        """The latest on the same file or, if what is on stage is untitled, on its scene and all the files in it."""
-        if (setup := self.stage.setup) is None:
-            return
-        file = self.stage.document.file
-        for work in self.unsaved_work():
-            is_alike = work.setup.scene is setup.scene and all(map(work.setup.reads, setup.files()))
-            if work.document.file == file if file else is_alike and work.document.key not in self._seen:
-                answers: dict[str, Callable[[], None]] = {
-                    "Resume it": partial(self.resume, work),
-                    "Not now": lambda: None,
-                }
-                question = f"You have unsaved work from {work.when} ({work.label}). The picker lists it too."
-                self.notices.ask("unsaved", question, answers, OFFER_SECONDS)
-                return
+            if setup.scene is not type(self.host.scene) and not issubclass(setup.scene, Scripted):
+                return WarmUpJob(setup)
+        return WorkerJob(function, *arguments)
 
     def _ask_to_download(self, needed: DownloadNeeded, download: Callable[[], None]) -> None:
         self.notices.ask("download", needed.need, {"Cancel": lambda: None, "Download it": download})
 
+    # Opening
+
+    def choose_scene(self, scene: SceneType) -> None:
+        """Leaves the picker for a scene, as the user last had it."""
+        self.in_picker = False
+        if type(self.host.scene) is not scene:
+            self._open(*self._last_state_of(scene))
+            return
+        if (pending := self.host.pending) and pending[1] is not self.host.document:
+            self.host.cancel()
+        if not self.is_unsaved:
+            self._offer_unsaved_work()
+
+    def open_files(self, files: Sequence[Path], append: bool = False) -> None:
+        """Opens a setup file as a document, or adds other files to the current one. `append` keeps its takes too.
+
+        If they displace a file or need another scene, the result is a new document, and the old one stays as it was.
+        """
+        host = self.host
+        current, document = host.pending or (host.setup, host.document)
+        others = [self._last_state_of(scene)[0] for scene in rank_scenes(self.scenes, files)]
+        candidates = [current, *others] if current else others
+        setup = setup_for_files(files, candidates, current, append and not self.in_picker)
+        if from_file := self._document_for_setup_file(files, setup):
+            self._open(setup, from_file, files)
+        elif current is None or self.in_picker or setup.scene is not current.scene:
+            self._open(setup, Document(allowed_streams=self._last_state_of(setup.scene)[1].allowed_streams), files)
+        elif differs_only_in_avatar(setup, current) and not host.job:  # the song plays on
+            host.edit(setup.settings)
+        elif set(current.files()) <= set(setup.files()):
+            document.is_overridden |= document.file is not None and document.baseline is None  # it is still opening
+            self._open(setup, document, files)
+        else:
+            self._open(setup, Document(allowed_streams=document.allowed_streams), files)
+
+    def reopen_last(self, message: str = "") -> None:
+        """Opens the last setup, and then shows `message`."""
+        self._autosave()
+        self._open(*autosave.read_autosave(autosave.last_setup_file(), self._known_scenes()), message=message)
+
+    def _open(self, setup: Setup, document: Document, files: Sequence[Path] = (), message: str = "") -> None:
+        is_new, self._deferred_save = document.baseline is None, None
+
+        def on_open() -> None:
+            self.in_picker = False
+            self.add_recent_files(files)
+            if message:
+                self.notices.inform(message, seconds=6)
+            if is_new and not document.is_resumed:
+                self._offer_unsaved_work()
+
+        if document is not self.host.document:
+            self._autosave_pending_edit()
+        self.host.open(setup, on_open, document)
+
     def _leave_document(self) -> None:
-        self._save_state()
+        self._autosave()
         for topic in ("save", "unsaved", "download"):
             self.notices.withdraw(topic)
-        if self.stage.scene:
-            self._left[self.stage.scene.name] = self.stage.document
-            self._seen.add(self.stage.document.key)
-        self._unsaved = None
+        if self.host.scene:
+            self._last_documents[self.host.scene.name] = self.host.document
+            self._shown_keys.add(self.host.document.key)
+        self._unsaved_work = None
 
-    def _save_state(self, is_last: bool = False) -> None:
-        """Each change is tried once, so a disk that cannot be written is not a stream of messages."""
-        self._last_save = time.perf_counter()
-        with shown_as_notice():
+    def _known_scenes(self) -> list[SceneType]:
+        """The installed scenes, and the script that the command line named."""
+        return [*self.scenes, self.reloader.scene] if self.reloader else list(self.scenes)
+
+    def _last_state_of(self, scene: SceneType) -> tuple[Setup, Document]:
+        """The scene as the user has it or last had it, or else with its defaults."""
+        if (setup := self.host.setup) and setup.scene is scene:
+            return setup, self.host.document
+        if (document := self._last_documents.get(scene.name)) and (setup := document.setup_to_reopen()):
+            return setup, document
+        return Setup.default(scene), Document()
+
+    def _document_for_setup_file(self, files: Sequence[Path], setup: Setup) -> Document | None:
+        """A document for the setup file among `files`, if any. Flags or the other files may have changed `setup`."""
+        if (file := setup_file_among(files, setup)) is None:
+            return None
+        document = Document.for_file(file)
+        document.is_overridden = read_setup(file, [setup.scene]).settings != setup.settings
+        return document
+
+    # Saving, and unsaved work
+
+    @property
+    def is_unsaved(self) -> bool:
+        """Whether the current document differs from its file or, if it is untitled, has been edited."""
+        setup, document = self.host.setup, self.host.document
+        return setup is not None and (document.is_overridden or document.has_unsaved_work(setup))
+
+    def save_setup(self, path: Path, save_as: Callable[[], None], overwrite: bool = False) -> None:
+        """Saves the current document to `path`. An edit that is still being built is saved too, once it is done.
+
+        If the file was changed elsewhere, it asks first unless told to `overwrite`; `save_as` is one of the answers.
+        """
+        if (setup := self.host.setup) is None:
+            return
+        self.host.check_not_input(path)
+        if self.host.document.was_changed_elsewhere(path) and not overwrite:
+            question = f"Not saved: another window or program has changed {path.name} since it was opened here."
+            confirm = partial(self.save_setup, path, save_as, overwrite=True)
+            self.notices.ask("save", question, {"Save as...": save_as, "Replace it": confirm, "Cancel": lambda: None})
+            return
+        self.host.document.save(path, setup)
+        if (pending := self.host.pending) and pending[1] is self.host.document:
+            self._deferred_save = self.host.document, partial(self.save_setup, path, save_as)
+        self.add_recent_files([path])
+        self.notices.withdraw("save")
+        self.notices.inform(f"Saved {path.name}")
+        self._autosave()
+
+    def unsaved_work(self) -> list[UnsavedWork]:
+        """The unsaved work of earlier runs and of documents that have been left, newest first."""
+        if self._unsaved_work is None:
+            self._unsaved_work = autosave.list_unsaved_work(self._known_scenes())
+        return [work for work in self._unsaved_work if work.document.key != self.host.document.key]
+
+    def resume(self, work: UnsavedWork) -> None:
+        self._open(*autosave.read_autosave(work.path, self._known_scenes()))
+
+    def discard(self, work: UnsavedWork) -> None:
+        autosave.discard_unsaved_work(work.document)
+        documents = self._last_documents.items()
+        self._last_documents = {name: document for name, document in documents if document.key != work.document.key}
+        self._unsaved_work = None
+
+    def _offer_unsaved_work(self) -> None:
+        """Offers the latest unsaved work on the same file or, for an untitled document, on its scene and files."""
+        if (setup := self.host.setup) is None:
+            return
+        file = self.host.document.file
+        for work in self.unsaved_work():
+            is_similar = work.setup.scene is setup.scene and all(map(work.setup.uses_file, setup.files()))
+            if (work.document.file == file) if file else (is_similar and work.document.key not in self._shown_keys):
+                answers: Answers = {"Resume it": partial(self.resume, work), "Not now": lambda: None}
+                question = f"You have unsaved work from {work.date_label} ({work.label}). The picker lists it too."
+                self.notices.ask("unsaved", question, answers, RESUME_OFFER_SECONDS)
+                return
+
+    def _autosave(self, force: bool = False) -> None:
+        """Writes the preferences and autosaves that have changed. A failure is reported once, and is not retried."""
+        self._last_autosave = time.perf_counter()
+        with errors_as_notices():
             if self.preferences != self._saved_preferences:
                 before, self._saved_preferences = self._saved_preferences, self.preferences
                 save_changes(before, self.preferences)
-        setup, document = self.stage.setup, self.stage.document
-        state = setup, document, document.digest, int(self.transport.time / SAVE_PLACE_EVERY)
-        if setup and (state != self._kept or is_last):
-            self._kept = state
+        setup, document = self.host.setup, self.host.document
+        state = setup, document, document.digest, int(self.transport.time / PLAYHEAD_SAVE_INTERVAL)
+        if setup and (state != self._autosaved_state or force):
+            self._autosaved_state = state
             try:
-                self._autosave(setup, document)
+                self._write_autosaves(setup, document)
             except UserError as error:
-                if self._can_autosave:
+                if not self._has_autosave_failed:
                     log.warning(f"Edits will not survive a crash. {error}")
-                self._can_autosave = False
+                self._has_autosave_failed = True
 
-    def _autosave(self, setup: Setup, document: Document) -> None:
-        here = replace(setup, playback=replace(setup.playback, start=self.transport.time))
+    def _write_autosaves(self, setup: Setup, document: Document) -> None:
+        at_playhead = replace(setup, playback=replace(setup.playback, start=self.transport.time))
         if document.has_unsaved_work(setup):
-            autosave.keep_unsaved(here, document)
+            autosave.save_unsaved_work(at_playhead, document)
         else:
-            autosave.discard_unsaved(document)
-        if setup != Setup.default(setup.scene):  # a scene that is just as it came must not displace real work
-            autosave.keep_last(here, document)
+            autosave.discard_unsaved_work(document)
+        if setup != Setup.default(setup.scene):  # a scene with its defaults must not displace real work
+            autosave.save_last_setup(at_playhead, document)
+
+    def _autosave_pending_edit(self) -> None:
+        """Saves an edit whose build is about to be cancelled. It might not have built, so it becomes separate work."""
+        setup, document = self.host.pending or (None, None)
+        if setup and document is self.host.document:
+            is_correction = self.host.scene and not self.host.beats.equals(self.host.scene.song.beats)
+            if is_correction or document.has_unsaved_work(setup):
+                self._unsaved_work = None
+                with errors_as_notices():
+                    autosave.save_unsaved_work(setup, Document(document.file, document.digest, is_resumed=True))

@@ -1,13 +1,17 @@
-"""A setup: a scene with its files, settings, camera and edits, and the TOML file that holds it."""
+"""A setup is a scene with its files, settings, camera and edits. This module reads, writes and checks one."""
 
 import logging
-from collections.abc import Sequence
+import os
+import pkgutil
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from viewer.app.scripting import SCRIPT_SUFFIX, only_by_name
-from viewer.errors import UserError, file_error, quoted
+from viewer.errors import UserError, about, file_error, quoted
+from viewer.motion.catalogue import offers
 from viewer.music.beats import Beats
 from viewer.music.kept_beats import StoredBeats
 from viewer.music.sound import MAX_SECONDS
@@ -17,19 +21,20 @@ from viewer.scene.camera import Orbit
 from viewer.scene.protocol import SceneType
 from viewer.scene.settings import FOLDER, Setting, Settings
 from viewer.storage.documents import DocumentFormat, from_table, to_table
+from viewer.storage.files import check_readable
 
 log = logging.getLogger(__name__)
 
 FORMAT = DocumentFormat("setup", 1)
 SUFFIX = ".toml"
-AUTOSAVE = "autosave"  # a table that only the window's own copies have, and that means nothing anywhere else
+AUTOSAVE_TABLE = "autosave"  # the key of an extra table that only autosaves have
 
 
 @dataclass(frozen=True)
 class Playback:
-    """Where the window starts, and how it plays. Stills, videos and exports do not use it."""
+    """Where the window starts to play, at what speed, and what it loops. Stills, videos and exports ignore it."""
 
-    start: float = 0.0
+    start: float = 0.0  # song time
     speed: float = 1.0
     loop: Loop | None = None
 
@@ -42,6 +47,8 @@ class Playback:
 
 @dataclass(frozen=True)
 class Setup:
+    """All that is needed to show a scene as the user had it. It never changes, so it is also a state for undo."""
+
     scene: SceneType
     settings: Settings
     camera: Orbit = Orbit()
@@ -53,32 +60,41 @@ class Setup:
         return cls(scene, scene.settings_type())
 
     def with_settings(self, settings: Settings) -> "Setup":
-        """Corrected beats belong to the song and the beats that they were made on."""
-        sources = ["beats", *owners_of("beats", settings)]
-        is_same = all(getattr(settings, name) == getattr(self.settings, name, None) for name in sources)
-        return replace(self, settings=settings, beats=self.beats if is_same else None)
+        """A copy with other settings. It drops the corrected beats if the song or the beats file has changed."""
+        sources = ["beats", *_owners_of("beats", settings)]
+        is_same_song = all(getattr(settings, name) == getattr(self.settings, name, None) for name in sources)
+        return replace(self, settings=settings, beats=self.beats if is_same_song else None)
 
     def files(self, folders: bool = True) -> list[Path]:
-        settings = [it for it in self.settings.describe().values() if folders or FOLDER not in it.option.suffixes]
-        return [file for setting in settings for file in self.files_in(setting)]
+        """The paths in all the settings, or without `folders` only in those that never take a folder."""
+        settings = self.settings.describe().values()
+        chosen = [setting for setting in settings if folders or FOLDER not in setting.option.suffixes]
+        return [file for setting in chosen for file in self.files_in(setting)]
 
     def files_in(self, setting: Setting) -> tuple[Path, ...]:
-        """Empty for a setting that holds no files."""
+        """The paths in one setting; empty for a setting of any other type."""
         value = getattr(self.settings, setting.name) if setting.kind is Path else None
         return tuple(filter(None, value if isinstance(value, tuple) else [value]))
 
-    def reads(self, path: Path) -> bool:
+    def uses_file(self, path: Path) -> bool:
         return path.resolve() in [file.resolve() for file in self.files()]
 
 
-def owners_of(name: str, settings: Settings) -> list[str]:
-    """The file settings that reset this one when they change, however indirectly. They must be set before it."""
+def owners_first(chosen: Iterable[Setting], settings: Settings) -> list[Setting]:
+    """The chosen settings in the order in which to set them: a new song resets the beats file, so it comes first."""
+    return sorted(chosen, key=lambda setting: len(_owners_of(setting.name, settings)))
+
+
+def _owners_of(name: str, settings: Settings) -> list[str]:
+    """The names of the file settings that reset this one when they change, however indirectly."""
     owner = settings.describe()[name].option.belongs_to
-    return [owner, *owners_of(owner, settings)] if owner else []
+    return [owner, *_owners_of(owner, settings)] if owner else []
 
 
 @dataclass(frozen=True)
-class _Stored:
+class _SetupTable:
+    """The top-level keys of a setup file."""
+
     scene: str
     settings: dict[str, Any] | None = None
     camera: dict[str, Any] | None = None
@@ -87,22 +103,28 @@ class _Stored:
 
 
 def read_setup(path: Path, scenes: Sequence[SceneType]) -> Setup:
+    """Reads a setup file of one of `scenes`. It opens none of the files that the setup names."""
+    return read_setup_and_autosave_table(path, scenes)[0]
+
+
+def read_setup_and_autosave_table(path: Path, scenes: Sequence[SceneType]) -> tuple[Setup, dict[str, Any]]:
     table = FORMAT.read(path)
-    table.pop(AUTOSAVE, None)
+    autosave_table = table.pop(AUTOSAVE_TABLE, {})
     try:
-        return setup_from_table(table, path.resolve().parent, scenes)
+        return setup_from_table(table, path.resolve().parent, scenes), autosave_table
     except UserError as error:
         raise file_error(path, str(error)) from None
 
 
 def setup_from_table(table: dict[str, Any], folder: Path, scenes: Sequence[SceneType]) -> Setup:
-    stored = from_table(_Stored, table, folder)
+    """The setup in a parsed TOML table, whose relative paths start from `folder`."""
+    stored = from_table(_SetupTable, table, folder)
     scene = next((scene for scene in scenes if scene.name == stored.scene), None)
     is_scripted = stored.scene.lower().endswith(SCRIPT_SUFFIX)
     if scene is None and is_scripted:
         raise UserError(f"this is a setup of {quoted(stored.scene)}. {only_by_name(stored.scene, '--setup', 'FILE')}")
     if scene is None:
-        raise UserError(f"there is no scene {quoted(stored.scene)}. Use {', '.join(each.name for each in scenes)}.")
+        raise UserError(f"there is no scene {quoted(stored.scene)}. Use {', '.join(known.name for known in scenes)}.")
     values = dict(stored.settings or {})
     for name in sorted(values.keys() - scene.settings_type.describe().keys()) if is_scripted else ():
         log.warning(f"{scene.name} has no setting {quoted(name)} any more, so the setup's value is left out.")
@@ -126,8 +148,43 @@ def write_setup(path: Path, setup: Setup) -> None:
 
 
 def setup_to_table(setup: Setup, folder: Path) -> dict[str, Any]:
-    """Files are named from `folder`, so that they can be moved together."""
+    """The setup as a TOML table. Paths are relative to `folder`, so that a setup can be moved with its files."""
     parts = {"settings": setup.settings, "camera": setup.camera, "playback": setup.playback}
     if setup.beats:
         parts["beats"] = StoredBeats.of(setup.beats)
     return {"scene": setup.scene.name} | {name: to_table(part, folder) for name, part in parts.items()}
+
+
+class FileChecker:
+    """Checks the files that setups name, without building their scenes. Each file is checked only once."""
+
+    def __init__(self, parse: bool = True) -> None:
+        """Without `parse` it only checks that each file is there and readable, which is quick."""
+        self.file_problem = cache(_file_problem if parse else lambda file, _: _file_problem(file, ""))
+
+    def problems(self, setup: Setup, skip: Collection[str] = ()) -> Iterator[tuple[str, str]]:
+        """The setting's name and a message, for each missing or unusable file outside the settings named in `skip`."""
+        for name, setting in setup.settings.describe().items():
+            for file in setup.files_in(setting) if name not in skip else ():
+                if problem := self.file_problem(file, setting.option.reader):
+                    yield name, problem
+
+
+def _file_problem(file: Path, reader: str) -> str:
+    """Why the function named `reader` refuses the file, or "". With no reader, any readable file or library passes."""
+    try:
+        if reader:
+            pkgutil.resolve_name(reader)(file)
+        elif not (os.path.isdir(file) or file.name in offers()):  # noqa: PTH112, since Path's may raise
+            check_readable(file)
+    except UserError as error:
+        return str(error)
+    return ""
+
+
+def report_problems(path: Path, problems: Sequence[str]) -> None:
+    """Raises the last of the problems with the file at `path`, if there are any, after logging the others."""
+    for problem in problems[:-1]:
+        log.warning(about(path, problem))
+    if problems:
+        raise file_error(path, problems[-1])

@@ -1,47 +1,73 @@
-"""The terminal: warnings, mistakes and progress on standard error, and requests to stop."""
+"""The terminal: the top-level help, messages and progress on standard error, and signals that ask to stop."""
 
 import logging
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from viewer.errors import one_line
 from viewer.progress import Progress, unwatched
 
+DESCRIPTION = "Animation that never drifts from its music. Opens the picker, or the scene that suits the files."
+COMMAND_SUMMARIES = {  # here, so that `beatstage --help` need not import the commands
+    "play": "Plays a scene in the window.",
+    "render": "Renders a still, a video, a GIF, a PNG sequence or the sound alone. Needs no display.",
+    "export": "Exports a scene's motion as NPZ points, BVH, a skinned GLB or a CSV sensor log.",
+    "kiosk": "Runs an unattended fullscreen show; with no file, a tour of the scenes.",
+    "stream": "Streams a take as VMC, to try live mode with no suit.",
+    "info": "Shows what is read from a take, a song, a tab, a scenario, a beats file, a setup or a show.",
+    "beats": "Prints a song's beats: seconds, and position in the bar.",
+    "library": "Lists the motion libraries, or fetches those of real mocap.",
+    "doctor": "Checks OpenGL, the display and the sound, and says what to install.",
+}
+_USAGE = """\
+usage: beatstage [FILE ...] [--size WxH] [--fullscreen] [--no-ui] [--start S] [--quality low|medium|high]
+       beatstage COMMAND [--help]"""
 
-def treat_stops_as_ctrl_c() -> None:
-    """So that `kill`, or closing the terminal, leaves no half-written file. What `nohup` ignores stays ignored."""
-    for stop in signal.Signals:
-        if stop.name in ("SIGTERM", "SIGHUP") and signal.getsignal(stop) is signal.SIG_DFL:
-            signal.signal(stop, signal.default_int_handler)
+
+def format_overview(scenes: Mapping[str, str], scene_commands: Mapping[str, str]) -> str:
+    """The top-level help, from the summaries of the scenes and of the commands that they add, each by name."""
+    commands = format_listing("commands", {**COMMAND_SUMMARIES, **scene_commands})
+    return "\n\n".join([_USAGE, DESCRIPTION, commands, format_listing("scenes", scenes)])
 
 
-def complain(message: str) -> None:
+def format_listing(title: str, summaries: Mapping[str, str]) -> str:
+    return "\n".join([f"{title}:", *(f"  {name:13}{summary}" for name, summary in summaries.items())])
+
+
+def print_message(message: str) -> None:
+    """Prints an error or a warning on standard error, as one line."""
     print(f"beatstage: {one_line(message)}", file=sys.stderr)
 
 
-class Warnings(logging.Handler):
+class WarningPrinter(logging.Handler):
+    """Prints log records, except the repeats of a fault that occurs on every frame."""
+
     def emit(self, record: logging.LogRecord) -> None:
-        if not getattr(record, "is_repeat", False):  # of a fault that comes on every frame
-            complain(record.getMessage())
+        if not getattr(record, "is_repeat", False):
+            print_message(record.getMessage())
 
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
-    """Shown only on a terminal, and gone when the work is done."""
+    """Yields a `Progress` that draws a bar if standard error is a terminal. The bar is erased afterwards."""
     if not sys.stderr.isatty():
         yield unwatched
         return
     from rich import progress
     from rich.console import Console
 
-    columns = (
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
-        progress.TimeRemainingColumn(),
-    )
+    description = progress.TextColumn("{task.description}", markup=False)
+    columns = description, progress.BarColumn(), progress.TimeRemainingColumn()
     console, shares_screen = Console(stderr=True), sys.stdout.isatty()  # then results are printed above the bar
     with progress.Progress(*columns, console=console, transient=True, redirect_stdout=shares_screen) as display:
         task = display.add_task("", total=1.001)  # a task that reaches its total stops estimating
-        yield lambda step, done: display.update(task, description=one_line(step), completed=done)
+        yield lambda step, fraction: display.update(task, description=one_line(step), completed=fraction)
+
+
+def treat_termination_as_ctrl_c() -> None:
+    """Makes SIGTERM and SIGHUP raise `KeyboardInterrupt`, so they leave no half-written file. `nohup` still works."""
+    for number in signal.Signals:
+        if number.name in ("SIGTERM", "SIGHUP") and signal.getsignal(number) is signal.SIG_DFL:
+            signal.signal(number, signal.default_int_handler)

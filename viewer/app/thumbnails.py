@@ -1,4 +1,4 @@
-"""Renders each scene's picture for the picker, once, away from the window."""
+"""Renders each scene's thumbnail for the picker. It runs in a worker, and the pictures are cached."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,12 +14,12 @@ from viewer.storage.cache import cache_key, cached
 from viewer.storage.folders import SHADERS
 from viewer.storage.sources import folder_digest, source_digest
 
-SIZE = (512, 288)
-OVERSAMPLING = 2
+WIDTH, HEIGHT = 512, 288  # pixels
+SUPERSAMPLING = 2
 
 
-def thumbnails(scenes: Sequence[SceneType], progress: Progress) -> list[np.ndarray]:
-    """Bytes (height, width, 3) for each scene. A caller that is `Previewing` is shown them as they come."""
+def render_thumbnails(scenes: Sequence[SceneType], progress: Progress) -> list[np.ndarray]:
+    """A uint8 picture (HEIGHT, WIDTH, 3) for each scene. A `Previewing` caller is shown the list as it grows."""
     pictures = []
     for scene in scenes:
         pictures.append(_thumbnail(scene, progress.report if isinstance(progress, Previewing) else progress))
@@ -32,12 +32,11 @@ def _thumbnail(scene: SceneType, progress: Progress) -> np.ndarray:
     from PIL import Image
 
     def write(target: Path) -> None:
-        from viewer.app.filming import filming
+        from viewer.export.offscreen import offscreen_renderer
 
-        setup, (width, height) = Setup.default(scene), SIZE
-        size = (width * OVERSAMPLING, height * OVERSAMPLING)
-        with filming(build(setup, progress).scene(setup), Orbit(), size, "medium") as shoot:
-            Image.fromarray(shoot(scene.thumbnail_time)).reduce(OVERSAMPLING).save(target, "PNG")
+        setup, size = Setup.default(scene), (WIDTH * SUPERSAMPLING, HEIGHT * SUPERSAMPLING)
+        with offscreen_renderer(build(setup, progress).make_scene(setup), Orbit(), size, "medium") as render_at:
+            Image.fromarray(render_at(scene.thumbnail_time)).reduce(SUPERSAMPLING).save(target, "PNG")
 
     def read(entry: Path) -> np.ndarray:
         with Image.open(entry, formats=["PNG"]) as image:

@@ -1,4 +1,4 @@
-"""The app's window: the stage with its panels, frame after frame."""
+"""The app's window: its main loop, and the layout of the panels around the picture."""
 
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -6,76 +6,190 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from imgui_bundle import imgui
+
 from viewer.app.display import Display
-from viewer.app.faults import shown_as_notice
-from viewer.app.rehearsal import Rehearsal
+from viewer.app.notices import errors_as_notices
 from viewer.app.session import Session
-from viewer.app.ui.interface import Interface, caption
-from viewer.app.ui.script_card import draw_script_card
-from viewer.app.ui.theme import BACKDROP
-from viewer.app.ui.view import View
+from viewer.app.ui import overlays, picker, settings_panel
+from viewer.app.ui.actions import Actions
+from viewer.app.ui.keyboard import KeyboardNavigation
+from viewer.app.ui.layout import Area, ViewState
+from viewer.app.ui.pointer import handle_pointer
+from viewer.app.ui.steering import Gamepads, SteeringInput
+from viewer.app.ui.theme import BACKDROP, apply_theme
+from viewer.app.ui.transport_bar import TransportBar
+from viewer.app.warm_up import WarmUpJob
+from viewer.errors import one_line
+from viewer.render.canvas import Canvas
 from viewer.scene.frame import Frame
 from viewer.scene.protocol import Scene
 
-IDLE_AFTER = 1.0  # seconds, paused and untouched
+IDLE_AFTER = 1.0  # seconds paused and untouched, after which frames are fewer and at full scale
 
 
 class Window:
-    def __init__(self, session: Session, size: tuple[int, int] | None, view: View) -> None:
-        self.session, self.view = session, view
-        self._display = Display(size, view.fullscreen, self._drop)
+    """Shows a session. Each frame updates it, then draws the panels, then draws the scene in the area that is left."""
+
+    def __init__(self, session: Session, size: tuple[int, int] | None, view: ViewState) -> None:
+        self._session, self._view = session, view
+        self._display = Display(size, view.fullscreen, self._on_drop)
         self._interface = Interface(session, self._display.canvas, view)
         self._last_activity = self._display.poll()
-        self._undrawable: Scene | None = None
+        self._undrawable: Scene | None = None  # whose frame the renderer refused
 
     def run(self) -> None:
         try:
-            while not (self._display.window.has_exit or self.view.closing):
-                self._show_frame()
+            while not (self._display.window.has_exit or self._view.is_closing):
+                self._run_frame()
         finally:
             self._interface.close()
             self._display.window.close()
 
-    def _show_frame(self) -> None:
-        session, view, display, stage = self.session, self.view, self._display, self.session.stage
+    def _run_frame(self) -> None:
+        session, view, display, host = self._session, self._view, self._display, self._session.host
         now = display.poll()
-        with shown_as_notice() if session.has_started else nullcontext():
+        with nullcontext() if session.is_starting else errors_as_notices():
             session.update(now)
         keys = display.begin()
-        area = self._interface.draw(keys, display.held_keys)
+        area = self._interface.draw(keys, display.input.held)
         if session.reloader:
-            draw_script_card(area, session.reloader)
+            overlays.draw_script_status(area, session.reloader)
         if keys or session.is_busy or any(display.canvas.io.mouse_delta):
             self._last_activity = now
         is_idle = now > self._last_activity + IDLE_AFTER
 
         def draw(frame: Frame) -> None:
-            view.shot, view.quality = frame.camera, display.quality
-            display.draw(replace(frame, camera=stage.camera.apply(frame.camera)), area, sharp=is_idle)
+            view.scene_camera, view.quality = frame.camera, display.quality
+            display.draw(replace(frame, camera=host.camera.apply(frame.camera)), area, full_scale=is_idle)
 
-        display.prepare(stage.scene and stage.scene.name, view.forced_quality or session.preferences.quality)
-        if isinstance(job := stage.job, Rehearsal) and job.piece:
-            with shown_as_notice():
-                display.draw(job.piece, area)
-        picture = partial(session.picture, area.is_upright)
+        display.prepare(host.scene and host.scene.name, view.forced_quality or session.preferences.quality)
+        if isinstance(job := host.job, WarmUpJob) and job.partial_frame:
+            with errors_as_notices():
+                display.draw(job.partial_frame, area)
+        make_frame = partial(session.current_frame, area.is_upright)
         if session.reloader and session.reloader.is_on_show:
-            session.reloader.show(picture, draw)
+            session.reloader.show(make_frame, draw)
         else:
-            self._show_picture(picture, draw)
+            self._draw_scene(make_frame, draw)
         display.finish(is_typical=not is_idle)
-        display.follow(view.fullscreen, caption(session))
-        display.rest(is_idle)
+        display.update_window(view.fullscreen, window_title(session))
+        display.limit_frame_rate(is_idle)
 
-    def _show_picture(self, picture: Callable[[], Frame | None], draw: Callable[[Frame], None]) -> None:
-        """Or the bare backdrop if that fails. Drawing is not tried again: it would compile every shader each time."""
-        scene, frame = self.session.stage.scene, None
-        with shown_as_notice():
-            if not (scene and scene is self._undrawable) and (frame := picture()):
+    def _draw_scene(self, make_frame: Callable[[], Frame | None], draw: Callable[[Frame], None]) -> None:
+        """Draws the scene, or the backdrop if that fails. A failed `draw` would recompile every shader if retried."""
+        scene, frame = self._session.host.scene, None
+        with errors_as_notices():
+            if not (scene and scene is self._undrawable) and (frame := make_frame()):
                 draw(frame)
                 return
         self._undrawable = scene if frame else self._undrawable
         draw(Frame(backdrop=BACKDROP))
 
-    def _drop(self, files: list[Path]) -> None:
-        with shown_as_notice():
-            self.session.open_files(files, appends=True)
+    def _on_drop(self, files: list[Path]) -> None:
+        with errors_as_notices():
+            self._session.open_files(files, append=True)
+
+
+class Interface:
+    """All the panels, overlays and input handlers. An error in one of them becomes a notice, and the rest go on."""
+
+    def __init__(self, session: Session, canvas: Canvas, view: ViewState) -> None:
+        apply_theme()
+        _enable_error_recovery(canvas.io)
+        self._session, self._view = session, view
+        self._was_clean = False  # whether the last frame's scene asked for the picture alone
+        self._picture_area = Area(0, 0, 0, 0)
+        self._actions = Actions(session, view)
+        self._steering = SteeringInput(session, view, Gamepads().read_stick)
+        self._keyboard = KeyboardNavigation(session, view)
+        self._picker = picker.Picker(session, canvas, self._actions)
+        self._transport_bar = TransportBar(session, view, self._actions)
+        self._settings_panel = settings_panel.SettingsPanel(session, view, self._actions)
+
+    def draw(self, pressed: list[str], held: set[str]) -> Area:
+        """Acts on the keys just pressed and those held, draws the panels, and returns the area left for the picture."""
+        session, view, exporter = self._session, self._view, self._actions.files.exporter
+        self._handle_keys(pressed, held)
+        with errors_as_notices():
+            self._actions.beat_tools.update()
+        with errors_as_notices():
+            exporter.poll()
+        if self._was_clean != (is_clean := bool(session.host.scene and session.host.scene.is_clean)):
+            self._was_clean, view.show_panels = is_clean, not is_clean
+        window = Area(0, 0, *imgui.get_io().display_size)
+        area = self._picture_area = self._draw_panels(window)
+        with errors_as_notices():
+            handle_pointer(area, session.host, view.scene_camera)
+        if show_status := view.show_panels or session.in_picker or not is_clean:
+            overlays.draw_streams(area, session.live.open_streams)
+            overlays.draw_job_progress(area, session.host)
+            overlays.draw_recording_status(area, session)
+            exporter.draw_progress(area)
+        if view.show_help:
+            overlays.draw_help(window, self._actions, session.host.scene)
+        if dialog := view.dialog:
+            with errors_as_notices():
+                dialog.draw()
+            if view.dialog is dialog and not dialog.is_open:
+                view.dialog = None
+        else:
+            overlays.draw_question(area, session.notices)
+        if show_status:
+            overlays.draw_notices(area, session.notices)
+        if not (imgui.is_any_item_active() or self._steering.is_active):
+            session.host.history.end_gesture()
+        return area
+
+    def close(self) -> None:
+        self._picker.close()
+        self._actions.files.exporter.cancel()
+
+    def _handle_keys(self, pressed: list[str], held: set[str]) -> None:
+        """Offers the keys to panel navigation, then to steering, and runs the shortcuts of those that are left."""
+        pressed = self._keyboard.handle_keys(pressed, self._picture_area)
+        with errors_as_notices():
+            pressed = self._steering.handle_keys(pressed, set() if self._keyboard.has_focus else held)
+        for key in pressed:
+            with errors_as_notices():
+                self._actions.press(key)
+
+    def _draw_panels(self, area: Area) -> Area:
+        """Draws the picker, or the transport bar and the settings, and returns what is left of `area`."""
+        scene = self._session.host.scene
+        if self._session.in_picker:
+            if area.is_upright:
+                area, panel = area.split_top(area.height // 3)
+            else:
+                panel, area = area.split_left(min(picker.MAX_WIDTH, area.width * 0.6) // 1)
+            with errors_as_notices():
+                self._picker.draw(panel)
+        elif scene and self._view.show_panels:
+            with errors_as_notices():
+                area, panel = area.split_top(area.height - min(self._transport_bar.height(scene), area.height // 2))
+                self._transport_bar.draw(panel, scene)
+            if self._view.show_settings:
+                if area.width < 0.75 * area.height:  # beside the panel, the picture would be a sliver
+                    area, panel = area.split_top(area.height * 0.58 // 1)
+                else:
+                    area, panel = area.split_left(area.width - min(settings_panel.WIDTH, area.width // 2))
+                with errors_as_notices():
+                    self._settings_panel.draw(panel, scene)
+        return area
+
+
+def window_title(session: Session) -> str:
+    """A title such as "*dance.toml (sending) - Beatstage": a star for unsaved work, the document, and any streams."""
+    host, name = session.host, ""
+    if host.scene and not session.in_picker:
+        name = "*" * session.is_unsaved + (host.document.file.name if host.document.file else host.scene.title)
+    if streams := session.live.open_streams:
+        name += f" ({', '.join(stream.direction for stream in streams)})"
+    return one_line(f"{name.strip()} - Beatstage") if name else "Beatstage"
+
+
+def _enable_error_recovery(io: imgui.IO) -> None:
+    """Has ImGui close whatever a panel left open when it raised. By default ImGui would raise too."""
+    io.config_error_recovery = io.config_error_recovery_enable_debug_log = True  # it insists on some kind of report
+    io.config_error_recovery_enable_assert = io.config_error_recovery_enable_tooltip = False
+    imgui.get_current_context().debug_log_flags = 0

@@ -1,1 +1,1 @@
-"""One module for each command. They import what is heavy only when they run."""
+"""One module for each command, with `add_arguments` and `run`. Slow modules are imported only when a command runs."""

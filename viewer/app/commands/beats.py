@@ -1,4 +1,4 @@
-"""`beatstage beats`."""
+"""`beatstage beats`: prints a song's beats or its sections as tab-separated columns."""
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence

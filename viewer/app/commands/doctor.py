@@ -1,4 +1,4 @@
-"""`beatstage doctor`."""
+"""`beatstage doctor`: reports on OpenGL, the display, the sound and the folders, and says what to install."""
 
 import os
 import platform
@@ -15,23 +15,23 @@ from viewer.storage.cache import CAP_BYTES, cache_folder, size_of
 from viewer.storage.files import MEGABYTE
 from viewer.storage.folders import user_folder
 
-Finding = tuple[str, str]
+Finding = tuple[str, str]  # a topic, and what was found
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    """It takes none."""
+    """The command takes no arguments."""
 
 
 def run(arguments: Namespace, scenes: Sequence[SceneType]) -> None:
     from importlib.metadata import version
 
     print(f"Beatstage {version('beatstage')} on Python {platform.python_version()}, {platform.platform()}")
-    for check in (_opengl, _display, _sound, _folders):
+    for check in (_check_opengl, _check_display, _check_sound, _check_folders):
         for topic, finding in check():
             print(f"{topic:16}{one_line(finding)}")
 
 
-def _opengl() -> Iterator[Finding]:
+def _check_opengl() -> Iterator[Finding]:
     from viewer.render.context import headless_context, is_software
 
     try:
@@ -41,17 +41,17 @@ def _opengl() -> Iterator[Finding]:
         return
     yield "OpenGL", f"{context.info['GL_VERSION']} on {context.info['GL_RENDERER']}"
     if is_software(context):
-        yield ("", "This draws on the processor, so the window uses low quality. A graphics driver would be faster.")
+        yield "", "This draws on the processor, so the window uses low quality. A graphics driver would be faster."
     context.release()
 
 
-def _display() -> Iterator[Finding]:
+def _check_display() -> Iterator[Finding]:
     if sys.platform == "linux":
         missing = "None: DISPLAY is not set. `render` and `export` work; the window needs X11 or XWayland."
         yield "Display", os.environ.get("DISPLAY") or missing
 
 
-def _sound() -> Iterator[Finding]:
+def _check_sound() -> Iterator[Finding]:
     preferences = load_preferences()
     try:
         card = open_card(preferences.device, lambda frames, *_: Voice().render(0, frames))
@@ -64,9 +64,9 @@ def _sound() -> Iterator[Finding]:
     yield "Picture offset", f"{1000 * preferences.picture_offset:.0f} ms. Set it with `beatstage play sync`."
 
 
-def _folders() -> Iterator[Finding]:
-    used = size_of(cache_folder())
+def _check_folders() -> Iterator[Finding]:
+    cache_bytes = size_of(cache_folder())
     yield "Preferences", str(user_folder("config"))
     yield "Last setup", str(user_folder("state"))
     yield "Libraries", str(user_folder("data"))
-    yield "Cache", f"{cache_folder()}, {used / MEGABYTE:.0f} of {CAP_BYTES / MEGABYTE:.0f} MB"
+    yield "Cache", f"{cache_folder()}, {cache_bytes / MEGABYTE:.0f} of {CAP_BYTES / MEGABYTE:.0f} MB"

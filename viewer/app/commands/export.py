@@ -1,13 +1,14 @@
-"""`beatstage export`."""
+"""`beatstage export`: writes a scene's motion to a file."""
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
-from viewer.app.exporting import MOTION_SUFFIXES, export_motion
-from viewer.app.flags import number
+from viewer.app.exporting import export_motion
+from viewer.app.flags import number_type
 from viewer.app.setup import Setup
 from viewer.app.terminal import progress_bar
+from viewer.export.motion import MOTION_SUFFIXES
 from viewer.motion.formats.source import FPS_RANGE
 from viewer.music.sound import MAX_SECONDS
 from viewer.scene.protocol import SceneType
@@ -15,8 +16,8 @@ from viewer.scene.protocol import SceneType
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, required=True, metavar="FILE", help=" or ".join(MOTION_SUFFIXES))
-    parser.add_argument("--fps", type=number(*FPS_RANGE), metavar="N", help="by default the motion's own rate")
-    parser.add_argument("--duration", type=number(0.001, MAX_SECONDS), metavar="S", help="by default all of it")
+    parser.add_argument("--fps", type=number_type(*FPS_RANGE), metavar="N", help="by default the motion's own rate")
+    parser.add_argument("--duration", type=number_type(0.001, MAX_SECONDS), metavar="S", help="by default all of it")
 
 
 def run(setup: Setup, arguments: Namespace, scenes: Sequence[SceneType]) -> None:

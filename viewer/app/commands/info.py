@@ -1,4 +1,4 @@
-"""`beatstage info`."""
+"""`beatstage info`: prints what is read from a file of any kind, as a table or as JSON."""
 
 import json
 from argparse import ArgumentParser, Namespace
@@ -8,11 +8,10 @@ from typing import Any, get_args
 
 import numpy as np
 
-from viewer.app.checking import FileChecker, refuse_all
-from viewer.app.flags import number
-from viewer.app.kiosk.show import FORMAT as SHOW
-from viewer.app.kiosk.show import read_show, unusable_files
-from viewer.app.setup import SUFFIX, read_setup
+from viewer.app.flags import number_type
+from viewer.app.kiosk.show import FORMAT as SHOW_FORMAT
+from viewer.app.kiosk.show import find_file_problems, read_show
+from viewer.app.setup import SUFFIX, FileChecker, read_setup, report_problems
 from viewer.app.terminal import progress_bar
 from viewer.errors import one_line
 from viewer.motion.conventions import UnitName, UpAxis, unit_name
@@ -30,27 +29,28 @@ from viewer.storage.documents import to_table
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("file", type=Path, metavar="FILE")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
-    parser.add_argument("--motion-fps", type=number(*FPS_RANGE), metavar="N", help="override a take's frame rate")
+    parser.add_argument("--motion-fps", type=number_type(*FPS_RANGE), metavar="N", help="override a take's frame rate")
     parser.add_argument("--units", type=str.lower, choices=get_args(UnitName), default="auto", help="override its unit")
     parser.add_argument("--up", type=str.lower, choices=get_args(UpAxis), default="auto", help="override its up axis")
     parser.add_argument("--animation", default="", metavar="NAME", help="one of a glTF file's; by default its first")
 
 
 def run(arguments: Namespace, scenes: Sequence[SceneType]) -> None:
-    facts = _facts(arguments, scenes)
+    info = _file_info(arguments, scenes)
     if arguments.json:
-        print(json.dumps(facts))
+        print(json.dumps(info))
     else:
-        for name, value in facts.items():
-            print(f"{name.replace('_', ' '):14}{one_line(_worded(value))}")
+        for name, value in info.items():
+            print(f"{name.replace('_', ' '):14}{one_line(_format_value(value))}")
 
 
-def _facts(arguments: Namespace, scenes: Sequence[SceneType]) -> dict[str, Any]:
+def _file_info(arguments: Namespace, scenes: Sequence[SceneType]) -> dict[str, Any]:
+    """Works out the file's kind, and reads it. A setup or a show is refused if any file that it names is unusable."""
     path, suffix = arguments.file, arguments.file.suffix.lower()
     is_table = is_sensor_log(path)
     for scene in scenes if suffix == ".csv" or not is_table else ():
-        if facts := scene.facts(path):
-            return facts
+        if info := scene.facts(path):
+            return info
     if suffix in AUDIO_SUFFIXES:
         with progress_bar() as progress:
             sound = load_song(path, progress).sound
@@ -59,30 +59,25 @@ def _facts(arguments: Namespace, scenes: Sequence[SceneType]) -> dict[str, Any]:
     if suffix in BEATS_SUFFIXES and not is_table:
         beats = read_beats(path)
         tempo = 60 / float(np.median(np.diff(beats.times))) if len(beats) > 1 else None
-        return {
-            "kind": "beats",
-            "count": len(beats),
-            "tempo": tempo,
-            "times": beats.times.tolist(),
-            "positions": beats.positions.tolist(),
-        }
-    if suffix == SUFFIX and SHOW.marks(path):
-        bill = read_show(path, scenes)
-        refuse_all(path, list(unusable_files(bill, FileChecker())))
-        return {"kind": "show", "items": [bill.setup_of(item, 0).scene.name for item in bill.show.items]}
+        times, positions = beats.times.tolist(), beats.positions.tolist()
+        return {"kind": "beats", "count": len(beats), "tempo": tempo, "times": times, "positions": positions}
+    if suffix == SUFFIX and SHOW_FORMAT.marks(path):
+        loaded = read_show(path, scenes)
+        report_problems(path, list(find_file_problems(loaded, FileChecker())))
+        return {"kind": "show", "items": [loaded.setup_of(item, 0).scene.name for item in loaded.show.items]}
     if suffix == SUFFIX:
         setup = read_setup(path, scenes)
-        refuse_all(path, [f"settings.{name}: {problem}" for name, problem in FileChecker().problems(setup)])
+        report_problems(path, [f"settings.{name}: {problem}" for name, problem in FileChecker().problems(setup)])
         parts = {"settings": setup.settings, "camera": setup.camera, "playback": setup.playback}
         return {"kind": "setup", "scene": setup.scene.name} | {name: to_table(part) for name, part in parts.items()}
-    return _take_facts(
-        load_take(path, units=arguments.units, up=arguments.up, fps=arguments.motion_fps, animation=arguments.animation)
-    )
+    overrides = {"units": arguments.units, "up": arguments.up, "fps": arguments.motion_fps}
+    return _take_info(load_take(path, animation=arguments.animation, **overrides))
 
 
-def _take_facts(take: Take) -> dict[str, Any]:
+def _take_info(take: Take) -> dict[str, Any]:
+    """A take's format, rate, units and joints, with the bone map of its first humanoid."""
     clip, actors = take.clip, take.actors()
-    facts = {
+    info = {
         "kind": "motion",
         "format": take.format,
         "frames": len(clip),
@@ -97,26 +92,28 @@ def _take_facts(take: Take) -> dict[str, Any]:
         "humanoid": any(take.bone_maps),
     }
     if take.animations:
-        facts["animations"] = list(take.animations)
+        info["animations"] = list(take.animations)
     if take.faces:
-        facts["expressions"] = list(take.faces.names)
+        info["expressions"] = list(take.faces.names)
     if take.gaps is not None:
-        facts["gaps_percent"] = round(100 * float(take.gaps.mean()), 2)
+        info["gaps_percent"] = round(100 * float(take.gaps.mean()), 2)
     for actor, bones in zip(actors, take.bone_maps, strict=True):
         if bones:
             mapped = {bone: actor.skeleton.names[bones[bone]] for bone in BONE if bone in bones}
-            return facts | {"height": round(HEIGHT * body_scale(actor, bones), 2), "bones": mapped}
-    return facts
+            return info | {"height": round(HEIGHT * body_scale(actor, bones), 2), "bones": mapped}
+    return info
 
 
-def _worded(value: Any) -> str:
+def _format_value(value: Any) -> str:
+    """A JSON value as text for the table. Empty entries of a dict are left out."""
     match value:
         case bool():
             return "yes" if value else "no"
         case float():
             return f"{value:.6g}"
         case list() | tuple():
-            return ", ".join(map(_worded, value))
+            return ", ".join(map(_format_value, value))
         case dict():
-            return "; ".join(f"{name} = {_worded(item)}" for name, item in value.items() if item not in ((), [], ""))
+            entries = {name: item for name, item in value.items() if item not in ((), [], "")}
+            return "; ".join(f"{name} = {_format_value(item)}" for name, item in entries.items())
     return str(value)

@@ -1,4 +1,4 @@
-"""`beatstage kiosk`."""
+"""`beatstage kiosk`: checks a show, or runs it under the supervisor."""
 
 import logging
 import random
@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from viewer.app.checking import FileChecker, refuse_all
-from viewer.app.flags import number, size
-from viewer.app.kiosk.show import read_show, tour, unusable_files
+from viewer.app.flags import number_type, parse_size
+from viewer.app.kiosk.show import Playlist, find_file_problems, make_tour, read_show
+from viewer.app.setup import FileChecker, report_problems
 from viewer.errors import about
 from viewer.scene.protocol import SceneType
 
@@ -19,22 +19,22 @@ log = logging.getLogger(__name__)
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("show", nargs="?", type=Path, metavar="SHOW.toml")
     parser.add_argument("--check", action="store_true", help="validate the show and the files it names, and stop")
-    parser.add_argument("--monitor", type=number(1, 64, int), metavar="N", help="counting from 1")
+    parser.add_argument("--monitor", type=number_type(1, 64, int), metavar="N", help="counting from 1")
     parser.add_argument("--muted", action="store_true", help="play no sound")
-    parser.add_argument("--size", type=size, metavar="WxH", help="try it in a window")
+    parser.add_argument("--size", type=parse_size, metavar="WxH", help="try it in a window")
     parser.epilog = "Ctrl+Shift+Q quits."
 
 
 def run(arguments: Namespace, scenes: Sequence[SceneType]) -> None:
-    bill = read_show(arguments.show, scenes) if arguments.show else tour(scenes)
+    loaded = read_show(arguments.show, scenes) if arguments.show else make_tour(scenes)
+    show = loaded.show
     if arguments.check:
-        refuse_all(arguments.show, list(unusable_files(bill, FileChecker())))
-        print(f"The show is in order. It has {len(bill.show.items)} item{'s' * (len(bill.show.items) > 1)}.")
+        report_problems(arguments.show, list(find_file_problems(loaded, FileChecker())))
+        print(f"The show is in order. It has {len(show.items)} item{'s' * (len(show.items) > 1)}.")
         return
-    for problem in unusable_files(bill, FileChecker(reads=False)):
+    for problem in find_file_problems(loaded, FileChecker(parse=False)):
         log.warning(about(arguments.show, problem))
-    from viewer.app.kiosk.programme import Programme
     from viewer.app.kiosk.supervisor import Supervisor
 
-    show = replace(bill.show, monitor=arguments.monitor or bill.show.monitor, muted=arguments.muted or bill.show.muted)
-    Supervisor(Programme(replace(bill, show=show), random.randrange(10**6)), arguments.size).run()
+    show = replace(show, monitor=arguments.monitor or show.monitor, muted=arguments.muted or show.muted)
+    Supervisor(Playlist(replace(loaded, show=show), random.randrange(10**6)), arguments.size).run()

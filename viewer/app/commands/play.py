@@ -1,4 +1,4 @@
-"""`beatstage play`."""
+"""`beatstage play`, and bare `beatstage [FILE...]`: opens the window."""
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Mapping, Sequence
@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from viewer.app.flags import number, size
-from viewer.app.opening import by_suitability, setup_for
+from viewer.app.flags import number_type, parse_size
+from viewer.app.opening import rank_scenes, setup_for_files
 from viewer.app.setup import Setup
 from viewer.music.sound import MAX_SECONDS
 from viewer.render.quality import QUALITIES
@@ -17,48 +17,49 @@ from viewer.storage.files import check_readable
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--size", type=size, metavar="WxH", help="of the window")
+    parser.add_argument("--size", type=parse_size, metavar="WxH", help="of the window")
     parser.add_argument("--fullscreen", action="store_true", help="fill the screen")
     parser.add_argument("--no-ui", action="store_true", help="start with the panels hidden")
-    parser.add_argument("--start", type=number(0, MAX_SECONDS), metavar="S", help="the song time to start from")
+    parser.add_argument("--start", type=number_type(0, MAX_SECONDS), metavar="S", help="the song time to start from")
     parser.add_argument("--quality", choices=QUALITIES, help="by default, the best that holds the frame rate")
 
 
 def run(setup: Setup, arguments: Namespace, scenes: Sequence[SceneType]) -> None:
-    _show(setup, [arguments.setup] if arguments.setup else setup.files(), arguments, scenes)
+    _run_window(setup, [arguments.setup] if arguments.setup else setup.files(), arguments, scenes)
 
 
 def run_on_files(arguments: Namespace, scenes: Sequence[SceneType]) -> None:
+    """Opens the scene that suits the files, or the picker if there are none."""
     files = arguments.files
-    candidates = [Setup.default(scene) for scene in by_suitability(scenes, files)]
-    _show(setup_for(files, candidates) if files else None, files, arguments, scenes)
+    candidates = [Setup.default(scene) for scene in rank_scenes(scenes, files)]
+    _run_window(setup_for_files(files, candidates) if files else None, files, arguments, scenes)
 
 
-def _show(setup: Setup | None, files: list[Path], arguments: Namespace, scenes: Sequence[SceneType]) -> None:
+def _run_window(setup: Setup | None, files: list[Path], arguments: Namespace, scenes: Sequence[SceneType]) -> None:
     from viewer.app.session import Session
 
     for file in setup.files(folders=False) if setup else []:
         check_readable(file)
     if setup and arguments.start is not None:
         setup = replace(setup, playback=replace(setup.playback, start=arguments.start))
-    session, cleanly = Session(scenes), False
+    session, is_clean_exit = Session(scenes), False
     try:
-        session.start(setup, files, streams_asked_for(setup, vars(arguments)))
+        session.start(setup, files, streams_from_flags(setup, vars(arguments)))
         # These load while the audio and worker processes start.
-        from viewer.app.ui.view import View
+        from viewer.app.ui.layout import ViewState
         from viewer.app.window import Window
 
-        Window(session, arguments.size, View(not arguments.no_ui, arguments.fullscreen, arguments.quality)).run()
-        cleanly = True
+        Window(session, arguments.size, ViewState(not arguments.no_ui, arguments.fullscreen, arguments.quality)).run()
+        is_clean_exit = True
     except KeyboardInterrupt:
-        cleanly = True
+        is_clean_exit = True
         raise
     finally:
-        session.close(cleanly)
+        session.close(is_clean_exit)
 
 
-def streams_asked_for(setup: Setup | None, flags: Mapping[str, Any]) -> frozenset[Stream]:
-    """Those that the flags would open with no setup file. The window asks about any other."""
+def streams_from_flags(setup: Setup | None, flags: Mapping[str, Any]) -> frozenset[Stream]:
+    """The live streams that the flags alone would open, with no setup file. The window asks before opening others."""
     if setup is None:
         return frozenset()
     given = {name: flags[name] for name in ("live", "listen", "send") if name in flags}

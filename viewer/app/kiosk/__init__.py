@@ -1,1 +1,4 @@
-"""The kiosk: an unattended show, and the supervisor that keeps it running. docs/kiosk.md is its manual."""
+"""The kiosk, which plays a show unattended. docs/kiosk.md is its manual.
+
+`supervisor` keeps a `screen` process running, whose `player` cross-fades between the items of a `show`.
+"""

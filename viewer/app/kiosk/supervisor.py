@@ -1,4 +1,4 @@
-"""Keeps the show's process running, and its log. It draws nothing, so that little can bring it down."""
+"""Restarts the show's process when it crashes or hangs, and keeps the log. It draws nothing, so it rarely fails."""
 
 import logging
 import multiprocessing
@@ -8,65 +8,57 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from logging.handlers import RotatingFileHandler
 from multiprocessing.connection import Connection, wait
-from pathlib import Path
 
 import psutil
 
-from viewer.app.kiosk.programme import Programme
+from viewer.app.kiosk.show import Playlist
 from viewer.errors import UserError
 from viewer.storage.files import MEGABYTE
 from viewer.storage.folders import user_folder
 
 log = logging.getLogger(__name__)
 
-STARTING, HUNG = 60.0, 8.0  # seconds of silence that count as a hang: before the first sign of life, and after
-HEALTHY = 60.0  # seconds of running, after which earlier crashes are forgiven
-LONGEST_WAIT = 60.0  # seconds
-LOG_BYTES, OLD_LOGS = MEGABYTE, 3
-
-
-def log_file() -> Path:
-    return user_folder("state") / "kiosk.log"
-
-
-def back_off(crashes: int) -> float:
-    """Seconds to wait after so many in a row."""
-    return min(2.0 ** min(crashes - 2, 10), LONGEST_WAIT) if crashes > 1 else 0.0
+STARTUP_TIMEOUT, HANG_TIMEOUT = 60.0, 8.0  # seconds to wait for the first heartbeat, and for each later one
+STABLE_SECONDS = 60.0  # of running, after which earlier crashes no longer count
+MAX_RESTART_DELAY = 60.0  # seconds
+MAX_LOG_BYTES, MAX_OLD_LOGS = MEGABYTE, 3
 
 
 class Supervisor:
-    def __init__(self, programme: Programme, size: tuple[int, int] | None) -> None:
-        self._programme, self._size = programme, size
+    """Runs a playlist in a child process, in a window of `size` or else fullscreen."""
+
+    def __init__(self, playlist: Playlist, size: tuple[int, int] | None) -> None:
+        self._playlist, self._size = playlist, size
         self._position = 0  # from which the next process starts
         self._has_run = False
 
     def run(self) -> None:
-        """Until the operator quits, or a signal comes. If the show cannot open at all, that is an error."""
-        with _logged(), _screen_awake(), suppress(KeyboardInterrupt):
+        """Runs until the operator quits or a signal comes. Raises `UserError` if the show cannot open at all."""
+        with _log_to_file(), _keep_screen_awake(), suppress(KeyboardInterrupt):
             crashes, started = 0, time.monotonic()
-            while trouble := self._watch():
-                crashes = 1 + crashes * (time.monotonic() < started + HEALTHY)
-                log.warning(f"{trouble} Restarting at the next item in {back_off(crashes):.0f} s.")
-                time.sleep(back_off(crashes))
+            while failure := self._run_process():
+                crashes = crashes + 1 if time.monotonic() < started + STABLE_SECONDS else 1
+                log.warning(f"{failure} Restarting at the next item in {restart_delay(crashes):.0f} s.")
+                time.sleep(restart_delay(crashes))
                 started = time.monotonic()
 
-    def _watch(self) -> str:
-        """Runs one process to its end. Returns what went wrong, if anything did."""
+    def _run_process(self) -> str:
+        """Runs one process to its end, and returns what went wrong, or "" if the operator quit."""
         context = multiprocessing.get_context("spawn")
-        connection, theirs = context.Pipe(duplex=False)
-        process = context.Process(target=_run_screen, args=(theirs, self._programme, self._position, self._size))
+        connection, sender = context.Pipe(duplex=False)
+        process = context.Process(target=_screen_main, args=(sender, self._playlist, self._position, self._size))
         self._position += 1  # even if it dies before it can say where it is
         process.start()
-        theirs.close()
+        sender.close()
         try:
-            return self._listen(connection)
+            return self._read_messages(connection)
         finally:
             connection.close()
-            _end(process.pid)
+            _kill_process_tree(process.pid)
             process.join()
 
-    def _listen(self, connection: Connection) -> str:
-        deadline = time.monotonic() + STARTING
+    def _read_messages(self, connection: Connection) -> str:
+        deadline = time.monotonic() + STARTUP_TIMEOUT
         while wait([connection], max(deadline - time.monotonic(), 0)):  # on Windows, `poll` would raise at a crash
             try:
                 kind, value = connection.recv()
@@ -74,7 +66,7 @@ class Supervisor:
                 return "The show crashed."
             if kind == "alive":
                 self._has_run, self._position = True, max(self._position, value + 1)
-                deadline = time.monotonic() + HUNG
+                deadline = time.monotonic() + HANG_TIMEOUT
             elif kind == "log":
                 log.log(*value)
             elif kind == "error" and not self._has_run:
@@ -84,33 +76,39 @@ class Supervisor:
         return "The show hung."
 
 
-def _run_screen(connection: Connection, programme: Programme, position: int, size: tuple[int, int] | None) -> None:
-    from viewer.app.kiosk import screen  # only that process loads OpenGL
+def restart_delay(crashes: int) -> float:
+    """Seconds to wait after that many crashes in a row: none after the first, and then exponential back-off."""
+    return min(2.0 ** min(crashes - 2, 10), MAX_RESTART_DELAY) if crashes > 1 else 0.0
 
-    screen.run(connection, programme, position, size)
+
+def _screen_main(connection: Connection, playlist: Playlist, position: int, size: tuple[int, int] | None) -> None:
+    from viewer.app.kiosk.screen import run_screen  # only the child process loads OpenGL
+
+    run_screen(connection, playlist, position, size)
 
 
-def _end(pid: int | None) -> None:
-    """The process and all that it started. Workers are asked first, so that they remove half-written files."""
+def _kill_process_tree(pid: int | None) -> None:
+    """Kills a process and its descendants. Those get SIGTERM first, so that workers remove half-written files."""
     with suppress(psutil.NoSuchProcess):
         process = psutil.Process(pid)
         children = process.children(recursive=True)
         process.kill()
-        for end in (psutil.Process.terminate, psutil.Process.kill):
+        for stop in (psutil.Process.terminate, psutil.Process.kill):
             for child in children:
                 with suppress(psutil.NoSuchProcess):
-                    end(child)
+                    stop(child)
             children = psutil.wait_procs(children, timeout=0.5)[1]
 
 
 @contextmanager
-def _logged() -> Iterator[None]:
+def _log_to_file() -> Iterator[None]:
+    file = user_folder("state") / "kiosk.log"
     handler: logging.Handler = logging.NullHandler()
     try:
-        log_file().parent.mkdir(parents=True, exist_ok=True)
-        handler = RotatingFileHandler(log_file(), "a", LOG_BYTES, OLD_LOGS, "utf-8", errors="backslashreplace")
+        file.parent.mkdir(parents=True, exist_ok=True)
+        handler = RotatingFileHandler(file, "a", MAX_LOG_BYTES, MAX_OLD_LOGS, "utf-8", errors="backslashreplace")
     except OSError as error:
-        log.warning(f"{log_file()} cannot be written ({error.strerror}), so no log is kept.")
+        log.warning(f"{file} cannot be written ({error.strerror}), so no log is kept.")
     handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
     log.addHandler(handler)
     log.setLevel(logging.INFO)
@@ -124,7 +122,7 @@ def _logged() -> Iterator[None]:
 
 
 @contextmanager
-def _screen_awake() -> Iterator[None]:
+def _keep_screen_awake() -> Iterator[None]:
     from wakepy import keep
 
     logging.getLogger("wakepy").propagate = False

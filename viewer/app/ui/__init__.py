@@ -1,1 +1,1 @@
-"""The window's panels, in Dear ImGui."""
+"""The window's panels, dialogs and input handlers, in Dear ImGui. Sizes are in points, not pixels."""

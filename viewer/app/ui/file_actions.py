@@ -1,23 +1,22 @@
-"""The keys and buttons that open, save and export files."""
+"""What the keys and buttons that open, save and export files do."""
 
 import os
 import shutil
-from collections.abc import Callable
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 
-from viewer.app.commands.output import frame_times, output_kind
-from viewer.app.download import fetch_library
-from viewer.app.faults import shown_as_notice
-from viewer.app.history import History
+from viewer.app.commands.library import fetch_library
+from viewer.app.host import UndoHistory
 from viewer.app.kiosk.show import add_to_show
+from viewer.app.notices import errors_as_notices
 from viewer.app.opening import openable_suffixes, with_files
 from viewer.app.session import Session
 from viewer.app.setup import SUFFIX, Setup
-from viewer.app.ui.exporter import Exporter
-from viewer.app.ui.file_dialog import FileDialog
-from viewer.app.ui.view import View
+from viewer.app.ui.export_dialog import Exporter
+from viewer.app.ui.file_dialog import FileDialog, FileRequest
+from viewer.app.ui.layout import ViewState
 from viewer.errors import UserError, file_error
+from viewer.export.output import check_output_path, frame_times
 from viewer.motion.formats.sensor_log import write_sensor_log
 from viewer.scene.panel import Fetch, SaveAs
 from viewer.scene.settings import Setting
@@ -27,138 +26,141 @@ MARKER_FPS = 30
 
 
 class FileActions:
-    def __init__(self, session: Session, view: View) -> None:
-        self._session, self._stage, self._view = session, session.stage, view
-        self._show: Path | None = None  # the one last added to
+    """Most methods open a dialog and return at once. Their work is done when the user accepts it."""
+
+    def __init__(self, session: Session, view: ViewState) -> None:
+        self._session, self._host, self._view = session, session.host, view
+        self._last_show: Path | None = None  # that was added to
         self.exporter = Exporter(session)
 
     def open(self) -> None:
-        suffixes = openable_suffixes(self._session.scenes)
-        title, recent = "Open takes, a song, an avatar or a setup", self._session.preferences.recent
-        self._view.dialog = FileDialog(title, self._folder(), suffixes, self._session.open_files, recent=recent)
+        title, suffixes = "Open takes, a song, an avatar or a setup", openable_suffixes(self._session.scenes)
+        request = FileRequest(title, self._recent_folder(), suffixes, self._session.open_files)
+        self._view.dialog = FileDialog(request, self._session.preferences.recent)
 
     def choose_files(self, setting: Setting) -> None:
-        """Adds to a setting that holds several files, or replaces one that holds one."""
+        """Asks for files to add to a setting that holds several, or to replace the one that it holds."""
 
-        def chosen(files: list[Path]) -> None:
-            if setup := self._stage.setup:
+        def on_accept(files: list[Path]) -> None:
+            if setup := self._host.setup:
                 kept = getattr(setup.settings, setting.name) if setting.many else ()
                 self.set_files(setting, [*kept, *files])
-                self._session.preferences = self._session.preferences.with_recent(files)
+                self._session.add_recent_files(files)
 
-        folder = self._folder(setting.option.suffixes)
-        self._ask(f"Choose {setting.name}", folder, setting.option.suffixes, chosen)
-
-    def fetch(self, request: Fetch) -> None:
-        self._stage.run(fetch_library, request.library, None, then=lambda _: self._stage.edit(request.result))
+        suffixes = setting.option.suffixes
+        self._ask(FileRequest(f"Choose {setting.name}", self._recent_folder(suffixes), suffixes, on_accept))
 
     def set_files(self, setting: Setting, files: list[Path]) -> None:
-        if setup := self._stage.setup:
-            self._stage.edit(with_files(setup, setting, files).settings)
+        if setup := self._host.setup:
+            self._host.edit(with_files(setup, setting, files).settings)
+
+    def fetch(self, button: Fetch) -> None:
+        """Downloads a motion library, and then makes the edit that uses it."""
+        self._host.run_job(fetch_library, button.library, None, on_result=lambda _: self._host.edit(button.result))
 
     def save(self) -> None:
-        if (file := self._stage.document.file) is None:
+        if (file := self._host.document.file) is None:
             self.save_as()
         else:
             self._session.save_setup(file, self.save_as)
 
     def save_as(self) -> None:
-        if setup := self._stage.setup:
-            file, name = self._stage.document.file, _name_for(setup)
-            name += " setup" * any(each.name == name + SUFFIX for each in setup.files())
-            file = file or self._folder() / (name + SUFFIX)
-            save = partial(self._session.save_setup, save_as=self.save_as)
-            self._ask("Save the setup", file.parent, (SUFFIX,), lambda files: save(files[0]), file.name)
+        def save(files: list[Path]) -> None:
+            self._session.save_setup(files[0], self.save_as)
+
+        if setup := self._host.setup:
+            name = _suggested_name(setup)
+            if any(file.name == name + SUFFIX for file in setup.files()):  # such as a scenario
+                name += " setup"
+            file = self._host.document.file or self._recent_folder() / (name + SUFFIX)
+            self._ask(FileRequest("Save the setup", file.parent, (SUFFIX,), save, file.name))
 
     def export(self) -> None:
-        if setup := self._stage.setup:
-            with shown_as_notice():
+        if setup := self._host.setup:
+            with errors_as_notices():
                 self.exporter.check_idle()
-                name = _name_for(setup)
-                name += f" {setup.scene.name}" * (name != setup.scene.name)
-                self.exporter.dialog.open(self._folder(), name, self._session.preferences.recent)
+                name = _suggested_name(setup)
+                name = name if name == setup.scene.name else f"{name} {setup.scene.name}"
+                self.exporter.dialog.open(self._recent_folder(), name, self._session.preferences.recent)
                 self._view.dialog = self.exporter.dialog
 
-    def save_scene_file(self, request: SaveAs) -> None:
-        def save(files: list[Path]) -> None:
-            if self._stage.job:
-                raise UserError("The scene is still loading. Save it when that is done.")
-            is_own = (setup := self._stage.setup) and setup.reads(files[0])  # saving over that is what it is for
-            if not is_own:
-                self._stage.check_not_read(files[0])
-            settings = request.write(files[0])
-            if is_own and setup and settings != setup.settings:
-                self._stage.history = History()  # its edits were made to what the file held before
-            self._stage.edit(settings)
-            self._session.preferences = self._session.preferences.with_recent(files)
-            self._session.notices.tell(f"Saved {files[0].name}")
+    def save_scene_file(self, button: SaveAs) -> None:
+        """Saves a file that the scene writes itself, such as an edited scenario, and makes the edit that uses it."""
 
-        suffixes = (Path(request.name).suffix,)
-        self._ask(request.label.rstrip("."), self._folder(), suffixes, save, request.name)
+        def save(files: list[Path]) -> None:
+            if self._host.job:
+                raise UserError("The scene is still loading. Save it when that is done.")
+            is_in_use = (setup := self._host.setup) and setup.uses_file(files[0])  # the button is for saving over it
+            if not is_in_use:
+                self._host.check_not_input(files[0])
+            settings = button.write(files[0])
+            if is_in_use and setup and settings != setup.settings:
+                self._host.history = UndoHistory()  # its edits were made to what the file held before
+            self._host.edit(settings)
+            self._report_saved(files)
+
+        suffixes = (Path(button.name).suffix,)
+        self._ask(FileRequest(button.label.rstrip("."), self._recent_folder(), suffixes, save, button.name))
 
     def add_to_show(self) -> None:
         def add(files: list[Path]) -> None:
-            if setup := self._stage.setup:
-                count, self._show = add_to_show(files[0], setup, self._session.scenes), files[0]
-                self._session.notices.tell(f"Added to {files[0].name} as item {count}", seconds=4)
+            if setup := self._host.setup:
+                number, self._last_show = add_to_show(files[0], setup, self._session.scenes), files[0]
+                self._session.notices.inform(f"Added to {files[0].name} as item {number}", seconds=4)
 
-        show = self._show or self._folder() / "show.toml"
-        self._ask("Add to show", show.parent, (SUFFIX,), add, show.name, adds=True)
+        show = self._last_show or self._recent_folder() / "show.toml"
+        self._ask(FileRequest("Add to show", show.parent, (SUFFIX,), add, show.name, appends=True))
 
     def save_recording(self) -> None:
+        """Saves a copy of the latest live recording. Each further performer's take gets a number after its name."""
         takes = self._session.live.recorder.latest
 
         def save(files: list[Path]) -> None:
             for number, take in enumerate(takes, 1):
-                target = files[0].with_stem(files[0].stem + f" {number}" * (number > 1))
+                target = files[0].with_stem(f"{files[0].stem} {number}") if number > 1 else files[0]
                 if number > 1 and target.exists():
                     raise file_error(target, "this file exists. Choose another name.")
-                self._stage.check_not_read(target)
+                self._host.check_not_input(target)
                 with written_whole(target) as draft:
                     shutil.copyfile(take, draft)
-            self._session.notices.tell(f"Saved {files[0].name}")
+            self._session.notices.inform(f"Saved {files[0].name}")
 
-        self._ask("Save the take", self._folder((".bvh",)), (".bvh",), save, takes[0].name)
+        self._ask(FileRequest("Save the take", self._recent_folder((".bvh",)), (".bvh",), save, takes[0].name))
 
     def save_markers(self) -> None:
+        """Saves the scene's markers as a CSV sensor log."""
+
         def save(files: list[Path]) -> None:
-            if (scene := self._stage.scene) and (setup := self._stage.setup):
-                output_kind(files[0], (".csv",), setup)
-                self._stage.check_not_read(files[0])
+            if (scene := self._host.scene) and (setup := self._host.setup):
+                check_output_path(files[0], [".csv"], setup.files())
+                self._host.check_not_input(files[0])
                 markers = scene.markers(frame_times(0, scene.duration, MARKER_FPS), MARKER_FPS)
-                self._stage.run(write_sensor_log, files[0], markers, then=lambda _: saved(files))
+                self._host.run_job(write_sensor_log, files[0], markers, on_result=lambda _: self._report_saved(files))
 
-        def saved(files: list[Path]) -> None:
-            self._session.preferences = self._session.preferences.with_recent(files)
-            self._session.notices.tell(f"Saved {files[0].name}")
+        self._ask(FileRequest("Save the take", self._recent_folder((".csv",)), (".csv",), save, "take.csv"))
 
-        self._ask("Save the take", self._folder((".csv",)), (".csv",), save, "take.csv")
+    def _ask(self, request: FileRequest) -> None:
+        """Opens a dialog about the current document. It does nothing if a drop or a slow build replaces that first."""
+        document = self._host.document
 
-    def _ask(
-        self,
-        title: str,
-        folder: Path,
-        suffixes: tuple[str, ...],
-        then: Callable[[list[Path]], None],
-        save_as: str = "",
-        adds: bool = False,
-    ) -> None:
-        """Opens a `FileDialog` about the document on stage. A drop or a slow load may change that behind it."""
-        document = self._stage.document
+        def on_accept(files: list[Path]) -> None:
+            if self._host.document is not document:
+                problem = "nothing was done, since something else has come on stage. Try again."
+                raise UserError(f"{request.title}: {problem}")
+            request.on_accept(files)
 
-        def chosen(files: list[Path]) -> None:
-            if self._stage.document is not document:
-                raise UserError(f"{title}: nothing was done, since something else has come on stage. Try again.")
-            then(files)
+        self._view.dialog = FileDialog(replace(request, on_accept=on_accept), self._session.preferences.recent)
 
-        recent = self._session.preferences.recent
-        self._view.dialog = FileDialog(title, folder, suffixes, chosen, save_as, adds, recent)
+    def _report_saved(self, files: list[Path]) -> None:
+        self._session.add_recent_files(files)
+        self._session.notices.inform(f"Saved {files[0].name}")
 
-    def _folder(self, suffixes: tuple[str, ...] = ()) -> Path:
-        """Where the latest file of that kind was, or else the latest of any kind."""
+    def _recent_folder(self, suffixes: tuple[str, ...] = ()) -> Path:
+        """The folder of the latest file with one of those suffixes, or else of the latest of any kind."""
         files = sorted(map(Path, self._session.preferences.recent), key=lambda file: file.suffix not in suffixes)
         return next((file.parent for file in files if os.access(file.parent, os.R_OK)), Path.cwd())
 
 
-def _name_for(setup: Setup) -> str:
+def _suggested_name(setup: Setup) -> str:
+    """The stem of the setup's last file, or else the scene's name."""
     return next((file.stem for file in setup.files()[::-1] if file.stem.isprintable()), setup.scene.name)

@@ -1,13 +1,15 @@
-"""Rectangles of the window."""
+"""The layout of the window: its rectangles, and which panels are showing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Protocol
 
+from viewer.scene.camera import Camera
 from viewer.scene.frame import is_upright
 
 
 @dataclass(frozen=True)
 class Area:
-    """In points, from the window's top left."""
+    """A rectangle in points, from the window's top left."""
 
     x: float
     y: float
@@ -26,10 +28,36 @@ class Area:
     def is_upright(self) -> bool:
         return is_upright(self.width, self.height)
 
-    def split_across(self, left_width: float) -> tuple["Area", "Area"]:
-        left = Area(self.x, self.y, left_width, self.height)
-        return left, Area(left.right, self.y, self.width - left_width, self.height)
+    def split_left(self, width: float) -> tuple["Area", "Area"]:
+        """The left part of that width, and the rest."""
+        left = Area(self.x, self.y, width, self.height)
+        return left, Area(left.right, self.y, self.width - width, self.height)
 
-    def split_down(self, top_height: float) -> tuple["Area", "Area"]:
-        top = Area(self.x, self.y, self.width, top_height)
-        return top, Area(self.x, top.bottom, self.width, self.height - top_height)
+    def split_top(self, height: float) -> tuple["Area", "Area"]:
+        """The top part of that height, and the rest."""
+        top = Area(self.x, self.y, self.width, height)
+        return top, Area(self.x, top.bottom, self.width, self.height - height)
+
+
+class Dialog(Protocol):
+    """A dialog, which is drawn on each frame until it is no longer open."""
+
+    is_open: bool
+
+    def draw(self) -> None: ...
+
+
+@dataclass
+class ViewState:
+    """What the window is showing. None of it is saved."""
+
+    show_panels: bool
+    fullscreen: bool
+    forced_quality: str | None  # for this run, in place of the preference
+    show_settings: bool = True
+    show_help: bool = False
+    show_beat_tools: bool = False
+    is_closing: bool = False
+    dialog: Dialog | None = None
+    quality: str = ""  # in use
+    scene_camera: Camera = field(default_factory=Camera)  # of the latest frame, before the user's orbit is applied

@@ -1,1 +1,0 @@
-"""Live mocap in the window: listening, sending, and recording against the song."""
