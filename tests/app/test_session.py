@@ -219,7 +219,7 @@ def test_a_file_changed_elsewhere_is_replaced_only_on_the_users_word(run_app, tm
     assert (read_setup(file, SCENES).settings.trails, ours.notices.questions()) == (1, {})
 
 
-def test_a_dialog_does_nothing_to_a_document_that_came_on_stage_behind_it(run_app, tmp_path, warnings):
+def test_a_dialog_does_nothing_to_a_document_that_was_opened_behind_it(run_app, tmp_path, warnings):
     app = start_on_file(run_app, save_setup(tmp_path / "a.toml", motion=(PLAIN,)))
     app.press("Ctrl+Shift+S")
     app.drop(save_setup(tmp_path / "b.toml", Sync))
@@ -297,7 +297,7 @@ def test_a_take_that_is_dropped_beside_another_leaves_the_loop_and_the_speed(run
     assert app.host.setup.playback == playback
 
 
-def test_a_drop_goes_to_the_scene_that_keeps_most_of_what_is_on_stage(run_app, song, take, avatar):
+def test_a_drop_goes_to_the_scene_that_keeps_most_of_the_current_files(run_app, song, take, avatar):
     app = run_app(Setup(Jellyfish, Jellyfish.settings_type(music=song, motion=take)))
     app.drop(avatar)
     assert (type(app.host.scene), set(app.host.setup.files())) == (Player, {song, avatar, take})

@@ -32,7 +32,7 @@ def test_a_streamed_take_is_recorded_and_a_kill_loses_nothing_that_was_heard(des
     app.until_setting("mirror", True)
     until(lambda: poses_journalled() > 40, "a recording")
     desktop.press("ctrl+r")
-    (first,) = until(lambda: app.stored()["settings"]["motion"], "the take to be on stage")
+    (first,) = until(lambda: app.stored()["settings"]["motion"], "the take to be in the scene")
     assert np.ptp(load_take(home / "state" / first).clip.world_positions(), axis=0).max() > 0.1
 
     desktop.press("ctrl+r")

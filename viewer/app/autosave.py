@@ -103,8 +103,9 @@ def read_autosave(file: Path, scenes: Sequence[SceneType]) -> tuple[Setup, Docum
     setup, table = read_setup_and_autosave_table(file, scenes)
     stored = from_table(_AutosaveTable, table, file.parent)
     document = Document(stored.file, stored.digest, is_overridden=stored.overridden, is_resumed=stored.unsaved)
-    if stored.unsaved and stored.key.isalnum() and not _is_open_elsewhere(stored.key):
-        document.key = stored.key
+    if stored.unsaved and stored.key.isalnum():
+        copies = _unsaved_folder().glob(f"*-{stored.key}.*{SUFFIX}")
+        document.key = document.key if any(map(_belongs_to_other_window, copies)) else stored.key
     return setup, document
 
 
@@ -130,10 +131,6 @@ def _remove(files: Iterable[Path]) -> None:
     for file in files:
         with suppress(OSError):
             file.unlink()
-
-
-def _is_open_elsewhere(key: str) -> bool:
-    return any(map(_belongs_to_other_window, _unsaved_folder().glob(f"*-{key}.*{SUFFIX}")))
 
 
 def _belongs_to_other_window(file: Path) -> bool:

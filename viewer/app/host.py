@@ -179,7 +179,7 @@ class SceneHost:
         self._start_build(_Activity(_State.OPENING, setup, document or Document(), start))
 
     def edit(self, settings: Settings, gesture: Hashable = None) -> None:
-        """Changes the scene's settings, as one step of undo. Consecutive edits of one `gesture` share their step."""
+        """Changes the scene's settings, as one step of undo. Consecutive edits of one `gesture` make one step."""
         if (setup := self.setup) is None or settings == setup.settings or type(settings) is not type(setup.settings):
             return
         activity = self._activity

@@ -111,6 +111,6 @@ class InputHandler:
             self._io.add_key_event(modifier, not self._held.isdisjoint(symbols))
         if symbol in _EDITING_KEYS:
             self._io.add_key_event(_EDITING_KEYS[symbol], down)
-        elif symbol in _NAVIGATION_KEYS:  # they are shortcuts, until a panel has the focus
+        elif symbol in _NAVIGATION_KEYS:
             is_navigating = bool(self._io.config_flags & imgui.ConfigFlags_.nav_enable_keyboard)
             self._io.add_key_event(_NAVIGATION_KEYS[symbol], down and is_navigating)

@@ -105,8 +105,9 @@ class Recorder:
 
     def update(self, now: float) -> None:
         """Stops at a pause, a seek or a loop, and saves journals. `now` is the transport's latest tick."""
-        transport, before, elapsed = self._transport, self._song_time, now - self._clock_time
-        self._clock_time, self._song_time = now, (time := transport.time)
+        transport, time = self._transport, self._transport.time
+        before, elapsed = self._song_time, now - self._clock_time
+        self._clock_time, self._song_time = now, time
         is_continuous = transport.playing and before <= time <= before + elapsed * transport.speed + SEEK_TOLERANCE
         if self._journal and not (is_continuous and time < self._start + MAX_DURATION):
             self.stop()

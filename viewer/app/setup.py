@@ -108,6 +108,7 @@ def read_setup(path: Path, scenes: Sequence[SceneType]) -> Setup:
 
 
 def read_setup_and_autosave_table(path: Path, scenes: Sequence[SceneType]) -> tuple[Setup, dict[str, Any]]:
+    """As `read_setup`, with the extra table of an autosave, which is empty for any other setup."""
     table = FORMAT.read(path)
     autosave_table = table.pop(AUTOSAVE_TABLE, {})
     try:

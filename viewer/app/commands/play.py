@@ -44,7 +44,7 @@ def _run_window(setup: Setup | None, files: list[Path], arguments: Namespace, sc
         setup = replace(setup, playback=replace(setup.playback, start=arguments.start))
     session, is_clean_exit = Session(scenes), False
     try:
-        session.start(setup, files, streams_from_flags(setup, vars(arguments)))
+        session.start(setup, files, streams_from_flags(setup, vars(arguments)) if setup else frozenset())
         # These load while the audio and worker processes start.
         from viewer.app.ui.layout import ViewState
         from viewer.app.window import Window
@@ -58,9 +58,7 @@ def _run_window(setup: Setup | None, files: list[Path], arguments: Namespace, sc
         session.close(is_clean_exit)
 
 
-def streams_from_flags(setup: Setup | None, flags: Mapping[str, Any]) -> frozenset[Stream]:
+def streams_from_flags(setup: Setup, flags: Mapping[str, Any]) -> frozenset[Stream]:
     """The live streams that the flags alone would open, with no setup file. The window asks before opening others."""
-    if setup is None:
-        return frozenset()
     given = {name: flags[name] for name in ("live", "listen", "send") if name in flags}
     return streams_of(setup.scene.settings_type(**given))

@@ -59,10 +59,10 @@ class FileActions:
         self._host.run_job(fetch_library, button.library, None, on_result=lambda _: self._host.edit(button.result))
 
     def save(self) -> None:
-        if (file := self._host.document.file) is None:
-            self.save_as()
-        else:
+        if file := self._host.document.file:
             self._session.save_setup(file, self.save_as)
+        else:
+            self.save_as()
 
     def save_as(self) -> None:
         def save(files: list[Path]) -> None:

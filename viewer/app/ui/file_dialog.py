@@ -35,6 +35,8 @@ class FileRequest:
 
 
 class FileDialog:
+    """A browser for one `FileRequest`, with a sidebar of folders and a field in which to type a name or a path."""
+
     def __init__(self, request: FileRequest, recent_files: Sequence[str]) -> None:
         self.request, self.is_open = request, True
         self._is_saving, self._wants_folder = bool(request.save_name), request.suffixes == (FOLDER,)
