@@ -20,8 +20,8 @@ from benchmarks import peer
 from benchmarks.report import Report, run_command
 from benchmarks.timed_frames import build_seconds, frame_seconds
 from scenes import SCENES
-from viewer.app.flags import size
-from viewer.render.context import headless_context, is_software
+from viewer.app.flags import parse_size
+from viewer.render.opengl import headless_context, is_software
 
 
 def apart(work: Callable[..., Any], *arguments: object) -> Any:
@@ -55,7 +55,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("scenes", nargs="*", default=[scene.name for scene in SCENES])
     parser.add_argument("--quality", default="low")
-    parser.add_argument("--size", type=size, default=(960, 540))
+    parser.add_argument("--size", type=parse_size, default=(960, 540))
     parser.add_argument("--peer", nargs=3)
     arguments, report, context = parser.parse_args(), Report(), headless_context()
     print(context.info["GL_RENDERER"])

@@ -13,17 +13,17 @@ import numpy as np
 
 from benchmarks.report import Report, run_command
 from viewer.music.song import load_song
-from viewer.music.sound import RATE
+from viewer.music.sound import SAMPLE_RATE
 
 
 def write_looped(samples: np.ndarray, seconds: float, path: Path) -> Path:
     """`samples` (frames, 2) of 16 bits, repeated to fill `seconds`, as an MP3."""
     with av.open(str(path), "w") as container:
-        stream = container.add_stream("mp3", RATE)
-        for start in range(0, round(seconds * RATE), RATE):
-            block = samples.take(range(start, start + RATE), axis=0, mode="wrap")
+        stream = container.add_stream("mp3", SAMPLE_RATE)
+        for start in range(0, round(seconds * SAMPLE_RATE), SAMPLE_RATE):
+            block = samples.take(range(start, start + SAMPLE_RATE), axis=0, mode="wrap")
             frame = av.AudioFrame.from_ndarray(block.reshape(1, -1), "s16", "stereo")
-            frame.sample_rate = RATE
+            frame.sample_rate = SAMPLE_RATE
             container.mux(stream.encode(frame))
         container.mux(stream.encode(None))
     return path

@@ -12,7 +12,7 @@ import shapely
 
 from tests.support import tabs
 from tests.support.files import encode
-from tests.support.models import rigged
+from tests.support.models import rigged_gltf
 from tests.support.rigs import dance
 from viewer.motion.formats.bvh_writer import write_bvh
 
@@ -42,7 +42,7 @@ def gltf(path: Path, times: int) -> None:
     tracks = {
         (joint, "rotation"): np.resize(clip.rotations[:, joint], (frames, 4)) for joint in range(len(clip.skeleton))
     }
-    rigged(clip.skeleton).animate(np.arange(frames) / 30, tracks).write(path)
+    rigged_gltf(clip.skeleton).animate(np.arange(frames) / 30, tracks).write(path)
 
 
 def c3d(path: Path, times: int) -> None:
@@ -88,7 +88,7 @@ def note_table(path: Path, times: int) -> None:
 
 
 def midi(path: Path, times: int) -> None:
-    tabs.midi(path, [it for at in range(8 * BARS * times) for it in tabs.midi_note(at / 2, 0.5, 52 + at % 17)])
+    tabs.write_midi(path, [it for at in range(8 * BARS * times) for it in tabs.midi_note(at / 2, 0.5, 52 + at % 17)])
 
 
 def musicxml(path: Path, times: int) -> None:

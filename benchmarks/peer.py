@@ -20,18 +20,17 @@ from PIL import Image
 
 from benchmarks.report import Report
 from tests.support.desktop import Desktop
+from viewer.kit.figures import figure_shadows, mannequin, skinning_matrices
+from viewer.kit.stages import studio_lighting, studio_scenery
 from viewer.motion.clip import Clip, WorldPose
 from viewer.motion.humanoid import BODY_BONES, HUMANOID
 from viewer.motion.retarget import retarget
 from viewer.motion.take import load_take
-from viewer.render.context import headless_context
+from viewer.render.opengl import headless_context
 from viewer.render.quality import QUALITIES
 from viewer.render.renderer import Renderer
 from viewer.scene.camera import Camera
-from viewer.scene.figure import floor_shading, skinning
 from viewer.scene.frame import Frame, Model
-from viewer.scene.mannequin import mannequin
-from viewer.scene.studio import studio, studio_lighting
 
 SIZE, FRAMES, APART = (1280, 720), 20, 1.5  # pixels, and metres
 LEAST_RATIOS = {1: 4, 100: 15}
@@ -53,16 +52,16 @@ class Troupe:
 
     def frame(self, frame: int) -> Frame:
         pose, centre = self.pose(frame), self.camera.target
-        figures = Model(mannequin(), skinning(pose), np.ones((len(self.places), 4)))
+        figures = Model(mannequin(), skinning_matrices(pose), np.ones((len(self.places), 4)))
         lighting = studio_lighting(0.3, centre, 1.3 + 1.4 * self.spread)
-        return Frame(self.camera, lighting, [figures, floor_shading(pose), *studio(centre, 1.4 * self.spread)])
+        return Frame(self.camera, lighting, [figures, figure_shadows(pose), *studio_scenery(centre, 1.4 * self.spread)])
 
 
 def ours(troupe: Troupe, quality: str) -> tuple[float, Image.Image]:
     """The median frame's seconds, and the first picture."""
     context, seconds = headless_context(), []
     renderer, target = Renderer(context, QUALITIES[quality]), context.simple_framebuffer(SIZE)
-    picture = Image.fromarray(renderer.picture(troupe.frame(0), SIZE))
+    picture = Image.fromarray(renderer.render_pixels(troupe.frame(0), SIZE))
     for frame in range(FRAMES):
         start = time.perf_counter()
         renderer.draw(troupe.frame(frame), target, (0, 0, *SIZE))

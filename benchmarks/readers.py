@@ -28,8 +28,8 @@ from scenes.dancer.learning.model import read_model
 from scenes.guitar.tabs.reading import read_tab
 from viewer.app.kiosk.show import read_show
 from viewer.app.setup import read_setup
-from viewer.avatar.reading.file import read_avatar
 from viewer.errors import UserError
+from viewer.gltf.vrm import read_avatar
 from viewer.motion.take import load_take
 from viewer.music.beats import read_beats
 from viewer.music.song import load_song
@@ -96,7 +96,7 @@ if __name__ == "__main__":
         "tab.gp": (None, read_tab),
         "avatar.vrm": (None, read_avatar),
         "model.npz": (None, read_model),
-        "video.mp4": (None, video.describe),
+        "video.mp4": (None, video.probe_video),
     }
     report = Report()
     for name, (write, read) in readers.items():

@@ -10,20 +10,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from viewer.errors import UserError
+from viewer.kit import stages as sets
+from viewer.kit.figures import mannequin, skinning_matrices
 from viewer.math import quaternions as quat
 from viewer.motion.clip import Clip, WorldPose
 from viewer.motion.formats.npz import Points
 from viewer.motion.formats.source import Layout, Source
 from viewer.motion.humanoid import HUMANOID
-from viewer.music.song import Song, play_score
+from viewer.music.song import Song, synthesise_song
 from viewer.progress import Progress
 from viewer.scene import meshes, protocol
-from viewer.scene import studio as sets
 from viewer.scene.camera import Camera
-from viewer.scene.characters import Character, Part
-from viewer.scene.figure import skinning
+from viewer.scene.characters import ActorMotion, Character
 from viewer.scene.frame import Frame, Label, Light, Lighting, Model, Ribbon
-from viewer.scene.mannequin import mannequin
 from viewer.scene.meshes import Mesh
 from viewer.scene.panel import Control, Note, Section
 from viewer.scene.settings import Settings, option
@@ -60,7 +59,7 @@ class Scene(protocol.Scene[Any]):
 
     @classmethod
     def soundtrack(cls, settings: Any, progress: Progress) -> Song:
-        return play_score(ASSETS / "song.toml", progress)
+        return synthesise_song(ASSETS / "song.toml", progress)
 
     def __init__(self, settings: Any, song: Song, built: Any) -> None:
         super().__init__(settings, song, built)
@@ -92,7 +91,7 @@ class Scene(protocol.Scene[Any]):
             return self._checked_motion(times).world_pose()
 
         _check_humanoid(self._checked_motion(np.zeros(1)))
-        return [Character(HUMANOID, mannequin(), [Part(type(self).__name__, poses, PORCELAIN)])]
+        return [Character(HUMANOID, mannequin(), [ActorMotion(type(self).__name__, poses, PORCELAIN)])]
 
     def _checked_motion(self, times: np.ndarray) -> Clip:
         clip = self.motion(times)
@@ -148,7 +147,7 @@ def copies(
     count = len(positions)
     scales = _rows("stretch", stretch, 3, count) * _numbers("sizes", sizes, count)[:, None]
     rotations = quat.from_euler(_rows("turns", turns, 3, count)[:, ::-1], "ZYX")
-    transforms = meshes.placed(positions, rotations, scales)
+    transforms = meshes.compose_trs(positions, rotations, scales)
     return _model(shape, transforms[:, None], colours, shader, uniforms)
 
 
@@ -165,7 +164,7 @@ def figure(
     _check_humanoid(clip)
     times, positions = np.atleast_1d(times), _rows("positions", positions, 3)
     count = len(positions) if len(times) == 1 else len(times)
-    transforms = skinning(clip.pose_at(np.broadcast_to(times, count)))
+    transforms = skinning_matrices(clip.pose_at(np.broadcast_to(times, count)))
     transforms[..., 3] += _rows("positions", positions, 3, count)[:, None]
     return _model(mannequin(), transforms, colours, shader, uniforms)
 
@@ -191,11 +190,11 @@ def studio(
     return Frame(
         camera,
         sets.studio_lighting(0, (0, radius / 3, 0), 1.5 * radius),
-        [*sets.studio((0, 0, 0), radius), *(thing for thing in things if isinstance(thing, Model))],
+        [*sets.studio_scenery((0, 0, 0), radius), *(thing for thing in things if isinstance(thing, Model))],
         [thing for thing in things if isinstance(thing, Ribbon)],
         [thing for thing in things if isinstance(thing, Label)],
         bloom=bloom,
-        mirror_floor=True,
+        floor_reflection=True,
     )
 
 
@@ -205,7 +204,7 @@ def _box(cuts: np.ndarray) -> Mesh:
     corners = np.arange(row * row).reshape(row, row)[:-1, :-1].reshape(-1, 1)
     cells = (corners + np.array([0, 1, row + 1, 0, row + 1, row])).reshape(-1, 3)
     faces = [np.roll(face * (side, 1, side), turn, axis=1) for side in (1, -1) for turn in range(3)]
-    return meshes.joined(f"box {row}", [meshes.smooth_mesh("face", points, cells) for points in faces])
+    return meshes.merge_meshes(f"box {row}", [meshes.smooth_mesh("face", points, cells) for points in faces])
 
 
 def _model(

@@ -13,7 +13,7 @@ from scenes.walker.settings import WalkerSettings
 from scenes.walker.steps import Stance, track_of
 from scenes.walker.wishes import wish_for
 from viewer.motion.graph.builder import load_motion_graph
-from viewer.progress import unwatched
+from viewer.progress import no_progress
 
 
 def held(method: Method, speed: float, degrees: float, strides: int = 8) -> tuple[float, float]:
@@ -29,7 +29,7 @@ def held(method: Method, speed: float, degrees: float, strides: int = 8) -> tupl
 
 
 def measure(report: Report, library: Path | None) -> None:
-    method = FatMethod.prepare(load_motion_graph(library), WalkerSettings(), unwatched)
+    method = FatMethod.prepare(load_motion_graph(library), WalkerSettings(), no_progress)
     for gait, speed, widest in (("walking", 1.25, 60), ("running", 3.0, 28)):
         rates = np.array([held(method, speed, degrees)[1] for degrees in np.arange(-widest, widest + 0.1, 0.5)])
         report.add(f"Turn rate, {gait}: fastest", rates.max(), "°/s")

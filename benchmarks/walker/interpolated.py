@@ -21,11 +21,11 @@ from scenes.walker.settings import WalkerSettings
 from scenes.walker.steps import Stance
 from viewer.motion.graph.builder import load_motion_graph
 from viewer.motion.graph.graph import STAND
-from viewer.progress import unwatched
+from viewer.progress import no_progress
 
 
 def measure(report: Report, library: Path | None) -> None:
-    parts = built(load_motion_graph(library), WalkerSettings().blend_weights, unwatched)
+    parts = built(load_motion_graph(library), WalkerSettings().blend_weights, no_progress)
     for stage, size in zip(STAGES, parts.sizes.tolist(), strict=True):
         report.add(f"Compression: {stage.lower()}", size, "edges")
     _far_goals(report, parts)

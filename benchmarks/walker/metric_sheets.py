@@ -16,16 +16,15 @@ from PIL import Image, ImageDraw
 from scenes.walker.metric.cuts import Cuts, Survey
 from scenes.walker.metric.ratings import rated
 from scenes.walker.metric.splices import BLEND, Splice
+from viewer.kit.figures import mannequin, skinning_matrices
+from viewer.kit.stages import court_lighting, court_scenery
 from viewer.motion.graph.builder import load_motion_graph
 from viewer.motion.root_motion import transform_root
-from viewer.render.context import headless_context
+from viewer.render.opengl import headless_context
 from viewer.render.quality import QUALITIES
 from viewer.render.renderer import Renderer
 from viewer.scene.camera import Camera
-from viewer.scene.daylight import grounds, sunshine
-from viewer.scene.figure import skinning
 from viewer.scene.frame import Frame, Model
-from viewer.scene.mannequin import mannequin
 
 EACH = 48
 OFFSETS = np.arange(-8, 9, 2)  # frames from the cut
@@ -52,8 +51,8 @@ def strip(splice: Splice) -> Frame:
     places = (splice.root_motion[frames, 0] + 1j * splice.root_motion[frames, 1]) * np.exp(1j * turn)
     pose = transform_root(clip.resampled(frames / clip.fps, clip.fps), turn, 0.41j * OFFSETS - places).world_pose()
     tints = np.where(np.abs(OFFSETS)[:, None] < BLEND, (0.45, 0.75, 1, 1), 1.0)
-    models = [Model(mannequin(), skinning(pose), tints), *grounds((0, 0, 0), np.inf)]
-    return Frame(Camera((0, 0.9, 0), (3.8, 0.97), 0, 0.08, field_of_view=0.05), sunshine(0, (0, 0, 0), 6), models)
+    models = [Model(mannequin(), skinning_matrices(pose), tints), *court_scenery((0, 0, 0), np.inf)]
+    return Frame(Camera((0, 0.9, 0), (3.8, 0.97), 0, 0.08, field_of_view=0.05), court_lighting(0, (0, 0, 0), 6), models)
 
 
 def main(folder: Path, library: Path) -> None:
@@ -61,7 +60,7 @@ def main(folder: Path, library: Path) -> None:
     for examples, graph in product((mild_to_harsh, middling), (load_motion_graph(), load_motion_graph(library))):
         cuts = examples(Survey.of(graph))
         for index, differences in enumerate(cuts.differences):
-            image = Image.fromarray(renderer.picture(strip(cuts.showing(graph, index)), STRIP))
+            image = Image.fromarray(renderer.render_pixels(strip(cuts.showing(graph, index)), STRIP))
             ImageDraw.Draw(image).text((4, 2), str(len(strips) + 1), "yellow", font_size=20)
             strips.append(np.pad(image, [(2, 2), (4, 4), (0, 0)]))
             print(len(strips), rated((), differences, False)[0].removeprefix("good "))

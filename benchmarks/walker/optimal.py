@@ -13,14 +13,14 @@ from scenes.walker.optimal.policy import Policy
 from scenes.walker.run import Run
 from scenes.walker.settings import WalkerSettings
 from viewer.motion.graph.builder import load_motion_graph
-from viewer.progress import unwatched
+from viewer.progress import no_progress
 
 STARTS, TOURS = 40, 2
 
 
 def measure(report: Report, library: Path | None) -> None:
     greedy, method = (
-        NearOptimal.prepare(load_motion_graph(library), WalkerSettings(greedy_policy=it), unwatched)
+        NearOptimal.prepare(load_motion_graph(library), WalkerSettings(greedy_policy=it), no_progress)
         for it in (True, False)
     )
     report.add("Inequalities written", method.inequalities[-1], "")

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from viewer.kit.diagrams import Drawing
 from viewer.music.beats import NO_BEATS, Beats
-from viewer.scene.drawing import Drawing
 from viewer.scene.panel import PanelItem
 
 if TYPE_CHECKING:

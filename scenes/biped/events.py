@@ -4,8 +4,8 @@ from dataclasses import astuple, dataclass, fields
 from functools import lru_cache
 from typing import Any, get_args
 
-from viewer.errors import UserError, check_range, quoted
-from viewer.music.sound import MAX_SECONDS
+from viewer.errors import UserError, check_range, quote
+from viewer.music.sound import MAX_SONG_SECONDS
 
 MOST_FORCE, MOST_SLOPE, MOST_DROP = 3000.0, 20.0, 0.6
 
@@ -62,7 +62,7 @@ class Tune:
 
 Event = Push | Ball | Slope | Steps | Stick | Switch | Tune
 _KINDS = {kind.__name__.lower(): kind for kind in get_args(Event)}
-_LIMITS = {"time": (0, MAX_SECONDS), "seconds": (0.01, 5), "degrees": (0, MOST_SLOPE), "drop": (0, MOST_DROP)}
+_LIMITS = {"time": (0, MAX_SONG_SECONDS), "seconds": (0.01, 5), "degrees": (0, MOST_SLOPE), "drop": (0, MOST_DROP)}
 _FORMS = "push X Z [SECONDS], ball DEGREES, slope DEGREES, steps METRES, stick X Z, switch NAME or tune NAME VALUE"
 
 
@@ -79,9 +79,9 @@ def parse_event(line: str) -> Event:
         types: list[Any] = [field.type for field in fields(_KINDS[kind.lower()])][: len(values) + 1]
         event = _KINDS[kind.lower()](*(read(word) for read, word in zip(types, [time, *values], strict=True)))
     except (ValueError, KeyError, TypeError):
-        raise UserError(f"{quoted(line)} is no event. Write a song time and then {_FORMS}.") from None
+        raise UserError(f"{quote(line)} is no event. Write a song time and then {_FORMS}.") from None
     for name, value in vars(event).items():
         if not isinstance(value, str):
             most = 1e6 if isinstance(event, Tune) else 10 if isinstance(event, Stick) else MOST_FORCE
-            check_range(f"{name} in {quoted(line)}", value, *_LIMITS.get(name, (-most, most)))
+            check_range(f"{name} in {quote(line)}", value, *_LIMITS.get(name, (-most, most)))
     return event

@@ -9,7 +9,7 @@ from scenes.biped.controller import Controller
 from scenes.biped.events import Ball, Event, Push, Slope, Steps, Stick, Switch, Tune
 from scenes.biped.settings import BipedSettings
 from scenes.biped.snapshot import Snapshot
-from viewer.scene.inks import CORAL, CYAN, GOLD, VIOLET
+from viewer.kit.diagrams import CORAL, CYAN, GOLD, VIOLET
 from viewer.scene.panel import Button, Control, KeyButtons, Lane, Note, PanelItem, Section, Slider
 
 CONTROLLERS = {

@@ -45,7 +45,7 @@ class Lab:
             if not changed:
                 return old
             if (tick := tick_of(min(event.time for event in changed if event))) > 0:
-                self._latest = Trial(simulation, old.replay.continued_as(simulation, tick - 1))
+                self._latest = Trial(simulation, old.replay.branch(simulation, tick - 1))
                 return self._latest
         self._latest = Trial(simulation, Replay(simulation, 0))
         return self._latest

@@ -11,15 +11,12 @@ from scenes.biped.promenade import promenade
 from scenes.biped.record import Cause
 from scenes.biped.settings import BipedSettings
 from scenes.biped.snapshot import Snapshot, clip_of
+from viewer.kit.diagrams import CARD_BACKGROUND, WHITE, Drawing, title_card
+from viewer.kit.figures import figure_shadows, mannequin, skinning_matrices
+from viewer.kit.stages import court_lighting
 from viewer.motion.clip import WorldPose
 from viewer.scene.camera import Camera
-from viewer.scene.cards import heading
-from viewer.scene.daylight import sunshine
-from viewer.scene.drawing import Drawing
-from viewer.scene.figure import floor_shading, skinning
 from viewer.scene.frame import Box, Frame, Label, Model, Shape
-from viewer.scene.inks import NIGHT, WHITE
-from viewer.scene.mannequin import mannequin
 
 FRONT, SIDE = -0.95, -1.4  # the camera's yaw, in 3D and for a planar body; either way it walks to the right
 TOLD_FOR = 4.0  # seconds
@@ -39,13 +36,13 @@ def picture(
     target = (x, max(twice[1], HIP_HEIGHT - 0.25) + 0.08, z + 0.15)
     camera = Camera(target, (1.25, 1.5), yaw, 0.17, lowest_pitch=0.02, shift=(-0.05 * bool(drawing.cards), 0))
     pose = clip_of([now]).world_pose()
-    figure = worn(pose) or Model(mannequin(), skinning(pose), np.ones((1, 4)))
-    models = [figure, *promenade(now, centre), floor_shading(pose)]
-    captions = heading(controller.title, [controller.paper], 340) if settings.captions else []
+    figure = worn(pose) or Model(mannequin(), skinning_matrices(pose), np.ones((1, 4)))
+    models = [figure, *promenade(now, centre), figure_shadows(pose)]
+    captions = title_card(controller.title, [controller.paper], 340) if settings.captions else []
     frame = Frame(
-        camera, sunshine(yaw, (x + 1.5, y - 0.5, z), 6.5), models, overlay=[*captions, *_news(now)], bloom=0.01
+        camera, court_lighting(yaw, (x + 1.5, y - 0.5, z), 6.5), models, overlay=[*captions, *_news(now)], bloom=0.01
     )
-    return drawing.onto(frame)
+    return drawing.add_to_frame(frame)
 
 
 def _drawing(now: Snapshot, controller: Controller, settings: BipedSettings, pull: np.ndarray | None) -> Drawing:
@@ -71,6 +68,6 @@ def _news(now: Snapshot) -> list[Shape]:
         return []
     place, half = (0.5, 0.92), 5.0 * len(text) + 16
     return [
-        Box(place, place, NIGHT, 10, shifts=((-half, -22), (half, 22))),
+        Box(place, place, CARD_BACKGROUND, 10, offsets=((-half, -22), (half, 22))),
         Label(text, place, 21, WHITE, (0.5, 0.5), font="bold"),
     ]

@@ -12,16 +12,16 @@ from scenes.biped import events
 from scenes.biped.settings import BipedSettings
 from scenes.biped.simbicon.command import SEARCH
 from viewer.avatar.scene import HumanoidScene
+from viewer.kit.figures import mannequin
 from viewer.motion.clip import BLOCK_FRAMES, Clip, WorldPose
 from viewer.motion.formats.npz import Points
 from viewer.motion.formats.source import Layout, Source
 from viewer.motion.humanoid import BODY_BONES, HUMANOID
-from viewer.music.song import Song, play_score
+from viewer.music.song import Song, synthesise_song
 from viewer.progress import Progress
 from viewer.scene.camera import Ray
-from viewer.scene.characters import Character, Part
+from viewer.scene.characters import ActorMotion, Character
 from viewer.scene.frame import Frame
-from viewer.scene.mannequin import mannequin
 from viewer.scene.panel import Lane, Section
 from viewer.scene.protocol import Click, Drag, Event, KeyPress, Present, Steer
 from viewer.storage.folders import ASSETS
@@ -52,7 +52,7 @@ class Biped(HumanoidScene[BipedSettings]):
 
     @classmethod
     def soundtrack(cls, settings: BipedSettings, progress: Progress) -> Song:
-        return play_score(ASSETS / "song.toml", progress)
+        return synthesise_song(ASSETS / "song.toml", progress)
 
     @classmethod
     def build(cls, settings: BipedSettings, song: Song, progress: Progress) -> "Lab":
@@ -92,7 +92,7 @@ class Biped(HumanoidScene[BipedSettings]):
         return Source("BVH", self._clip(times, fps).change_basis(np.eye(3), 100), Layout.plain(HUMANOID))
 
     def characters(self) -> list[Character]:
-        return [self.dressed(Character(HUMANOID, mannequin(), [Part("Biped", self._poses)]))]
+        return [self.export_character(Character(HUMANOID, mannequin(), [ActorMotion("Biped", self._poses)]))]
 
     def body(self, time: float, present: Present) -> Clip:
         return self._clip(np.array([time]), promptly=True)
@@ -128,8 +128,8 @@ class Biped(HumanoidScene[BipedSettings]):
 
         now = self.trial.at(time, promptly)
         pull = dragged_force(drag, now, self.controller.planar) if drag else None
-        worn = partial(self.worn, "lead", self._poses, now.time)
-        return self.fitted(picture(now, self.controller, self.settings, worn, pull))
+        worn = partial(self.avatar_model, "lead", self._poses, now.time)
+        return self.frame_for_avatar(picture(now, self.controller, self.settings, worn, pull))
 
     def _clip(self, times: np.ndarray, fps: float = 60.0, promptly: bool = False) -> Clip:
         from scenes.biped.snapshot import clip_of

@@ -19,7 +19,7 @@ from scenes.biped.servos import go_limp
 from scenes.biped.snapshot import Snapshot
 from viewer.math.ground import to_ground
 from viewer.music.beats import NO_BEATS, Beats
-from viewer.playback.replay import Moment
+from viewer.playback.replay import ReplaySample
 
 LYING = 2.5  # seconds from a fall to the fresh start
 WILDEST = 150.0  # radians or metres a second, past which the simulation has blown up
@@ -88,11 +88,11 @@ class Simulation:
         state[-self._rig_size :] = rig.save()
         return state
 
-    def snapshot(self, moment: Moment, time: float) -> Snapshot:
+    def snapshot(self, moment: ReplaySample, time: float) -> Snapshot:
         """What jumps, jumps at the tick."""
         rig, senses, state, time = self._rig, self._rig.senses, moment.before.copy(), time - moment.lag
         before, after, tick = record_in(state), record_in(moment.after), int(time * RATE + 1e-6)
-        before["focus"] += (after["focus"] - before["focus"]) * moment.blend
+        before["focus"] += (after["focus"] - before["focus"]) * moment.fraction
         if all(before[count] == after[count] for count in ("resets", "balls", "features")):
             state[-self._rig_size :] = moment.state[-self._rig_size :]
         record, memory = self._load(state)

@@ -10,7 +10,7 @@ from viewer.motion.clip import BLOCK_FRAMES, Clip, WorldPose
 from viewer.motion.graph import props
 from viewer.motion.graph.graph import FPS, MotionGraph
 from viewer.motion.humanoid import BONE, HUMANOID, LIMB_BONES, SIDES
-from viewer.scene.meshes import placed
+from viewer.scene.meshes import compose_trs
 
 _LIMBS = (side + bone for side in SIDES for bone in (*LIMB_BONES, "Toes"))
 DRAWN = np.sort([BONE[bone] for bone in ("hips", "chest", "upperChest", "head", *_LIMBS)])
@@ -44,13 +44,13 @@ class PoseTable:
 
 
 def bones_of(pose: WorldPose) -> np.ndarray:
-    transforms = placed(pose.positions[:, DRAWN], pose.rotations[:, DRAWN])
+    transforms = compose_trs(pose.positions[:, DRAWN], pose.rotations[:, DRAWN])
     transforms[..., 3] -= np.einsum("fbij,bj->fbi", transforms[..., :3], HUMANOID.rest_positions[DRAWN])
     return transforms
 
 
 def box_of(pose: WorldPose) -> np.ndarray:
-    return placed(*props.box_in_hands(pose))[:, None]
+    return compose_trs(*props.box_in_hands(pose))[:, None]
 
 
 def root_axes(moment: Moment, sizes: np.ndarray) -> np.ndarray:

@@ -26,14 +26,14 @@ def captions(production: Production, settings: CrowdSettings, followed: int | No
     width = max(len(title) * 19, len(status) * 15, *(len(name) * 15 + 40 for name, _ in legend)) * LETTER
     top = -MARGIN - LINE * (len(legend) + 2) - 4
     shapes: list[Shape] = [
-        Box(CORNER, CORNER, PAPER, 6, 10, shifts=((MARGIN, top), (MARGIN + width, -MARGIN - 4))),
-        Label(title, CORNER, 19, INK, shift=(MARGIN, top), font="bold"),
-        Label(status, CORNER, 15, INK, shift=(MARGIN, top + LINE + 2)),
+        Box(CORNER, CORNER, PAPER, 6, 10, offsets=((MARGIN, top), (MARGIN + width, -MARGIN - 4))),
+        Label(title, CORNER, 19, INK, offset=(MARGIN, top), font="bold"),
+        Label(status, CORNER, 15, INK, offset=(MARGIN, top + LINE + 2)),
     ]
     for row, (name, colour) in enumerate(legend, 2):
         down = top + row * LINE + 2
         shapes.append(Disc(CORNER, 5, _displayed(colour), (MARGIN + 5, down + 8)))
-        shapes.append(Label(name, CORNER, 15, INK, shift=(MARGIN + 18, down)))
+        shapes.append(Label(name, CORNER, 15, INK, offset=(MARGIN + 18, down)))
     return shapes
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from scenes.crowd.scenario import Goal, Person, Scenario
-from viewer.errors import UserError, quoted
+from viewer.errors import UserError, quote
 
 FORMS = {
     "move-start": "PERSON X Y",
@@ -34,7 +34,7 @@ class Edit:
         except (KeyError, ValueError):
             pass
         cure = f"Write it as {verb} {FORMS[verb]}" if verb in FORMS else f"Start it with {', '.join(FORMS)}"
-        raise UserError(f"{quoted(text)} is not an edit. {cure}.")
+        raise UserError(f"{quote(text)} is not an edit. {cure}.")
 
     def __str__(self) -> str:
         return " ".join([self.verb, *(f"{round(float(number), 2):.12g}" for number in self.numbers)])
@@ -73,5 +73,5 @@ class Edit:
 
     def _index(self, number: float, count: int) -> int:
         if not (number.is_integer() and 1 <= number <= count):
-            raise UserError(f"The edit {quoted(str(self))} is of something that is not there. Clear the edits.")
+            raise UserError(f"The edit {quote(str(self))} is of something that is not there. Clear the edits.")
         return int(number) - 1

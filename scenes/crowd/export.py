@@ -15,7 +15,7 @@ from viewer.motion.clip import Clip, WorldPose, forward_kinematics
 from viewer.motion.formats.npz import Points
 from viewer.motion.humanoid import BODY_BONES, HUMANOID
 from viewer.motion.skeleton import NO_PARENT, Skeleton
-from viewer.scene.characters import Character, Finish, Part
+from viewer.scene.characters import ActorMotion, Character, ExportMaterial
 from viewer.scene.frame import Colour
 from viewer.scene.meshes import Mesh
 
@@ -59,7 +59,7 @@ def everyone(production: Production) -> Character:
     plan, count = production.plan, len(production.plan.sizes)
     origin = 0.0 if _is_near(plan) else production.maquette.origin
     bones = list(range(len(HUMANOID))) if count <= FEW else BODY_BONES
-    skeleton, shape = _cut_down(bones), figure().levels[count > FEW]
+    skeleton, shape = _cut_down(bones), figure().lod_meshes[count > FEW]
     vertices = shape.vertices.copy()
     vertices["bones"] = np.searchsorted(bones, DRAWN[vertices["bones"].astype(int)])
 
@@ -70,7 +70,7 @@ def everyone(production: Production) -> Character:
     tops = quat.normalise(tints(count, production.site.view.colours)[:, :3])
     outfits = (tops @ quat.normalise(PALETTE).T).argmax(axis=1)
     parts = [
-        Part(
+        ActorMotion(
             production.scenario.people[person].name or f"Person {person + 1}",
             partial(poses, person),
             (tuple(PALETTE[outfit]), *_OUTFITS[outfit]),
@@ -78,8 +78,8 @@ def everyone(production: Production) -> Character:
         )
         for person, outfit in enumerate(outfits)
     ]
-    finishes = [Finish(name, 0.8) for name in MATERIALS]
-    return Character(skeleton, Mesh("person", vertices, shape.triangles), parts, finishes=finishes)
+    finishes = [ExportMaterial(name, 0.8) for name in MATERIALS]
+    return Character(skeleton, Mesh("person", vertices, shape.triangles), parts, materials=finishes)
 
 
 def _is_near(plan: Plan) -> bool:

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from scenes.crowd.bodies import DRAWN
-from viewer.scene.figure import bind, twin_of
-from viewer.scene.meshes import Mesh, joined, rounded, tube
+from viewer.kit.figures import bind_to_bones, mirror_part
+from viewer.scene.meshes import Mesh, merge_meshes, round_profile, tube
 from viewer.storage.folders import ASSETS
 
 MATERIALS = ("top", "trousers", "skin", "hair")  # crowd_person.frag finds their number where roughness would be
@@ -45,7 +45,7 @@ def figure() -> Mesh:
         (46, _sculpt(parts, "far", sides=3)),
         (20, _sculpt(parts, "speck", sides=3)),
     )
-    return replace(_sculpt(parts, "close", sides=16, passes=2), distant=distant)
+    return replace(_sculpt(parts, "close", sides=16, passes=2), lods=distant)
 
 
 def _sculpt(parts: dict[str, Any], level: str, sides: int, passes: int = 0) -> Mesh:
@@ -56,14 +56,14 @@ def _sculpt(parts: dict[str, Any], level: str, sides: int, passes: int = 0) -> M
         axis, bones, rings = "xyz".index(part["axis"]), list(part["bones"]), np.array(part["rings"])
         is_limb = bones[0].startswith("left")
         own_sides = sides if is_limb or level == "speck" else max(sides, 4)
-        rings = rounded(rings, passes) if passes else rings[part[level]]
+        rings = round_profile(rings, passes) if passes else rings[part[level]]
         rings[:, 3:] /= math.cos(math.pi / own_sides) ** 0.75  # few sides would make it look thin
         mesh = tube(name, rings, axis, own_sides, part.get("squareness", 2))
-        bind(mesh, mesh.vertices["position"][:, axis], bones, list(part["bones"].values()))
+        bind_to_bones(mesh, mesh.vertices["position"][:, axis], bones, list(part["bones"].values()))
         if not passes:  # one bone a vertex is much the cheapest
             mesh.vertices["weights"] = (1, 0, 0, 0)
         mesh.vertices["colour"] = (1, 1, 1, MATERIALS.index(part["material"]))
-        meshes += [mesh, twin_of(mesh)] if is_limb else [mesh]
-    whole = joined(f"person {level} {sides}", meshes)
+        meshes += [mesh, mirror_part(mesh)] if is_limb else [mesh]
+    whole = merge_meshes(f"person {level} {sides}", meshes)
     whole.vertices["bones"] = np.searchsorted(DRAWN, whole.vertices["bones"])
     return whole

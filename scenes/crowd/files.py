@@ -12,9 +12,10 @@ import shapely
 
 from scenes.crowd.floors import FARTHEST, checked_area, parse_area, polygons, read_floor
 from scenes.crowd.scenario import MAX_GOALS, MAX_PEOPLE, MAX_SECONDS, Goal, Person, Point, Pose, Scenario
-from viewer.errors import UserError, check_range, quoted
+from viewer.errors import UserError, check_range, quote
+from viewer.storage.atomic import atomic_write
 from viewer.storage.documents import DocumentFormat, from_table
-from viewer.storage.files import MEGABYTE, written_whole
+from viewer.storage.files import MEGABYTE
 
 FORMAT = DocumentFormat("scenario", 1, needs_header=False, max_bytes=5 * MEGABYTE)
 SPEED_RANGE = (0.3, 5.0)  # metres a second
@@ -73,7 +74,7 @@ def write_scenario(path: Path, scenario: Scenario) -> None:
     names = (f"{path.stem}{f'-{number}' * (number > 1)}.wkt" for number in itertools.count(1))
     floor = next(file for file in map(path.with_name, names) if not file.exists() or _holds(file, scenario.floor))
     if not floor.exists():
-        with written_whole(floor) as draft:
+        with atomic_write(floor) as draft:
             draft.write_text(plan, encoding="utf-8")
     FORMAT.write(path, {"title": scenario.title, "floor": floor.name} | to_table(scenario))
 
@@ -122,7 +123,7 @@ def _person(number: int, table: Table) -> Person:
 def _goal(at: Point, demands: _Demands) -> Goal:
     pose = demands.pose.strip().lower().replace("_", " ").replace("-", " ")
     if pose not in get_args(Pose):
-        raise UserError(f"there is no pose {quoted(demands.pose)}. Use {', '.join(get_args(Pose))}.")
+        raise UserError(f"there is no pose {quote(demands.pose)}. Use {', '.join(get_args(Pose))}.")
     check_range("stay", demands.stay, 0, MAX_SECONDS)
     if window := demands.arrive:
         for time in window:

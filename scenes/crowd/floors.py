@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 
 from scenes.crowd.scenario import MAX_SIDE
-from viewer.errors import UserError, file_error, quoted
+from viewer.errors import UserError, file_error, quote
 from viewer.storage.files import MEGABYTE, read_text
 
 MAX_BYTES = 5 * MEGABYTE
@@ -36,7 +36,7 @@ def parse_area(text: str) -> shapely.Geometry:
         raise UserError(f"not a WKT polygon: {reason}. Write one as POLYGON ((0 0, 9 0, 9 6, 0 0)).") from None
     parts = _parts(shape)
     if other := next((part for part in parts if not isinstance(part, shapely.Polygon)), None):
-        raise UserError(f"{quoted(other.wkt)} is not an area. Give only polygons.")
+        raise UserError(f"{quote(other.wkt)} is not an area. Give only polygons.")
     return checked_area(parts)
 
 

@@ -13,7 +13,7 @@ from scenes.crowd.structures import CARTON, WOOD
 from viewer.math import quaternions as quat
 from viewer.motion.graph.props import BOX_SIZE, GRIP_FRACTION, SEAT_HEIGHT
 from viewer.scene.frame import Model
-from viewer.scene.meshes import Mesh, placed
+from viewer.scene.meshes import Mesh, compose_trs
 
 VELVET, TAPE = (0.26, 0.022, 0.02), (0.8, 0.68, 0.46)
 SAME_PLACE = 0.3  # metres; a box that is lifted this near to where one was set down is that box
@@ -93,7 +93,7 @@ def _heading_after(plan: Plan, clip: np.void) -> float:
 
 def _standing(places: np.ndarray, headings: np.ndarray, sizes: np.ndarray, origin: np.ndarray) -> np.ndarray:
     turns = quat.about_axis(quat.Y, headings + math.pi / 2)
-    return placed(in_world(places, origin), turns, sizes[:, None])[:, None]
+    return compose_trs(in_world(places, origin), turns, sizes[:, None])[:, None]
 
 
 @cache

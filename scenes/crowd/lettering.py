@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from viewer.errors import UserError, quoted
+from viewer.errors import UserError, quote
 from viewer.storage.folders import ASSETS
 
 MAX_LETTERS, LINE_LETTERS = 12, 7
@@ -24,10 +24,10 @@ def spelling(word: str) -> str:
     letters = unicodedata.normalize("NFKD", " ".join(word.replace("<3", "♥").upper().split()))
     letters = "".join(letter for letter in letters if unicodedata.category(letter) != "Mn")
     if not 0 < len(letters) <= MAX_LETTERS:
-        raise UserError(f"the crowd cannot spell {quoted(word)}. Give from 1 to {MAX_LETTERS} letters at a time.")
+        raise UserError(f"the crowd cannot spell {quote(word)}. Give from 1 to {MAX_LETTERS} letters at a time.")
     if unknown := [letter for letter in letters if letter != " " and letter not in _strokes()]:
         signs = " ".join(sign for sign in _strokes() if not sign.isalnum())
-        raise UserError(f"the crowd cannot spell {quoted(unknown[0])}. Use A to Z, 0 to 9 and {signs}")
+        raise UserError(f"the crowd cannot spell {quote(unknown[0])}. Use A to Z, 0 to 9 and {signs}")
     return letters
 
 

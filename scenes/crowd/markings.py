@@ -14,7 +14,7 @@ from scenes.crowd.sites import Dial
 from scenes.crowd.solids import faces, strips, whole
 from viewer.math import quaternions as quat
 from viewer.scene.frame import Colour, Model
-from viewer.scene.meshes import Mesh, placed
+from viewer.scene.meshes import Mesh, compose_trs
 
 ROADMAP, WAYPOINTS, FORWARD, BACKWARD = (0.2, 0.26, 0.34), (0.012, 0.014, 0.02), (0.0, 0.2, 0.75), (1.0, 0.16, 0.01)
 BRASS, HAND = (0.22, 0.14, 0.06), (0.62, 0.07, 0.03)
@@ -36,17 +36,23 @@ def goal_marks(
     states = np.where(since < 0, filled, 1 + np.clip(since / FLASH, 0, 1))
     states += 4 * np.isfinite(schedule.facings[goals])
     turns = quat.about_axis(quat.Y, np.nan_to_num(schedule.facings[goals]) + math.pi / 2)
-    transforms = placed(in_world(schedule.places[goals], origin, 7 * LAYER), turns, radius)[:, None]
+    transforms = compose_trs(in_world(schedule.places[goals], origin, 7 * LAYER), turns, radius)[:, None]
     colours = np.column_stack([tints[schedule.owners[goals], :3], states])
-    return Model(_square(), transforms, colours, "crowd_mark", translucent=True, casts=False)
+    return Model(_square(), transforms, colours, "crowd_mark", translucent=True, casts_shadow=False)
 
 
 def dial_models(dial: Dial, time: float, origin: np.ndarray) -> list[Model]:
     laps = min((time - dial.start) / dial.lap, dial.laps)
     centre, (face, hand) = in_world(np.zeros((1, 1, 2)), origin), _dial(dial)
     return [
-        Model(face, placed(centre), np.ones((1, 4)), "matt", casts=False),
-        Model(hand, placed(centre, quat.about_axis(quat.Y, -laps * math.tau)), np.ones((1, 4)), "matt", casts=False),
+        Model(face, compose_trs(centre), np.ones((1, 4)), "matt", casts_shadow=False),
+        Model(
+            hand,
+            compose_trs(centre, quat.about_axis(quat.Y, -laps * math.tau)),
+            np.ones((1, 4)),
+            "matt",
+            casts_shadow=False,
+        ),
     ]
 
 

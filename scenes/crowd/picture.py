@@ -14,7 +14,7 @@ from scenes.crowd.settings import CrowdSettings
 from scenes.crowd.solids import whole
 from viewer.scene.camera import Camera
 from viewer.scene.frame import Frame, Model
-from viewer.scene.meshes import Mesh, placed
+from viewer.scene.meshes import Mesh, compose_trs
 
 LINE_WIDTH, SMALLEST_MARK = 1 / 150, 1 / 70  # of half the picture's height
 
@@ -74,4 +74,4 @@ class Picture:
 
 
 def _still(mesh: Mesh, shader: str, casts: bool = False, scenery: bool = True) -> Model:
-    return Model(mesh, placed(np.zeros((1, 1, 3))), np.ones((1, 4)), shader, casts=casts, scenery=scenery)
+    return Model(mesh, compose_trs(np.zeros((1, 1, 3))), np.ones((1, 4)), shader, casts_shadow=casts, scenery=scenery)

@@ -19,9 +19,9 @@ from scenes.crowd.schedule import Schedule
 from scenes.crowd.settings import CrowdSettings, DemoName
 from scenes.crowd.sites import Site, peopled, plain_site
 from scenes.crowd.spots import wanderers
-from viewer.errors import UserError, about, file_error
+from viewer.errors import UserError, file_error, file_message
 from viewer.music.song import Song
-from viewer.progress import Previewing, Progress
+from viewer.progress import PreviewProgress, Progress
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +53,7 @@ def produce(settings: CrowdSettings, song: Song, progress: Progress) -> Producti
     carries = any(goal.pose == "lift" for person in scenario.people for goal in person.goals)
     bones, box = PoseTable.of(graph, bones_of, carries), PoseTable.of(graph, box_of, True) if carries else None
     planned = partial(Production, scenario, site, maquette_of(scenario, site), bones, box)
-    show = (lambda plan: progress.show(planned(plan))) if isinstance(progress, Previewing) else None
+    show = (lambda plan: progress.show(planned(plan))) if isinstance(progress, PreviewProgress) else None
     try:
         plan = cached_plan(scenario, graph, settings.seed, settings.epsilon, progress, show)
     except UserError as error:
@@ -101,4 +101,4 @@ def listed(problems: tuple[str, ...]) -> list[str]:
 
 
 def _about(file: Path | None, message: str) -> str:
-    return about(file, message) if file else message
+    return file_message(file, message) if file else message

@@ -12,7 +12,7 @@ from scenes import SUMMARIES
 from scenes.crowd.settings import SCENARIO_SUFFIXES, CrowdSettings, Tool, is_scenario
 from viewer.motion.formats.npz import Points
 from viewer.motion.formats.source import Layout, Source
-from viewer.music.song import Song, play_score
+from viewer.music.song import Song, synthesise_song
 from viewer.progress import Progress
 from viewer.scene.camera import Ray
 from viewer.scene.characters import Character
@@ -43,7 +43,7 @@ class Crowd(Scene[CrowdSettings]):
 
     @classmethod
     def soundtrack(cls, settings: CrowdSettings, progress: Progress) -> Song:
-        return play_score(ASSETS / "song.toml", progress)
+        return synthesise_song(ASSETS / "song.toml", progress)
 
     @classmethod
     def build(cls, settings: CrowdSettings, song: Song, progress: Progress) -> "Production":

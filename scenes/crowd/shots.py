@@ -11,7 +11,7 @@ from scenes.crowd.plan import Plan
 from scenes.crowd.scenario import Scenario
 from scenes.crowd.sites import View
 from scenes.crowd.spots import places_taken
-from viewer.scene.camera import UPRIGHT, Camera
+from viewer.scene.camera import UPRIGHT_ASPECT, Camera
 from viewer.scene.frame import Light, Lighting
 
 FIELD_OF_VIEW = math.radians(24)
@@ -40,7 +40,7 @@ def overview(scenario: Scenario, view: View, origin: np.ndarray, upright: bool =
     seen = points @ level.T
     target = (seen.min(axis=0) + seen.max(axis=0)) / 2 + (0, -0.4, 0.05 * np.ptp(seen[:, 2]))  # the near side looms
     x, y, z = (target @ level).tolist()
-    camera = replace(camera, target=(x, y, z)).holding(points, UPRIGHT if upright else WIDE)
+    camera = replace(camera, target=(x, y, z)).fit_to_points(points, UPRIGHT_ASPECT if upright else WIDE)
     return replace(camera, half_size=(camera.half_size[0] / view.zoom, camera.half_size[1] / view.zoom))
 
 

@@ -9,7 +9,7 @@ import shapely
 from scenes.crowd.bodies import in_world
 from scenes.crowd.floors import polygons
 from viewer.scene.frame import Colour
-from viewer.scene.meshes import Mesh, joined, smooth_mesh
+from viewer.scene.meshes import Mesh, merge_meshes, smooth_mesh
 
 FOOT_OPENNESS = 0.62  # of a wall, where it meets the floor
 
@@ -49,7 +49,7 @@ def prism(area: shapely.Geometry, bottom: float, top: float, colour: Colour, lid
     parts.append(faces(in_world(triangles, height=top), lid or colour))
     if bottom > 0:  # shadows are cast by the sides that face away from the sun
         parts.append(faces(in_world(triangles[:, ::-1], height=bottom), colour, FOOT_OPENNESS))
-    return joined("prism", parts)
+    return merge_meshes("prism", parts)
 
 
 def block(low: Sequence[float], high: Sequence[float], colour: Colour) -> Mesh:
@@ -74,5 +74,5 @@ def welded(mesh: Mesh) -> Mesh:
 
 def whole(name: str, parts: Sequence[Mesh]) -> Mesh:
     """Keyed by its content, so that the renderer sees when an edit has changed it."""
-    mesh = joined(name, parts)
+    mesh = merge_meshes(name, parts)
     return Mesh(f"{name} {len(mesh.vertices)} {zlib.crc32(mesh.vertices.tobytes())}", mesh.vertices, mesh.triangles)

@@ -20,7 +20,7 @@ from viewer.motion.clip import BLOCK_FRAMES
 from viewer.motion.foot_lock import lock_foot_paths, place_feet
 from viewer.motion.humanoid import PackedClip, humanoid_clip, mirror_rotations
 from viewer.motion.ik import world_ball_positions
-from viewer.progress import Progress, unwatched
+from viewer.progress import Progress, no_progress
 
 JOIN_BLUR = 2.5  # frames over which the speeds on the two sides of a join are evened out
 HARD_STEERING = np.radians(30)  # a count
@@ -34,7 +34,7 @@ class _Motion:
 
 
 def assemble(
-    repertoire: Repertoire, segments: Sequence[Segment], warp: Warp, progress: Progress = unwatched
+    repertoire: Repertoire, segments: Sequence[Segment], warp: Warp, progress: Progress = no_progress
 ) -> PackedClip:
     """Frame i is at song time i / FPS."""
     times = np.arange(max(int(warp.times[-1] * FPS), 0) + 2) / FPS

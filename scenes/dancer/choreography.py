@@ -12,7 +12,7 @@ from scenes.dancer.marks import LONGEST_SEGMENT
 from scenes.dancer.matching import NOWHERE, Brief, Segment, Stance, fit_costs, match_phrase
 from scenes.dancer.pins import describe
 from scenes.dancer.repertoire import Repertoire
-from viewer.progress import Progress, unwatched
+from viewer.progress import Progress, no_progress
 
 Steps = Mapping[int, Segment]  # of one phrase, by the count that each starts on
 
@@ -40,7 +40,7 @@ class Choreographer:
     _stances: list[Stance] = field(default_factory=lambda: [Stance()])  # before each phrase, and after the last
 
     def plan(
-        self, rerolls: Counter[int], pins: Mapping[int, Steps], progress: Progress = unwatched
+        self, rerolls: Counter[int], pins: Mapping[int, Steps], progress: Progress = no_progress
     ) -> list[list[Segment]]:
         """The segments of each phrase. An edit changes its own phrase, and a pin also those that must lead to it."""
         self._compose(progress)

@@ -8,11 +8,10 @@ import numpy as np
 
 from scenes.dancer.marks import bar_weights
 from viewer.errors import UserError
-from viewer.music.beats import Beats
-from viewer.music.counting import counted_through
-from viewer.music.listening import audible_span, song_spectrum
+from viewer.music.beats import Beats, extend_beats
+from viewer.music.listening import audible_span, song_spectrogram
 from viewer.music.song import Song
-from viewer.music.structure import Section, Structure, find_structure
+from viewer.music.structure import SongSection, SongStructure, find_structure
 from viewer.progress import Progress
 
 log = logging.getLogger(__name__)
@@ -32,7 +31,7 @@ class Phrase:
 
     times: np.ndarray  # (counts + 1,) seconds at which each count starts, and the last one ends
     weights: np.ndarray  # (counts,) in the bar; 1 on a downbeat
-    section: Section
+    section: SongSection
     strengths: np.ndarray
     energies: np.ndarray
     bass: np.ndarray
@@ -46,19 +45,19 @@ def count_song(song: Song, progress: Progress, lasts: float = 0.0) -> list[Phras
     """Up to its last sound, or through the time `lasts` if that is later."""
     if song.sound is None:
         raise UserError("The dancer needs a song. Give one with --music.")
-    spectrum = song_spectrum(song.sound, progress)
+    spectrum = song_spectrogram(song.sound, progress)
     beats = song.beats
     if len(beats) < 2:
         log.warning(f"No beat can be heard in {song.title}, so the dancer keeps a steady {STEADY_TEMPO} bpm.")
-        beats = Beats.steady(2, STEADY_TEMPO, 4)
+        beats = Beats.from_tempo(2, STEADY_TEMPO, 4)
     end = min((audible_span(spectrum, LAST_SOUND) or (0, np.inf))[1] + RING_OUT, song.duration)
     if lasts:
         end = max(end, min(lasts, song.duration) + beats.period / 2)
-    structure = find_structure(spectrum, counted_through(beats, end))
+    structure = find_structure(spectrum, extend_beats(beats, end))
     edges = np.append(structure.beats.times, structure.ends[-1])
 
     usual = _stride(beats.period, beats.per_bar)
-    groups: list[tuple[np.ndarray, Section]] = []
+    groups: list[tuple[np.ndarray, SongSection]] = []
     for section in structure.sections:
         for span in (structure.phrases[index] for index in section.phrases):
             period = (edges[span.stop] - edges[span.start]) / len(span)
@@ -93,7 +92,7 @@ def _stride(period: float, per_bar: int) -> float:
     )
 
 
-def _phrase(structure: Structure, edges: np.ndarray, places: np.ndarray, section: Section) -> Phrase:
+def _phrase(structure: SongStructure, edges: np.ndarray, places: np.ndarray, section: SongSection) -> Phrase:
     """`places` are the edges of its counts, in beats."""
     beats, is_whole = places[:-1].astype(int), places[:-1] % 1 == 0
     weights = bar_weights(structure.beats.positions[beats] - 1, structure.beats.per_bar)

@@ -19,7 +19,7 @@ from scenes.dancer.warp import Warp
 from viewer.motion.clip import Clip
 from viewer.motion.humanoid import PackedClip
 from viewer.music.song import Song
-from viewer.progress import Progress, unwatched
+from viewer.progress import Progress, no_progress
 
 DEFAULT_ACCENT = 0.5
 
@@ -57,7 +57,7 @@ def choreograph(
     library_fps: float | None = None,
     rerolls: Sequence[float] = (),
     pins: Sequence[Step] = (),
-    progress: Progress = unwatched,
+    progress: Progress = no_progress,
 ) -> Dance:
     """`rerolls` holds a song time for each time that the phrase there was re-rolled."""
     takes, style, styles = gather_takes(library, style, {pin.take for pin in pins}, library_fps, progress)

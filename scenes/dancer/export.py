@@ -8,11 +8,11 @@ from scenes.dancer import troupe
 from scenes.dancer.dance import Dance
 from scenes.dancer.settings import DancerSettings
 from scenes.dancer.skeleton import skeleton
+from viewer.kit.figures import mannequin
 from viewer.motion.clip import WorldPose
 from viewer.motion.humanoid import HUMANOID
-from viewer.scene.characters import Character, Part
+from viewer.scene.characters import ActorMotion, Character
 from viewer.scene.frame import Colour
-from viewer.scene.mannequin import mannequin
 from viewer.scene.meshes import Mesh
 
 
@@ -30,7 +30,7 @@ def dancers(dance: Dance, settings: DancerSettings, chorus_tint: Colour) -> Char
 
     spots = zip(troupe.places(settings.dancers, settings.formation), troupe.delays(settings.dancers), strict=True)
     parts = [
-        Part(f"Dancer {number}", partial(poses, *spot), (1, 1, 1) if number == 1 else chorus_tint)
+        ActorMotion(f"Dancer {number}", partial(poses, *spot), (1, 1, 1) if number == 1 else chorus_tint)
         for number, spot in enumerate(spots, 1)
     ]
     return Character(HUMANOID, figure_of(settings), parts)

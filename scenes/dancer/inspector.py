@@ -10,19 +10,19 @@ from scenes.dancer.dance import Dance
 from scenes.dancer.pins import Step
 from scenes.dancer.settings import MAX_REROLLS, DancerSettings
 from viewer.motion.catalogue import offers
-from viewer.scene.frame import Ink
+from viewer.scene.frame import SRGBA
 from viewer.scene.libraries import fetch_button, library_menu
 from viewer.scene.panel import Button, Control, Lane, Note, PanelItem, Plot, Section
 
-SECTION_INKS: tuple[Ink, ...] = (
+SECTION_INKS: tuple[SRGBA, ...] = (
     (0.16, 0.3, 0.62, 1),
     (0.48, 0.2, 0.52, 1),
     (0.1, 0.42, 0.46, 1),
     (0.58, 0.2, 0.26, 1),
     (0.3, 0.24, 0.64, 1),
 )
-STEP_INKS: tuple[Ink, ...] = ((0.2, 0.26, 0.36, 1), (0.14, 0.19, 0.27, 1))
-PINNED_INK: Ink = (1, 0.62, 0.2, 0.42)
+STEP_INKS: tuple[SRGBA, ...] = ((0.2, 0.26, 0.36, 1), (0.14, 0.19, 0.27, 1))
+PINNED_INK: SRGBA = (1, 0.62, 0.2, 0.42)
 WIDEST_WARP = 1.6  # the speed, and its inverse, at the edges of the lane
 PLOT_RATE = 30  # samples a second
 

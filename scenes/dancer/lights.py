@@ -7,11 +7,11 @@ from functools import cache
 import numpy as np
 
 from scenes.dancer.dance import Dance, phrase_at
+from viewer.kit.stages import background_sphere
 from viewer.math.filters import smoothstep
 from viewer.scene.camera import Vector
 from viewer.scene.frame import Colour, Light, Lighting, Model
-from viewer.scene.meshes import Mesh, placed, smooth_mesh
-from viewer.scene.studio import walls
+from viewer.scene.meshes import Mesh, compose_trs, smooth_mesh
 
 FADE = 0.6  # seconds from one section's colours to the next's
 DECAY = 0.2  # seconds, of a pulse
@@ -69,17 +69,19 @@ def scenery(mood: Mood, places: np.ndarray, lead: np.ndarray) -> list[Model]:
     (x, _, z), size = (low + high) / 2, 1 + 0.07 * float(np.abs(high - low).max())
     wall = np.array([[[x, 0, low[2] - BACKSTAGE]]])
     uniforms = {
-        "wash": _colour(mood.wash * (0.45 + 0.55 * mood.energy) * (1 + 0.35 * mood.pulse)),
-        "lamps": _colour(mood.lamps * (0.55 + 0.45 * mood.energy) * (0.8 + 1.1 * mood.pulse)),
-        "wall": (x, float(wall[0, 0, 2]), size),
-        "meter": (mood.energy, mood.pulse, mood.counts % 32 * math.tau / 32),
-        "spot": (lead[0] + x, lead[2] + z, 1.5 + 0.42 * float(np.linalg.norm(high - low))),
+        "wash_colour": _colour(mood.wash * (0.45 + 0.55 * mood.energy) * (1 + 0.35 * mood.pulse)),
+        "lamp_colour": _colour(mood.lamps * (0.55 + 0.45 * mood.energy) * (0.8 + 1.1 * mood.pulse)),
+        "wall_placement": (x, float(wall[0, 0, 2]), size),
+        "music": (mood.energy, mood.pulse, mood.counts % 32 * math.tau / 32),
+        "follow_spot": (lead[0] + x, lead[2] + z, 1.5 + 0.42 * float(np.linalg.norm(high - low))),
     }
-    white, wide = np.ones((1, 4)), placed(wall, scales=300)
+    white, wide = np.ones((1, 4)), compose_trs(wall, scales=300)
     return [
-        Model(_sheet(upright=False), wide, white, "stage_floor", uniforms, casts=False, scenery=True),
-        Model(_sheet(upright=True), wide, white, "stage_wall", uniforms, casts=False, scenery=True),
-        Model(walls(), placed(wall, scales=2000), white, "stage_dark", casts=False, scenery=True),
+        Model(_sheet(upright=False), wide, white, "stage_floor", uniforms, casts_shadow=False, scenery=True),
+        Model(_sheet(upright=True), wide, white, "stage_wall", uniforms, casts_shadow=False, scenery=True),
+        Model(
+            background_sphere(), compose_trs(wall, scales=2000), white, "stage_dark", casts_shadow=False, scenery=True
+        ),
     ]
 
 

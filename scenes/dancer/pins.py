@@ -10,7 +10,7 @@ import numpy as np
 
 from scenes.dancer.matching import Segment
 from scenes.dancer.repertoire import Repertoire
-from viewer.errors import UserError, quoted
+from viewer.errors import UserError, quote
 
 log = logging.getLogger(__name__)
 
@@ -34,9 +34,7 @@ class Step:
     @classmethod
     def parse(cls, line: str) -> "Step":
         if not (match := _LINE.fullmatch(line)):
-            raise UserError(
-                f'{quoted(line)} is no pin. Write "at 16.0 for 4 from 0.5 to 2.5 of spin", or pin it again.'
-            )
+            raise UserError(f'{quote(line)} is no pin. Write "at 16.0 for 4 from 0.5 to 2.5 of spin", or pin it again.')
         time, counts, start, end, mirrored, take = match.groups()
         return cls(float(time), int(counts), float(start), float(end), bool(mirrored), take)
 
@@ -60,7 +58,7 @@ def resolve(
     count_times = np.concatenate([times[:-1] for times in phrase_times])
     marks, names = repertoire.marks, [take.name for take in repertoire.takes]
     if missing := sorted({pin.take for pin in pins} - set(names)):
-        log.warning(f"The pinned take {quoted(missing[0])} is not in this library, so its phrase is danced afresh.")
+        log.warning(f"The pinned take {quote(missing[0])} is not in this library, so its phrase is danced afresh.")
     found: dict[int, dict[int, Segment]] = defaultdict(dict)
     for pin in sorted((pin for pin in pins if pin.take not in missing), key=lambda pin: pin.time):
         starts = marks[repertoire.starts]

@@ -10,7 +10,7 @@ import numpy as np
 from scenes.dancer.marks import LONGEST_SEGMENT
 from scenes.dancer.readings import PULSES
 from scenes.dancer.takes import Take, library_takes, own_takes
-from viewer.errors import UserError, quoted
+from viewer.errors import UserError, quote
 from viewer.motion.library import find_takes
 from viewer.progress import Progress
 
@@ -100,7 +100,7 @@ def gather_takes(
     style, styles = _choose_style(style, [entry.style for entry in entries])
     takes = library_takes([entry for entry in entries if style in ("", entry.style) or entry.name in pinned], progress)
     if style and all(take.style != style for take in takes):
-        raise UserError(f"No take in the style {quoted(style)} can be used. Choose another.")
+        raise UserError(f"No take in the style {quote(style)} can be used. Choose another.")
     return takes, style, styles
 
 
@@ -114,6 +114,6 @@ def _choose_style(wanted: str, of_takes: Sequence[str]) -> tuple[str, list[str]]
     if len(fitting) == 1:
         return fitting[0], styles
     if not styles:
-        raise UserError(f"The library has no subfolders, so it has no style {quoted(wanted)}. Leave the style out.")
+        raise UserError(f"The library has no subfolders, so it has no style {quote(wanted)}. Leave the style out.")
     problem = "could be several styles" if fitting else "is no style of this library"
-    raise UserError(f"{quoted(wanted)} {problem}. Choose from {', '.join((fitting or styles)[:12])}.")
+    raise UserError(f"{quote(wanted)} {problem}. Choose from {', '.join((fitting or styles)[:12])}.")

@@ -11,7 +11,7 @@ from scenes.dancer import editing, inspector, troupe
 from scenes.dancer.dance import Dance, choreograph, phrase_at
 from scenes.dancer.export import dancers, figure_of
 from scenes.dancer.following import layout
-from scenes.dancer.following.followed import Followed, dancer_in, follow
+from scenes.dancer.following.pipeline import VideoDance, find_dancer, follow_video
 from scenes.dancer.guide import Guide, as_guide
 from scenes.dancer.interpreter import by_rule
 from scenes.dancer.learning.command import LEARN
@@ -19,16 +19,16 @@ from scenes.dancer.lights import Mood, lighting, mood_at, scenery
 from scenes.dancer.settings import DancerSettings
 from scenes.dancer.shots import camera_at, followed, upright
 from viewer.avatar.scene import HumanoidScene
+from viewer.kit.figures import figure_shadows, skinning_matrices
 from viewer.math import quaternions as quat
 from viewer.math.filters import smoothstep
 from viewer.motion.clip import BLOCK_FRAMES, Clip, WorldPose
 from viewer.motion.formats.npz import Points
 from viewer.motion.formats.source import Layout, Source
 from viewer.motion.humanoid import BODY_BONES, HUMANOID
-from viewer.music.song import Song, play_score
+from viewer.music.song import Song, synthesise_song
 from viewer.progress import Progress
 from viewer.scene.characters import Character
-from viewer.scene.figure import floor_shading, skinning
 from viewer.scene.frame import Disc, Frame, Label, Model, Shape
 from viewer.scene.panel import Lane, Section
 from viewer.scene.protocol import Event, KeyPress, Present
@@ -61,11 +61,11 @@ class Dancer(HumanoidScene[DancerSettings]):
     @classmethod
     def soundtrack(cls, settings: DancerSettings, progress: Progress) -> Song:
         if video := settings.follow:
-            from scenes.dancer.following.sound import video_song
+            from scenes.dancer.following.pipeline import load_video_song
 
-            track = cache(partial(dancer_in, video, settings.pose_model, progress))
-            return video_song(video, track, settings.beats is not None, progress)
-        return play_score(ASSETS / "song.toml", progress)
+            track = cache(partial(find_dancer, video, settings.pose_model, progress))
+            return load_video_song(video, track, settings.beats is not None, progress)
+        return synthesise_song(ASSETS / "song.toml", progress)
 
     @classmethod
     def build(cls, settings: DancerSettings, song: Song, progress: Progress) -> Dance:
@@ -86,7 +86,7 @@ class Dancer(HumanoidScene[DancerSettings]):
 
         usual = as_guide(load_interpreter(settings.interpreter, song) if settings.interpreter else by_rule)
         if settings.follow:
-            return follow(settings.follow, settings.pose_model, usual, danced, progress)
+            return follow_video(settings.follow, settings.pose_model, usual, danced, progress)
         return danced(usual)
 
     @classmethod
@@ -106,12 +106,12 @@ class Dancer(HumanoidScene[DancerSettings]):
 
     def frame(self, time: float) -> Frame:
         frame = self._stage_frame(time)
-        return layout.beside(frame, self.dance, time) if isinstance(self.dance, Followed) else frame
+        return layout.add_video_beside(frame, self.dance, time) if isinstance(self.dance, VideoDance) else frame
 
     def upright_frame(self, time: float) -> Frame:
         frame, places = self._stage_frame(time), SPLIT_PLACES if self.settings.split else self._places
         frame = replace(frame, camera=upright(frame.camera, places + followed(self.dance, time)))
-        return layout.above(frame, self.dance, time) if isinstance(self.dance, Followed) else frame
+        return layout.add_video_above(frame, self.dance, time) if isinstance(self.dance, VideoDance) else frame
 
     def points(self, times: np.ndarray) -> Points:
         positions = np.empty((len(times), len(self._places), len(BODY_BONES), 3), np.float32)
@@ -129,7 +129,7 @@ class Dancer(HumanoidScene[DancerSettings]):
         return Source("BVH", clip.change_basis(np.eye(3), 100), Layout.plain(HUMANOID))
 
     def characters(self) -> list[Character]:
-        return [self.dressed(dancers(self.dance, self.settings, CHORUS_TINT[:3]))]
+        return [self.export_character(dancers(self.dance, self.settings, CHORUS_TINT[:3]))]
 
     def body(self, time: float, present: Present) -> Clip:
         return self.dance.at(np.array([time]), self.settings.accent)
@@ -161,7 +161,7 @@ class Dancer(HumanoidScene[DancerSettings]):
                 inspector.guide_section(settings, dance, phrase),
                 inspector.stage_section(settings, dance, phrase),
             ]
-            sections.insert(2 if self.costume else len(sections), self.avatar_section)
+            sections.insert(2 if self.avatar_rig else len(sections), self.avatar_section)
             self._panels = {phrase: [*sections, *inspector.fetch_sections(settings)]}
         return self._panels[phrase]
 
@@ -180,13 +180,15 @@ class Dancer(HumanoidScene[DancerSettings]):
 
         tints = np.ones((len(places), 4))
         tints[1:] = 1 if settings.split else CHORUS_TINT
-        figures = self.worn("lead", self._lead_poses, time, pose) or Model(figure_of(settings), skinning(pose), tints)
+        figures = self.avatar_model("lead", self._lead_poses, time, pose) or Model(
+            figure_of(settings), skinning_matrices(pose), tints
+        )
         x, _, z = (lead + (places.min(axis=0) + places.max(axis=0)) / 2).tolist()
         lights = lighting(mood, (x, 1, z), 1.9 + float(np.linalg.norm(np.ptp(places, axis=0))) / 2)
         camera = camera_at(dance, time, places, settings.cuts and not (settings.split or settings.follow))
         overlay = _split_labels(lead, mood) if settings.split else []
-        models = [figures, floor_shading(pose), *scenery(mood, places, lead)]
-        return self.fitted(Frame(camera, lights, models, overlay=overlay, bloom=0.09, mirror_floor=True))
+        models = [figures, figure_shadows(pose), *scenery(mood, places, lead)]
+        return self.frame_for_avatar(Frame(camera, lights, models, overlay=overlay, bloom=0.09, floor_reflection=True))
 
     def _lead_poses(self, times: np.ndarray) -> WorldPose:
         return self.dance.at(times, self.settings.accent).world_pose()

@@ -10,7 +10,7 @@ from scenes.dancer.pins import Step
 from scenes.dancer.troupe import MAX_DANCERS, Formation
 from viewer.avatar.settings import AvatarSettings
 from viewer.errors import UserError
-from viewer.music.sound import MAX_SECONDS
+from viewer.music.sound import MAX_SONG_SECONDS
 from viewer.scene.live import SendingSettings
 from viewer.scene.settings import FRAME_RATE, LIBRARY_FOLDER, SONG_FILE, Auto, option
 
@@ -49,21 +49,21 @@ class DancerSettings(SendingSettings, AvatarSettings):
         "a video of a dancer, whose moves are matched",
         label="Follow video",
         suffixes=VIDEO_SUFFIXES,
-        reader="scenes.dancer.footage.video:describe",
+        reader="scenes.dancer.footage.video:probe_video",
         rebuilds=True,
     )
     pose_model: Path | None = option(
         None,
         "MediaPipe's pose landmarker, in place of the one that is fetched",
         suffixes=(".task",),
-        reader="scenes.dancer.footage.pose_model:check_model",
+        reader="scenes.dancer.footage.vision_backend:check_model",
         rebuilds=True,
     )
     accent: float = option(DEFAULT_ACCENT, "how much the dance lingers on each beat", limits=(0, 1))
     rerolls: tuple[float, ...] = option(
         (),
         "song times whose phrases are danced another way",
-        limits=(0, MAX_SECONDS),
+        limits=(0, MAX_SONG_SECONDS),
         unit="s",
         rebuilds=True,
         belongs_to="music",

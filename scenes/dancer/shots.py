@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from scenes.dancer.dance import Dance, phrase_at
-from viewer.scene.camera import UPRIGHT, Camera
+from viewer.scene.camera import UPRIGHT_ASPECT, Camera
 
 FOLLOW_EASE = 0.7  # seconds
 EYE_LINE, HALF_HEIGHT, HALF_WIDTH = 1.05, 1.26, 1.15  # metres that hold one dancer with arms raised
@@ -72,7 +72,7 @@ def upright(shot: Camera, places: np.ndarray) -> Camera:
         (x, EYE_LINE + 0.15 * float(np.ptp(places[:, 0])), z), yaw=shot.yaw, pitch=pitch, field_of_view=UPRIGHT_LENS
     )
     reaches = np.array([(side * 0.8, height, 0) for side in (-1, 1) for height in (0, 1.6)])
-    return camera.holding((places[:, None] + reaches).reshape(-1, 3), UPRIGHT)
+    return camera.fit_to_points((places[:, None] + reaches).reshape(-1, 3), UPRIGHT_ASPECT)
 
 
 def followed(dance: Dance, time: float) -> np.ndarray:

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from viewer.kit.figures import bind_to_bones, mirror_part
 from viewer.math import quaternions as quat
 from viewer.math.filters import smoothstep
 from viewer.motion.humanoid import BONE, FINGERS, HUMANOID, finger_bones
-from viewer.scene.figure import bind, twin_of
-from viewer.scene.meshes import Mesh, joined, rod, rounded, smooth_mesh, tube
+from viewer.scene.meshes import Mesh, merge_meshes, round_profile, smooth_mesh, swept_tube, tube
 from viewer.storage.folders import ASSETS
 
 IVORY = np.array([0.84, 0.79, 0.68, 0.4])  # linear colour, and roughness
@@ -28,9 +28,11 @@ class _Detail:
 
     def rod(self, bone: str, stations: Any, flat: Any = quat.X, slim: bool = False) -> Mesh:
         """A `bone` of "" shares it among the trunk's, by height."""
-        rounds = rounded(np.array(stations, float), self.passes - slim)
-        mesh = rod(bone, rounds, self.sides * 2 // 3 if slim else self.sides, np.array(flat, float))
-        bind(mesh, mesh.vertices["position"][:, 1], *(([bone], [0]) if bone else ([*_TRUNK], [*_TRUNK.values()])))
+        rounds = round_profile(np.array(stations, float), self.passes - slim)
+        mesh = swept_tube(bone, rounds, self.sides * 2 // 3 if slim else self.sides, np.array(flat, float))
+        bind_to_bones(
+            mesh, mesh.vertices["position"][:, 1], *(([bone], [0]) if bone else ([*_TRUNK], [*_TRUNK.values()]))
+        )
         mesh.vertices["colour"] = IVORY
         return mesh
 
@@ -46,12 +48,14 @@ def _built(key: str, shape: dict[str, Any], detail: _Detail) -> Mesh:
     parts = [_skull(shape["skull"], detail), *listed]
     for maker in (_vertebrae, _ribs, _teeth, _hand, _toes):
         parts += maker(detail)
-    return joined(key, parts + [twin_of(part) for part in parts if part.vertices["position"][:, 0].mean() > 0.002])
+    return merge_meshes(
+        key, parts + [mirror_part(part) for part in parts if part.vertices["position"][:, 0].mean() > 0.002]
+    )
 
 
 def _skull(shape: dict[str, Any], detail: _Detail) -> Mesh:
     """Its hollows are pressed in and darkened, since no light reaches into a real one."""
-    rings = rounded(np.array(shape["rings"]), 2)
+    rings = round_profile(np.array(shape["rings"]), 2)
     places = np.interp(np.linspace(0, 1, 5 * detail.sides), [0, 0.75, 1], np.array([0, 0.66, 1]) * (len(rings) - 1))
     rings = np.column_stack([np.interp(places, np.arange(len(rings)), column) for column in rings.T])
     smooth = tube("skull", rings, 1, 6 * detail.sides, 2.25)

@@ -15,7 +15,7 @@ from viewer.motion.humanoid import PackedClip
 from viewer.motion.keyframes import KeyframedMove, built_in_moves
 from viewer.motion.library import Entry, from_usable
 from viewer.progress import Progress
-from viewer.storage.cache import cache_key, cached
+from viewer.storage.cache import cache_key, cached_file
 
 _Index = tuple[PackedClip, np.ndarray]  # motion, and its marks
 
@@ -83,4 +83,4 @@ def _stored(key: str, index: Callable[[], _Index]) -> tuple[np.ndarray, Callable
         with np.load(entry) as stored:
             return PackedClip(FPS, stored["rotations"], stored["hips"])
 
-    return cached(f"{key}.npz", write, read_marks), partial(cached, f"{key}.npz", write, read_clip)
+    return cached_file(f"{key}.npz", write, read_marks), partial(cached_file, f"{key}.npz", write, read_clip)

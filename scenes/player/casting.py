@@ -12,7 +12,6 @@ from viewer.math import quaternions as quat
 from viewer.motion import keyframes
 from viewer.motion.clip import Clip
 from viewer.motion.contacts import contacts_and_slides
-from viewer.motion.formats.gltf.document import has_key
 from viewer.motion.formats.source import MAX_JOINT_FRAMES, Layout
 from viewer.motion.humanoid import BALL_HEIGHT, BONE, HEIGHT, HUMANOID, BoneMap, humanoid_clip
 from viewer.motion.ik import mapped_ball_positions
@@ -21,6 +20,7 @@ from viewer.motion.retarget.bone_map import pair_axis
 from viewer.motion.take import Take, load_take
 from viewer.progress import Progress
 from viewer.storage.cache import cache_key, cached_arrays
+from viewer.storage.file_kinds import has_json_key
 from viewer.storage.folders import ASSETS
 
 DANCE_FPS = 60.0
@@ -94,7 +94,7 @@ def _actor(take: Take, clip: Clip, bones: BoneMap | None) -> Actor:
 
 def _creatures_own(settings: PlayerSettings, seconds: float) -> Take | None:
     """An avatar that is no humanoid cannot dance, so it plays its own animation over and over."""
-    if not (settings.avatar and has_key("channels", settings.avatar)):
+    if not (settings.avatar and has_json_key("channels", settings.avatar)):
         return None
     take = load_take(settings.avatar, animation=settings.item("animation", 0))
     if any(take.bone_maps) or len(clip := take.clip) < 2:

@@ -9,17 +9,16 @@ import numpy as np
 from scenes.player.figures import BONE_COLOUR, JOINT_COLOUR, MARKER_COLOUR, MARKER_RADIUS
 from scenes.player.performer import Performer
 from viewer.avatar.scene import HumanoidScene
+from viewer.kit.figures import bone_mesh, bone_transforms, joint_mesh, mannequin
 from viewer.math import quaternions as quat
 from viewer.motion.clip import Clip, WorldPose
 from viewer.motion.humanoid import HUMANOID
 from viewer.motion.skeleton import Skeleton
-from viewer.scene.bones import ball, bone_transforms, spindle
-from viewer.scene.characters import Character, Finish, Part
+from viewer.scene.characters import ActorMotion, Character, ExportMaterial
 from viewer.scene.frame import Colour
-from viewer.scene.mannequin import mannequin
-from viewer.scene.meshes import Mesh, joined, placed
+from viewer.scene.meshes import Mesh, compose_trs, merge_meshes
 
-_FINISHES = (Finish("bone", 0.45), Finish("joint", 0.45))
+_FINISHES = (ExportMaterial("bone", 0.45), ExportMaterial("joint", 0.45))
 
 
 def characters_of(scene: HumanoidScene, performers: Sequence[Performer]) -> list[Character]:
@@ -28,13 +27,17 @@ def characters_of(scene: HumanoidScene, performers: Sequence[Performer]) -> list
     for number, performer in enumerate(performers, 1):
         name = performer.take.path.stem + f" {number}" * (len(performers) > 1)
         if (body := performer.actor.body) and not as_skeleton:
-            humanoids.append(Part(name, partial(_poses, performer, body.clip), performer.tint, scale=body.scale))
+            humanoids.append(ActorMotion(name, partial(_poses, performer, body.clip), performer.tint, scale=body.scale))
             faces.append(performer.face)
-        elif not as_skeleton and len(performers) == 1 and (own := scene.own_costume(performer.clip.skeleton)):
-            others.append(own.character([Part(name, partial(_poses, performer, performer.clip))], [performer.face]))
+        elif not as_skeleton and len(performers) == 1 and (own := scene.direct_rig(performer.clip.skeleton)):
+            others.append(
+                own.character([ActorMotion(name, partial(_poses, performer, performer.clip))], [performer.face])
+            )
         else:
             others.append(_own_figure(name, performer))
-    return [scene.dressed(Character(HUMANOID, mannequin(), humanoids), faces), *others] if humanoids else others
+    return (
+        [scene.export_character(Character(HUMANOID, mannequin(), humanoids), faces), *others] if humanoids else others
+    )
 
 
 def _poses(performer: Performer, clip: Clip, times: np.ndarray) -> WorldPose:
@@ -46,17 +49,17 @@ def _own_figure(name: str, performer: Performer) -> Character:
     skeleton, size = _as_played(performer.clip), performer.actor.framing.size
     joints = np.arange(len(skeleton))
     if performer.take.gaps is not None:
-        balls = placed(skeleton.rest_positions, scales=MARKER_RADIUS * size)
-        pieces = _bound(ball(), balls, joints, MARKER_COLOUR, 0)
+        balls = compose_trs(skeleton.rest_positions, scales=MARKER_RADIUS * size)
+        pieces = _bound(joint_mesh(), balls, joints, MARKER_COLOUR, 0)
     else:
         rest = WorldPose(np.tile(quat.IDENTITY, (len(skeleton), 1)), skeleton.rest_positions)
         spindles, balls = bone_transforms(skeleton, rest, size)
         starts = np.concatenate([skeleton.parents[1:], skeleton.tip_parents])
-        pieces = _bound(spindle(), spindles[:, 0], starts, BONE_COLOUR, 0)
+        pieces = _bound(bone_mesh(), spindles[:, 0], starts, BONE_COLOUR, 0)
         apart = np.unique(balls.round(5), axis=0, return_index=True)[1]  # two in one place would flicker
-        pieces += _bound(ball(), balls[apart, 0], apart, JOINT_COLOUR, 1)
-    part = Part(name, partial(_poses, performer, performer.clip), (performer.tint, (1, 1, 1)))
-    return Character(skeleton, joined(name, pieces), [part], finishes=_FINISHES)
+        pieces += _bound(joint_mesh(), balls[apart, 0], apart, JOINT_COLOUR, 1)
+    part = ActorMotion(name, partial(_poses, performer, performer.clip), (performer.tint, (1, 1, 1)))
+    return Character(skeleton, merge_meshes(name, pieces), [part], materials=_FINISHES)
 
 
 def _as_played(clip: Clip) -> Skeleton:

@@ -6,14 +6,12 @@ import numpy as np
 
 from scenes.player.performer import Performer
 from viewer.avatar.scene import HumanoidScene
+from viewer.kit.figures import bone_mesh, bone_transforms, figure_shadows, joint_mesh, mannequin, skinning_matrices
+from viewer.kit.stages import contact_shadows
 from viewer.math import quaternions as quat
 from viewer.motion.humanoid import BONE, SIDES
-from viewer.scene.bones import ball, bone_transforms, spindle
-from viewer.scene.figure import floor_shading, skinning
 from viewer.scene.frame import Label, Model, Ribbon
-from viewer.scene.mannequin import mannequin
-from viewer.scene.meshes import Mesh, placed
-from viewer.scene.studio import contact_shadows
+from viewer.scene.meshes import Mesh, compose_trs
 
 WARM, COOL, PICKED = (1.6, 0.62, 0.16), (0.14, 0.75, 1.6), (1.5, 1.5, 1.5)
 BONE_COLOUR, JOINT_COLOUR = (0.8, 0.76, 0.7), (0.75, 0.3, 0.08)
@@ -28,25 +26,28 @@ def figure(scene: HumanoidScene, performer: Performer, time: float) -> list[Mode
     size, tint = performer.actor.framing.size, np.array(performer.tint)
     if (body := performer.actor.body) and not as_skeleton:
         pose = performer.humanoid_pose(np.array([time]))
-        worn = scene.worn(actor, performer.humanoid_pose, time, pose, body.scale, performer.face(time))
-        return [worn or _instances(mannequin(), skinning(pose, body.scale), tint), floor_shading(pose, body.scale)]
+        worn = scene.avatar_model(actor, performer.humanoid_pose, time, pose, body.scale, performer.face(time))
+        return [
+            worn or _instances(mannequin(), skinning_matrices(pose, body.scale), tint),
+            figure_shadows(pose, body.scale),
+        ]
     if performer.take.gaps is not None:
         places = performer.pose(time).positions[performer.seen(time)]
-        balls = placed(places, scales=MARKER_RADIUS * size)[:, None]
+        balls = compose_trs(places, scales=MARKER_RADIUS * size)[:, None]
         return [
-            _instances(ball(), balls, tint * MARKER_COLOUR),
+            _instances(joint_mesh(), balls, tint * MARKER_COLOUR),
             contact_shadows(places, np.full(len(places), 0.03 * size)),
         ]
     pose = performer.pose(time)
     lowest = pose.positions[pose.positions[:, 1].argsort()[:4]]
     shadows = contact_shadows(lowest, np.full(len(lowest), 0.05 * size))
-    if not as_skeleton and (costume := scene.own_costume(performer.clip.skeleton)):
-        worn = scene.worn(actor, performer.pose, time, performer.pose([time]), 1, performer.face(time), costume)
+    if not as_skeleton and (costume := scene.direct_rig(performer.clip.skeleton)):
+        worn = scene.avatar_model(actor, performer.pose, time, performer.pose([time]), 1, performer.face(time), costume)
         return [*filter(None, [worn]), shadows]
     spindles, balls = bone_transforms(performer.clip.skeleton, pose, size)
     return [
-        _instances(spindle(), spindles, tint * BONE_COLOUR),
-        _instances(ball(), balls, np.array(JOINT_COLOUR)),
+        _instances(bone_mesh(), spindles, tint * BONE_COLOUR),
+        _instances(joint_mesh(), balls, np.array(JOINT_COLOUR)),
         shadows,
     ]
 
@@ -56,17 +57,17 @@ def onion_skins(performer: Performer, time: float, count: int, gap: float, as_sk
     steps = np.delete(np.arange(-count, count + 1), count)
     tints = np.column_stack([np.where(steps[:, None] < 0, COOL, WARM) * 0.5, 0.55 * (1 - np.abs(steps) / (count + 1))])
     if (body := performer.actor.body) and not as_skeleton:
-        mesh, transforms = mannequin(), skinning(performer.humanoid_pose(time + steps * gap), body.scale)
+        mesh, transforms = mannequin(), skinning_matrices(performer.humanoid_pose(time + steps * gap), body.scale)
     elif performer.take.gaps is not None:
         seen, radius = performer.seen(time + steps * gap), MARKER_RADIUS * performer.actor.framing.size
         places = performer.pose(time + steps * gap).positions[seen]
-        mesh, transforms, tints = ball(), placed(places, scales=radius)[:, None], tints[seen.nonzero()[0]]
+        mesh, transforms, tints = joint_mesh(), compose_trs(places, scales=radius)[:, None], tints[seen.nonzero()[0]]
     else:
         spindles, _ = bone_transforms(
             performer.clip.skeleton, performer.pose(time + steps * gap), performer.actor.framing.size
         )
         mesh, transforms, tints = (
-            spindle(),
+            bone_mesh(),
             spindles.reshape(-1, 1, 3, 4),
             np.repeat(tints, spindles.shape[1], axis=0),
         )
@@ -107,7 +108,9 @@ def joint_names(performer: Performer, time: float) -> list[Label]:
     spans, seen = quat.length(skeleton.offsets) * (skeleton.parents >= 0), performer.seen(time)
     np.maximum.at(spans, skeleton.parents[1:], spans[1:].copy())
     return [
-        Label(skeleton.names[joint], positions[joint], 14, (0.88, 0.92, 0.98, 1), (0, 0.5), (10, 0), yields=True)
+        Label(
+            skeleton.names[joint], positions[joint], 14, (0.88, 0.92, 0.98, 1), (0, 0.5), (10, 0), hide_on_overlap=True
+        )
         for joint in np.argsort(-spans, kind="stable")[:120]
         if seen[joint]
     ]

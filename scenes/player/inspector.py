@@ -9,14 +9,14 @@ from viewer.math import quaternions as quat
 from viewer.math.filters import true_runs
 from viewer.motion.conventions import unit_name
 from viewer.motion.humanoid import SIDES
-from viewer.scene.frame import Ink
+from viewer.scene.frame import SRGBA
 from viewer.scene.panel import Button, Control, Lane, LiveControls, Note, PanelItem, Plot, Section
 from viewer.scene.timing import Timing
 
 PLOT_SAMPLES = 3000
-TAKE_INK: Ink = (0.62, 0.68, 0.78, 0.55)
-DOWN_INK: Ink = (0.3, 0.58, 0.8, 1)
-SLIDE_INK: Ink = (1, 0.62, 0.2, 1)
+TAKE_INK: SRGBA = (0.62, 0.68, 0.78, 0.55)
+DOWN_INK: SRGBA = (0.3, 0.58, 0.8, 1)
+SLIDE_INK: SRGBA = (1, 0.62, 0.2, 1)
 
 
 def take_sections(

@@ -8,14 +8,13 @@ from scenes.player.figures import figure
 from scenes.player.performer import TINTS, Performer
 from scenes.player.settings import PlayerSettings
 from viewer.avatar.scene import HumanoidScene
+from viewer.kit.figures import figure_shadows, mannequin, skinning_matrices
+from viewer.kit.stages import studio_lighting, studio_scenery
 from viewer.motion.clip import WorldPose
 from viewer.motion.humanoid import HEIGHT, HUMANOID, humanoid_clip, relaxed_pose
 from viewer.scene.camera import Camera
-from viewer.scene.figure import floor_shading, skinning
 from viewer.scene.frame import Frame, Model
-from viewer.scene.mannequin import mannequin
 from viewer.scene.protocol import Present
-from viewer.scene.studio import studio, studio_lighting
 
 FOLLOWING = 0.8  # the share of their travel that the camera makes too
 SPACING = 1.5  # metres between performers
@@ -41,11 +40,13 @@ def live_frame(scene: HumanoidScene[PlayerSettings], present: Present, takes: li
     spots = np.array([*pose.positions[:, 0], *(each.box(time).mean(axis=0) for each in takes)])
     spots = row if settings.clean else row + (spots - row) * FOLLOWING
     (x, _, z), spread = (spots.min(axis=0) + spots.max(axis=0)) / 2, float(np.ptp(spots[:, 0])) / 2
-    models = scene.worn_live(pose, present.faces, present.clock) or [Model(mannequin(), skinning(pose), tints)]
-    models += [floor_shading(pose), *studio((x, 1, z), spread + 0.4)]
+    models = scene.live_avatar_models(pose, present.faces, present.clock) or [
+        Model(mannequin(), skinning_matrices(pose), tints)
+    ]
+    models += [figure_shadows(pose), *studio_scenery((x, 1, z), spread + 0.4)]
     models += [model for each in takes for model in figure(scene, each, time)]
     lighting = studio_lighting(0.3, (x, 1, z), spread + 1.5 * HEIGHT)
-    return Frame(fixed_camera(settings.shot, x, z, spread), lighting, models, mirror_floor=True)
+    return Frame(fixed_camera(settings.shot, x, z, spread), lighting, models, floor_reflection=True)
 
 
 def fixed_camera(shot: str, x: float, z: float, spread: float, yaw: float = 0.0) -> Camera:
@@ -57,5 +58,5 @@ def cleaned(frame: Frame, settings: PlayerSettings) -> Frame:
     """The figures alone, before one colour. The coloured rim light would show as a fringe on any other scene."""
     assert frame.lighting is not None
     lighting = replace(frame.lighting, rim=replace(frame.lighting.rim, colour=GREY))
-    figures = [model for model in frame.models if model.casts and not model.translucent]
-    return Frame(frame.camera, lighting, figures, backdrop=settings.background_ink(), cut_out=True, bloom=0)
+    figures = [model for model in frame.models if model.casts_shadow and not model.translucent]
+    return Frame(frame.camera, lighting, figures, backdrop=settings.background_ink(), exact_backdrop=True, bloom=0)

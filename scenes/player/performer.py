@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from scenes.player.casting import Actor, Cast
 from scenes.player.settings import PlayerSettings
-from viewer.avatar.expressing import blinking
+from viewer.avatar.expressions import auto_blink
 from viewer.motion.clip import Clip, WorldPose
 from viewer.motion.face import Face
 from viewer.motion.take import Take
@@ -42,7 +42,7 @@ class Performer:
         return WorldPose(pose.rotations, pose.positions + self.shift / body.scale)
 
     def face(self, time: float) -> Face:
-        return self.take.faces.at(float(self.timing.take_time(time))) if self.take.faces else blinking(time)
+        return self.take.faces.at(float(self.timing.take_time(time))) if self.take.faces else auto_blink(time)
 
     def seen(self, times: ArrayLike) -> np.ndarray:
         """(..., joints): False for a marker in a gap."""

@@ -2,13 +2,13 @@
 
 from viewer.motion.take import Take
 from viewer.music.song import Song
-from viewer.scene.frame import Disc, Ink, Label, Place, Shape
+from viewer.scene.frame import SRGBA, Anchor, Disc, Label, Shape
 from viewer.scene.timing import Timing
 
-BRIGHT: Ink = (0.92, 0.94, 0.97, 0.95)
-DIM: Ink = (0.62, 0.69, 0.79, 0.9)
-UNLIT: Ink = (0.62, 0.69, 0.79, 0.3)
-AMBER: Ink = (1, 0.7, 0.3, 1)
+BRIGHT: SRGBA = (0.92, 0.94, 0.97, 0.95)
+DIM: SRGBA = (0.62, 0.69, 0.79, 0.9)
+UNLIT: SRGBA = (0.62, 0.69, 0.79, 0.3)
+AMBER: SRGBA = (1, 0.7, 0.3, 1)
 MARGIN = 28  # points
 LONGEST_TITLE = 32
 MOST_BEAT_DOTS = 12
@@ -39,7 +39,7 @@ def readout(take: Take, timing: Timing, song: Song, time: float) -> list[Shape]:
     return shapes
 
 
-def name_tag(take: Take, place: Place, is_selected: bool) -> Label:
+def name_tag(take: Take, place: Anchor, is_selected: bool) -> Label:
     return Label(_shortened(take.path.name), place, 16, AMBER if is_selected else DIM, (0.5, 1), (0, -8))
 
 

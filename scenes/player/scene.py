@@ -17,18 +17,18 @@ from scenes.player.readout import AMBER, name_tag, readout
 from scenes.player.settings import MAX_TAKES, PlayerSettings
 from viewer.avatar.scene import HumanoidScene
 from viewer.errors import UserError
+from viewer.kit.stages import studio_lighting, studio_scenery
 from viewer.math import quaternions as quat
 from viewer.motion.clip import Clip
 from viewer.motion.formats.npz import Points
 from viewer.motion.formats.source import Source
-from viewer.music.song import Song, play_score
+from viewer.music.song import Song, synthesise_song
 from viewer.progress import Progress
 from viewer.scene.camera import Camera, Ray
 from viewer.scene.characters import Character
 from viewer.scene.frame import Disc, Frame, Label, Model, Ribbon, Shape
 from viewer.scene.panel import Lane, Plot, Section
 from viewer.scene.protocol import Click, Event, KeyPress, Present, Recorded
-from viewer.scene.studio import studio, studio_lighting
 from viewer.storage.folders import ASSETS
 
 THREE_QUARTER_VIEW = 0.4  # radians from straight on
@@ -57,7 +57,7 @@ class Player(HumanoidScene[PlayerSettings]):
 
     @classmethod
     def soundtrack(cls, settings: PlayerSettings, progress: Progress) -> Song:
-        return Song() if settings.motion or settings.live != "off" else play_score(ASSETS / "song.toml", progress)
+        return Song() if settings.motion or settings.live != "off" else synthesise_song(ASSETS / "song.toml", progress)
 
     @classmethod
     def build(cls, settings: PlayerSettings, song: Song, progress: Progress) -> list[Cast]:
@@ -88,8 +88,8 @@ class Player(HumanoidScene[PlayerSettings]):
         settings = self.settings
         frame = self._takes_frame(time) if settings.live == "off" else self._live_frame(time, present)
         creature = next((each for each in self.performers if not each.actor.body), None)
-        own = self.own_costume(creature.clip.skeleton) if creature else None
-        return self.fitted(live_view.cleaned(frame, settings) if settings.clean else frame, own)
+        own = self.direct_rig(creature.clip.skeleton) if creature else None
+        return self.frame_for_avatar(live_view.cleaned(frame, settings) if settings.clean else frame, own)
 
     def body(self, time: float, present: Present) -> Clip | None:
         if self.settings.live != "off":
@@ -124,9 +124,9 @@ class Player(HumanoidScene[PlayerSettings]):
         camera, size = (self._shot(boxes, time), max(performer.actor.framing.size for performer in self.performers))
         spread = float(np.linalg.norm((boxes.mean(axis=1) - camera.target)[:, [0, 2]], axis=1).max())
         radius = spread + 0.5 * float(np.linalg.norm(boxes[:, 1] - boxes[:, 0], axis=1).max()) + 0.1 * size
-        models += studio(camera.target, spread, size)
+        models += studio_scenery(camera.target, spread, size)
         lighting = studio_lighting(self.casts[0].facing + THREE_QUARTER_VIEW, camera.target, radius)
-        return Frame(camera, lighting, models, ribbons, overlay, mirror_floor=True)
+        return Frame(camera, lighting, models, ribbons, overlay, floor_reflection=True)
 
     def stepped(self, time: float, frames: int) -> float:
         """Lands on the file's own frames."""
@@ -187,7 +187,7 @@ class Player(HumanoidScene[PlayerSettings]):
     @cached_property
     def sections(self) -> list[Section]:
         plot: Plot | None = inspector.joint_plot(*self._picked, self.settings.plot) if self._picked else None
-        is_animated = bool(self.costume and self.costume.avatar.is_animated)
+        is_animated = bool(self.avatar_rig and self.avatar_rig.avatar.is_animated)
         takes, *rest = inspector.take_sections(self.settings, self.casts, self.selected, self.timing, is_animated)
         live, stream = inspector.live_sections(self.settings)
         if self.settings.live != "off":

@@ -7,17 +7,17 @@ from typing import Any, Literal, Self
 from PIL import ImageColor
 
 from viewer.avatar.settings import AvatarSettings
-from viewer.errors import UserError, quoted
+from viewer.errors import UserError, quote
 from viewer.motion.conventions import UnitName, UpAxis
 from viewer.motion.take import MOTION_SUFFIXES, Take
-from viewer.music.sound import MAX_SECONDS
-from viewer.scene.frame import Ink
+from viewer.music.sound import MAX_SONG_SECONDS
+from viewer.scene.frame import SRGBA
 from viewer.scene.live import LiveSettings, SendingSettings
 from viewer.scene.settings import FRAME_RATE, TAKE_FILE, Auto, option
 from viewer.scene.timing import Timing
 
 MAX_TAKES = 16
-_TIMES = (0, MAX_SECONDS)
+_TIMES = (0, MAX_SONG_SECONDS)
 
 
 def _per_take(fallback: Any, help: str, **details: Any) -> Any:
@@ -35,7 +35,11 @@ class PlayerSettings(SendingSettings, LiveSettings, AvatarSettings):
     take: int = option(1, "the take that the keys, the readout and a BVH export are about", limits=(1, MAX_TAKES))
 
     offset: tuple[float, ...] = _per_take(
-        0.0, "the song time at which the take starts", limits=(-MAX_SECONDS, MAX_SECONDS), unit="s", step=0.002
+        0.0,
+        "the song time at which the take starts",
+        limits=(-MAX_SONG_SECONDS, MAX_SONG_SECONDS),
+        unit="s",
+        step=0.002,
     )
     trim_start: tuple[float, ...] = _per_take(0.0, "the time in the take to start from", limits=_TIMES, unit="s")
     trim_end: tuple[float | Auto, ...] = _per_take("auto", "the time in the take to stop at", limits=_TIMES, unit="s")
@@ -75,11 +79,11 @@ class PlayerSettings(SendingSettings, LiveSettings, AvatarSettings):
         forgets = name == "avatar" and file != self.avatar and not self.motion
         return replace(super().with_file(name, file), animation=() if forgets else self.animation)
 
-    def background_ink(self) -> Ink:
+    def background_ink(self) -> SRGBA:
         try:
             red, green, blue, *_ = ImageColor.getrgb(self.background.strip())
         except ValueError:
-            raise UserError(f"background cannot be {quoted(self.background)}. Write a name, or #00ff00.") from None
+            raise UserError(f"background cannot be {quote(self.background)}. Write a name, or #00ff00.") from None
         return red / 255, green / 255, blue / 255, 1
 
     def timing(self, index: int, take: Take, song_duration: float) -> Timing:

@@ -3,9 +3,9 @@
 import numpy as np
 
 from scenes import SUMMARIES
-from viewer.music.song import Song, play_score
+from viewer.music.song import Song, synthesise_song
 from viewer.progress import Progress
-from viewer.scene.frame import Box, Disc, Frame, Ink, Label, Shape
+from viewer.scene.frame import SRGBA, Box, Disc, Frame, Label, Shape
 from viewer.scene.panel import Note, PictureOffset, Section
 from viewer.scene.protocol import Scene
 from viewer.scene.settings import Settings
@@ -16,12 +16,12 @@ SCALE_MS = 400  # either side of the beat
 SCALE_Y = 0.84
 LEFT, RIGHT = 0.22, 0.78
 
-BACKDROP: Ink = (0.095, 0.12, 0.165, 1)
-UNLIT: Ink = (0.016, 0.02, 0.03, 1)
-LINE: Ink = (0.25, 0.3, 0.39, 1)
-TEXT: Ink = (0.6, 0.66, 0.75, 1)
-WHITE: Ink = (1, 1, 1, 1)
-AMBER: Ink = (1, 0.7, 0.3, 1)
+BACKDROP: SRGBA = (0.095, 0.12, 0.165, 1)
+UNLIT: SRGBA = (0.016, 0.02, 0.03, 1)
+LINE: SRGBA = (0.25, 0.3, 0.39, 1)
+TEXT: SRGBA = (0.6, 0.66, 0.75, 1)
+WHITE: SRGBA = (1, 1, 1, 1)
+AMBER: SRGBA = (1, 0.7, 0.3, 1)
 
 ADVICE = (
     "Wireless headphones and speakers play late, often by 150 to 300 ms, and do not say so. Raise the offset until "
@@ -37,7 +37,7 @@ class Sync(Scene[Settings]):
 
     @classmethod
     def soundtrack(cls, settings: Settings, progress: Progress) -> Song:
-        return play_score(ASSETS / "click.toml", progress)
+        return synthesise_song(ASSETS / "click.toml", progress)
 
     @classmethod
     def on_tour(cls, seed: int) -> None:
@@ -78,7 +78,7 @@ class Sync(Scene[Settings]):
         count = int(beats.positions.max(initial=0))
         for position in range(1, count + 1):
             ink = AMBER if latest >= 0 and beats.positions[latest] == position else LINE
-            shapes.append(Disc((0.5, 0.2), 6, ink, shift=(26 * (position - (count + 1) / 2), 0)))
+            shapes.append(Disc((0.5, 0.2), 6, ink, offset=(26 * (position - (count + 1) / 2), 0)))
         return shapes
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Literal
 
-from viewer.scene.frame import Ink
+from viewer.scene.frame import SRGBA
 
 if TYPE_CHECKING:
     from scenes.walker.method import Method
@@ -17,7 +17,7 @@ class Entry:
     title: str
     paper: str
     idea: str
-    ink: Ink  # in a race
+    ink: SRGBA  # in a race
 
 
 METHODS: dict[MethodName, Entry] = {

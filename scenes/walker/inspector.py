@@ -9,8 +9,8 @@ from scenes.walker.catalogue import METHODS
 from scenes.walker.method import Method, Moment
 from scenes.walker.orders import Goal, Order, Path, Stick, Strike
 from scenes.walker.settings import WalkerSettings
+from viewer.kit.diagrams import CORAL, CYAN, GOLD, VIOLET
 from viewer.motion.catalogue import offers
-from viewer.scene.inks import CORAL, CYAN, GOLD, VIOLET
 from viewer.scene.libraries import fetch_button, library_menu
 from viewer.scene.panel import Button, Control, KeyButtons, Lane, Note, PanelItem, Section, Ticks
 

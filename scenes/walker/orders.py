@@ -9,8 +9,8 @@ from typing import Literal
 
 import numpy as np
 
-from viewer.errors import UserError, quoted
-from viewer.music.sound import MAX_SECONDS
+from viewer.errors import UserError, quote
+from viewer.music.sound import MAX_SONG_SECONDS
 
 WALKING, RUNNING = 1.25, 3.4  # metres a second
 FARTHEST = 1000.0  # metres
@@ -65,7 +65,7 @@ def parse_order(line: str) -> Order:
     try:
         first, kind, *rest = line.lower().replace(", ", " ").split()
         time, numbers = float(first), [float(word) for word in rest]
-        if 0 <= time <= MAX_SECONDS and (np.abs(numbers) <= FARTHEST).all():
+        if 0 <= time <= MAX_SONG_SECONDS and (np.abs(numbers) <= FARTHEST).all():
             match kind, numbers:
                 case "stick", [x, z] if abs(complex(z, x)) <= 2 * RUNNING:
                     return Stick(time, complex(z, x))
@@ -78,4 +78,4 @@ def parse_order(line: str) -> Order:
     except ValueError:
         pass
     forms = "stick X Z, goal X Z, path X Z X Z..., or punch or reach X Y Z"
-    raise UserError(f"{quoted(line)} is no order. Write a song time and then {forms}, within {FARTHEST:,.0f} m.")
+    raise UserError(f"{quote(line)} is no order. Write a song time and then {forms}, within {FARTHEST:,.0f} m.")

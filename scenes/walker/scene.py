@@ -20,19 +20,17 @@ from scenes.walker.pointing import drawn_path, floor_spots
 from scenes.walker.scoreboard import scoreboard, title
 from scenes.walker.settings import WalkerSettings
 from viewer.avatar.scene import HumanoidScene
+from viewer.kit.diagrams import GOLD, WHITE, Drawing
+from viewer.kit.figures import figure_shadows, mannequin, skinning_matrices
+from viewer.kit.stages import court_lighting, court_scenery
 from viewer.motion.clip import BLOCK_FRAMES, Clip, WorldPose
 from viewer.motion.formats.npz import Points
 from viewer.motion.formats.source import Layout, Source
 from viewer.motion.humanoid import BODY_BONES, HUMANOID
-from viewer.music.song import Song, play_score
+from viewer.music.song import Song, synthesise_song
 from viewer.progress import Progress
-from viewer.scene.characters import Character, Part
-from viewer.scene.daylight import grounds, sunshine
-from viewer.scene.drawing import Drawing
-from viewer.scene.figure import floor_shading, skinning
+from viewer.scene.characters import ActorMotion, Character
 from viewer.scene.frame import Colour, Frame, Model
-from viewer.scene.inks import GOLD, WHITE
-from viewer.scene.mannequin import mannequin
 from viewer.scene.panel import Lane, Section
 from viewer.scene.protocol import Click, Cue, Event, KeyPress, Present, Steer, Stroke
 from viewer.storage.folders import ASSETS
@@ -62,7 +60,7 @@ class Walker(HumanoidScene[WalkerSettings]):
 
     @classmethod
     def soundtrack(cls, settings: WalkerSettings, progress: Progress) -> Song:
-        return play_score(ASSETS / "song.toml", progress)
+        return synthesise_song(ASSETS / "song.toml", progress)
 
     @classmethod
     def build(cls, settings: WalkerSettings, song: Song, progress: Progress) -> Field:
@@ -109,8 +107,8 @@ class Walker(HumanoidScene[WalkerSettings]):
         return Source("BVH", self.runners[0].clip(times, fps).change_basis(np.eye(3), 100), Layout.plain(HUMANOID))
 
     def characters(self) -> list[Character]:
-        parts = [Part(METHODS[it.name].title, partial(_poses, it), self._tint(it)) for it in self.runners]
-        return [self.dressed(Character(HUMANOID, mannequin(), parts))]
+        parts = [ActorMotion(METHODS[it.name].title, partial(_poses, it), self._tint(it)) for it in self.runners]
+        return [self.export_character(Character(HUMANOID, mannequin(), parts))]
 
     def body(self, time: float, present: Present) -> Clip:
         return self.runners[0].clip(np.array([self._reached(time)]))
@@ -155,14 +153,14 @@ class Walker(HumanoidScene[WalkerSettings]):
         poses = [_poses(runner, np.array([time])) for runner in runners]
         pose = WorldPose(np.concatenate([it.rotations for it in poses]), np.concatenate([it.positions for it in poses]))
         tints = np.array([(*self._tint(runner), 1) for runner in runners])
-        figures = self.worn("lead", partial(_poses, runners[0]), time, pose) or Model(
-            mannequin(), skinning(pose), tints
+        figures = self.avatar_model("lead", partial(_poses, runners[0]), time, pose) or Model(
+            mannequin(), skinning_matrices(pose), tints
         )
         x, _, z = camera.target
-        models = [figures, *furnishings(course, time), *grounds((x, 0, z), course.radius), floor_shading(pose)]
-        lighting = sunshine(FRONT, (x, 0, z), min(3.2 * max(camera.half_size), 16))
+        models = [figures, *furnishings(course, time), *court_scenery((x, 0, z), course.radius), figure_shadows(pose)]
+        lighting = court_lighting(FRONT, (x, 0, z), min(3.2 * max(camera.half_size), 16))
         overlay = [*title(settings.runners), *scoreboard(settings.runners, moments)] if settings.captions else []
-        return self.fitted(drawing.onto(Frame(camera, lighting, models, overlay=overlay, bloom=0.01)))
+        return self.frame_for_avatar(drawing.add_to_frame(Frame(camera, lighting, models, overlay=overlay, bloom=0.01)))
 
     def _drawing(self, moments: list[Moment], stroke: Stroke | None) -> Drawing:
         drawing, is_race = Drawing(), len(self.runners) > 1

@@ -6,13 +6,13 @@ from dataclasses import replace
 import pytest
 
 from scenes.sync.scene import Sync
-from tests.support.cards import Rig
 from tests.support.scenes import InstantJob
 from tests.support.scripts import BALL, MISTAKES, PAINT, PANEL_MISTAKES, SHADED, with_build
+from tests.support.simulated_audio import SimulatedAudio
+from viewer.app.host import SceneHost
 from viewer.app.scripting.hosting import load_scene
 from viewer.app.scripting.reloading import Reloader
 from viewer.app.setup import Setup
-from viewer.app.stage import Stage
 from viewer.errors import UserError
 from viewer.scene.camera import Orbit
 
@@ -24,19 +24,19 @@ class Bench:
 
     def __init__(self, path):
         path.write_text(BALL)
-        self.path, self.stage, self.now = path, Stage(Rig().transport, InstantJob), 0
-        self.stage.open(setup := Setup.default(load_scene(path)))
-        self.reloader = Reloader(self.stage, setup, InstantJob)
+        self.path, self.host, self.now = path, SceneHost(SimulatedAudio().transport, InstantJob), 0
+        self.host.open(setup := Setup.default(load_scene(path)))
+        self.reloader = Reloader(self.host, setup, InstantJob)
         self.run()
 
     def run(self, frames=5):
         for _ in range(frames):
             self.now += 1
-            self.stage.poll()
+            self.host.poll()
             self.reloader.update(self.now)
-            self.stage.scene.panel(self.stage.transport.time)
+            self.host.scene.panel(self.host.transport.time)
             if self.reloader.is_on_show:
-                self.reloader.show(lambda: self.stage.scene.frame(self.stage.transport.time), self.draw)
+                self.reloader.show(lambda: self.host.scene.frame(self.host.transport.time), self.draw)
 
     def draw(self, frame):
         if frame.overlay[0].text == "undrawable":
@@ -48,7 +48,7 @@ class Bench:
         self.run()
 
     def edit(self, **changes):
-        self.stage.edit(replace(self.stage.scene.settings, **changes))
+        self.host.edit(replace(self.host.scene.settings, **changes))
         self.run()
 
 
@@ -59,42 +59,42 @@ def bench(tmp_path):
 
 def test_a_save_keeps_the_playhead_the_camera_and_changed_settings_and_needs_no_worker(bench):
     bench.edit(width=2.0)
-    stage, jobs = bench.stage, InstantJob.started
-    stage.camera = Orbit(yaw=1)
-    stage.transport.seek(5)
-    stage.set_loop((4, 8))
+    host, jobs = bench.host, InstantJob.started
+    host.camera = Orbit(yaw=1)
+    host.transport.seek(5)
+    host.set_loop((4, 8))
     bench.save(SECOND.replace("option(1.0", "option(0.5"))
-    assert (bench.label, stage.scene.settings.width, stage.scene.settings.lift) == ("second", 2, 0.5)
-    assert (stage.transport.time, stage.transport.playing, stage.transport.loop) == (5, True, (4, 8))
-    assert (stage.camera, InstantJob.started) == (Orbit(yaw=1), jobs)
+    assert (bench.label, host.scene.settings.width, host.scene.settings.lift) == ("second", 2, 0.5)
+    assert (host.transport.time, host.transport.playing, host.transport.loop) == (5, True, (4, 8))
+    assert (host.camera, InstantJob.started) == (Orbit(yaw=1), jobs)
 
 
 @pytest.mark.parametrize("change", [("(0, 3)", "(0, 2)"), ("width: float = option(1.0", "width: int = option(1")])
 def test_a_value_that_no_longer_fits_gives_way_to_the_default(bench, change):
     bench.edit(width=2.5, lift=1.5)
     bench.save(SECOND.replace(*change))
-    assert (bench.label, bench.stage.scene.settings.width, bench.stage.scene.settings.lift) == ("second", 1, 1.5)
+    assert (bench.label, bench.host.scene.settings.width, bench.host.scene.settings.lift) == ("second", 1, 1.5)
 
 
 @pytest.mark.parametrize(("text", "line", "words"), (MISTAKES | PANEL_MISTAKES).values(), ids=MISTAKES | PANEL_MISTAKES)
 def test_a_mistake_is_shown_over_the_last_good_version_until_it_is_corrected(bench, capsys, text, line, words):
     bench.edit(width=2.0)
-    good = bench.stage.scene
+    good = bench.host.scene
     bench.save(text)
     fault = bench.reloader.fault
-    assert (fault.file, fault.line, bench.stage.scene) == (bench.path, line, good)
+    assert (fault.file, fault.line, bench.host.scene) == (bench.path, line, good)
     assert words in fault.problem
     assert line is None or fault.excerpt[line] == text.splitlines()[line - 1]
     assert capsys.readouterr().err.count("\n") == 1
     bench.save(SECOND)
-    assert (bench.reloader.fault, bench.label, bench.stage.scene.settings.width) == (None, "second", 2)
+    assert (bench.reloader.fault, bench.label, bench.host.scene.settings.width) == (None, "second", 2)
 
 
 @pytest.mark.parametrize("words", ['"undrawable"', '"second" if time < 9 else 1 / 0'])
 def test_a_version_that_fails_once_it_is_on_gives_way_to_the_one_before(bench, words):
     bench.save(BALL.replace('"first"', f'{words} if time else "second"'))
     assert (bench.label, bench.reloader.fault) == ("second", None)
-    bench.stage.transport.seek(10)
+    bench.host.transport.seek(10)
     bench.run()
     assert bench.label == "first"
     assert bench.reloader.fault.line in (12, 14)
@@ -137,7 +137,7 @@ def test_a_deleted_script_plays_on_and_may_come_back(bench):
     bench.run()
     assert "No such file" in bench.reloader.fault.problem
     bench.edit(seed=1)
-    assert (bench.label, bench.stage.scene.settings.seed) == ("first", 1)
+    assert (bench.label, bench.host.scene.settings.seed) == ("first", 1)
     bench.save(BALL)
     assert bench.reloader.fault is None
 
@@ -184,16 +184,16 @@ def test_undo_takes_back_settings_and_never_code(bench):
     bench.edit(width=3.0)
     bench.save(SECOND)
     for step, width in ((-1, 2), (-1, 1), (1, 2)):
-        bench.stage.retrace(step)
+        bench.host.step_history(step)
         bench.run()
-        assert (bench.label, bench.stage.scene.settings.width) == ("second", width)
+        assert (bench.label, bench.host.scene.settings.width) == ("second", width)
 
 
 def test_a_save_brings_the_script_back_from_another_scene(bench):
     bench.edit(width=2.0)
-    bench.stage.open(Setup.default(Sync))
+    bench.host.open(Setup.default(Sync))
     bench.run()
     assert not bench.reloader.is_on_show
     bench.save(SECOND)
-    assert (bench.label, bench.stage.scene.settings.width) == ("second", 2)
-    assert bench.stage.transport.duration == bench.stage.scene.duration > 0
+    assert (bench.label, bench.host.scene.settings.width) == ("second", 2)
+    assert bench.host.transport.duration == bench.host.scene.duration > 0

@@ -11,12 +11,12 @@ from tests.support.desktop import until
 from tests.support.scripts import BALL, MISTAKES, PAINT, SHADED, with_build, with_method
 from viewer.app.building import build
 from viewer.app.kiosk.show import add_to_show, read_show
-from viewer.app.opening import openable_suffixes, setup_for
+from viewer.app.opening import openable_suffixes, setup_for_files
 from viewer.app.scripting.hosting import load_scene
 from viewer.app.setup import Setup, read_setup, write_setup
-from viewer.app.worker import Job
+from viewer.app.worker import WorkerJob
 from viewer.errors import CodeError, UserError
-from viewer.render.glsl import Line, OwnShader
+from viewer.render.glsl import SourceLine, UserShader
 
 
 @pytest.fixture
@@ -86,7 +86,11 @@ def test_a_mistake_is_one_line_with_its_place(render, script, tmp_path, text, li
         ({"paint.frag": PAINT.replace("level *", "lavel *")}, "paint.frag, line 5", "lavel"),
         ({"paint.frag": PAINT.replace("surface", "surfice")}, "paint.frag, line 2", "no 'surfice.glsl'"),
         ({"paint.frag": '#include "a.glsl"\n' + PAINT, "a.glsl": '#include "paint.frag"\n\nno;'}, "a.glsl, line 3", ""),
-        ({"paint.frag": '\n#include "lighting.glsl"\n#include "sheet.glsl"\n' + PAINT}, "paint.frag, line 3", ""),
+        (
+            {"paint.frag": '\n#include "lighting.glsl"\n#include "procedural_grid.glsl"\n' + PAINT},
+            "paint.frag, line 3",
+            "",
+        ),
         ({"paint.frag": PAINT.replace("main", "mane")}, "paint.frag", "main"),
         ({"paint.frag": PAINT.replace("float level", "vec3 level")}, "100% ball.py, line 12", "the uniform level"),
     ],
@@ -100,9 +104,9 @@ def test_a_mistake_in_a_shader(render, script, files, place, words):
 
 @pytest.mark.parametrize("log", ["0:4(9): error: oh", "0(4) : error C1008: oh", "ERROR: 0:4: oh"])
 def test_each_kind_of_driver_is_understood(tmp_path, log):
-    shader = OwnShader("paint")
-    shader.file, shader.stages = tmp_path, {".frag": [Line("", tmp_path, number) for number in (1, 7, 8)]}
-    error = shader.blame(f"fragment_shader\n====\n0:3(1): warning: so\n{log}\n", header_lines=2)
+    shader = UserShader("paint")
+    shader.file, shader.stages = tmp_path, {".frag": [SourceLine("", tmp_path, number) for number in (1, 7, 8)]}
+    error = shader.locate_error(f"fragment_shader\n====\n0:3(1): warning: so\n{log}\n", header_lines=2)
     assert (error.line, error.problem) == (7, "oh")
 
 
@@ -119,9 +123,9 @@ def test_a_worker_builds_the_version_that_was_loaded_and_returns_its_classes(scr
     )
     setup = Setup.default(load_scene(script))
     script.unlink()
-    job = Job(build, setup)
+    job = WorkerJob(build, setup)
     until(job.poll, "the worker")
-    assert job.result.serves(setup)
+    assert job.result.is_valid_for(setup)
     assert job.result.data == setup.scene.script.module().Plan(7)
 
 
@@ -131,15 +135,15 @@ def test_settings_from_a_module_beside_the_script_reach_a_worker_after_a_later_v
     script.write_text(f"from options import *\nclass Ball{rest}")
     setup = Setup.default(load_scene(script))
     load_scene(script)
-    job = Job(build, setup)
+    job = WorkerJob(build, setup)
     until(job.poll, "the worker")
-    assert job.result.serves(setup)
+    assert job.result.is_valid_for(setup)
 
 
 def test_a_mistake_in_a_worker_keeps_its_line(script):
     script.write_text(with_build("raise SystemExit"))
     with pytest.raises(CodeError) as caught:
-        until(Job(build, Setup.default(load_scene(script))).poll, "the worker")
+        until(WorkerJob(build, Setup.default(load_scene(script))).poll, "the worker")
     assert (caught.value.path, caught.value.line) == (script, 18)
 
 
@@ -183,7 +187,7 @@ def test_a_script_runs_only_when_it_is_named_as_the_scene(beatstage, tmp_path, m
             assert beatstage(*words).status == 1
         for files in ([script], [setup]):  # as dropped, chosen in a dialog or recent
             with pytest.raises(UserError, match="runs only when you name it"):
-                setup_for(files, [Setup.default(each) for each in SCENES])
+                setup_for_files(files, [Setup.default(each) for each in SCENES])
         with pytest.raises(UserError, match="runs only when you name it"):
             read_setup(setup, SCENES)  # as after a crash
         with pytest.raises(UserError):

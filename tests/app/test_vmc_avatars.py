@@ -13,7 +13,7 @@ from tests.support.desktop import until
 from tests.support.rigs import dance
 from tests.support.streams import free_port
 from viewer.app.setup import Setup
-from viewer.avatar.own_bones import own_bones
+from viewer.avatar.vmc import vmc_skeleton
 from viewer.live.network import VmcSender
 from viewer.live.pose import Pose
 from viewer.motion.formats.bvh_writer import write_bvh
@@ -48,12 +48,12 @@ def test_the_window_and_the_stream_command_send_the_avatars_own_offsets(run_app,
     assert beatstage("stream", take, "--to", port, "--avatar", avatar).status == 0
     streamed = [*iter(lambda: shin_length(receiver), None)]
     app = run_app(Setup(Player, Player.settings_type(motion=(take,), avatar=avatar)))
-    app.stage.edit(Player.settings_type(motion=(take,), avatar=avatar, send=str(port)))
+    app.host.edit(Player.settings_type(motion=(take,), avatar=avatar, send=str(port)))
     app.settle()
     app.frame()
-    app.session.picture(upright=False)
-    worn = app.stage.scene.costume.avatar
-    shin = np.linalg.norm(worn.skeleton.offsets[worn.bones["leftFoot"]])
+    app.session.current_frame(upright=False)
+    model = app.host.scene.avatar_rig.avatar
+    shin = np.linalg.norm(model.skeleton.offsets[model.bones["leftFoot"]])
     assert streamed and abs(shin - 0.42) > 0.02
     np.testing.assert_allclose([*streamed, shin_length(receiver)], shin, atol=1e-5)
 
@@ -61,14 +61,14 @@ def test_the_window_and_the_stream_command_send_the_avatars_own_offsets(run_app,
 def test_the_window_reads_a_sender_against_the_avatar_on_show(run_app, files):
     port = str(free_port())
     app = run_app(Setup(Player, Player.settings_type(motion=files[:1], avatar=files[1], listen=port)))
-    app.stage.edit(Player.settings_type(avatar=files[1], listen=port, live="vmc"))
+    app.host.edit(Player.settings_type(avatar=files[1], listen=port, live="vmc"))
     app.settle()
-    bones = own_bones(app.stage.scene.costume)
-    pose, hand = Pose(*bones.posed(dance().pose_at([1.3]))), BONE["leftHand"]
+    bones = vmc_skeleton(app.host.scene.avatar_rig)
+    pose, hand = Pose(*bones.local_pose(dance().pose_at([1.3]))), BONE["leftHand"]
 
     def is_shown():
         app.frame()
-        app.session.picture(upright=False)
+        app.session.current_frame(upright=False)
         sender.send(pose, rest=bones.rest)
         body = app.session.live.bodies()
         return abs(body.rotations[0, hand] @ pose.rotations[hand]) > 0.99999 and np.allclose(

@@ -9,7 +9,7 @@ import pytest
 from scenes import SCENES
 from tests.support.files import ODD, PLAIN, written
 from tests.support.rigs import write_dance
-from viewer.app.opening import by_suitability, setup_for
+from viewer.app.opening import rank_scenes, setup_for_files
 from viewer.app.setup import Setup
 from viewer.errors import UserError
 from viewer.math import quaternions as quat
@@ -170,7 +170,7 @@ def test_a_trc_may_be_divided_by_spaces(tmp_path, labels):
 @pytest.mark.parametrize("kind", ["nexus", "qualisys bare", "numbered log"])
 def test_a_dropped_table_opens_as_motion_whatever_its_suffix(tmp_path, kind, name):
     files = [written(tmp_path / name, as_saved(TABLES[kind], "tabs"))]
-    assert setup_for(files, list(map(Setup.default, by_suitability(SCENES, files)))).settings.motion == files[0]
+    assert setup_for_files(files, list(map(Setup.default, rank_scenes(SCENES, files)))).settings.motion == files[0]
 
 
 def test_a_table_with_no_rate_says_what_it_plays_at_unless_it_is_given_one(tmp_path, warnings):

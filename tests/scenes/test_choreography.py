@@ -15,7 +15,7 @@ from scenes.dancer.marks import FEATURES
 from scenes.dancer.readings import PHASE, read_mocap
 from scenes.dancer.warp import Warp
 from tests.support.files import MOTION, needs_real_takes, written
-from tests.support.music import in_bars, own_song, steady, write_groove
+from tests.support.music import beats_in_bars, built_in_song, steady_beats, write_groove
 from tests.support.rigs import dance, write_dance
 from viewer.math import quaternions as quat
 from viewer.math.filters import gaussian_smooth, point_speeds
@@ -30,7 +30,7 @@ BAR = 240 / 116  # seconds, in the built-in song
 
 @cache
 def danced(**choices):
-    return choreograph(own_song(), **choices)
+    return choreograph(built_in_song(), **choices)
 
 
 def groove(folder, beats):
@@ -72,7 +72,7 @@ def test_three_styles_have_eight_moves_or_more_each():
 def test_the_dancer_hits_the_beats_turns_and_crosses_the_floor_with_hands_clear(style):
     clip = performed(dance := danced(style=style))
     assert_sound_body(clip)
-    assert share_hit(own_song().beats.times, performed(dance, accent=0)) > 0.6
+    assert share_hit(built_in_song().beats.times, performed(dance, accent=0)) > 0.6
     assert hand_penetration(clip.world_pose()).max() < 0.005
     positions = clip.world_positions()
     across = np.subtract(*positions[:, THIGHS].swapaxes(0, 1))
@@ -96,7 +96,7 @@ def test_a_returning_chorus_recalls_its_motif_and_little_else_repeats():
 
 
 def test_a_seed_always_gives_the_same_dance_and_another_seed_another():
-    assert choreograph(own_song()).steps == danced().steps
+    assert choreograph(built_in_song()).steps == danced().steps
     assert sum(a == b for a, b in zip(takes_of(danced()), takes_of(danced(seed=1)), strict=True)) < 3
 
 
@@ -110,7 +110,12 @@ def test_the_interpreter_decides_how_big_the_dance_is():
 
 @pytest.mark.parametrize(
     "beats",
-    [steady(66, 40), steady(140, 30, 3), steady(125, 30, 5), in_bars(np.cumsum([0.66] * 24 + [0.42] * 40))],
+    [
+        steady_beats(66, 40),
+        steady_beats(140, 30, 3),
+        steady_beats(125, 30, 5),
+        beats_in_bars(np.cumsum([0.66] * 24 + [0.42] * 40)),
+    ],
     ids=["slow", "waltz", "five", "changing"],
 )
 def test_any_tempo_and_metre_are_danced_on_the_beat(beats, tmp_path):
@@ -120,13 +125,13 @@ def test_any_tempo_and_metre_are_danced_on_the_beat(beats, tmp_path):
 
 
 def test_a_very_fast_song_is_danced_in_half_time(tmp_path):
-    beats = steady(200, 20)
+    beats = steady_beats(200, 20)
     assert share_hit(beats.times[::2], performed(choreograph(groove(tmp_path, beats)))) > 0.7
 
 
 def test_a_library_of_one_good_take_is_danced_and_its_bad_ones_are_skipped(tmp_path, warnings):
     written(tmp_path / "cut.bvh", write_dance(tmp_path / "good.bvh", "biped").read_text()[:999])
-    beats = steady(105, 30)
+    beats = steady_beats(105, 30)
     clip = performed(choreograph(groove(tmp_path, beats), library=tmp_path))
     assert_sound_body(clip)
     assert share_hit(beats.times, clip) > 0.7
@@ -135,10 +140,10 @@ def test_a_library_of_one_good_take_is_danced_and_its_bad_ones_are_skipped(tmp_p
 
 @needs_real_takes
 def test_real_mocap_is_danced_in_the_style_asked_for():
-    dance = choreograph(own_song(), library=MOTION / "dance", style="Salsa")
+    dance = choreograph(built_in_song(), library=MOTION / "dance", style="Salsa")
     assert all("salsa" in name for names in takes_of(dance) for name in names)
     assert_sound_body(performed(dance))
-    assert share_hit(own_song().beats.times, performed(dance)) > 0.6
+    assert share_hit(built_in_song().beats.times, performed(dance)) > 0.6
 
 
 def test_a_take_with_no_music_is_counted_on_its_own_beats_in_phases():

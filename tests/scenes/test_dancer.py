@@ -9,7 +9,7 @@ from scenes.dancer.dance import phrase_at
 from scenes.dancer.pins import Step
 from scenes.dancer.scene import Dancer
 from scenes.dancer.troupe import MAX_DANCERS, Formation
-from tests.support.music import steady, write_babble, write_groove, write_silence
+from tests.support.music import steady_beats, write_babble, write_groove, write_silence
 from tests.support.rigs import write_dance
 from tests.support.scenes import built, dancer
 from viewer.app.setup import Setup
@@ -22,7 +22,7 @@ TIME = 12.0
 
 @pytest.fixture
 def music(tmp_path):
-    return write_groove(tmp_path / "song.wav", steady(120, 40))
+    return write_groove(tmp_path / "song.wav", steady_beats(120, 40))
 
 
 @pytest.fixture(params=["built-in", "mocap"])
@@ -103,7 +103,7 @@ def test_bvh_and_npz_hold_the_same_dance(beatstage, music, tmp_path):
         (lambda path: write_silence(path, 20), "No beat can be heard"),
         (lambda path: write_silence(path, 0.01), "No beat can be heard"),
         (lambda path: write_babble(path, 20), "no clear beat"),
-        (lambda path: write_groove(path, steady(120, 2)), ""),
+        (lambda path: write_groove(path, steady_beats(120, 2)), ""),
     ],
     ids=["silence", "a blip", "speech", "two seconds"],
 )

@@ -5,16 +5,16 @@ import pytest
 from scenes.sync.scene import Sync
 from tests.support.files import onsets, write_click_track
 from tests.support.scenes import built
-from viewer.app.filming import filming
 from viewer.app.setup import Setup
+from viewer.export.offscreen import offscreen_renderer
 from viewer.scene.camera import Orbit
 
 CLICKS = np.random.default_rng(4).uniform(0.45, 0.85, 960).cumsum().round(3)
 
 
 def test_the_middle_is_white_for_100_ms_from_each_beat_and_otherwise_dark():
-    with filming(built(Setup.default(Sync)), Orbit(), (160, 90), "low") as shoot:
-        middles = [shoot(time)[30:60, 50:110] for time in (2.999, 3.0, 3.099, 3.1, 3.5)]
+    with offscreen_renderer(built(Setup.default(Sync)), Orbit(), (160, 90), "low") as render_at:
+        middles = [render_at(time)[30:60, 50:110] for time in (2.999, 3.0, 3.099, 3.1, 3.5)]
     assert [middle.min() == 255 for middle in middles] == [False, True, True, False, False]
     assert [middle.max() < 20 for middle in middles] == [True, False, False, True, True]
 

@@ -14,7 +14,7 @@ from scenes.walker.scene import Walker
 from scenes.walker.settings import WalkerSettings
 from viewer.app.building import build
 from viewer.app.setup import Setup
-from viewer.progress import unwatched
+from viewer.progress import no_progress
 
 
 class InstantJob:
@@ -23,7 +23,7 @@ class InstantJob:
 
     def __init__(self, work, *arguments):
         InstantJob.started += 1
-        self._work = lambda: work(*arguments, unwatched)
+        self._work = lambda: work(*arguments, no_progress)
 
     def poll(self):
         self.result = self._work()
@@ -34,7 +34,7 @@ class InstantJob:
 
 
 def built(setup):
-    return build(setup, unwatched).scene(setup)
+    return build(setup, no_progress).make_scene(setup)
 
 
 def biped(**settings):

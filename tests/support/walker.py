@@ -11,10 +11,10 @@ from scenes.walker.orders import parse_order
 from scenes.walker.run import Run
 from scenes.walker.settings import WalkerSettings
 from scenes.walker.steps import Blend, pause
+from viewer.kit.diagrams import Drawing
 from viewer.motion.graph.builder import load_motion_graph
 from viewer.motion.graph.graph import STAND
-from viewer.progress import unwatched
-from viewer.scene.drawing import Drawing
+from viewer.progress import no_progress
 
 
 class Greedy(Method):
@@ -46,7 +46,7 @@ class Greedy(Method):
 @cache
 def prepared(name, library=None, **options):
     settings = WalkerSettings(method=name, library=library, **options)
-    return method_type(name).prepare(load_motion_graph(library), settings, unwatched)
+    return method_type(name).prepare(load_motion_graph(library), settings, no_progress)
 
 
 def run_of(method, *orders, course=OPEN_GROUND):

@@ -19,4 +19,4 @@ def test_a_drag_pushes_a_click_throws_and_a_key_lays_a_hill(desktop):
     until(lambda: [type(event) for event in events()] == [Push, Ball, Slope], "the events")
     assert events()[0].z > 0
     app.quit()
-    assert not app.complaints
+    assert not app.stderr

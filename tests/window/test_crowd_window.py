@@ -30,7 +30,7 @@ def test_a_goal_is_dragged_a_person_followed_and_the_floor_still_orbits(desktop,
     assert (verb, [*map(float, numbers)]) == ("move-goal", pytest.approx([1, 1, 8, 3], abs=0.1))
 
     desktop.drag(pixel(8, 3), pixel(5.5, 4))
-    until(lambda: "person 1" in app.complaints, "the refusal")
+    until(lambda: "person 1" in app.stderr, "the refusal")
     desktop.click(*pixel(1, 6.5, height=1.2))
     app.until_setting("follow", 2)
     desktop.drag((1000, 700), (1100, 700))

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.desktop import until
 from tests.support.dropping import drop
-from tests.support.music import steady, write_groove
+from tests.support.music import steady_beats, write_groove
 from tests.support.rigs import write_dance
 
 DANCER = "Dancer - Beatstage"
@@ -16,7 +16,7 @@ DANCER = "Dancer - Beatstage"
 def app(desktop, tmp_path):
     desktop.start_sound()
     desktop.xdotool("mousemove", 900, 20)
-    app = desktop.launch(write_groove(tmp_path / "song.wav", steady(120, 24)), "--size", "1280x800")
+    app = desktop.launch(write_groove(tmp_path / "song.wav", steady_beats(120, 24)), "--size", "1280x800")
     app.window(DANCER)
     desktop.press("space", "Home")
     return app
@@ -40,7 +40,7 @@ def test_a_phrase_is_rerolled_and_pinned_and_a_dropped_folder_becomes_the_librar
     drop(desktop.display, app.window(DANCER), [folder])
     assert until_set(app, "library").endswith("takes")
     app.quit()
-    assert app.complaints == ""
+    assert app.stderr == ""
 
 
 def test_halved_beats_are_kept_for_the_song_until_they_are_reset(app, desktop, home):

@@ -32,7 +32,7 @@ def test_a_tab_typed_into_the_box_plays_once_its_mistake_is_put_right(app, deskt
     desktop.click(1170, 106)  # Paste a tab
     desktop.xdotool("type", "--delay", 60, "no staff")
     desktop.click(285, 592)  # Use it
-    until(lambda: "the pasted tab" in app.complaints, "the message")
+    until(lambda: "the pasted tab" in app.stderr, "the message")
     desktop.click(640, 500)
     for line in STAFF:
         desktop.press("Return")

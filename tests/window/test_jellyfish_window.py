@@ -1,15 +1,15 @@
-"""Performing with the real pointer."""
+"""Performing jellyfish with the real pointer, in the real window."""
 
 import numpy as np
 
 from tests.support.desktop import until
-from tests.support.music import steady, write_groove
+from tests.support.music import steady_beats, write_groove
 from viewer.motion.take import load_take
 
 
 def test_two_jellyfish_are_performed_and_saved_as_csv(desktop, tmp_path):
     desktop.start_sound()
-    song = write_groove(tmp_path / "song.wav", steady(120, 30))
+    song = write_groove(tmp_path / "song.wav", steady_beats(120, 30))
     app = desktop.launch("play", "jellyfish", "--music", song, "--perform", "--size", "1280x800")
     app.window("Jellyfish - Beatstage")
     for count, (start, end) in enumerate((((200, 300), (700, 300)), ((400, 450), (400, 150))), 1):
@@ -25,4 +25,4 @@ def test_two_jellyfish_are_performed_and_saved_as_csv(desktop, tmp_path):
     paths = load_take(tmp_path / "take.csv").clip.world_positions()
     assert np.abs(paths[-1] - paths[0]).argmax(axis=1).tolist() == [0, 1]
     app.quit()
-    assert app.complaints == ""
+    assert app.stderr == ""

@@ -4,7 +4,7 @@ import numpy as np
 
 from tests.support.desktop import until
 from tests.support.dropping import drop
-from tests.support.music import steady, write_groove
+from tests.support.music import steady_beats, write_groove
 from tests.support.scripts import BALL, PAINT, SHADED, with_build
 
 RED, GREEN, BLUE = range(3)
@@ -19,12 +19,12 @@ def test_saves_are_shown_and_mistakes_leave_the_last_good_version_playing(deskto
 
     def save(file, text, colour, mistake=""):
         file.write_text(text)
-        until(lambda: mistake in app.complaints and shows(colour, bool(mistake)), f"colour {colour} and {mistake!r}")
+        until(lambda: mistake in app.stderr and shows(colour, bool(mistake)), f"colour {colour} and {mistake!r}")
 
     script, shader = tmp_path / "my ball.py", tmp_path / "paint.frag"
     script.write_text(BALL)
     desktop.start_sound()
-    song = write_groove(tmp_path / "song.wav", steady(120, 240))
+    song = write_groove(tmp_path / "song.wav", steady_beats(120, 240))
     app = desktop.launch("play", script, "--music", song, "--start", 60, "--width", 1.2, "--size", "960x640", "--no-ui")
     window = app.window("Ball - Beatstage")
     desktop.xdotool("windowmove", window, 0, 0)
@@ -39,11 +39,11 @@ def test_saves_are_shown_and_mistakes_leave_the_last_good_version_playing(deskto
     save(shader, PAINT.replace("0, 0, 1", "0, 1, 0"), GREEN)
     save(script, with_build("return 1 / 0"), GREEN, "my ball.py, line 18")
     save(script, with_build("return 1"), RED)
-    assert app.complaints.count("\n") == 3
+    assert app.stderr.count("\n") == 3
 
     (other := tmp_path / "other.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w').close()")
     drop(desktop.display, window, [other])
-    until(lambda: "runs only when you name it" in app.complaints, "the refusal")
+    until(lambda: "runs only when you name it" in app.stderr, "the refusal")
     desktop.xdotool("mousemove", 480, 300)
     app.quit()
     assert not (tmp_path / "ran").exists()

@@ -30,4 +30,4 @@ def test_keys_steer_a_click_is_a_goal_and_a_drag_draws_a_path(desktop):
     desktop.press("ctrl+z", "ctrl+z")
     until_last(lambda order: isinstance(order, Goal))
     app.quit()
-    assert not app.complaints
+    assert not app.stderr

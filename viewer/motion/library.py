@@ -15,9 +15,9 @@ from viewer.motion.clip import Clip
 from viewer.motion.formats.source import FPS_RANGE, MAX_BYTES
 from viewer.motion.retarget import retarget
 from viewer.motion.take import SKELETON_SUFFIXES, load_take
-from viewer.progress import Progress, unwatched
+from viewer.progress import Progress, no_progress
 from viewer.storage.documents import DocumentFormat, from_table
-from viewer.storage.files import check_readable, content_hash, files_below
+from viewer.storage.files import check_readable, content_hash, walk_files
 
 log = logging.getLogger(__name__)
 
@@ -116,11 +116,11 @@ def from_usable(entries: Sequence[Entry], work: Callable[[Entry], T], progress: 
 
 def check_library(library: Path) -> None:
     """Reads every take, and warns or refuses as a scene would."""
-    from_usable(find_takes(library), lambda entry: len(load_take(entry.path, fps=entry.fps).clip), unwatched)
+    from_usable(find_takes(library), lambda entry: len(load_take(entry.path, fps=entry.fps).clip), no_progress)
 
 
 def _take_names(library: Path) -> list[str]:
-    takes = [path for path in files_below(library, MAX_ENTRIES) if path.suffix.lower() in TAKE_SUFFIXES]
+    takes = [path for path in walk_files(library, MAX_ENTRIES) if path.suffix.lower() in TAKE_SUFFIXES]
     if len(takes) > MAX_TAKES:
         raise file_error(library, f"over the limit of {MAX_TAKES:,} takes. Choose a subfolder.")
     return [path.relative_to(library).as_posix() for path in takes]

@@ -6,22 +6,22 @@ from pathlib import Path
 
 import numpy as np
 
-from viewer.errors import about, file_error
+from viewer.errors import file_error, file_message
+from viewer.gltf.animation import read_animation
 from viewer.motion.clip import Clip
 from viewer.motion.conventions import TO_Y_UP, UNITS, UnitName, UpAxis, find_unit, find_up_axis
 from viewer.motion.face import FaceTrack
 from viewer.motion.formats.amc import read_amc, read_rest_pose
 from viewer.motion.formats.bvh import read_bvh
 from viewer.motion.formats.c3d import read_c3d
-from viewer.motion.formats.gltf.animation import read_animation
-from viewer.motion.formats.gltf.document import GLTF_SUFFIXES
 from viewer.motion.formats.sensor_log import TABLE_SUFFIXES, read_sensor_log
 from viewer.motion.formats.source import MAX_BYTES, Layout, Source
 from viewer.motion.formats.trc import read_trc
 from viewer.motion.humanoid import BoneMap
 from viewer.motion.retarget.bone_map import map_bones
 from viewer.motion.skeleton import Skeleton
-from viewer.storage.files import check_readable, start_of
+from viewer.storage.file_kinds import GLTF_SUFFIXES
+from viewer.storage.files import check_readable, read_file_start
 
 log = logging.getLogger(__name__)
 
@@ -96,7 +96,9 @@ def load_take(
 def _marker_take(path: Path, units: UnitName, up: UpAxis, fps: float | None) -> Take:
     markers = _MARKER_READERS[path.suffix.lower()](path)
     if not (markers.is_rate_stated or fps):
-        log.warning(about(path, f"it states no rate, so it plays at {markers.fps:g} fps. Set its frame rate if not."))
+        log.warning(
+            file_message(path, f"it states no rate, so it plays at {markers.fps:g} fps. Set its frame rate if not.")
+        )
     unit, axis = markers.unit() if units == "auto" else UNITS[units], markers.up_axis() if up == "auto" else up
     clip = replace(markers.as_clip(), fps=fps or markers.fps).change_basis(TO_Y_UP[axis], unit)
     kind, layout = path.suffix[1:].upper(), Layout.plain(clip.skeleton)
@@ -104,7 +106,7 @@ def _marker_take(path: Path, units: UnitName, up: UpAxis, fps: float | None) -> 
 
 
 def _read(path: Path, animation: str) -> Source:
-    start = start_of(path)
+    start = read_file_start(path)
     suffix = next((kind for mark, kind in _SIGNATURES.items() if start.startswith(mark)), path.suffix.lower())
     if suffix in _CONVERSIONS:
         raise file_error(path, _CONVERSIONS[suffix])

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from ipaddress import IPv4Address, IPv6Address, ip_address
 from typing import Literal, TypeVar
 
-from viewer.errors import UserError, quoted
+from viewer.errors import UserError, quote
 from viewer.scene.settings import Settings, option
 
 PORTS = {"vmc": 39539, "mocopi": 12351}
@@ -31,7 +31,7 @@ class Address:
                 return cls(parse_host(host or LOOPBACK), number)
         except (ValueError, UserError):
             pass
-        raise UserError(f"{quoted(text)} is no address. Write numbers and a port, such as {LOOPBACK}:{usual_port}.")
+        raise UserError(f"{quote(text)} is no address. Write numbers and a port, such as {LOOPBACK}:{usual_port}.")
 
     def __str__(self) -> str:
         return f"[{self.host}]:{self.port}" if self.host.version == 6 else f"{self.host}:{self.port}"
@@ -47,7 +47,7 @@ def parse_host(text: str) -> Host:
     try:
         return ip_address(LOOPBACK if text.strip().lower() == "localhost" else text.strip(" []"))
     except ValueError:
-        raise UserError(f"{quoted(text)} is no address. Write its numbers, such as 192.168.1.20.") from None
+        raise UserError(f"{quote(text)} is no address. Write its numbers, such as 192.168.1.20.") from None
 
 
 @dataclass(frozen=True)

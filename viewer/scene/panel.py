@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from viewer.scene.frame import Ink
+from viewer.scene.frame import SRGBA
 from viewer.scene.settings import Settings
 
 
@@ -146,7 +146,7 @@ class Lane:
     """A row of the timeline. Each layer is spans (count, 2) of song time, drawn over the layer before."""
 
     label: str
-    layers: list[tuple[np.ndarray, Ink]]
+    layers: list[tuple[np.ndarray, SRGBA]]
     help: str = ""
     captions: Sequence[tuple[float, float, str]] = ()  # a start, an end, and words that are shown where they fit
     curve: tuple[np.ndarray, np.ndarray] | None = None  # rising times, and values from -1 to 1 about the lane's middle

@@ -15,9 +15,9 @@ from scenes.biped.simbicon.overlay import explanation
 from scenes.biped.simbicon.repertoire import PAPER, find_gait, paper_gaits, shipped_gaits
 from scenes.biped.simbicon.sliders import gait_panel
 from scenes.biped.snapshot import Snapshot
+from viewer.kit.diagrams import Drawing
 from viewer.math.ground import to_ground
-from viewer.progress import Progress, unwatched
-from viewer.scene.drawing import Drawing
+from viewer.progress import Progress, no_progress
 from viewer.scene.panel import PanelItem
 
 SAVED = "saved"  # the name of the user's own
@@ -56,7 +56,7 @@ class Simbicon(Controller):
         return gait_panel(self.machine, self.behaviours, self.planar, now, settings)
 
 
-def prepare(settings: BipedSettings, progress: Progress = unwatched) -> Simbicon:
+def prepare(settings: BipedSettings, progress: Progress = no_progress) -> Simbicon:
     if settings.gait_file:
         gait = read_gait(settings.gait_file)
         planar = settings.planar or gait.planar

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from scenes.biped.simbicon.gait import Gait, State, read_gait
 from scenes.biped.simbicon.machine import BEAT, WALK, behaviour_of
-from viewer.errors import UserError, quoted
+from viewer.errors import UserError, quote
 from viewer.storage.folders import ASSETS
 
 FOLDER = ASSETS / "biped"
@@ -37,7 +37,7 @@ def find_gait(typed: str, planar: bool) -> tuple[str, bool]:
             if words.removeprefix("3d") in (_letters(name), _letters(name).removesuffix(WALK) or WALK):
                 return name, body
     known = dict.fromkeys(behaviour_of(name) for body in (planar, True) for name in shipped_gaits(body))
-    raise UserError(f"There is no gait {quoted(typed)}. Choose from {', '.join(known)}.")
+    raise UserError(f"There is no gait {quote(typed)}. Choose from {', '.join(known)}.")
 
 
 def _letters(name: str) -> str:

@@ -96,5 +96,5 @@ def search(start: Gait, aim: Aim, generations: int, daring: float, seed: int, pr
 
 def _song_for(tempo: float, delay: float) -> Beats:
     """Beats that are stepped at `tempo`, in half or double time if need be."""
-    beats = Beats.steady(200, tempo / 2 if tempo > FASTEST else 2 * tempo if tempo < SLOWEST else tempo, 4)
+    beats = Beats.from_tempo(200, tempo / 2 if tempo > FASTEST else 2 * tempo if tempo < SLOWEST else tempo, 4)
     return Beats(beats.times + delay, beats.positions)

@@ -19,8 +19,8 @@ from scenes.biped.sok.pilot import Pilot
 from scenes.biped.sok.repertoire import BACK, RUN, STAND, WALK, shipped
 from scenes.biped.sok.servoing import ACTIONS, FRAGMENT
 from scenes.biped.sok.take import read_flat
-from viewer.progress import Progress, unwatched
-from viewer.scene.drawing import Drawing
+from viewer.kit.diagrams import Drawing
+from viewer.progress import Progress, no_progress
 from viewer.scene.panel import Choice, Control, Note, PanelItem
 
 TOUR = ((WALK, 6), (RUN, 10), (WALK, 2), (STAND, 8), (BACK, 3), (STAND, 4))  # and each one's cycles
@@ -56,7 +56,7 @@ class Sok(Controller):
         return items + [Choice("Behaviour", now.asked.behaviour.capitalize(), switches)] * (len(switches) > 1)
 
 
-def prepare(settings: BipedSettings, progress: Progress = unwatched) -> Sok:
+def prepare(settings: BipedSettings, progress: Progress = no_progress) -> Sok:
     stage = settings.stage
     if path := settings.motion:
         take = read_flat(path, None if settings.motion_fps == "auto" else settings.motion_fps)

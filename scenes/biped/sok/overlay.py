@@ -12,10 +12,8 @@ from scenes.biped.sok.passage import LANE_EDGES, Route
 from scenes.biped.sok.pilot import Pilot
 from scenes.biped.sok.repertoire import GAITS
 from scenes.biped.sok.servoing import FRAGMENT
+from viewer.kit.diagrams import CORAL, CYAN, GOLD, LIME, MUTED, VIOLET, WHITE, Card, Drawing, fade
 from viewer.math import quaternions as quat
-from viewer.scene.cards import Card
-from viewer.scene.drawing import Drawing
-from viewer.scene.inks import CORAL, CYAN, GOLD, LIME, MUTED, VIOLET, WHITE, faint
 
 BEYOND, BEHIND = 0.4, 1.05  # metres from the body to the ghost
 GHOST = (0.6, 1.15, 1.3, 1.5)  # past 1, so that it shows against sunlit leaves
@@ -41,7 +39,7 @@ def _ghost(drawing: Drawing, pilot: Pilot, now: Snapshot) -> None:
     root = np.array([BEYOND, pose[plane.HEIGHT] + now.memory[at.LEVEL], ahead])
     turn = quat.about_axis(np.array(PITCH), pose[None, plane.PITCH])
     drawing.ghosts(humanoid(root[None], turn, angles).world_pose(), GHOST)
-    drawing.tag("The clip", root + 0.9 * quat.Y, CYAN)
+    drawing.label("The clip", root + 0.9 * quat.Y, CYAN)
 
 
 def _behaviours(card: Card, pilot: Pilot, memory: np.ndarray) -> None:
@@ -51,7 +49,7 @@ def _behaviours(card: Card, pilot: Pilot, memory: np.ndarray) -> None:
     chart = card.chart(26, (0, len(GAITS)), (0, 1))
     if not is_take:
         left = np.interp(done, (0, 1), [GAITS.index(route.source), GAITS.index(route.sink)])
-        chart.box((left + 0.02, left + 0.98), (0, 1), faint(CORAL if route.catches else GOLD, 0.45))
+        chart.box((left + 0.02, left + 0.98), (0, 1), fade(CORAL if route.catches else GOLD, 0.45))
     for index, gait in enumerate(GAITS):
         is_lit = gait in (route.source, route.sink) and not is_take
         chart.label(gait.removesuffix("wards").capitalize(), index + 0.5, 0.5, WHITE if is_lit else MUTED)
@@ -68,13 +66,13 @@ def _displacement(card: Card, degrees: np.ndarray) -> None:
     chart = card.chart(72, (_AGES[-1], 0), (-SHOWN_DEGREES, SHOWN_DEGREES))
     for joint, ink, curve in zip(("hip", "knee", "ankle"), (GOLD, VIOLET, LIME), degrees.T, strict=True):
         chart.line(_AGES, curve, ink)
-        card.key(ink, f"Left {joint}", f"{round(curve[0]):+d}°")
+        card.legend(ink, f"Left {joint}", f"{round(curve[0]):+d}°")
 
 
 def _recovery(card: Card, hastes: np.ndarray) -> None:
     """Outside the band, it acts on what it learned from being pushed."""
     chart, on_course = card.chart(56, (_AGES[-1], 0), (-SHOWN_HASTE, SHOWN_HASTE)), min(np.abs(LANE_EDGES))
-    chart.box(chart.xs, (-on_course, on_course), faint(GOLD, 0.14))
+    chart.box(chart.xs, (-on_course, on_course), fade(GOLD, 0.14))
     chart.line(_AGES, hastes, WHITE)
     is_off = np.abs(hastes) > on_course
     chart.dots(_AGES[is_off], hastes[is_off], CORAL, 2.5)

@@ -17,7 +17,7 @@ from scenes.biped.sok.plane import features, swapped
 from scenes.biped.sok.repertoire import GAITS, SHIPPED, STAND, arrays_of, tipping
 from scenes.biped.sok.servoing import tried
 from scenes.biped.sok.study import Study, spread
-from viewer.storage.files import written_whole
+from viewer.storage.atomic import atomic_write
 
 RECTIFYING, RECOVERING = (20, 32), (40, 64)  # rounds, and trials of each route in a round
 HARDEST, STANDING = 450.0, 120.0  # newtons; a harder push on a standing body is the business of a catch
@@ -81,5 +81,5 @@ if __name__ == "__main__":
     for stage, passages in train(arguments.seed).items():
         for index, passage in enumerate(passages):
             arrays |= arrays_of(passage, f"{stage}{index}")
-    with written_whole(arguments.out) as draft, draft.open("wb") as file:
+    with atomic_write(arguments.out) as draft, draft.open("wb") as file:
         np.savez_compressed(file, **arrays)

@@ -14,8 +14,8 @@ from scenes.biped.tracking.rehearsal import rehearsed
 from scenes.biped.tracking.sliders import gains_panel
 from scenes.biped.tracking.tracker import LEARNING, SERVOS_ALONE, Tracker
 from viewer.errors import UserError, file_error
-from viewer.progress import Progress, unwatched
-from viewer.scene.drawing import Drawing
+from viewer.kit.diagrams import Drawing
+from viewer.progress import Progress, no_progress
 from viewer.scene.panel import PanelItem
 
 
@@ -40,7 +40,7 @@ class Tracking(Controller):
         return gains_panel(self.tracker.gains, self.planar, now, settings)
 
 
-def prepare(settings: BipedSettings, progress: Progress = unwatched) -> Tracking:
+def prepare(settings: BipedSettings, progress: Progress = no_progress) -> Tracking:
     path, fps = settings.motion, settings.motion_fps
     progress("Finding the strides", 0)
     cycle = read_cycle(path, None if fps == "auto" else fps) if path else own_cycle()

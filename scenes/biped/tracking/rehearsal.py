@@ -9,7 +9,7 @@ from scenes.biped.tracking.search import search
 from scenes.biped.tracking.targets import targets_of
 from scenes.biped.tracking.tracker import LEARNING, SERVOS_ALONE, Tracker
 from scenes.biped.tracking.trial import Ordeal, tried
-from viewer.progress import Progress, unwatched
+from viewer.progress import Progress, no_progress
 from viewer.storage.cache import cache_key, cached_arrays
 
 SECONDS = 24.0  # that it must last, with learning and without
@@ -30,7 +30,7 @@ class Rehearsal:
         return -self.lasted, math.isnan(self.plain_wobble), max(self.unlikeness, 1)
 
 
-def rehearsed(cycle: Cycle, planar: bool, seed: int = 0, progress: Progress = unwatched) -> Rehearsal:
+def rehearsed(cycle: Cycle, planar: bool, seed: int = 0, progress: Progress = no_progress) -> Rehearsal:
     """The first with no fault, or else the best."""
     shipped = shipped_gains()
 

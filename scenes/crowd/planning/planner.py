@@ -19,7 +19,7 @@ from scenes.crowd.planning.walking import Walking
 from scenes.crowd.planning.walls import walls_of
 from scenes.crowd.scenario import Scenario
 from viewer.motion.graph.graph import MotionGraph
-from viewer.progress import Progress, unwatched
+from viewer.progress import Progress, no_progress
 
 SHOW_EVERY = 0.5  # seconds
 MOST_PUSHES = 4  # times that one person may go first for one goal
@@ -31,7 +31,7 @@ def plan_crowd(
     graph: MotionGraph,
     seed: int = 0,
     epsilon: float = 0.3,
-    progress: Progress = unwatched,
+    progress: Progress = no_progress,
     show: Callable[[Plan], None] | None = None,
 ) -> Plan:
     """`epsilon` is the gap in metres within which two motions may be joined. `show` is given the plan as it grows."""

@@ -17,9 +17,9 @@ from scenes.walker.orders import Order
 from scenes.walker.settings import WalkerSettings
 from scenes.walker.steps import Stance, pause
 from scenes.walker.wishes import Wish
+from viewer.kit.diagrams import Drawing
 from viewer.motion.graph.graph import STAND, MotionGraph
 from viewer.progress import Progress
-from viewer.scene.drawing import Drawing
 
 BRISK = 1.3  # the pace of playing at rest, where a change of it is no jolt. It makes starts and stops prompt.
 

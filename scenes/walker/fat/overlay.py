@@ -9,11 +9,9 @@ from scenes.walker.fat.mixing import Mix
 from scenes.walker.fat.network import FatGraph, twin
 from scenes.walker.method import Stride
 from scenes.walker.steps import track_of
+from viewer.kit.diagrams import CARD_BACKGROUND, CYAN, GOLD, MUTED, WHITE, Card, Drawing, fade
 from viewer.motion.graph.graph import STAND
 from viewer.motion.root_motion import transform_root
-from viewer.scene.cards import Card
-from viewer.scene.drawing import Drawing
-from viewer.scene.inks import CYAN, GOLD, MUTED, NIGHT, WHITE, faint
 
 FAN_STRIDES = 3.5  # for which each example is drawn, as if it were repeated
 SHOWN_WEIGHTS = 4
@@ -63,10 +61,10 @@ def _fan(drawing: Drawing, stride: Stride, step: Mix, weights: dict[int, float],
         drawing.line(lines[member], CYAN, 0.02 + 0.13 * weight)
         drawing.dots(lines[member][-1], CYAN, 0.04 + 0.08 * weight)
         if weight >= 0.05:
-            drawing.tag(f"{weight:.0%}", lines[member][-1], WHITE, 19)
+            drawing.label(f"{weight:.0%}", lines[member][-1], WHITE, 19)
     if is_blended:
         line = placed(fan_line(step, is_repeated))
-        drawing.line(line, (*NIGHT[:3], 1), 0.08)
+        drawing.line(line, (*CARD_BACKGROUND[:3], 1), 0.08)
         drawing.line(line, GOLD, 0.055)
         drawing.arrow(line[-1], line[-1] + 0.4 * np.exp(1j * np.angle(line[-1] - line[-2])), GOLD, 0.055)
     drawing.dots(np.array([stride.start.spot, stride.end.spot]), GOLD, 0.075)
@@ -89,23 +87,23 @@ def _space(card: Card, network: FatGraph, stride: Stride, weights: dict[int, flo
     widest = 1.08 * max(np.abs(rates[edge.members]).max() for edge in steady)
     top = 1.25 * network.speeds[gears[-1]]
     chart = card.chart(160, (widest, -widest), (-0.07 * top, top))
-    chart.line([0, 0], [-1, top], faint(WHITE, 0.15), 1)
+    chart.line([0, 0], [-1, top], fade(WHITE, 0.15), 1)
     for edge in {*steady, *(edge for edge, _ in plan.shares)}:
-        chart.line(rates[edge.members], speeds[edge.members], faint(MUTED, 0.4), 1)
+        chart.line(rates[edge.members], speeds[edge.members], fade(MUTED, 0.4), 1)
         chart.dots(rates[edge.members], speeds[edge.members], MUTED, 2)
     for text, x, align in (("left", widest, -0.15), ("right", -widest, 1.15)):
         chart.label(text, x, top, MUTED, (align, 0))
     rate, speed = np.degrees(step.root_motion[-1, 2]) / step.duration, abs(track_of(step)[-1]) / step.duration
     for member, weight in weights.items():
-        chart.line([rates[member], rate], [speeds[member], speed], faint(CYAN, 0.7 * is_blended), 1.5)
+        chart.line([rates[member], rate], [speeds[member], speed], fade(CYAN, 0.7 * is_blended), 1.5)
         chart.dots(rates[member], speeds[member], CYAN, 3 + 4 * weight)
     asked = np.degrees(plan.intent.turn) / step.duration, plan.intent.speed or plan.intent.length / step.duration
     chart.dots(*asked, WHITE, 9, outline=2)
     if is_blended:
         chart.dots(rate, speed, GOLD, 4.5)
-    card.key(WHITE, "Asked for", _figures(*asked))
-    card.key(GOLD, "Blended step", _figures(rate, speed) if is_blended else "")
-    card.key(CYAN, "Examples with weight", f"{len(weights)}")
+    card.legend(WHITE, "Asked for", _figures(*asked))
+    card.legend(GOLD, "Blended step", _figures(rate, speed) if is_blended else "")
+    card.legend(CYAN, "Examples with weight", f"{len(weights)}")
 
 
 def _hubs(card: Card, network: FatGraph, stride: Stride) -> None:
@@ -115,7 +113,7 @@ def _hubs(card: Card, network: FatGraph, stride: Stride) -> None:
     chart = card.chart(86, (-0.65, len(network.gears) + 0.45), (-2.3, 1.45))
     sizes = {tuple(sorted((it.source, it.target))): it for it in sorted(network.edges, key=lambda it: len(it.members))}
     used = [(edge, GOLD, 1.5 + 4 * part) for edge, part in stride.choice.memory.shares]
-    for edge, ink, width in [*((it, faint(MUTED, 0.35), 0.5 + len(it.members) / 4) for it in sizes.values()), *used]:
+    for edge, ink, width in [*((it, fade(MUTED, 0.35), 0.5 + len(it.members) / 4) for it in sizes.values()), *used]:
         xs, ys = zip(places[edge.source], places[edge.target], strict=True)
         chart.line(xs, ys, ink, width)
     for place in places.values():

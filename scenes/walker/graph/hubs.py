@@ -5,9 +5,8 @@ from functools import lru_cache
 import numpy as np
 
 from scenes.walker.graph.moves import Moves
+from viewer.kit.diagrams import GOLD, MUTED, WHITE, Card, fade
 from viewer.motion.graph.graph import STAND, HubKind
-from viewer.scene.cards import Card
-from viewer.scene.inks import GOLD, MUTED, WHITE, faint
 
 
 @lru_cache(64)
@@ -17,7 +16,7 @@ def hub_card(moves: Moves, names: tuple[HubKind, ...], source: int, target: int)
     chart = card.chart(84, (-0.55, places.real.max() + 0.45), (-2.9, 1.6))
     for pair in np.unique(np.sort([moves.sources, moves.targets], axis=0), axis=1).T:
         if pair[0] != pair[1]:
-            chart.line(places[pair].real, places[pair].imag, faint(MUTED, 0.45), 1.2)
+            chart.line(places[pair].real, places[pair].imag, fade(MUTED, 0.45), 1.2)
     hubs = np.unique(moves.sources)
     chart.dots(places[hubs].real, places[hubs].imag, MUTED, 4.5)
     for name in dict.fromkeys(names[hub] for hub in hubs):

@@ -8,10 +8,9 @@ from scenes.walker.course import OPEN_GROUND
 from scenes.walker.method import Method
 from scenes.walker.orders import RUNNING, WALKING, Stick
 from scenes.walker.run import Run
+from viewer.kit.diagrams import CARD_BACKGROUND, CYAN, Card, colour_map, to_pixels
 from viewer.motion.graph.distance import CLOUD_JOINTS, distance_matrix, local_minima, point_clouds
 from viewer.motion.graph.graph import FPS
-from viewer.scene.cards import Card, pixels_of
-from viewer.scene.inks import CYAN, NIGHT, ramp
 
 NEAR, FAR = 0.06, 0.22  # metres: the most for a transition, and the darkest that is drawn
 
@@ -30,13 +29,13 @@ class Matrix:
         )
         clips = (Run(method, OPEN_GROUND, it).clip(np.arange(start, end, 1 / FPS), FPS) for it, start, end in walks)
         distances = distance_matrix(*(point_clouds(clip.world_positions()[:, CLOUD_JOINTS]) for clip in clips))
-        return cls(distances, local_minima(distances, NEAR, 9), pixels_of(ramp(1 - distances / FAR)))
+        return cls(distances, local_minima(distances, NEAR, 9), to_pixels(colour_map(1 - distances / FAR)))
 
     def card(self) -> Card:
         card, (rows, columns) = Card("Distances between poses"), self.distances.shape
         chart = card.chart(96, (-0.5, columns - 0.5), (-0.5, rows - 0.5), "Across: start, walk, run. Up: a slow walk")
         chart.image(self.pixels)
-        for ink, radius in ((NIGHT, 5.0), (CYAN, 3.2)):
+        for ink, radius in ((CARD_BACKGROUND, 5.0), (CYAN, 3.2)):
             chart.dots(self.minima[:, 1], self.minima[:, 0], ink, radius)
-        card.key(CYAN, "Local minima: places to join")
+        card.legend(CYAN, "Local minima: places to join")
         return card

@@ -11,10 +11,9 @@ from scenes.walker.graph.tree import search_drawing
 from scenes.walker.method import Choice, Method, Moment, Stride
 from scenes.walker.steps import Stance, Step, pause, steering_edges
 from scenes.walker.wishes import Wish
+from viewer.kit.diagrams import Card, Drawing
 from viewer.motion.graph.graph import HubKind, MotionGraph
 from viewer.progress import Progress
-from viewer.scene.cards import Card
-from viewer.scene.drawing import Drawing
 
 if TYPE_CHECKING:
     from scenes.walker.settings import WalkerSettings

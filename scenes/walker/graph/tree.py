@@ -10,10 +10,8 @@ from scenes.walker.graph.following import tree_behind
 from scenes.walker.graph.moves import Moves
 from scenes.walker.graph.search import COMPLETE, EXPLORED, PRUNED, Tree
 from scenes.walker.method import Stride
-from viewer.scene.cards import INNER
-from viewer.scene.drawing import Drawing
-from viewer.scene.frame import Ink
-from viewer.scene.inks import CORAL, CYAN, GOLD, MUTED, WHITE, faint
+from viewer.kit.diagrams import CHART_WIDTH, CORAL, CYAN, GOLD, MUTED, WHITE, Drawing, fade
+from viewer.scene.frame import SRGBA
 
 MOST_DRAWN = 240  # tracks of one colour; more would only paint the floor
 PLAN_HEIGHT, PLAN_DETAIL = 104, 2  # points, and pixels to a point
@@ -22,7 +20,7 @@ _VERDICTS = {EXPLORED: ("Go on", CYAN), PRUNED: ("Pruned", CORAL), COMPLETE: ("N
 
 class Layer(NamedTuple):
     tracks: np.ndarray  # (count, samples), as the walker saw them
-    ink: Ink
+    ink: SRGBA
     width: float  # metres
 
 
@@ -34,9 +32,11 @@ def search_drawing(moves: Moves, stride: Stride, visits: int | None) -> Drawing:
     plan = card.chart(PLAN_HEIGHT, (0, 1), (0, 1))
     fates, best = (tree.fates[:visits], tree.best(visits)) if tree else (np.zeros(0), [])
     pruned = _pruned(moves, tree, len(fates)) if tree else np.zeros(0)
-    card.key(CYAN, "Steps explored", f"{(fates != PRUNED).sum():,}")
-    card.key(CORAL, "Steps pruned", f"{len(pruned):,}")
-    card.key(GOLD, "Least error so far" if visits else "Least error", _figure(tree, best[-1]) if tree and best else "-")
+    card.legend(CYAN, "Steps explored", f"{(fates != PRUNED).sum():,}")
+    card.legend(CORAL, "Steps pruned", f"{len(pruned):,}")
+    card.legend(
+        GOLD, "Least error so far" if visits else "Least error", _figure(tree, best[-1]) if tree and best else "-"
+    )
     if not tree:
         plan.label("Standing: nothing to search for", 0.5, 0.5)
         return drawing
@@ -51,7 +51,7 @@ def search_drawing(moves: Moves, stride: Stride, visits: int | None) -> Drawing:
         tracks, (verdict, accent) = tracks_of(moves, tree, tree.lineage(visits - 1)), _VERDICTS[int(fates[-1])]
         layers += [Layer(tracks[:-1], WHITE, 0.025), Layer(tracks[-1:], accent, 0.05)]
         drawing.dots(tip := stride.start.placed(tracks[-1, -1]), accent, 0.17, outline=0.03)
-        drawing.tag(words := f"{verdict}: {_figure(tree, visits - 1)}", tip, accent, 20)
+        drawing.label(words := f"{verdict}: {_figure(tree, visits - 1)}", tip, accent, 20)
     for tracks, ink, width in layers:
         drawing.line(stride.start.placed(tracks), ink, width)
         drawing.dots(stride.start.placed(tracks[:, -1]), ink, 1.6 * width)
@@ -74,15 +74,15 @@ def _pruned(moves: Moves, tree: Tree, visits: int) -> np.ndarray:
     return tree.starts[nodes[rows], None] + tree.facings[nodes[rows], None] * moves.tracks[siblings]
 
 
-def _crowd(tracks: np.ndarray, ink: Ink, width: float, least_opacity: float) -> Layer:
+def _crowd(tracks: np.ndarray, ink: SRGBA, width: float, least_opacity: float) -> Layer:
     if len(tracks) > MOST_DRAWN:  # at random, since every nth would pick the same few moves from each fan
         tracks = tracks[np.random.default_rng(0).permutation(len(tracks))[:MOST_DRAWN]]
-    return Layer(tracks[..., ::2], faint(ink, float(np.clip(6 / np.sqrt(len(tracks) + 1), least_opacity, 0.95))), width)
+    return Layer(tracks[..., ::2], fade(ink, float(np.clip(6 / np.sqrt(len(tracks) + 1), least_opacity, 0.95))), width)
 
 
 def _from_above(layers: list[Layer], walk: np.ndarray) -> np.ndarray:
     """Pixels, in which the spots of `walk` run from left to right and fill the picture."""
-    size, turn = PLAN_DETAIL * complex(INNER, PLAN_HEIGHT), np.exp(-1j * np.angle(walk[-1]))
+    size, turn = PLAN_DETAIL * complex(CHART_WIDTH, PLAN_HEIGHT), np.exp(-1j * np.angle(walk[-1]))
     low, high = (complex(pick((walk * turn).real), pick((walk * turn).imag)) for pick in (np.min, np.max))
     scale = min(size.real / ((high - low).real + 0.35), size.imag / ((high - low).imag + 0.45))
     image = Image.new("RGB", (int(size.real), int(size.imag)), (17, 24, 36))

@@ -11,7 +11,7 @@ import scipy
 
 from scenes.walker.interpolated.moves import Moves
 from viewer.motion.graph.graph import STAND
-from viewer.progress import Progress, unwatched
+from viewer.progress import Progress, no_progress
 from viewer.storage.kernels import kernel
 
 TOLERANCE = 0.02  # metres from a goal at which standing meets it
@@ -28,7 +28,7 @@ class Heuristic:
     table: np.ndarray  # (states, rings, sectors) the least, by where the goal is
 
     @classmethod
-    def of(cls, moves: Moves, progress: Progress = unwatched) -> "Heuristic":
+    def of(cls, moves: Moves, progress: Progress = no_progress) -> "Heuristic":
         rate, images = _cheapest_rate(moves), []
         for ring in range(len(RINGS) - 1):
             progress("Bounding the cost to go", ring / len(RINGS))

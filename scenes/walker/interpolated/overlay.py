@@ -15,8 +15,7 @@ from scenes.walker.interpolated.search import Search
 from scenes.walker.interpolated.steering import DEPTH, best_line, look_ahead
 from scenes.walker.method import Moment, Stride
 from scenes.walker.steps import Stance
-from viewer.scene.drawing import Drawing
-from viewer.scene.inks import GOLD, NIGHT, WHITE, faint
+from viewer.kit.diagrams import CARD_BACKGROUND, GOLD, WHITE, Drawing, fade
 
 MOST_DOTS = 2000
 
@@ -60,8 +59,8 @@ def _draw_planning(drawing: Drawing, thought: Thought, step: int | None) -> tupl
     spots, parents = np.array([node.state.spot for node in nodes], complex), [node.parent for node in nodes[1:]]
 
     frontier, count = _frontier(search, np.flatnonzero(is_live), answers[-1].cost if answers else NEVER)
-    drawing.dots(frontier, faint(FRONTIER, 0.75), 0.022)
-    inks = np.where(is_live[:, None], CLOSED, faint(CLOSED, 0.3))
+    drawing.dots(frontier, fade(FRONTIER, 0.75), 0.022)
+    inks = np.where(is_live[:, None], CLOSED, fade(CLOSED, 0.3))
     drawing.strokes(spots[parents], spots[1:], inks[1:] * (1, 1, 1, 0.5), 0.016)
     drawing.dots(spots, inks, 0.04)
 
@@ -73,13 +72,13 @@ def _draw_planning(drawing: Drawing, thought: Thought, step: int | None) -> tupl
     if len(distinct) > 1:
         first = _track(problem.moves, problem.stance, distinct[0].moves)
         farthest = first[np.abs(first[:, None] - track).min(axis=1).argmax()]
-        drawing.tag(f"First answer: {distinct[0].cost:.1f}", farthest)
+        drawing.label(f"First answer: {distinct[0].cost:.1f}", farthest)
     if step:
         newest = nodes[-1].state
         children = problem.moves.shifts[problem.moves.leaving(newest.blend)]
-        drawing.strokes(newest.spot, newest.spot + children * np.exp(1j * newest.heading), faint(FRONTIER, 0.3), 0.012)
+        drawing.strokes(newest.spot, newest.spot + children * np.exp(1j * newest.heading), fade(FRONTIER, 0.3), 0.012)
         drawing.dots(spots[-1], WHITE, 0.14, outline=0.04)
-        drawing.tag(f"Expansion {step}", spots[-1])
+        drawing.label(f"Expansion {step}", spots[-1])
     cards.planning(drawing, answers, len(nodes), count)
     return answers[-1].moves if answers else ()
 
@@ -101,7 +100,7 @@ def _frontier(search: Search, rows: np.ndarray, ceiling: float) -> tuple[np.ndar
 def _draw_steering(drawing: Drawing, moves: Moves, stride: Stride, step: int | None) -> list[int]:
     levels = look_ahead(moves, stride.start, stride.wish)[:step]
     for level in levels:
-        drawing.dots(level.ends, faint(FRONTIER, 0.55), 0.015)
+        drawing.dots(level.ends, fade(FRONTIER, 0.55), 0.015)
     for level in levels:
         drawing.strokes(level.starts[level.kept], level.ends[level.kept], CLOSED, 0.025)
         drawing.dots(level.ends[level.kept], CLOSED, 0.05)
@@ -114,7 +113,7 @@ def _draw_steering(drawing: Drawing, moves: Moves, stride: Stride, step: int | N
 def _draw_plan(drawing: Drawing, track: np.ndarray) -> None:
     drawing.line(track, GOLD, 0.07)
     drawing.dots(track[::4], GOLD, 0.08)
-    drawing.dots(track[::4], NIGHT, 0.035)
+    drawing.dots(track[::4], CARD_BACKGROUND, 0.035)
 
 
 def _track(moves: Moves, start: Stance, chain: tuple[int, ...]) -> np.ndarray:

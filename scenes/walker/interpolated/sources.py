@@ -9,13 +9,12 @@ from scenes.walker.interpolated.cards import PATHS
 from scenes.walker.interpolated.mixes import Mix
 from scenes.walker.method import Moment, Stride
 from scenes.walker.run import timed_track
+from viewer.kit.diagrams import Drawing, fade
 from viewer.math.filters import smoothstep
 from viewer.math.ground import from_ground
 from viewer.motion.clip import WorldPose
 from viewer.motion.graph.graph import FPS, STAND
 from viewer.motion.root_motion import transform_root
-from viewer.scene.drawing import Drawing
-from viewer.scene.inks import faint
 
 LANES = np.array([-0.5, 0.5]) * LANE  # from the walker, across the picture, so that no figure hides another
 STEPS_SHOWN = 4
@@ -32,16 +31,16 @@ def draw(drawing: Drawing, moment: Moment, ahead: tuple[Mix, ...]) -> None:
         smoothstep(min(into if stride.start.hub == STAND else FADE, left if step.target == STAND else FADE) / FADE)
     )
     poses, done = _poses(stride), into / step.duration
-    drawing.ghosts(_pose_at(poses, done), [faint(ink, opacity) for ink in PATHS])
+    drawing.ghosts(_pose_at(poses, done), [fade(ink, opacity) for ink in PATHS])
 
     spots, tracks = moment.spot + LANES, _tracks(ahead[:STEPS_SHOWN])
     shown = np.linspace(done * (step.frames.shape[1] - 1), tracks.shape[1] - 1, 24)
     own = np.array([np.interp(shown, np.arange(len(track)), track) for track in tracks])
-    inks = np.array([[faint(ink, opacity)] for ink in PATHS])
+    inks = np.array([[fade(ink, opacity)] for ink in PATHS])
     drawing.line(spots[:, None] + (own - own[:, :1]) * np.exp(1j * stride.start.heading), inks, 0.04)
     if opacity > 0.5 and len(step.edges) > 1:
         for weight, place, ink in zip(step.weights, from_ground(spots, 1.8), PATHS, strict=True):
-            drawing.tag(f"{weight:.0%}", place, ink, 18)
+            drawing.label(f"{weight:.0%}", place, ink, 18)
 
 
 @lru_cache(2)

@@ -12,14 +12,12 @@ from scenes.walker.metric.ratings import rated
 from scenes.walker.metric.splices import BLEND
 from scenes.walker.run import timed_track
 from scenes.walker.settings import WalkerSettings
+from viewer.kit.diagrams import VIOLET, WHITE, Drawing, fade
+from viewer.kit.figures import mannequin, skinning_matrices
 from viewer.motion.clip import Clip
 from viewer.motion.graph.graph import FPS, MotionGraph
 from viewer.motion.root_motion import transform_root
-from viewer.scene.drawing import Drawing
-from viewer.scene.figure import skinning
 from viewer.scene.frame import Model
-from viewer.scene.inks import VIOLET, WHITE, faint
-from viewer.scene.mannequin import mannequin
 from viewer.scene.panel import Button, Control, Note, PanelItem
 
 LOOP = 2.0  # seconds
@@ -35,10 +33,10 @@ def played(graph: MotionGraph, cuts: Cuts, moment: Moment) -> Drawing:
     stage = complex(np.interp(began, *timed_track(stride)[:2])) + _STAGE
     seconds, clip = into - (LOOP - 2 * CONTEXT / FPS) / 2, _side_on(graph, cuts, (number - 1) % len(cuts))
     pose = transform_root(clip.resampled(np.array([seconds]), FPS), 0.0, stage).world_pose()
-    drawing.models.append(Model(mannequin(), skinning(pose), _TINT))
+    drawing.models.append(Model(mannequin(), skinning_matrices(pose), _TINT))
     is_blending = abs(seconds * FPS - CONTEXT) < 2 * BLEND
-    drawing.dots(stage, WHITE if is_blending else faint(VIOLET, 0.9), 0.4, outline=0.03)
-    drawing.tag(f"Transition {number}: good or bad?", (stage.imag, 1.95, stage.real), VIOLET, 18)
+    drawing.dots(stage, WHITE if is_blending else fade(VIOLET, 0.9), 0.4, outline=0.03)
+    drawing.label(f"Transition {number}: good or bad?", (stage.imag, 1.95, stage.real), VIOLET, 18)
     return drawing
 
 

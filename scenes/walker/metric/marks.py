@@ -12,10 +12,9 @@ from scenes.walker.metric.joints import JOINTS
 from scenes.walker.metric.splices import Splice
 from scenes.walker.run import placed_clip
 from scenes.walker.steps import track_of
+from viewer.kit.diagrams import CARD_BACKGROUND, GOLD, VIOLET, Drawing, fade
 from viewer.motion.humanoid import MIRROR_BONES
-from viewer.scene.drawing import Drawing
 from viewer.scene.frame import Disc, Shape
-from viewer.scene.inks import GOLD, NIGHT, VIOLET, faint
 
 
 def on_the_body(stride: Stride, time: float, weights: np.ndarray) -> list[Shape]:
@@ -28,7 +27,7 @@ def on_the_body(stride: Stride, time: float, weights: np.ndarray) -> list[Shape]
         Disc(now[bone], 1 + 6.5 * weight**0.5, ink, outline=outline)
         for (first, *_), weight in zip(JOINTS.values(), weights.tolist(), strict=True)
         for bone in {first, MIRROR_BONES[first]}
-        for ink, outline in ((faint(GOLD, 0.85), 0), (NIGHT, 1))
+        for ink, outline in ((fade(GOLD, 0.85), 0), (CARD_BACKGROUND, 1))
     ]
 
 

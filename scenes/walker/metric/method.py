@@ -20,10 +20,9 @@ from scenes.walker.run import Run
 from scenes.walker.settings import WalkerSettings
 from scenes.walker.steps import Stance, Step, pause, steering_edges
 from scenes.walker.wishes import Wish
+from viewer.kit.diagrams import VIOLET, Drawing
 from viewer.motion.graph.graph import MotionGraph
 from viewer.progress import Progress
-from viewer.scene.drawing import Drawing
-from viewer.scene.inks import VIOLET
 from viewer.scene.panel import Button, Control, Note, PanelItem
 
 CUTS_BEHIND = 6  # that stay marked on the floor
@@ -80,7 +79,7 @@ class MetricMethod(Method):
         drawing.shapes += on_the_body(stride, moment.time, UNIFORM if settings.uniform_weights else weights)
         card = drawing.card(f"Walking by {'uniform' if settings.uniform_weights else 'fitted'} weights")
         cost = self.cut_costs.get(stride.step)
-        card.key(VIOLET, "This step's cut costs", "no cut" if cost is None else f"{cost:.2f}")
+        card.legend(VIOLET, "This step's cut costs", "no cut" if cost is None else f"{cost:.2f}")
         return drawing
 
     def props(self, moment: Moment) -> Drawing:

@@ -13,7 +13,7 @@ from itertools import chain
 import numpy as np
 
 from scenes.walker.metric.joints import JOINTS
-from viewer.errors import UserError, quoted
+from viewer.errors import UserError, quote
 from viewer.storage.folders import ASSETS
 
 EXAMPLES = ASSETS / "walker" / "ratings.toml"
@@ -64,6 +64,6 @@ def _parse(line: str) -> list[float]:
     except ValueError:
         pass
     raise UserError(
-        f"{quoted(line)} is no rating. Write good or bad, and then JOINT=DEGREES, from 0 to {MOST_DEGREES:,.0f}, "
+        f"{quote(line)} is no rating. Write good or bad, and then JOINT=DEGREES, from 0 to {MOST_DEGREES:,.0f}, "
         f"once for any of {', '.join(JOINTS)}."
     )

@@ -11,8 +11,7 @@ from scenes.walker.optimal.policy import Candidates, Policy
 from scenes.walker.optimal.rollouts import RollOut, roll_out
 from scenes.walker.optimal.tasks import FollowRoute, KeepHeading, Task
 from scenes.walker.optimal.values import Values
-from viewer.scene.cards import pixels_of
-from viewer.scene.inks import ramp
+from viewer.kit.diagrams import colour_map, to_pixels
 
 ROLL_OUT_SECONDS = 4.0
 SEEN = 6.0  # metres from the walker within which an obstacle has a wash
@@ -24,7 +23,7 @@ WASH_GAPS = np.array([0, 0.3, 0.55, 0.75, 0.95, 1.2, 1.5, 1.9, 2.3, 2.9, 3.5])[:
 
 def value_inks(values: np.ndarray, opacity: np.ndarray | float = 1.0) -> np.ndarray:
     """Pale for nothing, and dark for dear. Small values get more of the scale."""
-    return ramp(1 - np.sqrt(np.clip(values / DEAREST, 0, 1)), opacity)
+    return colour_map(1 - np.sqrt(np.clip(values / DEAREST, 0, 1)), opacity)
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +85,7 @@ class Insight:
         end, way = self.stride.end, self.way
         spots = end.spot + 1j * np.linspace(WIDEST, -WIDEST, 27) * np.exp(1j * way)
         headings = way + np.linspace(-np.pi / 2, np.pi / 2, 13)[:, None]
-        return pixels_of(value_inks(self._excess(spots, headings)))
+        return to_pixels(value_inks(self._excess(spots, headings)))
 
     def _excess(self, spots: np.ndarray, headings: np.ndarray) -> np.ndarray:
         hub = self.stride.end.hub

@@ -20,9 +20,9 @@ from scenes.walker.orders import Order
 from scenes.walker.settings import WalkerSettings
 from scenes.walker.steps import Stance
 from scenes.walker.wishes import ARRIVED, Wish
+from viewer.kit.diagrams import Drawing
 from viewer.motion.graph.graph import MotionGraph
 from viewer.progress import Progress
-from viewer.scene.drawing import Drawing
 from viewer.scene.panel import Control, PanelItem
 from viewer.storage.cache import cache_key, cached_arrays
 

@@ -8,20 +8,18 @@ import numpy as np
 from scenes.walker.method import Moment
 from scenes.walker.optimal.insight import AROUND, DEAREST, ROLL_OUT_SECONDS, WASH_GAPS, WIDEST, Insight, value_inks
 from scenes.walker.optimal.tasks import FollowLine, StandAt, Task
+from viewer.kit.diagrams import CARD_BACKGROUND, CYAN, GOLD, LIME, MUTED, WHITE, Card, Drawing, to_pixels
 from viewer.math.filters import smoothstep
 from viewer.math.ground import from_ground, wrap_angle
-from viewer.scene.cards import Card, pixels_of
-from viewer.scene.drawing import Drawing
-from viewer.scene.inks import CYAN, GOLD, LIME, MUTED, NIGHT, WHITE
 
 FADE = 0.3  # seconds from one decision's washes to the next one's
 POLICIES = (("Greedy", CYAN), ("Near-optimal", LIME))
 LISTED = 4  # candidates
 ONWARD = 0.45  # metres of line that show the way that a candidate ends up facing
 _DIAL_RADII, _DIAL_OPACITIES = np.array([(0.75, 0), (1.2, 0.22), (1.22, 0.9), (1.4, 0.9), (1.42, 0)]).T[..., None]
-_DARK = (*NIGHT[:3], 1.0)
+_DARK = (*CARD_BACKGROUND[:3], 1.0)
 _NO_SHADOW = value_inks(np.zeros((len(WASH_GAPS), len(AROUND))), 0.0)
-_SCALE = pixels_of(value_inks(DEAREST * np.linspace(0, 1, 64)[None] ** 2))
+_SCALE = to_pixels(value_inks(DEAREST * np.linspace(0, 1, 64)[None] ** 2))
 
 
 def washes(drawing: Drawing, moment: Moment, now: Insight, before: Insight) -> None:
@@ -30,8 +28,8 @@ def washes(drawing: Drawing, moment: Moment, now: Insight, before: Insight) -> N
     (shadows, dial), (old_shadows, old_dial) = _wash_inks(now), _wash_inks(before)
     for shown in sorted(shadows | (old_shadows if share < 1 else {})):
         inks = _faded(old_shadows.get(shown, _NO_SHADOW), shadows.get(shown, _NO_SHADOW), share)
-        drawing.wash(centres[shown] + (radii[shown] + WASH_GAPS) * AROUND, inks)
-    drawing.wash(moment.spot + _DIAL_RADII * AROUND, _faded(old_dial, dial, share))
+        drawing.gradient(centres[shown] + (radii[shown] + WASH_GAPS) * AROUND, inks)
+    drawing.gradient(moment.spot + _DIAL_RADII * AROUND, _faded(old_dial, dial, share))
 
 
 @lru_cache(4)
@@ -74,9 +72,9 @@ def _roll_outs(drawing: Drawing, insight: Insight) -> None:
         bumps, arms = walk.spots[walk.bumps[:1], None], 0.15 * np.array([1 + 1j, 1 - 1j])
         drawing.strokes(bumps - arms, bumps + arms, WHITE, 0.07)
         if len(bumps):
-            drawing.tag(f"{name} collides", from_ground(bumps[0, 0], 0.3), ink, 18)
+            drawing.label(f"{name} collides", from_ground(bumps[0, 0], 0.3), ink, 18)
         elif have_parted:
-            drawing.tag(name, walk.spots[-1], ink, 18)
+            drawing.label(name, walk.spots[-1], ink, 18)
 
 
 def _candidates(drawing: Drawing, insight: Insight, shown: Sequence[int]) -> None:
@@ -129,7 +127,7 @@ def _policies_card(drawing: Drawing, insight: Insight) -> None:
     for (name, ink), walk, is_used in zip(
         POLICIES, insight.roll_outs, (insight.is_greedy, not insight.is_greedy), strict=True
     ):
-        card.key(ink, name + ", in use" * is_used, "hit, " * bool(len(walk.bumps)) + f"{walk.cost:.2f}")
+        card.legend(ink, name + ", in use" * is_used, "hit, " * bool(len(walk.bumps)) + f"{walk.cost:.2f}")
 
 
 def _title_of(task: Task) -> str:

@@ -20,10 +20,10 @@ from scenes.walker.parametric.tour import SECONDS, target_tour
 from scenes.walker.settings import WalkerSettings
 from scenes.walker.steps import Stance, pause
 from scenes.walker.wishes import Wish
+from viewer.kit.diagrams import Drawing
 from viewer.motion.graph.graph import STAND, MotionGraph
 from viewer.progress import Progress
 from viewer.scene.camera import Ray
-from viewer.scene.drawing import Drawing
 from viewer.scene.panel import Control, PanelItem
 from viewer.storage.cache import cache_key
 

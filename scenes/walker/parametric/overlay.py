@@ -16,10 +16,20 @@ from scenes.walker.parametric.network import RUNNING, ParametricGraph
 from scenes.walker.parametric.spaces import Footwork, Space
 from scenes.walker.parametric.striking import Striker
 from scenes.walker.steps import Stance
+from viewer.kit.diagrams import (
+    CARD_BACKGROUND,
+    CHART_WIDTH,
+    CORAL,
+    CYAN,
+    GOLD,
+    MUTED,
+    WHITE,
+    Card,
+    Drawing,
+    fade,
+    to_pixels,
+)
 from viewer.math.ground import from_ground, to_ground
-from viewer.scene.cards import INNER, Card, pixels_of
-from viewer.scene.drawing import Drawing
-from viewer.scene.inks import CORAL, CYAN, GOLD, MUTED, NIGHT, WHITE, faint
 
 SHOWN_WEIGHTS = 4
 CHART_HEIGHT, ROOM = 140, 0.07  # points, and knobs shown beyond 0 and 1
@@ -94,7 +104,7 @@ def _fan(
     weights = space.weight_table(np.concatenate(knobs)).reshape(2, 15, -1)
     turns, lengths = weights @ examples.turns[space.members], weights @ examples.lengths[space.members]
     ends = start.placed(2 * lengths * np.sinc(turns / np.pi) * np.exp(1j * turns))
-    drawing.wash(ends, np.broadcast_to(faint(GOLD, 0.22), (*ends.shape, 4)))
+    drawing.gradient(ends, np.broadcast_to(fade(GOLD, 0.22), (*ends.shape, 4)))
     drawing.line(np.concatenate([ends[0], ends[1, ::-1], ends[0, :1]]), GOLD, 0.022)
     if has_blend and isinstance(move.motion, Mix):
         line = start.placed(fan_line(move.motion, True, 2))
@@ -123,11 +133,11 @@ def _transition(card: Card, network: ParametricGraph, move: Move, stage: int) ->
             xs, ys = _flat(np.array([move.asked, move.knobs]), 0.5)
             chart.line(xs, ys, WHITE, 2)
             chart.dots(xs[0], ys[0], WHITE, 8, outline=2)
-            chart.dots(xs[1], ys[1], (*NIGHT[:3], 1), 7)
+            chart.dots(xs[1], ys[1], (*CARD_BACKGROUND[:3], 1), 7)
             chart.dots(xs[1], ys[1], GOLD, 5)
-    card.key(CYAN, f"Good, under {100 * good:.1f} cm", f"{(distances <= good).sum():,}")
-    card.key(CORAL, f"Bad, over {100 * bad:.1f} cm", f"{(distances > bad).sum():,}")
-    card.key(GOLD, f"Box, from the {len(passage.boxes)} nearest" if len(passage.boxes) > 1 else "Box")
+    card.legend(CYAN, f"Good, under {100 * good:.1f} cm", f"{(distances <= good).sum():,}")
+    card.legend(CORAL, f"Bad, over {100 * bad:.1f} cm", f"{(distances > bad).sum():,}")
+    card.legend(GOLD, f"Box, from the {len(passage.boxes)} nearest" if len(passage.boxes) > 1 else "Box")
 
 
 def _flat(knobs: np.ndarray, up: float | tuple[float, float]) -> tuple[list[float], list[float]]:
@@ -137,11 +147,11 @@ def _flat(knobs: np.ndarray, up: float | tuple[float, float]) -> tuple[list[floa
 
 def _dotted(xs: list[float], ys: list[float], inks: np.ndarray) -> np.ndarray:
     """The chart's pixels. Its first knob rises to the left, as turns and bearings do."""
-    cover = np.zeros((CHART_HEIGHT, INNER, 3), np.float32)
+    cover = np.zeros((CHART_HEIGHT, CHART_WIDTH, 3), np.float32)
     across, up = np.add([xs, ys], ROOM) / (1 + 2 * ROOM)
-    cover[(up * CHART_HEIGHT).astype(int), ((1 - across) * INNER).astype(int)] = inks[:, :3]
+    cover[(up * CHART_HEIGHT).astype(int), ((1 - across) * CHART_WIDTH).astype(int)] = inks[:, :3]
     dots = scipy.ndimage.maximum_filter(cover, (3, 3, 1))
-    return pixels_of(np.maximum(0.72 * dots, (0.1, 0.12, 0.16)))
+    return to_pixels(np.maximum(0.72 * dots, (0.1, 0.12, 0.16)))
 
 
 @lru_cache(64)
@@ -151,7 +161,7 @@ def _graph(network: ParametricGraph, before: str, now: str) -> Card:
     chart, kinds = card.chart(118, (-1.75, 1.75), (-1.62, 1.62)), [space.kind for space in network.spaces]
     places = dict(zip(RING, np.exp(-2j * np.pi * (np.arange(len(RING)) - 1.5) / len(RING)), strict=True))
     links = sorted({tuple(sorted((kinds[source], kinds[target]))) for source, target in network.edges})
-    for pair, ink, width in [*((pair, faint(MUTED, 0.35), 1) for pair in links), ((before, now), GOLD, 3)]:
+    for pair, ink, width in [*((pair, fade(MUTED, 0.35), 1) for pair in links), ((before, now), GOLD, 3)]:
         ends = np.array([places[kind] for kind in pair])
         chart.line(ends.real, ends.imag, ink, width)
     for kind in filter(network.has, RING):

@@ -9,14 +9,12 @@ from scenes.walker.orders import Strike
 from scenes.walker.parametric.striking import Striker
 from scenes.walker.pointing import floor_spots
 from scenes.walker.run import placed_clip
+from viewer.kit.diagrams import CORAL, GOLD, LIME, WHITE, Drawing, fade
 from viewer.math.filters import smoothstep
 from viewer.math.ground import from_ground
 from viewer.scene.camera import Ray
-from viewer.scene.daylight import coloured
-from viewer.scene.drawing import Drawing
 from viewer.scene.frame import Model
-from viewer.scene.inks import CORAL, GOLD, LIME, WHITE, faint
-from viewer.scene.meshes import Mesh, placed, sphere
+from viewer.scene.meshes import Mesh, compose_trs, sphere, with_colour
 
 RADIUS, GROWING = 0.055, 0.25  # metres, and the seconds in which it appears
 SWING, SWING_RATE, SWING_DECAY = 0.3, 11.0, 3.2  # metres, radians a second, and per second
@@ -44,17 +42,17 @@ def shown(striker: Striker, moment: Moment) -> Drawing:
         way = np.exp(1j * np.angle(order.spot - blow.start.spot))
         swing = way * SWING * (order.kind == "punch") * np.sin(SWING_RATE * since) * np.exp(-SWING_DECAY * since)
         if since < RIPPLE:
-            drawing.dots(point, faint(WHITE, 1 - since / RIPPLE), RADIUS + 0.7 * since, outline=0.015)
+            drawing.dots(point, fade(WHITE, 1 - since / RIPPLE), RADIUS + 0.7 * since, outline=0.015)
     along = np.linspace(0, 1, 9)
     stand = from_ground(order.spot + swing * along**2, max(order.height, 0) * along)
     drawing.line(stand, (0.16, 0.18, 0.22, 1), 0.016)
     size = RADIUS * float(smoothstep((moment.time - own[0].start.time) / GROWING)) + 1e-3
     tint = np.power([ink], 2.2)
-    drawing.models.append(Model(_ball(), placed(stand[-1:], scales=size)[:, None], tint))
+    drawing.models.append(Model(_ball(), compose_trs(stand[-1:], scales=size)[:, None], tint))
     if refusal:
-        drawing.tag(refusal, stand[-1] + (0, RADIUS, 0), CORAL, 18)
+        drawing.label(refusal, stand[-1] + (0, RADIUS, 0), CORAL, 18)
     elif blow and since >= 0 and moment.settings.overlay:
-        drawing.tag(f"{100 * miss_of(striker, blow):.1f} cm off", point + np.array([0, RADIUS, 0]), WHITE, 19)
+        drawing.label(f"{100 * miss_of(striker, blow):.1f} cm off", point + np.array([0, RADIUS, 0]), WHITE, 19)
     return drawing
 
 
@@ -74,4 +72,4 @@ def miss_of(striker: Striker, blow: Stride) -> float:
 
 @cache
 def _ball() -> Mesh:
-    return coloured(sphere("target", np.zeros(3), 1, 24), (1, 1, 1), 0.35)
+    return with_colour(sphere("target", np.zeros(3), 1, 24), (1, 1, 1), 0.35)

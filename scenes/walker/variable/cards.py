@@ -11,13 +11,25 @@ from scenes.walker.variable.floor import Place
 from scenes.walker.variable.options import Criterion
 from scenes.walker.variable.solver import ValueFunction, trials
 from scenes.walker.variable.study import Study
-from viewer.scene.cards import INNER, Card, Chart, pixels_of
-from viewer.scene.drawing import Drawing
-from viewer.scene.inks import CYAN, GOLD, LIME, MUTED, VIOLET, WHITE, faint, ramp
+from viewer.kit.diagrams import (
+    CHART_WIDTH,
+    CYAN,
+    GOLD,
+    LIME,
+    MUTED,
+    VIOLET,
+    WHITE,
+    Card,
+    Chart,
+    Drawing,
+    colour_map,
+    fade,
+    to_pixels,
+)
 
 CELL_HEIGHT, CAR_HEIGHT = 104, 136  # points
 CAR_PACE, CAR_REST = 0.5, 0.4  # of playing, and the car's own seconds for which it waits at the end
-_SCALE = pixels_of(ramp(np.linspace(0, 1, 128)[None]))
+_SCALE = to_pixels(colour_map(np.linspace(0, 1, 128)[None]))
 
 
 def legend(drawing: Drawing, place: Place | None, search_step: int | None, is_brief: bool) -> None:
@@ -25,17 +37,17 @@ def legend(drawing: Drawing, place: Place | None, search_step: int | None, is_br
     card.chart(10, (0, 1), (0, 1)).image(_SCALE)
     card.text("Slow to stand on", "Quick", size=15)
     if is_brief:
-        card.key(LIME, "Simplex", "  ".join(f"{weight:.0%}" for weight in place.weights) if place else "")
+        card.legend(LIME, "Simplex", "  ".join(f"{weight:.0%}" for weight in place.weights) if place else "")
         return
     _magnified(card, place)
-    card.key(
+    card.legend(
         WHITE,
         "The mark's next cell",
         "{:.0f} \N{MULTIPLICATION SIGN} {:.0f} cm".format(*100 * place.size[::-1]) if place else "",
     )
-    card.key(LIME, "Its simplex, and the chances")
+    card.legend(LIME, "Its simplex, and the chances")
     if search_step:
-        card.key(CYAN, "Split in this round")
+        card.legend(CYAN, "Split in this round")
 
 
 def comparison(drawing: Drawing, study: Study, shown: int, criterion: Criterion, is_brief: bool) -> None:
@@ -46,18 +58,18 @@ def comparison(drawing: Drawing, study: Study, shown: int, criterion: Criterion,
     chart = card.chart(64 if is_brief else 150, xs, ys)
     for count in (1000, 3000, 10_000, 30_000):
         if xs[0] + 0.1 < (x := np.log10(count)) < xs[1]:
-            chart.line([x, x], ys, faint(WHITE, 0.12), 1)
+            chart.line([x, x], ys, fade(WHITE, 0.12), 1)
             chart.label(f"{count // 1000}k", x - 0.02, ys[0], MUTED, (1, 1))
     level = own.returns[shown]
-    chart.line(xs, [level, level], faint(GOLD, 0.4), 1)
+    chart.line(xs, [level, level], fade(GOLD, 0.4), 1)
     chart.line(np.log10(uniform.states), uniform.returns, VIOLET, 2.5)
-    chart.line(np.log10(own.states), own.returns, faint(GOLD, 0.3))
+    chart.line(np.log10(own.states), own.returns, fade(GOLD, 0.3))
     chart.line(np.log10(own.states[[0, *range(shown + 1)]]), own.returns[[0, *range(shown + 1)]], GOLD, 3)
     chart.dots(np.log10(own.states[shown]), level, GOLD, 5)
     if not is_brief:
         card.text(f"Round {shown + 1} of {len(own.states)}", f"Return {level:.3f}")
-    card.key(GOLD, f"By {criterion}", f"{own.states[shown]:,}")
-    card.key(VIOLET, "Uniform needs", _uniform_states(study, shown))
+    card.legend(GOLD, f"By {criterion}", f"{own.states[shown]:,}")
+    card.legend(VIOLET, "Uniform needs", _uniform_states(study, shown))
 
 
 def car(study: Study, shown: int, time: float) -> Card:
@@ -80,14 +92,14 @@ def _car_card(study: Study, shown: int) -> tuple[Card, Chart, Chart]:
     chart.image(_car_map(function))
     drawn = np.append(np.arange(0, len(track), 4), -1)
     chart.line(track[drawn, 0], track[drawn, 1], CYAN, 2.5)
-    card.key(GOLD, "States", f"{len(function.values):,}")
-    card.key(VIOLET, "Uniform needs", _uniform_states(study, shown))
+    card.legend(GOLD, "States", f"{len(function.values):,}")
+    card.legend(VIOLET, "Uniform needs", _uniform_states(study, shown))
     return card, hill, chart
 
 
 def _magnified(card: Card, place: Place | None) -> None:
     """The mark's cell as a square, with the walker's forward at the top."""
-    half_width = 0.62 * INNER / CELL_HEIGHT
+    half_width = 0.62 * CHART_WIDTH / CELL_HEIGHT
     chart = card.chart(CELL_HEIGHT, (0.5 + half_width, 0.5 - half_width), (-0.12, 1.12))
     if not place:
         chart.label("No mark to aim at", 0.5, 0.5, MUTED)
@@ -97,7 +109,7 @@ def _magnified(card: Card, place: Place | None) -> None:
     chart.box((0, 1), (0, 1), WHITE, 2)
     chart.line(lefts[[0, 1, 2, 0]], aheads[[0, 1, 2, 0]], LIME, 2.5)
     for x, y, weight in zip(lefts, aheads, place.weights, strict=True):
-        chart.line([left, x], [ahead, y], faint(LIME, 0.5), 1)
+        chart.line([left, x], [ahead, y], fade(LIME, 0.5), 1)
         chart.dots(x, y, LIME, 2.5 + 5 * weight**0.5)
         chart.label(f"{weight:.0%}", 1.3 * x - 0.15, y, LIME, (round(x), 0.5))
     chart.dots(left, ahead, WHITE, 4.5)
@@ -113,13 +125,13 @@ def _uniform_states(study: Study, shown: int) -> str:
 
 def _car_map(function: ValueFunction) -> np.ndarray:
     """Its values, with the cells ruled over them."""
-    shape = (2 * CAR_HEIGHT, 2 * INNER)
+    shape = (2 * CAR_HEIGHT, 2 * CHART_WIDTH)
     places, speeds = np.meshgrid(*map(np.linspace, Car.box[0], Car.box[1], shape[::-1]))
     cells, states, weights = function.tree.locate(np.zeros(places.size, int), np.c_[places.ravel(), speeds.ravel()])
-    inks = ramp(np.interp((function.values[states] * weights).sum(axis=1), (-1, 1), (0, 1)).reshape(shape))
+    inks = colour_map(np.interp((function.values[states] * weights).sum(axis=1), (-1, 1), (0, 1)).reshape(shape))
     cells = cells.reshape(shape)
     is_ruled = (np.diff(cells, axis=0, prepend=cells[:1]) != 0) | (np.diff(cells, prepend=cells[:, :1]) != 0)
-    return pixels_of(inks + 0.55 * is_ruled[..., None] * (1 - inks))
+    return to_pixels(inks + 0.55 * is_ruled[..., None] * (1 - inks))
 
 
 @lru_cache(32)

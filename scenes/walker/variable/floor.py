@@ -12,9 +12,8 @@ from scenes.walker.variable.pilot import Pilot
 from scenes.walker.variable.solver import ValueFunction
 from scenes.walker.variable.steering import REACH, as_marks, as_points
 from scenes.walker.variable.tree import LEAF, ROOT, Tree
+from viewer.kit.diagrams import CYAN, FLOOR_OFFSET, LIME, WHITE, Drawing, colour_map, fade
 from viewer.math.ground import from_ground
-from viewer.scene.drawing import LIFT, Drawing
-from viewer.scene.inks import CYAN, LIME, WHITE, faint, ramp
 
 VALUES = (0.25, 0.8)  # at the ends of the colour ramp
 FADE = 0.2  # seconds in which one pose's map gives way to the next
@@ -45,12 +44,12 @@ def draw(drawing: Drawing, moment: Moment, pilot: Pilot, rounds: Sequence[ValueF
     before, mode = pilot.mode_of(stride.start.hub), pilot.mode_of(stride.end.hub)
     share = 1.0 if before == mode else min(max(moment.time - stride.start.time, 0) / FADE, 1)
     inks = _inks(function, mode)
-    drawing.wash(here.placed(_GRID), inks if share == 1 else share * inks + (1 - share) * _inks(function, before))
+    drawing.gradient(here.placed(_GRID), inks if share == 1 else share * inks + (1 - share) * _inks(function, before))
 
     for each, opacity in ((before, 1 - share), (mode, share)):
         if opacity:
             ends, widths, _ = _cuts(function.tree, each)
-            drawing.strokes(here.placed(ends[0]), here.placed(ends[1]), faint(WHITE, 0.5 * opacity), widths)
+            drawing.strokes(here.placed(ends[0]), here.placed(ends[1]), fade(WHITE, 0.5 * opacity), widths)
     if moment.search_step and len(rounds) > 1:
         ends, widths, births = _cuts(function.tree, mode)
         is_new = births >= len(rounds[-2].tree.modes)
@@ -60,16 +59,16 @@ def draw(drawing: Drawing, moment: Moment, pilot: Pilot, rounds: Sequence[ValueF
 
 
 def pin(drawing: Drawing, mark: complex) -> None:
-    foot, head, tag = from_ground(np.full(3, mark), 0.0) + np.outer((LIFT, 0.55, 0.58), (0, 1, 0))
+    foot, head, tag = from_ground(np.full(3, mark), 0.0) + np.outer((FLOOR_OFFSET, 0.55, 0.58), (0, 1, 0))
     drawing.strokes(foot, head, WHITE, 0.022)
     drawing.dots(head, WHITE, 0.06)
-    drawing.tag("Mark", tag, size=18)
+    drawing.label("Mark", tag, size=18)
 
 
 def _cell(drawing: Drawing, here: Stance, place: Place) -> None:
     outline, corners = (here.placed(as_marks(place.low + place.size * it)) for it in (_OUTLINE, place.corners))
     scale = min(abs(outline[2] - outline[0]) / 0.5, 1) ** 0.5
-    drawing.wash(corners[[[0, 1], [2, 2]]], np.full((2, 2, 4), faint(LIME, 0.6)))
+    drawing.gradient(corners[[[0, 1], [2, 2]]], np.full((2, 2, 4), fade(LIME, 0.6)))
     drawing.line(outline, WHITE, 0.05 * scale)
     drawing.line(corners[[0, 1, 2, 0]], LIME, 0.03 * scale)
     drawing.dots(corners, LIME, (0.025 + 0.07 * np.sqrt(place.weights)) * scale)
@@ -78,7 +77,7 @@ def _cell(drawing: Drawing, here: Stance, place: Place) -> None:
 @lru_cache(64)
 def _inks(function: ValueFunction, mode: int) -> np.ndarray:
     values = function.at(np.full(_GRID.size, mode), as_points(_GRID.ravel())).reshape(_GRID.shape)
-    return ramp(np.interp(values, VALUES, (0, 1)), 0.78).astype(np.float32)
+    return colour_map(np.interp(values, VALUES, (0, 1)), 0.78).astype(np.float32)
 
 
 @lru_cache(64)

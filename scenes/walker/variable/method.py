@@ -18,9 +18,9 @@ from scenes.walker.variable.repertoire import Repertoire
 from scenes.walker.variable.steering import Steering
 from scenes.walker.variable.study import CAR_STATES, POSE_STATES, Study
 from scenes.walker.wishes import Wish, wish_for
+from viewer.kit.diagrams import Drawing
 from viewer.motion.graph.graph import MotionGraph
 from viewer.progress import Progress
-from viewer.scene.drawing import Drawing
 from viewer.scene.panel import Control, Note, PanelItem
 
 _MARKS = (1.5 - 2.0j, 0.6 + 2.3j, -1.9 - 1.2j, -1.2 - 0.5j, 2.2 + 0.9j, -0.9 + 0j)

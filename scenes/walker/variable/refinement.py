@@ -11,9 +11,8 @@ from scenes.walker.variable.options import Criterion
 from scenes.walker.variable.problem import Problem
 from scenes.walker.variable.solver import Solution, ValueFunction, mean_return, solve
 from scenes.walker.variable.tree import Tree
-from viewer.progress import Progress, unwatched
-from viewer.storage.cache import cache_key, cached_arrays
-from viewer.storage.sources import source_digest
+from viewer.progress import Progress, no_progress
+from viewer.storage.cache import cache_key, cached_arrays, source_digest
 
 FIRST_SIDE = 8  # cells along each axis before any is split
 SPLIT_SHARE = 0.25  # of the leaves, each round
@@ -41,7 +40,7 @@ class Refinement:
     curve: Curve
 
     @classmethod
-    def of(cls, problem: Problem, criterion: Criterion, most_states: int, progress: Progress = unwatched) -> Self:
+    def of(cls, problem: Problem, criterion: Criterion, most_states: int, progress: Progress = no_progress) -> Self:
         key = cache_key(__name__, "variable refinement", *_identity(problem), criterion, most_states)
         kept = cached_arrays(key, lambda: _refine(problem, criterion, most_states, progress))
         tree = Tree(problem.box, FIRST_SIDE, *(kept[name] for name in _TREE_ARRAYS))
@@ -73,7 +72,7 @@ def uniform_return(problem: Problem, side: int) -> tuple[int, float]:
     return int(kept["states"]), float(kept["return"])
 
 
-def uniform_curve(problem: Problem, sides: Sequence[int], progress: Progress = unwatched) -> Curve:
+def uniform_curve(problem: Problem, sides: Sequence[int], progress: Progress = no_progress) -> Curve:
     results = []
     for side in sides:
         progress("Solving uniform grids to compare", (side / sides[-1]) ** 2 / 2)

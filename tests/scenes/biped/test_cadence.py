@@ -9,7 +9,7 @@ from viewer.music.beats import NO_BEATS, Beats
     ("tempo", "steps"), [(90, 90), (140, 140), (89, 178), (60, 120), (40, 160), (142, 71), (300, 75)]
 )
 def test_it_steps_once_a_beat_from_90_to_140_and_in_half_or_double_time_outside(tempo, steps):
-    assert 60 / np.diff(step_times(Beats.steady(64, tempo, 4))) == pytest.approx(steps)
+    assert 60 / np.diff(step_times(Beats.from_tempo(64, tempo, 4))) == pytest.approx(steps)
 
 
 def test_half_time_lands_on_the_downbeats_after_a_pickup():
@@ -36,7 +36,7 @@ def test_any_beats_give_steps_that_a_body_could_take():
 
 
 def test_from_any_time_a_few_steps_lead_back_to_the_beat():
-    beats = Beats.steady(100, 120, 4)
+    beats = Beats.from_tempo(100, 120, 4)
     for time in np.random.default_rng(2).uniform(0, 70, 30):
         for _ in range(4):
             time = next_step(beats, time)[0]
@@ -45,4 +45,4 @@ def test_from_any_time_a_few_steps_lead_back_to_the_beat():
 
 def test_with_no_beats_there_is_no_time_to_keep():
     assert next_step(NO_BEATS, 3) is None
-    assert next_step(Beats.steady(1, 120, 4), 3) is None
+    assert next_step(Beats.from_tempo(1, 120, 4), 3) is None

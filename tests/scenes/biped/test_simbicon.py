@@ -66,14 +66,14 @@ def test_the_sturdy_walk_survives_a_push_of_the_papers(planar, force):
 
 @pytest.mark.parametrize(("tempo", "every"), [(90, 1), (140, 1), (160, 2), (75, 0.5)])
 def test_its_feet_land_on_the_beat(tempo, every):
-    beats = Beats.steady(60, tempo, 4)
+    beats = Beats.from_tempo(60, tempo, 4)
     landings = footfalls(trial_of(simbicon(), beats=beats), 5, 10)
     assert np.diff(landings) == pytest.approx(every * 60 / tempo, abs=0.07)
     assert misses(landings, np.arange(60) * every * 60 / tempo).max() < 0.07
 
 
 def test_a_push_knocks_it_off_the_beat_and_it_finds_it_again():
-    beats = Beats.steady(60, 110, 4)
+    beats = Beats.from_tempo(60, 110, 4)
     landings = footfalls(trial_of(simbicon(), "4 push 0 450", beats=beats), 4, 13)
     assert misses(landings[landings < 7], beats.times).max() > 0.07
     assert misses(landings[landings > 9], beats.times).max() < 0.07

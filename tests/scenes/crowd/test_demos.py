@@ -101,7 +101,7 @@ def test_the_crowd_stands_on_its_letters_on_the_downbeat_of_any_song(tmp_path):
     assert np.median(KDTree(before).query(spots_of("WALTZ"))[0]) > 0.3
 
 
-@pytest.mark.parametrize(("beats", "seconds"), [(Beats.steady(500, 171, 4), 170), (NO_BEATS, 3), (NO_BEATS, 7200)])
+@pytest.mark.parametrize(("beats", "seconds"), [(Beats.from_tempo(500, 171, 4), 170), (NO_BEATS, 3), (NO_BEATS, 7200)])
 def test_words_take_turns_on_downbeats_for_as_long_as_the_song(beats, seconds):
     scenario, _ = formation(["ONE", "2 + 2 <3"], beats, seconds, np.random.default_rng(0))
     closes = np.array([goal.arrive[1] for goal in scenario.people[0].goals])

@@ -204,6 +204,6 @@ def test_what_cannot_be_done_is_refused_with_the_person_and_the_reason(floor, pe
 
 @pytest.mark.parametrize("words", [("STAGE", "I"), ("BEAT", "STAGE", "<3")])
 def test_a_formation_has_room_for_those_whom_a_short_word_leaves_over(words):
-    scenario, _ = formation([*map(spelling, words)], Beats.steady(300, 120, 4), 136, np.random.default_rng(0))
+    scenario, _ = formation([*map(spelling, words)], Beats.from_tempo(300, 120, 4), 136, np.random.default_rng(0))
     goals = np.array([goal.at for each in scenario.people for goal in each.goals])
     assert shapely.contains_xy(scenario.floor.buffer(-0.4), goals).all()

@@ -20,8 +20,8 @@ from scenes.crowd.scene import Crowd
 from scenes.crowd.settings import CrowdSettings
 from scenes.crowd.sites import plain_site
 from tests.support.crowds import ROOM, write_room
-from viewer.app.flags import add_settings, with_flags
-from viewer.app.opening import setup_for
+from viewer.app.flags import add_setting_flags, apply_flags
+from viewer.app.opening import setup_for_files
 from viewer.app.setup import Setup, read_setup, setup_from_table, write_setup
 from viewer.errors import UserError
 
@@ -135,16 +135,18 @@ def test_saving_never_replaces_a_different_floor(tmp_path):
 
 def test_a_scenario_opens_in_the_crowd_and_its_setup_is_still_a_setup(tmp_path):
     file, candidates = write_room(tmp_path), [Setup.default(scene) for scene in SCENES]
-    setup = setup_for([file], candidates)
+    setup = setup_for_files([file], candidates)
     assert (setup.scene, setup.settings.scenario) == (Crowd, file)
     write_setup(tmp_path / "setup.toml", setup)
-    assert setup_for([tmp_path / "setup.toml"], candidates) == read_setup(tmp_path / "setup.toml", SCENES) == setup
+    assert (
+        setup_for_files([tmp_path / "setup.toml"], candidates) == read_setup(tmp_path / "setup.toml", SCENES) == setup
+    )
 
 
 def test_a_demo_may_be_named_in_place_of_a_file(tmp_path, beatstage):
-    add_settings(parser := ArgumentParser(), "", CrowdSettings.describe().values())
+    add_setting_flags(parser := ArgumentParser(), "", CrowdSettings.describe().values())
     edited = Setup(Crowd, CrowdSettings(scenario=tmp_path / "a.toml", edits=("remove-person 1",)))
-    flagged = with_flags(edited, parser.parse_args(["--scenario", "town"]))
+    flagged = apply_flags(edited, parser.parse_args(["--scenario", "town"]))
     stored = setup_from_table({"scene": "crowd", "settings": {"scenario": "town"}}, tmp_path, SCENES)
     assert flagged.settings == stored.settings == CrowdSettings(demo="town")
     refusal = beatstage("export", "crowd", "--scenario", "twon", "--out", tmp_path / "a.npz")

@@ -29,7 +29,7 @@ def explained(time, search_step, *orders):
     (runner,) = Field({"graph": prepared("graph")}).runners(WalkerSettings(orders=orders).parsed_orders())
     drawing = runner.run.method.explain(runner.moment(time, WalkerSettings(), search_step))
     shapes = [*drawing.shapes, *(shape for card in drawing.cards for shape in card.shapes)]
-    return sum(map(len, drawing.marks)), " | ".join(shape.text for shape in shapes if isinstance(shape, Label))
+    return sum(map(len, drawing.stroke_data)), " | ".join(shape.text for shape in shapes if isinstance(shape, Label))
 
 
 def test_drawn_paths_are_followed_within_25_cm_to_their_ends():

@@ -18,7 +18,7 @@ from tests.support.walker import prepared, run_of
 from viewer.errors import UserError
 from viewer.motion.graph.builder import load_motion_graph
 from viewer.motion.graph.graph import STAND
-from viewer.progress import unwatched
+from viewer.progress import no_progress
 
 GARDEN = garden().without_balls()
 
@@ -101,14 +101,14 @@ def test_it_keeps_to_a_path(method):
 @pytest.mark.parametrize(("kind", "words"), [("stop", "lacks stops"), ("start", "lacks starts"), ("walk", "walking")])
 def test_a_library_without_a_kind_of_motion_is_refused(kind, words):
     with pytest.raises(UserError, match=words):
-        Interpolated.prepare(without(load_motion_graph().kinds == kind), WalkerSettings(), unwatched)
+        Interpolated.prepare(without(load_motion_graph().kinds == kind), WalkerSettings(), no_progress)
 
 
 def test_a_library_whose_stops_never_stand_is_refused():
     graph = thinned(12)
     broken = replace(graph, targets=np.where(graph.kinds == "stop", graph.sources, graph.targets))
     with pytest.raises(UserError, match="join up"):
-        Interpolated.prepare(broken, WalkerSettings(blend_weights=0), unwatched)
+        Interpolated.prepare(broken, WalkerSettings(blend_weights=0), no_progress)
 
 
 @pytest.mark.parametrize("order", ["0 goal 1 -6", "0 stick 1 1"])
@@ -116,7 +116,9 @@ def test_each_step_of_the_search_changes_the_picture(method, order):
     runner, settings = Runner("interpolated", run_of(method, order, course=GARDEN), 0j), WalkerSettings()
     whole = method.explain(moment := runner.moment(3.0, settings))
     steps = range(1, min(method.search_length(moment.stride), 25) + 1)
-    pictures = {np.concatenate(method.explain(runner.moment(3.0, settings, step)).marks).tobytes() for step in steps}
+    pictures = {
+        np.concatenate(method.explain(runner.moment(3.0, settings, step)).stroke_data).tobytes() for step in steps
+    }
     assert len(pictures) == len(steps) > 1
     assert len(whole.models) == 1
     assert sum(card.height + 16 for card in whole.cards) <= 600

@@ -19,7 +19,7 @@ from tests.support.walker import run_of
 from viewer.errors import UserError
 from viewer.motion.graph.builder import load_motion_graph
 from viewer.motion.graph.graph import STAND
-from viewer.progress import unwatched
+from viewer.progress import no_progress
 
 GARDEN = garden().without_balls()
 
@@ -28,7 +28,7 @@ GARDEN = garden().without_balls()
 def walking_dodger():
     """Dodging at rest and at a run would take as long again to learn. The benchmark tries them."""
     repertoire = Repertoire(load_motion_graph())
-    return NearOptimal.of(repertoire, trained(repertoire, unwatched, dodging_at=[WALKING]))
+    return NearOptimal.of(repertoire, trained(repertoire, no_progress, dodging_at=[WALKING]))
 
 
 @pytest.fixture
@@ -93,13 +93,13 @@ def test_stepping_goes_through_the_rounds_and_then_the_candidates(method, order,
     drawings = [method.explain(runner.moment(2.0, settings, step)) for step in steps]
     titles = [drawing.cards[1].shapes[0].text for drawing in drawings]
     assert titles == ["The linear programs", "Candidate 1", "Candidate 2", "The least total is taken"]
-    assert all(np.isfinite(np.concatenate(drawing.marks)).all() for drawing in drawings)
+    assert all(np.isfinite(np.concatenate(drawing.stroke_data)).all() for drawing in drawings)
 
 
 @pytest.mark.parametrize(("kind", "words"), [("stop", "stops"), ("start", "starts"), ("idle", "standing still")])
 def test_a_library_without_a_kind_of_motion_is_refused(kind, words):
     with pytest.raises(UserError, match=f"lacks {words}"):
-        NearOptimal.prepare(without(load_motion_graph().kinds == kind), WalkerSettings(), unwatched)
+        NearOptimal.prepare(without(load_motion_graph().kinds == kind), WalkerSettings(), no_progress)
 
 
 def test_a_library_that_only_turns_left_is_refused():

@@ -21,7 +21,7 @@ from viewer.errors import UserError
 from viewer.motion.graph.builder import load_motion_graph
 from viewer.motion.graph.graph import STAND
 from viewer.motion.humanoid import BONE, HUMANOID
-from viewer.progress import unwatched
+from viewer.progress import no_progress
 
 GARDEN = garden().without_balls()
 
@@ -143,10 +143,10 @@ def test_a_library_without_stops_is_told_so():
     graph = load_motion_graph()
     stopless = replace(graph, kinds=np.where(graph.kinds == "stop", "sit", graph.kinds))
     with pytest.raises(UserError, match="lacks stops"):
-        ParametricMethod.prepare(stopless, WalkerSettings(), unwatched)
+        ParametricMethod.prepare(stopless, WalkerSettings(), no_progress)
 
 
 def test_a_library_whose_motions_do_not_join_is_told_which(method):
     spaces = [space for space in method.network.spaces if space.kind in ("stand", "walk", "turn")]
     with pytest.raises(UserError, match="lacks starts, walking steps, stops that join"):
-        ParametricGraph(method.network.examples, spaces, "no starts", unwatched)
+        ParametricGraph(method.network.examples, spaces, "no starts", no_progress)

@@ -21,7 +21,7 @@ from tests.support.walker import run_of
 from viewer.errors import UserError
 from viewer.motion.graph.builder import load_motion_graph
 from viewer.motion.graph.graph import STAND
-from viewer.progress import unwatched
+from viewer.progress import no_progress
 
 GARDEN = garden().without_balls()
 
@@ -86,7 +86,7 @@ def test_it_keeps_to_a_path_without_sliding(method):
 def test_each_round_of_splitting_rules_more_lines_on_the_floor(method, order):
     runner = Runner("variable", run_of(method, order), 0j)
     steps = range(1, method.search_length(runner.moment(9.0, WalkerSettings()).stride) + 1)
-    lines = [len(method.explain(runner.moment(9.0, WalkerSettings(), step)).marks[0]) for step in steps]
+    lines = [len(method.explain(runner.moment(9.0, WalkerSettings(), step)).stroke_data[0]) for step in steps]
     assert len(lines) > 5
     assert (np.diff(lines) > 0).all()
 
@@ -101,7 +101,7 @@ def test_the_cars_card_fits_beside_the_others(method):
 @pytest.mark.parametrize(("kind", "words"), [("stop", "stops"), ("start", "starts"), ("walk", "walking steps")])
 def test_a_library_without_a_kind_of_motion_is_refused(kind, words):
     with pytest.raises(UserError, match=f"lacks {words}"):
-        VariableResolution.prepare(without(load_motion_graph().kinds == kind), WalkerSettings(), unwatched)
+        VariableResolution.prepare(without(load_motion_graph().kinds == kind), WalkerSettings(), no_progress)
 
 
 def test_a_library_that_only_turns_right_is_refused():

@@ -80,7 +80,7 @@ def test_racers_get_the_same_input_in_lanes_of_their_own_and_each_has_its_figure
     scene = walker(method="fat", race=("graph", "fat", "optimal"))
     tracks = hips(scene, np.arange(0, 30, 0.5))
     assert np.abs(np.diff(tracks, axis=1)) == pytest.approx(1.7, abs=1e-4)
-    assert [part.name for part in scene.characters()[0].parts] == ["Fat graph", "Motion graph", "Near-optimal control"]
+    assert [part.name for part in scene.characters()[0].actors] == ["Fat graph", "Motion graph", "Near-optimal control"]
     assert [sum(word.endswith(unit) for word in words(scene.frame(32))) for unit in (" s", " cm", "%")] == [3, 3, 3]
 
 

@@ -1,4 +1,4 @@
-"""`beatstage beats`."""
+"""`beatstage beats`: prints a song's beats or its sections as tab-separated columns."""
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from pathlib import Path
 from viewer.app.terminal import progress_bar
 from viewer.errors import file_error
 from viewer.music.beats import NO_BEATS
-from viewer.music.kept_beats import kept_beats
+from viewer.music.corrections import load_saved_beats
 from viewer.music.song import load_song
 from viewer.scene.protocol import SceneType
 
@@ -19,16 +19,18 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace, scenes: Sequence[SceneType]) -> None:
-    from viewer.music.listening import song_spectrum, with_found_beats
+    from viewer.music.listening import song_spectrogram, with_found_beats
     from viewer.music.structure import find_structure
 
     with progress_bar() as progress:
         song = load_song(arguments.song, progress)
-        beats = (NO_BEATS if arguments.uncorrected else kept_beats(song)) or with_found_beats(song, progress).beats
+        beats = (NO_BEATS if arguments.uncorrected else load_saved_beats(song)) or with_found_beats(
+            song, progress
+        ).beats
     if len(beats) < 2 or song.sound is None:
         raise file_error(arguments.song, "no beats can be heard: it is silent, or too short. Choose a song.")
     if arguments.sections:
-        structure = find_structure(song_spectrum(song.sound), beats)
+        structure = find_structure(song_spectrogram(song.sound), beats)
         for section in structure.sections:
             start, end = structure.section_span(section)
             print(f"{start:.3f}\t{end:.3f}\t{section.letter}\t{section.energy:.2f}")

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from viewer.errors import UserError
-from viewer.music.sound import MAX_SECONDS
+from viewer.music.sound import MAX_SONG_SECONDS
 from viewer.scene.camera import Camera
-from viewer.scene.frame import Box, Disc, Frame, Label, Light, Lighting, Model, Ribbon, Sheets
+from viewer.scene.frame import Box, Disc, Frame, Label, Light, Lighting, Model, ProceduralGrid, Ribbon
 from viewer.scene.panel import Control, Note, Section
 from viewer.scene.protocol import Scene
 from viewer.scene.settings import Setting, Settings
@@ -55,8 +55,8 @@ def check_settings(kind: Any) -> None:
 def check_scene(scene: Scene) -> None:
     if not hasattr(scene, "duration"):
         raise UserError("__init__ must call super().__init__(settings, song, built).")
-    if not (isinstance(scene.duration, Real) and 0 <= scene.duration <= MAX_SECONDS):
-        raise UserError(f"duration cannot be {scene.duration!r}. Give seconds, up to {MAX_SECONDS}.")
+    if not (isinstance(scene.duration, Real) and 0 <= scene.duration <= MAX_SONG_SECONDS):
+        raise UserError(f"duration cannot be {scene.duration!r}. Give seconds, up to {MAX_SONG_SECONDS}.")
 
 
 def check_panel(sections: Any, settings: Settings) -> None:
@@ -77,7 +77,7 @@ def check_frame(frame: Any) -> None:
     for ribbon in _each("ribbons", frame.ribbons, Ribbon):
         count = max(len(ribbon.points), 2)
         _check_numbers("a ribbon's", ribbon, points=(count, 3), colours=(count, 4), widths=(count,))
-    _each("sheets", frame.sheets, Sheets)
+    _each("grids", frame.grids, ProceduralGrid)
     for shape in _each("overlay", frame.overlay, Label, Disc, Box):
         _check_numbers("an overlay's", shape, ink=(4,))
         if isinstance(shape, Label):

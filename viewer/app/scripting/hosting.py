@@ -17,21 +17,20 @@ import numpy as np
 from viewer.app.scripting.checks import check_frame, check_panel, check_scene, check_settings
 from viewer.app.scripting.script import Script, read_code
 from viewer.app.scripting.watching import content_of
-from viewer.errors import CodeError, UserError, quoted
+from viewer.errors import CodeError, UserError, quote
 from viewer.motion.formats.npz import Points
 from viewer.motion.formats.source import Source
 from viewer.music.song import Song
 from viewer.progress import Progress
-from viewer.render.glsl import OwnShader
+from viewer.render.glsl import UserShader, built_in_shaders
 from viewer.scene.characters import Character
-from viewer.scene.frame import Frame, Model, Sheets
+from viewer.scene.frame import Frame, Model, ProceduralGrid
 from viewer.scene.meshes import Mesh
 from viewer.scene.panel import Section
 from viewer.scene.protocol import Scene, SceneType
 from viewer.scene.settings import Settings
-from viewer.storage.folders import SHADERS
 
-Shaded = TypeVar("Shaded", Model, Sheets)
+Shaded = TypeVar("Shaded", Model, ProceduralGrid)
 SLOW_HOOKS = ("soundtrack", "build", "heard")
 
 _keyed: WeakKeyDictionary[Mesh, Mesh] = WeakKeyDictionary()
@@ -88,7 +87,7 @@ class Scripted(Scene[Any], metaclass=_ScriptedType):
         with self.script.blamed("frame"):
             check_frame(frame := self._own.frame(time))
             models = [replace(self._shaded(model), mesh=_keyed_by_shape(model.mesh)) for model in frame.models]
-            return replace(frame, models=models, sheets=[self._shaded(sheets) for sheets in frame.sheets])
+            return replace(frame, models=models, grids=[self._shaded(grid) for grid in frame.grids])
 
     def panel(self, time: float) -> list[Section]:
         """It is called in the midst of drawing the panels, so it keeps its error in `panel_fault`."""
@@ -115,9 +114,9 @@ class Scripted(Scene[Any], metaclass=_ScriptedType):
     def _shaded(self, drawn: Shaded) -> Shaded:
         """With the script's own shader of that name, if it has one."""
         if (name := drawn.shader) not in self.shaders:
-            own = OwnShader.read(self.script.path.parent / name, self._read_shader)
-            if own is None and not (SHADERS / f"{name}.frag").is_file():
-                raise UserError(f"there is no shader {quoted(name)}. Write {name}.frag beside the script.")
+            own = UserShader.read(self.script.path.parent / name, self._read_shader)
+            if own is None and f"{name}.frag" not in built_in_shaders():
+                raise UserError(f"there is no shader {quote(name)}. Write {name}.frag beside the script.")
             self.shaders[name] = own or name
         return replace(drawn, shader=self.shaders[name])
 

@@ -5,16 +5,16 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from viewer.app.building import Built, build
+from viewer.app.building import BuildResult, build
+from viewer.app.host import SceneHost
 from viewer.app.scripting import SCRIPT_SUFFIX
 from viewer.app.scripting.checks import holds
 from viewer.app.scripting.hosting import Scripted, scene_of
 from viewer.app.scripting.script import Script, read_code
 from viewer.app.scripting.watching import Watcher, content_of
 from viewer.app.setup import Setup
-from viewer.app.stage import Stage
-from viewer.app.terminal import complain
-from viewer.app.worker import Job
+from viewer.app.terminal import print_message
+from viewer.app.worker import WorkerJob
 from viewer.errors import CodeError, UserError
 from viewer.scene.frame import Frame
 from viewer.scene.protocol import Scene
@@ -44,35 +44,35 @@ class Fault:
 
 
 class Reloader:
-    def __init__(self, stage: Stage, setup: Setup, start_job: Callable[..., Job] = Job) -> None:
+    def __init__(self, host: SceneHost, setup: Setup, start_job: Callable[..., WorkerJob] = WorkerJob) -> None:
         """`setup` is of a `Scripted` scene, and the stage has it or is loading it."""
         assert issubclass(setup.scene, Scripted)
         self.fault: Fault | None = None
-        self.job: Job | None = None  # building the coming version
-        self._stage, self._start_job, self._watcher = stage, start_job, Watcher()
-        self._setup, self._document = setup, stage.document  # as they were last on show
+        self.job: WorkerJob | None = None  # building the coming version
+        self._host, self._start_job, self._watcher = host, start_job, Watcher()
+        self._setup, self._document = setup, host.document  # as they were last on show
         self.scene = self._newest = setup.scene  # the version in use, and the last whose top level ran
         self._coming: type[Scripted] | None = None
         self._is_text_stale = False  # the Python on disk is not that of `_newest`
-        self._way_back: tuple[Scene, Setup, Built] | None = None  # a new version's scene, and what it replaced
+        self._way_back: tuple[Scene, Setup, BuildResult] | None = None  # a new version's scene, and what it replaced
         self._failing: Scene | None = None  # the scene on show, if `fault` is its own
         self._undrawable: Scene | None = None
         self._held = Frame()  # the last that was drawn
-        stage.renewed = self._renewed
+        host.migrate_setup = self._renewed
         self._watch_python()
 
     @property
     def is_on_show(self) -> bool:
-        return isinstance(self._stage.scene, Scripted)
+        return isinstance(self._host.scene, Scripted)
 
     def update(self, now: float) -> bool:
         """Call this once a frame. Returns whether a new version has just come on."""
-        stage = self._stage
-        if isinstance(stage.scene, Scripted) and stage.setup:
-            self._setup, self._document = stage.setup, stage.document
-            if stage.scene.panel_fault:
-                self._fail_on_show(stage.scene.panel_fault)
-        if self._failing not in (None, stage.scene):  # other settings may have cured it
+        host = self._host
+        if isinstance(host.scene, Scripted) and host.setup:
+            self._setup, self._document = host.setup, host.document
+            if host.scene.panel_fault:
+                self._fail_on_show(host.scene.panel_fault)
+        if self._failing not in (None, host.scene):  # other settings may have cured it
             self.fault = self._failing = None
         self._watcher.watch(self.scene.shader_files | self._newest.shader_files)
         try:
@@ -87,7 +87,7 @@ class Reloader:
 
     def show(self, picture: Callable[[], Frame | None], draw: Callable[[Frame], None]) -> None:
         """Draws the picture of the script that is on show or, if that fails, the last one that did not."""
-        if (scene := self._stage.scene) is not self._undrawable:
+        if (scene := self._host.scene) is not self._undrawable:
             frame = None
             try:
                 with self.scene.script.blamed("frame"):
@@ -120,46 +120,46 @@ class Reloader:
         self._watcher.watch({file: content_of(file) for file in self.scene.script.python_files()})
 
     def _bring_on(self) -> bool:
-        stage, coming = self._stage, self._coming
-        if coming is None or stage.built is None or stage.is_changing:
+        host, coming = self._host, self._coming
+        if coming is None or host.build_result is None or host.is_building:
             return False
         with coming.script.blamed():
             setup = _carried(self._setup, coming)
         if self.job is None and self.is_on_show and not _needs_building(coming, setup, self.scene, self._setup):
-            built = stage.built.handed_to(setup)
+            built = host.build_result.reused_for(setup)
         elif self.job and self.job.poll():
             built, self.job = self.job.result, None
-            if not built.serves(setup):  # it was edited meanwhile
+            if not built.is_valid_for(setup):  # it was edited meanwhile
                 return False
         else:
             self.job = self.job or self._start_job(build, setup)
             return False
-        _try_out(built.scene(setup), stage.transport.time)
-        was_on_show, before = self.is_on_show, (self._setup, stage.built)
+        _try_out(built.make_scene(setup), host.transport.time)
+        was_on_show, before = self.is_on_show, (self._setup, host.build_result)
         self._put_on(setup, built)
-        self._way_back = (stage.scene, *before) if was_on_show and stage.scene else None
+        self._way_back = (host.scene, *before) if was_on_show and host.scene else None
         self._coming = self.fault = self._failing = None
         if not was_on_show:
-            stage.record()
+            host.record_undo_step()
         return True
 
-    def _put_on(self, setup: Setup, built: Built) -> None:
+    def _put_on(self, setup: Setup, built: BuildResult) -> None:
         assert issubclass(setup.scene, Scripted)
-        self._stage.show(setup, built, document=self._document)
+        self._host.show(setup, built, document=self._document)
         self._setup, self.scene = setup, setup.scene
 
     def _fail_on_show(self, error: CodeError) -> None:
         """A version that the user has not edited yet gives way to the one before it."""
-        if self._way_back and self._way_back[0] is self._stage.scene and not self._stage.is_changing:
+        if self._way_back and self._way_back[0] is self._host.scene and not self._host.is_building:
             self._put_on(*self._way_back[1:])
             self._way_back = self._failing = None
             self._report(error)
         elif self.fault is None:
-            self._failing = self._stage.scene
+            self._failing = self._host.scene
             self._report(error)
 
     def _report(self, error: UserError) -> None:
-        complain(str(error))
+        print_message(str(error))
         self.fault = Fault.of(error, self.scene.script.path)
         self._watcher.watch({self.fault.file: content_of(self.fault.file)})
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from viewer.errors import UserError, about, file_error, quoted
+from viewer.errors import UserError, file_error, file_message, quote
 from viewer.math import quaternions as quat
 from viewer.motion.clip import Clip
 from viewer.motion.formats.asf import Asf, fixed_axis_rotation, read_asf, word_lines
@@ -79,17 +79,17 @@ def _read_frames(frames: list[_Frame], asf: Asf, asf_name: str, path: Path, comp
         try:
             for number, (name, *words) in frame[1:]:
                 if (span := columns.get(name.lower())) is None:
-                    problem = f"{asf_name} has no bone {quoted(name)}"
+                    problem = f"{asf_name} has no bone {quote(name)}"
                     raise file_error(path, f"{problem}. Put this take's own ASF beside it.", number)
                 row[span] = parse_numbers(words, span.stop - span.start, path, number)
             if missing := needed.difference(words[0].lower() for _, words in frame):
-                problem = f"this frame has no values for {quoted(min(missing, key=list(columns).index))}"
+                problem = f"this frame has no values for {quote(min(missing, key=list(columns).index))}"
                 raise file_error(path, f"{problem}. Export or copy the file again.", frame[0][0])
         except UserError:
             if not 0 < index == len(frames) - 1 or number != frame[-1][0]:
                 raise
             problem = f"the last frame is cut short, so the take ends after frame {index}"
-            log.warning(about(path, f"{problem}. Copy the file again to get the rest.", number))
+            log.warning(file_message(path, f"{problem}. Copy the file again to get the rest.", number))
             return values[:index]
         values[index] = row
     return values

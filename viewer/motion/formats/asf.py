@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from viewer.errors import file_error, quoted
+from viewer.errors import file_error, quote
 from viewer.math import quaternions as quat
 from viewer.motion.formats.source import check_hierarchy, parse_numbers
 from viewer.motion.skeleton import NO_PARENT, Skeleton
@@ -68,14 +68,14 @@ class _Block:
         line, words = self.entry(key, "")
         freedoms = tuple(word.lower() for word in words)
         if not FREEDOMS.issuperset(freedoms):
-            raise file_error(self.path, f"cannot read {quoted(' '.join(words))}. Use tx ty tz rx ry rz l.", line)
+            raise file_error(self.path, f"cannot read {quote(' '.join(words))}. Use tx ty tz rx ry rz l.", line)
         return freedoms
 
     def axes(self, angles_key: str, angle_unit: float) -> np.ndarray:
         line, words = self.entry("axis", "XYZ")
         order = words[-1].upper() if words[-1].isalpha() else "XYZ"
         if sorted(order) != list("XYZ"):
-            raise file_error(self.path, f"{quoted(order)} is no order of axes. Use one such as XYZ.", line)
+            raise file_error(self.path, f"{quote(order)} is no order of axes. Use one such as XYZ.", line)
         angles = self.numbers(angles_key, 3, "0 0 0")[["XYZ".index(axis) for axis in order]]
         return fixed_axis_rotation(angles * angle_unit, order)
 
@@ -133,7 +133,7 @@ def _depth_first(bones: dict[str, Bone], path: Path, heading: int, lines: list[L
         parent, *names = (word.lower() for word in words)
         for name in names:
             if parent not in bones or name not in bones or name in placed:
-                problem = f"{quoted(name)} cannot hang from {quoted(parent)}"
+                problem = f"{quote(name)} cannot hang from {quote(parent)}"
                 raise file_error(path, f"{problem}. Each bone must be defined, and have one parent.", number)
             placed.add(name)
             children[parent].append(name)
@@ -150,6 +150,6 @@ def _depth_first(bones: dict[str, Bone], path: Path, heading: int, lines: list[L
 
     visit("root", NO_PARENT, 1)
     if loose := sorted(bones.keys() - {bone.name.lower() for bone in ordered}):
-        problem = f"the hierarchy does not join {quoted(loose[0])} to the root"
+        problem = f"the hierarchy does not join {quote(loose[0])} to the root"
         raise file_error(path, f"{problem}. Add it, or copy the file again.", heading)
     return ordered, parents

@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from viewer.errors import about, file_error, quoted
+from viewer.errors import file_error, file_message, quote
 from viewer.math import quaternions as quat
 from viewer.motion.clip import BLOCK_FRAMES, Clip
 from viewer.motion.formats.bvh_hierarchy import read_hierarchy
@@ -51,7 +51,7 @@ def read_bvh(path: Path) -> Source:
     values = _read_rows(rows[2:], sum(map(len, channels)), path)
     if stated_frames != len(values) == len(rows) - 2:
         problem = f"the header says {stated_frames:.0f} frames but the file holds {len(values)}, which are used"
-        log.warning(about(path, f"{problem}. If the take is cut short, copy it again.", rows[0][0]))
+        log.warning(file_message(path, f"{problem}. If the take is cut short, copy it again.", rows[0][0]))
     translations, adds_offsets = _translations(values, skeleton, channels)
     clip = Clip(skeleton, fps, _rotations(values, channels), translations)
     return Source("BVH", clip, Layout(channels, adds_offsets))
@@ -61,7 +61,7 @@ def _header_value(row: Row, label: str, path: Path) -> str:
     line, text = row
     match = re.fullmatch(r"(?i)" + label.replace(" ", r"\s*") + r"[\s:]+(\S+)", text.strip())
     if match is None:
-        raise file_error(path, f"found {quoted(text)} where '{label}: NUMBER' should be. Add it.", line)
+        raise file_error(path, f"found {quote(text)} where '{label}: NUMBER' should be. Add it.", line)
     return match[1]
 
 
@@ -70,7 +70,7 @@ def _frame_rate(word: str, path: Path, line: int) -> float:
     seconds = parse_numbers([word], 1, path, line)[0]
     if not 1 / FPS_RANGE[1] <= seconds <= 1 / FPS_RANGE[0]:
         cure = "Write the seconds between frames, such as 0.033333 for 30 fps"
-        raise file_error(path, f"{quoted(word)} cannot be a frame time. {cure}.", line)
+        raise file_error(path, f"{quote(word)} cannot be a frame time. {cure}.", line)
     last_digit = 10.0 ** -min(7, len(f"{seconds:.12f}".rstrip("0").partition(".")[2]))
     for rate in (*COMMON_RATES, *NTSC_RATES):
         if abs(1 / rate - seconds) < min(last_digit, 0.005 * seconds):
@@ -86,7 +86,7 @@ def _read_rows(rows: list[Row], width: int, path: Path) -> np.ndarray:
     if len(rows) > 1 and (len(words) < width or cut_in_a_number):
         values = _parse_rows(rows[:-1], width, path)
         problem = f"the last row is cut short, so the take ends after frame {len(values)}"
-        log.warning(about(path, f"{problem}. Copy the file again to get the rest.", line))
+        log.warning(file_message(path, f"{problem}. Copy the file again to get the rest.", line))
         return values
     return _parse_rows(rows, width, path)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from viewer.errors import file_error, quoted
+from viewer.errors import file_error, quote
 from viewer.motion.formats.source import ROOT_CHANNELS, check_hierarchy, parse_numbers
 from viewer.motion.skeleton import NO_PARENT, Skeleton
 
@@ -39,7 +39,7 @@ class _Parser:
         keyword = keyword.lower()
         if self.declared is not None:
             if keyword != "{":
-                raise file_error(self.path, f"a {{ is missing before {quoted(statement)}. Add it.", line)
+                raise file_error(self.path, f"a {{ is missing before {quote(statement)}. Add it.", line)
             self.open.append(self.declared)
             self.declared = None
         elif keyword == "root" and not self.open:
@@ -49,13 +49,13 @@ class _Parser:
         elif self.open:
             self._take_inside(self.open[-1], keyword, words, statement, line)
         else:
-            problem = f"found {quoted(statement)} where ROOT or MOTION should be"
+            problem = f"found {quote(statement)} where ROOT or MOTION should be"
             raise file_error(self.path, f"{problem}. Check that it is a BVH file and its braces match.", line)
 
     def _take_inside(self, node: _Node, keyword: str, words: list[str], statement: str, line: int) -> None:
         if keyword == "}":
             if node.offset is None:
-                raise file_error(self.path, f"{quoted(node.name)} has no OFFSET. Add one.", line)
+                raise file_error(self.path, f"{quote(node.name)} has no OFFSET. Add one.", line)
             self.open.pop()
         elif keyword == "offset":
             node.offset = parse_numbers(words, 3, self.path, line)
@@ -68,7 +68,7 @@ class _Parser:
             self.tips.append(self.declared)
             check_hierarchy(len(self.tips), 0, self.path, line)
         else:
-            problem = f"{quoted(statement)} does not belong inside {quoted(node.name)}"
+            problem = f"{quote(statement)} does not belong inside {quote(node.name)}"
             raise file_error(self.path, f"{problem}. Check the spelling and the braces above it.", line)
 
     def _declare_joint(self, statement: str, parent: int, line: int) -> None:
@@ -83,7 +83,7 @@ class _Parser:
         known = {*ROOT_CHANNELS, "Xscale", "Yscale", "Zscale"}
         if words[:1] != [str(len(channels))] or not known.issuperset(channels) or len(rotations) > 3:
             cure = "Give their count, then names such as Xposition or Zrotation"
-            raise file_error(self.path, f"cannot read the channels {quoted(' '.join(words))}. {cure}.", line)
+            raise file_error(self.path, f"cannot read the channels {quote(' '.join(words))}. {cure}.", line)
         return channels
 
 

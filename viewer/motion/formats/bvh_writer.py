@@ -9,7 +9,7 @@ import numpy as np
 from viewer.motion.clip import Clip
 from viewer.motion.formats.source import Layout
 from viewer.motion.skeleton import NO_PARENT, Skeleton
-from viewer.storage.files import written_whole
+from viewer.storage.atomic import atomic_write
 
 
 def write_bvh(path: Path, clip: Clip, layout: Layout | None = None) -> None:
@@ -17,7 +17,7 @@ def write_bvh(path: Path, clip: Clip, layout: Layout | None = None) -> None:
     skeleton = clip.skeleton
     layout = layout or Layout.plain(skeleton)
     columns = [column for joint in range(len(skeleton)) for column in _columns(clip, layout, joint)]
-    with written_whole(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
+    with atomic_write(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
         file.write("HIERARCHY\n")
         for root in skeleton.roots:
             file.writelines(line + "\n" for line in _joint_lines(skeleton, layout, root))

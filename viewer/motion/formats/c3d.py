@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from viewer.errors import UserError, about, file_error
+from viewer.errors import UserError, file_error, file_message
 from viewer.motion.conventions import TO_Y_UP, unit_called
 from viewer.motion.formats.source import MAX_BYTES, MAX_NUMBER, check_length, check_markers, check_rate, check_seen
 from viewer.motion.markers import Markers, distinct_names, without_dropouts
@@ -146,7 +146,7 @@ def _positions(file: _File, path: Path) -> np.ndarray:
     if stated and held < stated:
         if not file.numbers("POINT:USED"):  # some systems write no parameters, but then the header must be right
             raise _damaged(path, "it has no parameters, and its header does not fit its length")
-        log.warning(about(path, f"it is cut short, after {held} of {stated} frames."))
+        log.warning(file_message(path, f"it is cut short, after {held} of {stated} frames."))
     with np.errstate(invalid="ignore"):  # a writer may leave any bits in a gap
         values = file.decode(rows[:, : 4 * size * points].copy().ravel(), kind).astype(float).reshape(-1, points, 4)
     positions = values[..., :3] * (1 if scale < 0 else scale)

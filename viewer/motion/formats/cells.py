@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from viewer.errors import file_error, quoted
+from viewer.errors import file_error, quote
 from viewer.motion.formats.source import MAX_NUMBER, check_length
 
 _GAPS = {"", "-", "--", "nan", "-nan", "na", "n/a", "#n/a", "null", "none"}
@@ -52,7 +52,7 @@ class Numbers:
                 return number
         except ValueError:
             pass
-        raise file_error(self._path, f"{quoted(cell)} is not a usable number. Correct it, or leave it empty.", line)
+        raise file_error(self._path, f"{quote(cell)} is not a usable number. Correct it, or leave it empty.", line)
 
 
 def frame_indices(

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from viewer.progress import Progress, unwatched
-from viewer.storage.files import written_whole
+from viewer.progress import Progress, no_progress
+from viewer.storage.atomic import atomic_write
 
 FORMAT_VERSION = 1
 
@@ -23,13 +23,13 @@ class Points:
 
 
 def write_npz_blocks(
-    path: Path, blocks: Iterable[Points], frames: int, fps: float, progress: Progress = unwatched
+    path: Path, blocks: Iterable[Points], frames: int, fps: float, progress: Progress = no_progress
 ) -> None:
     """Holds one block at a time. Together they have `frames` frames; all else comes from the first."""
     first = next(rest := iter(blocks))
     arrays = {"version": FORMAT_VERSION, "fps": float(fps), "names": first.names, **first.extras}
     dtype, shape = np.dtype(first.precision), (frames, *first.positions.shape[1:])
-    with written_whole(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+    with atomic_write(path) as draft, zipfile.ZipFile(draft, "w") as archive:
         for name, value in arrays.items():
             with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
                 np.save(file, np.asarray(value))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from viewer.errors import file_error, quoted
+from viewer.errors import file_error, quote
 from viewer.motion.conventions import unit_called
 from viewer.motion.formats.cells import split_cells
 from viewer.motion.retarget.bone_map import name_words
@@ -79,7 +79,7 @@ def find_columns(lines: Sequence[str], path: Path) -> Columns:
         sensor = None
     for name, axes in points:
         if missing := [axis for axis in "xyz" if axis not in axes]:
-            whose = f" for {quoted(name)}" if name else ""
+            whose = f" for {quote(name)}" if name else ""
             raise file_error(path, f"there is no {missing[0]} column{whose}. {CURE}.", line)
     columns = [(name, [axes[axis] for axis in "xyz"]) for name, axes in points]
     units = {unit_called(stated[column]) for _, own in columns for column in own} - {None}

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from viewer.errors import UserError, file_error, quoted
+from viewer.errors import UserError, file_error, quote
 from viewer.math.filters import interpolate_columns
 from viewer.motion.formats.cells import Numbers
 from viewer.motion.formats.sensor_columns import CURE, Columns, find_columns, has_coordinates
@@ -17,8 +17,9 @@ from viewer.motion.formats.source import COMMON_RATES, FPS_RANGE, UNSTATED_FPS, 
 from viewer.motion.formats.source import MAX_BYTES as MAX_EXPORT_BYTES
 from viewer.motion.formats.vendor_tables import HEADER_LINES, is_vendor_table, read_vendor_table
 from viewer.motion.markers import Markers, distinct_names, without_dropouts
-from viewer.progress import Progress, unwatched
-from viewer.storage.files import MEGABYTE, check_readable, read_text, written_whole
+from viewer.progress import Progress, no_progress
+from viewer.storage.atomic import atomic_write
+from viewer.storage.files import MEGABYTE, check_readable, read_text
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 MAX_BYTES = 50 * MEGABYTE
@@ -75,7 +76,7 @@ def read_sensor_log(path: Path) -> Markers:
     for own, _ in owned:
         if len(back := np.flatnonzero(np.diff(times[own]) < 0)):
             before, row = (rows[index] for index in own[back[0] : back[0] + 2])
-            problem = f"{quoted(row[1][columns.time])} follows {quoted(before[1][columns.time])} of line {before[0]}"
+            problem = f"{quote(row[1][columns.time])} follows {quote(before[1][columns.time])} of line {before[0]}"
             raise file_error(path, f"time runs backwards: {problem}. Sort the rows by time.", row[0])
 
     fps = _rate([times[own] for own, _ in owned])
@@ -88,13 +89,13 @@ def read_sensor_log(path: Path) -> Markers:
     return markers
 
 
-def write_sensor_log(path: Path, markers: Markers, progress: Progress = unwatched) -> None:
+def write_sensor_log(path: Path, markers: Markers, progress: Progress = no_progress) -> None:
     """Gaps are left out, but in the first frame, which fixes where time starts and the order of the sensors."""
     names = ["'" * bool(_NOT_TEXT.match(name)) + name for name in markers.names]
     written = ~markers.gaps
     written[0] = True
     progress(f"Writing {path.name}", 0)
-    with written_whole(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+    with atomic_write(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         file.write("\ufeff" * (not "".join(names).isascii()))  # without which Excel misreads them
         writer = csv.writer(file)
         writer.writerow(["time", "sensor", "x", "y", "z"])

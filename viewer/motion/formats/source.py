@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from viewer.errors import file_error, quoted
+from viewer.errors import file_error, quote
 from viewer.motion.clip import Clip
 from viewer.motion.face import FaceTrack
 from viewer.motion.humanoid import BoneMap
@@ -68,7 +68,7 @@ def parse_numbers(words: Sequence[str], count: int, path: Path, line: int) -> li
         except ValueError:
             numbers.append(np.nan)
         if not abs(numbers[-1]) <= MAX_NUMBER:
-            raise file_error(path, f"{quoted(word)} is not a usable number. Correct it, or export again.", line)
+            raise file_error(path, f"{quote(word)} is not a usable number. Correct it, or export again.", line)
     if len(numbers) != count:
         problem = f"{count} numbers are needed here, not {len(numbers)}"
         raise file_error(path, f"{problem}. Correct the line, or export again.", line)

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from viewer.errors import about, file_error
+from viewer.errors import file_error, file_message
 from viewer.motion.conventions import unit_called
 from viewer.motion.formats.cells import Line, Numbers, frame_indices, positions_by_frame, split_cells
 from viewer.motion.formats.source import MAX_BYTES, check_markers, check_rate, check_seen
@@ -46,7 +46,7 @@ def read_trc(path: Path) -> Markers:
     frames = frame_indices(rows, cells, numbers, path)  # the times beside them are rounded
     positions = positions_by_frame(rows, frames, cells, list(named), numbers, path)
     if header.get("numframes", "").isdecimal() and len(rows) < int(header["numframes"]):
-        log.warning(about(path, f"it has {len(rows)} of the {header['numframes']} frames that it states."))
+        log.warning(file_message(path, f"it has {len(rows)} of the {header['numframes']} frames that it states."))
     unit = unit_called(header.get("units", ""))
     markers = Markers(distinct_names(named.values()), fps, without_dropouts(positions, drops_unmoved=True), unit)
     check_seen(markers, path, (rows[0][0], rows[-1][0]))

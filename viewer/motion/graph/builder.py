@@ -21,7 +21,7 @@ from viewer.motion.graph.hubs import Hub, find_matches, find_moving_hubs, find_s
 from viewer.motion.humanoid import PackedClip, mirror_clip
 from viewer.motion.library import Entry, find_takes, from_usable
 from viewer.motion.root_motion import to_root_space
-from viewer.progress import Progress, unwatched
+from viewer.progress import Progress, no_progress
 from viewer.storage.cache import cache_key, cached_arrays
 
 MAX_FRAMES = 60_000  # of standing, walking and running that are taken from a library
@@ -33,11 +33,11 @@ class NoWalkingError(Exception):
     """A library has no walking steps to build on."""
 
 
-def load_motion_graph(library: Path | None = None, progress: Progress = unwatched) -> MotionGraph:
+def load_motion_graph(library: Path | None = None, progress: Progress = no_progress) -> MotionGraph:
     """The graph of `library`: a folder of mocap, one take or a fetched library's name. By default, the built-in one."""
     if library is None:
         return _cached_graph(cache_key(__name__, "built-in"), lambda: _assemble(*_built_in_edges(progress)))
-    usable = from_usable(find_takes(library), lambda entry: (entry, cache_key(__name__, *entry.sources())), unwatched)
+    usable = from_usable(find_takes(library), lambda entry: (entry, cache_key(__name__, *entry.sources())), no_progress)
     entries, keys = zip(*usable, strict=True)
     try:
         return _cached_graph(cache_key(__name__, *keys), lambda: build_graph(_read_clips(entries, progress), progress))
