@@ -14,27 +14,28 @@ import shapely
 from matplotlib.figure import Figure
 
 from benchmarks.report import Report
-from scenes.crowd.files import read_scenario
-from scenes.crowd.plan import Plan
+from scenes.crowd.formats import read_scenario
+from scenes.crowd.plan import CrowdPlan
 from scenes.crowd.planning.planner import plan_crowd
 from scenes.crowd.scenario import Goal, Person, Scenario
 from viewer.motion.graph.builder import load_motion_graph
 from viewer.storage.files import MEGABYTE
 
-PEERS_PATIENCE = 60.0  # seconds after which JuPedSim is stopped
+JUPEDSIM_TIMEOUT = 60.0  # seconds after which JuPedSim is stopped
 PEOPLE = 100
 SPACINGS = (1.7, 2.0, 2.5, 3.0, 4.0, 5.0)  # metres
 EPSILONS = (0.03, 0.05, 0.08, 0.12, 0.2, 0.3, 0.5)
 
 
-def timed(scenario: Scenario, **options: float) -> tuple[float, Plan]:
+def time_planner(scenario: Scenario, **options: float) -> tuple[float, CrowdPlan]:
+    """The seconds that planning takes, and the plan."""
     graph, start = load_motion_graph(), time.perf_counter()
     plan = plan_crowd(scenario, graph, **options)
     return time.perf_counter() - start, plan
 
 
-def simulated(scenario: Scenario, seconds: float) -> tuple[float, float, float]:
-    """The time that JuPedSim takes, the seconds that it has then simulated, and the share of people at their goals.
+def time_jupedsim(scenario: Scenario, seconds: float) -> tuple[float, float, float]:
+    """The time that JuPedSim takes, the seconds that it has then simulated, and the fraction that has arrived.
 
     It moves discs, which leave as they arrive, and it knows no facing or window.
     """
@@ -48,11 +49,8 @@ def simulated(scenario: Scenario, seconds: float) -> tuple[float, float, float]:
             position=person.start, journey_id=journey, stage_id=stage
         )
         simulation.add_agent(agent)
-    while (
-        simulation.agent_count()
-        and simulation.elapsed_time() < seconds
-        and time.perf_counter() < start + PEERS_PATIENCE
-    ):
+    deadline = start + JUPEDSIM_TIMEOUT
+    while simulation.agent_count() and simulation.elapsed_time() < seconds and time.perf_counter() < deadline:
         simulation.iterate()
     return time.perf_counter() - start, simulation.elapsed_time(), 1 - simulation.agent_count() / len(scenario.people)
 
@@ -68,17 +66,21 @@ def open_square(spacing: float, seed: int) -> Scenario:
     return Scenario("", shapely.box(-2, -2, (side + 1) * spacing + 2, (side + 1) * spacing + 2), tuple(people))
 
 
+def time_at_spacing(spacing: float, seed: int) -> tuple[float, CrowdPlan]:
+    return time_planner(open_square(spacing, seed), seed=seed)
+
+
+def time_at_epsilon(epsilon: float, seed: int) -> tuple[float, CrowdPlan]:
+    return time_planner(open_square(3, seed), seed=seed, epsilon=epsilon)
+
+
 def plot_curves(out: Path) -> None:
+    """Plots the planning time for each person against the crowd's spacing, and against epsilon."""
     figure = Figure((9, 3.3), layout="constrained")
     left, right = figure.subplots(1, 2)
     runs = [
-        (left, "Metres between people", SPACINGS, lambda x, seed: timed(open_square(x, seed), seed=seed)),
-        (
-            right,
-            "ε in metres, with people 3 m apart",
-            EPSILONS,
-            lambda x, seed: timed(open_square(3, seed), seed=seed, epsilon=x),
-        ),
+        (left, "Metres between people", SPACINGS, time_at_spacing),
+        (right, "ε in metres, with people 3 m apart", EPSILONS, time_at_epsilon),
     ]
     for axes, label, values, run in runs:
         results = [[run(value, seed) for seed in range(3)] for value in values]
@@ -96,21 +98,16 @@ if __name__ == "__main__":
     parser.add_argument("scenarios", nargs="*", type=Path)
     parser.add_argument("--curves", type=Path)
     arguments, report = parser.parse_args(), Report()
-    report.add("Loading or compiling the planner, and a first crowd", timed(open_square(3, 0))[0], "s")
+    report.add("Loading or compiling the planner, and a first crowd", time_planner(open_square(3, 0))[0], "s")
     for path in arguments.scenarios:
         scenario = read_scenario(path)
-        seconds, plan = timed(scenario)
-        report.add(
-            f"{path.stem}, {plan.duration:.0f} s long", seconds, "s", most=10 if len(scenario.people) <= 100 else 120
-        )
+        seconds, plan = time_planner(scenario)
+        target = 10 if len(scenario.people) <= 100 else 120
+        report.add(f"{path.stem}, {plan.duration:.0f} s long", seconds, "s", most=target)
         report.add("  Goals missed", len(plan.problems), "", most=0)
-        report.add(
-            "  Peak memory so far",
-            resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / MEGABYTE,
-            "MB",
-            most=2000,
-        )
-        seconds, covered, arrived = simulated(scenario, plan.duration)
+        megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / MEGABYTE
+        report.add("  Peak memory so far", megabytes, "MB", most=2000)
+        seconds, covered, arrived = time_jupedsim(scenario, plan.duration)
         report.add(f"  JuPedSim, for {covered:.0f} s in which {arrived:.0%} arrive", seconds, "s")
     if arguments.curves:
         plot_curves(arguments.curves)

@@ -1,4 +1,4 @@
-"""The crowd's motion as points, as skinned figures, and one person's as a clip."""
+"""The crowd's motion for export: everyone's as joint positions or as skinned figures, and one person's as a clip."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -6,26 +6,28 @@ from functools import partial
 
 import numpy as np
 
-from scenes.crowd.bodies import DRAWN, PoseTable, in_world, local_clip, root_axes
-from scenes.crowd.figure import MATERIALS, PALETTE, figure, tints
-from scenes.crowd.plan import Plan
-from scenes.crowd.production import Production
+from scenes.crowd.building import PlannedCrowd
+from scenes.crowd.figures import MATERIALS, SKIN_BONES, TOP_COLOURS, PoseTable, person_mesh, person_tints, root_matrices
+from scenes.crowd.floor import heading_rotations, to_world
+from scenes.crowd.plan import CrowdPlan
 from viewer.math import quaternions as quat
 from viewer.motion.clip import Clip, WorldPose, forward_kinematics
 from viewer.motion.formats.npz import Points
+from viewer.motion.graph.graph import FPS
+from viewer.motion.graph.props import with_carrying_arms
 from viewer.motion.humanoid import BODY_BONES, HUMANOID
 from viewer.motion.skeleton import NO_PARENT, Skeleton
 from viewer.scene.characters import Character, Finish, Part
 from viewer.scene.frame import Colour
 from viewer.scene.meshes import Mesh
 
-BLOCK_POSES = 8000
-STEPS = 4  # joints move in straight lines between rows of the table, which would shorten fast bones by millimetres
-SINGLE_REACH = 8192  # metres from the origin within which float32 holds a millimetre
-FEW = 100  # people. More get a lighter figure, and a skeleton with no fingers, eyes or jaw.
+BLOCK_POSES = 8000  # people times frames, in one block of points
+ROWS_PER_FRAME = 4  # of the table. Joints move straight between rows, so fewer would shorten fast bones by millimetres.
+FLOAT32_RANGE = 8192  # metres from the origin within which float32 resolves a millimetre
+MAX_DETAILED_PEOPLE = 100  # a larger crowd gets a coarser mesh, and a skeleton with no fingers, eyes or jaw
 
-# Trousers, skin and hair. An engine loads a mesh again for each colouring, so each top has only one.
-_OUTFITS: tuple[tuple[Colour, Colour, Colour], ...] = (
+# Trousers, skin and hair. An engine loads a mesh again for each colouring, so each colour of top has only one.
+OUTFITS: tuple[tuple[Colour, Colour, Colour], ...] = (
     ((0.018, 0.026, 0.05), (0.66, 0.4, 0.26), (0.1, 0.05, 0.02)),
     ((0.2, 0.17, 0.13), (0.19, 0.1, 0.056), (0.012, 0.01, 0.01)),
     ((0.3, 0.25, 0.18), (0.48, 0.29, 0.19), (0.02, 0.014, 0.011)),
@@ -37,73 +39,75 @@ _OUTFITS: tuple[tuple[Colour, Colour, Colour], ...] = (
 )
 
 
-def point_blocks(plan: Plan, times: np.ndarray) -> Iterator[Points]:
-    carries = bool(plan.clips["is_carrying"].any())
-    table = PoseTable.of(plan.graph, lambda pose: pose.positions[:, BODY_BONES], carries, STEPS)
-    people, names = np.arange(len(plan.sizes)), tuple(HUMANOID.names[bone] for bone in BODY_BONES)
-    precision = np.float32 if _is_near(plan) else np.float64
-    frames = max(1, BLOCK_POSES // len(people))
-    for start in range(0, len(times), frames):
-        moment = plan.at(people, times[start : start + frames, None])
-        turned = table.at(plan.graph, moment) @ root_axes(moment, plan.sizes).swapaxes(-1, -2).copy()
-        yield Points(names, turned + in_world(moment.places).astype(precision)[:, :, None], precision=precision)
+def point_blocks(plan: CrowdPlan, times: np.ndarray) -> Iterator[Points]:
+    """The world positions of everyone's joints at `times`, a few frames at a time."""
+    has_boxes = bool(plan.clips["is_carrying"].any())
+    table = PoseTable.build(plan.graph, lambda pose: pose.positions[:, BODY_BONES], has_boxes, ROWS_PER_FRAME)
+    people, names = np.arange(len(plan.scales)), tuple(HUMANOID.names[bone] for bone in BODY_BONES)
+    precision = np.float32 if _fits_float32(plan) else np.float64
+    block_frames = max(1, BLOCK_POSES // len(people))
+    for start in range(0, len(times), block_frames):
+        sample = plan.sample(people, times[start : start + block_frames, None])
+        offsets = table.look_up(plan.graph, sample) @ root_matrices(sample, plan.scales).swapaxes(-1, -2).copy()
+        yield Points(names, offsets + to_world(sample.placements).astype(precision)[:, :, None], precision=precision)
 
 
-def clip_of(plan: Plan, person: int, times: np.ndarray, fps: float) -> Clip:
-    """On a humanoid of their own size."""
-    return _unscaled_clip(plan, person, times, fps).change_basis(np.eye(3), float(plan.sizes[person]))
+def person_clip(plan: CrowdPlan, person: int, times: np.ndarray, fps: float) -> Clip:
+    """One person's motion, on a humanoid of their own size."""
+    return _unscaled_clip(plan, person, times, fps, 0.0).change_basis(np.eye(3), float(plan.scales[person]))
 
 
-def everyone(production: Production) -> Character:
-    """A plan that lies too far out for float32 is moved to the origin."""
-    plan, count = production.plan, len(production.plan.sizes)
-    origin = 0.0 if _is_near(plan) else production.maquette.origin
-    bones = list(range(len(HUMANOID))) if count <= FEW else BODY_BONES
-    skeleton, shape = _cut_down(bones), figure().levels[count > FEW]
-    vertices = shape.vertices.copy()
-    vertices["bones"] = np.searchsorted(bones, DRAWN[vertices["bones"].astype(int)])
+def crowd_character(crowd: PlannedCrowd) -> Character:
+    """Everyone, as instances of one skinned mesh. A crowd that is too far out for float32 is moved to the origin."""
+    plan, count = crowd.plan, len(crowd.plan.scales)
+    origin, is_large = 0.0 if _fits_float32(plan) else crowd.origin, count > MAX_DETAILED_PEOPLE
+    bones = BODY_BONES if is_large else list(range(len(HUMANOID)))
+    skeleton, mesh = _humanoid_subset(bones), person_mesh().levels[is_large]
+    vertices = mesh.vertices.copy()
+    vertices["bones"] = np.searchsorted(bones, SKIN_BONES[vertices["bones"].astype(int)])
 
-    def poses(person: int, times: np.ndarray) -> WorldPose:
+    def world_poses(person: int, times: np.ndarray) -> WorldPose:
         clip = _unscaled_clip(plan, person, times, 1, origin)
         return forward_kinematics(skeleton, clip.rotations[:, bones], clip.translations[:, bones])
 
-    tops = quat.normalise(tints(count, production.site.view.colours)[:, :3])
-    outfits = (tops @ quat.normalise(PALETTE).T).argmax(axis=1)
+    tops = quat.normalise(person_tints(count, crowd.site.view.colours)[:, :3])
+    outfits = (tops @ quat.normalise(TOP_COLOURS).T).argmax(axis=1)
     parts = [
         Part(
-            production.scenario.people[person].name or f"Person {person + 1}",
-            partial(poses, person),
-            (tuple(PALETTE[outfit]), *_OUTFITS[outfit]),
-            scale=float(plan.sizes[person]),
+            crowd.scenario.people[person].name or f"Person {person + 1}",
+            partial(world_poses, person),
+            (tuple(TOP_COLOURS[outfit]), *OUTFITS[outfit]),
+            scale=float(plan.scales[person]),
         )
         for person, outfit in enumerate(outfits)
     ]
     finishes = [Finish(name, 0.8) for name in MATERIALS]
-    return Character(skeleton, Mesh("person", vertices, shape.triangles), parts, finishes=finishes)
+    return Character(skeleton, Mesh("person", vertices, mesh.triangles), parts, finishes=finishes)
 
 
-def _is_near(plan: Plan) -> bool:
-    return np.abs(plan.clips["place"][:, :2]).max() < SINGLE_REACH
+def _fits_float32(plan: CrowdPlan) -> bool:
+    return np.abs(plan.clips["placement"][:, :2]).max() < FLOAT32_RANGE
 
 
-def _unscaled_clip(plan: Plan, person: int, times: np.ndarray, fps: float, origin: np.ndarray | float = 0.0) -> Clip:
-    """On the humanoid, in a world that is scaled to make them its size."""
-    moment = plan.at(np.full(len(times), person), times)
-    clip = local_clip(plan, moment, fps)
-    turns = quat.about_axis(quat.Y, moment.places[:, 2] + np.pi / 2)
-    rotations, translations = clip.rotations.copy(), clip.translations.astype(float)
-    rotations[:, 0] = quat.multiply(turns, rotations[:, 0])
-    translations[:, 0] = quat.rotate(turns, translations[:, 0]) + in_world(moment.places, origin) / plan.sizes[person]
+def _unscaled_clip(plan: CrowdPlan, person: int, times: np.ndarray, fps: float, origin: np.ndarray | float) -> Clip:
+    """One person's motion on the humanoid itself. Scaled by their scale, it is in the world about `origin`."""
+    sample = plan.sample(person, times)
+    clip = plan.graph.poses.at(sample.frames / FPS, fps)
+    rotations = np.where(sample.clips["is_carrying"][:, None, None], with_carrying_arms(clip.rotations), clip.rotations)
+    root_rotations, root_positions = heading_rotations(sample.placements[:, 2]), to_world(sample.placements, origin)
+    translations = clip.translations.astype(float)
+    rotations[:, 0] = quat.multiply(root_rotations, rotations[:, 0])
+    translations[:, 0] = quat.rotate(root_rotations, translations[:, 0]) + root_positions / plan.scales[person]
     return replace(clip, rotations=rotations, translations=translations)
 
 
-def _cut_down(bones: list[int]) -> Skeleton:
-    """The humanoid with only those bones, which include all their own parents."""
-    parents, tips = HUMANOID.parents[bones], np.isin(HUMANOID.tip_parents, bones)
+def _humanoid_subset(bones: list[int]) -> Skeleton:
+    """The humanoid with only `bones`, which are sorted and include all their own parents."""
+    parents, has_tip = HUMANOID.parents[bones], np.isin(HUMANOID.tip_parents, bones)
     return Skeleton(
         tuple(HUMANOID.names[bone] for bone in bones),
         np.where(parents == NO_PARENT, NO_PARENT, np.searchsorted(bones, parents)),
         HUMANOID.offsets[bones],
-        np.searchsorted(bones, HUMANOID.tip_parents[tips]),
-        HUMANOID.tip_offsets[tips],
+        np.searchsorted(bones, HUMANOID.tip_parents[has_tip]),
+        HUMANOID.tip_offsets[has_tip],
     )

@@ -1,4 +1,4 @@
-"""Where people stand to spell a word, in the letters of assets/crowd/letters.toml."""
+"""The points on which people stand to spell a word, in the single-stroke font of assets/crowd/letters.toml."""
 
 import textwrap
 import tomllib
@@ -11,70 +11,72 @@ import numpy as np
 from viewer.errors import UserError, quoted
 from viewer.storage.folders import ASSETS
 
-MAX_LETTERS, LINE_LETTERS = 12, 7
-MOST_SPOTS = 200
-UNITS = (1.7, 1.4, 1.14, 0.95)  # metres for each step of the letters' grid: the largest that needs few enough people
-STEP, NEAREST = 1.13, 0.95  # metres between neighbours on a stroke, and between any two
-SHARP = 1.0  # radians
-LETTER_GAP, SPACE, LINE_HEIGHT = 2.0, 2.0, 8.5  # steps of the grid
+MAX_LETTERS, MAX_LINE_LETTERS = 12, 7
+MAX_WORD_POINTS = 200
+FONT_SCALES = (1.7, 1.4, 1.14, 0.95)  # metres for each unit of the font; the largest with few enough points is used
+LETTER_GAP, SPACE_WIDTH, LINE_HEIGHT = 2.0, 2.0, 8.5  # units of the font
+STROKE_SPACING = 1.13  # metres between neighbours along a stroke
+MIN_SPACING = 0.95  # metres between any two points
+MIN_CORNER_ANGLE = 1.0  # radians by which a stroke bends at a corner
 
 
-def spelling(word: str) -> str:
-    """In capitals with no accents. "<3" is a heart."""
+def normalise_word(word: str) -> str:
+    """The word in capitals, with no accents and with a heart for "<3". Refuses one that the font cannot spell."""
     letters = unicodedata.normalize("NFKD", " ".join(word.replace("<3", "♥").upper().split()))
     letters = "".join(letter for letter in letters if unicodedata.category(letter) != "Mn")
     if not 0 < len(letters) <= MAX_LETTERS:
         raise UserError(f"the crowd cannot spell {quoted(word)}. Give from 1 to {MAX_LETTERS} letters at a time.")
-    if unknown := [letter for letter in letters if letter != " " and letter not in _strokes()]:
-        signs = " ".join(sign for sign in _strokes() if not sign.isalnum())
+    if unknown := [letter for letter in letters if letter != " " and letter not in _font()]:
+        signs = " ".join(sign for sign in _font() if not sign.isalnum())
         raise UserError(f"the crowd cannot spell {quoted(unknown[0])}. Use A to Z, 0 to 9 and {signs}")
     return letters
 
 
-def spots_of(word: str) -> np.ndarray:
-    """(count, 2) metres about the word's middle."""
-    lines = textwrap.wrap(spelling(word), LINE_LETTERS, break_long_words=False, break_on_hyphens=False)
-    strokes = [stroke - (0, row * LINE_HEIGHT) for row, line in enumerate(lines) for stroke in _line(line)]
-    for unit in UNITS:
-        if len(spots := _along([stroke * unit for stroke in strokes])) <= MOST_SPOTS:
+def word_points(word: str) -> np.ndarray:
+    """The points (count, 2) that spell `word`, in metres about its centre."""
+    lines = textwrap.wrap(normalise_word(word), MAX_LINE_LETTERS, break_long_words=False, break_on_hyphens=False)
+    strokes = [stroke - (0, row * LINE_HEIGHT) for row, line in enumerate(lines) for stroke in _line_strokes(line)]
+    for scale in FONT_SCALES:
+        if len(points := _sample_strokes([stroke * scale for stroke in strokes])) <= MAX_WORD_POINTS:
             break
-    return spots - (spots.min(axis=0) + spots.max(axis=0)) / 2
+    return points - (points.min(axis=0) + points.max(axis=0)) / 2
 
 
-def _line(letters: str) -> list[np.ndarray]:
+def _line_strokes(letters: str) -> list[np.ndarray]:
+    """The strokes of one line of text, centred on x = 0."""
     strokes, left = [], 0.0
     for letter in letters:
-        own = _strokes().get(letter, [])
-        strokes += [stroke + np.array([left, 0]) for stroke in own]
-        left += max(stroke[:, 0].max() for stroke in own) + LETTER_GAP if own else SPACE
+        glyph = _font().get(letter, [])
+        strokes += [stroke + np.array([left, 0]) for stroke in glyph]
+        left += max(stroke[:, 0].max() for stroke in glyph) + LETTER_GAP if glyph else SPACE_WIDTH
     return [stroke - np.array([(left - LETTER_GAP) / 2, 0]) for stroke in strokes]
 
 
-def _along(strokes: list[np.ndarray]) -> np.ndarray:
-    """Corners come first, since they give a letter its shape."""
-    runs = [_evenly(run) for stroke in strokes for run in _between_corners(stroke @ (1, 1j))]
-    wanted = [run[end] for run in runs for end in (0, -1)] + [spot for run in runs for spot in run[1:-1]]
-    spots = wanted[:1]
-    for spot in wanted[1:]:
-        if np.abs(np.array(spots) - spot).min() >= NEAREST:
-            spots.append(spot)
-    return np.column_stack([np.real(spots), np.imag(spots)])
+def _sample_strokes(strokes: list[np.ndarray]) -> np.ndarray:
+    """Points along `strokes`, none too close to another. Corners are placed first, as they give a letter its shape."""
+    runs = [_resample(run) for stroke in strokes for run in _split_at_corners(stroke @ (1, 1j))]  # as x + iy
+    candidates = [run[end] for run in runs for end in (0, -1)] + [point for run in runs for point in run[1:-1]]
+    points = candidates[:1]
+    for point in candidates[1:]:
+        if np.abs(np.array(points) - point).min() >= MIN_SPACING:
+            points.append(point)
+    return np.column_stack([np.real(points), np.imag(points)])
 
 
-def _between_corners(points: np.ndarray) -> list[np.ndarray]:
-    """Points are complex. A gentle bend is no corner."""
+def _split_at_corners(points: np.ndarray) -> list[np.ndarray]:
     steps = np.diff(points)
-    corners = np.flatnonzero(np.abs(np.angle(steps[1:] / steps[:-1])) > SHARP) + 1
+    corners = np.flatnonzero(np.abs(np.angle(steps[1:] / steps[:-1])) > MIN_CORNER_ANGLE) + 1
     return [points[start : end + 1] for start, end in pairwise([0, *corners, len(points) - 1])]
 
 
-def _evenly(points: np.ndarray) -> np.ndarray:
-    lengths = np.concatenate([[0], np.cumsum(np.abs(np.diff(points)))])
-    return np.interp(np.linspace(0, lengths[-1], int(lengths[-1] / STEP + 1e-6) + 1), lengths, points)
+def _resample(points: np.ndarray) -> np.ndarray:
+    distances = np.concatenate([[0], np.cumsum(np.abs(np.diff(points)))])
+    return np.interp(np.linspace(0, distances[-1], int(distances[-1] / STROKE_SPACING + 1e-6) + 1), distances, points)
 
 
 @cache
-def _strokes() -> dict[str, list[np.ndarray]]:
+def _font() -> dict[str, list[np.ndarray]]:
+    """Each letter's strokes, as points (count, 2)."""
     table = tomllib.loads((ASSETS / "crowd" / "letters.toml").read_text(encoding="utf-8"))
     return {
         letter: [np.array([divmod(int(point), 10) for point in stroke.split()], float) for stroke in text.split(",")]

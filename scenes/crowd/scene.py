@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, get_args
 import numpy as np
 
 from scenes import SUMMARIES
-from scenes.crowd.settings import SCENARIO_SUFFIXES, CrowdSettings, Tool, is_scenario
+from scenes.crowd.settings import SCENARIO_SUFFIXES, CrowdSettings, PointerTool, is_scenario
 from viewer.motion.formats.npz import Points
 from viewer.motion.formats.source import Layout, Source
 from viewer.music.song import Song, play_score
@@ -22,13 +22,15 @@ from viewer.scene.protocol import Click, Drag, Event, KeyPress, Present, Scene
 from viewer.storage.folders import ASSETS
 
 if TYPE_CHECKING:
-    from scenes.crowd.production import Production
+    from scenes.crowd.building import PlannedCrowd
 
-AFTERWARDS = 3.0  # seconds that are shown and exported after the last person has settled
+END_PADDING = 3.0  # seconds that are shown and exported after the last arrival
 _OVERLAY_KEYS = {"G": "goals", "P": "paths", "O": "roadmap", "W": "waypoints", "K": "motions"}
 
 
 class Crowd(Scene[CrowdSettings]):
+    """People who each walk, on clips of a motion graph, to be at their goals in the right pose at the right time."""
+
     name = "crowd"
     title = "Crowd"
     summary = SUMMARIES[name]
@@ -46,10 +48,10 @@ class Crowd(Scene[CrowdSettings]):
         return play_score(ASSETS / "song.toml", progress)
 
     @classmethod
-    def build(cls, settings: CrowdSettings, song: Song, progress: Progress) -> "Production":
-        from scenes.crowd.production import produce
+    def build(cls, settings: CrowdSettings, song: Song, progress: Progress) -> "PlannedCrowd":
+        from scenes.crowd.building import build_crowd
 
-        return produce(settings, song, progress)
+        return build_crowd(settings, song, progress)
 
     @classmethod
     def needs_beats(cls, settings: CrowdSettings) -> bool:
@@ -59,7 +61,7 @@ class Crowd(Scene[CrowdSettings]):
     def facts(cls, path: Path) -> dict[str, Any] | None:
         if path.suffix.lower() not in SCENARIO_SUFFIXES or not is_scenario(path):
             return None
-        from scenes.crowd.files import describe
+        from scenes.crowd.formats import describe
 
         return describe(path)
 
@@ -67,25 +69,25 @@ class Crowd(Scene[CrowdSettings]):
     def on_tour(cls, seed: int) -> CrowdSettings:
         return CrowdSettings(seed=seed, demo="formation", captions=False)
 
-    def __init__(self, settings: CrowdSettings, song: Song, built: "Production") -> None:
-        from scenes.crowd.picture import Picture
-        from scenes.crowd.pointing import Pointing
+    def __init__(self, settings: CrowdSettings, song: Song, built: "PlannedCrowd") -> None:
+        from scenes.crowd.drawing import CrowdDrawing
+        from scenes.crowd.editing import ScenarioEditor
 
         super().__init__(settings, song, built)
-        self.production, self.picture = built, Picture(built, settings)
-        self._pointing = Pointing(built, settings, self.picture)
-        self.motion_ends, self.fps = built.plan.duration + AFTERWARDS, 30.0
+        self.crowd, self.drawing = built, CrowdDrawing(built, settings)
+        self._editor = ScenarioEditor(built, settings, self.drawing.followed, self.drawing.mark_radius)
+        self.motion_ends, self.fps = built.plan.duration + END_PADDING, 30.0
         self.duration = max(song.duration, self.motion_ends)
 
     def frame(self, time: float) -> Frame:
-        return self.picture.frame(time)
+        return self.drawing.frame(time)
 
     def upright_frame(self, time: float) -> Frame:
-        return self.picture.frame(time, upright=True)
+        return self.drawing.frame(time, upright=True)
 
     def prompt_frame(self, time: float, present: Present) -> Frame:
         frame = super().prompt_frame(time, present)
-        return replace(frame, ribbons=self._pointing.ghost(present.drag) if present.drag else ())
+        return replace(frame, ribbons=self._editor.drag_outlines(present.drag) if present.drag else ())
 
     def points(self, times: np.ndarray) -> Points:
         blocks = list(self.point_blocks(times))
@@ -94,33 +96,33 @@ class Crowd(Scene[CrowdSettings]):
     def point_blocks(self, times: np.ndarray) -> Iterable[Points]:
         from scenes.crowd.export import point_blocks
 
-        return point_blocks(self.production.plan, times)
+        return point_blocks(self.crowd.plan, times)
 
     def clip(self, times: np.ndarray, fps: float) -> Source:
-        """The followed person or the first, in the centimetres that BVH readers expect."""
-        from scenes.crowd.export import clip_of
+        """The motion of the followed person, or else of the first, in the centimetres that BVH readers expect."""
+        from scenes.crowd.export import person_clip
 
-        clip = clip_of(self.production.plan, self.picture.followed or 0, times, fps)
+        clip = person_clip(self.crowd.plan, self.drawing.followed or 0, times, fps)
         return Source("BVH", clip.change_basis(np.eye(3), 100), Layout.plain(clip.skeleton))
 
     def characters(self) -> list[Character]:
-        from scenes.crowd.export import everyone
+        from scenes.crowd.export import crowd_character
 
-        return [everyone(self.production)]
+        return [crowd_character(self.crowd)]
 
     def grabs(self, ray: Ray, time: float) -> bool:
-        return self._pointing.grabs(ray, time)
+        return self._editor.grabs(ray, time)
 
     def on_event(self, event: Event, time: float) -> CrowdSettings:
         match event:
             case Click(ray):
-                return self._pointing.clicked(ray, time)
+                return self._editor.on_click(ray, time)
             case Drag():
-                return self._pointing.dragged(event)
+                return self._editor.on_drag(event)
             case KeyPress("N"):
-                return self._pointing.with_more_people(10)
+                return self._editor.add_people(10)
             case KeyPress(key) if key.isdecimal():
-                return replace(self.settings, tool=get_args(Tool)[int(key) - 1])
+                return replace(self.settings, tool=get_args(PointerTool)[int(key) - 1])
             case KeyPress(key):
                 toggled: dict[str, Any] = {_OVERLAY_KEYS[key]: not getattr(self.settings, _OVERLAY_KEYS[key])}
                 return replace(self.settings, **toggled)
@@ -128,12 +130,12 @@ class Crowd(Scene[CrowdSettings]):
 
     @cached_property
     def sections(self) -> list[Section]:
-        from scenes.crowd import inspector
+        from scenes.crowd.panel import build_sections
 
-        return inspector.sections(self.settings, self.production)
+        return build_sections(self.settings, self.crowd)
 
     @cached_property
     def timeline_lanes(self) -> list[Lane]:
-        from scenes.crowd import inspector
+        from scenes.crowd.panel import build_lanes
 
-        return inspector.lanes(self.production, self.picture.followed)
+        return build_lanes(self.crowd, self.drawing.followed)

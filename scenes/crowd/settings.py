@@ -5,38 +5,39 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from scenes.crowd.edits import Edit
-from scenes.crowd.lettering import spelling
-from scenes.crowd.scenario import MAX_PEOPLE
+from scenes.crowd.lettering import normalise_word
+from scenes.crowd.scenario import MAX_PEOPLE, ScenarioEdit
 from viewer.errors import UserError
 from viewer.scene.settings import LIBRARY_FOLDER, Settings, option
 from viewer.storage.files import MEGABYTE, read_text
 
 DemoName = Literal["arrivals", "theatre", "boxes", "town", "formation"]
-Tool = Literal["move", "add people", "add obstacles", "remove"]
+PointerTool = Literal["move", "add people", "add obstacles", "remove"]
 SCENARIO_SUFFIXES = (".toml", ".wkt")
 MAX_EDITS, MAX_WORDS = 5000, 8
 
-_OF_A_SCENARIO = re.compile(r"""^\W*(floor\W*=|people\W*[\]=]|format\W*=\W*beatstage-scenario)""", re.MULTILINE)
+_SCENARIO_KEY = re.compile(r"""^\W*(floor\W*=|people\W*[\]=]|format\W*=\W*beatstage-scenario)""", re.MULTILINE)
 
 
 def is_scenario(path: Path) -> bool:
-    """Setups and shows are TOML too."""
+    """Whether a file is a floor plan or a scenario. Setups and shows are TOML too, so its keys decide."""
     try:
-        return path.suffix.lower() == ".wkt" or bool(_OF_A_SCENARIO.search(read_text(path, 50 * MEGABYTE)))
+        return path.suffix.lower() == ".wkt" or bool(_SCENARIO_KEY.search(read_text(path, 50 * MEGABYTE)))
     except UserError:
         return False
 
 
 @dataclass(frozen=True)
 class CrowdSettings(Settings):
+    """Which crowd is planned, and what is drawn of it."""
+
     demo: DemoName = option("arrivals", "the built-in scenario that plays when there is no file", rebuilds=True)
     scenario: Path | None = option(
         None,
         "who goes where, as TOML; or a bare WKT floor plan; or the name of a demo",
         suffixes=SCENARIO_SUFFIXES,
         claims=is_scenario,
-        reader="scenes.crowd.files:describe",
+        reader="scenes.crowd.formats:describe",
         or_name_in="demo",
         rebuilds=True,
     )
@@ -56,7 +57,7 @@ class CrowdSettings(Settings):
     follow: int = option(
         0, "whom the camera follows, from 1; 0 is nobody", limits=(0, MAX_PEOPLE), belongs_to="scenario"
     )
-    tool: Tool = option("move", "what the pointer does in the picture", label="Pointer")
+    tool: PointerTool = option("move", "what the pointer does in the picture", label="Pointer")
     goals: bool = option(True, "mark each person's next goal")
     paths: bool = option(False, "draw where people walk")
     roadmap: bool = option(False, "draw the roadmap")
@@ -68,16 +69,16 @@ class CrowdSettings(Settings):
         super().__post_init__()
         if len(self.edits) > MAX_EDITS:
             raise UserError(f"There may be {MAX_EDITS:,} edits. Save the scenario, and edit that.")
-        if not 0 < len(self.spelt()) <= MAX_WORDS:
-            raise UserError(f"words has {len(self.spelt())} words. Give from 1 to {MAX_WORDS}, with commas between.")
-        self.parsed_edits()
+        if not 0 < (count := len(self.parse_words())) <= MAX_WORDS:
+            raise UserError(f"words has {count} words. Give from 1 to {MAX_WORDS}, with commas between.")
+        self.parse_edits()
 
     @property
     def is_formation(self) -> bool:
         return self.scenario is None and self.demo == "formation"
 
-    def spelt(self) -> list[str]:
-        return [spelling(word) for word in self.words.split(",") if word.strip()]
+    def parse_words(self) -> list[str]:
+        return [normalise_word(word) for word in self.words.split(",") if word.strip()]
 
-    def parsed_edits(self) -> list[Edit]:
-        return [Edit.parse(text) for text in self.edits]
+    def parse_edits(self) -> list[ScenarioEdit]:
+        return [ScenarioEdit.parse(text) for text in self.edits]

@@ -1,4 +1,7 @@
-"""Flat-faced meshes from shapes on the plan. Where a vertex's roughness would be is how much of the sky it sees."""
+"""Flat-shaded meshes, made by extruding shapes on the floor plan.
+
+A vertex's alpha, which other meshes use for roughness, is baked ambient occlusion: the fraction of the sky it sees.
+"""
 
 import zlib
 from collections.abc import Sequence
@@ -6,73 +9,69 @@ from collections.abc import Sequence
 import numpy as np
 import shapely
 
-from scenes.crowd.bodies import in_world
-from scenes.crowd.floors import polygons
-from viewer.scene.frame import Colour
-from viewer.scene.meshes import Mesh, joined, smooth_mesh
+from scenes.crowd.floor import complex_to_points, line_segments, polygons_in, to_world, triangulate
+from viewer.scene.frame import Colour, Model
+from viewer.scene.meshes import Mesh, joined, placed, smooth_mesh
 
-FOOT_OPENNESS = 0.62  # of a wall, where it meets the floor
+BASE_SKY_FRACTION = 0.62  # where a wall meets the floor, and on undersides
 
 
-def faces(corners: np.ndarray, colour: Colour | np.ndarray, openness: np.ndarray | float = 1.0) -> Mesh:
-    """From triangles or quads (count, 3 or 4, 3), counter-clockwise from outside."""
+def flat_faces(corners: np.ndarray, colour: Colour | np.ndarray, sky_fraction: np.ndarray | float = 1.0) -> Mesh:
+    """A mesh of triangles or quads (count, 3 or 4, 3), whose corners are counter-clockwise from outside."""
     count, sides = corners.shape[:2]
     triangles = np.arange(count)[:, None, None] * sides + np.array([(0, 1, 2), (0, 2, 3)][: sides - 2])
     mesh = smooth_mesh("faces", corners.reshape(-1, 3), triangles.reshape(-1, 3))
     mesh.vertices["colour"][:, :3] = np.broadcast_to(colour, corners.shape).reshape(-1, 3)
-    mesh.vertices["colour"][:, 3] = np.broadcast_to(openness, (count, sides)).ravel()
+    mesh.vertices["colour"][:, 3] = np.broadcast_to(sky_fraction, (count, sides)).ravel()
     return mesh
 
 
-def triangles_of(area: shapely.Geometry) -> np.ndarray:
-    """(count, 3, 2), counter-clockwise."""
-    triangles = shapely.get_parts(shapely.constrained_delaunay_triangles(polygons(area) or shapely.Polygon()))
-    return shapely.get_coordinates(shapely.orient_polygons(triangles)).reshape(-1, 4, 2)[:, :3]
+def area_triangles(area: shapely.Geometry) -> np.ndarray:
+    """Triangles (count, 3, 2) that cover `area`, counter-clockwise."""
+    triangles = shapely.orient_polygons(triangulate(polygons_in(area) or shapely.Polygon()))
+    return shapely.get_coordinates(triangles).reshape(-1, 4, 2)[:, :3]
 
 
-def edges_of(area: shapely.Geometry) -> np.ndarray:
-    """(count, 2, 2), with the area on their left."""
-    rings = shapely.get_rings(shapely.orient_polygons(np.array(polygons(area), object)))
-    points, owners = shapely.get_coordinates(rings, return_index=True)
-    return np.stack([points[:-1], points[1:]], axis=1)[owners[:-1] == owners[1:]]
+def boundary_edges(area: shapely.Geometry) -> np.ndarray:
+    """The segments (count, 2, 2) round `area`, each with the area on its left."""
+    return line_segments(shapely.get_rings(shapely.orient_polygons(np.array(polygons_in(area), object))))[0]
 
 
-def upright(edges: np.ndarray, bottom: float, top: float) -> np.ndarray:
-    """Quads that face to the right of `edges`."""
-    return np.concatenate([in_world(edges, height=bottom), in_world(edges[:, ::-1], height=top)], axis=1)
+def wall_quads(edges: np.ndarray, bottom: float, top: float) -> np.ndarray:
+    """Vertical quads (count, 4, 3) that face to the right of `edges` (count, 2, 2)."""
+    return np.concatenate([to_world(edges, height=bottom), to_world(edges[:, ::-1], height=top)], axis=1)
 
 
-def prism(area: shapely.Geometry, bottom: float, top: float, colour: Colour, lid: Colour | None = None) -> Mesh:
-    openness = np.array([FOOT_OPENNESS] * 2 + [1, 1]) if bottom <= 0 else 1.0
-    triangles = triangles_of(area)
-    parts = [faces(upright(edges_of(area), bottom, top), colour, openness)]
-    parts.append(faces(in_world(triangles, height=top), lid or colour))
-    if bottom > 0:  # shadows are cast by the sides that face away from the sun
-        parts.append(faces(in_world(triangles[:, ::-1], height=bottom), colour, FOOT_OPENNESS))
+def prism(area: shapely.Geometry, bottom: float, top: float, colour: Colour, top_colour: Colour | None = None) -> Mesh:
+    """`area` extruded between two heights. It has an underside only if it is off the floor."""
+    sky_fractions = np.array([BASE_SKY_FRACTION, BASE_SKY_FRACTION, 1, 1]) if bottom <= 0 else 1.0
+    triangles = area_triangles(area)
+    parts = [flat_faces(wall_quads(boundary_edges(area), bottom, top), colour, sky_fractions)]
+    parts.append(flat_faces(to_world(triangles, height=top), top_colour or colour))
+    if bottom > 0:  # shadows are cast by the faces that look away from the sun
+        parts.append(flat_faces(to_world(triangles[:, ::-1], height=bottom), colour, BASE_SKY_FRACTION))
     return joined("prism", parts)
 
 
-def block(low: Sequence[float], high: Sequence[float], colour: Colour) -> Mesh:
-    """Between two corners in the world."""
+def cuboid(low: Sequence[float], high: Sequence[float], colour: Colour) -> Mesh:
+    """The box between two positions in the world."""
     return prism(shapely.box(low[0], -high[2], high[0], -low[2]), low[1], high[1], colour)
 
 
-def strips(segments: np.ndarray, width: float, height: float, colour: Colour | np.ndarray) -> Mesh:
-    """Lines on the floor, from `segments` (count, 2, 2)."""
+def floor_lines(segments: np.ndarray, width: float, height: float, colour: Colour | np.ndarray) -> Mesh:
+    """Level strips along `segments` (count, 2, 2)."""
     along = (segments[:, 1] - segments[:, 0]) @ (1, 1j)
-    left = 0.5j * width * along / np.maximum(np.abs(along), 1e-9)
-    aside = np.column_stack([left.real, left.imag])[:, None]
-    return faces(in_world(np.concatenate([segments - aside, segments[:, ::-1] + aside], axis=1), height=height), colour)
+    left = complex_to_points(0.5j * width * along / np.maximum(np.abs(along), 1e-9))[:, None]
+    corners = np.concatenate([segments - left, segments[:, ::-1] + left], axis=1)
+    return flat_faces(to_world(corners, height=height), colour)
 
 
-def welded(mesh: Mesh) -> Mesh:
-    """With each vertex once, since software rendering pays for every one."""
-    rows = mesh.vertices.view("f4").reshape(len(mesh.vertices), -1).round(4)
-    _, kept, places = np.unique(rows, axis=0, return_index=True, return_inverse=True)
-    return Mesh(mesh.key, mesh.vertices[kept], places.ravel()[mesh.triangles])
-
-
-def whole(name: str, parts: Sequence[Mesh]) -> Mesh:
-    """Keyed by its content, so that the renderer sees when an edit has changed it."""
+def merge_meshes(name: str, parts: Sequence[Mesh]) -> Mesh:
+    """One mesh whose key has a hash of its content, so that the renderer uploads it again after an edit."""
     mesh = joined(name, parts)
     return Mesh(f"{name} {len(mesh.vertices)} {zlib.crc32(mesh.vertices.tobytes())}", mesh.vertices, mesh.triangles)
+
+
+def static_model(mesh: Mesh, shader: str, casts: bool = False, scenery: bool = True) -> Model:
+    """One untinted instance of `mesh`, at the origin."""
+    return Model(mesh, placed(np.zeros((1, 1, 3))), np.ones((1, 4)), shader, casts=casts, scenery=scenery)

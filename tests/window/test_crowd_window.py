@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from scenes.crowd.bodies import in_world
+from scenes.crowd.floor import to_world
 from tests.support.crowds import write_room
 from tests.support.desktop import until
 from tests.support.scenes import crowd
@@ -14,9 +14,9 @@ SIZE = np.array([1280, 800])
 def test_a_goal_is_dragged_a_person_followed_and_the_floor_still_orbits(desktop, tmp_path):
     scene = crowd(scenario=(file := write_room(tmp_path)))
 
-    def pixel(*place, height=0.0):
-        point = in_world(np.array(place), scene.production.maquette.origin, height)
-        x, y, _, depth = scene.frame(0).camera.view_projection(SIZE[0] / SIZE[1]) @ [*point, 1]
+    def pixel(*point, height=0.0):
+        position = to_world(np.array(point), scene.crowd.origin, height)
+        x, y, _, depth = scene.frame(0).camera.view_projection(SIZE[0] / SIZE[1]) @ [*position, 1]
         return ((0.5 + np.array([x, -y]) / depth / 2) * SIZE).round().astype(int).tolist()
 
     desktop.start_sound()

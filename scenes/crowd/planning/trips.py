@@ -1,176 +1,206 @@
-"""One leg of one journey, planned against the walls and everyone who is planned already."""
+"""Plans one trip so that it meets its time window and collides with no wall or planned person."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 
-from scenes.crowd.plan import Search, moved
-from scenes.crowd.planning.clips import SHORTEST_WAIT, end_time, in_turn, track_of
-from scenes.crowd.planning.growth import Others, Walker
-from scenes.crowd.planning.joining import retimed
-from scenes.crowd.planning.legs import Leg
+from scenes.crowd.plan import PLANNED_CLIP, SearchTrace, advance, sample_clips
+from scenes.crowd.planning import collision
+from scenes.crowd.planning.collision import FOREVER, TICK_RATE, MovingObstacles, ReservationTable, tick_at
+from scenes.crowd.planning.constraints import Trip
+from scenes.crowd.planning.fine_planning import FinePlanner, RouteBlocked, retime_clips
+from scenes.crowd.planning.greedy_search import Agent
 from scenes.crowd.planning.roadmap import Roadmap
-from scenes.crowd.planning.room import FROM_WALLS, TO_PASS_PEOPLE
-from scenes.crowd.planning.traffic import RATE, Traffic, tick_at
-from scenes.crowd.planning.walking import Stuck, Walking
-from scenes.crowd.planning.walls import narrowest
+from scenes.crowd.scenario import Interval
+from viewer.motion.graph.graph import MotionGraph
 
-ATTEMPTS = 6
-JOINS = 16  # that are checked in each attempt
-LONGEST_SHIFTED = 15.0  # seconds. A longer walk that starts at another time is sure to meet someone.
-_OTHER_ENDS = np.array([-1.2, -0.5, 0, 0.5, 1.2])
-NEARLY_THERE = 0.15  # metres; this should not happen before a window opens, either
-GETTING_CLEAR = 2.5  # seconds that someone needs to leave a place before another comes through it
+MAX_ATTEMPTS = 6
+MAX_WALKS = 16  # the candidates that are tested in each attempt
+MIN_WAIT = 0.35  # seconds of idling before a departure; with less, the person leaves at once
+VACATE_TIME = 2.5  # seconds that someone needs to leave a point before another passes through it
+ARRIVAL_RADIUS = 0.15  # metres from the goal, within which a person should not come before the window opens
+ARRIVAL_SHIFTS = np.array([-1.2, -0.5, 0, 0.5, 1.2])  # seconds by which a walk is moved in time, to find a gap
+MAX_SHIFTED_DURATION = 15.0  # seconds. A longer walk that is moved in time is sure to collide.
 
 
 @dataclass(frozen=True, eq=False)
-class Trip:
-    clips: np.ndarray  # from setting out to reaching the goal's pose
-    search: Search
-    track: np.ndarray  # from the tick at which the person was ready to leave
+class TripQuery:
+    """A trip to be planned, with the state in which the previous one leaves the person."""
+
+    person: int
+    scale: float
+    trip: Trip
+    placement: np.ndarray  # at which the person waits to leave
+    ready: float  # the earliest departure
+    window: Interval | None  # the goal's own, or a wider one
+    is_last: bool
+
+    def occupied_until(self, arrival: float) -> int:
+        """The tick up to which others must keep off the goal."""
+        return FOREVER if self.is_last else tick_at(self.trip.goal.stay_end(arrival) + VACATE_TIME)
+
+
+@dataclass(frozen=True, eq=False)
+class TripPlan:
+    """The motion that answers a `TripQuery`."""
+
+    clips: np.ndarray  # from the departure to the goal's pose
+    trace: SearchTrace
+    track: np.ndarray  # from the tick at which the person was ready
     arrival: float
 
 
-@dataclass(frozen=True, eq=False)
-class Errand:
-    person: int
-    size: float
-    leg: Leg
-    resting: np.ndarray  # x, y and heading before setting out
-    ready: float
-    window: tuple[float, float] | None
-    is_last: bool
+class TripPlanner:
+    """Plans trips against the tracks that `reservations` holds at the time."""
 
-    def held_until(self, arrival: float) -> float:
-        """For how long the goal must then stay free."""
-        return np.inf if self.is_last else self.leg.over(arrival) + GETTING_CLEAR
+    def __init__(self, graph: MotionGraph, roadmap: Roadmap, reservations: ReservationTable, epsilon: float) -> None:
+        self._graph, self._roadmap, self._reservations = graph, roadmap, reservations
+        self._fine_planner = FinePlanner(graph, roadmap.walls, epsilon)
 
+    def plan(self, query: TripQuery, random: np.random.Generator, overlap_cost: float) -> TripPlan | None:
+        """A plan for the trip, or None. `overlap_cost` is that of each second in the way of an unreserved track.
 
-@dataclass(frozen=True, eq=False)
-class Finder:
-    walking: Walking
-    roadmap: Roadmap
-    traffic: Traffic
-
-    def trip(self, errand: Errand, random: np.random.Generator, soft_cost: float) -> Trip | None:
-        """Each attempt learns from the last: where it was stuck, or by how much it missed its window."""
-        leg, shunned, delay, missed = errand.leg, list[np.ndarray](), 0.0, 0.0
-        if (window := self._free_window(errand)) and window[0] > window[1]:
+        Each attempt corrects the last: it avoids the point where that was blocked, or makes up for its lateness.
+        """
+        trip, table, blocked, delay, lateness = query.trip, self._reservations, list[np.ndarray](), 0.0, 0.0
+        if (window := self._free_window(query)) and window[0] > window[1]:
             return None
-        for attempt in range(ATTEMPTS):
-            others = Others(self.traffic.tracks, self.traffic.firm, soft_cost / (1 + len(shunned)) ** 2)
-            planned, speed, arrival = leg.timetable(errand.ready, window)
-            leaves = min(planned + delay, self._must_leave(errand))
-            leaves = leaves if leaves > errand.ready + SHORTEST_WAIT else errand.ready
-            arrival += min(delay, 0) if missed else 0 if window else leaves - planned
-            walker = Walker(errand.person, errand.size, speed, arrival if window else 0.0, leg.waypoints)
-            detour = self.roadmap.waypoints(leg.start[:2], leg.end[:2], shunned) if shunned and attempt % 3 else None
+        for attempt in range(MAX_ATTEMPTS):
+            others = MovingObstacles(table.tracks, table.reserved_until, overlap_cost / (1 + len(blocked)) ** 2)
+            ideal_departure, speed, arrival = trip.estimate_timing(query.ready, window)
+            departure = min(ideal_departure + delay, self._latest_departure(query))
+            departure = departure if departure > query.ready + MIN_WAIT else query.ready
+            if lateness:
+                arrival += min(delay, 0)
+            elif not window:
+                arrival += departure - ideal_departure
+            tries_detour = blocked and attempt % 3
+            detour = self._roadmap.find_path(trip.start[:2], trip.end[:2], blocked) if tries_detour else None
+            waypoints = trip.waypoints if detour is None else detour
+            agent = Agent(query.person, query.scale, speed, arrival if window else 0.0, waypoints)
             try:
-                found = self._attempt(
-                    errand,
-                    leg.waypoints if detour is None else detour,
-                    walker,
-                    (leaves, arrival),
-                    window,
-                    others,
-                    random,
-                )
-            except Stuck as stuck:
-                shunned.append(stuck.place)
-                found = 0.0
-            if isinstance(found, Trip):
-                return found
-            missed, is_timed = found, window and window[1] < np.inf
-            delay = delay - found if found else random.uniform(-2, 0.5 if is_timed else 4) * (attempt + 1)
+                result = self._attempt(query, agent, (departure, arrival), window, others, random)
+            except RouteBlocked as error:
+                blocked.append(error.point)
+                result = 0.0
+            if isinstance(result, TripPlan):
+                return result
+            lateness, has_deadline = result, window and window[1] < np.inf
+            delay = delay - lateness if lateness else random.uniform(-2, 0.5 if has_deadline else 4) * (attempt + 1)
         return None
+
+    def find_collisions(self, query: TripQuery, plan: TripPlan | None) -> np.ndarray:
+        """The first tick (people,) at which each other person collides with `plan`, or -1.
+
+        With no plan, the person waits where they are for ever.
+        """
+        track = plan.track if plan else query.placement[None, :2]
+        until = query.occupied_until(plan.arrival) if plan else FOREVER
+        return self._reservations.find_collisions(query.person, tick_at(query.ready), track, until)[:, 0]
 
     def _attempt(
         self,
-        errand: Errand,
-        waypoints: np.ndarray,
-        walker: Walker,
+        query: TripQuery,
+        agent: Agent,
         times: tuple[float, float],
-        window: tuple[float, float] | None,
-        others: Others,
+        window: Interval | None,
+        others: MovingObstacles,
         random: np.random.Generator,
-    ) -> Trip | float:
-        """Or else the seconds by which it was late, below 0 if early and 0 if that was not the trouble."""
-        graph, leg, late = self.walking.graph, errand.leg, 0.0
-        before, after = (graph.durations[list(edges)].sum() for edges in (leg.opening, leg.closing))
-        ways = self.walking.ways(leg, waypoints, walker, (times[0] + before, times[1] - after), others, random)
-        for walk, search in islice(ways, JOINS):
-            steps = np.ascontiguousarray(track_of(graph, walk, errand.size)) if len(walk) else np.zeros((0, 2))
-            if narrowest(self.walking.walls, steps[:-1], steps[1:]).min(initial=1) < FROM_WALLS:
+    ) -> TripPlan | float:
+        """A plan, or else the seconds by which to hurry: negative if it was early, and 0 if timing was not at fault."""
+        graph, trip, lateness = self._graph, query.trip, 0.0
+        before, after = (graph.durations[list(edges)].sum() for edges in (trip.edges_before, trip.edges_after))
+        walks = self._fine_planner.find_walks(trip, agent, (times[0] + before, times[1] - after), others, random)
+        for walk, trace in islice(walks, MAX_WALKS):
+            track = np.ascontiguousarray(_sample_track(graph, walk, query.scale)) if len(walk) else np.zeros((0, 2))
+            clearances = collision.segment_clearances(self._roadmap.walls, track[:-1], track[1:])
+            if (clearances < collision.MIN_WALL_CLEARANCE).any():
                 continue
-            clips = self._whole(errand, walk, times[0])
-            span = self._span(errand, clips, window) if window else (0, np.inf)
-            late = end_time(clips) - float(np.clip(end_time(clips), *span))
-            for timed in self._timings(errand, clips, span):
-                waiting = np.tile(errand.resting[:2], (tick_at(timed["time"][0]) - tick_at(errand.ready), 1))
-                trip = Trip(timed, search, np.vstack([waiting, track_of(graph, timed, errand.size)]), end_time(timed))
-                if self.meetings(errand, trip).max(initial=-1) < 0:
-                    return trip
-        return late + 0.5 * np.sign(late)
+            clips = self._add_actions(query, walk, times[0])
+            limits = self._arrival_limits(query, clips, window) if window else (0, np.inf)
+            lateness = _end_time(clips) - float(np.clip(_end_time(clips), *limits))
+            for timed in self._timings(query, clips, limits):
+                waiting = np.tile(query.placement[:2], (tick_at(timed["time"][0]) - tick_at(query.ready), 1))
+                track = np.vstack([waiting, _sample_track(graph, timed, query.scale)])
+                plan = TripPlan(timed, trace, track, _end_time(timed))
+                if (self.find_collisions(query, plan) < 0).all():
+                    return plan
+        return lateness + 0.5 * np.sign(lateness)
 
-    def meetings(self, errand: Errand, trip: Trip) -> np.ndarray:
-        until = tick_at(errand.held_until(trip.arrival))
-        return self.traffic.meetings(errand.person, tick_at(errand.ready), trip.track, until)
-
-    def _whole(self, errand: Errand, walk: np.ndarray, leaves: float) -> np.ndarray:
-        graph, leg = self.walking.graph, errand.leg
-        opening = in_turn(graph, leg.opening, errand.resting, leaves)
+    def _add_actions(self, query: TripQuery, walk: np.ndarray, departure: float) -> np.ndarray:
+        """The clips of the whole trip: `walk`, with the actions before and after it."""
+        graph, trip = self._graph, query.trip
+        before = clips_in_place(graph, trip.edges_before, query.placement, departure)
         if not len(walk):  # the person is there already
             idles = graph.edges_of_kind("idle")
-            walk = in_turn(
-                graph, [idles[graph.durations[idles].argmin()]], leg.start, leaves + opening["duration"].sum()
-            )
-        walk["is_carrying"] = leg.is_carrying
-        return np.concatenate([opening, walk, in_turn(graph, leg.closing, leg.end, end_time(walk))])
+            shortest = idles[graph.durations[idles].argmin()]
+            walk = clips_in_place(graph, [shortest], trip.start, departure + before["duration"].sum())
+        walk["is_carrying"] = trip.is_carrying
+        return np.concatenate([before, walk, clips_in_place(graph, trip.edges_after, trip.end, _end_time(walk))])
 
-    def _span(self, errand: Errand, clips: np.ndarray, window: tuple[float, float]) -> tuple[float, float]:
-        """When the clips may end. Where the window is wide enough, the last steps fall in it too."""
-        track = track_of(self.walking.graph, clips[-6:], errand.size)
-        is_away = np.linalg.norm(track - track[-1], axis=1) > NEARLY_THERE - 0.03
-        settling = (len(track) - np.flatnonzero(is_away).max(initial=0)) / RATE
+    def _arrival_limits(self, query: TripQuery, clips: np.ndarray, window: Interval) -> Interval:
+        """When the clips may end. In a wide enough window, the time within `ARRIVAL_RADIUS` falls inside it too."""
+        track = _sample_track(self._graph, clips[-6:], query.scale)
+        is_away = np.linalg.norm(track - track[-1], axis=1) > ARRIVAL_RADIUS - 0.03
+        settling_time = (len(track) - np.flatnonzero(is_away).max(initial=0)) / TICK_RATE
         width = min(window[1] - window[0], 60)
-        return window[0] + min(settling + 0.1, 0.7 * width), window[1] - min(0.05, width / 20)
+        return window[0] + min(settling_time + 0.1, 0.7 * width), window[1] - min(0.05, width / 20)
 
-    def _timings(self, errand: Errand, clips: np.ndarray, span: tuple[float, float]) -> Iterator[np.ndarray]:
-        """The clips as they are or stretched to end within `span`, and then starting at other times."""
-        ends = end_time(clips)
-        nearest = float(np.clip(ends, *span))
-        stretched = retimed(self.walking.graph, clips, nearest - ends)
-        if abs(end_time(stretched) - nearest) < 1e-6:
+    def _timings(self, query: TripQuery, clips: np.ndarray, limits: Interval) -> Iterator[np.ndarray]:
+        """Versions of `clips` that end within `limits`: first stretched if need be, and then shifted in time."""
+        end = _end_time(clips)
+        nearest = float(np.clip(end, *limits))
+        stretched = retime_clips(self._graph, clips, nearest - end)
+        if abs(_end_time(stretched) - nearest) < 1e-6:
             yield stretched
-        if ends - clips["time"][0] < LONGEST_SHIFTED:
-            for shift in np.unique(np.clip(nearest + _OTHER_ENDS, *span)) - ends:
-                if shift and clips["time"][0] + shift > errand.ready + SHORTEST_WAIT:
+        if end - clips["time"][0] < MAX_SHIFTED_DURATION:
+            for shift in np.unique(np.clip(nearest + ARRIVAL_SHIFTS, *limits)) - end:
+                if shift and clips["time"][0] + shift > query.ready + MIN_WAIT:
                     shifted = clips.copy()
                     shifted["time"] += shift
                     yield shifted
 
-    def _free_window(self, errand: Errand) -> tuple[float, float] | None:
-        """The errand's own, opening only when others have stopped coming through the goal."""
-        graph, leg = self.walking.graph, errand.leg
-        earliest, latest = errand.window or (0, np.inf)
-        place = moved(leg.end, graph.displacements[list(leg.closing)].sum(axis=0), errand.size, np.zeros(3))[None, :2]
-        arrival, busy = leg.timetable(errand.ready, errand.window)[2], 0.0
-        while arrival < min(latest, len(self.traffic.tracks) / RATE):
-            until = tick_at(errand.held_until(arrival + 2))
-            last = self.traffic.meetings(errand.person, max(tick_at(arrival - 2), 0), place, until, TO_PASS_PEOPLE).max(
-                initial=-1
-            )
-            if last < 0:
+    def _free_window(self, query: TripQuery) -> Interval | None:
+        """The query's window, opening only once others have stopped passing through the goal."""
+        trip, table = query.trip, self._reservations
+        earliest, latest = query.window or (0, np.inf)
+        action = self._graph.displacements[list(trip.edges_after)].sum(axis=0)
+        track = advance(trip.end, action, query.scale, np.zeros(3))[None, :2]
+        arrival, free_from = trip.estimate_timing(query.ready, query.window)[2], 0.0
+        while arrival < min(latest, len(table.tracks) / TICK_RATE):
+            first, until = max(tick_at(arrival - 2), 0), query.occupied_until(arrival + 2)
+            ticks = table.find_collisions(query.person, first, track, until, collision.SEARCH_SEPARATION)
+            if (ticks < 0).all():
                 break
-            busy = last / RATE + 0.6
-            arrival = max(arrival, busy + 2.2)
-        return (max(earliest, busy), latest) if errand.window or busy else None
+            free_from = ticks.max() / TICK_RATE + 0.6
+            arrival = max(arrival, free_from + 2.2)
+        return (max(earliest, free_from), latest) if query.window or free_from else None
 
-    def _must_leave(self, errand: Errand) -> float:
-        """Before anyone comes through where the person waits."""
-        met = self.traffic.meetings(errand.person, tick_at(errand.ready), errand.resting[None, :2], tick_at(np.inf))[
-            :, 0
-        ]
-        return met[met >= 0].min(initial=10**9) / RATE - GETTING_CLEAR
+    def _latest_departure(self, query: TripQuery) -> float:
+        """When the person must leave, to be gone before anyone passes through where they wait."""
+        ticks = self.find_collisions(query, None)
+        return ticks[ticks >= 0].min(initial=FOREVER) / TICK_RATE - VACATE_TIME
+
+
+def clips_in_place(
+    graph: MotionGraph, edges: Sequence[int], placement: np.ndarray, time: float, stretch: float = 1
+) -> np.ndarray:
+    """Clips that play `edges` one after another from `time`. Each starts from the same `placement`."""
+    clips = np.zeros(len(edges), PLANNED_CLIP)
+    clips["edge"], clips["placement"] = edges, placement
+    clips["duration"] = graph.durations[clips["edge"]] * stretch
+    clips["time"] = time + np.cumsum(clips["duration"]) - clips["duration"]
+    return clips
+
+
+def _end_time(clips: np.ndarray) -> float:
+    return float(clips["time"][-1] + clips["duration"][-1])
+
+
+def _sample_track(graph: MotionGraph, clips: np.ndarray, scale: float) -> np.ndarray:
+    """The root's points (ticks, 2), from the first tick within the clips to the first after them."""
+    times = np.arange(tick_at(clips["time"][0]), tick_at(_end_time(clips)) + 1) / TICK_RATE
+    current = clips[np.maximum(np.searchsorted(clips["time"], times, "right") - 1, 0)]
+    return sample_clips(graph, current, times, scale).placements[:, :2]

@@ -7,86 +7,48 @@ import pytest
 import shapely
 from scipy.spatial.distance import pdist
 
-from scenes.crowd.formation import formation
-from scenes.crowd.lettering import spelling
-from scenes.crowd.plan import moved
+from scenes.crowd.plan import advance
 from scenes.crowd.planning.planner import plan_crowd
-from scenes.crowd.planning.roadmap import roadmap_of
-from scenes.crowd.planning.traffic import FOREVER, Traffic
-from scenes.crowd.planning.walls import SIGHT, clearance, walls_of
 from scenes.crowd.scenario import Goal, Person, Scenario
+from tests.support.crowds import HALL, random_floor
 from viewer.errors import UserError
+from viewer.math.ground import wrap_angle
 from viewer.motion.graph.builder import load_motion_graph
-from viewer.music.beats import Beats
 
 FPS = 30
-HALL = shapely.box(0, 0, 14, 10)
 TWO_ROOMS = HALL.difference(shapely.box(6.9, 0, 7.1, 4.5)).difference(shapely.box(6.9, 5.5, 7.1, 10))
 graph = cache(load_motion_graph)
 
 
-def person(start, *at, **demands):
-    return Person(start, tuple(Goal(each, **demands) for each in at))
+def person(start, *at, **constraints):
+    return Person(start, tuple(Goal(each, **constraints) for each in at))
 
 
-def planned(floor, *people, **options):
+def plan_people(floor, *people, **options):
     return plan_crowd(Scenario("", floor, people), graph(), **options)
 
 
-def places(plan):
-    """(frames, people, 3)"""
-    return plan.at(plan.planned, np.arange(0, plan.duration + 3, 1 / FPS)[:, None]).places
+def placements(plan):
+    """Everyone's x, y and heading (frames, people, 3), until all have arrived."""
+    return plan.sample(plan.planned_people, np.arange(0, plan.duration + 3, 1 / FPS)[:, None]).placements
 
 
-def assert_sound(plan, floor, people):
+def assert_valid_plan(plan, floor, people):
     """Every goal is met exactly and on time, with no collision, jump or sliding."""
-    track = places(plan)
+    track = placements(plan)
     assert not plan.problems
-    assert track[0, :, :2] == pytest.approx(np.array([it.start for it in people]))
+    assert track[0, :, :2] == pytest.approx(np.array([each.start for each in people]))
     assert np.linalg.norm(np.diff(track[..., :2], axis=0), axis=-1).max() * FPS < 4.6
-    assert np.abs((np.diff(track[..., 2], axis=0) + np.pi) % (2 * np.pi) - np.pi).max() < 0.35
+    assert np.abs(wrap_angle(np.diff(track[..., 2], axis=0))).max() < 0.35
     assert min(pdist(frame[:, :2]).min(initial=9) for frame in track) > 0.4
     assert shapely.contains_xy(floor.buffer(-0.22), track[..., 0], track[..., 1]).all()
-    assert (np.linalg.norm(plan.clips["nudge"][:, :2], axis=1) < 0.07 * plan.clips["duration"]).all()
+    assert (np.linalg.norm(plan.clips["adjustment"][:, :2], axis=1) < 0.07 * plan.clips["duration"]).all()
     for index, each in enumerate(people):
         for goal, arrival in zip(each.goals, plan.arrivals[index], strict=True):
-            x, y, heading = plan.at(np.array([index]), arrival).places[0]
+            x, y, heading = plan.sample(np.array([index]), arrival).placements[0]
             assert goal.pose in ("lift", "set down") or (x, y) == pytest.approx(goal.at, abs=0.002)
             assert goal.facing is None or np.cos(heading - goal.facing) > np.cos(0.01)
             assert goal.arrive is None or goal.arrive[0] <= arrival <= goal.arrive[1]
-
-
-def random_floor(random):
-    pillars = shapely.buffer(
-        shapely.points(random.uniform((3, 2), (11, 8), (4, 2))), random.uniform(0.2, 0.8, 4), quad_segs=1
-    )
-    return HALL.difference(shapely.union_all(pillars))
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_clearance_is_exact(seed):
-    random = np.random.default_rng(seed)
-    floor, points = random_floor(random), random.uniform((0, 0), (14, 10), (300, 2))
-    walls = walls_of(floor)
-    true = np.minimum(shapely.distance(floor.boundary, shapely.points(points)), SIGHT)
-    assert [clearance(walls, *point) for point in points] == pytest.approx(true, abs=1e-6)
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_the_roadmap_finds_a_narrow_door_in_a_large_floor(seed):
-    floor = shapely.box(0, 0, 80, 80).difference(shapely.box(40, 0, 41, 70).union(shapely.box(40, 70.7, 41, 80)))
-    waypoints = roadmap_of(floor, walls_of(floor), np.random.default_rng(seed)).waypoints(
-        np.array([5.0, 5]), np.array([75.0, 5])
-    )
-    line = shapely.LineString(waypoints)
-    assert floor.buffer(-0.25).contains(line) and line.length < 1.06 * 2 * np.hypot(35, 65)
-
-
-def test_people_who_cross_between_two_ticks_are_seen_to_meet():
-    traffic = Traffic(2)
-    traffic.write(0, 0, np.array([(-0.35, 0.42), (0.35, 0.42)]))
-    traffic.firm[0] = FOREVER
-    assert traffic.meetings(1, 0, np.zeros((2, 2))).tolist() == [[0, 0], [-1, -1]]
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -94,10 +56,10 @@ def test_a_random_crowd_meets_every_goal(seed):
     random = np.random.default_rng(seed)
     floor = random_floor(random)
     grid = np.mgrid[1:14:1.5, 1:10:1.5].reshape(2, -1).T
-    spots = list(map(tuple, random.permutation(grid[shapely.contains_xy(floor.buffer(-0.6), grid)])))
+    points = list(map(tuple, random.permutation(grid[shapely.contains_xy(floor.buffer(-0.6), grid)])))
     windows = [None, (18, 20), (25, 26)]
-    people = [person(*spots[2 * n : 2 * n + 2], facing=random.uniform(0, 7), arrive=windows[n % 3]) for n in range(14)]
-    assert_sound(planned(floor, *people, seed=seed), floor, people)
+    people = [person(*points[2 * n : 2 * n + 2], facing=random.uniform(0, 7), arrive=windows[n % 3]) for n in range(14)]
+    assert_valid_plan(plan_people(floor, *people, seed=seed), floor, people)
 
 
 @pytest.mark.parametrize("seed", range(24))
@@ -105,36 +67,36 @@ def test_a_short_trip_is_exact_and_does_not_wander(seed):
     random = np.random.default_rng(seed)
     distance, (way, first, last) = (0, 0.1, 0.3, 0.6, 1, 2)[seed % 6], random.uniform(0, 7, 3)
     walker = Person((7, 5), (Goal((7 + distance * np.cos(way), 5 + distance * np.sin(way)), last),), first)
-    plan = planned(HALL, walker, seed=seed)
-    assert_sound(plan, HALL, [walker])
-    assert np.linalg.norm(places(plan)[:, 0, :2] - (7, 5), axis=1).max() < distance + 1 and plan.duration < 12
+    plan = plan_people(HALL, walker, seed=seed)
+    assert_valid_plan(plan, HALL, [walker])
+    assert np.linalg.norm(placements(plan)[:, 0, :2] - (7, 5), axis=1).max() < distance + 1 and plan.duration < 12
 
 
 def test_nobody_is_at_their_goal_before_a_wide_window_opens_though_they_have_yet_to_turn():
     people = [person((1, 1 + n), (9, 1 + n), facing=0.7 * n, arrive=(14, 19)) for n in range(9)]
-    track = places(planned(HALL, *people))
+    track = placements(plan_people(HALL, *people))
     assert (np.linalg.norm(track[14 * FPS, :, :2] - track[-1, :, :2], axis=1) > 0.1).all()
 
 
 def test_a_long_walk_is_nearly_straight_and_a_tight_window_makes_a_runner():
     floor = shapely.box(0, 0, 44, 10)
-    plan = planned(floor, person((2, 3), (42, 3)), person((2, 7), (42, 7), arrive=(0, 17)))
-    steps = np.diff(places(plan)[::15, 0, :2], axis=0)
+    plan = plan_people(floor, person((2, 3), (42, 3)), person((2, 7), (42, 7), arrive=(0, 17)))
+    steps = np.diff(placements(plan)[::15, 0, :2], axis=0)
     assert np.linalg.norm(steps, axis=1).sum() < 42
-    walker, runner = (set(graph().kinds[clips["edge"]]) for clips in np.split(plan.clips, plan.firsts[1:-1]))
+    walker, runner = (set(graph().kinds[clips["edge"]]) for clips in np.split(plan.clips, plan.first_clips[1:-1]))
     assert "run" in runner - walker and plan.arrivals[1][0] <= 17
 
 
 def test_two_groups_change_rooms_through_one_door():
     people = [person((x, y), (14 - x, 10 - y + 0.5)) for x in (2, 4, 10, 12) for y in (2, 4, 6, 8)]
-    assert_sound(planned(TWO_ROOMS, *people), TWO_ROOMS, people)
+    assert_valid_plan(plan_people(TWO_ROOMS, *people), TWO_ROOMS, people)
 
 
 def test_someone_whose_goal_blocks_the_door_is_planned_again_to_let_another_by():
     people = [person((5, 2), (7, 5)), person((1, 9), (13, 1))]
-    plan = planned(TWO_ROOMS, *people)
-    assert_sound(plan, TWO_ROOMS, people)
-    assert np.argmax(places(plan)[:, 1, 0] > 7) / FPS < plan.arrivals[0][0]
+    plan = plan_people(TWO_ROOMS, *people)
+    assert_valid_plan(plan, TWO_ROOMS, people)
+    assert np.argmax(placements(plan)[:, 1, 0] > 7) / FPS < plan.arrivals[0][0]
 
 
 def test_a_sequence_of_goals_keeps_its_windows_poses_and_stays():
@@ -145,32 +107,41 @@ def test_a_sequence_of_goals_keeps_its_windows_poses_and_stays():
         Goal((3, 3), 2.0, pose="sit", stay=2),
         Goal((8, 2)),
     )
-    plan = planned(HALL, walker := Person((1, 5), goals))
-    assert_sound(plan, HALL, [walker])
+    plan = plan_people(HALL, walker := Person((1, 5), goals))
+    assert_valid_plan(plan, HALL, [walker])
     kinds = graph().kinds[plan.clips["edge"]]
-    assert [it for it in kinds if it in ("lift", "set down", "sit", "rise")] == ["lift", "set down", "sit", "rise"]
+    assert [kind for kind in kinds if kind in ("lift", "set down", "sit", "rise")] == [
+        "lift",
+        "set down",
+        "sit",
+        "rise",
+    ]
     assert (
         plan.clips["is_carrying"] == ((np.cumsum(kinds == "lift") > (kinds == "lift")) > np.cumsum(kinds == "set down"))
     ).all()
-    assert plan.at(np.array([0]), 11.9).places[0, :2] == pytest.approx((4, 8), abs=0.08)
-    ends = moved(plan.clips["place"], graph().displacements[plan.clips["edge"]], plan.sizes[0], plan.clips["nudge"])
-    assert ends[:-1, :2] == pytest.approx(plan.clips["place"][1:, :2], abs=0.002)
+    assert plan.sample(np.array([0]), 11.9).placements[0, :2] == pytest.approx((4, 8), abs=0.08)
+    ends = advance(
+        plan.clips["placement"], graph().displacements[plan.clips["edge"]], plan.scales[0], plan.clips["adjustment"]
+    )
+    assert ends[:-1, :2] == pytest.approx(plan.clips["placement"][1:, :2], abs=0.002)
 
 
 def test_one_person_takes_up_a_box_that_another_set_down_from_a_different_side():
     first = Person((1, 1), (Goal((3, 2), pose="lift"), Goal((7, 5), pose="set down"), Goal((2, 8))))
     second = Person((12, 1), (Goal((7, 5), arrive=(25, 30), pose="lift"), Goal((12, 8), pose="set down")))
-    assert_sound(planned(HALL, first, second), HALL, [first, second])
+    assert_valid_plan(plan_people(HALL, first, second), HALL, [first, second])
 
 
 def test_a_goal_that_stays_blocked_is_reported_and_nobody_walks_through():
-    plan = planned(TWO_ROOMS, person((7, 5)), person((2, 2), (12, 8)))
+    plan = plan_people(TWO_ROOMS, person((7, 5)), person((2, 2), (12, 8)))
     assert len(plan.problems) == 1 and plan.problems[0].startswith("person 2: the goal is never reached")
-    assert np.ptp(places(plan)[:, 1, :2], axis=0).max() < 0.2
+    assert np.ptp(placements(plan)[:, 1, :2], axis=0).max() < 0.2
 
 
 def test_a_seed_gives_one_plan_and_another_seed_another():
-    first, again, other = (places(planned(TWO_ROOMS, person((2, 2), (12, 8)), seed=seed))[:200] for seed in (0, 0, 1))
+    first, again, other = (
+        placements(plan_people(TWO_ROOMS, person((2, 2), (12, 8)), seed=seed))[:200] for seed in (0, 0, 1)
+    )
     assert (first == again).all() and (first != other).any()
 
 
@@ -199,11 +170,4 @@ def test_a_seed_gives_one_plan_and_another_seed_another():
 )
 def test_what_cannot_be_done_is_refused_with_the_person_and_the_reason(floor, people, message):
     with pytest.raises(UserError, match=message):
-        planned(floor, *people)
-
-
-@pytest.mark.parametrize("words", [("STAGE", "I"), ("BEAT", "STAGE", "<3")])
-def test_a_formation_has_room_for_those_whom_a_short_word_leaves_over(words):
-    scenario, _ = formation([*map(spelling, words)], Beats.steady(300, 120, 4), 136, np.random.default_rng(0))
-    goals = np.array([goal.at for each in scenario.people for goal in each.goals])
-    assert shapely.contains_xy(scenario.floor.buffer(-0.4), goals).all()
+        plan_people(floor, *people)

@@ -1,0 +1,74 @@
+"""Opening a crowd, and watching it being planned."""
+
+import subprocess
+import sys
+from argparse import ArgumentParser
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from scenes import SCENES
+from scenes.crowd.planning import planner
+from scenes.crowd.scene import Crowd
+from scenes.crowd.settings import CrowdSettings
+from tests.support.crowds import write_room
+from tests.support.scenes import crowd
+from viewer.app.building import build
+from viewer.app.flags import add_settings, with_flags
+from viewer.app.opening import setup_for
+from viewer.app.setup import Setup, read_setup, setup_from_table, write_setup
+from viewer.music.beats import Beats
+from viewer.progress import Previewing, unwatched
+
+ROOT = Path(__file__).parents[3]
+
+
+def test_a_scenario_opens_in_the_crowd_and_its_setup_is_still_a_setup(tmp_path):
+    file, candidates = write_room(tmp_path), [Setup.default(scene) for scene in SCENES]
+    setup = setup_for([file], candidates)
+    assert (setup.scene, setup.settings.scenario) == (Crowd, file)
+    write_setup(tmp_path / "setup.toml", setup)
+    assert setup_for([tmp_path / "setup.toml"], candidates) == read_setup(tmp_path / "setup.toml", SCENES) == setup
+
+
+def test_a_demo_may_be_named_in_place_of_a_file(tmp_path, beatstage):
+    add_settings(parser := ArgumentParser(), "", CrowdSettings.describe().values())
+    edited = Setup(Crowd, CrowdSettings(scenario=tmp_path / "a.toml", edits=("remove-person 1",)))
+    flagged = with_flags(edited, parser.parse_args(["--scenario", "town"]))
+    stored = setup_from_table({"scene": "crowd", "settings": {"scenario": "town"}}, tmp_path, SCENES)
+    assert flagged.settings == stored.settings == CrowdSettings(demo="town")
+    refusal = beatstage("export", "crowd", "--scenario", "twon", "--out", tmp_path / "a.npz")
+    assert "The demos are arrivals, theatre" in refusal.err
+
+
+def test_people_appear_as_they_are_planned_and_cancelling_restores_the_scene(stage, monkeypatch):
+    monkeypatch.setattr(planner, "PREVIEW_INTERVAL", -1e9)
+    before, previews = stage.scene, []
+    settings = replace(before.settings, seed=71, paths=True, motions=True)
+    build(Setup(Crowd, settings), Previewing(unwatched, previews.append))
+    stage.edit(settings)
+    counts = []
+    for stage.job.preview in previews:
+        counts.append(len(stage.preview.frame(1).models[0].transforms))
+    assert (counts[0], counts[-1]) == (1, 2)
+    stage.cancel()
+    assert (stage.preview, stage.scene) == (None, before)
+
+
+def test_a_plan_comes_back_whole_from_the_cache(stage, monkeypatch):
+    monkeypatch.delattr(planner, "plan_crowd")
+    plan = crowd(scenario=stage.scene.settings.scenario).crowd.plan
+    assert 12 <= plan.arrivals[1][0] <= 14
+    assert plan.traces[1][0].forward[0] == pytest.approx([1, 6.5], abs=0.1)
+
+
+def test_only_the_formation_is_planned_again_for_new_beats(stage):
+    corrected = replace(stage.setup, beats=Beats.steady(40, 90, 3))
+    assert build(stage.setup, unwatched).serves(corrected)
+    assert Crowd.needs_beats(Crowd.on_tour(0))
+
+
+def test_listing_the_scenes_loads_neither_shapely_nor_numba():
+    check = "import sys, scenes; sys.exit(bool({'shapely', 'numba'} & set(sys.modules)))"
+    assert subprocess.run([sys.executable, "-c", check], cwd=ROOT).returncode == 0
