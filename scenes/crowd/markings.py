@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -11,7 +10,7 @@ import shapely
 from scenes.crowd.floor import heading_rotations, line_segments, to_world
 from scenes.crowd.plan import CrowdPlan, GoalSchedule, SearchTrace
 from scenes.crowd.sites import Dial
-from scenes.crowd.solids import flat_faces, floor_lines, merge_meshes, static_model
+from scenes.crowd.solids import flat_faces, floor_lines, merge_meshes
 from viewer.math import quaternions as quat
 from viewer.scene.frame import Model
 from viewer.scene.meshes import Mesh, placed
@@ -47,8 +46,8 @@ def dial_models(dial: Dial, time: float, origin: np.ndarray) -> list[Model]:
     """The dial's face, and its hand at `time`."""
     laps = min((time - dial.start_time) / dial.period, dial.laps)
     centre, rotation = to_world(np.zeros((1, 1, 2)), origin), quat.about_axis(quat.Y, -laps * math.tau)
-    face, hand = (static_model(mesh, "matt") for mesh in _dial_meshes(dial))
-    return [replace(face, transforms=placed(centre)), replace(hand, transforms=placed(centre, rotation))]
+    parts = zip(_dial_meshes(dial), (placed(centre), placed(centre, rotation)), strict=True)
+    return [Model(mesh, transforms, np.ones((1, 4)), "matt", casts=False, scenery=True) for mesh, transforms in parts]
 
 
 def path_lines(plan: CrowdPlan, people: np.ndarray, tints: np.ndarray, origin: np.ndarray, width: float) -> Mesh:

@@ -13,7 +13,7 @@ SEARCH_WALL_CLEARANCE = 0.3
 STANDING_WALL_CLEARANCE = 0.33  # at a start or a goal, where an idle sways
 MIN_SEPARATION = 0.5  # between two people
 SEARCH_SEPARATION = 0.56
-STANDING_SEPARATION = 0.6
+STANDING_SEPARATION = 0.6  # between two starts, or two last goals
 
 MAX_CLEARANCE = 0.8  # metres; a wall that is further away is reported at this distance
 MAX_GRID_CELLS = 1_000_000

@@ -24,8 +24,8 @@ FORWARD_MARGIN = 1.4  # metres short of the goal at which the forward motion sto
 LANE_OFFSET_RANGE = (0.35, 2.2)  # metres to the right of the waypoints
 MAX_REPLACEMENTS = 160
 REPLACEABLE_CLIPS = 6  # at the end of a motion
-SHORT_WALK = 3.0  # metres. In a shorter walk so few motions meet that the first to do so may be a detour,
-SHORT_WALK_REPLACEMENTS = 24  # so this many replacements are made before the best is taken.
+SHORT_WALK = 3.0  # metres; in a shorter walk so few motions meet that the first to do so may be a detour
+SHORT_WALK_REPLACEMENTS = 24  # that such a walk has before its best pair is joined
 
 HEADING_WEIGHT = 0.6  # the metres of gap that a radian of heading counts for
 FOOT_RADIUS = 0.35  # metres from the root to a planted foot
@@ -62,9 +62,9 @@ class FinePlanner:
         targets = forward_target, min(round(BACKWARD_LENGTH / ROUTE_SPACING), last * 2 // 3)
         agents = [agent._replace(route=route), agent._replace(route=route[::-1].copy())]
 
-        def grow(side: int, start: np.ndarray, seed: int, max_expansions: int) -> np.ndarray:
-            target, graph, agent = targets[side], self._search_graphs[side], agents[side]
-            return greedy_search.grow_motion(start, target, graph, agent, self._walls, others, seed, max_expansions)
+        def grow(side: int, start: np.ndarray, seed: int, expansions: int) -> np.ndarray:
+            target, graph = targets[side], self._search_graphs[side]
+            return greedy_search.grow_motion(start, target, graph, agents[side], self._walls, others, seed, expansions)
 
         backward = grow(BACKWARD, _standing_state(trip.end, arrival), 0, 400)
         if agent.deadline:  # the backward motion shows how much time stopping adds

@@ -27,7 +27,7 @@ from viewer.storage.cache import cache_key, cached_arrays
 PREVIEW_INTERVAL = 0.5  # seconds
 MAX_PRIORITY_TRIES = 4  # for one person, goal and window
 OVERLAP_COST = 5.0  # of each second in the way of someone whose track is only an estimate
-PRIORITY_OVERLAP_COST = 14.0  # and of someone who would have to be planned again
+PRIORITY_OVERLAP_COST = 14.0  # the same, for someone who would have to be planned again
 
 Preview = Callable[[CrowdPlan], None]
 

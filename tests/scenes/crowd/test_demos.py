@@ -15,7 +15,7 @@ from tests.support.scenes import crowd
 from viewer.motion.graph.props import BOX_SIZE, SEAT_HEIGHT
 from viewer.music.beats import NO_BEATS, Beats
 
-MAX_SWAY = 0.08  # metres that the hips stray while idling
+GOAL_RADIUS = 0.08  # metres within which someone who idles counts as at their goal
 
 
 @cache
@@ -38,7 +38,7 @@ def test_each_reaches_the_rim_as_the_hand_passes():
     def away(times):
         return np.linalg.norm(to_floor_plan(joint_positions(scene, "hips", times)).diagonal().T - points, axis=1)
 
-    assert away(passing + 0.1).max() < MAX_SWAY
+    assert away(passing + 0.1).max() < GOAL_RADIUS
     assert np.median(away(passing - 5)) > 1
 
 
@@ -97,7 +97,7 @@ def test_the_crowd_stands_on_its_letters_on_the_downbeat_of_any_song(tmp_path):
     scene = crowd(demo="formation", words="Waltz", beats=tmp_path / "waltz.beats")
     due = downbeats[np.searchsorted(downbeats, scene.crowd.schedule.windows.max())]
     before, formed = to_floor_plan(joint_positions(scene, "hips", [due - 7, due]))
-    assert KDTree(formed).query(word_points("WALTZ"))[0].max() < MAX_SWAY
+    assert KDTree(formed).query(word_points("WALTZ"))[0].max() < GOAL_RADIUS
     assert np.median(KDTree(before).query(word_points("WALTZ"))[0]) > 0.3
 
 
