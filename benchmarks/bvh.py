@@ -11,11 +11,11 @@ from benchmarks.report import Report, best_seconds
 from viewer.motion.take import load_take
 
 
-def repeated(text: str, times: int) -> str:
+def repeat_frames(text: str, times: int) -> str:
+    """The text of a BVH file, with its frames repeated that many `times`."""
     header, frame_time, rows = re.split(r"(Frame Time:.*\n)", text)
-    return (
-        re.sub(r"(?<=Frames:)\s*(\d+)", lambda count: f" {int(count[1]) * times}", header) + frame_time + rows * times
-    )
+    header = re.sub(r"(?<=Frames:)\s*(\d+)", lambda count: f" {int(count[1]) * times}", header)
+    return header + frame_time + rows * times
 
 
 def seconds_to_load(path: Path) -> float:
@@ -30,6 +30,6 @@ if __name__ == "__main__":
     report.add("pybvh", 1000 * theirs, "ms")
     report.add("Speed against pybvh", theirs / ours, "times", least=2)
     with tempfile.TemporaryDirectory() as folder:
-        (longer := Path(folder, "longer.bvh")).write_text(repeated(path.read_text(), 10))
+        (longer := Path(folder, "longer.bvh")).write_text(repeat_frames(path.read_text(), 10))
         report.add("Cost of ten times the frames", seconds_to_load(longer) / ours, "times", most=12)
     report.finish()

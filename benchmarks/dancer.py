@@ -17,7 +17,7 @@ from viewer.music.sound import RATE
 
 
 def write_looped(samples: np.ndarray, seconds: float, path: Path) -> Path:
-    """`samples` (frames, 2) of 16 bits, repeated to fill `seconds`, as an MP3."""
+    """Writes `samples` (frames, 2) of 16 bits, repeated to fill `seconds`, as an MP3."""
     with av.open(str(path), "w") as container:
         stream = container.add_stream("mp3", RATE)
         for start in range(0, round(seconds * RATE), RATE):
@@ -29,7 +29,8 @@ def write_looped(samples: np.ndarray, seconds: float, path: Path) -> Path:
     return path
 
 
-def export(song: Path, *flags: str) -> tuple[float, float]:
+def time_export(song: Path, *flags: str) -> tuple[float, float]:
+    """The seconds and the peak megabytes of exporting a dance to `song`."""
     return run_command("export", "dancer", "--music", song, "--out", song.with_suffix(".npz"), *flags)
 
 
@@ -40,13 +41,13 @@ if __name__ == "__main__":
         os.environ["BEATSTAGE_HOME"] = folder
         samples = load_song(Path(song)).sound.samples()
         for shift, (name, flags) in enumerate((("the built-in moves", ()), ("the library", ("--library", library)))):
-            own = samples[shift:]  # another song, as far as the cache can tell
-            brief, short, long = (write_looped(own, span, Path(folder, f"{span}.mp3")) for span in (5, 180, 1800))
-            report.add(f"Indexing {name}, and dancing for 5 s", export(brief, *flags)[0], "s", most=60)
-            seconds, megabytes = export(short, *flags)
+            shifted = samples[shift:]  # another song, as far as the cache can tell
+            brief, short, long = (write_looped(shifted, span, Path(folder, f"{span}.mp3")) for span in (5, 180, 1800))
+            report.add(f"Indexing {name}, and dancing for 5 s", time_export(brief, *flags)[0], "s", most=60)
+            seconds, megabytes = time_export(short, *flags)
             report.add("  A song of 3 minutes", seconds, "s", most=5)
             report.add("    Peak memory", megabytes, "MB", most=1000)
-            longer, megabytes = export(long, *flags)
+            longer, megabytes = time_export(long, *flags)
             report.add("  A song of 30 minutes, against that", longer / seconds, "times", most=12)
             report.add("    Peak memory", megabytes, "MB")
     report.finish()

@@ -35,18 +35,18 @@ from viewer.music.beats import read_beats
 from viewer.music.song import load_song
 from viewer.storage.files import MEGABYTE
 
-MOST_BYTES, MOST_SECONDS, TOO_MANY_BYTES = 2000 * MEGABYTE, 60, 5000 * MEGABYTE
+MAX_MEMORY_BYTES, MAX_CPU_SECONDS, OVERSIZED_BYTES = 2000 * MEGABYTE, 60, 5000 * MEGABYTE
 
 
-def read_one_file(path: Path) -> object:
+def read_keypoint_file(path: Path) -> object:
     return read_keypoints([path], 30)
 
 
-def capped(read: Callable[[Path], object], path: Path) -> tuple[float, float, str]:
-    """Seconds, peak megabytes, and the refusal if there was one."""
-    room = psutil.Process().memory_info().vms + MOST_BYTES
-    resource.setrlimit(resource.RLIMIT_AS, (room, room))
-    resource.setrlimit(resource.RLIMIT_CPU, (MOST_SECONDS, MOST_SECONDS))
+def read_within_limits(read: Callable[[Path], object], path: Path) -> tuple[float, float, str]:
+    """Reads with limited memory and time. Returns the seconds, the peak megabytes, and the refusal if there was one."""
+    max_bytes = psutil.Process().memory_info().vms + MAX_MEMORY_BYTES
+    resource.setrlimit(resource.RLIMIT_AS, (max_bytes, max_bytes))
+    resource.setrlimit(resource.RLIMIT_CPU, (MAX_CPU_SECONDS, MAX_CPU_SECONDS))
     start, refusal = time.perf_counter(), ""
     try:
         read(path)
@@ -56,20 +56,21 @@ def capped(read: Callable[[Path], object], path: Path) -> tuple[float, float, st
     return time.perf_counter() - start, peak * 1024 / MEGABYTE, refusal
 
 
-def apart(read: Callable[[Path], object], path: Path) -> tuple[float, float, str]:
+def read_in_subprocess(read: Callable[[Path], object], path: Path) -> tuple[float, float, str]:
     with ProcessPoolExecutor(1, get_context("spawn")) as process:
-        return process.submit(capped, read, path).result()
+        return process.submit(read_within_limits, read, path).result()
 
 
 def measure(report: Report, path: Path, write: Callable[[Path, int], None] | None, read: Callable) -> None:
+    """Times `read` on a usual file and a long one, if they can be written, and on one that it must refuse."""
     for times in (1, 10) if write else ():
         write(path, times)
-        seconds, megabytes, refusal = apart(read, path)
+        seconds, megabytes, refusal = read_in_subprocess(read, path)
         assert not refusal, refusal
         report.add(f"{path.name} of {path.stat().st_size / MEGABYTE:.2f} MB, in {megabytes:.0f} MB", seconds, "s")
     path.touch()
-    os.truncate(path, TOO_MANY_BYTES)
-    seconds, _, refusal = apart(read, path)
+    os.truncate(path, OVERSIZED_BYTES)
+    seconds, _, refusal = read_in_subprocess(read, path)
     report.add(f"{path.name}{refusal[:44]}", seconds if "limit" in refusal else float("inf"), "s", most=1)
 
 
@@ -92,7 +93,7 @@ if __name__ == "__main__":
         "scenario.toml": (long_files.scenario, describe),
         "setup.toml": (long_files.setup, partial(read_setup, scenes=SCENES)),
         "show.toml": (long_files.show, partial(read_show, scenes=SCENES)),
-        "keypoints.json": (long_files.keypoints, read_one_file),
+        "keypoints.json": (long_files.keypoints, read_keypoint_file),
         "tab.gp": (None, read_tab),
         "avatar.vrm": (None, read_avatar),
         "model.npz": (None, read_model),

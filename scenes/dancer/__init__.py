@@ -1,1 +1,1 @@
-"""The dancer: choreographs any song from a library of motion. docs/dancer.md describes the method."""
+"""The dancer: choreographs any song from a library of motion. `dance` has the pipeline; see also docs/dancer.md."""

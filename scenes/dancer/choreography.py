@@ -1,172 +1,251 @@
-"""Plans a whole song, phrase by phrase: variety, motifs that return, ways across the floor, and the user's edits."""
+"""Plans a whole song, by writing the matching query for each phrase in turn.
 
-from collections import Counter
+The queries ask for variety, for a motif when a chorus returns, for turns and for travel across the stage. The user's
+edits are then made by matching single phrases again: a re-roll asks for other moves, and a pin for given ones.
+"""
+
+import logging
+import re
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from scenes.dancer.counts import Phrase
-from scenes.dancer.guide import Guide
-from scenes.dancer.marks import LONGEST_SEGMENT
-from scenes.dancer.matching import NOWHERE, Brief, Segment, Stance, fit_costs, match_phrase
-from scenes.dancer.pins import describe
-from scenes.dancer.repertoire import Repertoire
+from scenes.dancer.database import MotionDatabase
+from scenes.dancer.interpreter import Guide
+from scenes.dancer.marks import MAX_SEGMENT_COUNTS
+from scenes.dancer.matching import NO_MARK, DancerState, Query, Segment, fit_costs, marks_of, match_phrase, start_counts
+from scenes.dancer.phrases import Phrase, count_times
+from viewer.errors import UserError, quoted
 from viewer.progress import Progress, unwatched
 
-Steps = Mapping[int, Segment]  # of one phrase, by the count that each starts on
+log = logging.getLogger(__name__)
 
-# For each count:
-WHIM = 0.36  # the standard deviation of the seed's liking for a move
-WEAR, FADING = 1.3, 0.88  # the cost of a move that was just danced, and what is left of that after a phrase
-RECALL, REJECTED, PINNED, FORBIDDEN = 2.0, 3.0, 100.0, 30.0
-ROLE = 16.0  # the reward for an opening or an ending in its place
-# For each segment:
-STYLE_CHANGE = 3.5  # within a section
-TURN_REWARD = 2.6  # for each phrase since the last turn
-MOTIF_REST = 3  # phrases from one recall to the next
-QUIET_START = 0.45  # the energy under which a song starts with an opening
-ARRIVED, CROSSING = 0.6, 1.0  # metres from a destination that count as there, and the least way across to the next
-_SPOTS = np.array([0.7 + 1.3j, 0.7 - 1.3j, -0.5 + 1.3j, -0.5 - 1.3j, 1, -0.8])
+# Costs and rewards for each count:
+RANDOM_COST = 0.36  # the standard deviation of the cost that the seed gives each move
+RECENT_COST = 1.3  # for a move that was danced in the last phrase
+REJECTED_COST = 3.0  # for a move on the very count from which a re-roll removed it
+OUT_OF_STYLE_COST = 30.0
+MOTIF_REWARD = 2.0
+ROLE_REWARD = 16.0  # for an opening or an ending in its place
+PIN_REWARD = 100.0
+# Costs and rewards for each segment:
+STYLE_CHANGE_COST = 3.5  # within a section
+TURN_REWARD = 2.6  # for a full turn, times the phrases since the last
+
+RECENCY_DECAY = 0.88  # the fraction of `RECENT_COST` that is left after each further phrase
+MIN_MOTIF_GAP = 3  # phrases from one statement of a motif to the next
+MAX_OPENING_ENERGY = 0.45  # a song that starts more quietly gets an opening move
+ARRIVAL_RADIUS = 0.6  # metres from a destination, within which another is chosen
+MIN_CROSSING = 1.0  # metres across the stage to the next destination
+_DESTINATIONS = np.array([0.7 + 1.3j, 0.7 - 1.3j, -0.5 + 1.3j, -0.5 - 1.3j, 1, -0.8])  # ground positions
+
+_SECONDS = r"\d{1,6}(?:\.\d+)?"
+_PIN = re.compile(rf"at (-?{_SECONDS}) for ([1-8]) from ({_SECONDS}) to ({_SECONDS}) (mirrored )?of (.+)", re.DOTALL)
+
+SegmentsByCount = Mapping[int, Segment]  # of one phrase, by the count on which each starts
+
+
+@dataclass(frozen=True)
+class DanceStep:
+    """One segment of a dance, described by its take and times so that it means the same in any database.
+
+    A pin is one of these. Setups store it as the text that `str` gives and `parse` reads.
+    """
+
+    time: float  # in the song
+    counts: int
+    start: float  # seconds into the take
+    end: float
+    mirrored: bool
+    take: str  # its name
+
+    @classmethod
+    def of(cls, database: MotionDatabase, segment: Segment, time: float) -> "DanceStep":
+        """The step of a `segment` that is danced from song `time`."""
+        first, last = database.marks[[segment.first, segment.first + segment.length]]
+        start, end = (max(float(mark["time"]), 0) for mark in (first, last))  # a video's first count may be earlier
+        return cls(float(time), segment.length, start, end, bool(first["mirrored"]), database.takes[first["take"]].name)
+
+    @classmethod
+    def parse(cls, line: str) -> "DanceStep":
+        """Reads a pin such as "at 16.0 for 4 from 0.5 to 2.5 mirrored of spin"."""
+        if not (match := _PIN.fullmatch(line)):
+            example = "at 16.0 for 4 from 0.5 to 2.5 of spin"
+            raise UserError(f'{quoted(line)} is no pin. Write "{example}", or pin it again.')
+        time, counts, start, end, mirrored, take = match.groups()
+        return cls(float(time), int(counts), float(start), float(end), bool(mirrored), take)
+
+    def __str__(self) -> str:
+        source = f"from {self.start:.3f} to {self.end:.3f} {'mirrored ' * self.mirrored}of {self.take}"
+        return f"at {self.time:.3f} for {self.counts} {source}"
 
 
 @dataclass
 class Choreographer:
-    repertoire: Repertoire
+    """Plans one dance. A move's recency, below, is 1 just after it is danced, and makes it dearer."""
+
+    database: MotionDatabase
     phrases: Sequence[Phrase]
     guide: Guide
     seed: int
-    _dance: list[list[Segment]] = field(default_factory=list)
-    _stances: list[Stance] = field(default_factory=lambda: [Stance()])  # before each phrase, and after the last
+    _plan: list[list[Segment]] = field(default_factory=list)
+    _states: list[DancerState] = field(default_factory=lambda: [DancerState()])  # before each phrase, and after all
 
     def plan(
-        self, rerolls: Counter[int], pins: Mapping[int, Steps], progress: Progress = unwatched
+        self, rerolls: Counter[int], pins: Mapping[int, SegmentsByCount], progress: Progress = unwatched
     ) -> list[list[Segment]]:
-        """The segments of each phrase. An edit changes its own phrase, and a pin also those that must lead to it."""
-        self._compose(progress)
+        """The segments of each phrase. `rerolls` and `pins` are by phrase.
+
+        A re-roll changes only its own phrase. A pin that changes its phrase also has the two beside it matched again.
+        """
+        self._match_all(progress)
         for index in sorted(rerolls):
             rejected: list[list[Segment]] = []
             for roll in range(1, rerolls[index] + 1):
-                rejected = [self._dance[index], *rejected[:3]]
-                self._revise(index, roll, rejected)
-        moved = [index for index, steps in pins.items() if not self._has_already(index, steps)]
-        for index in moved:
-            self._revise(index, pinned=pins[index])
-        for index in sorted({index + step for index in moved for step in (-1, 1)} - {*pins, *rerolls}):
+                rejected = [self._plan[index], *rejected[:3]]
+                self._match_again(index, roll, rejected)
+        changed = [index for index, pinned in pins.items() if not self._is_planned(index, pinned)]
+        for index in changed:
+            self._match_again(index, pinned=pins[index])
+        for index in sorted({index + step for index in changed for step in (-1, 1)} - {*pins, *rerolls}):
             if 0 <= index < len(self.phrases):
-                self._revise(index)
-        return self._dance
+                self._match_again(index)
+        return self._plan
 
-    def _compose(self, progress: Progress) -> None:
-        random, motifs = np.random.default_rng(self._entropy), self._motifs()
-        wear, since_turn, destination = self._no_wear(), 1, 0j
+    def _match_all(self, progress: Progress) -> None:
+        """Matches every phrase in order, with no edits."""
+        random, motifs = np.random.default_rng(self._entropy), self._find_motifs()
+        recency, phrases_since_turn, destination = self._moves_in([]), 1, 0j
         for index, phrase in enumerate(self.phrases):
             progress("Choreographing", index / len(self.phrases))
-            place = self._stances[-1].place
+            here = self._states[-1].ground_position
             if index == len(self.phrases) - 1:
                 destination = 0j
-            elif abs(destination - place) < ARRIVED or index % 3 == 0:
-                destination = complex(random.choice(_SPOTS[np.abs((_SPOTS - place).imag) > CROSSING]))
-            brief = self._brief(index, wear, destination, TURN_REWARD * since_turn * (0.4 + phrase.energies.mean()))
+            elif abs(destination - here) < ARRIVAL_RADIUS or index % 3 == 0:
+                destination = complex(random.choice(_DESTINATIONS[np.abs((_DESTINATIONS - here).imag) > MIN_CROSSING]))
+            turn_reward = TURN_REWARD * phrases_since_turn * (0.4 + phrase.energies.mean())
+            query = self._build_query(index, recency, destination, turn_reward)
             if index in motifs:
-                brief = replace(brief, turn_reward=0, style_changes=(0, 0))
-                _favour(brief, _by_count(self._dance[motifs[index]]), RECALL + 2 * WEAR)
-            segments, stance = match_phrase(self.repertoire, brief)
-            self._dance.append(segments)
-            self._stances.append(stance)
-            wear = FADING * wear + self._wear_of(segments)
-            has_turned = any(self.repertoire.turns(segment.first, segment.length) for segment in segments)
-            since_turn = 0 if has_turned else since_turn + 1
+                query = replace(query, turn_reward=0, style_change_costs=(0, 0))
+                _add_reward(query, _by_count(self._plan[motifs[index]]), MOTIF_REWARD + 2 * RECENT_COST)
+            segments, state = match_phrase(self.database, query)
+            self._plan.append(segments)
+            self._states.append(state)
+            recency = RECENCY_DECAY * recency + self._moves_in(segments)
+            has_turned = any(self.database.is_full_turn(segment.first, segment.length) for segment in segments)
+            phrases_since_turn = 0 if has_turned else phrases_since_turn + 1
 
-    def _has_already(self, index: int, steps: Steps) -> bool:
-        """By their motion, since several readings of a take may have the same segment."""
-        wanted, danced = (
-            [describe(self.repertoire, segment, count) for count, segment in each.items()]
-            for each in (steps, _by_count(self._dance[index]))
-        )
-        return wanted == danced
-
-    def _revise(
-        self, index: int, roll: int = 0, rejected: Sequence[list[Segment]] = (), pinned: Steps | None = None
+    def _match_again(
+        self, index: int, roll: int = 0, rejected: Sequence[list[Segment]] = (), pinned: SegmentsByCount | None = None
     ) -> None:
-        """Matches one phrase again, between its neighbours as they are."""
+        """Matches one phrase again, between its neighbours as they are. `rejected` are its earlier versions."""
         nearby = (other for other in range(max(index - 4, 0), min(index + 5, len(self.phrases))) if other != index)
-        wear = sum((self._wear_of(self._dance[other]) for other in nearby), self._no_wear())
-        wear += 3 * self._wear_of([segment for segments in rejected for segment in segments])
-        brief = self._brief(index, wear, self._stances[index + 1].place, 0, roll)
-        spots = self.repertoire.marks["spot"]
-        for segments in rejected:  # a small library has nothing but worn moves, and must at least reorder them
-            danced = np.concatenate([spots[segment.first :][: segment.length] for segment in segments])
-            brief.costs[spots == danced[:, None]] += REJECTED
-        _favour(brief, pinned or {}, PINNED + self.guide.insistence)
-        exit_mark = self._dance[index + 1][0].first if index + 1 < len(self.phrases) else NOWHERE
-        self._dance[index], self._stances[index + 1] = match_phrase(
-            self.repertoire, replace(brief, exit_mark=exit_mark)
+        recency = sum((self._moves_in(self._plan[other]) for other in nearby), self._moves_in([]))
+        recency += 3 * self._moves_in([segment for segments in rejected for segment in segments])
+        query = self._build_query(index, recency, self._states[index + 1].ground_position, 0, roll)
+        moves = self.database.marks["move"]
+        for segments in rejected:  # in a small library every move is recent, so this at least reorders them
+            query.costs[moves == moves[marks_of(segments), None]] += REJECTED_COST
+        _add_reward(query, pinned or {}, PIN_REWARD + self.guide.override_cost)
+        next_mark = self._plan[index + 1][0].first if index + 1 < len(self.phrases) else NO_MARK
+        self._plan[index], self._states[index + 1] = match_phrase(self.database, replace(query, next_mark=next_mark))
+
+    def _build_query(
+        self, index: int, recency: np.ndarray, destination: complex, turn_reward: float, roll: int = 0
+    ) -> Query:
+        """The query for a phrase, given the `recency` (moves,) of each move. Each `roll` has other random costs."""
+        database, phrase, marks = self.database, self.phrases[index], self.database.marks
+        noise = np.random.default_rng([*self._entropy, index, roll]).normal(0, RANDOM_COST, (len(recency), 2))
+        move_costs = noise[:, :1] + 0.3 * noise[:, 1:] * (-1, 1) + RECENT_COST * recency[:, None]  # plain and mirrored
+        style_costs = OUT_OF_STYLE_COST * ~database.in_style[marks["take"]]
+        costs = self.guide.costs(database, phrase) + fit_costs(database, phrase)
+        costs += move_costs[marks["move"], marks["mirrored"].view("i1")] + style_costs
+
+        is_same_kind = index > 0 and phrase.section.kind == self.phrases[index - 1].section.kind
+        first_change_cost = STYLE_CHANGE_COST * is_same_kind * (0.3 if self._starts_section(index) else 1)
+        query = Query(
+            costs, self._states[index], destination, float(turn_reward), (first_change_cost, STYLE_CHANGE_COST)
         )
+        for count, first in self._openings_and_endings(index):
+            _add_reward(query, {count: Segment(first, MAX_SEGMENT_COUNTS)}, OUT_OF_STYLE_COST + ROLE_REWARD)
+        return query
 
-    def _brief(self, index: int, wear: np.ndarray, destination: complex, turn_reward: float, roll: int = 0) -> Brief:
-        repertoire, phrase, marks = self.repertoire, self.phrases[index], self.repertoire.marks
-        whims = np.random.default_rng([*self._entropy, index, roll]).normal(0, WHIM, (len(wear), 2))
-        liking = (whims[:, :1] + 0.3 * whims[:, 1:] * (-1, 1) + WEAR * wear[:, None])[
-            marks["spot"], marks["mirrored"].view("i1")
-        ]
-        costs = self.guide.costs(repertoire, phrase) + fit_costs(repertoire, phrase)
-        costs += liking + FORBIDDEN * ~repertoire.in_style[marks["take"]]
-
-        goes_on = index > 0 and phrase.section.kind == self.phrases[index - 1].section.kind
-        style_changes = (STYLE_CHANGE * goes_on * (0.3 if self._opens_section(index) else 1), STYLE_CHANGE)
-        brief = Brief(costs, self._stances[index], destination, float(turn_reward), style_changes)
-        for count, first in self._roles(index):
-            _favour(brief, {count: Segment(first, LONGEST_SEGMENT)}, FORBIDDEN + ROLE)
-        return brief
-
-    def _roles(self, index: int) -> list[tuple[int, int]]:
-        """Counts of this phrase, and the marks of an opening or an ending that belong on them."""
-        phrase, roles = self.phrases[index], []
-        if index == 0 and phrase.energies[:LONGEST_SEGMENT].mean() < QUIET_START and len(self.phrases) > 2:
-            roles += [(0, first) for first in self.repertoire.in_role("opening")]
-        if index == len(self.phrases) - 1 and (earliest := len(phrase) - LONGEST_SEGMENT) >= 0:
+    def _openings_and_endings(self, index: int) -> list[tuple[int, int]]:
+        """For each opening or ending that belongs in this phrase: the count to start it on, and its first mark."""
+        phrase, found = self.phrases[index], []
+        if index == 0 and phrase.energies[:MAX_SEGMENT_COUNTS].mean() < MAX_OPENING_ENERGY and len(self.phrases) > 2:
+            found += [(0, first) for first in self.database.starts_in_role("opening")]
+        if index == len(self.phrases) - 1 and (earliest := len(phrase) - MAX_SEGMENT_COUNTS) >= 0:
             downbeat = earliest + int(phrase.weights[earliest : earliest + 4].argmax())
-            roles += [(downbeat, first) for first in self.repertoire.in_role("ending")]
-        return roles
+            found += [(downbeat, first) for first in self.database.starts_in_role("ending")]
+        return found
 
-    def _motifs(self) -> dict[int, int]:
-        """For the first phrase of each chorus that returns, the phrase in which its motif was first danced."""
-        usual = np.median([phrase.section.energy for phrase in self.phrases])
-        firsts, latest, motifs = dict[int, int](), dict[int, int](), dict[int, int]()
+    def _find_motifs(self) -> dict[int, int]:
+        """Maps the first phrase of each chorus that returns to the phrase in which its motif was first danced."""
+        median_energy = np.median([phrase.section.energy for phrase in self.phrases])
+        first, latest, motifs = dict[int, int](), dict[int, int](), dict[int, int]()
         for index, phrase in enumerate(self.phrases[:-1]):
             kind = phrase.section.kind
-            if self._opens_section(index) and phrase.section.energy >= usual - 0.02:
-                if kind not in firsts:
-                    firsts[kind] = latest[kind] = index
-                elif index - latest[kind] >= MOTIF_REST and len(motifs) < index / 3:
-                    motifs[index], latest[kind] = firsts[kind], index
+            if self._starts_section(index) and phrase.section.energy >= median_energy - 0.02:
+                if kind not in first:
+                    first[kind] = latest[kind] = index
+                elif index - latest[kind] >= MIN_MOTIF_GAP and len(motifs) < index / 3:
+                    motifs[index], latest[kind] = first[kind], index
         return motifs
 
-    def _opens_section(self, index: int) -> bool:
+    def _is_planned(self, index: int, pinned: SegmentsByCount) -> bool:
+        """Whether a phrase already has the pinned motion, which several tempo hypotheses of a take may share."""
+        wanted, planned = (
+            [DanceStep.of(self.database, segment, count) for count, segment in segments.items()]
+            for segments in (pinned, _by_count(self._plan[index]))
+        )
+        return wanted == planned
+
+    def _starts_section(self, index: int) -> bool:
         return index == 0 or self.phrases[index].section != self.phrases[index - 1].section
+
+    def _moves_in(self, segments: Sequence[Segment]) -> np.ndarray:
+        """An array (moves,) with 1 for each move that the segments have, and 0 for the rest."""
+        moves = self.database.marks["move"]
+        is_danced = np.zeros(moves.max() + 1)
+        is_danced[moves[marks_of(segments)]] = 1
+        return is_danced
 
     @property
     def _entropy(self) -> list[int]:
-        """The song is part of it, or every song would open with the same favourites."""
+        """The seed and the song's length. With the seed alone, every song would open with the same moves."""
         return [self.seed, round(abs(self.phrases[-1].times[-1]) * 10)]
 
-    def _no_wear(self) -> np.ndarray:
-        return np.zeros(self.repertoire.marks["spot"].max() + 1)
 
-    def _wear_of(self, segments: Sequence[Segment]) -> np.ndarray:
-        wear = self._no_wear()
-        for segment in segments:
-            wear[self.repertoire.marks["spot"][segment.first :][: segment.length]] = 1
-        return wear
+def resolve_pins(
+    pins: Sequence[DanceStep], database: MotionDatabase, phrases: Sequence[Phrase]
+) -> Mapping[int, SegmentsByCount]:
+    """The database's nearest segments to `pins`, by phrase. A pin whose take is missing is dropped with a warning."""
+    counts = [(index, count) for index, phrase in enumerate(phrases) for count in range(len(phrase))]
+    song_times, take_times = count_times(phrases)[:-1], database.marks["time"]
+    names = [take.name for take in database.takes]
+    if missing := sorted({pin.take for pin in pins} - set(names)):
+        log.warning(f"The pinned take {quoted(missing[0])} is not in this library, so its phrase is danced afresh.")
+    found: dict[int, dict[int, Segment]] = defaultdict(dict)
+    for pin in sorted((pin for pin in pins if pin.take not in missing), key=lambda pin: pin.time):
+        starts = database.marks[database.starts]
+        is_same_take = (starts["take"] == names.index(pin.take)) & (starts["mirrored"] == pin.mirrored)
+        if len(firsts := database.starts[is_same_take & (starts["room"] >= pin.counts)]):
+            errors = np.abs(take_times[firsts] - pin.start) + np.abs(take_times[firsts + pin.counts] - pin.end)
+            index, count = counts[np.abs(song_times - pin.time).argmin()]
+            found[index][count] = Segment(int(firsts[errors.argmin()]), pin.counts)
+    return dict(found)
 
 
-def _by_count(segments: Sequence[Segment]) -> Steps:
-    return dict(zip(np.cumsum([0, *(segment.length for segment in segments)]).tolist(), segments, strict=False))
+def _by_count(segments: Sequence[Segment]) -> SegmentsByCount:
+    return dict(zip(start_counts(segments), segments, strict=True))
 
 
-def _favour(brief: Brief, steps: Steps, reward: float) -> None:
-    for count, segment in steps.items():
-        counts, marks = brief.costs.shape  # a traced reading may be shorter than the role that its move has
-        along = np.arange(max(min(segment.length, counts - count, marks - segment.first), 0))
-        brief.costs[count + along, segment.first + along] -= reward
+def _add_reward(query: Query, segments: SegmentsByCount, reward: float) -> None:
+    """Lowers the query's cost of each count of `segments`, as far as the phrase and the database go."""
+    counts, mark_count = query.costs.shape
+    for count, segment in segments.items():
+        steps = np.arange(max(min(segment.length, counts - count, mark_count - segment.first), 0))
+        query.costs[count + steps, segment.first + steps] -= reward

@@ -1,6 +1,12 @@
-"""The whole pipeline, from a song to a finished dance."""
+"""The pipeline from a song to a finished dance, by phase-based motion matching.
 
-from bisect import bisect_right
+1. `phrases` divides the song into phrases of counts.
+2. `database` gathers the takes, each of which `marks` has indexed count by count.
+3. `interpreter` turns each phrase of music into the motion features that it calls for.
+4. `choreography` plans the song, and `matching` finds the segments of takes that fill each phrase.
+5. `assembly` warps those segments onto the counts, and blends them into one clip.
+"""
+
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,14 +14,12 @@ from pathlib import Path
 
 import numpy as np
 
-from scenes.dancer.assembly import assemble
-from scenes.dancer.choreography import Choreographer
-from scenes.dancer.counts import Phrase, count_song, count_times
-from scenes.dancer.guide import Comparison, Guide, as_guide
-from scenes.dancer.interpreter import Interpreter, by_rule
-from scenes.dancer.pins import Step, describe, resolve
-from scenes.dancer.repertoire import Repertoire, gather_takes
-from scenes.dancer.warp import Warp
+from scenes.dancer.assembly import TimeWarp, assemble
+from scenes.dancer.choreography import Choreographer, DanceStep, resolve_pins
+from scenes.dancer.database import MotionDatabase, load_indexed_takes
+from scenes.dancer.interpreter import Comparison, Guide, Interpreter, as_guide, by_rule
+from scenes.dancer.matching import marks_of, start_counts
+from scenes.dancer.phrases import Phrase, count_times, find_phrases, phrase_at
 from viewer.motion.clip import Clip
 from viewer.motion.humanoid import PackedClip
 from viewer.music.song import Song
@@ -26,25 +30,27 @@ DEFAULT_ACCENT = 0.5
 
 @dataclass(frozen=True, eq=False)
 class Dance:
-    motion: PackedClip  # aligned to the beats, with no accent
-    warp: Warp
-    recorded: np.ndarray  # (frames,) the warp's recorded time in each frame of `motion`
+    """A finished dance to a whole song, on the humanoid skeleton."""
+
+    motion: PackedClip  # in song time: aligned to the beats, with no accent
+    warp: TimeWarp
+    source_times: np.ndarray  # (frames,) the warp's source time in each frame of `motion`
     phrases: list[Phrase]
-    steps: list[list[Step]]  # of each phrase
+    steps: list[list[DanceStep]]  # of each phrase
     style: str  # as the library spells it, or "" for all
     styles: list[str]  # all that the library has
     comparison: Comparison | None = None
 
     def at(self, times: np.ndarray, accent: float = DEFAULT_ACCENT, fps: float | None = None) -> Clip:
-        """The poses at song `times` (count,), as the frames of a clip."""
-        return self.motion.at(self.warp.accented(times, accent), fps)
+        """The poses at song `times` (count,), as the frames of a clip. `accent` is from 0 to 1."""
+        return self.motion.at(self.warp.apply_accent(times, accent), fps)
 
     def unwarped_time(self, time: float, phrase: int) -> float:
-        """The song time of the pose that is reached at `time` if the segments run at their own speed from `phrase`."""
-        start = max(float(self.phrases[phrase].times[0]), 0)
-        reached = self.recorded[min(round(start * self.motion.fps), len(self.recorded) - 1)] + time - start
-        after = int(np.clip(np.searchsorted(self.recorded, reached), 1, len(self.recorded) - 1))
-        return float(np.interp(reached, self.recorded[after - 1 : after + 1], (after - 1, after))) / self.motion.fps
+        """The time in `motion` of the pose reached at `time`, if the takes play at their own speed from `phrase` on."""
+        source_times, start = self.source_times, max(float(self.phrases[phrase].times[0]), 0)
+        source_time = source_times[min(round(start * self.motion.fps), len(source_times) - 1)] + time - start
+        after = int(np.clip(np.searchsorted(source_times, source_time), 1, len(source_times) - 1))
+        return float(np.interp(source_time, source_times[after - 1 : after + 1], (after - 1, after))) / self.motion.fps
 
 
 def choreograph(
@@ -56,29 +62,28 @@ def choreograph(
     interpreter: Interpreter | Guide = by_rule,
     library_fps: float | None = None,
     rerolls: Sequence[float] = (),
-    pins: Sequence[Step] = (),
+    pins: Sequence[DanceStep] = (),
     progress: Progress = unwatched,
 ) -> Dance:
-    """`rerolls` holds a song time for each time that the phrase there was re-rolled."""
-    takes, style, styles = gather_takes(library, style, {pin.take for pin in pins}, library_fps, progress)
+    """Makes a dance to `song` from the takes in `library`, or from the built-in moves. It is the same for one `seed`.
+
+    `rerolls` has a song time for each time that the phrase there was re-rolled, and `pins` the steps that must stay.
+    """
+    takes, style, styles = load_indexed_takes(library, style, {pin.take for pin in pins}, library_fps, progress)
     guide = as_guide(interpreter)
-    phrases = count_song(song, progress, guide.lasts)
-    times, rerolled = count_times(phrases), Counter(phrase_at(phrases, time) for time in rerolls)
-    repertoire = guide.rehearse(Repertoire.of(takes, np.diff(times), style), phrases, rerolled, progress)
+    phrases = find_phrases(song, progress, guide.min_duration)
+    times, reroll_counts = count_times(phrases), Counter(phrase_at(phrases, time) for time in rerolls)
+    database = guide.prepare(MotionDatabase.of(takes, np.diff(times), style), phrases, reroll_counts, progress)
 
-    pinned = resolve(pins, repertoire, [phrase.times for phrase in phrases])
-    plan = Choreographer(repertoire, phrases, guide, seed).plan(rerolled, pinned, progress)
+    pinned = resolve_pins(pins, database, phrases)
+    plan = Choreographer(database, phrases, guide, seed).plan(reroll_counts, pinned, progress)
 
-    segments = [segment for own in plan for segment in own]
-    seconds = np.concatenate([np.diff(repertoire.marks["time"][each.first :][: each.length + 1]) for each in segments])
-    warp = Warp(times, np.append(0, seconds.cumsum()), np.concatenate([*(phrase.strengths for phrase in phrases), [1]]))
-    starts = iter(times[np.cumsum([0, *(segment.length for segment in segments)])])
-    steps = [[describe(repertoire, segment, next(starts)) for segment in own] for own in plan]
-    motion = assemble(repertoire, segments, warp, progress)
-    recorded = warp.recorded_at(np.arange(len(motion)) / motion.fps)
-    danced = np.concatenate([segment.first + np.arange(segment.length) for segment in segments])
-    return Dance(motion, warp, recorded, phrases, steps, style, styles, guide.compared(repertoire, phrases, danced))
+    segments = [segment for phrase_segments in plan for segment in phrase_segments]
+    warp = TimeWarp.of(database, segments, phrases)
+    motion = assemble(database, segments, warp, progress)
 
-
-def phrase_at(phrases: Sequence[Phrase], time: float) -> int:
-    return bisect_right(phrases, time + 1e-6, lo=1, key=lambda phrase: phrase.times[0]) - 1
+    source_times = warp.source_time_at(np.arange(len(motion)) / motion.fps)
+    start_times = iter(times[start_counts(segments)])
+    steps = [[DanceStep.of(database, segment, next(start_times)) for segment in each] for each in plan]
+    comparison = guide.compare(database, phrases, marks_of(segments))
+    return Dance(motion, warp, source_times, phrases, steps, style, styles, comparison)

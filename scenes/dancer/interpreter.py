@@ -1,21 +1,89 @@
-"""From a phrase of music to the motion that it calls for."""
+"""The audio-motion interpreter: from a phrase of music to the motion that it calls for.
 
-from collections.abc import Callable
+An `Interpreter` is a plain function that gives target motion features. Matching sees it as a `Guide`, which gives a
+cost for every mark. A learned model and a followed video are guides too.
+"""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from scenes.dancer.counts import Phrase
+from scenes.dancer.database import MotionDatabase
+from scenes.dancer.phrases import Phrase
+from viewer.progress import Progress
 
 Interpreter = Callable[[Phrase], np.ndarray]
-"""Gives (counts, FEATURES) targets, in standard deviations from what is usual in the library."""
+"""Gives target features (counts, FEATURES), in standard deviations from what is usual in the library."""
 
-CALMEST, WILDEST = -1.3, 1.2
+MIN_INTENSITY, MAX_INTENSITY = -1.3, 1.2  # standard deviations that the rule asks for, in silence and at full energy
+
+# Costs, for each count:
+FEATURE_WEIGHTS = np.array([0.3, *[0.015] * 8, 0.06], np.float32)  # for each squared standard deviation off target
+DRIVE_COST = 4.5  # for each squared unit between the music's drive and the one that a take suits
 
 
 def by_rule(phrase: Phrase) -> np.ndarray:
-    """Loud, busy music is danced big. The bass goes to the legs, the rest to the arms, and drums add bounce."""
+    """The default interpreter. Loud, busy music is danced big, and drums add bounce.
+
+    The bass goes to the legs, and the rest of the sound to the arms.
+    """
     energy = (phrase.energies + phrase.energies.mean()) / 2
-    size = CALMEST + (WILDEST - CALMEST) * energy**1.3 * (0.6 + 0.4 * phrase.drive)
-    lean = phrase.bass - 0.5
-    arms, legs = size - lean, size + lean
-    return np.column_stack([size, *[arms] * 4, *[legs] * 4, size + 1.2 * (phrase.drive - 0.6)])
+    intensity = MIN_INTENSITY + (MAX_INTENSITY - MIN_INTENSITY) * energy**1.3 * (0.6 + 0.4 * phrase.drive)
+    leg_bias = phrase.bass - 0.5
+    arms, legs = intensity - leg_bias, intensity + leg_bias
+    return np.column_stack([intensity, *[arms] * 4, *[legs] * 4, intensity + 1.2 * (phrase.drive - 0.6)])
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """What a guide asked for against what the dance delivers, for the panel to plot."""
+
+    times: np.ndarray  # (counts,) of the song
+    curves: Mapping[str, tuple[np.ndarray, np.ndarray]]  # (counts,) asked and delivered, by their name and unit
+    notes: Sequence[str]  # one for each phrase
+
+
+class Guide(ABC):
+    """Tells matching how well each mark suits each count of the song."""
+
+    override_cost = 0.0  # that it adds to every mark but one, on a count where it leaves the choreographer no choice
+    min_duration = 0.0  # seconds of the song that are danced even if they are silent
+
+    def prepare(
+        self, database: MotionDatabase, phrases: Sequence[Phrase], rerolls: Counter[int], progress: Progress
+    ) -> MotionDatabase:
+        """The database to match from, to which it may add marks. It is called first. `rerolls` is by phrase."""
+        return database
+
+    @abstractmethod
+    def costs(self, database: MotionDatabase, phrase: Phrase) -> np.ndarray:
+        """The cost (counts, marks) of dancing each mark on each count of the phrase."""
+
+    def compare(self, database: MotionDatabase, phrases: Sequence[Phrase], danced: np.ndarray) -> Comparison | None:
+        """How closely the dance follows it, if it can say. `danced` (counts,) is the mark chosen for each count."""
+        return None
+
+
+@dataclass(frozen=True)
+class FeatureGuide(Guide):
+    """Prefers marks whose features are near an interpreter's targets, in takes that suit the music's drive."""
+
+    interpreter: Interpreter
+
+    def costs(self, database: MotionDatabase, phrase: Phrase) -> np.ndarray:
+        targets = np.asarray(self.interpreter(phrase), np.float32).reshape(len(phrase), -1)
+        features = database.normalised_features
+        # The weighted squared distance, less the targets' own term, which is the same for every mark.
+        costs = np.square(features) @ FEATURE_WEIGHTS - 2 * (targets * FEATURE_WEIGHTS) @ features.T
+        drive = phrase.drive.mean() * (0.55 + 0.45 * phrase.energies.mean())
+        drive_errors = np.nan_to_num([(take.drive - drive) ** 2 for take in database.takes])
+        costs += DRIVE_COST * drive_errors[database.marks["take"]]
+        return costs
+
+
+def as_guide(interpreter: Interpreter | Guide) -> Guide:
+    """Wraps a plain interpreter in a `FeatureGuide`. A guide is returned as it is."""
+    return interpreter if isinstance(interpreter, Guide) else FeatureGuide(interpreter)

@@ -1,4 +1,4 @@
-"""The dancer scene."""
+"""The dancer scene: builds a dance from its settings, and gives the host its frames, panel and exports."""
 
 from dataclasses import replace
 from functools import cache, cached_property, partial
@@ -7,41 +7,39 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from scenes import SUMMARIES
-from scenes.dancer import editing, inspector, troupe
-from scenes.dancer.dance import Dance, choreograph, phrase_at
-from scenes.dancer.export import dancers, figure_of
+from scenes.dancer import drawing, panel
+from scenes.dancer.camera import camera_at, smoothed_lead_position, upright_camera
+from scenes.dancer.dance import Dance, choreograph
 from scenes.dancer.following import layout
 from scenes.dancer.following.followed import Followed, dancer_in, follow
-from scenes.dancer.guide import Guide, as_guide
-from scenes.dancer.interpreter import by_rule
+from scenes.dancer.interpreter import Guide, as_guide, by_rule
 from scenes.dancer.learning.command import LEARN
-from scenes.dancer.lights import Mood, lighting, mood_at, scenery
-from scenes.dancer.settings import DancerSettings
-from scenes.dancer.shots import camera_at, followed, upright
+from scenes.dancer.phrases import phrase_at
+from scenes.dancer.settings import MAX_DANCERS, DancerSettings
+from scenes.dancer.skeleton_mesh import skeleton_mesh
 from viewer.avatar.scene import HumanoidScene
-from viewer.math import quaternions as quat
-from viewer.math.filters import smoothstep
 from viewer.motion.clip import BLOCK_FRAMES, Clip, WorldPose
+from viewer.motion.formats.motion_file import ChannelLayout, MotionFile
 from viewer.motion.formats.npz import Points
-from viewer.motion.formats.source import Layout, Source
 from viewer.motion.humanoid import BODY_BONES, HUMANOID
 from viewer.music.song import Song, play_score
 from viewer.progress import Progress
-from viewer.scene.characters import Character
+from viewer.scene.characters import Character, Part
 from viewer.scene.figure import floor_shading, skinning
-from viewer.scene.frame import Disc, Frame, Label, Model, Shape
+from viewer.scene.frame import Frame, Model
+from viewer.scene.mannequin import mannequin
+from viewer.scene.meshes import Mesh
 from viewer.scene.panel import Lane, Section
 from viewer.scene.protocol import Event, KeyPress, Present
 from viewer.storage.folders import ASSETS
 
-SPLIT_PLACES = np.array([(-2.2, 0, 0), (0, 0, 0), (2.2, 0, 0)])
-SPLIT_NAMES = ("Unwarped", "Aligned", "Accented")
-CATCH_UP = 0.4  # seconds in which the unwarped dancer rejoins the others at each phrase
-CALM_PULSE = 0.2
-CHORUS_TINT = (0.62, 0.62, 0.7, 1)  # of all but the lead
+MAX_CALM_PULSE = 0.2  # of the lights, when flashing is limited
+CHORUS_TINT = (0.62, 0.62, 0.7, 1)  # of every dancer but the lead
 
 
 class Dancer(HumanoidScene[DancerSettings]):
+    """Shows a `Dance`, performed by one figure or a formation on a lit stage."""
+
     name = "dancer"
     title = "Dancer"
     summary = SUMMARIES[name]
@@ -71,7 +69,7 @@ class Dancer(HumanoidScene[DancerSettings]):
     def build(cls, settings: DancerSettings, song: Song, progress: Progress) -> Dance:
         from scenes.dancer.learning.taught import load_interpreter
 
-        def danced(guide: Guide) -> Dance:
+        def choreograph_with(guide: Guide) -> Dance:
             return choreograph(
                 song,
                 library=settings.library,
@@ -84,10 +82,10 @@ class Dancer(HumanoidScene[DancerSettings]):
                 progress=progress,
             )
 
-        usual = as_guide(load_interpreter(settings.interpreter, song) if settings.interpreter else by_rule)
+        guide = as_guide(load_interpreter(settings.interpreter, song) if settings.interpreter else by_rule)
         if settings.follow:
-            return follow(settings.follow, settings.pose_model, usual, danced, progress)
-        return danced(usual)
+            return follow(settings.follow, settings.pose_model, guide, choreograph_with, progress)
+        return choreograph_with(guide)
 
     @classmethod
     def on_tour(cls, seed: int) -> DancerSettings:
@@ -96,40 +94,43 @@ class Dancer(HumanoidScene[DancerSettings]):
 
     @classmethod
     def calmed(cls, settings: DancerSettings) -> DancerSettings:
-        return replace(settings, pulse=min(settings.pulse, CALM_PULSE))
+        return replace(settings, pulse=min(settings.pulse, MAX_CALM_PULSE))
 
     def __init__(self, settings: DancerSettings, song: Song, built: Dance) -> None:
         super().__init__(settings, song, built)
         self.dance = built
-        self._places = troupe.places(settings.dancers, settings.formation)
-        self._panels: dict[int, list[Section]] = {}  # by phrase
+        self._offsets = drawing.formation_offsets(settings.dancers, settings.formation)
+        self._delays = drawing.dancer_delays(settings.dancers)
+        self._panels: dict[int, list[Section]] = {}  # the latest one, by its phrase
 
     def frame(self, time: float) -> Frame:
         frame = self._stage_frame(time)
         return layout.beside(frame, self.dance, time) if isinstance(self.dance, Followed) else frame
 
     def upright_frame(self, time: float) -> Frame:
-        frame, places = self._stage_frame(time), SPLIT_PLACES if self.settings.split else self._places
-        frame = replace(frame, camera=upright(frame.camera, places + followed(self.dance, time)))
+        frame, offsets = self._stage_frame(time), drawing.SPLIT_OFFSETS if self.settings.split else self._offsets
+        frame = replace(frame, camera=upright_camera(frame.camera, offsets + smoothed_lead_position(self.dance, time)))
         return layout.above(frame, self.dance, time) if isinstance(self.dance, Followed) else frame
 
     def points(self, times: np.ndarray) -> Points:
-        positions = np.empty((len(times), len(self._places), len(BODY_BONES), 3), np.float32)
-        for dancer, delay in enumerate(troupe.delays(len(self._places))):
-            for start in range(0, len(times), BLOCK_FRAMES):
-                block = self.dance.at(times[start : start + BLOCK_FRAMES] - delay, self.settings.accent)
-                positions[start : start + BLOCK_FRAMES, dancer] = (
-                    block.world_positions()[:, BODY_BONES] + self._places[dancer]
-                )
+        positions = np.empty((len(times), len(self._offsets), len(BODY_BONES), 3), np.float32)
+        for dancer, (offset, delay) in enumerate(zip(self._offsets, self._delays, strict=True)):
+            for block in (slice(start, start + BLOCK_FRAMES) for start in range(0, len(times), BLOCK_FRAMES)):
+                clip = self.dance.at(times[block] - delay, self.settings.accent)
+                positions[block, dancer] = clip.world_positions()[:, BODY_BONES] + offset
         return Points(tuple(HUMANOID.names[bone] for bone in BODY_BONES), positions)
 
-    def clip(self, times: np.ndarray, fps: float) -> Source:
-        """The lead, in the centimetres that BVH readers expect."""
+    def clip(self, times: np.ndarray, fps: float) -> MotionFile:
+        """The lead's motion, in the centimetres that BVH readers expect."""
         clip = self.dance.at(times, self.settings.accent, fps)
-        return Source("BVH", clip.change_basis(np.eye(3), 100), Layout.plain(HUMANOID))
+        return MotionFile("BVH", clip.change_basis(np.eye(3), 100), ChannelLayout.plain(HUMANOID))
 
     def characters(self) -> list[Character]:
-        return [self.dressed(dancers(self.dance, self.settings, CHORUS_TINT[:3]))]
+        parts = [
+            Part(f"Dancer {dancer + 1}", partial(self._world_poses, dancer), CHORUS_TINT[:3] if dancer else (1, 1, 1))
+            for dancer in range(self.settings.dancers)
+        ]
+        return [self.dressed(Character(HUMANOID, self._figure_mesh(), parts))]
 
     def body(self, time: float, present: Present) -> Clip:
         return self.dance.at(np.array([time]), self.settings.accent)
@@ -138,17 +139,16 @@ class Dancer(HumanoidScene[DancerSettings]):
         settings, phrase = self.settings, phrase_at(self.dance.phrases, time)
         match event:
             case KeyPress("X"):
-                return editing.rerolled(settings, self.dance, phrase)
+                return settings.with_reroll(self.dance, phrase)
             case KeyPress("P"):
-                return editing.with_pin_toggled(settings, self.dance, phrase)
+                return settings.with_pin_toggled(self.dance, phrase)
             case KeyPress("N"):
-                return editing.reseeded(settings)
+                return settings.with_another_dance()
             case KeyPress("K"):
                 return replace(settings, figure="mannequin" if settings.figure == "skeleton" else "skeleton")
             case KeyPress("[" | "]" as key):
-                return replace(
-                    settings, dancers=min(max(settings.dancers + (2 if key == "]" else -2), 1), troupe.MAX_DANCERS)
-                )
+                dancers = settings.dancers + (2 if key == "]" else -2)
+                return replace(settings, dancers=min(max(dancers, 1), MAX_DANCERS))
             case KeyPress("V"):
                 return replace(settings, split=not settings.split)
         return settings
@@ -156,56 +156,47 @@ class Dancer(HumanoidScene[DancerSettings]):
     def panel(self, time: float) -> list[Section]:
         settings, dance, phrase = self.settings, self.dance, phrase_at(self.dance.phrases, time)
         if phrase not in self._panels:
-            sections = [inspector.dance_section(settings, dance), inspector.phrase_section(settings, dance, phrase)]
-            sections += [
-                inspector.guide_section(settings, dance, phrase),
-                inspector.stage_section(settings, dance, phrase),
+            sections = [
+                panel.dance_section(settings, dance),
+                panel.phrase_section(settings, dance, phrase),
+                panel.guide_section(settings, dance, phrase),
+                panel.stage_section(settings, dance, phrase),
             ]
             sections.insert(2 if self.costume else len(sections), self.avatar_section)
-            self._panels = {phrase: [*sections, *inspector.fetch_sections(settings)]}
+            self._panels = {phrase: [*sections, *panel.fetch_sections(settings)]}
         return self._panels[phrase]
 
     @cached_property
     def timeline_lanes(self) -> list[Lane]:
-        return inspector.lanes(self.settings, self.dance)
+        return panel.dance_lanes(self.settings, self.dance)
 
     def _stage_frame(self, time: float) -> Frame:
+        """The dancers on their stage, without the video that they may be following."""
         settings, dance = self.settings, self.dance
-        places = SPLIT_PLACES if settings.split else self._places
-        poses = (
-            self._three_ways(time) if settings.split else dance.at(time - troupe.delays(len(places)), settings.accent)
-        )
-        poses.translations[:, 0] += places
-        pose, lead, mood = poses.world_pose(), followed(dance, time), mood_at(dance, time, settings.pulse)
+        if settings.split:
+            offsets, poses = drawing.SPLIT_OFFSETS, drawing.split_poses(dance, time, settings.accent)
+        else:
+            offsets, poses = self._offsets, dance.at(time - self._delays, settings.accent)
+        poses.translations[:, 0] += offsets
+        pose, lead_position = poses.world_pose(), smoothed_lead_position(dance, time)
+        lights = drawing.light_state_at(dance, time, settings.pulse)
 
-        tints = np.ones((len(places), 4))
+        tints = np.ones((len(offsets), 4))
         tints[1:] = 1 if settings.split else CHORUS_TINT
-        figures = self.worn("lead", self._lead_poses, time, pose) or Model(figure_of(settings), skinning(pose), tints)
-        x, _, z = (lead + (places.min(axis=0) + places.max(axis=0)) / 2).tolist()
-        lights = lighting(mood, (x, 1, z), 1.9 + float(np.linalg.norm(np.ptp(places, axis=0))) / 2)
-        camera = camera_at(dance, time, places, settings.cuts and not (settings.split or settings.follow))
-        overlay = _split_labels(lead, mood) if settings.split else []
-        models = [figures, floor_shading(pose), *scenery(mood, places, lead)]
-        return self.fitted(Frame(camera, lights, models, overlay=overlay, bloom=0.09, mirror_floor=True))
+        avatars = self.worn("lead", partial(self._world_poses, 0), time, pose)
+        figures = avatars or Model(self._figure_mesh(), skinning(pose), tints)
+        models = [figures, floor_shading(pose), *drawing.stage_scenery(lights, offsets, lead_position)]
+        x, _, z = (lead_position + (offsets.min(axis=0) + offsets.max(axis=0)) / 2).tolist()
+        lighting = drawing.stage_lighting(lights, (x, 1, z), 1.9 + float(np.linalg.norm(np.ptp(offsets, axis=0))) / 2)
+        camera = camera_at(dance, time, offsets, settings.cuts and not (settings.split or settings.follow))
+        overlay = drawing.split_labels(lead_position, lights) if settings.split else []
+        return self.fitted(Frame(camera, lighting, models, overlay=overlay, bloom=0.09, mirror_floor=True))
 
-    def _lead_poses(self, times: np.ndarray) -> WorldPose:
-        return self.dance.at(times, self.settings.accent).world_pose()
+    def _figure_mesh(self) -> Mesh:
+        return skeleton_mesh() if self.settings.figure == "skeleton" else mannequin()
 
-    def _three_ways(self, time: float) -> Clip:
-        dance, phrase = self.dance, phrase_at(self.dance.phrases, time)
-        fresh, drifted = (dance.unwarped_time(time, index) for index in (phrase, max(phrase - 1, 0)))
-        accented = dance.warp.accented(np.array(time), self.settings.accent)
-        poses = dance.motion.at(np.array([fresh, time, accented, drifted]))
-        lagging = 1 - smoothstep((time - dance.phrases[phrase].times[0]) / CATCH_UP)
-        poses.rotations[0] = quat.slerp(poses.rotations[0], poses.rotations[3], lagging)
-        poses.translations[0] += (poses.translations[3] - poses.translations[0]) * lagging
-        return poses.frames(slice(3))
-
-
-def _split_labels(lead: np.ndarray, mood: Mood) -> list[Shape]:
-    """Each dancer's name, and a lamp that blinks on the counts."""
-    labels = [
-        Label(name, lead + place, 22, (1, 1, 1, 0.9), (0.5, 0), (0, 54), "bold")
-        for name, place in zip(SPLIT_NAMES, SPLIT_PLACES, strict=True)
-    ]
-    return [*labels, Disc((0.5, 0.08), 9, (1, 1, 1, max(1 - 3 * (mood.counts % 1), 0.12)))]
+    def _world_poses(self, dancer: int, times: np.ndarray) -> WorldPose:
+        """The poses at song `times` of one dancer in the formation. The lead is dancer 0."""
+        clip = self.dance.at(times - self._delays[dancer], self.settings.accent)
+        clip.translations[:, 0] += self._offsets[dancer]
+        return clip.world_pose()

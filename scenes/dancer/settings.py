@@ -1,25 +1,29 @@
-"""The dancer's settings."""
+"""The dancer's settings, and the edits that its keys and buttons make to them."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, Self
 
-from scenes.dancer.dance import DEFAULT_ACCENT
+from scenes.dancer.choreography import DanceStep
+from scenes.dancer.dance import DEFAULT_ACCENT, Dance
 from scenes.dancer.footage.video import VIDEO_SUFFIXES
-from scenes.dancer.pins import Step
-from scenes.dancer.troupe import MAX_DANCERS, Formation
+from scenes.dancer.phrases import phrase_at
 from viewer.avatar.settings import AvatarSettings
 from viewer.errors import UserError
 from viewer.music.sound import MAX_SECONDS
 from viewer.scene.live import SendingSettings
 from viewer.scene.settings import FRAME_RATE, LIBRARY_FOLDER, SONG_FILE, Auto, option
 
-MAX_REROLLS, MAX_PINS = 500, 10_000
+MAX_REROLLS, MAX_PINS, MAX_DANCERS = 500, 10_000, 25
 MODEL_SUFFIX = ".npz"
+
+Formation = Literal["wedge", "line", "rows", "ring"]
 
 
 @dataclass(frozen=True)
 class DancerSettings(SendingSettings, AvatarSettings):
+    """What is danced, by whom, and how it is shown."""
+
     music: Path | None = option(None, "the song", **SONG_FILE, belongs_to="follow")
     library: Path | None = option(
         None, "a folder of mocap to dance from, in place of the built-in moves", **LIBRARY_FOLDER
@@ -81,15 +85,38 @@ class DancerSettings(SendingSettings, AvatarSettings):
         super().__post_init__()
         if len(self.rerolls) > MAX_REROLLS or len(self.pins) > MAX_PINS:
             raise UserError(f"There may be {MAX_REROLLS} re-rolls and {MAX_PINS:,} pins. Clear some.")
-        self.pinned_steps()
+        self.pinned_steps()  # refuses a pin that cannot be read
 
     def with_file(self, name: str, file: Path | None) -> Self:
-        """A new video brings its own sound, so all that was set for the song goes. A song outlasts its video."""
+        """A new video brings its own sound, so it clears all that was set for the song. Removing one keeps `music`."""
         if name != "follow" or file == self.follow:
             return super().with_file(name, file)
         if file is None and self.music:
             return replace(self, follow=None)
         return replace(self, follow=file, music=None, beats=None, rerolls=(), pins=())
 
-    def pinned_steps(self) -> list[Step]:
-        return [Step.parse(line) for line in self.pins]
+    def pinned_steps(self) -> list[DanceStep]:
+        return [DanceStep.parse(line) for line in self.pins]
+
+    def pinned_phrases(self, dance: Dance) -> list[int]:
+        """The index of each pin's phrase."""
+        return [phrase_at(dance.phrases, step.time + 0.05) for step in self.pinned_steps()]
+
+    def with_pin_toggled(self, dance: Dance, phrase: int) -> Self:
+        """Pins every step of that phrase or, if it has pins, removes them."""
+        if phrase in self.pinned_phrases(dance):
+            return self._without_pins(dance, phrase)
+        return replace(self, pins=(*self.pins, *map(str, dance.steps[phrase])))
+
+    def with_reroll(self, dance: Dance, phrase: int) -> Self:
+        """Has that phrase danced another way, even if it was pinned."""
+        middle = round(max(float(dance.phrases[phrase].times[[0, -1]].mean()), 0), 2)
+        return replace(self._without_pins(dance, phrase), rerolls=(*self.rerolls, middle))
+
+    def with_another_dance(self) -> Self:
+        """Takes the next seed and forgets the re-rolls. Pins stay."""
+        return replace(self.reseeded(), rerolls=())
+
+    def _without_pins(self, dance: Dance, phrase: int) -> Self:
+        pins = zip(self.pins, self.pinned_phrases(dance), strict=True)
+        return replace(self, pins=tuple(line for line, index in pins if index != phrase))

@@ -1,1 +1,1 @@
-"""The mocap player: takes performed to a song, with tools for checking them."""
+"""The mocap player: plays takes to a song just as they were recorded, with tools for checking them."""

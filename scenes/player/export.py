@@ -1,4 +1,4 @@
-"""The performers as skinned figures, each where its file puts it."""
+"""Turns the player's actors into skinned characters for GLB, each where its file puts it."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,8 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from scenes.player.figures import BONE_COLOUR, JOINT_COLOUR, MARKER_COLOUR, MARKER_RADIUS
-from scenes.player.performer import Performer
+from scenes.player.actors import PlacedActor
+from scenes.player.drawing import BONE_COLOUR, JOINT_COLOUR, MARKER_COLOUR, MARKER_RADIUS
 from viewer.avatar.scene import HumanoidScene
 from viewer.math import quaternions as quat
 from viewer.motion.clip import Clip, WorldPose
@@ -22,45 +22,47 @@ from viewer.scene.meshes import Mesh, joined, placed
 _FINISHES = (Finish("bone", 0.45), Finish("joint", 0.45))
 
 
-def characters_of(scene: HumanoidScene, performers: Sequence[Performer]) -> list[Character]:
-    """All the humanoids share the mannequin or the avatar, and come first."""
-    humanoids, faces, others, as_skeleton = [], [], [], scene.settings.skeleton
-    for number, performer in enumerate(performers, 1):
-        name = performer.take.path.stem + f" {number}" * (len(performers) > 1)
-        if (body := performer.actor.body) and not as_skeleton:
-            humanoids.append(Part(name, partial(_poses, performer, body.clip), performer.tint, scale=body.scale))
-            faces.append(performer.face)
-        elif not as_skeleton and len(performers) == 1 and (own := scene.own_costume(performer.clip.skeleton)):
-            others.append(own.character([Part(name, partial(_poses, performer, performer.clip))], [performer.face]))
+def export_characters(scene: HumanoidScene, actors: Sequence[PlacedActor]) -> list[Character]:
+    """The characters of `actors`. The humanoids come first, and share one: the mannequin or the avatar."""
+    parts, faces, others, as_skeleton = [], [], [], scene.settings.skeleton
+    for number, actor in enumerate(actors, 1):
+        name = actor.take.path.stem + f" {number}" * (len(actors) > 1)
+        if (humanoid := actor.humanoid) and not as_skeleton:
+            parts.append(Part(name, partial(_file_poses, actor, humanoid.clip), actor.tint, scale=humanoid.scale))
+            faces.append(actor.face)
+        elif not as_skeleton and len(actors) == 1 and (rig := scene.own_costume(actor.clip.skeleton)):
+            others.append(rig.character([Part(name, partial(_file_poses, actor, actor.clip))], [actor.face]))
         else:
-            others.append(_own_figure(name, performer))
-    return [scene.dressed(Character(HUMANOID, mannequin(), humanoids), faces), *others] if humanoids else others
+            others.append(_skeleton_character(name, actor))
+    return [scene.dressed(Character(HUMANOID, mannequin(), parts), faces), *others] if parts else others
 
 
-def _poses(performer: Performer, clip: Clip, times: np.ndarray) -> WorldPose:
-    return clip.pose_at(performer.timing.take_time(times))
+def _file_poses(actor: PlacedActor, clip: Clip, times: np.ndarray) -> WorldPose:
+    """The poses of one of the actor's clips at song `times`, without its offset on the stage."""
+    return clip.pose_at(actor.timing.take_time(times))
 
 
-def _own_figure(name: str, performer: Performer) -> Character:
-    """Spindles and balls on the file's own joints, or a ball on each marker."""
-    skeleton, size = _as_played(performer.clip), performer.actor.framing.size
+def _skeleton_character(name: str, actor: PlacedActor) -> Character:
+    """A character made of bones and balls on the file's own joints, or of a ball on each marker."""
+    skeleton, size = _median_skeleton(actor.clip), actor.framing.size
     joints = np.arange(len(skeleton))
-    if performer.take.gaps is not None:
+    if actor.is_markers:
         balls = placed(skeleton.rest_positions, scales=MARKER_RADIUS * size)
-        pieces = _bound(ball(), balls, joints, MARKER_COLOUR, 0)
+        pieces = _bind_copies(ball(), balls, joints, MARKER_COLOUR, 0)
     else:
         rest = WorldPose(np.tile(quat.IDENTITY, (len(skeleton), 1)), skeleton.rest_positions)
-        spindles, balls = bone_transforms(skeleton, rest, size)
-        starts = np.concatenate([skeleton.parents[1:], skeleton.tip_parents])
-        pieces = _bound(spindle(), spindles[:, 0], starts, BONE_COLOUR, 0)
-        apart = np.unique(balls.round(5), axis=0, return_index=True)[1]  # two in one place would flicker
-        pieces += _bound(ball(), balls[apart, 0], apart, JOINT_COLOUR, 1)
-    part = Part(name, partial(_poses, performer, performer.clip), (performer.tint, (1, 1, 1)))
+        bones, balls = bone_transforms(skeleton, rest, size)
+        bone_joints = np.concatenate([skeleton.parents[1:], skeleton.tip_parents])
+        pieces = _bind_copies(spindle(), bones[:, 0], bone_joints, BONE_COLOUR, 0)
+        distinct = np.unique(balls.round(5), axis=0, return_index=True)[1]  # two in one place would flicker
+        pieces += _bind_copies(ball(), balls[distinct, 0], distinct, JOINT_COLOUR, 1)
+    part = Part(name, partial(_file_poses, actor, actor.clip), (actor.tint, (1, 1, 1)))
     return Character(skeleton, joined(name, pieces), [part], finishes=_FINISHES)
 
 
-def _as_played(clip: Clip) -> Skeleton:
-    """With the bones that the frames have, which position channels may change. A lone figure stands on the floor."""
+def _median_skeleton(clip: Clip) -> Skeleton:
+    """The skeleton with the bones' usual offsets, which position channels may change. A lone figure rests on the
+    floor."""
     skeleton = replace(clip.skeleton, offsets=np.median(clip.subsample(101).translations, axis=0))
     if len(skeleton.roots) > 1:
         return skeleton
@@ -69,8 +71,8 @@ def _as_played(clip: Clip) -> Skeleton:
     return replace(skeleton, offsets=offsets)
 
 
-def _bound(shape: Mesh, transforms: np.ndarray, bones: np.ndarray, colour: Colour, finish: int) -> list[Mesh]:
-    """A copy for each of `transforms` (count, 3, 4) that has any size, moved by its own one of `bones`."""
+def _bind_copies(shape: Mesh, transforms: np.ndarray, bones: np.ndarray, colour: Colour, finish: int) -> list[Mesh]:
+    """A copy of `shape` for each of `transforms` (count, 3, 4) that has any size, skinned to its own one of `bones`."""
     pieces = []
     for transform, bone in zip(transforms.astype(float), bones, strict=True):
         axes, vertices = transform[:, :3], shape.vertices.copy()

@@ -1,4 +1,4 @@
-"""The player scene. It shows a take as it is, and never cleans it."""
+"""The player scene: gives the host its frames, panel and exports, and turns events into settings."""
 
 import math
 from dataclasses import replace
@@ -8,36 +8,36 @@ from typing import ClassVar
 import numpy as np
 
 from scenes import SUMMARIES
-from scenes.player import figures, inspector, live_view
-from scenes.player.casting import Cast, cast_takes
-from scenes.player.export import characters_of
-from scenes.player.framing import shot_of
-from scenes.player.performer import Performer, place_performers
-from scenes.player.readout import AMBER, name_tag, readout
+from scenes.player import drawing, panel
+from scenes.player.actors import LoadedTake, PlacedActor, load_takes, place_actors
+from scenes.player.camera import fixed_camera, follow_camera
+from scenes.player.export import export_characters
 from scenes.player.settings import MAX_TAKES, PlayerSettings
 from viewer.avatar.scene import HumanoidScene
 from viewer.errors import UserError
 from viewer.math import quaternions as quat
 from viewer.motion.clip import Clip
+from viewer.motion.formats.motion_file import MotionFile
 from viewer.motion.formats.npz import Points
-from viewer.motion.formats.source import Source
 from viewer.music.song import Song, play_score
 from viewer.progress import Progress
 from viewer.scene.camera import Camera, Ray
 from viewer.scene.characters import Character
-from viewer.scene.frame import Disc, Frame, Label, Model, Ribbon, Shape
-from viewer.scene.panel import Lane, Plot, Section
+from viewer.scene.frame import Frame, Model, Ribbon
+from viewer.scene.panel import Lane, Section
 from viewer.scene.protocol import Click, Event, KeyPress, Present, Recorded
 from viewer.scene.studio import studio, studio_lighting
 from viewer.storage.folders import ASSETS
 
 THREE_QUARTER_VIEW = 0.4  # radians from straight on
-PICK_ANGLE = 0.03  # radians from the pointer within which a joint is picked
-LIVE_SECONDS = 900.0  # of timeline to record on, with no song
-NUDGES = {"[": -0.01, "]": 0.01, "{": -0.1, "}": 0.1}  # seconds
+MAX_PICK_ANGLE = 0.03  # radians from the pointer within which a joint is picked
+LIVE_DURATION = 900.0  # seconds of timeline to record on, with no song
+NUDGES = {"[": -0.01, "]": 0.01, "{": -0.1, "}": 0.1}  # seconds that each key adds to a take's offset
 
 
 class Player(HumanoidScene[PlayerSettings]):
+    """Shows takes, or live performers, in a studio. It shows a take as it is, and never cleans it."""
+
     name = "player"
     title = "Player"
     summary = SUMMARIES[name]
@@ -60,112 +60,87 @@ class Player(HumanoidScene[PlayerSettings]):
         return Song() if settings.motion or settings.live != "off" else play_score(ASSETS / "song.toml", progress)
 
     @classmethod
-    def build(cls, settings: PlayerSettings, song: Song, progress: Progress) -> list[Cast]:
-        return cast_takes(settings, song.duration, progress)
+    def build(cls, settings: PlayerSettings, song: Song, progress: Progress) -> list[LoadedTake]:
+        return load_takes(settings, song.duration, progress)
 
     @classmethod
     def on_tour(cls, seed: int) -> PlayerSettings:
         return PlayerSettings(seed=seed, readout=False, trails=0.6 * (seed % 3 > 0), onion_skins=2 * (seed % 3 == 0))
 
-    def __init__(self, settings: PlayerSettings, song: Song, built: list[Cast]) -> None:
+    def __init__(self, settings: PlayerSettings, song: Song, built: list[LoadedTake]) -> None:
         super().__init__(settings, song, built)
-        self.casts = built
-        timings = [settings.timing(index, cast.take, song.duration) for index, cast in enumerate(built)]
-        self.performers = place_performers(built, timings, settings)
-        self.selected = min(settings.take, len(built)) - 1
+        self.takes = built
+        timings = [settings.timing(index, loaded.take, song.duration) for index, loaded in enumerate(built)]
+        self.placed_actors = place_actors(built, timings, settings)
+        self.selected = (
+            min(settings.take, len(built)) - 1
+        )  # the index of `take`, which the keys and the readout are about
         self.take, self.timing = built[self.selected].take, timings[self.selected]
         self.fps = self.take.clip.fps
         self.duration = max(song.duration, 1 / self.fps, *(timing.finish for timing in timings))
         self.is_clean = settings.clean
         if settings.live != "off":
-            self.performers = self.performers if settings.motion else []
-            self.duration = max([song.duration or LIVE_SECONDS, *(each.timing.finish for each in self.performers)])
+            self.placed_actors = self.placed_actors if settings.motion else []
+            ends = [actor.timing.finish for actor in self.placed_actors]
+            self.duration = max([song.duration or LIVE_DURATION, *ends])
 
     def frame(self, time: float) -> Frame:
         return self.prompt_frame(time, Present())
 
     def prompt_frame(self, time: float, present: Present) -> Frame:
         settings = self.settings
-        frame = self._takes_frame(time) if settings.live == "off" else self._live_frame(time, present)
-        creature = next((each for each in self.performers if not each.actor.body), None)
-        own = self.own_costume(creature.clip.skeleton) if creature else None
-        return self.fitted(live_view.cleaned(frame, settings) if settings.clean else frame, own)
+        if settings.live == "off":
+            frame = self._takes_frame(time)
+        else:
+            frame = drawing.live_frame(self, present, [] if settings.clean else self.placed_actors, time)
+        creature = next((actor for actor in self.placed_actors if not actor.humanoid), None)
+        rig = self.own_costume(creature.clip.skeleton) if creature else None
+        return self.fitted(drawing.clean_view(frame, settings) if settings.clean else frame, rig)
 
     def body(self, time: float, present: Present) -> Clip | None:
         if self.settings.live != "off":
             return present.bodies
-        body = self.casts[self.selected].actors[0].body
-        return body.clip.resampled(self.timing.take_time([time]), self.fps) if body else None
-
-    def _live_frame(self, time: float, present: Present) -> Frame:
-        return live_view.live_frame(self, present, [] if self.settings.clean else self.performers, time)
-
-    def _takes_frame(self, time: float) -> Frame:
-        settings = self.settings
-        models: list[Model] = []
-        ribbons: list[Ribbon] = []
-        overlay = readout(self.take, self.timing, self.song, time) if settings.readout else []
-        overlay += self._marker(time)
-        for performer in self.performers:
-            models += figures.figure(self, performer, time)
-            if settings.onion_skins:
-                models.append(
-                    figures.onion_skins(performer, time, settings.onion_skins, settings.onion_gap, settings.skeleton)
-                )
-            if settings.trails:
-                picked = self._picked[1] if self._picked and self._picked[0] is performer else None
-                ribbons += figures.trails(performer, time, settings.trails, picked, settings.skeleton)
-            if settings.names and performer.take_index == self.selected:
-                overlay += figures.joint_names(performer, time)
-
-        boxes = np.array([performer.box(time) for performer in self.performers])
-        if settings.readout and len(self.casts) > 1:
-            overlay += self._name_tags(boxes)
-        camera, size = (self._shot(boxes, time), max(performer.actor.framing.size for performer in self.performers))
-        spread = float(np.linalg.norm((boxes.mean(axis=1) - camera.target)[:, [0, 2]], axis=1).max())
-        radius = spread + 0.5 * float(np.linalg.norm(boxes[:, 1] - boxes[:, 0], axis=1).max()) + 0.1 * size
-        models += studio(camera.target, spread, size)
-        lighting = studio_lighting(self.casts[0].facing + THREE_QUARTER_VIEW, camera.target, radius)
-        return Frame(camera, lighting, models, ribbons, overlay, mirror_floor=True)
+        humanoid = self.takes[self.selected].actors[0].humanoid
+        return humanoid.clip.resampled(self.timing.take_time([time]), self.fps) if humanoid else None
 
     def stepped(self, time: float, frames: int) -> float:
-        """Lands on the file's own frames."""
+        """Steps by the selected take's own frames, and lands exactly on one."""
         frame = math.floor(self.timing.unheld_take_time(time) * self.fps + 1e-6)
         return float(self.timing.song_time((frame + frames) / self.fps))
 
     def points(self, times: np.ndarray) -> Points:
         """Each file's own joints and coordinates, with NaN in gaps. Skeletons that differ are joined into one actor."""
-        self._check_recorded()
-        skeletons = [performer.clip.skeleton for performer in self.performers]
-        tracks = [each.file_positions(times) for each in self.performers]
+        self._check_exportable()
+        skeletons = [actor.clip.skeleton for actor in self.placed_actors]
+        positions = [actor.file_positions(times) for actor in self.placed_actors]
         if all(np.array_equal(skeleton.parents, skeletons[0].parents) for skeleton in skeletons):
-            return Points(skeletons[0].names, np.stack(tracks, axis=1))
-        names = tuple(f"{number}/{name}" for number, each in enumerate(skeletons, 1) for name in each.names)
-        return Points(names, np.concatenate(tracks, axis=1)[:, None])
+            return Points(skeletons[0].names, np.stack(positions, axis=1))
+        names = tuple(f"{number}/{name}" for number, skeleton in enumerate(skeletons, 1) for name in skeleton.names)
+        return Points(names, np.concatenate(positions, axis=1)[:, None])
 
-    def clip(self, times: np.ndarray, fps: float) -> Source:
-        self._check_recorded()
-        return self.take.as_in_file(self.take.clip.resampled(self.timing.take_time(times), fps))
+    def clip(self, times: np.ndarray, fps: float) -> MotionFile:
+        """The selected take, in its file's own units, axes and channels."""
+        self._check_exportable()
+        return self.take.to_motion_file(self.take.clip.resampled(self.timing.take_time(times), fps))
 
     def characters(self) -> list[Character]:
-        self._check_recorded()
-        return characters_of(self, self.performers)
+        self._check_exportable()
+        return export_characters(self, self.placed_actors)
 
     def on_event(self, event: Event, time: float) -> PlayerSettings:
         settings, index = self.settings, self.selected
-        here = self.timing.frame_index(time) / self.fps
+        frame_start = self.timing.frame_index(time) / self.fps
         match event:
             case Click(ray):
-                return self._pick(ray, time)
+                return self._pick_joint(ray, time)
             case KeyPress(key) if key in NUDGES:
                 return settings.with_item("offset", index, round(self.timing.offset + NUDGES[key], 6))
             case KeyPress("I"):  # what remains stays where it is in the song
-                start = max(here, self.timing.start)
-                return settings.with_item("trim_start", index, start).with_item(
-                    "offset", index, float(self.timing.song_time(start))
-                )
+                start = max(frame_start, self.timing.start)
+                offset = float(self.timing.song_time(start))
+                return settings.with_item("trim_start", index, start).with_item("offset", index, offset)
             case KeyPress("O"):
-                return settings.with_item("trim_end", index, here + 1 / self.fps)
+                return settings.with_item("trim_end", index, frame_start + 1 / self.fps)
             case KeyPress("K"):
                 return replace(settings, skeleton=not settings.skeleton)
             case KeyPress("T"):
@@ -181,75 +156,85 @@ class Player(HumanoidScene[PlayerSettings]):
                 offsets = (*(settings.item("offset", settings.motion.index(file)) for file in others), *starts)
                 return replace(settings.with_files("motion", (*others, *files)), offset=offsets, take=len(offsets))
             case KeyPress("X"):
-                return replace(settings, take=(index + 1) % len(self.casts) + 1)
+                return replace(settings, take=(index + 1) % len(self.takes) + 1)
         return settings
 
     @cached_property
     def sections(self) -> list[Section]:
-        plot: Plot | None = inspector.joint_plot(*self._picked, self.settings.plot) if self._picked else None
+        settings, index = self.settings, self.selected
         is_animated = bool(self.costume and self.costume.avatar.is_animated)
-        takes, *rest = inspector.take_sections(self.settings, self.casts, self.selected, self.timing, is_animated)
-        live, stream = inspector.live_sections(self.settings)
-        if self.settings.live != "off":
-            return [live, self.avatar_section, stream, *[takes] * bool(self.settings.motion)]
-        return [
-            takes,
-            self.avatar_section,
-            inspector.joint_section(self.casts[self.selected], plot),
-            *rest,
-            live,
-            stream,
-        ]
+        takes = panel.takes_section(settings, self.takes, index, self.timing, is_animated)
+        live, streaming = panel.live_sections(settings)
+        if settings.live != "off":
+            return [live, self.avatar_section, streaming, *[takes] * bool(settings.motion)]
+        plot = panel.joint_plot(*self._picked, settings.plot) if self._picked else None
+        sections = [takes, self.avatar_section, panel.joint_section(self.take, plot), panel.view_section(settings)]
+        if settings.motion:
+            sections.append(panel.file_section(settings, self.takes[index], index))
+        return [*sections, live, streaming]
 
     @cached_property
     def timeline_lanes(self) -> list[Lane]:
-        selected = [each for each in self.performers if each.take_index == self.selected]
-        return inspector.take_lanes(selected) if selected else []
+        actors = [actor for actor in self.placed_actors if actor.take_index == self.selected]
+        return panel.take_lanes(actors) if actors else []
 
     @cached_property
-    def _picked(self) -> tuple[Performer, int] | None:
-        for performer in self.performers:
-            if performer.take_index == self.selected and self.settings.joint in performer.clip.skeleton.names:
-                return performer, performer.clip.skeleton.names.index(self.settings.joint)
+    def _picked(self) -> tuple[PlacedActor, int] | None:
+        """The actor and the index of the picked joint, if the selected take has it."""
+        for actor in self.placed_actors:
+            if actor.take_index == self.selected and self.settings.joint in actor.clip.skeleton.names:
+                return actor, actor.clip.skeleton.names.index(self.settings.joint)
         return None
 
-    def _check_recorded(self) -> None:
-        if not self.performers:
-            raise UserError("Live mocap cannot be exported. Record a take in the window, with Ctrl+R.")
+    def _takes_frame(self, time: float) -> Frame:
+        """The recorded takes in the studio, with whatever aids are switched on."""
+        settings, actors = self.settings, self.placed_actors
+        models: list[Model] = []
+        ribbons: list[Ribbon] = []
+        overlay = drawing.draw_readout(self.take, self.timing, self.song, time) if settings.readout else []
+        if self._picked:
+            overlay += drawing.draw_picked_joint(*self._picked, time)
+        for actor in actors:
+            models += drawing.draw_actor(self, actor, time)
+            if count := settings.onion_skins:
+                models.append(drawing.draw_onion_skins(actor, time, count, settings.onion_gap, settings.skeleton))
+            if settings.trails:
+                picked_joint = self._picked[1] if self._picked and self._picked[0] is actor else None
+                ribbons += drawing.draw_trails(actor, time, settings.trails, picked_joint, settings.skeleton)
+            if settings.names and actor.take_index == self.selected:
+                overlay += drawing.draw_joint_names(actor, time)
 
-    def _shot(self, boxes: np.ndarray, time: float) -> Camera:
-        front = self.casts[0].facing
+        boxes = np.array([actor.box(time) for actor in actors])
+        if settings.readout and len(self.takes) > 1:
+            overlay += drawing.draw_take_names(actors, boxes, self.selected)
+        camera, size = self._camera(boxes, time), max(actor.framing.size for actor in actors)
+        spread = float(np.linalg.norm((boxes.mean(axis=1) - camera.target)[:, [0, 2]], axis=1).max())
+        radius = spread + 0.5 * float(np.linalg.norm(boxes[:, 1] - boxes[:, 0], axis=1).max()) + 0.1 * size
+        models += studio(camera.target, spread, size)
+        lighting = studio_lighting(self.takes[0].yaw + THREE_QUARTER_VIEW, camera.target, radius)
+        return Frame(camera, lighting, models, ribbons, overlay, mirror_floor=True)
+
+    def _camera(self, boxes: np.ndarray, time: float) -> Camera:
+        front = self.takes[0].yaw
         if self.settings.clean:
-            x, _, z = np.mean([each.box(0).mean(axis=0) for each in self.performers], axis=0).tolist()
-            spread = self.settings.spacing * (len(self.casts) - 1) / 2
-            return live_view.fixed_camera(self.settings.shot, x, z, spread, front)
-        if not self.settings.motion:  # the show drifts round; a take that is being checked keeps still
-            return shot_of(boxes, front + THREE_QUARTER_VIEW * math.sin(time * math.tau / 33 + 0.9))
-        return shot_of(boxes, front + (THREE_QUARTER_VIEW if len(self.casts) == 1 else 0))
+            x, _, z = np.mean([actor.box(0).mean(axis=0) for actor in self.placed_actors], axis=0).tolist()
+            spread = self.settings.spacing * (len(self.takes) - 1) / 2
+            return fixed_camera(self.settings.shot, x, z, spread, front)
+        if not self.settings.motion:  # it swings slowly round the built-in dance, but not round a take being checked
+            return follow_camera(boxes, front + THREE_QUARTER_VIEW * math.sin(time * math.tau / 33 + 0.9))
+        return follow_camera(boxes, front + (THREE_QUARTER_VIEW if len(self.takes) == 1 else 0))
 
-    def _name_tags(self, boxes: np.ndarray) -> list[Shape]:
-        tops = {
-            each.take_index: (box[:, 0].mean(), box[1, 1], box[:, 2].mean())
-            for each, box in zip(self.performers, boxes, strict=True)
-        }
-        return [name_tag(self.casts[index].take, top, index == self.selected) for index, top in tops.items()]
-
-    def _marker(self, time: float) -> list[Shape]:
-        if self._picked is None:
-            return []
-        place = self._picked[0].pose(time).positions[self._picked[1]]
-        return [
-            Disc(place, 9, AMBER, outline=2.5),
-            Label(self.settings.joint, place, 16, AMBER, (0, 0.5), (18, 0), "bold"),
-        ]
-
-    def _pick(self, ray: Ray, time: float) -> PlayerSettings:
-        """The joint nearest to the pointer, and its take. A click on nothing unpicks."""
+    def _pick_joint(self, ray: Ray, time: float) -> PlayerSettings:
+        """Picks the joint nearest to the pointer, and selects its take. A click on nothing unpicks."""
         origin, direction = ray
-        nearest, result = PICK_ANGLE, replace(self.settings, joint="")
-        for performer in self.performers:
-            angles = quat.length(quat.normalise(performer.pose(time).positions - origin) - direction)
-            if angles.min() < nearest:
-                name = performer.clip.skeleton.names[angles.argmin()]
-                nearest, result = (angles.min(), replace(self.settings, joint=name, take=performer.take_index + 1))
+        min_angle, result = MAX_PICK_ANGLE, replace(self.settings, joint="")
+        for actor in self.placed_actors:
+            angles = quat.length(quat.normalise(actor.pose(time).positions - origin) - direction)
+            if angles.min() < min_angle:
+                name = actor.clip.skeleton.names[angles.argmin()]
+                min_angle, result = angles.min(), replace(self.settings, joint=name, take=actor.take_index + 1)
         return result
+
+    def _check_exportable(self) -> None:
+        if not self.placed_actors:
+            raise UserError("Live mocap cannot be exported. Record a take in the window, with Ctrl+R.")

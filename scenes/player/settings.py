@@ -17,15 +17,18 @@ from viewer.scene.settings import FRAME_RATE, TAKE_FILE, Auto, option
 from viewer.scene.timing import Timing
 
 MAX_TAKES = 16
-_TIMES = (0, MAX_SECONDS)
+_TIME_LIMITS = (0, MAX_SECONDS)
 
 
 def _per_take(fallback: Any, help: str, **details: Any) -> Any:
+    """An option with a value for each file in `motion`. Those that are not given are `fallback`."""
     return option((), help, per="motion", fallback=fallback, **details)
 
 
 @dataclass(frozen=True)
 class PlayerSettings(SendingSettings, LiveSettings, AvatarSettings):
+    """The takes, their timing, and what is drawn of them."""
+
     motion: tuple[Path, ...] = option(
         (),
         "BVH, AMC, glTF, VRMA, C3D, TRC or CSV takes; several stand side by side",
@@ -37,8 +40,10 @@ class PlayerSettings(SendingSettings, LiveSettings, AvatarSettings):
     offset: tuple[float, ...] = _per_take(
         0.0, "the song time at which the take starts", limits=(-MAX_SECONDS, MAX_SECONDS), unit="s", step=0.002
     )
-    trim_start: tuple[float, ...] = _per_take(0.0, "the time in the take to start from", limits=_TIMES, unit="s")
-    trim_end: tuple[float | Auto, ...] = _per_take("auto", "the time in the take to stop at", limits=_TIMES, unit="s")
+    trim_start: tuple[float, ...] = _per_take(0.0, "the time in the take to start from", limits=_TIME_LIMITS, unit="s")
+    trim_end: tuple[float | Auto, ...] = _per_take(
+        "auto", "the time in the take to stop at", limits=_TIME_LIMITS, unit="s"
+    )
     fit: tuple[bool, ...] = _per_take(False, "stretch the take to end with the song", label="Fit to song")
     ground: tuple[bool, ...] = _per_take(False, "raise or lower the whole take onto the floor, in the picture only")
     motion_fps: tuple[float | Auto, ...] = _per_take(
@@ -68,14 +73,14 @@ class PlayerSettings(SendingSettings, LiveSettings, AvatarSettings):
         super().__post_init__()
         if len(self.motion) > MAX_TAKES:
             raise UserError(f"{len(self.motion)} takes are over the limit of {MAX_TAKES}. Open fewer at once.")
-        self.background_ink()
+        self.background_colour()  # refuses one that cannot be read
 
     def with_file(self, name: str, file: Path | None) -> Self:
-        """With no take, `animation` is the avatar's."""
-        forgets = name == "avatar" and file != self.avatar and not self.motion
-        return replace(super().with_file(name, file), animation=() if forgets else self.animation)
+        """With no take, `animation` names one of the avatar's, so a new avatar clears it."""
+        is_stale = name == "avatar" and file != self.avatar and not self.motion
+        return replace(super().with_file(name, file), animation=() if is_stale else self.animation)
 
-    def background_ink(self) -> Ink:
+    def background_colour(self) -> Ink:
         try:
             red, green, blue, *_ = ImageColor.getrgb(self.background.strip())
         except ValueError:
@@ -83,5 +88,6 @@ class PlayerSettings(SendingSettings, LiveSettings, AvatarSettings):
         return red / 255, green / 255, blue / 255, 1
 
     def timing(self, index: int, take: Take, song_duration: float) -> Timing:
+        """Where the `take` at `index` lies in the song."""
         offset, start, end, fit = (self.item(name, index) for name in ("offset", "trim_start", "trim_end", "fit"))
         return Timing.of(take, offset, start, end, song_duration * fit)

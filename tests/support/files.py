@@ -1,4 +1,4 @@
-"""Sample files."""
+"""Sample files for tests: where the stored ones are, and functions that write more."""
 
 from pathlib import Path
 
@@ -8,6 +8,7 @@ import pytest
 import soundfile
 
 ODD = Path(__file__).parents[1] / "data" / "odd"
+CASES = ODD.parent / "cases"
 PLAIN = ODD / "plain.bvh"
 MOTION, MUSIC = (Path(__file__).parents[3] / "shared" / "data" / kind for kind in ("motion", "music"))
 VERSION1 = Path(__file__).parents[1] / "data" / "version1"
@@ -65,11 +66,13 @@ lower 45
 
 
 def written(path, text):
+    """Writes `text` with its line ends as they are, and returns `path`."""
     path.write_text(text, encoding="utf-8", newline="")
     return path
 
 
 def clicks(times, seconds, rate):
+    """A mono wave of `seconds`, with a click of 10 ms at each of `times`."""
     wave = np.zeros(round(seconds * rate))
     burst = 0.8 * np.cos(np.arange(rate // 100) * 2 * np.pi * 2000 / rate)
     for time in times:
@@ -78,19 +81,20 @@ def clicks(times, seconds, rate):
 
 
 def onsets(wave, rate, level=0.25):
+    """The times at which `wave` passes `level` after a tenth of a second below it."""
     loud = np.flatnonzero(np.abs(wave) > level)
     return loud[np.diff(loud, prepend=-rate) > rate // 10] / rate
 
 
 def write_click_track(folder, times, seconds, rate=48000):
-    """A song and its beats."""
+    """Writes a song of clicks and its beats file, and returns both paths."""
     soundfile.write(folder / "clicks.wav", clicks(times, seconds, rate), rate)
     rows = "".join(f"{time:.4f}\t{index % 4 + 1}\n" for index, time in enumerate(times))
     return folder / "clicks.wav", written(folder / "clicks.beats", rows)
 
 
 def encode(path, codec, wave, rate, options=None):
-    """Mono, through FFmpeg's encoders."""
+    """Writes a mono `wave` through one of FFmpeg's encoders."""
     with av.open(str(path), "w", options=options) as container:
         stream = container.add_stream(codec, rate, layout="mono")
         frame = av.AudioFrame.from_ndarray(wave[None].astype("f4"), "fltp", "mono")

@@ -9,7 +9,7 @@ from tests.support.dropping import drop
 from tests.support.music import steady, write_groove
 from tests.support.rigs import write_dance
 
-DANCER = "Dancer - Beatstage"
+WINDOW_TITLE = "Dancer - Beatstage"
 
 
 @pytest.fixture
@@ -17,7 +17,7 @@ def app(desktop, tmp_path):
     desktop.start_sound()
     desktop.xdotool("mousemove", 900, 20)
     app = desktop.launch(write_groove(tmp_path / "song.wav", steady(120, 24)), "--size", "1280x800")
-    app.window(DANCER)
+    app.window(WINDOW_TITLE)
     desktop.press("space", "Home")
     return app
 
@@ -37,19 +37,19 @@ def test_a_phrase_is_rerolled_and_pinned_and_a_dropped_folder_becomes_the_librar
 
     (folder := tmp_path / "takes").mkdir()
     write_dance(folder / "take.bvh")
-    drop(desktop.display, app.window(DANCER), [folder])
+    drop(desktop.display, app.window(WINDOW_TITLE), [folder])
     assert until_set(app, "library").endswith("takes")
     app.quit()
     assert app.complaints == ""
 
 
 def test_halved_beats_are_kept_for_the_song_until_they_are_reset(app, desktop, home):
-    def kept():
+    def stored_corrections():
         return [tomllib.loads(file.read_text()) for file in (home / "config/beats").glob("*.toml")]
 
     desktop.press("e")
     desktop.click(298, 651)  # Halve
-    times = until(kept, "the correction")[0]["times"]
+    times = until(stored_corrections, "the correction")[0]["times"]
     assert times[5] - times[4] == pytest.approx(1, abs=0.03)
     desktop.click(473, 651)  # Reset
     until(lambda: not any((home / "config/beats").glob("*.toml")), "it to be forgotten")

@@ -1,4 +1,4 @@
-"""The libraries of real mocap that can be fetched. assets/downloads.tsv lists their files."""
+"""The catalogue of public mocap libraries that can be fetched. assets/downloads.tsv lists their files."""
 
 import csv
 from dataclasses import dataclass
@@ -7,30 +7,34 @@ from pathlib import Path
 
 from viewer.storage.folders import ASSETS, user_folder
 
-_CMU = (
+_CMU_CREDIT = (
     "The data used in this project was obtained from mocap.cs.cmu.edu. The database was created with funding from "
     "NSF EIA-0196217. It is free for all uses, and may not be resold as data."
 )
-_ABOUT = {
-    "dance": ("Salsa, Indian and modern dance", f"{_CMU} BVH conversion by Bruce Hahne (cgspeed.com)."),
+_SUMMARIES_AND_CREDITS = {
+    "dance": ("Salsa, Indian and modern dance", f"{_CMU_CREDIT} BVH conversion by Bruce Hahne (cgspeed.com)."),
     "locomotion": (
         "Walking, running, turning and lifting",
-        f"{_CMU} Also the Open Motion Project of ACCAD, The Ohio State University, under CC BY 3.0.",
+        f"{_CMU_CREDIT} Also the Open Motion Project of ACCAD, The Ohio State University, under CC BY 3.0.",
     ),
 }
-_TRUE_RATES = {"cmu_60_61_salsa_daz": 60.0}  # by folder; these files say 120
+_CORRECTED_FPS = {"cmu_60_61_salsa_daz": 60.0}  # by folder; these files say 120
 
 
 @dataclass(frozen=True)
 class Download:
+    """One file of a public library."""
+
     file: str  # with slashes, from the library's own name down
-    size: int
+    size: int  # bytes
     sha256: str
     url: str
 
 
 @dataclass(frozen=True)
-class Offer:
+class PublicLibrary:
+    """A library that can be fetched, with the credit that its licence asks for."""
+
     name: str
     summary: str
     credit: str
@@ -42,28 +46,31 @@ class Offer:
 
     @property
     def is_fetched(self) -> bool:
-        """The folder appears only when it is complete."""
+        """Whether it has been downloaded. Its folder appears only when it is complete."""
         return self.folder.is_dir()
 
     @property
     def size(self) -> int:
+        """The bytes in all its files."""
         return sum(download.size for download in self.downloads)
 
 
 @cache
-def offers() -> dict[str, Offer]:
+def public_libraries() -> dict[str, PublicLibrary]:
+    """Every public library, by name."""
     with (ASSETS / "downloads.tsv").open(encoding="utf-8") as file:
-        rows = [
+        downloads = [
             Download(row["file"], int(row["bytes"]), row["sha256"], row["url"])
             for row in csv.DictReader(file, delimiter="\t")
         ]
     return {
-        name: Offer(name, *about, tuple(row for row in rows if row.file.startswith(f"{name}/")))
-        for name, about in _ABOUT.items()
+        name: PublicLibrary(name, *texts, tuple(row for row in downloads if row.file.startswith(f"{name}/")))
+        for name, texts in _SUMMARIES_AND_CREDITS.items()
     }
 
 
-def true_rate(sha256: str) -> float | None:
-    """The frame rate of a listed file whose header is known to be wrong, wherever the user's copy came from."""
-    listed = (download for offer in offers().values() for download in offer.downloads if download.sha256 == sha256)
-    return next((_TRUE_RATES.get(download.file.split("/")[1]) for download in listed), None)
+def corrected_fps(sha256: str) -> float | None:
+    """The true frame rate of a listed file whose header is wrong, wherever the user's copy came from. Otherwise
+    None."""
+    listed = (download for library in public_libraries().values() for download in library.downloads)
+    return next((_CORRECTED_FPS.get(each.file.split("/")[1]) for each in listed if each.sha256 == sha256), None)

@@ -1,4 +1,5 @@
-"""A folder of mocap on any humanoid skeletons: finds its takes, and reads each one retargeted and cleaned."""
+"""Motion libraries: folders of mocap on any humanoid skeletons. Finds their takes, and reads each retargeted and
+cleaned."""
 
 import logging
 import os
@@ -9,10 +10,10 @@ from pathlib import Path
 from typing import TypeVar
 
 from viewer.errors import UserError, file_error
-from viewer.motion.catalogue import offers, true_rate
+from viewer.motion.catalogue import corrected_fps, public_libraries
 from viewer.motion.cleaning import MIN_DURATION, clean_take
 from viewer.motion.clip import Clip
-from viewer.motion.formats.source import FPS_RANGE, MAX_BYTES
+from viewer.motion.formats.motion_file import FPS_RANGE, MAX_BYTES
 from viewer.motion.retarget import retarget
 from viewer.motion.take import SKELETON_SUFFIXES, load_take
 from viewer.progress import Progress, unwatched
@@ -25,14 +26,16 @@ FORMAT = DocumentFormat("library", 1)
 NOTES_FILE = "library.toml"
 TAKE_SUFFIXES = tuple(suffix for suffix in SKELETON_SUFFIXES if suffix not in (".asf", ".vrm"))
 MAX_TAKES = 2000
-MAX_ENTRIES = 100_000  # files and folders of any kind
+MAX_ENTRIES = 100_000  # files and folders of any kind, in a library
 MAX_TAKE_SECONDS = 1800
-MOST_WARNINGS = 8
+MAX_WARNINGS = 8
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Entry:
+class LibraryEntry:
+    """One take of a library, not yet read."""
+
     path: Path
     name: str  # the path from the library's folder, with slashes
     fps: float | None  # in place of the file's own
@@ -42,21 +45,19 @@ class Entry:
         """Its subfolder, or "" if it lies in the library's folder itself."""
         return self.name.partition("/")[0] if "/" in self.name else ""
 
-    def sources(self) -> tuple[object, ...]:
-        """All that `read` depends on, for the cache."""
+    def cache_inputs(self) -> tuple[object, ...]:
+        """All that `read` depends on, for a cache key. For an AMC that includes the skeletons beside it."""
         check_readable(self.path, MAX_BYTES)
-        beside = sorted(self.path.parent.glob("*.[aA][sS][fF]")) if self.path.suffix.lower() == ".amc" else []
-        return self.path, self.fps, *(file for file in beside if os.access(file, os.R_OK) and file.is_file())
+        skeletons = sorted(self.path.parent.glob("*.[aA][sS][fF]")) if self.path.suffix.lower() == ".amc" else []
+        return self.path, self.fps, *(file for file in skeletons if os.access(file, os.R_OK) and file.is_file())
 
     def read(self) -> list[Clip]:
-        """The usable stretches of every humanoid in it."""
-        take = load_take(self.path, fps=self.fps or true_rate(content_hash(self.path)))
+        """The usable stretches of every humanoid in the take, retargeted and cleaned."""
+        take = load_take(self.path, fps=self.fps or corrected_fps(content_hash(self.path)))
         if take.clip.duration > MAX_TAKE_SECONDS:
-            raise file_error(
-                self.path, f"it lasts over {MAX_TAKE_SECONDS // 60} minutes. Check its frame rate, or split it."
-            )
-        humanoids = take.humanoids()
-        if not humanoids:
+            minutes = MAX_TAKE_SECONDS // 60
+            raise file_error(self.path, f"it lasts over {minutes} minutes. Check its frame rate, or split it.")
+        if not (humanoids := take.humanoids()):
             raise file_error(self.path, "its skeleton is no humanoid's. Take it out of the library.")
         if not (clips := [clip for actor, bones in humanoids for clip in clean_take(retarget(actor, bones))]):
             raise file_error(self.path, f"it has no unbroken motion of {MIN_DURATION:g} s. Take it out of the library.")
@@ -64,7 +65,9 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class _Notes:
+class _LibraryNotes:
+    """The contents of a library's library.toml."""
+
     fps: dict[str, float] = field(default_factory=dict)  # by a name or its stem, a subfolder, or a pattern with *
 
     def __post_init__(self) -> None:
@@ -72,51 +75,54 @@ class _Notes:
             raise UserError(f"a frame rate is outside {FPS_RANGE[0]:g} to {FPS_RANGE[1]:g}. Correct it.")
 
     def rate_of(self, name: str) -> float | None:
-        """The last line that fits it wins."""
-        for written, rate in reversed(self.fps.items()):
-            pattern = written.replace("\\", "/").strip("/ ").casefold().replace("[", "[[]")
+        """The frame rate for the take of that name, from the last line that fits it."""
+        for key, rate in reversed(self.fps.items()):
+            pattern = key.replace("\\", "/").strip("/ ").casefold().replace("[", "[[]")
             if any(fnmatchcase(name.casefold(), pattern + ending) for ending in ("", "/*", Path(name).suffix.lower())):
                 return rate
         return None
 
 
-def find_takes(library: Path, fps: float | None = None) -> list[Entry]:
-    """`library` is a folder, one take or a fetched library's name. `fps` is for takes that its notes leave out."""
-    if not os.path.exists(library) and (offer := offers().get(library.name)):  # noqa: PTH110, since Path's may raise
-        if not offer.is_fetched:
-            raise file_error(library, f"no such folder. For the {offer.name} library, run `beatstage library get`.")
-        library = offer.folder
+def find_takes(library: Path, fps: float | None = None) -> list[LibraryEntry]:
+    """The takes of `library`, which is a folder, one take or the name of a fetched library.
+
+    `fps` is the frame rate of those for which its library.toml gives none.
+    """
+    if not os.path.exists(library) and (public := public_libraries().get(library.name)):  # noqa: PTH110, since Path's may raise
+        if not public.is_fetched:
+            raise file_error(library, f"no such folder. For the {public.name} library, run `beatstage library get`.")
+        library = public.folder
     if os.path.isfile(library):  # noqa: PTH113
-        return [Entry(library, library.name, fps)]
+        return [LibraryEntry(library, library.name, fps)]
     if not os.path.isdir(library):  # noqa: PTH112
         raise file_error(library, "there is no such folder. Check the path.")
     notes, names = _read_notes(library / NOTES_FILE), _take_names(library)
     if not names:
         raise file_error(library, "this folder holds no BVH or AMC takes. Choose another, or use the built-in moves.")
-    return [Entry(library / name, name, notes.rate_of(name) or fps) for name in sorted(names)]
+    return [LibraryEntry(library / name, name, notes.rate_of(name) or fps) for name in sorted(names)]
 
 
-def from_usable(entries: Sequence[Entry], work: Callable[[Entry], T], progress: Progress) -> list[T]:
-    """`work` of each. A take that cannot be used is skipped, with a warning."""
+def map_usable(entries: Sequence[LibraryEntry], load: Callable[[LibraryEntry], T], progress: Progress) -> list[T]:
+    """The result of `load` for each entry. One that raises a `UserError` is skipped with a warning, unless all do."""
     results, problems = [], []
-    for number, entry in enumerate(entries):
-        progress(f"Studying {entry.path.name}", number / len(entries))
+    for index, entry in enumerate(entries):
+        progress(f"Studying {entry.path.name}", index / len(entries))
         try:
-            results.append(work(entry))
+            results.append(load(entry))
         except UserError as error:
             problems.append(str(error))
     if problems and not results:
         raise UserError(f"No take in the library can be used. {problems[0]}")
-    for problem in problems[:MOST_WARNINGS]:
+    for problem in problems[:MAX_WARNINGS]:
         log.warning(f"Skipped {problem}")
-    if len(problems) > MOST_WARNINGS:
-        log.warning(f"Skipped {len(problems) - MOST_WARNINGS} more takes that cannot be used.")
+    if len(problems) > MAX_WARNINGS:
+        log.warning(f"Skipped {len(problems) - MAX_WARNINGS} more takes that cannot be used.")
     return results
 
 
 def check_library(library: Path) -> None:
     """Reads every take, and warns or refuses as a scene would."""
-    from_usable(find_takes(library), lambda entry: len(load_take(entry.path, fps=entry.fps).clip), unwatched)
+    map_usable(find_takes(library), lambda entry: len(load_take(entry.path, fps=entry.fps).clip), unwatched)
 
 
 def _take_names(library: Path) -> list[str]:
@@ -126,11 +132,11 @@ def _take_names(library: Path) -> list[str]:
     return [path.relative_to(library).as_posix() for path in takes]
 
 
-def _read_notes(path: Path) -> _Notes:
+def _read_notes(path: Path) -> _LibraryNotes:
     if not path.exists():
-        return _Notes()
+        return _LibraryNotes()
     table = FORMAT.read(path)
     try:
-        return from_table(_Notes, table, path.parent)
+        return from_table(_LibraryNotes, table, path.parent)
     except UserError as error:
         raise file_error(path, str(error)) from None

@@ -1,4 +1,4 @@
-"""Opens a motion file of any supported kind, in metres with Y up."""
+"""Takes: opens a motion file of any supported kind, and converts it to metres with Y up."""
 
 import logging
 from dataclasses import dataclass, replace
@@ -10,13 +10,13 @@ from viewer.errors import about, file_error
 from viewer.motion.clip import Clip
 from viewer.motion.conventions import TO_Y_UP, UNITS, UnitName, UpAxis, find_unit, find_up_axis
 from viewer.motion.face import FaceTrack
-from viewer.motion.formats.amc import read_amc, read_rest_pose
+from viewer.motion.formats.asf_amc import read_amc, read_rest_pose
 from viewer.motion.formats.bvh import read_bvh
 from viewer.motion.formats.c3d import read_c3d
 from viewer.motion.formats.gltf.animation import read_animation
 from viewer.motion.formats.gltf.document import GLTF_SUFFIXES
+from viewer.motion.formats.motion_file import MAX_BYTES, ChannelLayout, MotionFile
 from viewer.motion.formats.sensor_log import TABLE_SUFFIXES, read_sensor_log
-from viewer.motion.formats.source import MAX_BYTES, Layout, Source
 from viewer.motion.formats.trc import read_trc
 from viewer.motion.humanoid import BoneMap
 from viewer.motion.retarget.bone_map import map_bones
@@ -27,48 +27,51 @@ log = logging.getLogger(__name__)
 
 _READERS = {".bvh": read_bvh, ".amc": read_amc, ".asf": read_rest_pose}
 _MARKER_READERS = {".c3d": read_c3d, ".trc": read_trc, **dict.fromkeys(TABLE_SUFFIXES, read_sensor_log)}
-_CONVERSIONS = {
+_CONVERSION_ADVICE = {
     ".fbx": "FBX is not read. In Blender, choose File > Import > FBX, then File > Export > Motion Capture (.bvh).",
     ".vmd": "VMD is not read. Convert it in Blender: load it onto its model with MMD Tools, and export BVH.",
 }
 _SIGNATURES = {b"Kaydara FBX": ".fbx", b"; FBX": ".fbx", b"Vocaloid Motion Data": ".vmd", b"glTF": ".glb"}
 
-SKELETON_SUFFIXES = (*_READERS, *GLTF_SUFFIXES, *_CONVERSIONS)
+SKELETON_SUFFIXES = (*_READERS, *GLTF_SUFFIXES, *_CONVERSION_ADVICE)
 MARKER_SUFFIXES = tuple(_MARKER_READERS)
 MOTION_SUFFIXES = (*SKELETON_SUFFIXES, *MARKER_SUFFIXES)
 
 
 @dataclass(frozen=True, eq=False)
 class Take:
+    """The motion in one file, converted to metres with Y up, and what is needed to write it back as it was."""
+
     path: Path
-    format: str
-    clip: Clip  # every actor
+    format: str  # such as "BVH"
+    clip: Clip  # of all its actors, in metres with Y up
     bone_maps: tuple[BoneMap | None, ...]  # for each actor; None for one that is no humanoid
     unit: float  # metres in one of the file's units
     up: str  # the file's up axis
     stated_fps: float  # the file's own rate, which `clip` may override
-    layout: Layout
-    file_skeleton: Skeleton  # untouched, so that an export has the very same offsets
+    layout: ChannelLayout  # for writing it as BVH
+    file_skeleton: Skeleton  # in the file's units and axes, so that an export has the very same offsets
     gaps: np.ndarray | None = None  # (frames, markers) where one was not seen; None for a skeleton
     faces: FaceTrack | None = None  # at the clip's rate
     animations: tuple[str, ...] = ()  # the names of all that a glTF file holds
 
     def actors(self) -> list[Clip]:
-        """One for each root of a skeleton. Markers are all one."""
+        """A clip for each root of the skeleton. All the markers of a file are one actor."""
         return self.clip.actors() if self.gaps is None else [self.clip]
 
     def humanoids(self) -> list[tuple[Clip, BoneMap]]:
+        """The clip and the bone map of each actor that is a humanoid, as `retarget` takes them."""
         return [(actor, bones) for actor, bones in zip(self.actors(), self.bone_maps, strict=True) if bones]
 
-    def unseen(self, times: np.ndarray) -> np.ndarray:
-        """(..., joints): whether the frame nearest to each of `times` has a gap. `clip` bridges them."""
+    def gaps_at(self, times: np.ndarray) -> np.ndarray:
+        """Whether each joint (..., joints) has a gap in the frame nearest to each of `times`. `clip` bridges gaps."""
         frames = np.clip(np.rint(times * self.clip.fps), 0, len(self.clip) - 1).astype(int)
         return np.zeros((*frames.shape, len(self.clip.skeleton)), bool) if self.gaps is None else self.gaps[frames]
 
-    def as_in_file(self, clip: Clip) -> Source:
-        """`clip`, an edit of this take, back in the file's own units, axes and channels."""
+    def to_motion_file(self, clip: Clip) -> MotionFile:
+        """Converts `clip`, an edit of this take, back to the file's own units, axes and channels."""
         clip = clip.change_basis(TO_Y_UP[self.up].T, 1 / self.unit)
-        return Source("BVH", replace(clip, skeleton=self.file_skeleton), self.layout)
+        return MotionFile("BVH", replace(clip, skeleton=self.file_skeleton), self.layout)
 
 
 def load_take(
@@ -79,35 +82,37 @@ def load_take(
     `animation` picks one of a glTF file's by name or number. The other options override what is found in the file.
     """
     if path.suffix.lower() in _MARKER_READERS:
-        return _marker_take(path, units, up, fps)
+        return _load_markers(path, units, up, fps)
     check_readable(path, MAX_BYTES)
-    source = _read(path, animation)
-    clip = replace(source.clip, fps=fps or source.clip.fps)
+    file = _read_skeletal(path, animation)
+    clip = replace(file.clip, fps=fps or file.clip.fps)
     actors = clip.actors()
-    bone_maps: tuple[BoneMap | None, ...] = source.bone_maps or tuple(map(map_bones, actors))
+    bone_maps: tuple[BoneMap | None, ...] = file.bone_maps or tuple(map(map_bones, actors))
     lead = next((index for index, bones in enumerate(bone_maps) if bones), 0)
-    unit = find_unit(actors[lead], bone_maps[lead], source.stated_unit) if units == "auto" else UNITS[units]
-    axis = find_up_axis(actors[lead], bone_maps[lead]) if up == "auto" else up
-    clip = clip.change_basis(TO_Y_UP[axis], unit)
-    take = Take(path, source.format, clip, bone_maps, unit, axis, source.clip.fps, source.layout, source.clip.skeleton)
-    return replace(take, faces=source.faces and replace(source.faces, fps=clip.fps), animations=source.animations)
+    unit = find_unit(actors[lead], bone_maps[lead], file.stated_unit) if units == "auto" else UNITS[units]
+    up_axis = find_up_axis(actors[lead], bone_maps[lead]) if up == "auto" else up
+    clip = clip.change_basis(TO_Y_UP[up_axis], unit)
+    take = Take(path, file.format, clip, bone_maps, unit, up_axis, file.clip.fps, file.layout, file.clip.skeleton)
+    return replace(take, faces=file.faces and replace(file.faces, fps=clip.fps), animations=file.animations)
 
 
-def _marker_take(path: Path, units: UnitName, up: UpAxis, fps: float | None) -> Take:
+def _load_markers(path: Path, units: UnitName, up: UpAxis, fps: float | None) -> Take:
     markers = _MARKER_READERS[path.suffix.lower()](path)
     if not (markers.is_rate_stated or fps):
         log.warning(about(path, f"it states no rate, so it plays at {markers.fps:g} fps. Set its frame rate if not."))
-    unit, axis = markers.unit() if units == "auto" else UNITS[units], markers.up_axis() if up == "auto" else up
-    clip = replace(markers.as_clip(), fps=fps or markers.fps).change_basis(TO_Y_UP[axis], unit)
-    kind, layout = path.suffix[1:].upper(), Layout.plain(clip.skeleton)
-    return Take(path, kind, clip, (None,), unit, axis, markers.fps, layout, clip.skeleton, markers.gaps)
+    unit = markers.find_unit() if units == "auto" else UNITS[units]
+    up_axis = markers.find_up_axis() if up == "auto" else up
+    clip = replace(markers.to_clip(), fps=fps or markers.fps).change_basis(TO_Y_UP[up_axis], unit)
+    kind, layout = path.suffix[1:].upper(), ChannelLayout.plain(clip.skeleton)
+    return Take(path, kind, clip, (None,), unit, up_axis, markers.fps, layout, clip.skeleton, markers.gaps)
 
 
-def _read(path: Path, animation: str) -> Source:
+def _read_skeletal(path: Path, animation: str) -> MotionFile:
+    """Reads a file that has a skeleton. Its first bytes say what kind it is, or else its suffix does."""
     start = start_of(path)
-    suffix = next((kind for mark, kind in _SIGNATURES.items() if start.startswith(mark)), path.suffix.lower())
-    if suffix in _CONVERSIONS:
-        raise file_error(path, _CONVERSIONS[suffix])
+    suffix = next((kind for signature, kind in _SIGNATURES.items() if start.startswith(signature)), path.suffix.lower())
+    if suffix in _CONVERSION_ADVICE:
+        raise file_error(path, _CONVERSION_ADVICE[suffix])
     if suffix in GLTF_SUFFIXES:
         return read_animation(path, animation)
     if suffix not in _READERS and b"HIERARCHY" not in start:

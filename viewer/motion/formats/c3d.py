@@ -13,40 +13,50 @@ from pathlib import Path
 import numpy as np
 
 from viewer.errors import UserError, about, file_error
-from viewer.motion.conventions import TO_Y_UP, unit_called
-from viewer.motion.formats.source import MAX_BYTES, MAX_NUMBER, check_length, check_markers, check_rate, check_seen
-from viewer.motion.markers import Markers, distinct_names, without_dropouts
+from viewer.motion.conventions import TO_Y_UP, parse_unit
+from viewer.motion.formats.motion_file import MAX_BYTES, MAX_NUMBER, check_length, check_markers, check_rate, check_seen
+from viewer.motion.markers import Markers, distinct_names, mask_dropouts
 from viewer.storage.files import check_readable, decode_text
 
 log = logging.getLogger(__name__)
 
-BLOCK = 512  # bytes
+BLOCK_BYTES = 512  # bytes
 SIGNATURE = 0x50
 DEC, MIPS = 85, 86  # processors; any other is read as Intel
-TEXT, BYTE, WORD, FLOAT = -1, 1, 2, 4  # the types of parameter, each of which is also its size
-MOST_COUNTED = 0xFFFF  # frames that the header can count
-MODEL_OUTPUTS = ("ANGLES", "FORCES", "MOMENTS", "POWERS", "SCALARS", "REACTIONS")  # list points that are no places
+TEXT, BYTE, WORD, FLOAT = -1, 1, 2, 4  # the types of parameter, whose magnitudes are their sizes in bytes
+MAX_HEADER_FRAMES = 0xFFFF  # the most that the header's 16 bits can count
+MODEL_OUTPUTS = (
+    "ANGLES",
+    "FORCES",
+    "MOMENTS",
+    "POWERS",
+    "SCALARS",
+    "REACTIONS",
+)  # lists of points that are not positions
 
 
 @dataclass(frozen=True)
 class _Parameter:
+    """One parameter, not yet decoded."""
+
     kind: int
     shape: tuple[int, ...]  # the fastest axis first
     content: bytes
 
 
-class _File:
-    """The header and the parameters."""
+class _C3dFile:
+    """The bytes of a file, with its header and its parameters parsed."""
 
     def __init__(self, content: bytes) -> None:
         self.content = content
-        start = (content[0] - 1) * BLOCK
+        start = (content[0] - 1) * BLOCK_BYTES
         self._processor = int.from_bytes(content[start + 3 : start + 4])
         self._parameters = self._read_parameters(start + 4)
         self.header = self.decode(content[:24], "u2").tolist()
 
     def decode(self, content: bytes | np.ndarray, kind: str) -> np.ndarray:
-        """Numbers of that NumPy kind. DEC's floats are IEEE's with their halves swapped, and four times as large."""
+        """Decodes numbers of a NumPy `kind`. DEC's floats are IEEE's with their halves swapped, and four times as
+        large."""
         values = np.frombuffer(content, (">" if self._processor == MIPS else "<") + kind)
         if kind == "f4" and self._processor == DEC:
             bits = values.view("<u4")
@@ -55,13 +65,13 @@ class _File:
         return values
 
     def numbers(self, name: str) -> list[float]:
-        """Those of the parameter "GROUP:NAME", if there is one. Its integers are taken as unsigned, as counts are."""
+        """The values of the parameter "GROUP:NAME", if there is one. Integers are taken as unsigned, as counts are."""
         if (parameter := self._parameters.get(name)) is None or parameter.kind == TEXT:
             return []
         return self.decode(parameter.content, {BYTE: "u1", WORD: "u2", FLOAT: "f4"}[parameter.kind]).tolist()
 
     def strings(self, name: str) -> list[bytes]:
-        """Those of a parameter, and of NAME2, NAME3 and so on, in which a list of over 255 goes on."""
+        """The strings of a parameter, and of NAME2, NAME3 and so on, in which a list of over 255 goes on."""
         names = (name + str(number) * (number > 1) for number in count(1))
         strings = []
         for parameter in map(self._parameters.__getitem__, takewhile(self._parameters.__contains__, names)):
@@ -71,19 +81,20 @@ class _File:
         return strings
 
     def texts(self, name: str) -> list[str]:
-        """Its `strings`, decoded with one guess."""
+        """A parameter's `strings`, decoded with one guess at their encoding."""
         strings = self.strings(name)
         return [text.strip() for text in decode_text(b"\n".join(strings)).split("\n")] if strings else []
 
-    def _read_parameters(self, at: int) -> dict[str, _Parameter]:
-        """Groups and parameters come in any order, each with the distance to the next. Damage ends the list."""
-        content, groups, found = self.content, {}, {}
-        while at + 4 < len(content):
-            length, group = np.frombuffer(content, "i1", 2, at).tolist()  # a negative length marks it as locked
-            link = at + 2 + abs(length)
+    def _read_parameters(self, offset: int) -> dict[str, _Parameter]:
+        """The parameters by "GROUP:NAME". Records come in any order, each with the distance to the next; damage ends
+        them."""
+        content, groups, parameters = self.content, {}, {}
+        while offset + 4 < len(content):
+            length, group = np.frombuffer(content, "i1", 2, offset).tolist()  # a negative length marks it as locked
+            link = offset + 2 + abs(length)
             if not length or not group or link + 4 > len(content):
                 break
-            name = content[at + 2 : link].decode("ascii", "replace").strip().upper()
+            name = content[offset + 2 : link].decode("ascii", "replace").strip().upper()
             if group < 0:
                 groups[-group] = name
             else:
@@ -91,20 +102,21 @@ class _File:
                 shape, first = tuple(content[link + 4 : link + 4 + rank]), link + 4 + rank
                 size = abs(kind) * math.prod(shape)
                 if kind in (TEXT, BYTE, WORD, FLOAT) and first + size <= len(content):
-                    found[group, name] = _Parameter(kind, shape, content[first : first + size])
+                    parameters[group, name] = _Parameter(kind, shape, content[first : first + size])
             if not (distance := int(self.decode(content[link : link + 2], "u2")[0])):
                 break
-            at = link + distance
-        return {f"{groups.get(group)}:{name}": parameter for (group, name), parameter in found.items()}
+            offset = link + distance
+        return {f"{groups.get(group)}:{name}": parameter for (group, name), parameter in parameters.items()}
 
 
 def read_c3d(path: Path) -> Markers:
+    """Reads the markers, and leaves out angles, forces and other outputs of a model."""
     check_readable(path, MAX_BYTES)
     content = path.read_bytes().lstrip(b"\0")  # some writers put empty blocks first
-    if len(content) < 2 * BLOCK or content[1] != SIGNATURE:
+    if len(content) < 2 * BLOCK_BYTES or content[1] != SIGNATURE:
         raise file_error(path, "this is no C3D file, or it is cut short. Export it again.")
-    file = _File(content)
-    positions = _positions(file, path)
+    file = _C3dFile(content)
+    positions = _read_positions(file, path)
     labels = (file.texts("POINT:LABELS") + [""] * positions.shape[1])[: positions.shape[1]]
     outputs = _model_outputs(file)
     kept = [index for index in range(len(labels)) if index not in outputs]
@@ -117,36 +129,38 @@ def read_c3d(path: Path) -> Markers:
     markers = Markers(
         tuple(names[index] for index in kept),
         check_rate(next(filter(None, rates), 0), path),
-        without_dropouts(positions[:, kept], drops_unmoved=True),
-        unit_called(unit),
+        mask_dropouts(positions[:, kept], masks_constant=True),
+        parse_unit(unit),
         screen_up.removeprefix("+") if screen_up.removeprefix("+") in TO_Y_UP else None,
     )
     check_seen(markers, path)
     return markers
 
 
-def _positions(file: _File, path: Path) -> np.ndarray:
-    """(frames, points, 3), NaN where a point's residual is negative, which marks it as not seen."""
+def _read_positions(file: _C3dFile, path: Path) -> np.ndarray:
+    """The positions (frames, points, 3), with NaN where a negative residual marks a point as not seen."""
     _, points, analog_samples, *_ = file.header
     check_markers(min(points, 1), path)
-    scale, start = float(file.decode(file.content[12:16], "f4")[0]), (file.header[8] - 1) * BLOCK
-    if not (0 < abs(scale) < MAX_NUMBER and start > BLOCK):
-        raise _damaged(path, "its header does not say where and how its frames are stored")
+    scale, start = float(file.decode(file.content[12:16], "f4")[0]), (file.header[8] - 1) * BLOCK_BYTES
+    if not (0 < abs(scale) < MAX_NUMBER and start > BLOCK_BYTES):
+        raise _damage_error(path, "its header does not say where and how its frames are stored")
     kind, size = ("f4", 4) if scale < 0 else ("i2", 2)
     width = size * (4 * points + analog_samples)  # bytes in a frame
-    rotations = [(int(block) - 1) * BLOCK for block in file.numbers("ROTATION:DATA_START") if 0 < block < MAX_NUMBER]
-    end = min([len(file.content), *(place for place in rotations if place > start)])
-    stated, held = _stated_frames(file), max(end - start, 0) // width
-    check_length(frames := min(stated or held, held), points, path)
+    rotation_starts = [
+        (int(block) - 1) * BLOCK_BYTES for block in file.numbers("ROTATION:DATA_START") if 0 < block < MAX_NUMBER
+    ]
+    end = min([len(file.content), *(offset for offset in rotation_starts if offset > start)])
+    stated, present = _stated_frames(file), max(end - start, 0) // width
+    check_length(frames := min(stated or present, present), points, path)
     rows = np.frombuffer(file.content, "u1")[start : start + frames * width].reshape(frames, width)
     if stated is None:  # then the last block's padding is no frame
         rows = rows[: np.flatnonzero(rows.any(axis=1)).max(initial=-1) + 1]
     if not len(rows):
         raise file_error(path, "it has no frames. Export it again.")
-    if stated and held < stated:
+    if stated and present < stated:
         if not file.numbers("POINT:USED"):  # some systems write no parameters, but then the header must be right
-            raise _damaged(path, "it has no parameters, and its header does not fit its length")
-        log.warning(about(path, f"it is cut short, after {held} of {stated} frames."))
+            raise _damage_error(path, "it has no parameters, and its header does not fit its length")
+        log.warning(about(path, f"it is cut short, after {present} of {stated} frames."))
     with np.errstate(invalid="ignore"):  # a writer may leave any bits in a gap
         values = file.decode(rows[:, : 4 * size * points].copy().ravel(), kind).astype(float).reshape(-1, points, 4)
     positions = values[..., :3] * (1 if scale < 0 else scale)
@@ -155,28 +169,32 @@ def _positions(file: _File, path: Path) -> np.ndarray:
     return positions
 
 
-def _stated_frames(file: _File) -> int | None:
-    """None if there are more than the header can count, and no parameter says how many."""
+def _stated_frames(file: _C3dFile) -> int | None:
+    """The number of frames that the file states. None if the header cannot count them, and no parameter does."""
     first, last = file.header[3:5]
     counts = [*file.numbers("POINT:LONG_FRAMES")[:1], *file.numbers("POINT:FRAMES")[:1]]
     start, end = (file.numbers(f"TRIAL:ACTUAL_{name}_FIELD") for name in ("START", "END"))  # each is two words
     if len(start) == len(end) == 2:
         counts.insert(0, end[0] - start[0] + 0x1_0000 * (end[1] - start[1]) + 1)
-    if last < MOST_COUNTED:  # a count that has wrapped round may look like any other
-        counted = (last - first) % 0x1_0000 + 1
-        return next((int(it) for it in counts if it % 0x1_0000 == counted % 0x1_0000 and it > 0), counted)
-    return next((int(it) for it in counts if last - first + 1 < it < MAX_NUMBER and it != MOST_COUNTED), None)
+    if last < MAX_HEADER_FRAMES:  # a count that has wrapped round may look like any other
+        header_count = (last - first) % 0x1_0000 + 1
+        return next(
+            (int(frames) for frames in counts if frames % 0x1_0000 == header_count % 0x1_0000 and frames > 0),
+            header_count,
+        )
+    return next(
+        (int(frames) for frames in counts if last - first + 1 < frames < MAX_NUMBER and frames != MAX_HEADER_FRAMES),
+        None,
+    )
 
 
-def _model_outputs(file: _File) -> set[int]:
+def _model_outputs(file: _C3dFile) -> set[int]:
     """The indices of angles, forces and the like. Vicon names such lists in TYPE_GROUPS, with its modelled markers."""
-    groups = {
-        *MODEL_OUTPUTS,
-        *(name.upper() for name in file.texts("POINT:TYPE_GROUPS") if "MARKER" not in name.upper()),
-    }
+    type_groups = [name.upper() for name in file.texts("POINT:TYPE_GROUPS")]
+    groups = {*MODEL_OUTPUTS, *(name for name in type_groups if "MARKER" not in name)}
     listed = {label for group in groups for label in file.strings(f"POINT:{group}")}  # whatever their encoding
     return {index for index, label in enumerate(file.strings("POINT:LABELS")) if label and label in listed}
 
 
-def _damaged(path: Path, cause: str) -> UserError:
+def _damage_error(path: Path, cause: str) -> UserError:
     return file_error(path, f"this C3D file is damaged ({cause}). Export it again.")

@@ -1,4 +1,4 @@
-"""Tables as spreadsheets and trackers write them: their cells, the numbers in those, and rows of frames."""
+"""Parses tables as spreadsheets and trackers write them: their cells, the numbers in those, and rows of frames."""
 
 import csv
 import re
@@ -9,18 +9,18 @@ from pathlib import Path
 import numpy as np
 
 from viewer.errors import file_error, quoted
-from viewer.motion.formats.source import MAX_NUMBER, check_length
+from viewer.motion.formats.motion_file import MAX_NUMBER, check_length
 
-_GAPS = {"", "-", "--", "nan", "-nan", "na", "n/a", "#n/a", "null", "none"}
+_GAP_WORDS = {"", "-", "--", "nan", "-nan", "na", "n/a", "#n/a", "null", "none"}
 _TYPOGRAPHY = str.maketrans({"\u2212": "-", "\u2013": "-"} | dict.fromkeys(" '\u2019\u200b"))
-_PLAIN = re.compile(r"[-0-9.]*").fullmatch  # as nearly all cells are; tidying takes most of the time
-_GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
+_is_plain = re.compile(r"[-0-9.]*").fullmatch  # as nearly all cells are, which saves the slow normalising
+_THOUSANDS = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
 
-Line = tuple[int, str]  # its number and its text; all the cells at once would take ten times the room
+Line = tuple[int, str]  # a line's number and text; split into cells, a whole file would take ten times the memory
 
 
 def split_cells(text: str, delimiter: str) -> list[str]:
-    """Those of one line, unquoted and stripped. There is at least one."""
+    """The cells of one line, unquoted and stripped. There is at least one."""
     try:
         cells = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True)) if '"' in text else None
     except csv.Error:
@@ -28,27 +28,27 @@ def split_cells(text: str, delimiter: str) -> list[str]:
     return [cell.strip() for cell in cells or text.split(delimiter)]
 
 
-class Numbers:
-    """Whether 1,234 is about one or about a thousand is settled by the other cells of the table."""
+class NumberParser:
+    """Parses the numbers of one table. Its other `cells` settle whether 1,234 is about one or about a thousand."""
 
     def __init__(self, cells: Iterable[str], path: Path) -> None:
         self._path = path
         decimal_marks = set()
         for cell in cells:
             mark = "," if cell.rfind(",") > cell.rfind(".") else "."
-            if mark not in decimal_marks and mark in cell and not _GROUPED[mark].fullmatch(cell.strip()):
+            if mark not in decimal_marks and mark in cell and not _THOUSANDS[mark].fullmatch(cell.strip()):
                 decimal_marks.add(mark)
-        self._grouping = {".": ",", ",": "."}[decimal_marks.pop()] if len(decimal_marks) == 1 else ""
+        self._thousands_mark = {".": ",", ",": "."}[decimal_marks.pop()] if len(decimal_marks) == 1 else ""
 
-    def read(self, cell: str, line: int, largest: float = MAX_NUMBER) -> float:
-        """NaN for a gap."""
-        word = cell if _PLAIN(cell) else unicodedata.normalize("NFKC", cell).strip().translate(_TYPOGRAPHY).lower()
-        if word in _GAPS:
+    def read(self, cell: str, line: int, max_magnitude: float = MAX_NUMBER) -> float:
+        """The number in a cell, or NaN for a gap. `line` is for the error."""
+        word = cell if _is_plain(cell) else unicodedata.normalize("NFKC", cell).strip().translate(_TYPOGRAPHY).lower()
+        if word in _GAP_WORDS:
             return np.nan
-        if self._grouping and self._grouping in word:
-            word = word.replace(self._grouping, "")
+        if self._thousands_mark and self._thousands_mark in word:
+            word = word.replace(self._thousands_mark, "")
         try:
-            if abs(number := float(word.replace(",", "."))) <= largest:
+            if abs(number := float(word.replace(",", "."))) <= max_magnitude:
                 return number
         except ValueError:
             pass
@@ -58,12 +58,12 @@ class Numbers:
 def frame_indices(
     rows: Sequence[Line],
     cells: Callable[[str], list[str]],
-    numbers: Numbers,
+    numbers: NumberParser,
     path: Path,
     column: int = 0,
     fps: float | None = None,
 ) -> list[int]:
-    """Each row's frame, from 0. `column` holds its number or, with `fps`, its time. A frame with no row is a gap."""
+    """Each row's frame, from 0. `column` holds its number or, with `fps`, its time. `cells` splits a row."""
     values: list[float] = []
     for line, text in rows:
         value = numbers.read("".join(cells(text)[column : column + 1]), line)
@@ -82,14 +82,17 @@ def positions_by_frame(
     frames: Sequence[int],
     cells: Callable[[str], list[str]],
     columns: Sequence[int],
-    numbers: Numbers,
+    numbers: NumberParser,
     path: Path,
 ) -> np.ndarray:
-    """(frames, points, 3), NaN in a gap. Each point's x is in one of `columns`. A row may stop short, or run on."""
+    """The positions (frames, points, 3) in `rows`. Each point's x is in one of `columns`, and its y and z follow.
+
+    A frame with no row is a gap, as are empty cells and those that a short row lacks. Gaps are NaN.
+    """
     check_length(frames[-1] + 1, len(columns), path)
-    wanted = [column + axis for column in columns for axis in range(3)]
-    positions = np.full((frames[-1] + 1, len(wanted)), np.nan)
+    xyz_columns = [column + axis for column in columns for axis in range(3)]
+    positions = np.full((frames[-1] + 1, len(xyz_columns)), np.nan)
     for frame, (line, text) in zip(frames, rows, strict=True):
-        own = cells(text) + [""] * (wanted[-1] + 1)
-        positions[frame] = [numbers.read(own[column], line) if own[column] else np.nan for column in wanted]
+        row = cells(text) + [""] * (xyz_columns[-1] + 1)
+        positions[frame] = [numbers.read(row[column], line) if row[column] else np.nan for column in xyz_columns]
     return positions.reshape(len(positions), -1, 3)

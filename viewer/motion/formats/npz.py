@@ -16,6 +16,8 @@ FORMAT_VERSION = 1
 
 @dataclass(frozen=True, eq=False)
 class Points:
+    """Named points of some actors, over some frames."""
+
     names: tuple[str, ...]
     positions: np.ndarray  # (frames, actors, points, 3) in world space
     extras: Mapping[str, np.ndarray] = field(default_factory=dict)  # more arrays to write, by name
@@ -25,8 +27,12 @@ class Points:
 def write_npz_blocks(
     path: Path, blocks: Iterable[Points], frames: int, fps: float, progress: Progress = unwatched
 ) -> None:
-    """Holds one block at a time. Together they have `frames` frames; all else comes from the first."""
-    first = next(rest := iter(blocks))
+    """Writes consecutive `blocks` of points, which have `frames` frames in all, holding only one at a time.
+
+    The names, the extras and the precision come from the first.
+    """
+    remaining = iter(blocks)
+    first = next(remaining)
     arrays = {"version": FORMAT_VERSION, "fps": float(fps), "names": first.names, **first.extras}
     dtype, shape = np.dtype(first.precision), (frames, *first.positions.shape[1:])
     with written_whole(path) as draft, zipfile.ZipFile(draft, "w") as archive:
@@ -36,7 +42,7 @@ def write_npz_blocks(
         with archive.open("positions.npy", "w", force_zip64=True) as file:
             np.lib.format.write_array_header_1_0(file, {"descr": dtype.str, "fortran_order": False, "shape": shape})
             written = 0
-            for block in chain([first], rest):
+            for block in chain([first], remaining):
                 file.write(np.ascontiguousarray(block.positions, dtype).data)
                 written += len(block.positions)
                 progress(f"Writing {path.name}", written / frames)

@@ -1,0 +1,210 @@
+"""The motion database: the takes that one dance may draw on, and one table of all their marks.
+
+The takes are the built-in moves, or the files of a library. Each is indexed once, and kept in the cache.
+"""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+
+import numpy as np
+
+from scenes.dancer.marks import COUNT_PERIODS, MARK, MAX_SEGMENT_COUNTS, mark_keyframed, mark_mocap
+from viewer.errors import UserError, quoted
+from viewer.motion.cleaning import FPS
+from viewer.motion.control_rig import pose_humanoid
+from viewer.motion.humanoid import PackedClip
+from viewer.motion.keyframes import KeyframedMove, built_in_moves, routine_controls
+from viewer.motion.library import LibraryEntry, find_takes, map_usable
+from viewer.progress import Progress
+from viewer.storage.cache import cache_key, cached
+
+MAX_LOG_PERIOD_RATIO = 0.27  # between the period of a tempo hypothesis and that of the song's counts
+FULL_TURN = 1.5 * np.pi  # radians, beyond which a segment counts as turning right round
+
+_Index = tuple[PackedClip, np.ndarray]  # a take's motion, and its marks
+
+
+@dataclass(frozen=True, eq=False)
+class IndexedTake:
+    """A take's marks, and the means to load its motion. Only the takes that are danced are ever held in memory."""
+
+    name: str
+    style: str
+    role: str  # "opening", "ending" or empty
+    marks: np.ndarray
+    load: Callable[[], PackedClip]
+    drive: float = np.nan  # of the music that it suits, as `Phrase.drive`; mocap does not say
+
+
+@dataclass(frozen=True, eq=False)
+class MotionDatabase:
+    """The marks that suit one song, and tables derived from them for matching."""
+
+    takes: list[IndexedTake]
+    marks: np.ndarray  # of all takes; those of one tempo hypothesis are consecutive
+    in_style: np.ndarray  # (takes,) False for a take that is only here for its role, or because it is pinned
+    fixed_yaws: np.ndarray | None = None  # (marks,) from the take to the stage, where a video sets it, and else NaN
+
+    @classmethod
+    def of(cls, takes: list[IndexedTake], periods: np.ndarray, style: str = "") -> "MotionDatabase":
+        """Keeps the tempo hypotheses that suit counts of `periods` seconds. A take that has none keeps them all."""
+        usual_periods = np.clip(np.percentile(periods, [5, 95]), COUNT_PERIODS[0], COUNT_PERIODS[-1])
+        min_period, max_period = usual_periods * np.exp([-MAX_LOG_PERIOD_RATIO, MAX_LOG_PERIOD_RATIO])
+        parts, first_move = [], 0
+        for index, take in enumerate(takes):
+            suits = (take.marks["period"] > min_period) & (take.marks["period"] < max_period)
+            parts.append(marks := take.marks[suits | ~suits.any()])
+            marks["take"], marks["move"] = index, marks["move"] + first_move
+            first_move = marks["move"].max(initial=first_move) + 1
+        in_style = np.array([style in ("", take.style) and not take.role for take in takes])
+        return cls(takes, np.concatenate(parts), in_style)
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        """The indices of the marks at which a segment may start."""
+        return np.flatnonzero(self.marks["is_break"] & (self.marks["room"] > 0))
+
+    @cached_property
+    def start_poses(self) -> np.ndarray:
+        """The starts' pose vectors as columns, over a row of their squared lengths. One product gives distances."""
+        poses = self.marks["pose"][self.starts]
+        return np.vstack([poses.T, np.square(poses).sum(axis=1)])
+
+    @cached_property
+    def normalised_features(self) -> np.ndarray:
+        """The logarithms of the features (marks, FEATURES), in standard deviations from their mean in this style."""
+        features = self.marks["features"]
+        logs = np.log(features + 0.2 * features.mean(axis=0) + 1e-3)
+        in_style = logs[self.in_style[self.marks["take"]]]
+        return (logs - in_style.mean(axis=0)) / (in_style.std(axis=0) + 0.05)
+
+    @cached_property
+    def style_ids(self) -> np.ndarray:
+        """The style of each mark, as a number."""
+        return np.unique([take.style for take in self.takes], return_inverse=True)[1][self.marks["take"]]
+
+    @cached_property
+    def segment_travels(self) -> np.ndarray:
+        """The ground position (lengths, starts) at which each segment ends, in the space of its start."""
+        anchors, start_yaws = self.marks["anchor"], self.marks["heading"][self.starts]
+        return ((anchors[self._segment_ends()] - anchors[self.starts]) * np.exp(-1j * start_yaws)).astype(np.complex64)
+
+    @cached_property
+    def segment_turns(self) -> np.ndarray:
+        """Whether each segment (lengths, starts) turns right round."""
+        yaws = self.marks["heading"]
+        return np.abs(yaws[self._segment_ends()] - yaws[self.starts]) > FULL_TURN
+
+    @cached_property
+    def cumulative_headings(self) -> np.ndarray:
+        """The running total (marks,) of the headings as unit complex numbers, for their sum over any segment."""
+        return np.exp(1j * self.marks["heading"].astype(float)).cumsum()
+
+    def is_full_turn(self, first: int, length: int) -> bool:
+        """Whether the segment of `length` counts from the mark `first` turns right round."""
+        return bool(self.segment_turns[length - 1, np.searchsorted(self.starts, first)])
+
+    def fixed_yaws_at(self, marks: np.ndarray) -> np.ndarray:
+        """The `fixed_yaws` of these marks, which are all NaN if there are none."""
+        return np.full(len(marks), np.nan) if self.fixed_yaws is None else self.fixed_yaws[marks]
+
+    def starts_in_role(self, role: str) -> list[int]:
+        """The starts of the takes that are an "opening", or an "ending"."""
+        has_role = np.array([take.role == role for take in self.takes])
+        return self.starts[has_role[self.marks["take"][self.starts]]].tolist()
+
+    def _segment_ends(self) -> np.ndarray:
+        return np.minimum(self.starts + np.arange(1, MAX_SEGMENT_COUNTS + 1)[:, None], len(self.marks) - 1)
+
+
+def load_indexed_takes(
+    library: Path | None, style: str, pinned: Collection[str], fps: float | None, progress: Progress
+) -> tuple[list[IndexedTake], str, list[str]]:
+    """The takes that are in `style` or named in `pinned`; the style as the library spells it; and all its styles.
+
+    With no `library` the takes are the built-in moves, whose openings and endings are kept in any style.
+    """
+    if library is None:
+        takes = _built_in_takes(progress)
+        style, styles = _choose_style(style, [take.style for take in takes])
+        return [take for take in takes if style in ("", take.style) or take.role or take.name in pinned], style, styles
+    entries = find_takes(library, fps)
+    style, styles = _choose_style(style, [entry.style for entry in entries])
+    entries = [entry for entry in entries if style in ("", entry.style) or entry.name in pinned]
+    takes = map_usable(entries, _library_take, progress)
+    if style and all(take.style != style for take in takes):
+        raise UserError(f"No take in the style {quoted(style)} can be used. Choose another.")
+    return takes, style, styles
+
+
+def _choose_style(typed: str, take_styles: Sequence[str]) -> tuple[str, list[str]]:
+    """The style that the user means, and all styles. Any part of a name will do, if no other name has it."""
+    styles, word = sorted(set(take_styles) - {""}), typed.strip("/\\ ").casefold()
+    if not word:
+        return "", styles
+    exact = [style for style in styles if style == typed] or [style for style in styles if style.casefold() == word]
+    matches = exact or [style for style in styles if word in style.casefold()]
+    if len(matches) == 1:
+        return matches[0], styles
+    if not styles:
+        raise UserError(f"The library has no subfolders, so it has no style {quoted(typed)}. Leave the style out.")
+    problem = "could be several styles" if matches else "is no style of this library"
+    raise UserError(f"{quoted(typed)} {problem}. Choose from {', '.join((matches or styles)[:12])}.")
+
+
+def _built_in_takes(progress: Progress) -> list[IndexedTake]:
+    moves, takes = list(built_in_moves().values()), []
+    for index, move in enumerate(moves):
+        progress("Rehearsing the moves", index / len(moves))
+        marks, load = _cached_index(cache_key(__name__, "move", move.name), partial(_index_move, move))
+        takes.append(IndexedTake(move.name, move.style, move.role, marks, load, move.drive))
+    return takes
+
+
+def _library_take(entry: LibraryEntry) -> IndexedTake:
+    key = cache_key(__name__, "dancer's take", *entry.cache_inputs())
+    return IndexedTake(entry.name, entry.style, "", *_cached_index(key, partial(_index_entry, entry)))
+
+
+def _index_move(move: KeyframedMove) -> _Index:
+    """Performs and marks a keyframed move, twice if it is short. More repeats lead in and out, to keep it moving."""
+    alternate = move.name if move.repeats else f"{move.name} mirrored"
+    repeats = 2 if 2 * move.beats <= MAX_SEGMENT_COUNTS else 1
+    controls = routine_controls([alternate, move.name, alternate, move.name][: repeats + 2], move.tempo, FPS)
+    count_frames = (move.beats + np.arange(repeats * move.beats + 1)) * 60 / move.tempo * FPS
+    kept = slice(round(count_frames[0] - FPS / 2), round(count_frames[-1] + FPS / 2))
+    clip = pose_humanoid({name: values[kept] for name, values in controls.items()}, FPS)
+    yaws = np.radians(controls["turn"][kept, 0])
+    return PackedClip.of(clip), mark_keyframed(clip, yaws, count_frames - kept.start, move.beats)
+
+
+def _index_entry(entry: LibraryEntry) -> _Index:
+    """Reads and marks a library's take. Its usable stretches lie end to end, and each is counted by itself."""
+    clips, parts, start = entry.read(), [], 0.0
+    for clip in clips:
+        parts.append(marks := mark_mocap(clip))
+        marks["time"] += start
+        marks["move"] += int(start)
+        start += clip.duration
+    return PackedClip.concatenate([PackedClip.of(clip) for clip in clips]), np.concatenate(parts)
+
+
+def _cached_index(key: str, build_index: Callable[[], _Index]) -> tuple[np.ndarray, Callable[[], PackedClip]]:
+    """A take's marks from the cache, and a function that loads its motion from there. Either rebuilds it if need be."""
+
+    def write(path: Path) -> None:
+        clip, marks = build_index()
+        with path.open("wb") as file:
+            np.savez(file, marks=marks, rotations=clip.rotations, hips=clip.hips)
+
+    def read_marks(path: Path) -> np.ndarray:
+        with np.load(path) as stored:
+            return stored["marks"].view(MARK)
+
+    def read_clip(path: Path) -> PackedClip:
+        with np.load(path) as stored:
+            return PackedClip(FPS, stored["rotations"], stored["hips"])
+
+    return cached(f"{key}.npz", write, read_marks), partial(cached, f"{key}.npz", write, read_clip)

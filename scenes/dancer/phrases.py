@@ -1,0 +1,125 @@
+"""Divides a song into the phrases and counts that it is danced on.
+
+A count is a dancer's beat. It is one beat of the music, unless that is too quick or too slow to dance to.
+"""
+
+import logging
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from scenes.dancer.marks import bar_weights
+from viewer.errors import UserError
+from viewer.music.beats import Beats
+from viewer.music.counting import counted_through
+from viewer.music.listening import audible_span, song_spectrum
+from viewer.music.song import Song
+from viewer.music.structure import Section, Structure, find_structure
+from viewer.progress import Progress
+
+log = logging.getLogger(__name__)
+
+MIN_PERIOD, MAX_PERIOD = 60 / 161, 60 / 56  # seconds that a count may last, through most of a song
+PERIOD_TOLERANCE = 1.15  # the factor by which one phrase may pass those before it is counted differently
+FALLBACK_TEMPO = 100  # beats a minute, for a sound that has no beat
+MIN_PHRASE_COUNTS = 4  # a phrase this short absorbs the next, and a shorter one joins the one before
+MIN_LAST_PHRASE_COUNTS = 8  # which leaves room for an ending
+SILENCE_LEVEL = 0.04  # as a fraction of the level of the loud parts
+ENDING_DURATION = 2.2  # seconds that the dance goes on after the last sound, for its bow
+
+
+@dataclass(frozen=True, eq=False)
+class Phrase:
+    """The music of one phrase, count by count. Its length is its number of counts."""
+
+    times: np.ndarray  # (counts + 1,) seconds at which each count starts, and the last one ends
+    weights: np.ndarray  # (counts,) in the bar; see `bar_weights`
+    section: Section
+    strengths: np.ndarray  # (counts,) from 0 to 1: how hard the beat is struck, and its weight in the bar
+    energies: np.ndarray  # (counts,) from 0 to 1, within this song
+    bass: np.ndarray  # (counts,) from 0 to 1: the fraction of the attacks that is in the bass
+    drive: np.ndarray  # (counts,) from 0 for legato to 1 for loud drums, alike in every song
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+
+def find_phrases(song: Song, progress: Progress, min_duration: float = 0.0) -> list[Phrase]:
+    """The phrases of `song` up to its last sound, or through `min_duration` seconds if that is later."""
+    if song.sound is None:
+        raise UserError("The dancer needs a song. Give one with --music.")
+    spectrum = song_spectrum(song.sound, progress)
+    beats = song.beats
+    if len(beats) < 2:
+        log.warning(f"No beat can be heard in {song.title}, so the dancer keeps a steady {FALLBACK_TEMPO} bpm.")
+        beats = Beats.steady(2, FALLBACK_TEMPO, 4)
+    end = min((audible_span(spectrum, SILENCE_LEVEL) or (0, np.inf))[1] + ENDING_DURATION, song.duration)
+    if min_duration:
+        end = max(end, min(min_duration, song.duration) + beats.period / 2)
+    structure = find_structure(spectrum, counted_through(beats, end))
+    beat_times = np.append(structure.beats.times, structure.ends[-1])
+
+    groups = _group_counts(structure, beat_times, beats)
+    stops = [starts[0] for starts, _ in groups[1:]] + [len(beat_times) - 1]
+    return [
+        _build_phrase(structure, beat_times, np.append(starts, stop), section)
+        for (starts, section), stop in zip(groups, stops, strict=True)
+    ]
+
+
+def count_times(phrases: Sequence[Phrase]) -> np.ndarray:
+    """The times (counts + 1,) at which each count of the song starts, and the last one ends."""
+    return np.concatenate([phrases[0].times[:1], *(phrase.times[1:] for phrase in phrases)])
+
+
+def phrase_at(phrases: Sequence[Phrase], time: float) -> int:
+    """The index of the phrase at song `time`. Beyond either end it is that of the nearest."""
+    return bisect_right(phrases, time + 1e-6, lo=1, key=lambda phrase: phrase.times[0]) - 1
+
+
+def _group_counts(structure: Structure, beat_times: np.ndarray, beats: Beats) -> list[tuple[np.ndarray, Section]]:
+    """For each phrase: the starts of its counts, in beats, and its section. Phrases that are too short are merged."""
+    usual_stride = _beats_per_count(beats.period, beats.per_bar)
+    groups: list[tuple[np.ndarray, Section]] = []
+    for section in structure.sections:
+        for span in (structure.phrases[index] for index in section.phrases):
+            period = (beat_times[span.stop] - beat_times[span.start]) / len(span)
+            is_usual = MIN_PERIOD / PERIOD_TOLERANCE < period * usual_stride < MAX_PERIOD * PERIOD_TOLERANCE
+            stride = usual_stride if is_usual else _beats_per_count(period, beats.per_bar)
+            starts = span.start + stride * np.arange(int(len(span) / stride + 0.3))
+            if groups and (len(groups[-1][0]) <= MIN_PHRASE_COUNTS or len(starts) < MIN_PHRASE_COUNTS):
+                groups[-1] = (np.append(groups[-1][0], starts), groups[-1][1])
+            else:
+                groups.append((starts, section))
+    if len(groups) > 1 and len(groups[-1][0]) < MIN_LAST_PHRASE_COUNTS:
+        groups[-2:] = [(np.append(groups[-2][0], groups[-1][0]), groups[-2][1])]
+    return groups if len(groups[0][0]) else [(np.zeros(1), groups[0][1])]
+
+
+def _beats_per_count(period: float, per_bar: int) -> float:
+    """The power of two that brings a beat of `period` seconds within the limits of a count.
+
+    A quick waltz is instead danced on every beat, until it is quick enough for one count a bar.
+    """
+    if period >= MIN_PERIOD:
+        return 2.0 ** min(np.floor(np.log2(MAX_PERIOD / period)), 0)
+    if per_bar == 3:
+        return 3 if 3 * period < MAX_PERIOD else 1
+    return 2.0 ** np.ceil(np.log2(MIN_PERIOD / period))
+
+
+def _build_phrase(structure: Structure, beat_times: np.ndarray, edges: np.ndarray, section: Section) -> Phrase:
+    """The phrase whose counts lie between `edges` (counts + 1,), which are in beats and may be fractional."""
+    beats, is_on_beat = edges[:-1].astype(int), edges[:-1] % 1 == 0
+    weights = bar_weights(structure.beats.positions[beats] - 1, structure.beats.per_bar)
+    if len(beats) > 1 and beats[1] - beats[0] > 1:  # in half time, two or four of the music's bars make one
+        weights = bar_weights((np.arange(len(beats)) - weights.argmax()) % 4, 4)
+    return Phrase(
+        np.interp(edges, np.arange(len(beat_times)), beat_times),
+        weights * is_on_beat,
+        section,
+        structure.strengths[beats] * np.where(is_on_beat, 1, 0.3),
+        *(values[beats] for values in (structure.energies, structure.bass, structure.drive)),
+    )

@@ -1,0 +1,87 @@
+"""The player's cameras: one that follows the actors, and a fixed one for live and clean views.
+
+The following is worked out ahead from the whole take, so the camera eases into a move before the move starts.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from viewer.motion.clip import Clip
+from viewer.motion.markers import inlier_markers
+from viewer.scene.camera import Camera
+
+SAMPLE_RATE = 20  # boxes a second
+MAX_SAMPLES = 20_000
+TRAVEL_SIGMA, SIZE_SIGMA = 0.55, 1.1  # seconds over which a box's centre and its size are smoothed
+PITCH = 0.17  # radians
+HEADROOM = 1.22  # the picture's height, as a multiple of the actors'
+FIXED_SHOTS = {"full": (1.0, 0.95, 1.22, 0.08), "bust": (1.47, 0.4, 0.42, 0.0)}  # target height, half sizes, pitch
+
+
+@dataclass(frozen=True, eq=False)
+class Framing:
+    """A smoothly moving box that holds one actor."""
+
+    times: np.ndarray  # (samples,) seconds of the take
+    boxes: np.ndarray  # (samples, 2, 3) lowest and highest corner
+    size: float  # the actor's, in metres
+
+    def box_at(self, take_time: float) -> np.ndarray:
+        sample = float(np.interp(take_time, self.times, np.arange(len(self.times))))
+        before, after = self.boxes[math.floor(sample)], self.boxes[math.ceil(sample)]
+        return before + (after - before) * (sample % 1)
+
+
+def frame_actor(clip: Clip, height: float | None = None, is_markers: bool = False) -> Framing:
+    """The framing of an actor's whole `clip`. `height` is a humanoid's when it stands; any other size is measured."""
+    times = np.linspace(0, clip.duration, int(np.clip(clip.duration * SAMPLE_RATE, 2, MAX_SAMPLES)))
+    pose, rate = clip.pose_at(times), min(1 / times[1], SAMPLE_RATE)
+    points = np.concatenate([pose.positions, pose.tip_positions(clip.skeleton)], axis=1).astype(float)
+    points = points[:, inlier_markers(points)] if is_markers else points
+    size = height or max(float(np.median(np.linalg.norm(np.ptp(points, axis=1), axis=1))), 0.01)
+
+    centres = _smooth(points[:, 0, [0, 2]] if height else points[..., [0, 2]].mean(axis=1), TRAVEL_SIGMA * rate)
+    radius = np.linalg.norm(points[..., [0, 2]] - centres[:, None], axis=-1).max(axis=1)
+    bottom, top = points[..., 1].min(axis=1), points[..., 1].max(axis=1)
+    top = np.maximum(top, bottom + (height or 0.3 * size))
+    # The running maximum comes first, so that smoothing does not cut off a peak.
+    extents = _windows(np.column_stack([radius, top, -bottom]), math.ceil(1.5 * (SIZE_SIGMA * rate))).max(axis=-1)
+    radius, top, depth = _smooth(extents, SIZE_SIGMA * rate).T
+    (x, z), radius = centres.T, np.maximum(radius, 0.3 * size)
+    boxes = np.array([[x - radius, -depth, z - radius], [x + radius, top, z + radius]]).transpose(2, 0, 1)
+    return Framing(times, boxes, size)
+
+
+def follow_camera(boxes: np.ndarray, yaw: float) -> Camera:
+    """The camera that holds `boxes` (count, 2, 3), each taken as the upright cylinder inside it."""
+    right, back = np.array([math.cos(yaw), 0, -math.sin(yaw)]), np.array([math.sin(yaw), 0, math.cos(yaw)])
+    centres, radii = boxes.mean(axis=1), (boxes[:, 1, 0] - boxes[:, 0, 0]) / 2
+    left_edge, right_edge = (centres @ right - radii).min(), (centres @ right + radii).max()
+    near, far = (centres @ back).max(), (centres @ back).min()
+    bottom, top = boxes[:, 0, 1].min(), boxes[:, 1, 1].max()
+    x, _, z = right * (left_edge + right_edge) / 2 + back * (near + far) / 2
+    depth = (near - far) / 2  # those in front look larger, and lower in the picture
+    half_width = float((right_edge - left_edge) / 2 * 1.1 + 0.4 * depth)
+    half_height = float((top - bottom) / 2 * HEADROOM + 0.42 * depth)
+    return Camera((float(x), float(bottom + 0.47 * (top - bottom)), float(z)), (half_width, half_height), yaw, PITCH)
+
+
+def fixed_camera(shot: str, x: float, z: float, spread: float, yaw: float = 0.0) -> Camera:
+    """One of `FIXED_SHOTS`, of figures that stand up to `spread` metres to each side of `x` and `z`."""
+    height, half_width, half_height, pitch = FIXED_SHOTS[shot]
+    return Camera((float(x), height, float(z)), (half_width + spread, half_height), yaw, pitch)
+
+
+def _smooth(values: np.ndarray, sigma: float) -> np.ndarray:
+    """Like `gaussian_smooth`, whose import of SciPy would delay the opening of every take."""
+    radius = math.ceil(3 * sigma)
+    weights = np.exp(-0.5 * (np.arange(-radius, radius + 1) / sigma) ** 2)
+    return _windows(values, radius) @ (weights / weights.sum())
+
+
+def _windows(values: np.ndarray, radius: int) -> np.ndarray:
+    """The window (samples, columns, 2 * radius + 1) around each of `values`. The ends are held."""
+    return sliding_window_view(np.pad(values, [(radius, radius), (0, 0)], "edge"), 2 * radius + 1, axis=0)

@@ -1,0 +1,29 @@
+"""Counting a clip, and marking its counts."""
+
+import numpy as np
+
+from scenes.dancer.marks import MAX_SEGMENT_COUNTS, PHASE_COUNTS, MotionCurves, find_tempo_hypotheses, mark_mocap
+from tests.support.rigs import dance
+from viewer.motion.humanoid import mirror_clip
+
+
+def test_a_take_with_no_music_is_counted_on_its_own_beats_in_phases():
+    curves = MotionCurves.of(dance().world_positions(), 30)
+    hypothesis = min(find_tempo_hypotheses(curves, np.zeros(240)), key=lambda hypothesis: abs(hypothesis.period - 0.5))
+    assert np.abs((hypothesis.frames / 15 + 0.5) % 1 - 0.5).mean() < 0.12
+    assert set(np.diff(hypothesis.phases) % PHASE_COUNTS) == {1}
+    assert hypothesis.is_break[hypothesis.phases == 0].all()
+    assert 2 < hypothesis.is_break.sum() < len(hypothesis.is_break)
+
+
+def test_the_mirrored_marks_of_a_clip_are_the_marks_of_its_mirror_image():
+    marks, of_mirror = mark_mocap(dance()), mark_mocap(mirror_clip(dance()))
+    for field in ("time", "heading", "anchor", "features", "pose"):
+        np.testing.assert_allclose(marks[field][marks["mirrored"]], of_mirror[field][~of_mirror["mirrored"]], atol=1e-3)
+
+
+def test_no_segment_runs_on_into_another_tempo_hypothesis():
+    marks = mark_mocap(dance())
+    ends = marks[np.arange(len(marks)) + marks["room"]]
+    assert marks["room"].max() == MAX_SEGMENT_COUNTS
+    assert (ends["period"] == marks["period"]).all() and (ends["time"] >= marks["time"]).all()
