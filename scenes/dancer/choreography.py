@@ -164,10 +164,8 @@ class Choreographer:
         costs += move_costs[marks["move"], marks["mirrored"].view("i1")] + style_costs
 
         is_same_kind = index > 0 and phrase.section.kind == self.phrases[index - 1].section.kind
-        first_change_cost = STYLE_CHANGE_COST * is_same_kind * (0.3 if self._starts_section(index) else 1)
-        query = Query(
-            costs, self._states[index], destination, float(turn_reward), (first_change_cost, STYLE_CHANGE_COST)
-        )
+        first_cost = STYLE_CHANGE_COST * is_same_kind * (0.3 if self._starts_section(index) else 1)
+        query = Query(costs, self._states[index], destination, float(turn_reward), (first_cost, STYLE_CHANGE_COST))
         for count, first in self._openings_and_endings(index):
             _add_reward(query, {count: Segment(first, MAX_SEGMENT_COUNTS)}, OUT_OF_STYLE_COST + ROLE_REWARD)
         return query

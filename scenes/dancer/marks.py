@@ -38,7 +38,6 @@ MAX_SEGMENT_COUNTS = 8
 MAX_COUNT_STRETCH = 1.4  # the factor by which one count may be longer or shorter than the period
 UNEVENNESS_COST = 14.0  # for each squared unit of the logarithm of that factor
 MAX_SNAP = 0.2  # counts by which a keyframed count moves to meet a motion beat
-MOCAP_BAR_CONFIDENCE = 0.2  # from 0 to 1, in bars that were guessed from motion
 MOVE_DURATION = 2.0  # seconds of mocap that a viewer would take for one move
 
 # The pose vector has the positions of `_POSE_JOINTS`, the velocities and accelerations of `_END_JOINTS`, and the
@@ -116,8 +115,8 @@ class TempoHypothesis:
     beat_strengths: np.ndarray  # of the motion beat in each of those frames, or 0 if there is none
     phases: np.ndarray  # counts since the start of the phase
     is_break: np.ndarray  # True at a breakpoint, where a segment starts or ends
-    per_bar: int
-    bar_confidence: float  # from 0 to 1
+    per_bar: int = 4
+    bar_confidence: float = 0.2  # from 0 to 1; the default is for bars that are guessed from motion
 
 
 def mark_mocap(clip: Clip) -> np.ndarray:
@@ -164,17 +163,12 @@ def find_tempo_hypotheses(curves: MotionCurves, unsteadiness: np.ndarray) -> lis
             downbeat = max(range(4), key=lambda first: strengths[frames[first::4]].sum())
             phases = (np.arange(len(frames)) - downbeat) % PHASE_COUNTS
             is_break = _find_breakpoints(strengths[frames] - unsteadiness[frames], phases)
-            hypotheses.append(
-                TempoHypothesis(period, frames, strengths[frames], phases, is_break, 4, MOCAP_BAR_CONFIDENCE)
-            )
+            hypotheses.append(TempoHypothesis(period, frames, strengths[frames], phases, is_break))
     return hypotheses
 
 
 def track_counts(evidence: np.ndarray, period: float) -> np.ndarray:
-    """The frames, about `period` frames apart, that gather the most `evidence` (frames,).
-
-    This is beat tracking by dynamic programming (Ellis 2007).
-    """
+    """The frames, about `period` frames apart, with the most `evidence` (frames,): beat tracking as in Ellis (2007)."""
     gaps = np.arange(round(period / MAX_COUNT_STRETCH), round(period * MAX_COUNT_STRETCH) + 1)
     gap_costs = UNEVENNESS_COST * np.log(gaps / period) ** 2
     scores, previous = np.zeros(len(evidence)), np.zeros(len(evidence), int)

@@ -96,10 +96,8 @@ def marks_of(segments: Sequence[Segment]) -> np.ndarray:
 
 def fit_costs(database: MotionDatabase, phrase: Phrase) -> np.ndarray:
     """The costs (counts, marks) that apply under any guide: tempo, flaws of the motion, and its beats and bars."""
-    marks = database.marks
-    periods, strengths, bar_weights = (
-        values.astype(np.float32)[:, None] for values in (np.diff(phrase.times), phrase.strengths, phrase.weights)
-    )
+    marks, music = database.marks, [np.diff(phrase.times), phrase.strengths, phrase.weights]
+    periods, strengths, bar_weights = np.array(music, np.float32)[..., None]
     costs = TEMPO_COST * np.square(np.log(marks["seconds"]) - np.log(periods))
     overloads = marks["acceleration"] / MAX_ACCELERATION * np.square(marks["seconds"] / periods)
     flaws = MISSED_BEAT_COST * (0.6 + 0.4 * strengths) * (1 - marks["beat_strength"])
@@ -142,14 +140,9 @@ def match_phrase(database: MotionDatabase, query: Query) -> tuple[list[Segment],
 
 
 def place_segments(
-    ground_position: np.ndarray,
-    yaw: np.ndarray,
-    marks: np.ndarray,
-    first: np.ndarray,
-    length: np.ndarray,
-    target_yaw: float = 0.0,
-    max_steering: float = MAX_STEERING,
-) -> Placement:
+    ground_position: np.ndarray, yaw: np.ndarray, marks: np.ndarray, first: np.ndarray, length: np.ndarray,
+    target_yaw: float = 0.0, max_steering: float = MAX_STEERING,
+) -> Placement:  # fmt: skip
     """Places the segments of `length` counts from the marks `first`, to go on from `ground_position` and `yaw`.
 
     Each is steered towards `target_yaw`, by `max_steering` radians a count at most. The arrays broadcast.
@@ -167,15 +160,10 @@ def place_segments(
 def _extend_paths(
     database: MotionDatabase, query: Query, paths: np.ndarray, count: int, diagonal_sums: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Adds each shortlisted segment to the best for it of `paths`, which end on `count`.
-
-    Returns the longer paths, and the lengths of the segments that were added.
-    """
-    marks = database.marks
+    """Adds each shortlisted segment from `count` to the best of `paths` for it. Returns those, and the lengths."""
+    marks, style_change_cost = database.marks, query.style_change_costs[count > 0]
     segment_costs = _segment_costs(database, count, diagonal_sums)
-    entry_costs = paths["cost"][:, None] + _transition_costs(
-        database, paths["mark"], query.style_change_costs[count > 0]
-    )
+    entry_costs = paths["cost"][:, None] + _transition_costs(database, paths["mark"], style_change_cost)
     rows, columns = _shortlist(database, query, paths[:1], segment_costs + entry_costs.min(axis=0))
     first, length, is_turn = database.starts[columns], rows + 1, database.segment_turns[rows, columns]
 

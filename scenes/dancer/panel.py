@@ -79,11 +79,8 @@ def stage_section(settings: DancerSettings, dance: Dance, phrase: int) -> Sectio
     if settings.split:
         start, end = dance.phrases[phrase].times[[0, -1]]
         times = np.arange(start - 3, end + 3, 1 / PLOT_RATE)
-        speeds = {
-            "accented": _playback_speeds(dance, times, settings.accent),
-            "aligned": _playback_speeds(dance, times, 0),
-        }
-        items.append(Plot("speed", times, speeds))
+        accented, aligned = (_playback_speeds(dance, times, accent) for accent in (settings.accent, 0))
+        items.append(Plot("speed", times, {"accented": accented, "aligned": aligned}))
     return Section("Stage", items)
 
 
@@ -92,11 +89,8 @@ def fetch_sections(settings: DancerSettings) -> list[Section]:
     if (library := public_libraries()["dance"]).is_fetched:
         return []
     result = replace(settings, library=library.folder, style="", motion_fps="auto")
-    return [
-        Section(
-            "Real dancers", [Note(f"{library.summary}, as motion capture."), *fetch_button(library, "them", result)]
-        )
-    ]
+    note = Note(f"{library.summary}, as motion capture.")
+    return [Section("Real dancers", [note, *fetch_button(library, "them", result)])]
 
 
 def dance_lanes(settings: DancerSettings, dance: Dance) -> list[Lane]:
@@ -116,11 +110,10 @@ def dance_lanes(settings: DancerSettings, dance: Dance) -> list[Lane]:
 
     times = np.arange(0, spans[-1, 1] + 0.1, 1 / PLOT_RATE)
     warp = np.log(np.maximum(_playback_speeds(dance, times, 0), 1e-3)) / np.log(MAX_PLOTTED_SPEED)
+    phrase_help = "Phrases of one section share a letter, and so do sections that return"
     warp_help = "Above the line a segment plays faster than it was recorded, and below it slower"
     return [
-        Lane(
-            "Phrases", phrase_layers, "Phrases of one section share a letter, and so do sections that return", letters
-        ),
+        Lane("Phrases", phrase_layers, phrase_help, letters),
         Lane("Segments", step_layers, "What is danced. Orange is pinned.", captions),
         Lane("Warp", [], warp_help, curve=(times, warp)),
     ]

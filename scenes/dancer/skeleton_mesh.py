@@ -33,8 +33,7 @@ class _LevelOfDetail:
     passes: int  # of rounding
 
     def bone_tube(self, bone: str, stations: Any, flat_axis: Any = quat.X, is_slim: bool = False) -> Mesh:
-        """A tube through `stations`, each a position and two radii. With no `bone`, it is skinned to the trunk by
-        height."""
+        """A tube through `stations`, each a position and two radii. With no `bone`, it is skinned to the trunk."""
         profile = rounded(np.array(stations, float), self.passes - is_slim)
         mesh = rod(bone, profile, self.sides * 2 // 3 if is_slim else self.sides, np.array(flat_axis, float))
         heights = {bone: 0.0} if bone else _TRUNK_HEIGHTS
@@ -88,8 +87,7 @@ def _vertebrae(detail: _LevelOfDetail) -> Iterator[Mesh]:
 
 
 def _ribs(detail: _LevelOfDetail) -> Iterator[Mesh]:
-    """The left ribs. Each drops from the spine round the side, and rises towards the breastbone. The lowest stop
-    short."""
+    """The left ribs. Each drops from the spine round the side, and rises to the breastbone. The lowest stop short."""
     for index, width in enumerate(_RIB_WIDTHS):
         top = 1.468 - 0.033 * index
         angles = np.linspace(0.12, np.pi - 0.1 - 0.33 * max(index - 4, 0), 10)
@@ -97,9 +95,8 @@ def _ribs(detail: _LevelOfDetail) -> Iterator[Mesh]:
         drop = (0.034 + 0.005 * index) * (1 - np.cos(np.minimum(1.32 * angles, 4))) / 2 + 0.004 * angles
         depths = (back + front) / 2 - (front - back) / 2 * np.cos(angles) + 0.03 * np.exp(-((angles / 0.45) ** 2))
         radii = np.broadcast_to([0.009, 0.0055], (len(angles), 2))
-        yield detail.bone_tube(
-            "", np.column_stack([width * np.sin(angles), top - drop, depths, radii]), quat.Y, is_slim=True
-        )
+        stations = np.column_stack([width * np.sin(angles), top - drop, depths, radii])
+        yield detail.bone_tube("", stations, quat.Y, is_slim=True)
 
 
 def _teeth(detail: _LevelOfDetail) -> Iterator[Mesh]:
@@ -130,9 +127,6 @@ def _toes(detail: _LevelOfDetail) -> Iterator[Mesh]:
 
 
 def _small_bone(detail: _LevelOfDetail, bone: str, start: np.ndarray, end: np.ndarray, radius: float) -> Mesh:
-    """A bone of a hand or a foot, with thick ends."""
     shape = ((0.03, 1), (0.3, 0.62), (0.7, 0.62), (0.97, 1)) if detail.passes > 1 else ((0.03, 0.95), (0.97, 0.8))
-    stations = [
-        (*(start + (end - start) * fraction), radius * thickness, radius * thickness) for fraction, thickness in shape
-    ]
+    stations = [(*(start + (end - start) * fraction), radius * scale, radius * scale) for fraction, scale in shape]
     return detail.bone_tube(bone, stations, quat.Y, is_slim=True)

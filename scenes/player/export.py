@@ -61,8 +61,7 @@ def _skeleton_character(name: str, actor: PlacedActor) -> Character:
 
 
 def _median_skeleton(clip: Clip) -> Skeleton:
-    """The skeleton with the bones' usual offsets, which position channels may change. A lone figure rests on the
-    floor."""
+    """The skeleton with the bones' usual offsets, which position channels may change. A lone one is on the floor."""
     skeleton = replace(clip.skeleton, offsets=np.median(clip.subsample(101).translations, axis=0))
     if len(skeleton.roots) > 1:
         return skeleton

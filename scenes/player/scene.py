@@ -72,9 +72,7 @@ class Player(HumanoidScene[PlayerSettings]):
         self.takes = built
         timings = [settings.timing(index, loaded.take, song.duration) for index, loaded in enumerate(built)]
         self.placed_actors = place_actors(built, timings, settings)
-        self.selected = (
-            min(settings.take, len(built)) - 1
-        )  # the index of `take`, which the keys and the readout are about
+        self.selected = min(settings.take, len(built)) - 1  # the take that the keys and the readout are about
         self.take, self.timing = built[self.selected].take, timings[self.selected]
         self.fps = self.take.clip.fps
         self.duration = max(song.duration, 1 / self.fps, *(timing.finish for timing in timings))

@@ -17,7 +17,7 @@ from viewer.scene.settings import FRAME_RATE, TAKE_FILE, Auto, option
 from viewer.scene.timing import Timing
 
 MAX_TAKES = 16
-_TIME_LIMITS = (0, MAX_SECONDS)
+_TIMES = (0, MAX_SECONDS)  # the limits of a time in a take
 
 
 def _per_take(fallback: Any, help: str, **details: Any) -> Any:
@@ -40,10 +40,8 @@ class PlayerSettings(SendingSettings, LiveSettings, AvatarSettings):
     offset: tuple[float, ...] = _per_take(
         0.0, "the song time at which the take starts", limits=(-MAX_SECONDS, MAX_SECONDS), unit="s", step=0.002
     )
-    trim_start: tuple[float, ...] = _per_take(0.0, "the time in the take to start from", limits=_TIME_LIMITS, unit="s")
-    trim_end: tuple[float | Auto, ...] = _per_take(
-        "auto", "the time in the take to stop at", limits=_TIME_LIMITS, unit="s"
-    )
+    trim_start: tuple[float, ...] = _per_take(0.0, "the time in the take to start from", limits=_TIMES, unit="s")
+    trim_end: tuple[float | Auto, ...] = _per_take("auto", "the time in the take to stop at", limits=_TIMES, unit="s")
     fit: tuple[bool, ...] = _per_take(False, "stretch the take to end with the song", label="Fit to song")
     ground: tuple[bool, ...] = _per_take(False, "raise or lower the whole take onto the floor, in the picture only")
     motion_fps: tuple[float | Auto, ...] = _per_take(

@@ -70,7 +70,6 @@ def public_libraries() -> dict[str, PublicLibrary]:
 
 
 def corrected_fps(sha256: str) -> float | None:
-    """The true frame rate of a listed file whose header is wrong, wherever the user's copy came from. Otherwise
-    None."""
+    """The true frame rate of a listed file whose header is wrong, wherever the user's copy came from."""
     listed = (download for library in public_libraries().values() for download in library.downloads)
     return next((_CORRECTED_FPS.get(each.file.split("/")[1]) for each in listed if each.sha256 == sha256), None)

@@ -59,8 +59,7 @@ def find_unit(actor: Clip, bones: BoneMap | None, stated_unit: float | None) -> 
 
 
 def parse_unit(word: str) -> float | None:
-    """The metres in a unit of length as a file names it, such as "mm", "Meters" or "[inches]". None if it is
-    unknown."""
+    """The metres in a unit of length as a file names it, such as "mm", "Meters" or "[inches]", if it is known."""
     word = re.sub(r"met(er|re)s?$", "m", word.strip(" ()[].").lower())
     return UNITS.get(_UNIT_WORDS.get(word, word))
 

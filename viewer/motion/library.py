@@ -1,5 +1,4 @@
-"""Motion libraries: folders of mocap on any humanoid skeletons. Finds their takes, and reads each retargeted and
-cleaned."""
+"""Motion libraries, which are folders of humanoid mocap: finds their takes, and reads each retargeted and cleaned."""
 
 import logging
 import os

@@ -35,8 +35,7 @@ class Markers:
         return ~np.isfinite(self.positions).all(axis=-1)
 
     def to_clip(self) -> Clip:
-        """A clip with a root for each marker. Gaps are interpolated, and a marker that is never seen rests at the
-        median."""
+        """A clip with a root for each marker. Gaps are interpolated, and a marker never seen rests at the median."""
         gaps, frames, count = self.gaps, np.arange(len(self.positions)), len(self.names)
         filled = np.empty(self.positions.shape, np.float32)
         filled[:] = np.median(self.positions[~gaps], axis=0)
@@ -122,9 +121,8 @@ def inlier_markers(positions: np.ndarray) -> np.ndarray:
     """The indices of the markers in `positions` (frames, markers, 3) that keep together, unlike stray reflections."""
     sample = positions[:: len(positions) // 200 + 1]
     distances = np.median(quat.length(sample - np.median(sample, axis=1, keepdims=True)), axis=0)
-    return np.flatnonzero(
-        (distances <= OUTLIER_RATIO * np.percentile(distances, 75)) | (len(distances) < MIN_BODY_MARKERS)
-    )
+    is_near = distances <= OUTLIER_RATIO * np.percentile(distances, 75)
+    return np.flatnonzero(is_near | (len(distances) < MIN_BODY_MARKERS))
 
 
 def distinct_names(labels: Iterable[str]) -> tuple[str, ...]:

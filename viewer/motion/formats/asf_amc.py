@@ -16,6 +16,7 @@ import numpy as np
 from viewer.errors import UserError, about, file_error, quoted
 from viewer.math import quaternions as quat
 from viewer.motion.clip import Clip
+from viewer.motion.conventions import UNITS
 from viewer.motion.formats.motion_file import (
     MAX_BYTES,
     ChannelLayout,
@@ -30,16 +31,12 @@ from viewer.storage.files import MEGABYTE, read_text
 log = logging.getLogger(__name__)
 
 FPS = 120.0  # the format states none; this is the CMU database's
+MAX_ASF_BYTES = 5 * MEGABYTE
+DOFS = {"tx", "ty", "tz", "rx", "ry", "rz", "l"}  # the degrees of freedom that a bone may have
 _FRAME_NUMBER = re.compile(r"^[^\S\n]*\d+[^\S\n]*(?:#|$)", re.MULTILINE)
 
-_Frame = tuple[int, str]  # the number of a frame's first line, and its text
-
-
-MAX_ASF_BYTES = 5 * MEGABYTE
-INCH = 0.0254  # metres
-DOFS = {"tx", "ty", "tz", "rx", "ry", "rz", "l"}
-
 _Line = tuple[int, list[str]]  # a line's number and its words
+_Frame = tuple[int, str]  # the number of a frame's first line, and its text
 
 
 @dataclass(frozen=True)
@@ -149,7 +146,7 @@ def _read_asf(path: Path) -> AsfSkeleton:
     leaves = np.setdiff1d(np.arange(len(ordered)), parents)
     tips = np.array([ordered[leaf].vector for leaf in leaves])
     skeleton = Skeleton(tuple(bone.name for bone in ordered), np.array(parents), offsets, leaves, tips)
-    return AsfSkeleton(skeleton, tuple(ordered), INCH / per_inch, angle_unit)
+    return AsfSkeleton(skeleton, tuple(ordered), UNITS["in"] / per_inch, angle_unit)
 
 
 def _read_sections(path: Path) -> dict[str, tuple[int, list[_Line]]]:
@@ -220,8 +217,7 @@ def _split_frames(text: str, path: Path) -> tuple[set[str], list[_Frame]]:
 def _read_frames(
     frames: list[_Frame], asf: AsfSkeleton, asf_name: str, path: Path, is_fully_specified: bool
 ) -> np.ndarray:
-    """The values (frames, dofs) of all the bones. Unless it `is_fully_specified`, a bone that is left out keeps its
-    last."""
+    """The values (frames, dofs) of all the bones. Unless it `is_fully_specified`, one left out keeps its last."""
     starts = _column_starts(asf)
     columns = {bone.name.lower(): slice(*starts[index : index + 2]) for index, bone in enumerate(asf.bones)}
     needed = {bone.name.lower() for bone in asf.bones if bone.dofs and is_fully_specified}
@@ -282,8 +278,7 @@ def _fixed_axis_rotation(radians: np.ndarray, order: str) -> np.ndarray:
 
 
 def _word_lines(text: str, first: int = 1) -> Iterator[_Line]:
-    """Yields the number and the words of each line that is not empty or a comment. `first` is the first line's
-    number."""
+    """Yields the number, counted from `first`, and the words of each line that is not empty or a comment."""
     for number, line in enumerate(text.splitlines(), first):
         if words := line.partition("#")[0].split():
             yield number, words

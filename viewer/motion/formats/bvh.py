@@ -40,13 +40,12 @@ log = logging.getLogger(__name__)
 
 NTSC_RATES = tuple(rate / 1.001 for rate in (24, 30, 60, 120))
 
-_Row = tuple[int, str]  # line number and text
-_Channels = tuple[tuple[str, ...], ...]  # each joint's, by name
-
-
 # A brace, or the text between braces. In a name that was decoded wrongly, half a letter may look like a brace.
 _BRACES = re.compile(r"[{}]|(?:[^\0-\x7f][{}](?!$)|[^{}])+")
 _CHANNELS_AFTER_OFFSET = re.compile(r"(?i)(?<=[\d.])\s+(?=channels\s+\d)")
+
+_Row = tuple[int, str]  # line number and text
+_Channels = tuple[tuple[str, ...], ...]  # each joint's, by name
 
 
 def read_bvh(path: Path) -> MotionFile:
@@ -232,8 +231,7 @@ def _read_rows(rows: list[_Row], width: int, path: Path) -> np.ndarray:
 
 
 def _parse_rows(rows: list[_Row], width: int, path: Path) -> np.ndarray:
-    """The values (frames, width) of whole rows. Each is respelt as JSON, which msgspec reads five times as fast as
-    NumPy reads text."""
+    """The values of whole rows. Respelt as JSON, msgspec reads them five times as fast as NumPy reads text."""
     decode, pack = msgspec.json.Decoder(list[float]).decode, struct.Struct(f"={width}f").pack
     packed = bytearray()
     for line, text in rows:
@@ -296,7 +294,6 @@ def _local_translations(values: np.ndarray, skeleton: Skeleton, channels: _Chann
 
 
 def _joint_lines(skeleton: Skeleton, layout: ChannelLayout, joint: int, indent: str = "") -> Iterator[str]:
-    """Yields the HIERARCHY's lines for a joint and all below it."""
 
     def offset(vector: np.ndarray) -> str:
         return " ".join(["OFFSET", *(np.format_float_positional(value, 8, trim="0") for value in vector)])

@@ -55,8 +55,7 @@ class _C3dFile:
         self.header = self.decode(content[:24], "u2").tolist()
 
     def decode(self, content: bytes | np.ndarray, kind: str) -> np.ndarray:
-        """Decodes numbers of a NumPy `kind`. DEC's floats are IEEE's with their halves swapped, and four times as
-        large."""
+        """Decodes numbers of a NumPy `kind`. DEC's floats are IEEE's with their halves swapped, times four."""
         values = np.frombuffer(content, (">" if self._processor == MIPS else "<") + kind)
         if kind == "f4" and self._processor == DEC:
             bits = values.view("<u4")
@@ -86,8 +85,7 @@ class _C3dFile:
         return [text.strip() for text in decode_text(b"\n".join(strings)).split("\n")] if strings else []
 
     def _read_parameters(self, offset: int) -> dict[str, _Parameter]:
-        """The parameters by "GROUP:NAME". Records come in any order, each with the distance to the next; damage ends
-        them."""
+        """The parameters by "GROUP:NAME". They come in any order, each with the distance to the next, until damage."""
         content, groups, parameters = self.content, {}, {}
         while offset + 4 < len(content):
             length, group = np.frombuffer(content, "i1", 2, offset).tolist()  # a negative length marks it as locked
@@ -146,9 +144,8 @@ def _read_positions(file: _C3dFile, path: Path) -> np.ndarray:
         raise _damage_error(path, "its header does not say where and how its frames are stored")
     kind, size = ("f4", 4) if scale < 0 else ("i2", 2)
     width = size * (4 * points + analog_samples)  # bytes in a frame
-    rotation_starts = [
-        (int(block) - 1) * BLOCK_BYTES for block in file.numbers("ROTATION:DATA_START") if 0 < block < MAX_NUMBER
-    ]
+    rotation_blocks = file.numbers("ROTATION:DATA_START")  # some writers add rotations after the frames
+    rotation_starts = [(int(block) - 1) * BLOCK_BYTES for block in rotation_blocks if 0 < block < MAX_NUMBER]
     end = min([len(file.content), *(offset for offset in rotation_starts if offset > start)])
     stated, present = _stated_frames(file), max(end - start, 0) // width
     check_length(frames := min(stated or present, present), points, path)

@@ -79,7 +79,6 @@ def parse_numbers(words: Sequence[str], count: int, path: Path, line: int) -> li
 
 
 def check_hierarchy(joints: int, depth: int, path: Path, line: int) -> None:
-    """Refuses a skeleton with too many joints, or with joints nested too deep."""
     if joints > MAX_JOINTS:
         raise file_error(path, f"more than {MAX_JOINTS} joints. Export fewer of them.", line)
     if depth > MAX_DEPTH:
@@ -94,7 +93,6 @@ def check_length(frames: int, joints: int, path: Path) -> None:
 
 
 def check_markers(count: int, path: Path, line: int | None = None) -> None:
-    """Refuses a file with no markers, or too many."""
     if not 0 < count <= MAX_JOINTS:
         raise file_error(path, f"it has {count:,} markers or sensors. Export from 1 to {MAX_JOINTS:,} of them.", line)
 

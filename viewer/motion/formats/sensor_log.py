@@ -41,18 +41,11 @@ MAX_LOG_BYTES = 50 * MEGABYTE
 MAX_DURATION = 2 * 3600  # seconds
 MAX_FPS = 1000.0
 MIN_GAP_STEPS, MIN_GAP_DURATION = 3.5, 0.25  # usual steps, and seconds; a wait for a sample beyond both is a gap
-
-_CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d+(?:[.,]\d*)?)")
-# A spreadsheet would read these names as formulas, numbers or dates, so they are written after an apostrophe.
-_NEEDS_APOSTROPHE = re.compile(r"['=+\-@\t\r]|[\d\s.,:/%eE+-]+$")
-
-_Row = tuple[int, list[str]]  # a line number, and its cells
-
-
-MAX_HEADER_LINE = 50  # by which the header must have come
+MAX_HEADER_LINE = 50  # the last on which the header may be
 TIME_UNITS = {"s": 1.0, "sec": 1.0, "seconds": 1.0, "ms": 1e-3, "milliseconds": 1e-3, "us": 1e-6, "ns": 1e-9}
 _HEADER_ADVICE = "Head the columns time,sensor,x,y,z, or time and then NAME_x,NAME_y,NAME_z for each sensor"
 
+# Labels of columns, and facts in a title:
 _TIME = re.compile(r"t|seconds|secs?|(elapsed|song)?[\s_-]*time([\s_-]?stamp)?|elapsed", re.IGNORECASE)
 _FRAME = re.compile(r"(frame|sample)[\s_-]*(#|no\.?|nr|num(ber)?|id|index)?", re.IGNORECASE)
 _RATE = re.compile(
@@ -61,16 +54,19 @@ _RATE = re.compile(
 )
 _TITLE_UNIT = re.compile(r"\bunits?(?: are)?(?: in)?\W{1,9}([a-z]+)", re.IGNORECASE)
 # Three columns are no position if their name starts or ends with a word of the first pattern, or ends with the second.
-_OTHER_QUANTITY = re.compile(
-    r"rot(ation)?|euler|orientation|quat(ernion)?|vel(ocity)?|accel(eration|erometer)?|gyro(scope)?"
-)
-_OTHER_QUANTITY_IF_LAST = re.compile(r"angles?|acc|gyr|mag(netometer)?|force|torque|moment|scale")
+_OTHER = re.compile(r"rot(ation)?|euler|orientation|quat(ernion)?|vel(ocity)?|accel(eration|erometer)?|gyro(scope)?")
+_OTHER_IF_LAST = re.compile(r"angles?|acc|gyr|mag(netometer)?|force|torque|moment|scale")
 _SENSOR = re.compile(r"id|name|label|(sensor|marker|tracker|joint|device)([\s_-]?(id|name|number))?", re.IGNORECASE)
 _UNIT = re.compile(rf"\s*[(\[]([^()\[\]]*)[)\]]$|[\s_/](mm|cm|m|{'|'.join(TIME_UNITS)})$", re.IGNORECASE)
 _AXIS_LAST = re.compile(r"(?P<name>.*?)(?P<divider>[\s_.:/-]*)(?P<axis>[xyzw])", re.IGNORECASE | re.DOTALL)
 _AXIS_FIRST = re.compile(r"(?P<axis>[xyzw])(?P<divider>[\s_.:/-]+|(?=\d))(?P<name>.+)", re.IGNORECASE | re.DOTALL)
 _POSITION_NAMES = ("", "p", "t", "pos", "position")
 
+_CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d+(?:[.,]\d*)?)")
+# A spreadsheet would read these names as formulas, numbers or dates, so they are written after an apostrophe.
+_NEEDS_APOSTROPHE = re.compile(r"['=+\-@\t\r]|[\d\s.,:/%eE+-]+$")
+
+_Row = tuple[int, list[str]]  # a line number, and its cells
 _Point = tuple[str, dict[str, int]]  # a name, and the column of each of its axes
 
 
@@ -107,9 +103,9 @@ def is_sensor_log(path: Path) -> bool:
         if "\0" in start:
             return suffix == ".csv"
         lines = start.splitlines()
-        return is_vendor_table(lines) or bool(
-            _has_coordinates(lines) if suffix == ".csv" else _find_columns(lines, path)
-        )
+        if is_vendor_table(lines):
+            return True
+        return _has_coordinates(lines) if suffix == ".csv" else bool(_find_columns(lines, path))
     except (OSError, UserError):
         return suffix == ".csv"
 
@@ -138,16 +134,14 @@ def read_sensor_log(path: Path) -> Markers:
         names, sensors = list(by_name), [(np.array(indices), table[indices]) for indices in by_name.values()]
     check_markers(len(names), path, columns.line)
     for indices, _ in sensors:
-        if len(backward_steps := np.flatnonzero(np.diff(times[indices]) < 0)):
-            before, row = (rows[index] for index in indices[backward_steps[0] : backward_steps[0] + 2])
+        if len(reversals := np.flatnonzero(np.diff(times[indices]) < 0)):
+            before, row = (rows[index] for index in indices[reversals[0] : reversals[0] + 2])
             problem = f"{quoted(row[1][columns.time])} follows {quoted(before[1][columns.time])} of line {before[0]}"
             raise file_error(path, f"time runs backwards: {problem}. Sort the rows by time.", row[0])
 
     fps = _find_fps([times[indices] for indices, _ in sensors])
     check_length(count := round(times.max() * fps) + 1, len(names), path)
-    tracks = [
-        _resample(times[indices], mask_dropouts(points[:, None])[:, 0], count, fps) for indices, points in sensors
-    ]
+    tracks = [_resample(times[indices], points, count, fps) for indices, points in sensors]
     is_rate_stated = bool(columns.time_unit or not columns.counts_frames)
     labels, positions = distinct_names(map(_strip_apostrophe, names)), np.stack(tracks, axis=1)
     markers = Markers(labels, fps, positions, columns.unit, is_rate_stated=is_rate_stated)
@@ -156,8 +150,7 @@ def read_sensor_log(path: Path) -> Markers:
 
 
 def write_sensor_log(path: Path, markers: Markers, progress: Progress = unwatched) -> None:
-    """Writes a row for each sample. Gaps get none, but in the first frame, which fixes time 0 and the sensors'
-    order."""
+    """Writes a row for each sample. A gap gets one only in the first frame, which fixes time 0 and the order."""
     names = ["'" * bool(_NEEDS_APOSTROPHE.match(name)) + name for name in markers.names]
     written = ~markers.gaps
     written[0] = True
@@ -192,12 +185,12 @@ def _find_columns(lines: Sequence[str], path: Path) -> _Columns:
     counts_frames, time = time is None, frame if time is None else time
     below = [cell.strip("()[]").lower() for cell in split_cells("".join(lines[line : line + 1]), delimiter)]
     has_units_row = any(below) and not re.search(r"\d", "".join(below))
-    unit_words = [
-        _unit_word(cell) or "".join(below[column : column + has_units_row]) for column, cell in enumerate(cells)
-    ]
+    units_row = dict(enumerate(below)) if has_units_row else {}
+    unit_words = [_unit_word(cell) or units_row.get(column, "") for column, cell in enumerate(cells)]
     points = _keep_positions(points, labels, unit_words)
     if time is None or not points:
         raise file_error(path, f"there is no {'time' if time is None else 'x'} column. {_HEADER_ADVICE}.", line)
+    # With a sensor column, each row has one point. Otherwise it has one for every sensor.
     plain = [point for point in points if point[0].lower() in _POSITION_NAMES]
     if sensor is not None and (plain or len(points) == 1):
         points = (plain or points)[:1]
@@ -224,13 +217,12 @@ def _find_header(lines: Sequence[str]) -> tuple[str, int, list[str]]:
     """The delimiter, line number and cells of the line that names the most columns. Anything above it is a title."""
 
     def score(cells: list[str]) -> int:
-        axis_count = sum(len(axes) for _, axes in _group_axes(cells, []))
-        return axis_count + sum(
-            bool(kind.fullmatch(_label(cell))) for cell in cells for kind in (_TIME, _FRAME, _SENSOR)
-        )
+        named = sum(bool(kind.fullmatch(_label(cell))) for cell in cells for kind in (_TIME, _FRAME, _SENSOR))
+        return named + sum(len(axes) for _, axes in _group_axes(cells, []))
 
     numbered = list(enumerate(lines[:MAX_HEADER_LINE], 1))
     options = [(delimiter, line, split_cells(text, delimiter)) for line, text in numbered for delimiter in "\t;,|"]
+    # If no line names any, the first wins, with the delimiter that gives it the most cells.
     return max(options, key=lambda option: (score(option[2]), option[1] == 1 and len(option[2])), default=(",", 1, []))
 
 
@@ -265,9 +257,9 @@ def _keep_positions(points: list[_Point], labels: list[str], units: list[str]) -
             return False
         if words[-1] in ("r", "v", "a", "g") and labels[column][:-1] == name and stem.rstrip(" _.:/-") in names:
             return False  # rx or vx beside x
-        if any(map(_OTHER_QUANTITY.fullmatch, (words[0], words[-1]))) or re.match(r"deg|rad|°|.*/s", units[column]):
+        if any(map(_OTHER.fullmatch, (words[0], words[-1]))) or re.match(r"deg|rad|°|.*/s", units[column]):
             return False
-        return bool(parse_unit(units[column])) or not _OTHER_QUANTITY_IF_LAST.fullmatch(words[-1])
+        return bool(parse_unit(units[column])) or not _OTHER_IF_LAST.fullmatch(words[-1])
 
     names = {name.lower() for name, _ in points}
     positions = [point for point in points if is_position(*point)]
@@ -321,9 +313,8 @@ def _check_times_differ(rows: list[_Row], times: np.ndarray, table: np.ndarray, 
     """Refuses rows of several sensors that do not name them. Those repeat every time, and a coarse clock only some."""
     repeats = np.flatnonzero((np.diff(times) == 0) & np.nan_to_num(np.diff(table, axis=0)).any(axis=1))
     if table.shape[1] == 3 and 2 * len(repeats) >= len(rows):
-        raise file_error(
-            path, f"times repeat, but there is no sensor column. {_HEADER_ADVICE}.", rows[repeats[0] + 1][0]
-        )
+        line = rows[repeats[0] + 1][0]
+        raise file_error(path, f"times repeat, but there is no sensor column. {_HEADER_ADVICE}.", line)
 
 
 def _parse_times(rows: list[_Row], columns: _Columns, numbers: NumberParser, path: Path) -> np.ndarray:
@@ -363,18 +354,18 @@ def _find_fps(times: list[np.ndarray]) -> float:
 
 def _resample(times: np.ndarray, points: np.ndarray, count: int, fps: float) -> np.ndarray:
     """One sensor's positions (count, 3) at `fps`, from its `points` at `times`. They are NaN in its gaps."""
-    frames, seen = np.arange(count) / fps, np.isfinite(points).all(axis=1)
-    if not seen.any():
+    points = mask_dropouts(points[:, None])[:, 0]
+    frame_times, is_seen = np.arange(count) / fps, np.isfinite(points).all(axis=1)
+    if not is_seen.any():
         return np.full((count, 3), np.nan)
-    result = interpolate_columns(frames, times[seen], points[seen])
-    nearest = np.interp(frames, times, np.arange(len(times))).round().astype(int)
+    positions = interpolate_columns(frame_times, times[is_seen], points[is_seen])
+    nearest = np.interp(frame_times, times, np.arange(len(times))).round().astype(int)
     steps = np.diff(times)
     min_gap = max(MIN_GAP_STEPS * np.median(steps), MIN_GAP_DURATION) if len(steps) else 0
-    is_in_gap = np.concatenate([[np.inf], steps, [np.inf]])[np.searchsorted(times, frames)] > min_gap
-    result[~seen[nearest] | (is_in_gap & (np.abs(times[nearest] - frames) > 0.51 / fps))] = np.nan
-    return result
+    is_in_gap = np.concatenate([[np.inf], steps, [np.inf]])[np.searchsorted(times, frame_times)] > min_gap
+    positions[~is_seen[nearest] | (is_in_gap & (np.abs(times[nearest] - frame_times) > 0.51 / fps))] = np.nan
+    return positions
 
 
 def _strip_apostrophe(name: str) -> str:
-    """Removes the apostrophe that `write_sensor_log` puts before some names."""
     return name[1:] if name.startswith("'") and _NEEDS_APOSTROPHE.match(name[1:]) else name

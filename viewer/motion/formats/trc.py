@@ -57,14 +57,13 @@ def read_trc(path: Path) -> Markers:
 
 
 def _find_delimiter(text: str) -> str:
-    """A line's delimiter. A comma is one only if it follows the first word or number, since others may be decimal
-    commas."""
+    """A line's delimiter. A comma is one only after the first word or number, since others may be decimal ones."""
     is_comma = re.match(r"\s*[^\s,]*\s*,", text)
     return next((delimiter for delimiter in "\t;" if delimiter in text.strip()), "," if is_comma else "\t")
 
 
 def _insert_tabs(rows: Sequence[Line], width: int, path: Path) -> list[Line]:
-    """Rewrites rows that spaces divide with tabs. Blanks in a short row are a gap, located by a row of full `width`."""
+    """Puts tabs in rows that spaces divide. Blanks in a short row are a gap, located by a row of full `width`."""
     full_row = next((text for _, text in rows if len(text.split()) >= width), "")
     spans, spaces = [word.span() for word in re.finditer(r"\S+", full_row)], re.findall(" +", full_row.strip())
     by_start, by_end = ({span[side]: column for column, span in enumerate(spans)} for side in (0, 1))

@@ -7,6 +7,7 @@ or residuals. A spreadsheet may have saved the file again, with other separators
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate, pairwise, takewhile
 from pathlib import Path
 
@@ -53,20 +54,17 @@ def read_vendor_table(lines: Sequence[str], path: Path) -> Markers:
     non_empty = _non_empty_lines(lines)
     vendor = _identify_vendor(non_empty)
     assert vendor is not None
-    read_header, delimiter = vendor
-    table = read_header(non_empty, delimiter, path)
+    parse_header, delimiter = vendor
+    table = parse_header(non_empty, delimiter)
     if not table.points:
         raise file_error(path, "it holds no positions. Export the markers' trajectories, in global coordinates.")
     check_markers(len(table.points), path)
     if not table.rows:
         raise file_error(path, "there are no frames under the header. Export it again.", non_empty[-1][0])
 
-    def cells(text: str) -> list[str]:
-        return split_cells(text, table.delimiter)
-
-    numbers = NumberParser(
-        (cell for _, text in table.rows[:200] for cell in cells(text) if _NUMBER.fullmatch(cell)), path
-    )
+    cells = partial(split_cells, delimiter=table.delimiter)
+    first_cells = (cell for _, text in table.rows[:200] for cell in cells(text))
+    numbers = NumberParser(filter(_NUMBER.fullmatch, first_cells), path)
     fps = table.rate and check_rate(NumberParser([], path).read(*table.rate[::-1]), path, table.rate[0])
     if table.time is not None and fps:
         frames = frame_indices(table.rows, cells, numbers, path, table.time, fps)
@@ -88,7 +86,7 @@ def _non_empty_lines(lines: Sequence[str]) -> list[Line]:
     return [(number, text) for number, text in enumerate(lines, 1) if text.strip(' \t\r\n,;"')]
 
 
-def _identify_vendor(lines: Sequence[Line]) -> tuple[Callable[[Sequence[Line], str, Path], _VendorTable], str] | None:
+def _identify_vendor(lines: Sequence[Line]) -> tuple[Callable[[Sequence[Line], str], _VendorTable], str] | None:
     """The function that parses the header in `lines`, and the delimiter. None if the header is no vendor's."""
     for (_, above), (_, text) in pairwise([(0, ""), *lines[:MAX_VENDOR_HEADER_LINE]]):
         if match := _QUALISYS.match(text):
@@ -111,7 +109,7 @@ def _cell(cells: Sequence[str], column: int) -> str:
     return cells[column] if column < len(cells) else ""
 
 
-def _parse_vicon(lines: Sequence[Line], delimiter: str, path: Path) -> _VendorTable:
+def _parse_vicon(lines: Sequence[Line], delimiter: str) -> _VendorTable:
     """Parses Vicon's Trajectories section or, among others such as Devices, the first that has positions.
 
     Each section has a line for its title, its rate, its names, its columns and their units.
@@ -126,11 +124,10 @@ def _parse_vicon(lines: Sequence[Line], delimiter: str, path: Path) -> _VendorTa
     tables = {}  # by a key that sorts the best section first
     for header, rate, start, end in zip(headers, rates, starts, [*starts[1:], len(lines)], strict=True):
         names, units = cells(start + 2), [] if _NUMBER.fullmatch(cells(header + 1)[0]) else cells(header + 1)
-        column_units = {column: "".join(units[column : column + 3]) for column in _xyz_columns(cells(header), "", "T")}
-        lengths = [
-            (column, unit) for column in column_units for unit in map(parse_unit, units[column : column + 3]) if unit
-        ]
-        columns = dict(lengths) | {column: 0.001 for column, unit in column_units.items() if not unit}
+        unit_words = {x: units[x : x + 3] for x in _xyz_columns(cells(header), "", "T")}
+        # Each point's unit, by its x column. With no unit it is in millimetres, and with no length it is left out.
+        columns = {x: unit for x, words in unit_words.items() for unit in map(parse_unit, words) if unit}
+        columns |= {x: 0.001 for x, words in unit_words.items() if not any(words)}
         # A name stands over the first column of its object, which may be a rotation.
         points = [(next(filter(None, names[column::-1]), ""), column) for column in sorted(columns)]
         stated_rate = None if rate is None else (lines[rate][0], cells(rate)[0])
@@ -150,9 +147,8 @@ def _vicon_rate_line(lines: Sequence[Line], header: int, delimiter: str) -> int 
     return None
 
 
-def _parse_motive(lines: Sequence[Line], delimiter: str, path: Path) -> _VendorTable:
-    """Parses Motive's header: keys and values, then lines of each column's type, name, ID, parent, quantity and
-    axis."""
+def _parse_motive(lines: Sequence[Line], delimiter: str) -> _VendorTable:
+    """Parses Motive's header: settings, then lines of each column's type, name, ID, parent, quantity and axis."""
     header = next(index for index, (_, text) in enumerate(lines) if _MOTIVE.match(text))
     *above, quantities, labels = (split_cells(text, delimiter) for _, text in lines[: header + 1])
     first = next((index for index, cells in enumerate(above) if cells[0].lower() == "format version"), None)
@@ -162,16 +158,14 @@ def _parse_motive(lines: Sequence[Line], delimiter: str, path: Path) -> _VendorT
         next((cells for cells in above if label in map(str.lower, cells[:3])), (*above, [], [])[position])
         for position, label in enumerate(("type", "name"))
     )
-    is_local = (
-        settings.get("coordinate space", "").lower() == "local"
-    )  # then a bone's position is relative to its parent
+    is_local = settings.get("coordinate space", "").lower() == "local"  # then bones are relative to their parents
     found = [
         (_cell(types, column).lower(), _cell(names, column), column)
         for column in _xyz_columns(labels, "")
         if _cell(quantities, column).lower() == "position" and not (is_local and _cell(types, column).lower() == "bone")
     ]
-    seen = {name for kind, name, _ in found if kind == "marker"}  # a body's solved markers repeat these
-    points = [(name, column) for kind, name, column in found if not (kind.endswith(" marker") and name in seen)]
+    marker_names = {name for kind, name, _ in found if kind == "marker"}  # a body's solved markers repeat these
+    points = [(name, column) for kind, name, column in found if not (kind.endswith(" marker") and name in marker_names)]
     if len(points) > MAX_JOINTS:  # each passing reflection has columns of its own
         points = [point for point in points if not re.match(r"unlabeled|marker_\d", point[0].lower())] or points
     rate = settings.get("export frame rate") or settings.get("capture frame rate")
@@ -192,7 +186,7 @@ def _rate_from_times(rows: Sequence[Line], delimiter: str) -> Line | None:
     return (rows[0][0], f"{frames / seconds:.2f}") if seconds > 0 else None
 
 
-def _parse_qualisys(lines: Sequence[Line], delimiter: str, path: Path) -> _VendorTable:
+def _parse_qualisys(lines: Sequence[Line], delimiter: str) -> _VendorTable:
     """Parses Qualisys's header, whose lines each start with a key. Column labels, frames and times may be left out."""
     settings: dict[str, tuple[int, list[str]]] = {}
     labels: list[str] = []
@@ -207,7 +201,8 @@ def _parse_qualisys(lines: Sequence[Line], delimiter: str, path: Path) -> _Vendo
             settings[cells[0].upper()] = number, [cell for cell in cells[1:] if cell]
         start += 1
     names = (settings.get("MARKER_NAMES") or settings.get("BODY_NAMES") or (0, []))[1]
-    rate = next(((number, cells[0]) for number, cells in [settings.get("FREQUENCY", (0, []))] if cells), None)
+    rate_line, rate_cells = settings.get("FREQUENCY", (0, []))
+    rate = (rate_line, rate_cells[0]) if rate_cells else None
     rows, included = lines[start:], "".join(settings.get("DATA_INCLUDED", (0, []))[1]).lower()
     if included in ("velocity", "acceleration", "magnitude") or not names:
         return _VendorTable(rows, delimiter, [], rate, None, "z")
@@ -235,9 +230,7 @@ def _qualisys_layout(rows: Sequence[Line], delimiter: str, count: int, has_marke
     if len({cells[0] for cells in table if cells[0].isdecimal()}) == len(table):  # frames, or rounded coordinates
         has_times = len(table) > 1 and any(re.search("[.,]", _cell(cells, 1)) for cells in table)
         first_columns = (2,) if has_times else (0, 2)
-    layouts = [
-        (first_column, stride) for stride in ((3, 4) if has_markers else (16, 17)) for first_column in first_columns
-    ]
+    layouts = [(first, stride) for stride in ((3, 4) if has_markers else (16, 17)) for first in first_columns]
     return min(layouts, key=lambda layout: abs(layout[0] + layout[1] * count - (layout[1] == 17) - width))
 
 
