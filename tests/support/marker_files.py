@@ -1,4 +1,4 @@
-"""Two markers, one with a gap, written as each tracking system exports them."""
+"""Small marker files, written as each tracking system exports them. Most hold two markers, one with a gap."""
 
 import struct
 

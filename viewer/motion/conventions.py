@@ -19,10 +19,7 @@ _UNIT_WORDS = {"millim": "mm", "centim": "cm", "decim": "dm", "inch": "in", "inc
 HUMAN_LEG_RANGE = (0.6, 1.08)  # metres from hip to ankle, for people of about 1.3 to 2.2 m
 MAX_FLOOR_DISTANCE = 0.3  # leg lengths from the floor, within which a standing body's lowest joint stays on average
 MIN_CHILD_LEG = 0.48  # metres
-MIN_STATED_LEG, MAX_STATED_LEG = (
-    0.1,
-    3.0,
-)  # metres; a file's stated unit is believed for anything from a doll to a giant
+MIN_STATED_LEG, MAX_STATED_LEG = 0.1, 3.0  # metres; a stated unit is believed for anything from a doll to a giant
 
 # The rotation matrix that brings each axis to +Y. Row 1 is that axis itself.
 TO_Y_UP = {

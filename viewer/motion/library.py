@@ -87,7 +87,8 @@ def find_takes(library: Path, fps: float | None = None) -> list[LibraryEntry]:
 
     `fps` is the frame rate of those for which its library.toml gives none.
     """
-    if not os.path.exists(library) and (public := public_libraries().get(library.name)):  # noqa: PTH110, since Path's may raise
+    # Unlike Path's, the tests in os.path never raise.
+    if not os.path.exists(library) and (public := public_libraries().get(library.name)):  # noqa: PTH110
         if not public.is_fetched:
             raise file_error(library, f"no such folder. For the {public.name} library, run `beatstage library get`.")
         library = public.folder

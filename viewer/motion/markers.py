@@ -97,8 +97,7 @@ class Markers:
 def mask_dropouts(positions: np.ndarray, masks_constant: bool = False) -> np.ndarray:
     """`positions` (frames, markers, 3) with NaN wherever a marker jumps to exactly 0,0,0, as trackers write a lost one.
 
-    A marker that moves smoothly through the origin is kept. With `masks_constant`, one that is always there was never
-    seen.
+    A marker that moves smoothly through the origin is kept. One that is always there is NaN if `masks_constant`.
     """
     positions, at_origin = positions.copy(), (positions == 0).all(axis=-1)
     for marker in np.flatnonzero(at_origin.any(axis=0)):

@@ -40,7 +40,7 @@ _Frame = tuple[int, str]  # the number of a frame's first line, and its text
 
 
 @dataclass(frozen=True)
-class AsfBone:
+class _Bone:
     """One bone of an ASF, or its root."""
 
     name: str
@@ -50,11 +50,11 @@ class AsfBone:
 
 
 @dataclass(frozen=True)
-class AsfSkeleton:
+class _Asf:
     """The contents of an ASF."""
 
     skeleton: Skeleton
-    bones: tuple[AsfBone, ...]  # in the skeleton's order
+    bones: tuple[_Bone, ...]  # in the skeleton's order
     unit: float  # metres in a unit of length
     angle_unit: float  # radians in a unit of angle
 
@@ -124,7 +124,7 @@ class _Block:
         return _fixed_axis_rotation(angles * angle_unit, order)
 
 
-def _read_asf(path: Path) -> AsfSkeleton:
+def _read_asf(path: Path) -> _Asf:
     sections = _read_sections(path)
     units = _Block(path, *sections.get(":units", (1, [])))
     angle_unit = 1.0 if units.entry("angle", "deg")[1][0].lower().startswith("rad") else np.pi / 180
@@ -133,11 +133,11 @@ def _read_asf(path: Path) -> AsfSkeleton:
         raise file_error(path, "the length unit must be above zero. CMU's is 0.45.", units.entry("length")[0])
 
     root = _Block(path, *sections[":root"])
-    bones = {"root": AsfBone("root", 0 * quat.X, root.axes("orientation", angle_unit), root.dofs("order"))}
+    bones = {"root": _Bone("root", 0 * quat.X, root.axes("orientation", angle_unit), root.dofs("order"))}
     for block in _bone_blocks(path, sections[":bonedata"][1]):
         name = block.entry("name")[1][0]
         vector = quat.normalise(block.numbers("direction", 3)) * block.numbers("length", 1)
-        bones[name.lower()] = AsfBone(name, vector, block.axes("axis", angle_unit), block.dofs("dof"))
+        bones[name.lower()] = _Bone(name, vector, block.axes("axis", angle_unit), block.dofs("dof"))
         check_hierarchy(len(bones), 0, path, block.line)
 
     ordered, parents = _depth_first(bones, path, *sections[":hierarchy"])
@@ -146,7 +146,7 @@ def _read_asf(path: Path) -> AsfSkeleton:
     leaves = np.setdiff1d(np.arange(len(ordered)), parents)
     tips = np.array([ordered[leaf].vector for leaf in leaves])
     skeleton = Skeleton(tuple(bone.name for bone in ordered), np.array(parents), offsets, leaves, tips)
-    return AsfSkeleton(skeleton, tuple(ordered), UNITS["in"] / per_inch, angle_unit)
+    return _Asf(skeleton, tuple(ordered), UNITS["in"] / per_inch, angle_unit)
 
 
 def _read_sections(path: Path) -> dict[str, tuple[int, list[_Line]]]:
@@ -172,8 +172,8 @@ def _bone_blocks(path: Path, lines: list[_Line]) -> Iterator[_Block]:
 
 
 def _depth_first(
-    bones: dict[str, AsfBone], path: Path, section_line: int, lines: list[_Line]
-) -> tuple[list[AsfBone], list[int]]:
+    bones: dict[str, _Bone], path: Path, section_line: int, lines: list[_Line]
+) -> tuple[list[_Bone], list[int]]:
     """The bones in depth-first order and their parents' indices, from the `lines` of the hierarchy section."""
     children: dict[str, list[str]] = {name: [] for name in bones}
     attached = {"root"}
@@ -185,7 +185,7 @@ def _depth_first(
                 raise file_error(path, f"{problem}. Each bone must be defined, and have one parent.", number)
             attached.add(name)
             children[parent].append(name)
-    ordered: list[AsfBone] = []
+    ordered: list[_Bone] = []
     parents: list[int] = []
 
     def visit(name: str, parent: int, depth: int) -> None:
@@ -214,10 +214,8 @@ def _split_frames(text: str, path: Path) -> tuple[set[str], list[_Frame]]:
     return {words[0].lower() for _, words in _word_lines(header)}, list(zip(lines, frames, strict=False))
 
 
-def _read_frames(
-    frames: list[_Frame], asf: AsfSkeleton, asf_name: str, path: Path, is_fully_specified: bool
-) -> np.ndarray:
-    """The values (frames, dofs) of all the bones. Unless it `is_fully_specified`, one left out keeps its last."""
+def _read_frames(frames: list[_Frame], asf: _Asf, asf_name: str, path: Path, is_fully_specified: bool) -> np.ndarray:
+    """The values (frames, dofs). Unless the AMC `is_fully_specified`, a bone that is left out keeps its values."""
     starts = _column_starts(asf)
     columns = {bone.name.lower(): slice(*starts[index : index + 2]) for index, bone in enumerate(asf.bones)}
     needed = {bone.name.lower() for bone in asf.bones if bone.dofs and is_fully_specified}
@@ -246,7 +244,7 @@ def _read_frames(
     return values
 
 
-def _build_motion_file(format_name: str, asf: AsfSkeleton, values: np.ndarray, angle_unit: float) -> MotionFile:
+def _build_motion_file(format_name: str, asf: _Asf, values: np.ndarray, angle_unit: float) -> MotionFile:
     """Converts the `values` (frames, dofs) of the bones to local rotations and translations."""
     skeleton = asf.skeleton
     rotations = np.empty((len(values), len(skeleton), 4), np.float32)
@@ -267,7 +265,7 @@ def _build_motion_file(format_name: str, asf: AsfSkeleton, values: np.ndarray, a
     return MotionFile(format_name, clip, ChannelLayout.plain(skeleton, translated), asf.unit)
 
 
-def _column_starts(asf: AsfSkeleton) -> list[int]:
+def _column_starts(asf: _Asf) -> list[int]:
     """The column of each bone's first value, and then the number of columns."""
     return np.cumsum([0, *(len(bone.dofs) for bone in asf.bones)]).tolist()
 

@@ -231,7 +231,7 @@ def _read_rows(rows: list[_Row], width: int, path: Path) -> np.ndarray:
 
 
 def _parse_rows(rows: list[_Row], width: int, path: Path) -> np.ndarray:
-    """The values of whole rows. Respelt as JSON, msgspec reads them five times as fast as NumPy reads text."""
+    """The values of whole rows, by way of JSON, which msgspec reads five times as fast as NumPy reads text."""
     decode, pack = msgspec.json.Decoder(list[float]).decode, struct.Struct(f"={width}f").pack
     packed = bytearray()
     for line, text in rows:
@@ -294,7 +294,6 @@ def _local_translations(values: np.ndarray, skeleton: Skeleton, channels: _Chann
 
 
 def _joint_lines(skeleton: Skeleton, layout: ChannelLayout, joint: int, indent: str = "") -> Iterator[str]:
-
     def offset(vector: np.ndarray) -> str:
         return " ".join(["OFFSET", *(np.format_float_positional(value, 8, trim="0") for value in vector)])
 

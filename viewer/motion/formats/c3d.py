@@ -25,14 +25,7 @@ SIGNATURE = 0x50
 DEC, MIPS = 85, 86  # processors; any other is read as Intel
 TEXT, BYTE, WORD, FLOAT = -1, 1, 2, 4  # the types of parameter, whose magnitudes are their sizes in bytes
 MAX_HEADER_FRAMES = 0xFFFF  # the most that the header's 16 bits can count
-MODEL_OUTPUTS = (
-    "ANGLES",
-    "FORCES",
-    "MOMENTS",
-    "POWERS",
-    "SCALARS",
-    "REACTIONS",
-)  # lists of points that are not positions
+MODEL_OUTPUTS = ("ANGLES", "FORCES", "MOMENTS", "POWERS", "SCALARS", "REACTIONS")  # list points that are no markers
 
 
 @dataclass(frozen=True)
@@ -175,14 +168,8 @@ def _stated_frames(file: _C3dFile) -> int | None:
         counts.insert(0, end[0] - start[0] + 0x1_0000 * (end[1] - start[1]) + 1)
     if last < MAX_HEADER_FRAMES:  # a count that has wrapped round may look like any other
         header_count = (last - first) % 0x1_0000 + 1
-        return next(
-            (int(frames) for frames in counts if frames % 0x1_0000 == header_count % 0x1_0000 and frames > 0),
-            header_count,
-        )
-    return next(
-        (int(frames) for frames in counts if last - first + 1 < frames < MAX_NUMBER and frames != MAX_HEADER_FRAMES),
-        None,
-    )
+        return next((int(n) for n in counts if n % 0x1_0000 == header_count % 0x1_0000 and n > 0), header_count)
+    return next((int(n) for n in counts if last - first + 1 < n < MAX_NUMBER and n != MAX_HEADER_FRAMES), None)
 
 
 def _model_outputs(file: _C3dFile) -> set[int]:
