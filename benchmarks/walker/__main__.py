@@ -1,6 +1,8 @@
 """Each of the walker's methods: its own claim, and what they all must do.
 
-python -m benchmarks.walker [METHOD...] [--library FOLDER] [--ruler ../shared/measure/common.py]
+python -m benchmarks.walker [METHOD...] [--library FOLDER] [--ruler FILE]
+
+The ruler is a Python file with `Points` and `footwork`, which measures foot slide in an export from outside.
 """
 
 import argparse
@@ -16,21 +18,20 @@ import numpy as np
 from benchmarks.report import Report, run_command
 from scenes.walker.catalogue import METHODS
 from scenes.walker.course import OPEN_GROUND
-from scenes.walker.field import RACE_SECONDS, race_tour
-from scenes.walker.run import Run
-from scenes.walker.scores import scores_of
+from scenes.walker.scores import measure_scores
+from scenes.walker.simulation import RACE_DURATION, Simulation, race_tour
 from tests.support.scenes import walker
 from viewer.motion.graph.builder import load_motion_graph
 
 SECONDS = 60
 
 
-def decisions(run: Run) -> np.ndarray:
-    """The seconds that each takes."""
+def decision_times(simulation: Simulation) -> np.ndarray:
+    """The seconds of real time that each decision takes."""
     spent, reached = [], 0.0
     while reached < SECONDS:
         start = time.perf_counter()
-        reached = run.strides(reached, reached)[-1].end.time
+        reached = simulation.decision_at(reached).end.time
         spent.append(time.perf_counter() - start)
     return np.array(spent)
 
@@ -48,13 +49,13 @@ def measure(report: Report, name: str, library: Path | None, ruler: Path | None,
             "Foot slide on its tour", rules["footwork"](rules["Points"].load(out))["foot_slide_percent"], "%", most=5
         )
 
-    tour = walker(method=name, library=library).runners[0].run
-    race = Run(tour.method, OPEN_GROUND, (), race_tour(), RACE_SECONDS)
-    spent = np.concatenate([decisions(tour), decisions(race)])
+    tour = walker(method=name, library=library).walkers[0].simulation
+    race = Simulation(tour.method, OPEN_GROUND, (), race_tour(), RACE_DURATION)
+    spent = np.concatenate([decision_times(tour), decision_times(race)])
     report.add("Deciding, for each frame at 60 fps", 1000 * spent.sum() / (2 * 60 * SECONDS), "ms", most=2)
     report.add("  The median decision", 1000 * np.median(spent), "ms")
     report.add("  The slowest", 1000 * spent.max(), "ms")
-    scores = scores_of(race.strides(0, RACE_SECONDS))
+    scores = measure_scores(race.decisions(0, RACE_DURATION))
     report.add("Response in the race", scores.response, "s")
     report.add("Path error in the race", 100 * scores.path_error, "cm")
     import_module(f"benchmarks.walker.{name}").measure(report, library)

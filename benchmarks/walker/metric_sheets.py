@@ -13,9 +13,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw
 
-from scenes.walker.metric.cuts import Cuts, Survey
-from scenes.walker.metric.ratings import rated
-from scenes.walker.metric.splices import BLEND, Splice
+from scenes.walker.metric.ratings import add_rating
+from scenes.walker.metric.transitions import HALF_FADE, SplicedStep, TransitionFinder, Transitions
+from scenes.walker.steps import step_track
 from viewer.motion.graph.builder import load_motion_graph
 from viewer.motion.root_motion import transform_root
 from viewer.render.context import headless_context
@@ -27,31 +27,32 @@ from viewer.scene.figure import skinning
 from viewer.scene.frame import Frame, Model
 from viewer.scene.mannequin import mannequin
 
-EACH = 48
-OFFSETS = np.arange(-8, 9, 2)  # frames from the cut
+GROUP_SIZE = 48
+OFFSETS = np.arange(-8, 9, 2)  # frames from the transition
 STRIP, ROWS, COLUMNS = (780, 200), 6, 2
 
 
-def mild_to_harsh(survey: Survey) -> Cuts:
+def mild_to_harsh(finder: TransitionFinder) -> Transitions:
+    """Transitions whose sizes are spread evenly on a logarithmic scale, in random order."""
     random = np.random.default_rng(1)
-    cuts = survey.at_random(100 * EACH, random)
-    sizes, picks = cuts.sizes, []
-    for size in random.permutation(np.geomspace(18, 125, EACH)):
+    transitions = finder.sample(100 * GROUP_SIZE, random)
+    sizes, picks = transitions.sizes, []
+    for size in random.permutation(np.geomspace(18, 125, GROUP_SIZE)):
         picks.append(pick := np.abs(sizes - size).argmin())
         sizes[pick] = np.inf
-    return cuts[np.array(picks)]
+    return transitions[np.array(picks)]
 
 
-def middling(survey: Survey) -> Cuts:
-    return survey.to_rate(EACH, seed=4)
+def middling(finder: TransitionFinder) -> Transitions:
+    return finder.find_informative(GROUP_SIZE, seed=4)
 
 
-def strip(splice: Splice) -> Frame:
-    frames, heading = splice.cut + OFFSETS, splice.root_motion[splice.cut, 2]
-    clip, turn = splice.clip(), np.pi / 2 - 0.3 - heading
-    places = (splice.root_motion[frames, 0] + 1j * splice.root_motion[frames, 1]) * np.exp(1j * turn)
-    pose = transform_root(clip.resampled(frames / clip.fps, clip.fps), turn, 0.41j * OFFSETS - places).world_pose()
-    tints = np.where(np.abs(OFFSETS)[:, None] < BLEND, (0.45, 0.75, 1, 1), 1.0)
+def strip_frame(step: SplicedStep) -> Frame:
+    frames, yaw = step.transition_frame + OFFSETS, step.root_motion[step.transition_frame, 2]
+    clip, turn = step.clip(), np.pi / 2 - 0.3 - yaw
+    offsets = step_track(step)[frames] * np.exp(1j * turn)
+    pose = transform_root(clip.resampled(frames / clip.fps, clip.fps), turn, 0.41j * OFFSETS - offsets).world_pose()
+    tints = np.where(np.abs(OFFSETS)[:, None] < HALF_FADE, (0.45, 0.75, 1, 1), 1.0)
     models = [Model(mannequin(), skinning(pose), tints), *grounds((0, 0, 0), np.inf)]
     return Frame(Camera((0, 0.9, 0), (3.8, 0.97), 0, 0.08, field_of_view=0.05), sunshine(0, (0, 0, 0), 6), models)
 
@@ -59,12 +60,12 @@ def strip(splice: Splice) -> Frame:
 def main(folder: Path, library: Path) -> None:
     renderer, strips = Renderer(headless_context(), QUALITIES["low"]), []
     for examples, graph in product((mild_to_harsh, middling), (load_motion_graph(), load_motion_graph(library))):
-        cuts = examples(Survey.of(graph))
-        for index, differences in enumerate(cuts.differences):
-            image = Image.fromarray(renderer.picture(strip(cuts.showing(graph, index)), STRIP))
+        transitions = examples(TransitionFinder(graph))
+        for index, differences in enumerate(transitions.differences):
+            image = Image.fromarray(renderer.picture(strip_frame(transitions.preview(graph, index)), STRIP))
             ImageDraw.Draw(image).text((4, 2), str(len(strips) + 1), "yellow", font_size=20)
             strips.append(np.pad(image, [(2, 2), (4, 4), (0, 0)]))
-            print(len(strips), rated((), differences, False)[0].removeprefix("good "))
+            print(len(strips), add_rating((), differences, False)[0].removeprefix("good "))
     for number, sheet in enumerate(np.reshape(strips, (-1, ROWS, COLUMNS, *strips[0].shape)), 1):
         Image.fromarray(np.vstack([np.hstack(row) for row in sheet])).save(folder / f"sheet-{number}.png")
 

@@ -1,1 +1,1 @@
-"""A character that is steered by each of the classic ways to control mocap."""
+"""The walker: one character, steered by seven classic ways to control motion capture. Each has a package here."""

@@ -1,24 +1,39 @@
-"""The walker scene."""
+"""The walker scene: turns input into commands, and the simulations into frames and exports."""
 
 import importlib
 import math
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
 from scenes import SUMMARIES
-from scenes.walker import inspector, shots
 from scenes.walker.catalogue import METHODS
-from scenes.walker.field import FRONT, Field, Runner
-from scenes.walker.garden import furnishings
-from scenes.walker.markings import dashes, markings
-from scenes.walker.method import Moment, Stride
-from scenes.walker.orders import RUNNING, WALKING, Goal, Order, Path, Stick
-from scenes.walker.pointing import drawn_path, floor_spots
-from scenes.walker.scoreboard import scoreboard, title
+from scenes.walker.commands import (
+    RUN_SPEED,
+    WALK_SPEED,
+    GoalCommand,
+    PathCommand,
+    StickCommand,
+    UserCommand,
+    ground_hits,
+    stroke_to_path,
+)
+from scenes.walker.drawing import (
+    course_models,
+    draw_command,
+    draw_dashes,
+    draw_trail,
+    follow_camera,
+    overview_camera,
+    scoreboard_shapes,
+    title_shapes,
+)
+from scenes.walker.method import Decision, FrameContext
+from scenes.walker.panel import input_lane, panel_sections
 from scenes.walker.settings import WalkerSettings
+from scenes.walker.simulation import CAMERA_YAW, Lineup, WalkerActor
 from viewer.avatar.scene import HumanoidScene
 from viewer.motion.clip import BLOCK_FRAMES, Clip, WorldPose
 from viewer.motion.formats.npz import Points
@@ -37,12 +52,14 @@ from viewer.scene.panel import Lane, Section
 from viewer.scene.protocol import Click, Cue, Event, KeyPress, Present, Steer, Stroke
 from viewer.storage.folders import ASSETS
 
-PATIENCE = 0.04  # seconds that a frame of the window spends on catching up
-USUAL_RACE = ("graph", "fat", "optimal")
-SEARCH_STEPS = {"[": -1, "]": 1, "{": -10, "}": 10}
+CATCH_UP_BUDGET = 0.04  # seconds that one frame of the window may spend on simulating
+DEFAULT_RACE = ("graph", "fat", "optimal")
+SEARCH_STEP_KEYS = {"[": -1, "]": 1, "{": -10, "}": 10}
 
 
 class Walker(HumanoidScene[WalkerSettings]):
+    """A character that the user steers by one of the methods, or several that race under the same input."""
+
     name = "walker"
     title = "Walker"
     summary = SUMMARIES[name]
@@ -65,142 +82,147 @@ class Walker(HumanoidScene[WalkerSettings]):
         return play_score(ASSETS / "song.toml", progress)
 
     @classmethod
-    def build(cls, settings: WalkerSettings, song: Song, progress: Progress) -> Field:
-        return Field.prepare(settings, progress)
+    def build(cls, settings: WalkerSettings, song: Song, progress: Progress) -> Lineup:
+        return Lineup.prepare(settings, progress)
 
     @classmethod
     def on_tour(cls, seed: int) -> WalkerSettings:
         return WalkerSettings(seed=seed, method=list(METHODS)[seed % len(METHODS)])
 
-    def __init__(self, settings: WalkerSettings, song: Song, built: Field) -> None:
+    def __init__(self, settings: WalkerSettings, song: Song, built: Lineup) -> None:
         super().__init__(settings, song, built)
-        self._field, self._orders = built, settings.parsed_orders()
-        self.runners = built.runners(self._orders)
+        self._borrowed, self._commands = built.borrowed, settings.parse_commands()
+        self.walkers = built.walkers(self._commands)  # the chosen method's comes first
         self.takes_strokes = settings.pen
-        if self._orders:  # a run goes on for as long as it is steered
-            self.duration = max(self.duration, 30.0 * math.ceil(self._orders[-1].time / 30 + 0.5))
-        self._panel: tuple[Stride | None, list[Section]] = (None, [])
-        importlib.import_module("scipy.ndimage")  # now, rather than in the frame of the first step
+        if self._commands:  # the scene goes on for as long as it is steered
+            self.duration = max(self.duration, 30.0 * math.ceil(self._commands[-1].time / 30 + 0.5))
+        self._cached_panel: tuple[Decision | None, list[Section]] = (None, [])
+        importlib.import_module("scipy.ndimage")  # now, so that it does not delay the frame of the first step
 
     def frame(self, time: float) -> Frame:
-        return self._frame(time, self.settings.search_step)
+        return self._build_frame(time, self.settings.search_step)
 
     def upright_frame(self, time: float) -> Frame:
-        return _upright(self.frame(time))
+        return _to_portrait(self.frame(time))
 
     def prompt_frame(self, time: float, present: Present) -> Frame:
-        """After a far seek it hurries there. The camera holds still under the pen."""
-        time, stroke = self._reached(time), present.stroke
-        frame = self._frame(time, 0 if present.playing else self.settings.search_step, stroke)
+        """After a far seek, shows earlier times until it has caught up. The camera holds still during a stroke."""
+        time, stroke = self._catch_up(time), present.stroke
+        frame = self._build_frame(time, 0 if present.playing else self.settings.search_step, stroke)
         if stroke:
-            frame = replace(frame, camera=self._frame(min(stroke.times[0], time), 0).camera)
-        return _upright(frame) if present.upright else frame
+            frame = replace(frame, camera=self._build_frame(min(stroke.times[0], time), 0).camera)
+        return _to_portrait(frame) if present.upright else frame
 
     def points(self, times: np.ndarray) -> Points:
-        positions = np.empty((len(times), len(self.runners), len(BODY_BONES), 3), np.float32)
+        positions = np.empty((len(times), len(self.walkers), len(BODY_BONES), 3), np.float32)
         for start in range(0, len(times), BLOCK_FRAMES):
-            for actor, runner in enumerate(self.runners):
-                block = slice(start, start + BLOCK_FRAMES)
-                positions[block, actor] = runner.clip(times[block]).world_positions()[:, BODY_BONES]
+            block = slice(start, start + BLOCK_FRAMES)
+            for index, walker in enumerate(self.walkers):
+                positions[block, index] = walker.clip(times[block]).world_positions()[:, BODY_BONES]
         return Points(tuple(HUMANOID.names[bone] for bone in BODY_BONES), positions)
 
     def clip(self, times: np.ndarray, fps: float) -> Source:
-        """The chosen method's, in the centimetres that BVH readers expect."""
-        return Source("BVH", self.runners[0].clip(times, fps).change_basis(np.eye(3), 100), Layout.plain(HUMANOID))
+        """The chosen method's motion, in the centimetres that BVH readers expect."""
+        return Source("BVH", self.walkers[0].clip(times, fps).change_basis(np.eye(3), 100), Layout.plain(HUMANOID))
 
     def characters(self) -> list[Character]:
-        parts = [Part(METHODS[it.name].title, partial(_poses, it), self._tint(it)) for it in self.runners]
+        parts = [Part(METHODS[walker.name].title, walker.world_pose, self._tint(walker)) for walker in self.walkers]
         return [self.dressed(Character(HUMANOID, mannequin(), parts))]
 
     def body(self, time: float, present: Present) -> Clip:
-        return self.runners[0].clip(np.array([self._reached(time)]))
+        return self.walkers[0].clip(np.array([self._catch_up(time)]))
 
     def on_event(self, event: Event, time: float) -> WalkerSettings:
         if isinstance(event, KeyPress):
-            return self._after_key(event.key, time)
-        order = self._order_for(event, time)
-        return self.settings.ordered(order) if order else self.settings
+            return self._on_key(event.key, time)
+        command = self._command_for(event, time)
+        return self.settings.with_command(command) if command else self.settings
 
     def cue_for(self, event: Event, now: Cue) -> Cue | None:
-        return replace(now, pauses=True) if isinstance(event, KeyPress) and event.key in SEARCH_STEPS else None
+        return replace(now, pauses=True) if isinstance(event, KeyPress) and event.key in SEARCH_STEP_KEYS else None
 
     def panel(self, time: float) -> list[Section]:
-        lead, time = self.runners[0], self._reached(time)
-        if (stride := lead.run.strides(time, time)[-1]) is not self._panel[0]:
-            walker = inspector.walker_section(self.settings, self._field.topped_up)
-            method = inspector.method_section(lead.run.method, lead.moment(time, self.settings))
-            others = [inspector.picture_section(), self.avatar_section, *inspector.fetch_sections(self.settings)]
-            self._panel = stride, [walker, method, *others]
-        return self._panel[1]
+        lead, time = self.walkers[0], self._catch_up(time)
+        if (decision := lead.simulation.decision_at(time)) is not self._cached_panel[0]:
+            method, context = lead.simulation.method, lead.context(time, self.settings)
+            self._cached_panel = decision, panel_sections(method, context, self._borrowed, self.avatar_section)
+        return self._cached_panel[1]
 
     @cached_property
     def timeline_lanes(self) -> list[Lane]:
-        return [inspector.input_lane(self._orders, self.duration)]
+        return [input_lane(self._commands, self.duration)]
 
-    def _reached(self, time: float) -> float:
-        return min(runner.run.reach(time, PATIENCE / len(self.runners)) for runner in self.runners)
+    def _catch_up(self, time: float) -> float:
+        """Simulates towards `time` within one frame's budget, and returns the time that every walker has reached."""
+        return min(walker.simulation.advance_to(time, CATCH_UP_BUDGET / len(self.walkers)) for walker in self.walkers)
 
-    def _tint(self, runner: Runner) -> Colour:
-        red, green, blue = np.power(METHODS[runner.name].ink[:3], 2.2).tolist()
-        return (red, green, blue) if len(self.runners) > 1 else (1, 1, 1)
+    def _tint(self, walker: WalkerActor) -> Colour:
+        red, green, blue = np.power(METHODS[walker.name].colour[:3], 2.2).tolist()
+        return (red, green, blue) if len(self.walkers) > 1 else (1, 1, 1)
 
-    def _frame(self, time: float, search_step: int, stroke: Stroke | None = None) -> Frame:
-        settings, runners, course = self.settings, self.runners, self.runners[0].run.course
-        moments = [runner.moment(time, settings, search_step) for runner in runners]
-        drawing = self._drawing(moments, stroke)
-        camera = shots.following(runners, time)
-        camera = shots.overview(camera, course.radius) if settings.view == "overview" else camera
+    def _build_frame(self, time: float, search_step: int, stroke: Stroke | None = None) -> Frame:
+        settings, walkers, course = self.settings, self.walkers, self.walkers[0].simulation.course
+        contexts = [walker.context(time, settings, search_step) for walker in walkers]
+        drawing = self._draw_overlay(contexts, stroke)
+        camera = follow_camera(walkers, time)
+        camera = overview_camera(camera, course.radius) if settings.view == "overview" else camera
         camera = replace(camera, shift=(-0.06 if drawing.cards else 0, 0))
 
-        poses = [_poses(runner, np.array([time])) for runner in runners]
-        pose = WorldPose(np.concatenate([it.rotations for it in poses]), np.concatenate([it.positions for it in poses]))
-        tints = np.array([(*self._tint(runner), 1) for runner in runners])
-        figures = self.worn("lead", partial(_poses, runners[0]), time, pose) or Model(
-            mannequin(), skinning(pose), tints
-        )
-        x, _, z = camera.target
-        models = [figures, *furnishings(course, time), *grounds((x, 0, z), course.radius), floor_shading(pose)]
-        lighting = sunshine(FRONT, (x, 0, z), min(3.2 * max(camera.half_size), 16))
-        overlay = [*title(settings.runners), *scoreboard(settings.runners, moments)] if settings.captions else []
-        return self.fitted(drawing.onto(Frame(camera, lighting, models, overlay=overlay, bloom=0.01)))
+        poses = [walker.world_pose(np.array([time])) for walker in walkers]
+        rotations, positions = [pose.rotations for pose in poses], [pose.positions for pose in poses]
+        pose = WorldPose(np.concatenate(rotations), np.concatenate(positions))
+        tints = np.array([(*self._tint(walker), 1) for walker in walkers])
+        figures = self.worn("lead", walkers[0].world_pose, time, pose) or Model(mannequin(), skinning(pose), tints)
 
-    def _drawing(self, moments: list[Moment], stroke: Stroke | None) -> Drawing:
-        drawing, is_race = Drawing(), len(self.runners) > 1
-        for runner, moment in zip(self.runners, moments, strict=True):
-            drawing.add(markings(moment, METHODS[runner.name].ink if is_race else GOLD, runner.lane))
+        x, _, z = camera.target
+        models = [figures, *course_models(course, time), *grounds((x, 0, z), course.radius), floor_shading(pose)]
+        lighting = sunshine(CAMERA_YAW, (x, 0, z), min(3.2 * max(camera.half_size), 16))
+        names = settings.methods
+        captions = [*title_shapes(names), *scoreboard_shapes(names, contexts)] if settings.captions else []
+        return self.fitted(drawing.onto(Frame(camera, lighting, models, overlay=captions, bloom=0.01)))
+
+    def _draw_overlay(self, contexts: list[FrameContext], stroke: Stroke | None) -> Drawing:
+        """Each walker's command and trail, the method's own overlay unless it is racing, and the stroke so far."""
+        drawing, is_race = Drawing(), len(self.walkers) > 1
+        for walker, context in zip(self.walkers, contexts, strict=True):
+            draw_command(drawing, context, walker.lane_offset)
+            draw_trail(drawing, context, walker.lane_offset, METHODS[walker.name].colour if is_race else GOLD)
         if not is_race:
-            method = self.runners[0].run.method
-            drawing.add(method.props(moments[0]))
+            method = self.walkers[0].simulation.method
+            drawing.add(method.props(contexts[0]))
             if self.settings.overlay:
-                drawing.add(method.explain(moments[0]))
-        if stroke and len(path := drawn_path(stroke)) > 1:
-            dashes(drawing, path, WHITE)
+                drawing.add(method.explain(contexts[0]))
+        if stroke and len(path := stroke_to_path(stroke)) > 1:
+            draw_dashes(drawing, path, WHITE)
         return drawing
 
-    def _order_for(self, event: Event, time: float) -> Order | None:
-        lead, spots = self.runners[0], np.zeros(0, complex)
+    def _command_for(self, event: Event, time: float) -> UserCommand | None:
+        lead, points = self.walkers[0], np.zeros(0, complex)
         match event:
-            case Steer((x, z), hurries):
-                return Stick(time, complex(z, x) * (RUNNING if hurries else WALKING))
+            case Steer((x, z), is_running):
+                return StickCommand(time, complex(z, x) * (RUN_SPEED if is_running else WALK_SPEED))
             case Click(ray) if not self.settings.pen:
-                if len(self.runners) == 1 and (order := lead.run.method.pointed(ray, lead.moment(time, self.settings))):
-                    return order
-                spots = floor_spots(ray[0][None], ray[1][None])
+                method, is_race = lead.simulation.method, len(self.walkers) > 1
+                if not is_race and (command := method.click_command(ray, lead.context(time, self.settings))):
+                    return command
+                points = ground_hits(ray[0][None], ray[1][None])
             case Stroke():
-                spots = drawn_path(event)
-        return Path(time, tuple(spots.tolist())) if len(spots) > 1 else Goal(time, spots[0]) if len(spots) else None
+                points = stroke_to_path(event)
+        if len(points) > 1:
+            return PathCommand(time, tuple(points.tolist()))
+        return GoalCommand(time, points[0]) if len(points) else None
 
-    def _after_key(self, key: str, time: float) -> WalkerSettings:
-        settings, lead = self.settings, self.runners[0]
+    def _on_key(self, key: str, time: float) -> WalkerSettings:
+        settings, simulation = self.settings, self.walkers[0].simulation
         if key.isdecimal():
             return replace(settings, method=list(METHODS)[int(key) - 1], search_step=0)
-        if key in SEARCH_STEPS:
-            length = lead.run.method.search_length(lead.run.strides(time, time)[-1])
-            step = (min(settings.search_step, length) + SEARCH_STEPS[key]) % (length + 1)
+        if key in SEARCH_STEP_KEYS:
+            length = simulation.method.search_length(simulation.decision_at(time))
+            step = (min(settings.search_step, length) + SEARCH_STEP_KEYS[key]) % (length + 1)
             return replace(settings, search_step=step, overlay=True)
         edits: dict[str, dict] = {
             "\\": {"search_step": 0},
-            "X": {"race": () if len(self.runners) > 1 else USUAL_RACE},
+            "X": {"race": () if len(self.walkers) > 1 else DEFAULT_RACE},
             "P": {"pen": not settings.pen},
             "T": {"orders": ()},
             "O": {"overlay": not settings.overlay},
@@ -209,10 +231,6 @@ class Walker(HumanoidScene[WalkerSettings]):
         return replace(settings, **edits.get(key, {}))
 
 
-def _poses(runner: Runner, times: np.ndarray) -> WorldPose:
-    return runner.clip(times).world_pose()
-
-
-def _upright(frame: Frame) -> Frame:
-    """The figure goes under the cards, and not beside them."""
+def _to_portrait(frame: Frame) -> Frame:
+    """Shifts the camera for an upright picture, so that the walker is under the cards and not beside them."""
     return replace(frame, camera=replace(frame.camera, shift=(0, -0.16 if frame.camera.shift[0] else 0)))

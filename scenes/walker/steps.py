@@ -1,5 +1,6 @@
-"""The pieces that a walk is made of: edges of a motion graph, alone or blended."""
+"""Steps, which are the short clips that a walk is made of, and the edges of a motion graph that can serve as steps."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
@@ -8,10 +9,12 @@ import numpy as np
 
 from viewer.errors import UserError
 from viewer.motion.clip import Clip
-from viewer.motion.graph.graph import FPS, STAND, MotionGraph
+from viewer.motion.graph.graph import FPS, STAND, EdgeKind, MotionGraph
 from viewer.motion.root_motion import apply_root_motion, root_track
 
+TRAVELLING_KINDS: tuple[EdgeKind, ...] = ("turn", "step", "start", "stop", "walk", "run")
 MIN_TURN = np.radians(8)  # of a walking step, for it to count as turning
+PAUSE_DURATION = 0.25  # seconds; short, so that a new command does not wait
 
 
 class Step(Protocol):
@@ -26,78 +29,76 @@ class Step(Protocol):
 
     @property
     def root_motion(self) -> np.ndarray:
-        """(frames, 3) metres forward and left, and radians turned left, evenly from its start to its end."""
+        """The root motion (frames, 3), sampled evenly from its start to its end."""
 
     def clip(self) -> Clip:
-        """The same frames, on the humanoid. It is asked for only if the step is seen."""
+        """The same frames on the humanoid. This is the slow part, and is asked for only if the step is shown."""
 
 
 @dataclass(frozen=True)
-class Stance:
-    """Where and when one step ends and the next begins."""
+class WalkerState:
+    """The time, root and hub pose at which one step ends and the next begins."""
 
     time: float = 0.0
-    spot: complex = 0j
-    heading: float = 0.0  # radians left of +Z, running on through whole turns
+    ground_position: complex = 0j
+    yaw: float = 0.0  # not wrapped
     hub: int = STAND
 
-    def after(self, step: Step) -> "Stance":
-        forward, left, turn = step.root_motion[-1].tolist()
-        spot = complex(self.placed(complex(forward, left)))
-        return Stance(self.time + step.duration, spot, self.heading + turn, step.target)
+    def after(self, step: Step) -> "WalkerState":
+        """The state at the end of a step that begins here."""
+        ahead, left, turn = step.root_motion[-1].tolist()
+        end = complex(self.to_world(complex(ahead, left)))
+        return WalkerState(self.time + step.duration, end, self.yaw + turn, step.target)
 
-    def placed(self, spots: np.ndarray | complex) -> np.ndarray:
-        """On the floor, from metres ahead + i metres to the left."""
-        return self.spot + spots * np.exp(1j * self.heading)
+    def to_world(self, points: np.ndarray | complex) -> np.ndarray:
+        """Ground positions from points in root space, which are metres ahead + i metres to the left."""
+        return self.ground_position + points * np.exp(1j * self.yaw)
 
-    def seen(self, spots: np.ndarray | complex) -> np.ndarray:
-        """The inverse of `placed`."""
-        return (spots - self.spot) * np.exp(-1j * self.heading)
+    def to_local(self, points: np.ndarray | complex) -> np.ndarray:
+        """The inverse of `to_world`."""
+        return (points - self.ground_position) * np.exp(-1j * self.yaw)
 
 
 @dataclass(frozen=True, eq=False)
-class Blend:
-    """Edges with the same footfalls, each stretched to their mean length. The weights add up to 1."""
+class EdgeStep:
+    """A `Step` that plays one edge of the motion graph."""
 
     graph: MotionGraph
-    edges: tuple[int, ...]
-    weights: tuple[float, ...] = (1.0,)
-    pace: float = 1.0  # of playing
+    edge: int
+    playback_rate: float = 1.0
 
     @cached_property
     def duration(self) -> float:
-        return float(self.graph.durations[list(self.edges)] @ self.weights) / self.pace
+        return float(self.graph.durations[self.edge]) / self.playback_rate
 
     @property
     def target(self) -> int:
-        return int(self.graph.targets[self.edges[int(np.argmax(self.weights))]])
+        return int(self.graph.targets[self.edge])
 
     @cached_property
     def root_motion(self) -> np.ndarray:
-        return np.tensordot(self.weights, self.graph.root_motion_at(self.frames), 1)
-
-    @cached_property
-    def frames(self) -> np.ndarray:
-        """(edges, frames): places among the graph's frames."""
-        edges, count = np.array(self.edges), max(round(self.duration * self.pace * FPS), 4) + 1
-        return np.linspace(self.graph.first_frames[edges], self.graph.first_frames[edges + 1] - 1, count, axis=1)
+        return self.graph.root_motion_at(self._frames)
 
     def clip(self) -> Clip:
-        if len(self.edges) > 1:
-            return self.graph.blend(self.frames, self.weights, self.duration)
-        poses = self.graph.poses.at(self.frames[0] / FPS, (len(self.root_motion) - 1) / self.duration)
+        poses = self.graph.poses.at(self._frames / FPS, (len(self._frames) - 1) / self.duration)
         return apply_root_motion(poses, self.root_motion)
 
+    @cached_property
+    def _frames(self) -> np.ndarray:
+        """The graph's frames that are played, at least five. Only an edge shorter than that has fractional ones."""
+        first, end = self.graph.first_frames[self.edge : self.edge + 2]
+        return np.linspace(first, end - 1, max(end - first, 5))
 
-def pause(graph: MotionGraph) -> Blend:
-    """Standing still for a quarter of a second, so that a new order does not wait."""
+
+def pause_step(graph: MotionGraph) -> EdgeStep:
+    """A step that stands still for `PAUSE_DURATION`: the shortest idle, played at a rate to fit."""
     idles = graph.edges_of_kind("idle")
     edge = int(idles[graph.durations[idles].argmin()])
-    return Blend(graph, (edge,), pace=float(graph.durations[edge]) / 0.25)
+    return EdgeStep(graph, edge, float(graph.durations[edge]) / PAUSE_DURATION)
 
 
-def track_of(step: Step) -> np.ndarray:
-    """(frames,) metres ahead + i metres to the left."""
+def step_track(step: Step) -> np.ndarray:
+    """The root's ground position in each frame of a step, in the root space of its start."""
     return root_track(step.root_motion)
 
 
@@ -107,7 +108,7 @@ def steering_edges(graph: MotionGraph, max_step_duration: float = np.inf, min_tu
     Walks and runs must be shorter than `max_step_duration`. Raises `UserError` if the edges cannot follow a path, for
     which some walking step must turn `min_turn` each way.
     """
-    edges = graph.edges_of_kind("turn", "step", "start", "stop", "walk", "run")
+    edges = graph.edges_of_kind(*TRAVELLING_KINDS)
     is_short = ~np.isin(graph.kinds[edges], ("walk", "run")) | (graph.durations[edges] < max_step_duration)
     edges = graph.connected_edges(edges[is_short])
     needed = {"idle": "standing still", "start": "starts", "walk": "walking steps", "stop": "stops"}
@@ -117,6 +118,20 @@ def steering_edges(graph: MotionGraph, max_step_duration: float = np.inf, min_tu
         missing = ["walking steps that lead from its starts to its stops"]
     sides = (("left", 1), ("right", -1))
     missing = missing or [f"steps that turn {side}" for side, sign in sides if (sign * turns).max() < min_turn]
-    if missing:
-        raise UserError(f"This library cannot follow a path. It lacks {', '.join(missing)}. Add takes that have them.")
+    refuse_if_missing("follow a path", missing)
     return edges
+
+
+def refuse_if_missing(purpose: str, missing: Sequence[str], qualifier: str = "") -> None:
+    """Raises a `UserError` that names the `missing` motions, if a library lacks any that it needs for a `purpose`."""
+    if missing:
+        lacked = ", ".join(missing) + qualifier
+        raise UserError(f"This library cannot {purpose}. It lacks {lacked}. Add takes that have them.")
+
+
+def costs_to_stand(sources: np.ndarray, targets: np.ndarray, costs: np.ndarray, node_count: int) -> np.ndarray:
+    """The least sum of edge `costs` from each node to `STAND`, by Bellman-Ford. No cycle may have a negative sum."""
+    totals = np.where(np.arange(node_count) == STAND, 0, np.inf)
+    for _ in range(node_count):
+        np.minimum.at(totals, sources, costs + totals[targets])
+    return totals

@@ -1,1 +1,1 @@
-"""Fat graphs, after Shin and Oh: hub poses, joined by edges that each blend a family of similar clips."""
+"""Fat graphs (Shin and Oh 2006): hub poses, joined by edges that each blend a family of similar clips."""

@@ -1,4 +1,7 @@
-"""From a wish to the next move and its continuous parameters, with no search."""
+"""Steering with no search: turns a desired trajectory into the kind of the next step and its continuous parameters.
+
+The fat graph and the parametric graph both steer this way.
+"""
 
 import math
 from collections.abc import Callable
@@ -7,86 +10,97 @@ from typing import Literal
 
 import numpy as np
 
+from scenes.walker.commands import StickCommand, StrikeCommand
 from scenes.walker.course import BODY_RADIUS, Course
 from scenes.walker.method import Choice
-from scenes.walker.orders import Stick, Strike
-from scenes.walker.steps import Stance, Step, track_of
-from scenes.walker.wishes import LOOK_AHEAD, Wish
+from scenes.walker.steps import Step, WalkerState, step_track
+from scenes.walker.trajectory import LOOK_AHEAD, DesiredTrajectory
 
-AT_GOAL, NEAR_GOAL = 0.15, 0.95  # metres from it, within which the walker stays, and shuffles and does not start
-LAST_STRIDE = 0.72  # metres from the goal, within which it stops
-FACING = 0.2  # radians
-ROOM = 0.42  # metres that a short cut keeps from an obstacle
-BRAKING_ROOM, BRAKING_SECONDS = 0.12, 0.4  # a stop takes so many metres, and so long at the speed before it
+GOAL_TOLERANCE = 0.15  # metres from the goal, within which the walker stays where it is
+MIN_WALK_DISTANCE = 0.95  # metres; a nearer goal is reached by turns and small steps
+STOP_DISTANCE = 0.72  # metres from the goal, within which a walk stops
+FACING_TOLERANCE = 0.2  # radians
+SHORT_CUT_CLEARANCE = 0.42  # metres that the straight line to the point aimed at keeps from an obstacle
+BRAKING_DISTANCE, BRAKING_TIME = 0.12, 0.4  # a stop takes so many metres, plus so many seconds at the speed before it
 
 
 @dataclass(frozen=True)
-class Intent:
-    move: Literal["stand", "turn", "step", "start", "stride", "stop"]
+class StepRequest:
+    """The kind of step to take next, and its parameters."""
+
+    kind: Literal["stand", "turn", "step", "start", "stride", "stop"]
     turn: float = 0.0  # radians left
     speed: float = 0.0
     length: float = 0.0  # metres, of a small step or a stop
 
 
-def intent_for(stance: Stance, wish: Wish, is_standing: bool) -> Intent:
-    is_stick = isinstance(wish.order, Stick)
-    end = complex(stance.seen(wish.route.spots[-1]))
-    left, bearing = max(wish.left, abs(end)), float(np.angle(end))
-    if is_stick and not wish.velocity:
-        return Intent("stand" if is_standing else "stop")
-    if not is_stick and is_standing and left < NEAR_GOAL:
-        return _closing_in(stance, wish, end)
-    if not is_stick and not is_standing and (left < LAST_STRIDE or (not wish.velocity and left < 2 * LAST_STRIDE)):
-        return Intent("stop", bearing * (left > 0.3 and abs(bearing) < 2), 0, max(end.real, 0))
-    return Intent("start" if is_standing else "stride", *_aim(stance, wish))
+def request_step(state: WalkerState, desired: DesiredTrajectory, is_standing: bool) -> StepRequest:
+    """The step that best follows the desired trajectory, whether or not it leaves room to stop."""
+    is_stick = isinstance(desired.command, StickCommand)
+    end = complex(state.to_local(desired.route.points[-1]))
+    remaining, bearing = max(desired.remaining, abs(end)), float(np.angle(end))
+    if is_stick and not desired.velocity:
+        return StepRequest("stand" if is_standing else "stop")
+    if not is_stick and is_standing and remaining < MIN_WALK_DISTANCE:
+        return _final_approach(state, desired, end)
+    if not is_stick and not is_standing and remaining < STOP_DISTANCE * (1 if desired.velocity else 2):
+        return StepRequest("stop", bearing * (remaining > 0.3 and abs(bearing) < 2), 0, max(end.real, 0))
+    return StepRequest("start" if is_standing else "stride", *_pursue_route(state, desired))
 
 
-def safely(intent: Intent, stance: Stance, course: Course, obey: Callable[[Intent], tuple[Choice, float]]) -> Choice:
-    """What `obey` makes of `intent`, or of a more cautious one. `obey` also gives the speed that its step ends at."""
-    while True:
-        choice, speed = obey(intent)
-        if intent.move in ("stand", "turn") or is_safe(stance, choice.step, course, speed):
-            return choice
-        if intent.move == "stop":  # of those that are safe, the one that turns most as asked
-            turns = sorted(np.linspace(-1.5, 1.5, 7).tolist(), key=lambda turn: abs(turn - intent.turn))
-            stops = (obey(Intent("stop", turn))[0] for turn in turns)
-            return next((stop for stop in stops if is_safe(stance, stop.step, course, speed)), choice)
-        intent = _instead_of(intent)
+def _final_approach(state: WalkerState, desired: DesiredTrajectory, end: complex) -> StepRequest:
+    """Turns and small steps to `end`, which is in root space. Once there, a turn to face the target of a strike."""
+    command = desired.command
+    if abs(end) > GOAL_TOLERANCE * (2 if isinstance(command, StrikeCommand) else 1):
+        if abs(end.imag) < 0.6 * GOAL_TOLERANCE and end.real > -2 * GOAL_TOLERANCE:
+            return StepRequest("step", length=end.real)
+        return StepRequest("turn", float(np.angle(end)))
+    bearing = float(np.angle(state.to_local(command.ground_position))) if isinstance(command, StrikeCommand) else 0.0
+    return StepRequest("turn", bearing) if abs(bearing) > FACING_TOLERANCE else StepRequest("stand")
 
 
-def is_safe(stance: Stance, step: Step, course: Course, speed: float = 0.0) -> bool:
-    """Whether `step`, and a stop after it from `speed`, stay clear of everything, or at least get no nearer."""
-    track, braking = track_of(step), BRAKING_ROOM * (speed > 0) + BRAKING_SECONDS * speed * max(speed / 1.3, 1)
-    beyond = track[-1] + np.exp(1j * step.root_motion[-1, 2]) * np.linspace(0, braking, 12)
-    gaps = course.clearance(stance.placed(np.append(track, beyond)))
-    return bool(gaps.min() >= min(BODY_RADIUS, gaps[0] - 0.03))
-
-
-def _instead_of(intent: Intent) -> Intent:
-    """Where a move is not safe: stop, face the way, and edge along it."""
-    if intent.move == "stride":
-        return Intent("stop", intent.turn)
-    if intent.move == "start":
-        return Intent("turn", intent.turn) if abs(intent.turn) > FACING else Intent("step", length=0.3)
-    return Intent("stand")
-
-
-def _closing_in(stance: Stance, wish: Wish, end: complex) -> Intent:
-    if abs(end) > AT_GOAL * (2 if isinstance(wish.order, Strike) else 1):
-        if abs(end.imag) < 0.6 * AT_GOAL and end.real > -2 * AT_GOAL:
-            return Intent("step", length=end.real)
-        return Intent("turn", float(np.angle(end)))
-    bearing = float(np.angle(stance.seen(wish.order.spot))) if isinstance(wish.order, Strike) else 0.0
-    return Intent("turn", bearing) if abs(bearing) > FACING else Intent("stand")
-
-
-def _aim(stance: Stance, wish: Wish) -> tuple[float, float]:
-    """The bearing of a point on the route, and a speed. Both are cut back where a straight line would graze."""
-    speed = abs(wish.velocity) or wish.speed
-    aheads = LOOK_AHEAD * max(wish.speed, 0.8) * np.linspace(1, 0.3, 8)
-    gaps = wish.route.at(wish.along + aheads) - stance.spot
-    clearances = wish.course.clearance(stance.spot + gaps[:, None] * np.linspace(0, 1, 12))
-    is_clear = clearances.min(axis=1) >= min(ROOM, clearances[0, 0])
+def _pursue_route(state: WalkerState, desired: DesiredTrajectory) -> tuple[float, float]:
+    """The bearing of a point ahead on the route, and a speed. Near an obstacle it aims nearer, and goes slower."""
+    here, speed = state.ground_position, abs(desired.velocity) or desired.speed
+    distances = LOOK_AHEAD * max(desired.speed, 0.8) * np.linspace(1, 0.3, 8)
+    offsets = desired.route.at(desired.arc_length + distances) - here
+    clearances = desired.course.clearance(here + offsets[:, None] * np.linspace(0, 1, 12))
+    is_clear = clearances.min(axis=1) >= min(SHORT_CUT_CLEARANCE, clearances[0, 0])
     chosen = int(is_clear.argmax()) if is_clear.any() else -1
-    limit = max(aheads[chosen] / LOOK_AHEAD, 0.9) if chosen else math.inf
-    return float(np.angle(stance.seen(stance.spot + gaps[chosen]))), float(min(speed, limit))
+    max_speed = max(distances[chosen] / LOOK_AHEAD, 0.9) if chosen else math.inf
+    return float(np.angle(state.to_local(here + offsets[chosen]))), float(min(speed, max_speed))
+
+
+def choose_safe_step(
+    request: StepRequest, state: WalkerState, course: Course, make_step: Callable[[StepRequest], tuple[Choice, float]]
+) -> Choice:
+    """The step for `request`, or for a more cautious one if it would leave no room to stop.
+
+    `make_step` gives the choice for a request, and the speed that its step ends at.
+    """
+    while True:
+        choice, speed = make_step(request)
+        if request.kind in ("stand", "turn") or _is_safe(state, choice.step, course, speed):
+            return choice
+        if request.kind == "stop":  # of the stops that are safe, take the one that turns most nearly as requested
+            turns = sorted(np.linspace(-1.5, 1.5, 7).tolist(), key=lambda turn: abs(turn - request.turn))
+            stops = (make_step(StepRequest("stop", turn))[0] for turn in turns)
+            return next((stop for stop in stops if _is_safe(state, stop.step, course, speed)), choice)
+        request = _fall_back(request)
+
+
+def _is_safe(state: WalkerState, step: Step, course: Course, speed: float) -> bool:
+    """Whether a step, and a stop after it from `speed`, stay clear of everything, or at least get no nearer."""
+    track, braking = step_track(step), BRAKING_DISTANCE * (speed > 0) + BRAKING_TIME * speed * max(speed / 1.3, 1)
+    beyond = track[-1] + np.exp(1j * step.root_motion[-1, 2]) * np.linspace(0, braking, 12)
+    clearances = course.clearance(state.to_world(np.append(track, beyond)))
+    return bool(clearances.min() >= min(BODY_RADIUS, clearances[0] - 0.03))
+
+
+def _fall_back(request: StepRequest) -> StepRequest:
+    """What to try in place of an unsafe step: first stop, then turn to face the route, then take small steps."""
+    if request.kind == "stride":
+        return StepRequest("stop", request.turn)
+    if request.kind == "start" and abs(request.turn) > FACING_TOLERANCE:
+        return StepRequest("turn", request.turn)
+    return StepRequest("step", length=0.3) if request.kind == "start" else StepRequest("stand")

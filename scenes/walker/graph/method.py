@@ -1,52 +1,48 @@
-"""The motion graph as a way to control the walker."""
+"""The plain motion graph as a control method."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import ClassVar, Self
 
-from scenes.walker.graph.following import next_choice, tree_behind
-from scenes.walker.graph.hubs import hub_card
-from scenes.walker.graph.matrix import Matrix
-from scenes.walker.graph.moves import Moves
-from scenes.walker.graph.tree import search_drawing
-from scenes.walker.method import Choice, Method, Moment, Stride
-from scenes.walker.steps import Stance, Step, pause, steering_edges
-from scenes.walker.wishes import Wish
+from scenes.walker.graph.overlay import distance_matrix_card, draw_search, hub_card
+from scenes.walker.graph.search import StepTable, choose_step, search_tree_of
+from scenes.walker.method import Choice, Decision, FrameContext, Method
+from scenes.walker.settings import WalkerSettings
+from scenes.walker.steps import Step, WalkerState, pause_step, steering_edges
+from scenes.walker.trajectory import DesiredTrajectory
 from viewer.motion.graph.graph import HubKind, MotionGraph
 from viewer.progress import Progress
 from viewer.scene.cards import Card
 from viewer.scene.drawing import Drawing
 
-if TYPE_CHECKING:
-    from scenes.walker.settings import WalkerSettings
-
 
 @dataclass(frozen=True, eq=False)
 class GraphMethod(Method):
-    view: ClassVar = 2.5
+    """Plays whole edges of the motion graph, chosen by branch and bound."""
 
-    moves: Moves
+    view_half_height: ClassVar = 2.5
+
+    table: StepTable
     pause: Step
-    hubs: tuple[HubKind, ...]
+    hub_kinds: tuple[HubKind, ...]
     matrix_card: Card | None = None
 
     @classmethod
-    def prepare(cls, graph: MotionGraph, settings: "WalkerSettings", progress: Progress) -> Self:
+    def prepare(cls, graph: MotionGraph, settings: WalkerSettings, progress: Progress) -> Self:
         progress("Preparing the search", 0)
-        method = cls(Moves.along(graph, steering_edges(graph)), pause(graph), graph.hubs)
-        return replace(method, matrix_card=Matrix.walked_by(method).card())  # which also compiles the search
+        method = cls(StepTable.from_edges(graph, steering_edges(graph)), pause_step(graph), graph.hubs)
+        return replace(method, matrix_card=distance_matrix_card(method))  # which also compiles the search
 
-    def decide(self, stance: Stance, wish: Wish, memory: Any) -> Choice:
-        return next_choice(self.moves, self.pause, stance, wish, memory)
+    def decide(self, state: WalkerState, desired: DesiredTrajectory, memory: int | None) -> Choice:
+        return choose_step(self.table, self.pause, state, desired, memory)
 
-    def search_length(self, stride: Stride) -> int:
-        return len(tree_behind(self.moves, stride) or ())
+    def search_length(self, decision: Decision) -> int:
+        return len(search_tree_of(self.table, decision) or ())
 
-    def explain(self, moment: Moment) -> Drawing:
-        drawing, stride = Drawing(), moment.stride
-        drawing.add(search_drawing(self.moves, stride, moment.search_step))
-        drawing.cards += filter(
-            None, [self.matrix_card, hub_card(self.moves, self.hubs, stride.start.hub, stride.end.hub)]
-        )
+    def explain(self, context: FrameContext) -> Drawing:
+        drawing, decision = Drawing(), context.decision
+        drawing.add(draw_search(self.table, decision, context.search_step))
+        hubs = hub_card(self.table, self.hub_kinds, decision.start.hub, decision.end.hub)
+        drawing.cards += filter(None, [self.matrix_card, hubs])
         return drawing
 
 

@@ -1,1 +1,1 @@
-"""Safonova and Hodgins's interpolated motion graph: anytime search over blends of two paths, for the least effort."""
+"""Interpolated motion graphs (Safonova and Hodgins 2007): an anytime search for the least-effort blend of two paths."""

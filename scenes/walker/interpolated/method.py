@@ -1,119 +1,125 @@
-"""Plans each goal by anytime search, and follows anything else by a short search at every step."""
+"""The interpolated graph as a control method: ARA* plans each goal, and a beam search follows anything else."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import TYPE_CHECKING, Self
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
+from scenes.walker.commands import GoalCommand, StrikeCommand, UserCommand
 from scenes.walker.course import BODY_RADIUS, OPEN_GROUND
-from scenes.walker.interpolated import overlay
-from scenes.walker.interpolated.building import Built, built
-from scenes.walker.interpolated.deliberation import Thought
-from scenes.walker.interpolated.heuristic import TOLERANCE
-from scenes.walker.interpolated.memory import Memory
-from scenes.walker.interpolated.moves import Moves
-from scenes.walker.interpolated.problem import Problem
-from scenes.walker.interpolated.search import Search
-from scenes.walker.interpolated.steering import best_line, look_ahead, stopping_move
-from scenes.walker.method import Choice, Method, Moment, Stride
-from scenes.walker.orders import Goal, Order, Strike
-from scenes.walker.steps import Stance, pause
-from scenes.walker.wishes import Wish
+from scenes.walker.interpolated.beam_search import beam_search, best_moves, stopping_move
+from scenes.walker.interpolated.graph import InterpolatedGraph, MoveTable
+from scenes.walker.interpolated.heuristic import GOAL_TOLERANCE, GoalProblem, Heuristic
+from scenes.walker.interpolated.overlay import draw_overlay, stage_count
+from scenes.walker.interpolated.search import AraStar, SearchCursor
+from scenes.walker.method import Choice, Decision, FrameContext, Method
+from scenes.walker.settings import WalkerSettings
+from scenes.walker.steps import WalkerState, pause_step
+from scenes.walker.trajectory import DesiredTrajectory
 from viewer.motion.graph.graph import STAND, MotionGraph
 from viewer.progress import Progress
 from viewer.scene.drawing import Drawing
 from viewer.scene.panel import Control, PanelItem
 
-if TYPE_CHECKING:
-    from scenes.walker.settings import WalkerSettings
-
-FARTHEST = 25.0  # metres. It steers towards a farther goal until it is as near as this.
-_TOUR = (-6.2 + 0.3j, 1.5 + 0.2j, -1.5 - 6.3j, 2.9 - 2.4j, 0j)
-_LEG_SECONDS = 12.0
+MAX_PLAN_DISTANCE = 25.0  # metres; the walker steers towards a farther goal until it is this near
+TOUR_GOALS = (-6.2 + 0.3j, 1.5 + 0.2j, -1.5 - 6.3j, 2.9 - 2.4j, 0j)
+TOUR_GOAL_DURATION = 12.0  # seconds
 
 
-class Interpolated(Method):
-    view = 3.5
-    tour_seconds = _LEG_SECONDS * len(_TOUR)
+@dataclass(frozen=True, eq=False)
+class InterpolatedMemory:
+    """What one decision leaves for the next."""
 
-    def __init__(self, parts: Built) -> None:
-        self.built = parts
-        self._warm_up()
+    path1_hub: int = STAND
+    cursor: SearchCursor | None = None  # the search behind the step, if it was planned for a goal
+
+
+class InterpolatedMethod(Method):
+    """Reaches goals exactly, by the blend of two paths that takes the least effort."""
+
+    view_half_height = 3.5
+    tour_duration = TOUR_GOAL_DURATION * len(TOUR_GOALS)
+
+    def __init__(self, graph: InterpolatedGraph, heuristic: Heuristic) -> None:
+        self.graph, self.heuristic = graph, heuristic
+        self._load_kernel()
 
     def __setstate__(self, state: dict) -> None:
         """The process that unpickles it has to load the kernel too."""
         vars(self).update(state)
-        self._warm_up()
+        self._load_kernel()
 
     @classmethod
-    def prepare(cls, graph: MotionGraph, settings: "WalkerSettings", progress: Progress) -> Self:
-        return cls(built(graph, settings.blend_weights, progress))
+    def prepare(cls, graph: MotionGraph, settings: WalkerSettings, progress: Progress) -> Self:
+        interpolated = InterpolatedGraph(graph, settings.blend_weights, progress)
+        return cls(interpolated, Heuristic.load(interpolated, progress))
 
-    def decide(self, stance: Stance, wish: Wish, memory: Memory | None) -> Choice:
-        memory = memory or Memory()
-        thought = self._thought(stance, wish, memory)
-        if thought and thought.slice.move is not None:
-            return self._taking(self.built.walking, thought.slice.move, replace(memory, thought=thought))
-        has_failed = thought is not None and thought.slice.has_failed
-        # With no plan it steers along the route, and tries again from nearer. A barred route leads no nearer.
-        goes_on = bool(wish.velocity) and not (has_failed and _is_barred(wish))
-        if stance.hub == STAND and (not goes_on or (thought and not has_failed) or _is_there(stance, wish)):
-            return Choice(pause(self.built.graph), Memory(STAND, thought), has_failed)
+    def decide(self, state: WalkerState, desired: DesiredTrajectory, memory: InterpolatedMemory | None) -> Choice:
+        graph, memory = self.graph, memory or InterpolatedMemory()
+        cursor = self._continue_search(state, desired, memory.cursor)
+        if cursor and cursor.progress.move is not None:
+            return self._make_move(graph.walking_moves, cursor.progress.move, memory.path1_hub, cursor)
+        has_failed = cursor is not None and cursor.progress.has_failed
+        # With no plan it steers along the route, and tries again from nearer. A blocked route leads no nearer.
+        goes_on = bool(desired.velocity) and not (has_failed and _is_blocked(desired))
+        if state.hub == STAND and (not goes_on or (cursor and not has_failed) or _is_at_goal(state, desired)):
+            return Choice(pause_step(graph.motion_graph), InterpolatedMemory(STAND, cursor), is_stuck=has_failed)
         if goes_on:
-            move = best_line(look_ahead(self.built.moves, stance, wish))[0]
-        else:
-            move = stopping_move(self.built.moves, self.built.to_stand, stance, wish)
-        return self._taking(self.built.moves, move, replace(memory, thought=None))
+            return self._make_move(
+                graph.moves, best_moves(beam_search(graph.moves, state, desired))[0], memory.path1_hub
+            )
+        return self._make_move(graph.moves, stopping_move(graph, state, desired.course), memory.path1_hub)
 
-    def explain(self, moment: Moment) -> Drawing:
-        return overlay.explained(self.built, moment)
+    def explain(self, context: FrameContext) -> Drawing:
+        return draw_overlay(self.graph, context)
 
-    def search_length(self, stride: Stride) -> int:
-        return overlay.search_length(stride)
+    def search_length(self, decision: Decision) -> int:
+        return stage_count(decision)
 
-    def tour(self) -> Sequence[Order]:
-        return [Goal(_LEG_SECONDS * leg, spot) for leg, spot in enumerate(_TOUR)]
+    def tour(self) -> Sequence[UserCommand]:
+        return [GoalCommand(TOUR_GOAL_DURATION * index, goal) for index, goal in enumerate(TOUR_GOALS)]
 
-    def panel(self, moment: Moment) -> list[PanelItem]:
+    def panel(self, context: FrameContext) -> list[PanelItem]:
         return [Control("blend_weights")]
 
-    def _thought(self, stance: Stance, wish: Wish, memory: Memory) -> Thought | None:
-        """The next slice of the search for this goal, if it is one that can be planned for from here."""
-        if (goal := _goal_of(wish)) is None:
+    def _continue_search(
+        self, state: WalkerState, desired: DesiredTrajectory, last: SearchCursor | None
+    ) -> SearchCursor | None:
+        """This decision's part of the search for the goal, or None if there is no goal that can be planned for."""
+        if (goal := _goal_of(desired)) is None:
             return None
-        if (last := memory.thought) and not wish.is_new:
-            has_ended = last.slice.has_failed or (last.slice.walked and last.slice.move is None)
-            return last if has_ended else replace(last, index=last.index + 1)
-        if (
-            _is_there(stance, wish)
-            or abs(goal - stance.spot) > FARTHEST
-            or stance.hub not in self.built.walking.sources
-        ):
+        if last and not desired.is_new:
+            has_ended = last.progress.has_failed or (last.progress.moves_made and last.progress.move is None)
+            return last if has_ended else replace(last, decision=last.decision + 1)
+        moves, is_far = self.graph.walking_moves, abs(goal - state.ground_position) > MAX_PLAN_DISTANCE
+        if is_far or _is_at_goal(state, desired) or state.hub not in moves.sources:
             return None
-        return Thought(Problem(self.built.walking, self.built.heuristic, wish.course, stance, goal))
+        return SearchCursor(GoalProblem(moves, self.heuristic, desired.course, state, goal))
 
-    def _taking(self, moves: Moves, move: int, memory: Memory) -> Choice:
-        (step,) = self.built.steps(moves, [move], memory.first_hub)
-        return Choice(step, replace(memory, first_hub=step.first_hub))
+    def _make_move(self, table: MoveTable, move: int, path1_hub: int, cursor: SearchCursor | None = None) -> Choice:
+        (step,) = self.graph.steps(table, [move], path1_hub)
+        return Choice(step, InterpolatedMemory(step.path1_target, cursor))
 
-    def _warm_up(self) -> None:
-        Search(Problem(self.built.walking, self.built.heuristic, OPEN_GROUND, Stance(), 1 + 0j), 1)
-
-
-def _goal_of(wish: Wish) -> complex | None:
-    if isinstance(wish.order, Goal) and not wish.is_unreachable:
-        return wish.order.spot
-    return complex(wish.route.spots[-1]) if isinstance(wish.order, Goal | Strike) else None
+    def _load_kernel(self) -> None:
+        """Makes one expansion now, so that no frame waits for the heuristic's kernel to load."""
+        AraStar(GoalProblem(self.graph.walking_moves, self.heuristic, OPEN_GROUND, WalkerState(), 1 + 0j), 1)
 
 
-def _is_barred(wish: Wish) -> bool:
-    return bool(wish.course.clearance(wish.route.spots).min() < BODY_RADIUS / 2)
+def _goal_of(desired: DesiredTrajectory) -> complex | None:
+    """The point to stand at, or None for a stick or a path."""
+    if isinstance(desired.command, GoalCommand) and not desired.is_unreachable:
+        return desired.command.ground_position
+    return complex(desired.route.points[-1]) if isinstance(desired.command, GoalCommand | StrikeCommand) else None
 
 
-def _is_there(stance: Stance, wish: Wish) -> bool:
-    goal = _goal_of(wish)
-    return goal is not None and stance.hub == STAND and bool(np.abs(goal - stance.spot) <= TOLERANCE)
+def _is_blocked(desired: DesiredTrajectory) -> bool:
+    return bool(desired.course.clearance(desired.route.points).min() < BODY_RADIUS / 2)
 
 
-METHOD = Interpolated
+def _is_at_goal(state: WalkerState, desired: DesiredTrajectory) -> bool:
+    goal = _goal_of(desired)
+    return goal is not None and state.hub == STAND and bool(np.abs(goal - state.ground_position) <= GOAL_TOLERANCE)
+
+
+METHOD = InterpolatedMethod

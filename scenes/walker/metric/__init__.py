@@ -1,1 +1,1 @@
-"""Wang and Bodenheimer's transition metric: joint weights fitted to ratings choose the cuts that the walker takes."""
+"""A learned transition metric (Wang and Bodenheimer 2003): joint weights, fitted to ratings, choose the transitions."""

@@ -1,103 +1,119 @@
-"""The fitted metric as a way to control the walker: the graph's search, over steps whose cuts the metric chose."""
+"""The learned metric as a control method: the motion graph's search, over steps whose transitions the metric chose."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
+from scenes.walker.commands import StickCommand, UserCommand
 from scenes.walker.course import OPEN_GROUND
-from scenes.walker.graph.following import next_choice
-from scenes.walker.graph.moves import Moves
-from scenes.walker.method import Choice, Method, Moment, Stride
-from scenes.walker.metric.cuts import Cuts
-from scenes.walker.metric.fitting import UNIFORM, Metric, fitted_weights
-from scenes.walker.metric.joins import Offers
-from scenes.walker.metric.judging import played, rating_items
-from scenes.walker.metric.marks import cuts_on_the_floor, on_the_body
-from scenes.walker.metric.pictures import fit_shown
-from scenes.walker.metric.ratings import Ratings, read_ratings
-from scenes.walker.orders import Order, Stick
-from scenes.walker.run import Run
+from scenes.walker.graph.search import StepTable, choose_step
+from scenes.walker.method import Choice, Decision, FrameContext, Method
+from scenes.walker.metric.cost import UNIFORM_WEIGHTS, TransitionMetric, fit_weights
+from scenes.walker.metric.overlay import draw_preview, draw_transitions, fit_with_cards, joint_discs
+from scenes.walker.metric.ratings import Ratings, add_rating, read_ratings
+from scenes.walker.metric.transitions import CandidateTransitions, Transitions
 from scenes.walker.settings import WalkerSettings
-from scenes.walker.steps import Stance, Step, pause, steering_edges
-from scenes.walker.wishes import Wish
+from scenes.walker.simulation import Simulation
+from scenes.walker.steps import Step, WalkerState, pause_step, steering_edges
+from scenes.walker.trajectory import DesiredTrajectory
 from viewer.motion.graph.graph import MotionGraph
 from viewer.progress import Progress
 from viewer.scene.drawing import Drawing
 from viewer.scene.inks import VIOLET
 from viewer.scene.panel import Button, Control, Note, PanelItem
 
-CUTS_BEHIND = 6  # that stay marked on the floor
+MARKED_STEPS = 6  # past steps whose transitions stay marked on the floor
 
 
 @dataclass(frozen=True, eq=False)
 class MetricMethod(Method):
-    view: ClassVar = 2.2
+    """Walks by spliced steps, and lets the user rate transitions to refit the metric that chooses them."""
+
+    view_half_height: ClassVar = 2.2
 
     graph: MotionGraph
-    moves: Moves
+    table: StepTable
     pause: Step
-    cut_costs: dict[Step, float]  # 1 is the limit between good and bad
-    ratings: Ratings  # that its cuts were chosen by
-    to_rate: Cuts
-    changed: int  # steps that uniform weights and the fitted ones make by different cuts
+    transition_costs: dict[Step, float]  # of the spliced steps; 1 is the threshold between good and bad
+    ratings: Ratings  # that the metric was fitted to
+    to_rate: Transitions
+    changed_steps: int  # how many have another transition under the fitted weights than under uniform ones
     is_rating: bool
 
     @classmethod
     def prepare(cls, graph: MotionGraph, settings: WalkerSettings, progress: Progress) -> Self:
-        ratings = read_ratings(settings.settled_ratings, settings.example_ratings)
+        ratings = read_ratings(settings.applied_ratings, settings.example_ratings)
         progress("Comparing joints", 0)
-        offers = Offers.of(graph, steering_edges(graph))
+        candidates = CandidateTransitions.find(graph, steering_edges(graph))
         progress("Fitting the weights", 0.5)
-        metrics = [Metric.weighing(weights, ratings) for weights in (fitted_weights(ratings), UNIFORM)]
-        fitted, uniform = map(offers.chosen, metrics)
-        changed = sum(fitted.get(edge) != uniform.get(edge) for edge in fitted | uniform)
-        moves, cut_costs = offers.moves(graph, metrics[settings.uniform_weights])
-        method = cls(
-            graph, moves, pause(graph), cut_costs, ratings, offers.to_rate, changed, settings.shown_transition > 0
-        )
+        fitted = TransitionMetric.from_weights(fit_weights(ratings), ratings)
+        uniform = TransitionMetric.from_weights(UNIFORM_WEIGHTS, ratings)
+        by_fitted, by_uniform = candidates.choose(fitted), candidates.choose(uniform)
+        changed = sum(by_fitted.get(edge) != by_uniform.get(edge) for edge in by_fitted | by_uniform)
+        table, costs = candidates.build_steps(graph, uniform if settings.uniform_weights else fitted)
+        is_rating = settings.shown_transition > 0
+        method = cls(graph, table, pause_step(graph), costs, ratings, candidates.to_rate, changed, is_rating)
         progress("Preparing the search", 0.7)
-        Run(method, OPEN_GROUND, [Stick(0.0, 1 + 0j)]).reach(0)  # compiles the search
+        Simulation(method, OPEN_GROUND, [StickCommand(0.0, 1 + 0j)]).advance_to(0)  # compiles the search
         return method
 
-    def decide(self, stance: Stance, wish: Wish, memory: Any) -> Choice:
-        return next_choice(self.moves, self.pause, stance, wish, memory)
+    def decide(self, state: WalkerState, desired: DesiredTrajectory, memory: int | None) -> Choice:
+        return choose_step(self.table, self.pause, state, desired, memory)
 
-    def tour(self) -> Sequence[Order]:
-        """It stands during rating, so that the camera holds still."""
+    def tour(self) -> Sequence[UserCommand]:
+        """The walker stands during rating, so that the camera holds still."""
         return [] if self.is_rating else super().tour()
 
-    def search_length(self, stride: Stride) -> int:
+    def search_length(self, decision: Decision) -> int:
+        """Each stage fits the weights to one more rating."""
         return len(self.ratings)
 
-    def explain(self, moment: Moment) -> Drawing:
-        stride, settings, drawing = moment.stride, moment.settings, Drawing()
+    def explain(self, context: FrameContext) -> Drawing:
+        decision, settings, drawing = context.decision, context.settings, Drawing()
         ratings = read_ratings(settings.ratings, settings.example_ratings)
-        weights, cards = fit_shown(ratings, moment.search_step or len(ratings))
-        drawing.add(cuts_on_the_floor(self.moves, tuple(moment.strides[-CUTS_BEHIND - 1 :])))
+        weights, cards = fit_with_cards(ratings, context.search_step or len(ratings))
+        drawing.add(draw_transitions(self.table, tuple(context.decisions[-MARKED_STEPS - 1 :])))
         drawing.cards += cards
         if self.is_rating:
             return drawing
-        drawing.shapes += on_the_body(stride, moment.time, UNIFORM if settings.uniform_weights else weights)
+        drawing.shapes += joint_discs(decision, context.time, UNIFORM_WEIGHTS if settings.uniform_weights else weights)
         card = drawing.card(f"Walking by {'uniform' if settings.uniform_weights else 'fitted'} weights")
-        cost = self.cut_costs.get(stride.step)
+        cost = self.transition_costs.get(decision.step)
         card.key(VIOLET, "This step's cut costs", "no cut" if cost is None else f"{cost:.2f}")
         return drawing
 
-    def props(self, moment: Moment) -> Drawing:
-        return played(self.graph, self.to_rate, moment) if moment.settings.shown_transition else Drawing()
+    def props(self, context: FrameContext) -> Drawing:
+        return draw_preview(self.graph, self.to_rate, context) if context.settings.shown_transition else Drawing()
 
-    def panel(self, moment: Moment) -> list[PanelItem]:
-        settings = moment.settings
-        items = [*rating_items(self.to_rate, settings), Control("example_ratings"), Control("uniform_weights")]
+    def panel(self, context: FrameContext) -> list[PanelItem]:
+        settings = context.settings
+        items = [*self._rating_items(settings), Control("example_ratings"), Control("uniform_weights")]
         if self.is_rating:
-            items.append(Note("The walker takes up your ratings when you stop."))
-        elif self.ratings.has_both:
-            items.append(Note(f"{len(self.cut_costs)} steps are cut. The two weightings differ on {self.changed}."))
+            note = "The walker takes up your ratings when you stop."
+        elif self.ratings.has_both_verdicts:
+            note = f"{len(self.transition_costs)} steps are cut. The two weightings differ on {self.changed_steps}."
         else:
-            items.append(Note("The weights are uniform until there is a good rating and a bad one."))
+            note = "The weights are uniform until there is a good rating and a bad one."
+        items.append(Note(note))
         if settings.ratings:
             items.append(Button(f"Forget my ratings ({len(settings.ratings)})", replace(settings, ratings=())))
         return items
+
+    def _rating_items(self, settings: WalkerSettings) -> list[PanelItem]:
+        number, count = settings.shown_transition, len(self.to_rate)
+        if len(settings.methods) > 1:
+            return [Note("End the race to rate transitions.")]
+        if not number:
+            return [Button("Rate transitions", replace(settings, shown_transition=len(settings.ratings) % count + 1))]
+        showing_next = replace(settings, shown_transition=number % count + 1, search_step=0)
+        differences = self.to_rate.differences[(number - 1) % count]
+        return [
+            Note("Watch the violet figure while the song plays. It cuts to another motion as it crosses the ring."),
+            Button("Good", replace(showing_next, ratings=add_rating(settings.ratings, differences, is_bad=False))),
+            Button("Bad", replace(showing_next, ratings=add_rating(settings.ratings, differences, is_bad=True))),
+            Control("shown_transition"),
+            Button("Stop rating", replace(settings, shown_transition=0)),
+        ]
 
 
 METHOD = MetricMethod

@@ -1,1 +1,1 @@
-"""Near-optimal control, after Treuille, Lee and Popović: each step is the one of least cost plus learned value."""
+"""Near-optimal control (Treuille, Lee and Popović 2007): each step is the one of least cost plus learned value."""

@@ -1,1 +1,1 @@
-"""Parametric motion graphs, after Heck and Gleicher: spaces of blended motion, joined by boxes of parameters."""
+"""Parametric motion graphs (Heck and Gleicher 2007): spaces of blended motion, joined by boxes of parameters."""

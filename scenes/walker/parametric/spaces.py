@@ -1,4 +1,7 @@
-"""The graph's nodes. Each is a space of motions: any setting of its knobs gives a blend of its examples."""
+"""Parametric motion spaces, which are the graph's nodes, and the spaces of locomotion that a fat graph gives.
+
+Any setting of a space's parameters gives a blend of its examples. Each parameter runs from 0 to 1.
+"""
 
 from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
@@ -7,15 +10,17 @@ from functools import cached_property
 
 import numpy as np
 
-from scenes.walker.fat.edges import LEAST_WEIGHT, FatEdge
-from scenes.walker.fat.mixing import Weights
-from scenes.walker.fat.network import FatGraph
+from scenes.walker.fat.blending import Weights, linear_weights
+from scenes.walker.fat.graph import MIN_WEIGHT, FatEdge, FatGraph
+from scenes.walker.steps import pause_step
 from viewer.motion.graph.graph import STAND
 
 
-class Space(ABC):
+class MotionSpace(ABC):
+    """A family of motions of one kind, such as every left punch."""
+
     kind: str
-    side: str  # the hand that strikes or the foot that lands first, if there is a choice
+    side: str  # the hand that strikes or the foot that swings first, if there is a choice
 
     @property
     @abstractmethod
@@ -25,102 +30,96 @@ class Space(ABC):
     @property
     @abstractmethod
     def axes(self) -> tuple[str, ...]:
-        """What each knob changes."""
+        """The names of its parameters."""
 
     @abstractmethod
-    def weight_table(self, knobs: np.ndarray) -> np.ndarray:
-        """(count, members) from (count, knobs)."""
+    def weight_table(self, params: np.ndarray) -> np.ndarray:
+        """The members' weights (count, members) for `params` (count, axes)."""
 
-    def weights(self, knobs: np.ndarray) -> Weights:
-        parts = self.weight_table(knobs[None])[0].astype(float)
-        used = parts > LEAST_WEIGHT
-        return dict(zip(self.members[used].tolist(), (parts[used] / parts[used].sum()).tolist(), strict=True))
-
-
-def tents(places: np.ndarray, count: int) -> np.ndarray:
-    """(places, count) weights of things in a row, which interpolate between the two on either side of each place."""
-    return np.maximum(1 - np.abs(places[:, None] - np.arange(count)), 0)
+    def weights(self, params: np.ndarray) -> Weights:
+        """The weights, by example, for one setting of the parameters."""
+        weights = self.weight_table(params[None])[0].astype(float)
+        used = weights > MIN_WEIGHT
+        return dict(zip(self.members[used].tolist(), (weights[used] / weights[used].sum()).tolist(), strict=True))
 
 
 @dataclass(frozen=True, eq=False)
-class Footwork(Space):
-    """Clips with the same footfalls, in a row for each speed."""
+class LocomotionSpace(MotionSpace):
+    """Steps with the same footfalls, as one fat edge for each speed."""
 
     kind: str
     side: str
-    rows: tuple[FatEdge, ...]
-    speeds: tuple[float, ...]  # rising
+    edges: tuple[FatEdge, ...]
+    speeds: tuple[float, ...]  # ascending
 
     @cached_property
     def members(self) -> np.ndarray:
-        return np.concatenate([row.members for row in self.rows])
+        return np.concatenate([edge.members for edge in self.edges])
 
     @cached_property
     def limits(self) -> dict[str, tuple[float, float]]:
-        """Of each knob, in radians, metres a second or metres."""
-        values = {"turn": np.concatenate([row.turns for row in self.rows]), "speed": np.array(self.speeds)}
+        """The range of each of turn, speed and length in which the examples vary, in radians, m/s and metres."""
+        values = {"turn": np.concatenate([edge.turns for edge in self.edges]), "speed": np.array(self.speeds)}
         if self.kind in ("stop", "step"):
-            values["length"] = np.concatenate([row.lengths for row in self.rows])
-        return {name: (float(it.min()), float(it.max())) for name, it in values.items() if np.ptp(it) > 0.02}
+            values["length"] = np.concatenate([edge.lengths for edge in self.edges])
+        return {name: (float(each.min()), float(each.max())) for name, each in values.items() if np.ptp(each) > 0.02}
 
     @property
     def axes(self) -> tuple[str, ...]:
         return tuple(self.limits)
 
-    def knobs_for(self, **asked: float) -> np.ndarray:
-        """Beyond 0 and 1 for what the space does not hold."""
-        return np.array([(asked[name] - low) / (high - low) for name, (low, high) in self.limits.items()])
+    def params_for(self, **values: float) -> np.ndarray:
+        """The parameters for a turn, speed and length. They lie beyond 0 or 1 for what the space does not hold."""
+        return np.array([(values[name] - low) / (high - low) for name, (low, high) in self.limits.items()])
 
-    def values(self, knobs: np.ndarray) -> dict[str, np.ndarray]:
-        """(count,) each, from (count, knobs)."""
-        pairs = zip(self.limits.items(), knobs.T, strict=True)
-        fixed = {"turn": np.zeros(len(knobs)), "speed": np.full(len(knobs), self.speeds[0])}
-        return fixed | {name: low + knob * (high - low) for (name, (low, high)), knob in pairs}
-
-    def weight_table(self, knobs: np.ndarray) -> np.ndarray:
-        values, tables = self.values(knobs), []
-        shares = tents(np.interp(values["speed"], self.speeds, range(len(self.rows))), len(self.rows))
-        for row, share in zip(self.rows, shares.T, strict=True):
-            table = tents(np.interp(values["turn"], row.turns, range(len(row.turns))), len(row.turns))
-            for index in np.flatnonzero(share) if "length" in values else ():
-                table[index] = row.weights(values["turn"][index], values["length"][index])
-            tables.append(share[:, None] * table)
+    def weight_table(self, params: np.ndarray) -> np.ndarray:
+        values = {"turn": np.zeros(len(params)), "speed": np.full(len(params), self.speeds[0])}
+        for (name, (low, high)), fractions in zip(self.limits.items(), params.T, strict=True):
+            values[name] = low + fractions * (high - low)
+        tables = []
+        for edge, edge_weights in zip(self.edges, linear_weights(values["speed"], self.speeds).T, strict=True):
+            table = linear_weights(values["turn"], edge.turns)
+            for row in np.flatnonzero(edge_weights) if "length" in values else ():
+                table[row] = edge.weights(values["turn"][row], values["length"][row])
+            tables.append(edge_weights[:, None] * table)
         return np.hstack(tables).astype(np.float32)
 
 
-def footwork_spaces(network: FatGraph, idle: int) -> list[Footwork]:
-    """Standing, on the example `idle`, comes first."""
+def locomotion_spaces(graph: FatGraph) -> list[LocomotionSpace]:
+    """Groups fat edges by kind, footfalls and direction, across speeds. The first space is standing still."""
     families: dict[tuple, dict[float, FatEdge]] = defaultdict(dict)
-    hubs, speeds = _gears_with_brakes(network), network.speeds | {STAND: 0.0}
-    for edge in sorted(network.edges, key=lambda edge: len(edge.members)):
-        if hubs >= {edge.source, edge.target} and (kind := _kind_of(network, edge)):
-            way = np.sign({"turn": edge.turns, "step": edge.lengths}.get(kind, [0])[0])
-            walking = edge.target if kind in ("start", "slow down") else edge.source
-            feet = (edge.source and edge.source % 2, edge.target and edge.target % 2)
-            families[kind, edge.order, way, feet][speeds[walking]] = edge
-    still = FatEdge(STAND, STAND, "idle", "", np.array([idle]), np.zeros(1), np.zeros(1))
-    spaces = [Footwork("stand", "", (still,), (0.0,))]
-    for (kind, order, *_), rows in sorted(families.items()):
-        side = "left" if order.startswith("L") else "right"
-        spaces.append(Footwork(kind, side, tuple(rows[speed] for speed in sorted(rows)), tuple(sorted(rows))))
+    hubs, speeds = _hubs_that_can_stop(graph), graph.speeds | {STAND: 0.0}
+    for edge in sorted(graph.edges, key=lambda edge: len(edge.members)):
+        if hubs >= {edge.source, edge.target} and (kind := _space_kind(graph, edge)):
+            sign = np.sign({"turn": edge.turns, "step": edge.lengths}.get(kind, [0])[0])
+            speed = speeds[edge.target if kind in ("start", "slow down") else edge.source]
+            families[kind, edge.footfall_order, sign, (edge.source % 2, edge.target % 2)][speed] = edge
+    idle = FatEdge(STAND, STAND, "idle", "", np.array([pause_step(graph.examples.graph).edge]), *np.zeros((2, 1)))
+    spaces = [LocomotionSpace("stand", "", (idle,), (0.0,))]
+    for (kind, order, *_), by_speed in sorted(families.items()):
+        side, own_speeds = "left" if order.startswith("L") else "right", tuple(sorted(by_speed))
+        spaces.append(LocomotionSpace(kind, side, tuple(by_speed[speed] for speed in own_speeds), own_speeds))
     return spaces
 
 
-def _kind_of(network: FatGraph, edge: FatEdge) -> str | None:
-    """None for a change of pace within a gait, since that is the transitions' work."""
-    before, after = network.gait(edge.source), network.gait(edge.target)
+def _space_kind(graph: FatGraph, edge: FatEdge) -> str | None:
+    """The kind of space for a fat edge. A change of speed within a gait has none, since transitions do that."""
+    before, after = graph.gait(edge.source), graph.gait(edge.target)
     if edge.kind != "stride":
         return None if "run" in (before, after) else edge.kind
     if before != after:
         return "speed up" if after == "run" else "slow down"
-    return before if edge is network.steady(edge.source) else None
+    return before if edge is graph.steady_stride(edge.source) else None
 
 
-def _gears_with_brakes(network: FatGraph) -> set[int]:
-    """One motion with no way out would cost its whole space an edge, so gears that cannot slow down are left out."""
-    stops = [edge for edge in network.edges if _kind_of(network, edge) == "stop"]
-    usual = Counter(len(edge.order) for edge in stops)
-    footfalls = max(sorted(usual), key=usual.__getitem__, default=0)
-    walks = {edge.source for edge in stops if len(edge.order) == footfalls}
-    runs = {edge.source for edge in network.edges if _kind_of(network, edge) == "slow down" and edge.target in walks}
+def _hubs_that_can_stop(graph: FatGraph) -> set[int]:
+    """Standing, the walking hubs that have the usual kind of stop, and the running hubs that can slow down to those.
+
+    Other hubs are left out, since one motion with no way out would cost its whole space an edge.
+    """
+    stops = [edge for edge in graph.edges if _space_kind(graph, edge) == "stop"]
+    swing_counts = Counter(len(edge.footfall_order) for edge in stops)
+    usual = max(sorted(swing_counts), key=swing_counts.__getitem__, default=0)
+    walks = {edge.source for edge in stops if len(edge.footfall_order) == usual}
+    runs = {edge.source for edge in graph.edges if _space_kind(graph, edge) == "slow down" and edge.target in walks}
     return {STAND, *walks, *runs}

@@ -1,4 +1,4 @@
-"""Variable resolution discretisation, after Munos and Moore: a value function whose cells are split where it matters.
+"""Variable resolution discretisation (Munos and Moore 1999): a value function whose cells are split where it matters.
 
-`tree`, `solver`, `criteria` and `refinement` know only a `problem.Problem`. `steering` and `car` are two of those.
+`kdtree`, `solver` and `refinement` know only a `solver.ControlProblem`. `steering` and `car` are two of those.
 """

@@ -1,31 +1,87 @@
-"""Solves a problem on a tree, and tries the result on the true dynamics."""
+"""Solves a control problem on a kd-tree by value iteration, and tries the resulting policy on the true dynamics.
+
+Where an action ends inside a simplex, the barycentric weights of its corners serve as transition probabilities. That
+makes a Markov decision process of the tree's states. A value is a discounted reward, so higher is better.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 import scipy
 
-from scenes.walker.variable.problem import Moves, Problem
-from scenes.walker.variable.tree import Tree
+from scenes.walker.variable.kdtree import KdTree
 
 TOLERANCE = 1e-5  # of value, from one sweep to the next
-MOST_SWEEPS = 20_000
-BLOCK = 100_000  # moves located at once, which bounds the memory
+MAX_SWEEPS = 20_000
+BLOCK_SIZE = 100_000  # outcomes that are located at once, which bounds the memory
+
+
+@dataclass(frozen=True, eq=False)
+class ActionOutcomes:
+    """The outcome of every action from each of some states, one to a row. A state's actions keep one fixed order."""
+
+    states: np.ndarray  # (rows,) that each starts from, ascending
+    rewards: np.ndarray
+    discounts: np.ndarray  # for the time that it takes, or 0 if it ends the episode
+    modes: np.ndarray  # that it leads to
+    points: np.ndarray  # (rows, dimensions)
+
+    @cached_property
+    def first_rows(self) -> np.ndarray:
+        return np.flatnonzero(np.diff(self.states, prepend=-1))
+
+    def best_rows(self, action_values: np.ndarray) -> np.ndarray:
+        """For each state, its first row with the highest of `action_values` (rows,)."""
+        rows = np.flatnonzero(action_values == np.maximum.reduceat(action_values, self.first_rows)[self.states])
+        return rows[np.searchsorted(rows, self.first_rows)]
+
+
+class ControlProblem(Protocol):
+    """A deterministic control problem, whose state is a discrete mode and a continuous point."""
+
+    @property
+    def key(self) -> tuple:
+        """What identifies it in a cache key."""
+
+    @property
+    def box(self) -> np.ndarray:
+        """The lowest and highest points, (2, dimensions)."""
+
+    @property
+    def mode_count(self) -> int: ...
+
+    @property
+    def is_continuous(self) -> bool:
+        """Whether time is continuous. Then every state has the same actions, and each may be held for any duration."""
+
+    @property
+    def horizon(self) -> int:
+        """The number of actions after which an episode is cut short."""
+
+    def test_states(self) -> tuple[np.ndarray, np.ndarray]:
+        """The modes and points from which policies are tried. The refinement never sees them."""
+
+    def outcomes(self, modes: np.ndarray, points: np.ndarray, spacings: np.ndarray | None = None) -> ActionOutcomes:
+        """Applies the true dynamics. Given the cells' sizes, a continuous problem holds each action to cross some."""
 
 
 @dataclass(frozen=True, eq=False)
 class ValueFunction:
-    tree: Tree
+    """A value at each state of a tree, interpolated linearly within each simplex."""
+
+    tree: KdTree
     values: np.ndarray  # (states,)
 
     def at(self, modes: np.ndarray, points: np.ndarray) -> np.ndarray:
         _, states, weights = self.tree.locate(modes, points)
         return np.einsum("ij,ij->i", self.values[states], weights)
 
-    def worths(self, moves: Moves) -> np.ndarray:
-        """Of making each move and doing the best from then on."""
-        return moves.rewards + moves.discounts * self.at(moves.modes, moves.points)
+    def action_values(self, outcomes: ActionOutcomes) -> np.ndarray:
+        """The value of taking each action and acting best from then on, which is its Q-value."""
+        return outcomes.rewards + outcomes.discounts * self.at(outcomes.modes, outcomes.points)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,70 +89,78 @@ class Solution:
     """A value function, and the Markov chain that its policy makes of the tree's states."""
 
     function: ValueFunction
-    actions: np.ndarray  # (states,) counted among each state's own moves
+    actions: np.ndarray  # (states,) counted among each state's own
     rewards: np.ndarray
     discounts: np.ndarray
-    chain: "scipy.sparse.csr_array"  # (states, states) barycentric weights, as probabilities
+    chain: "scipy.sparse.csr_array"  # (states, states) transition probabilities
 
 
-def solve(problem: Problem, tree: Tree, guess: ValueFunction | None = None) -> Solution:
-    """By value iteration."""
+def solve(problem: ControlProblem, tree: KdTree, guess: ValueFunction | None = None) -> Solution:
+    """Runs value iteration to convergence, from a `guess` on any tree or from 0."""
     modes, points = tree.states
-    moves = problem.moves(modes, points, tree.spacings())
-    blocks = [slice(start, start + BLOCK) for start in range(0, len(moves.owners), BLOCK)]
-    chances = scipy.sparse.vstack([_chances(tree, moves.modes[it], moves.points[it]) for it in blocks], format="csr")
+    outcomes = problem.outcomes(modes, points, tree.spacings())
+    blocks = [slice(start, start + BLOCK_SIZE) for start in range(0, len(outcomes.states), BLOCK_SIZE)]
+    probabilities = scipy.sparse.vstack(
+        [_transition_matrix(tree, outcomes.modes[block], outcomes.points[block]) for block in blocks], format="csr"
+    )
     values = guess.at(modes, points) if guess else np.zeros(len(modes))
-    for _ in range(MOST_SWEEPS):
-        worths = moves.rewards + moves.discounts * (chances @ values)
-        values, before = np.maximum.reduceat(worths, moves.firsts), values
+    for _ in range(MAX_SWEEPS):
+        action_values = outcomes.rewards + outcomes.discounts * (probabilities @ values)
+        values, before = np.maximum.reduceat(action_values, outcomes.first_rows), values
         if np.abs(values - before).max() < TOLERANCE:
             break
-    best = moves.best(worths)
-    function = ValueFunction(tree, values)
-    return Solution(function, best - moves.firsts, moves.rewards[best], moves.discounts[best], chances[best])
+    best = outcomes.best_rows(action_values)
+    actions, rewards, discounts = best - outcomes.first_rows, outcomes.rewards[best], outcomes.discounts[best]
+    return Solution(ValueFunction(tree, values), actions, rewards, discounts, probabilities[best])
 
 
-def trials(
-    problem: Problem, function: ValueFunction, modes: np.ndarray, points: np.ndarray
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Follows the policy on the true dynamics. Each move gives the new points, and discounted rewards, of the trials
-    that were still going."""
-    judge, discounts = _judge(problem, function), np.ones(len(modes))
-    for _ in range(problem.horizon):
-        moves = problem.moves(modes, points)
-        best = moves.best(judge(modes, points, moves))
-        yield moves.points[best], discounts * moves.rewards[best]
-        goes_on = moves.discounts[best] > 0
-        if not goes_on.any():
-            return
-        best = best[goes_on]
-        modes, points, discounts = moves.modes[best], moves.points[best], discounts[goes_on] * moves.discounts[best]
-
-
-def mean_return(problem: Problem, function: ValueFunction) -> float:
-    modes, points = problem.starts()
-    return float(sum(rewards.sum() for _, rewards in trials(problem, function, modes, points)) / len(modes))
-
-
-def _judge(problem: Problem, function: ValueFunction) -> Callable[[np.ndarray, np.ndarray, Moves], np.ndarray]:
-    """How the controller rates the moves from some modes and points.
-
-    It looks one move ahead. In continuous time that is too near, and it would stall on any ridge of the triangulation,
-    so it interpolates what each action is worth at the corners.
-    """
-    if not problem.is_continuous:
-        return lambda modes, points, moves: function.worths(moves)
-    tree = function.tree
-    worths = function.worths(problem.moves(*tree.states, tree.spacings())).reshape(len(function.values), -1)
-
-    def interpolated(modes: np.ndarray, points: np.ndarray, moves: Moves) -> np.ndarray:
-        _, states, weights = tree.locate(modes, points)
-        return np.einsum("ijk,ij->ik", worths[states], weights).ravel()
-
-    return interpolated
-
-
-def _chances(tree: Tree, modes: np.ndarray, points: np.ndarray) -> "scipy.sparse.csr_array":
+def _transition_matrix(tree: KdTree, modes: np.ndarray, points: np.ndarray) -> "scipy.sparse.csr_array":
+    """The barycentric weights of points, as (points, states)."""
     _, states, weights = tree.locate(modes, points)
     rows = np.arange(0, states.size + 1, states.shape[1], dtype=np.int32)
     return scipy.sparse.csr_array((weights.ravel(), states.ravel(), rows), (len(points), len(tree.states[0])))
+
+
+def mean_return(problem: ControlProblem, function: ValueFunction) -> float:
+    """The mean discounted reward of a value function's policy, from the problem's test states."""
+    modes, points = problem.test_states()
+    return float(sum(rewards.sum() for _, rewards in run_episodes(problem, function, modes, points)) / len(modes))
+
+
+def run_episodes(
+    problem: ControlProblem, function: ValueFunction, modes: np.ndarray, points: np.ndarray
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Follows a value function's policy on the true dynamics, from many states at once.
+
+    For each action in turn, yields the new points and the discounted rewards of the episodes that had not yet ended.
+    """
+    rate_actions, discounts = _action_rater(problem, function), np.ones(len(modes))
+    for _ in range(problem.horizon):
+        outcomes = problem.outcomes(modes, points)
+        best = outcomes.best_rows(rate_actions(modes, points, outcomes))
+        yield outcomes.points[best], discounts * outcomes.rewards[best]
+        if not (goes_on := outcomes.discounts[best] > 0).any():
+            return
+        best = best[goes_on]
+        modes, points = outcomes.modes[best], outcomes.points[best]
+        discounts = discounts[goes_on] * outcomes.discounts[best]
+
+
+def _action_rater(
+    problem: ControlProblem, function: ValueFunction
+) -> Callable[[np.ndarray, np.ndarray, ActionOutcomes], np.ndarray]:
+    """The function by which the policy rates the actions from some modes and points.
+
+    It looks one action ahead. In continuous time that is too near, and the policy would stall on any ridge of the
+    triangulation, so there it interpolates each action's value at the corners.
+    """
+    if not problem.is_continuous:
+        return lambda modes, points, outcomes: function.action_values(outcomes)
+    tree = function.tree
+    by_state = function.action_values(problem.outcomes(*tree.states, tree.spacings())).reshape(len(function.values), -1)
+
+    def interpolate(modes: np.ndarray, points: np.ndarray, outcomes: ActionOutcomes) -> np.ndarray:
+        _, states, weights = tree.locate(modes, points)
+        return np.einsum("ijk,ij->ik", by_state[states], weights).ravel()
+
+    return interpolate
