@@ -19,14 +19,14 @@ from benchmarks.report import Report, run_command
 from scenes.walker.catalogue import METHODS
 from scenes.walker.course import OPEN_GROUND
 from scenes.walker.scores import measure_scores
-from scenes.walker.simulation import RACE_DURATION, Simulation, race_tour
+from scenes.walker.simulation import RACE_DURATION, WalkerSimulation, race_tour
 from tests.support.scenes import walker
 from viewer.motion.graph.builder import load_motion_graph
 
 SECONDS = 60
 
 
-def decision_times(simulation: Simulation) -> np.ndarray:
+def decision_times(simulation: WalkerSimulation) -> np.ndarray:
     """The seconds of real time that each decision takes."""
     spent, reached = [], 0.0
     while reached < SECONDS:
@@ -50,7 +50,7 @@ def measure(report: Report, name: str, library: Path | None, ruler: Path | None,
         )
 
     tour = walker(method=name, library=library).walkers[0].simulation
-    race = Simulation(tour.method, OPEN_GROUND, (), race_tour(), RACE_DURATION)
+    race = WalkerSimulation(tour.method, OPEN_GROUND, (), race_tour(), RACE_DURATION)
     spent = np.concatenate([decision_times(tour), decision_times(race)])
     report.add("Deciding, for each frame at 60 fps", 1000 * spent.sum() / (2 * 60 * SECONDS), "ms", most=2)
     report.add("  The median decision", 1000 * np.median(spent), "ms")

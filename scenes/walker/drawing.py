@@ -113,6 +113,7 @@ def draw_trail(drawing: Drawing, context: FrameContext, lane_offset: complex, co
 
 
 def draw_dashes(drawing: Drawing, points: np.ndarray, colour: Ink) -> None:
+    """Draws a polyline of ground positions as a dashed line."""
     ends = resample_line(points, DASH_LENGTH)
     drawing.strokes(ends[:-1:2], ends[1::2], colour, 0.045)
 

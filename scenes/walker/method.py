@@ -26,7 +26,7 @@ from viewer.scene.panel import PanelItem
 
 
 @dataclass(frozen=True, eq=False)
-class Choice:
+class StepChoice:
     """What `Method.decide` returns."""
 
     step: Step
@@ -49,7 +49,7 @@ class Decision:
     start: WalkerState
     desired: DesiredTrajectory
     memory: Any  # of the decision before
-    choice: Choice
+    choice: StepChoice
     end: WalkerState
     cache: dict[str, Any] = field(default_factory=dict)  # for figures that are computed from it later
 
@@ -94,7 +94,7 @@ class Method(ABC):
         """Does the slow precomputation, and caches it. Raises `UserError` if the library lacks a needed motion."""
 
     @abstractmethod
-    def decide(self, state: WalkerState, desired: DesiredTrajectory, memory: Any) -> Choice:
+    def decide(self, state: WalkerState, desired: DesiredTrajectory, memory: Any) -> StepChoice:
         """Chooses the next step from its arguments alone. At the start the walker stands, and `memory` is None."""
 
     @abstractmethod

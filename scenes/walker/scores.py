@@ -16,7 +16,7 @@ CONTACT_HEIGHT, CONTACT_SPEED = 0.02, 0.15  # of the ball of a foot: metres over
 
 
 @dataclass(frozen=True)
-class Scores:
+class WalkerScores:
     """The three measures. Each is NaN if no command was given that it could judge."""
 
     response: float  # mean seconds from a sharp push of the stick until the walker faces that way
@@ -24,11 +24,11 @@ class Scores:
     slide: float  # the fraction of frames in which a foot is down and neither is still
 
 
-def measure_scores(decisions: Sequence[Decision]) -> Scores:
+def measure_scores(decisions: Sequence[Decision]) -> WalkerScores:
     """The scores of consecutive decisions."""
     errors, slides = (np.concatenate([[], *map(measure, decisions)]) for measure in (_path_errors, _sliding_frames))
     samples = (_response_times(decisions), errors, slides)
-    return Scores(*(float(np.mean(values)) if len(values) else np.nan for values in samples))
+    return WalkerScores(*(float(np.mean(values)) if len(values) else np.nan for values in samples))
 
 
 def _path_errors(decision: Decision) -> np.ndarray:

@@ -27,7 +27,7 @@ HISTORY_DURATION = 30.0  # seconds of decisions that overlays and scores look ba
 RACE_DURATION = 56.0  # seconds, after which `race_tour` repeats
 
 
-class Simulation:
+class WalkerSimulation:
     """The decisions that one method makes under a list of commands, computed only as far as they are needed.
 
     A decision depends only on those before it, so their list is the whole state. Any time can be looked up in it, and
@@ -48,12 +48,12 @@ class Simulation:
         self._decisions: list[Decision] = []
         self._start_times: list[float] = []
 
-    def with_commands(self, commands: Sequence[UserCommand]) -> "Simulation":
+    def with_commands(self, commands: Sequence[UserCommand]) -> "WalkerSimulation":
         """A simulation of other commands, which reuses the decisions made before the first difference."""
         pairs = zip([*self.commands, None], [*commands, None], strict=False)
         changed = next(([old, new] for old, new in pairs if old is not new and old != new), [])
         kept = bisect_left(self._start_times, min((command.time for command in changed if command), default=math.inf))
-        simulation = Simulation(self.method, self.course, commands, self._tour, self._tour_duration)
+        simulation = WalkerSimulation(self.method, self.course, commands, self._tour, self._tour_duration)
         simulation._decisions, simulation._start_times = self._decisions[:kept], self._start_times[:kept]
         return simulation
 
@@ -78,6 +78,7 @@ class Simulation:
         return self._decisions[self._index_at(start) : self._index_at(end) + 1]
 
     def decision_at(self, time: float) -> Decision:
+        """The decision whose step is under way at `time`."""
         return self.decisions(time, time)[-1]
 
     def root_trajectory(self, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -115,7 +116,7 @@ class WalkerActor:
     """A simulation as it is shown: shifted into a lane, which the simulation itself knows nothing of."""
 
     name: MethodName
-    simulation: Simulation
+    simulation: WalkerSimulation
     lane_offset: complex
 
     def clip(self, times: np.ndarray, fps: float = 60.0) -> Clip:
@@ -142,12 +143,12 @@ class Lineup:
         self.borrowed, self._names = borrowed, list(methods)
         if len(methods) > 1:
             self._simulations = [
-                Simulation(method, OPEN_GROUND, (), race_tour(), RACE_DURATION) for method in methods.values()
+                WalkerSimulation(method, OPEN_GROUND, (), race_tour(), RACE_DURATION) for method in methods.values()
             ]
         else:
             (method,) = methods.values()
             course = garden() if method.dodges_balls else garden().without_balls()
-            self._simulations = [Simulation(method, course, (), method.tour(), method.tour_duration)]
+            self._simulations = [WalkerSimulation(method, course, (), method.tour(), method.tour_duration)]
 
     @classmethod
     def prepare(cls, settings: WalkerSettings, progress: Progress) -> "Lineup":

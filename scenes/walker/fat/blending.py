@@ -41,7 +41,7 @@ class Footfalls:
 
 
 @dataclass(frozen=True, eq=False)
-class Examples:
+class ExampleClips:
     """The clips that can be blended: a motion graph's edges, and any that were appended to them."""
 
     graph: MotionGraph
@@ -86,7 +86,7 @@ class Examples:
 class BlendedStep:
     """A `Step` that is a weighted blend of examples. It starts and ends in the same blend of their hubs."""
 
-    examples: Examples
+    examples: ExampleClips
     weights: Weights
     playback_rates: tuple[float, float] = (1.0, 1.0)  # at its start and its end; linear in between
 

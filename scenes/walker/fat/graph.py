@@ -12,7 +12,7 @@ from itertools import product
 import numpy as np
 import scipy
 
-from scenes.walker.fat.blending import BlendedStep, Examples, Weights, convex_weights, linear_weights, pack_clips
+from scenes.walker.fat.blending import BlendedStep, ExampleClips, Weights, convex_weights, linear_weights, pack_clips
 from scenes.walker.steps import TRAVELLING_KINDS, refuse_if_missing
 from viewer.motion.blending import warp_path
 from viewer.motion.graph.gap_filling import MAX_WARP_ANGLE
@@ -54,7 +54,7 @@ WeightedEdges = Sequence[tuple[FatEdge, float]]  # fat edges with the same footf
 class FatGraph:
     """The fat edges among the largest set of hubs that the walker can start in, move between and stop from."""
 
-    def __init__(self, examples: Examples) -> None:
+    def __init__(self, examples: ExampleClips) -> None:
         """Raises `UserError` if there are too few kinds of example."""
         self.examples, edges = examples, group_fat_edges(examples)
         by_size = sorted(edges, key=lambda edge: len(edge.members))  # so that the largest between two hubs is kept
@@ -105,6 +105,8 @@ class FatGraph:
         return [(self.strides[here, there], weight) for here, there, weight in hops]
 
     def best_start(self, turn: float, speed: float) -> WeightedEdges:
+        """The start from standing that best fits a turn, and ends nearest to a speed."""
+
         def cost(edge: FatEdge) -> float:
             return self._cost([(edge, 1)], turn) + SPEED_COST * abs(self.speeds[edge.target] - speed)
 
@@ -198,7 +200,7 @@ def build_fat_graph(graph: MotionGraph, progress: Progress) -> FatGraph:
 
     Changes of speed have few examples, and so would hardly steer. Warped copies let them turn as steady strides do.
     """
-    examples = Examples.from_graph(graph)
+    examples = ExampleClips.from_graph(graph)
     if not (warps := _needed_warps(examples)):
         return FatGraph(examples)
 
@@ -215,7 +217,7 @@ def build_fat_graph(graph: MotionGraph, progress: Progress) -> FatGraph:
     return FatGraph(examples.with_clips(added, [examples.footfalls[example] for example in originals]))
 
 
-def _needed_warps(examples: Examples) -> list[tuple[int, float]]:
+def _needed_warps(examples: ExampleClips) -> list[tuple[int, float]]:
     """Each example to copy, and the radians to add to its turn."""
     strides, warps = [edge for edge in group_fat_edges(examples) if edge.kind == "stride"], []
     for edge in strides:
@@ -227,7 +229,7 @@ def _needed_warps(examples: Examples) -> list[tuple[int, float]]:
     return warps
 
 
-def group_fat_edges(examples: Examples) -> list[FatEdge]:
+def group_fat_edges(examples: ExampleClips) -> list[FatEdge]:
     """Groups examples by hubs and footfalls. Those of several strides are left out, as new input would have to wait."""
     graph, groups = examples.graph, defaultdict(list)
     for edge in graph.edges_of_kind(*TRAVELLING_KINDS):

@@ -13,7 +13,7 @@ from scenes.walker.fat.blending import BlendedStep, Weights
 from scenes.walker.fat.graph import FatGraph, WeightedEdges, build_fat_graph, example_weights
 from scenes.walker.fat.overlay import draw_blend
 from scenes.walker.fat.steering import StepRequest, choose_safe_step, request_step
-from scenes.walker.method import Choice, Decision, FrameContext, Method
+from scenes.walker.method import Decision, FrameContext, Method, StepChoice
 from scenes.walker.settings import WalkerSettings
 from scenes.walker.steps import WalkerState, pause_step
 from scenes.walker.trajectory import DesiredTrajectory
@@ -51,10 +51,10 @@ class FatMethod(Method):
     def prepare(cls, graph: MotionGraph, settings: WalkerSettings, progress: Progress) -> Self:
         return cls(build_fat_graph(graph, progress))
 
-    def decide(self, state: WalkerState, desired: DesiredTrajectory, memory: FatMemory | None) -> Choice:
+    def decide(self, state: WalkerState, desired: DesiredTrajectory, memory: FatMemory | None) -> StepChoice:
         last = memory or AT_REST
 
-        def make_step(request: StepRequest) -> tuple[Choice, float]:
+        def make_step(request: StepRequest) -> tuple[StepChoice, float]:
             choice = self._blend_step(request, last)
             return choice, self.graph.speeds.get(choice.step.target, 0) * choice.memory.playback_rate
 
@@ -75,11 +75,11 @@ class FatMethod(Method):
         sticks = map(StickCommand, times.tolist(), (speeds * np.exp(1j * yaws)).tolist())
         return [*sticks, PathCommand(float(max(TOUR_SPEEDS)), garden_loop())]
 
-    def _blend_step(self, request: StepRequest, last: FatMemory) -> Choice:
+    def _blend_step(self, request: StepRequest, last: FatMemory) -> StepChoice:
         """The blend nearest to `request` that can follow the `last` one."""
         graph, examples, length, rate = self.graph, self.graph.examples, None, STANDING_PLAYBACK_RATE
         if request.kind == "stand":
-            return Choice(pause_step(examples.graph), AT_REST)
+            return StepChoice(pause_step(examples.graph), AT_REST)
         if request.kind in ("turn", "step"):
             edges = graph.best_in_place(request.kind, request.turn, request.length)
             length = request.length if request.kind == "step" else None
@@ -93,7 +93,7 @@ class FatMethod(Method):
         hubs: dict[int, float] = defaultdict(float)
         for example, weight in step.weights.items():
             hubs[int(examples.graph.targets[example])] += weight
-        return Choice(step, FatMemory(request, edges, dict(hubs), rate))
+        return StepChoice(step, FatMemory(request, edges, dict(hubs), rate))
 
     def _choose_strides(self, request: StepRequest, last: FatMemory) -> tuple[WeightedEdges, float]:
         """The strides towards the requested speed, and the playback rate at their end."""

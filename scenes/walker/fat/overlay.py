@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from scenes.walker.fat.blending import BlendedStep, Examples
+from scenes.walker.fat.blending import BlendedStep, ExampleClips
 from scenes.walker.fat.graph import FatGraph, mirror_hub
 from scenes.walker.method import Decision
 from scenes.walker.steps import step_track
@@ -48,7 +48,7 @@ def stride_arc(step: BlendedStep, repeats: float = FAN_REPEATS) -> np.ndarray:
     return length * strides * np.sinc(turn * strides / (2 * np.pi)) * np.exp(0.5j * turn * strides)
 
 
-def describe_example(examples: Examples, example: int) -> str:
+def describe_example(examples: ExampleClips, example: int) -> str:
     """A label such as "Walk, 1.25 m/s, 10° left"."""
     graph, degrees = examples.graph, round(np.degrees(examples.turns[example]))
     turn = f"{abs(degrees)}° {'left' if degrees > 0 else 'right'}" if degrees else "straight"
@@ -86,7 +86,7 @@ def _draw_fan(
     drawing.dots(np.array([decision.start.ground_position, decision.end.ground_position]), GOLD, 0.075)
 
 
-def _draw_ghost(drawing: Drawing, decision: Decision, examples: Examples, example: int) -> None:
+def _draw_ghost(drawing: Drawing, decision: Decision, examples: ExampleClips, example: int) -> None:
     """Draws an example's own pose in mid step, at the end of its line."""
     clip, line = examples.clip(example), _fan_line(decision, BlendedStep(examples, {example: 1.0}))
     pose = clip.frames(slice(len(clip) // 2, len(clip) // 2 + 1))

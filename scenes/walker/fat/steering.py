@@ -12,7 +12,7 @@ import numpy as np
 
 from scenes.walker.commands import StickCommand, StrikeCommand
 from scenes.walker.course import BODY_RADIUS, Course
-from scenes.walker.method import Choice
+from scenes.walker.method import StepChoice
 from scenes.walker.steps import Step, WalkerState, step_track
 from scenes.walker.trajectory import LOOK_AHEAD, DesiredTrajectory
 
@@ -72,8 +72,11 @@ def _pursue_route(state: WalkerState, desired: DesiredTrajectory) -> tuple[float
 
 
 def choose_safe_step(
-    request: StepRequest, state: WalkerState, course: Course, make_step: Callable[[StepRequest], tuple[Choice, float]]
-) -> Choice:
+    request: StepRequest,
+    state: WalkerState,
+    course: Course,
+    make_step: Callable[[StepRequest], tuple[StepChoice, float]],
+) -> StepChoice:
     """The step for `request`, or for a more cautious one if it would leave no room to stop.
 
     `make_step` gives the choice for a request, and the speed that its step ends at.

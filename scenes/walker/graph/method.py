@@ -5,7 +5,7 @@ from typing import ClassVar, Self
 
 from scenes.walker.graph.overlay import distance_matrix_card, draw_search, hub_card
 from scenes.walker.graph.search import StepTable, choose_step, search_tree_of
-from scenes.walker.method import Choice, Decision, FrameContext, Method
+from scenes.walker.method import Decision, FrameContext, Method, StepChoice
 from scenes.walker.settings import WalkerSettings
 from scenes.walker.steps import Step, WalkerState, pause_step, steering_edges
 from scenes.walker.trajectory import DesiredTrajectory
@@ -32,7 +32,7 @@ class GraphMethod(Method):
         method = cls(StepTable.from_edges(graph, steering_edges(graph)), pause_step(graph), graph.hubs)
         return replace(method, matrix_card=distance_matrix_card(method))  # which also compiles the search
 
-    def decide(self, state: WalkerState, desired: DesiredTrajectory, memory: int | None) -> Choice:
+    def decide(self, state: WalkerState, desired: DesiredTrajectory, memory: int | None) -> StepChoice:
         return choose_step(self.table, self.pause, state, desired, memory)
 
     def search_length(self, decision: Decision) -> int:

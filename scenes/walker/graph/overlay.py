@@ -10,7 +10,7 @@ from scenes.walker.commands import RUN_SPEED, WALK_SPEED, StickCommand
 from scenes.walker.course import OPEN_GROUND
 from scenes.walker.graph.search import COMPLETE, EXPLORED, PRUNED, SearchTree, StepTable, search_tree_of
 from scenes.walker.method import Decision, Method
-from scenes.walker.simulation import Simulation
+from scenes.walker.simulation import WalkerSimulation
 from viewer.motion.graph.distance import CLOUD_JOINTS, distance_matrix, local_minima, point_clouds
 from viewer.motion.graph.graph import FPS, STAND, HubKind
 from viewer.scene.cards import INNER, Card, pixels_of
@@ -109,7 +109,7 @@ def distance_matrix_card(method: Method) -> Card:
     """The point-cloud distances between the frames of two walks, whose local minima are where a graph may join them."""
 
     def clouds(commands: list[StickCommand], start: float, end: float) -> np.ndarray:
-        clip = Simulation(method, OPEN_GROUND, commands).clip(np.arange(start, end, 1 / FPS), FPS)
+        clip = WalkerSimulation(method, OPEN_GROUND, commands).clip(np.arange(start, end, 1 / FPS), FPS)
         return point_clouds(clip.world_positions()[:, CLOUD_JOINTS])
 
     slow_walk = clouds([StickCommand(0, 0.75 * WALK_SPEED + 0j)], 1.5, 3.9)

@@ -17,7 +17,7 @@ import numpy as np
 
 from scenes.walker.commands import GoalCommand
 from scenes.walker.course import BODY_RADIUS
-from scenes.walker.method import Choice, Decision
+from scenes.walker.method import Decision, StepChoice
 from scenes.walker.steps import EdgeStep, Step, WalkerState, step_track
 from scenes.walker.trajectory import ARRIVAL_RADIUS, DECELERATION, DesiredTrajectory
 from viewer.motion.graph.graph import STAND, MotionGraph
@@ -126,13 +126,13 @@ class SearchTree:
 
 def choose_step(
     table: StepTable, pause: Step, state: WalkerState, desired: DesiredTrajectory, last_step: int | None
-) -> Choice:
+) -> StepChoice:
     """The first step of the best walk. Its memory is that step's row of the table, or None for a pause."""
     if (tree := _search_from(table, state, desired, last_step)) is None:
         goal = desired.command.ground_position if isinstance(desired.command, GoalCommand) else state.ground_position
-        return Choice(pause, is_stuck=abs(goal - state.ground_position) > 2 * ARRIVAL_RADIUS)
+        return StepChoice(pause, is_stuck=abs(goal - state.ground_position) > 2 * ARRIVAL_RADIUS)
     step = int(tree.steps[(tree.best_path() or [0])[0]])  # with no complete walk, the likeliest step
-    return Choice(table.steps[step], step)
+    return StepChoice(table.steps[step], step)
 
 
 def search_tree_of(table: StepTable, decision: Decision) -> SearchTree | None:
@@ -153,6 +153,8 @@ def _search_from(
 def build_query(
     table: StepTable, state: WalkerState, desired: DesiredTrajectory, stepped_in_place: bool = False
 ) -> SearchQuery:
+    """The query for one decision. When the walker must stop, the horizon is so far that only a stop completes a
+    walk."""
     speed, course = min(max(desired.speed, MIN_SPEED), float(table.speeds.max())), desired.course
     if desired.velocity:
         horizon, remaining = max(HORIZON_DURATION * speed, MIN_HORIZON), min(desired.remaining, _INFINITY)

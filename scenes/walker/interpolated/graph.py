@@ -71,6 +71,7 @@ class MoveTable:
         return np.searchsorted(self.sources, np.arange(self.vertex_count + 1))
 
     def leaving(self, vertex: int) -> np.ndarray:
+        """The rows of the moves that leave a vertex."""
         return np.arange(*self.first_moves[vertex : vertex + 2])
 
     def connected(self) -> Self:

@@ -84,6 +84,7 @@ class GoalProblem:
     goal: complex
 
     def successor(self, state: SearchState, move: int) -> SearchState:
+        """The state after a move."""
         moves, heading = self.moves, complex(math.cos(state.yaw), math.sin(state.yaw))
         end = state.ground_position + moves.tracks.item(move, -1) * heading
         return SearchState(moves.targets.item(move), end, state.yaw + moves.turns.item(move))
@@ -191,10 +192,10 @@ def _estimate_children(
             ring -= 1
         bearing = math.atan2((goal - end).imag, (goal - end).real) - yaw - turns[move]
         bound = max(rate * distance + table[target, ring, math.floor(bearing / SECTOR_ANGLE) % SECTORS], 1e-6)
-        is_lost = _squared_length(end) > boundary**2 or bound > UNREACHABLE / 2
-        out[move - first_move] = (
-            UNREACHABLE if is_lost else 0 if target == STAND and distance <= GOAL_TOLERANCE else bound
-        )
+        if _squared_length(end) > boundary**2 or bound > UNREACHABLE / 2:
+            out[move - first_move] = UNREACHABLE
+        else:
+            out[move - first_move] = 0 if target == STAND and distance <= GOAL_TOLERANCE else bound
         reach = max(reach, _length(tracks[move, 3]) + MAX_SWERVE)
     for obstacle in range(len(radii)):
         here, there, radius = start - centres[obstacle], goal - centres[obstacle], radii[obstacle]

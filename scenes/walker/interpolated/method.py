@@ -13,7 +13,7 @@ from scenes.walker.interpolated.graph import InterpolatedGraph, MoveTable
 from scenes.walker.interpolated.heuristic import GOAL_TOLERANCE, GoalProblem, Heuristic
 from scenes.walker.interpolated.overlay import draw_overlay, stage_count
 from scenes.walker.interpolated.search import AraStar, SearchCursor
-from scenes.walker.method import Choice, Decision, FrameContext, Method
+from scenes.walker.method import Decision, FrameContext, Method, StepChoice
 from scenes.walker.settings import WalkerSettings
 from scenes.walker.steps import WalkerState, pause_step
 from scenes.walker.trajectory import DesiredTrajectory
@@ -55,7 +55,7 @@ class InterpolatedMethod(Method):
         interpolated = InterpolatedGraph(graph, settings.blend_weights, progress)
         return cls(interpolated, Heuristic.load(interpolated, progress))
 
-    def decide(self, state: WalkerState, desired: DesiredTrajectory, memory: InterpolatedMemory | None) -> Choice:
+    def decide(self, state: WalkerState, desired: DesiredTrajectory, memory: InterpolatedMemory | None) -> StepChoice:
         graph, memory = self.graph, memory or InterpolatedMemory()
         cursor = self._continue_search(state, desired, memory.cursor)
         if cursor and cursor.progress.move is not None:
@@ -64,12 +64,12 @@ class InterpolatedMethod(Method):
         # With no plan it steers along the route, and tries again from nearer. A blocked route leads no nearer.
         goes_on = bool(desired.velocity) and not (has_failed and _is_blocked(desired))
         if state.hub == STAND and (not goes_on or (cursor and not has_failed) or _is_at_goal(state, desired)):
-            return Choice(pause_step(graph.motion_graph), InterpolatedMemory(STAND, cursor), is_stuck=has_failed)
+            return StepChoice(pause_step(graph.motion_graph), InterpolatedMemory(STAND, cursor), is_stuck=has_failed)
         if goes_on:
-            return self._make_move(
-                graph.moves, best_moves(beam_search(graph.moves, state, desired))[0], memory.path1_hub
-            )
-        return self._make_move(graph.moves, stopping_move(graph, state, desired.course), memory.path1_hub)
+            move = best_moves(beam_search(graph.moves, state, desired))[0]
+        else:
+            move = stopping_move(graph, state, desired.course)
+        return self._make_move(graph.moves, move, memory.path1_hub)
 
     def explain(self, context: FrameContext) -> Drawing:
         return draw_overlay(self.graph, context)
@@ -97,9 +97,9 @@ class InterpolatedMethod(Method):
             return None
         return SearchCursor(GoalProblem(moves, self.heuristic, desired.course, state, goal))
 
-    def _make_move(self, table: MoveTable, move: int, path1_hub: int, cursor: SearchCursor | None = None) -> Choice:
+    def _make_move(self, table: MoveTable, move: int, path1_hub: int, cursor: SearchCursor | None = None) -> StepChoice:
         (step,) = self.graph.steps(table, [move], path1_hub)
-        return Choice(step, InterpolatedMemory(step.path1_target, cursor))
+        return StepChoice(step, InterpolatedMemory(step.path1_target, cursor))
 
     def _load_kernel(self) -> None:
         """Makes one expansion now, so that no frame waits for the heuristic's kernel to load."""

@@ -167,10 +167,8 @@ def _add_weights_card(drawing: Drawing, plan: Sequence[InterpolatedStep], curren
     chart, gap = card.chart(44, (0, times[-1] or 1), (0, 1)), times[-1] / 400
     for index, step in enumerate(plan):
         span, split = (times[index] + gap, times[index + 1] - gap), 1 - step.weights[0]
-        bands = (
-            [((split, 1), PATH_COLOURS[0]), ((0, split), PATH_COLOURS[1])] if split else [((0, 1), faint(MUTED, 0.6))]
-        )
-        for band, colour in bands:
+        bands = [((split, 1), PATH_COLOURS[0]), ((0, split), PATH_COLOURS[1])]
+        for band, colour in bands if split else [((0, 1), faint(MUTED, 0.6))]:
             chart.box(span, band, faint(colour, 0.3 if index < current else 0.9))
         if index == current:
             chart.box(span, (0, 1), WHITE, 2)
@@ -183,11 +181,10 @@ def _draw_ghosts(
 ) -> None:
     """Draws the two paths as ghosts on either side of the walker, each with its track over `steps_ahead`."""
     decision = context.decision
-    elapsed, remaining = context.time - decision.start.time, decision.end.time - context.time
-    fade = min(
-        elapsed if decision.start.hub == STAND else GHOST_FADE, remaining if step.target == STAND else GHOST_FADE
-    )
-    opacity, phase = float(smoothstep(fade / GHOST_FADE)), elapsed / step.duration
+    elapsed = context.time - decision.start.time
+    since_start = elapsed if decision.start.hub == STAND else GHOST_FADE
+    until_stop = decision.end.time - context.time if step.target == STAND else GHOST_FADE
+    opacity, phase = float(smoothstep(min(since_start, until_stop) / GHOST_FADE)), elapsed / step.duration
     colours = [faint(colour, opacity) for colour in PATH_COLOURS]
 
     poses = _ghost_poses(decision, step)  # so close together that only the positions need to be interpolated

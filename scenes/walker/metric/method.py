@@ -7,13 +7,13 @@ from typing import ClassVar, Self
 from scenes.walker.commands import StickCommand, UserCommand
 from scenes.walker.course import OPEN_GROUND
 from scenes.walker.graph.search import StepTable, choose_step
-from scenes.walker.method import Choice, Decision, FrameContext, Method
+from scenes.walker.method import Decision, FrameContext, Method, StepChoice
 from scenes.walker.metric.cost import UNIFORM_WEIGHTS, TransitionMetric, fit_weights
 from scenes.walker.metric.overlay import draw_preview, draw_transitions, fit_with_cards, joint_discs
 from scenes.walker.metric.ratings import Ratings, add_rating, read_ratings
 from scenes.walker.metric.transitions import CandidateTransitions, Transitions
 from scenes.walker.settings import WalkerSettings
-from scenes.walker.simulation import Simulation
+from scenes.walker.simulation import WalkerSimulation
 from scenes.walker.steps import Step, WalkerState, pause_step, steering_edges
 from scenes.walker.trajectory import DesiredTrajectory
 from viewer.motion.graph.graph import MotionGraph
@@ -54,10 +54,10 @@ class MetricMethod(Method):
         is_rating = settings.shown_transition > 0
         method = cls(graph, table, pause_step(graph), costs, ratings, candidates.to_rate, changed, is_rating)
         progress("Preparing the search", 0.7)
-        Simulation(method, OPEN_GROUND, [StickCommand(0.0, 1 + 0j)]).advance_to(0)  # compiles the search
+        WalkerSimulation(method, OPEN_GROUND, [StickCommand(0.0, 1 + 0j)]).advance_to(0)  # compiles the search
         return method
 
-    def decide(self, state: WalkerState, desired: DesiredTrajectory, memory: int | None) -> Choice:
+    def decide(self, state: WalkerState, desired: DesiredTrajectory, memory: int | None) -> StepChoice:
         return choose_step(self.table, self.pause, state, desired, memory)
 
     def tour(self) -> Sequence[UserCommand]:

@@ -29,6 +29,7 @@ class GridAxis:
 
 
 def linear_axis(*knots: float) -> GridAxis:
+    """An axis that does not wrap round."""
     return GridAxis(np.array(knots, float))
 
 

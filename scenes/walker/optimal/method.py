@@ -9,9 +9,9 @@ import numpy as np
 import scipy
 
 from scenes.walker.commands import RUN_SPEED, GoalCommand, PathCommand, StickCommand, UserCommand
-from scenes.walker.method import Choice, Decision, FrameContext, Method
+from scenes.walker.method import Decision, FrameContext, Method, StepChoice
 from scenes.walker.optimal.overlay import PolicyDebugView, draw_decision, draw_value_fields
-from scenes.walker.optimal.policy import LearnedValues, Policy, rate_actions
+from scenes.walker.optimal.policy import LearnedValues, StepPolicy, rate_actions
 from scenes.walker.optimal.tasks import PAUSE, ActionSet, StandAt, Task, choose_task
 from scenes.walker.optimal.training import train
 from scenes.walker.settings import WalkerSettings
@@ -53,15 +53,17 @@ class OptimalMethod(Method):
         return cls(actions, [LearnedValues(actions, coefficients) for coefficients in rounds], counts, is_greedy)
 
     @property
-    def policy(self) -> Policy:
-        return Policy(self.actions, None if self.is_greedy else self.rounds[-1])
+    def policy(self) -> StepPolicy:
+        return StepPolicy(self.actions, None if self.is_greedy else self.rounds[-1])
 
-    def decide(self, state: WalkerState, desired: DesiredTrajectory, memory: Task | None) -> Choice:
+    def decide(self, state: WalkerState, desired: DesiredTrajectory, memory: Task | None) -> StepChoice:
         task = choose_task(desired, state, memory)
         rated = rate_actions(self.policy, state, task, desired.course)
         action = int(rated.tracks.actions[rated.best])
         is_short = isinstance(task, StandAt) and abs(task.goal - state.ground_position) > ARRIVAL_RADIUS
-        return Choice(self.actions.steps[action], task, is_stuck=action == PAUSE and is_short and not rated.is_waiting)
+        return StepChoice(
+            self.actions.steps[action], task, is_stuck=action == PAUSE and is_short and not rated.is_waiting
+        )
 
     def explain(self, context: FrameContext) -> Drawing:
         drawing, stage, last_round = Drawing(), context.search_step or 0, len(self.rounds) - 1

@@ -11,8 +11,8 @@ from scenes.walker.optimal.policy import (
     ActionValues,
     LearnedValues,
     Obstacles,
-    Policy,
     PolicyRollout,
+    StepPolicy,
     rate_actions,
     roll_out,
 )
@@ -64,14 +64,14 @@ class PolicyDebugView:
 
     @cached_property
     def candidates(self) -> ActionValues:
-        policy = Policy(self.values.actions, None if self.is_greedy else self.values)
+        policy = StepPolicy(self.values.actions, None if self.is_greedy else self.values)
         return rate_actions(policy, self.decision.start, self.task, self.decision.desired.course)
 
     @cached_property
     def rollouts(self) -> tuple[PolicyRollout, PolicyRollout]:
         """The greedy policy's roll-out, and the near-optimal one's."""
         actions, start = self.values.actions, (self.decision.start, self.task, self.decision.desired.course)
-        greedy, optimal = Policy(actions), Policy(actions, self.values)
+        greedy, optimal = StepPolicy(actions), StepPolicy(actions, self.values)
         return roll_out(greedy, *start, ROLLOUT_DURATION), roll_out(optimal, *start, ROLLOUT_DURATION)
 
     @cached_property

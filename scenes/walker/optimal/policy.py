@@ -57,6 +57,7 @@ class Obstacles:
 
 
 def task_basis(actions: ActionSet, task: Task) -> TentBasis:
+    """Tents over the hub and the task's own coordinates."""
     return TentBasis(linear_axis(*actions.hubs), *task.axes)
 
 
@@ -77,6 +78,7 @@ class LearnedValues:
     coefficients: dict[str, np.ndarray]  # by `Task.name`, and "obstacles"
 
     def task_values(self, task: Task, hubs: ArrayLike, *coordinates: np.ndarray) -> np.ndarray:
+        """The values of states under a task, with no obstacles. `coordinates` are as `Task.coordinates` gives them."""
         return task_basis(self.actions, task).evaluate(self.coefficients[task.name], hubs, *coordinates)
 
     def obstacle_values(
@@ -86,10 +88,8 @@ class LearnedValues:
 
         One that lies beyond a goal counts only as it would for a walker at rest.
         """
-        offsets, remaining = (
-            obstacles.centres - ground_positions[..., None],
-            task.remaining(ground_positions)[..., None],
-        )
+        offsets = obstacles.centres - ground_positions[..., None]
+        remaining = task.remaining(ground_positions)[..., None]
         gaps, rolling = np.abs(offsets) - obstacles.radii, np.abs(obstacles.velocities) / BALL_SPEED
         kinds = rolling - (obstacles.radii - BALL_RADIUS) / (LARGE_RADIUS - BALL_RADIUS)
         moving_weights = np.clip((remaining - np.where(rolling > 0, 0.4, gaps)) / 0.8, 0, 1) * bool(task.speed)
@@ -129,7 +129,7 @@ class ActionValues:
 
 
 @dataclass(frozen=True)
-class Policy:
+class StepPolicy:
     """Takes the action of least cost plus value.
 
     With no `values` it is greedy. It then compares costs a second, or it would take the briefest step for ever.
@@ -140,7 +140,7 @@ class Policy:
 
 
 @lru_cache(64)  # the overlay's roll-out from one decision is nearly all of that from the next
-def rate_actions(policy: Policy, state: WalkerState, task: Task, course: Course) -> ActionValues:
+def rate_actions(policy: StepPolicy, state: WalkerState, task: Task, course: Course) -> ActionValues:
     """Rates every action that leaves the state's hub."""
     actions, values = policy.actions, policy.values
     rows = np.flatnonzero(actions.sources == state.hub)
@@ -176,7 +176,7 @@ class PolicyRollout:
         return np.flatnonzero(np.diff(is_touching, prepend=False) & is_touching)
 
 
-def roll_out(policy: Policy, state: WalkerState, task: Task, course: Course, duration: float) -> PolicyRollout:
+def roll_out(policy: StepPolicy, state: WalkerState, task: Task, course: Course, duration: float) -> PolicyRollout:
     """Follows a policy for whole steps, until `duration` seconds have passed."""
     start_time, cost, tracks, clearances = state.time, 0.0, [], []
     while state.time < start_time + duration:

@@ -13,7 +13,7 @@ from itertools import product
 import numpy as np
 import scipy
 
-from scenes.walker.fat.blending import BlendedStep, Examples, graph_frames
+from scenes.walker.fat.blending import BlendedStep, ExampleClips, graph_frames
 from scenes.walker.parametric.spaces import MotionSpace
 from scenes.walker.steps import Step, pause_step, refuse_if_missing
 from viewer.math import quaternions as quat
@@ -65,7 +65,7 @@ class ParametricMotion:
 class ParametricGraph:
     """Motion spaces, by index, and the edges among those that lie on some round trip from standing."""
 
-    def __init__(self, examples: Examples, spaces: Sequence[MotionSpace], key: str, progress: Progress) -> None:
+    def __init__(self, examples: ExampleClips, spaces: Sequence[MotionSpace], key: str, progress: Progress) -> None:
         """`key` identifies the spaces in the cache. Raises `UserError` if the walker could not start, turn or stop."""
         self.examples, self.spaces, count = examples, spaces, len(spaces)
         self._start_clouds, self._end_clouds = zip(*(_end_clouds(examples, each) for each in spaces), strict=True)
@@ -100,6 +100,7 @@ class ParametricGraph:
         return scale * GOOD_DISTANCE, scale * BAD_DISTANCE
 
     def transition(self, source: int, params: np.ndarray, target: int) -> TransitionBox:
+        """The box in a `target` space for one motion of a `source` space. The graph must have that edge."""
         nearest, weights = nearest_samples(parameter_samples(SOURCE_SAMPLES, len(params)), params)
         return TransitionBox(source, target, self.edges[source, target][nearest], weights)
 
@@ -111,12 +112,8 @@ class ParametricGraph:
 
     def next_motion(self, last: ParametricMotion, target: int, requested: np.ndarray) -> ParametricMotion:
         """The motion of a `target` space with the `requested` parameters, clamped to the box that may follow `last`."""
-        transition, examples, space = (
-            self.transition(last.space, last.params, target),
-            self.examples,
-            self.spaces[target],
-        )
-        params = requested.clip(*transition.box)
+        transition = self.transition(last.space, last.params, target)
+        params, examples, space = requested.clip(*transition.box), self.examples, self.spaces[target]
         step = pause_step(examples.graph) if target == STAND_SPACE else BlendedStep(examples, space.weights(params))
         return ParametricMotion(transition, last.params, requested, params, step)
 
@@ -149,7 +146,7 @@ class ParametricGraph:
         return stored
 
 
-def _end_clouds(examples: Examples, space: MotionSpace) -> np.ndarray:
+def _end_clouds(examples: ExampleClips, space: MotionSpace) -> np.ndarray:
     """Point clouds (2, members, 3, joints, 3) about each member's first frame and its last, each in root space."""
     graph, members = examples.graph, space.members
     first, last = graph.first_frames[members], graph.first_frames[members + 1] - 1
@@ -209,8 +206,10 @@ def fit_box(good: np.ndarray, bad: np.ndarray) -> np.ndarray:
 
 
 def unit_box(axes: int) -> np.ndarray:
+    """The box that holds a whole space."""
     return np.array([np.zeros(axes), np.ones(axes)])
 
 
 def is_inside(points: np.ndarray, box: np.ndarray) -> np.ndarray:
+    """Whether each of `points` (..., axes) is in a box, or on its surface."""
     return ((points >= box[0]) & (points <= box[1])).all(axis=-1)

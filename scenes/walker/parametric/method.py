@@ -9,7 +9,7 @@ import numpy as np
 from scenes.walker.commands import StrikeCommand, UserCommand, ground_hits, parse_command
 from scenes.walker.fat.graph import build_fat_graph
 from scenes.walker.fat.steering import MIN_WALK_DISTANCE, StepRequest, choose_safe_step, request_step
-from scenes.walker.method import Choice, Decision, FrameContext, Method
+from scenes.walker.method import Decision, FrameContext, Method, StepChoice
 from scenes.walker.parametric.graph import STAND_SPACE, ParametricGraph, ParametricMotion
 from scenes.walker.parametric.overlay import draw_target, draw_transition, stage_count
 from scenes.walker.parametric.spaces import LocomotionSpace, locomotion_spaces
@@ -105,7 +105,7 @@ class ParametricMethod(Method):
         aimers = {index: StrikeAimer(examples, space) for index, space in enumerate(strikes, len(locomotion))}
         return cls(parametric_graph, StrikePlanner(parametric_graph, aimers))
 
-    def decide(self, state: WalkerState, desired: DesiredTrajectory, memory: ParametricMemory | None) -> Choice:
+    def decide(self, state: WalkerState, desired: DesiredTrajectory, memory: ParametricMemory | None) -> StepChoice:
         last = memory or ParametricMemory(self.graph.rest_motion())
         last = ParametricMemory(last.motion) if desired.is_new else last
         if isinstance(desired.command, StrikeCommand):
@@ -137,7 +137,7 @@ class ParametricMethod(Method):
 
     def _pursue_target(
         self, state: WalkerState, desired: DesiredTrajectory, command: StrikeCommand, last: ParametricMemory
-    ) -> Choice:
+    ) -> StepChoice:
         """Strikes if it can. Otherwise walks up to the target, and then turns and steps until it can, or gives up."""
         planner, is_standing = self.planner, state.hub == STAND
         if last.is_done:
@@ -162,8 +162,8 @@ class ParametricMethod(Method):
 
     def _take_step(
         self, request: StepRequest, state: WalkerState, desired: DesiredTrajectory, last: ParametricMemory
-    ) -> Choice:
-        def make_step(request: StepRequest) -> tuple[Choice, float]:
+    ) -> StepChoice:
+        def make_step(request: StepRequest) -> tuple[StepChoice, float]:
             motion = self._nearest_motion(request, last.motion)
             return _to_choice(motion, last), _final_speed(motion.step)
 
@@ -205,10 +205,10 @@ def _final_speed(step: Step) -> float:
     return float(abs(track[-1] - track[-2]) * (len(track) - 1) / step.duration) * (step.target != STAND)
 
 
-def _to_choice(motion: ParametricMotion, last: ParametricMemory) -> Choice:
+def _to_choice(motion: ParametricMotion, last: ParametricMemory) -> StepChoice:
     is_still = motion.space == last.motion.space == STAND_SPACE
     step = motion.step if is_still else InertializedStep(last.motion.step, motion.step)
-    return Choice(step, replace(last, motion=motion), is_stuck=bool(last.refusal))
+    return StepChoice(step, replace(last, motion=motion), is_stuck=bool(last.refusal))
 
 
 METHOD = ParametricMethod

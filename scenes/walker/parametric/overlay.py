@@ -7,7 +7,7 @@ import numpy as np
 import scipy
 
 from scenes.walker.commands import StrikeCommand
-from scenes.walker.fat.blending import BlendedStep, Examples
+from scenes.walker.fat.blending import BlendedStep, ExampleClips
 from scenes.walker.fat.overlay import WEIGHT_ROWS, describe_example, stride_arc
 from scenes.walker.method import Decision, FrameContext
 from scenes.walker.parametric.graph import (
@@ -57,9 +57,9 @@ def draw_transition(planner: StrikePlanner, decision: Decision, search_step: int
     stage = search_step or stage_count(motion)
     shows_box, shows_blend = stage >= stage_count(motion) - 1, stage == stage_count(motion)
     if not is_past and aimer:
-        _draw_hand_range(drawing, decision.start, aimer, motion, shows_box, shows_blend)
+        _draw_hand_range(drawing, decision.start, aimer, motion, stage)
     elif not is_past and space.kind in ("walk", *RUNNING_KINDS) and shows_box:
-        _draw_step_range(drawing, decision.start, graph.examples, space, motion, shows_blend)
+        _draw_step_range(drawing, decision.start, graph.examples, space, motion, stage)
     _draw_box_card(drawing.card("Transition box"), graph, motion, stage)
 
     card = drawing.card("Blend weights")
@@ -75,20 +75,20 @@ def draw_transition(planner: StrikePlanner, decision: Decision, search_step: int
 
 
 def _draw_hand_range(
-    drawing: Drawing, start: WalkerState, aimer: StrikeAimer, motion: ParametricMotion, box: bool, blend: bool
+    drawing: Drawing, start: WalkerState, aimer: StrikeAimer, motion: ParametricMotion, stage: int
 ) -> None:
-    """Draws the `box` as a cage of where the hand can land, and for the `blend`, where its examples land."""
+    """Draws where the hand can land: as samples, then as a cage round the box, then with the blend's examples."""
 
     def to_world(positions: np.ndarray) -> np.ndarray:
         return from_ground(start.to_world(to_ground(positions)), positions[..., 1])
 
-    if box:
+    if stage >= stage_count(motion) - 1:
         low, high = motion.transition.box
         params = (low + _CUBE_EDGES * (high - low)).reshape(-1, 3)
         drawing.line(to_world(aimer.hit_positions(params)).reshape(_CUBE_EDGES.shape), GOLD, 0.007)
     else:
         drawing.dots(to_world(aimer.sample_hits), CYAN, 0.006)
-    if blend:
+    if stage == stage_count(motion):
         weights, hit = aimer.space.weight_table(motion.params[None])[0], aimer.hit_positions(motion.params[None])
         corners = to_world(aimer.example_hits[weights > 0])
         drawing.strokes(corners, to_world(hit), CYAN, 0.004 + 0.02 * weights[weights > 0])
@@ -96,9 +96,14 @@ def _draw_hand_range(
 
 
 def _draw_step_range(
-    drawing: Drawing, start: WalkerState, examples: Examples, space: MotionSpace, motion: ParametricMotion, blend: bool
+    drawing: Drawing,
+    start: WalkerState,
+    examples: ExampleClips,
+    space: MotionSpace,
+    motion: ParametricMotion,
+    stage: int,
 ) -> None:
-    """Draws the box on the floor, as where its motions would lead in two steps, and the arc of the `blend`."""
+    """Draws the box as where its motions would lead in two steps, and at the last stage the blend's arc."""
     box = motion.transition.box
     params = np.repeat(box[:, None], 15, axis=1)
     params[..., 0] = np.linspace(box[0, 0], box[1, 0], 15)
@@ -107,7 +112,7 @@ def _draw_step_range(
     ends = start.to_world(2 * lengths * np.sinc(turns / np.pi) * np.exp(1j * turns))
     drawing.wash(ends, np.broadcast_to(faint(GOLD, 0.22), (*ends.shape, 4)))
     drawing.line(np.concatenate([ends[0], ends[1, ::-1], ends[0, :1]]), GOLD, 0.022)
-    if blend and isinstance(motion.step, BlendedStep):
+    if stage == stage_count(motion) and isinstance(motion.step, BlendedStep):
         line = start.to_world(stride_arc(motion.step, repeats=2))
         drawing.line(line, CYAN, 0.045)
         drawing.arrow(line[-3], line[-1], CYAN, 0.045)

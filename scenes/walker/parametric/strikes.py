@@ -15,7 +15,7 @@ import scipy
 
 from scenes.walker.commands import StrikeCommand
 from scenes.walker.course import Course, Route
-from scenes.walker.fat.blending import Examples, Footfalls, linear_weights, pack_clips
+from scenes.walker.fat.blending import ExampleClips, Footfalls, linear_weights, pack_clips
 from scenes.walker.fat.steering import StepRequest
 from scenes.walker.method import Decision, world_clip
 from scenes.walker.parametric.graph import (
@@ -84,7 +84,7 @@ class StrikeAimer:
     sampled, and inverted.
     """
 
-    def __init__(self, examples: Examples, space: StrikeSpace) -> None:
+    def __init__(self, examples: ExampleClips, space: StrikeSpace) -> None:
         self.space = space
         self.hit_poses = examples.graph.poses.at(examples.graph.first_frames[space.members] / FPS + space.hit_time)
         self.example_hits = space.effector_positions(self.hit_poses.world_pose())  # (members, 3)
@@ -179,7 +179,7 @@ class StrikePlanner:
         return float(abs(to_ground(self._first_aimer(command).easiest_target(command.height))))
 
 
-def add_strikes(examples: Examples) -> tuple[Examples, list[StrikeSpace]]:
+def add_strikes(examples: ExampleClips) -> tuple[ExampleClips, list[StrikeSpace]]:
     """The examples with every punch and reach appended, and the four spaces of those."""
     graph, spaces, tables = examples.graph, [], tomllib.loads(KEYS_FILE.read_text(encoding="utf-8"))
     standing = examples.clip(graph.edges_of_kind("idle")[0]).frames(slice(1))
@@ -230,10 +230,8 @@ def _interpolate_keys(keys: list[list[float]], times: np.ndarray) -> np.ndarray:
 def _warp_to_standing(joined: Clip, standing: Clip, times: np.ndarray, hit_time: float) -> Clip:
     """Gives each of the `joined` strikes the library's `standing` pose at both ends, and leaves its hit as it is."""
     envelope = 1 - smoothstep(times / (0.7 * hit_time)) + smoothstep((times / times[-1] - 0.6) / 0.4)
-    weights, starts = (
-        np.tile(envelope, len(joined) // len(times))[:, None],
-        joined.frames(slice(None, None, len(times))),
-    )
+    weights = np.tile(envelope, len(joined) // len(times))[:, None]
+    starts = joined.frames(slice(None, None, len(times)))
     mean_start = quat.normalise(quat.unroll(starts.rotations).mean(axis=0))
     offsets = quat.slerp(quat.IDENTITY, quat.multiply(quat.inverse(mean_start), standing.rotations), weights)
     hips = joined.translations[:, 0] + weights * (standing.translations[0, 0] - starts.translations[:, 0].mean(axis=0))

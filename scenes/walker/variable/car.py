@@ -52,10 +52,12 @@ class CarOnTheHill:
 
 
 def hill_height(x: np.ndarray) -> np.ndarray:
+    """The height of the road at `x`, in metres. The valley is at -0.5, and the top at 1."""
     return np.where(x < 0, x * (x + 1), x / np.sqrt(1 + 5 * x**2))
 
 
 def hill_slope(x: np.ndarray) -> np.ndarray:
+    """The derivative of `hill_height`."""
     return np.where(x < 0, 2 * x + 1, (1 + 5 * x**2) ** -1.5)
 
 

@@ -6,7 +6,7 @@ from typing import Self
 
 from scenes.walker.commands import GoalCommand, PathCommand, UserCommand
 from scenes.walker.course import OPEN_GROUND, garden_loop
-from scenes.walker.method import Choice, Decision, FrameContext, Method
+from scenes.walker.method import Decision, FrameContext, Method, StepChoice
 from scenes.walker.settings import WalkerSettings
 from scenes.walker.steps import WalkerState
 from scenes.walker.trajectory import DesiredTrajectory, desired_trajectory
@@ -36,19 +36,16 @@ class VariableMethod(Method):
 
     @classmethod
     def prepare(cls, graph: MotionGraph, settings: WalkerSettings, progress: Progress) -> Self:
-        problem, criterion = SteeringProblem(graph), settings.split_by
+        problem, criterion, car = SteeringProblem(graph), settings.split_by, None
         steering = GridComparison.compute(problem, criterion, STATES_PER_MODE * problem.mode_count, progress)
-        car = (
-            GridComparison.compute(CarOnTheHill(), criterion, CAR_STATES, progress)
-            if settings.car_on_the_hill
-            else None
-        )
+        if settings.car_on_the_hill:
+            car = GridComparison.compute(CarOnTheHill(), criterion, CAR_STATES, progress)
         method = cls(SteeringController(problem, steering.refinement.rounds[-1]), steering, car)
         # A first decision fills the tables that are made on demand, so that no frame waits for them.
         method.decide(WalkerState(), desired_trajectory(GoalCommand(0.0, 1j), WalkerState(), OPEN_GROUND), None)
         return method
 
-    def decide(self, state: WalkerState, desired: DesiredTrajectory, memory: SteeringMemory | None) -> Choice:
+    def decide(self, state: WalkerState, desired: DesiredTrajectory, memory: SteeringMemory | None) -> StepChoice:
         return self.controller.decide(state, desired, memory)
 
     def explain(self, context: FrameContext) -> Drawing:

@@ -17,9 +17,8 @@ from scenes.walker.variable.car import MIN_HOLD, VALLEY, CarOnTheHill, hill_heig
 from scenes.walker.variable.kdtree import LEAF, ROOT_SIZE, KdTree
 from scenes.walker.variable.refinement import GridComparison
 from scenes.walker.variable.solver import ValueFunction, run_episodes
-from scenes.walker.variable.steering import HALF_EXTENT, SteeringProblem, mark_points
+from scenes.walker.variable.steering import HALF_EXTENT, SteeringProblem, marks_to_points, points_to_marks
 from viewer.math.ground import from_ground
-from viewer.motion.root_motion import root_track
 from viewer.scene.cards import INNER, Card, Chart, pixels_of
 from viewer.scene.drawing import LIFT, Drawing
 from viewer.scene.inks import CYAN, GOLD, LIME, MUTED, VIOLET, WHITE, faint, ramp
@@ -69,7 +68,8 @@ def _draw_decision(
     drawing, round_index, cell = Drawing(), steering.round_at(stage), None
     if memory := decision.choice.memory:
         tree, mark = steering.refinement.rounds[round_index].tree, decision.end.to_local(np.array([memory.mark]))
-        (leaf,), (states,), (weights,) = tree.locate(np.array([problem.mode_of(decision.end.hub)]), mark_points(mark))
+        mode = problem.mode_of(decision.end.hub)
+        (leaf,), (states,), (weights,) = tree.locate(np.array([mode]), marks_to_points(mark))
         low, size = tree.from_lattice(tree.lows[leaf]), tree.sizes[leaf] * tree.unit
         cell = _MarkCell(low, size, (tree.states[1][states] - low) / size, weights)
         foot, head, tag = from_ground(memory.mark, (LIFT, 0.55, 0.58))
@@ -106,7 +106,8 @@ def _draw_value_map(
         is_new = nodes >= len(rounds[-2].tree.modes)
         drawing.strokes(to_world(ends[0, is_new]), to_world(ends[1, is_new]), CYAN, 1.4 * widths[is_new])
     if cell:
-        outline, corners = (to_world(root_track(cell.low + cell.size * each)) for each in (_UNIT_SQUARE, cell.corners))
+        outline = to_world(points_to_marks(cell.low + cell.size * _UNIT_SQUARE))
+        corners = to_world(points_to_marks(cell.low + cell.size * cell.corners))
         scale = min(abs(outline[2] - outline[0]) / 0.5, 1) ** 0.5
         drawing.wash(corners[[[0, 1], [2, 2]]], np.full((2, 2, 4), faint(LIME, 0.6)))
         drawing.line(outline, WHITE, 0.05 * scale)
@@ -116,7 +117,7 @@ def _draw_value_map(
 
 @lru_cache(64)
 def _value_colours(function: ValueFunction, mode: int) -> np.ndarray:
-    values = function.at(np.full(_GRID.size, mode), mark_points(_GRID.ravel())).reshape(_GRID.shape)
+    values = function.at(np.full(_GRID.size, mode), marks_to_points(_GRID.ravel())).reshape(_GRID.shape)
     return ramp(np.interp(values, VALUE_RANGE, (0, 1)), 0.78).astype(np.float32)
 
 
@@ -124,7 +125,7 @@ def _value_colours(function: ValueFunction, mode: int) -> np.ndarray:
 def _cell_borders(tree: KdTree, mode: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The lines between one mode's cells: their ends (2, lines), their widths, and the node that each one made."""
     lower = tree.children[(tree.modes == mode) & (tree.children != LEAF)]
-    splits = root_track(tree.from_lattice(np.array([tree.lows[lower + 1], tree.lows[lower] + tree.sizes[lower]])))
+    splits = points_to_marks(tree.from_lattice(np.array([tree.lows[lower + 1], tree.lows[lower] + tree.sizes[lower]])))
     grid = np.linspace(-HALF_EXTENT, HALF_EXTENT, tree.resolution + 1) + np.array([[-1j], [1j]]) * HALF_EXTENT
     sizes = np.append(np.full(2 * grid.shape[1], ROOT_SIZE), tree.sizes[lower].min(axis=1))
     nodes = np.append(np.zeros(2 * grid.shape[1], int), lower)

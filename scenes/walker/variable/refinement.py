@@ -12,7 +12,7 @@ import scipy
 
 from scenes.walker.settings import SplitCriterion
 from scenes.walker.variable.kdtree import KdTree
-from scenes.walker.variable.solver import ControlProblem, Solution, ValueFunction, mean_return, solve
+from scenes.walker.variable.solver import ControlProblem, TreeSolution, ValueFunction, mean_return, solve
 from viewer.progress import Progress, unwatched
 from viewer.storage.cache import cache_key, cached_arrays
 from viewer.storage.sources import source_digest
@@ -97,7 +97,7 @@ def _refine(problem: ControlProblem, criterion: SplitCriterion, max_states: int,
     }
 
 
-def split_cells(problem: ControlProblem, criterion: SplitCriterion, solution: Solution) -> KdTree:
+def split_cells(problem: ControlProblem, criterion: SplitCriterion, solution: TreeSolution) -> KdTree:
     """The tree after one round. Where the criterion prefers no axis, a cell's longest side is halved."""
     tree = solution.function.tree
     sizes = tree.sizes[tree.leaves]
@@ -109,7 +109,7 @@ def split_cells(problem: ControlProblem, criterion: SplitCriterion, solution: So
     return tree.split(tree.leaves[chosen], axes[chosen])
 
 
-def split_scores(criterion: SplitCriterion, problem: ControlProblem, solution: Solution) -> np.ndarray:
+def split_scores(criterion: SplitCriterion, problem: ControlProblem, solution: TreeSolution) -> np.ndarray:
     """How much each leaf needs a split: (leaves, dimensions), or (leaves, 1) if the criterion prefers no axis."""
     tree = solution.function.tree
     match criterion:
@@ -137,7 +137,7 @@ def _corner_differences(function: ValueFunction) -> np.ndarray:
     return values[:, lower + bits[:, None]] - values[:, lower]
 
 
-def _corner_regrets(problem: ControlProblem, solution: Solution) -> np.ndarray:
+def _corner_regrets(problem: ControlProblem, solution: TreeSolution) -> np.ndarray:
     """What the policy would lose in the middle of a leaf by taking each corner's action, as (leaves, corners)."""
     tree, leaves = solution.function.tree, solution.function.tree.leaves
     outcomes = problem.outcomes(tree.modes[leaves], tree.from_lattice(tree.lows[leaves] + tree.sizes[leaves] / 2))
@@ -146,19 +146,19 @@ def _corner_regrets(problem: ControlProblem, solution: Solution) -> np.ndarray:
     return values[outcomes.best_rows(values), None] - values[corner_rows]
 
 
-def _disagreeing_states(problem: ControlProblem, solution: Solution) -> np.ndarray:
+def _disagreeing_states(problem: ControlProblem, solution: TreeSolution) -> np.ndarray:
     """1 for each state of policy disagreement, whose action is not the best in a leaf beside it; 0 for the rest."""
     tree, flags = solution.function.tree, np.zeros(len(solution.actions))
     flags[tree.corners[tree.leaves][_corner_regrets(problem, solution) > 0]] = 1
     return flags
 
 
-def influences(solution: Solution, weights: np.ndarray) -> np.ndarray:
+def influences(solution: TreeSolution, weights: np.ndarray) -> np.ndarray:
     """How much the sum of the values times `weights` (states,) would rise with each state's reward."""
     return _neumann_series((scipy.sparse.diags_array(solution.discounts) @ solution.chain).T, weights)
 
 
-def variances(solution: Solution) -> np.ndarray:
+def variances(solution: TreeSolution) -> np.ndarray:
     """The variance of the chain's return from each state. The dynamics have no noise, so it is all interpolation's."""
     values, chain, squares = solution.function.values, solution.chain, solution.discounts**2
     one_step = squares * np.maximum(chain @ values**2 - (chain @ values) ** 2, 0)

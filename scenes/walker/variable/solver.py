@@ -85,7 +85,7 @@ class ValueFunction:
 
 
 @dataclass(frozen=True, eq=False)
-class Solution:
+class TreeSolution:
     """A value function, and the Markov chain that its policy makes of the tree's states."""
 
     function: ValueFunction
@@ -95,7 +95,7 @@ class Solution:
     chain: "scipy.sparse.csr_array"  # (states, states) transition probabilities
 
 
-def solve(problem: ControlProblem, tree: KdTree, guess: ValueFunction | None = None) -> Solution:
+def solve(problem: ControlProblem, tree: KdTree, guess: ValueFunction | None = None) -> TreeSolution:
     """Runs value iteration to convergence, from a `guess` on any tree or from 0."""
     modes, points = tree.states
     outcomes = problem.outcomes(modes, points, tree.spacings())
@@ -111,7 +111,7 @@ def solve(problem: ControlProblem, tree: KdTree, guess: ValueFunction | None = N
             break
     best = outcomes.best_rows(action_values)
     actions, rewards, discounts = best - outcomes.first_rows, outcomes.rewards[best], outcomes.discounts[best]
-    return Solution(ValueFunction(tree, values), actions, rewards, discounts, probabilities[best])
+    return TreeSolution(ValueFunction(tree, values), actions, rewards, discounts, probabilities[best])
 
 
 def _transition_matrix(tree: KdTree, modes: np.ndarray, points: np.ndarray) -> "scipy.sparse.csr_array":

@@ -12,7 +12,7 @@ import scipy
 
 from scenes.walker.commands import WALK_SPEED, StickCommand
 from scenes.walker.course import BODY_RADIUS, Course, Route, resample_line
-from scenes.walker.method import Choice
+from scenes.walker.method import StepChoice
 from scenes.walker.steps import EdgeStep, WalkerState, costs_to_stand, pause_step, steering_edges
 from scenes.walker.trajectory import DesiredTrajectory
 from scenes.walker.variable.solver import ActionOutcomes, ValueFunction
@@ -79,14 +79,14 @@ class SteeringProblem:
         counts = np.diff(self._first_steps)[modes]
         states = np.arange(len(modes)).repeat(counts)
         steps = np.arange(len(states)) + (self._first_steps[modes] - (counts.cumsum() - counts))[states]
-        marks = root_track(points)[states]
+        marks = points_to_marks(points)[states]
         moved = (marks - self.ends[steps]) * np.exp(-1j * self.turns)[steps]
         # A mark beyond the box is brought straight in to its edge, and discounted by the time to walk that far.
         inside = moved * (HALF_EXTENT / np.maximum(np.maximum(np.abs(moved.real), np.abs(moved.imag)), HALF_EXTENT))
         discounts = DISCOUNT ** (self.durations[steps] + np.abs(moved - inside) / WALK_SPEED)
         rewards, stays = -self._costs[steps], steps == STAY
         rewards[stays], discounts[stays] = 0.5 ** (np.abs(marks[stays]) / HALF_REWARD_DISTANCE) ** 2, 0
-        return ActionOutcomes(states, rewards, discounts, self.targets[steps], mark_points(inside))
+        return ActionOutcomes(states, rewards, discounts, self.targets[steps], marks_to_points(inside))
 
     @cached_property
     def mode_speeds(self) -> np.ndarray:
@@ -119,9 +119,14 @@ class SteeringProblem:
         return np.append(track, self.ends[step] + braking * np.exp(1j * self.turns[step]))
 
 
-def mark_points(marks: np.ndarray) -> np.ndarray:
-    """The points (..., 2) of the state space for marks in root space. `root_track` is its inverse."""
+def marks_to_points(marks: np.ndarray) -> np.ndarray:
+    """The points (..., 2) of the state space for marks, which are complex ground positions in root space."""
     return np.stack([marks.real, marks.imag], axis=-1)
+
+
+def points_to_marks(points: np.ndarray) -> np.ndarray:
+    """The inverse of `marks_to_points`."""
+    return points[..., 0] + 1j * points[..., 1]
 
 
 @dataclass(frozen=True, slots=True)
@@ -140,11 +145,11 @@ class SteeringController:
     problem: SteeringProblem
     function: ValueFunction
 
-    def decide(self, state: WalkerState, desired: DesiredTrajectory, last: SteeringMemory | None) -> Choice:
+    def decide(self, state: WalkerState, desired: DesiredTrajectory, last: SteeringMemory | None) -> StepChoice:
         route, is_stick = desired.route, isinstance(desired.command, StickCommand)
         braking_step = int(self.problem.braking_steps[self.problem.mode_of(state.hub)])
         if is_stick and not desired.velocity:
-            return Choice(self._to_step(braking_step))
+            return StepChoice(self._to_step(braking_step))
         arc_length, stalled_steps = desired.arc_length, 0
         if last and not desired.is_new and not is_stick:
             arc_length = _project_ahead(route, state.ground_position, last.arc_length)
@@ -161,7 +166,7 @@ class SteeringController:
             step = self._best_step(state, desired.course, marks, None if is_arriving else speed)
         is_stuck = step == STAY and not is_stick and bool(remaining > FINAL_STRETCH or distance > MAX_ARRIVAL_ERROR)
         memory = SteeringMemory(complex(marks[len(marks) // 2]), arc_length, stalled_steps)
-        return Choice(self._to_step(step), memory, is_stuck)
+        return StepChoice(self._to_step(step), memory, is_stuck)
 
     def _best_step(self, state: WalkerState, course: Course, marks: np.ndarray, speed: float | None) -> int:
         """The step with the best mean value over `marks` that leaves room to brake, so that another always can follow.
@@ -170,7 +175,7 @@ class SteeringController:
         """
         problem, mode = self.problem, self.problem.mode_of(state.hub)
         steps, local_marks = problem.steps_from(mode), state.to_local(marks)
-        outcomes = problem.outcomes(np.full(len(marks), mode), mark_points(local_marks))
+        outcomes = problem.outcomes(np.full(len(marks), mode), marks_to_points(local_marks))
         values = self.function.action_values(outcomes).reshape(len(marks), -1).mean(axis=0)
         if speed is not None:
             min_speed = problem.mode_speeds[problem.mode_speeds > 0].min()

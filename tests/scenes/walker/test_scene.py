@@ -28,7 +28,7 @@ def hips(scene, times):
     return to_ground(scene.points(np.asarray(times, float)).positions[:, :, 0])
 
 
-def words(frame):
+def labels(frame):
     return [shape.text for shape in frame.overlay if isinstance(shape, Label)]
 
 
@@ -65,8 +65,8 @@ def test_a_click_on_the_floor_is_a_goal_that_is_walked_to_and_one_on_the_sky_is_
 
 
 def test_a_goal_in_a_planter_is_shown_as_out_of_reach():
-    assert "Out of reach" in words(walker(orders=("0 goal 4.3 0.2",)).frame(2))
-    assert "Out of reach" not in words(walker(orders=("0 goal 2 0.2",)).frame(2))
+    assert "Out of reach" in labels(walker(orders=("0 goal 4.3 0.2",)).frame(2))
+    assert "Out of reach" not in labels(walker(orders=("0 goal 2 0.2",)).frame(2))
 
 
 def test_a_run_lasts_as_long_as_it_is_steered():
@@ -78,7 +78,7 @@ def test_racers_get_the_same_input_in_lanes_of_their_own_and_each_has_its_figure
     tracks = hips(scene, np.arange(0, 30, 0.5))
     assert np.abs(np.diff(tracks, axis=1)) == pytest.approx(1.7, abs=1e-4)
     assert [part.name for part in scene.characters()[0].parts] == ["Fat graph", "Motion graph", "Near-optimal control"]
-    assert [sum(word.endswith(unit) for word in words(scene.frame(32))) for unit in (" s", " cm", "%")] == [3, 3, 3]
+    assert [sum(word.endswith(unit) for word in labels(scene.frame(32))) for unit in (" s", " cm", "%")] == [3, 3, 3]
 
 
 def test_stepping_the_search_pauses_and_goes_round(monkeypatch):

@@ -7,7 +7,7 @@ import numpy as np
 
 from scenes.walker.commands import RUN_SPEED, WALK_SPEED
 from scenes.walker.course import OPEN_GROUND, Course, Route, resample_line
-from scenes.walker.optimal.policy import Policy, roll_out
+from scenes.walker.optimal.policy import StepPolicy, roll_out
 from scenes.walker.optimal.tasks import ActionSet, FollowRoute, KeepHeading, StandAt, Task
 from scenes.walker.steps import WalkerState
 
@@ -21,7 +21,7 @@ class TrialResult:
     collisions: int  # starts from which it touched something
 
 
-def run_trials(policy: Policy, name: str, starts: int, seed: int = 0) -> TrialResult:
+def run_trials(policy: StepPolicy, name: str, starts: int, seed: int = 0) -> TrialResult:
     random = np.random.default_rng(seed)
     walks = [roll_out(policy, *TRIALS[name](policy.actions, random), TRIAL_DURATION) for _ in range(starts)]
     return TrialResult(float(np.mean([walk.cost for walk in walks])), sum(len(walk.collisions) > 0 for walk in walks))

@@ -11,7 +11,7 @@ KNOWN_WEIGHTS /= KNOWN_WEIGHTS.mean()
 
 
 def rate_by_weights(weights, differences, noise=0.0):
-    """The costlier half is bad. `noise` is the rater's, as a fraction of the cost."""
+    """Ratings in which the costlier half is bad. `noise` is the rater's, as a fraction of the cost."""
     costs = differences @ weights * np.exp(np.random.default_rng(0).normal(0, noise, len(differences)))
     return Ratings(differences, costs > np.median(costs), np.ones(len(costs)))
 
@@ -21,7 +21,7 @@ def synthetic_ratings(finder, count, seed):
 
 
 def cross_validate(ratings, folds=4, rounds=10):
-    """(folds x rounds, 2) the held-out pairs in order, by fitted and by uniform weights."""
+    """The concordance of each held-out fold under fitted and under uniform weights, as (folds * rounds, 2)."""
     random, scores = np.random.default_rng(0), []
     for _ in range(rounds):
         parts = np.lexsort([random.random(len(ratings)), ratings.is_bad]).argsort() % folds

@@ -7,9 +7,9 @@ import numpy as np
 
 from scenes.walker.commands import StickCommand, StrikeCommand, parse_command
 from scenes.walker.course import OPEN_GROUND, garden
-from scenes.walker.method import Choice, Method, load_method
+from scenes.walker.method import Method, StepChoice, load_method
 from scenes.walker.settings import WalkerSettings
-from scenes.walker.simulation import Simulation
+from scenes.walker.simulation import WalkerSimulation
 from scenes.walker.steps import EdgeStep, WalkerState, pause_step
 from scenes.walker.trajectory import desired_trajectory
 from viewer.motion.graph.builder import load_motion_graph
@@ -37,13 +37,13 @@ class GreedyMethod(Method):
     def decide(self, state, desired, memory):
         graph = self.graph
         if state.hub == STAND and not desired.velocity:
-            return Choice(pause_step(graph))
+            return StepChoice(pause_step(graph))
         edges = graph.edges_of_kind("start" if desired.velocity else "stop", "walk")
         edges = edges[graph.sources[edges] == state.hub]
         ahead, _, turns = graph.displacements[edges].T
         velocities = np.abs(ahead) / graph.durations[edges] * np.exp(1j * turns)
         errors = np.abs(velocities - state.to_local(state.ground_position + desired.velocity))
-        return Choice(EdgeStep(graph, int(edges[errors.argmin()])))
+        return StepChoice(EdgeStep(graph, int(edges[errors.argmin()])))
 
     def explain(self, context):
         return Drawing()
@@ -57,7 +57,9 @@ def prepare_method(name, library=None, **options):
 
 def simulate(method, *commands, course=OPEN_GROUND):
     """A simulation of commands, which may be written as a setup has them."""
-    return Simulation(method, course, [parse_command(each) if isinstance(each, str) else each for each in commands])
+    return WalkerSimulation(
+        method, course, [parse_command(each) if isinstance(each, str) else each for each in commands]
+    )
 
 
 def graph_without(is_left_out):

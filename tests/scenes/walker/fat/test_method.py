@@ -14,7 +14,7 @@ from scenes.walker.fat.overlay import describe_example
 from scenes.walker.method import world_clip
 from scenes.walker.scores import measure_scores
 from scenes.walker.settings import WalkerSettings
-from scenes.walker.simulation import Simulation, WalkerActor
+from scenes.walker.simulation import WalkerActor, WalkerSimulation
 from tests.support.walker.simulations import GARDEN, hold_stick, overlay_text, prepare_method, simulate
 from viewer.errors import UserError
 from viewer.motion.graph.graph import STAND
@@ -39,7 +39,7 @@ def test_speed_follows_the_stick_continuously(method, asked):
 
 
 def test_its_tour_blends_only_alike_steps_without_a_bump_a_pop_or_a_slide(method):
-    simulation = Simulation(method, GARDEN, (), method.tour())
+    simulation = WalkerSimulation(method, GARDEN, (), method.tour())
     decisions, footfalls = simulation.decisions(15, 44), method.graph.examples.footfalls
     for weights in (decision.step.weights for decision in decisions if isinstance(decision.step, BlendedStep)):
         assert sum(weights.values()) == pytest.approx(1)
@@ -76,9 +76,8 @@ def test_it_keeps_out_of_planters_and_on_the_court(method, order):
 def test_a_copy_makes_the_same_decisions_in_any_order(method):
     copy = pickle.loads(pickle.dumps(method))
     for decision in simulate(method, "0 goal 2 -3").decisions(0, 7)[::-1]:
-        assert np.array_equal(
-            copy.decide(decision.start, decision.desired, decision.memory).step.root_motion, decision.step.root_motion
-        )
+        step = copy.decide(decision.start, decision.desired, decision.memory).step
+        assert np.array_equal(step.root_motion, decision.step.root_motion)
 
 
 def test_its_search_shows_each_weighted_example_in_turn(method):

@@ -26,7 +26,7 @@ def test_drawn_paths_are_followed_within_25_cm_to_their_ends():
 
 
 @pytest.mark.parametrize("velocity", [1.25j, -0.9, 2.4 - 1j])
-def test_it_takes_a_stick_s_way_and_speed_and_stands_when_that_is_let_go(velocity):
+def test_it_takes_a_sticks_heading_and_speed_and_stands_when_that_is_let_go(velocity):
     simulation = simulate(prepare_method("graph"), f"0 stick {velocity.imag} {velocity.real}", "8 stick 0 0")
     early, late, stopped, still = simulation.root_trajectory(np.array([4.0, 8, 12, 14]))[0]
     assert abs((late - early) / 4 - velocity) < 0.2 * abs(velocity)
@@ -53,18 +53,15 @@ def test_it_stands_outside_a_planter_that_holds_its_goal_and_says_that_it_is_stu
 
 
 def test_it_walks_up_to_the_target_of_a_strike():
-    assert (
-        0.3
-        < abs(simulate(prepare_method("graph"), "0 punch 3 1.3 -2").decision_at(10).end.ground_position - (-2 + 3j))
-        < 0.9
-    )
+    last = simulate(prepare_method("graph"), "0 punch 3 1.3 -2").decision_at(10)
+    assert 0.3 < abs(last.end.ground_position - (-2 + 3j)) < 0.9
 
 
 def test_stepping_the_search_shows_it_grow():
-    (first, words), (later, _), (_, whole) = (explain(4, step) for step in (1, 30, 0))
+    (first, text), (later, _), (_, whole) = (explain(4, step) for step in (1, 30, 0))
     assert 0 < first < later
-    assert "Go on" in words
-    assert "Steps explored | 1 |" in words
+    assert "Go on" in text
+    assert "Steps explored | 1 |" in text
     assert "so far" not in whole
     assert "Distances between poses" in whole
     assert "nothing to search for" in explain(1, 0, "0 stick 0 0")[1]

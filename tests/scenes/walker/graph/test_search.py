@@ -27,10 +27,8 @@ def test_pruning_finds_the_same_least_error_as_trying_every_walk(seed):
     walks = edges[graph.kinds[edges] == "walk"]
     table = StepTable.from_edges(graph, walks[random.random(len(walks)) < 0.4])
     path = np.cumsum(np.exp(1j * np.cumsum(random.normal(0, 0.5, 6))))
-    query = build_query(
-        table, WalkerState(), desired_trajectory(PathCommand(0, tuple(path.tolist())), WalkerState(), GARDEN)
-    )
-    query, hub = query._replace(horizon=1.6), int(random.choice(table.sources))
+    desired = desired_trajectory(PathCommand(0, tuple(path.tolist())), WalkerState(), GARDEN)
+    query, hub = build_query(table, WalkerState(), desired)._replace(horizon=1.6), int(random.choice(table.sources))
     pruned, whole = (search(table, hub, query, prunes, max_nodes=300_000) for prunes in (True, False))
     assert 3 * len(pruned) < len(whole) < 300_000
     assert pruned.bounds[pruned.best_path()[-1]] == pytest.approx(whole.bounds[whole.outcomes != EXPLORED].min())
@@ -38,14 +36,13 @@ def test_pruning_finds_the_same_least_error_as_trying_every_walk(seed):
 
 def test_a_turn_too_hard_to_search_through_still_weighs_many_first_steps():
     method = prepare_method("graph")
-    decision = next(
-        it for it in simulate(method, "0 stick 0 3", "3 stick 0 -1.25").decisions(3, 4) if it.start.time >= 3
-    )
+    decisions = simulate(method, "0 stick 0 3", "3 stick 0 -1.25").decisions(3, 4)
+    decision = next(decision for decision in decisions if decision.start.time >= 3)
     query = build_query(method.table, decision.start, decision.desired)
-    brief, patient = (search(method.table, decision.start.hub, query, max_nodes=most) for most in (MAX_NODES, 50_000))
-    assert len(patient) > MAX_NODES
+    brief, long = (search(method.table, decision.start.hub, query, max_nodes=limit) for limit in (MAX_NODES, 50_000))
+    assert len(long) > MAX_NODES
     assert (brief.parents == ROOT).sum() > 5
-    assert brief.bounds[brief.best_path()[-1]] < 1.2 * patient.bounds[patient.best_path()[-1]]
+    assert brief.bounds[brief.best_path()[-1]] < 1.2 * long.bounds[long.best_path()[-1]]
 
 
 def test_each_best_walk_is_joined_up_and_better_than_the_last():

@@ -53,11 +53,8 @@ def test_a_double_pendulums_torques_do_the_work_that_its_energy_gains():
     angles = np.column_stack([np.sin(5 * TIMES), 0.5 + 1.3 * np.sin(3 * TIMES + 1)])
     pose, angular_velocities = pendulum_pose(angles), np.gradient(angles, 1 / FPS, axis=0)
     centres = pose.positions + quat.rotate(pose.rotations, rods(2).centres)
-    energy = (
-        (np.gradient(centres, 1 / FPS, axis=0) ** 2).sum(axis=2)
-        + 2 * G * centres[..., 1]
-        + 0.8**2 / 12 * angular_velocities**2
-    )
+    kinetic = (np.gradient(centres, 1 / FPS, axis=0) ** 2).sum(axis=2) + 0.8**2 / 12 * angular_velocities**2
+    energy = kinetic + 2 * G * centres[..., 1]
     power = (joint_torques(rods(2), pose, FPS)[..., 2] * np.diff(angular_velocities, prepend=0)).sum(axis=1)
     assert power[3:-3] == pytest.approx(np.gradient(energy.sum(axis=1), 1 / FPS)[3:-3], abs=0.05)
 

@@ -14,7 +14,7 @@ from scenes.walker.interpolated.method import InterpolatedMethod
 from scenes.walker.method import world_clip
 from scenes.walker.scores import measure_scores
 from scenes.walker.settings import WalkerSettings
-from scenes.walker.simulation import Simulation, WalkerActor
+from scenes.walker.simulation import WalkerActor, WalkerSimulation
 from tests.support.walker.simulations import (
     GARDEN,
     graph_without,
@@ -39,11 +39,10 @@ def track(simulation, end):
 
 
 def test_its_tour_meets_each_goal_without_a_bump_a_pop_or_a_slide(method):
-    simulation = Simulation(method, GARDEN, (), method.tour()[:3])
+    simulation = WalkerSimulation(method, GARDEN, (), method.tour()[:3])
     points, decisions = track(simulation, 36), simulation.decisions(0, 14)
-    assert (
-        np.abs(points[[119, 239, 359]] - [goal.ground_position for goal in method.tour()[:3]]).max() <= GOAL_TOLERANCE
-    )
+    goals = [goal.ground_position for goal in method.tour()[:3]]
+    assert np.abs(points[[119, 239, 359]] - goals).max() <= GOAL_TOLERANCE
     assert GARDEN.clearance(points).min() > BODY_RADIUS
     assert measure_scores(decisions).slide < 0.05
     poses = [world_clip(decision).world_positions()[[0, -1]] for decision in decisions]
@@ -61,10 +60,9 @@ def test_a_forgotten_search_gives_the_same_decisions(method):
     simulate(method, *(f"{time} goal 0.1 {time / 20}" for time in range(0, 15, 3))).advance_to(15)
     copy = pickle.loads(pickle.dumps(method))
     for decision in decisions[::-1]:
-        assert (
-            copy.decide(decision.start, decision.desired, decision.memory).step.root_motion.tolist()
-            == decision.step.root_motion.tolist()
-        )
+        step = copy.decide(decision.start, decision.desired, decision.memory).step
+        assert np.array_equal(step.root_motion, decision.step.root_motion)
+        assert getattr(step, "edges", None) == getattr(decision.step, "edges", None)  # a pause has none
 
 
 @pytest.mark.parametrize(

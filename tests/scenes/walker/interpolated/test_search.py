@@ -19,10 +19,10 @@ def method():
 
 def test_each_answer_is_within_its_bound_of_dijkstras_and_the_last_is_the_best(method):
     trials = against_dijkstra(method.graph.walking_moves, goals=12, settled=60_000)
-    for least, answers in trials:
-        assert all(least - 1e-6 <= it.cost <= min(it.bound, it.inflation) * least + 1e-4 for it in answers)
-        assert answers[-1].cost == pytest.approx(least)
-    assert any(answers[0].cost > 1.02 * least for least, answers in trials)
+    for min_cost, answers in trials:
+        assert all(min_cost - 1e-6 <= it.cost <= min(it.bound, it.inflation) * min_cost + 1e-4 for it in answers)
+        assert answers[-1].cost == pytest.approx(min_cost)
+    assert any(answers[0].cost > 1.02 * min_cost for min_cost, answers in trials)
 
 
 def test_it_meets_goals_that_an_exhaustive_search_of_the_plain_graph_misses(method):
@@ -34,8 +34,8 @@ def test_the_heuristic_is_consistent_among_obstacles(method):
     random, moves, course, checked = np.random.default_rng(0), method.graph.walking_moves, garden(), 0
 
     def estimates(problem, state):
-        problem.estimate_children(state, remaining := np.empty(len(moves.leaving(state.vertex)), np.float32))
-        return remaining
+        problem.estimate_children(state, out := np.empty(len(moves.leaving(state.vertex)), np.float32))
+        return out
 
     for _ in range(300):
         goal = complex(*random.uniform(-6, 6, 2))
@@ -66,11 +66,9 @@ def test_only_edges_with_equal_contacts_are_blended_and_their_footfalls_coincide
     for move in np.random.default_rng(0).choice(np.flatnonzero(~method.graph.moves.is_plain), 15):
         (step,) = method.graph.steps(method.graph.moves, [move])
         one, other = (ContactPhases.from_clip(EdgeStep(method.graph.motion_graph, edge).clip()) for edge in step.edges)
-        own = step.frames - step.frames[:, :1]
+        frames = (step.frames - step.frames[:, :1])[:, 1:-1] + 1e-6
         assert one.contacts == other.contacts
-        assert (
-            one.boundaries.searchsorted(own[0, 1:-1] + 1e-6) == other.boundaries.searchsorted(own[1, 1:-1] + 1e-6)
-        ).all()
+        assert (one.boundaries.searchsorted(frames[0]) == other.boundaries.searchsorted(frames[1])).all()
 
 
 def test_a_blends_effort_is_near_that_of_its_own_inverse_dynamics(method):

@@ -29,7 +29,7 @@ def candidates():
 
 
 def scene_of(**options):
-    """All are on one prepared method, which stands or tours."""
+    """A scene with these settings. All share one prepared method, which stands or tours."""
     settings = WalkerSettings(method="metric", **options)
     method = replace(prepare_method("metric"), is_rating=settings.shown_transition > 0)
     return Walker(settings, Song(), Lineup({"metric": method}))
@@ -39,7 +39,7 @@ def buttons(scene):
     return {item.label: item.result for part in scene.panel(0) for item in part.items if isinstance(item, Button)}
 
 
-def words(frame):
+def labels(frame):
     return [shape.text for shape in frame.overlay if isinstance(shape, Label)]
 
 
@@ -58,13 +58,13 @@ def test_it_follows_drawn_paths_by_cut_steps_with_no_slide():
     assert measure_scores(decisions).slide < 0.05
 
 
-def test_its_steps_are_made_by_the_cuts_that_spare_the_joint_that_the_ratings_mind():
+def test_its_steps_are_made_by_the_cuts_that_spare_the_joint_that_is_rated_badly():
     transitions, costs = candidates().transitions, []
-    places = {tuple(frames): place for place, frames in enumerate(transitions.frames.tolist())}
+    rows = {tuple(frames): row for row, frames in enumerate(transitions.frames.tolist())}
     for options in (ratings_against("knee"), ratings_against("hip")):
         steps = prepare_method("metric", **options).table.steps
         taken = [
-            places[it.first.frames[it.transition_frame], it.second.frames[HALF_FADE]]
+            rows[it.first.frames[it.transition_frame], it.second.frames[HALF_FADE]]
             for it in steps
             if isinstance(it, SplicedStep)
         ]
@@ -108,7 +108,7 @@ def test_a_rating_shows_at_once_and_the_steps_are_made_again_only_when_rating_st
     scene = scene_of(shown_transition=1)
     rated = scene_of(shown_transition=2, ratings=buttons(scene)["Good"].ratings)
     assert rated.settings.build_inputs() == scene.settings.build_inputs()
-    assert "193 ratings" in words(rated.frame(1))
+    assert "193 ratings" in labels(rated.frame(1))
     stopped = buttons(rated)["Stop rating"]
     assert stopped.build_inputs() not in (rated.settings.build_inputs(), scene_of().settings.build_inputs())
 
@@ -121,22 +121,22 @@ def test_settings_with_a_bad_rating_are_refused():
 def test_the_cut_to_be_rated_plays_again_and_again_before_a_still_camera():
     scene, times = scene_of(shown_transition=5, overlay=False), (0.6, 1.4, 0.6 + 3 * PREVIEW_PERIOD)
     early, late, again = (scene.frame(time) for time in times)
-    assert "Transition 5: good or bad?" in words(early)
+    assert "Transition 5: good or bad?" in labels(early)
     assert again.camera.target == pytest.approx(early.camera.target, abs=0.01)
     poses = [frame.models[-1].transforms for frame in (early, late, again)]
     assert np.abs(poses[0] - poses[2]).max() < 0.01 < 0.1 < np.abs(poses[0] - poses[1]).max()
 
 
 def test_stepping_fits_to_one_more_rating_at_a_time():
-    assert words(scene_of(search_step=1).frame(3)).count("1.00") == len(JOINTS)
-    assert "Rating 40 of 192" in words(scene_of(search_step=40).frame(3))
-    assert {"192 ratings", "Walking by fitted weights"} <= set(words(scene_of().frame(3)))
+    assert labels(scene_of(search_step=1).frame(3)).count("1.00") == len(JOINTS)
+    assert "Rating 40 of 192" in labels(scene_of(search_step=40).frame(3))
+    assert {"192 ratings", "Walking by fitted weights"} <= set(labels(scene_of().frame(3)))
 
 
 def test_it_is_explained_with_no_ratings_at_all():
     method = prepare_method("metric", example_ratings=False)
     scene = Walker(WalkerSettings(method="metric", example_ratings=False), Song(), Lineup({"metric": method}))
-    assert "0 ratings" in words(scene.frame(3))
+    assert "0 ratings" in labels(scene.frame(3))
     assert method.changed_steps == 0
 
 

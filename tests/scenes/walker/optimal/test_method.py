@@ -9,7 +9,7 @@ import pytest
 from scenes.walker.commands import WALK_SPEED, PathCommand
 from scenes.walker.course import BODY_RADIUS, garden, garden_loop
 from scenes.walker.optimal.method import OptimalMethod
-from scenes.walker.optimal.policy import Policy
+from scenes.walker.optimal.policy import StepPolicy
 from scenes.walker.optimal.tasks import ActionSet
 from scenes.walker.optimal.training import train
 from scenes.walker.scores import measure_scores
@@ -36,7 +36,7 @@ def method():
 
 
 def against_greedy(method, trial):
-    return (run_trials(policy, trial, starts=10) for policy in (method.policy, Policy(method.actions)))
+    return (run_trials(policy, trial, starts=10) for policy in (method.policy, StepPolicy(method.actions)))
 
 
 @pytest.mark.parametrize("trial", ["heading", "path", "goal"])

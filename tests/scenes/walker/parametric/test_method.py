@@ -14,7 +14,7 @@ from scenes.walker.parametric.graph import SOURCE_SAMPLES, TARGET_SAMPLES, Param
 from scenes.walker.parametric.method import ParametricMethod
 from scenes.walker.scores import measure_scores
 from scenes.walker.settings import WalkerSettings
-from scenes.walker.simulation import Simulation, WalkerActor
+from scenes.walker.simulation import WalkerActor, WalkerSimulation
 from tests.support.walker.simulations import GARDEN, overlay_text, prepare_method, simulate, strike_misses
 from viewer.errors import UserError
 from viewer.motion.graph.builder import load_motion_graph
@@ -76,7 +76,7 @@ def test_boxes_keep_a_stroll_from_becoming_a_march_at_once(method):
 
 
 def test_its_tour_keeps_to_edges_and_boxes_without_a_bump_a_pop_or_a_slide(method):
-    simulation = Simulation(method, GARDEN, (), method.tour())
+    simulation = WalkerSimulation(method, GARDEN, (), method.tour())
     decisions = simulation.decisions(0, 40)
     assert {"punch", "reach", "walk", "run", "stand"} <= set(kinds(method, decisions))
     assert len(strikes(method, decisions)) == 7
@@ -118,14 +118,13 @@ def test_an_unreachable_target_is_shown_as_such_and_not_struck_at(method, order,
 def test_a_copy_makes_the_same_decisions_in_any_order(method):
     copy = pickle.loads(pickle.dumps(method))
     for decision in simulate(method, "0 reach 2 0.6 2").decisions(0, 7)[::-1]:
-        assert np.array_equal(
-            copy.decide(decision.start, decision.desired, decision.memory).step.root_motion, decision.step.root_motion
-        )
+        step = copy.decide(decision.start, decision.desired, decision.memory).step
+        assert np.array_equal(step.root_motion, decision.step.root_motion)
 
 
 @pytest.mark.parametrize("time", [1.3, 3.2])
 def test_stepping_adds_each_box_in_turn_and_only_then_the_blend(method, time):
-    actor = WalkerActor("parametric", Simulation(method, GARDEN, (), method.tour()), 0j)
+    actor = WalkerActor("parametric", WalkerSimulation(method, GARDEN, (), method.tour()), 0j)
     length = method.search_length(actor.context(time, WalkerSettings()).decision)
     drawings = [method.explain(actor.context(time, WalkerSettings(), step + 1)) for step in range(length)]
     heaviest = max(actor.simulation.decision_at(time).choice.memory.motion.step.weights.values())

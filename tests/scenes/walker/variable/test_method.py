@@ -91,10 +91,8 @@ def test_each_round_of_splitting_rules_more_lines_on_the_floor(method, order):
 
 
 def test_the_cars_card_fits_beside_the_others(method):
-    method = replace(
-        method,
-        car=GridComparison(Refinement.compute(CarOnTheHill(), "non-linearity", 81), uniform_curve(CarOnTheHill(), [8])),
-    )
+    car = GridComparison(Refinement.compute(CarOnTheHill(), "non-linearity", 81), uniform_curve(CarOnTheHill(), [8]))
+    method = replace(method, car=car)
     cards = method.explain(
         WalkerActor("variable", simulate(method, "0 goal 1 2"), 0j).context(1.0, WalkerSettings())
     ).cards

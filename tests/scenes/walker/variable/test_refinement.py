@@ -97,8 +97,6 @@ def test_on_the_hill_it_beats_uniform_grids_of_three_times_its_states(coarse):
 
 def test_a_lucky_round_does_not_count():
     curve = ReturnCurve(np.array([1, 2, 3, 4]), np.array([0.1, 0.5, 0.2, 0.6]))
-    assert (curve.min_states_for(0.5), curve.lower_envelope().min_states_for(0.5), curve.min_states_for(0.7)) == (
-        2,
-        4,
-        None,
-    )
+    assert curve.min_states_for(0.5) == 2
+    assert curve.lower_envelope().min_states_for(0.5) == 4
+    assert curve.min_states_for(0.7) is None
