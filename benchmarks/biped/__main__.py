@@ -1,6 +1,6 @@
-"""The biped's claims.
+"""Measures the figures on the biped's manual pages.
 
-python -m benchmarks.biped [PART...] [--music ../shared/data/music]
+python -m benchmarks.biped [PART...] [--music FOLDER]
 """
 
 import argparse

@@ -17,16 +17,14 @@ import numpy as np
 
 from benchmarks.report import Report
 from scenes.biped.events import Push, Slope, Steps, Switch
-from scenes.biped.lab import Trial
 from scenes.biped.settings import BipedSettings
-from scenes.biped.snapshot import Snapshot
-from scenes.biped.sok import plane
-from scenes.biped.sok.controller import SCRIPTED, Sok, prepare
-from scenes.biped.sok.overlay import HINGES
-from scenes.biped.sok.repertoire import GAITS, WALK
-from scenes.biped.sok.servoing import FRAGMENT
-from scenes.biped.sok.take import read_flat
-from tests.support.biped import stays_up, survives_pushes, trial_of
+from scenes.biped.simulation import Run
+from scenes.biped.sok.controller import OPEN_LOOP_DURATION, SokController, prepare
+from scenes.biped.sok.planar import ANGLES, FRAGMENT_DURATION, JOINT_INDICES
+from scenes.biped.sok.policy import GAITS, WALK
+from scenes.biped.sok.take import read_planar_take
+from scenes.biped.state import Snapshot
+from tests.support.biped import simulate, stays_up, survives_pushes
 from viewer.errors import UserError
 from viewer.graph.own.footsteps import LEFT, onward
 from viewer.graph.own.stride import Beat, stride_controls
@@ -34,77 +32,79 @@ from viewer.motion.formats.bvh_writer import write_bvh
 from viewer.motion.posing import pose_humanoid
 from viewer.storage.files import MEGABYTE
 
-ENDURANCE, AFTERMATH = 120, 4  # seconds
-MOMENTS, NOTCH = (0.5, 0.65, 0.8, 0.95), 50  # seconds at which it is pushed, and the newtons by which pushes grow
-WAYS = {"ahead": 1, "back": -1}
+ENDURANCE, RECOVERY_DURATION = 120, 4  # seconds
+PUSH_TIMES = (0.5, 0.65, 0.8, 0.95)  # seconds
+FORCE_STEP = 50  # by which pushes grow, in newtons
+DIRECTIONS = {"ahead": 1, "back": -1}
 
 
 def measure(report: Report) -> None:
-    """On the built-in tour, and on 5 s of a walk that it has not met."""
+    """Measures the built-in tour, and 5 s of a walk that was not trained on."""
     with TemporaryDirectory() as folder:
         beats = [onward(Beat(0, 0, 0, 1.55, LEFT), step) for step in range(12)]
         walk = pose_humanoid(stride_controls(beats), 30).frames(slice(151))
         write_bvh(Path(folder) / "walk.bvh", walk.transformed(np.eye(3), 100))
         measure_take(report, Path(folder) / "walk.bvh")
     raw, rectified, learned = (prepare(BipedSettings(stage=stage)) for stage in ("raw", "rectified", "learned"))
-    report.add("The raw tour lasts", _lasts(trial_of(raw), SCRIPTED), "s", most=5)
-    report.add("The rectified tour lasts", _lasts(trial_of(rectified), SCRIPTED), "s", least=SCRIPTED)
-    report.add("The learned tour lasts", _lasts(trial_of(learned), ENDURANCE), "s", least=ENDURANCE)
-    report.add("  its legs' RMS distance from the clip", _distance(learned, 25), "deg")
-    unprepared = Sok(replace(rectified.pilot, script=None), "learned", "tour")
-    for name, way in WAYS.items():
+    report.add("The raw tour lasts", _survival_time(simulate(raw), OPEN_LOOP_DURATION), "s", most=5)
+    lasted = _survival_time(simulate(rectified), OPEN_LOOP_DURATION)
+    report.add("The rectified tour lasts", lasted, "s", least=OPEN_LOOP_DURATION)
+    report.add("The learned tour lasts", _survival_time(simulate(learned), ENDURANCE), "s", least=ENDURANCE)
+    report.add("  its legs' RMS distance from the clip", _leg_error(learned, 25), "deg")
+    without_recoveries = SokController(replace(rectified.policy, open_loop_actions=None), "learned", "tour")
+    for name, direction in DIRECTIONS.items():
         print(f"Pushes of 0.2 s {name}")
-        report.add("  rectified walk", blind := _most_survived(rectified, WALK, way), "N")
-        report.add("  learned walk, before recoveries", _most_survived(unprepared, WALK, way), "N")
+        report.add("  rectified walk", open_loop := _max_push(rectified, WALK, direction), "N")
+        report.add("  learned walk, before recoveries", _max_push(without_recoveries, WALK, direction), "N")
         for gait in GAITS:
-            report.add(f"  learned {gait}", _most_survived(learned, gait, way), "N", least=blind + NOTCH)
-    walking = Sok(learned.pilot, "learned", WALK)
+            report.add(f"  learned {gait}", _max_push(learned, gait, direction), "N", least=open_loop + FORCE_STEP)
+    walking = SokController(learned.policy, "learned", WALK)
     for newtons in (600, -500):
         report.add(f"The walk survives SIMBICON's ten of {newtons} N", survives_pushes(walking, complex(newtons)), "")
     for kind, size in ((Slope, 3), (Slope, 6), (Steps, 0.1), (Steps, 0.2)):
-        crossed = sum(stays_up(trial_of(walking, kind(time, size)), 18) for time in MOMENTS)
-        report.add(f"It crosses {kind.__name__.lower()} of {size}", crossed, f"of {len(MOMENTS)}")
+        crossed = sum(stays_up(simulate(walking, kind(time, size)), 18) for time in PUSH_TIMES)
+        report.add(f"It crosses {kind.__name__.lower()} of {size}", crossed, f"of {len(PUSH_TIMES)}")
 
 
 def measure_take(report: Report, path: Path) -> None:
-    """With an empty cache. The targets are for a take of up to 5 s."""
-    seconds = round(FRAGMENT * (len(read_flat(path).poses) - 1), 1)
+    """Measures each stage of a take, with an empty cache. The targets are for a take of up to 5 s."""
+    seconds = round(FRAGMENT_DURATION * (len(read_planar_take(path).poses) - 1), 1)
     print(f"{path.name}, {seconds} s")
     for stage in ("raw", "rectified", "learned"):
         with TemporaryDirectory() as home, patch.dict(os.environ, BEATSTAGE_HOME=home):
             start = process_time()
             controller = prepare(BipedSettings(motion=path, stage=stage))
             spent = process_time() - start
-        lasted = _lasts(trial_of(controller), SCRIPTED)
+        lasted = _survival_time(simulate(controller), OPEN_LOOP_DURATION)
         report.add(f"  {stage}, over and over, lasts", lasted, "s", least=seconds * (stage != "raw"))
         if stage != "raw":
             report.add("    CPU time", spent, "s", most=120 * max(seconds / 5, 1))
-            report.add("    legs' RMS distance from the clip", _distance(controller, seconds), "deg")
-            report.add("    pushes either way", min(_most_survived(controller, "take", it) for it in (1, -1)), "N")
+            report.add("    legs' RMS distance from the clip", _leg_error(controller, seconds), "deg")
+            report.add("    pushes either way", min(_max_push(controller, "take", it) for it in (1, -1)), "N")
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / MEGABYTE
     report.add("  peak memory so far", peak, "MB", most=1000)
 
 
-def _lasts(trial: Trial, most: float) -> float:
-    return next((now.record["fell_at"] for time in np.arange(most) if (now := trial.at(time + 1)).is_down), most)
+def _survival_time(run: Run, limit: float) -> float:
+    return next((now.history["fall_time"] for time in np.arange(limit) if (now := run.at(time + 1)).has_fallen), limit)
 
 
-def _most_survived(controller: Sok, behaviour: str, way: int) -> float:
-    """The hardest push that it survives at all `MOMENTS`, as it does every lighter one."""
+def _max_push(controller: SokController, behaviour: str, direction: int) -> float:
+    """The hardest push that it survives at all `PUSH_TIMES`, as it does every lighter one."""
 
     def survives(newtons: float) -> bool:
-        trials = (trial_of(controller, Switch(0, behaviour), Push(time, 0, way * newtons)) for time in MOMENTS)
-        return all(stays_up(trial, 1 + AFTERMATH) for trial in trials)
+        runs = (simulate(controller, Switch(0, behaviour), Push(time, 0, direction * newtons)) for time in PUSH_TIMES)
+        return all(stays_up(run, 1 + RECOVERY_DURATION) for run in runs)
 
-    return next(newtons for newtons in count(0, NOTCH) if not survives(newtons + NOTCH))
+    return next(newtons for newtons in count(0, FORCE_STEP) if not survives(newtons + FORCE_STEP))
 
 
-def _distance(controller: Sok, seconds: float) -> float:
+def _leg_error(controller: SokController, seconds: float) -> float:
     def errors(now: Snapshot) -> np.ndarray:
-        return (now.angles[HINGES] - controller.pilot.clip_pose(now.memory, 0)[plane.HINGES])[-6:]
+        return (now.angles[JOINT_INDICES] - controller.policy.motion_pose(now.memory)[ANGLES])[-6:]
 
-    trial = trial_of(controller)
-    return float(np.degrees(np.sqrt(np.square([errors(trial.at(time)) for time in np.arange(0, seconds, 0.1)]).mean())))
+    run = simulate(controller)
+    return float(np.degrees(np.sqrt(np.square([errors(run.at(time)) for time in np.arange(0, seconds, 0.1)]).mean())))
 
 
 if __name__ == "__main__":

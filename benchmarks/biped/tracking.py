@@ -13,44 +13,46 @@ import numpy as np
 
 from benchmarks.biped.simbicon import BODIES, ENDURANCE
 from benchmarks.report import Report
-from scenes.biped.lab import Trial
+from scenes.biped.rollout import Disturbance
 from scenes.biped.settings import BipedSettings
+from scenes.biped.simulation import Run
 from scenes.biped.tracking.controller import prepare
-from scenes.biped.tracking.memory import fields_of
-from scenes.biped.tracking.trial import Ordeal, tried
-from tests.support.biped import survives_pushes, trial_of
+from scenes.biped.tracking.search import TrackingTrial, run_trial
+from tests.support.biped import simulate, survives_pushes
 from viewer.errors import UserError
 from viewer.motion import quaternions as quat
 
-SETTLED, STRIDES = 24, 5  # seconds, and the strides before then whose wobble is averaged
-WAYS = {"ahead": 1, "back": -1, "to the left": 1j, "to the right": -1j}
-PUSHES, NOTCH = 4, 50  # in a row, and the newtons by which they grow
+SETTLE_DURATION, STRIDES = 24, 5  # seconds, and the strides before then whose wobble is averaged
+DIRECTIONS = {"ahead": 1, "back": -1, "to the left": 1j, "to the right": -1j}
+PUSHES, FORCE_STEP = 4, 50  # in a row, and the newtons by which they grow
 
 
 def measure(report: Report) -> None:
-    """On the built-in walk."""
+    """Measures both bodies on the built-in walk."""
     for planar, body in BODIES.items():
         controller = prepare(BipedSettings(controller="tracking", planar=planar))
-        learning, plain, start = trial_of(controller), trial_of(controller, "0 switch servos-alone"), process_time()
-        lasted = next((time for time in range(ENDURANCE) if learning.at(time + 1).record["cause"]), ENDURANCE)
+        learning, servos, start = simulate(controller), simulate(controller, "0 switch servos-alone"), process_time()
+        lasted = next((time for time in range(ENDURANCE) if learning.at(time + 1).history["reset_cause"]), ENDURANCE)
         report.add(f"{body} tracking lasts", lasted, "s", least=ENDURANCE)
         report.add("  against real time", lasted / (process_time() - start), "times", least=10)
-        for what, ruler in (("wobble", _wobble), ("whole sway", _sway)):
-            report.add(f"  torso's {what}, servos alone", without := ruler(plain), "deg")
+        for what, metric in (("wobble", _wobble), ("whole sway", _sway)):
+            report.add(f"  torso's {what}, servos alone", without := metric(servos), "deg")
             report.add(
                 f"  torso's {what}, learning",
-                ruler(learning),
+                metric(learning),
                 "deg",
-                **{"most": without / 2} if ruler is _wobble else {},
+                **{"most": without / 2} if metric is _wobble else {},
             )
-        for name, way in list(WAYS.items())[: 2 if planar else 4]:
-            forces = count(NOTCH, NOTCH)
-            falls = next(force for force in forces if not survives_pushes(controller, complex(force * way), PUSHES))
-            report.add(f"  survives pushes {name} of", falls - NOTCH, "N")
+        for name, direction in list(DIRECTIONS.items())[: 2 if planar else 4]:
+            forces = count(FORCE_STEP, FORCE_STEP)
+            falls = next(
+                force for force in forces if not survives_pushes(controller, complex(force * direction), PUSHES)
+            )
+            report.add(f"  survives pushes {name} of", falls - FORCE_STEP, "N")
 
 
 def takes(report: Report, paths: list[Path], planar: bool) -> None:
-    """A take is followed if the body then lasts a minute."""
+    """Measures each take. One counts as followed if the body lasts a minute."""
     rows = []
     for path in paths:
         start = process_time()
@@ -59,12 +61,13 @@ def takes(report: Report, paths: list[Path], planar: bool) -> None:
         except UserError as error:
             print(error, flush=True)
             continue
-        seconds, outcome = process_time() - start, tried(controller.tracker, planar, Ordeal(60))
-        if not (seen := outcome.likeness):
-            print(f"{path}: falls at {outcome.fell_at:.1f} s", flush=True)
+        seconds = process_time() - start
+        fall_time, errors = run_trial(controller.policy, planar, TrackingTrial(Disturbance(delay=60)))
+        if not errors:
+            print(f"{path}: falls at {fall_time:.1f} s", flush=True)
             continue
-        rows.append((seconds, seen.legs, seen.arms, 100 * abs(seen.speed - 1), 100 * abs(seen.tempo - 1)))
-        rows[-1] += (controller.plain_wobble, seen.wobble)
+        rows.append((seconds, errors.legs, errors.arms, 100 * errors.speed, 100 * errors.tempo))
+        rows[-1] += (controller.servo_wobble, errors.wobble)
         print(f"{path.stem:40}", *(f"{value:6.2f}" for value in rows[-1]), flush=True)
     report.add(f"Followed, of {len(paths)}", len(rows), "takes")
     names = ("preparing, s", "legs off, deg", "arms off, deg", "speed off, %", "tempo off, %", "servos' wobble, deg")
@@ -74,14 +77,14 @@ def takes(report: Report, paths: list[Path], planar: bool) -> None:
     report.add("  falls with servos alone", sum(math.isnan(row[-2]) for row in rows), "takes")
 
 
-def _wobble(trial: Trial) -> float:
-    return float(fields_of(trial.at(SETTLED).memory)["wobbles"][:STRIDES, 0].mean())
+def _wobble(run: Run) -> float:
+    return float(run.at(SETTLE_DURATION).memory["wobbles"][:STRIDES, 0].mean())
 
 
-def _sway(trial: Trial) -> float:
+def _sway(run: Run) -> float:
     """RMS degrees of the torso about its mean tilt, which includes what the take itself does."""
-    turns = np.array([trial.at(time).turn for time in np.arange(SETTLED - 5, SETTLED, 0.02)])
-    return math.degrees(np.linalg.norm(quat.rotate(turns, quat.Y).std(axis=0)))
+    rotations = np.array([run.at(time).root_rotation for time in np.arange(SETTLE_DURATION - 5, SETTLE_DURATION, 0.02)])
+    return math.degrees(np.linalg.norm(quat.rotate(rotations, quat.Y).std(axis=0)))
 
 
 if __name__ == "__main__":

@@ -1,1 +1,1 @@
-"""A simulated body that keeps its balance, and the beat."""
+"""The biped scene: a physically simulated character, and three controllers that keep it balanced."""

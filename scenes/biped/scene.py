@@ -1,16 +1,16 @@
-"""The biped scene. MuJoCo and numba are imported only once it is built."""
+"""The biped scene. MuJoCo and numba are slow to load, so the modules that use them are imported once it is built."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property, partial
+from importlib import import_module
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from scenes import SUMMARIES
-from scenes.biped import events
-from scenes.biped.settings import BipedSettings
-from scenes.biped.simbicon.command import SEARCH
+from scenes import COMMANDS, SUMMARIES
+from scenes.biped.settings import BipedSettings, GaitSearchOptions
 from viewer.avatar.scene import HumanoidScene
 from viewer.motion.clip import BLOCK_FRAMES, Clip, WorldPose
 from viewer.motion.formats.npz import Points
@@ -23,24 +23,29 @@ from viewer.scene.characters import Character, Part
 from viewer.scene.frame import Frame
 from viewer.scene.mannequin import mannequin
 from viewer.scene.panel import Lane, Section
-from viewer.scene.protocol import Click, Drag, Event, KeyPress, Present, Steer
+from viewer.scene.protocol import Drag, Event, Job, KeyPress, Present
 from viewer.storage.folders import ASSETS
 
 if TYPE_CHECKING:
-    from scenes.biped.lab import Lab
+    from scenes.biped.simulation import SimulationCache
 
-WALKING, HURRYING = 1.1, 2.0  # metres a second
-SHOVE = 250.0  # newtons
+
+def _search_gait(options: GaitSearchOptions, progress: Progress) -> Iterable[str]:
+    from scenes.biped.simbicon.search import run_search
+
+    return run_search(options, progress)
 
 
 class Biped(HumanoidScene[BipedSettings]):
+    """A simulated body that a controller keeps balanced, and that the user pushes and steers."""
+
     name = "biped"
     title = "Biped"
     summary = SUMMARIES[name]
     settings_type = BipedSettings
     thumbnail_time = 12.2
     steers = True
-    commands: ClassVar = {"search-gait": SEARCH}
+    commands: ClassVar = {"search-gait": Job(COMMANDS["search-gait"], GaitSearchOptions, _search_gait)}
     keys: ClassVar = {
         "W A S D": "Steer; Shift hurries",
         "[ ]": "Another gait",
@@ -55,20 +60,23 @@ class Biped(HumanoidScene[BipedSettings]):
         return play_score(ASSETS / "song.toml", progress)
 
     @classmethod
-    def build(cls, settings: BipedSettings, song: Song, progress: Progress) -> "Lab":
-        from scenes.biped.lab import Lab
+    def build(cls, settings: BipedSettings, song: Song, progress: Progress) -> "SimulationCache":
+        from scenes.biped.simulation import SimulationCache
 
-        return Lab.prepare(settings, progress)
+        controller = import_module(f"scenes.biped.{settings.controller_name}.controller").prepare(settings, progress)
+        progress("Compiling the simulation", 0)
+        SimulationCache(controller).run().at(0.1)
+        return SimulationCache(controller)  # an empty one, which can be pickled
 
     @classmethod
     def on_tour(cls, seed: int) -> BipedSettings:
-        upsets = (f"9 ball {40 * (seed % 5) - 80}", "15 slope 5", f"36 push 0 {SHOVE:g}")
-        return BipedSettings(seed=seed, events=upsets, contacts=seed % 2 == 1)
+        events = (f"9 ball {40 * (seed % 5) - 80}", "15 slope 5", "36 push 0 250")
+        return BipedSettings(seed=seed, events=events, contacts=seed % 2 == 1)
 
-    def __init__(self, settings: BipedSettings, song: Song, built: "Lab") -> None:
+    def __init__(self, settings: BipedSettings, song: Song, built: "SimulationCache") -> None:
         super().__init__(settings, song, built)
-        self.controller, self._events = built.controller, settings.parsed_events()
-        self.trial = built.trial(self._events, song.beats)
+        self.controller, self._events = built.controller, settings.parse_events()
+        self.run = built.run(self._events, song.beats)
         if self._events:
             self.duration = max(self.duration, 30.0 * math.ceil(self._events[-1].time / 30 + 0.5))
 
@@ -88,85 +96,63 @@ class Biped(HumanoidScene[BipedSettings]):
         return Points(tuple(HUMANOID.names[bone] for bone in BODY), positions)
 
     def clip(self, times: np.ndarray, fps: float) -> Source:
-        """In the centimetres that BVH readers expect."""
+        """The motion in centimetres, which BVH readers expect."""
         return Source("BVH", self._clip(times, fps).transformed(np.eye(3), 100), Layout.plain(HUMANOID))
 
     def characters(self) -> list[Character]:
-        return [self.dressed(Character(HUMANOID, mannequin(), [Part("Biped", self._poses)]))]
+        return [self.dressed(Character(HUMANOID, mannequin(), [Part("Biped", self._world_poses)]))]
 
     def body(self, time: float, present: Present) -> Clip:
         return self._clip(np.array([time]), promptly=True)
 
     def grabs(self, ray: Ray, time: float) -> bool:
-        from scenes.biped.pointing import is_on_body
+        from scenes.biped.interaction import hits_body
 
-        return is_on_body(ray, self.trial.at(time, promptly=True))
+        return hits_body(ray, self.run.at(time, promptly=True))
 
     def on_event(self, event: Event, time: float) -> BipedSettings:
+        from scenes.biped.interaction import event_from_input
+
         settings = self.settings
         if event == KeyPress("X"):
             return replace(settings, events=())
         if event == KeyPress("O"):
             shown = not (settings.centre_of_mass or settings.contacts or settings.torques)
             return replace(settings, centre_of_mass=shown, contacts=shown, torques=shown)
-        return settings.recorded(done) if (done := self._deed(event, time + 0.01)) else settings
+        time += 0.01  # the next tick
+        new = event_from_input(event, time, self.run.at(time, promptly=True), self.controller, settings)
+        return settings.with_event(new) if new else settings
 
     def panel(self, time: float) -> list[Section]:
-        from scenes.biped.inspector import sections
+        from scenes.biped.panel import build_sections
 
-        return [*sections(self.settings, self.controller, self.trial.at(time, promptly=True)), self.avatar_section]
+        now = self.run.at(time, promptly=True)
+        return [*build_sections(self.settings, self.controller, now), self.avatar_section]
 
     @cached_property
     def timeline_lanes(self) -> list[Lane]:
-        from scenes.biped.inspector import event_lane
+        from scenes.biped.panel import event_lane
 
         return [event_lane(self._events)]
 
     def _frame(self, time: float, promptly: bool, drag: Drag | None = None) -> Frame:
-        from scenes.biped.picture import picture
-        from scenes.biped.pointing import dragged_force
+        from scenes.biped.drawing import draw_frame
+        from scenes.biped.interaction import drag_force
 
-        now = self.trial.at(time, promptly)
-        pull = dragged_force(drag, now, self.controller.planar) if drag else None
-        worn = partial(self.worn, "lead", self._poses, now.time)
-        return self.fitted(picture(now, self.controller, self.settings, worn, pull))
+        now = self.run.at(time, promptly)
+        pending_push = drag_force(drag, now, self.controller.planar) if drag else 0j
+        avatar_model = partial(self.worn, "lead", self._world_poses, now.time)
+        return self.fitted(draw_frame(now, self.controller, self.settings, avatar_model, pending_push))
 
     def _clip(self, times: np.ndarray, fps: float = 60.0, promptly: bool = False) -> Clip:
-        from scenes.biped.snapshot import clip_of
+        from scenes.biped.state import clip_from_snapshots
 
-        return clip_of([self.trial.at(time, promptly) for time in times.tolist()], fps)
+        return clip_from_snapshots([self.run.at(time, promptly) for time in times.tolist()], fps)
 
-    def _poses(self, times: np.ndarray) -> WorldPose:
+    def _world_poses(self, times: np.ndarray) -> WorldPose:
         return self._clip(times).world_pose()
-
-    def _deed(self, event: Event, time: float) -> events.Event | None:
-        from scenes.biped.pointing import bearing_of, dragged_force
-
-        now, planar, behaviours = self.trial.at(time, promptly=True), self.controller.planar, self.controller.behaviours
-        turn = np.random.default_rng([self.settings.seed, len(self._events)]).uniform(-np.pi, np.pi)
-        turn = np.pi * (abs(turn) > np.pi / 2) if planar else turn
-        match event:
-            case Steer((x, z), hurries):
-                speed = HURRYING if hurries else WALKING
-                return events.Stick(time, speed * x, speed * z)
-            case Drag() if event.has_moved:
-                x, _, z = dragged_force(event, now, planar).round().tolist()
-                return events.Push(time, x, z)
-            case Click(ray):
-                return events.Ball(time, round(bearing_of(ray, now)))
-            case KeyPress("P"):
-                return events.Push(time, round(SHOVE * math.sin(turn)), round(SHOVE * math.cos(turn)))
-            case KeyPress("T"):
-                return events.Ball(time, round(math.degrees(turn)))
-            case KeyPress("G"):
-                return events.Slope(time, self.settings.slope)
-            case KeyPress("J"):
-                return events.Steps(time, self.settings.drop)
-            case KeyPress("[" | "]" as key):
-                index = behaviours.index(now.asked.behaviour) + (1 if key == "]" else -1)
-                return events.Switch(time, behaviours[index % len(behaviours)])
-        return None
 
 
 def _upright(frame: Frame) -> Frame:
+    """The same frame, composed for a picture that is taller than it is wide."""
     return replace(frame, camera=replace(frame.camera, half_size=(1.0, 1.5), shift=(0, -0.1)))

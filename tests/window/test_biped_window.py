@@ -1,4 +1,4 @@
-"""Meddling with the biped in the real window."""
+"""Pushing the biped, and laying terrain, in the real window."""
 
 from scenes.biped.events import Ball, Push, Slope, parse_event
 from tests.support.desktop import until

@@ -1,1 +1,1 @@
-"""SIMBICON (Yin, Loken and van de Panne, 2007): a few target poses, and balance from where the next foot lands."""
+"""SIMBICON (Yin, Loken and van de Panne, 2007): a state machine of target poses, balanced by foot placement."""

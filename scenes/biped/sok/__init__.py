@@ -1,1 +1,1 @@
-"""Sok, Kim and Lee 2007: mocap is rectified until a planar body can follow it, and a controller learned from that."""
+"""Sok, Kim and Lee (2007): mocap is rectified until a planar body can follow it, and a policy is learned from that."""

@@ -1,84 +1,152 @@
-"""Sok, Kim and Lee's three stages, as the scene's controller."""
+"""Sok, Kim and Lee's three stages as the scene's controller: their preparation, their overlay and their panel."""
 
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from scenes.biped.controller import Asked, Controller
+from scenes.biped.controller import Controller
 from scenes.biped.events import Switch
-from scenes.biped.lab import Lab
-from scenes.biped.rig import RATE, Rig
-from scenes.biped.settings import BipedSettings
-from scenes.biped.snapshot import Snapshot
-from scenes.biped.sok import memory as at
-from scenes.biped.sok.lesson import Lesson
-from scenes.biped.sok.options import Stage
-from scenes.biped.sok.overlay import explanation
-from scenes.biped.sok.pilot import Pilot
-from scenes.biped.sok.repertoire import BACK, RUN, STAND, WALK, shipped
-from scenes.biped.sok.servoing import ACTIONS, FRAGMENT
-from scenes.biped.sok.take import read_flat
+from scenes.biped.physics import TICK_RATE
+from scenes.biped.settings import BipedSettings, SokStage
+from scenes.biped.simulation import SimulationCache
+from scenes.biped.sok.learning import BIN_EDGES, PlanarMotion
+from scenes.biped.sok.planar import ACTION_SIZE, FRAGMENT_DURATION, HEIGHT, TRAVEL, clip_from_poses
+from scenes.biped.sok.policy import (
+    BACKWARDS,
+    GAITS,
+    LOG_LENGTH,
+    RUN,
+    STAND,
+    WALK,
+    SokPolicy,
+    find_skill,
+    shipped_skills,
+)
+from scenes.biped.sok.take import TakeTrainer, read_planar_take
+from scenes.biped.state import Snapshot
+from viewer.motion import quaternions as quat
 from viewer.progress import Progress, unwatched
+from viewer.scene.cards import Card
 from viewer.scene.drawing import Drawing
+from viewer.scene.inks import CORAL, CYAN, GOLD, LIME, MUTED, VIOLET, WHITE, faint
 from viewer.scene.panel import Choice, Control, Note, PanelItem
 
-TOUR = ((WALK, 6), (RUN, 10), (WALK, 2), (STAND, 8), (BACK, 3), (STAND, 4))  # and each one's cycles
-SCRIPTED = 60.0  # seconds
-STAGES = {"raw": "Raw clip", "rectified": "Rectified clip", "learned": "Learned controller"}
-_NOTES = {
+TOUR = ((WALK, 6), (RUN, 10), (WALK, 2), (STAND, 8), (BACKWARDS, 3), (STAND, 4))  # each gait, and its steps
+OPEN_LOOP_DURATION = 60.0  # of the raw and rectified stages, before feedback takes over, in seconds
+STAGE_LABELS = {"raw": "Raw clip", "rectified": "Rectified clip", "learned": "Learned controller"}
+STAGE_NOTES = {
     "raw": "The servos aim at the clip's own angles, which no real body could follow.",
     "rectified": "The servos aim at the clip plus a displacement. They feel no loss of balance, so try a push.",
     "learned": "The displacement is chosen from the body's state, 20 times a second.",
 }
 
+GHOST_X, GHOST_LAG = 0.4, 1.05  # metres beyond the body's plane, and behind the body
+GHOST_COLOUR = (0.6, 1.15, 1.3, 1.5)  # past 1, so that it shows against sunlit leaves
+DISPLACEMENT_CHART_RANGE, SPEED_CHART_RANGE = 30.0, 1.2  # degrees, and metres a second
+_LOG_TIMES = -FRAGMENT_DURATION * np.arange(LOG_LENGTH)  # seconds from now
 
-class Sok(Controller):
+
+class SokController(Controller):
+    """Plays a policy's playlist as the behaviour `playlist_name`. The learned stage also offers the four gaits."""
+
     planar, title, paper = True, "Learned from mocap", "Sok, Kim and Lee, 2007"
+    policy: SokPolicy
 
-    def __init__(self, pilot: Pilot, stage: Stage, programme_name: str) -> None:
-        self.pilot, self.stage = pilot, stage
-        self.behaviours = (programme_name, WALK, RUN, STAND, BACK) if stage == "learned" else (programme_name,)
+    def __init__(self, policy: SokPolicy, stage: SokStage, playlist_name: str) -> None:
+        self.policy, self.stage = policy, stage
+        self.behaviours = (playlist_name, WALK, RUN, STAND, BACKWARDS) if stage == "learned" else (playlist_name,)
 
-    def start(self, rig: Rig, time: float, asked: Asked) -> np.ndarray:
-        return self.pilot.start(rig, asked)
-
-    def drive(self, rig: Rig, memory: np.ndarray, time: float, asked: Asked) -> None:
-        self.pilot.drive(rig, memory, asked)
-
-    def explain(self, now: Snapshot) -> Drawing:
-        is_over = self.stage != "learned" and not self.pilot.is_blind(now.memory)
-        return explanation(self.pilot, "Clip over: now with feedback" if is_over else STAGES[self.stage], now)
+    def draw_state(self, now: Snapshot) -> Drawing:
+        """The kinematic motion as a ghost, the present skill, the displacement, and the error in speed."""
+        drawing, log, has_feedback = Drawing(), now.memory["log"], not self.policy.is_open_loop(now.memory)
+        title = "Clip over: now with feedback" if has_feedback and self.stage != "learned" else STAGE_LABELS[self.stage]
+        _draw_ghost(drawing, self.policy, now)
+        _draw_gaits(drawing.card(title), self.policy, now.memory)
+        _draw_displacement(drawing.card("Displacement"), np.degrees(log[:, :3]))
+        if has_feedback:
+            _draw_speed_error(drawing.card("Recovery"), log[:, 3])
+        return drawing
 
     def panel(self, now: Snapshot, settings: BipedSettings) -> list[PanelItem]:
-        switches = {name.capitalize(): partial(settings.recorded, Switch(now.time, name)) for name in self.behaviours}
-        items: list[PanelItem] = [Control("stage", menu=STAGES), Note(_NOTES[self.stage])]
-        return items + [Choice("Behaviour", now.asked.behaviour.capitalize(), switches)] * (len(switches) > 1)
+        """A choice of stage, and of behaviour if there are several."""
+        items: list[PanelItem] = [Control("stage", menu=STAGE_LABELS), Note(STAGE_NOTES[self.stage])]
+        switches = {name.capitalize(): partial(settings.with_event, Switch(now.time, name)) for name in self.behaviours}
+        if len(switches) > 1:
+            items.append(Choice("Behaviour", now.command.behaviour.capitalize(), switches))
+        return items
 
 
-def prepare(settings: BipedSettings, progress: Progress = unwatched) -> Sok:
-    stage = settings.stage
+def prepare(settings: BipedSettings, progress: Progress = unwatched) -> SokController:
+    """The controller for the settings' stage, on their take or else on a tour of the built-in gaits."""
+    stage, name = settings.stage, "take" if settings.motion else "tour"
     if path := settings.motion:
-        take = read_flat(path, None if settings.motion_fps == "auto" else settings.motion_fps)
-        pilot, name = Lesson(path, take, settings.seed).pilot(stage, progress), "take"
+        take = read_planar_take(path, None if settings.motion_fps == "auto" else settings.motion_fps)
+        policy = TakeTrainer(path, take, settings.seed).train(stage, progress)
     else:
-        repertoire = shipped("learned" if stage == "learned" else "rectified")
-        pilot = Pilot(repertoire, tuple(repertoire.between(gait, gait) for gait, count in TOUR for _ in range(count)))
-        name = "tour"
+        skills = shipped_skills("learned" if stage == "learned" else "rectified")
+        policy = SokPolicy(skills, tuple(find_skill(skills, gait, gait) for gait, steps in TOUR for _ in range(steps)))
     if stage == "raw":
-        pilot = replace(pilot, script=np.zeros((round(SCRIPTED / FRAGMENT), ACTIONS)))
+        fragments = round(OPEN_LOOP_DURATION / FRAGMENT_DURATION)
+        policy = replace(policy, open_loop_actions=np.zeros((fragments, ACTION_SIZE)))
     elif stage == "rectified":
-        pilot = replace(pilot, script=_script(Sok(pilot, stage, name), progress))
-    return Sok(pilot, stage, name)
+        policy = replace(policy, open_loop_actions=_record_actions(SokController(policy, stage, name), progress))
+    return SokController(policy, stage, name)
 
 
-def _script(controller: Sok, progress: Progress) -> np.ndarray:
-    """The actions of an undisturbed run. Balance magnifies rounding, so they hold only where they were recorded."""
-    trial, actions = Lab(controller).trial(), {}
-    for tick in range(round(SCRIPTED * RATE)):
-        progress("Recording the displacement", tick / (SCRIPTED * RATE))
-        if (now := trial.at((tick + 0.5) / RATE)).is_down:
+def _record_actions(controller: SokController, progress: Progress) -> np.ndarray:
+    """The actions of an undisturbed run. Balance magnifies rounding, so they work only on the machine that ran it."""
+    run, actions = SimulationCache(controller).run(), {}
+    for tick in range(round(OPEN_LOOP_DURATION * TICK_RATE)):
+        progress("Recording the displacement", tick / (OPEN_LOOP_DURATION * TICK_RATE))
+        if (now := run.at((tick + 0.5) / TICK_RATE)).has_fallen:
             break
-        if now.memory[at.TICK]:
-            actions[now.memory[at.PLAYED]] = now.memory[at.ACTION]
+        if now.memory["tick"]:
+            actions[now.memory["fragment_count"]] = now.memory["action"]
     return np.array([*actions.values()])
+
+
+def _draw_ghost(drawing: Drawing, policy: SokPolicy, now: Snapshot) -> None:
+    pose = policy.motion_pose(now.memory, (now.time * TICK_RATE + 1e-6) % 1)
+    pose[HEIGHT] += now.memory["ghost_floor"]
+    pose[TRAVEL] = now.root_position[2] + now.memory["ghost_lead"] - GHOST_LAG
+    drawing.ghosts(clip_from_poses(pose[None], GHOST_X).world_pose(), GHOST_COLOUR)
+    drawing.tag("The clip", np.array([GHOST_X, pose[HEIGHT], pose[TRAVEL]]) + 0.9 * quat.Y, CYAN)
+
+
+def _draw_gaits(card: Card, policy: SokPolicy, memory: np.void) -> None:
+    """A row of the gaits, with a mark that crosses from one to the next during a transition, and a progress bar."""
+    motion = policy.skill(memory).motion
+    done, is_take = memory["fragment"] / len(motion), policy.is_in_take(memory)
+    chart = card.chart(26, (0, len(GAITS)), (0, 1))
+    if not is_take:
+        left = np.interp(done, (0, 1), [GAITS.index(motion.source), GAITS.index(motion.sink)])
+        chart.box((left + 0.02, left + 0.98), (0, 1), faint(CORAL if motion.catch_direction else GOLD, 0.45))
+    for index, gait in enumerate(GAITS):
+        is_active = gait in (motion.source, motion.sink) and not is_take
+        chart.label(gait.removesuffix("wards").capitalize(), index + 0.5, 0.5, WHITE if is_active else MUTED)
+    card.bar("The take" if is_take else _label(motion), done, f"{done * len(motion) * FRAGMENT_DURATION:.1f} s", CYAN)
+
+
+def _label(motion: PlanarMotion) -> str:
+    if motion.catch_direction:
+        return "Steps to catch itself"
+    return (motion.source if motion.source == motion.sink else f"{motion.source} to {motion.sink}").capitalize()
+
+
+def _draw_displacement(card: Card, degrees: np.ndarray) -> None:
+    """A curve for each joint of the left leg, from `degrees` (LOG_LENGTH, 3), the latest first."""
+    chart = card.chart(72, (_LOG_TIMES[-1], 0), (-DISPLACEMENT_CHART_RANGE, DISPLACEMENT_CHART_RANGE))
+    for joint, colour, curve in zip(("hip", "knee", "ankle"), (GOLD, VIOLET, LIME), degrees.T, strict=True):
+        chart.line(_LOG_TIMES, curve, colour)
+        card.key(colour, f"Left {joint}", f"{round(curve[0]):+d}°")
+
+
+def _draw_speed_error(card: Card, errors: np.ndarray) -> None:
+    """The error in speed, over the nominal bin's band. Outside that, the policy acts on what it learned from pushes."""
+    chart, limit = card.chart(56, (_LOG_TIMES[-1], 0), (-SPEED_CHART_RANGE, SPEED_CHART_RANGE)), min(np.abs(BIN_EDGES))
+    chart.box(chart.xs, (-limit, limit), faint(GOLD, 0.14))
+    chart.line(_LOG_TIMES, errors, WHITE)
+    is_outside = np.abs(errors) > limit
+    chart.dots(_LOG_TIMES[is_outside], errors[is_outside], CORAL, 2.5)
+    card.text(("Too fast" if errors[0] > 0 else "Too slow") if is_outside[0] else "On course", f"{errors[0]:+.2f} m/s")

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from scenes.biped.cadence import HURRY, lateness, next_step, step_times
+from scenes.biped.cadence import MAX_CORRECTION, next_step, step_times, timing_error
 from viewer.music.beats import NO_BEATS, Beats
 
 
@@ -31,7 +31,7 @@ def test_any_beats_give_steps_that_a_body_could_take():
         assert np.diff(step_times(beats)).min() > 0.19
         for time in random.uniform(0, 1.2 * beats.times[-1], 10):
             landing, period = next_step(beats, time)
-            assert abs(landing - time - period) <= HURRY * period + 1e-9
+            assert abs(landing - time - period) <= MAX_CORRECTION * period + 1e-9
             assert period < 1.8
 
 
@@ -40,7 +40,7 @@ def test_from_any_time_a_few_steps_lead_back_to_the_beat():
     for time in np.random.default_rng(2).uniform(0, 70, 30):
         for _ in range(4):
             time = next_step(beats, time)[0]
-        assert lateness(beats, time) == pytest.approx(0, abs=1e-6)
+        assert timing_error(beats, time) == pytest.approx(0, abs=1e-6)
 
 
 def test_with_no_beats_there_is_no_time_to_keep():
