@@ -34,7 +34,7 @@ from viewer.storage.cache import cache_key, cached_arrays
 from viewer.storage.files import check_readable, content_hash
 
 MAX_DURATION = 45.0  # of a take, in seconds
-MIN_BLEND_FRAGMENTS = 14  # in which a gait blends into the take, or the take into a gait
+MIN_BLEND_FRAGMENTS = 14  # fragments in which a gait blends into the take, or the take into a gait
 
 TRIALS = 32  # in a round
 MIN_ROUNDS, MAX_ROUNDS = 18, 34  # of rectifying
@@ -42,9 +42,9 @@ PATIENCE = 12  # rectifying gives up after so many rounds that get no further
 RECOVERY_ROUNDS, RAMP_ROUNDS = 16, 8  # with pushes, and the first of those, in which the pushes grow
 MAX_PUSH = 350.0  # newtons
 
-VALIDATION_LAPS = 2  # of the spliced take, through which the body must stay up
+VALIDATION_LAPS = 2  # of the spliced take, through which the body must stay up in each validation run
 RETURN_FRAGMENTS = 60  # allowed in each lap for the way back to its start
-VALIDATION_NOISE = 30.0  # a random push at each tick, which shows up a skill that was only lucky, in RMS newtons
+VALIDATION_NOISES = (30.0, 0.0, 30.0, 30.0)  # of each run's random pushes, in RMS newtons; one run can pass by luck
 
 
 class PlanarTake(NamedTuple):
@@ -162,7 +162,7 @@ class TakeTrainer:
         return self._policy(stage, skill_from_arrays(arrays, "take"))
 
     def _learn(self, stage: SokStage, progress: Progress) -> dict[str, Any]:
-        """The arrays of the best skill, and the fragments that it `survived`."""
+        """The arrays of the best skill, and the fragments that it `survived` in validation."""
         learner = SkillLearner(self.splice.motion, np.random.default_rng(self.seed))
         survived, skill = self._rectify(learner, progress)
         if stage == "learned" and survived >= len(self.splice.span):
@@ -175,21 +175,24 @@ class TakeTrainer:
         for index in range(MAX_ROUNDS):
             progress("Rectifying the take", 1 - 0.5 ** (2 * index / MIN_ROUNDS))
             self._run_round(learner, "rectified", 0)
-            skill = learner.skill()
+            skill = learner.skill().with_nominal_feedback()
             if index + 1 >= MIN_ROUNDS and (survived := self._validate("rectified", skill)) > best_survived:
                 best_survived, best, best_round = survived, skill, index
-            if best_survived == self._goal or index - best_round >= PATIENCE:
+            if best_survived == self._pass_score or index - best_round >= PATIENCE:
                 break
         return best_survived, best
 
     def _learn_recoveries(self, learner: SkillLearner, rectified: Skill, progress: Progress) -> tuple[int, Skill]:
-        """Trains with pushes. Rounds are noisy, so it returns the latest of the skills that survive longest."""
-        best_survived, best = self._validate("learned", rectified), rectified
+        """Trains with pushes. Rounds are noisy, so it returns the latest skill that passes, or else the best."""
+        skills = []
         for index in range(RECOVERY_ROUNDS):
             progress("Learning to recover from pushes", index / RECOVERY_ROUNDS)
             self._run_round(learner, "learned", MAX_PUSH * min((index + 1) / RAMP_ROUNDS, 1))
-            if index + 1 >= RAMP_ROUNDS and (survived := self._validate("learned", learner.skill())) >= best_survived:
-                best_survived, best = survived, learner.skill()
+            skills.append(learner.skill())
+        best_survived, best = -1, rectified
+        for skill in reversed([rectified, *skills[RAMP_ROUNDS - 1 :]]):
+            if best_survived < self._pass_score and (survived := self._validate("learned", skill)) > best_survived:
+                best_survived, best = survived, skill
         return best_survived, best
 
     def _run_round(self, learner: SkillLearner, stage: str, force: float) -> None:
@@ -199,18 +202,27 @@ class TakeTrainer:
         learner.update_feedback(after.value)
 
     @property
-    def _goal(self) -> int:
-        """The fragments that a skill must survive to pass validation."""
+    def _run_length(self) -> int:
+        """The fragments in one validation run."""
         return VALIDATION_LAPS * (len(self.splice.motion) + RETURN_FRAGMENTS)
 
+    @property
+    def _pass_score(self) -> int:
+        return len(VALIDATION_NOISES) * self._run_length
+
     def _validate(self, stage: str, skill: Skill) -> int:
-        """The fragments from the take's start, up to the goal, for which the body stays up under random pushes."""
+        """A skill's score: the fragments that the body survives, summed over the validation runs until it falls."""
         policy, physics, command = self._policy(stage, skill), Physics(planar=True), Command("")
-        memory, random = policy.start(physics, 0, command), np.random.default_rng(self.seed)
-        while memory["fragment_count"] < self._goal and not physics.has_fallen:
-            physics.set_push(random.normal(0, VALIDATION_NOISE))
-            policy.step(physics, memory, 0, command)
-        return int(memory["fragment_count"])
+        random, survived = np.random.default_rng(self.seed), 0
+        for noise in VALIDATION_NOISES:
+            memory = policy.start(physics, 0, command)
+            while memory["fragment_count"] < self._run_length and not physics.has_fallen:
+                physics.set_push(random.normal(0, noise))
+                policy.step(physics, memory, 0, command)
+            survived += int(memory["fragment_count"])
+            if physics.has_fallen:
+                break
+        return survived
 
     def _policy(self, stage: str, skill: Skill) -> SokPolicy:
         """A policy that has the shipped skills of `stage`, and repeats this one."""

@@ -1,7 +1,6 @@
 from dataclasses import replace
 from functools import cache
 from itertools import pairwise
-from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -19,8 +18,7 @@ from viewer.scene.panel import Choice
 
 @cache
 def sok(stage="learned"):
-    with patch("scenes.biped.sok.controller.OPEN_LOOP_DURATION", 12):
-        return prepare(BipedSettings(controller="sok", stage=stage))
+    return prepare(BipedSettings(controller="sok", stage=stage))
 
 
 def motions_played(run, start, end):
@@ -29,7 +27,8 @@ def motions_played(run, start, end):
 
 def test_the_raw_clip_falls_and_the_rectified_one_does_not():
     assert not stays_up(simulate(sok("raw")), 4)
-    assert stays_up(simulate(sok("rectified")), 12)
+    run = simulate(sok("rectified"))
+    assert stays_up(run, 20) and sok("rectified").policy.is_open_loop(run.at(20).memory)
 
 
 @pytest.mark.parametrize("push", ["1 push 0 250", "1 push 0 -250"])

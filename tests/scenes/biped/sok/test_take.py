@@ -36,20 +36,18 @@ def test_a_take_cut_anywhere_is_spliced_whole_between_two_gaits(gait):
 
 
 def test_a_take_is_learned_with_progress_once_and_then_repeated(tmp_path, monkeypatch):
-    shorten_training(
-        monkeypatch, TRIALS=16, MIN_ROUNDS=5, PATIENCE=8, RECOVERY_ROUNDS=1, RAMP_ROUNDS=1, RETURN_FRAGMENTS=40
-    )
+    """With so little training many rounds give a skill that stays up only by luck, which validation must reject."""
+    shorten_training(monkeypatch, TRIALS=16, MIN_ROUNDS=5, PATIENCE=8, RETURN_FRAGMENTS=40)
+    shorten_training(monkeypatch, RECOVERY_ROUNDS=1, RAMP_ROUNDS=1)
     poses, steps = gait_poses(WALK, 2), []
     poses[:, planar.PITCH] -= 0.15
     poses[:, planar.HIP_ANGLES] += 0.15
     assert not stays_up(simulate(prepare_take(tmp_path, poses, "raw")), 4)
-    for seed in range(5):  # so short a study fails one time in six, and rounding decides which
-        run = simulate(prepare_take(tmp_path, poses, "learned", lambda step, done: steps.append(step), seed=seed))
-        if stays_up(run, 6):
-            break
-    assert stays_up(run, 6) and len(set(steps)) == 2
+    run = simulate(prepare_take(tmp_path, poses, "learned", lambda step, done: steps.append(step), seed=2))
+    assert stays_up(run, 12)
+    assert list(dict.fromkeys(steps)) == ["Rectifying the take", "Learning to recover from pushes"]
     assert quat.rotate(run.at(0.6).root_rotation, quat.Y)[2] > 0.1
-    prepare_take(tmp_path, poses, "learned", lambda *_: pytest.fail("It was not cached."), seed=seed)
+    prepare_take(tmp_path, poses, "learned", lambda *_: pytest.fail("It was not cached."), seed=2)
 
 
 def test_a_take_that_cannot_be_followed_is_reported_with_the_time(tmp_path, monkeypatch):
