@@ -7,7 +7,7 @@ import numpy as np
 
 from viewer.music.beats import Beats
 
-MIN_TEMPO, MAX_TEMPO = 89.5, 140.5  # at which there is one step to a beat, in beats a minute
+MIN_TEMPO, MAX_TEMPO = 89.5, 140.5  # the range in which there is one step to a beat, in beats a minute
 PERIOD_TOLERANCE = 0.08  # a beat whose length is within this fraction of the song's usual one is divided as that is
 MAX_CORRECTION = 0.14  # the fraction of a step's duration that may be gained or lost, to get back on the beat
 

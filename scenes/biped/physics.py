@@ -31,8 +31,8 @@ SUBSTEPS = round(1 / (TICK_RATE * TIMESTEP))  # per tick
 ARMATURE = 0.06  # each joint's rotor inertia, in kg m². It keeps explicit damping stable up to about 50 N m s.
 FRICTION = 1.0
 
-MIN_HIP_HEIGHT = 0.38  # of a body that has not fallen, in metres above the lower ankle
-MIN_HEAD_HEIGHT = 0.2  # likewise, in metres above the hips
+MIN_HIP_HEIGHT = 0.38  # metres above the lower ankle; any lower, and the body has fallen
+MIN_HEAD_HEIGHT = 0.2  # metres above the hips, likewise
 MIN_CONTACT_FORCE = 20.0  # on a foot that counts as on the ground, in newtons
 LOAD, CONTACT_HEIGHT = 1, 4  # the columns of `BodyView.feet` that hold the force's y and the position's y
 

@@ -17,8 +17,8 @@ from scenes.biped.physics import TICK_RATE, Physics
 from scenes.biped.props import place_slabs, slab_poses
 from scenes.biped.state import Command
 
-FALL_COST = 4.0  # on a scale on which a fault that a viewer would notice costs about 1
-MAX_SOFT_LOAD = 1.3  # on a foot that lands without stamping, in body weights
+FALL_COST = 4.0  # the cost of a fall, where a fault that a viewer would notice costs about 1
+MAX_SOFT_LOAD = 1.3  # the peak load on a foot that lands without stamping, in body weights
 
 _RECORDED = ("positions", "rotations", "root_velocity", "feet", "angles", "torques")  # fields of `BodyView`
 

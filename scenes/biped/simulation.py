@@ -22,8 +22,8 @@ from viewer.playback.replay import Moment, Replay
 
 RESET_DELAY = 2.5  # from a fall to the reset, in seconds
 MAX_VELOCITY = 150.0  # of any joint, in radians or metres a second; beyond it the simulation has blown up
-CHATTER_PRODUCTS = -((0.4 * MAX_TORQUES) ** 2)  # of two ticks' torques, for a motor that swings 40% each way
-MAX_CHATTER = 5  # ticks with less than that, in about the last ten; beyond it the simulation has blown up
+MAX_CHATTER = 5  # ticks in about the last ten in which a motor chatters; beyond it the simulation has blown up
+CHATTER_PRODUCTS = -((0.4 * MAX_TORQUES) ** 2)  # a motor chatters if two ticks' torques multiply to less than this
 
 
 class BipedSimulation:

@@ -38,7 +38,7 @@ from viewer.scene.panel import Choice, Control, Note, PanelItem, SaveAs, Slider
 SAVED_GAIT = "saved"  # the name of a gait from the user's file
 SET_OFF_DURATION, SETTLE_DURATION = 1.2, 4.0  # simulated before the first frame, in seconds
 BEAT_TOLERANCE, TIMING_CHART_RANGE = 70.0, 200.0  # milliseconds
-TYPICAL_DESCENT = 0.25  # over which the bar of a state that waits for the foot fills, in seconds
+TYPICAL_DESCENT = 0.25  # seconds in which the bar fills, for a state that waits for the foot
 
 
 class SimbiconController(Controller):

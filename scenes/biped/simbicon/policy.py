@@ -30,10 +30,10 @@ CONTACT_TIMEOUT = 1.0  # of a state that waits for the foot to land, in seconds
 DESCENT_SMOOTHING = 0.3  # the latest step's weight in the running mean of the descent's duration
 NO_TIMING_ERROR = 9.0  # stands for a footfall that has not been timed
 
-MIN_SPEED, MIN_PLANAR_SPEED = 0.2, -0.6  # that can be commanded, in metres a second; a planar body cannot turn round
+MIN_SPEED, MIN_PLANAR_SPEED = 0.2, -0.6  # commanded metres a second; a planar body cannot turn round, so it backs
 SPEED_GAIN = 0.35  # the fraction of a step's error in speed that is added to the velocity bias
 BIAS_LIMITS = (-1.2, 1.0)  # of the velocity bias, in metres a second
-BIAS_HIP_GAIN = 0.12  # by which the swing hip falls short, in radians per metre a second of velocity bias
+BIAS_HIP_GAIN = 0.12  # how far the swing hip falls short, in radians per metre a second of velocity bias
 YAW_TORQUE_FRACTION = 0.4  # of the torso's, that the stance hip gives: a leg has too little inertia in yaw for it all
 
 

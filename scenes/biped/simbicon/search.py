@@ -46,7 +46,7 @@ TEMPO_RANGE = 0.11  # a gait must keep any tempo within this fraction of its own
 MAX_START_REACH = 0.42  # metres; a longer `reach` has no effect, so the search could not tell that a shorter one helps
 FIXED_PARAMETERS = ("speed", "arms", "elbows")
 
-PAPER_DROP, PAPER_SLOPE = 0.2, 6.0  # that the paper's walk survives, in metres and degrees
+PAPER_DROP, PAPER_SLOPE = 0.2, 6.0  # the step down and the slope that the paper's walk survives, in metres and degrees
 PAPER_PUSHES = {
     True: (0.1, (600, -500)),
     False: (0.4, (340, 230 + 230j, 330j, -220 + 220j, -270, -190 - 190j, -240j, 190 - 190j)),

@@ -32,7 +32,7 @@ from scenes.biped.sok.planar import (
 
 BIN_EDGES = (-0.55, -0.2, 0.2, 0.55)  # of the `speed_error`, in metres a second
 BIN_COUNT, NOMINAL_BIN = len(BIN_EDGES) + 1, len(BIN_EDGES) // 2
-NEIGHBOUR_WEIGHT = 0.05  # that a bin gives to the next bin's samples; those further off get less
+NEIGHBOUR_WEIGHT = 0.05  # the weight that a bin gives to the next bin's samples; those further off get less
 
 ACTION_NOISE = np.array([0.06, 0.06, 0.08] * 2 + [0.5])  # standard deviations
 MAX_DISTANCE = 14.0  # from the motion, in tolerances; a trial beyond it is pulled back, so that it stays useful

@@ -37,7 +37,7 @@ GAIT_SPEED_EDGES = (-0.25, 0.25, 1.6)  # the commanded speeds between the `GAITS
 SKILLS_FILE = ASSETS / "biped" / "sok" / "repertoire.npz"
 _MOTION_KEYS, _SKILL_KEYS = ("source", "sink", "swaps", "poses", "catches"), ("usual", "policies", "value", "arrivals")
 
-CAPTURE_POINT_LIMITS = (-0.055, 0.075)  # within which the ankles can hold a standing body, in metres ahead
+CAPTURE_POINT_LIMITS = (-0.055, 0.075)  # metres ahead, within which the ankles can hold a standing body
 PENDULUM_TIME_CONSTANT = 0.32  # of an inverted pendulum as long as the centre of mass is high, in seconds
 
 SOLE_MARGIN = 0.01  # a foot whose pressure is this many metres from its heel or toe is rolling, and not flat

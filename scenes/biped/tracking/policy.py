@@ -45,9 +45,9 @@ from viewer.storage.kernels import inner_kernel, kernel
 
 LEARNING, SERVOS_ALONE = "learning", "servos-alone"  # the behaviours
 START_PHASE = 0.625
-MIN_SPEED_SCALE, MAX_SPEED_SCALE = 0.5, 1.15  # that can be commanded, as multiples of the take's speed
-MAX_SPEED = 1.6  # to which a take is sped up, in metres a second
-MAX_SPEED_SCALE_RATE = 0.3  # per second
+MIN_SPEED_SCALE, MAX_SPEED_SCALE = 0.5, 1.15  # limits of the commanded speed, as multiples of the take's speed
+MAX_SPEED = 1.6  # a take is not sped up beyond this, in metres a second
+MAX_SPEED_SCALE_RATE = 0.3  # the fastest change of that multiple, per second
 TURN_RATE_SCALE = 0.55  # relative to SIMBICON's own gaits, whose steps are shorter and wider
 SPEED_TIME_CONSTANT = 1.5  # of the smoothed speed that the overlay shows, in seconds
 BIAS_GAIN, MAX_BIAS = 0.3, 0.4  # the velocity bias's integral gain, per second, and its limit, in metres a second
@@ -56,8 +56,8 @@ MIN_STEP_FRACTION, MAX_STEP_FRACTION = 0.6, 2.0  # a step ends between these, as
 MIN_TEMPO_SCALE, MAX_TEMPO_SCALE = 0.6, 1.8  # of the phase's rate, relative to the take's
 PHASE_GAIN = 8.0  # the rate at which the smooth phase closes on the true one, per second
 STALL_SPEED, STALL_CV = 0.35, 0.25  # a body that is this many metres a second too slow adds this to cv, and steps back
-FIRM_LOAD = 250.0  # on a foot that can take any torque, in newtons
-SUPPORT_TIME_CONSTANT = 0.015  # seconds
+FIRM_LOAD = 250.0  # the load at which a foot can take any torque, in newtons
+SUPPORT_TIME_CONSTANT = 0.015  # of the smoothing of the stance foot's load, in seconds
 
 LEG_LENGTH = THIGH + SHIN
 LEG_LEAD, TORSO_LEAD = 0.06, 0.1  # a servo's damping over its stiffness, in seconds
@@ -66,8 +66,8 @@ FOOT_GAINS, UNLOADED_HIP_GAINS = (100.0, 6.0), (200.0, 15.0)  # stiffness and da
 TOE_DISTANCE, TOE_ANGLE = math.hypot(TOE_OFFSET, ANKLE_HEIGHT), math.atan2(ANKLE_HEIGHT, TOE_OFFSET)  # from the ankle
 MAX_PRESSURE_SHIFT = 0.028  # of the centre of pressure, sideways, in metres; more would tip the foot onto its edge
 MAX_SAG = 0.06  # the error in the hips' height that the stance leg corrects, in metres
-LATE_FOOT_DESCENT = 0.3  # of a foot that has not yet found the ground, in metres per step's duration
-UNLOADED_KNEE_EXTENSION = 0.4  # by which a stance knee straightens to find the ground, in radians
+LATE_FOOT_DESCENT = 0.3  # how fast a late foot reaches for the ground, in metres per step's duration
+UNLOADED_KNEE_EXTENSION = 0.4  # how far a stance knee straightens to find the ground, in radians
 
 LEARNING_RATE = 0.3  # the fraction of a servo's torque that the feed-forward table takes over in one stride
 FORGETTING = 0.04  # the table's decay, relative to that rate; it bounds a torque whose error cannot be removed

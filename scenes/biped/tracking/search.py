@@ -16,7 +16,7 @@ from scenes.biped.tracking.reference import CENTRE_LEFT, COLUMNS_PER_SIDE, SAMPL
 from viewer.progress import Progress, unwatched
 from viewer.storage.cache import cache_key, cached_arrays
 
-VALIDATION_DURATION = 24.0  # for which the body must stay up, with learning and without, in seconds
+VALIDATION_DURATION = 24.0  # seconds for which the body must stay up, with learning and without
 MAX_LEG_ERROR = 12.0  # of a walk that looks like the take's, in RMS degrees
 MAX_RATE_ERROR = 0.15  # likewise, of its speed and tempo, as a fraction of the take's
 MAX_GENERATIONS, TRIALS_PER_GENERATION = 16, 2  # of the search for one walk's own gains
