@@ -63,6 +63,6 @@ def steer_yaw(physics: Physics, yaw: float, command: Command) -> float:
     """The yaw to face one tick later: turned towards the commanded velocity, or else along the path."""
     if physics.planar:
         return 0.0
-    path_yaw = min(max(-PATH_GAIN * physics.body.positions[PELVIS, 0], -MAX_PATH_YAW), MAX_PATH_YAW)
+    path_yaw = min(max(-PATH_GAIN * physics.body.positions.item(PELVIS, 0), -MAX_PATH_YAW), MAX_PATH_YAW)
     turn = math.remainder((path_yaw if command.velocity is None else cmath.phase(command.velocity)) - yaw, math.tau)
     return yaw + min(max(3 * turn, -MAX_TURN_RATE), MAX_TURN_RATE) / TICK_RATE

@@ -123,7 +123,7 @@ class Physics:
 
     @property
     def has_fallen(self) -> bool:
-        heights = self.body.positions[:, 1]
+        heights = self.body.positions[:, 1].tolist()
         hip_height = heights[PELVIS] - min(heights[FOOT_LINKS[0]], heights[FOOT_LINKS[1]])
         return not (hip_height > MIN_HIP_HEIGHT and heights[HEAD] - heights[PELVIS] > MIN_HEAD_HEIGHT)
 

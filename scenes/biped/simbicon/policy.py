@@ -79,11 +79,11 @@ class SimbiconPolicy:
         if _is_state_over(physics.body, memory, time, gait):
             self._next_state(memory, time, command, physics.planar)
             gait = self.gait(memory, command)
-        yaw = memory["yaw"] = steer_yaw(physics, memory["yaw"], command)
+        yaw = memory["yaw"] = steer_yaw(physics, float(memory["yaw"]), command)
         x, _, z = physics.body.root_velocity.tolist()
         memory["step_distance"] += (x * math.sin(yaw) + z * math.cos(yaw)) / TICK_RATE
         parameters = _parameter_table(gait)[int(memory["state"])]
-        physics.step(control_law, parameters, int(memory["stance"]), yaw, memory["velocity_bias"])
+        physics.step(control_law, parameters, int(memory["stance"]), yaw, float(memory["velocity_bias"]))
 
     def gait_name(self, memory: np.void) -> str:
         """The name of the gait in use, which during a switch is not yet the commanded one."""
