@@ -16,14 +16,14 @@ import numpy as np
 
 from benchmarks.report import Report
 from scenes.dancer.dance import choreograph
+from scenes.dancer.database import load_indexed_takes
 from scenes.dancer.following.guide import VideoGuide
 from scenes.dancer.following.pipeline import find_motion_beats
 from scenes.dancer.footage.poses import PoseTrack
-from scenes.dancer.repertoire import gather_takes
 from tests.support.following import matches_by_count, render_take
 from tests.support.music import write_silence
 from tests.support.scenes import dancer
-from viewer.motion.catalogue import true_rate
+from viewer.motion.catalogue import corrected_fps
 from viewer.motion.retarget import retarget
 from viewer.motion.take import load_take
 from viewer.music.song import Song, load_song
@@ -59,7 +59,7 @@ def follow_videos(report: Report, library: Path, takes: list, pose_model: Path, 
     outcomes = []
     for take in takes[FIRST_TAKE::TAKE_STRIDE]:
         path, clip = library / take.name, take.load()
-        fps, video = true_rate(content_hash(path)), folder / f"{path.parent.name}_{path.stem}.mp4"
+        fps, video = corrected_fps(content_hash(path)), folder / f"{path.parent.name}_{path.stem}.mp4"
         start, length = trimmed_seconds(path, fps, clip.hips), len(clip) / clip.fps
         if not video.exists():
             rate = {"motion_fps": (fps,)} if fps else {}
@@ -81,7 +81,7 @@ def follow_videos(report: Report, library: Path, takes: list, pose_model: Path, 
 if __name__ == "__main__":
     logging.disable(logging.WARNING)  # that the videos have no sound
     library, pose_model, *kept_in = map(Path, sys.argv[1:])
-    report, takes = Report(), gather_takes(library, "", (), None, no_progress)[0]
+    report, takes = Report(), load_indexed_takes(library, "", (), None, no_progress)[0]
     with tempfile.TemporaryDirectory() as temporary:
         time_a_long_video(report, library, takes, Path(temporary))
         follow_videos(report, library, takes, pose_model, kept_in[0] if kept_in else Path(temporary))

@@ -9,10 +9,10 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.report import Report, best_seconds, run_command
-from scenes.dancer.counts import count_song
 from scenes.dancer.footage.poses import PoseTrack
 from scenes.dancer.learning.audio_features import extract_audio_features
 from scenes.dancer.learning.model import predict, read_model
+from scenes.dancer.phrases import find_phrases
 from tests.support.footage import write_coco
 from tests.support.music import built_in_song
 from tests.support.styles import perform_style, write_song
@@ -37,7 +37,7 @@ def write_pairs(folder: Path) -> None:
 
 if __name__ == "__main__":
     report, song = Report(), built_in_song()
-    extract = partial(extract_audio_features, song.sound.samples(), count_song(song, no_progress)[2:3])
+    extract = partial(extract_audio_features, song.sound.samples(), find_phrases(song, no_progress)[2:3])
     report.add("The spectra of 16 beats", 1000 * best_seconds(extract, 200), "ms")
     with tempfile.TemporaryDirectory() as folder:
         write_pairs(Path(folder))

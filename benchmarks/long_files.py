@@ -14,7 +14,7 @@ from tests.support import tabs
 from tests.support.files import encode
 from tests.support.models import rigged_gltf
 from tests.support.rigs import dance
-from viewer.motion.formats.bvh_writer import write_bvh
+from viewer.motion.formats.bvh import write_bvh
 
 MINUTE = 7200  # frames at 120 fps, which is a usual take
 MARKERS = 40

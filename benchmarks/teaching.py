@@ -22,7 +22,7 @@ from scenes.dancer.learning.model import read_model
 from scenes.dancer.learning.motion_features import extract_motion_features, front_view, valid_counts
 from scenes.dancer.learning.taught import load_interpreter
 from tests.support.styles import STYLES, count_edges, model_gain, perform_style, style_likeness
-from viewer.motion.formats.bvh_writer import write_bvh
+from viewer.motion.formats.bvh import write_bvh
 from viewer.music.listening import has_clear_beat, with_found_beats
 from viewer.music.song import Song, load_song
 

@@ -14,8 +14,8 @@ from viewer.kit import stages as sets
 from viewer.kit.figures import mannequin, skinning_matrices
 from viewer.math import quaternions as quat
 from viewer.motion.clip import Clip, WorldPose
+from viewer.motion.formats.motion_file import ChannelLayout, MotionFile
 from viewer.motion.formats.npz import Points
-from viewer.motion.formats.source import Layout, Source
 from viewer.motion.humanoid import HUMANOID
 from viewer.music.song import Song, synthesise_song
 from viewer.progress import Progress
@@ -82,9 +82,9 @@ class Scene(protocol.Scene[Any]):
         clip = self._checked_motion(times)
         return Points(clip.skeleton.names, clip.world_positions()[:, None])
 
-    def clip(self, times: np.ndarray, fps: float) -> Source:
+    def clip(self, times: np.ndarray, fps: float) -> MotionFile:
         clip = replace(self._checked_motion(times), fps=fps).change_basis(np.eye(3), 100)  # BVH is in centimetres
-        return Source("BVH", clip, Layout.plain(clip.skeleton))
+        return MotionFile("BVH", clip, ChannelLayout.plain(clip.skeleton))
 
     def characters(self) -> list[Character]:
         def poses(times: np.ndarray) -> WorldPose:

@@ -31,7 +31,7 @@ from viewer.math import quaternions as quat
 from viewer.math.filters import gaussian_smooth, interpolate_columns
 from viewer.motion.clip import Clip
 from viewer.motion.humanoid import BONE
-from viewer.motion.markers import without_strays
+from viewer.motion.markers import inlier_markers
 from viewer.motion.take import Take
 from viewer.music.sound import MAX_SONG_SECONDS
 from viewer.playback.replay import ReplaySample
@@ -136,7 +136,7 @@ def _fit_to_box(paths: np.ndarray) -> np.ndarray:
 
     The body's travel across the floor shrinks more than its motion about itself, so that a walk stays large.
     """
-    body = without_strays(paths)
+    body = inlier_markers(paths)
     travel = gaussian_smooth(paths[:, body].mean(axis=1, keepdims=True), 0.5 * TICK_RATE) * (1, 0, 1) * (len(body) > 2)
     local = paths - travel
     low, high = np.percentile(local[:, body].reshape(-1, 3), [0.5, 99.5], axis=0)

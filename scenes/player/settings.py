@@ -17,15 +17,18 @@ from viewer.scene.settings import FRAME_RATE, TAKE_FILE, Auto, option
 from viewer.scene.timing import Timing
 
 MAX_TAKES = 16
-_TIMES = (0, MAX_SONG_SECONDS)
+_TIMES = (0, MAX_SONG_SECONDS)  # the limits of a time in a take
 
 
 def _per_take(fallback: Any, help: str, **details: Any) -> Any:
+    """An option with a value for each file in `motion`. Those that are not given are `fallback`."""
     return option((), help, per="motion", fallback=fallback, **details)
 
 
 @dataclass(frozen=True)
 class PlayerSettings(SendingSettings, LiveSettings, AvatarSettings):
+    """The takes, their timing, and what is drawn of them."""
+
     motion: tuple[Path, ...] = option(
         (),
         "BVH, AMC, glTF, VRMA, C3D, TRC or CSV takes; several stand side by side",
@@ -72,14 +75,14 @@ class PlayerSettings(SendingSettings, LiveSettings, AvatarSettings):
         super().__post_init__()
         if len(self.motion) > MAX_TAKES:
             raise UserError(f"{len(self.motion)} takes are over the limit of {MAX_TAKES}. Open fewer at once.")
-        self.background_ink()
+        self.background_colour()  # refuses one that cannot be read
 
     def with_file(self, name: str, file: Path | None) -> Self:
-        """With no take, `animation` is the avatar's."""
-        forgets = name == "avatar" and file != self.avatar and not self.motion
-        return replace(super().with_file(name, file), animation=() if forgets else self.animation)
+        """With no take, `animation` names one of the avatar's, so a new avatar clears it."""
+        is_stale = name == "avatar" and file != self.avatar and not self.motion
+        return replace(super().with_file(name, file), animation=() if is_stale else self.animation)
 
-    def background_ink(self) -> SRGBA:
+    def background_colour(self) -> SRGBA:
         try:
             red, green, blue, *_ = ImageColor.getrgb(self.background.strip())
         except ValueError:
@@ -87,5 +90,6 @@ class PlayerSettings(SendingSettings, LiveSettings, AvatarSettings):
         return red / 255, green / 255, blue / 255, 1
 
     def timing(self, index: int, take: Take, song_duration: float) -> Timing:
+        """Where the `take` at `index` lies in the song."""
         offset, start, end, fit = (self.item(name, index) for name in ("offset", "trim_start", "trim_end", "fit"))
         return Timing.of(take, offset, start, end, song_duration * fit)

@@ -14,7 +14,7 @@ import tomli_w
 
 from scenes import SCENES
 from scenes.biped.simbicon.gait import read_gait, write_gait
-from scenes.crowd.files import read_scenario, write_scenario
+from scenes.crowd.formats import read_scenario, write_scenario
 from scenes.dancer.learning.model import read_model
 from tests.support.files import MOTION
 from tests.support.scenes import built, dancer, player

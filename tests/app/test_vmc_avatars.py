@@ -16,7 +16,7 @@ from viewer.app.setup import Setup
 from viewer.avatar.vmc import vmc_skeleton
 from viewer.live.network import VmcSender
 from viewer.live.pose import Pose
-from viewer.motion.formats.bvh_writer import write_bvh
+from viewer.motion.formats.bvh import write_bvh
 from viewer.motion.humanoid import BONE
 from viewer.scene.live import Address
 

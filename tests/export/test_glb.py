@@ -100,7 +100,7 @@ def test_markers_are_balls(exported, tmp_path):
 def test_the_skin_is_the_one_on_the_stage(tmp_path, name):
     if name == "take":
         scene = scenes.player(write_dance(tmp_path / "dance.bvh"), units=("in",))
-        model, skin, to_stage = scene.frame(2).models[0], 0, lambda points: points + scene.performers[0].shift
+        model, skin, to_stage = scene.frame(2).models[0], 0, lambda points: points + scene.placed_actors[0].offset
     else:
         scene, skin = scenes.guitar(view="player", hand_size=1.1), ["fretting", "picking"].index(name)
         models = scene.frame(2).models
@@ -115,7 +115,7 @@ def test_the_skin_is_the_one_on_the_stage(tmp_path, name):
 @pytest.mark.parametrize("is_large", [False, True])
 def test_a_crowd_shares_one_mesh(exported, tmp_path, monkeypatch, is_large):
     if is_large:
-        monkeypatch.setattr("scenes.crowd.export.FEW", 1)
+        monkeypatch.setattr("scenes.crowd.export.MAX_DETAILED_PEOPLE", 1)
         monkeypatch.setattr("viewer.export.glb.MAX_FLOAT_POSES", 1)
     glb, points = exported("crowd", "--scenario", write_room(tmp_path))
     assert max_joint_error(glb, points) < MILLIMETRE

@@ -10,9 +10,9 @@ import numpy as np
 import scipy
 import soundfile
 
-from scenes.dancer.counts import count_song
-from scenes.dancer.curves import ARMS, LEGS, Curves
 from scenes.dancer.learning.model import predict
+from scenes.dancer.marks import ARMS, LEGS, MotionCurves
+from scenes.dancer.phrases import find_phrases
 from tests.support.music import steady_beats, write_groove
 from viewer.math.filters import gaussian_smooth
 from viewer.motion.control_rig import pose_humanoid
@@ -27,7 +27,7 @@ ARM_POSES = (("low_v", "high_v"), ("wide", "pump"), ("hang", "side"), ("scarecro
 
 def count_edges(song):
     """(counts + 1,) the song times at which each count starts, and the last one ends."""
-    phrases = count_song(song, no_progress)
+    phrases = find_phrases(song, no_progress)
     return np.append(np.concatenate([phrase.times[:-1] for phrase in phrases]), phrases[-1].times[-1])
 
 
@@ -83,7 +83,7 @@ def style_likeness(dances, style, songs):
 def log_arm_leg_ratio(dance, song):
     """(counts,) the logarithm of the arms' speed over the legs', in 3D."""
     edges = count_edges(song)
-    limbs = Curves.of(dance.at(np.arange(0, edges[-1], 1 / 30), 0).world_positions(), 30).limbs
+    limbs = MotionCurves.of(dance.at(np.arange(0, edges[-1], 1 / 30), 0).world_positions(), 30).limbs
     sums = gaussian_smooth(np.add.reduceat(limbs, np.clip(edges[:-1] * 30, 0, len(limbs) - 1).astype(int)), 1.5)
     return np.log(sums[:, ARMS].sum(axis=1) + 1) - np.log(sums[:, LEGS].sum(axis=1) + 1)
 

@@ -16,7 +16,7 @@ from viewer.app.notices import Notices
 from viewer.errors import UserError
 from viewer.live.journal import JOURNAL_SUFFIX, Journal, read_journal
 from viewer.live.pose import Pose
-from viewer.motion.formats.bvh_writer import write_bvh
+from viewer.motion.formats.bvh import write_bvh
 from viewer.music.song import count_in_clicks
 from viewer.playback.clock import TimeMapping
 from viewer.playback.engine import AudioProcess

@@ -11,7 +11,7 @@ from typing import Any
 
 from viewer.app.scripting import SCRIPT_SUFFIX, only_by_name
 from viewer.errors import UserError, file_error, file_message, quote
-from viewer.motion.catalogue import offers
+from viewer.motion.catalogue import public_libraries
 from viewer.music.beats import Beats
 from viewer.music.corrections import StoredBeats
 from viewer.music.sound import MAX_SONG_SECONDS
@@ -176,7 +176,7 @@ def _file_problem(file: Path, reader: str) -> str:
     try:
         if reader:
             pkgutil.resolve_name(reader)(file)
-        elif not (os.path.isdir(file) or file.name in offers()):  # noqa: PTH112, since Path's may raise
+        elif not (os.path.isdir(file) or file.name in public_libraries()):  # noqa: PTH112, since Path's may raise
             check_readable(file)
     except UserError as error:
         return str(error)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from viewer.export.output import check_output_path, frame_times
-from viewer.motion.formats.bvh_writer import write_bvh
+from viewer.motion.formats.bvh import write_bvh
 from viewer.motion.formats.npz import write_npz_blocks
 from viewer.motion.formats.sensor_log import write_sensor_log
 from viewer.progress import Progress

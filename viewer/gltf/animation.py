@@ -19,7 +19,7 @@ from viewer.gltf.nodes import (
 from viewer.math import quaternions as quat
 from viewer.motion.clip import BLOCK_FRAMES, Clip, WorldPose, to_local
 from viewer.motion.face import FaceTrack, expression_name
-from viewer.motion.formats.source import COMMON_RATES, Layout, Source, check_length
+from viewer.motion.formats.motion_file import COMMON_RATES, ChannelLayout, MotionFile, check_length
 from viewer.motion.hierarchy import (
     Hierarchy,
     extract_skeleton,
@@ -68,7 +68,7 @@ Channels = dict[tuple[int, str], AnimationSampler]
 """An animation's samplers by target: a node, and its "translation", "rotation", "scale" or "weights"."""
 
 
-def read_animation(path: Path, name: str = "") -> Source:
+def read_animation(path: Path, name: str = "") -> MotionFile:
     """Reads the animation with this name, or this number from 1, or else the first. With none, one still frame."""
     document = GltfDocument(path)
     with document.reporting_damage():
@@ -87,10 +87,12 @@ def read_animation(path: Path, name: str = "") -> Source:
     for bones in bone_maps:
         clip = _add_foot_tips(clip, bones)
     travel = np.abs(clip.translations - skeleton.offsets).max(axis=(0, 2))
-    layout = Layout.plain(skeleton, np.flatnonzero(travel > MIN_TRANSLATION * np.ptp(skeleton.rest_positions)).tolist())
+    layout = ChannelLayout.plain(
+        skeleton, np.flatnonzero(travel > MIN_TRANSLATION * np.ptp(skeleton.rest_positions)).tolist()
+    )
     kind = "VRMA" if document.extension("VRMC_vrm_animation") else "glTF"
     actor_maps = tuple({bone: joint - bones["hips"] for bone, joint in bones.items()} for bones in bone_maps)
-    return Source(kind, clip, layout, 1.0, actor_maps or (None,) * len(skeleton.roots), faces, names)
+    return MotionFile(kind, clip, layout, 1.0, actor_maps or (None,) * len(skeleton.roots), faces, names)
 
 
 def _animation_names(document: GltfDocument) -> tuple[str, ...]:

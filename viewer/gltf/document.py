@@ -12,7 +12,7 @@ from urllib.parse import unquote, urlsplit
 import numpy as np
 
 from viewer.errors import UserError, file_error, quote
-from viewer.motion.formats.source import MAX_BYTES, MAX_NUMBER
+from viewer.motion.formats.motion_file import MAX_BYTES, MAX_NUMBER
 from viewer.storage.files import check_readable, read_file_start, read_text
 
 MAX_ACCESSORS = 20_000

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from viewer.gltf.document import GltfDocument
-from viewer.motion.formats.source import MAX_DEPTH, MAX_JOINTS
+from viewer.motion.formats.motion_file import MAX_DEPTH, MAX_JOINTS
 from viewer.motion.hierarchy import (
     extract_skeleton,
     local_to_world,

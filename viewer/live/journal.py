@@ -11,7 +11,7 @@ from viewer.errors import file_error
 from viewer.live.pose import Pose
 from viewer.math import quaternions as quat
 from viewer.motion.clip import Clip
-from viewer.motion.formats.source import COMMON_RATES
+from viewer.motion.formats.motion_file import COMMON_RATES
 from viewer.motion.humanoid import HUMANOID, humanoid_clip
 
 JOURNAL_SUFFIX = ".journal"

@@ -12,8 +12,8 @@ import numpy as np
 from viewer.errors import UserError
 from viewer.motion.clip import Clip
 from viewer.motion.face import Face
+from viewer.motion.formats.motion_file import MotionFile
 from viewer.motion.formats.npz import Points
-from viewer.motion.formats.source import Source
 from viewer.motion.markers import Markers
 from viewer.music.song import Song
 from viewer.progress import Progress
@@ -209,7 +209,7 @@ class Scene(ABC, Generic[SettingsT]):
         """The same in runs of frames, for a scene whose points would not all fit in memory."""
         return [self.points(times)]
 
-    def clip(self, times: np.ndarray, fps: float) -> Source:
+    def clip(self, times: np.ndarray, fps: float) -> MotionFile:
         """The motion at `times` for BVH, in the units and axes to write."""
         raise UserError(f"The {self.name} scene has no skeleton to export. Use `render` for its picture.")
 

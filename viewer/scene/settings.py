@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, Self, get_args, get_origin, get_type_hints
 
 from viewer.errors import UserError, check_range
-from viewer.motion.formats.source import FPS_RANGE
+from viewer.motion.formats.motion_file import FPS_RANGE
 from viewer.music.beats import BEATS_SUFFIXES
 from viewer.music.song import AUDIO_SUFFIXES
 

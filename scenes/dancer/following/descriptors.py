@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
+from scenes.dancer.database import MotionDatabase
 from scenes.dancer.footage.poses import HIPS, JOINT_BONES, JOINTS, LIMB_ENDS, LIMB_STARTS, SHOULDERS, PoseTrack
-from scenes.dancer.repertoire import Repertoire
 from viewer.math import quaternions as quat
 from viewer.math.filters import gaussian_smooth, true_runs
 from viewer.math.ground import to_ground
@@ -58,7 +58,7 @@ class DescriptorTable:
         return len(self.frames)
 
 
-def build_descriptor_table(database: Repertoire, progress: Progress) -> DescriptorTable:
+def build_descriptor_table(database: MotionDatabase, progress: Progress) -> DescriptorTable:
     """Describes the takes in the chosen style, and also openings and bows, with which any video may start or end."""
     frames, descriptors = [], []
     for number, take in enumerate(database.takes):

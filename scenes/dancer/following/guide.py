@@ -11,17 +11,15 @@ from functools import cache
 
 import numpy as np
 
-from scenes.dancer.counts import Phrase, count_times
-from scenes.dancer.curves import ARMS, LEGS
+from scenes.dancer.database import MotionDatabase
 from scenes.dancer.following import descriptors
 from scenes.dancer.following.descriptors import NO_TAKE, DescriptorTable, descriptor_distances, vector_directions
 from scenes.dancer.following.search import QUERY_FPS, Excerpt, ExcerptSearch
 from scenes.dancer.footage.poses import PoseTrack
-from scenes.dancer.guide import ByFeatures, Comparison, Guide
-from scenes.dancer.interpreter import by_rule
-from scenes.dancer.marks import LONGEST_SEGMENT
-from scenes.dancer.matching import NOWHERE
-from scenes.dancer.repertoire import Repertoire
+from scenes.dancer.interpreter import Comparison, FeatureGuide, Guide, by_rule
+from scenes.dancer.marks import ARMS, LEGS, MAX_SEGMENT_COUNTS
+from scenes.dancer.matching import NO_MARK
+from scenes.dancer.phrases import Phrase, count_times
 from viewer.math.filters import gaussian_smooth, true_runs
 from viewer.math.ground import to_ground
 from viewer.motion.humanoid import TOES
@@ -37,31 +35,34 @@ SAMPLES_PER_COUNT = 8  # at which the dance is compared with the video
 class VideoGuide(Guide):
     """Follows a pose track. Where its frames are dropped, and after its end, the `fallback` guide chooses the moves."""
 
-    insistence = 1000.0
+    override_cost = 1000.0
 
-    def __init__(self, track: PoseTrack, fallback: Guide = ByFeatures(by_rule)) -> None:  # noqa: B008, it is frozen
-        self.track, self.fallback, self.lasts = track, fallback, track.duration
-        self._original: Repertoire | None = None  # without the excerpts, as the fallback knows it
+    def __init__(self, track: PoseTrack, fallback: Guide = FeatureGuide(by_rule)) -> None:  # noqa: B008, it is frozen
+        self.track, self.fallback, self.min_duration = track, fallback, track.duration
+        self._original: MotionDatabase | None = None  # without the excerpts, as the fallback knows it
         self._targets: dict[Phrase, np.ndarray] = {}  # each count's mark, or NOWHERE
 
-    def rehearse(
-        self, database: Repertoire, phrases: Sequence[Phrase], rerolls: Counter[int], progress: Progress
-    ) -> Repertoire:
+    def prepare(
+        self, database: MotionDatabase, phrases: Sequence[Phrase], rerolls: Counter[int], progress: Progress
+    ) -> MotionDatabase:
         table = descriptors.build_descriptor_table(database, progress)
         excerpts, excerpt_of_count = _match_video(self.track, table, phrases, rerolls, progress)
         extended, targets = _add_excerpts(database, table, excerpts, excerpt_of_count, self.track, count_times(phrases))
         self._original, self._targets = database, dict(zip(phrases, _split_by_phrase(targets, phrases), strict=True))
         return extended
 
-    def costs(self, database: Repertoire, phrase: Phrase) -> np.ndarray:
+    def costs(self, database: MotionDatabase, phrase: Phrase) -> np.ndarray:
         assert self._original is not None
-        targets, costs = self._targets[phrase], np.full((len(phrase), len(database.marks)), self.insistence, np.float32)
-        if (is_free := targets == NOWHERE).any():
+        targets, costs = (
+            self._targets[phrase],
+            np.full((len(phrase), len(database.marks)), self.override_cost, np.float32),
+        )
+        if (is_free := targets == NO_MARK).any():
             costs[is_free, : len(self._original.marks)] = self.fallback.costs(self._original, phrase)[is_free]
         costs[~is_free, targets[~is_free]] = 0
         return costs
 
-    def compared(self, database: Repertoire, phrases: Sequence[Phrase], danced: np.ndarray) -> Comparison:
+    def compare(self, database: MotionDatabase, phrases: Sequence[Phrase], danced: np.ndarray) -> Comparison:
         """Plots how far the arms and the legs are raised, and notes each phrase's mean error in limb direction."""
         times, fractions = count_times(phrases), (np.arange(SAMPLES_PER_COUNT) + 0.5) / SAMPLES_PER_COUNT
         sample_times = times[:-1, None] + np.diff(times)[:, None] * fractions
@@ -130,13 +131,13 @@ def _match_video(
 
 
 def _add_excerpts(
-    database: Repertoire, table: DescriptorTable, excerpts: list[Excerpt], excerpt_of_count: np.ndarray,
+    database: MotionDatabase, table: DescriptorTable, excerpts: list[Excerpt], excerpt_of_count: np.ndarray,
     track: PoseTrack, times: np.ndarray,
-) -> tuple[Repertoire, np.ndarray]:  # fmt: skip
+) -> tuple[MotionDatabase, np.ndarray]:  # fmt: skip
     """The database with the marks of the excerpts in use after its own, and the mark for each count, or NOWHERE."""
     load_clip, edges = cache(lambda take: database.takes[take].load()), _query_grid(track, times)[1]
     all_marks, yaws = [database.marks], [np.full(len(database.marks), np.nan)]
-    targets = np.full(len(excerpt_of_count), NOWHERE)
+    targets = np.full(len(excerpt_of_count), NO_MARK)
     for number, excerpt in enumerate(excerpts):
         if len(counts := np.flatnonzero(excerpt_of_count == number)):
             first, end, frames = excerpt.counts.start, excerpt.counts.stop, table.frames[excerpt.frames]
@@ -146,7 +147,7 @@ def _add_excerpts(
             marks["anchor"] = to_ground(toes * (-1 if frames["mirrored"][0] else 1, 1, 1))
             all_marks.append(marks)
             yaws.append(np.full(len(marks), excerpt.yaw))
-    return Repertoire(database.takes, np.concatenate(all_marks), database.in_style, np.hstack(yaws)), targets
+    return MotionDatabase(database.takes, np.concatenate(all_marks), database.in_style, np.hstack(yaws)), targets
 
 
 def _excerpt_marks(existing: np.ndarray, frames: np.ndarray, start: float, times: np.ndarray) -> np.ndarray:
@@ -161,14 +162,14 @@ def _excerpt_marks(existing: np.ndarray, frames: np.ndarray, start: float, times
     in_take = np.flatnonzero((existing["take"] == frames["take"][0]) & (existing["mirrored"] == frames["mirrored"][0]))
     marks = existing[in_take[np.abs(existing["time"][in_take] - take_times[:, None]).argmin(axis=1)]]
     marks["time"], marks["seconds"] = take_times, np.pad(np.diff(take_times), (0, 1), "edge")
-    marks["room"], marks["is_break"] = np.minimum(np.arange(len(times))[::-1], LONGEST_SEGMENT), True
+    marks["room"], marks["is_break"] = np.minimum(np.arange(len(times))[::-1], MAX_SEGMENT_COUNTS), True
     marks["heading"] = np.interp(take_times, frames["time"], frames["yaw"])
     return marks
 
 
-def _describe_marks(database: Repertoire, indices: np.ndarray, fractions: np.ndarray) -> np.ndarray:
+def _describe_marks(database: MotionDatabase, indices: np.ndarray, fractions: np.ndarray) -> np.ndarray:
     """2D descriptors (marks, fractions, ...) of those marks' counts. The dancer's own moves are seen from the front."""
-    marks, yaws, projected = database.marks[indices], database.yaws_of(indices), []
+    marks, yaws, projected = database.marks[indices], database.fixed_yaws_at(indices), []
     yaws, order = np.where(np.isnan(yaws), -marks["heading"], yaws), np.argsort(marks["take"], kind="stable")
     for in_take in np.split(order, np.flatnonzero(np.diff(marks["take"][order])) + 1):
         take_times = marks["time"][in_take, None] + marks["seconds"][in_take, None] * fractions

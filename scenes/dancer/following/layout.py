@@ -5,9 +5,9 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
-from scenes.dancer.dance import phrase_at
 from scenes.dancer.following.pipeline import VideoDance
 from scenes.dancer.following.proxy import ProxyVideo
+from scenes.dancer.phrases import phrase_at
 from viewer.scene.camera import UPRIGHT_ASPECT
 from viewer.scene.frame import SRGBA, Frame, Label, Picture
 
@@ -59,7 +59,7 @@ def _caption(dance: VideoDance, time: float, anchor: tuple[float, float]) -> lis
         detail = "own moves: " + ("the video is over" if time > dance.video.duration else "no dance to follow here")
     elif take.suffix:  # a file of the library, and not a built-in move
         end_time = warp.times[np.searchsorted(warp.times, step.time - 1e-6) + step.counts]
-        remaining = float(np.diff(np.interp([time, end_time], warp.times, warp.recorded))[0])
+        remaining = float(np.diff(np.interp([time, end_time], warp.times, warp.source_times))[0])
         detail = f"matched{', mirrored,' * step.mirrored} at {max(step.end - remaining, 0):.1f} s"
     else:
         detail = "matched" + ", mirrored" * step.mirrored

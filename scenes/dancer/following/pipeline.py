@@ -15,8 +15,8 @@ from scenes.dancer.dance import Dance
 from scenes.dancer.following.proxy import ProxyVideo, load_proxy
 from scenes.dancer.footage.poses import FrameStatus, PoseTrack
 from scenes.dancer.footage.video import probe_video
-from scenes.dancer.guide import Guide
-from scenes.dancer.readings import PULSES, count_along
+from scenes.dancer.interpreter import Guide
+from scenes.dancer.marks import COUNT_PERIODS, track_counts
 from viewer.errors import file_error, file_message
 from viewer.math.filters import gaussian_smooth
 from viewer.music.beats import Beats
@@ -90,11 +90,11 @@ def find_motion_beats(track: PoseTrack) -> Beats:
     """Two or more nearly even beats, in bars of four, at the dips in the speed of the limbs."""
     from scenes.dancer.following.descriptors import VECTORS, describe_track
 
-    times = np.arange(0, max(track.duration, 4 * PULSES[-1]), 1 / BEAT_FPS)
+    times = np.arange(0, max(track.duration, 4 * COUNT_PERIODS[-1]), 1 / BEAT_FPS)
     speeds = np.linalg.norm(describe_track(track, times)[:, VECTORS:], axis=2).sum(axis=1)
     dips = gaussian_smooth(speeds, 0.3 * BEAT_FPS) - gaussian_smooth(speeds, 0.05 * BEAT_FPS)
     dips /= 2 * dips.std() + 1e-6
-    grids = {period: count_along(dips, period * BEAT_FPS) for period in PULSES}
+    grids = {period: track_counts(dips, period * BEAT_FPS) for period in COUNT_PERIODS}
     frames = grids[max(grids, key=lambda period: dips[grids[period]].mean() - np.log(period / PREFERRED_PERIOD) ** 2)]
     downbeat = max(range(4), key=lambda first: dips[frames[first::4]].sum())
     return Beats(times[frames], (np.arange(len(frames)) - downbeat) % 4 + 1)

@@ -12,8 +12,8 @@ import numpy as np
 import scipy
 from numpy.lib.stride_tricks import sliding_window_view
 
-from scenes.dancer.counts import Phrase
-from scenes.dancer.readings import PHASE
+from scenes.dancer.marks import PHASE_COUNTS
+from scenes.dancer.phrases import Phrase
 from viewer.music.sound import FULL_SCALE, SAMPLE_RATE
 from viewer.music.spectrogram import filter_bank
 
@@ -49,8 +49,8 @@ def extract_audio_features(samples: np.ndarray, phrases: Sequence[Phrase]) -> Au
     beat_features = np.column_stack([_loudness(samples, phrases), np.concatenate([*map(_phrase_features, phrases)])])
 
     edges = np.cumsum([0, *map(len, phrases)])
-    firsts = np.concatenate([np.arange(start, end, PHASE) for start, end in pairwise(edges)])
-    counts = firsts[:, None] + np.arange(PHASE)
+    firsts = np.concatenate([np.arange(start, end, PHASE_COUNTS) for start, end in pairwise(edges)])
+    counts = firsts[:, None] + np.arange(PHASE_COUNTS)
     mask, counts = counts < np.append(firsts[1:], edges[-1])[:, None], np.minimum(counts, edges[-1] - 1)
     return AudioFeatures(spectra[counts], beat_features[counts], mask)
 
@@ -65,7 +65,7 @@ def _loudness(samples: np.ndarray, phrases: Sequence[Phrase]) -> np.ndarray:
 
 def _phrase_features(phrase: Phrase) -> np.ndarray:
     """(counts, 8): the phrase's five levels from -1 to 1, its tempo, and the position in the phase, on a circle."""
-    angle, log_tempo = 2 * np.pi * np.arange(len(phrase)) / PHASE, np.log2(0.5 / np.diff(phrase.times))
+    angle, log_tempo = 2 * np.pi * np.arange(len(phrase)) / PHASE_COUNTS, np.log2(0.5 / np.diff(phrase.times))
     levels = np.column_stack([phrase.weights, phrase.strengths, phrase.energies, phrase.bass, phrase.drive])
     return np.column_stack([2 * levels - 1, log_tempo, np.sin(angle), np.cos(angle)]).astype(np.float32)
 

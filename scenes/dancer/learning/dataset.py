@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import scipy
 
-from scenes.dancer.counts import count_song
 from scenes.dancer.footage.filtering import extract_dancer, summarise_track
 from scenes.dancer.footage.keypoints import read_keypoints
 from scenes.dancer.footage.overlay import write_overlay
@@ -19,6 +18,7 @@ from scenes.dancer.interpreter import by_rule
 from scenes.dancer.learning.audio_features import MELS, TEMPO_COLUMN, extract_audio_features
 from scenes.dancer.learning.motion_features import FEATURE_COUNT, extract_motion_features, front_view, valid_counts
 from scenes.dancer.learning.pairs import OVERLAY_ENDING, TrainingPair
+from scenes.dancer.phrases import find_phrases
 from viewer.errors import DownloadNeeded, UserError, file_error
 from viewer.math.filters import gaussian_smooth
 from viewer.motion.library import MAX_TAKE_SECONDS
@@ -114,7 +114,7 @@ class DatasetLoader:
 
 def build_examples(track: PoseTrack, song: Song, label: str = "", progress: Progress = no_progress) -> Examples:
     """Extracts the features of a track and of its song, and keeps the phases that have enough valid counts."""
-    phrases = count_song(song, progress)
+    phrases = find_phrases(song, progress)
     assert song.sound is not None
     audio = extract_audio_features(song.sound.samples(), phrases)
     starts, ends = np.concatenate([np.column_stack([phrase.times[:-1], phrase.times[1:]]) for phrase in phrases]).T

@@ -6,14 +6,14 @@ from pathlib import Path
 import numpy as np
 import scipy
 
-from scenes.dancer.counts import Phrase, count_song
-from scenes.dancer.curves import ARMS, LEGS
-from scenes.dancer.guide import Comparison, Guide
+from scenes.dancer.database import MotionDatabase
+from scenes.dancer.interpreter import Comparison, Guide
 from scenes.dancer.learning import motion_features
 from scenes.dancer.learning.audio_features import extract_audio_features
 from scenes.dancer.learning.model import MIN_USEFUL_GAIN, LearnedModel, predict, read_model
 from scenes.dancer.learning.motion_features import FEATURE_COUNT, FEATURE_SHAPE, OPPOSITE_LIMBS, front_view, mean_speeds
-from scenes.dancer.repertoire import Repertoire
+from scenes.dancer.marks import ARMS, LEGS
+from scenes.dancer.phrases import Phrase, find_phrases
 from viewer.music.song import Song
 from viewer.progress import no_progress
 
@@ -33,7 +33,7 @@ class LearnedGuide(Guide):
     """A model's predictions for every count of one song, as costs for the choreographer."""
 
     def __init__(self, model: LearnedModel, song: Song) -> None:
-        phrases = count_song(song, no_progress)
+        phrases = find_phrases(song, no_progress)
         assert song.sound is not None
         audio = extract_audio_features(song.sound.samples(), phrases)
         prediction = predict(model.weights, audio.spectra, audio.beat_features)
@@ -42,9 +42,9 @@ class LearnedGuide(Guide):
         self._mean_features = prediction.mean()[audio.mask].reshape(-1, *FEATURE_SHAPE)
         logits = prediction.type_logits[np.nonzero(audio.mask)[0]]  # (counts, dance types)
         self._type_probabilities = scipy.special.softmax(logits, axis=1) if model.dance_types else logits
-        self._cached_features: dict[Repertoire, np.ndarray] = {}  # of the last database
+        self._cached_features: dict[MotionDatabase, np.ndarray] = {}  # of the last database
 
-    def costs(self, database: Repertoire, phrase: Phrase) -> np.ndarray:
+    def costs(self, database: MotionDatabase, phrase: Phrase) -> np.ndarray:
         counts, features = self._counts_in(phrase), self._mark_features(database).reshape(-1, FEATURE_COUNT)
         log_weights, means, stds = (values[counts] for values in self._mixture)
         precisions = FEATURE_COST / FEATURE_COUNT / (np.square(stds) + EXTRA_STD**2)
@@ -59,7 +59,7 @@ class LearnedGuide(Guide):
             costs += OTHER_TYPE_COST * mismatches[database.marks["take"]]
         return np.minimum(costs - costs.min(axis=1, keepdims=True), MAX_COST)
 
-    def compared(self, database: Repertoire, phrases: Sequence[Phrase], danced: np.ndarray) -> Comparison:
+    def compare(self, database: MotionDatabase, phrases: Sequence[Phrase], danced: np.ndarray) -> Comparison:
         """Plots the predicted speeds of the arms and the legs against the danced ones."""
         predicted, actual = mean_speeds(self._mean_features), mean_speeds(self._mark_features(database)[danced])
         curves = {
@@ -81,13 +81,13 @@ class LearnedGuide(Guide):
     def _counts_in(self, phrase: Phrase) -> np.ndarray:
         return np.minimum(np.searchsorted(self._count_starts, phrase.times[:-1]), len(self._count_starts) - 1)
 
-    def _mark_features(self, database: Repertoire) -> np.ndarray:
+    def _mark_features(self, database: MotionDatabase) -> np.ndarray:
         if database not in self._cached_features:
             self._cached_features = {database: _extract_mark_features(database)}
         return self._cached_features[database]
 
 
-def _extract_mark_features(database: Repertoire) -> np.ndarray:
+def _extract_mark_features(database: MotionDatabase) -> np.ndarray:
     """The motion features (marks, *FEATURE_SHAPE) of every count in the database, seen from the front."""
     marks, features = database.marks, np.empty((len(database.marks), *FEATURE_SHAPE), np.float32)
     for number, take in enumerate(database.takes):

@@ -12,7 +12,7 @@ import numpy as np
 
 from scenes.guitar.piece import FINGER_NAMES
 from viewer.errors import file_error
-from viewer.motion.formats.cells import Numbers
+from viewer.motion.formats.cells import NumberParser
 from viewer.storage.files import MEGABYTE, read_text
 from viewer.storage.folders import ASSETS
 
@@ -45,7 +45,7 @@ def independent_posture(database: np.ndarray, given: np.ndarray, weights: np.nda
 def read_postures(path: Path) -> np.ndarray:
     """Reads a TSV or CSV file with a posture in degrees on each row, and returns (count, 12) radians."""
     rows = read_rows(path)
-    numbers = Numbers((row[column] for _, row in rows for column in COLUMNS), path)
+    numbers = NumberParser((row[column] for _, row in rows for column in COLUMNS), path)
     degrees = np.array([[numbers.read(row[column], line) for column in COLUMNS] for line, row in rows])
     for (line, _), angles in zip(rows, degrees, strict=True):
         if not (angles.min() >= MIN_DEGREES and angles.max() <= MAX_DEGREES):

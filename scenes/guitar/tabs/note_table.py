@@ -17,7 +17,7 @@ from scenes.guitar.tabs.articulation import merge_unisons, sort_notes, to_played
 from scenes.guitar.tabs.limits import MAX_NOTES, BadTabError, check_count, check_duration, damage_error
 from scenes.guitar.tabs.score import MAX_FRET, TabNote, missing_track_error
 from viewer.errors import quote
-from viewer.motion.formats.cells import Numbers
+from viewer.motion.formats.cells import NumberParser
 from viewer.music.beats import Beats
 
 REQUIRED_COLUMNS = ("time", "duration", "string", "fret")
@@ -59,7 +59,7 @@ def read_note_table(lines: list[str], header: TableHeader, source: Path, track: 
     check_count(len(rows), MAX_NOTES, "notes")
     if not rows:
         raise BadTabError("there are no notes under the header. Write one on each line.", header.line)
-    numbers = Numbers((row.get(column, "") for _, row in rows for column in ("time", "duration")), source)
+    numbers = NumberParser((row.get(column, "") for _, row in rows for column in ("time", "duration")), source)
     written = sorted((_parse_row(row, line, numbers) for line, row in rows), key=lambda note: note.start)
     played: list[TabNote] = []
     for string in range(1, STRINGS + 1):
@@ -98,7 +98,7 @@ def _note_rows(lines: list[str], header: TableHeader) -> Iterator[tuple[int, dic
         raise damage_error("a quotation mark is out of place", header.line + reader.line_num) from None
 
 
-def _parse_row(row: dict[str, str], line: int, numbers: Numbers) -> TabNote:
+def _parse_row(row: dict[str, str], line: int, numbers: NumberParser) -> TabNote:
     """A row's note, whose start and length are in seconds. A thumb, T or P, leaves the finger to be chosen."""
     values = {column: numbers.read(row.get(column, ""), line) for column in REQUIRED_COLUMNS}
     finger = row.get("finger", "").strip()

@@ -12,7 +12,7 @@ import pytest
 from tests.support.files import MOTION, needs_real_takes
 from tests.support.rigs import write_dance
 from tests.support.scenes import dancer
-from viewer.motion.catalogue import Download, offers
+from viewer.motion.catalogue import Download, public_libraries
 
 
 class Mirror(SimpleHTTPRequestHandler):
@@ -36,7 +36,7 @@ def mirror(tmp_path, monkeypatch):
         server.files.append(file := write_dance(tmp_path / name, naming))
         digest = hashlib.sha256(file.read_bytes()).hexdigest()
         downloads.append(Download(name, file.stat().st_size, digest, f"{server.url}/gone"))
-    monkeypatch.setitem(offers(), "dance", replace(offers()["dance"], downloads=tuple(downloads)))
+    monkeypatch.setitem(public_libraries(), "dance", replace(public_libraries()["dance"], downloads=tuple(downloads)))
     threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
     yield server
     server.shutdown()
@@ -49,7 +49,7 @@ def test_a_fetched_library_is_credited_offered_first_and_danced(mirror, beatstag
     assert (fetched.status, "mocap.cs.cmu.edu" in fetched.out) == (0, True)
     assert beatstage("library", "list").out.startswith("dance")
 
-    folder = offers()["dance"].folder
+    folder = public_libraries()["dance"].folder
     assert sorted(file.name for file in folder.rglob("*.*")) == ["CREDITS.txt", "a.bvh", "b #2.bvh"]
     scene = dancer(library=folder)
     assert next(iter(scene.panel(0)[0].items[0].menu)) == folder
@@ -69,7 +69,7 @@ def test_a_failure_leaves_no_library_and_the_next_try_resumes(mirror, beatstage,
     spoil(second)
     failed = beatstage("library", "get", "dance", "--from", mirror.url)
     assert (failed.status, failed.err.count("\n"), cause in failed.err) == (1, 1, True)
-    assert not offers()["dance"].is_fetched
+    assert not public_libraries()["dance"].is_fetched
     assert [file.name for file in (home / "data").rglob("*") if file.is_file()] == ["a.bvh"]
 
     second.write_bytes(good)
@@ -79,12 +79,12 @@ def test_a_failure_leaves_no_library_and_the_next_try_resumes(mirror, beatstage,
 
 def test_fetching_again_repairs_a_library(mirror, beatstage):
     beatstage("library", "get", "dance", "--from", mirror.url)
-    (take := offers()["dance"].folder / "disco" / "a.bvh").write_text("spoilt")
+    (take := public_libraries()["dance"].folder / "disco" / "a.bvh").write_text("spoilt")
     assert beatstage("library", "get", "dance", "--from", mirror.url).status == 0
     assert take.read_bytes() == mirror.files[0].read_bytes()
 
 
 @needs_real_takes
 def test_the_catalogue_lists_the_real_files():
-    for download in (download for offer in offers().values() for download in offer.downloads):
+    for download in (download for offer in public_libraries().values() for download in offer.downloads):
         assert hashlib.sha256((MOTION / download.file).read_bytes()).hexdigest() == download.sha256

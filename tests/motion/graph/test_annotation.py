@@ -10,7 +10,7 @@ from viewer.motion.graph.builder import load_motion_graph
 from viewer.motion.graph.graph import FPS
 from viewer.motion.graph.props import with_carrying_arms
 from viewer.motion.humanoid import humanoid_clip
-from viewer.motion.library import Entry
+from viewer.motion.library import LibraryEntry
 from viewer.motion.root_motion import transform_root
 
 
@@ -19,7 +19,7 @@ def walk():
 
 
 def real(name):
-    (clip,) = Entry(MOTION / "locomotion" / name, name, None).read()
+    (clip,) = LibraryEntry(MOTION / "locomotion" / name, name, None).read()
     return annotate_take(clip.resampled(np.arange(0, clip.duration, 1 / FPS), FPS))
 
 

@@ -5,7 +5,7 @@ from tests.support.files import MOTION, PLAIN, needs_real_takes, written
 from tests.support.graphs import leaving, played, straight_on
 from viewer.errors import UserError
 from viewer.math import quaternions as quat
-from viewer.motion.formats.bvh_writer import write_bvh
+from viewer.motion.formats.bvh import write_bvh
 from viewer.motion.graph import builder
 from viewer.motion.graph.builder import load_motion_graph
 from viewer.motion.graph.graph import FPS, STAND

@@ -10,7 +10,7 @@ from tests.support.files import MOTION, needs_real_takes
 from tests.support.graphs import leaving, played, random_walk, straight_on
 from viewer.math import quaternions as quat
 from viewer.motion.cleaning import peak_accelerations
-from viewer.motion.formats.bvh_writer import write_bvh
+from viewer.motion.formats.bvh import write_bvh
 from viewer.motion.graph.builder import load_motion_graph
 from viewer.motion.graph.graph import FPS, LOCOMOTION_KINDS, STAND, strongly_connected
 from viewer.motion.graph.props import BOX_AHEAD, BOX_SIZE, GRIP_FRACTION, SEAT_HEIGHT, box_in_hands, with_carrying_arms

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from tests.support.files import PLAIN
-from tests.support.rigs import NAMINGS, arms_lowered, dance, random_turns, renamed, with_rest_pose
+from tests.support.rigs import NAMINGS, arms_lowered, dance, random_rest_rotations, renamed, with_rest_pose
 from viewer.math import quaternions as quat
 from viewer.motion.conventions import TO_Y_UP, UNITS
-from viewer.motion.formats.bvh_writer import write_bvh
+from viewer.motion.formats.bvh import write_bvh
 from viewer.motion.humanoid import BONE, HUMANOID, SIDES, TOES
 from viewer.motion.retarget import body_scale, retarget
 from viewer.motion.retarget.bone_map import limbs_by_name, map_bones
@@ -37,7 +37,7 @@ def test_a_standing_rest_pose_does_not_show_in_the_result(naming, lowered):
 @pytest.mark.parametrize("naming", ["mixamo", "nameless"])
 @pytest.mark.parametrize("seed", range(4))
 def test_a_rest_pose_that_is_no_pose_still_gives_the_same_dance(naming, seed):
-    clip = renamed(with_rest_pose(dance(), random_turns(seed)), NAMINGS[naming])
+    clip = renamed(with_rest_pose(dance(), random_rest_rotations(seed)), NAMINGS[naming])
     result = retarget(clip, map_bones(clip))
     limbs = [side + bone for side in SIDES for bone in ("UpperArm", "UpperLeg", "LowerLeg", "Foot")]
     assert worst_turn_degrees(result, ["hips", "upperChest", "head", *limbs]) < 15

@@ -9,7 +9,7 @@ from viewer.app.flags import number_type
 from viewer.app.setup import Setup
 from viewer.app.terminal import progress_bar
 from viewer.export.motion import MOTION_SUFFIXES
-from viewer.motion.formats.source import FPS_RANGE
+from viewer.motion.formats.motion_file import FPS_RANGE
 from viewer.music.sound import MAX_SONG_SECONDS
 from viewer.scene.protocol import SceneType
 

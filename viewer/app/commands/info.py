@@ -15,8 +15,8 @@ from viewer.app.setup import SUFFIX, FileChecker, read_setup, report_problems
 from viewer.app.terminal import progress_bar
 from viewer.errors import one_line
 from viewer.motion.conventions import UnitName, UpAxis, unit_name
+from viewer.motion.formats.motion_file import FPS_RANGE
 from viewer.motion.formats.sensor_log import is_sensor_log
-from viewer.motion.formats.source import FPS_RANGE
 from viewer.motion.humanoid import BONE, HEIGHT
 from viewer.motion.retarget import body_scale
 from viewer.motion.take import Take, load_take

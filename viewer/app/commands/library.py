@@ -8,7 +8,7 @@ from urllib import parse
 
 from viewer.app.terminal import progress_bar
 from viewer.errors import UserError, file_error, one_line, quote
-from viewer.motion.catalogue import offers
+from viewer.motion.catalogue import public_libraries
 from viewer.motion.keyframes import built_in_moves
 from viewer.progress import Progress
 from viewer.scene.protocol import SceneType
@@ -21,7 +21,9 @@ _ADVICE = "Check the address and the connection; fetching again resumes.", "Try 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("action", choices=("list", "get"))
-    parser.add_argument("name", nargs="?", choices=offers(), help="the library to get; by default all of them")
+    parser.add_argument(
+        "name", nargs="?", choices=public_libraries(), help="the library to get; by default all of them"
+    )
     parser.add_argument("--from", dest="mirror", metavar="URL", help="a mirror, with dance/ and locomotion/ below it")
 
 
@@ -31,10 +33,10 @@ def run(arguments: Namespace, scenes: Sequence[SceneType]) -> None:
         return
     if (mirror := arguments.mirror) and not mirror.lower().startswith(("http://", "https://")):
         raise UserError(f"--from {quote(mirror)} is no web address. For a folder of your own, use --library.")
-    for name in [arguments.name] if arguments.name else offers():
+    for name in [arguments.name] if arguments.name else public_libraries():
         with progress_bar() as progress:
             folder = fetch_library(name, mirror, progress)
-        print(f"{name}: {one_line(str(folder))}\n  {offers()[name].credit}")
+        print(f"{name}: {one_line(str(folder))}\n  {public_libraries()[name].credit}")
 
 
 def fetch_library(name: str, mirror: str | None, progress: Progress) -> Path:
@@ -42,7 +44,7 @@ def fetch_library(name: str, mirror: str | None, progress: Progress) -> Path:
 
     `mirror` is a URL that has the catalogue's files below it. Fetching again resumes a download, or repairs a library.
     """
-    offer, bytes_done = offers()[name], 0
+    offer, bytes_done = public_libraries()[name], 0
     draft = offer.folder if offer.is_fetched else offer.folder.with_name(f".{name}-unfinished")
     try:
         for download in offer.downloads:
@@ -61,7 +63,7 @@ def _print_libraries() -> None:
     """Prints the fetched libraries, then the built-in one, then those not yet fetched."""
     styles = Counter(move.style for move in built_in_moves().values())
     rows = [(1, "built-in", f"{styles.total()} keyframed moves: {', '.join(styles)}")]
-    for offer in offers().values():
+    for offer in public_libraries().values():
         location = str(offer.folder) if offer.is_fetched else f"Not fetched: run `beatstage library get {offer.name}`"
         lines = (f"{offer.summary}, {offer.size / MEGABYTE:.0f} MB", one_line(location), offer.credit)
         rows.append((0 if offer.is_fetched else 2, offer.name, f"\n{'':12}".join(lines)))

@@ -15,7 +15,7 @@ from viewer.avatar.corrections import apply_corrections, load_corrections
 from viewer.avatar.rig import AvatarRig
 from viewer.avatar.vmc import VmcSkeleton, vmc_skeleton
 from viewer.errors import file_error
-from viewer.motion.formats.source import FPS_RANGE
+from viewer.motion.formats.motion_file import FPS_RANGE
 from viewer.motion.retarget import retarget
 from viewer.motion.take import load_take
 from viewer.scene.live import PORTS, Address

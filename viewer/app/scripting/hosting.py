@@ -18,8 +18,8 @@ from viewer.app.scripting.checks import check_frame, check_panel, check_scene, c
 from viewer.app.scripting.script import Script, read_code
 from viewer.app.scripting.watching import content_of
 from viewer.errors import CodeError, UserError, quote
+from viewer.motion.formats.motion_file import MotionFile
 from viewer.motion.formats.npz import Points
-from viewer.motion.formats.source import Source
 from viewer.music.song import Song
 from viewer.progress import Progress
 from viewer.render.glsl import UserShader, built_in_shaders
@@ -103,7 +103,7 @@ class Scripted(Scene[Any], metaclass=_ScriptedType):
         with self.script.blamed("motion"):
             return list(self._own.point_blocks(times))
 
-    def clip(self, times: np.ndarray, fps: float) -> Source:
+    def clip(self, times: np.ndarray, fps: float) -> MotionFile:
         with self.script.blamed("motion"):
             return self._own.clip(times, fps)
 

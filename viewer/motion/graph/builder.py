@@ -19,7 +19,7 @@ from viewer.motion.graph.gap_filling import GAP_NAMES, Excerpts, add_curves, fil
 from viewer.motion.graph.graph import FPS, STAND, HubKind, MotionGraph, strongly_connected
 from viewer.motion.graph.hubs import Hub, find_matches, find_moving_hubs, find_standing_hub
 from viewer.motion.humanoid import PackedClip, mirror_clip
-from viewer.motion.library import Entry, find_takes, from_usable
+from viewer.motion.library import LibraryEntry, find_takes, map_usable
 from viewer.motion.root_motion import to_root_space
 from viewer.progress import Progress, no_progress
 from viewer.storage.cache import cache_key, cached_arrays
@@ -37,7 +37,9 @@ def load_motion_graph(library: Path | None = None, progress: Progress = no_progr
     """The graph of `library`: a folder of mocap, one take or a fetched library's name. By default, the built-in one."""
     if library is None:
         return _cached_graph(cache_key(__name__, "built-in"), lambda: _assemble(*_built_in_edges(progress)))
-    usable = from_usable(find_takes(library), lambda entry: (entry, cache_key(__name__, *entry.sources())), no_progress)
+    usable = map_usable(
+        find_takes(library), lambda entry: (entry, cache_key(__name__, *entry.cache_inputs())), no_progress
+    )
     entries, keys = zip(*usable, strict=True)
     try:
         return _cached_graph(cache_key(__name__, *keys), lambda: build_graph(_read_clips(entries, progress), progress))
@@ -70,11 +72,11 @@ def build_graph(clips: Sequence[Clip], progress: Progress) -> MotionGraph:
     return replace(graph, borrowed=tuple(words for key, words in GAP_NAMES.items() if key in borrowed))
 
 
-def _read_clips(entries: Sequence[Entry], progress: Progress) -> list[Clip]:
+def _read_clips(entries: Sequence[LibraryEntry], progress: Progress) -> list[Clip]:
     """The stretches of locomotion in a library's takes, up to `MAX_FRAMES`. Nothing else is held in memory."""
     frames_left = MAX_FRAMES
 
-    def stretches(entry: Entry) -> list[Clip]:
+    def stretches(entry: LibraryEntry) -> list[Clip]:
         nonlocal frames_left
         kept = []
         for clip in entry.read() if frames_left > 0 else ():
@@ -84,7 +86,7 @@ def _read_clips(entries: Sequence[Entry], progress: Progress) -> list[Clip]:
                     frames_left -= len(kept[-1])
         return kept
 
-    return [clip for kept in from_usable(entries, stretches, progress) for clip in kept]
+    return [clip for kept in map_usable(entries, stretches, progress) for clip in kept]
 
 
 def _built_in_edges(progress: Progress) -> tuple[Hub, EdgeSet]:

@@ -11,10 +11,10 @@ from scenes.dancer.following.descriptors import describe_track, descriptor_dista
 from scenes.dancer.following.guide import VideoGuide
 from scenes.dancer.following.pipeline import find_motion_beats
 from scenes.dancer.footage.poses import OPPOSITE_JOINTS, FrameStatus, PoseTrack
-from scenes.dancer.guide import Guide
+from scenes.dancer.interpreter import Guide
 from tests.support.following import matches_by_count
 from tests.support.music import steady_beats, write_silence
-from viewer.motion.formats.bvh_writer import write_bvh
+from viewer.motion.formats.bvh import write_bvh
 from viewer.motion.keyframes import perform_routine
 from viewer.music.song import load_song
 
@@ -114,7 +114,7 @@ def test_a_library_of_one_brief_take_is_enough_even_for_rerolls(follow, tmp_path
     write_bvh(tmp_path / "brief.bvh", perform_routine(["sway"], 160, FPS).change_basis(np.eye(3), 100))
     dance = follow(project_routine(), library=tmp_path / "brief.bvh", style="", rerolls=[1.0, 1.0])
     assert set(matches_by_count(dance)[1]) == {"brief.bvh"}
-    assert (np.diff(dance.warp.recorded) > 0).all()
+    assert (np.diff(dance.warp.source_times) > 0).all()
     assert np.isfinite(dance.motion.hips).all()
 
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from scenes.dancer.counts import count_song
 from scenes.dancer.learning.audio_features import MELS, extract_audio_features
+from scenes.dancer.phrases import find_phrases
 from tests.support.music import built_in_song
 from viewer.music.sound import SAMPLE_RATE
 from viewer.progress import no_progress
@@ -14,7 +14,7 @@ from viewer.progress import no_progress
 
 @pytest.fixture(scope="module")
 def phrases():
-    return count_song(built_in_song(), no_progress)[:3]
+    return find_phrases(built_in_song(), no_progress)[:3]
 
 
 def test_phases_hold_every_count_once_and_sound_the_same_at_half_the_volume(phrases):

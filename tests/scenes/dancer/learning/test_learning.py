@@ -19,7 +19,7 @@ from tests.support.footage import DANCER, POSE_MODEL, encode_video, needs_real_v
 from tests.support.music import built_in_song, write_babble
 from tests.support.scenes import dancer
 from tests.support.styles import STYLES, model_gain, perform_style, style_likeness, write_song
-from viewer.motion.formats.bvh_writer import write_bvh
+from viewer.motion.formats.bvh import write_bvh
 from viewer.music.beats import read_beats
 from viewer.music.song import load_song
 from viewer.scene.panel import Note, Plot

@@ -5,10 +5,10 @@ import pickle
 import numpy as np
 import pytest
 
-from scenes.dancer.counts import count_song
 from scenes.dancer.learning.audio_features import extract_audio_features
 from scenes.dancer.learning.model import predict, read_model, weight_shapes
 from scenes.dancer.learning.motion_features import FEATURE_COUNT
+from scenes.dancer.phrases import find_phrases
 from tests.support.files import VERSION1
 from tests.support.music import built_in_song
 from viewer.errors import UserError
@@ -19,7 +19,7 @@ STORED = VERSION1 / "interpreter.npz"
 
 @pytest.mark.parametrize("architecture", ["conv", "lstm"])
 def test_numpy_and_jax_give_the_same_mixture(architecture):
-    jax, phrases = pytest.importorskip("jax"), count_song(built_in_song(), no_progress)[:3]
+    jax, phrases = pytest.importorskip("jax"), find_phrases(built_in_song(), no_progress)[:3]
     random, audio = np.random.default_rng(0), extract_audio_features(built_in_song().sound.samples(), phrases)
     shapes = weight_shapes(architecture, 2)
     weights = {name: random.normal(0, 0.1, shape).astype("f4") for name, shape in shapes.items()}
