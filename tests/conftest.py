@@ -26,7 +26,11 @@ def pytest_configure():
 def pytest_collection_modifyitems(items):
     """A file stays in one process, with its fixtures. So do all the windows, which would slow each other."""
     for item in items:
-        item.add_marker(pytest.mark.xdist_group("window" if item.path.parent.name == "window" else item.path.stem))
+        item.add_marker(
+            pytest.mark.xdist_group(
+                "window" if item.path.parent.name == "window" else item.nodeid.partition("::")[0].replace("/", "-")
+            )
+        )
 
 
 @pytest.hookimpl(wrapper=True)

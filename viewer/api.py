@@ -9,37 +9,53 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from viewer.avatar.scene import HumanoidScene
+from viewer.avatar.settings import AvatarSettings
 from viewer.errors import UserError
-from viewer.kit import stages as sets
-from viewer.kit.figures import mannequin, skinning_matrices
+from viewer.kit import stages
+from viewer.kit.figures import check_humanoid, mannequin, skinning_matrices
 from viewer.math import quaternions as quat
-from viewer.motion.clip import Clip, WorldPose
-from viewer.motion.formats.motion_file import ChannelLayout, MotionFile
-from viewer.motion.formats.npz import Points
-from viewer.motion.humanoid import HUMANOID
-from viewer.music.song import Song, synthesise_song
+from viewer.motion.clip import Clip
+from viewer.music.song import Song
 from viewer.progress import Progress
-from viewer.scene import meshes, protocol
+from viewer.scene import meshes
+from viewer.scene.actors import PORCELAIN, Actor
 from viewer.scene.camera import Camera
-from viewer.scene.characters import ActorMotion, Character
-from viewer.scene.frame import Frame, Label, Light, Lighting, Model, Ribbon
+from viewer.scene.events import Click, Drag, KeyPress, Steer, Stroke
+from viewer.scene.frame import Box, Disc, Frame, Label, Light, Lighting, Model, Ribbon
 from viewer.scene.meshes import Mesh
-from viewer.scene.panel import Control, Note, Section
+from viewer.scene.panel import Button, Control, Lane, Note, PictureOffset, Section
+from viewer.scene.protocol import Scene, built_in_song
 from viewer.scene.settings import Settings, option
-from viewer.storage.folders import ASSETS
 
 __all__ = [
+    "Actor",
+    "AvatarSettings",
+    "Box",
+    "Button",
     "Camera",
+    "Click",
     "Control",
+    "Disc",
+    "Drag",
     "Frame",
+    "HumanoidScene",
+    "KeyPress",
     "Label",
+    "Lane",
     "Light",
     "Lighting",
     "Note",
+    "PictureOffset",
+    "Progress",
     "Scene",
     "Section",
     "Settings",
+    "Song",
+    "Steer",
+    "Stroke",
     "UserError",
+    "built_in_song",
     "copies",
     "cube",
     "figure",
@@ -50,66 +66,17 @@ __all__ = [
     "studio",
 ]
 
-PORCELAIN = (0.8, 0.78, 0.74)
-USUAL_PERIOD = 0.5  # seconds, for a song with no beats
-
-
-class Scene(protocol.Scene[Any]):
-    """A function from song time to a picture. Only `frame` is required."""
-
-    @classmethod
-    def soundtrack(cls, settings: Any, progress: Progress) -> Song:
-        return synthesise_song(ASSETS / "song.toml", progress)
-
-    def __init__(self, settings: Any, song: Song, built: Any) -> None:
-        super().__init__(settings, song, built)
-        self.built = built
-
-    def beat(self, time: ArrayLike) -> Any:
-        """Beats since the first downbeat, running smoothly: 4.5 is midway between the fifth and the sixth."""
-        beats, time = self.song.beats, np.asarray(time, float)
-        if len(beats) < 2:
-            return time / USUAL_PERIOD
-        counts = np.arange(len(beats)) - np.argmax(beats.positions == 1)
-        beyond = time - np.clip(time, beats.times[0], beats.times[-1])
-        return np.interp(time, beats.times, counts) + beyond / beats.period
-
-    def motion(self, times: np.ndarray) -> Clip:
-        """What `export` writes: a clip with a frame for each of those song times."""
-        raise UserError("this scene has no motion to export. Give it a method motion(self, times), or use `render`.")
-
-    def points(self, times: np.ndarray) -> Points:
-        clip = self._checked_motion(times)
-        return Points(clip.skeleton.names, clip.world_positions()[:, None])
-
-    def clip(self, times: np.ndarray, fps: float) -> MotionFile:
-        clip = replace(self._checked_motion(times), fps=fps).change_basis(np.eye(3), 100)  # BVH is in centimetres
-        return MotionFile("BVH", clip, ChannelLayout.plain(clip.skeleton))
-
-    def characters(self) -> list[Character]:
-        def poses(times: np.ndarray) -> WorldPose:
-            return self._checked_motion(times).world_pose()
-
-        _check_humanoid(self._checked_motion(np.zeros(1)))
-        return [Character(HUMANOID, mannequin(), [ActorMotion(type(self).__name__, poses, PORCELAIN)])]
-
-    def _checked_motion(self, times: np.ndarray) -> Clip:
-        clip = self.motion(times)
-        if not (isinstance(clip, Clip) and len(clip) == len(times)):
-            raise UserError("motion() must return a Clip with a frame for each time, as clip.resampled(times, 60) is.")
-        return clip
-
 
 @cache
 def sphere() -> Mesh:
-    """One metre across, about the origin."""
+    """A sphere one metre across, about the origin."""
     fine, coarse = (meshes.sphere("sphere", np.zeros(3), 0.5, sides) for sides in (32, 16))
     return replace(fine, coarse=coarse)
 
 
 @cache
 def cube() -> Mesh:
-    """One metre each way, about the origin, with bevels that catch the light."""
+    """A cube of one metre, about the origin, with bevels that catch the light."""
     flat = 0.44  # from the middle of a face to its bevel
     box = _box(np.array([-0.5, -flat, flat, 0.5]))
     core = np.clip(box.vertices["position"], -flat, flat)
@@ -119,7 +86,8 @@ def cube() -> Mesh:
 
 
 def mesh(points: ArrayLike, triangles: ArrayLike) -> Mesh:
-    """`triangles` (count, 3) index `points` (count, 3), counter-clockwise from outside. Shared points are smooth."""
+    """A mesh whose `triangles` (count, 3) index `points` (count, 3), counter-clockwise from outside. It is smooth where
+    they share a point."""
     points, indices = _rows("points", points, 3), _rows("triangles", triangles, 3).astype(int)
     if not (len(indices) and 0 <= indices.min() <= indices.max() < len(points)):
         raise UserError(f"a mesh needs triangles, whose corners are numbers from 0 to {len(points) - 1}.")
@@ -161,7 +129,7 @@ def figure(
     uniforms: Mapping[str, Any] | None = None,
 ) -> Model:
     """The mannequin in the pose that a humanoid `clip` has at each of `times`, moved by each of `positions`."""
-    _check_humanoid(clip)
+    check_humanoid(clip)
     times, positions = np.atleast_1d(times), _rows("positions", positions, 3)
     count = len(positions) if len(times) == 1 else len(times)
     transforms = skinning_matrices(clip.pose_at(np.broadcast_to(times, count)))
@@ -189,8 +157,8 @@ def studio(
     camera = camera or Camera((0, 0.4 * radius, 0), (1.1 * radius, 0.65 * radius), pitch=0.25)
     return Frame(
         camera,
-        sets.studio_lighting(0, (0, radius / 3, 0), 1.5 * radius),
-        [*sets.studio_scenery((0, 0, 0), radius), *(thing for thing in things if isinstance(thing, Model))],
+        stages.studio_lighting(0, (0, radius / 3, 0), 1.5 * radius),
+        [*stages.studio_scenery((0, 0, 0), radius), *(thing for thing in things if isinstance(thing, Model))],
         [thing for thing in things if isinstance(thing, Ribbon)],
         [thing for thing in things if isinstance(thing, Label)],
         bloom=bloom,
@@ -199,7 +167,7 @@ def studio(
 
 
 def _box(cuts: np.ndarray) -> Mesh:
-    """Each face is a grid with lines at `cuts`."""
+    """A cube of one metre, each face of which is a grid with lines at `cuts`."""
     row, face = len(cuts), np.array([(x, y, 0.5) for y, x in product(cuts, cuts)])
     corners = np.arange(row * row).reshape(row, row)[:-1, :-1].reshape(-1, 1)
     cells = (corners + np.array([0, 1, row + 1, 0, row + 1, row])).reshape(-1, 3)
@@ -216,7 +184,8 @@ def _model(
 
 
 def _uniform(value: Any) -> Any:
-    """As plain numbers, since the renderer takes any array for a matrix. Rows are an array of vectors."""
+    """A uniform's value as plain numbers, since the renderer takes any array for a matrix. Rows are an array of
+    vectors."""
     value = np.asarray(value).tolist()
     return [tuple(row) for row in value] if np.ndim(value) == 2 else value
 
@@ -228,7 +197,8 @@ def _tints(colours: ArrayLike, count: int) -> np.ndarray:
 
 
 def _rows(name: str, values: ArrayLike, width: int, count: int | None = None) -> np.ndarray:
-    """(count, width), from that or from one row. Mistakes are refused here, so that the script's line is known."""
+    """Checks that `values` are rows (count, width), or one row for all. They are checked here, so the script's line is
+    known."""
     rows = np.atleast_2d(np.asarray(values, float))
     if not rows.size:
         rows = np.zeros((0, width))
@@ -244,8 +214,3 @@ def _numbers(name: str, values: ArrayLike, count: int) -> np.ndarray:
     if np.shape(values) not in ((), (count,)):
         raise UserError(f"{name} must be one number or of shape ({count},), not {np.shape(values)}.")
     return _rows(name, np.reshape(values, (-1, 1)), 1, count)[:, 0]
-
-
-def _check_humanoid(clip: Clip) -> None:
-    if not (isinstance(clip, Clip) and clip.skeleton.names == HUMANOID.names):
-        raise UserError("the mannequin needs a clip on the humanoid skeleton, as retarget() and Dance.at() give.")

@@ -12,7 +12,7 @@ from scenes.biped.state import Snapshot
 from viewer.math import quaternions as quat
 from viewer.math.ground import to_ground, yaw_of
 from viewer.scene.camera import Ray
-from viewer.scene.protocol import Click, Drag, Event, KeyPress, Steer
+from viewer.scene.events import Click, Drag, Event, KeyPress, Steer
 
 WALK_SPEED, FAST_SPEED = 1.1, 2.0  # commanded by a full stick, without Shift and with it, in metres a second
 KEY_PUSH_FORCE = 250.0  # newtons

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, ClassVar
 
@@ -12,19 +12,15 @@ import numpy as np
 from scenes import COMMANDS, SUMMARIES
 from scenes.biped.settings import BipedSettings, GaitSearchOptions
 from viewer.avatar.scene import HumanoidScene
-from viewer.kit.figures import mannequin
-from viewer.motion.clip import BLOCK_FRAMES, Clip, WorldPose
-from viewer.motion.formats.motion_file import ChannelLayout, MotionFile
-from viewer.motion.formats.npz import Points
-from viewer.motion.humanoid import BODY_BONES, HUMANOID
-from viewer.music.song import Song, synthesise_song
+from viewer.motion.clip import Clip
+from viewer.music.song import Song
 from viewer.progress import Progress
+from viewer.scene.actors import Actor
 from viewer.scene.camera import Ray
-from viewer.scene.characters import ActorMotion, Character
+from viewer.scene.events import Drag, Event, KeyPress, LiveInput
 from viewer.scene.frame import Frame
 from viewer.scene.panel import Lane, Section
-from viewer.scene.protocol import Drag, Event, Job, KeyPress, Present
-from viewer.storage.folders import ASSETS
+from viewer.scene.protocol import BatchCommand
 
 if TYPE_CHECKING:
     from scenes.biped.simulation import SimulationCache
@@ -45,7 +41,7 @@ class Biped(HumanoidScene[BipedSettings]):
     settings_type = BipedSettings
     thumbnail_time = 12.2
     steers = True
-    commands: ClassVar = {"search-gait": Job(COMMANDS["search-gait"], GaitSearchOptions, _search_gait)}
+    commands: ClassVar = {"search-gait": BatchCommand(COMMANDS["search-gait"], GaitSearchOptions, _search_gait)}
     keys: ClassVar = {
         "W A S D": "Steer; Shift hurries",
         "[ ]": "Another gait",
@@ -54,10 +50,6 @@ class Biped(HumanoidScene[BipedSettings]):
         "O": "Physics overlays",
         "X": "Clear all events",
     }
-
-    @classmethod
-    def soundtrack(cls, settings: BipedSettings, progress: Progress) -> Song:
-        return synthesise_song(ASSETS / "song.toml", progress)
 
     @classmethod
     def build(cls, settings: BipedSettings, song: Song, progress: Progress) -> "SimulationCache":
@@ -69,7 +61,7 @@ class Biped(HumanoidScene[BipedSettings]):
         return SimulationCache(controller)  # an empty one, which can be pickled
 
     @classmethod
-    def on_tour(cls, seed: int) -> BipedSettings:
+    def tour_settings(cls, seed: int) -> BipedSettings:
         events = (f"9 ball {40 * (seed % 5) - 80}", "15 slope 5", "36 push 0 250")
         return BipedSettings(seed=seed, events=events, contacts=seed % 2 == 1)
 
@@ -81,34 +73,25 @@ class Biped(HumanoidScene[BipedSettings]):
             self.duration = max(self.duration, 30.0 * math.ceil(self._events[-1].time / 30 + 0.5))
 
     def frame(self, time: float) -> Frame:
-        return self._frame(time, promptly=False)
+        return self._frame(time, interactive=False)
 
     def upright_frame(self, time: float) -> Frame:
         return _upright(self.frame(time))
 
-    def prompt_frame(self, time: float, present: Present) -> Frame:
-        frame = self._frame(time, True, present.drag)
-        return _upright(frame) if present.upright else frame
+    def interactive_frame(self, time: float, live_input: LiveInput) -> Frame:
+        frame = self._frame(time, True, live_input.drag)
+        return _upright(frame) if live_input.upright else frame
 
-    def points(self, times: np.ndarray) -> Points:
-        blocks = np.split(times, range(BLOCK_FRAMES, len(times), BLOCK_FRAMES))
-        positions = np.concatenate([self._clip(block).world_positions()[:, None, BODY_BONES] for block in blocks])
-        return Points(tuple(HUMANOID.names[bone] for bone in BODY_BONES), positions)
+    def available_time(self, time: float) -> float:
+        return self.run.at(time, interactive=True).time
 
-    def clip(self, times: np.ndarray, fps: float) -> MotionFile:
-        """The motion in centimetres, which BVH readers expect."""
-        return MotionFile("BVH", self._clip(times, fps).change_basis(np.eye(3), 100), ChannelLayout.plain(HUMANOID))
-
-    def characters(self) -> list[Character]:
-        return [self.export_character(Character(HUMANOID, mannequin(), [ActorMotion("Biped", self._world_poses)]))]
-
-    def body(self, time: float, present: Present) -> Clip:
-        return self._clip(np.array([time]), promptly=True)
+    def actors(self) -> list[Actor]:
+        return [Actor("Biped", self._motion)]
 
     def grabs(self, ray: Ray, time: float) -> bool:
         from scenes.biped.interaction import hits_body
 
-        return hits_body(ray, self.run.at(time, promptly=True))
+        return hits_body(ray, self.run.at(time, interactive=True))
 
     def on_event(self, event: Event, time: float) -> BipedSettings:
         from scenes.biped.interaction import event_from_input
@@ -120,37 +103,33 @@ class Biped(HumanoidScene[BipedSettings]):
             shown = not (settings.centre_of_mass or settings.contacts or settings.torques)
             return replace(settings, centre_of_mass=shown, contacts=shown, torques=shown)
         time += 0.01  # the next tick
-        new = event_from_input(event, time, self.run.at(time, promptly=True), self.controller, settings)
+        new = event_from_input(event, time, self.run.at(time, interactive=True), self.controller, settings)
         return settings.with_event(new) if new else settings
 
     def panel(self, time: float) -> list[Section]:
         from scenes.biped.panel import build_sections
 
-        now = self.run.at(time, promptly=True)
+        now = self.run.at(time, interactive=True)
         return [*build_sections(self.settings, self.controller, now), self.avatar_section]
 
-    @cached_property
-    def timeline_lanes(self) -> list[Lane]:
+    def lanes(self) -> list[Lane]:
         from scenes.biped.panel import event_lane
 
         return [event_lane(self._events)]
 
-    def _frame(self, time: float, promptly: bool, drag: Drag | None = None) -> Frame:
+    def _frame(self, time: float, interactive: bool, drag: Drag | None = None) -> Frame:
         from scenes.biped.drawing import draw_frame
         from scenes.biped.interaction import drag_force
 
-        now = self.run.at(time, promptly)
+        now = self.run.at(time, interactive)
         pending_push = drag_force(drag, now, self.controller.planar) if drag else 0j
-        avatar_model = partial(self.avatar_model, "lead", self._world_poses, now.time)
+        avatar_model = partial(self.avatar_model, "lead", self.actors()[0].world_poses, now.time)
         return self.frame_for_avatar(draw_frame(now, self.controller, self.settings, avatar_model, pending_push))
 
-    def _clip(self, times: np.ndarray, fps: float = 60.0, promptly: bool = False) -> Clip:
+    def _motion(self, times: np.ndarray) -> Clip:
         from scenes.biped.state import clip_from_snapshots
 
-        return clip_from_snapshots([self.run.at(time, promptly) for time in times.tolist()], fps)
-
-    def _world_poses(self, times: np.ndarray) -> WorldPose:
-        return self._clip(times).world_pose()
+        return clip_from_snapshots([self.run.at(time) for time in times.tolist()])
 
 
 def _upright(frame: Frame) -> Frame:

@@ -7,7 +7,7 @@ from typing import Literal, Self
 from scenes.biped.events import MAX_DROP, MAX_SLOPE, BipedEvent, format_event, parse_event
 from viewer.avatar.settings import AvatarSettings
 from viewer.errors import UserError
-from viewer.motion.take import SKELETON_SUFFIXES
+from viewer.file_kinds import SKELETON_SUFFIXES
 from viewer.scene.settings import FRAME_RATE, SEEDS, TAKE_FILE, Auto, option
 
 MAX_EVENTS = 20_000

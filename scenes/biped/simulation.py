@@ -157,9 +157,9 @@ class Run:
     simulation: BipedSimulation
     replay: Replay
 
-    def at(self, time: float, promptly: bool = False) -> Snapshot:
-        """The snapshot at a song time. If it must answer `promptly`, a far seek gives an earlier one."""
-        return self.simulation.snapshot(self.replay.at(time, promptly), max(time, 0))
+    def at(self, time: float, interactive: bool = False) -> Snapshot:
+        """The snapshot at a song time. If it is `interactive`, a far seek gives an earlier one."""
+        return self.simulation.snapshot(self.replay.at(time, interactive), max(time, 0))
 
 
 class SimulationCache:

@@ -92,8 +92,8 @@ def update_history(history: np.void, physics: Physics, tick: int) -> None:
             history["contact_times"][side] = time
 
 
-def clip_from_snapshots(snapshots: list[Snapshot], fps: float = 60.0) -> Clip:
+def clip_from_snapshots(snapshots: list[Snapshot]) -> Clip:
     """A humanoid clip with one frame for each snapshot."""
     frames = ((now.root_position, now.root_rotation, now.angles) for now in snapshots)
     root_positions, root_rotations, angles = map(np.array, zip(*frames, strict=True))
-    return clip_from_angles(root_positions, root_rotations, angles, fps)
+    return clip_from_angles(root_positions, root_rotations, angles, 60.0)

@@ -12,8 +12,8 @@ from scenes.crowd.scenario import ScenarioEdit
 from scenes.crowd.settings import CrowdSettings
 from scenes.crowd.site_mesh import OBSTACLE_HEIGHT
 from viewer.scene.camera import Ray
+from viewer.scene.events import Drag
 from viewer.scene.frame import Ribbon
-from viewer.scene.protocol import Drag
 
 PICK_HEIGHTS = np.linspace(0.15, 1.65, 7)  # metres; a person is picked as a column of spheres at these heights
 PICK_RADIUS = 0.28  # metres, of each sphere

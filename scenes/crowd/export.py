@@ -1,8 +1,8 @@
-"""The crowd's motion for export: everyone's as joint positions or as skinned figures, and one person's as a clip."""
+"""The people of the crowd as actors, for export."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -17,11 +17,10 @@ from viewer.motion.graph.graph import FPS
 from viewer.motion.graph.props import with_carrying_arms
 from viewer.motion.humanoid import BODY_BONES, HUMANOID
 from viewer.motion.skeleton import NO_PARENT, Skeleton
-from viewer.scene.characters import ActorMotion, Character, ExportMaterial
+from viewer.scene.actors import Actor, Character, ExportMaterial
 from viewer.scene.frame import Colour
 from viewer.scene.meshes import Mesh
 
-BLOCK_POSES = 8000  # people times frames, in one block of points
 ROWS_PER_FRAME = 4  # of the table. Joints move straight between rows, so fewer would shorten fast bones by millimetres.
 FLOAT32_RANGE = 8192  # metres from the origin within which float32 resolves a millimetre
 MAX_DETAILED_PEOPLE = 100  # a larger crowd gets a coarser mesh, and a skeleton with no fingers, eyes or jaw
@@ -39,26 +38,8 @@ OUTFITS: tuple[tuple[Colour, Colour, Colour], ...] = (
 )
 
 
-def point_blocks(plan: CrowdPlan, times: np.ndarray) -> Iterator[Points]:
-    """The world positions of everyone's joints at `times`, a few frames at a time."""
-    has_boxes = bool(plan.clips["is_carrying"].any())
-    table = PoseTable.build(plan.graph, lambda pose: pose.positions[:, BODY_BONES], has_boxes, ROWS_PER_FRAME)
-    people, names = np.arange(len(plan.scales)), tuple(HUMANOID.names[bone] for bone in BODY_BONES)
-    precision = np.float32 if _fits_float32(plan) else np.float64
-    block_frames = max(1, BLOCK_POSES // len(people))
-    for start in range(0, len(times), block_frames):
-        sample = plan.sample(people, times[start : start + block_frames, None])
-        offsets = table.look_up(plan.graph, sample) @ root_matrices(sample, plan.scales).swapaxes(-1, -2).copy()
-        yield Points(names, offsets + to_world(sample.placements).astype(precision)[:, :, None], precision=precision)
-
-
-def person_clip(plan: CrowdPlan, person: int, times: np.ndarray, fps: float) -> Clip:
-    """One person's motion, on a humanoid of their own size."""
-    return _unscaled_clip(plan, person, times, fps, 0.0).change_basis(np.eye(3), float(plan.scales[person]))
-
-
-def crowd_character(crowd: PlannedCrowd) -> Character:
-    """Everyone, as instances of one skinned mesh. A crowd that is too far out for float32 is moved to the origin."""
+def crowd_actors(crowd: PlannedCrowd, lead: int | None) -> list[Actor]:
+    """Everyone, sharing one character. In a GLB, a crowd that is too far out for float32 is moved to the origin."""
     plan, count = crowd.plan, len(crowd.plan.scales)
     origin, is_large = 0.0 if _fits_float32(plan) else crowd.origin, count > MAX_DETAILED_PEOPLE
     bones = BODY_BONES if is_large else list(range(len(HUMANOID)))
@@ -67,32 +48,52 @@ def crowd_character(crowd: PlannedCrowd) -> Character:
     vertices["bones"] = np.searchsorted(bones, SKIN_BONES[vertices["bones"].astype(int)])
 
     def world_poses(person: int, times: np.ndarray) -> WorldPose:
-        clip = _unscaled_clip(plan, person, times, 1, origin)
+        clip = _unscaled_clip(plan, person, times, origin)
         return forward_kinematics(skeleton, clip.rotations[:, bones], clip.translations[:, bones])
 
     tops = quat.normalise(person_tints(count, crowd.site.view.colours)[:, :3])
     outfits = (tops @ quat.normalise(TOP_COLOURS).T).argmax(axis=1)
-    parts = [
-        ActorMotion(
+    materials = [ExportMaterial(name, 0.8) for name in MATERIALS]
+    character, points = Character(skeleton, Mesh("person", vertices, mesh.triangles), materials), _points_function(plan)
+    return [
+        Actor(
             crowd.scenario.people[person].name or f"Person {person + 1}",
-            partial(world_poses, person),
+            partial(_unscaled_clip, plan, person),
             (tuple(TOP_COLOURS[outfit]), *OUTFITS[outfit]),
-            scale=float(plan.scales[person]),
+            character,
+            float(plan.scales[person]),
+            is_lead=person == lead,
+            poses=partial(world_poses, person),
+            points=points,
         )
         for person, outfit in enumerate(outfits)
     ]
-    finishes = [ExportMaterial(name, 0.8) for name in MATERIALS]
-    return Character(skeleton, Mesh("person", vertices, mesh.triangles), parts, materials=finishes)
+
+
+def _points_function(plan: CrowdPlan) -> Callable[[np.ndarray], Points]:
+    """A function that gives everyone's joints at once, from a table of poses that it makes on first use."""
+    people, names = np.arange(len(plan.scales)), tuple(HUMANOID.names[bone] for bone in BODY_BONES)
+    has_boxes, precision = bool(plan.clips["is_carrying"].any()), np.float32 if _fits_float32(plan) else np.float64
+    table = cache(
+        lambda: PoseTable.build(plan.graph, lambda it: it.positions[:, BODY_BONES], has_boxes, ROWS_PER_FRAME)
+    )
+
+    def points(times: np.ndarray) -> Points:
+        sample = plan.sample(people, times[:, None])
+        offsets = table().look_up(plan.graph, sample) @ root_matrices(sample, plan.scales).swapaxes(-1, -2).copy()
+        return Points(names, offsets + to_world(sample.placements).astype(precision)[:, :, None], precision=precision)
+
+    return points
 
 
 def _fits_float32(plan: CrowdPlan) -> bool:
     return np.abs(plan.clips["placement"][:, :2]).max() < FLOAT32_RANGE
 
 
-def _unscaled_clip(plan: CrowdPlan, person: int, times: np.ndarray, fps: float, origin: np.ndarray | float) -> Clip:
+def _unscaled_clip(plan: CrowdPlan, person: int, times: np.ndarray, origin: np.ndarray | float = 0.0) -> Clip:
     """One person's motion on the humanoid itself. Scaled by their scale, it is in the world about `origin`."""
     sample = plan.sample(person, times)
-    clip = plan.graph.poses.at(sample.frames / FPS, fps)
+    clip = plan.graph.poses.at(sample.frames / FPS)
     rotations = np.where(sample.clips["is_carrying"][:, None, None], with_carrying_arms(clip.rotations), clip.rotations)
     root_rotations, root_positions = heading_rotations(sample.placements[:, 2]), to_world(sample.placements, origin)
     translations = clip.translations.astype(float)

@@ -8,9 +8,9 @@ import numpy as np
 from scenes.crowd.building import PlannedCrowd, summarise_problems
 from scenes.crowd.formats import write_scenario
 from scenes.crowd.settings import CrowdSettings, DemoName
+from viewer.kit.mocap import fetch_button, library_menu
 from viewer.motion.catalogue import public_libraries
-from viewer.scene.libraries import fetch_button, library_menu
-from viewer.scene.panel import Button, Choice, Control, KeyButtons, Lane, Note, PanelItem, SaveAs, Section
+from viewer.scene.panel import Button, Choice, Control, KeyButtons, Lane, Note, PanelItem, SaveAsButton, Section
 
 DEMO_TITLES: dict[str, DemoName] = {
     "Timed arrivals": "arrivals",
@@ -71,7 +71,7 @@ def _edit_section(settings: CrowdSettings, crowd: PlannedCrowd) -> Section:
 
     name = f"{settings.scenario.stem if settings.scenario else settings.demo}.toml"
     items: list[PanelItem] = [Control("tool"), Note(TOOL_HINTS[settings.tool]), KeyButtons("People", {"Add ten": "N"})]
-    items.append(SaveAs("Save the scenario...", name, save))
+    items.append(SaveAsButton("Save the scenario...", name, save))
     if settings.edits:
         items.append(Button("Clear all edits", replace(settings, edits=())))
     return Section("Edit", items)
@@ -79,7 +79,7 @@ def _edit_section(settings: CrowdSettings, crowd: PlannedCrowd) -> Section:
 
 def _planner_section(settings: CrowdSettings, crowd: PlannedCrowd) -> Section:
     offer = public_libraries()["locomotion"]
-    items: list[PanelItem] = [Control("epsilon"), Button("Plan another way", settings.reseeded())]
+    items: list[PanelItem] = [Control("epsilon"), Button("Plan another way", settings.with_next_seed())]
     items += library_menu(offer, "Real walkers", settings.library)
     if borrowed := crowd.plan.graph.borrowed:
         items.append(Note(f"Taken from the built-in moves: {', '.join(borrowed)}."))

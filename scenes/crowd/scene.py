@@ -1,25 +1,20 @@
 """The crowd scene. Shapely and numba are slow to load, so what needs them is imported only when the scene is used."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, get_args
 
-import numpy as np
-
 from scenes import SUMMARIES
-from scenes.crowd.settings import SCENARIO_SUFFIXES, CrowdSettings, PointerTool, is_scenario
-from viewer.motion.formats.motion_file import ChannelLayout, MotionFile
-from viewer.motion.formats.npz import Points
-from viewer.music.song import Song, synthesise_song
+from scenes.crowd.settings import CrowdSettings, PointerTool
+from viewer.music.song import Song
 from viewer.progress import Progress
+from viewer.scene.actors import Actor
 from viewer.scene.camera import Ray
-from viewer.scene.characters import Character
+from viewer.scene.events import Click, Drag, Event, KeyPress, LiveInput
 from viewer.scene.frame import Frame
 from viewer.scene.panel import Lane, Section
-from viewer.scene.protocol import Click, Drag, Event, KeyPress, Present, Scene
-from viewer.storage.folders import ASSETS
+from viewer.scene.protocol import Scene
 
 if TYPE_CHECKING:
     from scenes.crowd.building import PlannedCrowd
@@ -44,10 +39,6 @@ class Crowd(Scene[CrowdSettings]):
     }
 
     @classmethod
-    def soundtrack(cls, settings: CrowdSettings, progress: Progress) -> Song:
-        return synthesise_song(ASSETS / "song.toml", progress)
-
-    @classmethod
     def build(cls, settings: CrowdSettings, song: Song, progress: Progress) -> "PlannedCrowd":
         from scenes.crowd.building import build_crowd
 
@@ -58,15 +49,13 @@ class Crowd(Scene[CrowdSettings]):
         return settings.is_formation
 
     @classmethod
-    def facts(cls, path: Path) -> dict[str, Any] | None:
-        if path.suffix.lower() not in SCENARIO_SUFFIXES or not is_scenario(path):
-            return None
+    def file_info(cls, path: Path) -> dict[str, Any] | None:
         from scenes.crowd.formats import describe
 
         return describe(path)
 
     @classmethod
-    def on_tour(cls, seed: int) -> CrowdSettings:
+    def tour_settings(cls, seed: int) -> CrowdSettings:
         return CrowdSettings(seed=seed, demo="formation", captions=False)
 
     def __init__(self, settings: CrowdSettings, song: Song, built: "PlannedCrowd") -> None:
@@ -76,8 +65,8 @@ class Crowd(Scene[CrowdSettings]):
         super().__init__(settings, song, built)
         self.crowd, self.drawing = built, CrowdDrawing(built, settings)
         self._editor = ScenarioEditor(built, settings, self.drawing.followed, self.drawing.mark_radius)
-        self.motion_ends, self.fps = built.plan.duration + END_PADDING, 30.0
-        self.duration = max(song.duration, self.motion_ends)
+        self.motion_duration, self.fps = built.plan.duration + END_PADDING, 30.0
+        self.duration = max(song.duration, self.motion_duration)
 
     def frame(self, time: float) -> Frame:
         return self.drawing.frame(time)
@@ -85,30 +74,14 @@ class Crowd(Scene[CrowdSettings]):
     def upright_frame(self, time: float) -> Frame:
         return self.drawing.frame(time, upright=True)
 
-    def prompt_frame(self, time: float, present: Present) -> Frame:
-        frame = super().prompt_frame(time, present)
-        return replace(frame, ribbons=self._editor.drag_outlines(present.drag) if present.drag else ())
+    def interactive_frame(self, time: float, live_input: LiveInput) -> Frame:
+        frame = super().interactive_frame(time, live_input)
+        return replace(frame, ribbons=self._editor.drag_outlines(live_input.drag) if live_input.drag else ())
 
-    def points(self, times: np.ndarray) -> Points:
-        blocks = list(self.point_blocks(times))
-        return replace(blocks[0], positions=np.concatenate([block.positions for block in blocks]))
+    def actors(self) -> list[Actor]:
+        from scenes.crowd.export import crowd_actors
 
-    def point_blocks(self, times: np.ndarray) -> Iterable[Points]:
-        from scenes.crowd.export import point_blocks
-
-        return point_blocks(self.crowd.plan, times)
-
-    def clip(self, times: np.ndarray, fps: float) -> MotionFile:
-        """The motion of the followed person, or else of the first, in the centimetres that BVH readers expect."""
-        from scenes.crowd.export import person_clip
-
-        clip = person_clip(self.crowd.plan, self.drawing.followed or 0, times, fps)
-        return MotionFile("BVH", clip.change_basis(np.eye(3), 100), ChannelLayout.plain(clip.skeleton))
-
-    def characters(self) -> list[Character]:
-        from scenes.crowd.export import crowd_character
-
-        return [crowd_character(self.crowd)]
+        return crowd_actors(self.crowd, self.drawing.followed)
 
     def grabs(self, ray: Ray, time: float) -> bool:
         return self._editor.grabs(ray, time)
@@ -134,8 +107,7 @@ class Crowd(Scene[CrowdSettings]):
 
         return build_sections(self.settings, self.crowd)
 
-    @cached_property
-    def timeline_lanes(self) -> list[Lane]:
+    def lanes(self) -> list[Lane]:
         from scenes.crowd.panel import build_lanes
 
         return build_lanes(self.crowd, self.drawing.followed)

@@ -8,9 +8,9 @@ import numpy as np
 from scenes.dancer.choreography import DanceStep
 from scenes.dancer.dance import Dance
 from scenes.dancer.settings import MAX_REROLLS, DancerSettings
+from viewer.kit.mocap import fetch_button, library_menu
 from viewer.motion.catalogue import public_libraries
 from viewer.scene.frame import SRGBA
-from viewer.scene.libraries import fetch_button, library_menu
 from viewer.scene.panel import Button, Control, Lane, Note, PanelItem, Plot, Section
 
 SECTION_COLOURS: tuple[SRGBA, ...] = (

@@ -1,7 +1,7 @@
-"""The dancer scene: builds a dance from its settings, and gives the host its frames, panel and exports."""
+"""The dancer scene: builds a dance from its settings, and gives the host its frames, panel and actors."""
 
 from dataclasses import replace
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -19,18 +19,16 @@ from scenes.dancer.settings import MAX_DANCERS, DancerSettings
 from scenes.dancer.skeleton_mesh import skeleton_mesh
 from viewer.avatar.scene import HumanoidScene
 from viewer.kit.figures import figure_shadows, mannequin, skinning_matrices
-from viewer.motion.clip import BLOCK_FRAMES, Clip, WorldPose
-from viewer.motion.formats.motion_file import ChannelLayout, MotionFile
-from viewer.motion.formats.npz import Points
-from viewer.motion.humanoid import BODY_BONES, HUMANOID
-from viewer.music.song import Song, synthesise_song
+from viewer.motion.clip import Clip
+from viewer.motion.humanoid import HUMANOID
+from viewer.music.song import Song
 from viewer.progress import Progress
-from viewer.scene.characters import ActorMotion, Character
+from viewer.scene.actors import Actor, Character
+from viewer.scene.events import Event, KeyPress
 from viewer.scene.frame import Frame, Model
 from viewer.scene.meshes import Mesh
 from viewer.scene.panel import Lane, Section
-from viewer.scene.protocol import Event, KeyPress, Present
-from viewer.storage.folders import ASSETS
+from viewer.scene.protocol import built_in_song
 
 MAX_CALM_PULSE = 0.2  # of the lights, when flashing is limited
 CHORUS_TINT = (0.62, 0.62, 0.7, 1)  # of every dancer but the lead
@@ -62,7 +60,7 @@ class Dancer(HumanoidScene[DancerSettings]):
 
             track = cache(partial(find_dancer, video, settings.pose_model, progress))
             return load_video_song(video, track, settings.beats is not None, progress)
-        return synthesise_song(ASSETS / "song.toml", progress)
+        return built_in_song("song", progress)
 
     @classmethod
     def build(cls, settings: DancerSettings, song: Song, progress: Progress) -> Dance:
@@ -87,12 +85,12 @@ class Dancer(HumanoidScene[DancerSettings]):
         return choreograph_with(guide)
 
     @classmethod
-    def on_tour(cls, seed: int) -> DancerSettings:
+    def tour_settings(cls, seed: int) -> DancerSettings:
         figure: Literal["skeleton", "mannequin"] = "mannequin" if seed % 2 else "skeleton"
         return DancerSettings(seed=seed, figure=figure, dancers=(1, 3, 1, 5, 1)[seed % 5])
 
     @classmethod
-    def calmed(cls, settings: DancerSettings) -> DancerSettings:
+    def with_reduced_flashing(cls, settings: DancerSettings) -> DancerSettings:
         return replace(settings, pulse=min(settings.pulse, MAX_CALM_PULSE))
 
     def __init__(self, settings: DancerSettings, song: Song, built: Dance) -> None:
@@ -111,30 +109,10 @@ class Dancer(HumanoidScene[DancerSettings]):
         frame = replace(frame, camera=upright_camera(frame.camera, offsets + smoothed_lead_position(self.dance, time)))
         return layout.add_video_above(frame, self.dance, time) if isinstance(self.dance, VideoDance) else frame
 
-    def points(self, times: np.ndarray) -> Points:
-        positions = np.empty((len(times), len(self._offsets), len(BODY_BONES), 3), np.float32)
-        for dancer, (offset, delay) in enumerate(zip(self._offsets, self._delays, strict=True)):
-            for block in (slice(start, start + BLOCK_FRAMES) for start in range(0, len(times), BLOCK_FRAMES)):
-                clip = self.dance.at(times[block] - delay, self.settings.accent)
-                positions[block, dancer] = clip.world_positions()[:, BODY_BONES] + offset
-        return Points(tuple(HUMANOID.names[bone] for bone in BODY_BONES), positions)
-
-    def clip(self, times: np.ndarray, fps: float) -> MotionFile:
-        """The lead's motion, in the centimetres that BVH readers expect."""
-        clip = self.dance.at(times, self.settings.accent, fps)
-        return MotionFile("BVH", clip.change_basis(np.eye(3), 100), ChannelLayout.plain(HUMANOID))
-
-    def characters(self) -> list[Character]:
-        parts = [
-            ActorMotion(
-                f"Dancer {dancer + 1}", partial(self._world_poses, dancer), CHORUS_TINT[:3] if dancer else (1, 1, 1)
-            )
-            for dancer in range(self.settings.dancers)
-        ]
-        return [self.export_character(Character(HUMANOID, self._figure_mesh(), parts))]
-
-    def body(self, time: float, present: Present) -> Clip:
-        return self.dance.at(np.array([time]), self.settings.accent)
+    def actors(self) -> list[Actor]:
+        character, tints = Character(HUMANOID, self._figure_mesh()), [(1.0, 1.0, 1.0), CHORUS_TINT[:3]]
+        dancers = range(self.settings.dancers)
+        return [Actor(f"Dancer {it + 1}", partial(self._motion, it), tints[it > 0], character) for it in dancers]
 
     def on_event(self, event: Event, time: float) -> DancerSettings:
         settings, phrase = self.settings, phrase_at(self.dance.phrases, time)
@@ -167,8 +145,7 @@ class Dancer(HumanoidScene[DancerSettings]):
             self._panels = {phrase: [*sections, *panel.fetch_sections(settings)]}
         return self._panels[phrase]
 
-    @cached_property
-    def timeline_lanes(self) -> list[Lane]:
+    def lanes(self) -> list[Lane]:
         return panel.dance_lanes(self.settings, self.dance)
 
     def _stage_frame(self, time: float) -> Frame:
@@ -184,7 +161,7 @@ class Dancer(HumanoidScene[DancerSettings]):
 
         tints = np.ones((len(offsets), 4))
         tints[1:] = 1 if settings.split else CHORUS_TINT
-        avatars = self.avatar_model("lead", partial(self._world_poses, 0), time, pose)
+        avatars = self.avatar_model("lead", lambda times: self._motion(0, times).world_pose(), time, pose)
         figures = avatars or Model(self._figure_mesh(), skinning_matrices(pose), tints)
         models = [figures, figure_shadows(pose), *drawing.stage_scenery(lights, offsets, lead_position)]
         x, _, z = (lead_position + (offsets.min(axis=0) + offsets.max(axis=0)) / 2).tolist()
@@ -198,8 +175,8 @@ class Dancer(HumanoidScene[DancerSettings]):
     def _figure_mesh(self) -> Mesh:
         return skeleton_mesh() if self.settings.figure == "skeleton" else mannequin()
 
-    def _world_poses(self, dancer: int, times: np.ndarray) -> WorldPose:
-        """The poses at song `times` of one dancer in the formation. The lead is dancer 0."""
+    def _motion(self, dancer: int, times: np.ndarray) -> Clip:
+        """The motion at song `times` of one dancer in the formation. The lead is dancer 0."""
         clip = self.dance.at(times - self._delays[dancer], self.settings.accent)
         clip.translations[:, 0] += self._offsets[dancer]
-        return clip.world_pose()
+        return clip

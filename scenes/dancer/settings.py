@@ -115,7 +115,7 @@ class DancerSettings(SendingSettings, AvatarSettings):
 
     def with_another_dance(self) -> Self:
         """Takes the next seed and forgets the re-rolls. Pins stay."""
-        return replace(self.reseeded(), rerolls=())
+        return replace(self.with_next_seed(), rerolls=())
 
     def _without_pins(self, dance: Dance, phrase: int) -> Self:
         pins = zip(self.pins, self.pinned_phrases(dance), strict=True)

@@ -1,6 +1,7 @@
 """The guitar scene for motion files, in guitar space: both hands' joints, or skinned hands with their instrument."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from viewer.math import quaternions as quat
 from viewer.motion.clip import WorldPose
 from viewer.motion.formats.npz import Points
 from viewer.motion.skeleton import NO_PARENT, Skeleton
-from viewer.scene.characters import ActorMotion, Character, ExportMaterial
+from viewer.scene.actors import Actor, Character, ExportMaterial
 from viewer.scene.meshes import Mesh, merge_meshes
 
 POINT_NAMES = (
@@ -39,10 +40,18 @@ _GUITAR_MATERIALS = {  # by shader
 }
 
 
-def hand_points(performance: Performance, times: np.ndarray, is_left_handed: bool) -> Points:
+def guitar_actors(performance: Performance, is_left_handed: bool) -> list[Actor]:
+    """The fretting hand, the picking hand and the guitar."""
+    signs = _axis_signs(is_left_handed)
+    hands = _hand_actor(performance, signs, True), _hand_actor(performance, signs * MIRROR, False)
+    points = partial(_hand_points, performance, signs)
+    return [replace(actor, points=points) for actor in (*hands, _guitar_actor(performance.piece.open_frets, signs))]
+
+
+def _hand_points(performance: Performance, signs: np.ndarray, times: np.ndarray) -> Points:
     """The joints of the fretting hand (actor 0) and the picking hand (actor 1), with the strings and the capo."""
     positions = np.empty((len(times), 2, len(POINT_NAMES), 3), np.float32)
-    size, signs = performance.fretting.size, _axis_signs(is_left_handed)
+    size = performance.fretting.size
     for frame, time in enumerate(times.tolist()):
         for actor, pose in enumerate((performance.fretting.pose(time), performance.picking.pose(time))):
             positions[frame, actor] = _joint_positions(pose_bones(pose, size), size)[1:]
@@ -50,22 +59,12 @@ def hand_points(performance: Performance, times: np.ndarray, is_left_handed: boo
     return Points(POINT_NAMES, positions, {"strings": STRING_ENDS * signs, "capo": np.array(performance.piece.capo)})
 
 
-def build_characters(performance: Performance, is_left_handed: bool) -> list[Character]:
-    """The fretting hand, the picking hand and the guitar, for GLB."""
-    signs = _axis_signs(is_left_handed)
-    return [
-        _hand_character(performance, signs, is_fretting=True),
-        _hand_character(performance, signs * MIRROR, is_fretting=False),
-        _guitar_character(performance.piece.open_frets, signs),
-    ]
-
-
 def _axis_signs(is_left_handed: bool) -> np.ndarray:
     """Factors for x, y and z. A left-handed guitar has its bass side at -Z."""
     return np.array([1, 1, -1 if is_left_handed else 1])
 
 
-def _hand_character(performance: Performance, signs: np.ndarray, is_fretting: bool) -> Character:
+def _hand_actor(performance: Performance, signs: np.ndarray, is_fretting: bool) -> Actor:
     """One skinned hand. The reflection `signs` is baked into mesh and poses, as game engines dislike mirrored bones."""
     from scipy.spatial.transform import Rotation
 
@@ -86,8 +85,8 @@ def _hand_character(performance: Performance, signs: np.ndarray, is_fretting: bo
     mesh = merge_meshes("hand", [_with_material(performance.skin, is_nail), _with_material(skin.build_sleeve(), 2)])
     bone_joints = [_JOINT_BONES.index(bone) for bone in range(skin.FOREARM + 1)]
     mesh.vertices["bones"] = np.take(bone_joints, mesh.vertices["bones"].astype(int))
-    part = ActorMotion("Fretting hand" if is_fretting else "Picking hand", poses, scale=size)
-    return Character(_hand_skeleton(signs), _reflect(mesh, signs), [part], materials=_HAND_MATERIALS)
+    character = Character(_hand_skeleton(signs), _reflect(mesh, signs), _HAND_MATERIALS)
+    return Actor("Fretting hand" if is_fretting else "Picking hand", character=character, scale=size, poses=poses)
 
 
 def _joint_positions(bones: HandBones, size: float) -> np.ndarray:
@@ -105,7 +104,7 @@ def _hand_skeleton(signs: np.ndarray) -> Skeleton:
     return Skeleton(names, parents, offsets, np.array([len(names) - 1]), -skin.SLEEVE_END * quat.Y[None] * signs)
 
 
-def _guitar_character(open_frets: tuple[int, ...], signs: np.ndarray) -> Character:
+def _guitar_actor(open_frets: tuple[int, ...], signs: np.ndarray) -> Actor:
     """The guitar as a prop that keeps still."""
     parts = [*instrument.guitar_meshes(), *instrument.string_and_inlay_meshes(), *instrument.capo_meshes(open_frets)]
     mesh = merge_meshes("guitar", [_with_material(part, [*_GUITAR_MATERIALS].index(shader)) for shader, part in parts])
@@ -114,9 +113,8 @@ def _guitar_character(open_frets: tuple[int, ...], signs: np.ndarray) -> Charact
     def poses(times: np.ndarray) -> WorldPose:
         return WorldPose(np.tile(quat.IDENTITY, (len(times), 1, 1)), np.zeros((len(times), 1, 3)))
 
-    return Character(
-        skeleton, _reflect(mesh, signs), [ActorMotion("Guitar", poses)], materials=[*_GUITAR_MATERIALS.values()]
-    )
+    character = Character(skeleton, _reflect(mesh, signs), [*_GUITAR_MATERIALS.values()])
+    return Actor("Guitar", character=character, poses=poses)
 
 
 def _with_material(mesh: Mesh, material_index: np.ndarray | int) -> Mesh:

@@ -13,7 +13,18 @@ from scenes.guitar.pins import Pin, locate_note, set_pin
 from scenes.guitar.settings import BUILT_IN_PIECES, GuitarSettings
 from scenes.guitar.staff import RED
 from viewer.scene.frame import SRGBA
-from viewer.scene.panel import Button, Choice, Control, KeyButtons, Lane, Note, PanelItem, PasteBox, Section, Ticks
+from viewer.scene.panel import (
+    Button,
+    Choice,
+    Control,
+    KeyButtons,
+    Lane,
+    MultiSelect,
+    Note,
+    PanelItem,
+    PasteBox,
+    Section,
+)
 
 if TYPE_CHECKING:
     from scenes.guitar.performance import Performance
@@ -72,7 +83,7 @@ def fingers_section(settings: GuitarSettings, piece: Piece, chord: Chord, pins: 
 
 def hand_section(settings: GuitarSettings) -> Section:
     """The hand's size, side, usable fingers and postures."""
-    disabled = Ticks("without", FINGER_NAMES, settings.without)
+    disabled = MultiSelect("without", FINGER_NAMES, settings.without)
     postures = map(Control, ("sympathy", "postures", "posing"))
     return Section("Hand", [Control("hand_size"), Control("left_handed"), disabled, *postures])
 

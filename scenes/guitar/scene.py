@@ -7,22 +7,19 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
-import numpy as np
-
 from scenes import COMMANDS, SUMMARIES
 from scenes.guitar import panel
 from scenes.guitar.piece import group_by_onset
 from scenes.guitar.pins import locate_note, resolve_pins, set_pin
-from scenes.guitar.settings import VIEW_NAMES, GuitarSettings, ViewName, is_tab
+from scenes.guitar.settings import VIEW_NAMES, GuitarSettings, ViewName
 from scenes.guitar.staff import NOTE_WIDTH, UPRIGHT_NOTE_WIDTH, TabStaff, draw_captions, loop_cue
-from scenes.guitar.tabs import TAB_SUFFIXES
-from viewer.motion.formats.npz import Points
 from viewer.music.song import Song
 from viewer.progress import Progress
-from viewer.scene.characters import Character
+from viewer.scene.actors import Actor
+from viewer.scene.events import Click, Cue, Event, KeyPress, LiveInput
 from viewer.scene.frame import Frame, Shape
 from viewer.scene.panel import Lane, Section
-from viewer.scene.protocol import Click, Command, Cue, Event, KeyPress, Present, Scene
+from viewer.scene.protocol import Scene, SceneCommand
 
 if TYPE_CHECKING:
     from scenes.guitar.performance import Performance
@@ -48,7 +45,7 @@ class Guitar(Scene[GuitarSettings]):
     settings_type = GuitarSettings
     thumbnail_time = 5.9
     builds_on_beats = True
-    commands: ClassVar = {"fingering": Command(COMMANDS["fingering"], "tab", _FINGERING_FLAGS, _fingering_command)}
+    commands: ClassVar = {"fingering": SceneCommand(COMMANDS["fingering"], "tab", _FINGERING_FLAGS, _fingering_command)}
     keys: ClassVar = {
         "K": "Loop this bar",
         "[ ]": "Loop from this bar, or to it",
@@ -66,21 +63,19 @@ class Guitar(Scene[GuitarSettings]):
         return build_performance(settings, song, progress)
 
     @classmethod
-    def heard(cls, song: Song, built: "Performance") -> Song:
+    def playback_song(cls, song: Song, built: "Performance") -> Song:
         if song.sound:
             return replace(song, sound=built.sound)
         return Song(built.piece.title, built.sound, built.piece.beats)
 
     @classmethod
-    def facts(cls, path: Path) -> dict[str, Any] | None:
-        if path.suffix.lower() not in TAB_SUFFIXES or not is_tab(path):
-            return None
+    def file_info(cls, path: Path) -> dict[str, Any] | None:
         from scenes.guitar.arrangement import describe_tab
 
         return describe_tab(path)
 
     @classmethod
-    def on_tour(cls, seed: int) -> GuitarSettings:
+    def tour_settings(cls, seed: int) -> GuitarSettings:
         view: ViewName = "audience" if seed % 3 == 2 else "close"
         return GuitarSettings(seed=seed, piece="porch-blues" if seed % 2 else "lantern-walk", view=view)
 
@@ -105,19 +100,14 @@ class Guitar(Scene[GuitarSettings]):
     def upright_frame(self, time: float) -> Frame:
         return self._draw(time, self._upright_staff, is_upright=True)
 
-    def prompt_frame(self, time: float, present: Present) -> Frame:
+    def interactive_frame(self, time: float, live_input: LiveInput) -> Frame:
         """The window's frame. It always has the landscape staff, since `cue_for` reads clicks against that one."""
-        return self._draw(time, self._staff, present.upright)
+        return self._draw(time, self._staff, live_input.upright)
 
-    def points(self, times: np.ndarray) -> Points:
-        from scenes.guitar.export import hand_points
+    def actors(self) -> list[Actor]:
+        from scenes.guitar.export import guitar_actors
 
-        return hand_points(self.performance, times, self.settings.left_handed)
-
-    def characters(self) -> list[Character]:
-        from scenes.guitar.export import build_characters
-
-        return build_characters(self.performance, self.settings.left_handed)
+        return guitar_actors(self.performance, self.settings.left_handed)
 
     def on_event(self, event: Event, time: float) -> GuitarSettings:
         settings = self.settings
@@ -156,8 +146,7 @@ class Guitar(Scene[GuitarSettings]):
         piece_section = panel.piece_section(self.settings, self.performance)
         return [piece_section, panel.practice_section(), panel.hand_section(self.settings), panel.costs_section()]
 
-    @cached_property
-    def timeline_lanes(self) -> list[Lane]:
+    def lanes(self) -> list[Lane]:
         return [panel.bars_lane(self.performance)]
 
     def _onset_index(self, time: float) -> int:

@@ -11,8 +11,8 @@ import numpy as np
 from scenes.guitar.neck import STRINGS
 from scenes.guitar.piece import Note, Piece, pitch_name
 from scenes.guitar.pins import Pin, locate_note
+from viewer.scene.events import Cue
 from viewer.scene.frame import SRGBA, Box, Disc, Label, Shape
-from viewer.scene.protocol import Cue
 
 STAFF_TOP, FIRST_LINE_Y, LINE_SPACING = 0.745, 0.822, 0.0295
 MARGIN_WIDTH, PLAYHEAD_X = 0.045, 0.3

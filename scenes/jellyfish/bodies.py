@@ -10,9 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from scenes.jellyfish.swimming import AXIS, PHASE, POSITION, Swimmer
+from scenes.jellyfish.swimming import AXIS, PHASE, POSITION, TICK_RATE, Swimmer
 from viewer.math import quaternions as quat
 from viewer.math.filters import interpolate_columns
+from viewer.motion.formats.npz import Points
+from viewer.scene.actors import Actor
 from viewer.scene.frame import Colour, ProceduralGrid
 
 NARROWING, STRETCHING = 0.34, 0.22  # the fractions of its radius lost and its height gained, in a full contraction
@@ -150,3 +152,16 @@ def _wakes(history: np.ndarray, contractions: np.ndarray, radii: np.ndarray) -> 
     stiff_links = _STIFF_WEIGHTS * history[:, :1, AXIS] * spacings[:, None, None]
     wakes[:, 1:, :3] = (np.diff(wakes[..., :3], axis=1) * (1 - _STIFF_WEIGHTS) - stiff_links).cumsum(axis=1)
     return wakes
+
+
+def jellyfish_actor(swimmer: Swimmer, species: Species) -> Actor:
+    """A jellyfish for export: the points of its body, and its path as a sensor's."""
+
+    def points(times: np.ndarray) -> Points:
+        return Points(POINT_NAMES, body_points(swimmer, species, times)[:, None].astype(np.float32))
+
+    def sensor_path(times: np.ndarray) -> np.ndarray:
+        has_appeared = times[:, None] > swimmer.start_time - 0.5 / TICK_RATE
+        return np.where(has_appeared, swimmer.sample(times)[:, POSITION], np.nan)
+
+    return Actor(swimmer.name, points=points, sensor_path=sensor_path)

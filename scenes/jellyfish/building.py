@@ -11,11 +11,11 @@ from scenes.jellyfish.ballet import compose_ballet
 from scenes.jellyfish.settings import JellyfishSettings
 from scenes.jellyfish.swimming import POSITION, TICK_RATE, MusicCues, Pulses, Swimmer, find_cues, swim, tick_count
 from scenes.jellyfish.tracks import LiveSchool, choose_sensors, follow_sensors, performance_path
+from viewer.kit.mocap import TakeTiming
 from viewer.motion.take import load_take
 from viewer.music.song import Song
 from viewer.playback.replay import Replay
 from viewer.progress import Progress
-from viewer.scene.timing import Timing
 from viewer.storage.cache import cache_key, cached_file
 
 PERFORMED_RADII = (0.72, 0.6, 0.52, 0.64, 0.56)  # of the bells that the pointer leads, used in turn, in metres
@@ -29,7 +29,7 @@ class SensorTakeInfo:
     duration: float
     stated_fps: float
     up: str
-    timing: Timing
+    timing: TakeTiming
 
 
 @dataclass(eq=False)
@@ -105,8 +105,8 @@ def bubble_leaders(school: list[Swimmer], duration: float) -> np.ndarray:
 def _from_take(path: Path, settings: JellyfishSettings, song: Song, progress: Progress) -> JellyfishBuild:
     progress(f"Reading {path.name}", 0)
     take = load_take(path, up=settings.up, fps=None if settings.motion_fps == "auto" else settings.motion_fps)
-    timing = Timing.of(take, settings.offset, settings.trim_start, settings.trim_end, song.duration * settings.fit)
-    duration, sensors = max(song.duration, timing.finish), choose_sensors(take, settings.sensors)
+    timing = TakeTiming.of(take, settings.offset, settings.trim_start, settings.trim_end, song.duration * settings.fit)
+    duration, sensors = max(song.duration, timing.song_end), choose_sensors(take, settings.sensors)
     swimmers = follow_sensors(take, sensors, timing, duration, settings.smoothing, settings.repeat)
     cues = find_cues(song, duration, progress)
     swimmers = [replace(each, pulses=Pulses.from_cues(cues, index, each.radius)) for index, each in enumerate(swimmers)]

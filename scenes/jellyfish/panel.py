@@ -8,7 +8,17 @@ from scenes.jellyfish.building import JellyfishBuild, SensorTakeInfo
 from scenes.jellyfish.settings import JellyfishSettings
 from scenes.jellyfish.swimming import TICK_RATE, Swimmer
 from viewer.scene.frame import SRGBA
-from viewer.scene.panel import Button, Control, Lane, LiveControls, Note, PanelItem, SaveMarkers, Section, Ticks
+from viewer.scene.panel import (
+    Button,
+    Control,
+    Lane,
+    LiveControls,
+    MultiSelect,
+    Note,
+    PanelItem,
+    SaveMarkersButton,
+    Section,
+)
 
 SPAN_INKS: tuple[SRGBA, ...] = ((0.12, 0.34, 0.52, 1), (0.1, 0.25, 0.42, 1))  # for sections, in turn
 PERFORMED_INK: SRGBA = (1, 0.62, 0.2, 0.4)
@@ -21,7 +31,7 @@ def panel_sections(settings: JellyfishSettings, built: JellyfishBuild, school: l
     if built.take:
         motion += _take_items(built.take, built.swimmers)
     elif not (settings.perform or settings.performed):
-        motion += [Control("school"), Button("Another ballet", settings.reseeded())]
+        motion += [Control("school"), Button("Another ballet", settings.with_next_seed())]
 
     performing: list[PanelItem] = [Control("perform")]
     if settings.perform:
@@ -30,7 +40,7 @@ def panel_sections(settings: JellyfishSettings, built: JellyfishBuild, school: l
         performing.append(Button("Remove the last", replace(settings, performed=settings.performed[:-1])))
         performing.append(Button("Remove them all", replace(settings, performed=())))
     if school:
-        performing.append(SaveMarkers("Save as CSV..."))
+        performing.append(SaveMarkersButton("Save as CSV..."))
     bubbles = Control("bubbles", limits=(0, max(MAX_SLIDER_BUBBLES, settings.bubbles)))
     look: list[PanelItem] = [Control("species"), bubbles, Control("capture")]
     live, water = Section("Live mocap", [LiveControls()]), Section("Water", look)
@@ -45,7 +55,7 @@ def timeline_lanes(settings: JellyfishSettings, built: JellyfishBuild, school: l
     if settings.live != "off":
         return lanes
     if built.take:
-        span = np.array([[built.take.timing.offset, built.take.timing.finish]])
+        span = np.array([[built.take.timing.offset, built.take.timing.song_end]])
         lanes.append(Lane("Take", [(span, SPAN_INKS[0])], "Where the take lies in the song"))
     if settings.perform or settings.performed:
         layers = [
@@ -64,7 +74,7 @@ def timeline_lanes(settings: JellyfishSettings, built: JellyfishBuild, school: l
 def _take_items(take: SensorTakeInfo, swimmers: list[Swimmer]) -> list[PanelItem]:
     timing = take.timing
     return [
-        Ticks("sensors", take.names, tuple(swimmer.name for swimmer in swimmers)),
+        MultiSelect("sensors", take.names, tuple(swimmer.name for swimmer in swimmers)),
         Control("offset"),
         *timing.trim_controls(take.duration),
         *(Control(name) for name in ("fit", "repeat", "smoothing", "up")),

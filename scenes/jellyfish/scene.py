@@ -9,22 +9,21 @@ import numpy as np
 
 from scenes import SUMMARIES
 from scenes.jellyfish import drawing, panel
-from scenes.jellyfish.bodies import POINT_NAMES, body_data, body_grids, body_points, choose_species
+from scenes.jellyfish.bodies import body_data, body_grids, choose_species, jellyfish_actor
 from scenes.jellyfish.building import JellyfishBuild, build_jellyfish
 from scenes.jellyfish.settings import JellyfishSettings
-from scenes.jellyfish.swimming import POSITION, TICK_RATE, Swimmer
+from scenes.jellyfish.swimming import Swimmer
 from scenes.jellyfish.tracks import encode_performance
 from viewer.errors import UserError
-from viewer.motion.formats.npz import Points
-from viewer.motion.markers import Markers, distinct_names
-from viewer.music.song import Song, synthesise_song
+from viewer.music.song import Song
 from viewer.playback.replay import ReplaySample
 from viewer.progress import Progress
+from viewer.scene.actors import Actor
 from viewer.scene.camera import Camera
+from viewer.scene.events import Event, KeyPress, LiveInput, Recorded, Stroke
 from viewer.scene.frame import Frame, Label, Shape
 from viewer.scene.panel import Lane, Section
-from viewer.scene.protocol import Event, KeyPress, Present, Recorded, Scene, Stroke
-from viewer.storage.folders import ASSETS
+from viewer.scene.protocol import Scene, built_in_song
 
 MIN_STROKE_DURATION = 0.25  # seconds, so that a click performs nothing
 HINT_INK = (0.8, 0.9, 1, 0.75)
@@ -33,6 +32,7 @@ HINT_INK = (0.8, 0.9, 1, 0.75)
 class Jellyfish(Scene[JellyfishSettings]):
     """Jellyfish that swim a ballet, or follow a take's sensors, the pointer or live performers, among bubbles."""
 
+    built: JellyfishBuild
     name = "jellyfish"
     title = "Jellyfish"
     summary = SUMMARIES[name]
@@ -49,7 +49,7 @@ class Jellyfish(Scene[JellyfishSettings]):
 
     @classmethod
     def soundtrack(cls, settings: JellyfishSettings, progress: Progress) -> Song:
-        return synthesise_song(ASSETS / "ballet.toml", progress)
+        return built_in_song("ballet", progress)
 
     @classmethod
     def build(cls, settings: JellyfishSettings, song: Song, progress: Progress) -> JellyfishBuild:
@@ -57,7 +57,7 @@ class Jellyfish(Scene[JellyfishSettings]):
 
     def __init__(self, settings: JellyfishSettings, song: Song, built: JellyfishBuild) -> None:
         super().__init__(settings, song, built)
-        self.built, self.school = built, built.school(settings)
+        self.school = built.school(settings)
         self.duration = built.cues.duration
         self.takes_strokes = settings.perform and settings.live == "off"
         self.bubbles, self._bubble_sizes = built.bubble_replay(self.school, settings.bubbles, settings.seed)
@@ -65,28 +65,19 @@ class Jellyfish(Scene[JellyfishSettings]):
             importlib.import_module("scipy.ndimage")  # now, rather than in the first moment of a performance
 
     def frame(self, time: float) -> Frame:
-        return self._replayed_frame(self.school, time, promptly=False)
+        return self._replayed_frame(self.school, time, interactive=False)
 
     def upright_frame(self, time: float) -> Frame:
         return self._make_upright(self.frame(time))
 
-    def prompt_frame(self, time: float, present: Present) -> Frame:
-        frame = self._window_frame(time, present)
-        return self._make_upright(frame) if present.upright else frame
+    def interactive_frame(self, time: float, live_input: LiveInput) -> Frame:
+        frame = self._window_frame(time, live_input)
+        return self._make_upright(frame) if live_input.upright else frame
 
-    def points(self, times: np.ndarray) -> Points:
-        school = self._school_to_export()
-        positions = np.empty((len(times), len(school), len(POINT_NAMES), 3), np.float32)
-        for index, species in enumerate(choose_species(len(school), self.settings.species)):
-            positions[:, index] = body_points(school[index], species, times)
-        return Points(POINT_NAMES, positions)
-
-    def markers(self, times: np.ndarray, fps: float) -> Markers:
-        paths = [
-            np.where(times[:, None] > swimmer.start_time - 0.5 / TICK_RATE, swimmer.sample(times)[:, POSITION], np.nan)
-            for swimmer in self._school_to_export()
-        ]
-        return Markers(distinct_names(swimmer.name for swimmer in self.school), fps, np.stack(paths, axis=1))
+    def actors(self) -> list[Actor]:
+        if not self.school:
+            raise UserError("There are no jellyfish yet. Perform one, or turn performing off.")
+        return list(map(jellyfish_actor, self.school, choose_species(len(self.school), self.settings.species)))
 
     def on_event(self, event: Event, time: float) -> JellyfishSettings:
         settings = self.settings
@@ -102,15 +93,14 @@ class Jellyfish(Scene[JellyfishSettings]):
             case KeyPress("V"):
                 return replace(settings, capture=not settings.capture)
             case KeyPress("N") if self._is_ballet:
-                return settings.reseeded()
+                return settings.with_next_seed()
         return settings
 
     @cached_property
     def sections(self) -> list[Section]:
         return panel.panel_sections(self.settings, self.built, self.school)
 
-    @cached_property
-    def timeline_lanes(self) -> list[Lane]:
+    def lanes(self) -> list[Lane]:
         return panel.timeline_lanes(self.settings, self.built, self.school)
 
     @cached_property
@@ -121,33 +111,28 @@ class Jellyfish(Scene[JellyfishSettings]):
     def _is_ballet(self) -> bool:
         return self.built.take is None and self.school == self.built.swimmers
 
-    def _school_to_export(self) -> list[Swimmer]:
-        if not self.school:
-            raise UserError("There are no jellyfish yet. Perform one, or turn performing off.")
-        return self.school
-
     def _make_upright(self, frame: Frame) -> Frame:
         """Reframes for a tall picture, which may crop the outermost jellyfish of a ballet."""
         return replace(frame, camera=drawing.upright_camera(frame.camera, 0.82 if self._is_ballet else 1))
 
-    def _window_frame(self, time: float, present: Present) -> Frame:
+    def _window_frame(self, time: float, live_input: LiveInput) -> Frame:
         """The frame with live performers, or with the jellyfish that the pointer is leading now."""
-        if present.bodies is not None:
+        if live_input.bodies is not None:
             live = self.built.live_school(self.settings.bubbles, self.settings.seed)
-            return self._compose_frame(*live.advance(time, present), drawing.fixed_camera(), self._daylight(time))
-        school, stroke = self.school, present.stroke
+            return self._compose_frame(*live.advance(time, live_input), drawing.fixed_camera(), self._daylight(time))
+        school, stroke = self.school, live_input.stroke
         if stroke is not None:
             school = [*school, self.built.performed_swimmer(encode_performance(stroke, len(school)), len(school))]
-        frame = self._replayed_frame(school, time, promptly=True)
+        frame = self._replayed_frame(school, time, interactive=True)
         if self.settings.perform and not school:
             hint = Label("Hold the button, and lead a jellyfish to the music", (0.5, 0.5), 22, HINT_INK, (0.5, 0.5))
             return replace(frame, overlay=[*frame.overlay, hint])
         return frame
 
-    def _replayed_frame(self, school: list[Swimmer], time: float, promptly: bool) -> Frame:
-        """The frame at a song time. If it is wanted `promptly`, the bubbles may lag behind after a seek."""
+    def _replayed_frame(self, school: list[Swimmer], time: float, interactive: bool) -> Frame:
+        """The frame at a song time. If it is `interactive`, the bubbles may lag behind after a seek."""
         camera = drawing.tracking_camera(school, time) if self._is_ballet else drawing.fixed_camera()
-        bubbles = None if self.settings.capture else self.bubbles.at(time, promptly)
+        bubbles = None if self.settings.capture else self.bubbles.at(time, interactive)
         return self._compose_frame(school, time, bubbles, camera, self._daylight(time))
 
     def _daylight(self, time: float) -> float:

@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 from scenes.jellyfish.tracks import parse_performance
 from viewer.errors import UserError
+from viewer.file_kinds import MOTION_SUFFIXES
 from viewer.motion.conventions import UpAxis
-from viewer.motion.take import MOTION_SUFFIXES
 from viewer.music.sound import MAX_SONG_SECONDS
 from viewer.scene.live import LiveSettings
 from viewer.scene.settings import FRAME_RATE, TAKE_FILE, Auto, option

@@ -27,6 +27,7 @@ from scenes.jellyfish.swimming import (
     tick_count,
 )
 from viewer.errors import UserError, file_error, file_message, quote
+from viewer.kit.mocap import TakeTiming
 from viewer.math import quaternions as quat
 from viewer.math.filters import gaussian_smooth, interpolate_columns
 from viewer.motion.clip import Clip
@@ -35,8 +36,7 @@ from viewer.motion.markers import inlier_markers
 from viewer.motion.take import Take
 from viewer.music.sound import MAX_SONG_SECONDS
 from viewer.playback.replay import ReplaySample
-from viewer.scene.protocol import Present, Stroke
-from viewer.scene.timing import Timing
+from viewer.scene.events import LiveInput, Stroke
 
 log = logging.getLogger(__name__)
 
@@ -84,19 +84,19 @@ def choose_sensors(take: Take, names: Sequence[str]) -> list[int]:
 
 
 def follow_sensors(
-    take: Take, sensors: list[int], timing: Timing, duration: float, smoothing: float, repeat: bool
+    take: Take, sensors: list[int], timing: TakeTiming, duration: float, smoothing: float, repeat: bool
 ) -> list[Swimmer]:
     """Swimmers, as yet with no pulses, on the sensors' paths, smoothed over `smoothing` seconds and fitted to the box.
 
     With `repeat` the take plays to and fro for the whole `duration`. Otherwise the paths end soon after it does.
     """
-    times = np.arange(tick_count(duration if repeat else min(duration, max(timing.finish, 0) + 2))) / TICK_RATE
+    times = np.arange(tick_count(duration if repeat else min(duration, max(timing.song_end, 0) + 2))) / TICK_RATE
     if tick_count(duration) * len(sensors) > MAX_TICKS:
         problem = f"{len(sensors)} sensors may swim for {MAX_TICKS / TICK_RATE / len(sensors) / 60:.0f} minutes at most"
         raise file_error(take.path, f"{problem}. Choose fewer with --sensors, or a shorter song.")
     if repeat:
-        length = timing.finish - timing.offset
-        times = timing.finish - np.abs(np.maximum(times - timing.offset, 0) % (2 * length) - length)
+        length = timing.song_end - timing.offset
+        times = timing.song_end - np.abs(np.maximum(times - timing.offset, 0) % (2 * length) - length)
     take_times = timing.take_time(times)
     blocks = np.array_split(take_times, len(take_times) // 10_000 + 1)
     paths = np.concatenate([take.clip.positions_at(block)[:, sensors] for block in blocks]).astype(float)
@@ -212,10 +212,10 @@ class LiveSchool:
         self._tick, self._previous = 0, (-math.inf, np.zeros((0, 3)))  # the last frame's clock and positions
         self._school: list[Swimmer] = []
 
-    def advance(self, song_time: float, present: Present) -> tuple[list[Swimmer], float, ReplaySample]:
+    def advance(self, song_time: float, live_input: LiveInput) -> tuple[list[Swimmer], float, ReplaySample]:
         """Takes in the newest poses. Returns the school, the clock time at which to draw it, and the bubbles."""
-        assert present.bodies is not None
-        clock, positions = present.clock, _performers_to_box(present.bodies)
+        assert live_input.bodies is not None
+        clock, positions = live_input.clock, _performers_to_box(live_input.bodies)
         (old_clock, old_positions), tick = self._previous, int(clock * TICK_RATE)
         if positions.shape != old_positions.shape or clock > old_clock + 1:  # start afresh
             self._history.extend([positions] * HISTORY_TICKS)
@@ -228,7 +228,7 @@ class LiveSchool:
             paths = gaussian_smooth(np.array(self._history), 0.04 * TICK_RATE).swapaxes(0, 1)
             self._school = [self._make_swimmer(index, path) for index, path in enumerate(paths)]
             self._step_bubbles(min(len(new_ticks), MAX_BUBBLE_STEPS))
-        draw_time, playhead = clock - DISPLAY_DELAY, song_time if present.playing else None
+        draw_time, playhead = clock - DISPLAY_DELAY, song_time if live_input.playing else None
         school = [
             replace(swimmer, pulses=self._pulses_near(index, swimmer.radius, draw_time, playhead))
             for index, swimmer in enumerate(self._school)

@@ -13,6 +13,8 @@ from numpy.typing import ArrayLike
 from scenes.player.camera import Framing, frame_actor
 from scenes.player.settings import PlayerSettings
 from viewer.avatar.expressions import auto_blink
+from viewer.file_kinds import gltf_has_animation
+from viewer.kit.mocap import TakeTiming
 from viewer.math import quaternions as quat
 from viewer.motion.clip import Clip, WorldPose
 from viewer.motion.contacts import contacts_and_slides
@@ -26,9 +28,7 @@ from viewer.motion.retarget.bone_map import pair_axis
 from viewer.motion.take import Take, load_take
 from viewer.progress import Progress
 from viewer.scene.frame import Colour
-from viewer.scene.timing import Timing
 from viewer.storage.cache import cache_key, cached_arrays
-from viewer.storage.file_kinds import has_json_key
 from viewer.storage.folders import ASSETS
 
 DANCE_FPS = 60.0  # of the built-in dance
@@ -48,7 +48,7 @@ class HumanoidMotion:
 
 
 @dataclass(frozen=True, eq=False)
-class Actor:
+class MeasuredActor:
     """One skeleton of a take, or all its markers."""
 
     humanoid: HumanoidMotion | None
@@ -61,7 +61,7 @@ class LoadedTake:
     """A take, with what has been worked out about its actors."""
 
     take: Take
-    actors: tuple[Actor, ...]
+    actors: tuple[MeasuredActor, ...]
     yaw: float  # that the first actor mostly faces
 
     def height_offset(self, is_grounded: bool) -> float:
@@ -78,13 +78,13 @@ class LoadedTake:
 
 
 @dataclass(frozen=True, eq=False)
-class PlacedActor(Actor):
+class PlacedActor(MeasuredActor):
     """An actor, placed on the stage and in the song. Its methods take song times."""
 
     take_index: int
     take: Take
     clip: Clip  # on the file's own skeleton
-    timing: Timing
+    timing: TakeTiming
     offset: np.ndarray  # (3,) metres from where the file puts it; for the picture only
     tint: Colour
 
@@ -139,7 +139,7 @@ def load_takes(settings: PlayerSettings, song_duration: float, progress: Progres
     return loaded
 
 
-def place_actors(takes: list[LoadedTake], timings: list[Timing], settings: PlayerSettings) -> list[PlacedActor]:
+def place_actors(takes: list[LoadedTake], timings: list[TakeTiming], settings: PlayerSettings) -> list[PlacedActor]:
     """Places every actor of `takes`. Several takes stand in a row across the view."""
     right = np.array([np.cos(takes[0].yaw), 0, -np.sin(takes[0].yaw)])
     placed_actors: list[PlacedActor] = []
@@ -166,22 +166,22 @@ def _analyse_take(take: Take) -> LoadedTake:
     return LoadedTake(take, tuple(actors), yaw)
 
 
-def _analyse_actor(take: Take, clip: Clip, bones: BoneMap | None) -> Actor:
+def _analyse_actor(take: Take, clip: Clip, bones: BoneMap | None) -> MeasuredActor:
     pose = clip.subsample(400).world_pose()
     if bones is None:
         lowest = np.concatenate([pose.positions, pose.tip_positions(clip.skeleton)], axis=1)[..., 1].min()
-        return Actor(None, frame_actor(clip, is_markers=take.gaps is not None), float(lowest))
+        return MeasuredActor(None, frame_actor(clip, is_markers=take.gaps is not None), float(lowest))
     scale, (contacts, slides) = body_scale(clip, bones), contacts_and_slides(clip, bones)
     clip = replace(clip, contacts=contacts)
     humanoid = HumanoidMotion(bones, clip if take.clip.skeleton is HUMANOID else retarget(clip, bones), scale, slides)
     lower_ball_heights = mapped_ball_positions(pose, clip.skeleton, bones)[..., 1].min(axis=1)
     standing_height = float(np.percentile(lower_ball_heights, 10) - BALL_HEIGHT * scale)
-    return Actor(humanoid, frame_actor(clip, HEIGHT * scale), standing_height)
+    return MeasuredActor(humanoid, frame_actor(clip, HEIGHT * scale), standing_height)
 
 
 def _creature_animation(settings: PlayerSettings, duration: float) -> Take | None:
     """The avatar's own animation, looped for `duration` seconds, if it is no humanoid and so cannot dance."""
-    if not (settings.avatar and has_json_key("channels", settings.avatar)):
+    if not (settings.avatar and gltf_has_animation(settings.avatar)):
         return None
     take = load_take(settings.avatar, animation=settings.item("animation", 0))
     if any(take.bone_maps) or len(clip := take.clip) < 2:

@@ -10,16 +10,16 @@ from scenes.player.camera import fixed_camera
 from scenes.player.settings import PlayerSettings
 from viewer.avatar.scene import HumanoidScene
 from viewer.kit.figures import bone_mesh, bone_transforms, figure_shadows, joint_mesh, mannequin, skinning_matrices
+from viewer.kit.mocap import TakeTiming
 from viewer.kit.stages import contact_shadows, studio_lighting, studio_scenery
 from viewer.math import quaternions as quat
 from viewer.motion.clip import WorldPose
 from viewer.motion.humanoid import BONE, HEIGHT, HUMANOID, SIDES, humanoid_clip, relaxed_pose
 from viewer.motion.take import Take
 from viewer.music.song import Song
+from viewer.scene.events import LiveInput
 from viewer.scene.frame import SRGBA, Disc, Frame, Label, Model, Ribbon, Shape
 from viewer.scene.meshes import Mesh, compose_trs
-from viewer.scene.protocol import Present
-from viewer.scene.timing import Timing
 
 # Linear colours, in the scene:
 WARM, COOL, PICKED = (1.6, 0.62, 0.16), (0.14, 0.75, 1.6), (1.5, 1.5, 1.5)
@@ -125,7 +125,7 @@ def draw_take_names(actors: list[PlacedActor], boxes: np.ndarray, selected: int)
         yield Label(_shorten(actor.take.path.name), top, 16, AMBER if index == selected else DIM, (0.5, 1), (0, -8))
 
 
-def draw_readout(take: Take, timing: Timing, song: Song, time: float) -> list[Shape]:
+def draw_readout(take: Take, timing: TakeTiming, song: Song, time: float) -> list[Shape]:
     """The take's name, frame and timecode at the bottom left, and the song's title, bar and beat at the right."""
     frame, count = timing.frame_index(time), len(take.clip)
     numbers = f"frame {frame + 1:{len(str(count))}}/{count}  {timecode(frame, take.clip.fps)}"
@@ -151,7 +151,7 @@ def timecode(frame: int, fps: float) -> str:
     return f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}:{frames:0{3 if fps > 100 else 2}}"
 
 
-def live_frame(scene: HumanoidScene[PlayerSettings], live: Present, actors: list[PlacedActor], time: float) -> Frame:
+def live_frame(scene: HumanoidScene[PlayerSettings], live: LiveInput, actors: list[PlacedActor], time: float) -> Frame:
     """The live performers in a row, with recorded `actors` to their right. The camera follows, unless `clean`."""
     settings, bodies = scene.settings, live.bodies or humanoid_clip(1, relaxed_pose()[None], HUMANOID.offsets[:1])
     pose, count = bodies.world_pose(), len(bodies) + len(actors)

@@ -1,4 +1,4 @@
-"""Turns the player's actors into skinned characters for GLB, each where its file puts it."""
+"""The player's actors for export: on the mannequin or the avatar, or else as bones and balls on their own joints."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,38 +9,57 @@ import numpy as np
 from scenes.player.actors import PlacedActor
 from scenes.player.drawing import BONE_COLOUR, JOINT_COLOUR, MARKER_COLOUR, MARKER_RADIUS
 from viewer.avatar.scene import HumanoidScene
-from viewer.kit.figures import bone_mesh, bone_transforms, joint_mesh, mannequin
+from viewer.kit.figures import bone_mesh, bone_transforms, joint_mesh
 from viewer.math import quaternions as quat
 from viewer.motion.clip import Clip, WorldPose
-from viewer.motion.humanoid import HUMANOID
+from viewer.motion.formats.motion_file import MotionFile
+from viewer.motion.formats.npz import Points
 from viewer.motion.skeleton import Skeleton
-from viewer.scene.characters import ActorMotion, Character, ExportMaterial
+from viewer.scene.actors import Actor, Character, ExportMaterial
 from viewer.scene.frame import Colour
 from viewer.scene.meshes import Mesh, compose_trs, merge_meshes
 
-_FINISHES = (ExportMaterial("bone", 0.45), ExportMaterial("joint", 0.45))
+_MATERIALS = (ExportMaterial("bone", 0.45), ExportMaterial("joint", 0.45))
 
 
-def export_characters(scene: HumanoidScene, actors: Sequence[PlacedActor]) -> list[Character]:
-    """The characters of `actors`. The humanoids come first, and share one: the mannequin or the avatar."""
-    parts, faces, others, as_skeleton = [], [], [], scene.settings.skeleton
-    for number, actor in enumerate(actors, 1):
-        name = actor.take.path.stem + f" {number}" * (len(actors) > 1)
-        if (humanoid := actor.humanoid) and not as_skeleton:
-            parts.append(
-                ActorMotion(name, partial(_file_poses, actor, humanoid.clip), actor.tint, scale=humanoid.scale)
-            )
-            faces.append(actor.face)
-        elif not as_skeleton and len(actors) == 1 and (rig := scene.direct_rig(actor.clip.skeleton)):
-            others.append(rig.character([ActorMotion(name, partial(_file_poses, actor, actor.clip))], [actor.face]))
+def export_actors(scene: HumanoidScene, placed: Sequence[PlacedActor], selected: int) -> list[Actor]:
+    """The actors, each where its file puts it. The lead is in the `selected` take, whose whole file is the BVH."""
+    actors, points = [], partial(_file_points, placed)
+    for number, it in enumerate(placed, 1):
+        name = it.take.path.stem + f" {number}" * (len(placed) > 1)
+        motion = partial(_sample, it, it.humanoid.clip) if it.humanoid else None
+        actor = Actor(name, motion, face=it.face, points=points)
+        actor = replace(actor, is_lead=it.take_index == selected, source_clip=partial(_source_clip, it))
+        on_own_joints = replace(actor, poses=partial(_own_poses, it))
+        if it.humanoid and not scene.settings.skeleton:
+            actors.append(replace(actor, tint=it.tint, scale=it.humanoid.scale))
+        elif not scene.settings.skeleton and len(placed) == 1 and (rig := scene.direct_rig(it.clip.skeleton)):
+            actors.append(rig.retarget_actor(on_own_joints))
         else:
-            others.append(_skeleton_character(name, actor))
-    return [scene.export_character(Character(HUMANOID, mannequin(), parts), faces), *others] if parts else others
+            actors.append(replace(on_own_joints, tint=(it.tint, (1, 1, 1)), character=_skeleton_character(name, it)))
+    return actors
 
 
-def _file_poses(actor: PlacedActor, clip: Clip, times: np.ndarray) -> WorldPose:
-    """The poses of one of the actor's clips at song `times`, without its offset on the stage."""
-    return clip.pose_at(actor.timing.take_time(times))
+def _sample(actor: PlacedActor, clip: Clip, times: np.ndarray) -> Clip:
+    """One of the actor's clips at song `times`, without its offset on the stage."""
+    return clip.resampled(actor.timing.take_time(times), clip.fps)
+
+
+def _own_poses(actor: PlacedActor, times: np.ndarray) -> WorldPose:
+    return _sample(actor, actor.clip, times).world_pose()
+
+
+def _source_clip(actor: PlacedActor, times: np.ndarray, fps: float) -> MotionFile:
+    return actor.take.to_motion_file(actor.take.clip.resampled(actor.timing.take_time(times), fps))
+
+
+def _file_points(actors: Sequence[PlacedActor], times: np.ndarray) -> Points:
+    """Each file's own joints and coordinates, with NaN in gaps. Skeletons that differ are joined into one actor."""
+    skeletons, positions = [it.clip.skeleton for it in actors], [it.file_positions(times) for it in actors]
+    if all(np.array_equal(skeleton.parents, skeletons[0].parents) for skeleton in skeletons):
+        return Points(skeletons[0].names, np.stack(positions, axis=1))
+    names = tuple(f"{number}/{name}" for number, skeleton in enumerate(skeletons, 1) for name in skeleton.names)
+    return Points(names, np.concatenate(positions, axis=1)[:, None])
 
 
 def _skeleton_character(name: str, actor: PlacedActor) -> Character:
@@ -57,8 +76,7 @@ def _skeleton_character(name: str, actor: PlacedActor) -> Character:
         pieces = _bind_copies(bone_mesh(), bones[:, 0], bone_joints, BONE_COLOUR, 0)
         distinct = np.unique(balls.round(5), axis=0, return_index=True)[1]  # two in one place would flicker
         pieces += _bind_copies(joint_mesh(), balls[distinct, 0], distinct, JOINT_COLOUR, 1)
-    part = ActorMotion(name, partial(_file_poses, actor, actor.clip), (actor.tint, (1, 1, 1)))
-    return Character(skeleton, merge_meshes(name, pieces), [part], materials=_FINISHES)
+    return Character(skeleton, merge_meshes(name, pieces), _MATERIALS)
 
 
 def _median_skeleton(clip: Clip) -> Skeleton:
@@ -71,7 +89,7 @@ def _median_skeleton(clip: Clip) -> Skeleton:
     return replace(skeleton, offsets=offsets)
 
 
-def _bind_copies(shape: Mesh, transforms: np.ndarray, bones: np.ndarray, colour: Colour, finish: int) -> list[Mesh]:
+def _bind_copies(shape: Mesh, transforms: np.ndarray, bones: np.ndarray, colour: Colour, material: int) -> list[Mesh]:
     """A copy of `shape` for each of `transforms` (count, 3, 4) that has any size, skinned to its own one of `bones`."""
     pieces = []
     for transform, bone in zip(transforms.astype(float), bones, strict=True):
@@ -79,6 +97,6 @@ def _bind_copies(shape: Mesh, transforms: np.ndarray, bones: np.ndarray, colour:
         if quat.length(axes.T).min() > 1e-6:
             vertices["position"] = vertices["position"] @ axes.T + transform[:, 3]
             vertices["normal"] = quat.normalise(vertices["normal"] @ np.linalg.inv(axes))
-            vertices["bones"][:, 0], vertices["colour"] = bone, (*colour, finish)
+            vertices["bones"][:, 0], vertices["colour"] = bone, (*colour, material)
             pieces.append(Mesh("", vertices, shape.triangles))
     return pieces

@@ -4,6 +4,7 @@ import numpy as np
 
 from scenes.player.actors import LoadedTake, PlacedActor
 from scenes.player.settings import PlayerSettings
+from viewer.kit.mocap import TakeTiming
 from viewer.math import quaternions as quat
 from viewer.math.filters import true_runs
 from viewer.motion.conventions import unit_name
@@ -11,7 +12,6 @@ from viewer.motion.humanoid import SIDES
 from viewer.motion.take import Take
 from viewer.scene.frame import SRGBA
 from viewer.scene.panel import Button, Control, Lane, LiveControls, Note, PanelItem, Plot, Section
-from viewer.scene.timing import Timing
 
 MAX_PLOT_SAMPLES = 3000
 TAKE_COLOUR: SRGBA = (0.62, 0.68, 0.78, 0.55)
@@ -20,7 +20,7 @@ FAULT_COLOUR: SRGBA = (1, 0.62, 0.2, 1)  # of a sliding foot or a lost marker
 
 
 def takes_section(
-    settings: PlayerSettings, takes: list[LoadedTake], index: int, timing: Timing, avatar_is_animated: bool
+    settings: PlayerSettings, takes: list[LoadedTake], index: int, timing: TakeTiming, avatar_is_animated: bool
 ) -> Section:
     """The files, and the offset, trim and fit of the take at `index`."""
     take = takes[index].take
@@ -36,7 +36,7 @@ def takes_section(
     items += [Control("offset", index), *timing.trim_controls(take.clip.duration, index), Control("fit", index)]
     if timing.rate != 1:
         items.append(Note(f"Plays at {timing.rate:.0%} of its speed."))
-    if timing != Timing(0, 0, take.clip.duration, take.clip.fps):
+    if timing != TakeTiming(0, 0, take.clip.duration, take.clip.fps):
         reset = settings.with_item("offset", index, 0.0).with_item("fit", index, False)
         reset = reset.with_item("trim_start", index, 0.0).with_item("trim_end", index, "auto")
         items.append(Button("Reset timing", reset))
@@ -96,7 +96,7 @@ def take_lanes(actors: list[PlacedActor]) -> list[Lane]:
     def spans(flags: np.ndarray) -> np.ndarray:
         return timing.song_spans(true_runs(flags) / take.clip.fps)
 
-    extent = np.array([[timing.offset, timing.finish]])
+    extent = np.array([[timing.offset, timing.song_end]])
     lanes = [Lane("Take", [(extent, TAKE_COLOUR)], "Where the take lies in the song")]
     if take.gaps is not None:
         is_any_lost = take.gaps[:, ~take.gaps.all(axis=0)].sum(axis=1) > 0

@@ -1,4 +1,4 @@
-"""The player scene: gives the host its frames, panel and exports, and turns events into settings."""
+"""The player scene: gives the host its frames, panel and actors, and turns events into settings."""
 
 import math
 from dataclasses import replace
@@ -11,23 +11,20 @@ from scenes import SUMMARIES
 from scenes.player import drawing, panel
 from scenes.player.actors import LoadedTake, PlacedActor, load_takes, place_actors
 from scenes.player.camera import fixed_camera, follow_camera
-from scenes.player.export import export_characters
+from scenes.player.export import export_actors
 from scenes.player.settings import MAX_TAKES, PlayerSettings
 from viewer.avatar.scene import HumanoidScene
 from viewer.errors import UserError
 from viewer.kit.stages import studio_lighting, studio_scenery
 from viewer.math import quaternions as quat
-from viewer.motion.clip import Clip
-from viewer.motion.formats.motion_file import MotionFile
-from viewer.motion.formats.npz import Points
-from viewer.music.song import Song, synthesise_song
+from viewer.music.song import Song
 from viewer.progress import Progress
+from viewer.scene.actors import Actor
 from viewer.scene.camera import Camera, Ray
-from viewer.scene.characters import Character
+from viewer.scene.events import Click, Event, KeyPress, LiveInput, Recorded
 from viewer.scene.frame import Frame, Model, Ribbon
 from viewer.scene.panel import Lane, Section
-from viewer.scene.protocol import Click, Event, KeyPress, Present, Recorded
-from viewer.storage.folders import ASSETS
+from viewer.scene.protocol import built_in_song
 
 THREE_QUARTER_VIEW = 0.4  # radians from straight on
 MAX_PICK_ANGLE = 0.03  # radians from the pointer within which a joint is picked
@@ -57,14 +54,14 @@ class Player(HumanoidScene[PlayerSettings]):
 
     @classmethod
     def soundtrack(cls, settings: PlayerSettings, progress: Progress) -> Song:
-        return Song() if settings.motion or settings.live != "off" else synthesise_song(ASSETS / "song.toml", progress)
+        return Song() if settings.motion or settings.live != "off" else built_in_song("song", progress)
 
     @classmethod
     def build(cls, settings: PlayerSettings, song: Song, progress: Progress) -> list[LoadedTake]:
         return load_takes(settings, song.duration, progress)
 
     @classmethod
-    def on_tour(cls, seed: int) -> PlayerSettings:
+    def tour_settings(cls, seed: int) -> PlayerSettings:
         return PlayerSettings(seed=seed, readout=False, trails=0.6 * (seed % 3 > 0), onion_skins=2 * (seed % 3 == 0))
 
     def __init__(self, settings: PlayerSettings, song: Song, built: list[LoadedTake]) -> None:
@@ -75,55 +72,35 @@ class Player(HumanoidScene[PlayerSettings]):
         self.selected = min(settings.take, len(built)) - 1  # the take that the keys and the readout are about
         self.take, self.timing = built[self.selected].take, timings[self.selected]
         self.fps = self.take.clip.fps
-        self.duration = max(song.duration, 1 / self.fps, *(timing.finish for timing in timings))
-        self.is_clean = settings.clean
+        self.duration = max(song.duration, 1 / self.fps, *(timing.song_end for timing in timings))
+        self.hides_interface = settings.clean
         if settings.live != "off":
             self.placed_actors = self.placed_actors if settings.motion else []
-            ends = [actor.timing.finish for actor in self.placed_actors]
+            ends = [actor.timing.song_end for actor in self.placed_actors]
             self.duration = max([song.duration or LIVE_DURATION, *ends])
 
     def frame(self, time: float) -> Frame:
-        return self.prompt_frame(time, Present())
+        return self.interactive_frame(time, LiveInput())
 
-    def prompt_frame(self, time: float, present: Present) -> Frame:
+    def interactive_frame(self, time: float, live_input: LiveInput) -> Frame:
         settings = self.settings
         if settings.live == "off":
             frame = self._takes_frame(time)
         else:
-            frame = drawing.live_frame(self, present, [] if settings.clean else self.placed_actors, time)
+            frame = drawing.live_frame(self, live_input, [] if settings.clean else self.placed_actors, time)
         creature = next((actor for actor in self.placed_actors if not actor.humanoid), None)
         rig = self.direct_rig(creature.clip.skeleton) if creature else None
         return self.frame_for_avatar(drawing.clean_view(frame, settings) if settings.clean else frame, rig)
 
-    def body(self, time: float, present: Present) -> Clip | None:
-        if self.settings.live != "off":
-            return present.bodies
-        humanoid = self.takes[self.selected].actors[0].humanoid
-        return humanoid.clip.resampled(self.timing.take_time([time]), self.fps) if humanoid else None
-
-    def stepped(self, time: float, frames: int) -> float:
+    def step_frames(self, time: float, frames: int) -> float:
         """Steps by the selected take's own frames, and lands exactly on one."""
-        frame = math.floor(self.timing.unheld_take_time(time) * self.fps + 1e-6)
+        frame = math.floor(self.timing.unclamped_take_time(time) * self.fps + 1e-6)
         return float(self.timing.song_time((frame + frames) / self.fps))
 
-    def points(self, times: np.ndarray) -> Points:
-        """Each file's own joints and coordinates, with NaN in gaps. Skeletons that differ are joined into one actor."""
-        self._check_exportable()
-        skeletons = [actor.clip.skeleton for actor in self.placed_actors]
-        positions = [actor.file_positions(times) for actor in self.placed_actors]
-        if all(np.array_equal(skeleton.parents, skeletons[0].parents) for skeleton in skeletons):
-            return Points(skeletons[0].names, np.stack(positions, axis=1))
-        names = tuple(f"{number}/{name}" for number, skeleton in enumerate(skeletons, 1) for name in skeleton.names)
-        return Points(names, np.concatenate(positions, axis=1)[:, None])
-
-    def clip(self, times: np.ndarray, fps: float) -> MotionFile:
-        """The selected take, in its file's own units, axes and channels."""
-        self._check_exportable()
-        return self.take.to_motion_file(self.take.clip.resampled(self.timing.take_time(times), fps))
-
-    def characters(self) -> list[Character]:
-        self._check_exportable()
-        return export_characters(self, self.placed_actors)
+    def actors(self) -> list[Actor]:
+        if not self.placed_actors:
+            raise UserError("Live mocap cannot be exported. Record a take in the window, with Ctrl+R.")
+        return export_actors(self, self.placed_actors, self.selected)
 
     def on_event(self, event: Event, time: float) -> PlayerSettings:
         settings, index = self.settings, self.selected
@@ -171,8 +148,7 @@ class Player(HumanoidScene[PlayerSettings]):
             sections.append(panel.file_section(settings, self.takes[index], index))
         return [*sections, live, streaming]
 
-    @cached_property
-    def timeline_lanes(self) -> list[Lane]:
+    def lanes(self) -> list[Lane]:
         actors = [actor for actor in self.placed_actors if actor.take_index == self.selected]
         return panel.take_lanes(actors) if actors else []
 
@@ -232,7 +208,3 @@ class Player(HumanoidScene[PlayerSettings]):
                 name = actor.clip.skeleton.names[angles.argmin()]
                 min_angle, result = angles.min(), replace(self.settings, joint=name, take=actor.take_index + 1)
         return result
-
-    def _check_exportable(self) -> None:
-        if not self.placed_actors:
-            raise UserError("Live mocap cannot be exported. Record a take in the window, with Ctrl+R.")

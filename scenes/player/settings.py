@@ -8,13 +8,14 @@ from PIL import ImageColor
 
 from viewer.avatar.settings import AvatarSettings
 from viewer.errors import UserError, quote
+from viewer.file_kinds import MOTION_SUFFIXES
+from viewer.kit.mocap import TakeTiming
 from viewer.motion.conventions import UnitName, UpAxis
-from viewer.motion.take import MOTION_SUFFIXES, Take
+from viewer.motion.take import Take
 from viewer.music.sound import MAX_SONG_SECONDS
 from viewer.scene.frame import SRGBA
 from viewer.scene.live import LiveSettings, SendingSettings
 from viewer.scene.settings import FRAME_RATE, TAKE_FILE, Auto, option
-from viewer.scene.timing import Timing
 
 MAX_TAKES = 16
 _TIMES = (0, MAX_SONG_SECONDS)  # the limits of a time in a take
@@ -89,7 +90,7 @@ class PlayerSettings(SendingSettings, LiveSettings, AvatarSettings):
             raise UserError(f"background cannot be {quote(self.background)}. Write a name, or #00ff00.") from None
         return red / 255, green / 255, blue / 255, 1
 
-    def timing(self, index: int, take: Take, song_duration: float) -> Timing:
+    def timing(self, index: int, take: Take, song_duration: float) -> TakeTiming:
         """Where the `take` at `index` lies in the song."""
         offset, start, end, fit = (self.item(name, index) for name in ("offset", "trim_start", "trim_end", "fit"))
-        return Timing.of(take, offset, start, end, song_duration * fit)
+        return TakeTiming.of(take, offset, start, end, song_duration * fit)

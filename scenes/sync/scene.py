@@ -3,25 +3,32 @@
 import numpy as np
 
 from scenes import SUMMARIES
-from viewer.music.song import Song, synthesise_song
-from viewer.progress import Progress
-from viewer.scene.frame import SRGBA, Box, Disc, Frame, Label, Shape
-from viewer.scene.panel import Note, PictureOffset, Section
-from viewer.scene.protocol import Scene
-from viewer.scene.settings import Settings
-from viewer.storage.folders import ASSETS
+from viewer.api import (
+    Box,
+    Disc,
+    Frame,
+    Label,
+    Note,
+    PictureOffset,
+    Progress,
+    Scene,
+    Section,
+    Settings,
+    Song,
+    built_in_song,
+)
 
-FLASH = 0.1  # seconds
+FLASH_DURATION = 0.1  # seconds
 SCALE_MS = 400  # either side of the beat
 SCALE_Y = 0.84
 LEFT, RIGHT = 0.22, 0.78
 
-BACKDROP: SRGBA = (0.095, 0.12, 0.165, 1)
-UNLIT: SRGBA = (0.016, 0.02, 0.03, 1)
-LINE: SRGBA = (0.25, 0.3, 0.39, 1)
-TEXT: SRGBA = (0.6, 0.66, 0.75, 1)
-WHITE: SRGBA = (1, 1, 1, 1)
-AMBER: SRGBA = (1, 0.7, 0.3, 1)
+BACKDROP = (0.095, 0.12, 0.165, 1)
+UNLIT = (0.016, 0.02, 0.03, 1)
+LINE = (0.25, 0.3, 0.39, 1)
+TEXT = (0.6, 0.66, 0.75, 1)
+WHITE = (1, 1, 1, 1)
+AMBER = (1, 0.7, 0.3, 1)
 
 ADVICE = (
     "Wireless headphones and speakers play late, often by 150 to 300 ms, and do not say so. Raise the offset until "
@@ -30,6 +37,8 @@ ADVICE = (
 
 
 class Sync(Scene[Settings]):
+    """Shows how far the picture is from the sound, so that the user can set the picture offset."""
+
     name = "sync"
     title = "Sync"
     summary = SUMMARIES[name]
@@ -37,35 +46,35 @@ class Sync(Scene[Settings]):
 
     @classmethod
     def soundtrack(cls, settings: Settings, progress: Progress) -> Song:
-        return synthesise_song(ASSETS / "click.toml", progress)
+        return built_in_song("click", progress)
 
     @classmethod
-    def on_tour(cls, seed: int) -> None:
+    def tour_settings(cls, seed: int) -> None:
         return None
 
     def frame(self, time: float) -> Frame:
         beats = self.song.beats
         latest = beats.index_at(time)
-        lit = latest >= 0 and time - beats.times[latest] < FLASH - 1e-9
-        shapes: list[Shape] = [
-            Box((LEFT, 0.25), (RIGHT, 0.75), AMBER if lit else LINE, rounding=24, margin=2),
-            Box((LEFT, 0.25), (RIGHT, 0.75), WHITE if lit else UNLIT, rounding=22),
+        is_lit = latest >= 0 and time - beats.times[latest] < FLASH_DURATION - 1e-9
+        shapes: list[Box | Disc | Label] = [
+            Box((LEFT, 0.25), (RIGHT, 0.75), AMBER if is_lit else LINE, rounding=24, margin=2),
+            Box((LEFT, 0.25), (RIGHT, 0.75), WHITE if is_lit else UNLIT, rounding=22),
             *self._heading(latest),
             *_scale(),
         ]
         if len(beats):
             milliseconds = 1000 * (time - beats.times[np.abs(beats.times - time).argmin()])
             if abs(milliseconds) <= SCALE_MS:
-                shapes.append(Disc((_across(milliseconds), SCALE_Y), 9, AMBER))
+                shapes.append(Disc((_scale_x(milliseconds), SCALE_Y), 9, AMBER))
         return Frame(overlay=shapes, backdrop=BACKDROP)
 
     def panel(self, time: float) -> list[Section]:
         return [Section("Calibration", [PictureOffset(), Note(ADVICE)])]
 
-    def _heading(self, latest: int) -> list[Shape]:
+    def _heading(self, latest: int) -> list[Box | Disc | Label]:
         beats = self.song.beats
         hint = "Click after the flash? Press +.  Before it? Press -."
-        shapes: list[Shape] = [
+        shapes: list[Box | Disc | Label] = [
             Label("The flash and the click should land together", (0.5, 0.075), 28, WHITE, (0.5, 0.5), font="bold"),
             Label(
                 hint if len(beats) else "This song has no beats. Tap along with Enter.",
@@ -82,15 +91,15 @@ class Sync(Scene[Settings]):
         return shapes
 
 
-def _across(milliseconds: float) -> float:
+def _scale_x(milliseconds: float) -> float:
     return 0.5 + (RIGHT - LEFT) / 2 * milliseconds / SCALE_MS
 
 
-def _scale() -> list[Shape]:
+def _scale() -> list[Box | Disc | Label]:
     """Where the marker is when the click is heard is the offset to add."""
-    shapes: list[Shape] = [Box((LEFT, SCALE_Y), (RIGHT, SCALE_Y), LINE, margin=1)]
+    shapes: list[Box | Disc | Label] = [Box((LEFT, SCALE_Y), (RIGHT, SCALE_Y), LINE, margin=1)]
     for milliseconds in range(-SCALE_MS, SCALE_MS + 1, 50):
-        x, half = (_across(milliseconds), 0.026 if milliseconds == 0 else 0.014 if milliseconds % 100 == 0 else 0.007)
+        x, half = (_scale_x(milliseconds), 0.026 if milliseconds == 0 else 0.014 if milliseconds % 100 == 0 else 0.007)
         shapes.append(Box((x, SCALE_Y - half), (x, SCALE_Y + half), LINE if milliseconds else WHITE, margin=1))
         if milliseconds % 200 == 0:
             text = f"{milliseconds:+} ms" if milliseconds else "beat"

@@ -15,7 +15,7 @@ from scenes.walker.course import cumulative_lengths, resample_line
 from viewer.errors import UserError, quote
 from viewer.math.ground import to_ground
 from viewer.music.sound import MAX_SONG_SECONDS
-from viewer.scene.protocol import Stroke
+from viewer.scene.events import Stroke
 
 WALK_SPEED, RUN_SPEED = 1.25, 3.4  # metres a second
 MAX_COORDINATE = 1000.0  # metres

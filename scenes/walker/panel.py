@@ -10,9 +10,9 @@ from scenes.walker.commands import GoalCommand, PathCommand, StickCommand, Strik
 from scenes.walker.method import FrameContext, Method
 from scenes.walker.settings import WalkerSettings
 from viewer.kit.diagrams import CORAL, CYAN, GOLD, VIOLET
+from viewer.kit.mocap import fetch_button, library_menu
 from viewer.motion.catalogue import public_libraries
-from viewer.scene.libraries import fetch_button, library_menu
-from viewer.scene.panel import Button, Control, KeyButtons, Lane, Note, PanelItem, Section, Ticks
+from viewer.scene.panel import Button, Control, KeyButtons, Lane, MultiSelect, Note, PanelItem, Section
 
 _COMMAND_COLOURS = {StickCommand: CYAN, GoalCommand: GOLD, PathCommand: VIOLET, StrikeCommand: CORAL}
 
@@ -44,7 +44,7 @@ def input_lane(commands: Sequence[UserCommand], duration: float) -> Lane:
 def _walker_section(settings: WalkerSettings, borrowed: Sequence[str]) -> Section:
     items: list[PanelItem] = [
         Control("method", menu={name: info.title for name, info in METHODS.items()}),
-        Ticks("race", [name for name in METHODS if name != settings.method], tuple(settings.methods[1:])),
+        MultiSelect("race", [name for name in METHODS if name != settings.method], tuple(settings.methods[1:])),
         Note("Steer with WASD, the arrows or a gamepad, and run with Shift. Click a goal, or press P and draw a path."),
         Control("pen"),
         *library_menu(public_libraries()["locomotion"], "Real walkers", settings.library),

@@ -3,7 +3,6 @@
 import importlib
 import math
 from dataclasses import replace
-from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -38,17 +37,13 @@ from viewer.avatar.scene import HumanoidScene
 from viewer.kit.diagrams import GOLD, WHITE, Drawing
 from viewer.kit.figures import figure_shadows, mannequin, skinning_matrices
 from viewer.kit.stages import court_lighting, court_scenery
-from viewer.motion.clip import BLOCK_FRAMES, Clip, WorldPose
-from viewer.motion.formats.motion_file import ChannelLayout, MotionFile
-from viewer.motion.formats.npz import Points
-from viewer.motion.humanoid import BODY_BONES, HUMANOID
-from viewer.music.song import Song, synthesise_song
+from viewer.motion.clip import WorldPose
+from viewer.music.song import Song
 from viewer.progress import Progress
-from viewer.scene.characters import ActorMotion, Character
+from viewer.scene.actors import Actor
+from viewer.scene.events import Click, Cue, Event, KeyPress, LiveInput, Steer, Stroke
 from viewer.scene.frame import Colour, Frame, Model
 from viewer.scene.panel import Lane, Section
-from viewer.scene.protocol import Click, Cue, Event, KeyPress, Present, Steer, Stroke
-from viewer.storage.folders import ASSETS
 
 CATCH_UP_BUDGET = 0.04  # seconds that one frame of the window may spend on simulating
 DEFAULT_RACE = ("graph", "fat", "optimal")
@@ -76,15 +71,11 @@ class Walker(HumanoidScene[WalkerSettings]):
     }
 
     @classmethod
-    def soundtrack(cls, settings: WalkerSettings, progress: Progress) -> Song:
-        return synthesise_song(ASSETS / "song.toml", progress)
-
-    @classmethod
     def build(cls, settings: WalkerSettings, song: Song, progress: Progress) -> Lineup:
         return Lineup.prepare(settings, progress)
 
     @classmethod
-    def on_tour(cls, seed: int) -> WalkerSettings:
+    def tour_settings(cls, seed: int) -> WalkerSettings:
         return WalkerSettings(seed=seed, method=list(METHODS)[seed % len(METHODS)])
 
     def __init__(self, settings: WalkerSettings, song: Song, built: Lineup) -> None:
@@ -103,36 +94,20 @@ class Walker(HumanoidScene[WalkerSettings]):
     def upright_frame(self, time: float) -> Frame:
         return _to_portrait(self.frame(time))
 
-    def prompt_frame(self, time: float, present: Present) -> Frame:
+    def interactive_frame(self, time: float, live_input: LiveInput) -> Frame:
         """After a far seek, shows earlier times until it has caught up. The camera holds still during a stroke."""
-        time, stroke = self._catch_up(time), present.stroke
-        frame = self._build_frame(time, 0 if present.playing else self.settings.search_step, stroke)
+        time, stroke = self.available_time(time), live_input.stroke
+        frame = self._build_frame(time, 0 if live_input.playing else self.settings.search_step, stroke)
         if stroke:
             frame = replace(frame, camera=self._build_frame(min(stroke.times[0], time), 0).camera)
-        return _to_portrait(frame) if present.upright else frame
+        return _to_portrait(frame) if live_input.upright else frame
 
-    def points(self, times: np.ndarray) -> Points:
-        positions = np.empty((len(times), len(self.walkers), len(BODY_BONES), 3), np.float32)
-        for start in range(0, len(times), BLOCK_FRAMES):
-            block = slice(start, start + BLOCK_FRAMES)
-            for index, walker in enumerate(self.walkers):
-                positions[block, index] = walker.clip(times[block]).world_positions()[:, BODY_BONES]
-        return Points(tuple(HUMANOID.names[bone] for bone in BODY_BONES), positions)
+    def available_time(self, time: float) -> float:
+        """Simulates towards `time` within one frame's budget, and returns the time that every walker has reached."""
+        return min(walker.simulation.advance_to(time, CATCH_UP_BUDGET / len(self.walkers)) for walker in self.walkers)
 
-    def clip(self, times: np.ndarray, fps: float) -> MotionFile:
-        """The chosen method's motion, in the centimetres that BVH readers expect."""
-        return MotionFile(
-            "BVH", self.walkers[0].clip(times, fps).change_basis(np.eye(3), 100), ChannelLayout.plain(HUMANOID)
-        )
-
-    def characters(self) -> list[Character]:
-        parts = [
-            ActorMotion(METHODS[walker.name].title, walker.world_pose, self._tint(walker)) for walker in self.walkers
-        ]
-        return [self.export_character(Character(HUMANOID, mannequin(), parts))]
-
-    def body(self, time: float, present: Present) -> Clip:
-        return self.walkers[0].clip(np.array([self._catch_up(time)]))
+    def actors(self) -> list[Actor]:
+        return [Actor(METHODS[walker.name].title, walker.clip, self._tint(walker)) for walker in self.walkers]
 
     def on_event(self, event: Event, time: float) -> WalkerSettings:
         if isinstance(event, KeyPress):
@@ -144,19 +119,14 @@ class Walker(HumanoidScene[WalkerSettings]):
         return replace(now, pauses=True) if isinstance(event, KeyPress) and event.key in SEARCH_STEP_KEYS else None
 
     def panel(self, time: float) -> list[Section]:
-        lead, time = self.walkers[0], self._catch_up(time)
+        lead, time = self.walkers[0], self.available_time(time)
         if (decision := lead.simulation.decision_at(time)) is not self._cached_panel[0]:
             method, context = lead.simulation.method, lead.context(time, self.settings)
             self._cached_panel = decision, panel_sections(method, context, self._borrowed, self.avatar_section)
         return self._cached_panel[1]
 
-    @cached_property
-    def timeline_lanes(self) -> list[Lane]:
+    def lanes(self) -> list[Lane]:
         return [input_lane(self._commands, self.duration)]
-
-    def _catch_up(self, time: float) -> float:
-        """Simulates towards `time` within one frame's budget, and returns the time that every walker has reached."""
-        return min(walker.simulation.advance_to(time, CATCH_UP_BUDGET / len(self.walkers)) for walker in self.walkers)
 
     def _tint(self, walker: WalkerActor) -> Colour:
         red, green, blue = np.power(METHODS[walker.name].colour[:3], 2.2).tolist()

@@ -7,6 +7,7 @@ import numpy as np
 
 from scenes.walker.commands import PathCommand, StickCommand
 from scenes.walker.method import Decision, world_clip
+from viewer.math.ground import wrap_angle
 from viewer.motion.contacts import planted_intervals
 from viewer.motion.ik import world_ball_positions
 
@@ -63,7 +64,7 @@ def _response_times(decisions: Sequence[Decision]) -> list[float]:
         if pending is None or abs(np.angle(command.velocity / pending.velocity)) > MIN_TIMED_TURN:
             turn = np.angle(start.to_local(start.ground_position + command.velocity))
             pending = command if decision.desired.is_new and abs(turn) > MIN_TIMED_TURN else None
-        if pending and len(aligned := times[np.abs(np.angle(np.exp(1j * yaws) / pending.velocity)) < ALIGNED_ANGLE]):
+        if pending and len(aligned := times[np.abs(wrap_angle(yaws - np.angle(pending.velocity))) < ALIGNED_ANGLE]):
             responses.append(aligned[0] - pending.time)
             pending = None
     return responses

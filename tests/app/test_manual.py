@@ -3,19 +3,26 @@
 import shlex
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 from pygltflib import GLTF2
 
+from tests.support.avatar import write_avatar
 from tests.support.manual import DOCS, code_blocks
 from tests.support.music import steady_beats, write_groove
 from tests.support.rigs import write_dance
 from viewer import api
+from viewer.app.building import build
+from viewer.app.scripting.hosting import load_scene
+from viewer.app.setup import Setup
 from viewer.motion.take import load_take
+from viewer.progress import no_progress
+from viewer.scene.events import KeyPress
 
-RIPPLES, TRIO = code_blocks("own-scene.md", "python")
+RIPPLES, TRIO, DUET = code_blocks("own-scene.md", "python")
 
 
 @pytest.fixture(autouse=True)
@@ -23,6 +30,7 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "ripples.py").write_text(RIPPLES)
     (tmp_path / "trio.py").write_text(TRIO)
+    (tmp_path / "duet.py").write_text(DUET)
 
 
 def printed_command(command):
@@ -48,6 +56,37 @@ def test_the_first_scene_is_short_and_its_shader_lights_it(beatstage, tmp_path):
     assert addition in (DOCS / "own-scene.md").read_text()
     (tmp_path / "ripples.py").write_text(RIPPLES.replace("**shapes", f"**shapes, {addition}"))
     assert orange_fraction(beatstage, *printed_command("render")) > 1.3 * plain
+
+
+def test_the_duet_answers_events_with_settings_and_shows_them_in_its_lane():
+    setup = Setup.default(load_scene(Path("duet.py")))
+    result = build(setup, no_progress)
+    scene = result.make_scene(setup)
+    assert list(scene.keys) == ["X", "N"]
+    thrown = result.make_scene(setup.with_settings(scene.on_event(KeyPress("X"), 20.0)))
+    np.testing.assert_array_equal(thrown.timeline_lanes[0].layers[0][0], [[20, 24]])
+    assert [len(thrown.frame(time).models) - len(scene.frame(time).models) for time in (19, 21, 25)] == [0, 1, 0]
+    assert thrown.on_event(KeyPress("N"), 0) == setup.settings
+
+
+def test_the_duet_is_drawn_and_exported_as_the_avatar(beatstage, tmp_path):
+    avatar = write_avatar(tmp_path / "me.vrm")
+    setup = Setup.default(load_scene(Path("duet.py")))
+    setup = setup.with_settings(setup.settings.with_file("avatar", avatar))
+    scene = (result := build(setup, no_progress)).make_scene(setup)
+    assert sum(model.mesh.materials is result.avatar.mesh.materials for model in scene.frame(20).models) == 2
+    assert [section.title for section in scene.panel(20)] == ["Avatar"]
+    assert (
+        orange_fraction(
+            beatstage, "render", "duet.py", "--avatar", avatar, "--throws", 19, "--at", 20, "--out", "a.png"
+        )
+        > 0.0005
+    )
+    for out in ("duet.npz", "duet.glb"):
+        assert beatstage("export", "duet.py", "--avatar", avatar, "--out", out, "--duration", 1).status == 0
+    left, right = np.load("duet.npz")["positions"].swapaxes(0, 1)
+    np.testing.assert_allclose(right - left, np.broadcast_to((1.6, 0, 0), left.shape), atol=1e-5)
+    assert len(GLTF2().load("duet.glb").skins) == 2 * len(GLTF2().load_binary(avatar).skins)
 
 
 def test_the_trio_is_drawn_and_exported(beatstage, tmp_path):

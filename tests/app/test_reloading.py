@@ -35,7 +35,7 @@ class Bench:
             self.host.poll()
             self.reloader.update(self.now)
             self.host.scene.panel(self.host.transport.time)
-            if self.reloader.is_on_show:
+            if self.reloader.is_on_screen:
                 self.reloader.show(lambda: self.host.scene.frame(self.host.transport.time), self.draw)
 
     def draw(self, frame):
@@ -81,31 +81,31 @@ def test_a_mistake_is_shown_over_the_last_good_version_until_it_is_corrected(ben
     bench.edit(width=2.0)
     good = bench.host.scene
     bench.save(text)
-    fault = bench.reloader.fault
+    fault = bench.reloader.mistake
     assert (fault.file, fault.line, bench.host.scene) == (bench.path, line, good)
     assert words in fault.problem
     assert line is None or fault.excerpt[line] == text.splitlines()[line - 1]
     assert capsys.readouterr().err.count("\n") == 1
     bench.save(SECOND)
-    assert (bench.reloader.fault, bench.label, bench.host.scene.settings.width) == (None, "second", 2)
+    assert (bench.reloader.mistake, bench.label, bench.host.scene.settings.width) == (None, "second", 2)
 
 
 @pytest.mark.parametrize("words", ['"undrawable"', '"second" if time < 9 else 1 / 0'])
 def test_a_version_that_fails_once_it_is_on_gives_way_to_the_one_before(bench, words):
     bench.save(BALL.replace('"first"', f'{words} if time else "second"'))
-    assert (bench.label, bench.reloader.fault) == ("second", None)
+    assert (bench.label, bench.reloader.mistake) == ("second", None)
     bench.host.transport.seek(10)
     bench.run()
     assert bench.label == "first"
-    assert bench.reloader.fault.line in (12, 14)
+    assert bench.reloader.mistake.line in (12, 14)
 
 
 def test_a_setting_that_breaks_the_scene_holds_the_picture_until_it_is_changed(bench, capsys):
     bench.save(BALL.replace('"first"', "str(1 / self.settings.width)"))
     bench.edit(width=0.0)
-    assert (bench.label, bench.reloader.fault.line, capsys.readouterr().err.count("\n")) == ("1.0", 14, 1)
+    assert (bench.label, bench.reloader.mistake.line, capsys.readouterr().err.count("\n")) == ("1.0", 14, 1)
     bench.edit(width=2.0)
-    assert (bench.label, bench.reloader.fault) == ("0.5", None)
+    assert (bench.label, bench.reloader.mistake) == ("0.5", None)
 
 
 def test_settings_that_raise_refuse_the_edit(bench):
@@ -135,11 +135,11 @@ def test_saves_by_renaming_with_one_date_and_one_size(bench):
 def test_a_deleted_script_plays_on_and_may_come_back(bench):
     bench.path.unlink()
     bench.run()
-    assert "No such file" in bench.reloader.fault.problem
+    assert "No such file" in bench.reloader.mistake.problem
     bench.edit(seed=1)
     assert (bench.label, bench.host.scene.settings.seed) == ("first", 1)
     bench.save(BALL)
-    assert bench.reloader.fault is None
+    assert bench.reloader.mistake is None
 
 
 def test_a_module_beside_the_script_is_watched_and_blamed(bench):
@@ -148,20 +148,20 @@ def test_a_module_beside_the_script_is_watched_and_blamed(bench):
     bench.save("WORD = 'two'\n", "words.py")
     assert bench.label == "two"
     bench.save("\nWORD = \n", "words.py")
-    assert (bench.label, bench.reloader.fault.file.name, bench.reloader.fault.line) == ("two", "words.py", 2)
+    assert (bench.label, bench.reloader.mistake.file.name, bench.reloader.mistake.line) == ("two", "words.py", 2)
     bench.save("WORD = 'six'\n", "words.py")
-    assert (bench.label, bench.reloader.fault) == ("six", None)
+    assert (bench.label, bench.reloader.mistake) == ("six", None)
 
 
 def test_a_shader_is_taken_up_when_it_appears_or_changes_with_no_new_build(bench):
     bench.save(with_build("return 1").replace(BALL, SHADED))
-    assert "no shader" in bench.reloader.fault.problem
+    assert "no shader" in bench.reloader.mistake.problem
     bench.save("", "more.glsl")
     bench.save(PAINT + '#include "more.glsl"', "paint.frag")
     first, jobs = bench.frame.models[-1].shader, InstantJob.started
     bench.save("const int MORE = 1;", "more.glsl")
     assert bench.frame.models[-1].shader != first
-    assert (bench.reloader.fault, InstantJob.started) == (None, jobs)
+    assert (bench.reloader.mistake, InstantJob.started) == (None, jobs)
 
 
 def test_a_script_with_a_build_is_built_again(bench):
@@ -193,7 +193,7 @@ def test_a_save_brings_the_script_back_from_another_scene(bench):
     bench.edit(width=2.0)
     bench.host.open(Setup.default(Sync))
     bench.run()
-    assert not bench.reloader.is_on_show
+    assert not bench.reloader.is_on_screen
     bench.save(SECOND)
     assert (bench.label, bench.host.scene.settings.width) == ("second", 2)
     assert bench.host.transport.duration == bench.host.scene.duration > 0

@@ -10,13 +10,15 @@ from scenes import SCENES
 from tests.support.desktop import until
 from tests.support.scripts import BALL, MISTAKES, PAINT, SHADED, with_build, with_method
 from viewer.app.building import build
-from viewer.app.kiosk.show import add_to_show, read_show
+from viewer.app.kiosk.show import Playlist, add_to_show, read_show
 from viewer.app.opening import openable_suffixes, setup_for_files
 from viewer.app.scripting.hosting import load_scene
 from viewer.app.setup import Setup, read_setup, write_setup
 from viewer.app.worker import WorkerJob
 from viewer.errors import CodeError, UserError
+from viewer.progress import no_progress
 from viewer.render.glsl import SourceLine, UserShader
+from viewer.scene.events import KeyPress
 
 
 @pytest.fixture
@@ -161,10 +163,44 @@ def test_a_setup_opens_with_its_script_named(beatstage, render, script, tmp_path
     assert "has no setting 'width' any more" in outcome.err
 
 
-def test_a_show_cannot_hold_a_script(script, tmp_path):
-    with pytest.raises(UserError, match="cannot hold a script"):
-        add_to_show(tmp_path / "show.toml", Setup.default(load_scene(script)), SCENES)
-    assert not (tmp_path / "show.toml").exists()
+def test_a_show_plays_a_script_only_when_the_command_line_names_it(beatstage, script, tmp_path):
+    show, scene = tmp_path / "show.toml", load_scene(script)
+    add_to_show(show, Setup(scene, scene.settings_type(width=2.0)), SCENES)
+    assert add_to_show(show, Setup.default(SCENES[0]), SCENES) == 2
+    refused = beatstage("kiosk", show, "--check")
+    assert refused.status == 1
+    assert "item 1: a script is code" in refused.err
+    assert "--script '100% ball.py'" in refused.err
+    assert beatstage("kiosk", show, "--check", "--script", script).out == "The show is in order. It has 2 items.\n"
+    job = WorkerJob(Playlist(read_show(show, [*SCENES, scene]), 0).prepare, 0, 0)
+    until(job.poll, 60)
+    assert job.result.build_result.make_scene(job.result.setup).frame(0).models[-1].transforms[0, 0, 0, 0] == 2
+
+
+@pytest.mark.parametrize(
+    ("head", "body", "line", "words"),
+    [
+        ("on_event(self, event, time)", "return 3", 16, "must be of type Options or NoneType, not int"),
+        ("on_event(self, event, time)", "return 1 / 0", 17, "ZeroDivisionError"),
+        ("lanes(self)", 'return [Lane("A", [([1, 2, 3], (1, 1, 1, 1))])]', 16, "spans must be numbers of shape"),
+        ("actors(self)", "return [3]", 16, "must be of type Actor, not int"),
+    ],
+)
+def test_a_mistake_in_any_hook_names_its_line(script, head, body, line, words):
+    script.write_text(with_method(head, body))
+    setup = Setup.default(load_scene(script))
+    with pytest.raises(CodeError, match=words) as raised:
+        scene = build(setup, no_progress).make_scene(setup)
+        scene.on_event(KeyPress("X"), 0)
+        scene.actors()
+    assert raised.value.line == line
+
+
+def test_data_that_shares_a_hooks_name_stays_the_scripts_own(script):
+    script.write_text(BALL + "    keys, lanes, steers = [60, 62], 4, 2\n")
+    setup = Setup.default(load_scene(script))
+    scene = build(setup, no_progress).make_scene(setup)
+    assert (scene.keys, scene.timeline_lanes, scene.steers, scene.frame(0).overlay[0].text) == ({}, [], False, "first")
 
 
 def test_a_script_runs_only_when_it_is_named_as_the_scene(beatstage, tmp_path, monkeypatch):

@@ -13,7 +13,7 @@ from scenes.player.settings import PlayerSettings
 from tests.support.files import PLAIN, VERSION1, written
 from viewer.app.setup import Setup, read_setup, write_setup
 from viewer.errors import UserError
-from viewer.scene.settings import FOLDER
+from viewer.file_kinds import FOLDER
 from viewer.storage.documents import to_table
 
 HEADER = 'format = "beatstage-setup"\nversion = 1\nscene = "player"\n'

@@ -6,7 +6,7 @@ from tests.support.models import rigged_gltf
 from tests.support.rigs import NAMINGS, dance, renamed
 from tests.support.scenes import dancer, player
 from viewer.errors import UserError
-from viewer.scene.panel import Deed, Note
+from viewer.scene.panel import ActionButton, Note
 
 
 @pytest.fixture
@@ -19,7 +19,7 @@ def test_a_corrected_bone_is_kept_for_the_avatar_under_any_file_name(path, tmp_p
         return scene.avatar_rig.avatar.skeleton.names[scene.avatar_rig.bones["head"]]
 
     def press(scene, label):
-        return next(it for it in scene.avatar_section.items if isinstance(it, Deed) and it.label == label).run()
+        return next(it for it in scene.avatar_section.items if isinstance(it, ActionButton) and it.label == label).run()
 
     corrected = player(avatar=path, bones=("head=neck_01",))
     assert (head(player(avatar=path)), head(corrected)) == ("head", "neck_01")

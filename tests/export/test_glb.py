@@ -17,6 +17,7 @@ from tests.support.rigs import NAMINGS, dance, renamed, write_dance
 from viewer.avatar.rig import AvatarRig
 from viewer.errors import UserError
 from viewer.export.glb import write_glb
+from viewer.export.motion import skinned_actors
 from viewer.gltf.document import GltfDocument
 from viewer.gltf.nodes import read_node_tree
 from viewer.gltf.vrm import read_avatar
@@ -24,7 +25,7 @@ from viewer.kit.figures import joint_mesh, mannequin
 from viewer.math import quaternions as quat
 from viewer.motion.clip import Clip
 from viewer.motion.humanoid import HUMANOID, humanoid_clip
-from viewer.scene.characters import ActorMotion, Character, GltfSource
+from viewer.scene.actors import Actor, Character, GltfSource
 
 TIMES = np.arange(60) / 10
 MILLIMETRE = 0.001
@@ -52,7 +53,7 @@ def max_joint_error(glb, points):
 
 def write_mannequin(path, rotations, times):
     clip = humanoid_clip(10, rotations, np.tile(HUMANOID.offsets[0], (len(rotations), 1)))
-    write_glb(path, "test", [Character(HUMANOID, mannequin(), [ActorMotion("One", clip.pose_at)])], times)
+    write_glb(path, "test", [Actor("One", character=Character(HUMANOID, mannequin()), poses=clip.pose_at)], times)
     return clip
 
 
@@ -105,7 +106,7 @@ def test_the_skin_is_the_one_on_the_stage(tmp_path, name):
         scene, skin = scenes.guitar(view="player", hand_size=1.1), ["fretting", "picking"].index(name)
         models = scene.frame(2).models
         model, to_stage = models[2 * skin], lambda points: points @ models[4].uniforms["to_world"].T
-    write_glb(tmp_path / "out.glb", "test", scene.characters(), np.array([0, 2.0]))
+    write_glb(tmp_path / "out.glb", "test", skinned_actors(scene), np.array([0, 2.0]))
     vertices = model.mesh.vertices[::7]
     bones, positions = model.transforms[0, vertices["bones"].astype(int)], np.insert(vertices["position"], 3, 1, axis=1)
     drawn = np.einsum("vk,vkab,vb->va", vertices["weights"], bones, positions)
@@ -168,9 +169,9 @@ def test_one_frame_is_a_valid_file(tmp_path, angle):
 
 
 def test_too_many_poses_are_refused_before_any_is_made(tmp_path):
-    crowd = Character(HUMANOID, mannequin(), [ActorMotion("One", poses=None)] * 1000)
+    crowd = [Actor("One", character=Character(HUMANOID, mannequin()))] * 1000
     with pytest.raises(UserError, match="--duration, to 1,818 frames"):
-        write_glb(tmp_path / "out.glb", "test", [crowd], np.arange(2000) / 30)
+        write_glb(tmp_path / "out.glb", "test", crowd, np.arange(2000) / 30)
     assert not list(tmp_path.iterdir())
 
 
@@ -196,15 +197,12 @@ def random_clip(skeleton, seed):
 def export_model(source, out, scales=(1,), targets=(), morphs=None):
     tree = read_node_tree(GltfDocument(source))
     clips = [random_clip(tree.skeleton, seed) for seed in range(len(scales))]
+    character = Character(tree.skeleton, joint_mesh(), source=GltfSource(source, tree.nodes, targets))
     actors = [
-        ActorMotion(f"Actor {n}", clips[n].pose_at, morph_weights=morphs, scale=scale) for n, scale in enumerate(scales)
+        Actor(f"Actor {n}", character=character, scale=scale, poses=clips[n].pose_at, morph_weights=morphs)
+        for n, scale in enumerate(scales)
     ]
-    write_glb(
-        out,
-        "test",
-        [Character(tree.skeleton, joint_mesh(), actors, GltfSource(source, tree.nodes, targets))],
-        SHORT_TIMES,
-    )
+    write_glb(out, "test", actors, SHORT_TIMES)
     return Glb(out), tree, clips
 
 
@@ -293,8 +291,8 @@ def test_a_glb_export_keeps_a_nodes_weights_and_leaves_an_empty_primitive_out(tm
     primitive["targets"], file.json["nodes"][-1]["weights"] = [{"POSITION": file.accessor(np.ones((66, 3)))}], [0.5]
     primitives.insert(0, {"attributes": {}})
     avatar = read_model(file, tmp_path)
-    character = AvatarRig(avatar, avatar.bones).character([ActorMotion("Actor", dance().pose_at)], [lambda time: {}])
-    write_glb(tmp_path / "out.glb", "Dance", [character], np.arange(3) / 10)
+    actor = AvatarRig(avatar, avatar.bones).retarget_actor(Actor("Actor", poses=dance().pose_at, face=lambda time: {}))
+    write_glb(tmp_path / "out.glb", "Dance", [actor], np.arange(3) / 10)
     assert read_avatar(tmp_path / "out.glb").expressions.default_morph_weights.tolist() == [0.5]
     assert len(warnings()) == 1  # of the original alone
     content = (tmp_path / "out.glb").read_bytes()

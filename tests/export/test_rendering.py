@@ -10,13 +10,13 @@ from PIL import Image, ImageSequence
 from scenes import SCENES
 from tests.support.files import write_click_track
 from tests.support.rigs import write_dance
-from tests.support.scenes import built
+from tests.support.scenes import built, points_of
 from viewer.app.setup import Setup
 from viewer.export.gif import frame_ticks
 from viewer.export.offscreen import offscreen_renderer
 from viewer.export.png import SequencePattern, write_sequence
 from viewer.scene.camera import UPRIGHT_ASPECT, Orbit
-from viewer.scene.protocol import Present
+from viewer.scene.events import LiveInput
 
 SYNC = ("render", "sync", "--size", "64x36")
 BY_NAME = {scene.name: scene for scene in SCENES}
@@ -183,7 +183,7 @@ def test_edges_are_smooth_and_have_the_figures_own_colour(quality):
 @pytest.mark.parametrize("dancers", [1, 5, 25])
 def test_an_upright_picture_is_closer_and_still_holds_every_dancer(dancers):
     scene, times = scene_with("dancer", dancers=dancers), np.arange(2.0, 120, 9)
-    for time, points in zip(times, scene.points(times).positions, strict=True):
+    for time, points in zip(times, points_of(scene, times).positions, strict=True):
         camera, hips = scene.upright_frame(time).camera, np.pad(points[:, 0], [(0, 0), (0, 1)], constant_values=1)
         x, y, _, depth = camera.view_projection(UPRIGHT_ASPECT) @ hips.T
         assert (np.abs([x, y]) < depth).all()
@@ -193,4 +193,4 @@ def test_an_upright_picture_is_closer_and_still_holds_every_dancer(dancers):
 @pytest.mark.parametrize("scene", SCENES, ids=lambda scene: scene.name)
 def test_an_upright_window_has_the_camera_of_an_upright_video(scene):
     scene = built(Setup.default(scene))
-    assert scene.prompt_frame(0, Present(upright=True)).camera == scene.upright_frame(0).camera
+    assert scene.interactive_frame(0, LiveInput(upright=True)).camera == scene.upright_frame(0).camera

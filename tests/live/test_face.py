@@ -18,8 +18,8 @@ from viewer.live import face, vmc
 from viewer.live.face import FaceSample
 from viewer.live.network import Demultiplexer, MocapListener, VmcSender
 from viewer.live.performer import LivePerformer, active_performers
+from viewer.scene.events import LiveInput
 from viewer.scene.live import Address, streams_of
-from viewer.scene.protocol import Present
 
 APPLY = build_msg(vmc.APPLY_ADDRESS, []).dgram
 BONES = vmc.encode(standing_pose(1), 0)
@@ -180,7 +180,7 @@ def test_a_face_reaches_the_scene_mirrored_and_goes_on_in_the_sender_s_spelling(
     def frame(shapes):
         sender.send(standing_pose(0), shapes)
         live_mocap.update(now := time.perf_counter())
-        present = Present(bodies=live_mocap.bodies(), clock=now, faces=live_mocap.faces(now))
+        present = LiveInput(bodies=live_mocap.bodies(), clock=now, faces=live_mocap.faces(now))
         live_mocap.send(scene, present)
         passed_on.extend(it.shapes for _, it in onward.poll() if isinstance(it, FaceSample))
         return present.faces

@@ -14,7 +14,7 @@ from viewer.export.offscreen import offscreen_renderer
 from viewer.live.pose import AT_EASE
 from viewer.motion.humanoid import humanoid_clip
 from viewer.scene.camera import Orbit
-from viewer.scene.protocol import Present
+from viewer.scene.events import LiveInput
 
 MONTH = 30 * 86_400.0
 
@@ -25,7 +25,7 @@ def clip_of(*poses):
 
 def test_several_senders_are_several_figures_with_no_song():
     scene = player(live="vmc")
-    figures = scene.prompt_frame(0, Present(bodies=clip_of(AT_EASE, AT_EASE))).models[0]
+    figures = scene.interactive_frame(0, LiveInput(bodies=clip_of(AT_EASE, AT_EASE))).models[0]
     assert scene.song.sound is None
     assert np.diff(figures.transforms[:, 0, 0, 3]) > 1
 
@@ -45,8 +45,8 @@ def test_the_clean_view_has_exactly_the_chosen_background_and_no_floor(quality):
 def test_jellyfish_follow_a_performer_smoothly_while_the_song_is_paused(start):
     scene, tables = jellyfish(live="vmc", bubbles=50), []
     for frame in range(120):
-        present = Present(None, clip_of(standing_pose(0.2 * frame / 60)), start + frame / 60, playing=False)
-        bell = next(grid for grid in scene.prompt_frame(3, present).grids if grid.shader == "bell")
+        present = LiveInput(None, clip_of(standing_pose(0.2 * frame / 60)), start + frame / 60, playing=False)
+        bell = next(grid for grid in scene.interactive_frame(3, present).grids if grid.shader == "bell")
         tables.append(bell.data[bell.data[:, 9, 0].argsort()])
         assert bell.uniforms["time"] <= 7200
     positions, phases = np.array(tables)[30:, :, 0, :3], np.unwrap(np.array(tables)[30:, :, 1, 3], axis=0)
@@ -62,7 +62,7 @@ def test_jellyfish_follow_a_performer_smoothly_while_the_song_is_paused(start):
     [("", "127.0.0.1:12351"), ("9000", "127.0.0.1:9000"), ("0.0.0.0", "0.0.0.0:12351"), (" [::1]:9 ", "[::1]:9")],
 )
 def test_it_listens_on_this_computer_unless_told_otherwise(listen, expected):
-    assert str(PlayerSettings(live="mocopi", listen=listen).listener()) == expected
+    assert str(PlayerSettings(live="mocopi", listen=listen).listen_address()) == expected
 
 
 @pytest.mark.parametrize(
@@ -71,7 +71,7 @@ def test_it_listens_on_this_computer_unless_told_otherwise(listen, expected):
 def test_sending_to_our_own_port_is_refused(changes):
     with pytest.raises(UserError, match="where Beatstage itself listens"):
         PlayerSettings(live="vmc", **changes)
-    assert replace(PlayerSettings(**changes), live="off").target()
+    assert replace(PlayerSettings(**changes), live="off").send_address()
 
 
 @pytest.mark.parametrize("text", ["phone.local:9", "127.0.0.1:70000", "1.2.3:4", "127.0.0.1:x"])

@@ -9,7 +9,6 @@ from viewer.live.performer import Calibration
 from viewer.live.pose import AT_EASE, Pose
 from viewer.math import quaternions as quat
 from viewer.motion.humanoid import BALL_HEIGHT, BONE
-from viewer.scene.protocol import Present
 
 
 @pytest.mark.parametrize("height", [0.7, 0.97, 1.3, 0.0, 4.0])
@@ -25,7 +24,7 @@ def test_recentring_puts_any_performer_on_the_floor_in_the_middle_facing_front(h
 
 
 def test_a_mirror_swaps_left_and_right():
-    body = dancer().body(40, Present())
+    body = dancer().actors()[0].clip(np.array([40]))
     pose = Pose(body.rotations[0], body.translations[0, 0])
     seen, mirrored = joint_positions(pose), joint_positions(pose.mirrored())
     np.testing.assert_allclose(mirrored[BONE["leftHand"]], seen[BONE["rightHand"]] * (-1, 1, 1), atol=1e-5)

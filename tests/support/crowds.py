@@ -4,6 +4,7 @@ import numpy as np
 import shapely
 
 from scenes.crowd.floor import to_world
+from tests.support.scenes import points_of
 
 HALL = shapely.box(0, 0, 14, 10)
 ROOM = "POLYGON ((0 0, 12 0, 12 8, 0 8, 0 0))"
@@ -38,7 +39,7 @@ def random_floor(random):
 
 def joint_positions(scene, name, times):
     """The world positions (times, people, 3) of everyone's joint `name`."""
-    points = scene.points(np.atleast_1d(np.asarray(times, float)))
+    points = points_of(scene, np.atleast_1d(times))
     return points.positions[:, :, points.names.index(name)]
 
 

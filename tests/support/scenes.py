@@ -1,3 +1,7 @@
+from dataclasses import replace
+
+import numpy as np
+
 from scenes.biped.scene import Biped
 from scenes.biped.settings import BipedSettings
 from scenes.crowd.scene import Crowd
@@ -14,6 +18,7 @@ from scenes.walker.scene import Walker
 from scenes.walker.settings import WalkerSettings
 from viewer.app.building import build
 from viewer.app.setup import Setup
+from viewer.export.motion import point_blocks
 from viewer.progress import no_progress
 
 
@@ -63,3 +68,9 @@ def player(*motion, **settings):
 
 def walker(**settings):
     return built(Setup(Walker, WalkerSettings(**settings)))
+
+
+def points_of(scene, times):
+    """What an NPZ of the scene would hold at those times."""
+    blocks = list(point_blocks(scene, np.asarray(times, float)))
+    return replace(blocks[0], positions=np.concatenate([block.positions for block in blocks]))

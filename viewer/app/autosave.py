@@ -11,8 +11,9 @@ from datetime import datetime
 from pathlib import Path
 
 from viewer.app.document import Document
-from viewer.app.setup import AUTOSAVE_TABLE, FORMAT, SUFFIX, Setup, read_setup_and_autosave_table, setup_to_table
+from viewer.app.setup import AUTOSAVE_TABLE, FORMAT, Setup, read_setup_and_autosave_table, setup_to_table
 from viewer.errors import UserError
+from viewer.file_kinds import DOCUMENT_SUFFIX
 from viewer.scene.protocol import SceneType
 from viewer.storage.atomic import abandoned_files, owner_pid, process_file
 from viewer.storage.documents import from_table, to_table
@@ -67,7 +68,7 @@ def save_last_setup(setup: Setup, document: Document) -> None:
 def recover_crash_copy() -> bool:
     """Moves a crashed window's copy over the last setup, if there is one. A setup that crashes is thus tried once."""
     with suppress(OSError):
-        for copy in abandoned_files(user_folder("state"), f"running.*{SUFFIX}"):
+        for copy in abandoned_files(user_folder("state"), f"running.*{DOCUMENT_SUFFIX}"):
             copy.replace(last_setup_file())
             return True
     return False
@@ -80,7 +81,7 @@ def remove_crash_copy() -> None:
 def save_unsaved_work(setup: Setup, document: Document) -> None:
     """Writes the document's autosave in place of any earlier one, even one from an earlier run."""
     scene = "".join(filter(str.isalnum, setup.scene.name))[:40]
-    file = process_file(_unsaved_folder(), f"{scene}-{document.key}", SUFFIX)
+    file = process_file(_unsaved_folder(), f"{scene}-{document.key}", DOCUMENT_SUFFIX)
     _write_autosave(file, setup, document)
     _remove({*_find_autosaves(f"*-{document.key}"), *_find_autosaves(f"{scene}-*")[MAX_UNSAVED:]} - {file})
 
@@ -104,7 +105,7 @@ def read_autosave(file: Path, scenes: Sequence[SceneType]) -> tuple[Setup, Docum
     stored = from_table(_AutosaveTable, table, file.parent)
     document = Document(stored.file, stored.digest, is_overridden=stored.overridden, is_resumed=stored.unsaved)
     if stored.unsaved and stored.key.isalnum():
-        copies = _unsaved_folder().glob(f"*-{stored.key}.*{SUFFIX}")
+        copies = _unsaved_folder().glob(f"*-{stored.key}.*{DOCUMENT_SUFFIX}")
         document.key = document.key if any(map(_belongs_to_other_window, copies)) else stored.key
     return setup, document
 
@@ -120,7 +121,7 @@ def _write_autosave(file: Path, setup: Setup, document: Document) -> None:
 def _find_autosaves(stem_pattern: str) -> list[Path]:
     """The files of unsaved work whose names match a glob pattern, newest first, except those of other open windows."""
     found = []
-    for file in _unsaved_folder().glob(f"{stem_pattern}.*{SUFFIX}"):
+    for file in _unsaved_folder().glob(f"{stem_pattern}.*{DOCUMENT_SUFFIX}"):
         with suppress(OSError):  # another window may have taken it over
             if not file.name.startswith(".") and not _belongs_to_other_window(file):
                 found.append((file.stat().st_mtime_ns, file))
@@ -142,4 +143,4 @@ def _unsaved_folder() -> Path:
 
 
 def _crash_copy() -> Path:
-    return process_file(user_folder("state"), "running", SUFFIX)
+    return process_file(user_folder("state"), "running", DOCUMENT_SUFFIX)

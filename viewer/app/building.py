@@ -57,7 +57,7 @@ def build(setup: Setup, progress: Progress) -> BuildResult:
         song, corrected = _load_song_and_corrections(setup, progress)
 
         def make_result(data: Any) -> BuildResult:
-            return BuildResult(_build_inputs(setup), setup.scene.heard(song, data), corrected, data, avatar)
+            return BuildResult(_build_inputs(setup), setup.scene.playback_song(song, data), corrected, data, avatar)
 
         if isinstance(previewing := progress, PreviewProgress):
             progress = PreviewProgress(previewing.report, lambda data: previewing.show(make_result(data)))

@@ -19,10 +19,10 @@ from viewer.app.commands import beats, doctor, export, info, kiosk, library, pla
 from viewer.app.flags import add_setting_flags, apply_flags
 from viewer.app.notices import report_fault
 from viewer.app.opening import with_files
-from viewer.app.scripting import SCRIPT_SUFFIX
 from viewer.app.setup import Setup, read_setup
 from viewer.errors import DownloadNeeded, UserError, one_line
-from viewer.scene.protocol import Command, Job, SceneType
+from viewer.file_kinds import SCRIPT_SUFFIX
+from viewer.scene.protocol import BatchCommand, SceneCommand, SceneType
 from viewer.scene.settings import Setting, describe
 from viewer.storage.files import protect_inputs
 
@@ -82,7 +82,7 @@ def _dispatch(scenes: Sequence[SceneType], argv: Sequence[str]) -> None:
         OTHER_COMMANDS[name].run(parser.parse_args(rest), scenes)
     elif name not in added_by:
         _run_on_files(scenes, argv)
-    elif isinstance(command := added_by[name].commands[name], Job):
+    elif isinstance(command := added_by[name].commands[name], BatchCommand):
         _run_added_job(name, command, rest)
     else:
         _run_added_command(name, command, added_by[name], scenes, rest)
@@ -140,12 +140,14 @@ def _run_on_script(command: str, script: Path, scenes: Sequence[SceneType], argv
     _add_scene_flags(parser, scene, (replace(settings[name], name=flag) for name, flag in flags.items()))
     arguments = parser.parse_args(argv)
     given = argparse.Namespace(**{name: getattr(arguments, flag) for name, flag in flags.items() if flag in arguments})
-    with scene.script.blamed("frame" if command == "render" else "", sparing=UserError):  # such as a wrong uniform
+    with scene.script.locate_errors(
+        "frame" if command == "render" else "", except_for=UserError
+    ):  # such as a wrong uniform
         SCENE_COMMANDS[command].run(apply_flags(setup, given), arguments, scenes)
 
 
 def _run_added_command(
-    name: str, command: Command, scene: SceneType, scenes: Sequence[SceneType], argv: Sequence[str]
+    name: str, command: SceneCommand, scene: SceneType, scenes: Sequence[SceneType], argv: Sequence[str]
 ) -> None:
     """Runs a command that a scene adds and whose arguments are settings of that scene, such as `fingering`."""
     settings, parser = scene.settings_type.describe(), _Parser(name, command.summary)
@@ -160,7 +162,7 @@ def _run_added_command(
         print(line)
 
 
-def _run_added_job(name: str, job: Job, argv: Sequence[str]) -> None:
+def _run_added_job(name: str, job: BatchCommand, argv: Sequence[str]) -> None:
     """Runs a slow command that a scene adds and that has options of its own, such as `learn`."""
     (files, *flags), parser = describe(job.options).values(), _Parser(name, job.summary)
     parser.add_argument(files.name, nargs="+", type=Path, metavar=files.option.metavar, help=files.option.help)

@@ -97,7 +97,7 @@ class ExportPlan:
     def span(self, setup: Setup, scene: Scene, playhead: float) -> Span:
         """The part of the song to export. Motion always starts at 0, so that it lines up with the song elsewhere."""
         if self.format.kind is None:
-            return 0, scene.motion_ends or scene.duration
+            return 0, scene.motion_duration or scene.duration
         if self.format.kind is STILL:
             return playhead, playhead
         if self.part == "Loop" and setup.playback.loop:

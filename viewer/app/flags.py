@@ -10,7 +10,8 @@ from typing import Any
 from viewer.app.opening import with_files
 from viewer.app.setup import Setup, owners_first
 from viewer.errors import quote
-from viewer.scene.settings import FOLDER, Setting
+from viewer.file_kinds import FOLDER
+from viewer.scene.settings import Setting
 
 MIN_SIDE, MAX_SIDE = 16, 8192  # of a window or a picture, in pixels
 

@@ -25,7 +25,8 @@ from viewer.music.corrections import are_beats_saved, save_beats
 from viewer.playback.clock import Loop
 from viewer.playback.transport import Transport
 from viewer.scene.camera import Orbit, Ray
-from viewer.scene.protocol import Cue, Drag, Event, Scene, Steer, Stroke
+from viewer.scene.events import Cue, Drag, Event, Steer, Stroke
+from viewer.scene.protocol import Scene
 from viewer.scene.settings import Settings, changed_values
 from viewer.storage.files import check_not_input
 
@@ -152,7 +153,7 @@ class SceneHost:
         if (scene := self.scene) is None or self.build_result is None or (setup := self.setup) is None:
             return None
         if self._reduced_flashing is None or self._reduced_flashing[0] is not scene:
-            settings = scene.calmed(scene.settings)
+            settings = scene.with_reduced_flashing(scene.settings)
             copy = scene if settings == scene.settings else self.build_result.make_scene(setup.with_settings(settings))
             self._reduced_flashing = scene, copy
         return self._reduced_flashing[1]

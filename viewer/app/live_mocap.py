@@ -7,6 +7,7 @@ import logging
 import math
 import time
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -25,8 +26,10 @@ from viewer.motion.clip import Clip
 from viewer.motion.face import Face
 from viewer.motion.humanoid import humanoid_clip
 from viewer.playback.engine import AudioProcess
+from viewer.scene.actors import Actor, lead_actor
+from viewer.scene.events import LiveInput
 from viewer.scene.live import Address, Host, LiveSettings, Stream, streams_of, without_streams
-from viewer.scene.protocol import Present, Scene
+from viewer.scene.protocol import Scene
 
 log = logging.getLogger(__name__)
 
@@ -94,18 +97,18 @@ class LiveMocap:
         now = time.perf_counter()
         return [performer.health(now) for performer in self._shown_performers()]
 
-    def send(self, scene: Scene, present: Present) -> None:
+    def send(self, scene: Scene, live_input: LiveInput) -> None:
         """Sends the scene's leading figure as VMC. VMC uses the avatar's own bones, so the listener gets them too."""
         is_open = self.listener or self._sender
         bones = vmc_skeleton(scene.avatar_rig) if is_open and isinstance(scene, HumanoidScene) else None
         if self.listener:
             self.listener.set_avatar_rest(bones.rest if bones else None)
-        if self._sender and present.clock > self._last_send + 1 / MAX_SEND_RATE:
-            self._last_send, body = present.clock, scene.body(self._host.transport.time, present)
+        if self._sender and live_input.clock > self._last_send + 1 / MAX_SEND_RATE:
+            self._last_send, body = live_input.clock, _lead_body(scene, self._host.transport.time, live_input)
             if body is None:
                 return
             try:
-                send_body(self._sender, body, bones, next(iter(self._blend_shapes(present.clock)), None))
+                send_body(self._sender, body, bones, next(iter(self._blend_shapes(live_input.clock)), None))
             except UserError as error:
                 self._last_send += SEND_RETRY
                 log.warning(str(error))
@@ -194,7 +197,7 @@ class LiveMocap:
     def _update_listener(self, now: float) -> None:
         """Reopens the listener if its settings have changed, and retries a busy port. Each problem is raised once."""
         settings = self.settings if self._allowed_address("listening") else None
-        config: tuple | None = (settings.live, settings.listener(), settings.only_sender()) if settings else None
+        config: tuple | None = (settings.live, settings.listen_address(), settings.only_sender()) if settings else None
         if config != self._listener_config:
             self._close_listener()
             self.recorder.stop()
@@ -234,3 +237,16 @@ def send_body(sender: VmcSender, body: Clip, bones: VmcSkeleton | None, shapes: 
         sender.send(Pose(*bones.local_pose(body.world_pose())), shapes, bones.rest)
     else:
         sender.send(Pose(body.rotations[0], body.translations[0, 0]), shapes)
+
+
+def _lead_body(scene: Scene, time: float, live_input: LiveInput) -> Clip | None:
+    """A clip whose first frame is the pose to send: the live performer's, or else the lead actor's, if any."""
+    if isinstance(scene.settings, LiveSettings) and scene.settings.live != "off":
+        return live_input.bodies
+    lead = _lead_actor(scene)
+    return lead.clip(np.array([scene.available_time(time)])) if lead and lead.motion else None
+
+
+@lru_cache(1)  # since it is needed in every frame
+def _lead_actor(scene: Scene) -> Actor | None:
+    return lead_actor(scene.actors())

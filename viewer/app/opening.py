@@ -1,19 +1,15 @@
 """Chooses the scene, and the setting in it, for files that are opened, dropped or named on the command line."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from viewer.app.scripting import SCRIPT_SUFFIX, only_by_name
-from viewer.app.setup import SUFFIX, Playback, Setup, owners_first, read_setup
+from viewer.app.setup import Playback, Setup, owners_first, read_setup, script_advice
 from viewer.errors import UserError, file_error
-from viewer.motion.formats.sensor_log import is_sensor_log
+from viewer.file_kinds import DOCUMENT_SUFFIX, FileKind, file_kind, standard_suffix, without_companions
 from viewer.scene.protocol import SceneType
-from viewer.scene.settings import FOLDER, Setting
+from viewer.scene.settings import Setting
 from viewer.storage.files import check_readable
-
-CLAIMED = "claimed"  # the kind of a file that a setting recognises by its content
 
 
 def setup_for_files(
@@ -25,19 +21,15 @@ def setup_for_files(
     With `append`, a setting that holds several files also keeps those that it has.
     """
     scenes = [candidate.scene for candidate in candidates]
-    kinds = {file: _file_kind(file, scenes) for file in files}
+    kinds = {file: classify_file(file, scenes) for file in files}
     for file, kind in kinds.items():
-        if kind not in (CLAIMED, *openable_suffixes(scenes)):
+        if kind != "claimed" and standard_suffix(file, kind) not in openable_suffixes(scenes):
             check_readable(file)
-            if kind == SCRIPT_SUFFIX:
-                raise file_error(file, only_by_name(str(file)))
             problem = "Beatstage cannot open this kind of file. Give it a take, song, video, avatar, tab or setup."
-            raise file_error(file, problem)
-    if setup_files := [file for file in files if kinds[file] == SUFFIX]:
+            raise file_error(file, script_advice(str(file)) if kind == "script" else problem)
+    if setup_files := [file for file in files if kinds[file] == "document"]:
         candidates, current = [read_setup(setup_files[0], scenes)], None
-    files = [file for file in files if file not in setup_files]
-    if any(file.suffix.lower() == ".amc" for file in files):  # an AMC finds its own skeleton
-        files = [file for file in files if file.suffix.lower() != ".asf"]
+    files = without_companions([file for file in files if file not in setup_files])
     for candidate in sorted(candidates, key=lambda setup: -len(_transferable_files(current, setup)) if current else 0):
         targets = [_setting_for_file(file, kinds[file], candidate.scene) for file in files]
         if all(targets):
@@ -55,20 +47,27 @@ def setup_for_files(
     raise UserError("No scene can use all of those files together. Open them one at a time.")
 
 
+def classify_file(file: Path, scenes: Sequence[SceneType]) -> FileKind:
+    """The `file_kind` of a file, among those that the scenes add too."""
+    return file_kind(
+        file, (setting.claims_file for scene in scenes for setting in scene.settings_type.describe().values())
+    )
+
+
 def openable_suffixes(scenes: Sequence[SceneType]) -> tuple[str, ...]:
     settings = (setting for scene in scenes for setting in scene.settings_type.describe().values())
-    return (SUFFIX, *(suffix for setting in settings for suffix in setting.option.suffixes))
+    return (DOCUMENT_SUFFIX, *(suffix for setting in settings for suffix in setting.option.suffixes))
 
 
 def rank_scenes(scenes: Sequence[SceneType], files: Sequence[Path]) -> list[SceneType]:
     """The scenes, with those that are `best_for` any of the files first."""
-    kinds = {_file_kind(file, scenes) for file in files}
-    return sorted(scenes, key=lambda scene: kinds.isdisjoint(scene.best_for))
+    suffixes = {standard_suffix(file, kind) for file in files if (kind := classify_file(file, scenes)) != "claimed"}
+    return sorted(scenes, key=lambda scene: suffixes.isdisjoint(scene.best_for))
 
 
 def setup_file_among(files: Sequence[Path], setup: Setup) -> Path | None:
     """The file that `setup` was read from. Any other TOML file, such as a scenario, is in one of its settings."""
-    return next((file for file in files if file.suffix.lower() == SUFFIX and not setup.uses_file(file)), None)
+    return next((file for file in files if file.suffix.lower() == DOCUMENT_SUFFIX and not setup.uses_file(file)), None)
 
 
 def differs_only_in_avatar(setup: Setup, other: Setup) -> bool:
@@ -113,26 +112,9 @@ def _transfer_files(source: Setup, target: Setup) -> Setup:
     return replace(target, settings=replace(target.settings, **dependants), beats=beats)
 
 
-def _setting_for_file(file: Path, kind: str, scene: SceneType) -> Setting | None:
+def _setting_for_file(file: Path, kind: FileKind, scene: SceneType) -> Setting | None:
     settings = scene.settings_type.describe().values()
-    if kind == CLAIMED:
-        return next((setting for setting in settings if _claims(setting, file)), None)
-    matches = (setting for setting in settings if kind in setting.option.suffixes and not setting.option.claims)
-    return next((setting for setting in matches if not (kind == ".csv" and setting.name == "beats")), None)
-
-
-def _claims(setting: Setting, file: Path) -> bool:
-    """Whether the setting recognises the file by its content."""
-    option = setting.option
-    return file.suffix.lower() in option.suffixes and bool(option.claims and option.claims(file))
-
-
-def _file_kind(file: Path, scenes: Sequence[SceneType]) -> str:
-    """A file's suffix, `FOLDER` or `CLAIMED`. Any table of markers or sensors is ".csv", and any other CSV ".beats"."""
-    if file.suffix.lower() != ".csv" and is_sensor_log(file):
-        return ".csv"
-    if any(_claims(setting, file) for scene in scenes for setting in scene.settings_type.describe().values()):
-        return CLAIMED
-    if file.suffix.lower() == ".csv" and not is_sensor_log(file):
-        return ".beats"
-    return FOLDER if os.path.isdir(file) else file.suffix.lower()  # noqa: PTH112, since Path's may raise
+    if kind == "claimed":
+        return next((setting for setting in settings if setting.claims_file(file)), None)
+    matches = (it for it in settings if standard_suffix(file, kind) in it.option.suffixes and not it.option.claims)
+    return next((setting for setting in matches if not (kind == "table" and setting.name == "beats")), None)

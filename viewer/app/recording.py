@@ -22,7 +22,7 @@ from viewer.playback.clock import TimeMapping
 from viewer.playback.engine import AudioProcess
 from viewer.playback.transport import COMMAND_LEAD
 from viewer.progress import Progress
-from viewer.scene.protocol import Recorded
+from viewer.scene.events import Recorded
 from viewer.storage.atomic import abandoned_files, process_file
 from viewer.storage.folders import user_folder
 

@@ -19,7 +19,7 @@ from viewer.app.notices import Answers, Notices, errors_as_notices
 from viewer.app.opening import differs_only_in_avatar, rank_scenes, setup_file_among, setup_for_files
 from viewer.app.preferences import load_preferences, save_changes
 from viewer.app.recording import CountIn
-from viewer.app.scripting.hosting import Scripted
+from viewer.app.scripting.hosting import ScriptScene
 from viewer.app.scripting.reloading import Reloader
 from viewer.app.setup import Setup, read_setup
 from viewer.app.warm_up import WarmUpJob
@@ -27,9 +27,10 @@ from viewer.app.worker import WorkerJob
 from viewer.errors import DownloadNeeded, UserError
 from viewer.playback.engine import AudioProcess
 from viewer.playback.transport import Transport
+from viewer.scene.events import LiveInput
 from viewer.scene.frame import Frame
 from viewer.scene.live import Stream
-from viewer.scene.protocol import Present, SceneType
+from viewer.scene.protocol import SceneType
 
 log = logging.getLogger(__name__)
 
@@ -76,7 +77,7 @@ class Session:
             document = self._document_for_setup_file(files, setup) or Document()
             document.allowed_streams = streams
             self._open(setup, document, files)
-            if issubclass(setup.scene, Scripted):
+            if issubclass(setup.scene, ScriptScene):
                 self.reloader = Reloader(self.host, setup)
         elif has_crashed:
             with errors_as_notices():
@@ -120,9 +121,9 @@ class Session:
         if scene is None:
             return None
         bodies, faces = self.live.bodies(), self.live.faces(now)
-        present = Present(host.stroke, bodies, now, self.transport.playing, host.drag, faces, upright)
-        self.live.send(scene, present)
-        return scene.prompt_frame(self.transport.time, present)
+        live_input = LiveInput(host.stroke, bodies, now, self.transport.playing, host.drag, faces, upright)
+        self.live.send(scene, live_input)
+        return scene.interactive_frame(self.transport.time, live_input)
 
     def close(self, cleanly: bool) -> None:
         """Saves the state and stops every job. Unless it closes `cleanly`, the next run recovers it as from a crash."""
@@ -163,7 +164,7 @@ class Session:
         """Starts a job for the host. A new kind of scene is warmed up, unless it is the first one or a script."""
         if function is build and not self.is_starting:
             (setup,) = arguments
-            if setup.scene is not type(self.host.scene) and not issubclass(setup.scene, Scripted):
+            if setup.scene is not type(self.host.scene) and not issubclass(setup.scene, ScriptScene):
                 return WarmUpJob(setup)
         return WorkerJob(function, *arguments)
 

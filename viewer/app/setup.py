@@ -3,14 +3,15 @@
 import logging
 import os
 import pkgutil
+import shlex
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from viewer.app.scripting import SCRIPT_SUFFIX, only_by_name
 from viewer.errors import UserError, file_error, file_message, quote
+from viewer.file_kinds import FOLDER, SCRIPT_SUFFIX
 from viewer.motion.catalogue import public_libraries
 from viewer.music.beats import Beats
 from viewer.music.corrections import StoredBeats
@@ -19,14 +20,13 @@ from viewer.playback.clock import Loop
 from viewer.playback.transport import SPEED_RANGE
 from viewer.scene.camera import Orbit
 from viewer.scene.protocol import SceneType
-from viewer.scene.settings import FOLDER, Setting, Settings
+from viewer.scene.settings import Setting, Settings
 from viewer.storage.documents import DocumentFormat, from_table, to_table
 from viewer.storage.files import check_readable
 
 log = logging.getLogger(__name__)
 
 FORMAT = DocumentFormat("setup", 1)
-SUFFIX = ".toml"
 AUTOSAVE_TABLE = "autosave"  # the key of an extra table that only autosaves have
 
 
@@ -123,7 +123,7 @@ def setup_from_table(table: dict[str, Any], folder: Path, scenes: Sequence[Scene
     scene = next((scene for scene in scenes if scene.name == stored.scene), None)
     is_scripted = stored.scene.lower().endswith(SCRIPT_SUFFIX)
     if scene is None and is_scripted:
-        raise UserError(f"this is a setup of {quote(stored.scene)}. {only_by_name(stored.scene, '--setup', 'FILE')}")
+        raise UserError(f"this is a setup of {quote(stored.scene)}. {script_advice(stored.scene, '--setup', 'FILE')}")
     if scene is None:
         raise UserError(f"there is no scene {quote(stored.scene)}. Use {', '.join(known.name for known in scenes)}.")
     values = dict(stored.settings or {})
@@ -189,3 +189,8 @@ def report_problems(path: Path, problems: Sequence[str]) -> None:
         log.warning(file_message(path, problem))
     if problems:
         raise file_error(path, problems[-1])
+
+
+def script_advice(*words: str) -> str:
+    """The message for a script that was not named on the command line. `words` are those that would play it."""
+    return f"A script is code, so it runs only when you name it: `beatstage play {shlex.join(words)}`."

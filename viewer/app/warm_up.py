@@ -14,8 +14,9 @@ from typing import Any
 from viewer.app.building import BuildResult, build
 from viewer.app.setup import Setup
 from viewer.app.worker import WorkerJob
+from viewer.scene.events import LiveInput
 from viewer.scene.frame import Frame
-from viewer.scene.protocol import Present, Scene
+from viewer.scene.protocol import Scene
 
 SWITCH_INTERVAL = 0.0003  # seconds that the thread may hold the GIL; the window asks for it many times in a frame
 _THREAD = ThreadPoolExecutor(1)
@@ -62,7 +63,7 @@ class WarmUpJob(WorkerJob):
         self.scene, start = None, self._setup.playback.start
         with suppress(Exception):  # it will be raised again when the scene is shown, and reported then
             scene = result.make_scene(self._setup)
-            frame = scene.prompt_frame(min(start + 0.1, scene.duration), Present())  # so that a simulation steps
+            frame = scene.interactive_frame(min(start + 0.1, scene.duration), LiveInput())  # so that a simulation steps
             self.scene, self._partial_frames = scene, _split_frame(frame)
 
 

@@ -68,7 +68,7 @@ class Window:
             with errors_as_notices():
                 display.draw(job.partial_frame, area)
         make_frame = partial(session.current_frame, area.is_upright)
-        if session.reloader and session.reloader.is_on_show:
+        if session.reloader and session.reloader.is_on_screen:
             session.reloader.show(make_frame, draw)
         else:
             self._draw_scene(make_frame, draw)
@@ -115,7 +115,7 @@ class Interface:
             self._actions.beat_tools.update()
         with errors_as_notices():
             exporter.poll()
-        if self._was_clean != (is_clean := bool(session.host.scene and session.host.scene.is_clean)):
+        if self._was_clean != (is_clean := bool(session.host.scene and session.host.scene.hides_interface)):
             self._was_clean, view.show_panels = is_clean, not is_clean
         window = Area(0, 0, *imgui.get_io().display_size)
         area = self._picture_area = self._draw_panels(window)

@@ -1,13 +1,14 @@
 """Turns a pose and a face into an avatar's skinning transforms and morph weights, for drawing or for export."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import cached_property
 
 import numpy as np
 
 from viewer.avatar.avatar import Avatar
 from viewer.avatar.corrections import bone_map_problem
+from viewer.avatar.expressions import auto_blink
 from viewer.avatar.fitting import AvatarFit
 from viewer.avatar.springs import NodeConstraints, SpringBones, SpringReplay
 from viewer.math import quaternions as quat
@@ -16,7 +17,7 @@ from viewer.motion.face import Face
 from viewer.motion.hierarchy import matrix_rotation
 from viewer.motion.humanoid import HEIGHT, BoneMap
 from viewer.motion.skeleton import Skeleton
-from viewer.scene.characters import ActorMotion, Character, GltfSource, PoseFunction
+from viewer.scene.actors import Actor, Character, GltfSource, PoseFunction
 from viewer.scene.frame import Model
 from viewer.scene.meshes import compose_trs
 
@@ -33,9 +34,8 @@ class AvatarRig:
         self._fit = fit = None if self.problem else AvatarFit(avatar, bones)
         self._constraints = NodeConstraints(avatar, list(bones.values()))
         self.springs = SpringBones(avatar, list(bones.values()))
-        self.scale = (
-            fit.scale if fit else 0.5 * HEIGHT / max(avatar.mesh.bounding_sphere[1], 1e-9)
-        )  # from its units to metres
+        radius = max(avatar.mesh.bounding_sphere[1], 1e-9)
+        self.scale = fit.scale if fit else 0.5 * HEIGHT / radius  # from its units to metres
         self.relative_height = fit.relative_height if fit else 1.0  # once scaled, over the humanoid's
         self.upright_rotation = fit.upright_rotation if fit else quat.IDENTITY  # from the stage's axes to its own
 
@@ -80,26 +80,29 @@ class AvatarRig:
             replace(model, morph_weights=np.tile(morph_weights, (len(transforms), 1))) if morph_weights.any() else model
         )
 
-    def character(self, actors: Sequence[ActorMotion], faces: Sequence[Callable[[float], Face]]) -> Character:
-        """The avatar for export, at its own size and with its springs baked. `faces` has one for each actor."""
-        avatar, expressions = self.avatar, self.avatar.expressions
+    def retarget_actor(self, actor: Actor) -> Actor:
+        """The actor as this avatar, for GLB: at the avatar's own size, with its face, and with its springs baked."""
+        expressions, face = self.avatar.expressions, actor.face or auto_blink
 
-        def poses(actor: ActorMotion, times: np.ndarray) -> WorldPose:
-            transforms = self.transforms(actor.poses(times))
-            if replay := self.spring_replay(actor.poses):
+        def poses(times: np.ndarray) -> WorldPose:
+            transforms = self.transforms(actor.world_poses(times))
+            if replay := self.spring_replay(actor.world_poses):
                 for frame, time in enumerate(times):
                     self.springs.apply(transforms[frame : frame + 1], replay.at(time))
             return WorldPose(matrix_rotation(transforms), self.joint_positions(transforms))
 
-        def morph_weights(face: Callable[[float], Face], times: np.ndarray) -> np.ndarray:
+        def morph_weights(times: np.ndarray) -> np.ndarray:
             return np.array([expressions.morph_weights(expressions.weights(face(time))) for time in times])
 
-        retargeted = []
-        for actor, face in zip(actors, faces, strict=True):
-            morphs = partial(morph_weights, face) if avatar.morph_targets else None
-            retargeted.append(ActorMotion(actor.name, partial(poses, actor), morph_weights=morphs))
-        source = GltfSource(avatar.path, avatar.nodes, avatar.morph_targets)
-        return Character(avatar.skeleton, avatar.mesh, retargeted, source)
+        morphs = morph_weights if self.avatar.morph_targets else None
+        return replace(actor, character=self._character, scale=1.0, poses=poses, morph_weights=morphs)
+
+    @cached_property
+    def _character(self) -> Character:
+        avatar = self.avatar
+        return Character(
+            avatar.skeleton, avatar.mesh, source=GltfSource(avatar.path, avatar.nodes, avatar.morph_targets)
+        )
 
 
 class DirectRig(AvatarRig):

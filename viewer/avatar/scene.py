@@ -1,9 +1,9 @@
 """The base class of scenes whose humanoids can be drawn as an avatar, and its section of the panel."""
 
-from collections.abc import Callable, Hashable, Sequence, Sized
+from collections.abc import Hashable, Sequence, Sized
 from dataclasses import replace
 from functools import cached_property, lru_cache, partial
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
@@ -20,15 +20,17 @@ from viewer.avatar.expressions import auto_blink
 from viewer.avatar.rig import AvatarRig, DirectRig
 from viewer.avatar.settings import AvatarSettings
 from viewer.avatar.springs import LiveSprings, SpringReplay
+from viewer.kit.figures import check_humanoid, mannequin, skinning_matrices
 from viewer.motion.clip import WorldPose
 from viewer.motion.face import Face
 from viewer.motion.humanoid import BONE
 from viewer.motion.skeleton import Skeleton
 from viewer.music.song import Song
-from viewer.scene.characters import Character, PoseFunction
+from viewer.scene.actors import PoseFunction
 from viewer.scene.frame import Disc, Frame, Label, Model, Shape
-from viewer.scene.panel import Button, Choice, Control, Deed, Note, PanelItem, Section
+from viewer.scene.panel import ActionButton, Button, Choice, Control, Note, PanelItem, Section
 from viewer.scene.protocol import Scene
+from viewer.scene.settings import Settings
 
 SettingsT = TypeVar("SettingsT", bound=AvatarSettings)
 
@@ -40,10 +42,12 @@ NO_NODE = "(none)"  # in the menus, for a bone that is not mapped
 class HumanoidScene(Scene[SettingsT]):
     """A scene that can draw its humanoids as the user's avatar.
 
-    The host reads the avatar alongside `build`, and calls `set_avatar`. A subclass gets its figures from
-    `avatar_model`, passes its frames through `frame_for_avatar` and its characters through `export_character`, and
-    puts `avatar_section` in its panel. All of these also work with no avatar.
+    The host reads the avatar alongside `build`, and calls `set_avatar`. A subclass gets its figures from `figures` or
+    `avatar_model`, passes its frames through `frame_for_avatar`, and has `avatar_section` in its panel. All of these
+    also work with no avatar.
     """
+
+    settings_type: ClassVar[type[Settings]] = AvatarSettings
 
     def __init__(self, settings: SettingsT, song: Song, built: Any) -> None:
         super().__init__(settings, song, built)
@@ -62,6 +66,18 @@ class HumanoidScene(Scene[SettingsT]):
     def direct_rig(self, skeleton: Skeleton) -> AvatarRig | None:
         """A rig for a take that is not humanoid. None unless there is an avatar with all of `skeleton`'s joints."""
         return _cached_direct_rig(self.avatar_rig.avatar, skeleton) if self.avatar_rig else None
+
+    def figures(self, time: float) -> list[Model]:
+        """A model of each of the scene's humanoid `actors` at a song time: the avatar, or else the tinted mannequin."""
+        models = []
+        for index, actor in enumerate(self.actors()):
+            check_humanoid(clip := actor.clip(np.array([time])))
+            pose, face = clip.world_pose(), actor.face(time) if actor.face else None
+            avatar = self.avatar_model(index, actor.world_poses, time, pose, actor.scale, face)
+            models.append(
+                avatar or Model(mannequin(), skinning_matrices(pose, actor.scale), np.r_[actor.tint, 1][None])
+            )
+        return models
 
     def avatar_model(
         self, actor: Hashable, poses: PoseFunction, time: float, pose: WorldPose, scale: float = 1.0,
@@ -104,11 +120,9 @@ class HumanoidScene(Scene[SettingsT]):
         markers = _joint_markers(rig, model, self.settings.bone) if self.settings.bone else []
         return replace(frame, camera=camera, lighting=lighting, overlay=[*frame.overlay, *markers])
 
-    def export_character(self, humanoids: Character, faces: Sequence[Callable[[float], Face]] = ()) -> Character:
-        """The avatar with the actors of `humanoids`, which is returned as it is if there is no avatar."""
-        if self.avatar_rig is None:
-            return humanoids
-        return self.avatar_rig.character(humanoids.actors, faces or [auto_blink] * len(humanoids.actors))
+    @cached_property
+    def sections(self) -> list[Section]:
+        return [*self._default_sections(AvatarSettings), self.avatar_section]
 
     @cached_property
     def avatar_section(self) -> Section:
@@ -179,9 +193,12 @@ def _bone_map_controls(settings: AvatarSettings, rig: AvatarRig, stored: BoneCor
         return replace(settings, bone="")
 
     if corrections:
-        items += [Deed("Keep for this avatar", save), Button("Drop the corrections", replace(settings, bones=()))]
+        items += [
+            ActionButton("Keep for this avatar", save),
+            Button("Drop the corrections", replace(settings, bones=())),
+        ]
     elif stored:
         items.append(Note(f"Kept for this avatar: {', '.join(stored)}."))
         if selected:
-            items.append(Deed("Forget kept corrections", delete))
+            items.append(ActionButton("Forget kept corrections", delete))
     return items

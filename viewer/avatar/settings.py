@@ -4,13 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from viewer.avatar.corrections import parse_corrections
+from viewer.file_kinds import GLTF_SUFFIXES, gltf_has_meshes
 from viewer.scene.settings import Settings, option
-from viewer.storage.file_kinds import GLTF_SUFFIXES, has_json_key
-
-
-def _has_meshes(path: Path) -> bool:
-    """Whether a glTF file can be an avatar. One with no meshes can only be motion."""
-    return has_json_key("POSITION", path)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,7 +16,7 @@ class AvatarSettings(Settings):
         None,
         "a glTF, GLB or VRM character to wear",
         suffixes=GLTF_SUFFIXES,
-        claims=_has_meshes,
+        claims=gltf_has_meshes,
         reader="viewer.gltf.vrm:read_avatar",
         rebuilds=True,
     )

@@ -1,4 +1,4 @@
-"""Exports a scene's characters as one GLB: a skinned mesh for each actor, and one animation that moves them all.
+"""Exports a scene's actors as one GLB: a skinned mesh for each actor, and one animation that moves them all.
 
 A built-in figure is written from its mesh and skeleton. An avatar is written as a copy of its own file.
 """
@@ -21,7 +21,7 @@ from viewer.motion.clip import BLOCK_FRAMES, to_local
 from viewer.motion.hierarchy import local_translations, matrix_rotation
 from viewer.motion.skeleton import NO_PARENT, Skeleton
 from viewer.progress import Progress, no_progress
-from viewer.scene.characters import ActorMotion, Character, ExportMaterial, GltfSource
+from viewer.scene.actors import Actor, Character, ExportMaterial, GltfSource
 from viewer.scene.frame import Colour
 from viewer.storage.atomic import atomic_write
 
@@ -32,10 +32,11 @@ TRANSLATION_TOLERANCE, ROTATION_TOLERANCE, WEIGHT_TOLERANCE = 2e-5, 3e-6, 1e-4
 
 
 def write_glb(
-    path: Path, name: str, characters: Sequence[Character], times: np.ndarray, progress: Progress = no_progress
+    path: Path, name: str, actors: Sequence[Actor], times: np.ndarray, progress: Progress = no_progress
 ) -> None:
-    """Writes `characters` with a key at each of the song's `times`. `name` is the scene's and the animation's."""
-    joints = sum(len(character.skeleton) * len(character.actors) for character in characters)
+    """Writes the `actors` that have a character, as the animation `name`, keyed at each of the song's `times`."""
+    pairs = [(actor, actor.character) for actor in actors if actor.character]
+    joints = sum(len(character.skeleton) for _, character in pairs)
     if joints * len(times) > MAX_POSES:
         raise UserError(
             f"{len(times):,} frames of {joints:,} joints are over a GLB's limit of {MAX_POSES:,} joint poses. "
@@ -45,15 +46,14 @@ def write_glb(
         writer = GlbWriter(name, scratch)
         animation = AnimationWriter(writer, name, times, quantise=joints * len(times) > MAX_FLOAT_POSES)
         # An avatar's file goes in first, so that its nodes and meshes keep their indices.
-        sources = {each.source.path: (each.skeleton, each.source) for each in characters if each.source}
-        avatars = {key: _AvatarExporter(writer, skeleton, source) for key, (skeleton, source) in sources.items()}
-        done, total = 0, sum(len(character.actors) for character in characters)
-        for character in characters:
-            exporter = avatars[character.source.path] if character.source else _FigureExporter(writer, character)
-            for actor in character.actors:
-                progress(f"Writing {path.name}", done / total)
-                exporter.add_actor(actor, animation)
-                done += 1
+        characters = sorted(dict.fromkeys(character for _, character in pairs), key=lambda it: it.source is None)
+        exporters = {
+            it: _AvatarExporter(writer, it.skeleton, it.source) if it.source else _FigureExporter(writer, it)
+            for it in characters
+        }
+        for done, (actor, character) in enumerate(pairs):
+            progress(f"Writing {path.name}", done / len(pairs))
+            exporters[character].add_actor(actor, animation)
         progress(f"Packing {path.name}", 0)
         writer.save(file)
 
@@ -67,13 +67,13 @@ class _NodeRig:
     local_rotations: np.ndarray  # (joints, 4)
     local_translations: np.ndarray  # (joints, 3)
 
-    def animate(self, actor: ActorMotion, nodes: dict[int, int], animation: AnimationWriter) -> None:
+    def animate(self, actor: Actor, nodes: dict[int, int], animation: AnimationWriter) -> None:
         """Adds the channels of `nodes`, which are given by joint. What stays in the default pose gets none."""
         skeleton, shape = self.skeleton, (len(self.skeleton), len(animation.times))
         rotations, offsets = np.empty((*shape, 4), np.float32), np.empty((*shape, 3), np.float32)  # from the rest pose
         for start in range(0, len(animation.times), BLOCK_FRAMES):
             block = slice(start, start + BLOCK_FRAMES)
-            pose = actor.poses(animation.times[block])
+            pose = actor.world_poses(animation.times[block])
             rotations[:, block] = to_local(skeleton, pose.rotations).swapaxes(0, 1)
             offsets[:, block] = (local_translations(skeleton, pose) - skeleton.offsets).swapaxes(0, 1)
         for joint, node in nodes.items():
@@ -118,7 +118,7 @@ class _FigureExporter:
         self._inverse_binds = None if self._is_prop else writer.add_accessor(_inverse_bind_matrices(self._rig))
         self._tinted_mesh, self._tinted_material = cache(self._add_mesh), cache(self._add_material)  # once for a tint
 
-    def add_actor(self, actor: ActorMotion, animation: AnimationWriter) -> None:
+    def add_actor(self, actor: Actor, animation: AnimationWriter) -> None:
         writer, rig, skeleton, mesh = self._writer, self._rig, self._rig.skeleton, self._tinted_mesh(actor.tint)
         nodes = [len(writer.json["nodes"]) + joint for joint in range(len(skeleton))]
         for joint, name in enumerate(skeleton.names):
@@ -195,7 +195,7 @@ class _AvatarExporter:
         world_axes = tree.world_matrices[[tree.joints[node] for node in self._nodes], :3, :3]
         self._rig = _NodeRig(skeleton, world_axes, quat.normalise(rotations), translations)
 
-    def add_actor(self, actor: ActorMotion, animation: AnimationWriter) -> None:
+    def add_actor(self, actor: Actor, animation: AnimationWriter) -> None:
         writer, is_duplicate = self._writer, self._has_actor
         self._has_actor = True
         with self._document.reporting_damage():
@@ -242,7 +242,7 @@ class _AvatarExporter:
                 animation.add_channel(nodes[self._nodes.index(node)], "weights", keys)
 
 
-def _add_actor_node(writer: GlbWriter, actor: ActorMotion, children: list[int]) -> None:
+def _add_actor_node(writer: GlbWriter, actor: Actor, children: list[int]) -> None:
     """Adds the root node that carries an actor's name and scale. Blender makes it the armature."""
     scale = None if actor.scale == 1 else [float(actor.scale)] * 3
     writer.scene_nodes.append(writer.add("nodes", {"name": actor.name, "children": children, "scale": scale}))

@@ -1,15 +1,30 @@
-"""Writes a scene's motion as NPZ points, BVH, a skinned GLB or a CSV sensor log."""
+"""Writes the motion of a scene's actors as NPZ points, BVH, a skinned GLB or a CSV sensor log."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+import numpy as np
+
+from viewer.avatar.scene import HumanoidScene
+from viewer.errors import UserError
 from viewer.export.output import check_output_path, frame_times
+from viewer.kit.figures import check_humanoid, mannequin
+from viewer.motion.clip import BLOCK_FRAMES
 from viewer.motion.formats.bvh import write_bvh
-from viewer.motion.formats.npz import write_npz_blocks
+from viewer.motion.formats.motion_file import ChannelLayout, MotionFile
+from viewer.motion.formats.npz import Points, write_npz_blocks
 from viewer.motion.formats.sensor_log import write_sensor_log
+from viewer.motion.humanoid import BODY_BONES, HUMANOID
+from viewer.motion.markers import Markers, distinct_names
 from viewer.progress import Progress
+from viewer.scene.actors import Actor, Character, lead_actor
 from viewer.scene.protocol import Scene
 
 MOTION_SUFFIXES = (".npz", ".bvh", ".glb", ".csv")
+BLOCK_POSES = 8000  # frames times actors whose points are in memory at once
+CENTIMETRES = 100  # in a metre. BVH states no unit, and its readers expect these.
 
 
 def write_motion(path: Path, scene: Scene, fps: float | None, duration: float | None, progress: Progress) -> None:
@@ -19,16 +34,75 @@ def write_motion(path: Path, scene: Scene, fps: float | None, duration: float | 
     """
     check_output_path(path, MOTION_SUFFIXES)
     suffix, fps = path.suffix.lower(), fps or scene.fps
-    times = frame_times(0, duration or scene.motion_ends or scene.duration, fps)
+    times = frame_times(0, duration or scene.motion_duration or scene.duration, fps)
     progress(f"Writing {path.name}", 0)
     if suffix == ".npz":
-        write_npz_blocks(path, scene.point_blocks(times), len(times), fps, progress)
+        write_npz_blocks(path, point_blocks(scene, times), len(times), fps, progress)
     elif suffix == ".glb":
         from viewer.export.glb import write_glb
 
-        write_glb(path, scene.name, scene.characters(), times, progress)
+        write_glb(path, scene.name, skinned_actors(scene), times, progress)
     elif suffix == ".csv":
-        write_sensor_log(path, scene.markers(times, fps))
+        write_sensor_log(path, sensor_markers(scene, times, fps))
     else:
-        source = scene.clip(times, fps)
+        source = lead_clip(scene, times, fps)
         write_bvh(path, source.clip, source.layout)
+
+
+def point_blocks(scene: Scene, times: np.ndarray) -> Iterator[Points]:
+    """The points of all the actors, for NPZ, a few frames at a time."""
+    if not (actors := scene.actors()):
+        raise _lacks(scene, "motion")
+    functions = dict.fromkeys(actor.points or partial(_joint_points, actor) for actor in actors)
+    frames = min(max(BLOCK_POSES // len(actors), 1), BLOCK_FRAMES)
+    for start in range(0, len(times), frames):
+        first, *others = (function(times[start : start + frames]) for function in functions)
+        if any(other.names != first.names for other in others):
+            raise UserError("An NPZ needs all the actors on one skeleton. Retarget them, or export GLB.")
+        yield replace(first, positions=np.hstack([each.positions for each in (first, *others)])) if others else first
+
+
+def lead_clip(scene: Scene, times: np.ndarray, fps: float) -> MotionFile:
+    """The lead actor's motion, in the units, axes and channels to write as BVH."""
+    lead = lead_actor(scene.actors())
+    if lead and lead.source_clip:
+        return lead.source_clip(times, fps)
+    if not (lead and lead.motion):
+        raise _lacks(scene, "skeleton")
+    clip = replace(lead.clip(times), fps=fps).change_basis(np.eye(3), CENTIMETRES * lead.scale)
+    return MotionFile("BVH", clip, ChannelLayout.plain(clip.skeleton))
+
+
+def skinned_actors(scene: Scene) -> list[Actor]:
+    """The actors for GLB, each with a character: the scene's avatar, its own, or else the mannequin."""
+    actors = [actor for actor in scene.actors() if actor.motion or actor.poses]
+    if not actors:
+        raise _lacks(scene, "skeleton")
+    default = Character(HUMANOID, mannequin()) if any(actor.character is None for actor in actors) else None
+    for actor in actors:
+        if actor.character is None:
+            check_humanoid(actor.clip(np.zeros(1)))
+    actors = [replace(actor, character=actor.character or default) for actor in actors]
+    if isinstance(scene, HumanoidScene) and (rig := scene.avatar_rig):
+        return [rig.retarget_actor(it) if it.character and it.character.skeleton is HUMANOID else it for it in actors]
+    return actors
+
+
+def sensor_markers(scene: Scene, times: np.ndarray, fps: float) -> Markers:
+    """The paths of the actors that follow a sensor, for CSV."""
+    if not (paths := [(actor.name, actor.sensor_path(times)) for actor in scene.actors() if actor.sensor_path]):
+        raise UserError(f"The {scene.name} scene has no sensors to export as CSV. Export NPZ instead.")
+    names, positions = zip(*paths, strict=True)
+    return Markers(distinct_names(names), fps, np.stack(positions, axis=1))
+
+
+def _joint_points(actor: Actor, times: np.ndarray) -> Points:
+    """An actor's joints as points. The humanoid's fingers, eyes and jaw are left out."""
+    clip = actor.clip(times)
+    joints = BODY_BONES if clip.skeleton.names == HUMANOID.names else list(range(len(clip.skeleton)))
+    names = tuple(clip.skeleton.names[joint] for joint in joints)
+    return Points(names, actor.scale * clip.world_positions()[:, None, joints])
+
+
+def _lacks(scene: Scene, what: str) -> UserError:
+    return UserError(f"The {scene.name} scene has no {what} to export. Use `render` for its picture.")

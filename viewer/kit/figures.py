@@ -11,9 +11,10 @@ from typing import Any
 
 import numpy as np
 
+from viewer.errors import UserError
 from viewer.kit.stages import contact_shadows
 from viewer.math import quaternions as quat
-from viewer.motion.clip import WorldPose
+from viewer.motion.clip import Clip, WorldPose
 from viewer.motion.humanoid import BONE, FINGERS, HUMANOID, MIRROR_BONES, SIDES, finger_bones
 from viewer.motion.skeleton import Skeleton
 from viewer.scene.frame import Model
@@ -142,3 +143,9 @@ def bone_transforms(skeleton: Skeleton, pose: WorldPose, size: float) -> tuple[n
     np.maximum.at(longest_bones, parents, quat.length(np.concatenate([skeleton.offsets[1:], skeleton.tip_offsets])))
     joints = compose_trs(pose.positions, scales=np.clip(0.18 * longest_bones, 0.002 * size, 0.014 * size)[:, None])
     return bones[..., None, :, :], joints[..., None, :, :]
+
+
+def check_humanoid(clip: Clip) -> None:
+    """Refuses a clip that the mannequin cannot perform, since it may be a user's."""
+    if not (isinstance(clip, Clip) and clip.skeleton.names == HUMANOID.names):
+        raise UserError("the mannequin needs a clip on the humanoid skeleton, as retarget() and Dance.at() give.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from viewer.math import quaternions as quat
-from viewer.motion.humanoid import HUMANOID, MIRROR_BONES, relaxed_pose
+from viewer.motion.humanoid import HUMANOID, mirror_rotations, relaxed_pose
 
 MAX_DISTANCE = 1000.0  # metres; a packet with a position beyond this is malformed
 
@@ -27,7 +27,7 @@ class Pose:
         return Pose(quat.normalise(rotations), self.hips + (other.hips - self.hips) * fraction)
 
     def mirrored(self) -> "Pose":
-        return Pose(self.rotations[MIRROR_BONES] * (1, -1, -1, 1), self.hips * (-1, 1, 1))
+        return Pose(mirror_rotations(self.rotations), self.hips * (-1, 1, 1))
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import TypeVar
 
 from viewer.errors import UserError, file_error
+from viewer.file_kinds import SKELETON_SUFFIXES
 from viewer.motion.catalogue import corrected_fps, public_libraries
 from viewer.motion.cleaning import MIN_DURATION, clean_take
 from viewer.motion.clip import Clip
 from viewer.motion.formats.motion_file import FPS_RANGE, MAX_BYTES
 from viewer.motion.retarget import retarget
-from viewer.motion.take import SKELETON_SUFFIXES, load_take
+from viewer.motion.take import load_take
 from viewer.progress import Progress, no_progress
 from viewer.storage.documents import DocumentFormat, from_table
 from viewer.storage.files import check_readable, content_hash, walk_files

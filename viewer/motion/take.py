@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from viewer.errors import file_error, file_message
+from viewer.file_kinds import GLTF_SUFFIXES, skeleton_format
 from viewer.gltf.animation import read_animation
 from viewer.motion.clip import Clip
 from viewer.motion.conventions import TO_Y_UP, UNITS, UnitName, UpAxis, find_unit, find_up_axis
@@ -20,8 +21,7 @@ from viewer.motion.formats.trc import read_trc
 from viewer.motion.humanoid import BoneMap
 from viewer.motion.retarget.bone_map import map_bones
 from viewer.motion.skeleton import Skeleton
-from viewer.storage.file_kinds import GLTF_SUFFIXES
-from viewer.storage.files import check_readable, read_file_start
+from viewer.storage.files import check_readable
 
 log = logging.getLogger(__name__)
 
@@ -31,11 +31,6 @@ _CONVERSION_ADVICE = {
     ".fbx": "FBX is not read. In Blender, choose File > Import > FBX, then File > Export > Motion Capture (.bvh).",
     ".vmd": "VMD is not read. Convert it in Blender: load it onto its model with MMD Tools, and export BVH.",
 }
-_SIGNATURES = {b"Kaydara FBX": ".fbx", b"; FBX": ".fbx", b"Vocaloid Motion Data": ".vmd", b"glTF": ".glb"}
-
-SKELETON_SUFFIXES = (*_READERS, *GLTF_SUFFIXES, *_CONVERSION_ADVICE)
-MARKER_SUFFIXES = tuple(_MARKER_READERS)
-MOTION_SUFFIXES = (*SKELETON_SUFFIXES, *MARKER_SUFFIXES)
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,13 +105,9 @@ def _load_markers(path: Path, units: UnitName, up: UpAxis, fps: float | None) ->
 
 
 def _read_skeletal(path: Path, animation: str) -> MotionFile:
-    """Reads a file that has a skeleton. Its first bytes say what kind it is, or else its suffix does."""
-    start = read_file_start(path)
-    suffix = next((kind for signature, kind in _SIGNATURES.items() if start.startswith(signature)), path.suffix.lower())
+    """Reads a file that has a skeleton, in whichever format it really is."""
+    if (suffix := skeleton_format(path)) is None:
+        raise file_error(path, "this is not a motion file that Beatstage reads. Give BVH, AMC, glTF, C3D, TRC or CSV.")
     if suffix in _CONVERSION_ADVICE:
         raise file_error(path, _CONVERSION_ADVICE[suffix])
-    if suffix in GLTF_SUFFIXES:
-        return read_animation(path, animation)
-    if suffix not in _READERS and b"HIERARCHY" not in start:
-        raise file_error(path, "this is not a motion file that Beatstage reads. Give BVH, AMC, glTF, C3D, TRC or CSV.")
-    return _READERS.get(suffix, read_bvh)(path)
+    return read_animation(path, animation) if suffix in GLTF_SUFFIXES else _READERS[suffix](path)

@@ -12,7 +12,6 @@ from viewer.errors import file_error, quote
 from viewer.music.sound import MAX_SONG_SECONDS
 from viewer.storage.files import MEGABYTE, read_text
 
-BEATS_SUFFIXES = (".beats", ".tsv", ".txt", ".csv")
 MAX_FILE_BYTES = 5 * MEGABYTE
 MAX_BAR_LENGTH = 64  # beats
 MAX_GAP_BEATS = 2.5  # `extend_beats` fills a longer gap

@@ -19,7 +19,6 @@ from viewer.storage.files import MEGABYTE, check_readable, content_hash
 
 log = logging.getLogger(__name__)
 
-AUDIO_SUFFIXES = (".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".m4a", ".aac", ".aif", ".aiff")
 MAX_FILE_BYTES = 4000 * MEGABYTE
 
 

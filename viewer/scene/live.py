@@ -16,12 +16,15 @@ SettingsT = TypeVar("SettingsT", bound=Settings)
 
 @dataclass(frozen=True)
 class Address:
+    """An IP address and a port."""
+
     host: Host
     port: int
 
     @classmethod
     def parse(cls, text: str, usual_port: int) -> "Address":
-        """Either part may be left out. Names are not looked up, which could stall a frame for seconds."""
+        """Reads "HOST:PORT", of which either part may be left out. Names are not looked up, which could stall a
+        frame."""
         text = text.strip()
         host, colon, port = text.rpartition(":")
         if not (colon or text.isdecimal()) or (":" in host and not host.endswith("]")):
@@ -44,6 +47,7 @@ class Address:
 
 
 def parse_host(text: str) -> Host:
+    """Reads an IP address, or "localhost"."""
     try:
         return ip_address(LOOPBACK if text.strip().lower() == "localhost" else text.strip(" []"))
     except ValueError:
@@ -52,19 +56,23 @@ def parse_host(text: str) -> Host:
 
 @dataclass(frozen=True)
 class SendingSettings(Settings):
+    """The settings of a scene that can send its lead actor out as VMC."""
+
     send: str = option("", "send the figure as VMC to this address", label="Send VMC to", metavar="HOST:PORT")
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if (target := self.target()) and isinstance(self, LiveSettings):
+        if (target := self.send_address()) and isinstance(self, LiveSettings):
             self.check_not_own(target)
 
-    def target(self) -> Address | None:
+    def send_address(self) -> Address | None:
         return Address.parse(self.send, PORTS["vmc"]) if self.send.strip() else None
 
 
 @dataclass(frozen=True)
 class LiveSettings(Settings):
+    """The settings of a scene that can follow live mocap."""
+
     live: Literal["off", "vmc", "mocopi"] = option("off", "follow a live stream of that kind", rebuilds=True)
     listen: str = option(
         "", "where to listen; by default this computer only, and 0.0.0.0 is the whole network", metavar="HOST:PORT"
@@ -76,29 +84,32 @@ class LiveSettings(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.listener()
+        self.listen_address()
         self.only_sender()
 
-    def listener(self) -> Address | None:
+    def listen_address(self) -> Address | None:
+        """Where to listen, or None if live mocap is off."""
         address = Address.parse(self.listen, PORTS.get(self.live, PORTS["vmc"]))
         return None if self.live == "off" else address
 
     def listen_port(self) -> str:
-        """As `listen` would have it with no host: nothing for the usual one."""
-        listener = self.listener()
+        """The value of `listen` with no host: ":PORT", or nothing for the protocol's usual port."""
+        listener = self.listen_address()
         return f":{listener.port}" if listener and listener.port != PORTS[self.live] else ""
 
     def only_sender(self) -> Host | None:
+        """The one host whose packets are accepted, or None for any."""
         return parse_host(self.accept_from) if self.accept_from.strip() else None
 
     def check_not_own(self, target: Address, own_hosts: tuple[Host, ...] = ()) -> None:
-        if (listener := self.listener()) and target.reaches(listener, own_hosts):
+        """Refuses to send to where Beatstage itself listens."""
+        if (listener := self.listen_address()) and target.reaches(listener, own_hosts):
             raise UserError(f"{target} is where Beatstage itself listens. Send to another port, such as 39540.")
 
 
 @dataclass(frozen=True)
 class Stream:
-    """One use of the network."""
+    """One use of the network: listening at an address, or sending to one."""
 
     direction: Literal["listening", "sending"]
     address: Address
@@ -112,17 +123,17 @@ class Stream:
 
 
 def streams_of(settings: Settings) -> frozenset[Stream]:
-    """Those that the settings call for. The window opens one only once the user has asked for it."""
+    """The streams that the settings call for. The window opens one only once the user has asked for it."""
     streams = set()
-    if isinstance(settings, LiveSettings) and (listener := settings.listener()):
+    if isinstance(settings, LiveSettings) and (listener := settings.listen_address()):
         streams.add(Stream("listening", listener))
-    if isinstance(settings, SendingSettings) and (target := settings.target()):
+    if isinstance(settings, SendingSettings) and (target := settings.send_address()):
         streams.add(Stream("sending", target))
     return frozenset(streams)
 
 
 def without_streams(settings: SettingsT, streams: frozenset[Stream] | None = None) -> SettingsT:
-    """With those streams turned off: by default all, as for a show, which opens no port."""
+    """The settings with those streams turned off: by default all, as for a show, which opens no port."""
     directions = {stream.direction for stream in (streams_of(settings) if streams is None else streams)}
     changes: dict = {"live": "off"} if "listening" in directions else {}
     changes |= {"send": ""} if "sending" in directions else {}

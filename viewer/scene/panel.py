@@ -13,7 +13,7 @@ from viewer.scene.settings import Settings
 
 @dataclass(frozen=True)
 class Control:
-    """Edits one setting, with the widget that suits its type."""
+    """A widget that edits one setting, and suits its type."""
 
     name: str
     index: int = 0  # which item of a `per` or `count` setting
@@ -25,7 +25,7 @@ class Control:
 
 @dataclass(frozen=True)
 class Slider:
-    """For a number that is no setting of its own."""
+    """A slider for a number that is no setting of its own. `result` gives the settings for a value."""
 
     label: str
     value: float
@@ -36,12 +36,14 @@ class Slider:
 
 @dataclass(frozen=True)
 class Button:
+    """A button that changes the settings to `result`."""
+
     label: str
     result: Settings
 
 
 @dataclass(frozen=True)
-class Deed:
+class ActionButton:
     """A button that does something quick outside the scene, such as keeping a preference, and then edits."""
 
     label: str
@@ -58,7 +60,7 @@ class KeyButtons:
 
 @dataclass(frozen=True)
 class Choice:
-    """A menu whose every entry is an edit."""
+    """A menu in which each entry changes the settings."""
 
     label: str
     shown: str
@@ -74,7 +76,7 @@ class PasteBox:
 
 
 @dataclass(frozen=True)
-class Fetch:
+class FetchButton:
     """A button that downloads one of the motion libraries, and then applies `result`."""
 
     label: str
@@ -83,23 +85,23 @@ class Fetch:
 
 
 @dataclass(frozen=True)
-class Ticks:
-    """Edits a setting that lists names, with a menu in which any of them can be ticked."""
+class MultiSelect:
+    """A menu in which any number of names can be ticked, for a setting that lists names."""
 
     name: str
-    offered: Sequence[str]
-    ticked: tuple[str, ...]
+    choices: Sequence[str]
+    selected: tuple[str, ...]
 
 
 @dataclass(frozen=True)
-class SaveMarkers:
-    """A button that asks for a file name, and saves the scene's `markers` there as CSV."""
+class SaveMarkersButton:
+    """A button that asks for a file name, and saves the paths of the actors' sensors there as CSV."""
 
     label: str
 
 
 @dataclass(frozen=True)
-class SaveAs:
+class SaveAsButton:
     """A button that asks for a file name. `write` saves there, and returns settings that use the new file."""
 
     label: str
@@ -109,17 +111,19 @@ class SaveAs:
 
 @dataclass(frozen=True)
 class Note:
+    """A paragraph of text."""
+
     text: str
 
 
 @dataclass(frozen=True)
 class LiveControls:
-    """All about live mocap, for a scene with `LiveSettings`: its settings, its health, and recording."""
+    """The controls for live mocap, in a scene with `LiveSettings`: its settings, its health, and recording."""
 
 
 @dataclass(frozen=True)
 class PictureOffset:
-    """The user's saved picture offset, which belongs to their speakers and not to any scene."""
+    """The control for the user's saved picture offset, which belongs to their speakers and not to any scene."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,12 +135,14 @@ class Plot:
     curves: Mapping[str, np.ndarray]  # (samples,) each
 
 
-Editor = Control | Slider | Ticks | Choice | PasteBox | LiveControls | PictureOffset
-PanelItem = Editor | Button | Deed | KeyButtons | Fetch | SaveAs | SaveMarkers | Note | Plot
+Editor = Control | Slider | MultiSelect | Choice | PasteBox | LiveControls | PictureOffset
+PanelItem = Editor | Button | ActionButton | KeyButtons | FetchButton | SaveAsButton | SaveMarkersButton | Note | Plot
 
 
 @dataclass(frozen=True)
 class Section:
+    """A titled part of the panel."""
+
     title: str
     items: list[PanelItem]
 

@@ -7,14 +7,10 @@ from pathlib import Path
 from typing import Any, Literal, Self, get_args, get_origin, get_type_hints
 
 from viewer.errors import UserError, check_range
+from viewer.file_kinds import AUDIO_SUFFIXES, BEATS_SUFFIXES, FOLDER
 from viewer.motion.formats.motion_file import FPS_RANGE
-from viewer.music.beats import BEATS_SUFFIXES
-from viewer.music.song import AUDIO_SUFFIXES
 
 SEEDS = 1_000_000_000
-
-FOLDER = "/"
-"""Among an option's `suffixes`, it stands for a folder."""
 
 FRAME_RATE: dict[str, Any] = {"label": "Frame rate", "limits": FPS_RANGE, "unit": "fps", "step": 0.25}
 """The details of an option that overrides the rate of takes."""
@@ -34,6 +30,8 @@ Auto = Literal["auto"]
 
 @dataclass(frozen=True)
 class Option:
+    """How a setting is described, limited and given. `option` attaches one to a field."""
+
     help: str
     label: str = ""  # in the panel, if the field's name will not do
     limits: tuple[float, float] | None = None
@@ -58,7 +56,7 @@ def option(default: Any, help: str, **details: Any) -> Any:
 
 @dataclass(frozen=True)
 class Setting:
-    """What the host needs to know of one field."""
+    """One field of a settings class, with its type taken apart for the host."""
 
     name: str
     option: Option
@@ -70,14 +68,24 @@ class Setting:
     def label(self) -> str:
         return self.option.label or self.name.replace("_", " ").capitalize()
 
+    @property
+    def has_control(self) -> bool:
+        """Whether the panel can edit it. A plain list of numbers or words is only for a scene's events to change."""
+        return not self.many or self.kind is Path or bool(self.option.per or self.option.count)
+
+    def claims_file(self, path: Path) -> bool:
+        """Whether the setting recognises a file by its content."""
+        return path.suffix.lower() in self.option.suffixes and bool(self.option.claims and self.option.claims(path))
+
     def check(self, value: Any) -> None:
+        """Refuses one value that is outside the limits."""
         if self.option.limits and not isinstance(value, str):
             check_range(self.name, value, *self.option.limits)
 
 
 @dataclass(frozen=True)
 class Settings:
-    """What every scene has."""
+    """The settings that every scene has, and the base class of each scene's own."""
 
     music: Path | None = option(None, "the song", **SONG_FILE)
     beats: Path | None = option(
@@ -102,6 +110,7 @@ class Settings:
 
     @classmethod
     def describe(cls) -> dict[str, Setting]:
+        """A `Setting` for each field, by name."""
         settings_type: Any = cls  # mypy takes a frozen dataclass's type to be unhashable
         return describe(settings_type)
 
@@ -116,17 +125,18 @@ class Settings:
         values = getattr(self, name) or (self.describe()[name].option.fallback,)
         return values[index if len(values) > 1 else 0]
 
-    def reseeded(self) -> Self:
+    def with_next_seed(self) -> Self:
         return replace(self, seed=(self.seed + 1) % SEEDS)
 
     def with_item(self, name: str, index: int, value: Any) -> Self:
+        """A copy in which a `per` or `count` setting has another value for one item."""
         details = self.describe()[name].option
         count = details.count or max(1, len(getattr(self, details.per)))
         values: Any = tuple(value if other == index else self.item(name, other) for other in range(count))
         return replace(self, **{name: values})
 
     def with_file(self, name: str, file: Path | None) -> Self:
-        """Another file resets the settings that belonged to the old one."""
+        """A copy with another file in a setting. The settings that belonged to the old file are reset."""
         changes: dict[str, Any] = {name: file}
         if file != getattr(self, name):
             dependants = (other for other, setting in self.describe().items() if setting.option.belongs_to == name)
@@ -134,29 +144,29 @@ class Settings:
         return replace(self, **changes)
 
     def with_files(self, name: str, files: tuple[Path, ...]) -> Self:
-        """Another list of files. Those that stay keep their `per` values, and new ones start afresh."""
+        """A copy with another list of files. Those that stay keep their `per` values, and new ones get the fallback."""
         old = getattr(self, name)
         changes: dict[str, Any] = {name: files}
         for other, setting in self.describe().items():
             if setting.option.per == name and getattr(self, other):
-                fresh = setting.option.fallback
-                changes[other] = tuple(self.item(other, old.index(file)) if file in old else fresh for file in files)
+                fallback = setting.option.fallback
+                changes[other] = tuple(self.item(other, old.index(file)) if file in old else fallback for file in files)
         return replace(self, **changes)
 
     def build_inputs(self) -> tuple[Any, ...]:
-        """Equal for two settings that need the same slow work."""
+        """The values that `Scene.build` depends on. Two settings with equal ones can share a build."""
         return type(self), *(getattr(self, name) for name, it in self.describe().items() if it.option.rebuilds)
 
 
 def changed_values(settings: Settings, since: Settings | None = None) -> dict[str, Any]:
-    """By name, those that differ from `since`, or else from their defaults."""
+    """The values, by name, that differ from those of `since`, or else from their defaults."""
     other = type(settings) if since is None else since
     return {name: value for name in settings.describe() if (value := getattr(settings, name)) != getattr(other, name)}
 
 
 @cache
 def describe(settings_type: Any) -> dict[str, Setting]:
-    """Any dataclass of `option` fields."""
+    """A `Setting` for each field, by name, of any dataclass of `option` fields."""
     hints = get_type_hints(settings_type)
     described = {}
     for entry in fields(settings_type):

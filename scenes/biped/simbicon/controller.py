@@ -31,7 +31,7 @@ from scenes.biped.state import Command, Snapshot
 from viewer.kit.diagrams import CORAL, CYAN, GOLD, MUTED, WHITE, Card, Drawing, fade
 from viewer.math.ground import to_ground
 from viewer.progress import Progress, no_progress
-from viewer.scene.panel import Choice, Control, Note, PanelItem, SaveAs, Slider
+from viewer.scene.panel import Choice, Control, Note, PanelItem, SaveAsButton, Slider
 
 SAVED_GAIT = "saved"  # the name of a gait from the user's file
 SET_OFF_DURATION, SETTLE_DURATION = 1.2, 4.0  # simulated before the first frame, in seconds
@@ -98,7 +98,7 @@ class SimbiconController(Controller):
         items: list[PanelItem] = [Choice("Gait", _label(behaviour), switches), Control("gait_file")]
         if behaviour_of(self.policy.gait_name(now.memory)) != behaviour:
             return [*items, Note("It changes gait as its feet land.")]
-        items.append(SaveAs("Save this gait", f"{behaviour}.gait", save))
+        items.append(SaveAsButton("Save this gait", f"{behaviour}.gait", save))
         last_state = None
         for name, value, details in gait.parameters():
             state, _, key = name.rpartition(".")

@@ -11,12 +11,12 @@ import scipy
 
 from scenes.dancer.database import MotionDatabase
 from scenes.dancer.footage.poses import HIPS, JOINT_BONES, JOINTS, LIMB_ENDS, LIMB_STARTS, SHOULDERS, PoseTrack
+from scenes.dancer.marks import body_yaws
 from viewer.math import quaternions as quat
 from viewer.math.filters import gaussian_smooth, true_runs
-from viewer.math.ground import to_ground
 from viewer.motion.cleaning import CUT_SPEED
 from viewer.motion.clip import BLOCK_FRAMES
-from viewer.motion.humanoid import BODY_BONES, HUMANOID, MIRROR_BONES, PackedClip
+from viewer.motion.humanoid import BODY_BONES, HUMANOID, PackedClip, mirror_positions
 from viewer.progress import Progress
 
 BLUR = 0.05  # seconds, to remove a pose estimator's jitter
@@ -67,7 +67,7 @@ def build_descriptor_table(database: MotionDatabase, progress: Progress) -> Desc
             for mirrored, world_positions in ((False, recorded), (True, mirror_positions(recorded))):
                 run = np.zeros(len(times), _TABLE_FRAME)
                 run["take"], run["mirrored"], run["time"] = number, mirrored, times
-                run["yaw"] = _body_yaws(world_positions)
+                run["yaw"] = body_yaws(world_positions, TABLE_FPS)
                 frames += [np.full(GAP, np.array((NO_TAKE, False, 0, 0), _TABLE_FRAME)), run]
                 descriptors.append(np.pad(describe_take(world_positions, TABLE_FPS), [(GAP, 0), (0, 0), (0, 0)]))
     return DescriptorTable(np.concatenate(frames), np.concatenate(descriptors))
@@ -117,11 +117,6 @@ def vector_directions(descriptors: np.ndarray) -> np.ndarray:
     return descriptors[..., :VECTORS, :] / _WEIGHTS
 
 
-def mirror_positions(world_positions: np.ndarray) -> np.ndarray:
-    """Reflects the humanoid's joints (frames, bones, 3) in x = 0, and exchanges left and right."""
-    return world_positions[:, MIRROR_BONES] * np.array([-1, 1, 1], np.float32)
-
-
 def _describe(vectors: np.ndarray, fps: float) -> np.ndarray:
     vectors = gaussian_smooth(vectors * _WEIGHTS, BLUR * fps)
     velocities = np.gradient(vectors, axis=0) * fps * VELOCITY_WEIGHT if len(vectors) > 1 else 0 * vectors
@@ -135,10 +130,3 @@ def _continuous_runs(clip: PackedClip) -> list[tuple[np.ndarray, np.ndarray]]:
     positions = np.concatenate([clip.at(block).world_positions() for block in blocks])
     is_jump = quat.length(np.diff(positions[:, BODY_BONES], axis=0)).mean(axis=1) > CUT_SPEED / TABLE_FPS
     return [(times[first : last + 1], positions[first : last + 1]) for first, last in true_runs(~is_jump)]
-
-
-def _body_yaws(world_positions: np.ndarray) -> np.ndarray:
-    """(frames,) the smoothed, unwrapped yaw of the hips and, with half the weight, the shoulders."""
-    joints = world_positions[:, JOINT_BONES]
-    left, right = (joints[:, HIPS] + joints[:, SHOULDERS] / 2).swapaxes(0, 1)
-    return gaussian_smooth(np.unwrap(np.angle(to_ground(left - right) / 1j)), 0.15 * TABLE_FPS)

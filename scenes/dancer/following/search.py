@@ -20,6 +20,7 @@ from scenes.dancer.following.descriptors import (
     project_descriptors,
     swap_sides,
 )
+from viewer.math.ground import wrap_angle
 from viewer.storage.kernels import inner_kernel, kernel
 
 QUERY_FPS = TABLE_FPS // 2  # so a take at its recorded speed advances two frames a query
@@ -33,7 +34,7 @@ REJECTED_COST, GAP_COST, _UNREACHABLE = 3.0, 1e3, 1e9
 
 _BLOCK = 1024  # frames that stay in the processor's cache
 _YAWS = np.arange(VIEWS, dtype=np.float32) * (2 * np.pi / VIEWS)
-_JOIN_COSTS = JOIN_COST + JOIN_YAW_COST * np.abs(np.angle(np.exp(1j * (_YAWS[:, None] - _YAWS))))  # between facings
+_JOIN_COSTS = JOIN_COST + JOIN_YAW_COST * np.abs(wrap_angle(_YAWS[:, None] - _YAWS))  # between facings
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,9 +11,10 @@ from typing import Literal
 
 from scenes import COMMANDS
 from viewer.errors import UserError
+from viewer.file_kinds import FOLDER
 from viewer.progress import Progress
-from viewer.scene.protocol import Job
-from viewer.scene.settings import FOLDER, FRAME_RATE, SEEDS, Auto, option
+from viewer.scene.protocol import BatchCommand
+from viewer.scene.settings import FRAME_RATE, SEEDS, Auto, option
 from viewer.storage.files import check_not_input, check_writable
 
 DEFAULT_KEYPOINT_FPS = 30
@@ -69,4 +70,4 @@ def learn(options: LearnOptions, progress: Progress) -> Iterator[str]:
     yield from ("", *metrics.report(), "", f"Wrote {out} and {plot.name}. Dance with it by --interpreter.")
 
 
-LEARN = Job(COMMANDS["learn"], LearnOptions, learn)
+LEARN = BatchCommand(COMMANDS["learn"], LearnOptions, learn)

@@ -144,7 +144,7 @@ def test_levelling_reaches_the_target_but_never_clips(tmp_path):
 
 def test_limited_flashing_keeps_each_beat_far_under_a_tenth_of_full_brightness():
     scene, swings = dancer(pulse=1.0), []
-    for settings in (scene.settings, scene.calmed(scene.settings)):
+    for settings in (scene.settings, scene.with_reduced_flashing(scene.settings)):
         with offscreen_renderer(
             type(scene)(replace(settings, cuts=False), scene.song, scene.dance), Orbit(), (64, 36), "low"
         ) as render_at:

@@ -39,7 +39,7 @@ def test_forward_is_away_from_the_camera_and_only_changes_are_sent(rig):
     assert [event.push for event in rig.sent] == [
         pytest.approx(push, abs=1e-4) for push in ((0, -1), (1, 0), (0, 0), (-1, 0))
     ]
-    assert [event.hurries for event in rig.sent] == [False, True, False, False]
+    assert [event.is_fast for event in rig.sent] == [False, True, False, False]
 
 
 def test_steering_keys_are_no_shortcuts_but_arrows_still_step_while_paused(rig):

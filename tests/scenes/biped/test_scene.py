@@ -10,11 +10,12 @@ from scenes.biped.simbicon.controller import prepare
 from scenes.biped.simulation import SimulationCache
 from scenes.biped.state import ResetCause
 from tests.support.biped import mean_velocity, simbicon, simulate, stays_up
+from tests.support.scenes import points_of
 from viewer.motion.take import load_take
 from viewer.music.song import Song
+from viewer.scene.events import Drag, KeyPress
 from viewer.scene.frame import Label
-from viewer.scene.panel import SaveAs, Slider
-from viewer.scene.protocol import Drag, KeyPress
+from viewer.scene.panel import SaveAsButton, Slider
 
 
 def biped(*events, simulations=None, **options):
@@ -35,9 +36,9 @@ def test_scrubbing_back_over_a_push_shows_the_same_stumble():
     events, times, simulations = ("1 push 150 200", "1.5 ball 90"), np.arange(0, 3, 0.13), SimulationCache(simbicon())
     for count, time in ((0, 2.5), (1, 0.4), (1, 3), (2, 2)):
         biped(*events[:count], simulations=simulations).frame(time)
-    scrubbed = biped(*events, simulations=simulations).points(times[::-1]).positions[::-1]
-    assert np.array_equal(scrubbed, biped(*events).points(times).positions)
-    assert np.abs(scrubbed[-1] - biped().points(times).positions[-1]).max() > 0.1
+    scrubbed = points_of(biped(*events, simulations=simulations), times[::-1]).positions[::-1]
+    assert np.array_equal(scrubbed, points_of(biped(*events), times).positions)
+    assert np.abs(scrubbed[-1] - points_of(biped(), times).positions[-1]).max() > 0.1
 
 
 def test_it_falls_under_a_hard_push_and_is_then_reset():
@@ -52,7 +53,7 @@ def test_gains_that_blow_up_the_simulation_reset_it_with_a_message():
     scene = biped("1 tune damping 150", "1 tune torso_stiffness 3000")
     assert scene.run.at(2).history["reset_cause"] == ResetCause.BLEW_UP
     assert "blew up" in label_text(scene.frame(2))
-    assert np.isfinite(scene.points(np.arange(0, 2, 0.05)).positions).all()
+    assert np.isfinite(points_of(scene, np.arange(0, 2, 0.05)).positions).all()
 
 
 def test_a_ball_hits_it():
@@ -85,7 +86,7 @@ def test_a_slider_changes_the_gait_from_then_on_and_the_gait_can_be_saved_and_lo
     assert len(sliders) == len(list(scene.controller.policy.gaits["walk"].parameters()))
     tuned = biped(*sliders["Speed"].result(0.4).events, gait="walk")
     assert np.array_equal(tuned.run.at(1).root_position, scene.run.at(1).root_position)
-    panel_items(tuned, SaveAs, 2)[0].write(path := tmp_path / "slow.gait")
+    panel_items(tuned, SaveAsButton, 2)[0].write(path := tmp_path / "slow.gait")
     for slow in (tuned, biped(gait_file=path)):
         assert mean_velocity(slow.run, 5, 8).real == pytest.approx(0.4, abs=0.15)
 

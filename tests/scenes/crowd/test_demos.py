@@ -45,7 +45,7 @@ def test_each_reaches_the_rim_as_the_hand_passes():
 def test_people_file_along_their_rows_from_the_middle_seats_out():
     scene = demo("theatre")
     schedule = scene.crowd.schedule
-    walked = to_floor_plan(joint_positions(scene, "hips", np.arange(0, scene.motion_ends, 0.25)))
+    walked = to_floor_plan(joint_positions(scene, "hips", np.arange(0, scene.motion_duration, 0.25)))
     (left, back), (right, front) = schedule.points.min(axis=0), schedule.points.max(axis=0)
     for path, (_, row) in zip(walked.swapaxes(0, 1), schedule.points, strict=True):
         among_seats = path[(left < path[:, 0]) & (path[:, 0] < right) & (back < path[:, 1]) & (path[:, 1] < front)]
@@ -57,7 +57,7 @@ def test_people_file_along_their_rows_from_the_middle_seats_out():
 
 def test_everyone_sits_with_their_hips_on_their_seat():
     scene = demo("theatre")
-    hips, seats = joint_positions(scene, "hips", scene.motion_ends)[0], drawn_positions(scene, scene.drawing.seats)
+    hips, seats = joint_positions(scene, "hips", scene.motion_duration)[0], drawn_positions(scene, scene.drawing.seats)
     assert np.linalg.norm(to_floor_plan(hips - seats), axis=1).max() < 0.03
     over_the_seat = hips[:, 1] - SEAT_HEIGHT * scene.crowd.plan.scales
     assert 0.05 < over_the_seat.min() < over_the_seat.max() < 0.17  # the flesh under the joint
@@ -65,7 +65,7 @@ def test_everyone_sits_with_their_hips_on_their_seat():
 
 def test_boxes_are_lifted_carried_in_both_hands_and_set_down_at_their_goals():
     scene = demo("boxes")
-    times = np.arange(0, scene.motion_ends, 0.1)
+    times = np.arange(0, scene.motion_duration, 0.1)
     boxes = np.array([drawn_positions(scene, scene.drawing.boxes.model(time)) for time in times])
     goals = [goal for person in scene.crowd.scenario.people for goal in person.goals]
     for pose, resting in (("lift", boxes[0]), ("set down", boxes[-1])):
@@ -84,7 +84,7 @@ def test_boxes_are_lifted_carried_in_both_hands_and_set_down_at_their_goals():
 
 def test_people_who_wait_idle_out_of_phase_and_never_freeze():
     scene = demo("arrivals")
-    for start in (scene.motion_ends, 1000):
+    for start in (scene.motion_duration, 1000):
         heads = joint_positions(scene, "head", start + np.arange(0, 12, 0.25))
         speeds = np.linalg.norm(np.diff(heads, axis=0), axis=-1)
         assert np.lib.stride_tricks.sliding_window_view(speeds, 4, axis=0).sum(axis=-1).min() > 0.001

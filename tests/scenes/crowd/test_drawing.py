@@ -8,9 +8,9 @@ from tests.support.crowds import write_room
 from tests.support.scenes import InstantJob, crowd
 from viewer.render.culling import split_by_lod
 from viewer.scene.camera import Camera
+from viewer.scene.events import KeyPress
 from viewer.scene.frame import Label, Model
 from viewer.scene.meshes import compose_trs
-from viewer.scene.protocol import KeyPress
 
 
 @pytest.mark.parametrize(("key", "legend"), [("P", "Paths"), ("O", "Roadmap"), ("W", "Waypoints"), ("K", "Backward")])

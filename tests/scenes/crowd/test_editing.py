@@ -8,8 +8,8 @@ from scenes.crowd.scene import Crowd
 from tests.support.crowds import joint_positions, ray_at, to_floor_plan
 from tests.support.scenes import crowd
 from viewer.errors import UserError
-from viewer.scene.panel import SaveAs
-from viewer.scene.protocol import Click, Drag, KeyPress, Present
+from viewer.scene.events import Click, Drag, KeyPress, LiveInput
+from viewer.scene.panel import SaveAsButton
 
 MAX_SWAY = 0.055  # metres. The widest built-in idle shifts the hips by 0.049, and the largest person's scale is 1.06.
 
@@ -28,7 +28,7 @@ def drag(stage, start, end=None, height=0.0):
 
 
 def final_points(scene):
-    return to_floor_plan(joint_positions(scene, "hips", scene.motion_ends)[0])
+    return to_floor_plan(joint_positions(scene, "hips", scene.motion_duration)[0])
 
 
 def assert_ends_at(scene, person, goal):
@@ -49,7 +49,7 @@ def test_a_dragged_goal_is_walked_to_and_undone(stage):
 
 def test_a_dragged_obstacle_is_outlined_and_then_walked_round(stage):
     moving = Drag(ray_at(stage.scene, (5.5, 4), 0.35), ray_at(stage.scene, (5.5, 1.5), 0.35), 0)
-    assert len(stage.scene.prompt_frame(0, Present(drag=moving)).ribbons) == 1
+    assert len(stage.scene.interactive_frame(0, LiveInput(drag=moving)).ribbons) == 1
     drag(stage, (5.5, 4), (5.5, 1.5), 0.35)
     assert stage.scene.crowd.scenario.obstacles[0].bounds == pytest.approx((5, 1, 6, 2))
     walked = to_floor_plan(joint_positions(stage.scene, "hips", np.arange(0, 15, 0.1))[:, 0])
@@ -84,7 +84,7 @@ def test_a_refused_edit_names_the_person_and_loses_nothing(stage):
 
 def test_the_edited_scenario_is_saved_and_then_played_from_its_file(stage, tmp_path):
     drag(stage, (10, 1.5), (8, 3))
-    save = next(item for section in stage.scene.sections for item in section.items if isinstance(item, SaveAs))
+    save = next(item for section in stage.scene.sections for item in section.items if isinstance(item, SaveAsButton))
     settings = save.write(tmp_path / "mine.toml")
     assert (settings.scenario, settings.edits) == (tmp_path / "mine.toml", ())
     np.testing.assert_allclose(final_points(crowd(scenario=settings.scenario)), final_points(stage.scene), atol=1e-4)

@@ -68,7 +68,7 @@ def test_a_plan_comes_back_whole_from_the_cache(stage, monkeypatch):
 def test_only_the_formation_is_planned_again_for_new_beats(stage):
     corrected = replace(stage.setup, beats=Beats.from_tempo(40, 90, 3))
     assert build(stage.setup, no_progress).is_valid_for(corrected)
-    assert Crowd.needs_beats(Crowd.on_tour(0))
+    assert Crowd.needs_beats(Crowd.tour_settings(0))
 
 
 def test_listing_the_scenes_loads_neither_shapely_nor_numba():

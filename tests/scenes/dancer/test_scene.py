@@ -11,12 +11,12 @@ from scenes.dancer.scene import Dancer
 from scenes.dancer.settings import MAX_DANCERS, Formation
 from tests.support.music import steady_beats, write_babble, write_groove, write_silence
 from tests.support.rigs import write_dance
-from tests.support.scenes import built, dancer
+from tests.support.scenes import built, dancer, points_of
 from viewer.app.setup import Setup
 from viewer.math import quaternions as quat
 from viewer.motion.take import load_take
+from viewer.scene.events import KeyPress
 from viewer.scene.panel import Button, Note, Plot
-from viewer.scene.protocol import KeyPress
 
 TIME = 12.0
 
@@ -89,7 +89,9 @@ def test_a_pin_survives_being_written(take):
 
 @pytest.mark.parametrize("formation", Formation.__args__)
 def test_the_dancers_of_a_formation_keep_apart(music, formation):
-    positions = dancer(music=music, dancers=MAX_DANCERS, formation=formation).points(np.arange(0, 40, 0.2)).positions
+    positions = points_of(
+        dancer(music=music, dancers=MAX_DANCERS, formation=formation), np.arange(0, 40, 0.2)
+    ).positions
     gaps = quat.length(positions[:, :, None, 0] - positions[:, None, :, 0])
     assert gaps[:, ~np.eye(MAX_DANCERS, dtype=bool)].min() > 0.9
 
@@ -145,7 +147,7 @@ def test_a_sound_that_is_no_song_still_gets_a_dance(write, message, tmp_path, wa
     scene = dancer(music=write(tmp_path / "a.wav"), split=True)
     assert message in "".join(warnings())
     times = np.linspace(0, scene.duration, 9)
-    assert np.ptp(scene.points(times).positions, axis=0).max() > min(scene.duration / 10, 0.3) - 0.01
+    assert np.ptp(points_of(scene, times).positions, axis=0).max() > min(scene.duration / 10, 0.3) - 0.01
     assert all(np.isfinite(scene.frame(time).models[0].transforms).all() for time in times)
     assert_lanes_span_the_dance(scene)
     assert phrase_note(scene, 0).startswith(f"1 of {len(scene.dance.phrases)}: ")

@@ -7,7 +7,7 @@ from scenes.guitar.settings import GuitarSettings
 from tests.support.guitar import RIFF, make_note, make_piece
 from tests.support.scenes import built, guitar
 from viewer.app.setup import Setup, read_setup, write_setup
-from viewer.scene.protocol import KeyPress
+from viewer.scene.events import KeyPress
 
 SWUNG = make_piece([make_note(0, 1, 5), make_note(1 / 3, 1, 7), make_note(2, 1, 7)])
 

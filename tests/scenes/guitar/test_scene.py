@@ -11,11 +11,11 @@ from scenes.guitar.scene import Guitar
 from scenes.guitar.staff import FIRST_LINE_Y, PLAYHEAD_X, RED, STAFF_TOP
 from tests.support.guitar import RIFF
 from tests.support.music import steady_beats, write_groove
-from tests.support.scenes import guitar
+from tests.support.scenes import guitar, points_of
 from viewer.app.opening import setup_for_files
 from viewer.app.setup import Setup
+from viewer.scene.events import Click, Cue, KeyPress
 from viewer.scene.frame import Label
-from viewer.scene.protocol import Click, Cue, KeyPress
 
 
 def label_texts(scene, time):
@@ -32,7 +32,7 @@ def test_a_piece_with_no_playable_note_opens_and_says_why(tmp_path):
     (path := tmp_path / "notes.tsv").write_text("time\tduration\tstring\tfret\ttechnique\n0\t1\t1\t30\tharmonic\n")
     scene = guitar(tab=path)
     assert "Bar 1: past the last fret: left out" in label_texts(scene, 0)
-    assert np.isfinite(scene.points(np.array([0, 0.5])).positions).all()
+    assert np.isfinite(points_of(scene, np.array([0, 0.5])).positions).all()
 
 
 def test_the_export_is_in_the_guitars_space_and_mirrors_for_a_left_hander(beatstage, riff, tmp_path):

@@ -15,13 +15,13 @@ from scenes.jellyfish.swimming import BOX_MAX, BOX_MIN
 from tests.support.files import PLAIN, VERSION1, written
 from tests.support.music import steady_beats, write_groove
 from tests.support.rigs import write_dance
-from tests.support.scenes import jellyfish, player
+from tests.support.scenes import jellyfish, player, points_of
 from viewer.app.opening import rank_scenes, setup_for_files
 from viewer.app.setup import Setup, read_setup
 from viewer.errors import UserError
 from viewer.math import quaternions as quat
 from viewer.motion.take import load_take
-from viewer.scene.protocol import KeyPress, Stroke
+from viewer.scene.events import KeyPress, Stroke
 
 FPS = 60
 ballet = cache(jellyfish)
@@ -29,11 +29,11 @@ ballet = cache(jellyfish)
 
 def export_points(scene):
     times = np.arange(0, scene.duration, 1 / FPS)
-    return times, scene.points(times).positions
+    return times, points_of(scene, times).positions
 
 
 def centres(scene, times):
-    return scene.points(np.asarray(times, float)).positions[:, :, 0]
+    return points_of(scene, times).positions[:, :, 0]
 
 
 def write_log(folder, seconds=6, scale=1.0):
@@ -181,7 +181,10 @@ def test_a_sensor_log_opens_here_and_a_csv_of_beats_goes_with_its_song(tmp_path)
 def test_the_player_hides_a_marker_in_its_gap(tmp_path):
     scene = player(write_log(tmp_path), names=True, trails=0.3, onion_skins=1)
     assert [len(scene.frame(time).models[0].transforms) for time in (1, 2.5)] == [2, 1]
-    assert np.isnan(scene.points(np.array([1, 2.5])).positions[:, 0, :, 0]).tolist() == [[False, False], [False, True]]
+    assert np.isnan(points_of(scene, np.array([1, 2.5])).positions[:, 0, :, 0]).tolist() == [
+        [False, False],
+        [False, True],
+    ]
     assert scene.lanes()[1].layers[0][0] == pytest.approx(np.array([[2, 3]]), abs=0.05)
 
 

@@ -9,12 +9,12 @@ from scenes.player.drawing import timecode
 from scenes.player.scene import Player
 from tests.support.files import ODD, PLAIN, write_click_track
 from tests.support.rigs import NAMINGS, dance, renamed, write_dance
-from tests.support.scenes import player
+from tests.support.scenes import player, points_of
 from viewer.errors import UserError
 from viewer.motion.formats.bvh import write_bvh
+from viewer.scene.events import Click, KeyPress
 from viewer.scene.frame import Label
 from viewer.scene.panel import Plot
-from viewer.scene.protocol import Click, KeyPress
 
 
 @pytest.fixture
@@ -23,7 +23,7 @@ def take(tmp_path):
 
 
 def pose(scene, time):
-    return scene.points(np.array([time])).positions[0]
+    return points_of(scene, np.array([time])).positions[0]
 
 
 def captions(scene, time):
@@ -123,7 +123,7 @@ def test_the_readout_gives_frame_timecode_and_bar(take, tmp_path):
 
 def test_stepping_visits_each_of_the_files_frames(take):
     scene, time = player(take, offset=(0.013,)), 1.0
-    frames = [scene.timing.frame_index(time := scene.stepped(time, step)) for step in [1] * 50 + [-1] * 50]
+    frames = [scene.timing.frame_index(time := scene.step_frames(time, step)) for step in [1] * 50 + [-1] * 50]
     assert frames == [*range(30, 80), *range(78, 28, -1)]
 
 
@@ -142,7 +142,7 @@ def test_a_take_that_slides_and_sinks_is_shown_and_exported_so(tmp_path):
     clip.translations[:, 0] += np.outer(np.arange(60) / 30, [0.5, 0, 0]) - (0, 0.1, 0)
     write_bvh(tmp_path / "a.bvh", clip)
     scene = player(tmp_path / "a.bvh")
-    np.testing.assert_allclose(scene.points(np.arange(60) / 30).positions[:, 0], clip.world_positions(), atol=1e-5)
+    np.testing.assert_allclose(points_of(scene, np.arange(60) / 30).positions[:, 0], clip.world_positions(), atol=1e-5)
     assert not scene.placed_actors[0].offset.any()
     np.testing.assert_allclose(scene.lanes()[1].layers[1][0], [[0, 2]], atol=0.04)
     assert player(tmp_path / "a.bvh", ground=(True,)).placed_actors[0].offset[1] == pytest.approx(0.1, abs=0.005)
@@ -150,7 +150,7 @@ def test_a_take_that_slides_and_sinks_is_shown_and_exported_so(tmp_path):
 
 def test_like_skeletons_export_as_actors_and_unlike_ones_as_one(take):
     assert pose(player(ODD / "two_roots.bvh"), 0).shape == (2, 3, 3)
-    points = player(take, PLAIN).points(np.zeros(1))
+    points = points_of(player(take, PLAIN), np.zeros(1))
     assert points.positions.shape == (1, 1, 55, 3)
     assert points.names[-1] == "2/Hand"
 
@@ -159,7 +159,7 @@ def test_like_skeletons_export_as_actors_and_unlike_ones_as_one(take):
 def test_the_camera_keeps_the_whole_dancer_in_view_and_never_jumps(aspect):
     scene, times = player(), np.arange(0, 136, 0.25)
     cameras = [scene.frame(time).camera for time in times]
-    for camera, joints in zip(cameras, scene.points(times).positions[:, 0], strict=True):
+    for camera, joints in zip(cameras, points_of(scene, times).positions[:, 0], strict=True):
         x, y, _, depth = camera.view_projection(aspect) @ np.column_stack([joints, np.ones(len(joints))]).T
         assert np.abs([x / depth, y / depth]).max() < 1
     assert np.abs(np.diff([camera.target for camera in cameras], 2, axis=0)).max() < 0.06

@@ -15,7 +15,7 @@ from scenes.walker.commands import (
 from scenes.walker.settings import MAX_COMMANDS, WalkerSettings
 from viewer.errors import UserError
 from viewer.math.ground import from_ground
-from viewer.scene.protocol import Stroke
+from viewer.scene.events import Stroke
 
 
 def random_points(random, count, reach):

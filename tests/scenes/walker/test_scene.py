@@ -7,12 +7,13 @@ from scenes.walker.commands import RUN_SPEED, GoalCommand, StickCommand
 from scenes.walker.scene import Walker
 from scenes.walker.settings import WalkerSettings
 from scenes.walker.simulation import Lineup
+from tests.support.scenes import points_of
 from tests.support.walker.simulations import GreedyMethod
 from viewer.math.ground import to_ground
 from viewer.motion.graph.builder import load_motion_graph
 from viewer.music.song import Song
+from viewer.scene.events import Click, Cue, KeyPress, Steer
 from viewer.scene.frame import Label
-from viewer.scene.protocol import Click, Cue, KeyPress, Steer
 
 
 def lineup_of(settings):
@@ -25,7 +26,7 @@ def walker(lineup=None, **options):
 
 
 def hips(scene, times):
-    return to_ground(scene.points(np.asarray(times, float)).positions[:, :, 0])
+    return to_ground(points_of(scene, times).positions[:, :, 0])
 
 
 def labels(frame):
@@ -49,7 +50,7 @@ def test_a_run_is_the_same_however_it_was_scrubbed_and_edited():
 
 def test_new_input_changes_nothing_that_has_been_seen():
     before = walker(orders=("0 stick 0 1",))
-    after = walker(orders=before.on_event(Steer((1, 0), hurries=True), 4.0).orders)
+    after = walker(orders=before.on_event(Steer((1, 0), is_fast=True), 4.0).orders)
     assert after.settings.parse_commands()[-1] == StickCommand(4.0, RUN_SPEED * 1j)
     assert after.frame(3.99).camera == before.frame(3.99).camera
     assert np.array_equal(hips(after, [3.99]), hips(before, [3.99]))
@@ -77,7 +78,7 @@ def test_racers_get_the_same_input_in_lanes_of_their_own_and_each_has_its_figure
     scene = walker(method="fat", race=("graph", "fat", "optimal"))
     tracks = hips(scene, np.arange(0, 30, 0.5))
     assert np.abs(np.diff(tracks, axis=1)) == pytest.approx(1.7, abs=1e-4)
-    assert [part.name for part in scene.characters()[0].actors] == ["Fat graph", "Motion graph", "Near-optimal control"]
+    assert [actor.name for actor in scene.actors()] == ["Fat graph", "Motion graph", "Near-optimal control"]
     assert [sum(word.endswith(unit) for word in labels(scene.frame(32))) for unit in (" s", " cm", "%")] == [3, 3, 3]
 
 

@@ -11,17 +11,17 @@ import numpy as np
 from viewer.app.flags import number_type
 from viewer.app.kiosk.show import FORMAT as SHOW_FORMAT
 from viewer.app.kiosk.show import find_file_problems, read_show
-from viewer.app.setup import SUFFIX, FileChecker, read_setup, report_problems
+from viewer.app.opening import classify_file
+from viewer.app.setup import FileChecker, read_setup, report_problems
 from viewer.app.terminal import progress_bar
 from viewer.errors import one_line
 from viewer.motion.conventions import UnitName, UpAxis, unit_name
 from viewer.motion.formats.motion_file import FPS_RANGE
-from viewer.motion.formats.sensor_log import is_sensor_log
 from viewer.motion.humanoid import BONE, HEIGHT
 from viewer.motion.retarget import body_scale
 from viewer.motion.take import Take, load_take
-from viewer.music.beats import BEATS_SUFFIXES, read_beats
-from viewer.music.song import AUDIO_SUFFIXES, load_song
+from viewer.music.beats import read_beats
+from viewer.music.song import load_song
 from viewer.scene.protocol import SceneType
 from viewer.storage.documents import to_table
 
@@ -46,26 +46,27 @@ def run(arguments: Namespace, scenes: Sequence[SceneType]) -> None:
 
 def _file_info(arguments: Namespace, scenes: Sequence[SceneType]) -> dict[str, Any]:
     """Works out the file's kind, and reads it. A setup or a show is refused if any file that it names is unusable."""
-    path, suffix = arguments.file, arguments.file.suffix.lower()
-    is_table = is_sensor_log(path)
-    for scene in scenes if suffix == ".csv" or not is_table else ():
-        if info := scene.facts(path):
+    path, kind = arguments.file, classify_file(arguments.file, scenes)
+    for scene in scenes if kind == "claimed" else ():
+        if any(it.claims_file(path) for it in scene.settings_type.describe().values()) and (
+            info := scene.file_info(path)
+        ):
             return info
-    if suffix in AUDIO_SUFFIXES:
+    if kind == "song":
         with progress_bar() as progress:
             sound = load_song(path, progress).sound
         assert sound is not None
         return {"kind": "song", "duration": sound.duration, "peak": float(sound.envelope[:, 0].max())}
-    if suffix in BEATS_SUFFIXES and not is_table:
+    if kind == "beats":
         beats = read_beats(path)
         tempo = 60 / float(np.median(np.diff(beats.times))) if len(beats) > 1 else None
         times, positions = beats.times.tolist(), beats.positions.tolist()
         return {"kind": "beats", "count": len(beats), "tempo": tempo, "times": times, "positions": positions}
-    if suffix == SUFFIX and SHOW_FORMAT.matches(path):
+    if kind == "document" and SHOW_FORMAT.matches(path):
         loaded = read_show(path, scenes)
         report_problems(path, list(find_file_problems(loaded, FileChecker())))
         return {"kind": "show", "items": [loaded.setup_of(item, 0).scene.name for item in loaded.show.items]}
-    if suffix == SUFFIX:
+    if kind == "document":
         setup = read_setup(path, scenes)
         report_problems(path, [f"settings.{name}: {problem}" for name, problem in FileChecker().problems(setup)])
         parts = {"settings": setup.settings, "camera": setup.camera, "playback": setup.playback}

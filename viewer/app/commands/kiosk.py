@@ -22,10 +22,16 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--monitor", type=number_type(1, 64, int), metavar="N", help="counting from 1")
     parser.add_argument("--muted", action="store_true", help="play no sound")
     parser.add_argument("--size", type=parse_size, metavar="WxH", help="try it in a window")
+    help = "a scene of your own that the show may play; give the flag once for each"
+    parser.add_argument("--script", type=Path, action="append", default=[], metavar="FILE.py", help=help)
     parser.epilog = "Ctrl+Shift+Q quits."
 
 
 def run(arguments: Namespace, scenes: Sequence[SceneType]) -> None:
+    if arguments.script:
+        from viewer.app.scripting.hosting import load_scene
+
+        scenes = [*scenes, *map(load_scene, arguments.script)]
     loaded = read_show(arguments.show, scenes) if arguments.show else make_tour(scenes)
     show = loaded.show
     if arguments.check:

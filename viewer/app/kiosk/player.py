@@ -17,8 +17,8 @@ from viewer.playback.engine import AudioProcess
 from viewer.playback.transport import Transport
 from viewer.playback.voice import Fade
 from viewer.scene.camera import Orbit
+from viewer.scene.events import LiveInput
 from viewer.scene.frame import Box, Frame, Label
-from viewer.scene.protocol import Present
 
 log = logging.getLogger(__name__)
 
@@ -71,7 +71,10 @@ class Deck:
         """The scene's frame with the item's caption. Its camera is the scene's own, before `camera` is applied."""
         if self.scene is None or self.item is None:
             return Frame()
-        frame, elapsed = self.scene.prompt_frame(self.transport.tick(now), Present(upright=upright)), self.elapsed(now)
+        frame, elapsed = (
+            self.scene.interactive_frame(self.transport.tick(now), LiveInput(upright=upright)),
+            self.elapsed(now),
+        )
         caption, alpha = self.item.caption, float(smoothstep(min(elapsed - CAPTION_START, CAPTION_END - elapsed)))
         if not (caption and alpha):
             return frame

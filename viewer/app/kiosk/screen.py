@@ -27,6 +27,7 @@ from viewer.app.ui.theme import ACCENT, CLEAR, MUTED, PANEL, TEXT, apply_theme, 
 from viewer.app.ui.widgets import NO_SCROLLING, card, docked_panel, escape_label, text
 from viewer.app.worker import LogForwarder
 from viewer.errors import UserError
+from viewer.math.ground import wrap_angle
 from viewer.playback.engine import AudioProcess
 from viewer.render.canvas import font_named
 from viewer.scene.camera import Camera, Orbit
@@ -203,6 +204,6 @@ def _draw_frame(display: Display, player: ShowPlayer, controls: VisitorControls,
 
 def _lerp_orbit(orbit: Orbit, target: Orbit, fraction: float) -> Orbit:
     """The orbit a `fraction` of the way to `target`, turning the shorter way round."""
-    yaw = orbit.yaw + math.remainder(target.yaw - orbit.yaw, math.tau) * fraction
+    yaw = orbit.yaw + wrap_angle(target.yaw - orbit.yaw) * fraction
     pitch = orbit.pitch + (target.pitch - orbit.pitch) * fraction
     return replace(target, yaw=yaw, pitch=pitch, zoom=orbit.zoom + (target.zoom - orbit.zoom) * fraction)

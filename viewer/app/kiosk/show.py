@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import tomllib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -18,8 +19,8 @@ from viewer.app.building import BuildResult, build
 from viewer.app.opening import with_files
 from viewer.app.setup import FileChecker, Setup, read_setup, setup_from_table, setup_to_table
 from viewer.errors import UserError, check_range, file_error, quote
+from viewer.file_kinds import AUDIO_SUFFIXES, SCRIPT_SUFFIX
 from viewer.music.listening import normalisation_gain
-from viewer.music.song import AUDIO_SUFFIXES
 from viewer.progress import Progress
 from viewer.render.quality import QualityName
 from viewer.scene.live import without_streams
@@ -112,28 +113,37 @@ class LoadedShow:
     scenes: Sequence[SceneType]
     folder: Path = Path()  # from which relative paths in its settings start
 
+    def lacks_script(self, item: ShowItem) -> bool:
+        """Whether an item is of a script that the command line has not named."""
+        return item.scene.lower().endswith(SCRIPT_SUFFIX) and all(scene.name != item.scene for scene in self.scenes)
+
     def setup_of(self, item: ShowItem, seed: int, song: Path | None = None) -> Setup:
         """An item's setup, with no live streams. `seed` is used if the item has none of its own."""
+        if self.lacks_script(item):
+            command = f"beatstage kiosk SHOW --script {shlex.quote(item.scene)}"
+            raise UserError(f"a script is code, so it runs only when you name it: `{command}`.")
         if item.setup:
             setup = read_setup(item.setup, self.scenes)
         else:
             table = {"scene": item.scene, "settings": {"seed": seed} | item.settings, "camera": item.camera}
             setup = setup_from_table(table | {"beats": item.beats}, self.folder, self.scenes)
             if not item.settings:
-                setup = replace(setup, settings=setup.scene.on_tour(seed) or setup.settings)
+                setup = replace(setup, settings=setup.scene.tour_settings(seed) or setup.settings)
         if song:
             setup = with_files(setup, setup.settings.describe()["music"], [song])
         settings = without_streams(setup.settings)
-        return replace(setup, settings=setup.scene.calmed(settings) if self.show.limit_flashing else settings)
+        return replace(
+            setup, settings=setup.scene.with_reduced_flashing(settings) if self.show.limit_flashing else settings
+        )
 
 
 def make_tour(scenes: Sequence[SceneType]) -> LoadedShow:
     """The default show, with an item for each scene that takes part."""
-    items = (ShowItem(scene.name, caption=scene.title) for scene in scenes if scene.on_tour(0))
+    items = (ShowItem(scene.name, caption=scene.title) for scene in scenes if scene.tour_settings(0))
     return LoadedShow(Show(tuple(items), visitors=True), scenes)
 
 
-def read_show(path: Path, scenes: Sequence[SceneType]) -> LoadedShow:
+def read_show(path: Path, scenes: Sequence[SceneType], needs_scripts: bool = True) -> LoadedShow:
     """Reads and checks a show, but not the files that it names, which may come and go. With no items, it tours."""
     table, folder = FORMAT.read(path), path.resolve().parent
     with _error_prefix(str(path)):
@@ -147,7 +157,7 @@ def read_show(path: Path, scenes: Sequence[SceneType]) -> LoadedShow:
         for number, entry in enumerate(entries, 1):
             with _error_prefix(f"item {number}"):
                 items.append(item := from_table(ShowItem, entry, folder))
-                if item.scene:
+                if item.scene and (needs_scripts or not loaded.lacks_script(item)):
                     loaded.setup_of(item, 0)  # checks its settings
     return replace(loaded, show=replace(loaded.show, items=tuple(items) or make_tour(scenes).show.items))
 
@@ -170,11 +180,9 @@ def find_file_problems(loaded: LoadedShow, checker: FileChecker) -> Iterator[str
 
 def add_to_show(path: Path, setup: Setup, scenes: Sequence[SceneType]) -> int:
     """Appends a setup to a show, or starts one, and returns the item's number. Comments and layout are kept."""
-    if setup.scene not in scenes:
-        raise file_error(path, "a show cannot hold a script, since no data file may run code. Render a video of it.")
     text = tomli_w.dumps({"format": f"beatstage-{FORMAT.name}", "version": FORMAT.version})
     if path.exists():
-        read_show(path, scenes)
+        read_show(path, scenes, needs_scripts=False)
         text = read_text(path, MAX_DOCUMENT_BYTES)
     setup = replace(setup, settings=without_streams(setup.settings))
     item, defaults = setup_to_table(setup, path.parent.resolve()), to_table(setup.scene.settings_type())

@@ -1,11 +1,12 @@
-"""Refuses what a script hands over if the panels or the renderer could not use it."""
+"""Checks what a script hands over, and refuses it with a message if the panels or the renderer could not use it."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import MISSING, fields
+from dataclasses import MISSING, fields, replace
 from inspect import get_annotations
 from numbers import Real
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -14,12 +15,13 @@ from viewer.errors import UserError
 from viewer.music.sound import MAX_SONG_SECONDS
 from viewer.scene.camera import Camera
 from viewer.scene.frame import Box, Disc, Frame, Label, Light, Lighting, Model, ProceduralGrid, Ribbon
-from viewer.scene.panel import Control, Note, Section
+from viewer.scene.panel import ActionButton, Button, Choice, Control, Lane, Note, PictureOffset, Section
 from viewer.scene.protocol import Scene
 from viewer.scene.settings import Setting, Settings
 
+_PANEL_ITEMS = (Control, Note, Button, PictureOffset, Choice, ActionButton)  # the last two are in the avatar's section
 FONTS = ("regular", "bold", "mono")
-_VALUES: dict[type, tuple[type, ...]] = {
+_VALUE_TYPES: dict[type, tuple[type, ...]] = {
     bool: (bool,),
     int: (int,),
     float: (int, float),
@@ -28,18 +30,20 @@ _VALUES: dict[type, tuple[type, ...]] = {
 }
 
 
-def holds(setting: Setting, value: Any) -> bool:
+def is_valid_value(setting: Setting, value: Any) -> bool:
     """Whether the value is of the setting's type."""
     if setting.many:
-        return setting.kind is Path and isinstance(value, tuple) and all(isinstance(item, Path) for item in value)
+        one = replace(setting, many=False)
+        return isinstance(value, tuple) and all(item is not None and is_valid_value(one, item) for item in value)
     if isinstance(value, str) and setting.choices:
         return value in setting.choices
-    return isinstance(value, _VALUES.get(setting.kind, ()))
+    return isinstance(value, _VALUE_TYPES.get(setting.kind, ()))
 
 
-def check_settings(kind: Any) -> None:
-    if not (isinstance(kind, type) and issubclass(kind, Settings)):
-        raise UserError("settings_type must be a subclass of Settings.")
+def check_settings(kind: Any, base: type[Settings]) -> None:
+    """Checks a script's settings class, which must derive from `base`."""
+    if not (isinstance(kind, type) and issubclass(kind, base)):
+        raise UserError(f"settings_type must be a subclass of {base.__name__}.")
     if get_annotations(kind).keys() - {field.name for field in fields(kind)}:
         raise UserError(f"{kind.__name__} is no dataclass. Put @dataclass(frozen=True) above it.")
     for field in fields(kind):
@@ -47,8 +51,8 @@ def check_settings(kind: Any) -> None:
             raise UserError(f'{field.name} lacks its help. Write = option(DEFAULT, "what it does").')
     defaults = kind()
     for name, setting in kind.describe().items():
-        if not holds(setting, getattr(defaults, name)):
-            types = "bool, int, float, str, Literal[...], Path | None or tuple[Path, ...]"
+        if not is_valid_value(setting, getattr(defaults, name)):
+            types = "bool, int, float, str, Literal[...], Path | None or a tuple of one of these"
             raise UserError(f"{name} must be a {types}, with a default of that type.")
 
 
@@ -60,25 +64,42 @@ def check_scene(scene: Scene) -> None:
 
 
 def check_panel(sections: Any, settings: Settings) -> None:
-    for section in _each("what panel() returns", sections, Section):
-        _one("a section's title", section.title, str)
-        for item in _each("a section's items", section.items, Control, Note):
-            _one("a note's text or a control's label", item.text if isinstance(item, Note) else item.label, str)
+    for section in check_list("what panel() returns", sections, Section):
+        check_type("a section's title", section.title, str)
+        for item in check_list("a section's items", section.items, *_PANEL_ITEMS):
+            check_type("a note's text or a control's label", getattr(item, "text", getattr(item, "label", "")), str)
+            if isinstance(item, Button):
+                check_type("a button's result", item.result, type(settings))
             if isinstance(item, Control) and item.name not in settings.describe():
                 raise UserError(f"there is no setting {item.name!r}. Use {', '.join(settings.describe())}.")
+            if isinstance(item, Control) and not settings.describe()[item.name].has_control:
+                raise UserError(f"{item.name} is a list, which has no control. Change it with events or a Button.")
+
+
+def check_lanes(lanes: Any) -> list[Lane]:
+    """Checks a script's rows of the timeline, and returns them with their spans as arrays."""
+    checked = []
+    for lane in check_list("what lanes() returns", lanes, Lane):
+        check_type("a lane's label", lane.label, str)
+        check_type("a lane's help", lane.help, str)
+        layers = [(np.asarray(spans, float) if len(spans) else np.zeros((0, 2)), ink) for spans, ink in lane.layers]
+        for spans, ink in layers:
+            _check_numbers("a lane's", SimpleNamespace(spans=spans, ink=ink), spans=(None, 2), ink=(4,))
+        checked.append(replace(lane, layers=layers))
+    return checked
 
 
 def check_frame(frame: Any) -> None:
-    _one("what frame() returns", frame, Frame)
+    check_type("what frame() returns", frame, Frame)
     _check_camera(frame.camera)
     _check_numbers("the frame's", frame, backdrop=(4,), bloom=())
-    for model in _each("models", frame.models, Model):
+    for model in check_list("models", frame.models, Model):
         _check_numbers("a model's", model, transforms=(None, None, 3, 4), tints=(len(model.transforms), 4))
-    for ribbon in _each("ribbons", frame.ribbons, Ribbon):
+    for ribbon in check_list("ribbons", frame.ribbons, Ribbon):
         count = max(len(ribbon.points), 2)
         _check_numbers("a ribbon's", ribbon, points=(count, 3), colours=(count, 4), widths=(count,))
-    _each("grids", frame.grids, ProceduralGrid)
-    for shape in _each("overlay", frame.overlay, Label, Disc, Box):
+    check_list("grids", frame.grids, ProceduralGrid)
+    for shape in check_list("overlay", frame.overlay, Label, Disc, Box):
         _check_numbers("an overlay's", shape, ink=(4,))
         if isinstance(shape, Label):
             _check_label(shape)
@@ -89,7 +110,7 @@ def check_frame(frame: Any) -> None:
 
 
 def _check_camera(camera: Camera) -> None:
-    _one("camera", camera, Camera)
+    check_type("camera", camera, Camera)
     _check_numbers("the camera's", camera, target=(3,), half_size=(2,), yaw=(), pitch=(), field_of_view=())
     _check_numbers("the camera's", camera, shift=(2,))
     if min(camera.half_size) <= 0 or not 0 < camera.field_of_view < math.pi:
@@ -97,36 +118,36 @@ def _check_camera(camera: Camera) -> None:
 
 
 def _check_lighting(lighting: Lighting) -> None:
-    _one("lighting", lighting, Lighting)
+    check_type("lighting", lighting, Lighting)
     _check_numbers("the lighting's", lighting, sky=(3,), ground=(3,), shadow_centre=(3,), shadow_radius=())
-    for light in _each("key, fill and rim", (lighting.key, lighting.fill, lighting.rim), Light):
+    for light in check_list("key, fill and rim", (lighting.key, lighting.fill, lighting.rim), Light):
         _check_numbers("a light's", light, direction=(3,), colour=(3,))
     if lighting.shadow_radius <= 0:
         raise UserError("the lighting's shadow_radius must be above 0.")
 
 
 def _check_label(label: Label) -> None:
-    _one("a label's text", label.text, str)
+    check_type("a label's text", label.text, str)
     _check_numbers("a label's", label, place=(3 if np.size(label.place) == 3 else 2,), size=(), align=(2,))
     if label.font not in FONTS:
         raise UserError(f"there is no font {label.font!r}. Use {', '.join(FONTS)}.")
 
 
-def _one(name: str, value: Any, *kinds: type) -> None:
+def check_type(name: str, value: Any, *kinds: type) -> None:
     if not isinstance(value, kinds):
         wanted = " or ".join(kind.__name__ for kind in kinds)
         raise UserError(f"{name} must be of type {wanted}, not {type(value).__name__}.")
 
 
-def _each(name: str, values: Any, *kinds: type) -> Sequence[Any]:
-    _one(name, values, list, tuple)
+def check_list(name: str, values: Any, *kinds: type) -> Sequence[Any]:
+    check_type(name, values, list, tuple)
     for value in values:
-        _one(f"each of {name}", value, *kinds)
+        check_type(f"each of {name}", value, *kinds)
     return values
 
 
 def _check_numbers(owner: str, record: object, **shapes: tuple[int | None, ...]) -> None:
-    """None in a shape stands for any length."""
+    """Checks that fields of `record` are finite numbers of these shapes, in which None stands for any length."""
     for name, shape in shapes.items():
         values = np.asarray(getattr(record, name))
         fits = values.ndim == len(shape) and all(it in (None, got) for it, got in zip(shape, values.shape, strict=True))

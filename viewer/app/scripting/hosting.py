@@ -1,163 +1,231 @@
-"""The scene that stands between the host and a script, so that the script's mistakes are only ever messages."""
+"""Loads a script's scene, and wraps it so that its mistakes are only ever messages with a file and a line."""
 
 import copyreg
 import inspect
 import pickle
 import zlib
 from abc import ABCMeta
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import fields, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 from weakref import WeakKeyDictionary
 
-import numpy as np
-
-from viewer.app.scripting.checks import check_frame, check_panel, check_scene, check_settings
-from viewer.app.scripting.script import Script, read_code
-from viewer.app.scripting.watching import content_of
+from viewer.app.scripting.checks import (
+    check_frame,
+    check_lanes,
+    check_list,
+    check_panel,
+    check_scene,
+    check_settings,
+    check_type,
+)
+from viewer.app.scripting.script import Script, file_content, read_code
+from viewer.avatar.avatar import Avatar
+from viewer.avatar.scene import HumanoidScene
+from viewer.avatar.settings import AvatarSettings
 from viewer.errors import CodeError, UserError, quote
-from viewer.motion.formats.motion_file import MotionFile
-from viewer.motion.formats.npz import Points
 from viewer.music.song import Song
 from viewer.progress import Progress
 from viewer.render.glsl import UserShader, built_in_shaders
-from viewer.scene.characters import Character
+from viewer.scene.actors import Actor
+from viewer.scene.camera import Ray
+from viewer.scene.events import Cue, Event, LiveInput
 from viewer.scene.frame import Frame, Model, ProceduralGrid
 from viewer.scene.meshes import Mesh
-from viewer.scene.panel import Section
+from viewer.scene.panel import Lane, Section
 from viewer.scene.protocol import Scene, SceneType
 from viewer.scene.settings import Settings
 
-Shaded = TypeVar("Shaded", Model, ProceduralGrid)
-SLOW_HOOKS = ("soundtrack", "build", "heard")
+Drawable = TypeVar("Drawable", Model, ProceduralGrid)
+SLOW_HOOKS = ("soundtrack", "build", "playback_song")
 
-_keyed: WeakKeyDictionary[Mesh, Mesh] = WeakKeyDictionary()
-
-
-class _ScriptedType(ABCMeta):
-    """Its classes are pickled as their script, since no worker could import them."""
+_rekeyed_meshes: WeakKeyDictionary[Mesh, Mesh] = WeakKeyDictionary()
 
 
-class Scripted(Scene[Any], metaclass=_ScriptedType):
-    """Each version of a script has a subclass of this, from `scene_of`."""
+class _PickledAsScript(ABCMeta):
+    """The metaclass of `ScriptScene`. Its classes are pickled as their script, since no worker could import them."""
+
+
+class ScriptScene(HumanoidScene[Any], metaclass=_PickledAsScript):
+    """Passes each hook on to a script's scene, checks what it returns, and turns any exception into a `CodeError`.
+
+    Each version of a script has its own subclass of this, from `wrap_script`.
+    """
 
     script: ClassVar[Script]
-    own_type: ClassVar[SceneType]  # the script's
-    shaders: ClassVar[dict[str, str]]  # for each name that has been used, the one to draw with
+    inner_type: ClassVar[SceneType]  # the class that the script defines
+    shaders: ClassVar[dict[str, str]]  # for each name that has been used, the shader to draw with
     shader_files: ClassVar[dict[Path, bytes | None]]  # all that were looked for, as they were found
 
     @classmethod
     def has_slow_work(cls) -> bool:
-        return any(getattr(cls.own_type, hook).__module__.partition(".")[0] != "viewer" for hook in SLOW_HOOKS)
+        return any(getattr(cls.inner_type, hook).__module__.partition(".")[0] != "viewer" for hook in SLOW_HOOKS)
 
     @classmethod
     def soundtrack(cls, settings: Any, progress: Progress) -> Song:
-        with cls.script.blamed("soundtrack"):
-            song = cls.own_type.soundtrack(settings, progress)
-            if not isinstance(song, Song):
-                raise UserError("soundtrack() must return a Song.")
-            return song
+        return cls._call("soundtrack", Song, settings, progress)
 
     @classmethod
     def build(cls, settings: Any, song: Song, progress: Progress) -> Any:
-        with cls.script.blamed("build"):
-            built = cls.own_type.build(settings, song, lambda step, done: progress(str(step), float(done)))
+        with cls.script.locate_errors("build"):
+            built = cls.inner_type.build(settings, song, lambda step, done: progress(str(step), float(done)))
             try:
                 return pickle.loads(pickle.dumps(built))  # so that `render` refuses what could not reach the window
             except Exception as error:
-                raise UserError(
-                    f"what build() returns cannot leave its process ({error}). Return plain data."
-                ) from None
+                problem = f"what build() returns cannot leave its process ({error}). Return plain data."
+                raise UserError(problem) from None
 
     @classmethod
     def needs_beats(cls, settings: Any) -> bool:
         return cls.has_slow_work()
 
+    @classmethod
+    def playback_song(cls, song: Song, built: Any) -> Song:
+        return cls._call("playback_song", Song, song, built)
+
+    @classmethod
+    def tour_settings(cls, seed: int) -> Settings | None:
+        return cls._call("tour_settings", (cls.settings_type, type(None)), seed)
+
+    @classmethod
+    def with_reduced_flashing(cls, settings: Any) -> Any:
+        return cls._call("with_reduced_flashing", cls.settings_type, settings)
+
     def __init__(self, settings: Any, song: Song, built: Any) -> None:
         super().__init__(settings, song, built)
-        self.panel_fault: CodeError | None = None
-        with self.script.blamed(self.own_type.__name__):
-            self._own = self.own_type(settings, song, built)
-            check_scene(self._own)
-        self.duration = float(self._own.duration)
+        self.panel_error: CodeError | None = None
+        with self.script.locate_errors(self.inner_type.__name__):
+            self._inner = self.inner_type(settings, song, built)
+            check_scene(self._inner)
+        self.duration, self.takes_strokes = float(self._inner.duration), self._inner.takes_strokes is True
+        with self.script.locate_errors("lanes"):  # now, since the timeline asks in the midst of drawing
+            self._lanes = check_lanes(self._call("lanes", object, self._inner))
+
+    def set_avatar(self, avatar: Avatar) -> None:
+        super().set_avatar(avatar)
+        if isinstance(self._inner, HumanoidScene):
+            self._inner.set_avatar(avatar)
 
     def frame(self, time: float) -> Frame:
-        with self.script.blamed("frame"):
-            check_frame(frame := self._own.frame(time))
-            models = [replace(self._shaded(model), mesh=_keyed_by_shape(model.mesh)) for model in frame.models]
-            return replace(frame, models=models, grids=[self._shaded(grid) for grid in frame.grids])
+        return self._checked_frame("frame", time)
+
+    def upright_frame(self, time: float) -> Frame:
+        return self._checked_frame("upright_frame", time)
+
+    def interactive_frame(self, time: float, live_input: LiveInput) -> Frame:
+        return self._checked_frame("interactive_frame", time, live_input)
+
+    def on_event(self, event: Event, time: float) -> Any:
+        return self._call("on_event", (self.settings_type, type(None)), self._inner, event, time) or self.settings
+
+    def cue_for(self, event: Event, now: Cue) -> Cue | None:
+        return self._call("cue_for", (Cue, type(None)), self._inner, event, now)
+
+    def grabs(self, ray: Ray, time: float) -> bool:
+        return bool(self._call("grabs", object, self._inner, ray, time))
 
     def panel(self, time: float) -> list[Section]:
-        """It is called in the midst of drawing the panels, so it keeps its error in `panel_fault`."""
+        """The script's panel. It is asked for in the midst of drawing, so a mistake is kept in `panel_error`."""
         try:
-            with self.script.blamed("panel"):
-                check_panel(sections := self._own.panel(time), self.settings)
+            with self.script.locate_errors("panel"):
+                check_panel(sections := self._inner.panel(time), self.settings)
                 return list(sections)
-        except CodeError as fault:
-            self.panel_fault = fault
-            return self.sections
+        except CodeError as error:
+            self.panel_error = error
+            return self._default_sections(Settings)
 
-    def point_blocks(self, times: np.ndarray) -> Iterable[Points]:
-        with self.script.blamed("motion"):
-            return list(self._own.point_blocks(times))
+    def lanes(self) -> list[Lane]:
+        return self._lanes
 
-    def clip(self, times: np.ndarray, fps: float) -> MotionFile:
-        with self.script.blamed("motion"):
-            return self._own.clip(times, fps)
+    def actors(self) -> Sequence[Actor]:
+        with self.script.locate_errors("actors"):
+            actors = check_list("what actors() returns", self._call("actors", object, self._inner), Actor)
+            if not actors:
+                raise UserError(
+                    "this scene has no motion to export. Give it a method motion(self, times), or use `render`."
+                )
+        return [self._guard_actor(actor) for actor in actors]
 
-    def characters(self) -> list[Character]:
-        with self.script.blamed("motion"):
-            return self._own.characters()
+    @classmethod
+    def _call(cls, hook: str, returns: type | tuple[type, ...], *arguments: Any) -> Any:
+        """Calls a hook of the script's class, and checks the type of its result.
 
-    def _shaded(self, drawn: Shaded) -> Shaded:
-        """With the script's own shader of that name, if it has one."""
-        if (name := drawn.shader) not in self.shaders:
-            own = UserShader.read(self.script.path.parent / name, self._read_shader)
-            if own is None and f"{name}.frag" not in built_in_shaders():
+        An attribute of that name that is no function is the script's own data, so the default hook stands in.
+        """
+        function = getattr(cls.inner_type if callable(getattr(cls.inner_type, hook)) else Scene, hook)
+        with cls.script.locate_errors(hook):
+            check_type(
+                f"what {hook}() returns",
+                result := function(*arguments),
+                *(returns if isinstance(returns, tuple) else [returns]),
+            )
+            return result
+
+    def _guard_actor(self, actor: Actor) -> Actor:
+        """The actor, with the errors of its functions located in the script too."""
+        values = {field.name: getattr(actor, field.name) for field in fields(actor)} | {"motion": actor.clip}
+        guard: Callable[..., Any] = self.script.locate_errors("motion")
+        return replace(actor, **{name: guard(value) for name, value in values.items() if callable(value)})
+
+    def _checked_frame(self, hook: str, *arguments: Any) -> Frame:
+        with self.script.locate_errors("frame"):
+            check_frame(frame := getattr(self.inner_type, hook)(self._inner, *arguments))
+            models = [replace(self._with_user_shader(model), mesh=_rekey(model.mesh)) for model in frame.models]
+            return replace(frame, models=models, grids=[self._with_user_shader(grid) for grid in frame.grids])
+
+    def _with_user_shader(self, drawable: Drawable) -> Drawable:
+        """A copy that uses the shader of its name from beside the script, if there is one."""
+        if (name := drawable.shader) not in self.shaders:
+            shader = UserShader.read(self.script.path.parent / name, self._read_shader)
+            if shader is None and f"{name}.frag" not in built_in_shaders():
                 raise UserError(f"there is no shader {quote(name)}. Write {name}.frag beside the script.")
-            self.shaders[name] = own or name
-        return replace(drawn, shader=self.shaders[name])
+            self.shaders[name] = shader or name
+        return replace(drawable, shader=self.shaders[name])
 
     def _read_shader(self, file: Path) -> str | None:
-        self.shader_files[file] = content_of(file)
+        self.shader_files[file] = file_content(file)
         return read_code(file) if file.is_file() else None
 
 
-def load_scene(path: Path) -> type[Scripted]:
-    """Runs the file as code. Only the command line may say which."""
-    return scene_of(Script.read(path))
+def load_scene(path: Path) -> type[ScriptScene]:
+    """Runs a file as code, and returns its scene. Only the command line may say which file."""
+    return wrap_script(Script.read(path))
 
 
 @cache
-def scene_of(script: Script) -> type[Scripted]:
-    own = _only_scene(script)
-    with script.blamed("build"):
-        if not inspect.ismethod(own.build) and not isinstance(inspect.getattr_static(own, "build"), staticmethod):
+def wrap_script(script: Script) -> type[ScriptScene]:
+    """Runs one version of a script, checks its scene's class, and returns the class that wraps it."""
+    inner = _find_scene(script)
+    with script.locate_errors("build"):
+        if not inspect.ismethod(inner.build) and not isinstance(inspect.getattr_static(inner, "build"), staticmethod):
             raise UserError("build() runs before there is a scene. Put @classmethod above it.")
-    with script.blamed(getattr(own.settings_type, "__name__", own.__name__)):
-        check_settings(own.settings_type)
-    script.adopt(own.settings_type)
-    if (validate := own.settings_type.__post_init__) is not Settings.__post_init__:  # the panel's edits run it
-        own.settings_type.__post_init__ = script.blamed()(validate)  # type: ignore[method-assign]
-    own.title = str(getattr(own, "title", own.__name__))
-    names = {"name": script.path.name, "title": own.title, "summary": ""}
-    parts = {"script": script, "own_type": own, "settings_type": own.settings_type, "shaders": {}, "shader_files": {}}
-    scene: Any = _ScriptedType(own.__name__, (Scripted,), names | parts)
+    with script.locate_errors(getattr(inner.settings_type, "__name__", inner.__name__)):
+        check_settings(inner.settings_type, AvatarSettings if issubclass(inner, HumanoidScene) else Settings)
+    script.make_picklable(inner.settings_type)
+    if not (validate := inner.settings_type.__post_init__).__module__.startswith("viewer."):  # the panel's edits run it
+        inner.settings_type.__post_init__ = script.locate_errors()(validate)  # type: ignore[method-assign]
+    inner.title = str(getattr(inner, "title", inner.__name__))
+    keys = inner.keys if isinstance(inner.keys, Mapping) else {}  # anything else is the script's own data
+    attributes = {"name": script.path.name, "title": inner.title, "summary": "", "settings_type": inner.settings_type}
+    attributes |= {"keys": {str(key): str(help) for key, help in keys.items()}, "steers": inner.steers is True}
+    attributes |= {"script": script, "inner_type": inner, "shaders": {}, "shader_files": {}}
+    scene: Any = _PickledAsScript(inner.__name__, (ScriptScene,), attributes)
     return scene
 
 
-copyreg.pickle(_ScriptedType, lambda scene: (scene_of, (scene.script,)))  # type: ignore[attr-defined]
+copyreg.pickle(_PickledAsScript, lambda scene: (wrap_script, (scene.script,)))  # type: ignore[attr-defined]
 
 
-def _only_scene(script: Script) -> SceneType:
-    """Those that another builds on do not count."""
-    defined = list(dict.fromkeys(_scenes_defined_in(script)))
+def _find_scene(script: Script) -> SceneType:
+    """The one scene that a script defines. A class that another there derives from does not count."""
+    classes = (value for value in vars(script.module()).values() if inspect.isclass(value))
+    defined = dict.fromkeys(it for it in classes if issubclass(it, Scene) and it.__module__ == script.module_name)
     scenes = [it for it in defined if not any(issubclass(other, it) for other in defined if other is not it)]
     if not scenes:
         raise CodeError(script.path, "there is no scene here. Write a subclass of viewer.api.Scene.")
-    with script.blamed(scenes[-1].__name__):
+    with script.locate_errors(scenes[-1].__name__):
         if len(scenes) > 1:
             raise UserError(f"a script holds one scene, not {' and '.join(it.__name__ for it in scenes)}. Keep one.")
         if inspect.isabstract(scenes[0]):
@@ -165,16 +233,10 @@ def _only_scene(script: Script) -> SceneType:
     return scenes[0]
 
 
-def _scenes_defined_in(script: Script) -> Iterator[SceneType]:
-    for value in vars(script.module()).values():
-        if inspect.isclass(value) and issubclass(value, Scene) and value.__module__ == script.module_name:
-            yield value
-
-
-def _keyed_by_shape(mesh: Mesh) -> Mesh:
-    """The renderer takes meshes with one key to be the same, which an edit or a setting may have made untrue."""
-    if mesh not in _keyed:
-        shape = zlib.crc32(mesh.vertices.tobytes() + mesh.triangles.tobytes())
-        coarse = mesh.coarse and _keyed_by_shape(mesh.coarse)
-        _keyed[mesh] = replace(mesh, key=f"{mesh.key} {len(mesh.vertices)} {shape}", coarse=coarse)
-    return _keyed[mesh]
+def _rekey(mesh: Mesh) -> Mesh:
+    """A copy whose key depends on its shape. The renderer uploads one mesh for each key, and an edit may change it."""
+    if mesh not in _rekeyed_meshes:
+        checksum = zlib.crc32(mesh.vertices.tobytes() + mesh.triangles.tobytes())
+        coarse = mesh.coarse and _rekey(mesh.coarse)
+        _rekeyed_meshes[mesh] = replace(mesh, key=f"{mesh.key} {len(mesh.vertices)} {checksum}", coarse=coarse)
+    return _rekeyed_meshes[mesh]

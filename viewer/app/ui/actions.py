@@ -11,7 +11,7 @@ from viewer.app.ui.beat_tools import BeatTools
 from viewer.app.ui.file_actions import FileActions
 from viewer.app.ui.layout import ViewState
 from viewer.scene.camera import Orbit
-from viewer.scene.protocol import KeyPress
+from viewer.scene.events import KeyPress
 
 SPEEDS = (0.25, 0.35, 0.5, 0.65, 0.75, 0.9, 1.0, 1.1, 1.25, 1.5, 2.0)
 JUMP_SECONDS = 5.0
@@ -93,7 +93,7 @@ class Actions:
 
     def step_frames(self, count: int) -> None:
         if self._host.scene:
-            self._transport.scrub(self._host.scene.stepped(self._transport.time, count))
+            self._transport.scrub(self._host.scene.step_frames(self._transport.time, count))
 
     def toggle_loop(self) -> None:
         self._host.set_loop(None if self._transport.loop else (0, self._transport.duration))

@@ -20,10 +20,10 @@ from viewer.app.ui.theme import ACCENT
 from viewer.app.worker import WorkerJob
 from viewer.errors import UserError
 from viewer.export.rendering import GIF, STILL, Size
+from viewer.file_kinds import FOLDER
 from viewer.render.canvas import ensure_glyphs
 from viewer.render.quality import QUALITIES
 from viewer.scene.protocol import Scene
-from viewer.scene.settings import FOLDER
 
 WIDTH, HEIGHT = 520, 432  # fixed, so that the dialog stays still as rows come and go
 PROGRESS_WIDTH = 300

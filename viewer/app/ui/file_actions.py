@@ -11,14 +11,16 @@ from viewer.app.kiosk.show import add_to_show
 from viewer.app.notices import errors_as_notices
 from viewer.app.opening import openable_suffixes, with_files
 from viewer.app.session import Session
-from viewer.app.setup import SUFFIX, Setup
+from viewer.app.setup import Setup
 from viewer.app.ui.export_dialog import Exporter
 from viewer.app.ui.file_dialog import FileDialog, FileRequest
 from viewer.app.ui.layout import ViewState
 from viewer.errors import UserError, file_error
+from viewer.export.motion import sensor_markers
 from viewer.export.output import check_output_path, frame_times
+from viewer.file_kinds import DOCUMENT_SUFFIX
 from viewer.motion.formats.sensor_log import write_sensor_log
-from viewer.scene.panel import Fetch, SaveAs
+from viewer.scene.panel import FetchButton, SaveAsButton
 from viewer.scene.settings import Setting
 from viewer.storage.atomic import atomic_write
 
@@ -54,7 +56,7 @@ class FileActions:
         if setup := self._host.setup:
             self._host.edit(with_files(setup, setting, files).settings)
 
-    def fetch(self, button: Fetch) -> None:
+    def fetch(self, button: FetchButton) -> None:
         """Downloads a motion library, and then makes the edit that uses it."""
         self._host.run_job(fetch_library, button.library, None, on_result=lambda _: self._host.edit(button.result))
 
@@ -70,10 +72,10 @@ class FileActions:
 
         if setup := self._host.setup:
             name = _suggested_name(setup)
-            if any(file.name == name + SUFFIX for file in setup.files()):  # such as a scenario
+            if any(file.name == name + DOCUMENT_SUFFIX for file in setup.files()):  # such as a scenario
                 name += " setup"
-            file = self._host.document.file or self._recent_folder() / (name + SUFFIX)
-            self._ask(FileRequest("Save the setup", file.parent, (SUFFIX,), save, file.name))
+            file = self._host.document.file or self._recent_folder() / (name + DOCUMENT_SUFFIX)
+            self._ask(FileRequest("Save the setup", file.parent, (DOCUMENT_SUFFIX,), save, file.name))
 
     def export(self) -> None:
         if setup := self._host.setup:
@@ -84,7 +86,7 @@ class FileActions:
                 self.exporter.dialog.open(self._recent_folder(), name, self._session.preferences.recent)
                 self._view.dialog = self.exporter.dialog
 
-    def save_scene_file(self, button: SaveAs) -> None:
+    def save_scene_file(self, button: SaveAsButton) -> None:
         """Saves a file that the scene writes itself, such as an edited scenario, and makes the edit that uses it."""
 
         def save(files: list[Path]) -> None:
@@ -109,7 +111,7 @@ class FileActions:
                 self._session.notices.inform(f"Added to {files[0].name} as item {number}", seconds=4)
 
         show = self._last_show or self._recent_folder() / "show.toml"
-        self._ask(FileRequest("Add to show", show.parent, (SUFFIX,), add, show.name, appends=True))
+        self._ask(FileRequest("Add to show", show.parent, (DOCUMENT_SUFFIX,), add, show.name, appends=True))
 
     def save_recording(self) -> None:
         """Saves a copy of the latest live recording. Each further performer's take gets a number after its name."""
@@ -134,7 +136,7 @@ class FileActions:
             if (scene := self._host.scene) and (setup := self._host.setup):
                 check_output_path(files[0], [".csv"], setup.files())
                 self._host.check_not_input(files[0])
-                markers = scene.markers(frame_times(0, scene.duration, MARKER_FPS), MARKER_FPS)
+                markers = sensor_markers(scene, frame_times(0, scene.duration, MARKER_FPS), MARKER_FPS)
                 self._host.run_job(write_sensor_log, files[0], markers, on_result=lambda _: self._report_saved(files))
 
         self._ask(FileRequest("Save the take", self._recent_folder((".csv",)), (".csv",), save, "take.csv"))

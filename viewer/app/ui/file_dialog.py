@@ -13,8 +13,8 @@ from imgui_bundle import icons_fontawesome_6 as icons
 
 from viewer.app.ui.theme import ACCENT
 from viewer.app.ui.widgets import dialog_card, elide_label, escape_label, heading, icon_button, note, text, tooltip
+from viewer.file_kinds import FOLDER
 from viewer.render.canvas import ensure_glyphs
-from viewer.scene.settings import FOLDER
 
 SIDEBAR_WIDTH = 150
 MAX_RECENT_FOLDERS = 5

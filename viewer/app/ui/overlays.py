@@ -7,7 +7,7 @@ from imgui_bundle import ImVec2, imgui
 
 from viewer.app.host import SceneHost
 from viewer.app.notices import Notices, errors_as_notices
-from viewer.app.scripting.reloading import Fault, Reloader
+from viewer.app.scripting.reloading import Reloader, ScriptMistake
 from viewer.app.session import Session
 from viewer.app.ui.actions import Actions
 from viewer.app.ui.layout import Area
@@ -115,24 +115,24 @@ def draw_script_status(area: Area, reloader: Reloader) -> None:
         with card("script job", (area.right - MARGIN, bottom), (min(240, width), 0), pivot=1):
             note(job.step)
             thin_progress_bar(job.fraction, 4)
-    elif fault := reloader.fault:
+    elif mistake := reloader.mistake:
         with card("script fault", (area.x + (area.width + width) / 2, bottom), (width, 0), pivot=1):
-            text(fault.file.name + (f", line {fault.line}" if fault.line else ""), ACCENT, "bold", 17)
-            text(fault.problem[:MAX_PROBLEM_LENGTH], wrap=0)
-            _draw_excerpt(fault)
+            text(mistake.file.name + (f", line {mistake.line}" if mistake.line else ""), ACCENT, "bold", 17)
+            text(mistake.problem[:MAX_PROBLEM_LENGTH], wrap=0)
+            _draw_excerpt(mistake)
             note("Correct it and save. Until then, the last good version stays.")
 
 
-def _draw_excerpt(fault: Fault) -> None:
+def _draw_excerpt(mistake: ScriptMistake) -> None:
     """Draws the source lines around a mistake, with its own line highlighted."""
-    lines = dedent("\n".join(fault.excerpt.values()).expandtabs(4)).split("\n")
+    lines = dedent("\n".join(mistake.excerpt.values()).expandtabs(4)).split("\n")
     imgui.spacing()
-    for number, line in zip(fault.excerpt, lines, strict=False):
-        if number == fault.line:
+    for number, line in zip(mistake.excerpt, lines, strict=False):
+        if number == mistake.line:
             corner, padding = imgui.get_cursor_screen_pos(), ImVec2(6, 3)
             size = ImVec2(imgui.get_content_region_avail().x, 15)
             imgui.get_window_draw_list().add_rect_filled(
                 corner - padding, corner + size + padding, pack_colour(RAISED), 4
             )
-        text(f"{number:3}  {line}", TEXT if number == fault.line else MUTED, "mono", 15)
+        text(f"{number:3}  {line}", TEXT if number == mistake.line else MUTED, "mono", 15)
     imgui.spacing()

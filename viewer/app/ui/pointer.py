@@ -8,7 +8,7 @@ from viewer.app.host import SceneHost
 from viewer.app.ui.layout import Area
 from viewer.app.ui.widgets import NO_SCROLLING, docked_panel
 from viewer.scene.camera import Camera, Ray
-from viewer.scene.protocol import Click, Drag
+from viewer.scene.events import Click, Drag
 
 ORBIT_PER_POINT = 0.006  # radians for each point of a drag
 ZOOM_PER_NOTCH = 1.12  # a factor for each notch of the wheel

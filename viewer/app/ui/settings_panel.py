@@ -62,7 +62,7 @@ class SettingsPanel:
             case panel.Button(label, result):
                 if widgets.row_button(label):
                     self._host.edit(result)
-            case panel.Deed(label, run):
+            case panel.ActionButton(label, run):
                 if widgets.row_button(label):
                     with errors_as_notices():
                         self._host.edit(run())
@@ -73,15 +73,15 @@ class SettingsPanel:
             case panel.PasteBox(name, label):
                 if widgets.row_button(label):
                     self._view.dialog = PasteDialog(self._host, scene.settings, name)
-            case panel.Fetch(label):
+            case panel.FetchButton(label):
                 if imgui.button(label, ImVec2(-1, 0)):
                     self._actions.files.fetch(item)
-            case panel.Ticks():
+            case panel.MultiSelect():
                 self._draw_multi_select(item, scene.settings)
-            case panel.SaveAs(label):
+            case panel.SaveAsButton(label):
                 if widgets.row_button(label):
                     self._actions.files.save_scene_file(item)
-            case panel.SaveMarkers(label):
+            case panel.SaveMarkersButton(label):
                 if widgets.row_button(label):
                     self._actions.files.save_markers()
             case panel.Note(words):
@@ -182,13 +182,13 @@ class SettingsPanel:
                 self._actions.press(key)
             widgets.tooltip(f"Or press {key}")
 
-    def _draw_multi_select(self, item: panel.Ticks, settings: Settings) -> None:
+    def _draw_multi_select(self, item: panel.MultiSelect, settings: Settings) -> None:
         """Draws a drop-down list of check boxes. The selection is applied when the list closes."""
         name, setting = item.name, settings.describe()[item.name]
-        selected = self._deferred.get(name, item.ticked)
+        selected = self._deferred.get(name, item.selected)
         widgets.row(setting.label, setting.option.help.capitalize())
-        if imgui.begin_combo(f"##{name}", f"{len(selected)} of {len(item.offered)}", imgui.ComboFlags_.height_large):
-            for index, choice in enumerate(item.offered):
+        if imgui.begin_combo(f"##{name}", f"{len(selected)} of {len(item.choices)}", imgui.ComboFlags_.height_large):
+            for index, choice in enumerate(item.choices):
                 changed, is_on = imgui.checkbox(f"{widgets.escape_label(choice)}##{index}", choice in selected)
                 if changed:
                     others = tuple(other for other in selected if other != choice)
@@ -201,7 +201,7 @@ class SettingsPanel:
     def _draw_live_controls(self, settings: LiveSettings) -> None:
         live = self._session.live
         self._draw_control(panel.Control("live"), settings)
-        if (address := settings.listener()) is None:
+        if (address := settings.listen_address()) is None:
             return
         _draw_live_status(live, settings)
         with errors_as_notices():
@@ -321,7 +321,7 @@ def _value_widget(setting: Setting, control: panel.Control, value: Any) -> tuple
 
 def _draw_live_status(live: LiveMocap, settings: LiveSettings) -> None:
     """Draws each stream's health, any problem, and what to type into the sender."""
-    address, healths = settings.listener(), live.stream_healths()
+    address, healths = settings.listen_address(), live.stream_healths()
     assert address is not None
     if live.problem or Stream("listening", address) not in live.open_streams:
         widgets.text(live.problem or "Not listening until you allow it.", ACCENT, size=13.5, wrap=0)

@@ -14,7 +14,7 @@ import pyglet
 
 from viewer.app.session import Session
 from viewer.app.ui.layout import ViewState
-from viewer.scene.protocol import Steer
+from viewer.scene.events import Steer
 
 log = logging.getLogger(__name__)
 

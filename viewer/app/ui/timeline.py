@@ -67,7 +67,7 @@ class Timeline:
         self._rects_key: tuple[TimeAxis, Scene] | None = None
 
     def draw(self, area: Area, scene: Scene) -> None:
-        area = area.split_left(GUTTER_WIDTH if scene.lanes() else 0)[1]
+        area = area.split_left(GUTTER_WIDTH if scene.timeline_lanes else 0)[1]
         if area.width < 10:
             return
         imgui.set_cursor_screen_pos(ImVec2(area.x, area.y))
@@ -82,7 +82,7 @@ class Timeline:
         for rect in self._rects:
             draw_list.add_rect_filled(*rect)
         _draw_ruler(draw_list, axis)
-        _draw_lane_labels(draw_list, axis, scene.lanes())
+        _draw_lane_labels(draw_list, axis, scene.timeline_lanes)
         self._draw_loop_and_playhead(draw_list, axis)
 
     def _update_axis(self, area: Area) -> TimeAxis:
@@ -155,7 +155,7 @@ def _draw_lane_labels(draw_list: imgui.ImDrawList, axis: TimeAxis, lanes: list[L
 
 def _background_rects(axis: TimeAxis, scene: Scene) -> Iterator[_Rect]:
     """The waveform, the beats and the lanes, which change only with the axis or the scene."""
-    area, top, lanes = axis.area, axis.area.y + RULER_HEIGHT, scene.lanes()
+    area, top, lanes = axis.area, axis.area.y + RULER_HEIGHT, scene.timeline_lanes
     yield area.x, top, area.right, top + WAVEFORM_HEIGHT, SUNKEN
     if scene.song.sound is not None:
         yield from _waveform_rects(axis, scene.song.sound, top + WAVEFORM_HEIGHT / 2)

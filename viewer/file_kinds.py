@@ -1,0 +1,85 @@
+"""Decides what kind a file is, for dropping, opening, `info` and the motion readers alike.
+
+The suffix mostly tells. Where formats share one, or a file is often misnamed, its content decides. A scene adds kinds
+of its own, such as tabs and scenarios, through the `suffixes` and `claims` of its settings.
+"""
+
+import mmap
+import os
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+from viewer.motion.formats.sensor_log import TABLE_SUFFIXES, is_sensor_log
+from viewer.storage.files import read_file_start
+
+FOLDER = "/"  # among suffixes, it stands for a folder
+SCRIPT_SUFFIX = ".py"
+DOCUMENT_SUFFIX = ".toml"  # of setups and shows, whose `format` key tells them apart
+AUDIO_SUFFIXES = (".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".m4a", ".aac", ".aif", ".aiff")
+BEATS_SUFFIXES = (".beats", ".tsv", ".txt", ".csv")
+GLTF_SUFFIXES = (".gltf", ".glb", ".vrm", ".vrma")
+SKELETON_SUFFIXES = (".bvh", ".amc", ".asf", *GLTF_SUFFIXES, ".fbx", ".vmd")  # the last two only to give advice
+MARKER_SUFFIXES = (".c3d", ".trc", *TABLE_SUFFIXES)
+MOTION_SUFFIXES = (*SKELETON_SUFFIXES, *MARKER_SUFFIXES)
+
+FileKind = Literal["table", "claimed", "folder", "script", "document", "song", "beats", "other"]
+"""A table is a sensor log or a vendor's markers as text. A claimed file is one that a setting knows by its content."""
+
+_KINDS: dict[str, FileKind] = {SCRIPT_SUFFIX: "script", DOCUMENT_SUFFIX: "document"}
+_KINDS |= dict.fromkeys(AUDIO_SUFFIXES, "song")
+_KINDS |= dict.fromkeys(BEATS_SUFFIXES, "beats")
+_SIGNATURES = {b"Kaydara FBX": ".fbx", b"; FBX": ".fbx", b"Vocaloid Motion Data": ".vmd", b"glTF": ".glb"}
+
+
+def file_kind(path: Path, claims: Iterable[Callable[[Path], bool]] = ()) -> FileKind:
+    """The kind of a file. `claims` are the tests by which the scenes' settings recognise their own files.
+
+    Text may be a table of markers, a tab or beats. A table's header is the surest sign, except in a CSV, which a tab's
+    table of notes also passes for. Text that is neither is taken for beats.
+    """
+    if os.path.isdir(path):  # noqa: PTH112, since Path's may raise
+        return "folder"
+    is_table = is_sensor_log(path)
+    if not (is_table and path.suffix.lower() != ".csv") and any(claim(path) for claim in claims):
+        return "claimed"
+    return "table" if is_table else _KINDS.get(path.suffix.lower(), "other")
+
+
+def standard_suffix(path: Path, kind: FileKind) -> str:
+    """The suffix by which a file of that kind is listed among a setting's `suffixes`."""
+    return {"table": ".csv", "beats": ".beats", "folder": FOLDER}.get(kind, path.suffix.lower())
+
+
+def skeleton_format(path: Path) -> str | None:
+    """The suffix of the skeletal format that a file is really in, or None. Its first bytes overrule its name."""
+    start = read_file_start(path)
+    suffix = next((suffix for mark, suffix in _SIGNATURES.items() if start.startswith(mark)), path.suffix.lower())
+    return suffix if suffix in SKELETON_SUFFIXES else ".bvh" if b"HIERARCHY" in start else None
+
+
+def without_companions(files: Sequence[Path]) -> list[Path]:
+    """Leaves out the files that only go with another: an ASF skeleton, which its AMC finds for itself."""
+    has_amc = any(file.suffix.lower() == ".amc" for file in files)
+    return [file for file in files if not (has_amc and file.suffix.lower() == ".asf")]
+
+
+def gltf_has_meshes(path: Path) -> bool:
+    """Whether a glTF file can be an avatar. One with no meshes can only be motion."""
+    return _has_json_key("POSITION", path)
+
+
+def gltf_has_animation(path: Path) -> bool:
+    return _has_json_key("channels", path)
+
+
+def _has_json_key(key: str, path: Path) -> bool:
+    """Whether `key` occurs in double quotes in a file's bytes, which is far quicker to tell than by parsing it."""
+    with (
+        suppress(OSError, ValueError),  # then its reader will say why
+        path.open("rb") as file,
+        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content,
+    ):
+        return content.find(f'"{key}"'.encode()) >= 0
+    return False
