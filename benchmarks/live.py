@@ -72,8 +72,8 @@ def watch(results: Connection, protocol: str, port: int) -> None:
         if elapsed > SETTLING_TIME and (elapsed > DURATION if recorder.is_recording else not leads):
             session.live.toggle_recording()
 
-    def watched_picture(session: Session) -> object:
-        frame = picture(session)
+    def watched_picture(session: Session, upright: bool) -> object:
+        frame = picture(session, upright)
         if frame and session.host.job is None:
             rows.append((time.perf_counter(), *frame.models[0].transforms[0, 0, :, 3]))
         return frame

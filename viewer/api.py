@@ -29,42 +29,11 @@ from viewer.scene.protocol import Scene, built_in_song
 from viewer.scene.settings import Settings, option
 
 __all__ = [
-    "Actor",
-    "AvatarSettings",
-    "Box",
-    "Button",
-    "Camera",
-    "Click",
-    "Control",
-    "Disc",
-    "Drag",
-    "Frame",
-    "HumanoidScene",
-    "KeyPress",
-    "Label",
-    "Lane",
-    "Light",
-    "Lighting",
-    "Note",
-    "PictureOffset",
-    "Progress",
-    "Scene",
-    "Section",
-    "Settings",
-    "Song",
-    "Steer",
-    "Stroke",
-    "UserError",
-    "built_in_song",
-    "copies",
-    "cube",
-    "figure",
-    "mesh",
-    "option",
-    "ribbon",
-    "sphere",
-    "studio",
-]
+    "Actor", "AvatarSettings", "Box", "Button", "Camera", "Click", "Control", "Disc", "Drag", "Frame", "HumanoidScene",
+    "KeyPress", "Label", "Lane", "Light", "Lighting", "Note", "PictureOffset", "Progress", "Scene", "Section",
+    "Settings", "Song", "Steer", "Stroke", "UserError",
+    "built_in_song", "copies", "cube", "figure", "mesh", "option", "ribbon", "sphere", "studio",
+]  # fmt: skip
 
 
 @cache
@@ -151,9 +120,8 @@ def studio(
     """A picture of `things` in the studio, whose lights and shadows reach `radius` metres from the origin."""
     for thing in things:
         if not isinstance(thing, Model | Ribbon | Label):
-            raise UserError(
-                f"studio() cannot show a {type(thing).__name__}. Give it copies, figures, ribbons or labels."
-            )
+            problem = f"studio() cannot show a {type(thing).__name__}"
+            raise UserError(f"{problem}. Give it copies, figures, ribbons or labels.")
     camera = camera or Camera((0, 0.4 * radius, 0), (1.1 * radius, 0.65 * radius), pitch=0.25)
     return Frame(
         camera,
@@ -184,8 +152,7 @@ def _model(
 
 
 def _uniform(value: Any) -> Any:
-    """A uniform's value as plain numbers, since the renderer takes any array for a matrix. Rows are an array of
-    vectors."""
+    """A uniform's value as plain numbers, since the renderer takes any array for a matrix. Each row is a vector."""
     value = np.asarray(value).tolist()
     return [tuple(row) for row in value] if np.ndim(value) == 2 else value
 
@@ -197,8 +164,7 @@ def _tints(colours: ArrayLike, count: int) -> np.ndarray:
 
 
 def _rows(name: str, values: ArrayLike, width: int, count: int | None = None) -> np.ndarray:
-    """Checks that `values` are rows (count, width), or one row for all. They are checked here, so the script's line is
-    known."""
+    """`values` as rows (count, width), from as many or from one. Checking here puts the script's line in the error."""
     rows = np.atleast_2d(np.asarray(values, float))
     if not rows.size:
         rows = np.zeros((0, width))

@@ -1,6 +1,7 @@
 """Errors that the user can put right, and helpers for their messages. Each is shown as one line, with no traceback."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 
@@ -39,6 +40,15 @@ def file_message(path: Path, message: str, line: int | None = None) -> str:
 def file_error(path: Path, message: str, line: int | None = None) -> UserError:
     """A `UserError` that names a file, and a line in it if one is given."""
     return UserError(file_message(path, message, line))
+
+
+@contextmanager
+def error_prefix(subject: Path | str) -> Iterator[None]:
+    """Prefixes the message of any `UserError` in the block with the file, or the part of one, that it concerns."""
+    try:
+        yield
+    except UserError as error:
+        raise UserError(f"{subject}: {error}") from None
 
 
 def quote(text: str) -> str:

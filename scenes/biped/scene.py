@@ -112,7 +112,7 @@ class Biped(HumanoidScene[BipedSettings]):
         now = self.run.at(time, interactive=True)
         return [*build_sections(self.settings, self.controller, now), self.avatar_section]
 
-    def lanes(self) -> list[Lane]:
+    def timeline_lanes(self) -> list[Lane]:
         from scenes.biped.panel import event_lane
 
         return [event_lane(self._events)]

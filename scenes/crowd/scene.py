@@ -107,7 +107,7 @@ class Crowd(Scene[CrowdSettings]):
 
         return build_sections(self.settings, self.crowd)
 
-    def lanes(self) -> list[Lane]:
+    def timeline_lanes(self) -> list[Lane]:
         from scenes.crowd.panel import build_lanes
 
         return build_lanes(self.crowd, self.drawing.followed)

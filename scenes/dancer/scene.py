@@ -145,7 +145,7 @@ class Dancer(HumanoidScene[DancerSettings]):
             self._panels = {phrase: [*sections, *panel.fetch_sections(settings)]}
         return self._panels[phrase]
 
-    def lanes(self) -> list[Lane]:
+    def timeline_lanes(self) -> list[Lane]:
         return panel.dance_lanes(self.settings, self.dance)
 
     def _stage_frame(self, time: float) -> Frame:

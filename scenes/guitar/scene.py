@@ -57,6 +57,11 @@ class Guitar(Scene[GuitarSettings]):
     }
 
     @classmethod
+    def soundtrack(cls, settings: GuitarSettings, progress: Progress) -> Song:
+        """Silence, since `build` makes the guitar's sound, and would mix any song into it."""
+        return Song()
+
+    @classmethod
     def build(cls, settings: GuitarSettings, song: Song, progress: Progress) -> "Performance":
         from scenes.guitar.performance import build_performance
 
@@ -146,7 +151,7 @@ class Guitar(Scene[GuitarSettings]):
         piece_section = panel.piece_section(self.settings, self.performance)
         return [piece_section, panel.practice_section(), panel.hand_section(self.settings), panel.costs_section()]
 
-    def lanes(self) -> list[Lane]:
+    def timeline_lanes(self) -> list[Lane]:
         return [panel.bars_lane(self.performance)]
 
     def _onset_index(self, time: float) -> int:

@@ -100,7 +100,7 @@ class Jellyfish(Scene[JellyfishSettings]):
     def sections(self) -> list[Section]:
         return panel.panel_sections(self.settings, self.built, self.school)
 
-    def lanes(self) -> list[Lane]:
+    def timeline_lanes(self) -> list[Lane]:
         return panel.timeline_lanes(self.settings, self.built, self.school)
 
     @cached_property

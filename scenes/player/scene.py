@@ -148,7 +148,7 @@ class Player(HumanoidScene[PlayerSettings]):
             sections.append(panel.file_section(settings, self.takes[index], index))
         return [*sections, live, streaming]
 
-    def lanes(self) -> list[Lane]:
+    def timeline_lanes(self) -> list[Lane]:
         actors = [actor for actor in self.placed_actors if actor.take_index == self.selected]
         return panel.take_lanes(actors) if actors else []
 

@@ -3,20 +3,8 @@
 import numpy as np
 
 from scenes import SUMMARIES
-from viewer.api import (
-    Box,
-    Disc,
-    Frame,
-    Label,
-    Note,
-    PictureOffset,
-    Progress,
-    Scene,
-    Section,
-    Settings,
-    Song,
-    built_in_song,
-)
+from viewer import api
+from viewer.api import Box, Disc, Frame, Label, Note, PictureOffset, Scene, Section, Settings
 
 FLASH_DURATION = 0.1  # seconds
 SCALE_MS = 400  # either side of the beat
@@ -45,8 +33,8 @@ class Sync(Scene[Settings]):
     thumbnail_time = 1.88
 
     @classmethod
-    def soundtrack(cls, settings: Settings, progress: Progress) -> Song:
-        return built_in_song("click", progress)
+    def soundtrack(cls, settings: Settings, progress: api.Progress) -> api.Song:
+        return api.built_in_song("click", progress)
 
     @classmethod
     def tour_settings(cls, seed: int) -> None:
@@ -74,15 +62,10 @@ class Sync(Scene[Settings]):
     def _heading(self, latest: int) -> list[Box | Disc | Label]:
         beats = self.song.beats
         hint = "Click after the flash? Press +.  Before it? Press -."
+        hint = hint if len(beats) else "This song has no beats. Tap along with Enter."
         shapes: list[Box | Disc | Label] = [
             Label("The flash and the click should land together", (0.5, 0.075), 28, WHITE, (0.5, 0.5), font="bold"),
-            Label(
-                hint if len(beats) else "This song has no beats. Tap along with Enter.",
-                (0.5, 0.135),
-                19,
-                TEXT,
-                (0.5, 0.5),
-            ),
+            Label(hint, (0.5, 0.135), 19, TEXT, (0.5, 0.5)),
         ]
         count = int(beats.positions.max(initial=0))
         for position in range(1, count + 1):
@@ -96,7 +79,7 @@ def _scale_x(milliseconds: float) -> float:
 
 
 def _scale() -> list[Box | Disc | Label]:
-    """Where the marker is when the click is heard is the offset to add."""
+    """The scale of milliseconds. The marker's reading on it, when the click is heard, is the offset to add."""
     shapes: list[Box | Disc | Label] = [Box((LEFT, SCALE_Y), (RIGHT, SCALE_Y), LINE, margin=1)]
     for milliseconds in range(-SCALE_MS, SCALE_MS + 1, 50):
         x, half = (_scale_x(milliseconds), 0.026 if milliseconds == 0 else 0.014 if milliseconds % 100 == 0 else 0.007)

@@ -125,7 +125,7 @@ class Walker(HumanoidScene[WalkerSettings]):
             self._cached_panel = decision, panel_sections(method, context, self._borrowed, self.avatar_section)
         return self._cached_panel[1]
 
-    def lanes(self) -> list[Lane]:
+    def timeline_lanes(self) -> list[Lane]:
         return [input_lane(self._commands, self.duration)]
 
     def _tint(self, walker: WalkerActor) -> Colour:

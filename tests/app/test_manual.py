@@ -64,7 +64,7 @@ def test_the_duet_answers_events_with_settings_and_shows_them_in_its_lane():
     scene = result.make_scene(setup)
     assert list(scene.keys) == ["X", "N"]
     thrown = result.make_scene(setup.with_settings(scene.on_event(KeyPress("X"), 20.0)))
-    np.testing.assert_array_equal(thrown.timeline_lanes[0].layers[0][0], [[20, 24]])
+    np.testing.assert_array_equal(thrown.lanes[0].layers[0][0], [[20, 24]])
     assert [len(thrown.frame(time).models) - len(scene.frame(time).models) for time in (19, 21, 25)] == [0, 1, 0]
     assert thrown.on_event(KeyPress("N"), 0) == setup.settings
 

@@ -182,7 +182,12 @@ def test_a_show_plays_a_script_only_when_the_command_line_names_it(beatstage, sc
     [
         ("on_event(self, event, time)", "return 3", 16, "must be of type Options or NoneType, not int"),
         ("on_event(self, event, time)", "return 1 / 0", 17, "ZeroDivisionError"),
-        ("lanes(self)", 'return [Lane("A", [([1, 2, 3], (1, 1, 1, 1))])]', 16, "spans must be numbers of shape"),
+        (
+            "timeline_lanes(self)",
+            'return [Lane("A", [([1, 2, 3], (1, 1, 1, 1))])]',
+            16,
+            "spans must be numbers of shape",
+        ),
         ("actors(self)", "return [3]", 16, "must be of type Actor, not int"),
     ],
 )
@@ -197,10 +202,10 @@ def test_a_mistake_in_any_hook_names_its_line(script, head, body, line, words):
 
 
 def test_data_that_shares_a_hooks_name_stays_the_scripts_own(script):
-    script.write_text(BALL + "    keys, lanes, steers = [60, 62], 4, 2\n")
+    script.write_text(BALL + "    keys, lanes, steers, timeline_lanes = [60, 62], 4, 2, ()\n")
     setup = Setup.default(load_scene(script))
     scene = build(setup, no_progress).make_scene(setup)
-    assert (scene.keys, scene.timeline_lanes, scene.steers, scene.frame(0).overlay[0].text) == ({}, [], False, "first")
+    assert (scene.keys, scene.lanes, scene.steers, scene.frame(0).overlay[0].text) == ({}, [], False, "first")
 
 
 def test_a_script_runs_only_when_it_is_named_as_the_scene(beatstage, tmp_path, monkeypatch):

@@ -225,7 +225,7 @@ def test_a_dialog_does_nothing_to_a_document_that_was_opened_behind_it(run_app, 
     app.drop(save_setup(tmp_path / "b.toml", Sync))
     app.accept_dialog(tmp_path / "a.toml")
     assert read_setup(tmp_path / "a.toml", SCENES).scene is Player
-    assert "something else has come on stage" in warnings()[0]
+    assert "something else has been opened" in warnings()[0]
 
 
 def test_a_setup_is_not_saved_over_a_file_that_its_library_reads(run_app, tmp_path, song, warnings):

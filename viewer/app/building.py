@@ -50,7 +50,7 @@ class BuildResult:
 def build(setup: Setup, progress: Progress) -> BuildResult:
     """Reads the avatar and the song, finds the beats, and runs the scene's own `build`.
 
-    If `progress` is `Previewing`, it is shown a `BuildResult` for each unfinished result of the scene's.
+    If `progress` is a `PreviewProgress`, it is shown a `BuildResult` for each unfinished result of the scene's.
     """
     with protect_inputs() as files:
         avatar = _load_avatar(setup.settings, progress)

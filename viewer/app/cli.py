@@ -83,7 +83,7 @@ def _dispatch(scenes: Sequence[SceneType], argv: Sequence[str]) -> None:
     elif name not in added_by:
         _run_on_files(scenes, argv)
     elif isinstance(command := added_by[name].commands[name], BatchCommand):
-        _run_added_job(name, command, rest)
+        _run_batch_command(name, command, rest)
     else:
         _run_added_command(name, command, added_by[name], scenes, rest)
 
@@ -140,9 +140,8 @@ def _run_on_script(command: str, script: Path, scenes: Sequence[SceneType], argv
     _add_scene_flags(parser, scene, (replace(settings[name], name=flag) for name, flag in flags.items()))
     arguments = parser.parse_args(argv)
     given = argparse.Namespace(**{name: getattr(arguments, flag) for name, flag in flags.items() if flag in arguments})
-    with scene.script.locate_errors(
-        "frame" if command == "render" else "", except_for=UserError
-    ):  # such as a wrong uniform
+    hook = "frame" if command == "render" else ""  # to blame for an error that comes later, such as a wrong uniform
+    with scene.script.locate_errors(hook, except_for=UserError):
         SCENE_COMMANDS[command].run(apply_flags(setup, given), arguments, scenes)
 
 
@@ -162,15 +161,16 @@ def _run_added_command(
         print(line)
 
 
-def _run_added_job(name: str, job: BatchCommand, argv: Sequence[str]) -> None:
+def _run_batch_command(name: str, command: BatchCommand, argv: Sequence[str]) -> None:
     """Runs a slow command that a scene adds and that has options of its own, such as `learn`."""
-    (files, *flags), parser = describe(job.options).values(), _Parser(name, job.summary)
+    (files, *flags), parser = describe(command.options).values(), _Parser(name, command.summary)
     parser.add_argument(files.name, nargs="+", type=Path, metavar=files.option.metavar, help=files.option.help)
     add_setting_flags(parser, f"{name} options", flags)
     given = vars(parser.parse_intermixed_args(argv))
-    options = job.options(**{key: tuple(value) if isinstance(value, list) else value for key, value in given.items()})
+    values = {key: tuple(value) if isinstance(value, list) else value for key, value in given.items()}
+    options = command.options(**values)
     with terminal.progress_bar() as progress, protect_inputs():
-        for line in job.run(options, progress):
+        for line in command.run(options, progress):
             print(one_line(line), flush=True)
 
 

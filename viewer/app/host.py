@@ -33,7 +33,6 @@ from viewer.storage.files import check_not_input
 log = logging.getLogger(__name__)
 
 MAX_UNDO_STATES = 500
-
 T = TypeVar("T")
 
 
@@ -222,18 +221,16 @@ class SceneHost:
     ) -> None:
         """Swaps in a built scene, and leaves the playhead and the history. Another `document` brings its own view."""
         scene, before, document = scene or result.make_scene(setup), self.setup, document or self.document
-        is_other_document = document is not self.document
+        song, is_other_document = scene.song, document is not self.document
         if is_other_document:
             self.on_leave_document()
             self.document.last_shown = before
-        is_new_song = is_other_document or self.scene is None or self.scene.song.identity != scene.song.identity
+        is_new_song = is_other_document or self.scene is None or self.scene.song.identity != song.identity
         self.scene, self.build_result, self.document = scene, result, document
         self._corrected_beats = result.corrected_beats if setup.beats is None else setup.beats
         self.transport.load(result.song.sound.file if result.song.sound else None, scene.duration)
         if is_new_song or setup.beats is None:
-            document.has_own_beats = bool(scene.song.identity) and not are_beats_saved(
-                scene.song, self._corrected_beats
-            )
+            document.has_own_beats = bool(song.identity) and not are_beats_saved(song, self._corrected_beats)
         if is_other_document and document.last_shown:
             self._restore_view(document.last_shown)
 

@@ -49,7 +49,7 @@ class LiveMocap:
         self._host, self._notices = host, notices
         self._performers: dict[int, LivePerformer] = {}  # by the listener's number for each sender
         self._sender: VmcSender | None = None
-        self._listener_config: tuple | None = None  # the arguments of `Listener` that the settings call for
+        self._listener_config: tuple | None = None  # the arguments of `MocapListener` that the settings call for
         self._sender_config: tuple | None = None  # the sender's address, and the listener's arguments
         self._allowed_streams = frozenset[Stream]()  # among those that the settings call for
         self._next_listen = self._last_send = -math.inf  # perf_counter times
@@ -81,9 +81,9 @@ class LiveMocap:
 
         It reads the socket, so call it as late in a frame as possible.
         """
-        if self.settings is None:
+        if (settings := self.settings) is None:
             return None
-        self._receive()
+        self._receive(settings)
         now = time.perf_counter()
         poses = [self._adjust_pose(performer, performer.body.pose_at(now)) for performer in self._shown_performers()]
         poses = poses or [AT_EASE]
@@ -155,19 +155,14 @@ class LiveMocap:
         pose = performer.calibration.apply(pose)
         return pose.mirrored() if self.settings and self.settings.mirror else pose
 
-    def _receive(self) -> None:
+    def _receive(self, settings: LiveSettings) -> None:
         """Passes what has arrived to the performers, and new poses to the recorder."""
         try:
             for number, arrival in self.listener.poll() if self.listener else []:
                 performer = self._performers.setdefault(number, LivePerformer())
                 sent = performer.add(arrival)
-                if (
-                    isinstance(arrival, PoseSample)
-                    and sent is not None
-                    and self.settings
-                    and self.recorder.is_recording
-                ):
-                    self.recorder.add(number, sent - self.settings.latency, self._adjust_pose(performer, arrival.pose))
+                if isinstance(arrival, PoseSample) and sent is not None and self.recorder.is_recording:
+                    self.recorder.add(number, sent - settings.latency, self._adjust_pose(performer, arrival.pose))
         except UserError as error:
             log.warning(str(error))
             self._close_listener()

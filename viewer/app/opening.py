@@ -49,14 +49,11 @@ def setup_for_files(
 
 def classify_file(file: Path, scenes: Sequence[SceneType]) -> FileKind:
     """The `file_kind` of a file, among those that the scenes add too."""
-    return file_kind(
-        file, (setting.claims_file for scene in scenes for setting in scene.settings_type.describe().values())
-    )
+    return file_kind(file, (setting.claims_file for setting in _all_settings(scenes)))
 
 
 def openable_suffixes(scenes: Sequence[SceneType]) -> tuple[str, ...]:
-    settings = (setting for scene in scenes for setting in scene.settings_type.describe().values())
-    return (DOCUMENT_SUFFIX, *(suffix for setting in settings for suffix in setting.option.suffixes))
+    return (DOCUMENT_SUFFIX, *(suffix for setting in _all_settings(scenes) for suffix in setting.option.suffixes))
 
 
 def rank_scenes(scenes: Sequence[SceneType], files: Sequence[Path]) -> list[SceneType]:
@@ -84,6 +81,10 @@ def with_files(setup: Setup, setting: Setting, files: Sequence[Path]) -> Setup:
     if len(files) > 1:
         raise file_error(files[1], f"only one {setting.name} file can be open. Choose this or {files[0].name}.")
     return setup.with_settings(settings.with_file(setting.name, files[0] if files else None))
+
+
+def _all_settings(scenes: Sequence[SceneType]) -> list[Setting]:
+    return [setting for scene in scenes for setting in scene.settings_type.describe().values()]
 
 
 def _transferable_files(source: Setup, target: Setup) -> dict[Setting, tuple[Path, ...]]:

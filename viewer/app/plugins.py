@@ -9,10 +9,12 @@ from collections.abc import Sequence
 from functools import cache
 from importlib import import_module
 from importlib.metadata import EntryPoint, entry_points
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from viewer.app.terminal import format_overview, print_message
-from viewer.scene.protocol import Scene, SceneType
+from viewer.app.terminal import COMMAND_SUMMARIES, DESCRIPTION, USAGE, format_listing, print_message
+
+if TYPE_CHECKING:
+    from viewer.scene.protocol import SceneType
 
 GROUP = "beatstage.scenes"
 BUILT_IN = "beatstage"  # the name of Beatstage's own entry point
@@ -26,7 +28,7 @@ def scene_entry_points(own_scenes: str = "") -> list[EntryPoint]:
     return sorted(entries.values(), key=lambda entry: (entry.name != BUILT_IN, entry.name))
 
 
-def load_scenes(entries: Sequence[EntryPoint]) -> list[SceneType]:
+def load_scenes(entries: Sequence[EntryPoint]) -> list["SceneType"]:
     """The scenes that the entries name. A plugin that fails to load, or whose name is taken, only gets a warning."""
     scenes: dict[str, SceneType] = {}
     for entry in entries:
@@ -48,19 +50,19 @@ def help_text(entries: Sequence[EntryPoint]) -> str:
     built_in, plugins = import_module(entries[0].module), load_scenes(entries[1:])
     summaries = {scene.name: scene.summary for scene in plugins if scene.name not in built_in.SUMMARIES}
     commands = {name: command.summary for scene in plugins for name, command in scene.commands.items()}
-    return format_overview(built_in.SUMMARIES | summaries, built_in.COMMANDS | commands)
+    command_list = format_listing("commands", COMMAND_SUMMARIES | built_in.COMMANDS | commands)
+    return "\n\n".join([USAGE, DESCRIPTION, command_list, format_listing("scenes", built_in.SUMMARIES | summaries)])
 
 
 class _NamedSceneType(ABCMeta):
-    """The metaclass of the subclasses that `_with_default_names` makes.
-
-    They are pickled as their base class and their name, since workers and the kiosk load no entry points.
-    """
+    """A metaclass whose classes pickle as their base and name, since workers and the kiosk load no entry points."""
 
 
 @cache
 def _with_default_names(scene: Any, name: str) -> Any:
     """The class, or a subclass with what it lacks: `name`, the class's name as title, and its docstring as summary."""
+    from viewer.scene.protocol import Scene  # it loads NumPy and SciPy, which `--help` would wait for
+
     if not issubclass(scene, Scene):
         raise TypeError(f"{scene.__name__} is no subclass of viewer.api.Scene")
     defaults = {"name": name, "title": scene.__name__, "summary": (scene.__doc__ or "").strip().partition("\n")[0]}

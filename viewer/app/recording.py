@@ -121,9 +121,8 @@ class Recorder:
 
     def add(self, performer: int, clock_time: float, pose: Pose) -> None:
         """Journals a pose, which the performer was in at the perf_counter time `clock_time`."""
-        song_time = (
-            self._song_time + (clock_time - self._clock_time - self._transport.start_delay) * self._transport.speed
-        )
+        elapsed = clock_time - self._clock_time - self._transport.start_delay
+        song_time = self._song_time + elapsed * self._transport.speed
         if self._journal and song_time > self._start - PRE_ROLL:
             try:
                 self._journal.add(performer, song_time, pose)

@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from viewer.errors import UserError, file_error, file_message, quote
+from viewer.errors import UserError, error_prefix, file_error, file_message, quote
 from viewer.file_kinds import FOLDER, SCRIPT_SUFFIX
 from viewer.motion.catalogue import public_libraries
 from viewer.music.beats import Beats
@@ -111,10 +111,8 @@ def read_setup_and_autosave_table(path: Path, scenes: Sequence[SceneType]) -> tu
     """As `read_setup`, with the extra table of an autosave, which is empty for any other setup."""
     table = FORMAT.read(path)
     autosave_table = table.pop(AUTOSAVE_TABLE, {})
-    try:
+    with error_prefix(path):
         return setup_from_table(table, path.resolve().parent, scenes), autosave_table
-    except UserError as error:
-        raise file_error(path, str(error)) from None
 
 
 def setup_from_table(table: dict[str, Any], folder: Path, scenes: Sequence[SceneType]) -> Setup:

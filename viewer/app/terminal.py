@@ -21,15 +21,9 @@ COMMAND_SUMMARIES = {  # here, so that `beatstage --help` need not import the co
     "library": "Lists the motion libraries, or fetches those of real mocap.",
     "doctor": "Checks OpenGL, the display and the sound, and says what to install.",
 }
-_USAGE = """\
+USAGE = """\
 usage: beatstage [FILE ...] [--size WxH] [--fullscreen] [--no-ui] [--start S] [--quality low|medium|high]
        beatstage COMMAND [--help]"""
-
-
-def format_overview(scenes: Mapping[str, str], scene_commands: Mapping[str, str]) -> str:
-    """The top-level help, from the summaries of the scenes and of the commands that they add, each by name."""
-    commands = format_listing("commands", {**COMMAND_SUMMARIES, **scene_commands})
-    return "\n\n".join([_USAGE, DESCRIPTION, commands, format_listing("scenes", scenes)])
 
 
 def format_listing(title: str, summaries: Mapping[str, str]) -> str:

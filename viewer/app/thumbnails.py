@@ -18,7 +18,7 @@ SUPERSAMPLING = 2
 
 
 def render_thumbnails(scenes: Sequence[SceneType], progress: Progress) -> list[np.ndarray]:
-    """A uint8 picture (HEIGHT, WIDTH, 3) for each scene. A `Previewing` caller is shown the list as it grows."""
+    """A uint8 picture (HEIGHT, WIDTH, 3) for each scene. A `PreviewProgress` is shown the list as it grows."""
     pictures = []
     for scene in scenes:
         pictures.append(_thumbnail(scene, progress.report if isinstance(progress, PreviewProgress) else progress))

@@ -98,7 +98,7 @@ class Interface:
         apply_theme()
         _enable_error_recovery(canvas.io)
         self._session, self._view = session, view
-        self._was_clean = False  # whether the last frame's scene asked for the picture alone
+        self._was_hidden = False  # whether the last frame's scene asked for the picture alone
         self._picture_area = Area(0, 0, 0, 0)
         self._actions = Actions(session, view)
         self._steering = SteeringInput(session, view, Gamepads().read_stick)
@@ -115,13 +115,13 @@ class Interface:
             self._actions.beat_tools.update()
         with errors_as_notices():
             exporter.poll()
-        if self._was_clean != (is_clean := bool(session.host.scene and session.host.scene.hides_interface)):
-            self._was_clean, view.show_panels = is_clean, not is_clean
+        if self._was_hidden != (is_hidden := bool(session.host.scene and session.host.scene.hides_interface)):
+            self._was_hidden, view.show_panels = is_hidden, not is_hidden
         window = Area(0, 0, *imgui.get_io().display_size)
         area = self._picture_area = self._draw_panels(window)
         with errors_as_notices():
             handle_pointer(area, session.host, view.scene_camera)
-        if show_status := view.show_panels or session.in_picker or not is_clean:
+        if show_status := view.show_panels or session.in_picker or not is_hidden:
             overlays.draw_streams(area, session.live.open_streams)
             overlays.draw_job_progress(area, session.host)
             overlays.draw_recording_status(area, session)

@@ -89,17 +89,16 @@ def _run(connection: Connection, call: bytes) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, _on_terminate)
     logging.getLogger().addHandler(LogForwarder(connection))
-    progress = PreviewProgress(
-        lambda *state: connection.send(("progress", state)), lambda preview: connection.send(("preview", preview))
-    )
+    send = connection.send
+    progress = PreviewProgress(lambda *state: send(("progress", state)), lambda preview: send(("preview", preview)))
     with suppress(BrokenPipeError):  # the parent no longer waits
         try:
             function, arguments = pickle.loads(call)
-            connection.send(("result", function(*arguments, progress)))
+            send(("result", function(*arguments, progress)))
         except UserError as error:
-            connection.send(("error", error if isinstance(error, CodeError | DownloadNeeded) else str(error)))
+            send(("error", error if isinstance(error, CodeError | DownloadNeeded) else str(error)))
         except Exception as error:
-            connection.send(("error", report_fault(error)))
+            send(("error", report_fault(error)))
 
 
 def _on_terminate(_: int, frame: FrameType | None) -> None:

@@ -1,6 +1,7 @@
 """Writes a looping GIF in two passes: a few frames give the palette, so that all can then be streamed to the file."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
 
@@ -9,10 +10,9 @@ import numpy as np
 from av.filter import Graph
 from av.filter.context import FilterContext
 
-from viewer.errors import file_error
+from viewer.export.mp4 import open_container
 from viewer.export.offscreen import FrameRenderer
 from viewer.progress import Progress
-from viewer.storage.atomic import atomic_write
 
 TICK = Fraction(1, 100)  # a GIF's unit of time, in seconds
 MIN_DELAY = 2  # between frames, in ticks; browsers stretch anything shorter to 10
@@ -38,21 +38,17 @@ def write_gif(
     random = np.random.default_rng(0)
     palette_times = np.array([random.choice(run) for run in np.array_split(times, min(PALETTE_FRAMES, len(times)))])
     options = {"loop": "0", "final_delay": str(ticks[-1] - ticks[-2])}
-    with atomic_write(path) as draft:
-        try:
-            palette = _make_palette(render_frames("Choosing colours", palette_times))
-            with av.open(f"file:{draft.absolute()}", "w", "gif", options) as container:
-                stream = container.add_stream("gif", 1 / TICK)
-                assert isinstance(stream, av.VideoStream)
-                for index, frame in enumerate(_apply_palette(render_frames(f"Rendering {path.name}", times), palette)):
-                    if index == 0:
-                        codec = stream.codec_context
-                        codec.width, codec.height, codec.pix_fmt = frame.width, frame.height, "pal8"
-                    frame.pts = int(ticks[index])
-                    container.mux(stream.encode(frame))
-                container.mux(stream.encode())
-        except av.FFmpegError as error:
-            raise file_error(path, f"the GIF cannot be written ({error.strerror}). Check the disk.") from None
+    with open_container(path, "gif", options, "GIF") as container:
+        palette = _make_palette(render_frames("Choosing colours", palette_times))
+        stream = container.add_stream("gif", 1 / TICK)
+        assert isinstance(stream, av.VideoStream)
+        for index, frame in enumerate(_apply_palette(render_frames(f"Rendering {path.name}", times), palette)):
+            if index == 0:
+                codec = stream.codec_context
+                codec.width, codec.height, codec.pix_fmt = frame.width, frame.height, "pal8"
+            frame.pts = int(ticks[index])
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
 
 
 def frame_ticks(duration: float, fps: float) -> np.ndarray:
@@ -101,8 +97,6 @@ def _add_source(graph: Graph, template: av.VideoFrame) -> FilterContext:
 
 def _drain(graph: Graph) -> Iterator[av.VideoFrame]:
     """The frames that the graph has ready."""
-    while True:
-        try:
+    with suppress(av.BlockingIOError, av.EOFError):
+        while True:
             yield graph.vpull()
-        except (av.BlockingIOError, av.EOFError):
-            return

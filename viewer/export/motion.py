@@ -78,10 +78,10 @@ def skinned_actors(scene: Scene) -> list[Actor]:
     actors = [actor for actor in scene.actors() if actor.motion or actor.poses]
     if not actors:
         raise _lacks(scene, "skeleton")
-    default = Character(HUMANOID, mannequin()) if any(actor.character is None for actor in actors) else None
-    for actor in actors:
-        if actor.character is None:
-            check_humanoid(actor.clip(np.zeros(1)))
+    without_character = [actor for actor in actors if actor.character is None]
+    for actor in without_character:
+        check_humanoid(actor.clip(np.zeros(1)))
+    default = Character(HUMANOID, mannequin()) if without_character else None
     actors = [replace(actor, character=actor.character or default) for actor in actors]
     if isinstance(scene, HumanoidScene) and (rig := scene.avatar_rig):
         return [rig.retarget_actor(it) if it.character and it.character.skeleton is HUMANOID else it for it in actors]

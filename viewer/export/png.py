@@ -33,12 +33,10 @@ class SequencePattern:
     @classmethod
     def parse(cls, path: Path) -> "SequencePattern | None":
         """The pattern in a name such as "shot_####.png" or "%04d.png", or None if the name has no placeholder."""
-        matches = list(_PLACEHOLDER.finditer(path.name))
-        if len(matches) > 1:
-            raise file_error(path, "the name has two places for the frame's number. Keep one.")
-        if not matches:
+        if not (match := _PLACEHOLDER.search(path.name)):
             return None
-        match = matches[0]
+        if _PLACEHOLDER.search(path.name, match.end()):
+            raise file_error(path, "the name has two places for the frame's number. Keep one.")
         digits = len(match[0]) if match[1] is None else int(match[1] or 1)
         return cls(path.parent, path.name[: match.start()], digits, path.name[match.end() :])
 

@@ -78,15 +78,11 @@ class RenderRequest:
             raise file_error(path, "only PNG holds alpha. Render a sequence, such as frames/, or leave --alpha out.")
         if self.kind is MP4 and any(side % 2 for side in self.size):
             raise UserError("An MP4's width and height must be even. Change the size.")
-        if self.kind is GIF:
-            self._check_gif_limits()
-
-    def _check_gif_limits(self) -> None:
-        if (self.duration or 0) > GIF_MAX_SECONDS:
+        if self.kind is GIF and (self.duration or 0) > GIF_MAX_SECONDS:
             raise UserError(f"A GIF lasts {GIF_MAX_SECONDS} s at most. Choose a shorter part, or an MP4.")
-        if self.fps > GIF_MAX_FPS:
+        if self.kind is GIF and self.fps > GIF_MAX_FPS:
             raise UserError(f"Browsers slow down a GIF of over {GIF_MAX_FPS} fps. Lower the rate, or choose an MP4.")
-        if max(self.size) > GIF_MAX_SIDE:
+        if self.kind is GIF and max(self.size) > GIF_MAX_SIDE:
             raise UserError(f"A GIF has {GIF_MAX_SIDE} pixels a side at most. Lower the size, or choose an MP4.")
 
 

@@ -79,9 +79,8 @@ def cross_fade(first: Clip, second: Clip, overlap: int) -> Clip:
     distances = old.swing_distances(first.fps)[1 - overlap :] + new.swing_distances(first.fps)[: overlap - 1] + 1e-3
     foot_fades = smoothstep(_swing_travel(distances) / distances.sum(axis=0))
     ball_positions = cross_fade_values(old.ball_positions, new.ball_positions, foot_fades)
-    return solve_leg_ik(
-        body, FootPoses(ball_positions, _cross_fade_rotations(old.rotations, new.rotations, foot_fades))
-    )
+    foot_rotations = _cross_fade_rotations(old.rotations, new.rotations, foot_fades)
+    return solve_leg_ik(body, FootPoses(ball_positions, foot_rotations))
 
 
 def cross_fade_values(first: np.ndarray, second: np.ndarray, fade: np.ndarray) -> np.ndarray:
@@ -208,9 +207,8 @@ def _place_at_end(poses: Clip, frame: int, clip: Clip, feet: FootPoses, swing_di
 
 def _foot_fades(swing_distances: np.ndarray) -> np.ndarray:
     """One foot's fades (frames, 2): the start's offset goes during its first step, and the end's comes in its last."""
-    steps = [
-        (first, end) for first, end in true_runs(swing_distances > 0) if swing_distances[first:end].sum() > MIN_STEP
-    ]
+    swings = true_runs(swing_distances > 0)
+    steps = [(first, end) for first, end in swings if swing_distances[first:end].sum() > MIN_STEP]
     travel = np.cumsum(np.r_[0, swing_distances]) if steps else np.arange(len(swing_distances) + 1.0)
     first_step, last_step = (
         smoothstep((travel - travel[first]) / (travel[end] - travel[first]))

@@ -59,10 +59,8 @@ class PublicLibrary:
 def public_libraries() -> dict[str, PublicLibrary]:
     """Every public library, by name."""
     with (ASSETS / "downloads.tsv").open(encoding="utf-8") as file:
-        downloads = [
-            Download(row["file"], int(row["bytes"]), row["sha256"], row["url"])
-            for row in csv.DictReader(file, delimiter="\t")
-        ]
+        rows = csv.DictReader(file, delimiter="\t")
+        downloads = [Download(row["file"], int(row["bytes"]), row["sha256"], row["url"]) for row in rows]
     return {
         name: PublicLibrary(name, *texts, tuple(row for row in downloads if row.file.startswith(f"{name}/")))
         for name, texts in _SUMMARIES_AND_CREDITS.items()

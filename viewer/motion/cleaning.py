@@ -47,9 +47,8 @@ def clean_take(clip: Clip) -> list[Clip]:
 
 def _span_between_t_poses(body_positions: np.ndarray, fps: float) -> np.ndarray:
     """The start and end, in seconds, that leave out the T-poses in which performers stand for calibration."""
-    hands, shoulders = (
-        body_positions[:, [BODY_BONES.index(BONE[side + bone]) for side in SIDES]] for bone in ("Hand", "UpperArm")
-    )
+    joints = [[BODY_BONES.index(BONE[side + bone]) for side in SIDES] for bone in ("Hand", "UpperArm")]
+    hands, shoulders = (body_positions[:, pair] for pair in joints)
     is_level = (np.abs(hands - shoulders)[..., 1] < 0.16).all(axis=1)
     is_still = gaussian_smooth(point_speeds(body_positions, fps).mean(axis=1), fps / 10) < 0.12
     spans = true_runs(is_level & is_still & (quat.length(hands[:, 0] - hands[:, 1]) > 1.3)) / fps
@@ -118,9 +117,8 @@ def hand_penetration(pose: WorldPose) -> np.ndarray:
 
 def _arm_points(pose: WorldPose, side: str) -> np.ndarray:
     """The points (frames, 4, 3) that are tested: the middle of the forearm, the wrist, a knuckle and a fingertip."""
-    elbow, *hand = (
-        pose.positions[:, BONE[side + bone]] for bone in ("LowerArm", "Hand", "MiddleProximal", "MiddleDistal")
-    )
+    bones = ("LowerArm", "Hand", "MiddleProximal", "MiddleDistal")
+    elbow, *hand = (pose.positions[:, BONE[side + bone]] for bone in bones)
     return np.stack([(elbow + hand[0]) / 2, *hand], axis=1)
 
 

@@ -30,10 +30,8 @@ def forward_kinematics(skeleton: Skeleton, rotations: np.ndarray, translations: 
     # Joints go first, so that picking a level copies whole rows.
     world_rotations, positions = rotations.swapaxes(-2, 0).copy(), translations.swapaxes(-2, 0).copy()
     # Pointer jumping does more arithmetic in fewer steps, and for a pose or two it is the steps that cost.
-    is_few = rotations.size <= 4 * FEW_JOINTS
-    for joints, parents in (
-        skeleton.ancestor_jumps if is_few else ((it, skeleton.parents[it]) for it in skeleton.levels)
-    ):
+    by_level = ((joints, skeleton.parents[joints]) for joints in skeleton.levels)
+    for joints, parents in skeleton.ancestor_jumps if rotations.size <= 4 * FEW_JOINTS else by_level:
         parent_rotations = world_rotations[parents]
         positions[joints] = positions[parents] + quat.rotate(parent_rotations, positions[joints])
         world_rotations[joints] = quat.multiply(parent_rotations, world_rotations[joints])
@@ -143,11 +141,6 @@ class Clip:
         whole = self.skeleton
         joints = slice(root, whole.subtree(root).stop)
         tips = (whole.tip_parents >= joints.start) & (whole.tip_parents < joints.stop)
-        skeleton = Skeleton(
-            whole.names[joints],
-            np.maximum(whole.parents[joints] - root, NO_PARENT),
-            whole.offsets[joints],
-            whole.tip_parents[tips] - root,
-            whole.tip_offsets[tips],
-        )
+        parents, tip_parents = np.maximum(whole.parents[joints] - root, NO_PARENT), whole.tip_parents[tips] - root
+        skeleton = Skeleton(whole.names[joints], parents, whole.offsets[joints], tip_parents, whole.tip_offsets[tips])
         return Clip(skeleton, self.fps, self.rotations[:, joints], self.translations[:, joints])

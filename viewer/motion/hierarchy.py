@@ -55,20 +55,16 @@ def skeleton_from_positions(names: Iterable[str], parents: np.ndarray, rest_posi
 def pruned_hierarchy(skeleton: Skeleton, joints: Iterable[int]) -> Hierarchy:
     """Selects `joints`, and parents each to its nearest ancestor among them."""
     kept = set(joints)
-    ancestors = {
-        joint: [each for each in skeleton.path_from_root(joint)[:-1] if each in kept] for joint in sorted(kept)
-    }
-    return {joint: path[-1] if path else NO_PARENT for joint, path in ancestors.items()}
+    ancestors = {joint: kept.intersection(skeleton.path_from_root(joint)[:-1]) for joint in sorted(kept)}
+    return {joint: max(above, default=NO_PARENT) for joint, above in ancestors.items()}  # parents come first
 
 
 def humanoid_hierarchy(bones: BoneMap) -> Hierarchy:
     """Selects the mapped joints, and parents them as the humanoid's bones are, whatever their own hierarchy."""
     hierarchy: Hierarchy = {}
     for bone in (bone for bone in BONE if bone in bones):
-        ancestors = [
-            name for index in HUMANOID.path_from_root(BONE[bone])[:-1] if (name := HUMANOID.names[index]) in bones
-        ]
-        hierarchy.setdefault(bones[bone], bones[ancestors[-1]] if ancestors else NO_PARENT)
+        ancestors = (HUMANOID.names[index] for index in reversed(HUMANOID.path_from_root(BONE[bone])[:-1]))
+        hierarchy.setdefault(bones[bone], next((bones[name] for name in ancestors if name in bones), NO_PARENT))
     return hierarchy
 
 

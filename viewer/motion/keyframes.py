@@ -107,10 +107,8 @@ def perform_routine(routine: Sequence[str], tempo: float, fps: float) -> Clip:
 
 def routine_controls(routine: Sequence[str], tempo: float, fps: float) -> RigControls:
     """The rig's controls in each frame of `perform_routine`."""
-    moves = [
-        built_in_moves()[name].mirror() if mirrored else built_in_moves()[name]
-        for name, _, mirrored in (entry.partition(" ") for entry in routine)
-    ]
+    entries, by_name = (entry.partition(" ") for entry in routine), built_in_moves()
+    moves = [by_name[name].mirror() if mirrored else by_name[name] for name, _, mirrored in entries]
     beats = np.arange(round(sum(move.beats for move in moves) * 60 / tempo * fps)) / fps * tempo / 60
     controls: RigControls = {}
     spline = scipy.interpolate.PchipInterpolator  # it never overshoots, so equal keys hold still

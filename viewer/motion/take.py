@@ -94,9 +94,8 @@ def load_take(
 def _load_markers(path: Path, units: UnitName, up: UpAxis, fps: float | None) -> Take:
     markers = _MARKER_READERS[path.suffix.lower()](path)
     if not (markers.is_rate_stated or fps):
-        log.warning(
-            file_message(path, f"it states no rate, so it plays at {markers.fps:g} fps. Set its frame rate if not.")
-        )
+        problem = f"it states no rate, so it plays at {markers.fps:g} fps"
+        log.warning(file_message(path, f"{problem}. Set its frame rate if not."))
     unit = markers.find_unit() if units == "auto" else UNITS[units]
     up_axis = markers.find_up_axis() if up == "auto" else up
     clip = replace(markers.to_clip(), fps=fps or markers.fps).change_basis(TO_Y_UP[up_axis], unit)

@@ -68,9 +68,7 @@ class Actor:
     poses: PoseFunction | None = None  # for GLB, on the character's skeleton
     morph_weights: Callable[[np.ndarray], np.ndarray] | None = None  # for GLB: (times, targets)
     points: Callable[[np.ndarray], Points] | None = None  # for NPZ. Actors may share one that gives all their points.
-    source_clip: Callable[[np.ndarray, float], MotionFile] | None = (
-        None  # for BVH, in its own file's units and channels
-    )
+    source_clip: Callable[[np.ndarray, float], MotionFile] | None = None  # for BVH, in its file's units and channels
     sensor_path: Callable[[np.ndarray], np.ndarray] | None = None  # for CSV: (times, 3), with NaN while it is absent
 
     def clip(self, times: np.ndarray) -> Clip:

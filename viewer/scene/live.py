@@ -23,8 +23,7 @@ class Address:
 
     @classmethod
     def parse(cls, text: str, usual_port: int) -> "Address":
-        """Reads "HOST:PORT", of which either part may be left out. Names are not looked up, which could stall a
-        frame."""
+        """Reads "HOST:PORT", either part of which may be left out. It looks up no name, as that could stall a frame."""
         text = text.strip()
         host, colon, port = text.rpartition(":")
         if not (colon or text.isdecimal()) or (":" in host and not host.endswith("]")):

@@ -58,7 +58,7 @@ class Scene(ABC, Generic[SettingsT]):
     undo, setups and crash recovery need.
     """
 
-    name: ClassVar[str]  # on the command line. A script or a package's scene may leave out these three.
+    name: ClassVar[str]  # on the command line. A script or a package's scene may leave out this and the next two.
     title: ClassVar[str]
     summary: ClassVar[str]
     settings_type: ClassVar[type[Settings]] = Settings
@@ -193,13 +193,14 @@ class Scene(ABC, Generic[SettingsT]):
         """The panel, made once. By default it has a control for each of the scene's own settings that can have one."""
         return self._default_sections(Settings)
 
-    def lanes(self) -> list[Lane]:
-        """The scene's rows of the timeline. The host asks once."""
+    def timeline_lanes(self) -> list[Lane]:
+        """The scene's rows of the timeline."""
         return []
 
     @cached_property
-    def timeline_lanes(self) -> list[Lane]:
-        return self.lanes()
+    def lanes(self) -> list[Lane]:
+        """The result of `timeline_lanes`, kept for the host."""
+        return self.timeline_lanes()
 
     def _default_sections(self, base: type[Settings]) -> list[Section]:
         settings = self.settings_type.describe().values()

@@ -10,18 +10,14 @@ from viewer.errors import UserError, check_range
 from viewer.file_kinds import AUDIO_SUFFIXES, BEATS_SUFFIXES, FOLDER
 from viewer.motion.formats.motion_file import FPS_RANGE
 
-SEEDS = 1_000_000_000
+SEEDS = 1_000_000_000  # how many there are
 
 FRAME_RATE: dict[str, Any] = {"label": "Frame rate", "limits": FPS_RANGE, "unit": "fps", "step": 0.25}
 """The details of an option that overrides the rate of takes."""
 
 SONG_FILE: dict[str, Any] = {"suffixes": AUDIO_SUFFIXES, "reader": "viewer.music.decode:check_sound", "rebuilds": True}
 TAKE_FILE: dict[str, Any] = {"reader": "viewer.motion.take:load_take", "rebuilds": True}
-LIBRARY_FOLDER: dict[str, Any] = {
-    "suffixes": (FOLDER,),
-    "reader": "viewer.motion.library:check_library",
-    "rebuilds": True,
-}
+LIBRARY_FOLDER: dict[str, Any] = TAKE_FILE | {"suffixes": (FOLDER,), "reader": "viewer.motion.library:check_library"}
 """The details of options that name a song, a take, or a folder of takes."""
 
 Auto = Literal["auto"]

@@ -15,7 +15,7 @@ from typing import Any, Generic, TypeVar
 import msgspec
 import tomli_w
 
-from viewer.errors import UserError, file_error, file_message, quote
+from viewer.errors import UserError, error_prefix, file_error, file_message, quote
 from viewer.storage.atomic import atomic_write
 from viewer.storage.files import MEGABYTE, check_share, read_text
 
@@ -86,10 +86,8 @@ class ManagedDocument(Generic[T]):
         if not os.path.exists(self.path):  # noqa: PTH110, since Path's may raise
             return None
         table = self.format.read(self.path)
-        try:
+        with error_prefix(self.path):
             return self.parse(table)
-        except UserError as error:
-            raise file_error(self.path, str(error)) from None
 
     def read_or_set_aside(self) -> T | None:
         """Like `read`, but renames a damaged file to NAME.unreadable.toml and returns None."""

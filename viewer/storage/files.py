@@ -77,9 +77,8 @@ def walk_files(folder: Path, max_entries: int) -> Iterator[Path]:
     count = 0
     for parent, subfolders, files in os.walk(folder, followlinks=True):
         here = Path(parent).resolve()
-        subfolders[:] = [
-            name for name in subfolders if name[0] != "." and not here.is_relative_to((here / name).resolve())
-        ]
+        visible = [name for name in subfolders if name[0] != "."]
+        subfolders[:] = [name for name in visible if not here.is_relative_to((here / name).resolve())]
         if (count := count + len(files) + 1) > max_entries:
             raise file_error(folder, f"over the limit of {max_entries:,} files. Choose a subfolder.")
         yield from (Path(parent, name) for name in files if name[0] != ".")
@@ -119,10 +118,8 @@ def check_share(path: PurePath, folder: PurePath) -> None:
     """
     is_foreign = _SHARE.match(path.drive) and path.drive.casefold() != folder.drive.casefold()
     if is_foreign and not _trust_marker(path).exists():
-        raise UserError(
-            f"it names a file on another computer, in {path.drive}. If you trust that share, open any file from it "
-            "once, and then this one again."
-        )
+        advice = "If you trust that share, open any file from it once, and then this one again."
+        raise UserError(f"it names a file on another computer, in {path.drive}. {advice}")
 
 
 def trust_share(path: PurePath) -> None:

@@ -53,7 +53,7 @@ def button_results(scene, title):
 
 
 def assert_lanes_span_the_dance(scene):
-    lanes, times = {lane.label: lane for lane in scene.lanes()}, scene.dance.warp.times
+    lanes, times = {lane.label: lane for lane in scene.lanes}, scene.dance.warp.times
     for label in ("Phrases", "Segments"):
         starts, ends, _ = zip(*lanes[label].captions, strict=True)
         assert (starts[0], starts[1:], ends[-1]) == (times[0], ends[:-1], times[-1])
@@ -105,7 +105,7 @@ def test_the_split_view_shows_three_timings_of_one_dance(music):
 
 
 def test_the_timeline_names_every_segment(scene):
-    lanes = {lane.label: lane for lane in scene.lanes()}
+    lanes = {lane.label: lane for lane in scene.lanes}
     starts, ends, _ = zip(*lanes["Segments"].captions, strict=True)
     assert (starts[1:], starts[0] <= 0, ends[-1] > 39.5) == (ends[:-1], True, True)
     assert np.isfinite(lanes["Warp"].curve[1]).all()

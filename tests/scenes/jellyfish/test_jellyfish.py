@@ -185,7 +185,7 @@ def test_the_player_hides_a_marker_in_its_gap(tmp_path):
         [False, False],
         [False, True],
     ]
-    assert scene.lanes()[1].layers[0][0] == pytest.approx(np.array([[2, 3]]), abs=0.05)
+    assert scene.lanes[1].layers[0][0] == pytest.approx(np.array([[2, 3]]), abs=0.05)
 
 
 def test_a_version_1_performance_plays_as_it_was_made():

@@ -68,7 +68,7 @@ def test_trimming_at_the_playhead_leaves_the_picture_where_it_is(take):
     scene = player(take, offset=(0.5,))
     trimmed = after(after(scene, KeyPress("I"), 2.0), KeyPress("O"), 4.0)
     np.testing.assert_allclose(pose(trimmed, 3), pose(scene, 3), atol=1e-5)
-    np.testing.assert_allclose(trimmed.lanes()[0].layers[0][0], [[2, 4 + 1 / 30]])
+    np.testing.assert_allclose(trimmed.lanes[0].layers[0][0], [[2, 4 + 1 / 30]])
 
 
 def test_keys_act_on_the_selected_take_only(take):
@@ -144,7 +144,7 @@ def test_a_take_that_slides_and_sinks_is_shown_and_exported_so(tmp_path):
     scene = player(tmp_path / "a.bvh")
     np.testing.assert_allclose(points_of(scene, np.arange(60) / 30).positions[:, 0], clip.world_positions(), atol=1e-5)
     assert not scene.placed_actors[0].offset.any()
-    np.testing.assert_allclose(scene.lanes()[1].layers[1][0], [[0, 2]], atol=0.04)
+    np.testing.assert_allclose(scene.lanes[1].layers[1][0], [[0, 2]], atol=0.04)
     assert player(tmp_path / "a.bvh", ground=(True,)).placed_actors[0].offset[1] == pytest.approx(0.1, abs=0.005)
 
 

@@ -24,9 +24,8 @@ def run(arguments: Namespace, scenes: Sequence[SceneType]) -> None:
 
     with progress_bar() as progress:
         song = load_song(arguments.song, progress)
-        beats = (NO_BEATS if arguments.uncorrected else load_saved_beats(song)) or with_found_beats(
-            song, progress
-        ).beats
+        corrected = NO_BEATS if arguments.uncorrected else load_saved_beats(song)
+        beats = corrected or with_found_beats(song, progress).beats
     if len(beats) < 2 or song.sound is None:
         raise file_error(arguments.song, "no beats can be heard: it is silent, or too short. Choose a song.")
     if arguments.sections:

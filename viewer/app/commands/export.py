@@ -17,9 +17,8 @@ from viewer.scene.protocol import SceneType
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, required=True, metavar="FILE", help=" or ".join(MOTION_SUFFIXES))
     parser.add_argument("--fps", type=number_type(*FPS_RANGE), metavar="N", help="by default the motion's own rate")
-    parser.add_argument(
-        "--duration", type=number_type(0.001, MAX_SONG_SECONDS), metavar="S", help="by default all of it"
-    )
+    duration = number_type(0.001, MAX_SONG_SECONDS)
+    parser.add_argument("--duration", type=duration, metavar="S", help="by default all of it")
 
 
 def run(setup: Setup, arguments: Namespace, scenes: Sequence[SceneType]) -> None:

@@ -48,9 +48,8 @@ def _file_info(arguments: Namespace, scenes: Sequence[SceneType]) -> dict[str, A
     """Works out the file's kind, and reads it. A setup or a show is refused if any file that it names is unusable."""
     path, kind = arguments.file, classify_file(arguments.file, scenes)
     for scene in scenes if kind == "claimed" else ():
-        if any(it.claims_file(path) for it in scene.settings_type.describe().values()) and (
-            info := scene.file_info(path)
-        ):
+        is_claimed = any(setting.claims_file(path) for setting in scene.settings_type.describe().values())
+        if is_claimed and (info := scene.file_info(path)):
             return info
     if kind == "song":
         with progress_bar() as progress:

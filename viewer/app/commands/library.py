@@ -21,9 +21,8 @@ _ADVICE = "Check the address and the connection; fetching again resumes.", "Try 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("action", choices=("list", "get"))
-    parser.add_argument(
-        "name", nargs="?", choices=public_libraries(), help="the library to get; by default all of them"
-    )
+    help = "the library to get; by default all of them"
+    parser.add_argument("name", nargs="?", choices=public_libraries(), help=help)
     parser.add_argument("--from", dest="mirror", metavar="URL", help="a mirror, with dance/ and locomotion/ below it")
 
 

@@ -20,9 +20,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--size", type=parse_size, metavar="WxH", help="of the window")
     parser.add_argument("--fullscreen", action="store_true", help="fill the screen")
     parser.add_argument("--no-ui", action="store_true", help="start with the panels hidden")
-    parser.add_argument(
-        "--start", type=number_type(0, MAX_SONG_SECONDS), metavar="S", help="the song time to start from"
-    )
+    song_time = number_type(0, MAX_SONG_SECONDS)
+    parser.add_argument("--start", type=song_time, metavar="S", help="the song time to start from")
     parser.add_argument("--quality", choices=QUALITIES, help="by default, the best that holds the frame rate")
 
 

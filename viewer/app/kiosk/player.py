@@ -52,9 +52,8 @@ class Deck:
         self.transport.play()
 
     def fade_out(self, seconds: float) -> None:
-        self._audio.fade(
-            Fade(self._audio.clock.written_time, max(seconds, MIN_FADE), self._fade_in.end_gain, 0), self.voice
-        )
+        fade = Fade(self._audio.clock.written_time, max(seconds, MIN_FADE), self._fade_in.end_gain, 0)
+        self._audio.fade(fade, self.voice)
 
     def stop(self) -> None:
         self.transport.pause()
@@ -71,10 +70,8 @@ class Deck:
         """The scene's frame with the item's caption. Its camera is the scene's own, before `camera` is applied."""
         if self.scene is None or self.item is None:
             return Frame()
-        frame, elapsed = (
-            self.scene.interactive_frame(self.transport.tick(now), LiveInput(upright=upright)),
-            self.elapsed(now),
-        )
+        frame = self.scene.interactive_frame(self.transport.tick(now), LiveInput(upright=upright))
+        elapsed = self.elapsed(now)
         caption, alpha = self.item.caption, float(smoothstep(min(elapsed - CAPTION_START, CAPTION_END - elapsed)))
         if not (caption and alpha):
             return frame

@@ -5,7 +5,6 @@ import re
 import shlex
 import tomllib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
@@ -18,7 +17,7 @@ import tomli_w
 from viewer.app.building import BuildResult, build
 from viewer.app.opening import with_files
 from viewer.app.setup import FileChecker, Setup, read_setup, setup_from_table, setup_to_table
-from viewer.errors import UserError, check_range, file_error, quote
+from viewer.errors import UserError, check_range, error_prefix, file_error, quote
 from viewer.file_kinds import AUDIO_SUFFIXES, SCRIPT_SUFFIX
 from viewer.music.listening import normalisation_gain
 from viewer.progress import Progress
@@ -94,7 +93,7 @@ class Show:
             check_range(name, getattr(self, name), *limits)
         if self.pin != "" and not (str(self.pin).isascii() and str(self.pin).isdigit() and len(str(self.pin)) <= 12):
             raise UserError('pin must be up to 12 digits. Write pin = "1234".')
-        with _error_prefix("hours"):
+        with error_prefix("hours"):
             self.is_open(datetime.now())  # parses them
 
     def is_open(self, moment: datetime) -> bool:
@@ -132,9 +131,8 @@ class LoadedShow:
         if song:
             setup = with_files(setup, setup.settings.describe()["music"], [song])
         settings = without_streams(setup.settings)
-        return replace(
-            setup, settings=setup.scene.with_reduced_flashing(settings) if self.show.limit_flashing else settings
-        )
+        settings = setup.scene.with_reduced_flashing(settings) if self.show.limit_flashing else settings
+        return replace(setup, settings=settings)
 
 
 def make_tour(scenes: Sequence[SceneType]) -> LoadedShow:
@@ -146,7 +144,7 @@ def make_tour(scenes: Sequence[SceneType]) -> LoadedShow:
 def read_show(path: Path, scenes: Sequence[SceneType], needs_scripts: bool = True) -> LoadedShow:
     """Reads and checks a show, but not the files that it names, which may come and go. With no items, it tours."""
     table, folder = FORMAT.read(path), path.resolve().parent
-    with _error_prefix(str(path)):
+    with error_prefix(path):
         entries = table.pop("items", [])
         is_table_list = isinstance(entries, list) and all(isinstance(entry, dict) for entry in entries)
         if not is_table_list or len(entries) > MAX_ITEMS:
@@ -155,7 +153,7 @@ def read_show(path: Path, scenes: Sequence[SceneType], needs_scripts: bool = Tru
             table["hours"] = [table["hours"]]
         loaded, items = LoadedShow(from_table(Show, table, folder), scenes, folder), []
         for number, entry in enumerate(entries, 1):
-            with _error_prefix(f"item {number}"):
+            with error_prefix(f"item {number}"):
                 items.append(item := from_table(ShowItem, entry, folder))
                 if item.scene and (needs_scripts or not loaded.lacks_script(item)):
                     loaded.setup_of(item, 0)  # checks its settings
@@ -200,14 +198,6 @@ def add_to_show(path: Path, setup: Setup, scenes: Sequence[SceneType]) -> int:
     with atomic_write(path) as draft:
         draft.write_bytes(content)
     return count
-
-
-@contextmanager
-def _error_prefix(prefix: str) -> Iterator[None]:
-    try:
-        yield
-    except UserError as error:
-        raise UserError(f"{prefix}: {error}") from None
 
 
 @dataclass(frozen=True, eq=False)

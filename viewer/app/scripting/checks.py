@@ -21,13 +21,7 @@ from viewer.scene.settings import Setting, Settings
 
 _PANEL_ITEMS = (Control, Note, Button, PictureOffset, Choice, ActionButton)  # the last two are in the avatar's section
 FONTS = ("regular", "bold", "mono")
-_VALUE_TYPES: dict[type, tuple[type, ...]] = {
-    bool: (bool,),
-    int: (int,),
-    float: (int, float),
-    str: (str,),
-    Path: (Path, type(None)),
-}
+_VALUE_TYPES: dict[type, Any] = {bool: bool, int: int, float: (int, float), str: str, Path: (Path, type(None))}
 
 
 def is_valid_value(setting: Setting, value: Any) -> bool:
@@ -79,7 +73,7 @@ def check_panel(sections: Any, settings: Settings) -> None:
 def check_lanes(lanes: Any) -> list[Lane]:
     """Checks a script's rows of the timeline, and returns them with their spans as arrays."""
     checked = []
-    for lane in check_list("what lanes() returns", lanes, Lane):
+    for lane in check_list("what timeline_lanes() returns", lanes, Lane):
         check_type("a lane's label", lane.label, str)
         check_type("a lane's help", lane.help, str)
         layers = [(np.asarray(spans, float) if len(spans) else np.zeros((0, 2)), ink) for spans, ink in lane.layers]

@@ -6,21 +6,13 @@ import pickle
 import zlib
 from abc import ABCMeta
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 from weakref import WeakKeyDictionary
 
-from viewer.app.scripting.checks import (
-    check_frame,
-    check_lanes,
-    check_list,
-    check_panel,
-    check_scene,
-    check_settings,
-    check_type,
-)
+from viewer.app.scripting import checks
 from viewer.app.scripting.script import Script, file_content, read_code
 from viewer.avatar.avatar import Avatar
 from viewer.avatar.scene import HumanoidScene
@@ -98,10 +90,10 @@ class ScriptScene(HumanoidScene[Any], metaclass=_PickledAsScript):
         self.panel_error: CodeError | None = None
         with self.script.locate_errors(self.inner_type.__name__):
             self._inner = self.inner_type(settings, song, built)
-            check_scene(self._inner)
+            checks.check_scene(self._inner)
         self.duration, self.takes_strokes = float(self._inner.duration), self._inner.takes_strokes is True
-        with self.script.locate_errors("lanes"):  # now, since the timeline asks in the midst of drawing
-            self._lanes = check_lanes(self._call("lanes", object, self._inner))
+        with self.script.locate_errors("timeline_lanes"):  # now, since the timeline asks in the midst of drawing
+            self._lanes = checks.check_lanes(self._call("timeline_lanes", object, self._inner))
 
     def set_avatar(self, avatar: Avatar) -> None:
         super().set_avatar(avatar)
@@ -130,23 +122,25 @@ class ScriptScene(HumanoidScene[Any], metaclass=_PickledAsScript):
         """The script's panel. It is asked for in the midst of drawing, so a mistake is kept in `panel_error`."""
         try:
             with self.script.locate_errors("panel"):
-                check_panel(sections := self._inner.panel(time), self.settings)
+                checks.check_panel(sections := self._inner.panel(time), self.settings)
                 return list(sections)
         except CodeError as error:
             self.panel_error = error
             return self._default_sections(Settings)
 
-    def lanes(self) -> list[Lane]:
+    def timeline_lanes(self) -> list[Lane]:
         return self._lanes
 
     def actors(self) -> Sequence[Actor]:
         with self.script.locate_errors("actors"):
-            actors = check_list("what actors() returns", self._call("actors", object, self._inner), Actor)
+            # A script with `motion` may have a helper of its own that is called `actors`.
+            actors = Scene.actors(self._inner) or self._call("actors", object, self._inner)
+            checks.check_list("what actors() returns", actors, Actor)
             if not actors:
-                raise UserError(
-                    "this scene has no motion to export. Give it a method motion(self, times), or use `render`."
-                )
-        return [self._guard_actor(actor) for actor in actors]
+                advice = "Give it a method motion(self, times), or use `render`"
+                raise UserError(f"this scene has no motion to export. {advice}.")
+        guard = cache(self.script.locate_errors("motion"))  # cached, so that a function which actors share stays one
+        return [_guard_actor(actor, guard) for actor in actors]
 
     @classmethod
     def _call(cls, hook: str, returns: type | tuple[type, ...], *arguments: Any) -> Any:
@@ -156,22 +150,13 @@ class ScriptScene(HumanoidScene[Any], metaclass=_PickledAsScript):
         """
         function = getattr(cls.inner_type if callable(getattr(cls.inner_type, hook)) else Scene, hook)
         with cls.script.locate_errors(hook):
-            check_type(
-                f"what {hook}() returns",
-                result := function(*arguments),
-                *(returns if isinstance(returns, tuple) else [returns]),
-            )
+            result = function(*arguments)
+            checks.check_type(f"what {hook}() returns", result, *(returns if isinstance(returns, tuple) else [returns]))
             return result
-
-    def _guard_actor(self, actor: Actor) -> Actor:
-        """The actor, with the errors of its functions located in the script too."""
-        values = {field.name: getattr(actor, field.name) for field in fields(actor)} | {"motion": actor.clip}
-        guard: Callable[..., Any] = self.script.locate_errors("motion")
-        return replace(actor, **{name: guard(value) for name, value in values.items() if callable(value)})
 
     def _checked_frame(self, hook: str, *arguments: Any) -> Frame:
         with self.script.locate_errors("frame"):
-            check_frame(frame := getattr(self.inner_type, hook)(self._inner, *arguments))
+            checks.check_frame(frame := getattr(self.inner_type, hook)(self._inner, *arguments))
             models = [replace(self._with_user_shader(model), mesh=_rekey(model.mesh)) for model in frame.models]
             return replace(frame, models=models, grids=[self._with_user_shader(grid) for grid in frame.grids])
 
@@ -202,7 +187,7 @@ def wrap_script(script: Script) -> type[ScriptScene]:
         if not inspect.ismethod(inner.build) and not isinstance(inspect.getattr_static(inner, "build"), staticmethod):
             raise UserError("build() runs before there is a scene. Put @classmethod above it.")
     with script.locate_errors(getattr(inner.settings_type, "__name__", inner.__name__)):
-        check_settings(inner.settings_type, AvatarSettings if issubclass(inner, HumanoidScene) else Settings)
+        checks.check_settings(inner.settings_type, AvatarSettings if issubclass(inner, HumanoidScene) else Settings)
     script.make_picklable(inner.settings_type)
     if not (validate := inner.settings_type.__post_init__).__module__.startswith("viewer."):  # the panel's edits run it
         inner.settings_type.__post_init__ = script.locate_errors()(validate)  # type: ignore[method-assign]
@@ -231,6 +216,12 @@ def _find_scene(script: Script) -> SceneType:
         if inspect.isabstract(scenes[0]):
             raise UserError(f"{scenes[0].__name__} draws nothing. Give it a method frame(self, time).")
     return scenes[0]
+
+
+def _guard_actor(actor: Actor, guard: Callable[..., Any]) -> Actor:
+    """The actor, with each of its functions wrapped by `guard`, which locates their errors in the script."""
+    values = vars(actor) | {"motion": actor.clip}
+    return replace(actor, **{name: guard(value) for name, value in values.items() if callable(value)})
 
 
 def _rekey(mesh: Mesh) -> Mesh:

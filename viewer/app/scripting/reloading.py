@@ -38,10 +38,8 @@ class ScriptMistake:
             return cls(script, None, str(error).removeprefix(f"{script}: "), {})
         excerpt = {}
         with suppress(UserError):
-            lines = enumerate(read_code(error.path).splitlines(), 1)
-            excerpt = {
-                number: text for number, text in lines if error.line and abs(number - error.line) <= CONTEXT_LINES
-            }
+            lines = enumerate(read_code(error.path).splitlines(), 1) if error.line else ()
+            excerpt = {number: text for number, text in lines if abs(number - (error.line or 0)) <= CONTEXT_LINES}
         return cls(error.path, error.line, error.problem, excerpt)
 
 

@@ -47,8 +47,7 @@ class Script:
         return sys.modules[self.module_name]
 
     def make_picklable(self, cls: type) -> None:
-        """Lets pickle find a class that this version got from a module beside the script, once that has been imported
-        anew."""
+        """Lets pickle find a class from a module beside the script, even after a later version has imported it anew."""
         if cls.__module__ in _sibling_modules:
             cls.__module__, cls.__qualname__ = self.module_name, f"_adopted_{cls.__name__}"
             setattr(self.module(), cls.__qualname__, cls)

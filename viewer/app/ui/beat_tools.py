@@ -85,9 +85,8 @@ class BeatTools:
         taps, self._taps, scene = self._taps, [], self._host.scene
         if len(taps) < corrections.MIN_TAPS or scene is None:
             raise UserError(f"Tap at least {corrections.MIN_TAPS} beats in a row.")
-        self._correct(
-            partial(corrections.fit_to_taps, taps=taps, activations=scene.song.activations, duration=scene.duration)
-        )
+        fit = partial(corrections.fit_to_taps, taps=taps, activations=scene.song.activations, duration=scene.duration)
+        self._correct(fit)
         self._notices.inform(f"{60 / self._host.beats.period:.1f} beats a minute")
 
     def _correct(self, correction: corrections.Correction) -> None:

@@ -147,8 +147,7 @@ class FileActions:
 
         def on_accept(files: list[Path]) -> None:
             if self._host.document is not document:
-                problem = "nothing was done, since something else has come on stage. Try again."
-                raise UserError(f"{request.title}: {problem}")
+                raise UserError(f"{request.title}: nothing was done, since something else has been opened. Try again.")
             request.on_accept(files)
 
         self._view.dialog = FileDialog(replace(request, on_accept=on_accept), self._session.preferences.recent)

@@ -21,12 +21,8 @@ MARGIN = 14  # from the picture's edge
 MAX_QUESTION_WIDTH, MAX_SCRIPT_CARD_WIDTH = 460, 760
 MAX_PROBLEM_LENGTH = 600  # characters of a script's mistake; the terminal has the rest
 RECORDING_RED = (1, 0.35, 0.3, 1)
-_POINTER_HELP = {
-    "Drag": "Orbit, or scrub the timeline",
-    "Right-drag": "Pan, or mark a loop",
-    "Scroll": "Zoom either",
-    "Click": "Pick",
-}
+_POINTER_HELP = {"Drag": "Orbit, or scrub the timeline", "Right-drag": "Pan, or mark a loop"}
+_POINTER_HELP |= {"Scroll": "Zoom either", "Click": "Pick"}
 
 
 def draw_help(area: Area, actions: Actions, scene: Scene | None) -> None:
@@ -126,13 +122,11 @@ def draw_script_status(area: Area, reloader: Reloader) -> None:
 def _draw_excerpt(mistake: ScriptMistake) -> None:
     """Draws the source lines around a mistake, with its own line highlighted."""
     lines = dedent("\n".join(mistake.excerpt.values()).expandtabs(4)).split("\n")
+    draw_list, padding = imgui.get_window_draw_list(), ImVec2(6, 3)
     imgui.spacing()
     for number, line in zip(mistake.excerpt, lines, strict=False):
         if number == mistake.line:
-            corner, padding = imgui.get_cursor_screen_pos(), ImVec2(6, 3)
-            size = ImVec2(imgui.get_content_region_avail().x, 15)
-            imgui.get_window_draw_list().add_rect_filled(
-                corner - padding, corner + size + padding, pack_colour(RAISED), 4
-            )
+            corner, size = imgui.get_cursor_screen_pos(), ImVec2(imgui.get_content_region_avail().x, 15)
+            draw_list.add_rect_filled(corner - padding, corner + size + padding, pack_colour(RAISED), 4)
         text(f"{number:3}  {line}", TEXT if number == mistake.line else MUTED, "mono", 15)
     imgui.spacing()

@@ -25,6 +25,8 @@ MAX_UNSAVED_ROWS = 3.5  # in view; the half shows that the list scrolls
 
 
 class Picker:
+    """The panel that lists the scenes. A worker renders their thumbnails when it is first drawn."""
+
     def __init__(self, session: Session, canvas: Canvas, actions: Actions) -> None:
         self._session, self._canvas, self._actions = session, canvas, actions
         self._job: WorkerJob | None = None  # that renders the thumbnails

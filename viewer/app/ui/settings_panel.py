@@ -113,8 +113,7 @@ class SettingsPanel:
         if setting.option.rebuilds and is_number:
             if changed:
                 self._deferred[key] = value
-            changed = key in self._deferred and not imgui.is_item_active()
-            if changed:
+            if changed := key in self._deferred and not imgui.is_item_active():
                 del self._deferred[key]
         if changed:
             with errors_as_notices():

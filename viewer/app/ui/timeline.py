@@ -58,6 +58,8 @@ def timeline_height(lanes: list[Lane]) -> float:
 
 
 class Timeline:
+    """The timeline's widget, which remembers its zoom and any drag in progress."""
+
     def __init__(self, host: SceneHost) -> None:
         self._host, self._transport = host, host.transport
         self._start, self._span = 0.0, math.inf  # seconds in view
@@ -67,7 +69,7 @@ class Timeline:
         self._rects_key: tuple[TimeAxis, Scene] | None = None
 
     def draw(self, area: Area, scene: Scene) -> None:
-        area = area.split_left(GUTTER_WIDTH if scene.timeline_lanes else 0)[1]
+        area = area.split_left(GUTTER_WIDTH if scene.lanes else 0)[1]
         if area.width < 10:
             return
         imgui.set_cursor_screen_pos(ImVec2(area.x, area.y))
@@ -82,7 +84,7 @@ class Timeline:
         for rect in self._rects:
             draw_list.add_rect_filled(*rect)
         _draw_ruler(draw_list, axis)
-        _draw_lane_labels(draw_list, axis, scene.timeline_lanes)
+        _draw_lane_labels(draw_list, axis, scene.lanes)
         self._draw_loop_and_playhead(draw_list, axis)
 
     def _update_axis(self, area: Area) -> TimeAxis:
@@ -138,7 +140,7 @@ def _draw_ruler(draw_list: imgui.ImDrawList, axis: TimeAxis) -> None:
 
 def _draw_lane_labels(draw_list: imgui.ImDrawList, axis: TimeAxis, lanes: list[Lane]) -> None:
     """Draws each lane's name in the gutter, and those of its captions that fit their spans."""
-    points_per_second = axis.area.width / (axis.end - axis.start)
+    font, points_per_second = font_named("regular"), axis.area.width / (axis.end - axis.start)
     for index, lane in enumerate(lanes):
         top = axis.area.y + timeline_height(lanes[:index])
         imgui.set_cursor_screen_pos(ImVec2(axis.area.x - GUTTER_WIDTH, top + (1 if lane.is_tall else -2)))
@@ -148,14 +150,12 @@ def _draw_lane_labels(draw_list: imgui.ImDrawList, axis: TimeAxis, lanes: list[L
             start, end = max(start, axis.start), min(end, axis.end)
             if (end - start) * points_per_second > 6.2 * len(caption) + 6:
                 position = ImVec2(round(axis.x_at(start)) + 4, top + 1)
-                draw_list.add_text(
-                    font_named("regular"), 12, position, pack_colour(TEXT), ensure_glyphs(one_line(caption))
-                )
+                draw_list.add_text(font, 12, position, pack_colour(TEXT), ensure_glyphs(one_line(caption)))
 
 
 def _background_rects(axis: TimeAxis, scene: Scene) -> Iterator[_Rect]:
     """The waveform, the beats and the lanes, which change only with the axis or the scene."""
-    area, top, lanes = axis.area, axis.area.y + RULER_HEIGHT, scene.timeline_lanes
+    area, top, lanes = axis.area, axis.area.y + RULER_HEIGHT, scene.lanes
     yield area.x, top, area.right, top + WAVEFORM_HEIGHT, SUNKEN
     if scene.song.sound is not None:
         yield from _waveform_rects(axis, scene.song.sound, top + WAVEFORM_HEIGHT / 2)

@@ -23,7 +23,7 @@ class TransportBar:
         self._timeline = Timeline(session.host)
 
     def height(self, scene: Scene) -> float:
-        return self._rows_height + timeline_height(scene.timeline_lanes) + 8
+        return self._rows_height + timeline_height(scene.lanes) + 8
 
     @property
     def _rows_height(self) -> float:
@@ -38,7 +38,7 @@ class TransportBar:
             if self._view.show_beat_tools:
                 imgui.set_cursor_screen_pos(imgui.ImVec2(area.x + MARGIN, area.y + BUTTONS_HEIGHT))
                 self._actions.beat_tools.draw()
-            top, height = area.y + self._rows_height, timeline_height(scene.timeline_lanes)
+            top, height = area.y + self._rows_height, timeline_height(scene.lanes)
             self._timeline.draw(Area(area.x + MARGIN, top, area.width - 2 * MARGIN, height), scene)
 
     def _draw_playback_buttons(self) -> None:

@@ -17,14 +17,8 @@ from viewer.errors import UserError, file_error, file_message, quote
 from viewer.math import quaternions as quat
 from viewer.motion.clip import Clip
 from viewer.motion.conventions import UNITS
-from viewer.motion.formats.motion_file import (
-    MAX_BYTES,
-    ChannelLayout,
-    MotionFile,
-    check_hierarchy,
-    check_length,
-    parse_numbers,
-)
+from viewer.motion.formats import motion_file
+from viewer.motion.formats.motion_file import ChannelLayout, MotionFile, check_hierarchy, parse_numbers
 from viewer.motion.skeleton import NO_PARENT, Skeleton
 from viewer.storage.files import MEGABYTE, read_text
 
@@ -61,10 +55,10 @@ class _Asf:
 
 def read_amc(path: Path) -> MotionFile:
     """Reads an AMC, on the ASF skeleton that lies beside it."""
-    header, frames = _split_frames(read_text(path, MAX_BYTES), path)
+    header, frames = _split_frames(read_text(path, motion_file.MAX_BYTES), path)
     asf_path = _find_asf(path)
     asf = _read_asf(asf_path)
-    check_length(len(frames), len(asf.bones), path)
+    motion_file.check_length(len(frames), len(asf.bones), path)
     angle_unit = 1.0 if ":radians" in header else np.pi / 180 if ":degrees" in header else asf.angle_unit
     values = _read_frames(frames, asf, asf_path.name, path, is_fully_specified=":fully-specified" in header)
     return _build_motion_file("ASF/AMC", asf, values, angle_unit)

@@ -20,19 +20,8 @@ import numpy as np
 from viewer.errors import file_error, file_message, quote
 from viewer.math import quaternions as quat
 from viewer.motion.clip import BLOCK_FRAMES, Clip
-from viewer.motion.formats.motion_file import (
-    COMMON_RATES,
-    FPS_RANGE,
-    MAX_BYTES,
-    MAX_NUMBER,
-    ROOT_CHANNELS,
-    ChannelLayout,
-    MotionFile,
-    check_hierarchy,
-    check_length,
-    parse_numbers,
-    split_numbers,
-)
+from viewer.motion.formats import motion_file
+from viewer.motion.formats.motion_file import ROOT_CHANNELS, ChannelLayout, MotionFile, parse_numbers
 from viewer.motion.skeleton import NO_PARENT, Skeleton
 from viewer.storage.atomic import atomic_write
 from viewer.storage.files import read_text
@@ -51,18 +40,15 @@ _Channels = tuple[tuple[str, ...], ...]  # each joint's, by name
 
 def read_bvh(path: Path) -> MotionFile:
     """Reads a file in its own units and axes. A wrong frame count or a cut last row gets a warning."""
-    lines = read_text(path, MAX_BYTES).splitlines()
+    lines = read_text(path, motion_file.MAX_BYTES).splitlines()
     skeleton, channels, motion_line = _read_hierarchy(lines, path)
-    rows = [
-        (number, line)
-        for number, line in enumerate(lines[motion_line:], motion_line + 1)
-        if line.lstrip()[:1] not in ("", "#", "/")
-    ]
+    numbered = enumerate(lines[motion_line:], motion_line + 1)
+    rows = [(number, line) for number, line in numbered if line.lstrip()[:1] not in ("", "#", "/")]
     if len(rows) < 3:
         raise file_error(path, "the file ends before its first frame. Export or copy it again.", len(lines))
     stated_frames = parse_numbers([_header_value(rows[0], "Frames", path)], 1, path, rows[0][0])[0]
     fps = _parse_frame_time(_header_value(rows[1], "Frame Time", path), path, rows[1][0])
-    check_length(len(rows) - 2, len(skeleton), path)
+    motion_file.check_length(len(rows) - 2, len(skeleton), path)
     values = _read_rows(rows[2:], sum(map(len, channels)), path)
     if stated_frames != len(values) == len(rows) - 2:
         problem = f"the header says {stated_frames:.0f} frames but the file holds {len(values)}, which are used"
@@ -138,7 +124,7 @@ class _HierarchyParser:
         elif keyword == "end" and node.index is not None:
             self.pending = _Node("End Site", node.index, None)
             self.tips.append(self.pending)
-            check_hierarchy(len(self.tips), 0, self.path, line)
+            motion_file.check_hierarchy(len(self.tips), 0, self.path, line)
         else:
             problem = f"{quote(statement)} does not belong inside {quote(node.name)}"
             raise file_error(self.path, f"{problem}. Check the spelling and the braces above it.", line)
@@ -147,7 +133,7 @@ class _HierarchyParser:
         name = "".join(statement.split(maxsplit=1)[1:]) or f"joint{len(self.joints)}"
         self.pending = _Node(name, parent, len(self.joints))
         self.joints.append(self.pending)
-        check_hierarchy(len(self.joints), len(self.stack) + 1, self.path, line)
+        motion_file.check_hierarchy(len(self.joints), len(self.stack) + 1, self.path, line)
 
     def _parse_channels(self, words: list[str], line: int) -> tuple[str, ...]:
         channels = tuple(word.capitalize() for word in words[1:])
@@ -208,11 +194,11 @@ def _header_value(row: _Row, label: str, path: Path) -> str:
 def _parse_frame_time(word: str, path: Path, line: int) -> float:
     """The frame rate that a rounded frame time stands for. Taken as written, 0.0333 would drift by 60 ms a minute."""
     seconds = parse_numbers([word], 1, path, line)[0]
-    if not 1 / FPS_RANGE[1] <= seconds <= 1 / FPS_RANGE[0]:
+    if not 1 / motion_file.FPS_RANGE[1] <= seconds <= 1 / motion_file.FPS_RANGE[0]:
         advice = "Write the seconds between frames, such as 0.033333 for 30 fps"
         raise file_error(path, f"{quote(word)} cannot be a frame time. {advice}.", line)
     last_digit = 10.0 ** -min(7, len(f"{seconds:.12f}".rstrip("0").partition(".")[2]))
-    for rate in (*COMMON_RATES, *NTSC_RATES):
+    for rate in (*motion_file.COMMON_RATES, *NTSC_RATES):
         if abs(1 / rate - seconds) < min(last_digit, 0.005 * seconds):
             return float(rate)
     return 1 / seconds
@@ -221,7 +207,7 @@ def _parse_frame_time(word: str, path: Path, line: int) -> float:
 def _read_rows(rows: list[_Row], width: int, path: Path) -> np.ndarray:
     """The values (frames, width) of `rows`. A last row that is cut short is dropped with a warning."""
     line, last = rows[-1]
-    words = split_numbers(last)
+    words = motion_file.split_numbers(last)
     is_cut_in_a_number = len(words) == width and words[-1][-1] in "+-eE"
     if len(rows) > 1 and (len(words) < width or is_cut_in_a_number):
         values = _parse_rows(rows[:-1], width, path)
@@ -244,7 +230,7 @@ def _parse_rows(rows: list[_Row], width: int, path: Path) -> np.ndarray:
         except (msgspec.DecodeError, struct.error, OverflowError):  # a fault, or a number such as .5 or +1
             packed += pack(*parse_numbers(text.split(), width, path, line))
     values = np.frombuffer(packed, np.float32).reshape(len(rows), width)
-    for index in np.flatnonzero(np.abs(values).max(axis=1, initial=0) > MAX_NUMBER):
+    for index in np.flatnonzero(np.abs(values).max(axis=1, initial=0) > motion_file.MAX_NUMBER):
         parse_numbers(rows[index][1].split(), width, path, rows[index][0])  # raises, and names the number
     return values
 
@@ -279,11 +265,8 @@ def _local_translations(values: np.ndarray, skeleton: Skeleton, channels: _Chann
     Blender, mocopi and Brekel write a joint's whole offset there, and MakeHuman only the change from it. The
     file's own values tell which: they lie nearer to the offsets or nearer to zero.
     """
-    found = [
-        (joint, "XYZ".index(axis), column)
-        for joint, listed in enumerate(_channel_columns(channels, "position"))
-        for axis, column in listed
-    ]
+    by_joint = enumerate(_channel_columns(channels, "position"))
+    found = [(joint, "XYZ".index(axis), column) for joint, listed in by_joint for axis, column in listed]
     joints, axes, columns = np.array(found, int).reshape(-1, 3).T
     is_below_root = skeleton.parents[joints] != NO_PARENT
     offsets = skeleton.offsets[joints, axes] * is_below_root

@@ -20,7 +20,7 @@ from viewer.storage.files import check_readable, decode_text
 
 log = logging.getLogger(__name__)
 
-BLOCK_BYTES = 512  # bytes
+BLOCK_BYTES = 512
 SIGNATURE = 0x50
 DEC, MIPS = 85, 86  # processors; any other is read as Intel
 TEXT, BYTE, WORD, FLOAT = -1, 1, 2, 4  # the types of parameter, whose magnitudes are their sizes in bytes
@@ -117,13 +117,9 @@ def read_c3d(path: Path) -> Markers:
     names = distinct_names(labels)
     unit, screen_up = ("".join(file.texts(f"POINT:{name}")[:1]).lower() for name in ("UNITS", "Y_SCREEN"))
     rates = [*file.numbers("POINT:RATE")[:1], float(file.decode(content[20:24], "f4")[0])]
-    markers = Markers(
-        tuple(names[index] for index in kept),
-        check_rate(next(filter(None, rates), 0), path),
-        mask_dropouts(positions[:, kept], masks_constant=True),
-        parse_unit(unit),
-        screen_up.removeprefix("+") if screen_up.removeprefix("+") in TO_Y_UP else None,
-    )
+    fps, up = check_rate(next(filter(None, rates), 0), path), screen_up.removeprefix("+")
+    names, positions = tuple(names[index] for index in kept), mask_dropouts(positions[:, kept], masks_constant=True)
+    markers = Markers(names, fps, positions, parse_unit(unit), up if up in TO_Y_UP else None)
     check_seen(markers, path)
     return markers
 

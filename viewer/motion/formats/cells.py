@@ -17,6 +17,7 @@ _is_plain = re.compile(r"[-0-9.]*").fullmatch  # as nearly all cells are, which 
 _THOUSANDS = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
 
 Line = tuple[int, str]  # a line's number and text; split into cells, a whole file would take ten times the memory
+Splitter = Callable[[str], list[str]]  # splits a line's text into cells
 
 
 def split_cells(text: str, delimiter: str) -> list[str]:
@@ -56,14 +57,9 @@ class NumberParser:
 
 
 def frame_indices(
-    rows: Sequence[Line],
-    cells: Callable[[str], list[str]],
-    numbers: NumberParser,
-    path: Path,
-    column: int = 0,
-    fps: float | None = None,
+    rows: Sequence[Line], cells: Splitter, numbers: NumberParser, path: Path, column: int = 0, fps: float | None = None
 ) -> list[int]:
-    """Each row's frame, from 0. `column` holds its number or, with `fps`, its time. `cells` splits a row."""
+    """Each row's frame, from 0. `column` holds its number or, with `fps`, its time."""
     values: list[float] = []
     for line, text in rows:
         value = numbers.read("".join(cells(text)[column : column + 1]), line)
@@ -78,12 +74,7 @@ def frame_indices(
 
 
 def positions_by_frame(
-    rows: Sequence[Line],
-    frames: Sequence[int],
-    cells: Callable[[str], list[str]],
-    columns: Sequence[int],
-    numbers: NumberParser,
-    path: Path,
+    rows: Sequence[Line], frames: list[int], cells: Splitter, columns: Sequence[int], numbers: NumberParser, path: Path
 ) -> np.ndarray:
     """The positions (frames, points, 3) in `rows`. Each point's x is in one of `columns`, and its y and z follow.
 

@@ -20,16 +20,9 @@ import numpy as np
 from viewer.errors import UserError, file_error, quote
 from viewer.math.filters import interpolate_columns
 from viewer.motion.conventions import parse_unit
+from viewer.motion.formats import motion_file
 from viewer.motion.formats.cells import NumberParser, split_cells
-from viewer.motion.formats.motion_file import (
-    COMMON_RATES,
-    FPS_RANGE,
-    MAX_BYTES,
-    UNSTATED_FPS,
-    check_length,
-    check_markers,
-    check_seen,
-)
+from viewer.motion.formats.motion_file import MAX_BYTES, check_length, check_markers, check_seen
 from viewer.motion.formats.vendor_tables import MAX_VENDOR_HEADER_LINE, is_vendor_table, read_vendor_table
 from viewer.motion.markers import Markers, distinct_names, mask_dropouts
 from viewer.motion.retarget.bone_map import name_words
@@ -329,7 +322,7 @@ def _parse_times(rows: list[_Row], columns: _Columns, numbers: NumberParser, pat
                 return datetime.fromisoformat(cell).timestamp()
         if np.isnan(number := numbers.read(cell, line, max_magnitude=1e20)):
             raise file_error(path, "this row has no time. Fill it in, or delete the row.", line)
-        return number * (columns.time_unit or (1 / UNSTATED_FPS if columns.counts_frames else 1))
+        return number * (columns.time_unit or (1 / motion_file.UNSTATED_FPS if columns.counts_frames else 1))
 
     times = np.array([seconds(cells[columns.time].strip(), line) for line, cells in rows])
     times -= times.min()
@@ -349,8 +342,8 @@ def _find_fps(times: list[np.ndarray]) -> float:
     for steps in (np.diff(np.unique(sensor_times)) for sensor_times in times):
         if len(steps):
             fps = max(fps, 1 / steps[np.abs(steps / np.sort(steps)[(len(steps) - 1) // 2] - 1) < 0.5].mean())
-    fps = next((rate for rate in COMMON_RATES if abs(fps / rate - 1) < 0.005), round(fps, 6) or 30)
-    return float(np.clip(fps, FPS_RANGE[0], MAX_FPS))
+    fps = next((rate for rate in motion_file.COMMON_RATES if abs(fps / rate - 1) < 0.005), round(fps, 6) or 30)
+    return float(np.clip(fps, motion_file.FPS_RANGE[0], MAX_FPS))
 
 
 def _resample(times: np.ndarray, points: np.ndarray, count: int, fps: float) -> np.ndarray:

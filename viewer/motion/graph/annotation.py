@@ -27,7 +27,7 @@ class AnnotatedTake:
     """A humanoid take at the graph's rate, with its foot contacts. Each array has an entry for each frame."""
 
     clip: Clip
-    clouds: np.ndarray
+    clouds: np.ndarray  # from `point_clouds`
     speeds: np.ndarray  # of the root
     turn_rates: np.ndarray  # radians a second by which its path bends
     is_locomotion: np.ndarray  # standing, walking forwards or running, with nothing else going on
@@ -45,9 +45,8 @@ def annotate_take(clip: Clip) -> AnnotatedTake:
     steps = ground_steps(balls) * FPS
     foot_speeds = np.minimum(np.r_[steps[:1], steps], np.r_[steps, steps[-1:]])
     contacts = detect_contacts(balls[..., 1], foot_speeds, BALL_HEIGHT + 0.05, 0.7)
-    is_running = (speeds > MAX_WALK_SPEED) | (
-        _dilate(~contacts[:, 0] & ~contacts[:, 1], 0.25) & (speeds > MIN_RUN_SPEED)
-    )
+    is_near_flight = _dilate(~contacts[:, 0] & ~contacts[:, 1], 0.25)
+    is_running = (speeds > MAX_WALK_SPEED) | (is_near_flight & (speeds > MIN_RUN_SPEED))
 
     sideslip = np.abs(np.angle(velocities * np.exp(-1j * yaws)))
     is_other_motion = (
@@ -66,11 +65,9 @@ def annotate_take(clip: Clip) -> AnnotatedTake:
     is_midstance = (from_midstance == scipy.ndimage.minimum_filter1d(from_midstance, 5)) & (from_midstance < 0.07)
     is_midstance &= is_locomotion & contacts[:, 0] & ~contacts[:, 1] & (speeds > 0.45) & (sideslip < np.radians(25))
     turn_rates = np.gradient(np.unwrap(np.angle(gaussian_smooth(velocities, 2)))) * FPS
-    clouds = point_clouds(
-        np.pad(world_positions[:, CLOUD_JOINTS], [(HALF_WINDOW, HALF_WINDOW), (0, 0), (0, 0)], "edge")
-    )
+    padded = np.pad(world_positions[:, CLOUD_JOINTS], [(HALF_WINDOW, HALF_WINDOW), (0, 0), (0, 0)], "edge")
     flags = is_locomotion, is_running, is_still, is_still & is_side_by_side, is_midstance
-    return AnnotatedTake(replace(clip, contacts=contacts), clouds, speeds, turn_rates, *flags)
+    return AnnotatedTake(replace(clip, contacts=contacts), point_clouds(padded), speeds, turn_rates, *flags)
 
 
 def locomotion_spans(clip: Clip) -> np.ndarray:

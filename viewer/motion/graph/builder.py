@@ -37,16 +37,14 @@ def load_motion_graph(library: Path | None = None, progress: Progress = no_progr
     """The graph of `library`: a folder of mocap, one take or a fetched library's name. By default, the built-in one."""
     if library is None:
         return _cached_graph(cache_key(__name__, "built-in"), lambda: _assemble(*_built_in_edges(progress)))
-    usable = map_usable(
-        find_takes(library), lambda entry: (entry, cache_key(__name__, *entry.cache_inputs())), no_progress
-    )
+    takes = find_takes(library)
+    usable = map_usable(takes, lambda entry: (entry, cache_key(__name__, *entry.cache_inputs())), no_progress)
     entries, keys = zip(*usable, strict=True)
     try:
         return _cached_graph(cache_key(__name__, *keys), lambda: build_graph(_read_clips(entries, progress), progress))
     except NoWalkingError:
-        raise file_error(
-            library, "no take here has a few steps of plain walking forwards. Add one, or use the built-in motion."
-        ) from None
+        problem = "no take here has a few steps of plain walking forwards"
+        raise file_error(library, f"{problem}. Add one, or use the built-in motion.") from None
 
 
 def build_graph(clips: Sequence[Clip], progress: Progress) -> MotionGraph:

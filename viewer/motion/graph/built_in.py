@@ -10,21 +10,14 @@ import scipy
 from viewer.math import quaternions as quat
 from viewer.motion.clip import Clip
 from viewer.motion.control_rig import CENTIMETRE, RigControls, pose_humanoid
+from viewer.motion.graph import props
 from viewer.motion.graph.distance import HALF_WINDOW
 from viewer.motion.graph.edges import Edge
 from viewer.motion.graph.footsteps import extrapolate_key, footstep_plans
 from viewer.motion.graph.gait_synthesis import SupportKey, gait_controls, locomotion_tables
 from viewer.motion.graph.graph import FPS
 from viewer.motion.graph.hubs import Hub, warp_to_hubs
-from viewer.motion.graph.props import (
-    ARM_BONES,
-    BOX_AHEAD,
-    BOX_SIZE,
-    GRIP_FRACTION,
-    HELD_BOX,
-    arms_round_box,
-    with_carrying_arms,
-)
+from viewer.motion.graph.props import ARM_BONES, HELD_BOX, arms_round_box, with_carrying_arms
 from viewer.motion.humanoid import SIDES, humanoid_clip
 from viewer.motion.ik import FootPoses, solve_leg_ik
 
@@ -46,10 +39,8 @@ def standing_pose() -> Clip:
 def seat_edges(stand: Hub) -> list[Edge]:
     """Sitting down from `stand`, idling on the seat, and rising. Every graph has these."""
     tables = locomotion_tables()
-    sitting, rising = (
-        _keyed_clip(tables["sit"], "standing", "seated"),
-        _keyed_clip(tables["rise"], "seated", "standing"),
-    )
+    sitting = _keyed_clip(tables["sit"], "standing", "seated")
+    rising = _keyed_clip(tables["rise"], "seated", "standing")
     seated = Hub.still("seated", sitting.frames(slice(-1, None)))
     idles = _pose_takes([_keyed_controls(keys, "seated") for keys in tables["seated_idles"].values()])
     return [
@@ -62,17 +53,15 @@ def seat_edges(stand: Hub) -> list[Edge]:
 def box_edges(stand: Hub) -> list[Edge]:
     """Lifting the box from `stand`, and setting it down, which is the same backwards. Every graph has these."""
     holding = Hub.still("holding", replace(stand.pose, rotations=with_carrying_arms(stand.pose.rotations)))
-    lift = warp_to_hubs(_lifting_clip(), stand, holding, in_place=True, anchor=GRIP_FRACTION)
-    return [
-        Edge(stand, holding, "lift", 0, lift),
-        Edge(holding, stand, "set down", 0, lift.frames(slice(None, None, -1))),
-    ]
+    lift = warp_to_hubs(_lifting_clip(), stand, holding, in_place=True, anchor=props.GRIP_FRACTION)
+    set_down = lift.frames(slice(None, None, -1))
+    return [Edge(stand, holding, "lift", 0, lift), Edge(holding, stand, "set down", 0, set_down)]
 
 
 def _lifting_clip() -> Clip:
     """The keyed lift, with the arms blended to IK on the box."""
     keys = locomotion_tables()["lift"]
-    clip, on_floor = _keyed_clip(keys, "standing"), np.array([0, BOX_SIZE[1] / 2, BOX_AHEAD])
+    clip, on_floor = _keyed_clip(keys, "standing"), np.array([0, props.BOX_SIZE[1] / 2, props.BOX_AHEAD])
     centres = on_floor + (HELD_BOX - on_floor) * _key_curve(keys["box"], keys["seconds"], np.zeros(3), np.ones(3))
     ik_weights, gaps = _key_curve(keys["hands"], keys["seconds"], np.array([0, 8]), np.array([1, 0])).T
     rotations, arms = clip.rotations.copy(), arms_round_box(clip.world_pose(), centres, gaps * CENTIMETRE)
@@ -115,7 +104,5 @@ def _pose_takes(takes: list[RigControls]) -> Iterator[Clip]:
     crouched = pose_humanoid(controls | {"hips": controls["hips"] - _CROUCH}, FPS)
     hips = controls["hips"] * CENTIMETRE + crouched.skeleton.offsets[0]
     for first, end in pairwise(np.cumsum([0, *(len(take["hips"]) for take in takes)])):
-        span = slice(first, end)
-        yield solve_leg_ik(
-            humanoid_clip(FPS, crouched.rotations[span], hips[span]), FootPoses.of(crouched.frames(span))
-        )
+        clip = crouched.frames(slice(first, end))
+        yield solve_leg_ik(humanoid_clip(FPS, clip.rotations, hips[first:end]), FootPoses.of(clip))

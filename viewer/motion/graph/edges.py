@@ -23,8 +23,7 @@ from viewer.motion.root_motion import extract_root_motion, root_track
 
 # Durations, in seconds.
 MIN_DURATION = 0.25
-MAX_DURATION: dict[EdgeKind, float] = {"idle": 4.2, "turn": 3.2, "step": 2.5, "start": 2.5, "stop": 2.5, "walk": 2.5}
-MAX_DURATION["run"] = 2.5
+MAX_DURATION = {"idle": 4.2, "turn": 3.2, "step": 2.5, "start": 2.5, "stop": 2.5, "walk": 2.5, "run": 2.5}
 MAX_STEP_DURATION = 0.85
 PAUSE_DURATIONS = (0.45, 1.3)  # an idle this short is a pause, and any other lasts at least `MIN_IDLE_DURATION`
 MIN_IDLE_DURATION = 2.0

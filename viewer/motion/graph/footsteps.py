@@ -22,12 +22,8 @@ CURVES: dict[float, tuple[float, ...]] = {  # metres a second, and the degrees t
 }
 DASHES = ((0.95, 2.4), (1.25, 2.4))  # changes of speed besides those between neighbours
 STOPS = {0.6: (0.27, 0.45), 0.95: (0.4, 0.58), 1.25: (0.52, 0.7), 1.55: (0.64, 0.8)}  # short and long, in metres
-STARTS: dict[float, tuple[float, ...]] = {
-    0.6: (0, 25, 55, 90, 135, 180),
-    0.95: (0, 20, 45, 90, 135, 180),
-    1.25: (0, 25),
-}
-TURNS = (15, 32, 50, 70, 90, 112, 135, 157, 180)
+STARTS = {0.6: (0, 25, 55, 90, 135, 180), 0.95: (0, 20, 45, 90, 135, 180), 1.25: (0, 25)}  # degrees turned, by speed
+TURNS = (15, 32, 50, 70, 90, 112, 135, 157, 180)  # degrees
 STEPS = (0.15, 0.3, 0.5, 0.13j, 0.27j, -0.22)  # metres forward, or with j to the left
 
 
@@ -35,14 +31,13 @@ def footstep_plans() -> Iterator[list[SupportKey]]:
     """Every plan. Each runs from one hub pose to another."""
     yield from (_turn(np.radians(degrees)) for degrees in TURNS)
     yield from map(_small_step, STEPS)
-    for speed, angles in STARTS.items():
-        yield from (_start(speed, np.radians(degrees)) for degrees in angles)
+    yield from (_start(speed, np.radians(degrees)) for speed, turns in STARTS.items() for degrees in turns)
     for speed, (short, long) in STOPS.items():
         angles = (20, 45, 90) if speed < 1.5 else (20, 45)
         yield from (_stop(speed, short, angle) for angle in _turns_both_ways(*angles))
         yield from (_stop(speed, long, angle) for angle in _turns_both_ways(30))
-    for speed, angles in CURVES.items():
-        yield from (_stride(speed, speed, angle) for angle in _turns_both_ways(*angles))
+    for speed, turns in CURVES.items():
+        yield from (_stride(speed, speed, angle) for angle in _turns_both_ways(*turns))
     for slow, fast in pairwise(CURVES):
         for angle in _turns_both_ways(10, 22) if fast < 2 else _turns_both_ways(10):
             yield from (_stride(slow, fast, angle), _stride(fast, slow, angle))
@@ -71,16 +66,15 @@ def _midstance(speed: float) -> SupportKey:
 
 def _stride(speed: float, end_speed: float, angle: float) -> list[SupportKey]:
     """One step from midstance to midstance, which changes speed and turns `angle` to the left."""
-    pace = (speed + end_speed) / 2
-    length = _step_duration(pace) * pace * (1 - 0.2 * angle**2 - 0.06 * max(end_speed - speed, 0) ** 2)
-    return [_midstance(speed), SupportKey(_step_duration(pace), length * np.exp(0.5j * angle), angle, end_speed, RIGHT)]
+    mean_speed = (speed + end_speed) / 2
+    duration = _step_duration(mean_speed)
+    length = duration * mean_speed * (1 - 0.2 * angle**2 - 0.06 * max(end_speed - speed, 0) ** 2)
+    return [_midstance(speed), SupportKey(duration, length * np.exp(0.5j * angle), angle, end_speed, RIGHT)]
 
 
 def _small_step(travel: complex) -> list[SupportKey]:
-    speed, duration = (
-        0.8 * abs(travel.real) * (travel.real > 0),
-        0.45 + 0.25 * abs(travel.real) + 0.5 * abs(travel.imag),
-    )
+    speed = 0.8 * abs(travel.real) * (travel.real > 0)
+    duration = 0.45 + 0.25 * abs(travel.real) + 0.5 * abs(travel.imag)
     return [
         REST,
         SupportKey(0.42, 0.14 * travel, 0, speed, RIGHT, START_POSE),
@@ -107,25 +101,21 @@ def _start(speed: float, angle: float) -> list[SupportKey]:
         push = SupportKey(0.45, 0.16 * length * np.exp(0.7j * angle), 0.25 * angle, 0.5 * speed, RIGHT, START_POSE)
         return [REST, push, SupportKey(0.6, length * (1 - 0.08 * angle) * direction, angle, speed, LEFT)]
     opened = (0.09 * np.exp(0.6j * angle), 0.47 * angle)
-    keys = [
+    rounded = (opened[0] + 0.14 * np.exp(0.83j * angle), 0.71 * angle)
+    return [
         REST,
         SupportKey(0.38, 0, 0.11 * angle, 0.1, RIGHT, START_POSE),
         SupportKey(0.46, opened[0], 0.43 * angle, 0.4 * speed, LEFT, opened),
+        SupportKey(0.46, rounded[0], 0.75 * angle, 0.5 * speed, RIGHT, rounded),
+        SupportKey(0.56, rounded[0] + 0.85 * length * direction, angle, speed, LEFT),
     ]
-    rounded = (opened[0] + 0.14 * np.exp(0.83j * angle), 0.71 * angle)
-    keys.append(SupportKey(0.46, rounded[0], 0.75 * angle, 0.5 * speed, RIGHT, rounded))
-    return [*keys, SupportKey(0.56, rounded[0] + 0.85 * length * direction, angle, speed, LEFT)]
 
 
 def _stop(speed: float, length: float, angle: float) -> list[SupportKey]:
-    end, duration = length * np.exp(0.3j * angle), 1.3 * length / speed
-    duration = float(np.clip(duration, 0.5, 0.72))
+    end, duration = length * np.exp(0.3j * angle), float(np.clip(1.3 * length / speed, 0.5, 0.72))
     if abs(angle) < 1:
-        return [
-            _midstance(speed),
-            SupportKey(duration, 0.89 * end, 0.8 * angle, 0.4 * speed, RIGHT, (end, angle)),
-            SupportKey(0.5, end, angle),
-        ]
+        brake = SupportKey(duration, 0.89 * end, 0.8 * angle, 0.4 * speed, RIGHT, (end, angle))
+        return [_midstance(speed), brake, SupportKey(0.5, end, angle)]
     fraction = 0.4 if angle > 0 else 0.65  # a foot turns out more easily than in
     return [
         _midstance(speed),

@@ -68,9 +68,7 @@ def gait_controls(keys: list[SupportKey]) -> RigControls:
 
     path, yaw = _root_curves(keys, key_times)
     facing, turning = np.exp(1j * yaw(times)), gaussian_smooth(np.degrees(yaw(times, 1)), 1.2)
-    tilt = (
-        gaussian_smooth(path(times, 2) / facing, 2.2) / GRAVITY
-    )  # the lean that would balance the path's acceleration
+    tilt = gaussian_smooth(path(times, 2) / facing, 2.2) / GRAVITY  # the lean that would balance the acceleration
     bend = np.degrees(0.3 * tilt.real) + parameter("lean")
     bank = np.degrees(0.35 * tilt.imag)
 
@@ -80,23 +78,15 @@ def gait_controls(keys: list[SupportKey]) -> RigControls:
     height = parameter("height") + parameter("rise") * np.sin(np.pi * fraction) ** 2
     ground_position = path(times) / CENTIMETRE + 1j * facing * weight * parameter("sway")
     glance = turning * parameter("glance")
-    controls = {
-        "turn": np.degrees(yaw(times))[:, None],
-        "hips": from_ground(ground_position, height),
-        "pelvis": np.column_stack(
-            [0.6 * bend, -lead * parameter("hip_turn"), 0.6 * bank - weight * parameter("hip_drop")]
-        ),
-        "chest": np.column_stack(
-            [
-                bend + 0.3 * height - 0.3 * parameter("height"),
-                0.4 * glance + lead * parameter("chest_turn"),
-                bank + weight * parameter("chest_sway"),
-            ]
-        ),
-        "head": np.column_stack(
-            [0.35 * bend + parameter("nod"), glance + 0.15 * lead * parameter("chest_turn"), 0.4 * bank]
-        ),
+    hip_turn, chest_turn = parameter("hip_turn"), parameter("chest_turn")
+    chest_bend = bend + 0.3 * height - 0.3 * parameter("height")
+    trunk = {  # each part's bend, turn and lean
+        "pelvis": [0.6 * bend, -lead * hip_turn, 0.6 * bank - weight * parameter("hip_drop")],
+        "chest": [chest_bend, 0.4 * glance + lead * chest_turn, bank + weight * parameter("chest_sway")],
+        "head": [0.35 * bend + parameter("nod"), glance + 0.15 * lead * chest_turn, 0.4 * bank],
     }
+    controls = {"turn": np.degrees(yaw(times))[:, None], "hips": from_ground(ground_position, height)}
+    controls |= {part: np.column_stack(angles) for part, angles in trunk.items()}
     for side, sign in SIDES.items():
         swing = -sign * lead
         arm = np.tile(np.array(locomotion_tables()["standing"]["arm"], float), (len(times), 1))
@@ -113,10 +103,8 @@ def gait_controls(keys: list[SupportKey]) -> RigControls:
 
 def _root_curves(keys: list[SupportKey], key_times: np.ndarray) -> tuple[Any, Any]:
     """Splines of the root's ground position and yaw. At midstance it goes straight, so that any step may follow."""
-    ground_position, yaw = (
-        np.array([key.ground_position for key in keys], complex),
-        np.array([key.yaw for key in keys], float),
-    )
+    ground_position = np.array([key.ground_position for key in keys], complex)
+    yaw = np.array([key.yaw for key in keys], float)
     is_free = np.array([key.stance is not None for key in keys])
     passing = np.array([key.speed * gait_parameter("passing_pace", key.speed) for key in keys]) * np.exp(1j * yaw)
     curve = scipy.interpolate.CubicHermiteSpline
@@ -133,13 +121,9 @@ def _footprint(key: SupportKey, sign: int) -> GroundPose:
         outward, forward = gait_parameter("width", key.speed), BALL_AHEAD / CENTIMETRE
     else:
         ground_position, yaw = key.stance or (key.ground_position, key.yaw)
-        (outward, _, forward), (splay, _) = (
-            locomotion_tables()["standing"]["foot"],
-            locomotion_tables()["standing"]["ankle"],
-        )
-    return ground_position / CENTIMETRE + (forward + 1j * sign * outward) * np.exp(1j * yaw), yaw + sign * np.radians(
-        splay
-    )
+        (outward, _, forward), (splay, _) = (locomotion_tables()["standing"][part] for part in ("foot", "ankle"))
+    ball = ground_position / CENTIMETRE + (forward + 1j * sign * outward) * np.exp(1j * yaw)
+    return ball, yaw + sign * np.radians(splay)
 
 
 def _foot_curves(keys: list[SupportKey], key_times: np.ndarray, times: np.ndarray, sign: int) -> tuple[np.ndarray, ...]:
@@ -160,18 +144,13 @@ def _foot_curves(keys: list[SupportKey], key_times: np.ndarray, times: np.ndarra
         if key.is_midstance:
             facing = np.exp(1j * key.yaw)
             beside = gait_parameter("swing_ahead", key.speed) + 1j * sign * gait_parameter("swing_width", key.speed)
-            pace = key.speed * gait_parameter("swing_pace", key.speed)
-            track.append((middle, key.ground_position / CENTIMETRE + beside * facing, pace / CENTIMETRE * facing))
+            speed = key.speed * gait_parameter("swing_pace", key.speed)
+            track.append((middle, key.ground_position / CENTIMETRE + beside * facing, speed / CENTIMETRE * facing))
             toes.append((middle, key.yaw + sign * np.radians(gait_parameter("splay", key.speed))))
         else:  # the more it turns, the wider it swings round the other foot
             outward = 1j * sign * np.exp(0.5j * (lift_yaw + land_yaw)) * SWING_CLEARANCE * abs(land_yaw - lift_yaw)
-            track.append(
-                (
-                    (lift + land) / 2,
-                    (lift_position + land_position) / 2 + outward,
-                    1.5 * (land_position - lift_position) / (land - lift),
-                )
-            )
+            velocity = 1.5 * (land_position - lift_position) / (land - lift)
+            track.append(((lift + land) / 2, (lift_position + land_position) / 2 + outward, velocity))
         track.append((land, land_position, 0))
         toes.append((land, land_yaw))
         heights += [
@@ -191,9 +170,8 @@ def _foot_curves(keys: list[SupportKey], key_times: np.ndarray, times: np.ndarra
             (land + (end - middle) * gait_parameter("roll", landing), 0),
         ]
     end_time = times[-1] + 1
-    ground_position = scipy.interpolate.CubicHermiteSpline(
-        *map(np.array, zip(*track, (end_time, last[0], 0), strict=True))
-    )(times)
+    track.append((end_time, last[0], 0))
+    ground_position = scipy.interpolate.CubicHermiteSpline(*map(np.array, zip(*track, strict=True)))(times)
     height, yaw, heel = (
         scipy.interpolate.PchipInterpolator(*zip(*curve, (end_time, curve[-1][1]), strict=True))(times)
         for curve in (heights, toes, heels)

@@ -33,8 +33,7 @@ from viewer.motion.ik import FootPoses
 from viewer.motion.root_motion import root_trajectory
 
 # By kind: how far an excerpt's ends may be from their hubs, in metres, and how far its path may be bent, in radians.
-MAX_END_DISTANCE: dict[EdgeKind, float] = {"idle": MAX_THRESHOLD, "walk": MAX_THRESHOLD}
-MAX_END_DISTANCE |= {"start": 0.13, "stop": 0.13, "run": 0.13}
+MAX_END_DISTANCE = {"idle": MAX_THRESHOLD, "walk": MAX_THRESHOLD, "start": 0.13, "stop": 0.13, "run": 0.13}
 MAX_WARP_ANGLE: dict[EdgeKind, float] = {"walk": 0.42, "run": 0.61, "start": 1.66, "stop": 0.87}
 MAX_TURN = np.radians(95)  # of a warped excerpt; any more would wring the leg that it stands on
 MAX_WALK_TURN = np.radians(25)  # real steps that turn further swing wide, and steering on them misses its path
@@ -79,6 +78,8 @@ class MissingEdge:
 
 
 class _Span(NamedTuple):
+    """A range of frames, both ends included, in the take of that index."""
+
     take: int
     first: int
     last: int
@@ -146,10 +147,8 @@ class Excerpts:
 
     def _near_hubs(self, missing: MissingEdge, spans: list[_Span]) -> Iterator[tuple[_Span, float]]:
         """The spans whose ends are near enough to the missing edge's hubs, each with an error from 0 to 1."""
-        hubs, limit = (
-            [self._hubs.index(missing.source), self._hubs.index(missing.target)],
-            MAX_END_DISTANCE[missing.kind],
-        )
+        hubs = [self._hubs.index(missing.source), self._hubs.index(missing.target)]
+        limit = MAX_END_DISTANCE[missing.kind]
         for span in spans:
             distances = self._distances[span.take][hubs, [span.first, span.last]]
             if distances.max() < limit:
@@ -165,11 +164,8 @@ def _is_planted(clip: Clip) -> bool:
 
 def _step_ends(take: AnnotatedTake, mirror: AnnotatedTake) -> Iterator[tuple[tuple[int, int], tuple[int, int]]]:
     """The two ends of each single step, and of each start and stop of one step or two, as a frame and a hub's side."""
-    ends = [
-        (frame, side)
-        for side, it in ((1, take), (-1, mirror))
-        for frame in np.flatnonzero(it.is_left_midstance).tolist()
-    ]
+    midstances = {1: take.is_left_midstance, -1: mirror.is_left_midstance}  # by side
+    ends = [(frame, side) for side, flags in midstances.items() for frame in np.flatnonzero(flags).tolist()]
     for first, end in true_runs(take.is_still).tolist():
         margin = min(HALF_WINDOW, (end - first - 1) // 2)
         ends += {(first + margin, 0), (end - 1 - margin, 0)}

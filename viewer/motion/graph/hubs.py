@@ -87,11 +87,8 @@ def find_moving_hubs(takes: list[AnnotatedTake], gait: HubKind) -> tuple[list[Hu
 
     They are chosen greedily: each is the straight step that brings the most others nearest, at a speed not yet covered.
     """
-    steps = [
-        (take, frame)
-        for take in takes
-        for frame in np.flatnonzero(take.is_left_midstance & (take.is_running == (gait == "run"))).tolist()
-    ]
+    flagged = ((take, take.is_left_midstance & (take.is_running == (gait == "run"))) for take in takes)
+    steps = [(take, frame) for take, is_step in flagged for frame in np.flatnonzero(is_step).tolist()]
     if not steps:
         return [], MIN_THRESHOLD
     steps = _subsample(steps, MAX_STEPS)

@@ -9,15 +9,15 @@ import numpy as np
 
 from viewer.math import quaternions as quat
 from viewer.math.ground import to_ground
-from viewer.math.quaternions import MIRROR_X
-from viewer.motion.clip import WorldPose, forward_kinematics
+from viewer.motion.clip import WorldPose
+from viewer.motion.hierarchy import rest_clip
 from viewer.motion.humanoid import BONE, HUMANOID, MIRROR_BONES, SIDES
 from viewer.motion.ik import two_bone_ik
 
 SEAT_HEIGHT = 0.45
 BOX_SIZE = (0.38, 0.28, 0.28)  # width, height, depth
 BOX_AHEAD = 0.5  # from the standing root to the centre of the box on the floor
-GRIP_FRACTION = 0.45  # of a lift, at which the hands have the box. Setting down lets go at 1 - GRIP_SHARE.
+GRIP_FRACTION = 0.45  # of a lift, at which the hands have the box. Setting down lets go at 1 minus this.
 HELD_BOX = np.array([0, 1.04, 0.3])  # its centre, from the root of someone who stands upright
 
 _GRIP_HEIGHT = 0.04  # of the palms over the box's centre
@@ -47,27 +47,20 @@ def arms_round_box(pose: WorldPose, centres: np.ndarray, gaps: np.ndarray) -> np
 
     `pose` is symmetric and faces +Z. Returns local rotations (frames, `ARM_BONES`, 4).
     """
-    chest = BONE["upperChest"]
+    chest_positions, chest = pose.positions[:, BONE["upperChest"]], pose.rotations[:, BONE["upperChest"]]
     collar, upper, lower, hand = _LEFT_ARM[:4]
-    shoulders = pose.positions[:, chest] + quat.rotate(
-        pose.rotations[:, chest], HUMANOID.offsets[[collar, upper]].sum(0)
-    )
+    shoulders = chest_positions + quat.rotate(chest, HUMANOID.offsets[[collar, upper]].sum(0))
     palms = centres + _GRIP_HEIGHT * quat.Y + (BOX_SIZE[0] / 2 + gaps[:, None]) * quat.X
     fingers = quat.normalise((palms - shoulders) * (0, 1, 1)) + 0.45 * quat.Z
     hands = _arm_bone_rotation(quat.normalise(fingers), quat.X)
     wrists = palms - quat.rotate(hands, _PALM)
-    hinge = quat.normalise(
-        np.cross(wrists - shoulders, quat.rotate(pose.rotations[:, chest], np.array([-0.35, 0.5, 1])))
-    )
+    hinge = quat.normalise(np.cross(wrists - shoulders, quat.rotate(chest, np.array([-0.35, 0.5, 1]))))
     bones = two_bone_ik(shoulders, wrists, hinge, *HUMANOID.offsets[[lower, hand], 0])
     outward = -quat.normalise(np.cross(*bones) + 1e-3 * hinge)
-    world = np.stack(
-        [pose.rotations[:, chest], _arm_bone_rotation(bones[0], outward), _arm_bone_rotation(bones[1], outward), hands],
-        axis=1,
-    )
+    world = np.stack([chest, *(_arm_bone_rotation(bone, outward) for bone in bones), hands], axis=1)
     left = np.tile(quat.IDENTITY, (len(centres), len(_LEFT_ARM), 1))
     left[:, 1:4] = quat.multiply(quat.inverse(world[:, :-1]), world[:, 1:])
-    return np.concatenate([left, left * MIRROR_X], axis=1)
+    return np.concatenate([left, left * quat.MIRROR_X], axis=1)
 
 
 def _arm_bone_rotation(along: np.ndarray, back: np.ndarray) -> np.ndarray:
@@ -78,5 +71,4 @@ def _arm_bone_rotation(along: np.ndarray, back: np.ndarray) -> np.ndarray:
 
 @cache
 def _holding_arms() -> np.ndarray:
-    upright = forward_kinematics(HUMANOID, np.tile(quat.IDENTITY, (1, len(HUMANOID), 1)), HUMANOID.offsets[None])
-    return arms_round_box(upright, HELD_BOX[None], np.zeros(1))[0]
+    return arms_round_box(rest_clip(HUMANOID).world_pose(), HELD_BOX[None], np.zeros(1))[0]

@@ -7,7 +7,7 @@ from viewer.motion.clip import Clip, WorldPose, forward_kinematics
 from viewer.motion.humanoid import BONE, FINGERS, HUMANOID, SIDES, BoneMap, finger_bones
 from viewer.motion.retarget.bone_map import is_upright, pair_axis, pair_midpoint
 
-FOOT_PITCH_TOLERANCE = np.radians(17)  # rigs put the ball of a flat foot this much higher or lower than humanoid_ball
+FOOT_PITCH_TOLERANCE = np.radians(17)  # rigs put the ball of a flat foot this much higher or lower than ours
 
 
 def align_bones(actor: Clip, bones: BoneMap) -> dict[str, np.ndarray]:
@@ -89,9 +89,8 @@ class _Aligner:
         index, middle_finger, little = (side + finger + "Proximal" for finger in ("Index", "Middle", "Little"))
         rotation = self.world_rotations[side + "LowerArm"]
         if middle_finger in self.bones:
-            rotation = quat.aim(
-                rotation, HUMANOID.offsets[BONE[middle_finger]], self._position(middle_finger) - self._position(hand)
-            )
+            to_knuckle = self._position(middle_finger) - self._position(hand)
+            rotation = quat.aim(rotation, HUMANOID.offsets[BONE[middle_finger]], to_knuckle)
         elif len(self.skeleton.children[self.bones[hand]]) <= 1:
             rotation = quat.aim(rotation, axis, self._bone_vector(hand))
         if index in self.bones and little in self.bones:
@@ -108,23 +107,16 @@ class _Aligner:
         to_ball = self._position(toes) - self._position(foot) if toes in self.bones else self._bone_vector(foot)
         rotation, tolerance = self.world_rotations[side + "LowerLeg"], 0.0
         if self.rest_is_standing:  # the sole is flat, but rolls with a leg that is spread, as CMU's are
-            leg = quat.project_on_plane(
-                self._position(foot) - self._position(side + "UpperLeg"), quat.rotate(body, quat.Z)
-            )
+            leg = self._position(foot) - self._position(side + "UpperLeg")
+            leg = quat.project_on_plane(leg, quat.rotate(body, quat.Z))
             rotation, tolerance = quat.aim(body, -quat.Y, leg), FOOT_PITCH_TOLERANCE
         if quat.length(to_ball) > 0:
-            humanoid_ball, source_ball = (
-                HUMANOID.offsets[BONE[toes]],
-                quat.rotate(quat.inverse(rotation), quat.normalise(to_ball)),
-            )
-            if source_ball[2] > 0.3:
+            x, y, z = quat.rotate(quat.inverse(rotation), quat.normalise(to_ball))
+            if z > 0.3:
                 rotation = _roll(rotation, quat.Y, quat.Z, to_ball)
-            pitch_error = np.arctan2(-source_ball[1], np.hypot(source_ball[0], source_ball[2])) - np.arctan2(
-                -humanoid_ball[1], humanoid_ball[2]
-            )
-            rotation = quat.multiply(
-                rotation, quat.about_axis(quat.X, pitch_error if abs(pitch_error) > tolerance else 0.0)
-            )
+            humanoid_ball = HUMANOID.offsets[BONE[toes]]
+            error = np.arctan2(-y, np.hypot(x, z)) - np.arctan2(-humanoid_ball[1], humanoid_ball[2])  # of the pitch
+            rotation = quat.multiply(rotation, quat.about_axis(quat.X, error if abs(error) > tolerance else 0.0))
         self.world_rotations[foot] = self.world_rotations[toes] = rotation
 
 

@@ -33,9 +33,8 @@ class RestPose:
     def to_normalised(self, rotations: np.ndarray, hips: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Converts original local `rotations` (bones, 4) and the translation of the `hips` to the humanoid's."""
         normalised = quat.multiply(self.parent_world_rotations, rotations, quat.inverse(self.world_rotations))
-        return normalised, self.scale * self.hips_parent_matrix @ [*hips, 1] - quat.rotate(
-            normalised[0], np.array(self.hips_offset)
-        )
+        world_hips = self.scale * self.hips_parent_matrix @ [*hips, 1]
+        return normalised, world_hips - quat.rotate(normalised[0], np.array(self.hips_offset))
 
     def to_original(self, rotations: np.ndarray, hips: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The inverse of `to_normalised`."""
@@ -56,15 +55,12 @@ def normalised_rest_pose(has_bone: np.ndarray, offsets: np.ndarray) -> RestPose:
 
 def nearest_parents(has_bone: np.ndarray) -> np.ndarray:
     """For each bone, the nearest bone above it that the model has."""
-    lineages = (
-        [above for above in HUMANOID.path_from_root(bone)[:-1] if has_bone[above]] for bone in range(len(HUMANOID))
-    )
-    return np.array([lineage[-1] if lineage else NO_PARENT for lineage in lineages])
+    ancestors = (HUMANOID.path_from_root(bone)[:-1] for bone in range(len(HUMANOID)))
+    return np.array([max((above for above in path if has_bone[above]), default=NO_PARENT) for path in ancestors])
 
 
 def estimate_rest_pose(has_bone: np.ndarray, offsets: np.ndarray, rotations: np.ndarray) -> RestPose | None:
-    """Estimates an unknown model's rest pose from one pose. None if nothing shows that its rotations are not
-    normalised.
+    """Estimates an unknown model's rest pose from one pose. None if its rotations seem to be normalised already.
 
     A child's offset tells which way a bone points in its own axes. Its roll is the quarter turn that twists it least in
     this pose, and a bone with no child, but for the head, is taken to be at rest.
@@ -81,37 +77,27 @@ def estimate_rest_pose(has_bone: np.ndarray, offsets: np.ndarray, rotations: np.
         parent_axes[bone] = axes[parents[bone]] if bone else parent_axes[0]
         posed = quat.multiply(parent_axes[bone], rotations[bone])  # its axes, if it is at rest now
         children = np.flatnonzero(has_bone & (parents == bone) & offsets.any(axis=1))
-        model_directions, humanoid_directions = (
-            quat.normalise(offsets[children]),
-            quat.normalise(rest[children] - rest[bone]),
-        )
+        model_directions = quat.normalise(offsets[children])
+        humanoid_directions = quat.normalise(rest[children] - rest[bone])
         if bone == BONE["head"] and len(children) < 2:
             axes[bone] = _nearest(cube_rotations, posed)
         elif len(children) > 1:
-            axes[bone] = cube_rotations[
-                quat.dot(quat.rotate(cube_rotations[:, None], model_directions), humanoid_directions)
-                .sum(axis=1)
-                .argmax()
-            ]
+            fits = quat.dot(quat.rotate(cube_rotations[:, None], model_directions), humanoid_directions).sum(axis=1)
+            axes[bone] = cube_rotations[fits.argmax()]
         elif len(children) == 1:
             model_axis, humanoid_axis = _nearest_axis(model_directions[0]), _nearest_axis(humanoid_directions[0])
             rolls = cube_rotations[quat.rotate(cube_rotations, model_axis) @ humanoid_axis > 0.9]
-            rolls = quat.multiply(
-                quat.between(humanoid_axis, humanoid_directions[0]),
-                rolls,
-                quat.between(model_directions[0], model_axis),
-            )
-            axes[bone] = _nearest(rolls, posed)
+            to_axis = quat.between(model_directions[0], model_axis)
+            from_axis = quat.between(humanoid_axis, humanoid_directions[0])
+            axes[bone] = _nearest(quat.multiply(from_axis, rolls, to_axis), posed)
         else:
             axes[bone] = posed
-    return RestPose(
-        has_bone, offsets, axes, parent_axes, np.column_stack([quat.to_matrix(parent_axes[0]), np.zeros(3)])
-    )
+    hips_parent_matrix = np.column_stack([quat.to_matrix(parent_axes[0]), np.zeros(3)])
+    return RestPose(has_bone, offsets, axes, parent_axes, hips_parent_matrix)
 
 
 def _has_own_axes(has_bone: np.ndarray, offsets: np.ndarray, rotations: np.ndarray) -> bool:
-    """Whether the offsets are a real skeleton's, differ from a T-pose's, and go with the rotations. Some senders' are
-    junk."""
+    """Whether the offsets are a real skeleton's (some senders' are junk), no T-pose's, and go with the rotations."""
     lengths, directions = quat.length(offsets[_LIMBS]), quat.normalise(offsets[_LIMBS])
     is_skeleton = (
         has_bone[[0, BONE["spine"], *THIGHS, *np.ravel(_LIMBS)]].all()
