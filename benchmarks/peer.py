@@ -36,7 +36,7 @@ SIZE, FRAMES, APART = (1280, 720), 20, 1.5  # pixels, and metres
 LEAST_RATIOS = {1: 4, 100: 15}
 
 
-class Troupe:
+class Figures:
     """A square of figures, each at another time of the clip."""
 
     def __init__(self, clip: Clip, count: int) -> None:
@@ -57,26 +57,26 @@ class Troupe:
         return Frame(self.camera, lighting, [figures, figure_shadows(pose), *studio_scenery(centre, 1.4 * self.spread)])
 
 
-def ours(troupe: Troupe, quality: str) -> tuple[float, Image.Image]:
+def ours(figures: Figures, quality: str) -> tuple[float, Image.Image]:
     """The median frame's seconds, and the first picture."""
     context, seconds = headless_context(), []
     renderer, target = Renderer(context, QUALITIES[quality]), context.simple_framebuffer(SIZE)
-    picture = Image.fromarray(renderer.render_pixels(troupe.frame(0), SIZE))
+    picture = Image.fromarray(renderer.render_pixels(figures.frame(0), SIZE))
     for frame in range(FRAMES):
         start = time.perf_counter()
-        renderer.draw(troupe.frame(frame), target, (0, 0, *SIZE))
+        renderer.draw(figures.frame(frame), target, (0, 0, *SIZE))
         context.finish()
         seconds.append(time.perf_counter() - start)
     context.release()
     return float(np.median(seconds)), picture
 
 
-def theirs(troupe: Troupe, python: str) -> tuple[float, Image.Image]:
-    body, camera = list(BODY_BONES), troupe.camera
+def theirs(figures: Figures, python: str) -> tuple[float, Image.Image]:
+    body, camera = list(BODY_BONES), figures.camera
     with tempfile.TemporaryDirectory() as folder, closing(Desktop(Path(folder))) as desktop:
         np.savez(
             given := Path(folder, "given.npz"),
-            positions=[troupe.pose(frame).positions[:, BODY_BONES] for frame in range(FRAMES)],
+            positions=[figures.pose(frame).positions[:, BODY_BONES] for frame in range(FRAMES)],
             bones=[(body.index(HUMANOID.parents[bone]), body.index(bone)) for bone in body[1:]],
             size=SIZE,
             eye=camera.eye(SIZE[0] / SIZE[1]),
@@ -92,12 +92,12 @@ def compare(report: Report, python: str, take: Path, out: Path) -> None:
     """The sheet has a row for each count: aitviewer, and then ours at `low` and at `medium`."""
     clip, rows = retarget(*load_take(take).humanoids()[0]), []
     for count, least in LEAST_RATIOS.items():
-        troupe = Troupe(clip, count)
-        peer, picture = theirs(troupe, python)
+        figures = Figures(clip, count)
+        peer, picture = theirs(figures, python)
         report.add(f"{count} figure{'s' * (count > 1)}: aitviewer", 1000 * peer, "ms")
         rows.append([picture])
         for quality in ("low", "medium"):
-            seconds, picture = ours(troupe, quality)
+            seconds, picture = ours(figures, quality)
             report.add(f"  Beatstage at {quality}", 1000 * seconds, "ms")
             report.add("    times its frame rate", peer / seconds, "", **{"least": least} if quality == "low" else {})
             rows[-1].append(picture)

@@ -194,9 +194,8 @@ def perform(piece: MidiPiece, random: np.random.Generator) -> BeatExample:
     slow, quick = (gaussian_filter1d(random.standard_normal(count + 1), width) * width**0.5 for width in (6, 0.8))
     drift = np.linspace(0, random.choice([0, 0, 0, 0, 0.15, -0.15]), count + 1)
     times = np.cumsum(60 / tempo * np.exp(drift + (rubato + random.choice([0, 0.015])) * (slow + quick)))
-    starts, ends = (
-        np.interp(notes["beat"] + offset - first, np.arange(count + 1), times) for offset in (0, notes["length"])
-    )
+    spans = notes["beat"] - first, notes["beat"] + notes["length"] - first
+    starts, ends = np.interp(spans, np.arange(count + 1), times)
     starts += random.normal(0, random.choice([0, 0.004, 0.01]), len(notes))
     samples = _run_fluidsynth(notes, starts, np.maximum(ends, starts + 0.03), programs, random)
     beats = Beats(times[:-1] + 0.005, np.arange(count) % piece.per_bar + 1)  # attacks take 5 ms

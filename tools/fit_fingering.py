@@ -57,7 +57,7 @@ class Term(NamedTuple):
 
     comment: str
     initial: Any  # a number or a table, from which the fit starts and towards which it decays
-    min_fraction: float | None = None  # a lower bound on the fitted weights, as a fraction of `initial`
+    min_fraction: float = 0  # a lower bound on the fitted weights, as a fraction of `initial`; 0 for none
 
 
 TERMS = {
@@ -131,12 +131,8 @@ TERMS = {
 # The fit keeps all weights in one flat vector, which it views as a record of this type for the search.
 WEIGHTS = np.dtype([(name, np.float64, np.shape(term.initial)) for name, term in TERMS.items()])
 INITIAL_WEIGHTS = np.concatenate([np.ravel(term.initial) for term in TERMS.values()])
-MIN_WEIGHTS = np.concatenate(
-    [
-        np.ravel(term.initial) * term.min_fraction if term.min_fraction else np.full(np.size(term.initial), -np.inf)
-        for term in TERMS.values()
-    ]
-)
+_MIN_FRACTIONS = np.concatenate([np.full(np.size(term.initial), term.min_fraction) for term in TERMS.values()])
+MIN_WEIGHTS = np.where(_MIN_FRACTIONS > 0, INITIAL_WEIGHTS * _MIN_FRACTIONS, -np.inf)
 
 
 @dataclass(frozen=True, eq=False)
@@ -192,10 +188,8 @@ def cross_validate(chords: list[FingeringExample], passages: list[FingeringExamp
     fold_of = {source: index % folds for index, source in enumerate(sources)}
     counts = np.zeros((2, 2))
     for fold in range(folds):
-        weights = fit_weights(
-            [example for example in chords if fold_of[example.source] != fold],
-            [example for example in passages if fold_of[example.source] != fold],
-        )
+        training = [[example for example in kind if fold_of[example.source] != fold] for kind in (chords, passages)]
+        weights = fit_weights(training[0], training[1])
         for row, examples in enumerate((chords, passages)):
             counts[row] += count_matches([example for example in examples if fold_of[example.source] == fold], weights)
     return counts[:, 0] / counts[:, 1]

@@ -37,7 +37,8 @@ def file_kind(path: Path, claims: Iterable[Callable[[Path], bool]] = ()) -> File
     """The kind of a file. `claims` are the tests by which the scenes' settings recognise their own files.
 
     Text may be a table of markers, a tab or beats. A table's header is the surest sign, except in a CSV, which a tab's
-    table of notes also passes for. Text that is neither is taken for beats.
+    table of notes also passes for. Text that is neither is taken for beats. A take is "other", and `skeleton_format`
+    tells its format.
     """
     if os.path.isdir(path):  # noqa: PTH112, since Path's may raise
         return "folder"

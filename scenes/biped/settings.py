@@ -8,7 +8,7 @@ from scenes.biped.events import MAX_DROP, MAX_SLOPE, BipedEvent, format_event, p
 from viewer.avatar.settings import AvatarSettings
 from viewer.errors import UserError
 from viewer.file_kinds import SKELETON_SUFFIXES
-from viewer.scene.settings import FRAME_RATE, SEEDS, TAKE_FILE, Auto, option
+from viewer.scene.settings import FRAME_RATE_OPTION, SEEDS, TAKE_FILE, Auto, option
 
 MAX_EVENTS = 20_000
 ControllerName = Literal["simbicon", "tracking", "sok"]
@@ -41,7 +41,7 @@ class BipedSettings(AvatarSettings):
     planar: bool = option(False, "hold the body to one upright plane", rebuilds=True)
     motion: Path | None = option(None, "a mocap walk to follow", suffixes=SKELETON_SUFFIXES, **TAKE_FILE)
     motion_fps: float | Auto = option(
-        "auto", "the take's frame rate, if its file is wrong", **FRAME_RATE, rebuilds=True, belongs_to="motion"
+        "auto", "the take's frame rate, if its file is wrong", **FRAME_RATE_OPTION, rebuilds=True, belongs_to="motion"
     )
     events: tuple[str, ...] = option((), "what was done and when, such as '4 push 300 0'", metavar="EVENT")
     slope: float = option(6.0, "of the next hill", limits=(1, MAX_SLOPE), unit="deg", step=0.1)
@@ -97,4 +97,4 @@ class GaitSearchOptions:
     switches: bool = option(False, "it must also switch to the walk and back")
     generations: int = option(40, "of 14 gaits each", limits=(0, 100_000))
     daring: float = option(0.6, "how far the first tries are from the start; more if all fall", limits=(0.05, 5))
-    seed: int = option(0, "picks the gaits that are tried, and their ordeals", limits=(0, SEEDS - 1))
+    seed: int = option(0, "picks the gaits that are tried, and their disturbances", limits=(0, SEEDS - 1))

@@ -17,7 +17,7 @@ from scenes.crowd.scenario import Scenario
 from scenes.crowd.settings import CrowdSettings, DemoName
 from scenes.crowd.site_mesh import SiteMeshes, build_site_meshes
 from scenes.crowd.sites import Site, default_site
-from viewer.errors import UserError, file_error, file_message
+from viewer.errors import UserError, error_prefix, file_error, file_message
 from viewer.music.song import Song
 from viewer.progress import PreviewProgress, Progress
 
@@ -107,7 +107,5 @@ def _read_file(path: Path, random: np.random.Generator) -> Scenario:
     if path.suffix.lower() != ".wkt":
         return read_scenario(path)
     scenario = Scenario(path.stem, read_floor(path), ())
-    try:
+    with error_prefix(path):
         return scenario.with_people(random_people(scenario, FLOOR_PLAN_PEOPLE, random))
-    except UserError as error:
-        raise file_error(path, str(error)) from None

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -100,20 +100,13 @@ def town_demo(random: np.random.Generator) -> tuple[Scenario, Site]:
     distances = random.uniform(45, 95, (TOWN_PEOPLE, 1))
     ends = ends[linear_sum_assignment(np.abs(cdist(starts, ends) - distances))[1]]
     speeds = random.normal(1.25, 0.15, TOWN_PEOPLE).clip(0.9, 1.6).round(2).tolist()
-    people = [
-        Person(_point(start), (Goal(_point(end)),), speed=speed)
-        for start, end, speed in zip(starts, ends, speeds, strict=True)
-    ]
+    walks = zip(starts, ends, speeds, strict=True)
+    people = (Person(_point(start), (Goal(_point(end)),), speed=speed) for start, end, speed in walks)
     return scenario.with_people(people), site
 
 
-DEMOS: dict[str, Callable[[np.random.Generator], tuple[Scenario, Site]]] = {
-    "arrivals": arrivals_demo,
-    "theatre": theatre_demo,
-    "boxes": boxes_demo,
-    "town": town_demo,
-}
-"""The demos that do not depend on the song."""
+# The demos that do not depend on the song.
+DEMOS = {"arrivals": arrivals_demo, "theatre": theatre_demo, "boxes": boxes_demo, "town": town_demo}
 
 
 def formation_demo(
@@ -165,12 +158,9 @@ def _assign_in_time(
 def _spare_rows(count: int, half_size: np.ndarray) -> np.ndarray:
     """Points (count, 2) in centred rows under a word of `half_size`."""
     rows = np.array_split(np.arange(count), max(1, math.ceil(count * SPARE_SPACING / (2 * half_size[0]))))
-    points = [
-        ((column - (len(row) - 1) / 2) * SPARE_SPACING, -half_size[1] - 2.9 - SPARE_SPACING * index)
-        for index, row in enumerate(rows)
-        for column in range(len(row))
-    ]
-    return np.array(points).reshape(-1, 2)
+    xs = np.concatenate([np.arange(len(row)) - (len(row) - 1) / 2 for row in rows]) * SPARE_SPACING
+    ys = -half_size[1] - 2.9 - SPARE_SPACING * np.arange(len(rows))
+    return np.column_stack([xs, ys.repeat([len(row) for row in rows])])
 
 
 def _extended_downbeats(beats: Beats) -> np.ndarray:

@@ -17,7 +17,7 @@ from scenes.crowd.scenario import Scenario
 from scenes.crowd.settings import CrowdSettings
 from scenes.crowd.sites import SiteView
 from scenes.crowd.solids import merge_hashed, static_model
-from viewer.scene.camera import UPRIGHT_ASPECT, Camera
+from viewer.scene.camera import UPRIGHT_ASPECT, WIDE_ASPECT, Camera
 from viewer.scene.frame import Box, Colour, Disc, Frame, Label, Light, Lighting, Model, Shape
 
 MARK_RADIUS = 0.52  # metres, of a goal's mark
@@ -28,7 +28,6 @@ MAX_TRACED_PEOPLE = 100  # the lines of more would cover the floor
 FIELD_OF_VIEW = math.radians(24)
 MIN_PITCH = 0.24  # radians, which keep the table's horizon out of the picture
 MIN_UPRIGHT_PITCH = 0.9
-WIDE_ASPECT = 16 / 9
 VIEW_MARGIN = 30.0  # metres of a vast floor that are shown round its people
 SWAY_PERIOD, ZOOM_PERIOD = 75.0, 80.0  # seconds
 FOLLOW_OFFSETS = np.linspace(-1.5, 1.5, 13)  # seconds from the playhead, over which a followed position is averaged

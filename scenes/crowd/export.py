@@ -55,28 +55,21 @@ def crowd_actors(crowd: PlannedCrowd, lead: int | None) -> list[Actor]:
     outfits = (tops @ quat.normalise(TOP_COLOURS).T).argmax(axis=1)
     materials = [ExportMaterial(name, 0.8) for name in MATERIALS]
     character, points = Character(skeleton, Mesh("person", vertices, mesh.triangles), materials), _points_function(plan)
-    return [
-        Actor(
-            crowd.scenario.people[person].name or f"Person {person + 1}",
-            partial(_unscaled_clip, plan, person),
-            (tuple(TOP_COLOURS[outfit]), *OUTFITS[outfit]),
-            character,
-            float(plan.scales[person]),
-            is_lead=person == lead,
-            poses=partial(world_poses, person),
-            points=points,
-        )
-        for person, outfit in enumerate(outfits)
-    ]
+    actors = []
+    for person, outfit in enumerate(outfits):
+        name = crowd.scenario.people[person].name or f"Person {person + 1}"
+        tints, scale = (tuple(TOP_COLOURS[outfit]), *OUTFITS[outfit]), float(plan.scales[person])
+        motion, poses = partial(_unscaled_clip, plan, person), partial(world_poses, person)
+        actors.append(Actor(name, motion, tints, character, scale, is_lead=person == lead, poses=poses, points=points))
+    return actors
 
 
 def _points_function(plan: CrowdPlan) -> Callable[[np.ndarray], Points]:
     """A function that gives everyone's joints at once, from a table of poses that it makes on first use."""
     people, names = np.arange(len(plan.scales)), tuple(HUMANOID.names[bone] for bone in BODY_BONES)
     has_boxes, precision = bool(plan.clips["is_carrying"].any()), np.float32 if _fits_float32(plan) else np.float64
-    table = cache(
-        lambda: PoseTable.build(plan.graph, lambda it: it.positions[:, BODY_BONES], has_boxes, ROWS_PER_FRAME)
-    )
+    build_table = partial(PoseTable.build, plan.graph, lambda pose: pose.positions[:, BODY_BONES])
+    table = cache(partial(build_table, has_boxes, ROWS_PER_FRAME))
 
     def points(times: np.ndarray) -> Points:
         sample = plan.sample(people, times[:, None])
@@ -104,11 +97,8 @@ def _unscaled_clip(plan: CrowdPlan, person: int, times: np.ndarray, origin: np.n
 
 def _humanoid_subset(bones: list[int]) -> Skeleton:
     """The humanoid with only `bones`, which are sorted and include all their own parents."""
-    parents, has_tip = HUMANOID.parents[bones], np.isin(HUMANOID.tip_parents, bones)
-    return Skeleton(
-        tuple(HUMANOID.names[bone] for bone in bones),
-        np.where(parents == NO_PARENT, NO_PARENT, np.searchsorted(bones, parents)),
-        HUMANOID.offsets[bones],
-        np.searchsorted(bones, HUMANOID.tip_parents[has_tip]),
-        HUMANOID.tip_offsets[has_tip],
-    )
+    names, parents = tuple(HUMANOID.names[bone] for bone in bones), HUMANOID.parents[bones]
+    parents = np.where(parents == NO_PARENT, NO_PARENT, np.searchsorted(bones, parents))
+    has_tip = np.isin(HUMANOID.tip_parents, bones)
+    tip_parents = np.searchsorted(bones, HUMANOID.tip_parents[has_tip])
+    return Skeleton(names, parents, HUMANOID.offsets[bones], tip_parents, HUMANOID.tip_offsets[has_tip])

@@ -20,7 +20,8 @@ def to_world(points: np.ndarray, origin: np.ndarray | float = 0.0, height: float
 
 
 def heading_rotations(headings: np.ndarray) -> np.ndarray:
-    """The rotations (..., 4) that turn something that faces +Z to `headings`."""
+    """The rotations (..., 4) that turn a figure facing +Z to `headings`, in radians anticlockwise from the plan's
+    +x."""
     return quat.about_axis(quat.Y, headings + np.pi / 2)
 
 
@@ -37,7 +38,6 @@ def flatten_parts(shape: shapely.Geometry) -> list[shapely.Geometry]:
 
 
 def polygons_in(shape: shapely.Geometry) -> list[shapely.Polygon]:
-    """The polygons among a shape's parts."""
     return [part for part in flatten_parts(shape) if isinstance(part, shapely.Polygon)]
 
 

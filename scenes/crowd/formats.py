@@ -3,8 +3,6 @@
 import itertools
 import math
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast, get_args
@@ -14,7 +12,7 @@ import shapely
 
 from scenes.crowd.floor import flatten_parts, polygons_in
 from scenes.crowd.scenario import MAX_COORDINATE, MAX_PEOPLE, MAX_SECONDS, Goal, GoalPose, Person, Point, Scenario
-from viewer.errors import UserError, check_range, file_error, quote
+from viewer.errors import UserError, check_range, error_prefix, quote
 from viewer.storage.atomic import atomic_write
 from viewer.storage.documents import DocumentFormat, from_table
 from viewer.storage.files import MEGABYTE, read_text
@@ -67,7 +65,7 @@ class _StoredPerson(_GoalKeys):
 def read_scenario(path: Path) -> Scenario:
     """Reads a scenario and its floor. An error names the file, and the person, goal or obstacle at fault."""
     table = FORMAT.read(path)
-    with _error_prefix(str(path)):
+    with error_prefix(path):
         stored = from_table(_StoredScenario, table, path.resolve().parent)
         if not stored.people:
             raise UserError("nobody is in it. Add a [[people]] table with a start and a goal.")
@@ -81,10 +79,8 @@ def read_scenario(path: Path) -> Scenario:
 def read_floor(path: Path) -> shapely.Geometry:
     """Reads the walkable area from a WKT file."""
     text = read_text(path, MAX_BYTES)
-    try:
+    with error_prefix(path):
         return _parse_wkt(text)
-    except UserError as error:
-        raise file_error(path, str(error)) from None
 
 
 def write_scenario(path: Path, scenario: Scenario) -> None:
@@ -130,23 +126,15 @@ def check_counts(people: int = 0, goals: int = 0, obstacles: int = 0) -> None:
             raise UserError(f"{count:,} {name} are over the limit of {limit:,}. Remove some.")
 
 
-@contextmanager
-def _error_prefix(subject: str) -> Iterator[None]:
-    try:
-        yield
-    except UserError as error:
-        raise UserError(f"{subject}: {error}") from None
-
-
 def _parse_person(number: int, table: Table) -> Person:
     name = table.get("name")
-    with _error_prefix(f"person {number}" + (f" ({name[:40]})" if name and isinstance(name, str) else "")):
+    with error_prefix(f"person {number}" + (f" ({name[:40]})" if name and isinstance(name, str) else "")):
         stored = from_table(_StoredPerson, table, Path())
         if stored.goals and (misplaced := table.keys() & {"goal", *vars(_GoalKeys())}):
             raise UserError(f"{min(misplaced)} cannot stand beside goals. Move it into one of the goals.")
         goals = [] if stored.goal is None else [_parse_goal(stored.goal, stored)]
         for goal_number, goal_table in enumerate(stored.goals, 1):
-            with _error_prefix(f"goal {goal_number}"):
+            with error_prefix(f"goal {goal_number}"):
                 goal = from_table(_StoredGoal, goal_table, Path())
                 goals.append(_parse_goal(goal.at, goal))
         if not goals:
@@ -195,7 +183,7 @@ def _parse_angle(name: str, degrees: float | None) -> float | None:
 
 
 def _parse_obstacle(number: int, shape: str | list[Point]) -> list[shapely.Polygon]:
-    with _error_prefix(f"obstacle {number}"):
+    with error_prefix(f"obstacle {number}"):
         if isinstance(shape, str):
             return polygons_in(_parse_wkt(shape))
         if len(shape) < 3:

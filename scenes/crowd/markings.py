@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -10,7 +11,7 @@ import shapely
 from scenes.crowd.floor import heading_rotations, line_segments, to_world
 from scenes.crowd.plan import CrowdPlan, GoalSchedule, SearchTrace
 from scenes.crowd.sites import Dial
-from scenes.crowd.solids import flat_faces, floor_lines, merge_hashed
+from scenes.crowd.solids import flat_faces, floor_lines, merge_hashed, static_model
 from viewer.math import quaternions as quat
 from viewer.scene.frame import Model
 from viewer.scene.meshes import Mesh, compose_trs
@@ -46,10 +47,8 @@ def dial_models(dial: Dial, time: float, origin: np.ndarray) -> list[Model]:
     """The dial's face, and its hand at `time`."""
     laps = min((time - dial.start_time) / dial.period, dial.laps)
     centre, rotation = to_world(np.zeros((1, 1, 2)), origin), quat.about_axis(quat.Y, -laps * math.tau)
-    parts = zip(_dial_meshes(dial), (compose_trs(centre), compose_trs(centre, rotation)), strict=True)
-    return [
-        Model(mesh, transforms, np.ones((1, 4)), "matt", casts_shadow=False, scenery=True) for mesh, transforms in parts
-    ]
+    face, hand = (static_model(mesh, "matt") for mesh in _dial_meshes(dial))
+    return [replace(face, transforms=compose_trs(centre)), replace(hand, transforms=compose_trs(centre, rotation))]
 
 
 def path_lines(plan: CrowdPlan, people: np.ndarray, tints: np.ndarray, origin: np.ndarray, width: float) -> Mesh:
@@ -61,7 +60,6 @@ def path_lines(plan: CrowdPlan, people: np.ndarray, tints: np.ndarray, origin: n
 
 
 def roadmap_lines(plan: CrowdPlan, origin: np.ndarray, width: float) -> Mesh:
-    """Every link of the roadmap."""
     return floor_lines(plan.roadmap_links - origin, 0.7 * width, 2 * LAYER, ROADMAP_COLOUR)
 
 
@@ -78,10 +76,8 @@ def motion_lines(traces: list[SearchTrace], origin: np.ndarray, width: float) ->
     """The forward and the backward motions, as they were before they were joined."""
     forward = _simplify([trace.forward for trace in traces], origin, width / 2)[0]
     backward = _simplify([trace.backward for trace in traces], origin, width / 2)[0]
-    return [
-        floor_lines(forward, 1.3 * width, 4 * LAYER, FORWARD_COLOUR),
-        floor_lines(backward, 1.3 * width, 5 * LAYER, BACKWARD_COLOUR),
-    ]
+    layers = (forward, 4 * LAYER, FORWARD_COLOUR), (backward, 5 * LAYER, BACKWARD_COLOUR)
+    return [floor_lines(segments, 1.3 * width, height, colour) for segments, height, colour in layers]
 
 
 def _simplify(lines: Sequence[np.ndarray], origin: np.ndarray, tolerance: float) -> tuple[np.ndarray, np.ndarray]:

@@ -30,14 +30,9 @@ ARRIVAL_WIDTH = 0.1  # seconds that an arrival takes up in its lane
 
 
 def build_sections(settings: CrowdSettings, crowd: PlannedCrowd) -> list[Section]:
-    """The panel, from top to bottom."""
     overlays = [Control(name) for name in ("goals", "paths", "roadmap", "waypoints", "motions", "captions")]
-    return [
-        _crowd_section(settings, crowd),
-        _edit_section(settings, crowd),
-        Section("Show", [Control("follow", limits=(0, len(crowd.scenario.people))), *overlays]),
-        _planner_section(settings, crowd),
-    ]
+    show = Section("Show", [Control("follow", limits=(0, len(crowd.scenario.people))), *overlays])
+    return [_crowd_section(settings, crowd), _edit_section(settings, crowd), show, _planner_section(settings, crowd)]
 
 
 def build_lanes(crowd: PlannedCrowd, followed: int | None) -> list[Lane]:

@@ -51,7 +51,7 @@ class CrowdPlan:
 
     graph: MotionGraph
     scales: np.ndarray  # (people,) against the humanoid, of their poses and their root motion alike
-    clips: np.ndarray  # of `PLANNED_CLIP`, person by person. Each person's run unbroken from time 0.
+    clips: np.ndarray  # of `PLANNED_CLIP`, person by person. Each person's are consecutive from time 0.
     first_clips: np.ndarray  # (people + 1,) where each person's clips start. Someone not yet planned has none.
     end_times: np.ndarray  # (people,) when their last idles start
     arrivals: list[list[float]]  # for each person and each goal that they reach, the time

@@ -60,7 +60,6 @@ class CarriedBoxes:
         self._unlifted[:, 0, 1, 3] = [scale * BOX_SIZE[1] / 2 for *_, scale in unlifted]
 
     def model(self, time: float) -> Model:
-        """All the boxes at `time`."""
         carries = np.flatnonzero((self._visible_spans[:, 0] <= time) & (time < self._visible_spans[:, 1]))
         transforms = np.concatenate([self._transforms(carries, time), self._unlifted])
         return Model(_box_mesh(), transforms, np.ones((len(transforms), 4)), "matt")

@@ -5,6 +5,7 @@ counter-clockwise from the floor plan's +x.
 """
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
@@ -112,12 +113,10 @@ class ScenarioEdit:
     def parse(cls, text: str) -> "ScenarioEdit":
         """Reads a verb and its `EDIT_ARGUMENTS`, such as "move-start 1 2.5 4"."""
         verb, *words = text.split() or [""]
-        try:
+        with suppress(KeyError, ValueError):
             numbers = tuple(map(float, words))
             if len(numbers) == len(EDIT_ARGUMENTS[verb].split()) and all(abs(n) < MAX_COORDINATE for n in numbers):
                 return cls(verb, numbers)
-        except (KeyError, ValueError):
-            pass
         if verb in EDIT_ARGUMENTS:
             raise UserError(f"{quote(text)} is not an edit. Write it as {verb} {EDIT_ARGUMENTS[verb]}.")
         raise UserError(f"{quote(text)} is not an edit. Start it with {', '.join(EDIT_ARGUMENTS)}.")
@@ -126,7 +125,6 @@ class ScenarioEdit:
         return " ".join([self.verb, *(f"{round(float(number), 2):.12g}" for number in self.numbers)])
 
     def apply(self, scenario: Scenario) -> Scenario:
-        """The scenario with this change made."""
         import shapely
 
         people, obstacles = list(scenario.people), list(scenario.obstacles)

@@ -41,7 +41,6 @@ class SiteMeshes:
 
 
 def build_site_meshes(scenario: Scenario, site: Site) -> SiteMeshes:
-    """Builds the site, with the scenario's floor and obstacles."""
     outline = shapely.union_all([scenario.floor, *(feature.footprint for feature in site.features)]).oriented_envelope
     origin, margin = np.array(outline.centroid.coords[0]), 0.35 + outline.length / 300  # also the board's thickness
 

@@ -22,8 +22,6 @@ PLANTER_FRACTION = 0.45  # the radius of a tree's planter, against that of its c
 
 @dataclass(frozen=True)
 class SiteFeature:
-    """One piece of scenery."""
-
     kind: FeatureKind
     footprint: shapely.Polygon  # of a tree, its planter
     height: float = KERB_HEIGHT

@@ -105,7 +105,7 @@ def _place_all(database: MotionDatabase, segments: Sequence[Segment]) -> list[tu
     """Each segment's first ground position and its placement. If its yaw is fixed, the one before steers to meet it."""
     ground_position, yaw, placements = np.array(0j), np.array(0.0), []
     firsts = np.array([segment.first for segment in segments])
-    fixed_yaws = np.append(database.fixed_yaws_at(firsts) + database.marks["heading"][firsts], np.nan)
+    fixed_yaws = np.append(database.fixed_yaws_at(firsts) + database.marks["yaw"][firsts], np.nan)
     for segment, (fixed_yaw, next_yaw) in zip(segments, pairwise(fixed_yaws), strict=True):
         target_yaw, max_steering = (0.0, MAX_STEERING) if np.isnan(next_yaw) else (float(next_yaw), MAX_FORCED_STEERING)
         if not np.isnan(fixed_yaw):

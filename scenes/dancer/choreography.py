@@ -195,11 +195,9 @@ class Choreographer:
 
     def _is_planned(self, index: int, pinned: SegmentsByCount) -> bool:
         """Whether a phrase already has the pinned motion, which several tempo hypotheses of a take may share."""
-        wanted, planned = (
-            [DanceStep.of(self.database, segment, count) for count, segment in segments.items()]
-            for segments in (pinned, _by_count(self._plan[index]))
-        )
-        return wanted == planned
+        wanted = [DanceStep.of(self.database, segment, count) for count, segment in pinned.items()]
+        planned = _by_count(self._plan[index])
+        return wanted == [DanceStep.of(self.database, segment, count) for count, segment in planned.items()]
 
     def _starts_section(self, index: int) -> bool:
         return index == 0 or self.phrases[index].section != self.phrases[index - 1].section
@@ -242,7 +240,7 @@ def _by_count(segments: Sequence[Segment]) -> SegmentsByCount:
 
 
 def _add_reward(query: Query, segments: SegmentsByCount, reward: float) -> None:
-    """Lowers the query's cost of each count of `segments`, as far as the phrase and the database go."""
+    """Favours `segments`: subtracts `reward` from `query.costs` (counts, marks) along each one's diagonal."""
     counts, mark_count = query.costs.shape
     for count, segment in segments.items():
         steps = np.arange(max(min(segment.length, counts - count, mark_count - segment.first), 0))

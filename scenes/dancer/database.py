@@ -88,26 +88,25 @@ class MotionDatabase:
     @cached_property
     def segment_travels(self) -> np.ndarray:
         """The ground position (lengths, starts) at which each segment ends, in the space of its start."""
-        anchors, start_yaws = self.marks["anchor"], self.marks["heading"][self.starts]
+        anchors, start_yaws = self.marks["anchor"], self.marks["yaw"][self.starts]
         return ((anchors[self._segment_ends()] - anchors[self.starts]) * np.exp(-1j * start_yaws)).astype(np.complex64)
 
     @cached_property
     def segment_turns(self) -> np.ndarray:
         """Whether each segment (lengths, starts) turns right round."""
-        yaws = self.marks["heading"]
+        yaws = self.marks["yaw"]
         return np.abs(yaws[self._segment_ends()] - yaws[self.starts]) > FULL_TURN
 
     @cached_property
     def cumulative_headings(self) -> np.ndarray:
         """The running total (marks,) of the headings as unit complex numbers, for their sum over any segment."""
-        return np.exp(1j * self.marks["heading"].astype(float)).cumsum()
+        return np.exp(1j * self.marks["yaw"].astype(float)).cumsum()
 
     def is_full_turn(self, first: int, length: int) -> bool:
         """Whether the segment of `length` counts from the mark `first` turns right round."""
         return bool(self.segment_turns[length - 1, np.searchsorted(self.starts, first)])
 
     def fixed_yaws_at(self, marks: np.ndarray) -> np.ndarray:
-        """The `fixed_yaws` of these marks, which are all NaN if there are none."""
         return np.full(len(marks), np.nan) if self.fixed_yaws is None else self.fixed_yaws[marks]
 
     def starts_in_role(self, role: str) -> list[int]:

@@ -5,7 +5,7 @@ Each kind of section has a palette, and the lights pulse on each count.
 
 import math
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -31,21 +31,14 @@ CATCH_UP_DURATION = 0.4  # seconds in which the unwarped dancer rejoins the othe
 PALETTE_FADE = 0.6  # seconds from one section's colours to the next's
 PULSE_DECAY = 0.2  # seconds in which a pulse falls to 1/e
 WALL_DISTANCE = 5.5  # metres behind the centre, or behind the last row of a formation
-_PALETTES = np.array(  # linear colours of the wash on the wall, and of the lamps in front of it
-    [
-        [(0.05, 0.16, 1.0), (0.1, 0.85, 1.0)],
-        [(0.42, 0.04, 0.9), (1.0, 0.16, 0.42)],
-        [(0.0, 0.36, 0.75), (1.0, 0.5, 0.12)],
-        [(0.8, 0.03, 0.2), (1.0, 0.42, 0.1)],
-        [(0.14, 0.07, 1.0), (0.9, 0.2, 0.9)],
-    ]
-)
+# Linear colours for each kind of section: of the wash on the wall, and of the lamps in front of it.
+_WASH_COLOURS = (0.05, 0.16, 1.0), (0.42, 0.04, 0.9), (0.0, 0.36, 0.75), (0.8, 0.03, 0.2), (0.14, 0.07, 1.0)
+_LAMP_COLOURS = (0.1, 0.85, 1.0), (1.0, 0.16, 0.42), (1.0, 0.5, 0.12), (1.0, 0.42, 0.1), (0.9, 0.2, 0.9)
+_PALETTES = np.stack([_WASH_COLOURS, _LAMP_COLOURS], axis=1)
 
 
 @dataclass(frozen=True, eq=False)
 class LightState:
-    """The stage's lights at one time."""
-
     wash: np.ndarray  # (3,) linear colour
     lamps: np.ndarray  # (3,) linear colour
     energy: float  # of the music, from 0 to 1
@@ -91,10 +84,8 @@ def split_poses(dance: Dance, time: float, accent: float) -> Clip:
 
 def split_labels(lead_position: np.ndarray, lights: LightState) -> list[Shape]:
     """The name of each dancer of the split view, and a lamp that blinks on the counts."""
-    labels = [
-        Label(name, lead_position + offset, 22, (1, 1, 1, 0.9), (0.5, 0), (0, 54), "bold")
-        for name, offset in zip(SPLIT_NAMES, SPLIT_OFFSETS, strict=True)
-    ]
+    named = zip(SPLIT_NAMES, lead_position + SPLIT_OFFSETS, strict=True)
+    labels = [Label(name, position, 22, (1, 1, 1, 0.9), (0.5, 0), (0, 54), "bold") for name, position in named]
     return [*labels, Disc((0.5, 0.08), 9, (1, 1, 1, max(1 - 3 * (lights.counts % 1), 0.12)))]
 
 
@@ -138,18 +129,12 @@ def stage_scenery(lights: LightState, offsets: np.ndarray, lead_position: np.nda
         "music": (lights.energy, lights.pulse, lights.counts % 32 * math.tau / 32),
         "follow_spot": (lead_position[0] + x, lead_position[2] + z, 1.5 + 0.42 * float(np.linalg.norm(high - low))),
     }
-    white, transform = np.ones((1, 4)), compose_trs(wall_position, scales=300)
+    scenery = partial(Model, tints=np.ones((1, 4)), casts_shadow=False, scenery=True)
+    transform = compose_trs(wall_position, scales=300)
     return [
-        Model(_quad(upright=False), transform, white, "stage_floor", uniforms, casts_shadow=False, scenery=True),
-        Model(_quad(upright=True), transform, white, "stage_wall", uniforms, casts_shadow=False, scenery=True),
-        Model(
-            background_sphere(),
-            compose_trs(wall_position, scales=2000),
-            white,
-            "stage_dark",
-            casts_shadow=False,
-            scenery=True,
-        ),
+        scenery(_quad(upright=False), transform, shader="stage_floor", uniforms=uniforms),
+        scenery(_quad(upright=True), transform, shader="stage_wall", uniforms=uniforms),
+        scenery(background_sphere(), compose_trs(wall_position, scales=2000), shader="stage_dark"),
     ]
 
 
@@ -159,9 +144,8 @@ def _quad(upright: bool) -> Mesh:
     away = (0, 1, 0) if upright else (0, 0, 1)
     corners = np.array([(-1, 0, 0), (1, 0, 0), (1, 0, 0), (-1, 0, 0)], float) + np.outer([0, 0, 1, 1], away)
     triangles = np.array([(0, 1, 2), (0, 2, 3)])
-    return smooth_mesh(f"stage sheet {upright}", corners, triangles if upright else triangles[:, ::-1])
+    return smooth_mesh(f"stage quad {upright}", corners, triangles if upright else triangles[:, ::-1])
 
 
 def _colour(values: np.ndarray) -> Colour:
-    red, green, blue = values.tolist()
-    return red, green, blue
+    return tuple(values.tolist())

@@ -85,5 +85,4 @@ class FeatureGuide(Guide):
 
 
 def as_guide(interpreter: Interpreter | Guide) -> Guide:
-    """Wraps a plain interpreter in a `FeatureGuide`. A guide is returned as it is."""
     return interpreter if isinstance(interpreter, Guide) else FeatureGuide(interpreter)

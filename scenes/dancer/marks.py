@@ -18,12 +18,9 @@ from viewer.motion.cleaning import hand_penetration, peak_accelerations
 from viewer.motion.clip import Clip
 from viewer.motion.humanoid import BALL_HEIGHT, BODY_BONES, BONE, SIDES, THIGHS, TOES, mirror_positions
 
-LIMBS = {  # the eight bones of the arms and legs, each with the joint at its far end
-    side + bone: side + child
-    for chain in (("UpperArm", "LowerArm", "Hand"), ("UpperLeg", "LowerLeg", "Foot"))
-    for side in SIDES
-    for bone, child in pairwise(chain)
-}
+# The eight bones of the arms and legs, each with the joint at its far end.
+_CHAINS = ("UpperArm", "LowerArm", "Hand"), ("UpperLeg", "LowerLeg", "Foot")
+LIMBS = {side + bone: side + child for chain in _CHAINS for side in SIDES for bone, child in pairwise(chain)}
 ARMS, LEGS = slice(0, 4), slice(4, 8)  # of `LIMBS`
 
 FEATURES = ("displacement", *LIMBS, "bounce")
@@ -67,7 +64,7 @@ MARK = np.dtype(
         ("bar_confidence", "f4"),
         ("move", "i4"),  # a number shared by the marks that a viewer would take for the same move
         ("anchor", "c8"),  # the ground position between the feet, in the take
-        ("heading", "f4"),  # the body's yaw in the take, running on through whole turns
+        ("yaw", "f4"),  # the body's yaw in the take, running on through whole turns
         ("features", "f4", len(FEATURES)),
         ("pose", "f4", 3 * len(_POSE_JOINTS) + 6 * len(_END_JOINTS) + 1),
     ]
@@ -87,12 +84,9 @@ class MotionCurves:
     def of(cls, world_positions: np.ndarray, fps: float) -> "MotionCurves":
         """The curves of the humanoid's `world_positions` (frames, bones, 3)."""
         starts, ends = (world_positions[:, [BONE[bone] for bone in bones]] for bones in (LIMBS, LIMBS.values()))
-        speeds = (
-            point_speeds(world_positions[:, BODY_BONES], fps).mean(axis=1),
-            point_speeds(quat.normalise(ends - starts), fps),
-            point_speeds(world_positions[:, 0, 1:2], fps),
-        )
-        return cls(fps, *(gaussian_smooth(speed, CURVE_SIGMA * fps) for speed in speeds))
+        displacement = point_speeds(world_positions[:, BODY_BONES], fps).mean(axis=1)
+        limbs, bounce = point_speeds(quat.normalise(ends - starts), fps), point_speeds(world_positions[:, 0, 1:2], fps)
+        return cls(fps, *(gaussian_smooth(speeds, CURVE_SIGMA * fps) for speeds in (displacement, limbs, bounce)))
 
     def beat_strengths(self) -> np.ndarray:
         """The strength (frames,) of each motion beat, from 0.3 to 1 by how far the whole body slows, and 0 between."""
@@ -207,7 +201,7 @@ def _build_marks(
     parts, fps = [np.zeros(0, MARK)], clip.fps
     hand_depths = np.concatenate([hand_penetration(block.world_pose()) for block in clip.blocks()])
     flaws = {"acceleration": peak_accelerations(world_positions, fps), "hand_depth": hand_depths}
-    sides = ((False, world_positions, world_yaws), (True, mirror_positions(world_positions), -world_yaws))
+    sides = ((False, world_positions, world_yaws), (True, mirror_positions(world_positions).astype(float), -world_yaws))
     for mirrored, positions, yaws in sides:
         curves = MotionCurves.of(positions, fps)
         totals = np.column_stack([curves.displacement, curves.limbs, curves.bounce]).cumsum(axis=0)
@@ -218,7 +212,7 @@ def _build_marks(
             marks["features"] = gaussian_smooth(np.vstack([means, means[-1:]]), 0.8)
             for name, values in flaws.items():
                 marks[name][:-1] = np.maximum.reduceat(values, frames)[:-1]
-            marks["mirrored"], marks["heading"] = mirrored, yaws[frames]
+            marks["mirrored"], marks["yaw"] = mirrored, yaws[frames]
             marks["anchor"] = to_ground(positions[frames][:, TOES].mean(axis=1))
             marks["pose"] = _pose_vectors(positions, yaws, frames, fps)
     return np.concatenate(parts)

@@ -147,7 +147,7 @@ def place_segments(
 
     Each is steered towards `target_yaw`, by `max_steering` radians a count at most. The arrays broadcast.
     """
-    anchors, take_yaws = marks["anchor"], marks["heading"]
+    anchors, take_yaws = marks["anchor"], marks["yaw"]
     to_stage = yaw - take_yaws[first]
     yaw_error = wrap_angle(take_yaws[first + length] + to_stage - target_yaw)
     steering = np.clip(-yaw_error, -max_steering * length, max_steering * length)

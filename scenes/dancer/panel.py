@@ -27,7 +27,6 @@ PLOT_RATE = 30  # samples a second
 
 
 def dance_section(settings: DancerSettings, dance: Dance) -> Section:
-    """The controls for the library, the style and the accent."""
     library = public_libraries()["dance"]
     items = library_menu(library, "Real dancers", settings.library)
     if settings.library not in (None, library.folder):
@@ -66,16 +65,9 @@ def guide_section(settings: DancerSettings, dance: Dance, phrase: int) -> Sectio
 
 def stage_section(settings: DancerSettings, dance: Dance, phrase: int) -> Section:
     """The controls for the figures, the camera and the lights. The split view adds a plot of the phrase's speed."""
-    names = [
-        *["figure"] * (not settings.avatar),
-        "dancers",
-        *["formation"] * (settings.dancers > 1),
-        *["cuts"] * (not settings.follow),
-        "pulse",
-        "split",
-        "send",
-    ]
-    items: list[PanelItem] = [Control(name) for name in names]
+    is_hidden = {"figure": settings.avatar, "formation": settings.dancers == 1, "cuts": settings.follow}
+    names = ("figure", "dancers", "formation", "cuts", "pulse", "split", "send")
+    items: list[PanelItem] = [Control(name) for name in names if not is_hidden.get(name)]
     if settings.split:
         start, end = dance.phrases[phrase].times[[0, -1]]
         times = np.arange(start - 3, end + 3, 1 / PLOT_RATE)
@@ -94,7 +86,6 @@ def fetch_sections(settings: DancerSettings) -> list[Section]:
 
 
 def dance_lanes(settings: DancerSettings, dance: Dance) -> list[Lane]:
-    """The timeline's lanes for the phrases, the segments and the time warp."""
     spans = np.array([phrase.times[[0, -1]] for phrase in dance.phrases])
     kinds = np.array([phrase.section.kind for phrase in dance.phrases]) % len(SECTION_COLOURS)
     letters = [(start, end, phrase.section.letter) for (start, end), phrase in zip(spans, dance.phrases, strict=True)]

@@ -62,10 +62,8 @@ def find_phrases(song: Song, progress: Progress, min_duration: float = 0.0) -> l
 
     groups = _group_counts(structure, beat_times, beats)
     stops = [starts[0] for starts, _ in groups[1:]] + [len(beat_times) - 1]
-    return [
-        _build_phrase(structure, beat_times, np.append(starts, stop), section)
-        for (starts, section), stop in zip(groups, stops, strict=True)
-    ]
+    edges = ((np.append(starts, stop), section) for (starts, section), stop in zip(groups, stops, strict=True))
+    return [_build_phrase(structure, beat_times, count_edges, section) for count_edges, section in edges]
 
 
 def count_times(phrases: Sequence[Phrase]) -> np.ndarray:
@@ -117,10 +115,7 @@ def _build_phrase(structure: SongStructure, beat_times: np.ndarray, edges: np.nd
     weights = bar_weights(structure.beats.positions[beats] - 1, structure.beats.per_bar)
     if len(beats) > 1 and beats[1] - beats[0] > 1:  # in half time, two or four of the music's bars make one
         weights = bar_weights((np.arange(len(beats)) - weights.argmax()) % 4, 4)
-    return Phrase(
-        np.interp(edges, np.arange(len(beat_times)), beat_times),
-        weights * is_on_beat,
-        section,
-        structure.strengths[beats] * np.where(is_on_beat, 1, 0.3),
-        *(values[beats] for values in (structure.energies, structure.bass, structure.drive)),
-    )
+    times = np.interp(edges, np.arange(len(beat_times)), beat_times)
+    strengths = structure.strengths[beats] * np.where(is_on_beat, 1, 0.3)
+    energies, bass, drive = structure.energies[beats], structure.bass[beats], structure.drive[beats]
+    return Phrase(times, weights * is_on_beat, section, strengths, energies, bass, drive)

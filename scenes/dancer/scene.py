@@ -11,7 +11,7 @@ from scenes.dancer import drawing, panel
 from scenes.dancer.camera import camera_at, smoothed_lead_position, upright_camera
 from scenes.dancer.dance import Dance, choreograph
 from scenes.dancer.following import layout
-from scenes.dancer.following.pipeline import VideoDance, find_dancer, follow_video
+from scenes.dancer.following.pipeline import VideoDance, find_dancer, follow_video, load_video_song
 from scenes.dancer.interpreter import Guide, as_guide, by_rule
 from scenes.dancer.learning.command import LEARN
 from scenes.dancer.phrases import phrase_at
@@ -30,7 +30,7 @@ from viewer.scene.meshes import Mesh
 from viewer.scene.panel import Lane, Section
 from viewer.scene.protocol import built_in_song
 
-MAX_CALM_PULSE = 0.2  # of the lights, when flashing is limited
+MAX_REDUCED_PULSE = 0.2  # of the lights, when flashing is reduced
 CHORUS_TINT = (0.62, 0.62, 0.7, 1)  # of every dancer but the lead
 
 
@@ -56,8 +56,6 @@ class Dancer(HumanoidScene[DancerSettings]):
     @classmethod
     def soundtrack(cls, settings: DancerSettings, progress: Progress) -> Song:
         if video := settings.follow:
-            from scenes.dancer.following.pipeline import load_video_song
-
             track = cache(partial(find_dancer, video, settings.pose_model, progress))
             return load_video_song(video, track, settings.beats is not None, progress)
         return built_in_song("song", progress)
@@ -91,7 +89,7 @@ class Dancer(HumanoidScene[DancerSettings]):
 
     @classmethod
     def with_reduced_flashing(cls, settings: DancerSettings) -> DancerSettings:
-        return replace(settings, pulse=min(settings.pulse, MAX_CALM_PULSE))
+        return replace(settings, pulse=min(settings.pulse, MAX_REDUCED_PULSE))
 
     def __init__(self, settings: DancerSettings, song: Song, built: Dance) -> None:
         super().__init__(settings, song, built)
@@ -112,7 +110,7 @@ class Dancer(HumanoidScene[DancerSettings]):
     def actors(self) -> list[Actor]:
         character, tints = Character(HUMANOID, self._figure_mesh()), [(1.0, 1.0, 1.0), CHORUS_TINT[:3]]
         dancers = range(self.settings.dancers)
-        return [Actor(f"Dancer {it + 1}", partial(self._motion, it), tints[it > 0], character) for it in dancers]
+        return [Actor(f"Dancer {i + 1}", partial(self._motion, i), tints[i > 0], character) for i in dancers]
 
     def on_event(self, event: Event, time: float) -> DancerSettings:
         settings, phrase = self.settings, phrase_at(self.dance.phrases, time)
@@ -135,12 +133,8 @@ class Dancer(HumanoidScene[DancerSettings]):
     def panel(self, time: float) -> list[Section]:
         settings, dance, phrase = self.settings, self.dance, phrase_at(self.dance.phrases, time)
         if phrase not in self._panels:
-            sections = [
-                panel.dance_section(settings, dance),
-                panel.phrase_section(settings, dance, phrase),
-                panel.guide_section(settings, dance, phrase),
-                panel.stage_section(settings, dance, phrase),
-            ]
+            builders = (panel.phrase_section, panel.guide_section, panel.stage_section)
+            sections = [panel.dance_section(settings, dance), *(build(settings, dance, phrase) for build in builders)]
             sections.insert(2 if self.avatar_rig else len(sections), self.avatar_section)
             self._panels = {phrase: [*sections, *panel.fetch_sections(settings)]}
         return self._panels[phrase]
@@ -168,9 +162,8 @@ class Dancer(HumanoidScene[DancerSettings]):
         lighting = drawing.stage_lighting(lights, (x, 1, z), 1.9 + float(np.linalg.norm(np.ptp(offsets, axis=0))) / 2)
         camera = camera_at(dance, time, offsets, settings.cuts and not (settings.split or settings.follow))
         overlay = drawing.split_labels(lead_position, lights) if settings.split else []
-        return self.frame_for_avatar(
-            Frame(camera, lighting, models, overlay=overlay, bloom=0.09, floor_reflection=True)
-        )
+        frame = Frame(camera, lighting, models, overlay=overlay, bloom=0.09, floor_reflection=True)
+        return self.frame_for_avatar(frame)
 
     def _figure_mesh(self) -> Mesh:
         return skeleton_mesh() if self.settings.figure == "skeleton" else mannequin()

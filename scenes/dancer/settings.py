@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from scenes.dancer.choreography import DanceStep
 from scenes.dancer.dance import DEFAULT_ACCENT, Dance
@@ -12,11 +12,13 @@ from viewer.avatar.settings import AvatarSettings
 from viewer.errors import UserError
 from viewer.music.sound import MAX_SONG_SECONDS
 from viewer.scene.live import SendingSettings
-from viewer.scene.settings import FRAME_RATE, LIBRARY_FOLDER, SONG_FILE, Auto, option
+from viewer.scene.settings import FRAME_RATE_OPTION, LIBRARY_FOLDER, SONG_FILE, Auto, option
 
 MAX_REROLLS, MAX_PINS, MAX_DANCERS = 500, 10_000, 25
 MODEL_SUFFIX = ".npz"
 
+_OF_LIBRARY: dict[str, Any] = {"rebuilds": True, "belongs_to": "library"}
+_OF_SONG: dict[str, Any] = {"rebuilds": True, "belongs_to": "music"}
 Formation = Literal["wedge", "line", "rows", "ring"]
 
 
@@ -28,18 +30,9 @@ class DancerSettings(SendingSettings, AvatarSettings):
     library: Path | None = option(
         None, "a folder of mocap to dance from, in place of the built-in moves", **LIBRARY_FOLDER
     )
-    style: str = option(
-        "",
-        "disco, lyrical or street, or a subfolder of the library; by default all",
-        rebuilds=True,
-        belongs_to="library",
-    )
+    style: str = option("", "disco, lyrical or street, or a subfolder of the library; by default all", **_OF_LIBRARY)
     motion_fps: float | Auto = option(
-        "auto",
-        "the frame rate of the library's takes, if their files are wrong",
-        **FRAME_RATE,
-        rebuilds=True,
-        belongs_to="library",
+        "auto", "the frame rate of the library's takes, if their files are wrong", **FRAME_RATE_OPTION, **_OF_LIBRARY
     )
     interpreter: Path | None = option(
         None,
@@ -65,14 +58,9 @@ class DancerSettings(SendingSettings, AvatarSettings):
     )
     accent: float = option(DEFAULT_ACCENT, "how much the dance lingers on each beat", limits=(0, 1))
     rerolls: tuple[float, ...] = option(
-        (),
-        "song times whose phrases are danced another way",
-        limits=(0, MAX_SONG_SECONDS),
-        unit="s",
-        rebuilds=True,
-        belongs_to="music",
+        (), "song times whose phrases are danced another way", limits=(0, MAX_SONG_SECONDS), unit="s", **_OF_SONG
     )
-    pins: tuple[str, ...] = option((), "segments that stay, as a setup lists them", rebuilds=True, belongs_to="music")
+    pins: tuple[str, ...] = option((), "segments that stay, as a setup lists them", **_OF_SONG)
 
     figure: Literal["skeleton", "mannequin"] = option("skeleton", "who dances")
     dancers: int = option(1, "how many", limits=(1, MAX_DANCERS))

@@ -27,8 +27,6 @@ _RIB_WIDTHS = (0.066, 0.1, 0.122, 0.135, 0.142, 0.143, 0.138, 0.126)  # metres f
 
 @dataclass(frozen=True)
 class _LevelOfDetail:
-    """How finely the bones are tessellated."""
-
     sides: int  # of a tube
     passes: int  # of rounding
 
@@ -55,9 +53,8 @@ def _build_mesh(key: str, shape: dict[str, Any], detail: _LevelOfDetail) -> Mesh
     parts = [_skull(shape["skull"], detail), *rods]
     for build in (_vertebrae, _ribs, _teeth, _hand, _toes):
         parts += build(detail)
-    return merge_meshes(
-        key, parts + [mirror_part(part) for part in parts if part.vertices["position"][:, 0].mean() > 0.002]
-    )
+    right_side = [mirror_part(part) for part in parts if part.vertices["position"][:, 0].mean() > 0.002]
+    return merge_meshes(key, parts + right_side)
 
 
 def _skull(shape: dict[str, Any], detail: _LevelOfDetail) -> Mesh:

@@ -1,7 +1,4 @@
-"""From the settings to a fingered piece: reads the tab, retimes and transposes it, applies pins, and fingers it.
-
-The `fingering` and `info` commands' output is here too.
-"""
+"""From the settings to a fingered piece, and the output of the `fingering` and `info` commands."""
 
 import logging
 from collections.abc import Callable, Iterator
@@ -28,7 +25,7 @@ MAX_WARNINGS = 20  # further flaws are listed by bar alone
 
 
 def arrange(settings: GuitarSettings, recording_beats: Beats | None = None) -> Fingering:
-    """Fingers the piece that the settings name. If a recording's beats are given, they set its timing."""
+    """Reads, retimes, transposes, pins and fingers the settings' piece. A recording's beats set its timing if given."""
     piece = _read_piece(settings)
     if recording_beats is not None:
         piece = align_to_beats(piece, recording_beats, settings.start_bar)
@@ -103,10 +100,8 @@ def _warp_time(piece: Piece, warp: Callable[[np.ndarray], np.ndarray]) -> Piece:
     spans = warp(np.array([(note.time, note.end) for note in piece.notes]))
     if spans.max() > MAX_SONG_SECONDS:
         raise UserError(f"At this tempo the piece would last over {MAX_SONG_SECONDS // 3600} hours. Play it faster.")
-    notes = (
-        replace(note, time=start, duration=end - start)
-        for note, (start, end) in zip(piece.notes, spans.tolist(), strict=True)
-    )
+    timed = zip(piece.notes, spans.tolist(), strict=True)
+    notes = (replace(note, time=start, duration=end - start) for note, (start, end) in timed)
     beats = Beats(warp(piece.beats.times), piece.beats.positions)
     return replace(piece, notes=tuple(notes), beats=beats, bar_times=warp(piece.bar_times))
 

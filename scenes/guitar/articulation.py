@@ -24,8 +24,7 @@ SEMITONE_PUSH = 10.5 * MM  # the sideways push that bends a string by a semitone
 PUSH_RAMP = 0.07  # the time to push a string before its note, and to let it back after; seconds
 PUSH_SAMPLE_RATE = 120  # Hz
 
-PushCurve = tuple[np.ndarray, np.ndarray]
-"""Song times, and how far a string is pushed towards the bass side at each, in metres."""
+PushCurve = tuple[np.ndarray, np.ndarray]  # song times, and a string's push towards the bass side at each, in metres
 
 
 @dataclass(frozen=True)
@@ -54,19 +53,16 @@ def plan_strokes(piece: Piece) -> Iterator[PickingStroke]:
         if len(chord) > 4 or is_four_adjacent or (len(chord) > 1 and chord[0].attack != "pluck"):
             strokes = [_strum(chord, piece)]
         else:
-            strokes = [
-                PickingStroke(digit, DOWN if digit == THUMB else UP, (note,), (note.time,))
-                for digit, note in zip(_plucking_digits(chord, last_used), chord, strict=True)
-            ]
+            strokes = []
+            for digit, note in zip(_plucking_digits(chord, last_used), chord, strict=True):
+                strokes.append(PickingStroke(digit, DOWN if digit == THUMB else UP, (note,), (note.time,)))
         last_used |= {stroke.digit: stroke.times[-1] for stroke in strokes}
         yield from strokes
 
 
 def strike_times(piece: Piece) -> dict[Note, float]:
     """When each note starts to sound: at its written time, or spread about that time in a strum."""
-    picked: dict[Note, float] = {}
-    for stroke in plan_strokes(piece):
-        picked.update(zip(stroke.notes, stroke.times, strict=True))
+    picked = dict(strike for stroke in plan_strokes(piece) for strike in zip(stroke.notes, stroke.times, strict=True))
     return {note: picked.get(note, note.time) for note in piece.notes}
 
 

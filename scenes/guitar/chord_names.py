@@ -81,9 +81,7 @@ def find_chord_changes(piece: Piece) -> list[tuple[float, str]]:
 
 def _match_chord(pitches: Sequence[int]) -> tuple[float, str]:
     """The cost and the text of the cheapest name."""
-    if not pitches:
-        return 0, ""
-    return _match_pitch_classes(frozenset(pitch % 12 for pitch in pitches), min(pitches) % 12)
+    return _match_pitch_classes(_pitch_classes(pitches), min(pitches, default=0) % 12)
 
 
 @cache
@@ -149,8 +147,9 @@ def _split_bar(bar: list[Note], middle: float) -> list[list[Note]]:
 def _label_segment(notes: list[Note]) -> list[tuple[float, str]]:
     """Times and names of the chords that are struck in a segment, or else one name for its arpeggio."""
     chords = {chord[0].time: [note.pitch for note in chord] for chord in _group_by_time(notes) if len(chord) > 1}
-    is_riff = all(map(_is_power_chord, chords.values()))  # among other intervals, a fifth is only two voices
-    full = {time: pitches for time, pitches in chords.items() if is_riff or _count_pitch_classes(pitches) >= 3}
+    # A riff is all power chords. Among other intervals, a fifth is only two voices.
+    is_riff = all(second - root == 7 and root <= MAX_POWER_CHORD_ROOT for root, second, *_ in chords.values())
+    full = {time: pitches for time, pitches in chords.items() if is_riff or len(_pitch_classes(pitches)) >= 3}
     struck = [(time, name) for time, pitches in full.items() if (name := chord_name(pitches))]
     if struck and struck[0][0] == notes[0].time:
         return struck
@@ -163,7 +162,7 @@ def _arpeggio_name(notes: list[Note]) -> str:
     """The chord that these notes spell. It is empty for a melody: notes that move by step or stay on one string."""
     pitches = [note.pitch for note in notes]
     cost, name = _match_chord(pitches)
-    if not 3 <= _count_pitch_classes(pitches) <= 4 or cost > MAX_ARPEGGIO_COST:
+    if not 3 <= len(_pitch_classes(pitches)) <= 4 or cost > MAX_ARPEGGIO_COST:
         return ""
     top_voice = [chord[-1] for chord in _group_by_time(notes)]
     moves = [(before, after) for before, after in pairwise(top_voice) if before.pitch != after.pitch]
@@ -176,9 +175,5 @@ def _group_by_time(notes: list[Note]) -> list[Chord]:
     return [list(chord) for _, chord in groupby(notes, lambda note: note.time)]
 
 
-def _count_pitch_classes(pitches: list[int]) -> int:
-    return len({pitch % 12 for pitch in pitches})
-
-
-def _is_power_chord(pitches: list[int]) -> bool:
-    return pitches[1] - pitches[0] == 7 and pitches[0] <= MAX_POWER_CHORD_ROOT
+def _pitch_classes(pitches: Sequence[int]) -> frozenset[int]:
+    return frozenset(pitch % 12 for pitch in pitches)

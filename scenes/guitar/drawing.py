@@ -133,14 +133,8 @@ def _lighting(view: GuitarView, to_world: np.ndarray, target: np.ndarray, side: 
 
 @cache
 def _room_model() -> Model:
-    return Model(
-        background_sphere(),
-        compose_trs(np.zeros((1, 1, 3)), scales=200),
-        WHITE,
-        "room_wall",
-        casts_shadow=False,
-        scenery=True,
-    )
+    transforms = compose_trs(np.zeros((1, 1, 3)), scales=200)
+    return Model(background_sphere(), transforms, WHITE, "room_wall", casts_shadow=False, scenery=True)
 
 
 def _hand_models(skin: Mesh, transforms: np.ndarray) -> list[Model]:
@@ -150,22 +144,16 @@ def _hand_models(skin: Mesh, transforms: np.ndarray) -> list[Model]:
 def _guitar_models(to_world: np.ndarray, open_frets: tuple[int, ...], fretting: HandBones, size: float) -> list[Model]:
     """The guitar and its capos. The fingertips go to the fretboard's shader as spheres, for ambient occlusion."""
     centres, radii = fretting.points[:FINGERS, DIP : PAD + 1], size * RADII[:FINGERS, DIP : PAD + 1]
-    uniforms = {
-        "fingers": np.column_stack([centres.reshape(-1, 3), radii.ravel()]).T,
-        "scale_length": SCALE_LENGTH,
-        "outer_string": STRING_ENDS[-1, :, 1:].ravel(),
-        "to_world": to_world,
-    }
+    spheres, outer_string = np.column_stack([centres.reshape(-1, 3), radii.ravel()]).T, STRING_ENDS[-1, :, 1:].ravel()
+    uniforms = {"fingers": spheres, "scale_length": SCALE_LENGTH, "outer_string": outer_string, "to_world": to_world}
     return _models([*guitar_meshes(), *capo_meshes(open_frets)], (to_world @ np.eye(3, 4))[None], uniforms)
 
 
 def _models(parts: list[tuple[str, Mesh]], transforms: np.ndarray, uniforms: Mapping[str, Any]) -> list[Model]:
     """A model for each shader and mesh in `parts`, all with the same bone `transforms` (bones, 3, 4)."""
-    is_mirrored = np.linalg.det(transforms[0, :, :3]) < 0
-    return [
-        Model(_flip_faces(mesh) if is_mirrored else mesh, transforms[None], WHITE, shader, uniforms)
-        for shader, mesh in parts
-    ]
+    if np.linalg.det(transforms[0, :, :3]) < 0:
+        parts = [(shader, _flip_faces(mesh)) for shader, mesh in parts]
+    return [Model(mesh, transforms[None], WHITE, shader, uniforms) for shader, mesh in parts]
 
 
 @lru_cache(16)

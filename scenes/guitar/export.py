@@ -7,7 +7,7 @@ import numpy as np
 
 from scenes.guitar import instrument
 from scenes.guitar.hand import skin
-from scenes.guitar.hand.anatomy import DIGITS, DIP, MCP, HandBones, pose_bones
+from scenes.guitar.hand.anatomy import DIGITS, DIP, MCP, PIP, HandBones, pose_bones
 from scenes.guitar.hand.fretting import fretting_elbow
 from scenes.guitar.hand.picking import MIRROR, PICKING_ELBOW
 from scenes.guitar.neck import STRING_ENDS
@@ -20,18 +20,13 @@ from viewer.motion.skeleton import NO_PARENT, Skeleton
 from viewer.scene.actors import Actor, Character, ExportMaterial
 from viewer.scene.meshes import Mesh, merge_meshes
 
-POINT_NAMES = (
-    *(finger + joint for finger in FINGER_NAMES for joint in ("Mcp", "Pip", "Dip", "Tip")),
-    *("thumbCmc", "thumbMcp", "thumbIp", "thumbTip", "wrist"),
-)
+_FINGER_POINTS = [finger + joint for finger in FINGER_NAMES for joint in ("Mcp", "Pip", "Dip", "Tip")]
+POINT_NAMES = (*_FINGER_POINTS, "thumbCmc", "thumbMcp", "thumbIp", "thumbTip", "wrist")
 
 # The exported skeleton is the wrist, four joints for each digit, and then the forearm.
 # This is the skinning bone that gives each of those joints its rotation.
-_JOINT_BONES = [
-    skin.PALM,
-    *(skin.bone_index(digit, min(MCP + step, DIP)) for digit in range(DIGITS) for step in range(4)),
-    skin.FOREARM,
-]
+_DIGIT_BONES = [skin.bone_index(digit, joint) for digit in range(DIGITS) for joint in (MCP, PIP, DIP, DIP)]
+_JOINT_BONES = [skin.PALM, *_DIGIT_BONES, skin.FOREARM]
 _HAND_MATERIALS = (ExportMaterial("skin", 0.56), ExportMaterial("nail", 0.33), ExportMaterial("sleeve", 0.9))
 _GUITAR_MATERIALS = {  # by shader
     "metal": ExportMaterial("metal", 0.25, is_metal=True),
@@ -42,7 +37,7 @@ _GUITAR_MATERIALS = {  # by shader
 
 def guitar_actors(performance: Performance, is_left_handed: bool) -> list[Actor]:
     """The fretting hand, the picking hand and the guitar."""
-    signs = _axis_signs(is_left_handed)
+    signs = np.array([1, 1, -1 if is_left_handed else 1])  # for x, y and z: a left-handed bass side is at -Z
     hands = _hand_actor(performance, signs, True), _hand_actor(performance, signs * MIRROR, False)
     points = partial(_hand_points, performance, signs)
     return [replace(actor, points=points) for actor in (*hands, _guitar_actor(performance.piece.open_frets, signs))]
@@ -57,11 +52,6 @@ def _hand_points(performance: Performance, signs: np.ndarray, times: np.ndarray)
             positions[frame, actor] = _joint_positions(pose_bones(pose, size), size)[1:]
     positions *= np.array([signs, signs * MIRROR])[:, None]
     return Points(POINT_NAMES, positions, {"strings": STRING_ENDS * signs, "capo": np.array(performance.piece.capo)})
-
-
-def _axis_signs(is_left_handed: bool) -> np.ndarray:
-    """Factors for x, y and z. A left-handed guitar has its bass side at -Z."""
-    return np.array([1, 1, -1 if is_left_handed else 1])
 
 
 def _hand_actor(performance: Performance, signs: np.ndarray, is_fretting: bool) -> Actor:
@@ -85,7 +75,7 @@ def _hand_actor(performance: Performance, signs: np.ndarray, is_fretting: bool) 
     mesh = merge_meshes("hand", [_with_material(performance.skin, is_nail), _with_material(skin.build_sleeve(), 2)])
     bone_joints = [_JOINT_BONES.index(bone) for bone in range(skin.FOREARM + 1)]
     mesh.vertices["bones"] = np.take(bone_joints, mesh.vertices["bones"].astype(int))
-    character = Character(_hand_skeleton(signs), _reflect(mesh, signs), _HAND_MATERIALS)
+    character = Character(_hand_skeleton(signs), mesh.mirror(signs), _HAND_MATERIALS)
     return Actor("Fretting hand" if is_fretting else "Picking hand", character=character, scale=size, poses=poses)
 
 
@@ -113,7 +103,7 @@ def _guitar_actor(open_frets: tuple[int, ...], signs: np.ndarray) -> Actor:
     def poses(times: np.ndarray) -> WorldPose:
         return WorldPose(np.tile(quat.IDENTITY, (len(times), 1, 1)), np.zeros((len(times), 1, 3)))
 
-    character = Character(skeleton, _reflect(mesh, signs), [*_GUITAR_MATERIALS.values()])
+    character = Character(skeleton, mesh.mirror(signs), [*_GUITAR_MATERIALS.values()])
     return Actor("Guitar", character=character, poses=poses)
 
 
@@ -122,11 +112,3 @@ def _with_material(mesh: Mesh, material_index: np.ndarray | int) -> Mesh:
     vertices = mesh.vertices.copy()
     vertices["colour"][:, 3] = material_index
     return replace(mesh, vertices=vertices)
-
-
-def _reflect(mesh: Mesh, signs: np.ndarray) -> Mesh:
-    """A copy with each axis multiplied by its sign, still facing outwards."""
-    vertices = mesh.vertices.copy()
-    vertices["position"] *= signs
-    vertices["normal"] *= signs
-    return Mesh(mesh.key, vertices, mesh.triangles[:, :: int(signs.prod())])

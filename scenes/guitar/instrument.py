@@ -100,14 +100,11 @@ def guitar_meshes() -> list[tuple[str, Mesh]]:
 @cache
 def capo_meshes(open_frets: tuple[int, ...]) -> list[tuple[str, Mesh]]:
     """The capo and the partial capo, where `open_frets` needs them, as pairs of shader and mesh."""
-    return [
-        ("lacquer", _capo(fret, [string for string, open_fret in enumerate(open_frets) if open_fret >= fret]))
-        for fret in sorted(set(open_frets) - {0})
-    ]
+    return [("lacquer", _capo(fret, open_frets)) for fret in sorted(set(open_frets) - {0})]
 
 
 def string_and_inlay_meshes() -> list[tuple[str, Mesh]]:
-    """Still strings and fret markers for export, as pairs of shader and mesh. On the stage, shaders draw both."""
+    """Still strings and fret markers for export, as pairs of shader and mesh. In the picture, shaders draw both."""
     strings = [_wire(nut, bridge, gauge / 2, 6) for (nut, bridge), gauge in zip(STRING_ENDS, GAUGES, strict=True)]
     inlays = [_inlay(fret, z) for fret in INLAID_FRETS for z in ((0,) if fret % 12 else (-9.5 * MM, 9.5 * MM))]
     return [("metal", string) for string in strings] + [("lacquer", inlay) for inlay in inlays]
@@ -190,8 +187,9 @@ def _tuners(is_fine: bool) -> list[Mesh]:
     return parts
 
 
-def _capo(fret: int, strings: list[int]) -> Mesh:
-    """A capo on `strings`, counted from 0. A partial one is a thin arm from the bass side, with a pad on each."""
+def _capo(fret: int, open_frets: tuple[int, ...]) -> Mesh:
+    """The capo at a fret. A partial one is a thin arm from the bass side, with a pad on each string that it stops."""
+    strings = [string for string, open_fret in enumerate(open_frets) if open_fret >= fret]
     x, edge = FRET_X[fret] / MM - 7, half_width(FRET_X[fret]) / MM + 4
     bars = [_box(x, 0, 10, 2 * edge, 1.5, 10, EBONY)]
     if len(strings) < STRINGS:

@@ -21,10 +21,9 @@ GAUGES = np.array([0.3, 0.4, 0.6, 0.8, 1.05, 1.3]) * MM  # string diameters
 _ACROSS = np.linspace(-1, 1, STRINGS)[:, None]
 _MARGIN = 3.8 * MM  # from an outer string to the edge of the fretboard
 
-STRING_ENDS = np.stack(
-    [(0, 1.8 * MM, 0) + _ACROSS * (0, 0, 19.5 * MM), (SCALE_LENGTH, 5 * MM, 0) + _ACROSS * (0, 0, 28 * MM)], axis=1
-)
-"""Where each string crosses the nut and the bridge: (strings, 2, 3)."""
+_NUT_ENDS = (0, 1.8 * MM, 0) + _ACROSS * (0, 0, 19.5 * MM)
+_BRIDGE_ENDS = (SCALE_LENGTH, 5 * MM, 0) + _ACROSS * (0, 0, 28 * MM)
+STRING_ENDS = np.stack([_NUT_ENDS, _BRIDGE_ENDS], axis=1)  # (strings, 2, 3) where each crosses the nut and the bridge
 
 
 def string_point(string: int, x: float) -> np.ndarray:

@@ -12,19 +12,9 @@ from scenes.guitar.piece import FINGER_NAMES, Chord, Piece
 from scenes.guitar.pins import Pin, locate_note, set_pin
 from scenes.guitar.settings import BUILT_IN_PIECES, GuitarSettings
 from scenes.guitar.staff import RED
+from viewer.scene import panel
 from viewer.scene.frame import SRGBA
-from viewer.scene.panel import (
-    Button,
-    Choice,
-    Control,
-    KeyButtons,
-    Lane,
-    MultiSelect,
-    Note,
-    PanelItem,
-    PasteBox,
-    Section,
-)
+from viewer.scene.panel import Button, Choice, Control, KeyButtons, Lane, MultiSelect, Note, PasteBox, Section
 
 if TYPE_CHECKING:
     from scenes.guitar.performance import Performance
@@ -39,7 +29,7 @@ def piece_section(settings: GuitarSettings, performance: "Performance") -> Secti
     piece = performance.piece
     cleared = replace(settings, tab=None, text="", track="auto", bpm="auto", transpose=0, pins=())
     pieces = {built_in.title: replace(cleared, piece=name) for name, built_in in BUILT_IN_PIECES.items()}
-    items: list[PanelItem] = [Choice("Piece", piece.title, pieces), Control("tab")]
+    items: list[panel.PanelItem] = [Choice("Piece", piece.title, pieces), Control("tab")]
     items.append(PasteBox("text", "Edit the pasted tab..." if settings.text else "Paste a tab..."))
     if len(piece.tracks) > 1:
         automatic = piece.track if settings.track == "auto" else None
@@ -70,7 +60,7 @@ def practice_section() -> Section:
 def fingers_section(settings: GuitarSettings, piece: Piece, chord: Chord, pins: Sequence[Pin]) -> Section:
     """Menus that pin the fingers of `chord`. Every string has one, so that the panel keeps its height during play."""
     names = ["best", *FINGER_NAMES]
-    items: list[PanelItem] = [Choice(f"String {string + 1}", "", {}) for string in range(STRINGS)]
+    items: list[panel.PanelItem] = [Choice(f"String {string + 1}", "", {}) for string in range(STRINGS)]
     for note in (note for note in chord if note.finger):
         location = locate_note(piece, note)
         choices = {name: replace(settings, pins=set_pin(pins, location, finger)) for finger, name in enumerate(names)}
@@ -98,7 +88,7 @@ def costs_section() -> Section:
 def posing_section() -> Section:
     """An angle and a weight for each of the twelve finger joints, while the user poses a hand."""
     advice = "The second hand keeps each angle as far as its weight says, and takes the rest from real postures."
-    items: list[PanelItem] = [Control("posing"), Control("postures"), Note(advice)]
+    items: list[panel.PanelItem] = [Control("posing"), Control("postures"), Note(advice)]
     for index, (finger, joint) in enumerate(product(FINGER_NAMES, ("knuckle", "middle", "end"))):
         items.append(Control("pose", index, label=f"{finger.capitalize()} {joint}"))
         items.append(Control("pose_weights", index, label="   weight"))

@@ -59,18 +59,9 @@ def build_performance(settings: GuitarSettings, song: Song, progress: Progress) 
         fretting = plan_fretting(playable, FrettingHand(settings.hand_size, postures, settings.sympathy), progress)
         progress("Making the hand and its sound", 0)
         skin = add_nails(build_skin())
-    return Performance(
-        piece,
-        fingering.flaws,
-        find_chord_changes(piece),
-        fretting,
-        plan_picking(list(plan_strokes(playable)), settings.hand_size),
-        StringMotion(playable),
-        _smooth_hand_xs(fretting),
-        postures,
-        skin,
-        sound.result(),
-    )
+    picking, strings = plan_picking(list(plan_strokes(playable)), settings.hand_size), StringMotion(playable)
+    chords, focus_xs, flaws = find_chord_changes(piece), _smooth_hand_xs(fretting), fingering.flaws
+    return Performance(piece, flaws, chords, fretting, picking, strings, focus_xs, postures, skin, sound.result())
 
 
 def _smooth_hand_xs(fretting: FrettingMotion) -> np.ndarray:

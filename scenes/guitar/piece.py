@@ -63,8 +63,7 @@ class Note:
         return next((word for word, applies in words.items() if applies), "")
 
 
-Chord = list[Note]
-"""One or more notes that start together."""
+Chord = list[Note]  # one or more notes that start together
 
 
 @dataclass(frozen=True, eq=False)

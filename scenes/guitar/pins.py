@@ -5,7 +5,7 @@ A pin finds its note by written bar and beat, so it holds at any tempo and in ev
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -25,8 +25,7 @@ class NoteLocation(NamedTuple):
     fret: int
 
 
-@dataclass(frozen=True)
-class Pin:
+class Pin(NamedTuple):
     """The finger that the note at one location must take; 1 is the index."""
 
     location: NoteLocation

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -24,10 +24,8 @@ from viewer.scene.protocol import Scene, SceneCommand
 if TYPE_CHECKING:
     from scenes.guitar.performance import Performance
 
-_FINGERING_FLAGS = (
-    *("piece", "track", "bpm", "transpose", "pins", "without", "hand_size"),
-    *("read_ahead", "finger_costs", "wrist_cost", "stretch_cost"),
-)
+_GUITARIST_FLAGS = ("without", "hand_size", "read_ahead", "finger_costs", "wrist_cost", "stretch_cost")
+_FINGERING_FLAGS = ("piece", "track", "bpm", "transpose", "pins", *_GUITARIST_FLAGS)
 
 
 def _fingering_command(settings: GuitarSettings) -> Iterable[str]:
@@ -93,10 +91,8 @@ class Guitar(Scene[GuitarSettings]):
         self._pins = resolve_pins(settings.pins, built.piece)
         self._chord_changes = built.chord_changes if settings.chord_names else []
         flawed = {(flaw.time, flaw.string) for flaw in built.flaws}
-        self._staff, self._upright_staff = (
-            TabStaff(built.piece, flawed, self._chord_changes, self._pins, note_width)
-            for note_width in (NOTE_WIDTH, UPRIGHT_NOTE_WIDTH)
-        )
+        make_staff = partial(TabStaff, built.piece, flawed, self._chord_changes, self._pins)
+        self._staff, self._upright_staff = make_staff(NOTE_WIDTH), make_staff(UPRIGHT_NOTE_WIDTH)
         self._fingers_section: dict[int, Section] = {}  # the latest one, under the index of its onset
 
     def frame(self, time: float) -> Frame:

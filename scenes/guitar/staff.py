@@ -52,12 +52,11 @@ class TabStaff:
         """The staff with the playhead at song time `now`, from back to front."""
         start, end = self._time_at(0.02, now), self._time_at(1.03, now)
         visible = self._piece.notes[bisect_left(self._note_times, start) : bisect_right(self._note_times, end)]
+        playhead = (PLAYHEAD_X, FIRST_LINE_Y - 0.02), (PLAYHEAD_X, _line_y(STRINGS) + 0.018)
         return [
             *(Box((0, _line_y(string)), (1, _line_y(string)), LINE, margin=0.6) for string in range(1, STRINGS + 1)),
             *self._draw_bars(now, start, end),
-            Box(
-                (PLAYHEAD_X, FIRST_LINE_Y - 0.02), (PLAYHEAD_X, _line_y(STRINGS) + 0.018), _fade(AMBER, 0.75), margin=1
-            ),
+            Box(*playhead, _fade(AMBER, 0.75), margin=1),
             *(shape for note in visible for shape in self._draw_note(note, now)),
             *self._draw_chord_names(now, start, end),
             Box((0, STAFF_TOP + 0.004), (MARGIN_WIDTH, 1), BACKGROUND),
@@ -162,11 +161,6 @@ def _fade(colour: SRGBA, opacity: float) -> SRGBA:
 def _technique_symbols(note: Note) -> str:
     """The tab symbols for a note's bend (sized in whole tones), slide, vibrato and natural harmonic."""
     bend = max((semitones for _, semitones in note.bend), default=0)
-    symbols = {
-        "b" + {1: "½", 2: "", 3: "1½"}.get(round(bend), f"{bend / 2:g}"): bend,
-        "/": note.slide > 0,
-        "\\": note.slide < 0,
-        "~": note.vibrato,
-        "nh": note.touch == "harmonic",
-    }
-    return "".join(symbol for symbol, applies in symbols.items() if applies)
+    bend_symbol = "b" + {1: "½", 2: "", 3: "1½"}.get(round(bend), f"{bend / 2:g}") if bend else ""
+    symbols = {"/": note.slide > 0, "\\": note.slide < 0, "~": note.vibrato, "nh": note.touch == "harmonic"}
+    return bend_symbol + "".join(symbol for symbol, applies in symbols.items() if applies)

@@ -10,7 +10,7 @@ from viewer.file_kinds import MOTION_SUFFIXES
 from viewer.motion.conventions import UpAxis
 from viewer.music.sound import MAX_SONG_SECONDS
 from viewer.scene.live import LiveSettings
-from viewer.scene.settings import FRAME_RATE, TAKE_FILE, Auto, option
+from viewer.scene.settings import FRAME_RATE_OPTION, TAKE_FILE, Auto, option
 
 MAX_BUBBLES, MAX_SCHOOL, MAX_PERFORMED = 100_000, 16, 24
 MAX_PERFORMED_CHARACTERS = 1_500_000  # about two hours of performances, which a setup file has room for
@@ -40,7 +40,7 @@ class JellyfishSettings(LiveSettings):
     fit: bool = _take_option(False, "stretch the take to end with the song", label="Fit to song")
     repeat: bool = _take_option(False, "play the take to and fro until the song ends")
     smoothing: float = _take_option(0.12, "evens out the tracks over this long", limits=(0, 1), unit="s")
-    motion_fps: float | Auto = _take_option("auto", "the take's frame rate, if its file is wrong", **FRAME_RATE)
+    motion_fps: float | Auto = _take_option("auto", "the take's frame rate, if its file is wrong", **FRAME_RATE_OPTION)
     up: UpAxis = _take_option("auto", "the take's up axis", label="Up axis")
 
     school: int = option(7, "how many jellyfish dance the ballet", limits=(1, MAX_SCHOOL), rebuilds=True)

@@ -15,7 +15,7 @@ from viewer.motion.take import Take
 from viewer.music.sound import MAX_SONG_SECONDS
 from viewer.scene.frame import SRGBA
 from viewer.scene.live import LiveSettings, SendingSettings
-from viewer.scene.settings import FRAME_RATE, TAKE_FILE, Auto, option
+from viewer.scene.settings import FRAME_RATE_OPTION, TAKE_FILE, Auto, option
 
 MAX_TAKES = 16
 _TIMES = (0, MAX_SONG_SECONDS)  # the limits of a time in a take
@@ -50,7 +50,7 @@ class PlayerSettings(SendingSettings, LiveSettings, AvatarSettings):
     fit: tuple[bool, ...] = _per_take(False, "stretch the take to end with the song", label="Fit to song")
     ground: tuple[bool, ...] = _per_take(False, "raise or lower the whole take onto the floor, in the picture only")
     motion_fps: tuple[float | Auto, ...] = _per_take(
-        "auto", "the take's frame rate, if its file is wrong", **FRAME_RATE, rebuilds=True
+        "auto", "the take's frame rate, if its file is wrong", **FRAME_RATE_OPTION, rebuilds=True
     )
     units: tuple[UnitName, ...] = _per_take("auto", "the take's unit of length", rebuilds=True)
     up: tuple[UpAxis, ...] = _per_take("auto", "the take's up axis", label="Up axis", rebuilds=True)

@@ -7,28 +7,18 @@ from functools import cache
 import numpy as np
 
 from scenes.walker.catalogue import METHODS, MethodName
-from scenes.walker.commands import GoalCommand, PathCommand, StickCommand, StrikeCommand
+from scenes.walker.commands import GoalCommand, PathCommand, StickCommand, StrikeCommand, stroke_to_path
 from scenes.walker.course import BALL_RADIUS, Course, resample_line
 from scenes.walker.method import FrameContext, Method
 from scenes.walker.scores import measure_scores
 from scenes.walker.simulation import CAMERA_YAW, WalkerActor
-from viewer.kit.diagrams import (
-    CARD_BACKGROUND,
-    CORAL,
-    GOLD,
-    MARGIN,
-    MUTED,
-    PADDING,
-    ROW_HEIGHT,
-    WHITE,
-    Drawing,
-    fade,
-    title_card,
-)
+from viewer.kit import diagrams
+from viewer.kit.diagrams import CORAL, GOLD, MARGIN, MUTED, PADDING, ROW_HEIGHT, WHITE, Drawing, fade
 from viewer.kit.stages import beach_balls, contact_shadows, flower_bed, place_plants, potted_bush, shrub
 from viewer.math import quaternions as quat
 from viewer.math.ground import from_ground
 from viewer.scene.camera import Camera
+from viewer.scene.events import Stroke
 from viewer.scene.frame import SRGBA, Box, Disc, Label, Model, Shape
 from viewer.scene.meshes import compose_trs
 
@@ -91,7 +81,23 @@ def _plant_models(centres: tuple[complex, ...], radii: tuple[float, ...], course
     )
 
 
-def draw_command(drawing: Drawing, context: FrameContext, lane_offset: complex) -> None:
+def draw_overlay(walkers: Sequence[WalkerActor], contexts: Sequence[FrameContext], stroke: Stroke | None) -> Drawing:
+    """Each walker's command and trail, the method's own overlay unless it is racing, and the stroke so far."""
+    drawing, is_race = Drawing(), len(walkers) > 1
+    for walker, context in zip(walkers, contexts, strict=True):
+        _draw_command(drawing, context, walker.lane_offset)
+        _draw_trail(drawing, context, walker.lane_offset, METHODS[walker.name].colour if is_race else GOLD)
+    if not is_race:
+        method, context = walkers[0].simulation.method, contexts[0]
+        drawing.add(method.props(context))
+        if context.settings.overlay:
+            drawing.add(method.explain(context))
+    if stroke and len(path := stroke_to_path(stroke)) > 1:
+        _draw_dashes(drawing, path, WHITE)
+    return drawing
+
+
+def _draw_command(drawing: Drawing, context: FrameContext, lane_offset: complex) -> None:
     """Marks the current command on the floor: an arrow for a stick, dashes for a path, and a ring for a goal."""
     desired = context.decision.desired
     match desired.command:
@@ -100,7 +106,7 @@ def draw_command(drawing: Drawing, context: FrameContext, lane_offset: complex) 
             drawing.dots(here, fade(WHITE, 0.6), 0.5, outline=0.02)
             drawing.arrow(here + 0.5 * direction, here + 0.55 * direction + 0.5 * velocity, WHITE)
         case PathCommand():
-            draw_dashes(drawing, desired.route.points + lane_offset, fade(WHITE, 0.85))
+            _draw_dashes(drawing, desired.route.points + lane_offset, fade(WHITE, 0.85))
         case GoalCommand(_, goal) | StrikeCommand(_, goal):
             goal, is_out_of_reach = goal + lane_offset, desired.is_unreachable or context.decision.choice.is_stuck
             drawing.dots(np.full(2, goal), CORAL if is_out_of_reach else WHITE, (0.3, 0.04), outline=0.04)
@@ -110,7 +116,7 @@ def draw_command(drawing: Drawing, context: FrameContext, lane_offset: complex) 
                 drawing.label("Out of reach", goal, CORAL, 18)
 
 
-def draw_trail(drawing: Drawing, context: FrameContext, lane_offset: complex, colour: SRGBA) -> None:
+def _draw_trail(drawing: Drawing, context: FrameContext, lane_offset: complex, colour: SRGBA) -> None:
     """Marks where the walker has been, with eight dots a second that shrink with age."""
     now = context.time
     roots = [decision.root for decision in context.decisions if decision.end.time > now - TRAIL_DURATION]
@@ -120,26 +126,28 @@ def draw_trail(drawing: Drawing, context: FrameContext, lane_offset: complex, co
     drawing.dots(np.interp(dot_times, times, track) + lane_offset, colour, radii)
 
 
-def draw_dashes(drawing: Drawing, points: np.ndarray, colour: SRGBA) -> None:
+def _draw_dashes(drawing: Drawing, points: np.ndarray, colour: SRGBA) -> None:
     """Draws a polyline of ground positions as a dashed line."""
     ends = resample_line(points, DASH_LENGTH)
     drawing.strokes(ends[:-1:2], ends[1::2], colour, 0.045)
 
 
-def title_shapes(names: Sequence[MethodName]) -> list[Shape]:
-    """The caption that names the method, or the race."""
+def caption_shapes(names: Sequence[MethodName], contexts: Sequence[FrameContext]) -> list[Shape]:
+    """A title that names the method or the race, and the scoreboard."""
     if len(names) > 1:
-        return title_card("Race", [f"{len(names)} methods get the same input"], 270)
-    info = METHODS[names[0]]
-    return title_card(info.title, [info.summary, info.paper], 385)
+        title = diagrams.title_card("Race", [f"{len(names)} methods get the same input"], 270)
+    else:
+        info = METHODS[names[0]]
+        title = diagrams.title_card(info.title, [info.summary, info.paper], 385)
+    return title + _scoreboard_shapes(names, contexts)
 
 
-def scoreboard_shapes(names: Sequence[MethodName], contexts: Sequence[FrameContext]) -> list[Shape]:
+def _scoreboard_shapes(names: Sequence[MethodName], contexts: Sequence[FrameContext]) -> list[Shape]:
     """A table of each walker's recent scores, at the bottom left. In a race the best of each column is gold."""
     rows, is_race = [_score_cells(context) for context in contexts], len(names) > 1
     left, top = MARGIN + PADDING + NAME_WIDTH * is_race, -MARGIN - ROW_HEIGHT * (len(rows) + 1) - 10
     corners = ((MARGIN, top - 10), (left + len(SCORE_NAMES) * SCORE_WIDTH, -MARGIN))
-    shapes: list[Shape] = [Box(_BOTTOM_LEFT, _BOTTOM_LEFT, CARD_BACKGROUND, 10, offsets=corners)]
+    shapes: list[Shape] = [Box(_BOTTOM_LEFT, _BOTTOM_LEFT, diagrams.CARD_BACKGROUND, 10, offsets=corners)]
     for column, (name, cells) in enumerate(zip(SCORE_NAMES, zip(*rows, strict=True), strict=True)):
         x = left + SCORE_WIDTH * column
         shapes.append(Label(name, _BOTTOM_LEFT, 16, MUTED, offset=(x, top)))
@@ -148,10 +156,9 @@ def scoreboard_shapes(names: Sequence[MethodName], contexts: Sequence[FrameConte
             colour = MUTED if math.isnan(value) else GOLD if is_race and text == best else WHITE
             shapes.append(Label(text, _BOTTOM_LEFT, 19, colour, offset=(x, top + ROW_HEIGHT * row - 1), font="bold"))
     for row, info in enumerate([METHODS[name] for name in names] if is_race else [], 1):
-        shapes.append(Disc(_BOTTOM_LEFT, 5, info.colour, (MARGIN + PADDING + 5, top + ROW_HEIGHT * row + 10)))
-        shapes.append(
-            Label(info.title, _BOTTOM_LEFT, 17, WHITE, offset=(MARGIN + PADDING + 18, top + ROW_HEIGHT * row))
-        )
+        x, y = MARGIN + PADDING, top + ROW_HEIGHT * row
+        shapes.append(Disc(_BOTTOM_LEFT, 5, info.colour, (x + 5, y + 10)))
+        shapes.append(Label(info.title, _BOTTOM_LEFT, 17, WHITE, offset=(x + 18, y)))
     return shapes
 
 

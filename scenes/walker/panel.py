@@ -20,12 +20,8 @@ _COMMAND_COLOURS = {StickCommand: CYAN, GoalCommand: GOLD, PathCommand: VIOLET, 
 def panel_sections(method: Method, context: FrameContext, borrowed: Sequence[str], avatar: Section) -> list[Section]:
     """The whole panel. `borrowed` names the motions that the library lacks."""
     settings, offer = context.settings, public_libraries()["locomotion"]
-    sections = [
-        _walker_section(settings, borrowed),
-        _method_section(method, context),
-        Section("Show", [Control("view"), Control("captions")]),
-        avatar,
-    ]
+    show = Section("Show", [Control("view"), Control("captions")])
+    sections = [_walker_section(settings, borrowed), _method_section(method, context), show, avatar]
     download = fetch_button(offer, "them", replace(settings, library=offer.folder))
     return [*sections, Section("Real walkers", download)] if download else sections
 
@@ -35,9 +31,8 @@ def input_lane(commands: Sequence[UserCommand], duration: float) -> Lane:
     times = np.array([*(command.time for command in commands), duration])
     spans = np.column_stack([times[:-1], times[1:]])
     kinds = [None if isinstance(each, StickCommand) and not each.velocity else type(each) for each in commands]
-    layers = [
-        (spans[[each is kind for each in kinds]], colour) for kind, colour in _COMMAND_COLOURS.items() if kind in kinds
-    ]
+    colours = {kind: colour for kind, colour in _COMMAND_COLOURS.items() if kind in kinds}
+    layers = [(spans[[each is kind for each in kinds]], colour) for kind, colour in colours.items()]
     return Lane("Input", layers, "Steering is blue, goals are gold, paths violet and targets red")
 
 

@@ -8,33 +8,14 @@ from typing import ClassVar
 import numpy as np
 
 from scenes import SUMMARIES
+from scenes.walker import commands
 from scenes.walker.catalogue import METHODS
-from scenes.walker.commands import (
-    RUN_SPEED,
-    WALK_SPEED,
-    GoalCommand,
-    PathCommand,
-    StickCommand,
-    UserCommand,
-    ground_hits,
-    stroke_to_path,
-)
-from scenes.walker.drawing import (
-    course_models,
-    draw_command,
-    draw_dashes,
-    draw_trail,
-    follow_camera,
-    overview_camera,
-    scoreboard_shapes,
-    title_shapes,
-)
-from scenes.walker.method import Decision, FrameContext
+from scenes.walker.drawing import caption_shapes, course_models, draw_overlay, follow_camera, overview_camera
+from scenes.walker.method import Decision
 from scenes.walker.panel import input_lane, panel_sections
 from scenes.walker.settings import WalkerSettings
 from scenes.walker.simulation import CAMERA_YAW, Lineup, WalkerActor
 from viewer.avatar.scene import HumanoidScene
-from viewer.kit.diagrams import GOLD, WHITE, Drawing
 from viewer.kit.figures import figure_shadows, mannequin, skinning_matrices
 from viewer.kit.stages import court_lighting, court_scenery
 from viewer.motion.clip import WorldPose
@@ -135,7 +116,7 @@ class Walker(HumanoidScene[WalkerSettings]):
     def _build_frame(self, time: float, search_step: int, stroke: Stroke | None = None) -> Frame:
         settings, walkers, course = self.settings, self.walkers, self.walkers[0].simulation.course
         contexts = [walker.context(time, settings, search_step) for walker in walkers]
-        drawing = self._draw_overlay(contexts, stroke)
+        drawing = draw_overlay(walkers, contexts, stroke)
         camera = follow_camera(walkers, time)
         camera = overview_camera(camera, course.radius) if settings.view == "overview" else camera
         camera = replace(camera, shift=(-0.06 if drawing.cards else 0, 0))
@@ -144,49 +125,32 @@ class Walker(HumanoidScene[WalkerSettings]):
         rotations, positions = [pose.rotations for pose in poses], [pose.positions for pose in poses]
         pose = WorldPose(np.concatenate(rotations), np.concatenate(positions))
         tints = np.array([(*self._tint(walker), 1) for walker in walkers])
-        figures = self.avatar_model("lead", walkers[0].world_pose, time, pose) or Model(
-            mannequin(), skinning_matrices(pose), tints
-        )
+        avatar = self.avatar_model("lead", walkers[0].world_pose, time, pose)
+        figures = avatar or Model(mannequin(), skinning_matrices(pose), tints)
 
         x, _, z = camera.target
         models = [figures, *course_models(course, time), *court_scenery((x, 0, z), course.radius), figure_shadows(pose)]
         lighting = court_lighting(CAMERA_YAW, (x, 0, z), min(3.2 * max(camera.half_size), 16))
-        names = settings.methods
-        captions = [*title_shapes(names), *scoreboard_shapes(names, contexts)] if settings.captions else []
-        return self.frame_for_avatar(
-            drawing.add_to_frame(Frame(camera, lighting, models, overlay=captions, bloom=0.01))
-        )
+        captions = caption_shapes(settings.methods, contexts) if settings.captions else []
+        frame = Frame(camera, lighting, models, overlay=captions, bloom=0.01)
+        return self.frame_for_avatar(drawing.add_to_frame(frame))
 
-    def _draw_overlay(self, contexts: list[FrameContext], stroke: Stroke | None) -> Drawing:
-        """Each walker's command and trail, the method's own overlay unless it is racing, and the stroke so far."""
-        drawing, is_race = Drawing(), len(self.walkers) > 1
-        for walker, context in zip(self.walkers, contexts, strict=True):
-            draw_command(drawing, context, walker.lane_offset)
-            draw_trail(drawing, context, walker.lane_offset, METHODS[walker.name].colour if is_race else GOLD)
-        if not is_race:
-            method = self.walkers[0].simulation.method
-            drawing.add(method.props(contexts[0]))
-            if self.settings.overlay:
-                drawing.add(method.explain(contexts[0]))
-        if stroke and len(path := stroke_to_path(stroke)) > 1:
-            draw_dashes(drawing, path, WHITE)
-        return drawing
-
-    def _command_for(self, event: Event, time: float) -> UserCommand | None:
+    def _command_for(self, event: Event, time: float) -> commands.UserCommand | None:
         lead, points = self.walkers[0], np.zeros(0, complex)
         match event:
             case Steer((x, z), is_running):
-                return StickCommand(time, complex(z, x) * (RUN_SPEED if is_running else WALK_SPEED))
+                speed = commands.RUN_SPEED if is_running else commands.WALK_SPEED
+                return commands.StickCommand(time, complex(z, x) * speed)
             case Click(ray) if not self.settings.pen:
                 method, is_race = lead.simulation.method, len(self.walkers) > 1
                 if not is_race and (command := method.click_command(ray, lead.context(time, self.settings))):
                     return command
-                points = ground_hits(ray[0][None], ray[1][None])
+                points = commands.ground_hits(ray[0][None], ray[1][None])
             case Stroke():
-                points = stroke_to_path(event)
+                points = commands.stroke_to_path(event)
         if len(points) > 1:
-            return PathCommand(time, tuple(points.tolist()))
-        return GoalCommand(time, points[0]) if len(points) else None
+            return commands.PathCommand(time, tuple(points.tolist()))
+        return commands.GoalCommand(time, points[0]) if len(points) else None
 
     def _on_key(self, key: str, time: float) -> WalkerSettings:
         settings, simulation = self.settings, self.walkers[0].simulation

@@ -13,7 +13,7 @@ from viewer.motion.ik import world_ball_positions
 
 MIN_TIMED_TURN = np.radians(40)  # from the walker's heading to the stick's, for the response to be timed
 ALIGNED_ANGLE = np.radians(20)  # from the stick's heading, within which the walker has responded
-CONTACT_HEIGHT, CONTACT_SPEED = 0.02, 0.15  # of the ball of a foot: metres over the floor, and metres a second
+CONTACT_HEIGHT, CONTACT_SPEED = 0.02, 0.15  # of the ball of a foot: metres over its height at rest, and metres a second
 
 
 @dataclass(frozen=True)

@@ -139,7 +139,10 @@ class Lineup:
     """The simulations of all the chosen methods. It outlives each edit, and keeps the decisions that still hold."""
 
     def __init__(self, methods: dict[MethodName, Method], borrowed: tuple[str, ...] = ()) -> None:
-        """`borrowed` names the motions that the library lacked, as in `MotionGraph`."""
+        """Makes a simulation for each method: in the garden for one, or as a race on open ground for several.
+
+        `borrowed` names the motions that the library lacked, as in `MotionGraph`.
+        """
         self.borrowed, self._names = borrowed, list(methods)
         if len(methods) > 1:
             self._simulations = [

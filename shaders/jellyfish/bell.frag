@@ -8,7 +8,6 @@ flat in vec3 base_colour, marking_colour, glow_colour, state;  // the last: lobe
 flat in vec4 patterns;
 flat in vec3 core;  // the middle of the glow inside it
 flat in float core_radius;
-out vec4 pixel;
 
 // 1 at no distance, and falling smoothly to 0 at `width`.
 float soft_line(float dist, float width) {

@@ -3,7 +3,6 @@
 
 in vec2 corner, glint_offset;
 in float strength, softness;
-out vec4 pixel;
 
 void main() {
     float radius = length(corner);

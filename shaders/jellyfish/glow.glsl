@@ -1,6 +1,8 @@
 // Output for translucent things in the water, premultiplied by alpha.
 #include "tonemap.glsl"
 
+out vec4 pixel;
+
 // Adds `light`, and hides the fraction `occlusion` of what is behind. `opacity` fades both but greys the colour,
 // so it is for edges; thin flesh should emit less light instead.
 vec4 emit(vec3 light, float occlusion, float opacity) {

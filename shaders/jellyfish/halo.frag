@@ -3,7 +3,6 @@
 
 in vec2 corner;
 in vec3 light;
-out vec4 pixel;
 
 void main() {
     float radius_squared = dot(corner, corner), inside = max(1.0 - radius_squared, 0.0);

@@ -3,7 +3,6 @@
 
 in vec2 corner;
 in float strength;
-out vec4 pixel;
 
 void main() {
     pixel = emit(vec3(0.04, 0.2, 0.6), 0.0, 0.7 * strength * (1.0 - smoothstep(0.55, 1.0, dot(corner, corner))));

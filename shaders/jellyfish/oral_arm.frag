@@ -4,7 +4,6 @@
 in vec3 light, edge_light, normal, towards_eye;
 in vec2 uv;
 in float opacity;
-out vec4 pixel;
 
 void main() {
     float grazing = 1.0 - abs(dot(normalize(normal), towards_eye));

@@ -3,7 +3,6 @@
 
 in vec3 light;
 in float across, opacity;
-out vec4 pixel;
 
 void main() {
     pixel = emit(light, 0.0, opacity * (1.0 - across * across));

@@ -3,7 +3,6 @@
 #include "sea.glsl"
 
 in vec3 offset;
-out vec4 pixel;
 
 void main() {
     vec3 direction = normalize(offset);

@@ -14,7 +14,7 @@ from typing import Any
 from viewer.app.building import build
 from viewer.app.setup import Setup
 from viewer.errors import UserError, file_error
-from viewer.export.motion import MOTION_SUFFIXES, write_motion
+from viewer.export.motion import EXPORT_SUFFIXES, write_motion
 from viewer.export.output import check_output_path, frame_times
 from viewer.export.png import DEFAULT_SEQUENCE_NAME, SequencePattern
 from viewer.export.rendering import GIF, MP4, SEQUENCE, STILL, RenderKind, RenderRequest, render_kind, render_scene
@@ -35,7 +35,7 @@ def render_setup(setup: Setup, request: RenderRequest, progress: Progress) -> No
 @protect_inputs()
 def export_motion(setup: Setup, path: Path, fps: float | None, duration: float | None, progress: Progress) -> None:
     """Builds the setup's scene and calls `write_motion`. No file that the build reads can be written over."""
-    check_output_path(path, MOTION_SUFFIXES, setup.files())
+    check_output_path(path, EXPORT_SUFFIXES, setup.files())
     write_motion(path, build(setup, progress).make_scene(setup), fps, duration, progress)
 
 

@@ -84,7 +84,6 @@ def save_corrections(avatar: Avatar, corrections: BoneCorrections) -> None:
 
 
 def delete_corrections(avatar: Avatar) -> None:
-    """Deletes the corrections stored for an avatar."""
     _stored_document(avatar).write(None)
 
 

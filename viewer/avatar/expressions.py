@@ -60,10 +60,7 @@ class Expressions:
         return weights
 
     def morph_weights(self, weights: np.ndarray) -> np.ndarray:
-        """The morph weights (targets,) for these expression weights.
-
-        They are capped at 1, since senders often close the eyelids by two names at once.
-        """
+        """Morph weights (targets,) from expression weights, capped at 1: senders often blink by two names at once."""
         defaults = self.default_morph_weights
         return np.minimum(defaults + weights @ self.morph_binds, np.maximum(defaults, 1))
 

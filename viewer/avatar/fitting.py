@@ -39,12 +39,10 @@ class AvatarFit:
         self._humanoid_bones, self._parents = [BONE[bone] for bone in names], np.maximum(body.parents, 0)
         self._offsets = rest_positions - rest_positions[self._parents]
         # [i, j] is 1 if j is i or an ancestor of it, so that one product sums the offsets along every chain.
-        self._ancestry = np.array(
-            [np.isin(range(len(body)), body.path_from_root(row)) for row in range(len(body))], float
-        )
-        self._thighs, self._shins, self._feet = (
-            [rows[side + part] for side in SIDES] for part in ("UpperLeg", "LowerLeg", "Foot")
-        )
+        paths = [body.path_from_root(row) for row in range(len(body))]
+        self._ancestry = np.array([np.isin(range(len(body)), path) for path in paths], float)
+        leg_rows = [[rows[side + part] for side in SIDES] for part in ("UpperLeg", "LowerLeg", "Foot")]
+        self._thighs, self._shins, self._feet = leg_rows
         self._leg_lengths = quat.length(self._offsets[[self._shins, self._feet]])[..., None]  # (thigh/shin, sides, 1)
         self._measure_feet(avatar, rows)
 

@@ -75,10 +75,8 @@ class AvatarRig:
         assert mesh.materials is not None
         weights = expressions.weights(face)
         model = replace(model, material_params=expressions.material_params(weights, mesh.materials.params))
-        morph_weights = expressions.morph_weights(weights)
-        return (
-            replace(model, morph_weights=np.tile(morph_weights, (len(transforms), 1))) if morph_weights.any() else model
-        )
+        morphs = expressions.morph_weights(weights)
+        return replace(model, morph_weights=np.tile(morphs, (len(transforms), 1))) if morphs.any() else model
 
     def retarget_actor(self, actor: Actor) -> Actor:
         """The actor as this avatar, for GLB: at the avatar's own size, with its face, and with its springs baked."""
@@ -99,10 +97,8 @@ class AvatarRig:
 
     @cached_property
     def _character(self) -> Character:
-        avatar = self.avatar
-        return Character(
-            avatar.skeleton, avatar.mesh, source=GltfSource(avatar.path, avatar.nodes, avatar.morph_targets)
-        )
+        source = GltfSource(self.avatar.path, self.avatar.nodes, self.avatar.morph_targets)
+        return Character(self.avatar.skeleton, self.avatar.mesh, source=source)
 
 
 class DirectRig(AvatarRig):
@@ -122,9 +118,8 @@ class DirectRig(AvatarRig):
         self.scale, self.relative_height = 1.0, max(avatar.mesh.bounding_sphere[1] / max(take_radius, 1e-9), 1)
 
     def transforms(self, pose: WorldPose) -> np.ndarray:
-        transforms = compose_trs(pose.positions[:, self._take_joints], pose.rotations[:, self._take_joints]).astype(
-            float
-        )
+        positions, rotations = pose.positions[:, self._take_joints], pose.rotations[:, self._take_joints]
+        transforms = compose_trs(positions, rotations).astype(float)
         pivots = self.avatar.skeleton.rest_positions[self._drivers, :, None]
         transforms[..., 3] -= (transforms[..., :3] @ pivots)[..., 0]
         return transforms

@@ -7,15 +7,9 @@ from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
+from viewer.avatar import corrections
 from viewer.avatar.avatar import Avatar
-from viewer.avatar.corrections import (
-    BoneCorrections,
-    apply_corrections,
-    delete_corrections,
-    load_corrections,
-    parse_corrections,
-    save_corrections,
-)
+from viewer.avatar.corrections import BoneCorrections
 from viewer.avatar.expressions import auto_blink
 from viewer.avatar.rig import AvatarRig, DirectRig
 from viewer.avatar.settings import AvatarSettings
@@ -58,9 +52,9 @@ class HumanoidScene(Scene[SettingsT]):
 
     def set_avatar(self, avatar: Avatar) -> None:
         """Rigs `avatar`, with its stored bone corrections applied first and then those in the settings."""
-        self._stored_corrections = load_corrections(avatar)
-        corrected = replace(avatar, bones=apply_corrections(avatar, self._stored_corrections))
-        bones = apply_corrections(corrected, parse_corrections(self.settings.bones))
+        self._stored_corrections = corrections.load_corrections(avatar)
+        corrected = replace(avatar, bones=corrections.apply_corrections(avatar, self._stored_corrections))
+        bones = corrections.apply_corrections(corrected, corrections.parse_corrections(self.settings.bones))
         self.avatar_rig = _cached_rig(avatar, tuple(bones.items()))
 
     def direct_rig(self, skeleton: Skeleton) -> AvatarRig | None:
@@ -74,9 +68,8 @@ class HumanoidScene(Scene[SettingsT]):
             check_humanoid(clip := actor.clip(np.array([time])))
             pose, face = clip.world_pose(), actor.face(time) if actor.face else None
             avatar = self.avatar_model(index, actor.world_poses, time, pose, actor.scale, face)
-            models.append(
-                avatar or Model(mannequin(), skinning_matrices(pose, actor.scale), np.r_[actor.tint, 1][None])
-            )
+            tints = np.r_[actor.tint, 1][None]
+            models.append(avatar or Model(mannequin(), skinning_matrices(pose, actor.scale), tints))
         return models
 
     def avatar_model(
@@ -149,11 +142,8 @@ def _joint_markers(rig: AvatarRig, model: Model, bone: str) -> list[Shape]:
     joints = np.union1d(model.mesh.bone_boxes[0], list(rig.bones.values())).astype(int)
     markers: list[Shape] = [Disc(positions[joint], 2.5, (1, 1, 1, 0.8)) for joint in joints]
     if (selected := rig.bones.get(bone)) is None:
-        for joint in joints[:MAX_JOINT_LABELS]:
-            markers.append(
-                Label(names[joint], positions[joint], 13, align=(0, 0.5), offset=(8, 0), hide_on_overlap=True)
-            )
-        return markers
+        name_label = partial(Label, size=13, align=(0, 0.5), offset=(8, 0), hide_on_overlap=True)
+        return [*markers, *(name_label(names[joint], positions[joint]) for joint in joints[:MAX_JOINT_LABELS])]
     text, position = f"{bone}: {names[selected]}", positions[selected]
     label = Label(text, position, 16, SELECTED_BONE_COLOUR, (0, 0.5), (18, 0), "bold")
     return [*markers, Disc(position, 9, SELECTED_BONE_COLOUR, outline=2.5), label]
@@ -175,28 +165,26 @@ def _avatar_notes(rig: AvatarRig) -> list[Note]:
 
 def _bone_map_controls(settings: AvatarSettings, rig: AvatarRig, stored: BoneCorrections) -> list[PanelItem]:
     """Menus that choose a bone and its node, and buttons that store, drop or delete the corrections."""
-    names, corrections = rig.avatar.skeleton.names, parse_corrections(settings.bones)
+    names, unsaved = rig.avatar.skeleton.names, corrections.parse_corrections(settings.bones)
     nodes = {bone: names[rig.bones[bone]] if bone in rig.bones else NO_NODE for bone in BONE}
     menu = {"": "none"} | {bone: f"{bone}: {node}" for bone, node in nodes.items()}
     items: list[PanelItem] = [Control("bone", menu=menu)]
     if (selected := settings.bone) in BONE:
-        others = [f"{bone}={node}" for bone, node in corrections.items() if bone != selected]
+        others = [f"{bone}={node}" for bone, node in unsaved.items() if bone != selected]
         choices = {name or NO_NODE: replace(settings, bones=(*others, f"{selected}={name}")) for name in ("", *names)}
         items.append(Choice("Its node", nodes[selected], choices))
 
     def save() -> AvatarSettings:
-        save_corrections(rig.avatar, corrections)
+        corrections.save_corrections(rig.avatar, unsaved)
         return replace(settings, bones=(), bone="")
 
     def delete() -> AvatarSettings:
-        delete_corrections(rig.avatar)
+        corrections.delete_corrections(rig.avatar)
         return replace(settings, bone="")
 
-    if corrections:
-        items += [
-            ActionButton("Keep for this avatar", save),
-            Button("Drop the corrections", replace(settings, bones=())),
-        ]
+    if unsaved:
+        items.append(ActionButton("Keep for this avatar", save))
+        items.append(Button("Drop the corrections", replace(settings, bones=())))
     elif stored:
         items.append(Note(f"Kept for this avatar: {', '.join(stored)}."))
         if selected:

@@ -10,7 +10,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from viewer.avatar.avatar import Avatar, Springs
+from viewer.avatar.avatar import Avatar
 from viewer.math.filters import smoothstep
 from viewer.motion.skeleton import Skeleton
 from viewer.playback.replay import Replay
@@ -50,8 +50,8 @@ class SpringBones:
     def __init__(self, avatar: Avatar, body_joints: Sequence[int]) -> None:
         skeleton, springs = avatar.skeleton, avatar.springs
         is_free = _is_free(skeleton, springs.joints["joint"], body_joints)
-        self._springs = Springs(springs.joints[is_free], springs.colliders, springs.collides[is_free])
-        self._joints = self._springs.joints["joint"]
+        self._records = springs.joints[is_free], springs.colliders, springs.collides[is_free]  # for `step_springs`
+        self._joints = springs.joints["joint"][is_free]
         self._rest_positions, self._subtree_ends = skeleton.rest_positions.astype(float), _subtree_ends(skeleton)
         nearest_springs = np.full(len(skeleton), -1)  # at or above each joint
         for spring, joint in enumerate(self._joints):
@@ -67,9 +67,8 @@ class SpringBones:
         from viewer.avatar.kernels import step_springs
 
         posed, tails = transforms.copy(), np.zeros((len(self._joints), 6)) if state is None else state[:, :6].copy()
-        springs, colliders, collides = self._springs.joints, self._springs.colliders, self._springs.collides
         dt = 0.0 if state is None else 1 / TICK_RATE
-        step_springs(posed, tails, springs, colliders, collides, self._rest_positions, self._subtree_ends, dt)
+        step_springs(posed, tails, *self._records, self._rest_positions, self._subtree_ends, dt)
         before, after = transforms[self._joints], posed[self._joints]
         after[..., 3] -= before[..., 3]
         return np.hstack([tails, (before[..., :3].swapaxes(1, 2) @ after).reshape(-1, 12)])
@@ -96,37 +95,33 @@ class SpringReplay:
         def block(index: int) -> np.ndarray:
             return body_transforms(np.maximum(index * BLOCK_TICKS + np.arange(BLOCK_TICKS), 0) / TICK_RATE)
 
-        @lru_cache(3)
-        def replay(segment: float) -> Replay:
-            first_tick = round((segment * SEGMENT_DURATION - PRE_ROLL) * TICK_RATE)
-            return Replay(_Segment(springs, lambda tick: block(tick // BLOCK_TICKS)[tick % BLOCK_TICKS], first_tick), 0)
-
-        self._replay = replay
+        self._replay = lru_cache(3)(lambda segment: Replay(_SpringSegment(springs, block, segment), 0))
 
     def at(self, time: float) -> np.ndarray:
         """The state at a song time."""
         segment, elapsed = divmod(max(time, 0), SEGMENT_DURATION)
         state = self._replay(segment).at(elapsed + PRE_ROLL).state
         if (fade := 1 - (SEGMENT_DURATION - elapsed) / CROSS_FADE) > 0:
-            state += (self._replay(segment + 1).at(elapsed + PRE_ROLL - SEGMENT_DURATION).state - state) * smoothstep(
-                fade
-            )
+            next_state = self._replay(segment + 1).at(elapsed + PRE_ROLL - SEGMENT_DURATION).state
+            state += (next_state - state) * smoothstep(fade)
         return state
 
 
-class _Segment:
-    """One segment's simulation, for `Replay`. `transforms_at` takes a tick of the whole song."""
+class _SpringSegment:
+    """One segment's simulation, for `Replay`. `block` gives the body's transforms for each BLOCK_TICKS of the song."""
 
     rate = TICK_RATE
 
-    def __init__(self, springs: SpringBones, transforms_at: Callable[[int], np.ndarray], first_tick: int) -> None:
-        self._springs, self._transforms_at, self._first_tick = springs, transforms_at, first_tick
+    def __init__(self, springs: SpringBones, block: Callable[[int], np.ndarray], segment: float) -> None:
+        self._springs, self._block = springs, block
+        self._first_tick = round((segment * SEGMENT_DURATION - PRE_ROLL) * TICK_RATE)
 
     def initial(self, seed: int) -> np.ndarray:
-        return self._springs.step(None, self._transforms_at(self._first_tick))
+        return self.step(None, -1)
 
-    def step(self, state: np.ndarray, tick: int) -> np.ndarray:
-        return self._springs.step(state, self._transforms_at(self._first_tick + tick + 1))
+    def step(self, state: np.ndarray | None, tick: int) -> np.ndarray:
+        index, row = divmod(self._first_tick + tick + 1, BLOCK_TICKS)
+        return self._springs.step(state, self._block(index)[row])
 
 
 class LiveSprings:

@@ -1,7 +1,4 @@
-"""Exports a scene's actors as one GLB: a skinned mesh for each actor, and one animation that moves them all.
-
-A built-in figure is written from its mesh and skeleton. An avatar is written as a copy of its own file.
-"""
+"""Exports a scene's actors as one GLB: a skinned mesh for each actor, and one animation that moves them all."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -46,10 +43,10 @@ def write_glb(
         writer = GlbWriter(name, scratch)
         animation = AnimationWriter(writer, name, times, quantise=joints * len(times) > MAX_FLOAT_POSES)
         # An avatar's file goes in first, so that its nodes and meshes keep their indices.
-        characters = sorted(dict.fromkeys(character for _, character in pairs), key=lambda it: it.source is None)
+        characters = sorted(dict.fromkeys(character for _, character in pairs), key=lambda each: each.source is None)
         exporters = {
-            it: _AvatarExporter(writer, it.skeleton, it.source) if it.source else _FigureExporter(writer, it)
-            for it in characters
+            each: _AvatarExporter(writer, each.skeleton, each.source) if each.source else _FigureExporter(writer, each)
+            for each in characters
         }
         for done, (actor, character) in enumerate(pairs):
             progress(f"Writing {path.name}", done / len(pairs))
@@ -136,15 +133,13 @@ class _FigureExporter:
         rig.animate(actor, dict(enumerate(nodes)), animation)
 
     def _add_geometry(self, vertices: np.ndarray, triangles: np.ndarray) -> tuple[Json, np.ndarray]:
-        """Stores the vertices that `triangles` use. Returns their primitive, with no material, and its base colour.
-
-        The base colour is the brightest of the vertices', since some engines ignore vertex colours.
-        """
+        """Stores the vertices that `triangles` use. Returns their primitive, with no material, and its base colour."""
         used, indices = np.unique(triangles.ravel(), return_inverse=True)
         vertices = vertices[used]
         normals, colours = quat.normalise(vertices["normal"]), vertices["colour"][:, :3]
         normals = np.where(quat.length(normals)[:, None] > 0.9, normals, quat.Y)
-        arrays, base_colour = {"POSITION": vertices["position"], "NORMAL": normals}, colours.max(axis=0).clip(1e-6)
+        base_colour = colours.max(axis=0).clip(1e-6)  # the brightest, since some engines ignore vertex colours
+        arrays = {"POSITION": vertices["position"], "NORMAL": normals}
         if np.ptp(colours, axis=0).any():
             arrays["COLOR_0"] = np.maximum(colours / base_colour, 0)
         if not self._is_prop:
@@ -157,19 +152,14 @@ class _FigureExporter:
 
     def _add_mesh(self, tint: Colour | tuple[Colour, ...]) -> int:
         tints = np.broadcast_to(tint, (len(self._materials), 3))
-        primitives = [
-            primitive | {"material": self._tinted_material(slot, tuple(tints[slot]))}
-            for slot, (primitive, _) in self._primitives.items()
-        ]
+        materials = {slot: self._tinted_material(slot, tuple(tints[slot])) for slot in self._primitives}
+        primitives = [primitive | {"material": materials[slot]} for slot, (primitive, _) in self._primitives.items()]
         return self._writer.add("meshes", {"name": self._name, "primitives": primitives})
 
     def _add_material(self, slot: int, tint: tuple[float, ...]) -> int:
         material, (_, base_colour) = self._materials[slot], self._primitives[slot]
-        pbr = {
-            "baseColorFactor": [*np.clip(base_colour * tint, 0, 1).round(5).tolist(), 1.0],
-            "metallicFactor": float(material.is_metal),
-            "roughnessFactor": round(material.roughness, 3),
-        }
+        pbr: Json = {"baseColorFactor": [*np.clip(base_colour * tint, 0, 1).round(5).tolist(), 1.0]}
+        pbr |= {"metallicFactor": float(material.is_metal), "roughnessFactor": round(material.roughness, 3)}
         return self._writer.add("materials", {"name": material.name, "pbrMetallicRoughness": pbr})
 
 
@@ -249,16 +239,13 @@ def _add_actor_node(writer: GlbWriter, actor: Actor, children: list[int]) -> Non
 
 
 def _bone_aligned_rig(skeleton: Skeleton) -> _NodeRig:
-    """Nodes whose +Y runs along their bones, as Blender and game engines draw them.
-
-    A joint with several children points at the one that best continues its parent's direction.
-    """
+    """Nodes whose +Y runs along their bones, as Blender and game engines draw them."""
     directions = np.zeros((len(skeleton), 3))
     for joint, (parent, children) in enumerate(zip(skeleton.parents, skeleton.children, strict=True)):
         previous = quat.Y if parent == NO_PARENT else directions[parent]
         ends = np.vstack([skeleton.offsets[children], skeleton.tip_offsets[skeleton.tip_parents == joint]])
         ends = quat.normalise(ends[quat.length(ends) > 1e-5])
-        directions[joint] = ends[(ends @ previous).argmax()] if len(ends) else previous
+        directions[joint] = ends[(ends @ previous).argmax()] if len(ends) else previous  # the straightest way on
     world_rotations = quat.between(quat.Y, directions)
     axes = quat.to_matrix(world_rotations)
     translations = np.einsum("ja,jab->jb", skeleton.offsets, axes[skeleton.parents])

@@ -22,7 +22,7 @@ from viewer.progress import Progress
 from viewer.scene.actors import Actor, Character, lead_actor
 from viewer.scene.protocol import Scene
 
-MOTION_SUFFIXES = (".npz", ".bvh", ".glb", ".csv")
+EXPORT_SUFFIXES = (".npz", ".bvh", ".glb", ".csv")
 BLOCK_POSES = 8000  # frames times actors whose points are in memory at once
 CENTIMETRES = 100  # in a metre. BVH states no unit, and its readers expect these.
 
@@ -32,7 +32,7 @@ def write_motion(path: Path, scene: Scene, fps: float | None, duration: float | 
 
     With no `fps` it has the scene's own rate, and with no `duration` all of it is written.
     """
-    check_output_path(path, MOTION_SUFFIXES)
+    check_output_path(path, EXPORT_SUFFIXES)
     suffix, fps = path.suffix.lower(), fps or scene.fps
     times = frame_times(0, duration or scene.motion_duration or scene.duration, fps)
     progress(f"Writing {path.name}", 0)
@@ -45,7 +45,7 @@ def write_motion(path: Path, scene: Scene, fps: float | None, duration: float | 
     elif suffix == ".csv":
         write_sensor_log(path, sensor_markers(scene, times, fps))
     else:
-        source = lead_clip(scene, times, fps)
+        source = lead_motion_file(scene, times, fps)
         write_bvh(path, source.clip, source.layout)
 
 
@@ -62,7 +62,7 @@ def point_blocks(scene: Scene, times: np.ndarray) -> Iterator[Points]:
         yield replace(first, positions=np.hstack([each.positions for each in (first, *others)])) if others else first
 
 
-def lead_clip(scene: Scene, times: np.ndarray, fps: float) -> MotionFile:
+def lead_motion_file(scene: Scene, times: np.ndarray, fps: float) -> MotionFile:
     """The lead actor's motion, in the units, axes and channels to write as BVH."""
     lead = lead_actor(scene.actors())
     if lead and lead.source_clip:

@@ -6,30 +6,15 @@ from pathlib import Path
 import numpy as np
 
 from viewer.errors import quote
+from viewer.gltf import nodes
 from viewer.gltf.document import GltfDocument, Json
-from viewer.gltf.nodes import (
-    NodeTree,
-    declared_bones,
-    find_humanoids,
-    morph_target_names,
-    node_trs,
-    read_node_tree,
-    skin_joints,
-)
+from viewer.gltf.nodes import NodeTree
 from viewer.math import quaternions as quat
+from viewer.motion import hierarchy
 from viewer.motion.clip import BLOCK_FRAMES, Clip, WorldPose, to_local
 from viewer.motion.face import FaceTrack, expression_name
 from viewer.motion.formats.motion_file import COMMON_RATES, ChannelLayout, MotionFile, check_length
-from viewer.motion.hierarchy import (
-    Hierarchy,
-    extract_skeleton,
-    humanoid_hierarchy,
-    local_to_world,
-    local_translations,
-    matrix_rotation,
-    pruned_hierarchy,
-    trs_matrix,
-)
+from viewer.motion.hierarchy import Hierarchy, matrix_rotation
 from viewer.motion.humanoid import SIDES, BoneMap
 from viewer.motion.retarget.bone_map import leg_length, pair_axis
 
@@ -72,24 +57,23 @@ def read_animation(path: Path, name: str = "") -> MotionFile:
     """Reads the animation with this name, or this number from 1, or else the first. With none, one still frame."""
     document = GltfDocument(path)
     with document.reporting_damage():
-        tree, names = read_node_tree(document), _animation_names(document)
+        tree, names = nodes.read_node_tree(document), _animation_names(document)
         channels = _read_channels(document, _choose_animation(document, names, name)) if names else {}
         fps = _estimate_fps(channels)
         frames = round(max((sampler.times[-1] for sampler in channels.values()), default=0) * fps) + 1
         check_length(frames, len(tree.skeleton), path)
         times = np.arange(max(frames, 1)) / fps
-        humanoids = find_humanoids(document, tree)
-        hierarchy = _take_hierarchy(document, tree, humanoids)
-        clip = _sample_clip(document, tree, channels, hierarchy, times, fps)
+        humanoids = nodes.find_humanoids(document, tree)
+        kept = _take_hierarchy(document, tree, humanoids)
+        clip = _sample_clip(document, tree, channels, kept, times, fps)
         faces = _sample_faces(document, channels, times, fps)
-    joints, skeleton = list(hierarchy), clip.skeleton
+    joints, skeleton = list(kept), clip.skeleton
     bone_maps = [{bone: joints.index(joint) for bone, joint in bones.items()} for bones in humanoids]
     for bones in bone_maps:
         clip = _add_foot_tips(clip, bones)
     travel = np.abs(clip.translations - skeleton.offsets).max(axis=(0, 2))
-    layout = ChannelLayout.plain(
-        skeleton, np.flatnonzero(travel > MIN_TRANSLATION * np.ptp(skeleton.rest_positions)).tolist()
-    )
+    moving_joints = np.flatnonzero(travel > MIN_TRANSLATION * np.ptp(skeleton.rest_positions))
+    layout = ChannelLayout.plain(skeleton, moving_joints.tolist())
     kind = "VRMA" if document.extension("VRMC_vrm_animation") else "glTF"
     actor_maps = tuple({bone: joint - bones["hips"] for bone, joint in bones.items()} for bones in bone_maps)
     return MotionFile(kind, clip, layout, 1.0, actor_maps or (None,) * len(skeleton.roots), faces, names)
@@ -140,25 +124,26 @@ def _estimate_fps(channels: Channels) -> float:
 
 def _take_hierarchy(document: GltfDocument, tree: NodeTree, humanoids: list[BoneMap]) -> Hierarchy:
     """The joints that the take keeps. A humanoid starts at its hips, without a game rig's helpers above and beside."""
-    joints = skin_joints(document, tree)
-    if humanoids == [declared_bones(document, tree)]:
-        return humanoid_hierarchy(humanoids[0])
+    joints = nodes.skin_joints(document, tree)
+    if humanoids == [nodes.declared_bones(document, tree)]:
+        return hierarchy.humanoid_hierarchy(humanoids[0])
     bodies = [tree.skeleton.subtree(bones["hips"]) for bones in humanoids]
-    return pruned_hierarchy(tree.skeleton, [joint for body in bodies for joint in joints if joint in body] or joints)
+    body_joints = [joint for body in bodies for joint in joints if joint in body]
+    return hierarchy.pruned_hierarchy(tree.skeleton, body_joints or joints)
 
 
 def _sample_clip(
-    document: GltfDocument, tree: NodeTree, channels: Channels, hierarchy: Hierarchy, times: np.ndarray, fps: float
+    document: GltfDocument, tree: NodeTree, channels: Channels, kept: Hierarchy, times: np.ndarray, fps: float
 ) -> Clip:
-    """Samples the joints of `hierarchy`. A clip has no scale, so a node's scale only moves the joints below it."""
-    skeleton, joints = extract_skeleton(tree.skeleton, hierarchy), list(hierarchy)
+    """Samples the `kept` joints. A clip has no scale, so a node's scale only moves the joints below it."""
+    skeleton, joints = hierarchy.extract_skeleton(tree.skeleton, kept), list(kept)
     inverse_rest_rotations = quat.inverse(matrix_rotation(tree.world_matrices[joints]))
     rotations, translations = [], []
     for block in np.split(times, range(BLOCK_FRAMES, len(times), BLOCK_FRAMES)):
         matrices = _sample_world_matrices(document, tree, channels, block)[joints].swapaxes(0, 1)
         pose = WorldPose(quat.multiply(matrix_rotation(matrices), inverse_rest_rotations), matrices[..., :3, 3])
         rotations.append(to_local(skeleton, pose.rotations).astype(np.float32))
-        translations.append(local_translations(skeleton, pose).astype(np.float32))
+        translations.append(hierarchy.local_translations(skeleton, pose).astype(np.float32))
     clip = Clip(skeleton, fps, np.concatenate(rotations), np.concatenate(translations))
     if not np.isfinite(clip.translations).all():
         raise document.error("its animation scales its nodes beyond all measure.")
@@ -169,10 +154,10 @@ def _sample_world_matrices(document: GltfDocument, tree: NodeTree, channels: Cha
     """The world matrices (joints, times, 4, 4) of all the tree's nodes."""
     local_matrices = np.repeat(tree.local_matrices[:, None], len(times), axis=1)
     for node in {node for node, _ in channels} & tree.joints.keys():
-        trs = node_trs(document, node)
+        trs = nodes.node_trs(document, node)
         if animated := {path: channels[node, path].sample(times) for path in trs if (node, path) in channels}:
-            local_matrices[tree.joints[node]] = trs_matrix(**trs | animated)
-    return local_to_world(tree.skeleton.parents, local_matrices)
+            local_matrices[tree.joints[node]] = hierarchy.trs_matrix(**trs | animated)
+    return hierarchy.local_to_world(tree.skeleton.parents, local_matrices)
 
 
 def _add_foot_tips(clip: Clip, bones: BoneMap) -> Clip:
@@ -190,7 +175,7 @@ def _sample_faces(document: GltfDocument, channels: Channels, times: np.ndarray,
     curves: dict[str, np.ndarray] = {}
     for (node, path), sampler in channels.items():
         if path == "weights":
-            curves |= dict(zip(morph_target_names(document, node), sampler.sample(times).T, strict=True))
+            curves |= dict(zip(nodes.morph_target_names(document, node), sampler.sample(times).T, strict=True))
     vrma = document.extension("VRMC_vrm_animation")
     for kind in ("preset", "custom"):
         for name, expression in vrma.get("expressions", {}).get(kind, {}).items():
@@ -202,6 +187,5 @@ def _sample_faces(document: GltfDocument, channels: Channels, times: np.ndarray,
         curves |= {"lookLeft": left, "lookRight": -left, "lookUp": up, "lookDown": -up}
     if not curves:
         return None
-    return FaceTrack(
-        tuple(map(expression_name, curves)), fps, np.column_stack([*curves.values()]).clip(0, 1).astype("f4")
-    )
+    weights = np.column_stack([*curves.values()]).clip(0, 1).astype("f4")
+    return FaceTrack(tuple(map(expression_name, curves)), fps, weights)

@@ -20,18 +20,12 @@ MAX_ACCESSOR_VALUES = 50_000_000
 COMPONENT_TYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}  # as numpy names them
 ACCESSOR_WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 
-_SUPPORTED_EXTENSIONS = (  # how their names start; a file that requires any other is refused
-    "KHR_materials_",
-    "KHR_texture_transform",
-    "KHR_mesh_quantization",
-    "KHR_lights",
-    "EXT_texture_webp",
-    "VRM",
-)
+# How the names of the supported extensions start. A file that requires any other is refused.
+_KHR_EXTENSIONS = ("KHR_materials_", "KHR_texture_transform", "KHR_mesh_quantization", "KHR_lights")
+_SUPPORTED_EXTENSIONS = (*_KHR_EXTENSIONS, "EXT_texture_webp", "VRM")
 _DAMAGE_ERRORS = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError, struct.error)
 
-Json = dict[str, Any]
-"""A JSON object, with the keys that the specification gives it."""
+Json = dict[str, Any]  # an object, with the keys that the specification gives it
 
 
 class GltfDocument:
@@ -127,10 +121,7 @@ class GltfDocument:
         return self._read_uri(uri) if (uri := image.get("uri")) else bytes(self.read_buffer_view(image["bufferView"]))
 
     def _read_chunks(self) -> tuple[bytes, bytes]:
-        """The JSON text and a GLB's binary chunk, which is empty if there is none.
-
-        A GLB is a 12-byte header and then these two chunks, each led by its length and its type.
-        """
+        """The JSON text and any binary chunk. A GLB is a 12-byte header, then chunks led by their length and type."""
         if not read_file_start(self.path).startswith(b"glTF"):
             return read_text(self.path, MAX_BYTES).encode(), b""
         content = self.path.read_bytes()

@@ -4,6 +4,7 @@ import io
 import logging
 import warnings
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from PIL import Image
@@ -22,6 +23,7 @@ MAX_TEXTURE_PIXELS = 200_000_000  # in all of a file's textures, once shrunk
 MIN_BLEND_ALPHA = 0.004  # fainter fragments are discarded, since they would only hide what is behind them
 FALLBACK_GREY = 0.6  # replaces a base colour texture that is missing
 
+_DEFAULT_MATERIAL: Json = {"pbrMetallicRoughness": {"metallicFactor": 0}}
 _ALPHA_MODES = ("OPAQUE", "MASK", "BLEND")  # in drawing order
 _SRGB_SLOTS = ("base_colour", "emissive", "shade", "matcap")
 _OUTLINE_SIGNS = {"worldCoordinates": 1, "screenCoordinates": -1}  # by MToon's outlineWidthMode
@@ -38,25 +40,17 @@ class GltfMaterial:
 
 
 class MaterialReader:
-    """Reads materials on demand, so that only the images in use are decoded, and each only once."""
+    """Its `read` gives a material on demand, so that only the images in use are decoded, and each only once."""
 
     def __init__(self, document: GltfDocument) -> None:
         self._document = document
-        self._materials: dict[int | None, GltfMaterial] = {}
         self._textures: dict[tuple[int, int | None, bool], Texture] = {}  # by image, sampler and whether it is sRGB
         self._pixels: dict[int, np.ndarray | None] = {}  # by image
+        self.read = cache(self._read_material)
 
-    def read(self, index: int | None) -> GltfMaterial:
+    def _read_material(self, index: int | None) -> GltfMaterial:
         """The material at an index. None, for a primitive that names no material, gives a matt white."""
-        if index not in self._materials:
-            if index is None:
-                properties: Json = {"pbrMetallicRoughness": {"metallicFactor": 0}}
-            else:
-                properties = vrm0.upgrade_material(self._document, index)
-            self._materials[index] = self._read_material(properties)
-        return self._materials[index]
-
-    def _read_material(self, properties: Json) -> GltfMaterial:
+        properties = _DEFAULT_MATERIAL if index is None else vrm0.upgrade_material(self._document, index)
         extensions, pbr = properties.get("extensions", {}), _metallic_roughness(properties)
         mtoon = extensions.get("VRMC_materials_mtoon") or {}
         slots = {

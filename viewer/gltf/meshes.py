@@ -192,13 +192,10 @@ def _read_vertices(
 def _bind_skin(
     document: GltfDocument, tree: NodeTree, skin_index: int, slots: np.ndarray, weights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each vertex's four heaviest joints, their normalised weights, and its matrix (3, 4) into the default pose.
-
-    `slots` (vertices, 8) index the skin's list of joints.
-    """
+    """Each vertex's four heaviest joints, their normalised weights, and its matrix (3, 4) into the default pose."""
     skin = document.item("skins", skin_index)
     joints = np.array([node_joint(document, tree, node) for node in skin.get("joints", [])])
-    heaviest = np.argsort(-weights, axis=1, kind="stable")[:, :4]
+    heaviest = np.argsort(-weights, axis=1, kind="stable")[:, :4]  # of eight `slots`, which index `joints`
     slots, weights = np.take_along_axis(slots, heaviest, 1), np.take_along_axis(weights, heaviest, 1).clip(0)
     slots[weights == 0] = 0
     if (invalid := slots[(slots < 0) | (slots >= len(joints))]).size:
@@ -231,10 +228,7 @@ def _read_triangles(document: GltfDocument, primitive: Json, block: _VertexBlock
 
 
 def _shade_flat(block: _VertexBlock, triangles: np.ndarray) -> _VertexBlock:
-    """Gives each triangle three vertices of its own with its face normal, under every morph target too.
-
-    That is glTF's rule for a primitive with no normals.
-    """
+    """Gives each triangle its own vertices and face normal, under every morph too, as glTF does with no normals."""
     vertices = block.vertices[triangles.ravel()]
     corners = vertices["position"].reshape(-1, 3, 3).astype(float)
     normals = _face_normals(corners)

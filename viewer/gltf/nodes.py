@@ -7,15 +7,8 @@ from typing import Any
 import numpy as np
 
 from viewer.gltf.document import GltfDocument
+from viewer.motion import hierarchy
 from viewer.motion.formats.motion_file import MAX_DEPTH, MAX_JOINTS
-from viewer.motion.hierarchy import (
-    extract_skeleton,
-    local_to_world,
-    pruned_hierarchy,
-    rest_clip,
-    skeleton_from_positions,
-    trs_matrix,
-)
 from viewer.motion.humanoid import BONE, FINGERS, REQUIRED_BONES, SIDES, BoneMap, finger_bones
 from viewer.motion.retarget.bone_map import map_bones
 from viewer.motion.skeleton import NO_PARENT, Skeleton
@@ -47,11 +40,11 @@ def read_node_tree(document: GltfDocument) -> NodeTree:
     """Reads the default scene's nodes, and those of every skin. A file with no scene gives all its nodes."""
     nodes, parents = _depth_first_order(document)
     local_matrices = np.array([_local_matrix(document, node) for node in nodes])
-    world_matrices = local_to_world(parents, local_matrices)
+    world_matrices = hierarchy.local_to_world(parents, local_matrices)
     if not (np.abs(world_matrices) < 1e12).all():
         raise document.error("its nodes are scaled beyond all measure.")
     names = _unique_names([str(document.item("nodes", node).get("name", "")) or f"node {node}" for node in nodes])
-    skeleton = skeleton_from_positions(names, parents, world_matrices[:, :3, 3])
+    skeleton = hierarchy.skeleton_from_positions(names, parents, world_matrices[:, :3, 3])
     joints = {node: joint for joint, node in enumerate(nodes)}
     return NodeTree(skeleton, np.array(nodes), joints, local_matrices, world_matrices)
 
@@ -71,13 +64,11 @@ def node_trs(document: GltfDocument, node: int) -> dict[str, np.ndarray]:
 
 
 def morph_target_names(document: GltfDocument, node: int) -> list[str]:
-    """The names of the morph targets of a node's mesh, or "MESH.TARGET" in numbers for those that have none.
-
-    glTF has no property for them, so exporters use the extras of the mesh or of a primitive.
-    """
+    """The names of the morph targets of a node's mesh, or "MESH.TARGET" in numbers for those that have none."""
     mesh_index = document.item("nodes", node)["mesh"]
     mesh = document.item("meshes", mesh_index)
     primitives = mesh.get("primitives", [])
+    # glTF has no property for the names, so exporters use `extras`.
     extras = (owner["extras"] for owner in (mesh, *primitives) if isinstance(owner.get("extras"), dict))
     names: list[str] = next((each["targetNames"] for each in extras if "targetNames" in each), [])
     count = max((len(primitive.get("targets", [])) for primitive in primitives), default=0)
@@ -101,9 +92,9 @@ def find_humanoids(document: GltfDocument, tree: NodeTree) -> list[BoneMap]:
     """A bone map for each humanoid: the declared one if it is complete, or else those that `map_bones` finds."""
     if (declared := declared_bones(document, tree)).keys() >= set(REQUIRED_BONES):
         return [declared]
-    hierarchy = pruned_hierarchy(tree.skeleton, skin_joints(document, tree))
-    joints, skeleton = list(hierarchy), extract_skeleton(tree.skeleton, hierarchy)
-    bone_maps = zip(skeleton.roots, map(map_bones, rest_clip(skeleton).actors()), strict=True)
+    kept = hierarchy.pruned_hierarchy(tree.skeleton, skin_joints(document, tree))
+    joints, skeleton = list(kept), hierarchy.extract_skeleton(tree.skeleton, kept)
+    bone_maps = zip(skeleton.roots, map(map_bones, hierarchy.rest_clip(skeleton).actors()), strict=True)
     return [{bone: joints[root + joint] for bone, joint in bones.items()} for root, bones in bone_maps if bones]
 
 
@@ -139,7 +130,7 @@ def _rigify_bones(skeleton: Skeleton) -> BoneMap:
 def _local_matrix(document: GltfDocument, node: int) -> np.ndarray:
     if matrix := document.item("nodes", node).get("matrix"):
         return document.numbers(matrix, (0,) * 16).reshape(4, 4).T  # glTF's are column-major
-    return trs_matrix(**node_trs(document, node))
+    return hierarchy.trs_matrix(**node_trs(document, node))
 
 
 def _depth_first_order(document: GltfDocument) -> tuple[list[int], np.ndarray]:

@@ -1,7 +1,4 @@
-"""Reads a glTF, GLB or VRM file as an `Avatar`: its mesh, and VRM's expressions, gaze, springs and constraints.
-
-Only VRM 1.0's extensions are read here. `vrm0` converts VRM 0.x to them first.
-"""
+"""Reads a glTF, GLB or VRM file as an `Avatar`. Only VRM 1.0's extensions are read here; `vrm0` converts 0.x first."""
 
 import logging
 from pathlib import Path
@@ -42,7 +39,7 @@ _SPRING_DEFAULTS = {"gravityPower": 0, "stiffness": 1, "dragForce": 0.5, "hitRad
 
 
 def read_avatar(path: Path) -> Avatar:
-    """Reads glTF, GLB, VRM 0.x or VRM 1.0. Any model with triangles will do, humanoid or not."""
+    """Reads a mesh, and VRM's expressions, gaze, springs and constraints. Any model with triangles will do."""
     document = GltfDocument(path)
     with document.reporting_damage():
         tree = read_node_tree(document)
@@ -67,9 +64,7 @@ def read_avatar(path: Path) -> Avatar:
             is_vrm0=bool(document.extension("VRM")) and not document.extension("VRMC_vrm"),
         )
     warm_up(avatar)
-    assert (
-        avatar.mesh.bone_boxes and avatar.mesh.bounding_sphere
-    )  # computed here, in the worker, so that no frame waits for them
+    assert avatar.mesh.bone_boxes and avatar.mesh.bounding_sphere  # caches them in the worker, so that no frame waits
     return avatar
 
 

@@ -8,13 +8,9 @@ import numpy as np
 
 from viewer.gltf.document import GltfDocument, Json
 
-_ALPHA_MODES = ("OPAQUE", "MASK", "BLEND", "BLEND")  # by _BlendMode; the last also writes depth
-_UNLIT_BLEND_MODES = {
-    "VRM/UnlitTexture": 0,
-    "VRM/UnlitCutout": 1,
-    "VRM/UnlitTransparent": 2,
-    "VRM/UnlitTransparentZWrite": 3,
-}
+# These two are indexed by _BlendMode. The last mode also writes depth.
+_ALPHA_MODES = ("OPAQUE", "MASK", "BLEND", "BLEND")
+_UNLIT_SHADERS = ("VRM/UnlitTexture", "VRM/UnlitCutout", "VRM/UnlitTransparent", "VRM/UnlitTransparentZWrite")
 _COLOUR_TYPES = {"_Color": "color", "_EmissionColor": "emissionColor", "_ShadeColor": "shadeColor"}
 _COLOUR_TYPES |= {"_RimColor": "rimColor", "_OutlineColor": "outlineColor"}
 
@@ -70,12 +66,12 @@ def upgrade_material(document: GltfDocument, index: int) -> Json:
     material = document.item("materials", index)
     unity_materials = document.extension("VRM").get("materialProperties", [])
     unity = unity_materials[index] if index < len(unity_materials) else {}
-    if (shader := unity.get("shader")) not in ("VRM/MToon", *_UNLIT_BLEND_MODES):
+    if (shader := unity.get("shader")) not in ("VRM/MToon", *_UNLIT_SHADERS):
         return material
     floats, vectors = unity.get("floatProperties", {}), unity.get("vectorProperties", {})
     textures = {name: {"index": texture} for name, texture in unity.get("textureProperties", {}).items()}
     colours = {name: _linear_colour(name, vectors[name]) for name in _COLOUR_TYPES if name in vectors}
-    blend_mode = int(_UNLIT_BLEND_MODES.get(shader, floats.get("_BlendMode", 0)))
+    blend_mode = _UNLIT_SHADERS.index(shader) if shader in _UNLIT_SHADERS else int(floats.get("_BlendMode", 0))
     if "_MainTex" in textures and "_MainTex" in vectors:
         u, v, width, height = vectors["_MainTex"]
         textures["_MainTex"]["extensions"] = {"KHR_texture_transform": _uv_transform(width, height, u, v)}

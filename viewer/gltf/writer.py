@@ -176,15 +176,12 @@ def _copy_accessors(document: GltfDocument, writer: GlbWriter, primitives: list[
 
 
 def _pack_image(document: GltfDocument, writer: GlbWriter, index: int) -> bool:
-    """Moves an image into the binary chunk, and returns whether it could be read.
-
-    If not, one white pixel keeps its index. Loading the avatar has already warned of that.
-    """
+    """Moves an image into the binary chunk. If it cannot be read, a white pixel keeps its index and this is False."""
     try:
         content = document.read_image(index)
         with Image.open(BytesIO(content), formats=IMAGE_FORMATS) as image:
             image_format, is_readable = str(image.format).lower().replace("mpo", "jpeg"), True
-    except (UserError, KeyError, OSError, Image.DecompressionBombError):
+    except (UserError, KeyError, OSError, Image.DecompressionBombError):  # loading the avatar has warned of it
         Image.new("RGB", (1, 1), "white").save(blank := BytesIO(), "PNG")
         content, image_format, is_readable = blank.getvalue(), "png", False
     view = writer.add_buffer_view(content)

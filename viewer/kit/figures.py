@@ -24,11 +24,9 @@ from viewer.storage.folders import ASSETS
 FINGER_RADII = np.array([0.0105, 0.0098, 0.0086, 0.0076])  # metres, at the knuckle, the two joints and the tip
 DISTANT_LODS = {260: (8, 0), 170: (6, -1), 60: (4, -1)}  # the mannequin's `sides` and `passes` below so many pixels
 BONE_PROFILE = [(0.02, 0.35), (0.18, 1.2), (0.6, 0.62), (0.98, 0.32)]  # fraction of a bare bone's length, and radius
-SHADOW_RADII = {"hips": 0.6, "chest": 0.45, "head": 0.25} | {  # of the contact shadow under each joint, in metres
-    side + bone: radius
-    for side in SIDES
-    for bone, radius in {"Foot": 0.2, "Toes": 0.15, "LowerLeg": 0.18, "Hand": 0.15}.items()
-}
+_LIMB_SHADOW_RADII = {"Foot": 0.2, "Toes": 0.15, "LowerLeg": 0.18, "Hand": 0.15}
+SHADOW_RADII = {"hips": 0.6, "chest": 0.45, "head": 0.25}  # of the contact shadow under each joint, in metres
+SHADOW_RADII |= {side + bone: radius for side in SIDES for bone, radius in _LIMB_SHADOW_RADII.items()}
 
 
 @cache

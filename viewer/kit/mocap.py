@@ -68,16 +68,14 @@ class TakeTiming:
         return self.song_time(spans[spans[:, 1] > spans[:, 0]])
 
 
-def library_menu(offer: PublicLibrary, title: str, chosen: Path | None) -> list[PanelItem]:
+def library_menu(library: PublicLibrary, title: str, chosen: Path | None) -> list[PanelItem]:
     """The control for the setting `library`, and the credit of the fetched library while that is `chosen`."""
-    fetched: dict[Path | None, str] = {offer.folder: title} if offer.is_fetched else {}
-    return [
-        Control("library", menu=fetched | {None: "Built-in moves"}),
-        *[Note(offer.credit)] * (chosen == offer.folder),
-    ]
+    fetched: dict[Path | None, str] = {library.folder: title} if library.is_fetched else {}
+    credit = [Note(library.credit)] if chosen == library.folder else []
+    return [Control("library", menu=fetched | {None: "Built-in moves"}), *credit]
 
 
-def fetch_button(offer: PublicLibrary, title: str, result: Settings) -> list[PanelItem]:
+def fetch_button(library: PublicLibrary, title: str, result: Settings) -> list[PanelItem]:
     """A button that downloads a library, with its credit; nothing once it is fetched."""
-    label = f"Fetch {title.lower()} ({offer.size / MEGABYTE:.0f} MB)"
-    return [] if offer.is_fetched else [FetchButton(label, offer.name, result), Note(offer.credit)]
+    label = f"Fetch {title.lower()} ({library.size / MEGABYTE:.0f} MB)"
+    return [] if library.is_fetched else [FetchButton(label, library.name, result), Note(library.credit)]

@@ -37,10 +37,8 @@ def studio_scenery(centre: Vector, spread: float, size: float = PERSON_HEIGHT) -
     """
     cell_size = 0.25 * 10.0 ** round(math.log10(size / PERSON_HEIGHT))
     pool_radius, origin = spread + 0.75 * size, np.array([[[centre[0], 0, centre[2]]]])
-    return [
-        _scenery(_disc(), origin, FLOOR_RADIUS * pool_radius, "studio_floor", cell_size=cell_size),
-        _scenery(background_sphere(), origin, WALL_RADIUS * pool_radius, "studio_wall"),
-    ]
+    floor = _scenery(_disc(), origin, FLOOR_RADIUS * pool_radius, "studio_floor", cell_size=cell_size)
+    return [floor, _scenery(background_sphere(), origin, WALL_RADIUS * pool_radius, "studio_wall")]
 
 
 def studio_lighting(front_yaw: float, centre: Vector, radius: float) -> Lighting:
@@ -61,10 +59,8 @@ def court_scenery(centre: Vector, radius: float = math.inf, half_width: float = 
     """The ground and sky round `centre`. Paving reaches `radius` from the origin and `half_width` from x = 0."""
     origin = np.array([[centre]], float)
     court = {"court_radius": min(radius, 1e6), "court_half_width": min(half_width, 1e6)}
-    return [
-        _scenery(_ground_quad(), origin, HORIZON, "court", **court),
-        _scenery(background_sphere(), origin, 6 * HORIZON, "sky"),
-    ]
+    ground = _scenery(_ground_quad(), origin, HORIZON, "court", **court)
+    return [ground, _scenery(background_sphere(), origin, 6 * HORIZON, "sky")]
 
 
 def court_lighting(front_yaw: float, centre: Vector, radius: float) -> Lighting:

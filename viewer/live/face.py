@@ -20,11 +20,8 @@ FACE_DELAY = MAX_DELAY  # the playout delay, in seconds
 APPLY_TIMEOUT, NO_APPLY_TIMEOUT = 0.05, 0.012
 
 _SIDE = re.compile(r"left|right|(?<=[_. ])[lr]$", re.IGNORECASE)
-_OTHER_SIDE = {
-    case(side): case(other)
-    for side, other in {"left": "right", "right": "left", "l": "r", "r": "l"}.items()
-    for case in (str.lower, str.title, str.upper)
-}
+_SIDE_PAIRS = [("left", "right"), ("right", "left"), ("l", "r"), ("r", "l")]
+_OTHER_SIDE = {case(side): case(other) for side, other in _SIDE_PAIRS for case in (str.lower, str.title, str.upper)}
 _SIDED_PREFIXES = ("blink", "look", "wink", "eye", "brow", "cheek", "nose", "mouth", "jaw")  # VRM's and ARKit's
 
 BlendShapes = Mapping[str, float]  # weights from 0 to 1, by name as the sender spells it; other receivers mind case

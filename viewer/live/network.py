@@ -64,7 +64,8 @@ class MocapListener:
                 self._connection.send(rest)
 
     def poll(self) -> Samples:
-        """Returns the samples that have arrived since the last call. It never blocks."""
+        """The samples that have arrived since the last call. It never blocks, and raises `UserError` if the process
+        died."""
         samples: Samples = []
         try:
             for _ in range(MAX_REPORTS_PER_POLL):

@@ -1,4 +1,4 @@
-"""Live performers: each sender's buffers and calibration, and which of them are on stage."""
+"""Live performers: each sender's buffers and calibration, and which of them are shown."""
 
 import math
 from collections.abc import Sequence

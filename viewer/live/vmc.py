@@ -47,9 +47,8 @@ def encode(pose: Pose, time: float, shapes: BlendShapes | None = None, rest: Res
     rotations, hips = rest.to_original(pose.rotations, pose.hips)
     transforms = (np.column_stack([[hips, *rest.offsets[1:]], rotations]) * _UNITY_SIGNS).tolist()
     messages = [build_msg(ROOT_ADDRESS, ["root", 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0])]
-    messages += [
-        build_msg(BONE_ADDRESS, [_UNITY_NAMES[bone], *transforms[bone]]) for bone in np.flatnonzero(rest.has_bone)
-    ]
+    for bone in np.flatnonzero(rest.has_bone):
+        messages.append(build_msg(BONE_ADDRESS, [_UNITY_NAMES[bone], *transforms[bone]]))
     if shapes:
         messages += [build_msg(SHAPE_ADDRESS, [name, float(weight)]) for name, weight in shapes.items()]
         messages += [build_msg(APPLY_ADDRESS, [])]
@@ -181,15 +180,12 @@ class _PoseAssembler:
 
 
 def _split_messages(packet: bytes, depth: int) -> Iterator[bytes]:
-    """Yields the messages in a packet's nested bundles, unparsed. A truncated element gives empty bytes.
-
-    python-osc's own bundle parser never returns if a size in the bundle is negative.
-    """
+    """Yields the messages in a packet's nested bundles, unparsed. A truncated element gives empty bytes."""
     if not packet.startswith(b"#bundle\0") or len(packet) < 16 or depth > MAX_BUNDLE_DEPTH:
         yield packet
         return
     start = 16
-    while start < len(packet):
+    while start < len(packet):  # by hand, since python-osc's bundle parser never returns if a size is negative
         end = start + 4 + int.from_bytes(packet[start : start + 4])
         yield from _split_messages(packet[start + 4 : end] if end <= len(packet) else b"", depth + 1)
         start = end

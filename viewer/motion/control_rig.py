@@ -3,9 +3,20 @@
 import numpy as np
 
 from viewer.math import quaternions as quat
-from viewer.motion import humanoid
 from viewer.motion.clip import Clip, to_local
-from viewer.motion.humanoid import BONE, FEET, HUMANOID, SHINS, SIDES, THIGHS, TOES, humanoid_clip
+from viewer.motion.humanoid import (
+    BALL_HEIGHT,
+    BONE,
+    FEET,
+    FINGERS,
+    HUMANOID,
+    SHINS,
+    SIDES,
+    THIGHS,
+    TOES,
+    finger_bones,
+    humanoid_clip,
+)
 from viewer.motion.ik import ankle_targets, reach_ankles
 
 RigControls = dict[str, np.ndarray]
@@ -60,12 +71,12 @@ def _left_arm_rotations(degrees: np.ndarray) -> dict[str, np.ndarray]:
         "LowerArm": quat.from_euler(np.stack([-elbow, -palm], axis=-1), "YX"),
         "Hand": quat.about_axis(-quat.Z, wrist),
     }
-    for index, finger in enumerate(humanoid.FINGERS[1:]):
+    for index, finger in enumerate(FINGERS[1:]):
         curl = np.clip(grip * (0.85 + 0.1 * index), 0, 1) * (1 - point * (finger == "Index"))
         spread = (index - 1.3) * 0.11 * (1 - curl)
-        for joint, (bone, bend) in enumerate(zip(humanoid.finger_bones("", finger), FIST_ANGLES, strict=True)):
+        for joint, (bone, bend) in enumerate(zip(finger_bones("", finger), FIST_ANGLES, strict=True)):
             rotations[bone] = quat.from_euler(np.stack([spread * (joint == 0), -curl * bend], axis=-1), "YZ")
-    for bone, bend in zip(humanoid.finger_bones("", "Thumb"), (0.6, 0.7, 0.7), strict=True):
+    for bone, bend in zip(finger_bones("", "Thumb"), (0.6, 0.7, 0.7), strict=True):
         rotations[bone] = quat.about_axis(quat.normalise(np.array([0.3, 0.8, -0.5])), (0.15 + grip) * bend)
     return rotations
 
@@ -82,4 +93,4 @@ def _place_foot(world_rotations: np.ndarray, facing: np.ndarray, controls: RigCo
     world_rotations[:, THIGHS[index]] = world_rotations[:, SHINS[index]] = quat.slerp(world_rotations[:, 0], flat, 0.75)
     heel_roll = np.maximum(-heel, 0)  # with the toes up, the foot pivots on its heel
     lift = HEEL_TO_BALL * (quat.Y * np.sin(heel_roll)[:, None] + quat.Z * (np.cos(heel_roll) - 1)[:, None])
-    return position * (sign, 1, 1) + quat.rotate(flat, lift) + humanoid.BALL_HEIGHT * quat.Y
+    return position * (sign, 1, 1) + quat.rotate(flat, lift) + BALL_HEIGHT * quat.Y

@@ -32,19 +32,19 @@ TO_Y_UP = {
 }
 
 
-def find_unit(actor: Clip, bones: BoneMap | None, stated_unit: float | None) -> float:
+def find_unit(clip: Clip, bones: BoneMap | None, stated_unit: float | None) -> float:
     """The metres in one of the file's units.
 
-    For a humanoid it is the stated unit if that is believable, then the first usual one that gives human legs, and last
-    the one that gives it our humanoid's legs. For any other skeleton it is the stated unit, or else metres, centimetres
-    or millimetres by its size.
+    For a humanoid it is the stated unit if that is believable; then the first usual one that gives an adult's legs, or
+    a metric one that gives a child's; and last the one that gives it our humanoid's legs. For any other skeleton it is
+    the stated unit, or else metres, centimetres or millimetres by its size.
     """
     if bones is None:
-        skeleton = actor.skeleton
+        skeleton = clip.skeleton
         tips = skeleton.rest_positions[skeleton.tip_parents] + skeleton.tip_offsets
         size = float(np.ptp(np.concatenate([skeleton.rest_positions, tips]), axis=0).max())
         return stated_unit or (1.0 if size < 5 else 0.01 if size < 1000 else 0.001)
-    leg = leg_length(actor, bones)
+    leg = leg_length(clip, bones)
     # A stated unit is not always meant: inches are only ASF's default, and glTF's metres are often really centimetres.
     if stated_unit and stated_unit != UNITS["in"] and MIN_STATED_LEG <= leg * stated_unit <= MAX_STATED_LEG:
         return stated_unit
@@ -66,14 +66,14 @@ def unit_name(unit: float) -> str:
     return next((name for name, metres in UNITS.items() if np.isclose(unit, metres)), f"{unit:.4g} m")
 
 
-def find_up_axis(actor: Clip, bones: BoneMap | None) -> str:
+def find_up_axis(clip: Clip, bones: BoneMap | None) -> str:
     """The axis along which a humanoid stands, as a key of `TO_Y_UP`. Any other skeleton is taken as Y up.
 
     The rest pose may mislead, and so may a take spent lying down. If the two disagree, the floor decides.
     """
     if bones is None:
         return "y"
-    positions, rest = actor.subsample(200).world_positions(), actor.skeleton.rest_positions
+    positions, rest = clip.subsample(200).world_positions(), clip.skeleton.rest_positions
 
     def body_axis(poses: np.ndarray) -> str:
         up = quat.normalise(pair_midpoint(poses, bones, "UpperArm") - pair_midpoint(poses, bones, "Foot")).mean(axis=0)
@@ -81,7 +81,7 @@ def find_up_axis(actor: Clip, bones: BoneMap | None) -> str:
 
     def distance_from_floor(axis: str) -> float:
         lowest = (positions[:, list(bones.values())] @ TO_Y_UP[axis][1]).min(axis=1)
-        return float(np.abs(lowest).mean() / leg_length(actor, bones) + (0 if axis == "y" else 0.1))
+        return float(np.abs(lowest).mean() / leg_length(clip, bones) + (0 if axis == "y" else 0.1))
 
     in_motion = body_axis(positions)
     at_rest = body_axis(rest[None]) if is_upright(rest, bones) else "y"

@@ -30,7 +30,10 @@ def lock_feet(clip: Clip, ball_positions: np.ndarray) -> Clip:
 
 
 def lock_foot_paths(ball_positions: np.ndarray, fps: float) -> np.ndarray:
-    """Paths (frames, 2, 3) that keep near `ball_positions`, but stand still on the ground through each contact."""
+    """Paths (frames, 2, 3) of the balls of the feet that keep near `ball_positions`, but are pinned during contacts.
+
+    A foot whose animation drifts past `UNLOCK_RADIUS` while it is pinned may take an extra step.
+    """
     contacts, locked = _contacts_to_lock(ball_positions, fps), np.empty_like(ball_positions)
     for side in (0, 1):
         path = ball_positions[:, side]

@@ -11,9 +11,20 @@ import numpy as np
 from viewer.math import quaternions as quat
 from viewer.math.filters import smoothstep, upper_envelope
 from viewer.math.ground import ground_steps, to_ground
-from viewer.motion import humanoid
 from viewer.motion.clip import Clip, WorldPose
-from viewer.motion.humanoid import FEET, HUMANOID, SHIN_LENGTH, SHINS, SIDES, THIGH_LENGTH, THIGHS, TOES
+from viewer.motion.humanoid import (
+    FEET,
+    HUMANOID,
+    LEG_LENGTH,
+    SHIN_LENGTH,
+    SHINS,
+    SIDES,
+    THIGH_LENGTH,
+    THIGHS,
+    TOES,
+    BoneMap,
+    humanoid_clip,
+)
 from viewer.motion.skeleton import Skeleton
 
 ROLLING_SPEED = 0.06  # metres a second, under which the ball of a foot is only rolling on the ground
@@ -75,7 +86,7 @@ def solve_leg_ik(clip: Clip, feet: FootPoses, ik: LegIK = LegIK()) -> Clip:
     """
     world_rotations, hips = _world_leg_rotations(clip), clip.translations[:, 0].copy()
     world_rotations[:, FEET], world_rotations[:, TOES] = feet.rotations[:, :, 0], feet.rotations[:, :, 1]
-    ankles, max_length = ankle_targets(world_rotations, feet.ball_positions), humanoid.LEG_LENGTH - ik.slack
+    ankles, max_length = ankle_targets(world_rotations, feet.ball_positions), LEG_LENGTH - ik.slack
 
     legs = hip_joint_positions(world_rotations, hips) - ankles
     max_heights = np.sqrt(np.maximum(max_length**2 - np.abs(to_ground(legs)) ** 2, 0))
@@ -94,7 +105,7 @@ def solve_leg_ik(clip: Clip, feet: FootPoses, ik: LegIK = LegIK()) -> Clip:
     for bones in _LEG_BONES:
         parents = world_rotations[:, HUMANOID.parents[bones]]
         local_rotations[:, bones] = quat.multiply(quat.inverse(parents), world_rotations[:, bones])
-    return humanoid.humanoid_clip(clip.fps, local_rotations, hips, clip.contacts)
+    return humanoid_clip(clip.fps, local_rotations, hips, clip.contacts)
 
 
 def reach_ankles(world_rotations: np.ndarray, hips: np.ndarray, ankles: np.ndarray) -> None:
@@ -143,7 +154,7 @@ def world_ball_positions(local_rotations: np.ndarray, hips: np.ndarray) -> np.nd
     return hips[:, None] + quat.rotate(local_rotations[:, :1], offsets)
 
 
-def mapped_ball_positions(pose: WorldPose, skeleton: Skeleton, bones: humanoid.BoneMap) -> np.ndarray:
+def mapped_ball_positions(pose: WorldPose, skeleton: Skeleton, bones: BoneMap) -> np.ndarray:
     """The balls of the feet (frames, 2, 3) of any skeleton with a bone map. Without toes, the foot's tip stands in."""
     joints = [bones.get(side + "Toes", bones[side + "Foot"]) for side in SIDES]
     tips = [skeleton.tip_offset(bones[side + "Foot"]) * (side + "Toes" not in bones) for side in SIDES]

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TypeVar
 
-from viewer.errors import UserError, file_error
+from viewer.errors import UserError, error_prefix, file_error
 from viewer.file_kinds import SKELETON_SUFFIXES
 from viewer.motion.catalogue import corrected_fps, public_libraries
 from viewer.motion.cleaning import MIN_DURATION, clean_take
@@ -137,7 +137,5 @@ def _read_notes(path: Path) -> _LibraryNotes:
     if not path.exists():
         return _LibraryNotes()
     table = FORMAT.read(path)
-    try:
+    with error_prefix(path):
         return from_table(_LibraryNotes, table, path.parent)
-    except UserError as error:
-        raise file_error(path, str(error)) from None

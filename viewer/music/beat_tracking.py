@@ -130,10 +130,8 @@ def _smooth_quantisation(times: np.ndarray) -> np.ndarray:
 
 def decode_bars(times: np.ndarray, activations: np.ndarray) -> Beats:
     """Viterbi decoding of bar positions, from activations (frames, 2). A state is a metre and a position in it."""
-    beat, downbeat = (
-        np.interp(times * FRAME_RATE, np.arange(len(activations)), scipy.special.expit(log_odds))
-        for log_odds in activations.T
-    )
+    frames, probabilities = np.arange(len(activations)), scipy.special.expit(activations)
+    beat, downbeat = (np.interp(times * FRAME_RATE, frames, column) for column in probabilities.T)
     downbeat_given_beat = np.clip((downbeat + 0.01) / (beat + 0.04), 0.02, 0.98)[:, None]
     positions = np.concatenate([np.arange(metre) + 1 for metre in METRE_COSTS])  # (states,)
     metres = np.repeat(list(METRE_COSTS), list(METRE_COSTS))

@@ -7,7 +7,7 @@ mono (frames,) or stereo (frames, 2), peaks near 1, and includes the release.
 import re
 import tomllib
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
 
@@ -82,10 +82,8 @@ def read_score(path: Path) -> SynthScore:
         for name, pattern in section.items():
             bars = parse_pattern(patterns[name][pattern], bar_steps)
             for bar in range(bar_count):
-                parts[name].notes.extend(
-                    SynthNote(start + bar * bar_steps + note.step, note.length, note.pitch, note.velocity)
-                    for note in bars[bar % len(bars)]
-                )
+                bar_start = start + bar * bar_steps
+                parts[name].notes.extend(replace(note, step=bar_start + note.step) for note in bars[bar % len(bars)])
         start += bar_count * bar_steps
     beats = Beats.from_tempo(start // STEPS_PER_BEAT, table["tempo"], table["beats_per_bar"])
     return SynthScore(table["title"], table["tempo"], beats, parts)

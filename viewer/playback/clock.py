@@ -18,11 +18,9 @@ Loop = tuple[float, float]  # the start and end of a repeated span, in song time
 
 @dataclass(frozen=True)
 class AudioClock:
-    """Device time, written by the audio callback and read from another process.
+    """Device time, written by the audio callback and read from another process."""
 
-    Its two numbers in shared memory are each valid alone, so there is no lock for a frozen reader to hold.
-    """
-
+    # These two numbers in shared memory are each valid alone, so there is no lock for a frozen reader to hold.
     shared: MutableSequence[float]  # the origin, as the perf_counter time of device time 0; and the frames written
 
     @property

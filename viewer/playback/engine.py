@@ -21,18 +21,9 @@ from typing import Any
 import numpy as np
 
 from viewer.music.sound import map_samples
+from viewer.playback import device
 from viewer.playback.clock import AudioClock, DelayLockedLoop, TimeMapping
-from viewer.playback.device import (
-    NoPortAudioError,
-    NoSoundError,
-    OutputDevice,
-    OutputStream,
-    RenderCallback,
-    SilentStream,
-    default_device_id,
-    is_same_device,
-    open_device,
-)
+from viewer.playback.device import OutputDevice, OutputStream, RenderCallback
 from viewer.playback.voice import NO_SAMPLES, Fade, Voice
 
 VOICE_COUNT = 2
@@ -59,12 +50,12 @@ class AudioStatus:
 class AudioProcess:
     """The app's handle on the audio process. It restarts the process if that dies, and restores its state."""
 
-    def __init__(self, device: str = "", device_timeout: float = DEVICE_TIMEOUT) -> None:
+    def __init__(self, device_name: str = "", device_timeout: float = DEVICE_TIMEOUT) -> None:
         self._device_timeout = device_timeout
         self._context = multiprocessing.get_context("spawn")
         self.clock = AudioClock(self._context.RawArray("d", 2))
         self.status = AudioStatus()
-        self._last_commands: dict[tuple[str, int], Any] = {("device", 0): device}  # by command and voice
+        self._last_commands: dict[tuple[str, int], Any] = {("device", 0): device_name}  # by command and voice
         self._start()
 
     def cue(self, samples_file: Path | None, mapping: TimeMapping, voice: int = 0) -> None:
@@ -122,11 +113,11 @@ class AudioEngine:
     def __init__(
         self,
         clock: AudioClock,
-        open_output: Callable[[str, RenderCallback], OutputDevice] = open_device,
-        open_silent: Callable[[RenderCallback], OutputStream] = SilentStream,
+        open_output: Callable[[str, RenderCallback], OutputDevice] = device.open_device,
+        open_silent: Callable[[RenderCallback], OutputStream] = device.SilentStream,
         now: Callable[[], float] = time.perf_counter,
         device_timeout: float = DEVICE_TIMEOUT,
-        default_device: Callable[[], object] = default_device_id,
+        default_device: Callable[[], object] = device.default_device_id,
     ) -> None:
         self.voices = [Voice() for _ in range(VOICE_COUNT)]
         self.status = AudioStatus()
@@ -162,7 +153,7 @@ class AudioEngine:
 
     def _has_default_changed(self) -> bool:
         """Whether to follow a new default device, as when headphones are plugged in. The user's own choice stays."""
-        is_users_choice = is_same_device(self.status.device, self._requested)
+        is_users_choice = device.is_same_device(self.status.device, self._requested)
         if self._stream is None or self._now() < self._next_default_poll or is_users_choice:
             return False
         self._next_default_poll = self._now() + DEFAULT_POLL_INTERVAL
@@ -170,22 +161,22 @@ class AudioEngine:
 
     def _try_device(self) -> None:
         try:
-            device = self._open_output(self._requested, self._render)
+            output = self._open_output(self._requested, self._render)
             if self._silent_stream is not None:
                 self._silent_stream.close()
                 self._silent_stream = None
-            self._stream, self._default_at_open = device.stream, self._default_device()
-            self._start(device.stream)
-        except NoSoundError as error:
+            self._stream, self._default_at_open = output.stream, self._default_device()
+            self._start(output.stream)
+        except device.NoSoundError as error:
             is_waiting = self._now() < self._wait_until
             interval = RETRY_INTERVAL if is_waiting else SILENT_RETRY_INTERVAL
-            self._next_attempt = math.inf if isinstance(error, NoPortAudioError) else self._now() + interval
+            self._next_attempt = math.inf if isinstance(error, device.NoPortAudioError) else self._now() + interval
             if not is_waiting:
                 self.status = AudioStatus(problem=f"Playing without sound. {error}")
             return
-        is_fallback = self._requested and not is_same_device(device.name, self._requested)
-        problem = f"{self._requested} is not available, so the sound goes to {device.name}." if is_fallback else ""
-        self.status = AudioStatus(device.name, device.device_names, device.stream.latency, problem)
+        is_fallback = self._requested and not device.is_same_device(output.name, self._requested)
+        problem = f"{self._requested} is not available, so the sound goes to {output.name}." if is_fallback else ""
+        self.status = AudioStatus(output.name, output.device_names, output.stream.latency, problem)
 
     def _start(self, stream: OutputStream) -> OutputStream:
         self._clock_loop = DelayLockedLoop(self._clock, stream.latency)
@@ -201,12 +192,12 @@ class AudioEngine:
         return np.sum([voice.render(first, frames) for voice in self.voices], axis=0).clip(-1, 1)
 
 
-def _run_engine(connection: Connection, shared_clock: Any, device: str, device_timeout: float) -> None:
+def _run_engine(connection: Connection, shared_clock: Any, device_name: str, device_timeout: float) -> None:
     """The audio process's main function. It supervises the engine, and reports each change of status."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # ALSA reports every probe and underrun there
     engine = AudioEngine(AudioClock(shared_clock), device_timeout=device_timeout)
-    engine.set_device(device)
+    engine.set_device(device_name)
     gc.freeze()  # keeps collections short
     threading.Thread(target=_handle_commands, args=(connection, engine), daemon=True).start()
     reported = AudioStatus()

@@ -115,7 +115,7 @@ class Transport:
         self._cue(self._samples_file, self._mappings[0])
 
     def _apply_gaplessly(self) -> None:
-        """While playing, applies the present settings from the first moment whose audio is not yet written."""
+        """While playing, applies the current settings from the first moment whose audio is not yet written."""
         if self.playing:
             last = self._mappings[-1]
             device_start = max(self._earliest_start(), last.device_start)

@@ -122,10 +122,7 @@ def _declick_ramp(frames: np.ndarray) -> np.ndarray:
 
 
 class _TimeStretcher:
-    """Changes speed but not pitch, by waveform-similarity overlap-add (WSOLA; Verhelst and Roelands 1993).
-
-    Each grain is placed from the clock and never from the grain before, so the shifts cannot accumulate.
-    """
+    """Changes speed but not pitch, by waveform-similarity overlap-add (WSOLA; Verhelst and Roelands 1993)."""
 
     def __init__(self, reader: _SampleReader) -> None:
         self._reader = reader
@@ -142,6 +139,7 @@ class _TimeStretcher:
             if index != self._hop_index + 1:
                 self._grain_centre = self._reader.song_frame(index * HOP)
             continuation = self._reader.read(self._grain_centre, 2 * HOP)
+            # Each grain is placed from the clock and never from the grain before, so the shifts cannot accumulate.
             first = self._reader.song_frame((index + 1) * HOP) - HOP - MAX_SHIFT
             region = self._reader.read(first, 2 * HOP + 2 * MAX_SHIFT)
             shift = _best_shift((continuation * _GRAIN_WINDOW).sum(axis=1), region.sum(axis=1))

@@ -102,10 +102,9 @@ class Canvas:
             atlas.set_status(states.destroyed)
 
     def _draw(self, draw_list: imgui.ImDrawList, target: moderngl.Framebuffer, viewport: Viewport) -> None:
-        for buffer, source, item_size in (
-            (self._vertices, draw_list.vtx_buffer, imgui.VERTEX_SIZE),
-            (self._indices, draw_list.idx_buffer, imgui.INDEX_SIZE),
-        ):
+        vertices = self._vertices, draw_list.vtx_buffer, imgui.VERTEX_SIZE
+        indices = self._indices, draw_list.idx_buffer, imgui.INDEX_SIZE
+        for buffer, source, item_size in (vertices, indices):
             data = ctypes.string_at(source.data_address(), source.size() * item_size)
             buffer.orphan(max(len(data), 4))
             buffer.write(data)

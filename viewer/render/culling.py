@@ -17,10 +17,7 @@ _SIDE_PLANES = np.array([(1.0, 0, 0, 1), (-1, 0, 0, 1), (0, 1, 0, 1), (0, -1, 0,
 
 
 def split_by_lod(model: Model, camera: Camera, aspect: float, height_pixels: float) -> list[Model]:
-    """Splits a model into one for each level of detail that its instances need, and culls those out of view.
-
-    Each part's mesh lists the coarser levels. A model whose mesh has no levels is returned whole.
-    """
+    """Splits a model with levels of detail into one for each level that it needs, and culls instances out of view."""
     mesh = model.mesh
     if not mesh.lods:
         return [model]
@@ -32,7 +29,7 @@ def split_by_lod(model: Model, camera: Camera, aspect: float, height_pixels: flo
     for level in sorted(set(levels[is_visible].tolist())):
         chosen = is_visible & (levels == level)
         changes = {"mesh": mesh.lod_meshes[level], "transforms": model.transforms[chosen], "tints": model.tints[chosen]}
-        parts.append(Model(**vars(model) | changes))
+        parts.append(Model(**vars(model) | changes))  # its mesh lists the coarser levels
     return parts
 
 

@@ -119,9 +119,8 @@ class GeometryCache:
             vertices, indices = mesh.vertices.tobytes(), mesh.triangles.astype("i4").tobytes()
             materials = None
             if mesh.materials:
-                materials = GpuMaterials(
-                    self._context, mesh.materials, self._data_texture(mesh.materials.morph_deltas.view("f4"))
-                )
+                morph_texture = self._data_texture(mesh.materials.morph_deltas.view("f4"))
+                materials = GpuMaterials(self._context, mesh.materials, morph_texture)
             self._meshes[mesh.key] = _GpuMesh(self._context.buffer(vertices), self._context.buffer(indices), materials)
         gpu_mesh = self._meshes[mesh.key] = self._meshes.pop(mesh.key)
         if len(self._meshes) > MAX_MESHES:
@@ -178,9 +177,7 @@ def _ribbon_strip(ribbon: Ribbon, eye: np.ndarray) -> np.ndarray:
     """Vertices (count, 8) for ribbon.vert. Both ends are doubled, so that degenerate triangles join the strips."""
     tangents = np.gradient(ribbon.points, axis=0)
     outward = quat.normalise(np.cross(tangents, eye - ribbon.points)) * ribbon.widths[:, None] / 2
-    edges = [
-        np.column_stack([ribbon.points + side * outward, ribbon.colours, np.full(len(tangents), side)])
-        for side in (-1, 1)
-    ]
+    ones = np.ones(len(tangents))
+    edges = [np.column_stack([ribbon.points + side * outward, ribbon.colours, side * ones]) for side in (-1, 1)]
     strip = np.stack(edges, axis=1).reshape(-1, 8)
     return np.concatenate([strip[:1], strip, strip[-1:]])

@@ -19,6 +19,7 @@ _WHITE = Texture(np.full((1, 1, 4), 255, np.uint8), False, (True, True), True)  
 
 RenderPass = Literal["solid", "blended", "depth", "reflected"]
 """What is being drawn: opaque and masked surfaces, blended ones, the shadow map, or the floor's reflection."""
+BindShader = Callable[[str], moderngl.VertexArray]  # from a fragment shader's name to the mesh, ready to draw with it
 
 
 class GpuMaterials:
@@ -34,18 +35,8 @@ class GpuMaterials:
         self._opaque_triangles = range(max((triangles.stop for triangles in opaque), default=0))
         self._bound: dict[int, Texture] = {}  # by unit, during one `draw`
 
-    def draw(
-        self,
-        render_pass: RenderPass,
-        prepare: Callable[[str], moderngl.VertexArray],
-        params: np.ndarray | None,
-        instances: int,
-    ) -> None:
-        """Draws the primitives that belong to a pass, and their outlines.
-
-        `prepare` takes a fragment shader's name, and returns the mesh ready to draw with it. `params` (primitives,), if
-        given, replace the materials' own.
-        """
+    def draw(self, render_pass: RenderPass, bind: BindShader, params: np.ndarray | None, instances: int) -> None:
+        """Draws a pass's primitives and their outlines. `params` (primitives,), if given, replace their own."""
         params = self._materials.params if params is None else params
         arrays: dict[str, moderngl.VertexArray] = {}
         is_blending, is_shaded = render_pass == "blended", render_pass in ("solid", "blended")
@@ -53,7 +44,7 @@ class GpuMaterials:
         self._morph_texture.use(_MORPH_UNIT)
 
         def render(shader: str, triangles: range, uniforms: Mapping[str, Any]) -> None:
-            array = arrays[shader] = arrays.get(shader) or prepare(shader)
+            array = arrays[shader] = arrays.get(shader) or bind(shader)
             set_uniforms(array.program, uniforms)
             array.render(vertices=3 * len(triangles), first=3 * triangles.start, instances=instances)
 

@@ -131,9 +131,8 @@ class _Painter:
         width, height, (rows, columns) = abs(b.x - a.x), abs(b.y - a.y), picture.pixels.shape[:2]
         if not picture.stretch:
             width, height = min(width, height * columns / rows), min(height, width * rows / columns)
-        start, end = (
-            ImVec2(round((a.x + b.x + side * width) / 2), round((a.y + b.y + side * height) / 2)) for side in (-1, 1)
-        )
+        corners = [((a.x + b.x + side * width) / 2, (a.y + b.y + side * height) / 2) for side in (-1, 1)]
+        start, end = (ImVec2(round(x), round(y)) for x, y in corners)
         return start, end
 
     @cached_property

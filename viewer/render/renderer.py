@@ -5,8 +5,7 @@
 3. Bloom and tone mapping or, at low quality, FXAA.
 4. The 2D overlay.
 
-A model is shaded by the fragment shader that it names, most of which are in shaders/materials. The functions after the
-classes aim the shadow map, and prepare frames for pictures with alpha.
+A model is shaded by the fragment shader that it names, most of which are in shaders/materials.
 """
 
 import math
@@ -156,7 +155,10 @@ class Renderer:
             uniforms |= light_uniforms(lighting, camera, self.quality.shadow_size)
             casters = [each.for_shadow() for each in batches if each.model.casts_shadow and not each.model.translucent]
             self.context.cull_face = "front"  # the shadow map wants back faces, and a reflection reverses the winding
-            self._draw_shadow_map(casters, bounds, lighting, targets.shadow)
+            targets.shadow.use()
+            targets.shadow.clear()
+            light_view = shadow_view_projection(lighting, self.quality.shadow_size)
+            self._draw_batches(_cull(casters, bounds, light_view), {"view_projection": light_view}, "depth")
             if targets.reflection is not None:
                 self._draw_reflection(casters if frame.floor_reflection else [], bounds, uniforms, targets.reflection)
             self.context.cull_face = "back"
@@ -173,14 +175,6 @@ class Renderer:
         if targets.resolved is not targets.scene:
             self.context.copy_framebuffer(targets.resolved, targets.scene)
         return bounds
-
-    def _draw_shadow_map(
-        self, casters: list[Batch], bounds: CasterBounds, lighting: Lighting, target: Framebuffer
-    ) -> None:
-        target.use()
-        target.clear()
-        view_projection = shadow_view_projection(lighting, self.quality.shadow_size)
-        self._draw_batches(_cull(casters, bounds, view_projection), {"view_projection": view_projection}, "depth")
 
     def _draw_reflection(
         self, casters: list[Batch], bounds: CasterBounds, uniforms: Uniforms, target: Framebuffer
@@ -294,13 +288,11 @@ def light_uniforms(lighting: Lighting, camera: Camera, shadow_size: int) -> dict
 
 
 def shadow_view_projection(lighting: Lighting, shadow_size: int) -> np.ndarray:
-    """The orthographic matrix (4, 4) from world space to the key light's clip space.
-
-    It moves by whole texels, so that the edges of shadows do not crawl as the subject travels.
-    """
+    """The orthographic matrix (4, 4) from world space to the key light's clip space."""
     x, y, z = lighting.key.direction
     right, up, back = Camera(yaw=math.atan2(x, z), pitch=math.atan2(y, math.hypot(x, z))).axes().tolist()
     radius, rows = _stable_radius(lighting), []
+    # It moves by whole texels, so that the edges of shadows do not crawl as the subject travels.
     for axis, scale in ((right, 1 / radius), (up, 1 / radius), (back, -1 / radius)):
         centre = scale * sum(map(operator.mul, axis, lighting.shadow_centre))
         rows.append([*(scale * value for value in axis), math.remainder(centre, 2 / shadow_size) - centre])

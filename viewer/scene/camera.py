@@ -15,6 +15,7 @@ Ray = tuple[np.ndarray, np.ndarray]  # origin and unit direction, in world space
 
 MAX_PITCH = 1.5  # that the user may orbit to, in radians above level
 ZOOM_RANGE = (0.2, 12.0)
+WIDE_ASPECT = 16 / 9
 UPRIGHT_ASPECT = 9 / 16  # of a phone's screen
 
 
@@ -87,13 +88,10 @@ class Orbit:
     def apply(self, shot: Camera) -> Camera:
         """The camera to draw with."""
         shot = self.parked or shot
-        return replace(
-            shot,
-            target=tuple(np.add(shot.target, self.pan).tolist()),
-            half_size=(shot.half_size[0] / self.zoom, shot.half_size[1] / self.zoom),
-            yaw=shot.yaw + self.yaw,
-            pitch=float(np.clip(shot.pitch + self.pitch, shot.lowest_pitch, MAX_PITCH)),
-        )
+        target = tuple(np.add(shot.target, self.pan).tolist())
+        half_size = shot.half_size[0] / self.zoom, shot.half_size[1] / self.zoom
+        pitch = float(np.clip(shot.pitch + self.pitch, shot.lowest_pitch, MAX_PITCH))
+        return replace(shot, target=target, half_size=half_size, yaw=shot.yaw + self.yaw, pitch=pitch)
 
     def rotate_by(self, shot: Camera, yaw: float, pitch: float) -> "Orbit":
         """Orbits further by these angles, as far as the limits on pitch allow."""

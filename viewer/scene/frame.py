@@ -35,7 +35,7 @@ class Model:
     casts_shadow: bool = True  # and a reflection in the floor
     scenery: bool = False  # a floor or a wall, which a picture with alpha leaves out
     morph_weights: np.ndarray | None = None  # (instances, targets), for a mesh with morph targets
-    material_params: np.ndarray | None = None  # material parameters, in place of the mesh's own
+    material_params: np.ndarray | None = None  # (primitives,) of MATERIAL_PARAMS, in place of the mesh's own
 
 
 @dataclass(frozen=True, eq=False)

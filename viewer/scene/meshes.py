@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import product
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from viewer.math import quaternions as quat
 from viewer.scene.materials import Materials
@@ -48,12 +49,12 @@ class Mesh:
         groups = (self.vertices["position"][heaviest == bone] for bone in bones)
         return bones, np.array([[*product(*zip(group.min(0), group.max(0), strict=True), [1])] for group in groups])
 
-    def mirror(self) -> "Mesh":
-        """A copy reflected in x = 0, with the same key and bones."""
+    def mirror(self, signs: ArrayLike = (-1, 1, 1)) -> "Mesh":
+        """A copy with each axis multiplied by its sign, still facing outwards. It has the same key and bones."""
         vertices = self.vertices.copy()
-        vertices["position"][:, 0] *= -1
-        vertices["normal"][:, 0] *= -1
-        return replace(self, vertices=vertices, triangles=self.triangles[:, ::-1])
+        vertices["position"] *= signs
+        vertices["normal"] *= signs
+        return replace(self, vertices=vertices, triangles=self.triangles[:, :: int(np.prod(signs))])
 
 
 def compose_trs(

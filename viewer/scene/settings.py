@@ -12,7 +12,7 @@ from viewer.motion.formats.motion_file import FPS_RANGE
 
 SEEDS = 1_000_000_000  # how many there are
 
-FRAME_RATE: dict[str, Any] = {"label": "Frame rate", "limits": FPS_RANGE, "unit": "fps", "step": 0.25}
+FRAME_RATE_OPTION: dict[str, Any] = {"label": "Frame rate", "limits": FPS_RANGE, "unit": "fps", "step": 0.25}
 """The details of an option that overrides the rate of takes."""
 
 SONG_FILE: dict[str, Any] = {"suffixes": AUDIO_SUFFIXES, "reader": "viewer.music.decode:check_sound", "rebuilds": True}

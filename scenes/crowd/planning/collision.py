@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
+from scenes.crowd.floor import line_segments
 from viewer.storage.kernels import inner_kernel, kernel
 
 # Metres from the hips. The search keeps a margin over the minimum, because joining its motions shifts them a little.
@@ -36,8 +37,7 @@ class WallGrid(NamedTuple):
 
 def build_wall_grid(floor: shapely.Geometry) -> WallGrid:
     """Sorts the segments of the floor's boundary into a grid."""
-    rings = [shapely.get_coordinates(ring) for ring in shapely.get_parts(floor.boundary)]
-    walls = np.concatenate([np.stack([ring[:-1], ring[1:]], axis=1) for ring in rings])
+    walls, _ = line_segments(shapely.get_parts(floor.boundary))
     lines = shapely.linestrings(walls)
     low, high = walls.min(axis=(0, 1)) - MAX_CLEARANCE, walls.max(axis=(0, 1)) + MAX_CLEARANCE
     cell_size = max(1.0, np.sqrt(np.prod(high - low) / MAX_GRID_CELLS))

@@ -199,6 +199,7 @@ class _CrowdPlanner:
         itineraries, no_clips = self.itineraries, np.zeros(0, PLANNED_CLIP)
         clips = [itinerary.clips() if is_complete or itinerary.plans else no_clips for itinerary in itineraries]
         arrivals = [[plan.arrival for plan in itinerary.plans] for itinerary in itineraries]
+        missed = [(itinerary.person, *miss) for itinerary in itineraries for miss in itinerary.missed_goals()]
         return CrowdPlan(
             graph=self._graph,
             scales=self._scales,
@@ -208,11 +209,7 @@ class _CrowdPlanner:
             arrivals=arrivals,
             traces=[[plan.trace for plan in itinerary.plans] for itinerary in itineraries],
             roadmap_links=self._links,
-            problems=tuple(
-                f"{self._scenario.goal_label(itinerary.person, goal)} {problem}"
-                for itinerary in itineraries
-                for goal, problem in itinerary.missed_goals()
-            ),
+            problems=tuple(f"{self._scenario.goal_label(person, goal)} {problem}" for person, goal, problem in missed),
         )
 
     def _plan_trip(self, itinerary: _Itinerary, query: TripQuery) -> TripPlan | None:

@@ -101,14 +101,9 @@ class TripPlanner:
         return self._reservations.find_collisions(query.person, tick_at(query.ready), track, until)[:, 0]
 
     def _attempt(
-        self,
-        query: TripQuery,
-        agent: Agent,
-        times: tuple[float, float],
-        window: Interval | None,
-        others: MovingObstacles,
-        random: np.random.Generator,
-    ) -> TripPlan | float:
+        self, query: TripQuery, agent: Agent, times: tuple[float, float], window: Interval | None,
+        others: MovingObstacles, random: np.random.Generator,
+    ) -> TripPlan | float:  # fmt: skip
         """A plan, or else the seconds by which to hurry: negative if it was early, and 0 if timing was not at fault."""
         graph, trip, lateness = self._graph, query.trip, 0.0
         before, after = (graph.durations[list(edges)].sum() for edges in (trip.edges_before, trip.edges_after))

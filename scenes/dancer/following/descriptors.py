@@ -19,7 +19,7 @@ from viewer.motion.clip import BLOCK_FRAMES
 from viewer.motion.humanoid import BODY_BONES, HUMANOID, PackedClip, mirror_positions
 from viewer.progress import Progress
 
-BLUR = 0.05  # seconds, to remove a pose estimator's jitter
+JITTER_SIGMA = 0.05  # seconds, to remove a pose estimator's jitter
 VELOCITY_WEIGHT = 0.16  # seconds of a vector's motion that count as much as its direction
 FULL_LENGTH_PERCENTILE = 92  # of a vector's lengths in a video, taken as its length without foreshortening
 MAX_RESCALING = 1.3  # the ratio by which that length may differ from the humanoid's
@@ -30,15 +30,11 @@ GAP = 3  # empty frames before each continuous run in the table; no step of the 
 NO_TAKE = -1  # the take of those frames
 _TABLE_FRAME = np.dtype([("take", "i4"), ("mirrored", "?"), ("time", "f8"), ("yaw", "f4")])
 
-# (VECTORS, JOINTS) turns joint positions into the eight `LIMBS`, the shoulder line, the hip line and the trunk.
+# `_TO_VECTORS` (VECTORS, JOINTS) turns joints into the eight `LIMBS`, the shoulder and hip lines, and the trunk.
 _ONE_HOT = np.eye(len(JOINTS), dtype=np.float32)
-_TO_VECTORS = np.vstack(
-    [
-        _ONE_HOT[LIMB_ENDS] - _ONE_HOT[LIMB_STARTS],
-        *(_ONE_HOT[left] - _ONE_HOT[right] for left, right in (SHOULDERS, HIPS)),
-        (_ONE_HOT[SHOULDERS] - _ONE_HOT[HIPS]).mean(axis=0),
-    ]
-)
+_ACROSS = [_ONE_HOT[left] - _ONE_HOT[right] for left, right in (SHOULDERS, HIPS)]
+_TRUNK = (_ONE_HOT[SHOULDERS] - _ONE_HOT[HIPS]).mean(axis=0)
+_TO_VECTORS = np.vstack([_ONE_HOT[LIMB_ENDS] - _ONE_HOT[LIMB_STARTS], *_ACROSS, _TRUNK])
 VECTORS = len(_TO_VECTORS)
 _REST_LENGTHS = np.linalg.norm(_TO_VECTORS @ HUMANOID.rest_positions[JOINT_BONES], axis=1, keepdims=True)
 _WEIGHTS = np.array([1, 0.8, 1, 0.8, 1.4, 1.2, 1.4, 1.2, 0.7, 0.4, 1.6])[:, None]
@@ -51,7 +47,7 @@ _SWAP_SIGNS = np.array([*[1] * 8, -1, -1, 1], np.float32)[:, None]
 class DescriptorTable:
     """The descriptor of every frame of the library at `TABLE_FPS`, as recorded and mirrored."""
 
-    frames: np.ndarray  # of `_TABLE_FRAME`: the take's number, the seconds into it, and the body's unwrapped yaw
+    frames: np.ndarray  # of `_TABLE_FRAME`: the take's index, the seconds into it, and the body's unwrapped yaw
     descriptors: np.ndarray  # (frames, 2 * VECTORS, 3)
 
     def __len__(self) -> int:
@@ -61,12 +57,12 @@ class DescriptorTable:
 def build_descriptor_table(database: MotionDatabase, progress: Progress) -> DescriptorTable:
     """Describes the takes in the chosen style, and also openings and bows, with which any video may start or end."""
     frames, descriptors = [], []
-    for number, take in enumerate(database.takes):
-        progress("Looking through the library", number / len(database.takes))
-        for times, recorded in _continuous_runs(take.load()) if database.in_style[number] or take.role else ():
+    for index, take in enumerate(database.takes):
+        progress("Looking through the library", index / len(database.takes))
+        for times, recorded in _continuous_runs(take.load()) if database.in_style[index] or take.role else ():
             for mirrored, world_positions in ((False, recorded), (True, mirror_positions(recorded))):
                 run = np.zeros(len(times), _TABLE_FRAME)
-                run["take"], run["mirrored"], run["time"] = number, mirrored, times
+                run["take"], run["mirrored"], run["time"] = index, mirrored, times
                 run["yaw"] = body_yaws(world_positions, TABLE_FPS)
                 frames += [np.full(GAP, np.array((NO_TAKE, False, 0, 0), _TABLE_FRAME)), run]
                 descriptors.append(np.pad(describe_take(world_positions, TABLE_FPS), [(GAP, 0), (0, 0), (0, 0)]))
@@ -118,7 +114,7 @@ def vector_directions(descriptors: np.ndarray) -> np.ndarray:
 
 
 def _describe(vectors: np.ndarray, fps: float) -> np.ndarray:
-    vectors = gaussian_smooth(vectors * _WEIGHTS, BLUR * fps)
+    vectors = gaussian_smooth(vectors * _WEIGHTS, JITTER_SIGMA * fps)
     velocities = np.gradient(vectors, axis=0) * fps * VELOCITY_WEIGHT if len(vectors) > 1 else 0 * vectors
     return np.concatenate([vectors, velocities], axis=1).astype(np.float32)
 

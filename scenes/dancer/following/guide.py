@@ -22,13 +22,13 @@ from scenes.dancer.matching import NO_MARK
 from scenes.dancer.phrases import Phrase, count_times
 from viewer.math.filters import gaussian_smooth, true_runs
 from viewer.math.ground import to_ground
-from viewer.motion.humanoid import TOES
+from viewer.motion.humanoid import TOES, mirror_positions
 from viewer.progress import Progress
 
 MAX_BRIDGED_GAP = 1.2  # seconds of dropped frames that an excerpt plays through; other moves would only be a twitch
 REJECTION_RADIUS = 1.0  # seconds around a re-rolled frame of a take that count as the same move
-MAX_REROLLS = 4  # of one phrase, after which its first match comes back
-WARP_BLUR = 0.25  # seconds over which an excerpt's changes of speed are smoothed
+MAX_ALTERNATIVES = 4  # re-rolls of one phrase, after which its first match comes back
+WARP_SIGMA = 0.25  # seconds over which an excerpt's changes of speed are smoothed
 SAMPLES_PER_COUNT = 8  # at which the dance is compared with the video
 
 
@@ -40,7 +40,7 @@ class VideoGuide(Guide):
     def __init__(self, track: PoseTrack, fallback: Guide = FeatureGuide(by_rule)) -> None:  # noqa: B008, it is frozen
         self.track, self.fallback, self.min_duration = track, fallback, track.duration
         self._original: MotionDatabase | None = None  # without the excerpts, as the fallback knows it
-        self._targets: dict[Phrase, np.ndarray] = {}  # each count's mark, or NOWHERE
+        self._targets: dict[Phrase, np.ndarray] = {}  # each count's mark, or `NO_MARK`
 
     def prepare(
         self, database: MotionDatabase, phrases: Sequence[Phrase], rerolls: Counter[int], progress: Progress
@@ -53,10 +53,8 @@ class VideoGuide(Guide):
 
     def costs(self, database: MotionDatabase, phrase: Phrase) -> np.ndarray:
         assert self._original is not None
-        targets, costs = (
-            self._targets[phrase],
-            np.full((len(phrase), len(database.marks)), self.override_cost, np.float32),
-        )
+        targets = self._targets[phrase]
+        costs = np.full((len(phrase), len(database.marks)), self.override_cost, np.float32)
         if (is_free := targets == NO_MARK).any():
             costs[is_free, : len(self._original.marks)] = self.fallback.costs(self._original, phrase)[is_free]
         costs[~is_free, targets[~is_free]] = 0
@@ -120,7 +118,7 @@ def _match_video(
     phrase_of_count = np.repeat(np.arange(len(phrases)), [len(phrase) for phrase in phrases])
     for phrase, rolls in sorted(rerolls.items()):
         is_rerolled, is_rejected = is_followed & (phrase_of_count == phrase), np.zeros(len(table), bool)
-        for _ in range(rolls % (MAX_REROLLS + 1)):
+        for _ in range(rolls % (MAX_ALTERNATIVES + 1)):
             matched = frame_of_query[edges[0] : edges[-1]][np.repeat(is_rerolled, np.diff(edges))]
             for frame in table.frames[matched[:: QUERY_FPS // 2]]:
                 is_near = np.abs(table.frames["time"] - frame["time"]) < REJECTION_RADIUS
@@ -134,8 +132,8 @@ def _add_excerpts(
     database: MotionDatabase, table: DescriptorTable, excerpts: list[Excerpt], excerpt_of_count: np.ndarray,
     track: PoseTrack, times: np.ndarray,
 ) -> tuple[MotionDatabase, np.ndarray]:  # fmt: skip
-    """The database with the marks of the excerpts in use after its own, and the mark for each count, or NOWHERE."""
-    load_clip, edges = cache(lambda take: database.takes[take].load()), _query_grid(track, times)[1]
+    """The database with the marks of the excerpts in use after its own, and the mark for each count, or `NO_MARK`."""
+    load_take, edges = cache(lambda take: database.takes[take].load()), _query_grid(track, times)[1]
     all_marks, yaws = [database.marks], [np.full(len(database.marks), np.nan)]
     targets = np.full(len(excerpt_of_count), NO_MARK)
     for number, excerpt in enumerate(excerpts):
@@ -143,7 +141,7 @@ def _add_excerpts(
             first, end, frames = excerpt.counts.start, excerpt.counts.stop, table.frames[excerpt.frames]
             targets[counts] = sum(map(len, all_marks)) + counts - first
             marks = _excerpt_marks(database.marks, frames, edges[first] / QUERY_FPS, times[first : end + 1])
-            toes = load_clip(frames["take"][0]).at(marks["time"]).world_positions()[:, TOES].mean(axis=1)
+            toes = load_take(frames["take"][0]).at(marks["time"]).world_positions()[:, TOES].mean(axis=1)
             marks["anchor"] = to_ground(toes * (-1 if frames["mirrored"][0] else 1, 1, 1))
             all_marks.append(marks)
             yaws.append(np.full(len(marks), excerpt.yaw))
@@ -153,29 +151,28 @@ def _add_excerpts(
 def _excerpt_marks(existing: np.ndarray, frames: np.ndarray, start: float, times: np.ndarray) -> np.ndarray:
     """Marks at the song `times`, for the table's `frames` that match the queries from the song time `start` onwards.
 
-    Fields that matter only for a join to the dancer's own moves are copied from the take's nearest `existing` marks.
+    Fields that matter only for a transition to the dancer's own moves come from the take's nearest `existing` marks.
     """
     query_times = start + np.arange(len(frames)) / QUERY_FPS
-    take_times = times + np.interp(
-        times, query_times, gaussian_smooth(frames["time"] - query_times, WARP_BLUR * QUERY_FPS)
-    )
+    offsets = gaussian_smooth(frames["time"] - query_times, WARP_SIGMA * QUERY_FPS)  # from song time to take time
+    take_times = times + np.interp(times, query_times, offsets)
     in_take = np.flatnonzero((existing["take"] == frames["take"][0]) & (existing["mirrored"] == frames["mirrored"][0]))
     marks = existing[in_take[np.abs(existing["time"][in_take] - take_times[:, None]).argmin(axis=1)]]
     marks["time"], marks["seconds"] = take_times, np.pad(np.diff(take_times), (0, 1), "edge")
     marks["room"], marks["is_break"] = np.minimum(np.arange(len(times))[::-1], MAX_SEGMENT_COUNTS), True
-    marks["heading"] = np.interp(take_times, frames["time"], frames["yaw"])
+    marks["yaw"] = np.interp(take_times, frames["time"], frames["yaw"])
     return marks
 
 
 def _describe_marks(database: MotionDatabase, indices: np.ndarray, fractions: np.ndarray) -> np.ndarray:
     """2D descriptors (marks, fractions, ...) of those marks' counts. The dancer's own moves are seen from the front."""
     marks, yaws, projected = database.marks[indices], database.fixed_yaws_at(indices), []
-    yaws, order = np.where(np.isnan(yaws), -marks["heading"], yaws), np.argsort(marks["take"], kind="stable")
+    yaws, order = np.where(np.isnan(yaws), -marks["yaw"], yaws), np.argsort(marks["take"], kind="stable")
     for in_take in np.split(order, np.flatnonzero(np.diff(marks["take"][order])) + 1):
         take_times = marks["time"][in_take, None] + marks["seconds"][in_take, None] * fractions
         world_positions = database.takes[marks["take"][in_take[0]]].load().at(take_times.ravel()).world_positions()
         is_mirrored = marks["mirrored"][in_take].repeat(len(fractions))
-        world_positions[is_mirrored] = descriptors.mirror_positions(world_positions[is_mirrored])
+        world_positions[is_mirrored] = mirror_positions(world_positions[is_mirrored])
         described = descriptors.describe_take(world_positions, fps=1)  # at this rate nothing is blurred
         projected.append(descriptors.project_descriptors(described, yaws[in_take].repeat(len(fractions))))
     return np.concatenate(projected).reshape(len(indices), len(fractions), -1, 2)[order.argsort()]

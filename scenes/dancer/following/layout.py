@@ -8,10 +8,9 @@ import numpy as np
 from scenes.dancer.following.pipeline import VideoDance
 from scenes.dancer.following.proxy import ProxyVideo
 from scenes.dancer.phrases import phrase_at
-from viewer.scene.camera import UPRIGHT_ASPECT
+from viewer.scene.camera import UPRIGHT_ASPECT, WIDE_ASPECT
 from viewer.scene.frame import SRGBA, Frame, Label, Picture
 
-WIDE_ASPECT = 16 / 9
 WIDE_MARGIN, UPRIGHT_MARGIN = 0.035, 0.05  # fractions of the width
 WIDE_SPLITS, UPRIGHT_SPLITS = (0.3, 0.52), (0.2, 0.44)  # the range of the video's fraction of the width, or the height
 CAPTION_ZOOM_OUT = 1.06  # of the camera's height of view, to make room for the caption

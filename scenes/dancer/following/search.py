@@ -10,31 +10,24 @@ from itertools import pairwise
 
 import numpy as np
 
-from scenes.dancer.following.descriptors import (
-    GAP,
-    NO_TAKE,
-    SWAP_PENALTY,
-    TABLE_FPS,
-    DescriptorTable,
-    match_costs,
-    project_descriptors,
-    swap_sides,
-)
+from scenes.dancer.following import descriptors
+from scenes.dancer.following.descriptors import GAP, NO_TAKE, SWAP_PENALTY, DescriptorTable, match_costs
 from viewer.math.ground import wrap_angle
 from viewer.storage.kernels import inner_kernel, kernel
 
-QUERY_FPS = TABLE_FPS // 2  # so a take at its recorded speed advances two frames a query
+QUERY_FPS = descriptors.TABLE_FPS // 2  # so a take at its recorded speed advances two frames a query
 VIEWS = 16  # a power of two
 
 # Costs, on the scale of `match_costs`, which are summed over the queries:
 OFF_TEMPO_COST = 0.05  # for advancing one frame, or three
-JOIN_COST, JOIN_YAW_COST = 0.9, 0.5  # for a new excerpt, and for each radian that the body's yaw jumps there
+TRANSITION_COST, YAW_JUMP_COST = 0.9, 0.5  # for a new excerpt, and for each radian that the body's yaw jumps there
 BACK_VIEW_PENALTY = 1.15 * SWAP_PENALTY  # added in squares; an estimator may take a whole front view for a back view
 REJECTED_COST, GAP_COST, _UNREACHABLE = 3.0, 1e3, 1e9
 
 _BLOCK = 1024  # frames that stay in the processor's cache
 _YAWS = np.arange(VIEWS, dtype=np.float32) * (2 * np.pi / VIEWS)
-_JOIN_COSTS = JOIN_COST + JOIN_YAW_COST * np.abs(wrap_angle(_YAWS[:, None] - _YAWS))  # between facings
+# Between each two facings:
+_TRANSITION_COSTS = TRANSITION_COST + YAW_JUMP_COST * np.abs(wrap_angle(_YAWS[:, None] - _YAWS))
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,8 +45,8 @@ class ExcerptSearch:
     def __init__(self, table: DescriptorTable) -> None:
         self._table, yaws = table, table.frames["yaw"]
         self._by_axis = np.ascontiguousarray(table.descriptors.T)
-        squares = [np.square(project_descriptors(table.descriptors, yaw)).sum(axis=(1, 2)) for yaw in _YAWS]
-        self._squares = np.array(squares)  # (VIEWS, frames): the part of a squared distance that no query changes
+        views = (descriptors.project_descriptors(table.descriptors, yaw) for yaw in _YAWS)
+        self._squares = np.array([np.square(view).sum(axis=(1, 2)) for view in views])  # the views' squared lengths
         self._squares += BACK_VIEW_PENALTY**2 * np.maximum(-np.cos(yaws + _YAWS[:, None]), 0)
         self._facings = ((yaws / _YAWS[1]).round() % VIEWS).astype(np.uint8)  # in view 0
 
@@ -73,23 +66,24 @@ class ExcerptSearch:
         best_costs, history = np.zeros(VIEWS, np.float32), []
         for count, (first, end) in enumerate(pairwise(edges)):
             on_count(count)
-            terms = _distance_terms(np.concatenate([queries[first:end], swap_sides(queries[first:end])]), self._by_axis)
-            entry_costs = (best_costs + _JOIN_COSTS).min(axis=1).astype(np.float32)
+            in_count = queries[first:end]
+            terms = _distance_terms(np.concatenate([in_count, descriptors.swap_sides(in_count)]), self._by_axis)
+            entry_costs = (best_costs + _TRANSITION_COSTS).min(axis=1).astype(np.float32)
             best_costs, best_states = _advance_count(
                 costs, starts, count, entry_costs, self._facings, terms, self._squares, weights[first:end], penalties
             )
             history.append((best_costs, best_states, starts.ravel()[best_states]))
 
-        excerpts, end, join_costs = list[Excerpt](), len(history), np.zeros(VIEWS)
+        excerpts, end, exit_costs = list[Excerpt](), len(history), np.zeros(VIEWS)
         while end:  # backtracks, an excerpt at a time
             best_costs, best_states, best_starts = history[end - 1]
-            facing = (best_costs + join_costs).argmin()
+            facing = (best_costs + exit_costs).argmin()
             view, last_frame = divmod(int(best_states[facing]), len(self._table))
             counts, span = range(best_starts[facing], end), slice(edges[best_starts[facing]], edges[end])
             frames = self._align(last_frame, queries[span], weights[span], _YAWS[view], penalties)
             yaw = self._refine_yaw(frames, queries[span], weights[span], _YAWS[view])
             excerpts.append(Excerpt(counts, frames, yaw))
-            end, join_costs = counts.start, _JOIN_COSTS[(self._facings[frames[0]] + view) % VIEWS]
+            end, exit_costs = counts.start, _TRANSITION_COSTS[(self._facings[frames[0]] + view) % VIEWS]
         return excerpts[::-1]
 
     def _align(
@@ -97,7 +91,7 @@ class ExcerptSearch:
     ) -> np.ndarray:
         """The frames of the best excerpt that ends on `last_frame`, by dynamic time warping."""
         window = slice(max(last_frame - GAP * (len(queries) + 1), 0), last_frame + 1)
-        projected = project_descriptors(self._table.descriptors[window], yaw)
+        projected = descriptors.project_descriptors(self._table.descriptors[window], yaw)
         costs, steps = np.zeros(len(projected)), []
         for query, weight in zip(queries, weights, strict=True):
             padded = np.pad(costs, (GAP, 0), constant_values=_UNREACHABLE)
@@ -112,7 +106,7 @@ class ExcerptSearch:
     def _refine_yaw(self, frames: np.ndarray, queries: np.ndarray, weights: np.ndarray, yaw: float) -> float:
         """The yaw that matches best, between the views on either side of `yaw`."""
         yaws = yaw + np.linspace(-1, 1, 17) * _YAWS[1]
-        projected = project_descriptors(self._table.descriptors[frames], yaws[:, None])
+        projected = descriptors.project_descriptors(self._table.descriptors[frames], yaws[:, None])
         return float(yaws[(match_costs(projected, queries) @ weights).argmin()])
 
 

@@ -66,10 +66,7 @@ def extract_dancer_and_keypoints(detections: Detections) -> tuple[PoseTrack, np.
 
 def summarise_track(track: PoseTrack) -> str:
     """One line for the user on how much was kept, and why the rest was dropped."""
-
-    def duration(status: FrameStatus) -> str:
-        return _format_duration(np.count_nonzero(track.statuses == status) / track.fps)
-
+    durations = {status: _format_duration(np.sum(track.statuses == status) / track.fps) for status in FrameStatus}
     reasons = {
         FrameStatus.NOT_DANCE: "not dance",
         FrameStatus.NOBODY: "with nobody",
@@ -80,8 +77,8 @@ def summarise_track(track: PoseTrack) -> str:
         is_all_at_cuts = np.sum(track.statuses == FrameStatus.CUT) <= cuts * (2 * CUT_MARGIN * track.fps + 2)
         at_cuts = f"at {cuts} cut{'s' * (cuts > 1)}"
         reasons[FrameStatus.CUT] = at_cuts if is_all_at_cuts else f"{at_cuts} or {reasons[FrameStatus.CUT]}"
-    kept = f"kept {duration(FrameStatus.KEPT)} of {_format_duration(track.duration)}"
-    dropped = [f"{duration(status)} {reason}" for status, reason in reasons.items() if status in track.statuses]
+    kept = f"kept {durations[FrameStatus.KEPT]} of {_format_duration(track.duration)}"
+    dropped = [f"{durations[status]} {reason}" for status, reason in reasons.items() if status in track.statuses]
     return f"{kept}; dropped {', '.join(dropped)}" if dropped else kept
 
 
@@ -152,12 +149,10 @@ def _is_active(poses: np.ndarray, fps: float) -> np.ndarray:
 def _is_walking(poses: np.ndarray, log_scales: np.ndarray, fps: float) -> np.ndarray:
     """(frames,) True where the body is upright with its hands and feet low, and is mostly travelling."""
     hips, shoulders = (poses[:, joints].mean(axis=1) for joints in (HIPS, SHOULDERS))
-    has_posture = (
-        (np.abs(np.angle((shoulders - hips) / 1j)) < 0.3)
-        & ((poses[:, WRISTS] - poses[:, SHOULDERS]).imag.max(axis=1) < -0.33)
-        & ((poses[:, KNEES] - poses[:, HIPS]).imag.max(axis=1) < -0.28)
-        & (poses[:, ANKLES].imag.max(axis=1) < 0.45)
-    )
+    is_upright = np.abs(np.angle((shoulders - hips) / 1j)) < 0.3
+    hands_low = (poses[:, WRISTS] - poses[:, SHOULDERS]).imag.max(axis=1) < -0.33
+    knees_low = (poses[:, KNEES] - poses[:, HIPS]).imag.max(axis=1) < -0.28
+    has_posture = is_upright & hands_low & knees_low & (poses[:, ANKLES].imag.max(axis=1) < 0.45)
     ground_path = hips.real + 1j * CAMERA_DISTANCE * log_scales
     is_travelling = np.abs(_moving_mean(np.gradient(ground_path) * fps, WALK_WINDOW * fps)) > MIN_WALK_SPEED
     keeps_posture = _moving_mean(has_posture * 1.0, WALK_WINDOW * fps) > 0.9

@@ -171,7 +171,8 @@ def _guess_aspect(poses: np.ndarray) -> float:
     """The image's width over its height, as the one of `ASPECTS` that gives normalised poses human proportions."""
     poses = poses[np.isfinite(poses).all(axis=-1)]
     poses = poses[np.isfinite(pose_scales(poses))]
-    starts, ends = [*LIMB_STARTS, *HIPS, SHOULDERS[0]], [*LIMB_ENDS, *SHOULDERS, SHOULDERS[1]]
+    starts = [*LIMB_STARTS, *HIPS, SHOULDERS[0]]
+    ends = [*LIMB_ENDS, *SHOULDERS, SHOULDERS[1]]
     rest_lengths = np.abs(REST_POSE[ends] - REST_POSE[starts])
 
     def proportion_error(aspect: float) -> float:

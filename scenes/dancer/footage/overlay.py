@@ -88,7 +88,7 @@ class _OverlayPainter:
         """The overlay's RGB image. `dancer` and everyone's `poses` are in image heights, as in `Detections`."""
         status, image = FrameStatus(self._track.statuses[frame]), self._base.copy()
         name, reason, colour = STATUS_LEGEND[status]
-        image.paste(self._draw_source(pixels, dancer, poses, status), self._image_corner)
+        image.paste(self._draw_source(pixels, dancer, poses, status == FrameStatus.KEPT), self._image_corner)
         image.paste(inset := self._draw_inset(frame, status), (self._panel_x, self._footer_y - inset.height))
         pen, playhead_x = ImageDraw.Draw(image), self._timeline_x(frame + 0.5)
         pen.text((self._panel_x, _GAP + 28), name, colour, _font(34, "Bold"))
@@ -97,12 +97,10 @@ class _OverlayPainter:
         pen.text((_GAP, self._footer_y + 58), _format_time(frame / self._track.fps), _TEXT, _font(14))
         return np.asarray(image)
 
-    def _draw_source(
-        self, pixels: np.ndarray, dancer: np.ndarray, poses: np.ndarray, status: FrameStatus
-    ) -> Image.Image:
+    def _draw_source(self, pixels: np.ndarray, dancer: np.ndarray, poses: np.ndarray, is_kept: bool) -> Image.Image:
         """The source image with its skeletons, dimmed if the frame is dropped."""
         image = Image.fromarray(pixels).resize(self._image_size, Image.Resampling.BICUBIC)
-        if status != FrameStatus.KEPT:
+        if not is_kept:
             image = Image.blend(image, Image.new("RGB", image.size, _BACKDROP), 0.45)
         for pose, scale in zip(poses, pose_scales(poses), strict=True):
             if scale > 0 and pose_distances(pose, dancer) > DUPLICATE_DISTANCE * 2 * scale:
@@ -166,14 +164,15 @@ def _draw_skeleton(
         return
     layer = Image.new("RGBa", ((right - left) * _SUPERSAMPLING, (bottom - top) * _SUPERSAMPLING))
     pen, points = ImageDraw.Draw(layer), (joints - complex(left, top)) * _SUPERSAMPLING
-    neck, head_radius = points[SHOULDERS].mean(), 0.095 * scale * _SUPERSAMPLING
-    chin = points[HEAD] + head_radius * np.exp(1j * np.angle(neck - points[HEAD]))
-    trunk = [(points[[*SHOULDERS, *HIPS[::-1], SHOULDERS[0]]], 2), ([neck, chin], 2)]  # polylines, with their colours
+    head, shoulders, hips = points[HEAD], points[SHOULDERS], points[HIPS]
+    neck, head_radius = shoulders.mean(), 0.095 * scale * _SUPERSAMPLING
+    chin = head + head_radius * np.exp(1j * np.angle(neck - head))
+    trunk = [([*shoulders, *hips[::-1], shoulders[0]], 2), ([neck, chin], 2)]  # polylines, with their colours
     limbs = [(points[limb[:, side]], side) for limb in (LEG_JOINTS, ARM_JOINTS) for side in (1, 0)]
     shadows = [(0, 0, 0, round(110 * opacity))] * 3
     premultiplied = [tuple(round(level * opacity) for level in (*colour, 255)) for colour in colours]
     for palette, width in ((shadows, (stroke + 2.5) * _SUPERSAMPLING), (premultiplied, stroke * _SUPERSAMPLING)):
-        _draw_circle(pen, points[HEAD], head_radius + width / 2, palette[2], width)
+        _draw_circle(pen, head, head_radius + width / 2, palette[2], width)
         for polyline, colour in (*trunk, *limbs):
             for start, end in pairwise(polyline):
                 if np.isfinite(start + end):

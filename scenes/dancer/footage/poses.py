@@ -24,10 +24,8 @@ REST_POSE = HUMANOID.rest_positions[JOINT_BONES] @ np.array([1, 1j, 0])  # metre
 
 # Indices into JOINTS. Pairs are (left, right).
 HEAD = JOINTS.index("head")
-SHOULDERS, ELBOWS, WRISTS, HIPS, KNEES, ANKLES = (
-    [JOINTS.index(side + bone) for side in SIDES]
-    for bone in ("UpperArm", "LowerArm", "Hand", "UpperLeg", "LowerLeg", "Foot")
-)
+SHOULDERS, ELBOWS, WRISTS = ([JOINTS.index(side + bone) for side in SIDES] for bone in ("UpperArm", "LowerArm", "Hand"))
+HIPS, KNEES, ANKLES = ([JOINTS.index(side + bone) for side in SIDES] for bone in ("UpperLeg", "LowerLeg", "Foot"))
 ARM_JOINTS, LEG_JOINTS = np.array([SHOULDERS, ELBOWS, WRISTS]), np.array([HIPS, KNEES, ANKLES])
 LIMB_STARTS, LIMB_ENDS = ([JOINTS.index(bone) for bone in bones] for bones in (LIMBS, LIMBS.values()))
 OPPOSITE_JOINTS = np.array([HEAD, *np.roll(range(1, len(JOINTS)), len(LIMB_BONES))])  # swaps left and right
@@ -87,7 +85,6 @@ class PoseTrack:
 
     @property
     def kept(self) -> np.ndarray:
-        """(frames,) True where the frame is kept."""
         return self.statuses == FrameStatus.KEPT
 
     @property

@@ -103,7 +103,7 @@ def fill_missing_joints(poses: np.ndarray, scales: np.ndarray) -> np.ndarray:
 
     for joint in (HEAD, *trunk):
         attach(joint, centre, REST_POSE[joint] - REST_POSE[trunk].mean())
-    for start, end in zip(LIMB_STARTS, LIMB_ENDS, strict=True):  # a limb that is never seen hangs straight down
+    for start, end in zip(LIMB_STARTS, LIMB_ENDS, strict=True):  # a limb never seen hangs straight down
         attach(end, filled[:, start], -1j * abs(REST_POSE[end] - REST_POSE[start]))
     return filled
 

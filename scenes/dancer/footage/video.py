@@ -24,16 +24,12 @@ _TimedFrames = Iterator[tuple[float, Any]]  # PyAV's frames, each after its time
 
 
 class VideoFrame(NamedTuple):
-    """One decoded image and its time."""
-
     time: float  # seconds from the first sample of the sound, or from the first frame if there is no sound
     pixels: np.ndarray  # (height, width, 3) RGB bytes, top row first
 
 
 @dataclass(frozen=True)
 class VideoInfo:
-    """A video's metadata."""
-
     duration: float  # seconds, or 0 if the file does not state it
     fps: float  # on average
     has_sound: bool

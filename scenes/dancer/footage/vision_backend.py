@@ -24,10 +24,8 @@ from viewer.storage.download import download_file
 from viewer.storage.files import MEGABYTE, check_readable, content_hash
 from viewer.storage.folders import user_folder
 
-MODEL_URL = (
-    "https://storage.googleapis.com/mediapipe-models/pose_landmarker/"
-    "pose_landmarker_full/float16/1/pose_landmarker_full.task"
-)
+_MODELS_URL = "https://storage.googleapis.com/mediapipe-models/pose_landmarker"
+MODEL_URL = f"{_MODELS_URL}/pose_landmarker_full/float16/1/pose_landmarker_full.task"
 MODEL_SHA256 = "5134a3aad27a58b93da0088d431f366da362b44e3ccfbe3462b3827a839011b1"
 MODEL_BYTES = 9_398_198
 MAX_MODEL_BYTES = 200 * MEGABYTE  # of a user's own model, packed or unpacked

@@ -30,19 +30,19 @@ _MARGIN = 2 * _CQT_WINDOW + 8  # samples at the full rate
 class AudioFeatures:
     """A song's features by phase. A phase starts with each phrase; a short one is padded with the counts after it."""
 
-    spectra: np.ndarray  # (phases, PHASE, FRAMES_PER_COUNT, MELS + PITCHES) log amplitudes, the same at any volume
-    beat_features: np.ndarray  # (phases, PHASE, BEAT_FEATURES)
-    mask: np.ndarray  # (phases, PHASE) False for padding, so it selects each count of the song once, in order
+    spectra: np.ndarray  # (phases, PHASE_COUNTS, FRAMES_PER_COUNT, MELS + PITCHES) log amplitudes, level-normalised
+    beat_features: np.ndarray  # (phases, PHASE_COUNTS, BEAT_FEATURES)
+    mask: np.ndarray  # (phases, PHASE_COUNTS) False for padding, so it selects each count of the song once, in order
 
     def to_phases(self, values: np.ndarray) -> np.ndarray:
-        """Arranges values (counts, ...) as (phases, PHASE, ...), with zeros for the padding."""
+        """Arranges values (counts, ...) as (phases, PHASE_COUNTS, ...), with zeros for the padding."""
         padded = np.zeros((*self.mask.shape, *values.shape[1:]), values.dtype)
         padded[self.mask] = values
         return padded
 
 
 def extract_audio_features(samples: np.ndarray, phrases: Sequence[Phrase]) -> AudioFeatures:
-    """The features of the `phrases` of a song, whose `samples` are (frames, 2) int16 at `RATE`."""
+    """The features of the `phrases` of a song, whose `samples` are (frames, 2) int16 at `SAMPLE_RATE`."""
     spectra = np.concatenate([_spectra(samples, phrase.times) for phrase in phrases])
     level = max(float(np.percentile(spectra[..., :MELS].mean(axis=(1, 2)), 90)), 1e-5)
     spectra = np.log1p(spectra * np.repeat([12 / level, 6 / level], (MELS, PITCHES)).astype(np.float32)) - 1.5

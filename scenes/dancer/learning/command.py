@@ -14,7 +14,7 @@ from viewer.errors import UserError
 from viewer.file_kinds import FOLDER
 from viewer.progress import Progress
 from viewer.scene.protocol import BatchCommand
-from viewer.scene.settings import FRAME_RATE, SEEDS, Auto, option
+from viewer.scene.settings import FRAME_RATE_OPTION, SEEDS, Auto, option
 from viewer.storage.files import check_not_input, check_writable
 
 DEFAULT_KEYPOINT_FPS = 30
@@ -22,15 +22,15 @@ DEFAULT_KEYPOINT_FPS = 30
 
 @dataclass(frozen=True)
 class LearnOptions:
-    """The command's arguments and flags."""
-
     pairs: tuple[Path, ...] = option(
         (), "videos with sound; mocap or keypoints, with songs of the same names; or folders of them", metavar="PAIR"
     )
     out: Path | None = option(None, "the model to write, such as style.npz; its loss is plotted beside it")
     beats: Path | None = option(None, "the beats of a single pair; for several, put NAME.beats beside each")
     fps: float | Auto = option(
-        "auto", f"the frame rate of keypoints ({DEFAULT_KEYPOINT_FPS} by default) and of mocap (its own)", **FRAME_RATE
+        "auto",
+        f"the frame rate of keypoints ({DEFAULT_KEYPOINT_FPS} by default) and of mocap (its own)",
+        **FRAME_RATE_OPTION,
     )
     pose_model: Path | None = option(None, "MediaPipe's pose_landmarker.task; by default it is fetched once")
     overlays: Path | None = option(None, "gets a copy of each video that shows what was kept", suffixes=(FOLDER,))

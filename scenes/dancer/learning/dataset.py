@@ -38,7 +38,7 @@ SAME_SONG_CORRELATION = 0.96  # of two songs' pitch profiles at one tempo, above
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """The training examples from one pair, one for each usable phase. Every array starts with axes (phases, PHASE)."""
+    """The training examples from one pair, one for each usable phase. Arrays are (phases, PHASE_COUNTS, ...)."""
 
     spectra: np.ndarray  # as in `AudioFeatures`, in float16
     beat_features: np.ndarray

@@ -63,7 +63,6 @@ class LearnedModel:
     gain: float  # the fraction of the mean predictor's squared error that it saved, on held-out songs
 
     def save(self, path: Path) -> None:
-        """Writes the file that `read_model` reads."""
         metadata: dict[str, Any] = {"format": FORMAT, "version": VERSION, "kind": self.architecture}
         metadata |= {"types": np.array(self.dance_types, str), "pairs": self.pair_count, "gain": self.gain}
         with atomic_write(path) as draft, draft.open("wb") as file:

@@ -11,7 +11,7 @@ import numpy as np
 
 from scenes.dancer.footage.poses import LIMB_ENDS, LIMB_STARTS, PoseTrack
 from scenes.dancer.marks import LIMBS
-from viewer.math.filters import gaussian_smooth
+from viewer.math.filters import gaussian_smooth, interpolate_columns
 from viewer.math.ground import to_ground
 from viewer.motion.humanoid import BONE, HUMANOID, THIGHS
 
@@ -24,8 +24,8 @@ FEATURE_COUNT = math.prod(FEATURE_SHAPE)
 OPPOSITE_LIMBS = [2, 3, 0, 1, 6, 7, 4, 5]  # indices of `LIMBS` that swap left and right
 
 SPEED_SCALE = 0.5  # radians a count, at which a joint counts as half moving
-JITTER_BLUR = 0.05  # seconds, to remove a pose estimator's jitter
-YAW_BLUR = 1.5  # seconds; the camera of `front_view` does not follow a quicker turn
+JITTER_SIGMA = 0.05  # seconds, to remove a pose estimator's jitter
+YAW_SIGMA = 1.5  # seconds; the camera of `front_view` does not follow a quicker turn
 _FPS = 60.0  # to which every track is resampled before it is blurred
 _SAMPLES = 16  # in a count
 _BLOCK = 2000  # counts at a time, to bound memory
@@ -55,9 +55,8 @@ def mean_speeds(features: np.ndarray) -> np.ndarray:
 def front_view(world_positions: np.ndarray, fps: float) -> PoseTrack:
     """Projects the humanoid's joints (frames, bones, 3) for a camera that slowly follows the yaw of the hips."""
     left, right = world_positions[:, THIGHS].swapaxes(0, 1)
-    return PoseTrack.project(
-        world_positions, fps, np.angle(gaussian_smooth(to_ground(left - right) / 1j, YAW_BLUR * fps))
-    )
+    yaws = np.angle(gaussian_smooth(to_ground(left - right) / 1j, YAW_SIGMA * fps))
+    return PoseTrack.project(world_positions, fps, yaws)
 
 
 def _bone_vectors(track: PoseTrack) -> np.ndarray:
@@ -65,18 +64,15 @@ def _bone_vectors(track: PoseTrack) -> np.ndarray:
     bones = (track.points[:, LIMB_ENDS] - track.points[:, LIMB_STARTS]) @ np.array([1, 1j])
     full_lengths = np.percentile(np.abs(bones[track.kept | ~track.kept.any()]), 95, axis=0)
     bones /= np.clip(full_lengths, 0.7 * _REST_LENGTHS, 1.4 * _REST_LENGTHS)
-    return gaussian_smooth(_interpolate(bones, np.arange(0, len(bones), track.fps / _FPS)), JITTER_BLUR * _FPS)
-
-
-def _interpolate(values: np.ndarray, frames: np.ndarray) -> np.ndarray:
-    return np.stack([np.interp(frames, np.arange(len(values)), column) for column in values.T], axis=-1)
+    resampled = interpolate_columns(np.arange(0, len(bones), track.fps / _FPS), np.arange(len(bones)), bones)
+    return gaussian_smooth(resampled, JITTER_SIGMA * _FPS)
 
 
 def _block_features(bones: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
     lead = _SAMPLES // 2  # samples before the count, to find a motion beat on its start
     times = starts[:, None] + (ends - starts)[:, None] * np.arange(-lead, _SAMPLES + 1) / _SAMPLES
-    samples = _interpolate(bones, times * _FPS).swapaxes(1, 2).astype(np.complex64)  # (counts, joints, samples)
-    all_speeds = np.abs(np.diff(samples)) * _SAMPLES
+    samples = interpolate_columns(times * _FPS, np.arange(len(bones)), bones).swapaxes(1, 2).astype(np.complex64)
+    all_speeds = np.abs(np.diff(samples)) * _SAMPLES  # (counts, joints, samples)
     speeds, vectors = all_speeds[..., lead:], samples[..., lead::2]
 
     curve = speeds.reshape(len(starts), len(LIMBS), 4, _SAMPLES // 4).mean(axis=-1)

@@ -24,8 +24,6 @@ _KNOWN_SUFFIXES = (*VIDEO_SUFFIXES, *TAKE_SUFFIXES, *AUDIO_SUFFIXES, ".json", ".
 
 @dataclass(frozen=True)
 class TrainingPair:
-    """The files of one dance and its song."""
-
     dance: Path  # its file or, for OpenPose's per-frame files, what their names share
     files: tuple[Path, ...]  # of the dance
     song: Path  # which may be the video itself

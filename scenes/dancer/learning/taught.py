@@ -1,4 +1,4 @@
-"""Guides the choreography by a learned model: a count of the library costs more the less likely the model finds it."""
+"""Guides the choreography by a learned model: a mark costs more the less likely the model finds it."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -62,10 +62,9 @@ class LearnedGuide(Guide):
     def compare(self, database: MotionDatabase, phrases: Sequence[Phrase], danced: np.ndarray) -> Comparison:
         """Plots the predicted speeds of the arms and the legs against the danced ones."""
         predicted, actual = mean_speeds(self._mean_features), mean_speeds(self._mark_features(database)[danced])
-        curves = {
-            f"{name}, radians a count": (predicted[:, joints].mean(axis=1), actual[:, joints].mean(axis=1))
-            for name, joints in (("arms", ARMS), ("legs", LEGS))
-        }
+        curves = {}
+        for name, limbs in (("arms", ARMS), ("legs", LEGS)):
+            curves[f"{name}, radians a count"] = (predicted[:, limbs].mean(axis=1), actual[:, limbs].mean(axis=1))
         return Comparison(self._count_starts, curves, [self._phrase_note(phrase) for phrase in phrases])
 
     def _phrase_note(self, phrase: Phrase) -> str:

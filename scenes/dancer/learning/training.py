@@ -8,18 +8,11 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
+from scenes.dancer.learning import model
 from scenes.dancer.learning.audio_features import MELS
 from scenes.dancer.learning.dataset import Examples, group_by_song
 from scenes.dancer.learning.metrics import ValidationMetrics, rule_baseline
-from scenes.dancer.learning.model import (
-    CHANNELS,
-    COMPONENTS,
-    Architecture,
-    LearnedModel,
-    Weights,
-    predict,
-    weight_shapes,
-)
+from scenes.dancer.learning.model import Architecture, LearnedModel, Weights, predict, weight_shapes
 from viewer.errors import UserError
 from viewer.progress import Progress, no_progress
 
@@ -102,7 +95,7 @@ def _optimise(data: _Batch, architecture: Architecture, checkpoints: np.ndarray,
     for steps in np.diff(checkpoints, prepend=0):
         for _ in range(steps):
             batch = data.select(random.integers(len(data.spectra), size=BATCH_SIZE))
-            dropout = (random.random((BATCH_SIZE, 1, CHANNELS)) > DROPOUT) / np.float32(1 - DROPOUT)
+            dropout = (random.random((BATCH_SIZE, 1, model.CHANNELS)) > DROPOUT) / np.float32(1 - DROPOUT)
             batch = batch._replace(spectra=_augment(batch.spectra, random))
             weights, average, state = _train_step(weights, average, state, batch, dropout)
         yield {name: np.asarray(values) for name, values in average.items()}
@@ -115,7 +108,7 @@ def _initial_weights(data: _Batch, architecture: Architecture, random: np.random
         weights[name] = random.normal(0, (name not in _HEADS) / shape[0] ** 0.5, shape).astype(np.float32)
         weights[name][-1] = 0
     targets = data.targets[data.is_valid]
-    offsets = 0.3 * targets[random.integers(len(targets), size=COMPONENTS)]  # or the components would stay alike
+    offsets = 0.3 * targets[random.integers(len(targets), size=model.COMPONENTS)]  # or they would stay alike
     weights["means"][-1] = (targets.mean(axis=0) + offsets - offsets.mean(axis=0)).ravel()
     weights["spreads"][-1] = -0.7
     return weights

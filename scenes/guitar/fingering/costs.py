@@ -44,16 +44,9 @@ HAND_STATE = np.dtype(
         ("ringing", np.int8, STRINGS),  # whether each string sounds
     ]
 )
-GUITARIST = np.dtype(
-    [
-        ("comfortable_reach", np.float64, (5, 5)),
-        ("max_reach", np.float64, (5, 5)),
-        ("finger_costs", np.float64, 5),
-        ("wrist_cost", np.float64),
-        ("stretch_cost", np.float64),
-        ("broken_pin_cost", np.float64),
-    ]
-)
+_REACH_FIELDS = [(name, np.float64, (5, 5)) for name in ("comfortable_reach", "max_reach")]
+_COST_FIELDS = [(name, np.float64) for name in ("wrist_cost", "stretch_cost", "broken_pin_cost")]
+GUITARIST = np.dtype([*_REACH_FIELDS, ("finger_costs", np.float64, 5), *_COST_FIELDS])
 
 
 @cache

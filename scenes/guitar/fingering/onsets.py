@@ -48,7 +48,7 @@ ONSET = np.dtype(
 
 
 def sort_notes(notes: Iterable[Note]) -> tuple[Note, ...]:
-    """The notes in a piece's order: by time, then by pitch."""
+    """The notes in a piece's order: by time, then by pitch. Unisons stay in the order given."""
     return tuple(sorted(notes, key=lambda note: (note.time, note.pitch)))
 
 

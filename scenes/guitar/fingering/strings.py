@@ -4,6 +4,7 @@ A beam search picks a voicing for each chord. Its state is the hand's position a
 """
 
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from scenes.guitar.fingering.guitarist import AVERAGE_GUITARIST, OPEN, SILENT, f
 from scenes.guitar.fingering.onsets import gather_chords, sort_notes
 from scenes.guitar.fingering.voicings import NotePlacement, Voicing, find_voicings
 from scenes.guitar.neck import FRETS, STRINGS
-from scenes.guitar.piece import Chord, Note, Piece
+from scenes.guitar.piece import Attack, Chord, Note, Piece, Touch
 
 BEAM_WIDTH = 32
 
@@ -75,29 +76,20 @@ def _transpose(piece: Piece, semitones: int) -> Piece:
     dead = [note for note in piece.notes if note.touch == "dead"]
     written = [note for note in piece.notes if note.touch not in ("dead", "harmonic") and note.string]
     moved = [replace(note, pitch=note.pitch + semitones, fret=note.fret + semitones) for note in written]
-    fits = all(
-        open_frets[note.string - 1] <= note.fret + slide <= FRETS for note in moved for slide in (0, note.slide)
-    ) and all(
-        is_playable(after, open_frets, AVERAGE_GUITARIST) or not is_playable(before, open_frets, AVERAGE_GUITARIST)
-        for before, after in zip(gather_chords(written), gather_chords(moved), strict=True)
-    )
-    if not fits:
+    frets = ((note.string, note.fret + slide) for note in moved for slide in (0, note.slide))
+    is_on_neck = all(open_frets[string - 1] <= fret <= FRETS for string, fret in frets)
+    can_play = partial(is_playable, open_frets=open_frets, guitarist=AVERAGE_GUITARIST)
+    chord_pairs = zip(gather_chords(written), gather_chords(moved), strict=True)
+    if not is_on_neck or any(not can_play(after) and can_play(before) for before, after in chord_pairs):
         moved = [replace(note, string=0, fret=0, finger=0) for note in moved]
     elif any(note.fret == open_frets[note.string - 1] for note in written + moved):  # an open string is lost or gained
         moved = [replace(note, finger=0) for note in moved]
-    unplaced = [
-        replace(
-            note,
-            pitch=note.pitch + semitones,
-            string=0,
-            fret=0,
-            finger=0 if note.string or semitones % 12 else note.finger,  # scores are often written an octave high
-            touch="plain" if note.touch == "harmonic" else note.touch,  # a string's nodes do not move
-        )
-        for note in piece.notes
-        if note.touch == "harmonic" or not (note.string or note.touch == "dead")
-    ]
-    return replace(piece, notes=sort_notes(dead + moved + unplaced))
+    for note in piece.notes:
+        if note.touch == "harmonic" or not (note.string or note.touch == "dead"):
+            finger = 0 if note.string or semitones % 12 else note.finger  # scores are often written an octave high
+            touch: Touch = "plain" if note.touch == "harmonic" else note.touch  # a string's nodes do not move
+            moved.append(replace(note, pitch=note.pitch + semitones, string=0, fret=0, finger=finger, touch=touch))
+    return replace(piece, notes=sort_notes(dead + moved))
 
 
 def _place_note(note: Note, placement: NotePlacement | None, piece: Piece, last_strings: set[int]) -> Note:
@@ -107,14 +99,10 @@ def _place_note(note: Note, placement: NotePlacement | None, piece: Piece, last_
     """
     string = placement.string if placement else _nearest_string(note, piece)
     fret, open_fret = note.pitch - piece.tuning[string - 1], piece.open_frets[string - 1]
-    return replace(
-        note,
-        string=string,
-        fret=fret,
-        attack=note.attack if note.is_picked or string in last_strings else "pluck",
-        touch="plain" if note.touch == "harmonic" else note.touch,
-        slide=note.slide if open_fret < fret and open_fret <= fret + note.slide <= FRETS else 0,
-    )
+    attack: Attack = note.attack if note.is_picked or string in last_strings else "pluck"
+    touch: Touch = "plain" if note.touch == "harmonic" else note.touch
+    slide = note.slide if open_fret < fret and open_fret <= fret + note.slide <= FRETS else 0
+    return replace(note, string=string, fret=fret, attack=attack, touch=touch, slide=slide)
 
 
 def _nearest_string(note: Note, piece: Piece) -> int:

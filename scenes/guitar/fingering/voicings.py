@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from scenes.guitar.fingering.guitarist import OPEN, SILENT, ChordShape, Guitarist, find_grips, is_playable
 from scenes.guitar.neck import FRETS, STRINGS
-from scenes.guitar.piece import Chord, Note, Piece
+from scenes.guitar.piece import Attack, Chord, Note, Piece
 
 BEAM_WIDTH = 20  # partial voicings that are kept after each note
 
@@ -87,10 +87,8 @@ def _search_voicings(
 
 def _voice_weights(pitches: list[int]) -> list[float]:
     outer, pitch_classes = (min(pitches), max(pitches)), [pitch % 12 for pitch in pitches]
-    return [
-        OUTER_VOICE_WEIGHT if pitch in outer else DOUBLED_VOICE_WEIGHT if pitch_classes.count(pitch % 12) > 1 else 1
-        for pitch in pitches
-    ]
+    inner_weights = {pitch: DOUBLED_VOICE_WEIGHT if pitch_classes.count(pitch % 12) > 1 else 1 for pitch in pitches}
+    return [OUTER_VOICE_WEIGHT if pitch in outer else inner_weights[pitch] for pitch in pitches]
 
 
 def _candidate_placements(
@@ -129,16 +127,10 @@ def _extend(
 
 def _move_note(note: Note, placement: NotePlacement, open_fret: int) -> Note:
     """The note at a new placement. It is now picked, and loses its finger and any slide that no longer fits."""
-    can_slide = open_fret < placement.fret and open_fret < placement.fret + note.slide <= FRETS
-    return replace(
-        note,
-        pitch=note.pitch + placement.semitones,
-        string=placement.string,
-        fret=placement.fret,
-        finger=0,
-        attack=note.attack if note.is_picked else "pluck",
-        slide=note.slide if can_slide else 0,
-    )
+    string, fret, semitones = placement
+    attack: Attack = note.attack if note.is_picked else "pluck"
+    slide = note.slide if open_fret < fret and open_fret < fret + note.slide <= FRETS else 0
+    return replace(note, pitch=note.pitch + semitones, string=string, fret=fret, finger=0, attack=attack, slide=slide)
 
 
 def _describe_cause(note: Note, chord: Chord, open_frets: tuple[int, ...], guitarist: Guitarist) -> str:

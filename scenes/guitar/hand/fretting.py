@@ -129,10 +129,8 @@ class FrettingHand:
         """Puts the thumb's pad on the back of the neck, opposite the index and middle fingers."""
         x, y = palm_x - 17 * MM, -NECK_DEPTH - self.size * RADII[THUMB, PAD]
         pad = (x - 14 * MM, y + 7 * MM, 19 * MM) if is_bending else (x, y, 3 * MM)
-        return [
-            IkGoal(THUMB, PAD, pad, (10 * MM, 1.2 * MM, 4 * MM)),
-            IkGoal(THUMB, DIP, (0, y - 9 * MM, 0), (FREE, 2 * MM, FREE), (0, 7 * MM, 0)),
-        ]
+        joint = IkGoal(THUMB, DIP, (0, y - 9 * MM, 0), (FREE, 2 * MM, FREE), (0, 7 * MM, 0))
+        return [IkGoal(THUMB, PAD, pad, (10 * MM, 1.2 * MM, 4 * MM)), joint]
 
     def _hover_goals(self, finger: int, target: FingerPress | None, palm_x: float) -> list[IkGoal]:
         """Keeps a free finger just above the strings, and over its next note if it has one."""
@@ -172,10 +170,8 @@ class FrettingHand:
         corner = (wire_x - fret_width + 3.5 * MM, y, z + z_offset - 0.5 * MM)
         tolerance = (TIGHT, TIGHT, 4 * TIGHT) if point == PAD else (TIGHT, 3 * TIGHT, FREE)
         best_x = wire_x - (2.5 * MM if press.is_harmonic else min(BEHIND_FRET, fret_width / 3))
-        return [
-            IkGoal(finger, point, corner, tolerance, (fret_width - 6.5 * MM, 0, z_extent)),
-            IkGoal(finger, point, (best_x, 0, z), (3.5 * MM, FREE, FREE)),
-        ]
+        between_wires = IkGoal(finger, point, corner, tolerance, (fret_width - 6.5 * MM, 0, z_extent))
+        return [between_wires, IkGoal(finger, point, (best_x, 0, z), (3.5 * MM, FREE, FREE))]
 
 
 @dataclass(frozen=True, eq=False)

@@ -138,10 +138,8 @@ def _prepare_fingers(key: GripKey, later: list[GripKey]) -> GripKey:
         if key.grip.presses[finger] is None and _can_add_press(key.grip, finger, press):
             key = _with_press(key, finger, press)
     soon = [other.grip.presses for other in later if other.time < key.time + LOOK_AHEAD_TIME or other is later[0]]
-    upcoming = (
-        None if press else next((presses[finger] for presses in soon if presses[finger]), None)
-        for finger, press in enumerate(key.grip.presses)
-    )
+    next_presses = [next((presses[finger] for presses in soon if presses[finger]), None) for finger in range(FINGERS)]
+    upcoming = (None if press else next_presses[finger] for finger, press in enumerate(key.grip.presses))
     return replace(key, grip=replace(key.grip, upcoming=tuple(upcoming)))
 
 

@@ -13,6 +13,7 @@ from scenes.guitar.articulation import PICKING_DIGITS, PickingStroke
 from scenes.guitar.hand.anatomy import LITTLE, POSE_LIMITS, TIP, make_pose, pose_bones
 from scenes.guitar.hand.ik import FREE, IkGoal, solve_hand_ik
 from scenes.guitar.neck import MM, string_point
+from viewer.math.filters import interpolate_columns
 
 MIRROR = np.array([-1.0, 1, 1])
 PICKING_ELBOW = np.array([0.86, 0.03, 0.24]) * MIRROR
@@ -80,7 +81,7 @@ def plan_picking(strokes: list[PickingStroke], size: float) -> PickingMotion:
     palm_path, tip_paths = _palm_path(strokes, rest_tips), {}
     for digit in PICKING_DIGITS:
         times, points = _tip_path([stroke for stroke in strokes if stroke.digit == digit], -rest_tips[digit, 0])
-        palm_offsets = np.column_stack([np.interp(times, palm_path.times, values) for values in palm_path.points.T])
+        palm_offsets = interpolate_columns(times, *palm_path)
         tip_paths[digit] = StrokePath(times, np.nan_to_num(points - rest_tips[digit, 1:] - palm_offsets))
     return PickingMotion(size, rest_pose, rest_tips, palm_path, tip_paths)
 
@@ -114,9 +115,8 @@ def _tip_path(strokes: list[PickingStroke], x: float) -> StrokePath:
     """
     keys = [(-1.0, np.nan, np.nan)]
     for stroke, before, after in _with_free_time(strokes, 0.3):
-        crossings = [
-            (time, *string_point(note.string, x)[1:]) for note, time in zip(stroke.notes, stroke.times, strict=True)
-        ]
+        strikes = zip(stroke.notes, stroke.times, strict=True)
+        crossings = [(time, *string_point(note.string, x)[1:]) for note, time in strikes]
         (start, y, first_z), (end, _, last_z) = crossings[0], crossings[-1]
         step = stroke.direction * (9 if stroke.is_strum else 3.5) * MM
         contact = min(CONTACT_DURATION, before / 3, after / 3)

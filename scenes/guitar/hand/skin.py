@@ -42,10 +42,8 @@ _PALM_CONES = [
     ((0, 8, 7), (37, -7, 13), 8, 7.5),
     ((-17, -62, 5), (-27, -22, 8), 12, 10),  # the muscle between thumb and index
 ]
-_ARM_CONES = [
-    ((-4, -84, 6), (-6, -90 - SKIN_END / MM, 6), 15.5, 23),
-    ((15, -84, 6), (15, -90 - SKIN_END / MM, 6), 15, 23),
-]
+_ARM_END_Y = -90 - SKIN_END / MM
+_ARM_CONES = [((-4, -84, 6), (-6, _ARM_END_Y, 6), 15.5, 23), ((15, -84, 6), (15, _ARM_END_Y, 6), 15, 23)]
 _TETRAHEDRON = np.array([(1, -1, -1), (-1, -1, 1), (-1, 1, -1), (1, 1, 1)])
 
 
@@ -122,10 +120,8 @@ def _palm_sdf(points: np.ndarray) -> np.ndarray:
 def _digit_sdf(points: np.ndarray, digit: int) -> np.ndarray:
     """Three phalanges with a pad under each, and a knuckle over each of the two outer joints."""
     chain, radii, palmar_axes = BIND_BONES.points[digit], RADII[digit], BIND_BONES.rotation_matrices[digit, :, :, 2]
-    phalanges = (
-        _cone_sdf(points, chain[bone : bone + 2], radii[bone : bone + 2] - 0.5 * MM) for bone in (MCP, PIP, DIP)
-    )
-    distances = reduce(np.minimum, phalanges)
+    phalanges = (slice(bone, bone + 2) for bone in (MCP, PIP, DIP))
+    distances = reduce(np.minimum, (_cone_sdf(points, chain[ends], radii[ends] - 0.5 * MM) for ends in phalanges))
     for bone in (MCP, PIP, DIP):
         start, end, radius = chain[bone], chain[bone + 1], radii[bone + 1]
         fractions, depth = ([[0.45], [0.85]], 0.2) if bone == DIP else ([[0.42], [0.68]], 0.27)

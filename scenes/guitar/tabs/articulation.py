@@ -175,7 +175,7 @@ def to_played_note(note: TabNote, time: float, duration: float, tuning: tuple[in
 
 
 def sort_notes(notes: Iterable[Note]) -> tuple[Note, ...]:
-    """Notes in a piece's order: by time, then from the lowest pitch and string."""
+    """The notes in a piece's order: by time, then by pitch. Unisons go from the thickest string."""
     return tuple(sorted(notes, key=lambda note: (note.time, note.pitch, -note.string)))
 
 

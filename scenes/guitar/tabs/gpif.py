@@ -7,6 +7,7 @@ or rests), and beats list notes, all by id. Any of them may be listed many times
 from copy import copy
 from dataclasses import replace
 from fractions import Fraction
+from itertools import product
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -20,11 +21,8 @@ from scenes.guitar.tabs.score import Bar, TabNote, TabScore, TabTrack, TempoRamp
 _NOTE_VALUES = ("Long", "DoubleWhole", "Whole", "Half", "Quarter", "Eighth", "16th", "32nd", "64th", "128th", "256th")
 _NOTE_LENGTHS = {name: 16 / 2**index for index, name in enumerate(_NOTE_VALUES)}
 _TEMPO_UNITS = {"1": 0.5, "2": 1, "3": 1.5, "4": 2, "5": 3}  # the length of the note that a tempo counts
-_SWINGS = {
-    feel + value: Swing(unit, fraction)
-    for feel, fraction in {"Triplet": 2 / 3, "Dotted": 3 / 4, "Scottish": 1 / 4}.items()
-    for value, unit in {"8th": 0.5, "16th": 0.25}.items()
-}
+_FEELS, _SWING_UNITS = {"Triplet": 2 / 3, "Dotted": 3 / 4, "Scottish": 1 / 4}, {"8th": 0.5, "16th": 0.25}
+_SWINGS = {feel + value: Swing(unit, _FEELS[feel]) for feel in _FEELS for value, unit in _SWING_UNITS.items()}
 _SIMILES = {"Simple": 1, "FirstOfDouble": 2, "SecondOfDouble": 2}  # how far back the repeated bar is
 _ORNAMENTS = {
     "UpperMordent": notation.UPPER_MORDENT,
@@ -140,10 +138,8 @@ class _BarReader:
     """Follows ids from bars down to notes, and limits how many, since a small file can list the same ones endlessly."""
 
     def __init__(self, root: Element) -> None:
-        self._by_id = {
-            kind: {element.get("id"): element for element in root.iterfind(f"{kind}s/{kind}")}
-            for kind in ("Bar", "Voice", "Beat", "Note", "Rhythm")
-        }
+        kinds = "Bar", "Voice", "Beat", "Note", "Rhythm"
+        self._by_id = {kind: {entry.get("id"): entry for entry in root.iterfind(f"{kind}s/{kind}")} for kind in kinds}
         self._lengths = {rhythm_id: _rhythm_length(rhythm) for rhythm_id, rhythm in self._by_id["Rhythm"].items()}
         self._event_count = 0
 
@@ -190,17 +186,11 @@ class _BarReader:
 
 def _expand_rasgueado(chord: list[TabNote], directions: str, weights: tuple[int, ...]) -> tuple[list[TabNote], ...]:
     """The notes of a rasgueado's first stroke, and those of all its later strokes."""
-    strokes = [
-        replace(
-            note,
-            start=note.start + note.length * sum(weights[:index]) / sum(weights),
-            length=note.length * weights[index] / sum(weights),
-            attack="down" if direction == "D" else "up",
-            is_tied=note.is_tied and not index,
-        )
-        for index, direction in enumerate(directions)
-        for note in chord
-    ]
+    strokes = []
+    for (index, direction), note in product(enumerate(directions), chord):
+        start = note.start + note.length * sum(weights[:index]) / sum(weights)
+        length, attack = note.length * weights[index] / sum(weights), _STRUMS["Down" if direction == "D" else "Up"]
+        strokes.append(replace(note, start=start, length=length, attack=attack, is_tied=note.is_tied and not index))
     return strokes[: len(chord)], strokes[len(chord) :]
 
 

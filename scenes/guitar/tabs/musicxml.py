@@ -399,7 +399,7 @@ def _read_bend(bends: list[Element]) -> BendCurve:
 
 
 def _read_ornament(note: TabNote, element: Element, ornament: Element, key_fifths: int) -> None:
-    """Reads a trill, mordent or turn. Its other notes are in the key, unless a step or an accidental is given."""
+    """Reads a trill, mordent or turn. Unless told otherwise, it keeps to the key and a trill starts on its note."""
     steps, intervals = _ORNAMENTS[ornament.tag], notation.step_intervals(note.pitch, key_fifths)
     if (size := _TRILL_STEPS.get(ornament.get("trill-step", ""))) is not None:
         intervals = {-1: -size, 0: 0, 1: size}

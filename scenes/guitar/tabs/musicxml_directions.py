@@ -18,14 +18,8 @@ RIT_FACTOR, ACCEL_FACTOR = 3 / 4, 4 / 3  # on the tempo, where the change does n
 _NOTE_TYPES = ("breve", "whole", "half", "quarter", "eighth", "16th", "32nd", "64th", "128th")
 NOTE_LENGTHS = {name: 8 / 2**index for index, name in enumerate(_NOTE_TYPES)}
 _FORWARD_REPEAT = "ForwardRepeat"  # collected with the directions, but sets `Bar.opens_repeat`
-_SOUND_DIRECTIONS = {
-    "segno": "Segno",
-    "coda": "Coda",
-    "fine": "Fine",
-    "tocoda": "DaCoda",
-    "dacapo": "DaCapo",
-    "dalsegno": "DaSegno",
-}
+_SOUND_SIGNS = {"segno": "Segno", "coda": "Coda", "fine": "Fine"}  # by attribute
+_SOUND_DIRECTIONS = _SOUND_SIGNS | {"tocoda": "DaCoda", "dacapo": "DaCapo", "dalsegno": "DaSegno"}
 _GLYPHS = {"\U0001d10b": "segno", "\ue047": "segno", "\U0001d10c": "coda", "\ue048": "coda", "\ue049": "coda"}
 _RIT = re.compile(r"\b(?:rit(?:ard(?:ando)?|en(?:uto)?)?|rall(?:ent(?:ando)?)?|allarg(?:ando)?|slowing)\b")
 _ACCEL = re.compile(r"\b(?:accel(?:erando)?|stringendo)\b")

@@ -104,10 +104,8 @@ def _find_score_reader(path: Path) -> Callable[[Path], TabScore] | None:
     """The reader for a file, or None for text. Downloads are often misnamed, so magic bytes override the suffix."""
     magic, suffix = read_file_start(path), path.suffix.lower()
     if magic.startswith((b"BCFZ", b"BCFS")) or (suffix == ".gpx" and not magic.startswith(b"PK")):
-        raise BadTabError(
-            "Guitar Pro 6 files (.gpx) are not read. "
-            "Open it in Guitar Pro, TuxGuitar or MuseScore, and save it as .gp, .gp5 or MusicXML."
-        )
+        remedy = "Open it in Guitar Pro, TuxGuitar or MuseScore, and save it as .gp, .gp5 or MusicXML"
+        raise BadTabError(f"Guitar Pro 6 files (.gpx) are not read. {remedy}.")
     kind = FORMAT_BY_SUFFIX.get(suffix)
     if magic.startswith(b"PK\3\4"):
         kind = "zipped xml"

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from scenes.walker.fat.blending import BlendedStep, ExampleClips
+from scenes.walker.fat.blending import BlendedStep, ExampleClips, Weights
 from scenes.walker.fat.graph import FatGraph, mirror_hub
 from scenes.walker.method import Decision
 from scenes.walker.steps import step_track
@@ -62,9 +62,7 @@ def _fan_line(decision: Decision, step: BlendedStep) -> np.ndarray:
     return decision.start.to_world(np.append(track[::3], track[-1] + heading * np.array([0, 0.8])))
 
 
-def _draw_fan(
-    drawing: Drawing, decision: Decision, step: BlendedStep, weights: dict[int, float], shows_blend: bool
-) -> None:
+def _draw_fan(drawing: Drawing, decision: Decision, step: BlendedStep, weights: Weights, shows_blend: bool) -> None:
     edges = decision.choice.memory.edges
     members = {member for edge, weight in edges if weight > 0.15 for member in edge.members.tolist()} | set(weights)
     lines = {member: _fan_line(decision, BlendedStep(step.examples, {member: 1.0})) for member in members}
@@ -91,9 +89,7 @@ def _draw_ghost(drawing: Drawing, decision: Decision, examples: ExampleClips, ex
     drawing.ghosts(transform_root(pose, np.angle(line[-1] - line[-2]), line[-1]).world_pose(), CYAN)
 
 
-def _draw_parameters(
-    card: Card, graph: FatGraph, decision: Decision, weights: dict[int, float], shows_blend: bool
-) -> None:
+def _draw_parameters(card: Card, graph: FatGraph, decision: Decision, weights: Weights, shows_blend: bool) -> None:
     """Plots the examples, the request and the blend by speed and rate of turn."""
     examples, memory, step = graph.examples, decision.choice.memory, decision.step
     rates, speeds = (values / examples.graph.durations for values in (np.degrees(examples.turns), examples.lengths))

@@ -34,6 +34,9 @@ class StepRequest:
     length: float = 0.0  # metres, of a small step or a stop
 
 
+StepMaker = Callable[[StepRequest], tuple[StepChoice, float]]  # gives a request's step, and the speed that it ends at
+
+
 def request_step(state: WalkerState, desired: DesiredTrajectory, is_standing: bool) -> StepRequest:
     """The step that best follows the desired trajectory, whether or not it leaves room to stop."""
     is_stick = isinstance(desired.command, StickCommand)
@@ -71,16 +74,8 @@ def _pursue_route(state: WalkerState, desired: DesiredTrajectory) -> tuple[float
     return float(np.angle(state.to_local(here + offsets[chosen]))), float(min(speed, max_speed))
 
 
-def choose_safe_step(
-    request: StepRequest,
-    state: WalkerState,
-    course: Course,
-    make_step: Callable[[StepRequest], tuple[StepChoice, float]],
-) -> StepChoice:
-    """The step for `request`, or for a more cautious one if it would leave no room to stop.
-
-    `make_step` gives the choice for a request, and the speed that its step ends at.
-    """
+def choose_safe_step(request: StepRequest, state: WalkerState, course: Course, make_step: StepMaker) -> StepChoice:
+    """The step for `request`, or for a more cautious one if it would leave no room to stop."""
     while True:
         choice, speed = make_step(request)
         if request.kind in ("stand", "turn") or _is_safe(state, choice.step, course, speed):

@@ -11,20 +11,8 @@ from scenes.walker.course import OPEN_GROUND
 from scenes.walker.graph.search import COMPLETE, EXPLORED, PRUNED, SearchTree, StepTable, search_tree_of
 from scenes.walker.method import Decision, Method
 from scenes.walker.simulation import WalkerSimulation
-from viewer.kit.diagrams import (
-    CARD_BACKGROUND,
-    CHART_WIDTH,
-    CORAL,
-    CYAN,
-    GOLD,
-    MUTED,
-    WHITE,
-    Card,
-    Drawing,
-    colour_map,
-    fade,
-    to_pixels,
-)
+from viewer.kit import diagrams
+from viewer.kit.diagrams import CORAL, CYAN, GOLD, MUTED, WHITE, Card, Drawing, fade
 from viewer.motion.graph.distance import CLOUD_JOINTS, distance_matrix, local_minima, point_clouds
 from viewer.motion.graph.graph import FPS, STAND, HubKind
 from viewer.scene.frame import SRGBA
@@ -97,7 +85,7 @@ def _thinned_layer(tracks: np.ndarray, colour: SRGBA, width: float, min_opacity:
 
 def _top_view_pixels(layers: list[_TrackLayer], walk: np.ndarray) -> np.ndarray:
     """A picture of the layers from above, framed so that the points of `walk` fill it from left to right."""
-    size, turn = PIXELS_PER_POINT * complex(CHART_WIDTH, TOP_VIEW_HEIGHT), np.exp(-1j * np.angle(walk[-1]))
+    size, turn = PIXELS_PER_POINT * complex(diagrams.CHART_WIDTH, TOP_VIEW_HEIGHT), np.exp(-1j * np.angle(walk[-1]))
     low, high = (complex(pick((walk * turn).real), pick((walk * turn).imag)) for pick in (np.min, np.max))
     scale = min(size.real / ((high - low).real + 0.35), size.imag / ((high - low).imag + 0.45))
     image = Image.new("RGB", (int(size.real), int(size.imag)), (17, 24, 36))
@@ -129,8 +117,8 @@ def distance_matrix_card(method: Method) -> Card:
     minima, (rows, columns) = local_minima(distances, TRANSITION_THRESHOLD, 9), distances.shape
     card = Card("Distances between poses")
     chart = card.chart(96, (-0.5, columns - 0.5), (-0.5, rows - 0.5), "Across: start, walk, run. Up: a slow walk")
-    chart.image(to_pixels(colour_map(1 - distances / DARKEST_DISTANCE)))
-    for colour, radius in ((CARD_BACKGROUND, 5.0), (CYAN, 3.2)):
+    chart.image(diagrams.to_pixels(diagrams.colour_map(1 - distances / DARKEST_DISTANCE)))
+    for colour, radius in ((diagrams.CARD_BACKGROUND, 5.0), (CYAN, 3.2)):
         chart.dots(minima[:, 1], minima[:, 0], colour, radius)
     card.legend(CYAN, "Local minima: places to join")
     return card

@@ -153,8 +153,7 @@ def _search_from(
 def build_query(
     table: StepTable, state: WalkerState, desired: DesiredTrajectory, stepped_in_place: bool = False
 ) -> SearchQuery:
-    """The query for one decision. When the walker must stop, the horizon is so far that only a stop completes a
-    walk."""
+    """The query for one decision. If the walker must stop, the horizon is so far that only a stop completes a walk."""
     speed, course = min(max(desired.speed, MIN_SPEED), float(table.speeds.max())), desired.course
     if desired.velocity:
         horizon, remaining = max(HORIZON_DURATION * speed, MIN_HORIZON), min(desired.remaining, _INFINITY)

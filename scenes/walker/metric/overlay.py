@@ -12,21 +12,8 @@ from scenes.walker.metric.ratings import JOINTS, Ratings
 from scenes.walker.metric.transitions import HALF_FADE, HALF_PREVIEW, SplicedStep, Transitions
 from scenes.walker.simulation import CAMERA_YAW
 from scenes.walker.steps import step_track
-from viewer.kit.diagrams import (
-    CARD_BACKGROUND,
-    CHART_WIDTH,
-    CORAL,
-    CYAN,
-    GOLD,
-    MUTED,
-    ROW_HEIGHT,
-    VIOLET,
-    WHITE,
-    Card,
-    Chart,
-    Drawing,
-    fade,
-)
+from viewer.kit import diagrams
+from viewer.kit.diagrams import CORAL, CYAN, GOLD, MUTED, VIOLET, WHITE, Card, Chart, Drawing, fade
 from viewer.kit.figures import mannequin, skinning_matrices
 from viewer.motion.clip import Clip
 from viewer.motion.graph.graph import FPS, MotionGraph
@@ -51,7 +38,7 @@ def joint_discs(decision: Decision, time: float, weights: np.ndarray) -> list[Sh
         Disc(now[bone], 1 + 6.5 * weight**0.5, colour, outline=outline)
         for joint, weight in zip(JOINTS, weights.tolist(), strict=True)
         for bone in {JOINT_BONES[joint][0], MIRROR_BONES[JOINT_BONES[joint][0]]}
-        for colour, outline in ((fade(GOLD, 0.85), 0), (CARD_BACKGROUND, 1))
+        for colour, outline in ((fade(GOLD, 0.85), 0), (diagrams.CARD_BACKGROUND, 1))
     ]
 
 
@@ -116,11 +103,11 @@ def _weights_card(weights: np.ndarray) -> Card:
     top = card.height
     for name, weight in zip(JOINTS, weights.tolist(), strict=True):
         card.bar(name.capitalize(), weight / full_scale, f"{weight:.2f}")
-    chart = Chart(card.shapes, top - 2, ROW_HEIGHT * (len(weights) + 0.6), (0, CHART_WIDTH), (0, 1))
-    uniform_x = (CHART_WIDTH + 8) / full_scale - 4  # a bar overhangs the card's text by 4 points at each end
+    chart = Chart(card.shapes, top - 2, diagrams.ROW_HEIGHT * (len(weights) + 0.6), (0, diagrams.CHART_WIDTH), (0, 1))
+    uniform_x = (diagrams.CHART_WIDTH + 8) / full_scale - 4  # a bar overhangs the card's text by 4 points at each end
     chart.line([uniform_x] * 2, [0, 1], fade(WHITE, 0.7), 1.5)
     chart.label("uniform", uniform_x + 6, 0.02, MUTED, (0, 0.5))
-    card.height += 0.75 * ROW_HEIGHT
+    card.height += 0.75 * diagrams.ROW_HEIGHT
     return card
 
 
@@ -128,7 +115,7 @@ def _costs_card(ratings: Ratings, fitted: np.ndarray, total: int) -> Card:
     """A strip plot of the ratings by cost, under the fitted weights and uniform ones. The newest rating is ringed."""
     card = Card(f"{len(ratings)} ratings" if len(ratings) == total else f"Rating {len(ratings)} of {total}")
     chart = card.chart(PLOT_HEIGHT, (-PLOT_OCTAVES, PLOT_OCTAVES), (0, 2))
-    image = Image.new("RGB", (PIXELS_PER_POINT * CHART_WIDTH, PIXELS_PER_POINT * PLOT_HEIGHT), (17, 24, 36))
+    image = Image.new("RGB", (PIXELS_PER_POINT * diagrams.CHART_WIDTH, PIXELS_PER_POINT * PLOT_HEIGHT), (17, 24, 36))
     pen, jitter = ImageDraw.Draw(image), 0.1 + 0.5 * (np.arange(len(ratings)) * 0.618 % 1)
     good_rgb, bad_rgb = (tuple(round(255 * channel) for channel in colour[:3]) for colour in (CYAN, CORAL))
     newest = []
@@ -148,11 +135,11 @@ def _costs_card(ratings: Ratings, fitted: np.ndarray, total: int) -> Card:
             chart.label(score, PLOT_OCTAVES - 0.1, row + 0.83, WHITE, (1, 0.5))
         chart.dots(*newest[row], WHITE, 6.5, outline=1.5)
 
-    legend = Chart(card.shapes, card.height, ROW_HEIGHT, (0, 1), (0, 1))
+    legend = Chart(card.shapes, card.height, diagrams.ROW_HEIGHT, (0, 1), (0, 1))
     legend.label("Low cost", 0, 0.6, MUTED, (0, 0.5))
     legend.label("High cost", 1, 0.6, MUTED, (1, 0.5))
     for x, colour, verdict in ((0.32, CYAN, "Good"), (0.54, CORAL, "Bad")):
         legend.dots(x, 0.6, colour, 4)
         legend.label(verdict, x + 0.03, 0.6, colour, (0, 0.5))
-    card.height += ROW_HEIGHT - 2
+    card.height += diagrams.ROW_HEIGHT - 2
     return card

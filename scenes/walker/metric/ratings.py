@@ -68,7 +68,5 @@ def _parse_rating(line: str) -> list[float]:
             return [verdict == "bad", *(degrees.get(name, 0) for name in JOINTS)]
     except ValueError:
         pass
-    raise UserError(
-        f"{quote(line)} is no rating. Write good or bad, and then JOINT=DEGREES, from 0 to {MAX_DEGREES:,.0f}, "
-        f"once for any of {', '.join(JOINTS)}."
-    )
+    form = f"JOINT=DEGREES, from 0 to {MAX_DEGREES:,.0f}, once for any of {', '.join(JOINTS)}"
+    raise UserError(f"{quote(line)} is no rating. Write good or bad, and then {form}.")

@@ -1,4 +1,4 @@
-"""Tent basis functions on a grid. Each is 1 at its own knot and falls linearly to 0 at the knots beside it."""
+"""Hat ("tent") basis functions on a grid. Each is 1 at its own knot, and falls linearly to 0 at the next knots."""
 
 import math
 from dataclasses import dataclass

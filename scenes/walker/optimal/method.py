@@ -61,9 +61,8 @@ class OptimalMethod(Method):
         rated = rate_actions(self.policy, state, task, desired.course)
         action = int(rated.tracks.actions[rated.best])
         is_short = isinstance(task, StandAt) and abs(task.goal - state.ground_position) > ARRIVAL_RADIUS
-        return StepChoice(
-            self.actions.steps[action], task, is_stuck=action == PAUSE and is_short and not rated.is_waiting
-        )
+        is_stuck = action == PAUSE and is_short and not rated.is_waiting
+        return StepChoice(self.actions.steps[action], task, is_stuck)
 
     def explain(self, context: FrameContext) -> Drawing:
         drawing, stage, last_round = Drawing(), context.search_step or 0, len(self.rounds) - 1

@@ -7,15 +7,8 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from scenes.walker.method import Decision, FrameContext
-from scenes.walker.optimal.policy import (
-    ActionValues,
-    LearnedValues,
-    Obstacles,
-    PolicyRollout,
-    StepPolicy,
-    rate_actions,
-    roll_out,
-)
+from scenes.walker.optimal import policy
+from scenes.walker.optimal.policy import ActionValues, LearnedValues, Obstacles, PolicyRollout, StepPolicy
 from scenes.walker.optimal.tasks import FollowLine, FollowRoute, KeepHeading, StandAt, Task
 from viewer.kit.diagrams import CARD_BACKGROUND, CYAN, GOLD, LIME, MUTED, WHITE, Card, Drawing, colour_map, to_pixels
 from viewer.math.filters import smoothstep
@@ -62,15 +55,15 @@ class PolicyDebugView:
 
     @cached_property
     def candidates(self) -> ActionValues:
-        policy = StepPolicy(self.values.actions, None if self.is_greedy else self.values)
-        return rate_actions(policy, self.decision.start, self.task, self.decision.desired.course)
+        in_use = StepPolicy(self.values.actions, None if self.is_greedy else self.values)
+        return policy.rate_actions(in_use, self.decision.start, self.task, self.decision.desired.course)
 
     @cached_property
     def rollouts(self) -> tuple[PolicyRollout, PolicyRollout]:
         """The greedy policy's roll-out, and the near-optimal one's."""
         actions, start = self.values.actions, (self.decision.start, self.task, self.decision.desired.course)
         greedy, optimal = StepPolicy(actions), StepPolicy(actions, self.values)
-        return roll_out(greedy, *start, ROLLOUT_DURATION), roll_out(optimal, *start, ROLLOUT_DURATION)
+        return policy.roll_out(greedy, *start, ROLLOUT_DURATION), policy.roll_out(optimal, *start, ROLLOUT_DURATION)
 
     @cached_property
     def obstacles(self) -> Obstacles:
@@ -150,9 +143,8 @@ def draw_decision(view: PolicyDebugView, inequalities: tuple[int, ...], stage: i
         _draw_candidates_card(card, view, shown[::-1][:LISTED_STEPS])
     card, in_use = drawing.card(f"Cost of the next {ROLLOUT_DURATION:g} s"), (view.is_greedy, not view.is_greedy)
     for (name, colour), rollout, is_used in zip(POLICY_STYLES, view.rollouts, in_use, strict=True):
-        card.legend(
-            colour, name + ", in use" * is_used, "hit, " * bool(len(rollout.collisions)) + f"{rollout.cost:.2f}"
-        )
+        cost = "hit, " * bool(len(rollout.collisions)) + f"{rollout.cost:.2f}"
+        card.legend(colour, name + ", in use" * is_used, cost)
     return drawing
 
 

@@ -11,16 +11,9 @@ from numpy.typing import ArrayLike
 
 from scenes.walker.commands import RUN_SPEED, WALK_SPEED
 from scenes.walker.course import BALL_RADIUS, BODY_RADIUS, Course
+from scenes.walker.optimal import tasks
 from scenes.walker.optimal.basis import GridAxis, TentBasis, angle_axis, linear_axis
-from scenes.walker.optimal.tasks import (
-    DISCOUNT_TIME,
-    PAUSE,
-    ActionSet,
-    ActionTracks,
-    Task,
-    clearances_at,
-    proximity_costs,
-)
+from scenes.walker.optimal.tasks import PAUSE, ActionSet, ActionTracks, Task
 from scenes.walker.steps import WalkerState
 from viewer.motion.graph.graph import STAND
 
@@ -145,8 +138,8 @@ def rate_actions(policy: StepPolicy, state: WalkerState, task: Task, course: Cou
     actions, values = policy.actions, policy.values
     rows = np.flatnonzero(actions.sources == state.hub)
     tracks, durations = actions.tracks(rows, state.ground_position, state.yaw), actions.discounted_durations[rows]
-    clearances = clearances_at(course, tracks.ground_positions, state.time + tracks.times)
-    costs = task.costs(actions, tracks) + (proximity_costs(clearances[:, 1:]) * durations).sum(axis=1)
+    clearances = tasks.clearances_at(course, tracks.ground_positions, state.time + tracks.times)
+    costs = task.costs(actions, tracks) + (tasks.proximity_costs(clearances[:, 1:]) * durations).sum(axis=1)
     if values is None:
         return ActionValues(tracks, clearances, costs, costs / durations.sum(axis=1), False)
 
@@ -182,7 +175,7 @@ def roll_out(policy: StepPolicy, state: WalkerState, task: Task, course: Course,
     while state.time < start_time + duration:
         rated = rate_actions(policy, state, task, course)
         best = rated.best
-        cost += rated.costs[best] * np.exp((start_time - state.time) / DISCOUNT_TIME)
+        cost += rated.costs[best] * np.exp((start_time - state.time) / tasks.DISCOUNT_TIME)
         tracks.append(rated.tracks.ground_positions[best])
         clearances.append(rated.clearances[best])
         state = state.after(policy.actions.steps[rated.tracks.actions[best]])

@@ -13,33 +13,14 @@ import numpy as np
 import scipy
 
 from scenes.walker.course import BALL_RADIUS
-from scenes.walker.optimal.policy import (
-    BALL_SPEED,
-    GAP_AXIS,
-    KIND_AXIS,
-    LARGE_RADIUS,
-    ROLL_AXIS,
-    SPEED_AXIS,
-    YAW_AXIS,
-    LearnedValues,
-    obstacle_basis,
-    task_basis,
-)
-from scenes.walker.optimal.tasks import (
-    COLLISION_COST,
-    HEADING_SPEEDS,
-    ActionSet,
-    FollowLine,
-    KeepHeading,
-    StandAt,
-    Task,
-    proximity_costs,
-)
+from scenes.walker.optimal import policy, tasks
+from scenes.walker.optimal.policy import GAP_AXIS, KIND_AXIS, ROLL_AXIS, SPEED_AXIS, YAW_AXIS, LearnedValues
+from scenes.walker.optimal.tasks import ActionSet, FollowLine, KeepHeading, StandAt, Task
 from viewer.progress import Progress
 
 ROUNDS = 4  # of rolling out, adding inequalities and solving
 ROLLOUT_STEPS = 12
-MAX_COEFFICIENT = 2 * COLLISION_COST
+MAX_COEFFICIENT = 2 * tasks.COLLISION_COST
 SLACK_TOLERANCE = 1e-4  # of cost
 CONVERGENCE_TOLERANCE = 0.005  # of the highest value; if no inequality is broken by more, the program is solved
 _SOLVER_OPTIONS = {"presolve": False, "simplex_dual_edge_weight_strategy": "dantzig"}  # about twice as fast on these
@@ -80,17 +61,17 @@ def train(
 
     Obstacles add nothing at those knots of `SPEED_AXIS` that `obstacle_speeds` leaves out.
     """
-    tasks = [*map(KeepHeading, HEADING_SPEEDS), FollowLine(), StandAt()]
+    all_tasks = [*map(KeepHeading, tasks.HEADING_SPEEDS), FollowLine(), StandAt()]
     tables, inequalities = {}, np.zeros(ROUNDS, int)
-    for index, task in enumerate(tasks):
-        progress("Learning to steer", index / len(tasks))
+    for index, task in enumerate(all_tasks):
+        progress("Learning to steer", index / len(all_tasks))
         history, counts = solve_program(_task_program(actions, task))
-        tables[task.name] = history.reshape(ROUNDS, *task_basis(actions, task).shape)
+        tables[task.name] = history.reshape(ROUNDS, *policy.task_basis(actions, task).shape)
         inequalities += counts
 
     values = LearnedValues(actions, {name: table[-1] for name, table in tables.items()})
     case_shape = (len(axis.knots) for axis in (SPEED_AXIS, KIND_AXIS, ROLL_AXIS))
-    obstacles = np.zeros((ROUNDS, *case_shape, *obstacle_basis(actions).shape), np.float32)
+    obstacles = np.zeros((ROUNDS, *case_shape, *policy.obstacle_basis(actions).shape), np.float32)
     for index, speed in enumerate(obstacle_speeds):
         progress("Learning to dodge", index / len(obstacle_speeds))
         obstacles[:, SPEED_AXIS.knots.searchsorted(speed)], counts = _train_obstacles(values, KeepHeading(speed))
@@ -100,7 +81,7 @@ def train(
 
 def _task_program(actions: ActionSet, task: Task) -> BellmanProgram:
     """The program for a task in its plain form, which is along +Z or at the origin."""
-    basis = task_basis(actions, task)
+    basis = policy.task_basis(actions, task)
     hubs, *distances, yaws = basis.knot_states()
     points = np.sum(distances, axis=0) * (-1 + 0j if isinstance(task, StandAt) else 1j) + np.zeros(len(hubs))
     states, rows = np.nonzero(hubs[:, None] == actions.sources)
@@ -116,16 +97,18 @@ def _train_obstacles(values: LearnedValues, task: KeepHeading) -> tuple[np.ndarr
     A ball that rolls to the left mirrors one that rolls to the right. At rest, every ball comes head-on.
     """
     rolls, count = ROLL_AXIS.knots[ROLL_AXIS.knots <= 0] if task.speed else ROLL_AXIS.knots[:1], len(ROLL_AXIS.knots)
-    cases = [(LARGE_RADIUS, 0j), (BALL_RADIUS, 0j), *((BALL_RADIUS, BALL_SPEED * np.exp(1j * roll)) for roll in rolls)]
+    velocities = [policy.BALL_SPEED * np.exp(1j * roll) for roll in rolls]
+    cases = [(policy.LARGE_RADIUS, 0j), *((BALL_RADIUS, velocity) for velocity in (0j, *velocities))]
     histories, counts = zip(*(solve_program(_obstacle_program(values, task, *case)) for case in cases), strict=True)
-    large, small, *rolling = np.reshape(histories, (len(cases), ROUNDS, *obstacle_basis(values.actions).shape))
+    shape = policy.obstacle_basis(values.actions).shape
+    large, small, *rolling = np.reshape(histories, (len(cases), ROUNDS, *shape))
     rolling = [*rolling, *map(_mirror_coefficients, rolling[-2:0:-1])] if task.speed else rolling * count
     return np.moveaxis(np.array([[large] * count, [small] * count, rolling]), 2, 0), np.sum(counts, axis=0)
 
 
 def _obstacle_program(values: LearnedValues, task: KeepHeading, radius: float, velocity: complex) -> BellmanProgram:
     """The program for what one obstacle adds to a task's value. A step costs its proximity, plus its regret."""
-    actions, basis = values.actions, obstacle_basis(values.actions)
+    actions, basis = values.actions, policy.obstacle_basis(values.actions)
     speeds, gaps, bearings, yaws = basis.knot_states()
     hubs = np.abs(speeds[:, None] - actions.hub_speeds).argmin(axis=1)
     states, rows = np.nonzero(hubs[:, None] == actions.sources)
@@ -133,7 +116,7 @@ def _obstacle_program(values: LearnedValues, task: KeepHeading, radius: float, v
     centres = ((gaps + radius) * np.exp(1j * bearings))[states, None] + velocity * tracks.times
     offsets = centres - tracks.ground_positions
     clearances = np.abs(offsets) - radius
-    costs = (proximity_costs(clearances[:, 1:]) * actions.discounted_durations[rows]).sum(axis=1)
+    costs = (tasks.proximity_costs(clearances[:, 1:]) * actions.discounted_durations[rows]).sum(axis=1)
     costs += _regrets(values, task)[np.searchsorted(YAW_AXIS.knots, yaws[states]), rows]
     ends = (actions.hub_speeds[actions.targets[rows]], clearances[:, -1], np.angle(offsets[:, -1]), tracks.yaws[:, -1])
     successors = basis.matrix(*ends).multiply(actions.discounts[rows, None]).tocsr()
@@ -193,6 +176,5 @@ def _maximise_values(program: BellmanProgram, rows: np.ndarray) -> np.ndarray:
     count = len(program.max_values)
     matrix = scipy.sparse.eye_array(count, format="csr")[program.states[rows]] - program.successors[rows]
     bounds = np.stack([np.zeros(count), program.max_values], axis=1)
-    return scipy.optimize.linprog(
-        -np.ones(count), matrix, program.costs[rows], bounds=bounds, options=_SOLVER_OPTIONS
-    ).x
+    objective = -np.ones(count)  # `linprog` minimises
+    return scipy.optimize.linprog(objective, matrix, program.costs[rows], bounds=bounds, options=_SOLVER_OPTIONS).x

@@ -131,10 +131,10 @@ class ParametricGraph:
         ends = [self._blend_ends(index, samples) for index, samples in enumerate(source_samples)]
         graph, first_members, stored = self.examples.graph, [space.members[0] for space in self.spaces], {}
         hubs = np.array([graph.sources[first_members], graph.targets[first_members]])
-        start_feet, end_feet = np.where(hubs == STAND, -1, hubs % 2)
+        start_feet, end_feet = np.where(hubs == STAND, -1, hubs % 2)  # an edge needs the same feet down at both ends
         for target, space in enumerate(self.spaces):
             progress("Sampling transitions", target / len(self.spaces))
-            samples = parameter_samples(TARGET_SAMPLES, len(space.axes))
+            samples = target_samples(len(space.axes))
             stored[f"table {target}"] = table = space.weight_table(samples)
             if not (sources := np.flatnonzero(end_feet == start_feet[target]).tolist()):
                 continue
@@ -171,6 +171,11 @@ def parameter_samples(count: int, axes: int) -> np.ndarray:
     return np.clip(1.1 * ((0.5 + np.arange(count)[:, None] * steps) % 1) - 0.05, 0, 1)
 
 
+def target_samples(axes: int) -> np.ndarray:
+    """The parameters (samples, axes) at which a space is sampled as the target of an edge."""
+    return parameter_samples(TARGET_SAMPLES, axes)
+
+
 def nearest_samples(samples: np.ndarray, point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The indices and weights of the axes + 1 nearest of `samples` (count, axes).
 
@@ -189,9 +194,8 @@ def edge_boxes(distances: np.ndarray, samples: np.ndarray, good: float, bad: flo
     if (distances.min(axis=1) > good).any():
         return None
     whole = unit_box(samples.shape[1])
-    return np.array(
-        [whole if row.max() <= good else fit_box(samples[row <= good], samples[row > bad]) for row in distances]
-    )
+    boxes = [whole if row.max() <= good else fit_box(samples[row <= good], samples[row > bad]) for row in distances]
+    return np.array(boxes)
 
 
 def fit_box(good: np.ndarray, bad: np.ndarray) -> np.ndarray:

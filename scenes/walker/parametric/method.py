@@ -62,24 +62,12 @@ class ParametricMemory:
     is_done: bool = False  # it has been struck, or given up
 
 
-@dataclass(frozen=True, eq=False)
 class InertializedStep:
     """A `Step` that starts in the last pose of the `previous` one. The offset from its own pose decays."""
 
-    previous: Step
-    step: Step
-
-    @property
-    def duration(self) -> float:
-        return self.step.duration
-
-    @property
-    def target(self) -> int:
-        return self.step.target
-
-    @property
-    def root_motion(self) -> np.ndarray:
-        return self.step.root_motion
+    def __init__(self, previous: Step, step: Step) -> None:
+        self.previous, self.step = previous, step
+        self.duration, self.target, self.root_motion = step.duration, step.target, step.root_motion
 
     def clip(self) -> Clip:
         turn, end = self.previous.root_motion[-1, 2], step_track(self.previous)[-1]

@@ -7,33 +7,15 @@ import numpy as np
 import scipy
 
 from scenes.walker.commands import StrikeCommand
-from scenes.walker.fat.blending import BlendedStep, ExampleClips
+from scenes.walker.fat.blending import BlendedStep
 from scenes.walker.fat.overlay import WEIGHT_ROWS, describe_example, stride_arc
 from scenes.walker.method import Decision, FrameContext
-from scenes.walker.parametric.graph import (
-    RUNNING_KINDS,
-    TARGET_SAMPLES,
-    ParametricGraph,
-    ParametricMotion,
-    parameter_samples,
-)
+from scenes.walker.parametric.graph import RUNNING_KINDS, ParametricGraph, ParametricMotion, target_samples
 from scenes.walker.parametric.spaces import MotionSpace
 from scenes.walker.parametric.strikes import StrikeAimer, StrikePlanner, StrikeSpace
 from scenes.walker.steps import WalkerState
-from viewer.kit.diagrams import (
-    CARD_BACKGROUND,
-    CHART_WIDTH,
-    CORAL,
-    CYAN,
-    GOLD,
-    LIME,
-    MUTED,
-    WHITE,
-    Card,
-    Drawing,
-    fade,
-    to_pixels,
-)
+from viewer.kit import diagrams
+from viewer.kit.diagrams import CORAL, CYAN, GOLD, LIME, MUTED, WHITE, Card, Drawing, fade
 from viewer.math.filters import smoothstep
 from viewer.math.ground import from_ground, to_ground
 from viewer.scene.frame import Model
@@ -67,9 +49,9 @@ def draw_transition(planner: StrikePlanner, decision: Decision, search_step: int
     stage = search_step or stage_count(motion)
     shows_box, shows_blend = stage >= stage_count(motion) - 1, stage == stage_count(motion)
     if not is_past and aimer:
-        _draw_hand_range(drawing, decision.start, aimer, motion, stage)
+        _draw_hits(drawing, decision.start, aimer, motion, stage)
     elif not is_past and space.kind in ("walk", *RUNNING_KINDS) and shows_box:
-        _draw_step_range(drawing, decision.start, graph.examples, space, motion, stage)
+        _draw_step_range(drawing, decision.start, graph, motion, stage)
     _draw_box_card(drawing.card("Transition box"), graph, motion, stage)
 
     card = drawing.card("Blend weights")
@@ -84,9 +66,7 @@ def draw_transition(planner: StrikePlanner, decision: Decision, search_step: int
     return drawing
 
 
-def _draw_hand_range(
-    drawing: Drawing, start: WalkerState, aimer: StrikeAimer, motion: ParametricMotion, stage: int
-) -> None:
+def _draw_hits(drawing: Drawing, start: WalkerState, aimer: StrikeAimer, motion: ParametricMotion, stage: int) -> None:
     """Draws where the hand can land: as samples, then as a cage round the box, then with the blend's examples."""
 
     def to_world(positions: np.ndarray) -> np.ndarray:
@@ -106,15 +86,10 @@ def _draw_hand_range(
 
 
 def _draw_step_range(
-    drawing: Drawing,
-    start: WalkerState,
-    examples: ExampleClips,
-    space: MotionSpace,
-    motion: ParametricMotion,
-    stage: int,
+    drawing: Drawing, start: WalkerState, graph: ParametricGraph, motion: ParametricMotion, stage: int
 ) -> None:
     """Draws the box as where its motions would lead in two steps, and at the last stage the blend's arc."""
-    box = motion.transition.box
+    box, space, examples = motion.transition.box, graph.spaces[motion.space], graph.examples
     params = np.repeat(box[:, None], 15, axis=1)
     params[..., 0] = np.linspace(box[0, 0], box[1, 0], 15)
     weights = space.weight_table(np.concatenate(params)).reshape(2, 15, -1)
@@ -138,7 +113,7 @@ def _draw_box_card(card: Card, graph: ParametricGraph, motion: ParametricMotion,
     good, bad = graph.thresholds(transition.source, motion.space)
     distances = graph.distances(transition.source, motion.source_params[None], motion.space)[0]
     if space.axes:
-        samples = parameter_samples(TARGET_SAMPLES, len(space.axes))
+        samples = target_samples(len(space.axes))
         in_slice = (np.abs(samples[:, 2:] - motion.params[2:]) < SLICE_DEPTH).all(axis=1)
         colours = np.select([distances[:, None] <= good, distances[:, None] > bad], [CYAN, CORAL], MUTED)
         chart.image(_scatter_pixels(*_chart_points(samples[in_slice], 0.5), colours[in_slice]))
@@ -150,7 +125,7 @@ def _draw_box_card(card: Card, graph: ParametricGraph, motion: ParametricMotion,
             xs, ys = _chart_points(np.array([motion.requested_params, motion.params]), 0.5)
             chart.line(xs, ys, WHITE, 2)
             chart.dots(xs[0], ys[0], WHITE, 8, outline=2)
-            chart.dots(xs[1], ys[1], (*CARD_BACKGROUND[:3], 1), 7)
+            chart.dots(xs[1], ys[1], (*diagrams.CARD_BACKGROUND[:3], 1), 7)
             chart.dots(xs[1], ys[1], GOLD, 5)
     card.legend(CYAN, f"Good, under {100 * good:.1f} cm", f"{(distances <= good).sum():,}")
     card.legend(CORAL, f"Bad, over {100 * bad:.1f} cm", f"{(distances > bad).sum():,}")
@@ -165,10 +140,10 @@ def _chart_points(params: np.ndarray, default_y: float | tuple[float, float]) ->
 
 def _scatter_pixels(xs: list[float], ys: list[float], colours: np.ndarray) -> np.ndarray:
     """The chart's picture of the samples. Its x rises to the left, as turns and bearings do."""
-    pixels = np.zeros((CHART_HEIGHT, CHART_WIDTH, 3), np.float32)
+    pixels = np.zeros((CHART_HEIGHT, diagrams.CHART_WIDTH, 3), np.float32)
     across, up = np.add([xs, ys], CHART_MARGIN) / (1 + 2 * CHART_MARGIN)
-    pixels[(up * CHART_HEIGHT).astype(int), ((1 - across) * CHART_WIDTH).astype(int)] = colours[:, :3]
-    return to_pixels(np.maximum(0.72 * scipy.ndimage.maximum_filter(pixels, (3, 3, 1)), (0.1, 0.12, 0.16)))
+    pixels[(up * CHART_HEIGHT).astype(int), ((1 - across) * diagrams.CHART_WIDTH).astype(int)] = colours[:, :3]
+    return diagrams.to_pixels(np.maximum(0.72 * scipy.ndimage.maximum_filter(pixels, (3, 3, 1)), (0.1, 0.12, 0.16)))
 
 
 @lru_cache(64)

@@ -20,7 +20,6 @@ class MotionSpace(ABC):
     """A family of motions of one kind, such as every left punch."""
 
     kind: str
-    side: str  # the hand that strikes or the foot that swings first, if there is a choice
 
     @property
     @abstractmethod
@@ -48,7 +47,6 @@ class LocomotionSpace(MotionSpace):
     """Steps with the same footfalls, as one fat edge for each speed."""
 
     kind: str
-    side: str
     edges: tuple[FatEdge, ...]
     speeds: tuple[float, ...]  # ascending
 
@@ -95,10 +93,10 @@ def locomotion_spaces(graph: FatGraph) -> list[LocomotionSpace]:
             speed = speeds[edge.target if kind in ("start", "slow down") else edge.source]
             families[kind, edge.footfall_order, sign, (edge.source % 2, edge.target % 2)][speed] = edge
     idle = FatEdge(STAND, STAND, "idle", "", np.array([pause_step(graph.examples.graph).edge]), *np.zeros((2, 1)))
-    spaces = [LocomotionSpace("stand", "", (idle,), (0.0,))]
-    for (kind, order, *_), by_speed in sorted(families.items()):
-        side, own_speeds = "left" if order.startswith("L") else "right", tuple(sorted(by_speed))
-        spaces.append(LocomotionSpace(kind, side, tuple(by_speed[speed] for speed in own_speeds), own_speeds))
+    spaces = [LocomotionSpace("stand", (idle,), (0.0,))]
+    for (kind, *_), by_speed in sorted(families.items()):
+        own_speeds = tuple(sorted(by_speed))
+        spaces.append(LocomotionSpace(kind, tuple(by_speed[speed] for speed in own_speeds), own_speeds))
     return spaces
 
 

@@ -18,13 +18,7 @@ from scenes.walker.course import Course, Route
 from scenes.walker.fat.blending import ExampleClips, Footfalls, linear_weights, pack_clips
 from scenes.walker.fat.steering import StepRequest
 from scenes.walker.method import Decision, world_clip
-from scenes.walker.parametric.graph import (
-    TARGET_SAMPLES,
-    ParametricGraph,
-    ParametricMotion,
-    parameter_samples,
-    unit_box,
-)
+from scenes.walker.parametric.graph import ParametricGraph, ParametricMotion, target_samples, unit_box
 from scenes.walker.parametric.spaces import MotionSpace
 from scenes.walker.steps import WalkerState
 from scenes.walker.trajectory import DesiredTrajectory
@@ -53,7 +47,7 @@ class StrikeSpace(MotionSpace):
     """The punches or the reaches of one hand. Its examples form a grid, with a parameter along each side."""
 
     kind: str
-    side: str
+    side: str  # of the hand that strikes
     grid: np.ndarray  # (bearings, heights, lengths) examples
     hit_time: float  # seconds from the start
     hand_offset: np.ndarray  # of the front of the fist or the hollow of the palm, in the hand's space
@@ -88,7 +82,7 @@ class StrikeAimer:
         self.space = space
         self.hit_poses = examples.graph.poses.at(examples.graph.first_frames[space.members] / FPS + space.hit_time)
         self.example_hits = space.effector_positions(self.hit_poses.world_pose())  # (members, 3)
-        self.sample_hits = self.hit_positions(parameter_samples(TARGET_SAMPLES, 3))  # (samples, 3)
+        self.sample_hits = self.hit_positions(target_samples(3))  # (samples, 3)
 
     def hit_positions(self, params: np.ndarray) -> np.ndarray:
         """Where the blends `params` (count, 3) land, (count, 3), by forward kinematics."""
@@ -103,7 +97,7 @@ class StrikeAimer:
         distances = quat.length(self.sample_hits - target)
         near = np.argsort(distances)[:FIT_NEIGHBOURS]
         weights = 1 / (distances[near, None] + 0.01)
-        rows = np.column_stack([parameter_samples(TARGET_SAMPLES, 3)[near], np.ones(len(near))])
+        rows = np.column_stack([target_samples(3)[near], np.ones(len(near))])
         fit = np.linalg.lstsq(weights * rows, weights * (self.sample_hits[near] - target))[0]
         params = scipy.optimize.lsq_linear(fit[:3].T, -fit[3], (box[0], box[1] + 1e-9), "bvls").x.clip(*box)
         return params if np.linalg.norm(self.hit_positions(params[None]) - target) < MAX_MISS else None

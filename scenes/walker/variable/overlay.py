@@ -18,22 +18,8 @@ from scenes.walker.variable.kdtree import LEAF, ROOT_SIZE, KdTree
 from scenes.walker.variable.refinement import GridComparison
 from scenes.walker.variable.solver import ValueFunction, run_episodes
 from scenes.walker.variable.steering import HALF_EXTENT, SteeringProblem, marks_to_points, points_to_marks
-from viewer.kit.diagrams import (
-    CHART_WIDTH,
-    CYAN,
-    FLOOR_OFFSET,
-    GOLD,
-    LIME,
-    MUTED,
-    VIOLET,
-    WHITE,
-    Card,
-    Chart,
-    Drawing,
-    colour_map,
-    fade,
-    to_pixels,
-)
+from viewer.kit import diagrams
+from viewer.kit.diagrams import CYAN, GOLD, LIME, MUTED, VIOLET, WHITE, Card, Chart, Drawing, fade
 from viewer.math.ground import from_ground
 
 VALUE_RANGE = (0.25, 0.8)  # at the ends of the colour ramp
@@ -43,7 +29,7 @@ CAR_PLAYBACK_RATE, CAR_PAUSE = 0.5, 0.4  # the pause is in the car's own seconds
 _SAMPLES = np.linspace(-HALF_EXTENT, HALF_EXTENT, 49)
 _GRID = _SAMPLES[:, None] + 1j * _SAMPLES
 _UNIT_SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)])
-_COLOUR_SCALE = to_pixels(colour_map(np.linspace(0, 1, 128)[None]))
+_COLOUR_SCALE = diagrams.to_pixels(diagrams.colour_map(np.linspace(0, 1, 128)[None]))
 
 
 class _MarkCell(NamedTuple):
@@ -59,9 +45,10 @@ def draw_overlay(
     problem: SteeringProblem, steering: GridComparison, car: GridComparison | None, context: FrameContext
 ) -> Drawing:
     """The whole overlay, for the last round of splitting or the one that the user has stepped to."""
-    drawing, stage = Drawing(), context.search_step
-    still, cell = _draw_decision(problem, steering, context.decision, stage, context.settings.split_by, car is not None)
-    _draw_value_map(drawing, context, problem, steering.refinement.rounds[: steering.round_at(stage) + 1], cell)
+    decision, stage = context.decision, context.search_step
+    old_mode, mode = problem.mode_of(decision.start.hub), problem.mode_of(decision.end.hub)
+    still, cell = _draw_decision(steering, decision, mode, stage, context.settings.split_by, car is not None)
+    drawing = _draw_value_map(context, steering.refinement.rounds[: steering.round_at(stage) + 1], old_mode, mode, cell)
     drawing.add(still)
     if car:
         drawing.cards.append(_car_card(car, car.round_at(stage), context.time))
@@ -70,22 +57,16 @@ def draw_overlay(
 
 @lru_cache(4)
 def _draw_decision(
-    problem: SteeringProblem,
-    steering: GridComparison,
-    decision: Decision,
-    stage: int | None,
-    criterion: str,
-    is_compact: bool,
+    steering: GridComparison, decision: Decision, mode: int, stage: int | None, criterion: str, is_compact: bool
 ) -> tuple[Drawing, _MarkCell | None]:
     """What stays the same throughout a step: a pin on the mark, and two cards. Also returns the mark's cell."""
     drawing, round_index, cell = Drawing(), steering.round_at(stage), None
     if memory := decision.choice.memory:
         tree, mark = steering.refinement.rounds[round_index].tree, decision.end.to_local(np.array([memory.mark]))
-        mode = problem.mode_of(decision.end.hub)
         (leaf,), (states,), (weights,) = tree.locate(np.array([mode]), marks_to_points(mark))
         low, size = tree.from_lattice(tree.lows[leaf]), tree.sizes[leaf] * tree.unit
         cell = _MarkCell(low, size, (tree.states[1][states] - low) / size, weights)
-        foot, head, tag = from_ground(memory.mark, (FLOOR_OFFSET, 0.55, 0.58))
+        foot, head, tag = from_ground(memory.mark, (diagrams.FLOOR_OFFSET, 0.55, 0.58))
         drawing.strokes(foot, head, WHITE, 0.022)
         drawing.dots(head, WHITE, 0.06)
         drawing.label("Mark", tag, size=18)
@@ -95,16 +76,11 @@ def _draw_decision(
 
 
 def _draw_value_map(
-    drawing: Drawing,
-    context: FrameContext,
-    problem: SteeringProblem,
-    rounds: Sequence[ValueFunction],
-    cell: _MarkCell | None,
-) -> None:
-    """Draws the last of `rounds` on the floor in the walker's root space, for the mode that this step ends in."""
-    decision, function = context.decision, rounds[-1]
+    context: FrameContext, rounds: Sequence[ValueFunction], old_mode: int, mode: int, cell: _MarkCell | None
+) -> Drawing:
+    """Draws the last of `rounds` on the floor in root space, for the `mode` that this step ends in."""
+    drawing, decision, function = Drawing(), context.decision, rounds[-1]
     to_world = WalkerState(ground_position=context.ground_position, yaw=context.yaw).to_world
-    old_mode, mode = problem.mode_of(decision.start.hub), problem.mode_of(decision.end.hub)
     fraction = 1.0 if old_mode == mode else min(max(context.time - decision.start.time, 0) / FADE_DURATION, 1)
     colours = _value_colours(function, mode)
     if fraction < 1:
@@ -126,12 +102,13 @@ def _draw_value_map(
         drawing.line(outline, WHITE, 0.05 * scale)
         drawing.line(corners[[0, 1, 2, 0]], LIME, 0.03 * scale)
         drawing.dots(corners, LIME, (0.025 + 0.07 * np.sqrt(cell.weights)) * scale)
+    return drawing
 
 
 @lru_cache(64)
 def _value_colours(function: ValueFunction, mode: int) -> np.ndarray:
     values = function.at(np.full(_GRID.size, mode), marks_to_points(_GRID.ravel())).reshape(_GRID.shape)
-    return colour_map(np.interp(values, VALUE_RANGE, (0, 1)), 0.78).astype(np.float32)
+    return diagrams.colour_map(np.interp(values, VALUE_RANGE, (0, 1)), 0.78).astype(np.float32)
 
 
 @lru_cache(64)
@@ -161,7 +138,7 @@ def _draw_legend(card: Card, cell: _MarkCell | None, is_stepping: bool, is_compa
 
 def _draw_magnified_cell(card: Card, cell: _MarkCell | None) -> None:
     """Draws the mark's cell as a square, with the walker's forward at the top."""
-    half_width = 0.62 * CHART_WIDTH / CELL_CHART_HEIGHT
+    half_width = 0.62 * diagrams.CHART_WIDTH / CELL_CHART_HEIGHT
     chart = card.chart(CELL_CHART_HEIGHT, (0.5 + half_width, 0.5 - half_width), (-0.12, 1.12))
     if not cell:
         chart.label("No mark to aim at", 0.5, 0.5, MUTED)
@@ -238,10 +215,10 @@ def _car_background(comparison: GridComparison, round_index: int) -> tuple[Card,
 
 def _car_value_pixels(function: ValueFunction) -> np.ndarray:
     """A picture of the car's value function, with the borders of the cells drawn over it."""
-    shape = (2 * CAR_CHART_HEIGHT, 2 * CHART_WIDTH)
+    shape = (2 * CAR_CHART_HEIGHT, 2 * diagrams.CHART_WIDTH)
     xs, velocities = np.meshgrid(*map(np.linspace, *CarOnTheHill.box, shape[::-1]))
     cells, states, weights = function.tree.locate(np.zeros(xs.size, int), np.c_[xs.ravel(), velocities.ravel()])
-    colours = colour_map(np.interp((function.values[states] * weights).sum(axis=1), (-1, 1), (0, 1)).reshape(shape))
-    cells = cells.reshape(shape)
+    values, cells = (function.values[states] * weights).sum(axis=1).reshape(shape), cells.reshape(shape)
+    colours = diagrams.colour_map(np.interp(values, (-1, 1), (0, 1)))
     is_border = (np.diff(cells, axis=0, prepend=cells[:1]) != 0) | (np.diff(cells, prepend=cells[:, :1]) != 0)
-    return to_pixels(colours + 0.55 * is_border[..., None] * (1 - colours))
+    return diagrams.to_pixels(colours + 0.55 * is_border[..., None] * (1 - colours))

@@ -42,24 +42,11 @@ class ActionOutcomes:
 class ControlProblem(Protocol):
     """A deterministic control problem, whose state is a discrete mode and a continuous point."""
 
-    @property
-    def key(self) -> tuple:
-        """What identifies it in a cache key."""
-
-    @property
-    def box(self) -> np.ndarray:
-        """The lowest and highest points, (2, dimensions)."""
-
-    @property
-    def mode_count(self) -> int: ...
-
-    @property
-    def is_continuous(self) -> bool:
-        """Whether time is continuous. Then every state has the same actions, and each may be held for any duration."""
-
-    @property
-    def horizon(self) -> int:
-        """The number of actions after which an episode is cut short."""
+    key: tuple  # what identifies it in a cache key
+    box: np.ndarray  # (2, dimensions) the lowest and highest points
+    mode_count: int
+    is_continuous: bool  # in time. Then every state has the same actions, and each may be held for any duration.
+    horizon: int  # the number of actions after which an episode is cut short
 
     def test_states(self) -> tuple[np.ndarray, np.ndarray]:
         """The modes and points from which policies are tried. The refinement never sees them."""

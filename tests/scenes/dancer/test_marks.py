@@ -18,7 +18,7 @@ def test_a_take_with_no_music_is_counted_on_its_own_beats_in_phases():
 
 def test_the_mirrored_marks_of_a_clip_are_the_marks_of_its_mirror_image():
     marks, of_mirror = mark_mocap(dance()), mark_mocap(mirror_clip(dance()))
-    for field in ("time", "heading", "anchor", "features", "pose"):
+    for field in ("time", "yaw", "anchor", "features", "pose"):
         np.testing.assert_allclose(marks[field][marks["mirrored"]], of_mirror[field][~of_mirror["mirrored"]], atol=1e-3)
 
 

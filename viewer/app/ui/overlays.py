@@ -21,8 +21,12 @@ MARGIN = 14  # from the picture's edge
 MAX_QUESTION_WIDTH, MAX_SCRIPT_CARD_WIDTH = 460, 760
 MAX_PROBLEM_LENGTH = 600  # characters of a script's mistake; the terminal has the rest
 RECORDING_RED = (1, 0.35, 0.3, 1)
-_POINTER_HELP = {"Drag": "Orbit, or scrub the timeline", "Right-drag": "Pan, or mark a loop"}
-_POINTER_HELP |= {"Scroll": "Zoom either", "Click": "Pick"}
+_POINTER_HELP = {
+    "Drag": "Orbit, or scrub the timeline",
+    "Right-drag": "Pan, or mark a loop",
+    "Scroll": "Zoom either",
+    "Click": "Pick",
+}
 
 
 def draw_help(area: Area, actions: Actions, scene: Scene | None) -> None:

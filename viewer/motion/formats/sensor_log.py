@@ -304,7 +304,7 @@ def _rows_by_sensor(rows: list[_Row], column: int, path: Path) -> dict[str, list
 
 
 def _check_times_differ(rows: list[_Row], times: np.ndarray, table: np.ndarray, path: Path) -> None:
-    """Refuses rows of several sensors that do not name them. Those repeat every time, and a coarse clock only some."""
+    """Refuses a log that interleaves sensors with no column to name them: most rows then repeat the previous time."""
     repeats = np.flatnonzero((np.diff(times) == 0) & np.nan_to_num(np.diff(table, axis=0)).any(axis=1))
     if table.shape[1] == 3 and 2 * len(repeats) >= len(rows):
         line = rows[repeats[0] + 1][0]

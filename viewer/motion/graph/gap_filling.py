@@ -96,7 +96,7 @@ class Excerpts:
         self._trajectories = [root_trajectory(take.clip) for take in takes]
         self._steps: dict[tuple[int, int], list[_Span]] = {}  # by the sides of their two ends
         for index, take in enumerate(takes):
-            for (first, first_side), (last, last_side) in _step_ends(take, takes[index ^ 1]):
+            for (first, first_side), (last, last_side) in _step_spans(take, takes[index ^ 1]):
                 self._steps.setdefault((first_side, last_side), []).append(_Span(index, first, last))
         self._used_idles: list[_Span] = []
 
@@ -162,8 +162,11 @@ def _is_planted(clip: Clip) -> bool:
     return bool(FootPoses.of(clip).swing_distances(FPS).sum(axis=0).max() < MIN_STEP)
 
 
-def _step_ends(take: AnnotatedTake, mirror: AnnotatedTake) -> Iterator[tuple[tuple[int, int], tuple[int, int]]]:
-    """The two ends of each single step, and of each start and stop of one step or two, as a frame and a hub's side."""
+def _step_spans(take: AnnotatedTake, mirror: AnnotatedTake) -> Iterator[tuple[tuple[int, int], tuple[int, int]]]:
+    """Yields ((first frame, side), (last frame, side)) for each step, and each start and stop of one step or two.
+
+    A side is 1 at the left foot's midstance, -1 at the right one's, and 0 when standing.
+    """
     midstances = {1: take.is_left_midstance, -1: mirror.is_left_midstance}  # by side
     ends = [(frame, side) for side, flags in midstances.items() for frame in np.flatnonzero(flags).tolist()]
     for first, end in true_runs(take.is_still).tolist():

@@ -6,9 +6,21 @@
 import numpy as np
 
 from viewer.math import quaternions as quat
-from viewer.motion import humanoid
 from viewer.motion.clip import Clip, WorldPose, to_local
-from viewer.motion.humanoid import BONE, HUMANOID, SHINS, SIDES, THIGHS, BoneMap, humanoid_clip
+from viewer.motion.humanoid import (
+    BONE,
+    FINGERS,
+    HUMANOID,
+    LEG_LENGTH,
+    SHIN_LENGTH,
+    SHINS,
+    SIDES,
+    THIGH_LENGTH,
+    THIGHS,
+    BoneMap,
+    finger_bones,
+    humanoid_clip,
+)
 from viewer.motion.ik import ankle_targets, hip_joint_positions, mapped_ball_positions, reach_ankles, split_foot_errors
 from viewer.motion.retarget.alignment import align_bones
 from viewer.motion.retarget.bone_map import leg_length, pair_midpoint
@@ -37,7 +49,7 @@ def retarget(actor: Clip, bones: BoneMap) -> Clip:
 
 def body_scale(actor: Clip, bones: BoneMap) -> float:
     """The actor's size over the humanoid's, by the length of the legs."""
-    return leg_length(actor, bones) / humanoid.LEG_LENGTH
+    return leg_length(actor, bones) / LEG_LENGTH
 
 
 def _world_rotations(source: WorldPose, bones: BoneMap, corrections: dict[str, np.ndarray]) -> np.ndarray:
@@ -60,9 +72,9 @@ def _add_missing_bones(world: dict[str, np.ndarray]) -> None:
     world.setdefault("neck", quat.slerp(world["upperChest"], world["head"], 1 / 2))
     for side, sign in SIDES.items():
         curl = quat.about_axis(-sign * quat.Z, np.float32(RELAXED_CURL))
-        for finger in humanoid.FINGERS[1:]:
+        for finger in FINGERS[1:]:
             above = side + "Hand"
-            for bone in humanoid.finger_bones(side, finger):
+            for bone in finger_bones(side, finger):
                 if bone not in world:  # CMU moves all the fingers as one
                     index_finger = world.get(bone.replace(finger, "Index"))
                     world[bone] = quat.multiply(world[above], curl) if index_finger is None else index_finger
@@ -73,8 +85,8 @@ def _add_missing_bones(world: dict[str, np.ndarray]) -> None:
 
 def _match_feet(world_rotations: np.ndarray, hips: np.ndarray, ball_positions: np.ndarray) -> None:
     """Moves the hips and bends the knees, in place, to bring the balls of the feet to the source's."""
-    thighs = quat.rotate(world_rotations[:, THIGHS], -humanoid.THIGH_LENGTH * quat.Y)
-    shins = quat.rotate(world_rotations[:, SHINS], -humanoid.SHIN_LENGTH * quat.Y)
+    thighs = quat.rotate(world_rotations[:, THIGHS], -THIGH_LENGTH * quat.Y)
+    shins = quat.rotate(world_rotations[:, SHINS], -SHIN_LENGTH * quat.Y)
     ankles = hip_joint_positions(world_rotations, hips) + (thighs + shins)
     shift, remainder = split_foot_errors(ankle_targets(world_rotations, ball_positions) - ankles, ball_positions)
     hips += shift[:, 0]

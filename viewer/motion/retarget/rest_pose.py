@@ -97,7 +97,11 @@ def estimate_rest_pose(has_bone: np.ndarray, offsets: np.ndarray, rotations: np.
 
 
 def _has_own_axes(has_bone: np.ndarray, offsets: np.ndarray, rotations: np.ndarray) -> bool:
-    """Whether the offsets are a real skeleton's (some senders' are junk), no T-pose's, and go with the rotations."""
+    """Whether a sender's bones have local axes of their own, and not normalised ones.
+
+    Some senders' offsets are junk, so they must form a plausible skeleton that is not in a T-pose, and whose thighs,
+    once rotated, do not point up the trunk.
+    """
     lengths, directions = quat.length(offsets[_LIMBS]), quat.normalise(offsets[_LIMBS])
     is_skeleton = (
         has_bone[[0, BONE["spine"], *THIGHS, *np.ravel(_LIMBS)]].all()

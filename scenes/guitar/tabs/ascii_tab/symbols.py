@@ -34,6 +34,7 @@ _TOKEN = re.compile(
 _TIMES = r"(?!133|244|355|466|577|688|799)(\d\d?|[1-9]\d{2,3}|[1-9]0{4,20}|9{5,20})"
 _REPEAT_COUNT = re.compile(rf"(?<![\w-])(?:x ?{_TIMES}|{_TIMES} ?x|(\d{{1,20}}) ?times|twice)(?![\w-])", re.IGNORECASE)
 _SECTION_NAME = re.compile(r"\W*(?:intro|verse|pre|chorus|bridge|riff|solo|outro|interlude|part|main)", re.IGNORECASE)
+_SECTION_START = re.compile(r"\[|[^\W\d]{4}")  # a bracket or a word before a staff
 _VOLTA = re.compile(
     r"(?<![\w./])(?:(?P<numbers>[1-4](?:[.,+&] ?[1-4])*)(?:[.)\]]|(?:st|nd|rd|th)\b| ?(?=__|--)))(?![\d/])"
     r"|(?:ending |\[|__ ?)(?P<number>[1-4])(?![\d/])|(?P<word>first|second) (?:time|ending)",
@@ -289,14 +290,10 @@ def _read_repeat_count(systems: list[System], index: int) -> None:
             return
         last = index
         if not column and text in staff.before and _SECTION_NAME.match(text):
-            while last + 1 < len(systems) and not _starts_section(systems[last + 1][0]):
+            while last + 1 < len(systems) and not any(map(_SECTION_START.search, systems[last + 1][0].before)):
                 last += 1
         measures[0].bar.opens_repeat, systems[last][1][-1].bar.play_count = True, count
         return
-
-
-def _starts_section(staff: AsciiStaff) -> bool:
-    return any(re.search(r"\[|[^\W\d]{4}", line) for line in staff.before)
 
 
 def _drop_false_voltas(bars: list[Bar]) -> None:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from scenes.dancer.following.descriptors import GAP, NO_TAKE, DescriptorTable, project_descriptors
-from scenes.dancer.following.search import JOIN_COST, OFF_TEMPO_COST, VIEWS, ExcerptSearch
+from scenes.dancer.following.search import OFF_TEMPO_COST, TRANSITION_COST, VIEWS, ExcerptSearch
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -12,7 +12,7 @@ def test_the_search_finds_excerpts_hidden_in_noise(seed):
     random = np.random.default_rng(seed)
     frames = np.zeros(2500, [("take", "i4"), ("yaw", "f4")])
     frames["take"][:GAP], frames["yaw"] = NO_TAKE, random.uniform(-9, 9, len(frames))
-    descriptors = random.normal(0, JOIN_COST + OFF_TEMPO_COST, (len(frames), 22, 3)).astype(np.float32)
+    descriptors = random.normal(0, TRANSITION_COST + OFF_TEMPO_COST, (len(frames), 22, 3)).astype(np.float32)
     paths = [random.integers(GAP, 2400) + random.integers(1, 4, length).cumsum() for length in (10, 15)]
     yaws = random.integers(0, VIEWS, 2) * 2 * np.pi / VIEWS + 0.1
     queries = np.concatenate(

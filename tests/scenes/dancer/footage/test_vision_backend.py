@@ -63,3 +63,15 @@ def test_the_model_is_fetched_once_and_checked(tmp_path, monkeypatch, home):
         server.server_close()
     assert vision_backend.download_model(no_progress) == vision_backend.default_model() == model
     assert model.read_text() == "model"
+
+
+def test_mediapipe_starts_with_a_proxy_that_reaches_nothing(tmp_path, monkeypatch):
+    """A stand-in for MediaPipe fails to load, and gives the proxy settings that it saw as the reason."""
+    names = "https_proxy", "all_proxy", "no_proxy", "NO_PROXY"
+    written(tmp_path / "mediapipe.py", f"import os; raise ImportError('|'.join(os.environ[name] for name in {names}))")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    for name in names:
+        monkeypatch.setenv(name, "*")
+    with pytest.raises(UserError, match=r"cannot start \(none://none\|none://none\|\|\)"):
+        vision_backend.PoseEstimator(tmp_path / "pose.task")
