@@ -11,16 +11,9 @@ from typing import Any
 import numpy as np
 
 from scenes.biped.physics import Physics
+from scenes.biped.sok import planar
 from scenes.biped.sok.learning import PlanarMotion, Skill, SkillLearner, join_motions, pick_evenly
-from scenes.biped.sok.planar import (
-    FRAGMENT_DURATION,
-    project_clip,
-    resample_to_fragments,
-    simulate_fragment,
-    sole_heights,
-    state_features,
-    swap_sides,
-)
+from scenes.biped.sok.planar import FRAGMENT_DURATION, project_clip, resample_to_fragments, swap_sides
 from scenes.biped.sok.policy import BACKWARDS, GAITS, RUN, SKILLS_FILE, STAND, WALK, skill_to_arrays, tipping_direction
 from viewer.motion.graph.built_in import locomotion_takes, standing_pose
 from viewer.motion.graph.distance import HALF_WINDOW
@@ -90,10 +83,10 @@ def _tip_over(
     state = stand.nominal_states[0]
     push = direction * (MAX_STANDING_PUSH + push_scale * random.uniform(0, MAX_PUSH - MAX_STANDING_PUSH))
     for fragment in list(range(len(stand.motion))) * MAX_TIPPING_CYCLES:
-        if tipping_direction(features := state_features(state), stand.nominal_features[fragment]):
+        if tipping_direction(features := planar.state_features(state), stand.nominal_features[fragment]):
             break
         poses = stand.motion.poses[fragment : fragment + 2]
-        state = simulate_fragment(physics, poses, state, stand.action(fragment, features), push)
+        state = planar.simulate_fragment(physics, poses, state, stand.action(fragment, features), push)
     return swap_sides(state, int(random.integers(2)))
 
 
@@ -122,7 +115,7 @@ def _straight_steps() -> _Steps:
 def _catch_motion(steps: _Steps, direction: int) -> PlanarMotion:
     """The quick steps that save a standing body. They begin as the foot lifts, with no time to shift the weight."""
     motion = join_motions(STAND, STAND, [steps[pair] for pair in pairwise((0, direction * CATCH_SPEED, 0, 0, 0))])
-    first = np.argmax(sole_heights(motion.poses).max(axis=1) > CATCH_START_HEIGHT) - 1
+    first = np.argmax(planar.sole_heights(motion.poses).max(axis=1) > CATCH_START_HEIGHT) - 1
     poses = resample_to_fragments(motion.poses[first:], CATCH_TEMPO_SCALE / FRAGMENT_DURATION)
     return PlanarMotion(STAND, STAND, motion.swaps_sides, poses, direction)
 

@@ -13,22 +13,14 @@ from functools import cache
 import numpy as np
 
 from viewer.math import quaternions as quat
+from viewer.motion import humanoid
 from viewer.motion.clip import Clip
-from viewer.motion.humanoid import (
-    BONE,
-    FINGERS,
-    HUMANOID,
-    SHIN_LENGTH,
-    SIDES,
-    THIGH_LENGTH,
-    finger_bones,
-    humanoid_clip,
-)
+from viewer.motion.humanoid import BONE, FINGERS, HUMANOID, SHIN_LENGTH, SIDES, THIGH_LENGTH
 
 PITCH_AXIS, ROLL_AXIS, YAW_AXIS = (-1, 0, 0), (0, 0, 1), (0, 1, 0)
 HIP_HEIGHT = float(HUMANOID.rest_positions[BONE["leftUpperLeg"], 1])  # of the root, midway between the hip joints
 ANKLE_HEIGHT = HIP_HEIGHT - THIGH_LENGTH - SHIN_LENGTH
-HEEL_OFFSET, TOE_OFFSET = -0.045, 0.17  # of the spheres that form the sole, in metres ahead of the ankle
+HEEL_OFFSET, TOE_OFFSET = SOLE_OFFSETS = -0.045, 0.17  # of the spheres that form the sole, in metres ahead of the ankle
 SOLE_RADIUS = 0.016  # of those spheres, in metres
 CHEST_OFFSET = 0.2  # where pushes are drawn and balls aimed, in metres above the waist
 ARM_DROP = 1.4  # of the hanging arms from the T-pose, in radians
@@ -133,7 +125,7 @@ def clip_from_angles(
     for bone, rotations in bones.items():
         local_rotations[:, [BONE[side + bone] for side in SIDES]] = rotations
     hips = root_positions + quat.rotate(root_rotations, HUMANOID.offsets[0] - (0, HIP_HEIGHT, 0))
-    return humanoid_clip(fps, local_rotations, hips.astype(np.float32))
+    return humanoid.humanoid_clip(fps, local_rotations, hips.astype(np.float32))
 
 
 @cache
@@ -141,6 +133,6 @@ def _rest_rotations() -> np.ndarray:
     """The humanoid's local rotations in a T-pose with relaxed fingers."""
     local_rotations = np.tile(quat.IDENTITY, (len(HUMANOID), 1))
     for side, sign in SIDES.items():
-        fingers = [BONE[bone] for finger in FINGERS[1:] for bone in finger_bones(side, finger)]
+        fingers = [BONE[bone] for finger in FINGERS[1:] for bone in humanoid.finger_bones(side, finger)]
         local_rotations[fingers] = quat.about_axis(quat.Z, -sign * FINGER_CURL)
     return local_rotations

@@ -6,36 +6,15 @@ from itertools import product
 
 import numpy as np
 
-from scenes.biped.body import (
-    CHEST_OFFSET,
-    HIP_HEIGHT,
-    JOINTS,
-    LINK_INDEX,
-    LINKS,
-    MAX_TORQUES,
-    PITCH_AXIS,
-    TRUNK,
-    WEIGHT,
-)
+from scenes.biped import body
+from scenes.biped.body import JOINTS, LINK_INDEX, LINKS, PITCH_AXIS, WEIGHT
 from scenes.biped.controller import Controller
 from scenes.biped.physics import BALL_RADIUS, CONTACT_HEIGHT, LOAD, MIN_CONTACT_FORCE, SLAB_SIZE
 from scenes.biped.settings import BipedSettings
 from scenes.biped.state import ResetCause, Snapshot, clip_from_snapshots
-from viewer.kit import stages
-from viewer.kit.diagrams import (
-    CARD_BACKGROUND,
-    CORAL,
-    CYAN,
-    FLOOR_OFFSET,
-    GOLD,
-    VIOLET,
-    WHITE,
-    Drawing,
-    fade,
-    title_card,
-)
+from viewer.kit import diagrams, stages
+from viewer.kit.diagrams import CARD_BACKGROUND, CORAL, CYAN, FLOOR_OFFSET, GOLD, VIOLET, WHITE, Drawing, fade
 from viewer.kit.figures import figure_shadows, mannequin, skinning_matrices
-from viewer.kit.stages import beach_balls, contact_shadows, court_lighting, court_scenery
 from viewer.math.ground import from_ground, to_ground
 from viewer.motion.clip import WorldPose
 from viewer.scene.camera import Camera
@@ -72,14 +51,14 @@ def draw_frame(
     drawing = _draw_overlays(now, controller, settings, pending_push)
     smoothed_once, smoothed_twice = now.history["focus"]
     x, y, z = focus = 2 * smoothed_once - smoothed_twice  # double exponential smoothing: no lag at a steady speed
-    target = (x, max(smoothed_twice[1], HIP_HEIGHT - 0.25) + 0.08, z + 0.15)
+    target = (x, max(smoothed_twice[1], body.HIP_HEIGHT - 0.25) + 0.08, z + 0.15)
     yaw = PLANAR_CAMERA_YAW if controller.planar else CAMERA_YAW
     camera = Camera(target, (1.25, 1.5), yaw, 0.17, lowest_pitch=0.02, shift=(-0.05 * bool(drawing.cards), 0))
     pose = clip_from_snapshots([now]).world_pose()
     figure = avatar_model(pose) or Model(mannequin(), skinning_matrices(pose), np.ones((1, 4)))
     models = [figure, *_environment(now, focus), figure_shadows(pose)]
-    captions = title_card(controller.title, [controller.paper], 340) if settings.captions else []
-    lights = court_lighting(yaw, (x + 1.5, y - 0.5, z), 6.5)
+    captions = diagrams.title_card(controller.title, [controller.paper], 340) if settings.captions else []
+    lights = stages.court_lighting(yaw, (x + 1.5, y - 0.5, z), 6.5)
     return drawing.add_to_frame(Frame(camera, lights, models, overlay=[*captions, *_status_message(now)], bloom=0.01))
 
 
@@ -133,7 +112,7 @@ def _draw_footprints(drawing: Drawing, now: Snapshot) -> None:
 def _draw_push(drawing: Drawing, now: Snapshot, force: np.ndarray, opacity: float) -> None:
     """A labelled arrow that ends at the chest."""
     newtons = float(np.linalg.norm(force))
-    tip = now.link_positions[TRUNK] + (0, CHEST_OFFSET, 0) - 0.17 * force / newtons
+    tip = now.link_positions[body.TRUNK] + (0, body.CHEST_OFFSET, 0) - 0.17 * force / newtons
     tail = tip - force * min(PUSH_ARROW_SCALE, 2 / newtons)
     drawing.arrow(tail, tip, fade(CORAL, opacity), 0.06)
     drawing.label(f"{newtons:.0f} N", (tail + tip) / 2 + (0, 0.06, 0), CORAL, 20)
@@ -166,14 +145,12 @@ def _draw_torques(drawing: Drawing, now: Snapshot) -> None:
     for joint, link in _DIALS:
         angles = np.linspace(0, 2 * np.pi * np.clip(now.torques[joint] / FULL_DIAL_TORQUE, -1, 1), 20)
         arc, position = -15 * np.column_stack([np.sin(angles), np.cos(angles)]), now.link_positions[link]
-        drawing.shapes += [
-            Disc(position, 15, fade(CARD_BACKGROUND, 0.5), outline=6),
-            Polyline(position, arc, VIOLET, 5),
-        ]
+        dial = Disc(position, 15, fade(CARD_BACKGROUND, 0.5), outline=6)
+        drawing.shapes += [dial, Polyline(position, arc, VIOLET, 5)]
     card = drawing.card("Torques")
     for part in ("hip", "knee", "ankle"):
         joints = [index for index, joint in enumerate(JOINTS) if joint.name.endswith(part)]
-        torque, limit = np.abs(now.torques[joints]).max(), MAX_TORQUES[joints[0]]
+        torque, limit = np.abs(now.torques[joints]).max(), body.MAX_TORQUES[joints[0]]
         card.bar(part.capitalize(), torque / limit, f"{torque:.0f} of {limit:.0f} N m", VIOLET)
 
 
@@ -187,17 +164,13 @@ def _environment(now: Snapshot, focus: np.ndarray) -> list[Model]:
         transforms = compose_trs(now.slabs[:, :3], now.slabs[:, 3:], sizes)
         models.append(Model(_slab_mesh(), transforms[:, None], np.ones((count, 4)), "deck", scenery=True))
     if len(now.balls):
-        models.append(beach_balls(compose_trs(now.balls[:, :3], now.balls[:, 3:], BALL_RADIUS)))
-    return [*models, *court_scenery((focus[0], 0, focus[2]), half_width=PATH_HALF_WIDTH)]
+        models.append(stages.beach_balls(compose_trs(now.balls[:, :3], now.balls[:, 3:], BALL_RADIUS)))
+    return [*models, *stages.court_scenery((focus[0], 0, focus[2]), half_width=PATH_HALF_WIDTH)]
 
 
-@lru_cache(1)
+@lru_cache(1)  # with a rounded `z`, most frames hit it
 def _plant_rows(z: float, body_position: complex) -> tuple[Model, ...]:
-    """The plants within sight of `z`, and their shadows.
-
-    Only the far ends of the rows depend on `z`, so the caller rounds it without visible steps, and most frames hit the
-    cache.
-    """
+    """The plants within sight of `z`, and their shadows. Only the rows' far ends depend on it, so it can be rounded."""
     rows = []
     for row, (shape, x, spacing, radius, scatter) in enumerate(PLANT_ROWS):
         numbers = np.arange((z - VIEW_DISTANCE) // spacing, (z + VIEW_DISTANCE) // spacing)
@@ -208,17 +181,15 @@ def _plant_rows(z: float, body_position: complex) -> tuple[Model, ...]:
         radii = radius * scales * (1 + 0.2 * min(scatter, 1) * np.sin(4.1 * numbers))
         rows.append(stages.place_plants(shape, ground_positions, radii))
     tall = np.concatenate([model.transforms[:, 0] for model in rows[2:]])
-    return (*rows, contact_shadows(tall[..., 3], 1.6 * tall[:, 1, 1]))
+    return (*rows, stages.contact_shadows(tall[..., 3], 1.6 * tall[:, 1, 1]))
 
 
 @cache
 def _slab_mesh() -> Mesh:
     """A cube of side 1, with a paler top."""
     square = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
-    faces = [
-        np.roll(np.column_stack([square[::sign], np.full(4, sign)]), axis, axis=1)
-        for axis, sign in product(range(3), (1, -1))
-    ]
+    sides = product(range(3), (1, -1))
+    faces = [np.roll(np.column_stack([square[::sign], np.full(4, sign)]), axis, axis=1) for axis, sign in sides]
     triangles = (4 * np.arange(6)[:, None, None] + [(0, 1, 2), (0, 2, 3)]).reshape(-1, 3)
     mesh = smooth_mesh("slab", np.concatenate(faces) / 2, triangles)
     return with_colour(mesh, np.where(mesh.vertices["normal"][:, 1:2] > 0.5, SLAB_TOP_COLOUR, SLAB_SIDE_COLOUR), 1)

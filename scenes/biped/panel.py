@@ -51,8 +51,5 @@ def build_sections(settings: BipedSettings, controller: Controller, now: Snapsho
 def event_lane(events: Sequence[BipedEvent]) -> Lane:
     """A lane with a span for each event, coloured by its kind."""
     spans = np.reshape([(event.time, event.time + max(getattr(event, "seconds", 0), 0.2)) for event in events], (-1, 2))
-    layers = [
-        (spans[[index for index, event in enumerate(events) if isinstance(event, kind)]], colour)
-        for kind, colour in EVENT_COLOURS
-    ]
+    layers = [(spans[[isinstance(event, kind) for event in events]], colour) for kind, colour in EVENT_COLOURS]
     return Lane("Events", layers, "Pushes and balls are red, terrain gold, steering blue, and changes of gait violet")

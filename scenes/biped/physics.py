@@ -7,23 +7,8 @@ from typing import Any, NamedTuple
 import mujoco
 import numpy as np
 
-from scenes.biped.body import (
-    ANKLE_HEIGHT,
-    FOOT_LINKS,
-    HEAD,
-    HEEL_OFFSET,
-    HIP_HEIGHT,
-    JOINTS,
-    LINKS,
-    MAX_TORQUES,
-    PELVIS,
-    PITCH_AXIS,
-    SOLE_RADIUS,
-    TOE_OFFSET,
-    TRUNK,
-    Link,
-    simulated_joints,
-)
+from scenes.biped import body
+from scenes.biped.body import FOOT_LINKS, HEAD, HIP_HEIGHT, JOINTS, MAX_TORQUES, PELVIS, SOLE_RADIUS, TRUNK, Link
 
 TICK_RATE = 100.0  # a controller's decisions, per second
 TIMESTEP = 0.002  # of MuJoCo and the servos, in seconds
@@ -69,7 +54,7 @@ class Physics:
     def __init__(self, planar: bool, props: bool = False) -> None:
         self.planar, self.model = planar, _build_model(planar, props)
         self.data = data = mujoco.MjData(self.model)
-        self._joints = np.array(simulated_joints(planar))
+        self._joints = np.array(body.simulated_joints(planar))
         count, slots = len(self._joints), np.full(len(JOINTS), -1)
         slots[self._joints] = range(count)
         root_qpos, root_qvel, root_joints = (3, 3, 3) if planar else (7, 6, 1)
@@ -111,10 +96,10 @@ class Physics:
 
     def step(self, law: Callable[..., Any], *arguments: Any, ticks: int = 1) -> None:
         """Simulates some ticks. `law(body, *arguments)` sets the torques before each substep."""
-        model, data, body = self.model, self.data, self.body
+        model, data, view = self.model, self.data, self.body
         for _ in range(ticks * SUBSTEPS):
             mujoco.mj_step1(model, data)
-            law(body, *arguments)
+            law(view, *arguments)
             mujoco.mj_step2(model, data)
 
     def set_push(self, force: complex) -> None:
@@ -163,9 +148,9 @@ def _build_model(planar: bool, props: bool) -> mujoco.MjModel:
     spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=(0, 0, 1), quat=(1, -1, 0, 0), **ground)
 
     bodies = {"world": spec.worldbody}
-    for link in LINKS:
+    for link in body.LINKS:
         bodies[link.name] = _add_link(bodies[link.parent], link, planar)
-    for joint in (JOINTS[index] for index in simulated_joints(planar)):
+    for joint in (JOINTS[index] for index in body.simulated_joints(planar)):
         limits = (-joint.max_torque, joint.max_torque)
         spec.add_actuator(target=joint.name, trntype=mujoco.mjtTrn.mjTRN_JOINT, ctrlrange=limits)
 
@@ -186,19 +171,19 @@ def _build_model(planar: bool, props: bool) -> mujoco.MjModel:
 
 
 def _add_link(parent: mujoco.MjsBody, link: Link, planar: bool) -> mujoco.MjsBody:
-    body = parent.add_body(name=link.name, pos=link.offset)
+    child = parent.add_body(name=link.name, pos=link.offset)
     if link.parent == "world" and planar:
-        body.add_joint(type=mujoco.mjtJoint.mjJNT_SLIDE, axis=(0, 1, 0))
-        body.add_joint(type=mujoco.mjtJoint.mjJNT_SLIDE, axis=(0, 0, 1))
-        body.add_joint(axis=PITCH_AXIS)
+        child.add_joint(type=mujoco.mjtJoint.mjJNT_SLIDE, axis=(0, 1, 0))
+        child.add_joint(type=mujoco.mjtJoint.mjJNT_SLIDE, axis=(0, 0, 1))
+        child.add_joint(axis=body.PITCH_AXIS)
     elif link.parent == "world":
-        body.add_freejoint()
+        child.add_freejoint()
     for joint in link.joints:
-        if joint.axis == PITCH_AXIS or not planar:
-            body.add_joint(name=joint.name, axis=joint.axis, range=joint.range, armature=ARMATURE)
+        if joint.axis == body.PITCH_AXIS or not planar:
+            child.add_joint(name=joint.name, axis=joint.axis, range=joint.range, armature=ARMATURE)
     capsule, solid = mujoco.mjtGeom.mjGEOM_CAPSULE, {"contype": _BODY, "conaffinity": _GROUND | _BALL}
-    body.add_geom(type=capsule, fromto=(0, 0, 0, *link.end), size=(link.radius, 0, 0), mass=link.mass, **solid)
+    child.add_geom(type=capsule, fromto=(0, 0, 0, *link.end), size=(link.radius, 0, 0), mass=link.mass, **solid)
     if link.name.endswith("foot"):
-        for z, x in product((HEEL_OFFSET, TOE_OFFSET), (0,) if planar else (-0.035, 0.035)):
-            body.add_geom(pos=(x, SOLE_RADIUS - ANKLE_HEIGHT, z), size=(SOLE_RADIUS, 0, 0), mass=0, **solid)
-    return body
+        for z, x in product(body.SOLE_OFFSETS, (0,) if planar else (-0.035, 0.035)):
+            child.add_geom(pos=(x, SOLE_RADIUS - body.ANKLE_HEIGHT, z), size=(SOLE_RADIUS, 0, 0), mass=0, **solid)
+    return child

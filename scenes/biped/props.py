@@ -15,6 +15,7 @@ from viewer.math.ground import from_ground, to_ground, yaw_of
 
 FLIGHT_DURATION, THROW_DISTANCE = 0.5, 4.0  # of a ball, in seconds and metres
 SPIN_DECAY = 0.985  # the fraction of a ball's spin that is left after a tick; without it a ball rolls for ever
+_UNTHROWN_QPOS = np.array([(ball, 1000, 0, 1, 0, 0, 0) for ball in range(BALL_COUNT)], float)
 
 UNUSED_SLAB_POSITION = (0, -1000, 0)
 SLAB_WIDTH, _, SLAB_LENGTH = SLAB_SIZE
@@ -36,8 +37,8 @@ def throw_ball(physics: Physics, history: np.void, bearing: float) -> None:
 
 def update_balls(physics: Physics, history: np.void) -> None:
     """Holds the unthrown balls in the sky, and damps the spin of the others. It is called at every tick."""
-    for ball in range(int(history["ball_count"]), BALL_COUNT):
-        physics.ball_qpos[ball], physics.ball_qvel[ball] = (ball, 1000, 0, 1, 0, 0, 0), 0
+    thrown = int(history["ball_count"])
+    physics.ball_qpos[thrown:], physics.ball_qvel[thrown:] = _UNTHROWN_QPOS[thrown:], 0
     physics.ball_qvel[:, 3:] *= SPIN_DECAY
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import count
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -80,24 +80,25 @@ class Rollout:
         A trajectory is a structured array with a row for each tick. Its fields are `time`, the policy's `memory`, and
         `BodyView`'s `positions`, `rotations`, `root_velocity`, `feet`, `angles` and `torques`.
         """
-        physics, memory = _shared_physics(self.planar, self.slabs is not None), self.memory.copy()
+        physics = _shared_physics(self.planar, self.slabs is not None)
         self.restore(physics)
-        views = {name: getattr(physics.body, name) for name in _RECORDED}
-        columns = [(name, float, view.shape) for name, view in views.items()]
-        trajectory = np.empty(round(duration * TICK_RATE), [("time", float), ("memory", memory.dtype), *columns])
+        views: dict[str, Any] = {"time": np.zeros(()), "memory": np.array([self.memory]).reshape(())}
+        views |= {name: getattr(physics.body, name) for name in _RECORDED}
+        row_type = np.dtype([(name, view.dtype, view.shape) for name, view in views.items()])
         steered = self.command if disturbance.velocity is None else replace(self.command, velocity=disturbance.velocity)
-        onset = round(disturbance.delay * TICK_RATE)
+        ticks, onset = round(duration * TICK_RATE), round(disturbance.delay * TICK_RATE)
+        memory, rows = views["memory"][()], bytearray()
         physics.set_push(0j)
-        for row in range(len(trajectory)):
+        for row in range(ticks):
             if disturbance.push:
                 physics.set_push(disturbance.push * (0 <= row - onset < disturbance.push_duration * TICK_RATE))
-            time = (self.tick + row) / TICK_RATE
+            time = views["time"][()] = (self.tick + row) / TICK_RATE
             self.policy.step(physics, memory, time, steered if row >= onset else self.command)
-            trajectory[row] = time, memory, *views.values()
+            rows += b"".join(views.values())  # far quicker than assigning to a row of a structured array
             if physics.has_fallen:
-                raise FallError(trajectory[: row + 1], row / len(trajectory))
-        end = replace(self, tick=self.tick + len(trajectory), memory=memory, feet=physics.body.feet.copy())
-        return replace(end, qpos=physics.qpos.copy(), qvel=physics.qvel.copy()), trajectory
+                raise FallError(np.frombuffer(rows, row_type), row / ticks)
+        end = replace(self, tick=self.tick + ticks, memory=memory, feet=physics.body.feet.copy())
+        return replace(end, qpos=physics.qpos.copy(), qvel=physics.qvel.copy()), np.frombuffer(rows, row_type)
 
     def restore(self, physics: Physics) -> None:
         """Puts the body, and any terrain, into `physics`."""

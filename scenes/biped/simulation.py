@@ -71,7 +71,7 @@ class BipedSimulation:
         physics, time, state = self._physics, tick / TICK_RATE, state.copy()
         history, memory, physics_state = self._split(state)
         physics.load(physics_state)
-        if history["fall_time"] and time > history["fall_time"] + RESET_DELAY:
+        if (fall_time := history["fall_time"]) and time > fall_time + RESET_DELAY:
             return self._reset(history, tick + 1, complex(to_ground(physics.body.positions[PELVIS])))
 
         command, last_torques = self.command_at(tick), physics.applied_torques
@@ -82,18 +82,18 @@ class BipedSimulation:
                 lay_terrain(physics, history, event, command.velocity)
         update_balls(physics, history)
         physics.set_push(self._pushes.get(tick, 0j))
-        if history["fall_time"]:
+        if fall_time:
             physics.step(ragdoll)
         else:
             self.controller.policy.step(physics, memory, time, command)
 
         is_chattering = (physics.applied_torques * last_torques < CHATTER_PRODUCTS).any()
-        history["chatter"] = 0.9 * history["chatter"] + is_chattering
+        chatter = history["chatter"] = 0.9 * history["chatter"] + is_chattering
         is_bounded = np.abs(physics.qvel).max() < MAX_VELOCITY and np.isfinite(state).all()
-        if history["chatter"] > MAX_CHATTER or not is_bounded:
+        if chatter > MAX_CHATTER or not is_bounded:
             history["reset_cause"] = ResetCause.BLEW_UP
             return self._reset(history, tick + 1, complex(to_ground(history["trail"][0])))
-        if physics.has_fallen and not history["fall_time"]:
+        if physics.has_fallen and not fall_time:
             history["fall_time"], history["reset_cause"] = time + 1 / TICK_RATE, ResetCause.FELL
         update_history(history, physics, tick)
         physics_state[:] = physics.save()

@@ -96,4 +96,4 @@ def clip_from_snapshots(snapshots: list[Snapshot]) -> Clip:
     """A humanoid clip with one frame for each snapshot."""
     frames = ((now.root_position, now.root_rotation, now.angles) for now in snapshots)
     root_positions, root_rotations, angles = map(np.array, zip(*frames, strict=True))
-    return clip_from_angles(root_positions, root_rotations, angles, 60.0)
+    return clip_from_angles(root_positions, root_rotations, angles)

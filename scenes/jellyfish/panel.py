@@ -7,21 +7,12 @@ import numpy as np
 from scenes.jellyfish.building import JellyfishBuild, SensorTakeInfo
 from scenes.jellyfish.settings import JellyfishSettings
 from scenes.jellyfish.swimming import TICK_RATE, Swimmer
+from viewer.scene import panel
 from viewer.scene.frame import SRGBA
-from viewer.scene.panel import (
-    Button,
-    Control,
-    Lane,
-    LiveControls,
-    MultiSelect,
-    Note,
-    PanelItem,
-    SaveMarkersButton,
-    Section,
-)
+from viewer.scene.panel import Button, Control, Lane, Note, PanelItem, Section
 
-SPAN_INKS: tuple[SRGBA, ...] = ((0.12, 0.34, 0.52, 1), (0.1, 0.25, 0.42, 1))  # for sections, in turn
-PERFORMED_INK: SRGBA = (1, 0.62, 0.2, 0.4)
+SPAN_COLOURS: tuple[SRGBA, ...] = ((0.12, 0.34, 0.52, 1), (0.1, 0.25, 0.42, 1))  # for sections, in turn
+PERFORMED_COLOUR: SRGBA = (1, 0.62, 0.2, 0.4)
 MAX_SLIDER_BUBBLES = 20_000  # the flag allows more
 
 
@@ -40,10 +31,10 @@ def panel_sections(settings: JellyfishSettings, built: JellyfishBuild, school: l
         performing.append(Button("Remove the last", replace(settings, performed=settings.performed[:-1])))
         performing.append(Button("Remove them all", replace(settings, performed=())))
     if school:
-        performing.append(SaveMarkersButton("Save as CSV..."))
+        performing.append(panel.SaveMarkersButton("Save as CSV..."))
     bubbles = Control("bubbles", limits=(0, max(MAX_SLIDER_BUBBLES, settings.bubbles)))
     look: list[PanelItem] = [Control("species"), bubbles, Control("capture")]
-    live, water = Section("Live mocap", [LiveControls()]), Section("Water", look)
+    live, water = Section("Live mocap", [panel.LiveControls()]), Section("Water", look)
     if settings.live != "off":
         return [live, water]
     return [Section("Motion", motion), Section("Performing", performing), water, live]
@@ -56,17 +47,15 @@ def timeline_lanes(settings: JellyfishSettings, built: JellyfishBuild, school: l
         return lanes
     if built.take:
         span = np.array([[built.take.timing.offset, built.take.timing.song_end]])
-        lanes.append(Lane("Take", [(span, SPAN_INKS[0])], "Where the take lies in the song"))
+        lanes.append(Lane("Take", [(span, SPAN_COLOURS[0])], "Where the take lies in the song"))
     if settings.perform or settings.performed:
-        layers = [
-            (swimmer.start_time + np.array([[0, len(swimmer.states) / TICK_RATE - 1]]), PERFORMED_INK)
-            for swimmer in school[len(school) - len(settings.performed) :]
-        ]
+        led = school[len(school) - len(settings.performed) :]
+        layers = [(it.start_time + np.array([[0, len(it.states) / TICK_RATE - 1]]), PERFORMED_COLOUR) for it in led]
         lanes.append(Lane("Performed", layers, "Where you led a jellyfish"))
     elif not built.take:
         spans = np.array([(section.start, section.end) for section in built.cues.sections])
         captions = [(start, end, name) for (start, end), name in zip(spans, built.formations, strict=True)]
-        layers = [(spans[parity::2], ink) for parity, ink in enumerate(SPAN_INKS)]
+        layers = [(spans[parity::2], colour) for parity, colour in enumerate(SPAN_COLOURS)]
         lanes.append(Lane("Figures", layers, "The formation in each section of the song", captions))
     return lanes
 
@@ -74,7 +63,7 @@ def timeline_lanes(settings: JellyfishSettings, built: JellyfishBuild, school: l
 def _take_items(take: SensorTakeInfo, swimmers: list[Swimmer]) -> list[PanelItem]:
     timing = take.timing
     return [
-        MultiSelect("sensors", take.names, tuple(swimmer.name for swimmer in swimmers)),
+        panel.MultiSelect("sensors", take.names, tuple(swimmer.name for swimmer in swimmers)),
         Control("offset"),
         *timing.trim_controls(take.duration),
         *(Control(name) for name in ("fit", "repeat", "smoothing", "up")),

@@ -26,7 +26,7 @@ from viewer.scene.panel import Lane, Section
 from viewer.scene.protocol import Scene, built_in_song
 
 MIN_STROKE_DURATION = 0.25  # seconds, so that a click performs nothing
-HINT_INK = (0.8, 0.9, 1, 0.75)
+HINT_COLOUR = (0.8, 0.9, 1, 0.75)
 
 
 class Jellyfish(Scene[JellyfishSettings]):
@@ -125,7 +125,7 @@ class Jellyfish(Scene[JellyfishSettings]):
             school = [*school, self.built.performed_swimmer(encode_performance(stroke, len(school)), len(school))]
         frame = self._replayed_frame(school, time, interactive=True)
         if self.settings.perform and not school:
-            hint = Label("Hold the button, and lead a jellyfish to the music", (0.5, 0.5), 22, HINT_INK, (0.5, 0.5))
+            hint = Label("Hold the button, and lead a jellyfish to the music", (0.5, 0.5), 22, HINT_COLOUR, (0.5, 0.5))
             return replace(frame, overlay=[*frame.overlay, hint])
         return frame
 
@@ -154,5 +154,5 @@ class Jellyfish(Scene[JellyfishSettings]):
             grids.append(drawing.bubble_grid(bubbles, self._bubble_sizes, uniforms))
         else:
             progress = f"The bubbles are catching up: {1 - bubbles.lag / time:.0%}"
-            overlay.append(Label(progress, (0, 1), 15, HINT_INK, (0, 1), (24, -20)))
+            overlay.append(Label(progress, (0, 1), 15, HINT_COLOUR, (0, 1), (24, -20)))
         return Frame(camera, overlay=overlay, bloom=0.07, grids=grids)

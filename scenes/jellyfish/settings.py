@@ -14,10 +14,10 @@ from viewer.scene.settings import FRAME_RATE_OPTION, TAKE_FILE, Auto, option
 
 MAX_BUBBLES, MAX_SCHOOL, MAX_PERFORMED = 100_000, 16, 24
 MAX_PERFORMED_CHARACTERS = 1_500_000  # about two hours of performances, which a setup file has room for
-_TIME_LIMITS = (0, MAX_SONG_SECONDS)
+_TIME_LIMITS, _OFFSET_LIMITS = (0, MAX_SONG_SECONDS), (-MAX_SONG_SECONDS, MAX_SONG_SECONDS)
 
 
-def _take_option(default: Any, help: str, **details: Any) -> Any:
+def _of_take(default: Any, help: str, **details: Any) -> Any:
     """An option that belongs to the take, so that changing it builds the scene again."""
     return option(default, help, rebuilds=True, belongs_to="motion", **details)
 
@@ -29,19 +29,15 @@ class JellyfishSettings(LiveSettings):
     motion: Path | None = option(
         None, "C3D, TRC, CSV, BVH, AMC or glTF; without one, a ballet is made", suffixes=MOTION_SUFFIXES, **TAKE_FILE
     )
-    sensors: tuple[str, ...] = _take_option(
-        (), "the markers or joints that swim; by default all, or head, hands and feet"
-    )
-    offset: float = _take_option(
-        0.0, "the song time at which the take starts", limits=(-MAX_SONG_SECONDS, MAX_SONG_SECONDS), unit="s"
-    )
-    trim_start: float = _take_option(0.0, "the time in the take to start from", limits=_TIME_LIMITS, unit="s")
-    trim_end: float | Auto = _take_option("auto", "the time in the take to stop at", limits=_TIME_LIMITS, unit="s")
-    fit: bool = _take_option(False, "stretch the take to end with the song", label="Fit to song")
-    repeat: bool = _take_option(False, "play the take to and fro until the song ends")
-    smoothing: float = _take_option(0.12, "evens out the tracks over this long", limits=(0, 1), unit="s")
-    motion_fps: float | Auto = _take_option("auto", "the take's frame rate, if its file is wrong", **FRAME_RATE_OPTION)
-    up: UpAxis = _take_option("auto", "the take's up axis", label="Up axis")
+    sensors: tuple[str, ...] = _of_take((), "the markers or joints that swim; by default all, or head, hands and feet")
+    offset: float = _of_take(0.0, "the song time at which the take starts", limits=_OFFSET_LIMITS, unit="s")
+    trim_start: float = _of_take(0.0, "the time in the take to start from", limits=_TIME_LIMITS, unit="s")
+    trim_end: float | Auto = _of_take("auto", "the time in the take to stop at", limits=_TIME_LIMITS, unit="s")
+    fit: bool = _of_take(False, "stretch the take to end with the song", label="Fit to song")
+    repeat: bool = _of_take(False, "play the take to and fro until the song ends")
+    smoothing: float = _of_take(0.12, "evens out the tracks over this long", limits=(0, 1), unit="s")
+    motion_fps: float | Auto = _of_take("auto", "the take's frame rate, if its file is wrong", **FRAME_RATE_OPTION)
+    up: UpAxis = _of_take("auto", "the take's up axis", label="Up axis")
 
     school: int = option(7, "how many jellyfish dance the ballet", limits=(1, MAX_SCHOOL), rebuilds=True)
     perform: bool = option(False, "a drag on the picture performs a new jellyfish, in place of the ballet")

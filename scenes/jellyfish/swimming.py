@@ -105,19 +105,16 @@ class Pulses:
         """The bell's contraction, from 0 at rest to 1: a quick rise, then a slow release that ends before the next."""
         index = np.maximum(np.searchsorted(self.times, times + CONTRACTION_TIME - CONTRACTION_DELAY, "right") - 1, 0)
         since_peak = times - self.times[index] - CONTRACTION_DELAY
-        rise, release = (
-            smoothstep(1 + since_peak / CONTRACTION_TIME),
-            smoothstep(since_peak / self._release_times[index]),
-        )
+        rise = smoothstep(1 + since_peak / CONTRACTION_TIME)
+        release = smoothstep(since_peak / self._release_times[index])
         return self.strengths[index] * (rise - release)
 
     def surge(self, ticks: int) -> np.ndarray:
         """Bell radii (ticks,) by which it is ahead of its path: each pulse drives it up, and then it sinks back."""
         climb = np.cumsum(self.contraction(np.arange(ticks) / TICK_RATE) ** 2) / TICK_RATE
         detrended = climb - np.linspace(0, climb[-1], ticks)
-        return 0.3 * np.tanh(
-            5 * (gaussian_smooth(detrended, 0.07 * TICK_RATE) - gaussian_smooth(detrended, 1.1 * TICK_RATE))
-        )
+        fast, slow = (gaussian_smooth(detrended, sigma * TICK_RATE) for sigma in (0.07, 1.1))
+        return 0.3 * np.tanh(5 * (fast - slow))
 
     @cached_property
     def _release_times(self) -> np.ndarray:
@@ -165,9 +162,8 @@ def swim(
     axes = _bell_axes(velocities)
     forward = quat.normalise(quat.normalise(velocities) + axes)
     accelerations = quat.dot(np.gradient(velocities, axis=0) * TICK_RATE, forward)
-    thrust = 0.7 * gaussian_smooth(
-        smoothstep((accelerations - MIN_THRUST) / (FULL_THRUST - MIN_THRUST)), 0.06 * TICK_RATE
-    )
+    thrust = smoothstep((accelerations - MIN_THRUST) / (FULL_THRUST - MIN_THRUST))
+    thrust = 0.7 * gaussian_smooth(thrust, 0.06 * TICK_RATE)
     if surges:
         path = path + axes * (radius * pulses.surge(len(path)))[:, None]
     phases = np.cumsum(_tentacle_frequency(np.gradient(path, axis=0) * TICK_RATE)) / TICK_RATE

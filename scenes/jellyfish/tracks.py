@@ -11,21 +11,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from scenes.jellyfish.swimming import (
-    BOX_CENTRE,
-    BOX_HALF_SIZE,
-    BOX_MAX,
-    BOX_MIN,
-    NO_PULSES,
-    PHASE,
-    POSITION,
-    TICK_RATE,
-    MusicCues,
-    Pulses,
-    Swimmer,
-    swim,
-    tick_count,
-)
+from scenes.jellyfish import swimming
+from scenes.jellyfish.swimming import BOX_CENTRE, BOX_HALF_SIZE, NO_PULSES, PHASE, TICK_RATE, Pulses, Swimmer, swim
 from viewer.errors import UserError, file_error, file_message, quote
 from viewer.kit.mocap import TakeTiming
 from viewer.math import quaternions as quat
@@ -90,8 +77,9 @@ def follow_sensors(
 
     With `repeat` the take plays to and fro for the whole `duration`. Otherwise the paths end soon after it does.
     """
-    times = np.arange(tick_count(duration if repeat else min(duration, max(timing.song_end, 0) + 2))) / TICK_RATE
-    if tick_count(duration) * len(sensors) > MAX_TICKS:
+    end_time = duration if repeat else min(duration, max(timing.song_end, 0) + 2)
+    times = np.arange(swimming.tick_count(end_time)) / TICK_RATE
+    if swimming.tick_count(duration) * len(sensors) > MAX_TICKS:
         problem = f"{len(sensors)} sensors may swim for {MAX_TICKS / TICK_RATE / len(sensors) / 60:.0f} minutes at most"
         raise file_error(take.path, f"{problem}. Choose fewer with --sensors, or a shorter song.")
     if repeat:
@@ -102,7 +90,7 @@ def follow_sensors(
     paths = np.concatenate([take.clip.positions_at(block)[:, sensors] for block in blocks]).astype(float)
     if smoothing * TICK_RATE > 0.2:
         paths = gaussian_smooth(paths, smoothing * TICK_RATE)
-    if not ((paths > BOX_MIN - BOX_TOLERANCE).all() and (paths < BOX_MAX + BOX_TOLERANCE).all()):
+    if not ((paths > swimming.BOX_MIN - BOX_TOLERANCE).all() and (paths < swimming.BOX_MAX + BOX_TOLERANCE).all()):
         paths = _fit_to_box(paths)
 
     swimmers = []
@@ -110,9 +98,8 @@ def follow_sensors(
         name, first_tick = take.clip.skeleton.names[sensor], 0
         if take.gaps is not None:
             if take.gaps[:, sensor].all():
-                log.warning(
-                    file_message(take.path, f"{quote(name)} is never seen, so its jellyfish keeps to the middle.")
-                )
+                problem = f"{quote(name)} is never seen, so its jellyfish keeps to the middle."
+                log.warning(file_message(take.path, problem))
             elif (first_seen := take.gaps[:, sensor].argmin() / take.clip.fps) > timing.start + LATE_ENTRY:
                 first_tick = int(np.clip(timing.song_time(first_seen) * TICK_RATE, 0, len(paths) - 2))
         swimmers.append(swim(name, float(radius), NO_PULSES, paths[first_tick:, index], first_tick / TICK_RATE))
@@ -170,9 +157,8 @@ def encode_performance(stroke: Stroke, index: int) -> str:
     hits = stroke.origins + stroke.directions * distances[:, None]
     start_time = int(stroke.times[0] * TICK_RATE) / TICK_RATE
     times = np.arange(start_time, stroke.times[-1] + 1.5 / PERFORMANCE_RATE, 1 / PERFORMANCE_RATE)
-    positions = interpolate_columns(
-        times, stroke.times, np.clip(hits, BOX_MIN - POINTER_MARGIN, BOX_MAX + POINTER_MARGIN)
-    )
+    hits = np.clip(hits, swimming.BOX_MIN - POINTER_MARGIN, swimming.BOX_MAX + POINTER_MARGIN)
+    positions = interpolate_columns(times, stroke.times, hits)
     return f"{start_time:.4f} " + " ".join(map(str, np.rint(100 * positions).astype(int).ravel().tolist()))
 
 
@@ -201,7 +187,7 @@ class LiveSchool:
     They keep the wall clock's time and not the song's, so they swim on while the song is paused.
     """
 
-    def __init__(self, cues: MusicCues, bubble_count: int, seed: int) -> None:
+    def __init__(self, cues: swimming.MusicCues, bubble_count: int, seed: int) -> None:
         from scenes.jellyfish.bubbles import Bubbles  # numba is slow to import
 
         self.bubble_count = bubble_count
@@ -260,7 +246,7 @@ class LiveSchool:
     def _step_bubbles(self, steps: int) -> None:
         leaders = []
         for swimmer in self._school:
-            previous, position = swimmer.states[-2:, POSITION]
+            previous, position = swimmer.states[-2:, swimming.POSITION]
             leaders.append((*position, *(position - previous) * TICK_RATE, swimmer.radius, 1))
         self._bubbles.leaders = np.array([leaders], np.float32)
         for _ in range(steps):

@@ -149,10 +149,8 @@ def place_actors(takes: list[LoadedTake], timings: list[TakeTiming], settings: P
             mean_position = np.mean([actor.framing.boxes.mean(axis=(0, 1)) for actor in loaded.actors], axis=0)
             offset += right * settings.spacing * (index - (len(takes) - 1) / 2) - mean_position * (1, 0, 1)
         for actor, clip in zip(loaded.actors, loaded.take.actors(), strict=True):
-            measured, tint = (
-                (actor.humanoid, actor.framing, actor.standing_height),
-                TINTS[len(placed_actors) % len(TINTS)],
-            )
+            measured = actor.humanoid, actor.framing, actor.standing_height
+            tint = TINTS[len(placed_actors) % len(TINTS)]
             placed_actors.append(PlacedActor(*measured, index, loaded.take, clip, timing, offset, tint))
     return placed_actors
 

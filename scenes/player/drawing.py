@@ -52,9 +52,8 @@ def draw_actor(scene: HumanoidScene, actor: PlacedActor, time: float) -> list[Mo
     pose = actor.pose(time)
     if actor.is_markers:
         positions = pose.positions[actor.is_visible(time)]
-        balls = _instances(
-            joint_mesh(), compose_trs(positions, scales=MARKER_RADIUS * size)[:, None], tint * MARKER_COLOUR
-        )
+        transforms = compose_trs(positions, scales=MARKER_RADIUS * size)[:, None]
+        balls = _instances(joint_mesh(), transforms, tint * MARKER_COLOUR)
         return [balls, contact_shadows(positions, np.full(len(positions), 0.03 * size))]
     lowest = pose.positions[pose.positions[:, 1].argsort()[:4]]
     shadows = contact_shadows(lowest, np.full(len(lowest), 0.05 * size))
@@ -73,11 +72,8 @@ def draw_onion_skins(actor: PlacedActor, time: float, count: int, gap: float, as
     if actor.humanoid and not as_skeleton:
         mesh, transforms = mannequin(), skinning_matrices(actor.humanoid_pose(times), actor.humanoid.scale)
     elif actor.is_markers:
-        is_visible = actor.is_visible(times)
-        mesh, transforms = (
-            joint_mesh(),
-            compose_trs(actor.pose(times).positions[is_visible], scales=MARKER_RADIUS * size)[:, None],
-        )
+        mesh, is_visible = joint_mesh(), actor.is_visible(times)
+        transforms = compose_trs(actor.pose(times).positions[is_visible], scales=MARKER_RADIUS * size)[:, None]
         tints = tints[is_visible.nonzero()[0]]
     else:
         bones, _ = bone_transforms(actor.clip.skeleton, actor.pose(times), size)
@@ -165,9 +161,8 @@ def live_frame(scene: HumanoidScene[PlayerSettings], live: LiveInput, actors: li
     positions = np.array([*pose.positions[:, 0], *(actor.box(time).mean(axis=0) for actor in actors)])
     framed = row if settings.clean else row + (positions - row) * LIVE_FOLLOW_FRACTION
     (x, _, z), spread = (framed.min(axis=0) + framed.max(axis=0)) / 2, float(np.ptp(framed[:, 0])) / 2
-    models = scene.live_avatar_models(pose, live.faces, live.clock) or [
-        Model(mannequin(), skinning_matrices(pose), tints)
-    ]
+    avatars = scene.live_avatar_models(pose, live.faces, live.clock)
+    models = avatars or [Model(mannequin(), skinning_matrices(pose), tints)]
     models += [figure_shadows(pose), *studio_scenery((x, 1, z), spread + 0.4)]
     models += [model for actor in actors for model in draw_actor(scene, actor, time)]
     lighting = studio_lighting(0.3, (x, 1, z), spread + 1.5 * HEIGHT)

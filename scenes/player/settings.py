@@ -18,7 +18,7 @@ from viewer.scene.live import LiveSettings, SendingSettings
 from viewer.scene.settings import FRAME_RATE_OPTION, TAKE_FILE, Auto, option
 
 MAX_TAKES = 16
-_TIMES = (0, MAX_SONG_SECONDS)  # the limits of a time in a take
+_TIMES, _OFFSETS = (0, MAX_SONG_SECONDS), (-MAX_SONG_SECONDS, MAX_SONG_SECONDS)  # limits, in seconds
 
 
 def _per_take(fallback: Any, help: str, **details: Any) -> Any:
@@ -39,11 +39,7 @@ class PlayerSettings(SendingSettings, LiveSettings, AvatarSettings):
     take: int = option(1, "the take that the keys, the readout and a BVH export are about", limits=(1, MAX_TAKES))
 
     offset: tuple[float, ...] = _per_take(
-        0.0,
-        "the song time at which the take starts",
-        limits=(-MAX_SONG_SECONDS, MAX_SONG_SECONDS),
-        unit="s",
-        step=0.002,
+        0.0, "the song time at which the take starts", limits=_OFFSETS, unit="s", step=0.002
     )
     trim_start: tuple[float, ...] = _per_take(0.0, "the time in the take to start from", limits=_TIMES, unit="s")
     trim_end: tuple[float | Auto, ...] = _per_take("auto", "the time in the take to stop at", limits=_TIMES, unit="s")

@@ -12,20 +12,7 @@ from scenes.biped.events import Switch, Tune
 from scenes.biped.physics import TICK_RATE, Physics
 from scenes.biped.rollout import FallError, Rollout
 from scenes.biped.settings import BipedSettings
-from scenes.biped.simbicon.gait import (
-    BEAT,
-    LATERAL_PARAMETERS,
-    PAPER_PREFIX,
-    WALK,
-    Gait,
-    behaviour_of,
-    find_gait,
-    limits_of,
-    paper_gaits,
-    read_gait,
-    shipped_gaits,
-    write_gait,
-)
+from scenes.biped.simbicon.gait import BEAT, WALK, Gait, behaviour_of, limits_of, starting_gaits, write_gait
 from scenes.biped.simbicon.policy import CONTACT_TIMEOUT, NO_TIMING_ERROR, SimbiconPolicy
 from scenes.biped.state import Command, Snapshot
 from viewer.kit.diagrams import CORAL, CYAN, GOLD, MUTED, WHITE, Card, Drawing, fade
@@ -33,7 +20,6 @@ from viewer.math.ground import to_ground
 from viewer.progress import Progress, no_progress
 from viewer.scene.panel import Choice, Control, Note, PanelItem, SaveAsButton, Slider
 
-SAVED_GAIT = "saved"  # the name of a gait from the user's file
 SET_OFF_DURATION, SETTLE_DURATION = 1.2, 4.0  # simulated before the first frame, in seconds
 BEAT_TOLERANCE, TIMING_CHART_RANGE = 70.0, 200.0  # milliseconds
 TYPICAL_DESCENT = 0.25  # seconds in which the bar fills, for a state that waits for the foot
@@ -100,26 +86,19 @@ class SimbiconController(Controller):
             return [*items, Note("It changes gait as its feet land.")]
         items.append(SaveAsButton("Save this gait", f"{behaviour}.gait", save))
         last_state = None
-        for name, value, details in gait.parameters():
+        for name, value, details in gait.parameters(self.planar):
             state, _, key = name.rpartition(".")
             if state != last_state:
                 last_state = state
                 items.append(Note(f"State {state}" if state else "In every state"))
-            if not (self.planar and key in LATERAL_PARAMETERS):
-                label = f"{_label(key)} {state}".strip()
-                items.append(Slider(label, value, limits_of(details), partial(tune, name), details.help))
+            label = f"{_label(key)} {state}".strip()
+            items.append(Slider(label, value, limits_of(details), partial(tune, name), details.help))
         return items
 
 
 def prepare(settings: BipedSettings, progress: Progress = no_progress) -> SimbiconController:
-    """The controller for these settings: the shipped gaits, and the user's file or the paper's gait if one is named."""
-    if settings.gait_file:
-        gait = read_gait(settings.gait_file)
-        planar = settings.planar or gait.planar
-        return SimbiconController({SAVED_GAIT: gait} | shipped_gaits(planar), SAVED_GAIT, planar)
-    name, planar = find_gait(settings.gait, settings.planar)
-    extra = {name: paper_gaits(planar)[name]} if name.startswith(PAPER_PREFIX) else {}
-    return SimbiconController(extra | shipped_gaits(planar), name, planar)
+    """The controller with the shipped gaits, and with the user's file or the paper's gait if one is named."""
+    return SimbiconController(*starting_gaits(settings.gait_file, settings.gait, settings.planar))
 
 
 def _draw_state_machine(card: Card, gait: Gait, now: Snapshot) -> None:

@@ -21,6 +21,7 @@ GAIT_FOLDER = ASSETS / "biped"
 MAX_STATES = 8
 BEAT, WALK = "beat", "walk"  # the behaviour that keeps the song's beat, and the gait through which switches pass
 PAPER_PREFIX = "paper-"  # of the name of a gait that has the paper's own numbers
+SAVED_GAIT = "saved"  # the name of a gait from the user's file
 LATERAL_PARAMETERS = ("side_cd", "side_cv", "side_ankle_cv", "width", "sway")  # which a planar body ignores
 
 
@@ -77,12 +78,12 @@ class Gait:
             if self.states[0].seconds is None:
                 raise UserError("a gait with a tempo stretches its first state. Give that state its seconds.")
 
-    def parameters(self) -> Iterator[tuple[str, float, Option]]:
-        """The name, value and details of each parameter in use. A name is like "stiffness" or "1.swing_hip"."""
+    def parameters(self, planar: bool = False) -> Iterator[tuple[str, float, Option]]:
+        """Each used parameter's name (like "1.swing_hip"), value and details. `planar` leaves out the lateral ones."""
         owners: dict[str, GaitState | Gait] = {f"{number}.": state for number, state in enumerate(self.states, 1)}
         for prefix, owner in (owners | {"": self}).items():
             for field in fields(owner):
-                is_unused = self.planar and field.name in LATERAL_PARAMETERS
+                is_unused = (planar or self.planar) and field.name in LATERAL_PARAMETERS
                 if field.metadata and (value := getattr(owner, field.name)) is not None and not is_unused:
                     yield prefix + field.name, value, field.metadata["option"]
 
@@ -154,6 +155,26 @@ def find_gait(text: str, planar: bool) -> tuple[str, bool]:
                 return name, is_planar
     known = dict.fromkeys(behaviour_of(name) for is_planar in (planar, True) for name in shipped_gaits(is_planar))
     raise UserError(f"There is no gait {quote(text)}. Choose from {', '.join(known)}.")
+
+
+def load_gait(argument: Path, planar: bool) -> Gait:
+    """The gait in a file or, for an argument with no suffix, the one of that name."""
+    if argument.suffix:
+        return read_gait(argument)
+    name, planar = find_gait(str(argument), planar)
+    if name == BEAT:
+        raise UserError(f"There is a gait for each range of tempo. Start from one of them, such as {BEAT}-112.")
+    return (shipped_gaits(planar) | paper_gaits(planar))[name]
+
+
+def starting_gaits(path: Path | None, text: str, planar: bool) -> tuple[dict[str, Gait], str, bool]:
+    """The gaits on offer, the name of the first, and whether the body is planar. The first is `path`'s, or `text`."""
+    if path:
+        gait = read_gait(path)
+        return {SAVED_GAIT: gait} | shipped_gaits(planar or gait.planar), SAVED_GAIT, planar or gait.planar
+    name, planar = find_gait(text, planar)
+    extra = {name: paper_gaits(planar)[name]} if name.startswith(PAPER_PREFIX) else {}
+    return extra | shipped_gaits(planar), name, planar
 
 
 def behaviour_of(name: str) -> str:

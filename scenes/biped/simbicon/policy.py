@@ -75,24 +75,25 @@ class SimbiconPolicy:
         return memory
 
     def step(self, physics: Physics, memory: np.void, time: float, command: Command) -> None:
-        gait = self.gait(memory, command)
-        if _is_state_over(physics.body, memory, time, gait):
+        values = _memory_values(memory)
+        if _is_state_over(physics.body, values, time, gait := self.gait(values, command)):
             self._next_state(memory, time, command, physics.planar)
-            gait = self.gait(memory, command)
-        yaw = memory["yaw"] = steer_yaw(physics, float(memory["yaw"]), command)
+            values, gait = _memory_values(memory), self.gait(memory, command)
+        yaw = memory["yaw"] = steer_yaw(physics, values["yaw"], command)
         x, _, z = physics.body.root_velocity.tolist()
-        memory["step_distance"] += (x * math.sin(yaw) + z * math.cos(yaw)) / TICK_RATE
-        parameters = _parameter_table(gait)[int(memory["state"])]
-        physics.step(control_law, parameters, int(memory["stance"]), yaw, float(memory["velocity_bias"]))
+        memory["step_distance"] = values["step_distance"] + (x * math.sin(yaw) + z * math.cos(yaw)) / TICK_RATE
+        parameters = _parameter_table(gait)[int(values["state"])]
+        physics.step(control_law, parameters, int(values["stance"]), yaw, values["velocity_bias"])
 
-    def gait_name(self, memory: np.void) -> str:
+    def gait_name(self, memory: np.void | dict[str, float]) -> str:
         """The name of the gait in use, which during a switch is not yet the commanded one."""
         return self.names[int(memory["gait"])]
 
-    def gait(self, memory: np.void, command: Command) -> Gait:
+    def gait(self, memory: np.void | dict[str, float], command: Command) -> Gait:
         """The gait in use, with the user's tuning if it is the commanded one."""
         name = self.gait_name(memory)
-        return _tuned_gait(self.gaits[name], command.tuning if behaviour_of(name) == command.behaviour else ())
+        is_tuned = command.tuning and behaviour_of(name) == command.behaviour
+        return _tuned_gait(self.gaits[name], command.tuning) if is_tuned else self.gaits[name]
 
     def _next_state(self, memory: np.void, time: float, command: Command, planar: bool) -> None:
         states = self.gait(memory, command).states
@@ -154,7 +155,12 @@ class SimbiconPolicy:
         return min(tempos, key=lambda name: abs(math.log(tempos[name] / tempo)))
 
 
-def _is_state_over(body: BodyView, memory: np.void, time: float, gait: Gait) -> bool:
+def _memory_values(memory: np.void) -> dict[str, float]:
+    """All the fields at once, for the work of every tick. NumPy is slow to look them up one by one."""
+    return dict(zip(memory.dtype.names or (), memory.item(), strict=True))
+
+
+def _is_state_over(body: BodyView, memory: dict[str, float], time: float, gait: Gait) -> bool:
     """A state ends on time or as the swing foot lands. A timed one ends early if the hips pass the gait's `reach`."""
     if time >= memory["state_end"] - 0.5 / TICK_RATE:
         return True
@@ -163,13 +169,13 @@ def _is_state_over(body: BodyView, memory: np.void, time: float, gait: Gait) -> 
     stance = int(memory["stance"])
     if gait.states[int(memory["state"])].seconds is None:
         return body.feet[1 - stance, LOAD] > MIN_CONTACT_FORCE
-    x, _, z = (body.positions[PELVIS] - body.positions[FOOT_LINKS[stance]]).tolist()
-    return math.hypot(x, z) > gait.reach
+    (x, _, z), (ankle_x, _, ankle_z) = body.positions[PELVIS].tolist(), body.positions[FOOT_LINKS[stance]].tolist()
+    return math.hypot(x - ankle_x, z - ankle_z) > gait.reach
 
 
 @lru_cache(64)
 def _tuned_gait(gait: Gait, tuning: tuple[tuple[str, float], ...]) -> Gait:
-    return gait.with_tuning(tuning) if tuning else gait
+    return gait.with_tuning(tuning)
 
 
 @lru_cache(64)

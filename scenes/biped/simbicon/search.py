@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields, replace
 from functools import partial
 from itertools import islice
-from pathlib import Path
 
 import numpy as np
 
@@ -19,17 +18,7 @@ from scenes.biped.physics import LOAD, MIN_CONTACT_FORCE, TICK_RATE, TO_XYZW
 from scenes.biped.props import SLAB_LENGTH, TREAD_LENGTH
 from scenes.biped.rollout import FALL_COST, Disturbance, FallError, Rollout, cma_search, impact_cost
 from scenes.biped.settings import GaitSearchOptions
-from scenes.biped.simbicon.gait import (
-    BEAT,
-    WALK,
-    Gait,
-    find_gait,
-    limits_of,
-    paper_gaits,
-    read_gait,
-    shipped_gaits,
-    write_gait,
-)
+from scenes.biped.simbicon.gait import WALK, Gait, limits_of, load_gait, shipped_gaits, write_gait
 from scenes.biped.simbicon.policy import SimbiconPolicy
 from scenes.biped.state import Command
 from viewer.errors import UserError
@@ -79,7 +68,7 @@ def run_search(options: GaitSearchOptions, progress: Progress) -> Iterator[str]:
     """Searches, writes the gait, and yields the lines of a report on tests that the search has not met."""
     if len(options.start) != 1 or not options.out:
         raise UserError("Give one gait to start from, and --out for the one that is found.")
-    start = _load_gait(options.start[0], options.planar)
+    start = load_gait(options.start[0], options.planar)
     check_writable(options.out)
     earlier_commands = f"{start.made_by}; " if start.made_by and options.start[0].suffix else ""
     start = replace(
@@ -275,16 +264,6 @@ def _random_beats(step_tempo: float, random: np.random.Generator) -> Beats:
     tempo = float(np.clip(tempo, MAX_TEMPO / 2 + 0.1, 2 * MIN_TEMPO - 0.1))
     beats = Beats.from_tempo(200, tempo / 2 if tempo > MAX_TEMPO else 2 * tempo if tempo < MIN_TEMPO else tempo, 4)
     return Beats(beats.times + random.uniform(0, 0.5), beats.positions)
-
-
-def _load_gait(argument: Path, planar: bool) -> Gait:
-    """The gait in a file or, for an argument with no suffix, the one of that name."""
-    if argument.suffix:
-        return read_gait(argument)
-    name, planar = find_gait(str(argument), planar)
-    if name == BEAT:
-        raise UserError(f"There is a gait for each range of tempo. Start from one of them, such as {BEAT}-112.")
-    return (shipped_gaits(planar) | paper_gaits(planar))[name]
 
 
 def _command_line(options: GaitSearchOptions) -> str:

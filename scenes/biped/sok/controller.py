@@ -12,17 +12,7 @@ from scenes.biped.settings import BipedSettings, SokStage
 from scenes.biped.simulation import SimulationCache
 from scenes.biped.sok.learning import BIN_EDGES, PlanarMotion
 from scenes.biped.sok.planar import ACTION_SIZE, FRAGMENT_DURATION, HEIGHT, TRAVEL, clip_from_poses
-from scenes.biped.sok.policy import (
-    BACKWARDS,
-    GAITS,
-    LOG_LENGTH,
-    RUN,
-    STAND,
-    WALK,
-    SokPolicy,
-    find_skill,
-    shipped_skills,
-)
+from scenes.biped.sok.policy import BACKWARDS, GAITS, LOG_TIMES, RUN, STAND, WALK, SokPolicy, find_skill, shipped_skills
 from scenes.biped.sok.take import TakeTrainer, read_planar_take
 from scenes.biped.state import Snapshot
 from viewer.kit.diagrams import CORAL, CYAN, GOLD, LIME, MUTED, VIOLET, WHITE, Card, Drawing, fade
@@ -42,7 +32,6 @@ STAGE_NOTES = {
 GHOST_X, GHOST_LAG = 0.4, 1.05  # metres beyond the body's plane, and behind the body
 GHOST_COLOUR = (0.6, 1.15, 1.3, 1.5)  # past 1, so that it shows against sunlit leaves
 DISPLACEMENT_CHART_RANGE, SPEED_CHART_RANGE = 30.0, 1.2  # degrees, and metres a second
-_LOG_TIMES = -FRAGMENT_DURATION * np.arange(LOG_LENGTH)  # seconds from now
 
 
 class SokController(Controller):
@@ -133,18 +122,18 @@ def _label(motion: PlanarMotion) -> str:
 
 
 def _draw_displacement(card: Card, degrees: np.ndarray) -> None:
-    """A curve for each joint of the left leg, from `degrees` (LOG_LENGTH, 3), the latest first."""
-    chart = card.chart(72, (_LOG_TIMES[-1], 0), (-DISPLACEMENT_CHART_RANGE, DISPLACEMENT_CHART_RANGE))
+    """A curve for each joint of the left leg, from `degrees` (LOG_TIMES, 3), the latest first."""
+    chart = card.chart(72, (LOG_TIMES[-1], 0), (-DISPLACEMENT_CHART_RANGE, DISPLACEMENT_CHART_RANGE))
     for joint, colour, curve in zip(("hip", "knee", "ankle"), (GOLD, VIOLET, LIME), degrees.T, strict=True):
-        chart.line(_LOG_TIMES, curve, colour)
+        chart.line(LOG_TIMES, curve, colour)
         card.legend(colour, f"Left {joint}", f"{round(curve[0]):+d}°")
 
 
 def _draw_speed_error(card: Card, errors: np.ndarray) -> None:
     """The error in speed, over the nominal bin's band. Outside that, the policy acts on what it learned from pushes."""
-    chart, limit = card.chart(56, (_LOG_TIMES[-1], 0), (-SPEED_CHART_RANGE, SPEED_CHART_RANGE)), min(np.abs(BIN_EDGES))
+    chart, limit = card.chart(56, (LOG_TIMES[-1], 0), (-SPEED_CHART_RANGE, SPEED_CHART_RANGE)), min(np.abs(BIN_EDGES))
     chart.box(chart.xs, (-limit, limit), fade(GOLD, 0.14))
-    chart.line(_LOG_TIMES, errors, WHITE)
+    chart.line(LOG_TIMES, errors, WHITE)
     is_outside = np.abs(errors) > limit
-    chart.dots(_LOG_TIMES[is_outside], errors[is_outside], CORAL, 2.5)
+    chart.dots(LOG_TIMES[is_outside], errors[is_outside], CORAL, 2.5)
     card.text(("Too fast" if errors[0] > 0 else "Too slow") if is_outside[0] else "On course", f"{errors[0]:+.2f} m/s")

@@ -13,22 +13,8 @@ from typing import Self
 import numpy as np
 
 from scenes.biped.physics import Physics
-from scenes.biped.sok.planar import (
-    ACTION_SIZE,
-    FEATURE_COUNT,
-    FRAGMENT_DURATION,
-    HEIGHT,
-    LEG_ANGLES,
-    POSE_SIZE,
-    SWAPPED_FEATURES,
-    TRAVEL,
-    clamp_actions,
-    simulate_fragment,
-    sole_heights,
-    speed_error,
-    state_features,
-    swap_sides,
-)
+from scenes.biped.sok import planar
+from scenes.biped.sok.planar import ACTION_SIZE, FEATURE_COUNT, HEIGHT, TRAVEL, sole_heights, state_features
 
 BIN_EDGES = (-0.55, -0.2, 0.2, 0.55)  # of the `speed_error`, in metres a second
 BIN_COUNT, NOMINAL_BIN = len(BIN_EDGES) + 1, len(BIN_EDGES) // 2
@@ -55,7 +41,7 @@ _ONE, _ACTION = FEATURE_COUNT, FEATURE_COUNT + 1  # where those parts begin
 _PUSH = _ACTION + ACTION_SIZE
 _OUTCOME = _PUSH + 1
 _SAMPLE_SIZE = _OUTCOME + FEATURE_COUNT
-_SWAPPED_AFFINE = np.append(SWAPPED_FEATURES, _ONE)
+_SWAPPED_AFFINE = np.append(planar.SWAPPED_FEATURES, _ONE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,14 +59,14 @@ class PlanarMotion:
 
     @cached_property
     def states(self) -> np.ndarray:
-        return np.hstack([self.poses, np.gradient(self.poses, FRAGMENT_DURATION, axis=0, edge_order=2)])
+        return np.hstack([self.poses, np.gradient(self.poses, planar.FRAGMENT_DURATION, axis=0, edge_order=2)])
 
     @cached_property
     def is_standing(self) -> np.ndarray:
         """At each pose, whether the body stands still on straight legs."""
-        rates = np.abs(self.states[:, POSE_SIZE:])
-        is_straight = np.abs(self.poses[:, LEG_ANGLES]).max(axis=1) < 0.3
-        return is_straight & (rates[:, LEG_ANGLES].max(axis=1) < 0.4) & (rates[:, TRAVEL] < 0.1)
+        rates = np.abs(self.states[:, planar.POSE_SIZE :])
+        is_straight = np.abs(self.poses[:, planar.LEG_ANGLES]).max(axis=1) < 0.3
+        return is_straight & (rates[:, planar.LEG_ANGLES].max(axis=1) < 0.4) & (rates[:, TRAVEL] < 0.1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +86,7 @@ class Skill:
     def action(self, fragment: int, features: np.ndarray) -> np.ndarray:
         """The action for a fragment, from the features at its start."""
         speed_bin = _speed_bins(features, self.nominal_features[fragment])
-        return clamp_actions(self.feedback[fragment, speed_bin] @ _affine(features))
+        return planar.clamp_actions(self.feedback[fragment, speed_bin] @ _affine(features))
 
     def with_nominal_feedback(self) -> Self:
         """The skill with the nominal bin's feedback in every bin. Without pushes, the others get too few samples."""
@@ -117,7 +103,7 @@ class SkillLearner:
         self._moments = np.zeros((len(motion), BIN_COUNT, _SAMPLE_SIZE, _SAMPLE_SIZE))  # summed outer products
         self._transitions = np.zeros((len(motion), BIN_COUNT, BIN_COUNT))  # trials that went from each bin to each
         self.value = np.tile(_distance_cost(self._targets[0]), (BIN_COUNT, 1, 1))
-        self.end_states = swap_sides(motion.states[-1:], motion.swaps_sides)
+        self.end_states = planar.swap_sides(motion.states[-1:], motion.swaps_sides)
 
     def skill(self) -> Skill:
         """What has been learned so far. Before the first round, its actions are all zero."""
@@ -136,13 +122,13 @@ class SkillLearner:
             features, nominal_features = state_features(states), state_features(self._nominal_states[fragment])
             bins = _speed_bins(features, nominal_features)
             actions = np.einsum("tas,ts->ta", self._feedback[fragment, bins], _affine(features))
-            actions = clamp_actions(actions + ACTION_NOISE * random.standard_normal(actions.shape))
+            actions = planar.clamp_actions(actions + ACTION_NOISE * random.standard_normal(actions.shape))
 
             starts = (random.random(trials) < PUSH_START_CHANCE) & (bins == NOMINAL_BIN) & ~is_unpushed & (pushes == 0)
             pushes[starts] = force * random.choice((-1, 1), starts.sum()) * random.uniform(0.5, 1.2, starts.sum())
-            pushes *= np.abs(speed_error(features, nominal_features)) < PUSH_SPEED_LIMIT * force
+            pushes *= np.abs(planar.speed_error(features, nominal_features)) < PUSH_SPEED_LIMIT * force
             poses, inputs = self.motion.poses[fragment : fragment + 2], zip(states, actions, pushes, strict=True)
-            states = np.array([simulate_fragment(self.physics, poses, *trial) for trial in inputs])
+            states = np.array([planar.simulate_fragment(self.physics, poses, *trial) for trial in inputs])
 
             outcomes = state_features(states)
             samples = np.column_stack([_affine(features), actions, pushes / PUSH_UNIT, outcomes])
@@ -150,7 +136,7 @@ class SkillLearner:
             self._moments[fragment] += (samples.T * weights[:, None]) @ samples
             np.add.at(self._transitions[fragment], (bins, _speed_bins(outcomes, outcomes[is_unpushed].mean(axis=0))), 1)
             pushes *= random.random(trials) < PUSH_CONTINUE_CHANCE
-        self.end_states = swap_sides(states, self.motion.swaps_sides)
+        self.end_states = planar.swap_sides(states, self.motion.swaps_sides)
 
     def update_feedback(self, final_value: np.ndarray | None = None) -> None:
         """The backward pass. `final_value` is the value of the skill that follows, or None for a cycle's own."""
@@ -181,7 +167,7 @@ def join_motions(source: str, sink: str, pieces: list[tuple[np.ndarray, bool]]) 
     """Joins pieces end to end. Each is its poses, and whether it ends on the other foot."""
     poses, swaps_sides = pieces[0]
     for piece, piece_swaps_sides in pieces[1:]:
-        rest = swap_sides(piece[1:], swaps_sides)
+        rest = planar.swap_sides(piece[1:], swaps_sides)
         rest[:, TRAVEL] += poses[-1, TRAVEL] - piece[0, TRAVEL]
         poses, swaps_sides = np.vstack([poses, rest]), swaps_sides != piece_swaps_sides
     return PlanarMotion(source, sink, bool(swaps_sides), poses)
@@ -218,7 +204,7 @@ def _distance_cost(target: np.ndarray) -> np.ndarray:
 
 
 def _speed_bins(features: np.ndarray, nominal_features: np.ndarray) -> np.ndarray:
-    return np.digitize(speed_error(features, nominal_features), BIN_EDGES)
+    return np.digitize(planar.speed_error(features, nominal_features), BIN_EDGES)
 
 
 def _affine(features: np.ndarray) -> np.ndarray:

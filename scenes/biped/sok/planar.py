@@ -10,15 +10,7 @@ leg joints' targets, in radians, and then the ticks by which the fragment is str
 import numpy as np
 import scipy
 
-from scenes.biped.body import (
-    ANKLE_HEIGHT,
-    HEEL_OFFSET,
-    JOINTS,
-    SOLE_RADIUS,
-    TOE_OFFSET,
-    clip_from_angles,
-    simulated_joints,
-)
+from scenes.biped.body import ANKLE_HEIGHT, JOINTS, SOLE_OFFSETS, SOLE_RADIUS, clip_from_angles, simulated_joints
 from scenes.biped.physics import TICK_RATE, TIMESTEP, BodyView, Physics
 from viewer.math import quaternions as quat
 from viewer.math.filters import gaussian_smooth
@@ -45,13 +37,14 @@ MAX_DISPLACEMENT, MAX_STRETCH = 1.2, 3  # radians and ticks
 
 # Orders that exchange left and right.
 _SWAPPED_POSE = np.array([0, 1, 2, 5, 6, 3, 4, 10, 11, 12, 7, 8, 9])
+_STATE_ORDERS = np.arange(2 * POSE_SIZE), np.append(_SWAPPED_POSE, _SWAPPED_POSE + POSE_SIZE)  # as it is, and swapped
 SWAPPED_FEATURES = np.array([0, 1, 5, 6, 7, 2, 3, 4, 10, 11, 8, 9, 12, 13, 14, 18, 19, 20, 15, 16, 17])
 SWAPPED_ACTION = np.array([3, 4, 5, 0, 1, 2, 6])
 
 YAW_SMOOTHING = 0.25  # in seconds, enough to remove the hips' own swing from a clip's yaw
 MAX_LEG_LENGTH = 0.997 * (THIGH_LENGTH + SHIN_LENGTH)  # a knee that is quite straight snaps
 
-_SOLE_POINTS = np.array([HEEL_OFFSET, TOE_OFFSET]) + 1j * (SOLE_RADIUS - ANKLE_HEIGHT)  # from the ankle
+_SOLE_POINTS = np.array(SOLE_OFFSETS) + 1j * (SOLE_RADIUS - ANKLE_HEIGHT)  # from the ankle
 _MASS_OFFSETS = np.array([0.19j, *[-0.04j, -0.013j, 0] * 2])  # what each upright link adds to the centre of mass
 _JOINT_GAINS = {"shoulder": (80, 6), "elbow": (40, 3), "hip": (500, 35), "knee": (500, 30), "ankle": (300, 12)}
 _GAINS = np.array([_JOINT_GAINS[JOINTS[index].name.split()[1]] for index in JOINT_INDICES], float)  # stiffness, damping
@@ -59,8 +52,7 @@ _GAINS = np.array([_JOINT_GAINS[JOINTS[index].name.split()[1]] for index in JOIN
 
 def swap_sides(values: np.ndarray, times: int = 1) -> np.ndarray:
     """A copy of poses or states, with left and right exchanged so many `times`."""
-    order = _SWAPPED_POSE if times % 2 else np.arange(POSE_SIZE)
-    return values[..., np.concatenate([order, order + POSE_SIZE])[: values.shape[-1]]]
+    return values[..., _STATE_ORDERS[times % 2][: values.shape[-1]]]
 
 
 def world_pitches(poses: np.ndarray) -> np.ndarray:
@@ -69,12 +61,17 @@ def world_pitches(poses: np.ndarray) -> np.ndarray:
     return np.concatenate([trunk, trunk + poses[..., 7:10].cumsum(-1), trunk + poses[..., 10:13].cumsum(-1)], -1)
 
 
+def foot_pitch(pose: np.ndarray, side: int) -> float:
+    """One foot's entry in `world_pitches`, which is too slow for every tick."""
+    hip, knee, ankle = pose[7 + 3 * side : 10 + 3 * side].tolist()
+    return pose[PITCH] + (hip + knee + ankle)
+
+
 def sole_heights(poses: np.ndarray) -> np.ndarray:
     """(..., 4) the heights of each side's heel and toe."""
     pitches = world_pitches(poses)
-    ankles = (
-        poses[..., HEIGHT, None] - THIGH_LENGTH * np.cos(pitches[..., 1::3]) - SHIN_LENGTH * np.cos(pitches[..., 2::3])
-    )
+    knees = poses[..., HEIGHT, None] - THIGH_LENGTH * np.cos(pitches[..., 1::3])
+    ankles = knees - SHIN_LENGTH * np.cos(pitches[..., 2::3])
     return _heel_and_toe_heights(ankles, pitches[..., 3::3]).reshape(*poses.shape[:-1], 4)
 
 
@@ -128,9 +125,8 @@ def project_clip(clip: Clip) -> np.ndarray:
         foot = np.unwrap(np.angle(project(quat.rotate(pose.rotations[:, BONE[side + "Foot"]], quat.Z))))
         penetration = np.minimum(_heel_and_toe_heights(ankle[:, 1], foot).min(axis=1), 0)  # our foot has no toe joint
         leg = 1j * (project(ankle - root) - 1j * penetration)
-        bend = np.arccos(
-            np.minimum(np.abs(leg), MAX_LEG_LENGTH) / (THIGH_LENGTH + SHIN_LENGTH)
-        )  # IK, for two equally long bones
+        length = np.minimum(np.abs(leg), MAX_LEG_LENGTH)
+        bend = np.arccos(length / (THIGH_LENGTH + SHIN_LENGTH))  # IK, for two equally long bones
         arms += [upper_arm - trunk, forearm - upper_arm]
         legs += [np.angle(leg) + bend - trunk, -2 * bend, foot - np.angle(leg) + bend]
     travel = np.cumsum(project(np.diff(root, axis=0, prepend=root[:1])).real)

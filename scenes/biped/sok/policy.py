@@ -9,26 +9,9 @@ import numpy as np
 
 from scenes.biped.body import FOOT_LINKS, HEEL_OFFSET, TOE_OFFSET
 from scenes.biped.physics import LOAD, MIN_CONTACT_FORCE, TICK_RATE, Physics
+from scenes.biped.sok import planar
 from scenes.biped.sok.learning import PlanarMotion, Skill
-from scenes.biped.sok.planar import (
-    ACTION_SIZE,
-    HEIGHT,
-    HIP_ACTION,
-    HIP_ANGLES,
-    POSE_SIZE,
-    SWAPPED_ACTION,
-    TRAVEL,
-    centre_of_mass_lead,
-    follow_fragment,
-    fragment_ticks,
-    get_state,
-    set_state,
-    sole_heights,
-    speed_error,
-    state_features,
-    swap_sides,
-    world_pitches,
-)
+from scenes.biped.sok.planar import ACTION_SIZE, HEIGHT, POSE_SIZE, TRAVEL, fragment_ticks, speed_error, swap_sides
 from scenes.biped.state import Command
 from viewer.storage.folders import ASSETS
 
@@ -45,7 +28,7 @@ MAX_FLAT_FOOT_RATE = 0.5  # radians a second
 MIN_GROUND_HEIGHT, MIN_GROUND_SLOPE = 0.005, 0.02  # metres and radians; less comes of soft contacts alone
 
 GHOST_LEAD_DECAY, GHOST_FLOOR_DECAY = 1.5, 0.5  # time constants, in seconds
-LOG_LENGTH = 60  # fragments that the overlay's charts show
+LOG_TIMES = -planar.FRAGMENT_DURATION * np.arange(60)  # of the charts' fragments, in seconds from now
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +55,7 @@ class SokPolicy:
             ("slope", float),  # of the ground, in radians
             ("ghost_lead", float),  # metres by which the kinematic motion has gained on the body
             ("ghost_floor", float),  # the height on which it is drawn
-            ("log", float, (LOG_LENGTH, 4)),  # the left leg's displacements and the error in speed; the latest first
+            ("log", float, (len(LOG_TIMES), 4)),  # the left leg's displacements and error in speed; latest first
         ]
     )
 
@@ -85,9 +68,9 @@ class SokPolicy:
             memory["skill"], memory["next_item"] = self.playlist[0], 1 % len(self.playlist)
             memory["fragment"], memory["is_swapped"] = self.first_fragment, self.is_mirrored
         state = swap_sides(self.skill(memory).nominal_states[int(memory["fragment"])], int(memory["is_swapped"]))
-        state[HEIGHT] -= min(sole_heights(state).min(), 0)
+        state[HEIGHT] -= min(planar.sole_heights(state).min(), 0)
         physics.reset_body()
-        set_state(physics, state)
+        planar.set_state(physics, state)
         physics.update_kinematics()
         return memory
 
@@ -95,11 +78,11 @@ class SokPolicy:
         _sense_ground(physics, memory)
         if not (tick := int(memory["tick"])):
             self._choose_action(physics, memory)
-        poses, ticks = self._fragment_poses(memory), fragment_ticks(memory["action"])
-        follow_fragment(physics, poses, _body_action(memory), range(tick, tick + 1))
-        _advance_ghost(physics, memory, (poses[1, TRAVEL] - poses[0, TRAVEL]) / ticks)
-        memory["tick"] += 1
-        if memory["tick"] == ticks:
+        poses, action = self._fragment_poses(memory), _body_action(memory)
+        planar.follow_fragment(physics, poses, action, range(tick, tick + 1))
+        _advance_ghost(physics, memory, (poses[1, TRAVEL] - poses[0, TRAVEL]) / fragment_ticks(action))
+        memory["tick"] = tick + 1
+        if tick + 1 == fragment_ticks(action):
             self._next_fragment(memory, command)
 
     def skill(self, memory: np.void) -> Skill:
@@ -127,8 +110,8 @@ class SokPolicy:
 
     def _choose_action(self, physics: Physics, memory: np.void) -> None:
         """Begins a fragment. A standing body that is tipping over first changes to the steps that catch it."""
-        features = state_features(swap_sides(_level_state(get_state(physics), memory), int(memory["is_swapped"])))
-        skill, fragment = self.skill(memory), int(memory["fragment"])
+        state = swap_sides(_level_state(planar.get_state(physics), memory), int(memory["is_swapped"]))
+        features, skill, fragment = planar.state_features(state), self.skill(memory), int(memory["fragment"])
         may_catch = self._can_catch and skill.motion.is_standing[fragment]
         if may_catch and (direction := tipping_direction(features, skill.nominal_features[fragment])):
             memory["skill"], memory["fragment"] = find_skill(self.skills, STAND, STAND, direction), 0
@@ -136,7 +119,7 @@ class SokPolicy:
         if self.open_loop_actions is not None and self.is_open_loop(memory):
             memory["action"] = self.open_loop_actions[int(memory["fragment_count"])]
         else:
-            memory["action"] = skill.action(fragment, features) + memory["slope"] * HIP_ACTION
+            memory["action"] = skill.action(fragment, features) + memory["slope"] * planar.HIP_ACTION
         memory["log"][1:] = memory["log"][:-1]
         memory["log"][0] = *_body_action(memory)[:3], speed_error(features, skill.nominal_features[fragment])
 
@@ -177,14 +160,14 @@ def find_skill(skills: Sequence[Skill], source: str, sink: str, catch_direction:
 
 def tipping_direction(features: np.ndarray, nominal_features: np.ndarray) -> int:
     """1 or -1 if a standing body must step forwards or backwards, by its capture point; else 0."""
-    capture_point = centre_of_mass_lead(features) - centre_of_mass_lead(nominal_features)
+    capture_point = planar.centre_of_mass_lead(features) - planar.centre_of_mass_lead(nominal_features)
     capture_point += PENDULUM_TIME_CONSTANT * speed_error(features, nominal_features)
     return int(capture_point > CAPTURE_POINT_LIMITS[1]) - int(capture_point < CAPTURE_POINT_LIMITS[0])
 
 
 def _body_action(memory: np.void) -> np.ndarray:
     """The present action, with the body's left and right."""
-    return memory["action"][SWAPPED_ACTION] if memory["is_swapped"] else memory["action"]
+    return memory["action"][planar.SWAPPED_ACTION] if memory["is_swapped"] else memory["action"]
 
 
 def _sense_ground(physics: Physics, memory: np.void) -> None:
@@ -193,11 +176,10 @@ def _sense_ground(physics: Physics, memory: np.void) -> None:
     _, load, _, _, height, z = physics.body.feet[side].tolist()
     if load > MIN_CONTACT_FORCE:
         memory["contact_z"], memory["contact_height"] = z, height * (abs(height) > MIN_GROUND_HEIGHT)
-        foot, ankle = 3 + 3 * side, physics.body.positions[FOOT_LINKS[side]]
-        pitch = world_pitches(physics.qpos)[foot]
+        pitch, ankle = planar.foot_pitch(physics.qpos, side), physics.body.positions[FOOT_LINKS[side]]
         pressure_offset = (complex(z - ankle[2], height - ankle[1]) * np.exp(-1j * pitch)).real
         is_within_sole = HEEL_OFFSET + SOLE_MARGIN < pressure_offset < TOE_OFFSET - SOLE_MARGIN
-        if is_within_sole and abs(world_pitches(physics.qvel)[foot]) < MAX_FLAT_FOOT_RATE:
+        if is_within_sole and abs(planar.foot_pitch(physics.qvel, side)) < MAX_FLAT_FOOT_RATE:
             memory["slope"] = pitch * (abs(pitch) > MIN_GROUND_SLOPE)
 
 
@@ -209,7 +191,7 @@ def _level_state(state: np.ndarray, memory: np.void) -> np.ndarray:
     """A state as it would be on level ground, where the skills were learned. The legs turn, but not the trunk."""
     level, slope = state.copy(), memory["slope"]
     level[HEIGHT] = (state[HEIGHT] - _ground_height(state[TRAVEL], memory)) * np.cos(slope)
-    level[HIP_ANGLES] -= slope
+    level[planar.HIP_ANGLES] -= slope
     velocity = complex(state[POSE_SIZE + TRAVEL], state[POSE_SIZE + HEIGHT]) * np.exp(-1j * slope)
     level[POSE_SIZE + TRAVEL], level[POSE_SIZE + HEIGHT] = velocity.real, velocity.imag
     return level
@@ -217,9 +199,10 @@ def _level_state(state: np.ndarray, memory: np.void) -> np.ndarray:
 
 def _advance_ghost(physics: Physics, memory: np.void, distance: float) -> None:
     """Moves the ghost by the motion's `distance` in a tick, and eases it towards the body and the body's ground."""
-    memory["ghost_lead"] += distance - (physics.qvel[TRAVEL] + memory["ghost_lead"] / GHOST_LEAD_DECAY) / TICK_RATE
-    floor_error = _ground_height(physics.qpos[TRAVEL], memory) - memory["ghost_floor"]
-    memory["ghost_floor"] += floor_error / (GHOST_FLOOR_DECAY * TICK_RATE)
+    lead, floor = memory["ghost_lead"], memory["ghost_floor"]
+    memory["ghost_lead"] = lead + (distance - (physics.qvel[TRAVEL] + lead / GHOST_LEAD_DECAY) / TICK_RATE)
+    floor_error = _ground_height(physics.qpos[TRAVEL], memory) - floor
+    memory["ghost_floor"] = floor + floor_error / (GHOST_FLOOR_DECAY * TICK_RATE)
 
 
 @cache

@@ -9,15 +9,9 @@ import numpy as np
 
 from scenes.biped.physics import MIN_HEAD_HEIGHT, MIN_HIP_HEIGHT, Physics
 from scenes.biped.settings import SokStage
+from scenes.biped.sok import planar
 from scenes.biped.sok.learning import PlanarMotion, Skill, SkillLearner, join_motions, pick_evenly
-from scenes.biped.sok.planar import (
-    FRAGMENT_DURATION,
-    TRAVEL,
-    project_clip,
-    resample_to_fragments,
-    state_features,
-    swap_sides,
-)
+from scenes.biped.sok.planar import FRAGMENT_DURATION, TRAVEL, state_features, swap_sides
 from scenes.biped.sok.policy import GAITS, SokPolicy, shipped_cycle, shipped_skills, skill_from_arrays, skill_to_arrays
 from scenes.biped.state import Command
 from viewer.errors import UserError, file_error
@@ -72,21 +66,19 @@ def read_planar_take(path: Path, fps: float | None = None) -> PlanarTake:
         raise file_error(path, "its skeleton is no humanoid's. Give a take of a person.")
     whole = retarget(*humanoids[0])
     if not (stretches := clean_take(whole)):
-        raise file_error(
-            path, f"it has no {MIN_DURATION:g} s of unbroken motion. Give a longer take, or set --motion-fps."
-        )
+        problem = f"it has no {MIN_DURATION:g} s of unbroken motion"
+        raise file_error(path, f"{problem}. Give a longer take, or set --motion-fps.")
     clip = max(stretches, key=len)
     fall_time = min(np.flatnonzero(_is_fallen(clip)) / clip.fps, default=None)
-    return PlanarTake(resample_to_fragments(project_clip(clip), clip.fps), _start_time(whole, clip), fall_time)
+    poses = planar.resample_to_fragments(planar.project_clip(clip), clip.fps)
+    return PlanarTake(poses, _start_time(whole, clip), fall_time)
 
 
 def _start_time(whole: Clip, stretch: Clip) -> float:
     """When a stretch begins in the clip from which it was cut, by the nearest match of its first pose on the ground."""
-    ground_positions, first = (
-        to_ground(clip.world_positions()[:, BODY_BONES]) for clip in (whole, stretch.frames(slice(1)))
-    )
+    joints, first = (to_ground(clip.world_positions()[:, BODY_BONES]) for clip in (whole, stretch.frames(slice(1))))
     last_start = max(round((whole.duration - stretch.duration) * whole.fps), 0)
-    return float(np.abs(ground_positions[: last_start + 1] - first).sum(axis=1).argmin() / whole.fps)
+    return float(np.abs(joints[: last_start + 1] - first).sum(axis=1).argmin() / whole.fps)
 
 
 def _is_fallen(clip: Clip) -> np.ndarray:

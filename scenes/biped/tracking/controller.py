@@ -61,11 +61,9 @@ class TrackingController(Controller):
         def tune(name: str, value: float) -> BipedSettings:
             return settings.with_event(Tune(now.time, name, value))
 
-        switches = {
-            text: partial(settings.with_event, Switch(now.time, name)) for name, text in BEHAVIOUR_LABELS.items()
-        }
+        switch = {text: partial(settings.with_event, Switch(now.time, name)) for name, text in BEHAVIOUR_LABELS.items()}
         items: list[PanelItem] = [
-            Choice("Torques", BEHAVIOUR_LABELS[now.command.behaviour], switches),
+            Choice("Torques", BEHAVIOUR_LABELS[now.command.behaviour], switch),
             Note("Switch the learning off and on, and watch the torso. It starts afresh each time."),
         ]
         for name, value in tune_gains(self.policy.gains, now.command.tuning)._asdict().items():

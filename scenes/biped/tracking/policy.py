@@ -131,8 +131,8 @@ class TrackingPolicy:
         return memory
 
     def step(self, physics: Physics, memory: np.void, time: float, command: Command) -> None:
-        self._steer(physics, memory, command)
-        is_learning, speed_scale, stance = command.behaviour == LEARNING, float(memory["speed_scale"]), memory["stance"]
+        speed_scale = self._steer(physics, memory, command)
+        is_learning, stance = command.behaviour == LEARNING, memory["stance"]
         if not is_learning:
             memory["feed_forward"] = 0
         targets = ref.target_table(self.cycle, round(speed_scale * 50) / 50)  # rounded, so that it is mostly cached
@@ -141,18 +141,20 @@ class TrackingPolicy:
         if memory["stance"] < stance:
             _record_wobble(memory, is_learning)
 
-    def _steer(self, physics: Physics, memory: np.void, command: Command) -> None:
-        """Updates the yaw and the speed. It keeps its speed in a turn: slow, long steps are the hardest to turn."""
-        memory["yaw"] += TURN_RATE_SCALE * (steer_yaw(physics, memory["yaw"], command) - memory["yaw"])
+    def _steer(self, physics: Physics, memory: np.void, command: Command) -> float:
+        """Updates the yaw, and returns the new speed scale. A turn keeps its speed: slow, long steps turn worst."""
+        yaw, speed_scale = memory["yaw"], float(memory["speed_scale"])
+        yaw = memory["yaw"] = yaw + TURN_RATE_SCALE * (steer_yaw(physics, yaw, command) - yaw)
         take_speed, velocity, max_change = self.cycle.speed, command.velocity, MAX_SPEED_SCALE_RATE / TICK_RATE
         scale = 1.0 if velocity is None else (velocity.real if physics.planar else abs(velocity)) / take_speed
         scale = min(max(scale, MIN_SPEED_SCALE), MAX_SPEED_SCALE, max(MAX_SPEED / take_speed, 1))
-        memory["speed_scale"] += min(max(scale - memory["speed_scale"], -max_change), max_change)
+        speed_scale = memory["speed_scale"] = speed_scale + min(max(scale - speed_scale, -max_change), max_change)
         x, _, z = physics.body.root_velocity.tolist()
-        speed = (complex(z, x) * cmath.exp(-1j * memory["yaw"])).real
+        speed = (complex(z, x) * cmath.exp(-1j * yaw)).real
         memory["speed"] += (speed - memory["speed"]) / (SPEED_TIME_CONSTANT * TICK_RATE)
-        bias = memory["velocity_bias"] + BIAS_GAIN * (memory["speed_scale"] * take_speed - speed) / TICK_RATE
+        bias = memory["velocity_bias"] + BIAS_GAIN * (speed_scale * take_speed - speed) / TICK_RATE
         memory["velocity_bias"] = min(max(bias, -MAX_BIAS), MAX_BIAS)
+        return speed_scale
 
 
 def target_angles(target: np.ndarray) -> np.ndarray:

@@ -15,7 +15,6 @@ from viewer.errors import file_error
 from viewer.math import quaternions as quat
 from viewer.math.filters import gaussian_smooth
 from viewer.math.ground import from_ground, to_ground, yaw_of
-from viewer.math.quaternions import unroll
 from viewer.motion.catalogue import corrected_fps
 from viewer.motion.clip import Clip
 from viewer.motion.control_rig import pose_humanoid
@@ -105,18 +104,14 @@ def read_cycle(path: Path, fps: float | None = None) -> WalkCycle:
         return average_strides(strides)
     time = strides[0].landings[0] if strides else duration
     fault = strides[0].fault if strides else "it ends before a third footfall"
-    raise file_error(
-        path,
-        f"tracking fails at {time:.1f} s, where {fault}. Give a take with one stride of walking ahead, "
-        f"or set --motion-fps if it is not {take.clip.fps:g} fps.",
-    )
+    cure = f"Give a take with one stride of walking ahead, or set --motion-fps if it is not {take.clip.fps:g} fps"
+    raise file_error(path, f"tracking fails at {time:.1f} s, where {fault}. {cure}.")
 
 
 def builtin_walk(speed: float = 1.2) -> Clip:
     """Eight steps of the built-in locomotion, at `speed` metres a second."""
-    return pose_humanoid(
-        gait_controls([extrapolate_key(SupportKey(0, 0, 0, speed, LEFT), step) for step in range(-2, 7)]), FPS
-    )
+    keys = [extrapolate_key(SupportKey(0, 0, 0, speed, LEFT), step) for step in range(-2, 7)]
+    return pose_humanoid(gait_controls(keys), FPS)
 
 
 def builtin_cycle() -> WalkCycle:
@@ -130,13 +125,10 @@ def find_strides(clip: Clip) -> list[Stride]:
     clip = _undo_treadmill(_repeat_loop(clip))
     world_positions, (ground_positions, yaws) = clip.world_positions(), root_trajectory(clip)
     yaws, toe_heights = gaussian_smooth(yaws, ANALYSIS_FPS / 5), world_positions[:, TOES, 1] - BALL_HEIGHT
-    speeds = (
-        np.abs(gaussian_smooth(np.diff(ground_positions, append=ground_positions[-1]), ANALYSIS_FPS / 8)) * ANALYSIS_FPS
-    )
+    ground_steps = np.diff(ground_positions, append=ground_positions[-1])
+    speeds = np.abs(gaussian_smooth(ground_steps, ANALYSIS_FPS / 8)) * ANALYSIS_FPS
     ahead = ((to_ground(world_positions[:, FEET]) - ground_positions[:, None]) * np.exp(-1j * yaws[:, None])).real
-    strikes = sorted(
-        (frame, side) for side in range(2) for frame in _heel_strikes(gaussian_smooth(ahead[:, side], 1.2))
-    )
+    strikes = sorted((frame, side) for side in range(2) for frame in _heel_strikes(ahead[:, side]))
     strides = []
     for index in range(len(strikes) - 2):
         frames, sides = np.transpose(strikes[index : index + 3])
@@ -168,6 +160,7 @@ def find_strides(clip: Clip) -> list[Stride]:
 
 def _heel_strikes(ahead: np.ndarray) -> np.ndarray:
     """The frames at which an ankle ends a swing, from its metres ahead of the hips: a heel lands at the furthest."""
+    ahead = gaussian_smooth(ahead, 1.2)
     frames, peaks = scipy.signal.find_peaks(ahead, distance=round(ANALYSIS_FPS * MIN_STEP_DURATION), prominence=0.02)
     return frames[(ahead[frames] - ahead[peaks["left_bases"]] > MIN_SWING_LENGTH) & (ahead[frames] > 0)]
 
@@ -225,7 +218,7 @@ def _sample_in_place(stride: Stride) -> tuple[np.ndarray, np.ndarray]:
         closed = values - np.multiply.outer(fractions - 0.5, values[-1] - values[0])
         return np.roll(closed[:-1], stride.side * SAMPLES, axis=0)
 
-    return close_loop(unroll(clip.rotations)), close_loop(clip.translations[:, 0] - (0, stride.floor_height, 0))
+    return close_loop(quat.unroll(clip.rotations)), close_loop(clip.translations[:, 0] - (0, stride.floor_height, 0))
 
 
 def _low_pass_loop(values: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from viewer.motion.take import load_take
 
 @pytest.mark.parametrize("east", [0, 5_268_000])
 def test_the_export_is_what_is_drawn_even_far_from_the_origin(tmp_path, beatstage, monkeypatch, east):
-    monkeypatch.setattr("scenes.crowd.export.BLOCK_POSES", 50)
+    monkeypatch.setattr("viewer.export.motion.BLOCK_POSES", 50)
     floor = f"POLYGON (({east} 0, {east + 12} 0, {east + 12} 8, {east} 8, {east} 0))"
     people = TWO_PEOPLE.partition("]]]")[2].replace("[1, ", f"[{east + 1}, ").replace("[10, ", f"[{east + 10}, ")
     file = write_room(tmp_path, people, floor)
