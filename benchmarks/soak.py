@@ -74,7 +74,7 @@ def main(seconds: float, folder: Path, desktop: Desktop) -> None:
         samples.append((fraction, resident, sum(process.num_fds() for process in long_lived)))
         time.sleep(1)
     app.process.terminate()
-    app.process.start_delay()
+    app.process.wait()
     time.sleep(1)
 
     objects = (np.loadtxt(folder / "gl") - (start, 0)) / (seconds, 1)

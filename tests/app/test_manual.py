@@ -70,7 +70,7 @@ def test_the_duet_answers_events_with_settings_and_shows_them_in_its_lane():
 
 
 def test_the_duet_is_drawn_and_exported_as_the_avatar(beatstage, tmp_path):
-    avatar = write_avatar(tmp_path / "me.vrm")
+    avatar = write_avatar(tmp_path / "me.vrm", 1)
     setup = Setup.default(load_scene(Path("duet.py")))
     setup = setup.with_settings(setup.settings.with_file("avatar", avatar))
     scene = (result := build(setup, no_progress)).make_scene(setup)

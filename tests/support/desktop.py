@@ -102,7 +102,7 @@ class Desktop:
         for app in self._apps:
             with suppress(ProcessLookupError):
                 os.killpg(app.process.pid, signal.SIGKILL)
-            app.process.start_delay()
+            app.process.wait()
         self.stop_sound()
         self.display.close()
         _kill(self._x_server)

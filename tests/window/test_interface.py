@@ -84,7 +84,7 @@ def test_after_a_crash_the_last_setup_reopens_and_after_a_clean_exit_the_picker(
     desktop.press("braceright")
     app.until_setting("offset", [0.1])
     app.process.send_signal(signal.SIGKILL)
-    app.process.start_delay()
+    app.process.wait()
 
     again = desktop.launch(*SIZE)
     again.window(PLAYER)
@@ -118,7 +118,7 @@ def test_dropped_and_opened_files_load_and_a_bad_one_changes_nothing(app, deskto
 def test_a_bad_file_on_the_command_line_is_one_line_and_a_failure(desktop, tmp_path):
     desktop.start_sound()
     app = desktop.launch("play", "player", "--motion", written(tmp_path / "cut.bvh", PLAIN.read_text()[:99]))
-    assert app.process.start_delay(60) == 1
+    assert app.process.wait(60) == 1
     assert app.stderr.count("\n") == 1
     assert "cut.bvh, line" in app.stderr
 

@@ -82,7 +82,7 @@ def test_the_kiosk_survives_a_crash_a_hang_and_visitors_and_sigterm_leaves_nothi
     until(lambda: log.read_text().count("Playing item 2") == 2, "the visitor's pick")
     assert log.read_text().count("Restarting") == 2
     app.process.send_signal(signal.SIGTERM)
-    assert app.process.start_delay(30) == 0
+    assert app.process.wait(30) == 0
     until(lambda: not app.processes(), "every process to end")
 
 
@@ -92,5 +92,5 @@ def test_the_operator_quits_with_the_chord_and_the_pin(desktop, home, tmp_path):
     app = desktop.launch("kiosk", written(tmp_path / "show.toml", SHOW + "pin = 42\n" + ITEM.format("sync")))
     until(lambda: desktop.screenshot(9, 9, (9, 9)).all(), "the show")
     desktop.press("ctrl+shift+q", "4", "2", "Return")
-    assert app.process.start_delay(30) == 0
+    assert app.process.wait(30) == 0
     assert app.stderr == ""

@@ -54,7 +54,7 @@ class Mesh:
         vertices = self.vertices.copy()
         vertices["position"] *= signs
         vertices["normal"] *= signs
-        return replace(self, vertices=vertices, triangles=self.triangles[:, :: int(np.prod(signs))])
+        return replace(self, vertices=vertices, triangles=self.triangles[:, :: int(np.prod(np.asarray(signs)))])
 
 
 def compose_trs(

@@ -24,7 +24,7 @@ from scenes.dancer.footage.poses import (
     PoseTrack,
     pose_scales,
 )
-from tests.support.rigs import perform
+from viewer.motion.keyframes import perform_routine
 
 FPS, FRAMES = 30, 240
 TIMES = np.arange(FRAMES) / FPS
@@ -32,10 +32,9 @@ TIMES = np.arange(FRAMES) / FPS
 
 @cache
 def dance_poses(moves=("step_touch", "knees", "point", "roll"), yaw=0.2):
-    return PoseTrack.project(perform(list(moves), tempo=120, fps=FPS).world_positions()[:FRAMES], FPS, yaw).points @ [
-        1,
-        1j,
-    ]
+    return PoseTrack.project(
+        perform_routine(list(moves), tempo=120, fps=FPS).world_positions()[:FRAMES], FPS, yaw
+    ).points @ [1, 1j]
 
 
 def standing_poses():
