@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -47,11 +46,11 @@ def sphere() -> Mesh:
 def cube() -> Mesh:
     """A cube of one metre, about the origin, with bevels that catch the light."""
     flat = 0.44  # from the middle of a face to its bevel
-    box = _box(np.array([-0.5, -flat, flat, 0.5]))
+    box = meshes.subdivided_cube((-0.5, -flat, flat, 0.5))
     core = np.clip(box.vertices["position"], -flat, flat)
     box.vertices["normal"] = quat.normalise(box.vertices["position"] - core)
     box.vertices["position"] = core + box.vertices["normal"] * (0.5 - flat)
-    return replace(box, coarse=_box(np.array([-0.5, 0.5])))
+    return replace(box, coarse=meshes.subdivided_cube((-0.5, 0.5)))
 
 
 def mesh(points: ArrayLike, triangles: ArrayLike) -> Mesh:
@@ -132,15 +131,6 @@ def studio(
         bloom=bloom,
         floor_reflection=True,
     )
-
-
-def _box(cuts: np.ndarray) -> Mesh:
-    """A cube of one metre, each face of which is a grid with lines at `cuts`."""
-    row, face = len(cuts), np.array([(x, y, 0.5) for y, x in product(cuts, cuts)])
-    corners = np.arange(row * row).reshape(row, row)[:-1, :-1].reshape(-1, 1)
-    cells = (corners + np.array([0, 1, row + 1, 0, row + 1, row])).reshape(-1, 3)
-    faces = [np.roll(face * (side, 1, side), turn, axis=1) for side in (1, -1) for turn in range(3)]
-    return meshes.merge_meshes(f"box {row}", [meshes.smooth_mesh("face", points, cells) for points in faces])
 
 
 def _model(

@@ -156,7 +156,7 @@ def _choose_style(typed: str, take_styles: Sequence[str]) -> tuple[str, list[str
 def _built_in_takes(progress: Progress) -> list[IndexedTake]:
     moves, takes = list(built_in_moves().values()), []
     for index, move in enumerate(moves):
-        progress("Rehearsing the moves", index / len(moves))
+        progress("Indexing the moves", index / len(moves))
         marks, load = _cached_index(cache_key(__name__, "move", move.name), partial(_index_move, move))
         takes.append(IndexedTake(move.name, move.style, move.role, marks, load, move.drive))
     return takes

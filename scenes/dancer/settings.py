@@ -64,7 +64,7 @@ class DancerSettings(SendingSettings, AvatarSettings):
 
     figure: Literal["skeleton", "mannequin"] = option("skeleton", "who dances")
     dancers: int = option(1, "how many", limits=(1, MAX_DANCERS))
-    formation: Formation = option("wedge", "how a troupe stands")
+    formation: Formation = option("wedge", "how the dancers stand")
     split: bool = option(False, "show the dance unwarped, aligned and accented, side by side", label="Split view")
     cuts: bool = option(True, "cut to a new shot on each phrase", label="Camera cuts")
     pulse: float = option(0.7, "how much the lights pulse with the beat", label="Light pulse", limits=(0, 1))

@@ -4,7 +4,6 @@ import colorsys
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,7 @@ from viewer.music.sound import MAX_SONG_SECONDS
 from viewer.playback.replay import ReplaySample
 from viewer.scene.camera import Camera
 from viewer.scene.frame import Label, Light, Lighting, Model, ProceduralGrid
-from viewer.scene.meshes import Mesh, compose_trs, merge_meshes, smooth_mesh
+from viewer.scene.meshes import compose_trs, subdivided_cube
 
 SNOW_PARTICLES = 320
 BUBBLE_FADE_LAGS = (0.3, 2.0)  # seconds behind the playhead, between which bubbles that are catching up fade out
@@ -26,6 +25,7 @@ MARGIN_ABOVE, MARGIN_BELOW = np.array([1.5, 1.7, 0]), np.array([1.5, 3.0, 0])  #
 CAMERA_WINDOW = np.linspace(-5, 5, 21)  # seconds from now, over which the camera averages where the school is
 
 TRAIL_BLOCKS = 30
+BLOCK = subdivided_cube((-1.0, 1.0))
 BLOCK_HALF_SIZE = 0.2  # in radii of the bell
 BLOCK_INTERVAL_RANGE = (1 / 30, 0.5)  # seconds from one block to the next
 CAPTURE_LIGHTING = Lighting(
@@ -123,15 +123,4 @@ def _trail(swimmer: Swimmer, colour: np.ndarray, time: float, interval: float) -
     states = swimmer.sample(times)
     transforms = compose_trs(states[:, POSITION], quat.between(quat.Y, states[:, AXIS]), sizes[:, None])
     tints = np.column_stack([np.outer(0.3 + 0.7 * life, colour), np.ones(len(times))])
-    return Model(_cube(), transforms[:, None], tints)
-
-
-@cache
-def _cube() -> Mesh:
-    """A flat-shaded cube from -1 to 1."""
-    faces = []
-    for normal in (*np.eye(3), *-np.eye(3)):
-        across = np.roll(np.abs(normal), 1)
-        corners = normal + np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) @ (across, np.cross(normal, across))
-        faces.append(smooth_mesh("face", corners, np.array([(0, 1, 2), (0, 2, 3)])))
-    return merge_meshes("cube", faces)
+    return Model(BLOCK, transforms[:, None], tints)

@@ -127,7 +127,7 @@ def load_takes(settings: PlayerSettings, song_duration: float, progress: Progres
     if not settings.motion:
         if take := _creature_animation(settings, song_duration):
             return [_analyse_take(take)]
-        progress("Rehearsing the dance", 0)
+        progress("Posing the dance", 0)
         return [_analyse_take(_built_in_dance())]
     loaded = []
     for index, path in enumerate(settings.motion):

@@ -99,6 +99,15 @@ def sphere(key: str, centre: np.ndarray, radius: float, sides: int) -> Mesh:
     return tube(key, np.hstack([centres, radii, radii]), 1, sides)
 
 
+def subdivided_cube(cuts: Sequence[float]) -> Mesh:
+    """A flat-shaded cube about the origin, each face of which is a grid with lines at `cuts`, from edge to edge."""
+    row, face = len(cuts), np.array([(x, y, cuts[-1]) for y, x in product(cuts, cuts)])
+    corners = np.arange(row * row).reshape(row, row)[:-1, :-1].reshape(-1, 1)
+    cells = (corners + np.array([0, 1, row + 1, 0, row + 1, row])).reshape(-1, 3)
+    faces = [np.roll(face * (side, 1, side), turn, axis=1) for side in (1, -1) for turn in range(3)]
+    return merge_meshes(f"cube {cuts}", [smooth_mesh("face", points, cells) for points in faces])
+
+
 def tube(key: str, rings: np.ndarray, axis: int, sides: int, squareness: float = 2.0) -> Mesh:
     """A closed surface lofted through `rings` (count, 5), which rise along `axis`. The first and last are its poles.
 

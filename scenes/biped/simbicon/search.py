@@ -137,10 +137,10 @@ def gait_costs(gait: Gait, objective: GaitObjective, seed: list[int], test_count
     costs = _stepping_costs(trajectory, objective.speed)
     if gait.tempo:
         costs["offbeat"] = min(float(np.abs(steady.memory["timing_errors"][:5]).mean()) / 0.02, 8)
-    costs |= {"falls": 0, "ordeals": 0}
+    costs |= {"falls": 0, "robustness": 0}
     if objective.min_flight:
         flight = float((trajectory["feet"][..., LOAD].max(axis=1) < MIN_CONTACT_FORCE).mean())
-        costs["earthbound"] = 25 * max(objective.min_flight - flight, 0)
+        costs["flight"] = 25 * max(objective.min_flight - flight, 0)
     if objective.style_weight:
         costs |= {name: objective.style_weight * cost for name, cost in _style_costs(trajectory, gait.planar).items()}
     if gait.tempo and not gait.planar:  # it serves the planar body too
@@ -152,7 +152,7 @@ def gait_costs(gait: Gait, objective: GaitObjective, seed: list[int], test_count
     for index in np.resize(random.permutation(len(tests)), test_count):
         try:
             rollout, _ = steady.advance(random.uniform(0.02, 1.0))  # to a random phase
-            costs["ordeals"] += tests[index](rollout)
+            costs["robustness"] += tests[index](rollout)
         except FallError as fall:
             costs["falls"] += FALL_COST * (1 - 0.4 * fall.fraction)
     return costs

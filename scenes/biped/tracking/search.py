@@ -80,7 +80,7 @@ def find_gains(cycle: WalkCycle, planar: bool, seed: int = 0, progress: Progress
     shipped = shipped_gains()
 
     def search() -> dict[str, object]:
-        progress("Rehearsing the walk", 0)
+        progress("Learning the walk", 0)
         best = _validate(cycle, shipped, planar)
         means = search_gains([cycle], planar, shipped, seed, TRIALS_PER_GENERATION)
         for generation in range(MAX_GENERATIONS):

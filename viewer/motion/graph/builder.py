@@ -89,9 +89,9 @@ def _read_clips(entries: Sequence[LibraryEntry], progress: Progress) -> list[Cli
 
 def _built_in_edges(progress: Progress) -> tuple[Hub, EdgeSet]:
     """The standing hub and the edges of the built-in locomotion."""
-    progress("Rehearsing the steps", 0)
+    progress("Indexing the steps", 0)
     takes, stand = _annotate_with_mirrors(locomotion_takes()), Hub.still("stand", standing_pose())
-    return stand, _cut_edges(takes, stand, 1, "Rehearsing the steps", progress)[1]
+    return stand, _cut_edges(takes, stand, 1, "Indexing the steps", progress)[1]
 
 
 def _annotate_with_mirrors(clips: Iterable[Clip]) -> list[AnnotatedTake]:

@@ -102,7 +102,7 @@ def test_a_user_s_take_is_followed_and_validated_only_once(take):
     steps = []
     for _ in range(2):
         controller = prepare(BipedSettings(motion=take, learning=False), lambda step, _: steps.append(step))
-    assert steps.count("Rehearsing the walk") == 1
+    assert steps.count("Learning the walk") == 1
     assert (controller.name, controller.behaviours[0]) == ("amble", "servos-alone")
     assert mean_velocity(simulate(controller), 3, 7) == pytest.approx(0.9, abs=0.15)
 
