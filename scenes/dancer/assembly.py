@@ -135,10 +135,10 @@ def _sample_segment(
 
 
 def _blend_into(poses: _Poses, target: _Poses, phase: np.ndarray) -> _Poses:
-    """Blends the last count, over which `phase` (frames,) rises to 1, so that it ends in the one pose `target`.
+    """A segment's `poses`, blended over its last count so as to end in `target`, the next segment's first pose.
 
-    The motion beats at both its ends stay where they are. The joints fade to the held pose, which keeps them within
-    their limits. The hips and the feet take an offset instead, which keeps the steps.
+    `phase` (frames,) rises from 0 to 1 across that count, and the timing is unchanged. Rotations cross-fade, which
+    keeps the joints within their limits. The hips and the feet take an offset instead, which keeps the steps.
     """
     offsets = (target.world_positions - poses.world_positions[-1]) * smoothstep(phase)[:, None, None]
     rotations = fade_to_pose(poses.local_rotations, target.local_rotations, smoothstep(phase**1.25))

@@ -382,9 +382,10 @@ def _drive_waist_and_arms(body: BodyView, memory: np.void, targets: np.ndarray, 
 
 @inner_kernel
 def _add_feed_forward(memory: np.void, motor: int, feedback: float, learning: float) -> float:
-    """Feedback error learning: adds the torque learned for this phase to `feedback`, and learns from that feedback.
+    """A motor's `feedback` torque plus the feed-forward torque learned for this phase of the stride, in newton metres.
 
-    So what a servo had to do in one stride is done for it in the next. `learning` is the rate times steps a second.
+    It also updates the table in `memory` from that feedback (feedback error learning), so that what a servo had to do
+    in one stride is done for it in the next. `learning` is the learning rate, multiplied by the steps per second.
     """
     position = min(memory["fraction"] * KNOTS_PER_STEP, KNOTS - 1.001)
     knot, table, stance = int(position), memory["feed_forward"], int(memory["stance"])

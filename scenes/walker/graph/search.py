@@ -190,7 +190,10 @@ def search(
 def _branch_and_bound(
     first_steps: np.ndarray, arrays: tuple, min_rate: float, hub: int, query: SearchQuery, prunes: bool, max_nodes: int
 ) -> tuple:
-    """Returns the fields of a `SearchTree`. No step costs under `min_rate` a metre, which bounds the error to come."""
+    """Searches the walks that leave `hub` by depth-first branch and bound, and returns the fields of a `SearchTree`.
+
+    No step costs under `min_rate` a metre, which bounds the error to come.
+    """
     targets, tracks, arcs, turns, _, _ = arrays
     parents, steps, outcomes = np.empty((3, max_nodes), np.int64)
     (bounds, end_arcs), (starts, headings) = np.empty((2, max_nodes)), np.empty((2, max_nodes), np.complex128)

@@ -127,7 +127,10 @@ class _StringReader:
         return frets
 
     def _apply_link(self, note: TabNote, column: int) -> None:
-        """Joins the last note to this one by the waiting sign, if they are close enough."""
+        """Applies the pending legato sign (slide, slur, tap or trill) from the last note to `note`, at `column`.
+
+        Notes too many columns apart are not joined. An `h` or `t` with no note before it is a hammer-on from nowhere.
+        """
         sign, previous, self._link = self._link, self._last_note, ""
         gap = column - self._last_note_end
         if sign in ("/", "\\", "s") and previous:
