@@ -13,13 +13,15 @@ import soundfile
 from PIL import Image
 from pygltflib import GLTF2, BufferFormat
 
+from scenes.jellyfish.scene import Jellyfish
+from scenes.player.scene import Player
 from scenes.sync.scene import Sync
 from tests.support.avatar import write_avatar
 from tests.support.files import PLAIN, VERSION1, onsets, write_click_track, written
 from tests.support.music import steady_beats, write_groove
 from tests.support.rigs import write_dance
 from tests.support.scenes import built
-from viewer.app.exporting import MOTION_FORMATS, PICTURE_FORMATS, ExportPlan
+from viewer.app.exporting import PICTURE_FORMATS, ExportPlan, unavailable_formats
 from viewer.app.setup import Playback, Setup
 from viewer.errors import UserError
 from viewer.export.png import SequencePattern
@@ -91,6 +93,21 @@ def test_a_search_does_not_replace_the_gait_that_it_starts_from(beatstage):
     assert REFUSAL in beatstage("search-gait", "a.gait", "--out", "a.gait").err
 
 
+@pytest.mark.parametrize(
+    ("scene", "changes", "labels", "reason"),
+    [
+        (Player, {}, [], None),
+        (Jellyfish, {}, ["GLB", "BVH"], "scene has none"),
+        (Sync, {}, ["GLB", "BVH", "NPZ"], "scene has none"),
+        (Player, {"live": "vmc"}, ["GLB", "BVH", "NPZ"], "Record a take"),
+    ],
+)
+def test_the_dialog_offers_the_motion_that_the_actors_have(scene, changes, labels, reason):
+    unavailable = unavailable_formats(built(Setup(scene, scene.settings_type(**changes))))
+    assert [format.label for format in unavailable] == labels
+    assert all(reason in text for text in unavailable.values())
+
+
 def test_the_dialogs_ranges():
     setup = replace(Setup.default(Sync), playback=Playback(loop=(2, 3)))
     scene = built(setup)
@@ -99,7 +116,6 @@ def test_the_dialogs_ranges():
     ]
     assert spans == [(0, scene.duration), (2, 3), (5, scene.duration)]
     assert [ExportPlan.default(format).span(setup, scene, 1) for format in (STILL, GIF)] == [(1, 1), (1, 11)]
-    assert not any(format.is_supported_by(scene) for format in MOTION_FORMATS)
     with pytest.raises(UserError, match="nothing after the playhead"):
         ExportPlan.default(GIF).make_task(setup, Path("a.gif"), (9, 9))
 

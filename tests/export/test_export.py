@@ -18,14 +18,14 @@ from scenes.player.scene import Player
 from viewer.export.motion import write_motion
 from viewer.export.rendering import RenderRequest, render_scene
 from viewer.music.song import Song
-from viewer.progress import unwatched
+from viewer.progress import no_progress
 from viewer.scene.camera import Orbit
 
 folder = Path(sys.argv[1])
 settings = Player.settings_type(motion=(folder / "take.bvh",))
-scene = Player(settings, Song(), Player.build(settings, Song(), unwatched))
-write_motion(folder / "a.npz", scene, None, None, unwatched)
-render_scene(scene, Orbit(), RenderRequest(folder / "a.png", 2, None, 30, (121, 201), "low"), unwatched)
+scene = Player(settings, Song(), Player.build(settings, Song(), no_progress))
+write_motion(folder / "a.npz", scene, None, None, no_progress)
+render_scene(scene, Orbit(), RenderRequest(folder / "a.png", 2, None, 30, (121, 201), "low"), no_progress)
 assert not {"viewer.app", "pyglet", "sounddevice"} & set(sys.modules)
 """
 

@@ -53,7 +53,7 @@ class Performer:
     def run(self, osc, port):
         sender = osc.create_sender("127.0.0.1", port, f"performer {port}").open()
         while not self.is_done.wait(1 / 30):
-            sender.send_event([Message(*each) for each in self._messages(*self._state)])
+            sender.send([Message(*each) for each in self._messages(*self._state)])
             osc.run()
 
     def _messages(self, angles, sway, shapes):

@@ -70,7 +70,7 @@ def test_unsaved_work_is_marked_and_the_picker_brings_it_back(desktop, tmp_path)
     assert tomllib.loads((tmp_path / "a.toml").read_text())["settings"]["names"]
 
 
-@pytest.mark.parametrize(("seed", "faults"), [(1, "ZeroDivisionError"), (2, "FileNotFoundError")])
+@pytest.mark.parametrize(("seed", "faults"), [(1, "ZeroDivisionError"), (2, "missing.frag")])
 def test_faults_in_a_picture_a_panel_and_a_key_leave_the_window_working(desktop, tmp_path, fault_logs, seed, faults):
     written(tmp_path / "faulty.py", FAULTY)
     (info := tmp_path / "faulty-1.dist-info").mkdir()

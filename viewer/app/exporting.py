@@ -14,7 +14,7 @@ from typing import Any
 from viewer.app.building import build
 from viewer.app.setup import Setup
 from viewer.errors import UserError, file_error
-from viewer.export.motion import EXPORT_SUFFIXES, write_motion
+from viewer.export.motion import EXPORT_SUFFIXES, writable_suffixes, write_motion
 from viewer.export.output import check_output_path, frame_times
 from viewer.export.png import DEFAULT_SEQUENCE_NAME, SequencePattern
 from viewer.export.rendering import GIF, MP4, SEQUENCE, STILL, RenderKind, RenderRequest, render_kind, render_scene
@@ -47,11 +47,6 @@ class ExportFormat:
     description: str
     suffix: str
     kind: RenderKind | None = None  # None for a motion format
-    hook: str = "frame"  # the method of `Scene` that supplies its data
-
-    def is_supported_by(self, scene: Scene) -> bool:
-        """Whether the scene overrides the format's hook."""
-        return getattr(type(scene), self.hook) is not getattr(Scene, self.hook)
 
 
 PICTURE_FORMATS = (
@@ -61,10 +56,19 @@ PICTURE_FORMATS = (
     ExportFormat("Sequence", "A folder of numbered PNGs.", ".png", SEQUENCE),
 )
 MOTION_FORMATS = (
-    ExportFormat("GLB", "The skinned figures, for Blender or a game engine.", ".glb", hook="characters"),
-    ExportFormat("BVH", "One skeleton, for any mocap tool.", ".bvh", hook="clip"),
-    ExportFormat("NPZ", "Positions of points, for NumPy.", ".npz", hook="points"),
+    ExportFormat("GLB", "The skinned figures, for Blender or a game engine.", ".glb"),
+    ExportFormat("BVH", "One skeleton, for any mocap tool.", ".bvh"),
+    ExportFormat("NPZ", "Positions of points, for NumPy.", ".npz"),
 )
+
+
+def unavailable_formats(scene: Scene) -> dict[ExportFormat, str]:
+    """The motion formats that the scene's actors cannot fill, each with the reason to show."""
+    try:
+        suffixes, reason = writable_suffixes(scene.actors()), f"The {scene.name} scene has none."
+    except UserError as error:
+        suffixes, reason = set(), str(error)
+    return {format: reason for format in MOTION_FORMATS if format.suffix not in suffixes}
 
 
 @dataclass(frozen=True)

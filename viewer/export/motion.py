@@ -1,6 +1,6 @@
 """Writes the motion of a scene's actors as NPZ points, BVH, a skinned GLB or a CSV sensor log."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -47,6 +47,18 @@ def write_motion(path: Path, scene: Scene, fps: float | None, duration: float | 
     else:
         source = lead_motion_file(scene, times, fps)
         write_bvh(path, source.clip, source.layout)
+
+
+def writable_suffixes(actors: Sequence[Actor]) -> set[str]:
+    """The suffixes of the formats for which these actors have some motion."""
+    lead = lead_actor(actors)
+    has_motion = {
+        ".npz": lead,
+        ".bvh": lead and (lead.source_clip or lead.motion),
+        ".glb": any(actor.motion or actor.poses for actor in actors),
+        ".csv": any(actor.sensor_path for actor in actors),
+    }
+    return {suffix for suffix, has in has_motion.items() if has}
 
 
 def point_blocks(scene: Scene, times: np.ndarray) -> Iterator[Points]:

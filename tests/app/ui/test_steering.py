@@ -36,7 +36,7 @@ def test_forward_is_away_from_the_camera_and_only_changes_are_sent(rig):
         rig.frame(*held)
     rig.host.camera = Orbit(yaw=1.5708)
     rig.frame("W")
-    assert [event.push for event in rig.sent] == [
+    assert [event.direction for event in rig.sent] == [
         pytest.approx(push, abs=1e-4) for push in ((0, -1), (1, 0), (0, 0), (-1, 0))
     ]
     assert [event.is_fast for event in rig.sent] == [False, True, False, False]
@@ -58,6 +58,6 @@ def test_a_stick_is_analogue_with_no_drift_or_tremor_and_lets_go_when_unplugged(
         rig.frame(stick=stick)
     rig.pads.on_disconnect(rig.pad)
     rig.frame()
-    assert [event.push for event in rig.sent] == [
+    assert [event.direction for event in rig.sent] == [
         pytest.approx(push, abs=1e-3) for push in ((0, -0.5), (0.707, -0.707), (0, 0))
     ]

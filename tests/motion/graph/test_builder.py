@@ -80,7 +80,7 @@ def test_a_real_librarys_idles_starts_stops_and_runs_are_used():
 
 def test_a_graph_is_built_once_until_a_take_changes(tmp_path, monkeypatch):
     own, builds = load_motion_graph(), []
-    monkeypatch.setattr(builder, "library_graph", lambda takes, progress: builds.append(takes) or own)
+    monkeypatch.setattr(builder, "build_graph", lambda takes, progress: builds.append(takes) or own)
     take = write_walk(tmp_path / "walk.bvh", head_tilt=0.11)
     first, again = load_motion_graph(tmp_path), load_motion_graph(tmp_path)
     assert len(builds) == 1 and first.hubs == again.hubs == own.hubs

@@ -13,7 +13,7 @@ from viewer.app.setup import Setup
 
 @pytest.fixture
 def host(tmp_path):
-    """A stage that plays two people in a room."""
+    """A host that plays two people in a room."""
     host = SceneHost(SimulatedAudio().transport, InstantJob)
     host.open(Setup(Crowd, CrowdSettings(scenario=write_room(tmp_path))))
     host.poll()

@@ -14,10 +14,10 @@ from viewer.scene.meshes import compose_trs
 
 
 @pytest.mark.parametrize(("key", "legend"), [("P", "Paths"), ("O", "Roadmap"), ("W", "Waypoints"), ("K", "Backward")])
-def test_an_overlay_is_painted_and_explained_without_planning_again(stage, key, legend):
+def test_an_overlay_is_painted_and_explained_without_planning_again(host, key, legend):
     before = InstantJob.started
-    stage.send(KeyPress(key))
-    frame = stage.scene.frame(1)
+    host.send_event(KeyPress(key))
+    frame = host.scene.frame(1)
     assert [model.shader for model in frame.models].count("crowd_paint") == 1
     assert any(isinstance(shape, Label) and shape.text.startswith(legend) for shape in frame.overlay)
     assert InstantJob.started == before

@@ -27,9 +27,9 @@ def test_the_export_is_what_is_drawn_even_far_from_the_origin(tmp_path, beatstag
     np.testing.assert_allclose(to_floor_plan(drawn) + scene.crowd.origin, to_floor_plan(hips), atol=1e-3, rtol=0)
 
 
-def test_the_followed_person_is_exported_as_bvh(stage, tmp_path, beatstage):
-    file = stage.scene.settings.scenario
+def test_the_followed_person_is_exported_as_bvh(host, tmp_path, beatstage):
+    file = host.scene.settings.scenario
     assert beatstage("export", "crowd", "--scenario", file, "--follow", 2, "--out", tmp_path / "a.bvh").status == 0
     clip = load_take(tmp_path / "a.bvh", units="cm").clip
     hand = clip.world_positions()[270, clip.skeleton.names.index("leftHand")]
-    np.testing.assert_allclose(hand, joint_positions(stage.scene, "leftHand", 9)[0, 1], atol=0.01)
+    np.testing.assert_allclose(hand, joint_positions(host.scene, "leftHand", 9)[0, 1], atol=0.01)

@@ -44,30 +44,30 @@ def test_a_demo_may_be_named_in_place_of_a_file(tmp_path, beatstage):
     assert "The demos are arrivals, theatre" in refusal.err
 
 
-def test_people_appear_as_they_are_planned_and_cancelling_restores_the_scene(stage, monkeypatch):
+def test_people_appear_as_they_are_planned_and_cancelling_restores_the_scene(host, monkeypatch):
     monkeypatch.setattr(planner, "PREVIEW_INTERVAL", -1e9)
-    before, previews = stage.scene, []
+    before, previews = host.scene, []
     settings = replace(before.settings, seed=71, paths=True, motions=True)
     build(Setup(Crowd, settings), PreviewProgress(no_progress, previews.append))
-    stage.edit(settings)
+    host.edit(settings)
     counts = []
-    for stage.job.preview in previews:
-        counts.append(len(stage.preview.frame(1).models[0].transforms))
+    for host.job.preview in previews:
+        counts.append(len(host.preview.frame(1).models[0].transforms))
     assert (counts[0], counts[-1]) == (1, 2)
-    stage.cancel()
-    assert (stage.preview, stage.scene) == (None, before)
+    host.cancel()
+    assert (host.preview, host.scene) == (None, before)
 
 
-def test_a_plan_comes_back_whole_from_the_cache(stage, monkeypatch):
+def test_a_plan_comes_back_whole_from_the_cache(host, monkeypatch):
     monkeypatch.delattr(planner, "plan_crowd")
-    plan = crowd(scenario=stage.scene.settings.scenario).crowd.plan
+    plan = crowd(scenario=host.scene.settings.scenario).crowd.plan
     assert 12 <= plan.arrivals[1][0] <= 14
     assert plan.traces[1][0].forward[0] == pytest.approx([1, 6.5], abs=0.1)
 
 
-def test_only_the_formation_is_planned_again_for_new_beats(stage):
-    corrected = replace(stage.setup, beats=Beats.from_tempo(40, 90, 3))
-    assert build(stage.setup, no_progress).is_valid_for(corrected)
+def test_only_the_formation_is_planned_again_for_new_beats(host):
+    corrected = replace(host.setup, beats=Beats.from_tempo(40, 90, 3))
+    assert build(host.setup, no_progress).is_valid_for(corrected)
     assert Crowd.needs_beats(Crowd.tour_settings(0))
 
 

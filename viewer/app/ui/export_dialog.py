@@ -4,11 +4,20 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from imgui_bundle import ImVec2, imgui
 from imgui_bundle import icons_fontawesome_6 as icons
 
-from viewer.app.exporting import MOTION_FORMATS, PICTURE_FORMATS, ExportPlan, ExportTask, Span
+from viewer.app.exporting import (
+    MOTION_FORMATS,
+    PICTURE_FORMATS,
+    ExportFormat,
+    ExportPlan,
+    ExportTask,
+    Span,
+    unavailable_formats,
+)
 from viewer.app.flags import MAX_SIDE, MIN_SIDE
 from viewer.app.host import SceneHost
 from viewer.app.session import Session
@@ -97,6 +106,7 @@ class ExportDialog:
         self._host, self._start_export = host, start_export
         self._plans = {format: ExportPlan.default(format) for format in (*PICTURE_FORMATS, *MOTION_FORMATS)}
         self._format = DEFAULT_FORMAT
+        self._unavailable: WeakKeyDictionary[Scene, dict[ExportFormat, str]] = WeakKeyDictionary()
         self._folder: Path | None = None
         self._recent_files: Sequence[str] = ()
         self._name = self._suggested_name = self._problem = ""
@@ -140,8 +150,9 @@ class ExportDialog:
         self._plans[self._format] = replace(self._plan, **changes)
 
     def _draw_formats(self, scene: Scene) -> None:
-        reason = f"The {scene.name} scene has none."
-        disabled = {format: reason for format in MOTION_FORMATS if not format.is_supported_by(scene)}
+        if scene not in self._unavailable:
+            self._unavailable[scene] = unavailable_formats(scene)
+        disabled = self._unavailable[scene]
         self._format = DEFAULT_FORMAT if self._format in disabled else self._format
         for title, formats in (("Picture", PICTURE_FORMATS), ("Motion", MOTION_FORMATS)):
             widgets.row(title)
