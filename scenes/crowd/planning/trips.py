@@ -21,6 +21,7 @@ MAX_WALKS = 16  # the candidates that are tested in each attempt
 MIN_WAIT = 0.35  # seconds of idling before a departure; with less, the person leaves at once
 VACATE_TIME = 2.5  # seconds that someone needs to leave a point before another passes through it
 ARRIVAL_RADIUS = 0.15  # metres from the goal, within which a person should not come before the window opens
+ARRIVAL_SLACK = 0.5  # seconds at a window's end in which a trip may end, however long it takes to stop and turn
 ARRIVAL_SHIFTS = np.array([-1.2, -0.5, 0, 0.5, 1.2])  # seconds by which a walk is moved in time, to find a gap
 MAX_SHIFTED_DURATION = 15.0  # seconds. A longer walk that is moved in time is sure to collide.
 
@@ -141,7 +142,8 @@ class TripPlanner:
         is_away = np.linalg.norm(track - track[-1], axis=1) > ARRIVAL_RADIUS - 0.03
         settling_time = (len(track) - np.flatnonzero(is_away).max(initial=0)) / TICK_RATE
         width = min(window[1] - window[0], 60)
-        return window[0] + min(settling_time + 0.1, 0.7 * width), window[1] - min(0.05, width / 20)
+        slack = min(0.3 * width, ARRIVAL_SLACK)
+        return window[0] + min(settling_time + 0.1, width - slack), window[1] - min(0.05, width / 20)
 
     def _timings(self, query: TripQuery, clips: np.ndarray, limits: Interval) -> Iterator[np.ndarray]:
         """Versions of `clips` that end within `limits`: first stretched if need be, and then shifted in time."""

@@ -78,6 +78,13 @@ def test_nobody_is_at_their_goal_before_a_wide_window_opens_though_they_have_yet
     assert (np.linalg.norm(track[14 * FPS, :, :2] - track[-1, :, :2], axis=1) > 0.1).all()
 
 
+def test_an_about_turn_that_outlasts_the_window_fills_it_and_begins_little_before():
+    people = [person((1, 1 + n), (9, 1 + n), facing=2.4 + 0.2 * n, arrive=(14, 17)) for n in range(9)]
+    track = placements(plan := plan_people(HALL, *people))
+    assert_valid_plan(plan, HALL, people)
+    assert (np.linalg.norm(track[round(13.5 * FPS), :, :2] - track[-1, :, :2], axis=1) > 0.1).all()
+
+
 def test_a_long_walk_is_nearly_straight_and_a_tight_window_makes_a_runner():
     floor = shapely.box(0, 0, 44, 10)
     plan = plan_people(floor, person((2, 3), (42, 3)), person((2, 7), (42, 7), arrive=(0, 17)))
