@@ -25,7 +25,7 @@ _DRIVER_CALLS = {
     moderngl.Texture: ("write", "build_mipmaps"),
     moderngl.Buffer: ("write", "orphan", "release"),
 }
-"""A software renderer does much of its work within these, on our thread. Any other call counts as cpu_start."""
+"""A software renderer does much of its work within these, on our thread. Any other call counts as ours."""
 
 
 class DriverClock:
