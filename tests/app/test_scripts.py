@@ -1,6 +1,7 @@
 """Scripts on the command line, and every way that one must not be run."""
 
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -175,6 +176,14 @@ def test_a_show_plays_a_script_only_when_the_command_line_names_it(beatstage, sc
     job = WorkerJob(Playlist(read_show(show, [*SCENES, scene]), 0).prepare, 0, 0)
     until(job.poll, 60)
     assert job.result.build_result.make_scene(job.result.setup).frame(0).models[-1].transforms[0, 0, 0, 0] == 2
+
+
+def test_with_no_show_a_script_opens_the_tour(beatstage, script, monkeypatch):
+    supervisor = Mock()
+    monkeypatch.setattr("viewer.app.kiosk.supervisor.Supervisor", supervisor)
+    assert beatstage("kiosk", "--script", script).status == 0
+    playlist = supervisor.call_args.args[0]
+    assert [item.scene for item in playlist.loaded.show.items[:2]] == [script.name, "dancer"]
 
 
 @pytest.mark.parametrize(

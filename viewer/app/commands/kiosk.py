@@ -31,7 +31,7 @@ def run(arguments: Namespace, scenes: Sequence[SceneType]) -> None:
     if arguments.script:
         from viewer.app.scripting.hosting import load_scene
 
-        scenes = [*scenes, *map(load_scene, arguments.script)]
+        scenes = [*map(load_scene, arguments.script), *scenes]
     loaded = read_show(arguments.show, scenes) if arguments.show else make_tour(scenes)
     show = loaded.show
     if arguments.check:

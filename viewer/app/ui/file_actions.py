@@ -81,8 +81,8 @@ class FileActions:
         if setup := self._host.setup:
             with errors_as_notices():
                 self.exporter.check_idle()
-                name = _suggested_name(setup)
-                name = name if name == setup.scene.name else f"{name} {setup.scene.name}"
+                name, scene_name = _suggested_name(setup), Path(setup.scene.name).stem
+                name = name if name == scene_name else f"{name} {scene_name}"
                 self.exporter.dialog.open(self._recent_folder(), name, self._session.preferences.recent)
                 self._view.dialog = self.exporter.dialog
 
@@ -163,5 +163,5 @@ class FileActions:
 
 
 def _suggested_name(setup: Setup) -> str:
-    """The stem of the setup's last file, or else the scene's name."""
-    return next((file.stem for file in setup.files()[::-1] if file.stem.isprintable()), setup.scene.name)
+    """The stem of the setup's last file, or else the scene's name, without a script's suffix."""
+    return next((file.stem for file in setup.files()[::-1] if file.stem.isprintable()), Path(setup.scene.name).stem)
