@@ -9,8 +9,10 @@ from PIL import Image
 
 from scenes import SCENES
 from tests.support.desktop import until
+from tests.support.scenes import built
 from tests.support.scripts import BALL, MISTAKES, PAINT, SHADED, with_build, with_method
 from viewer.app.building import build
+from viewer.app.exporting import unavailable_formats
 from viewer.app.kiosk.show import Playlist, add_to_show, read_show
 from viewer.app.opening import openable_suffixes, setup_for_files
 from viewer.app.scripting.hosting import load_scene
@@ -184,6 +186,18 @@ def test_with_no_show_a_script_opens_the_tour(beatstage, script, monkeypatch):
     assert beatstage("kiosk", "--script", script).status == 0
     playlist = supervisor.call_args.args[0]
     assert [item.scene for item in playlist.loaded.show.items[:2]] == [script.name, "dancer"]
+
+
+def test_a_scripts_setup_is_suggested_a_name_without_py(run_app, script):
+    app = run_app(Setup.default(load_scene(script)))
+    app.press("Ctrl+S")
+    assert app.view.dialog.request.save_name == "100% ball.toml"
+
+
+def test_a_scripts_actor_without_motion_is_not_offered_as_glb_or_bvh(script):
+    script.write_text(with_method("actors(self)", 'return [Actor("Dot", points=lambda times: None)]'))
+    unavailable = unavailable_formats(built(Setup.default(load_scene(script))))
+    assert [format.label for format in unavailable] == ["GLB", "BVH"]
 
 
 @pytest.mark.parametrize(

@@ -220,7 +220,7 @@ def _find_scene(script: Script) -> SceneType:
 
 def _guard_actor(actor: Actor, guard: Callable[..., Any]) -> Actor:
     """The actor, with each of its functions wrapped by `guard`, which locates their errors in the script."""
-    values = vars(actor) | {"motion": actor.clip}
+    values = vars(actor) | {"motion": actor.motion and actor.clip}
     return replace(actor, **{name: guard(value) for name, value in values.items() if callable(value)})
 
 

@@ -18,7 +18,7 @@ from viewer.app.ui.layout import ViewState
 from viewer.errors import UserError, file_error
 from viewer.export.motion import sensor_markers
 from viewer.export.output import check_output_path, frame_times
-from viewer.file_kinds import DOCUMENT_SUFFIX
+from viewer.file_kinds import DOCUMENT_SUFFIX, SCRIPT_SUFFIX
 from viewer.motion.formats.sensor_log import write_sensor_log
 from viewer.scene.panel import FetchButton, SaveAsButton
 from viewer.scene.settings import Setting
@@ -81,7 +81,7 @@ class FileActions:
         if setup := self._host.setup:
             with errors_as_notices():
                 self.exporter.check_idle()
-                name, scene_name = _suggested_name(setup), Path(setup.scene.name).stem
+                name, scene_name = _suggested_name(setup), _scene_stem(setup)
                 name = name if name == scene_name else f"{name} {scene_name}"
                 self.exporter.dialog.open(self._recent_folder(), name, self._session.preferences.recent)
                 self._view.dialog = self.exporter.dialog
@@ -163,5 +163,9 @@ class FileActions:
 
 
 def _suggested_name(setup: Setup) -> str:
-    """The stem of the setup's last file, or else the scene's name, without a script's suffix."""
-    return next((file.stem for file in setup.files()[::-1] if file.stem.isprintable()), Path(setup.scene.name).stem)
+    """The stem of the setup's last file, or else of the scene."""
+    return next((file.stem for file in setup.files()[::-1] if file.stem.isprintable()), _scene_stem(setup))
+
+
+def _scene_stem(setup: Setup) -> str:
+    return setup.scene.name.removesuffix(SCRIPT_SUFFIX)
