@@ -50,13 +50,12 @@ def write_motion(path: Path, scene: Scene, fps: float | None, duration: float | 
 
 
 def writable_suffixes(actors: Sequence[Actor]) -> set[str]:
-    """The suffixes of the formats for which these actors have some motion."""
+    """The suffixes of those of NPZ, BVH and GLB for which these actors have some motion."""
     lead = lead_actor(actors)
     has_motion = {
         ".npz": lead,
         ".bvh": lead and (lead.source_clip or lead.motion),
         ".glb": any(actor.motion or actor.poses for actor in actors),
-        ".csv": any(actor.sensor_path for actor in actors),
     }
     return {suffix for suffix, has in has_motion.items() if has}
 
