@@ -7,13 +7,21 @@ from typing import Any
 
 import numpy as np
 
+from viewer.scene.camera import Camera
 from viewer.scene.frame import SRGBA
 from viewer.scene.settings import Settings
+
+Menu = Mapping[str, Settings | Callable[[], Settings]]
+"""The settings that each entry of a menu leads to, or a function that makes them when it is chosen, by its label."""
 
 
 @dataclass(frozen=True)
 class Control:
-    """A widget that edits one setting, and suits its type."""
+    """A widget that edits one setting, and suits its type.
+
+    A tuple of files or of names is a list to add to, reorder and remove from. A file with `or_name_in` is a menu of the
+    names, which ends in a file dialog. Words whose `metavar` is "COLOUR" have a colour picker.
+    """
 
     name: str
     index: int = 0  # which item of a `per` or `count` setting
@@ -51,6 +59,18 @@ class ActionButton:
 
 
 @dataclass(frozen=True)
+class ViewButton:
+    """A button that keeps the user's view in the settings, and then resets their orbit.
+
+    `result` is given the camera as they have orbited it, and the song time.
+    """
+
+    label: str
+    result: Callable[[Camera, float], Settings]
+    help: str = ""
+
+
+@dataclass(frozen=True)
 class KeyButtons:
     """A row of buttons, each of which does what one of the scene's keys does."""
 
@@ -64,7 +84,8 @@ class Choice:
 
     label: str
     shown: str
-    results: Mapping[str, Settings | Callable[[], Settings]]  # by the entry's label
+    results: Menu
+    file: str = ""  # a file setting, which a last entry fills from a dialog
 
 
 @dataclass(frozen=True)
@@ -122,6 +143,11 @@ class LiveControls:
 
 
 @dataclass(frozen=True)
+class BeatControls:
+    """The controls for the song's beats: their file, their tempo, and a button for the tools that correct them."""
+
+
+@dataclass(frozen=True)
 class PictureOffset:
     """The control for the user's saved picture offset, which belongs to their speakers and not to any scene."""
 
@@ -135,28 +161,45 @@ class Plot:
     curves: Mapping[str, np.ndarray]  # (samples,) each
 
 
-Editor = Control | Slider | MultiSelect | Choice | PasteBox | LiveControls | PictureOffset
-PanelItem = Editor | Button | ActionButton | KeyButtons | FetchButton | SaveAsButton | SaveMarkersButton | Note | Plot
+Editor = Control | Slider | MultiSelect | Choice | PasteBox | LiveControls | BeatControls | PictureOffset
+AnyButton = Button | ActionButton | ViewButton | KeyButtons | FetchButton | SaveAsButton | SaveMarkersButton
+PanelItem = Editor | AnyButton | Note | Plot
 
 
 @dataclass(frozen=True)
 class Section:
-    """A titled part of the panel."""
+    """A titled part of the panel, on one of its tabs.
+
+    One with a `summary` is a tab itself, in a row of its own at the top of the panel, where the summary is always in
+    sight. Other sections join it by giving its title as their `tab`.
+    """
 
     title: str
     items: list[PanelItem]
+    tab: str = ""  # by default, one that is named after the scene
+    summary: Control | Choice | None = None  # its main choice
 
 
 @dataclass(frozen=True, eq=False)
 class Lane:
-    """A row of the timeline. Each layer is spans (count, 2) of song time, drawn over the layer before."""
+    """A row of the timeline. Each layer is spans (count, 2) of song time, drawn over the layer before.
+
+    A drag of a handle is one step of undo. Throughout it, `move` is that of the lane as it was when the drag began.
+    """
 
     label: str
     layers: list[tuple[np.ndarray, SRGBA]]
     help: str = ""
     captions: Sequence[tuple[float, float, str]] = ()  # a start, an end, and words that are shown where they fit
     curve: tuple[np.ndarray, np.ndarray] | None = None  # rising times, and values from -1 to 1 about the lane's middle
+    handles: Sequence[float] = ()  # song times that can be dragged
+    move: Callable[[int, float], Settings] | None = None  # given a handle's index, and the time under the pointer
+    menu: Callable[[float], Menu] | None = None  # for a click at a song time
+
+    @property
+    def is_editable(self) -> bool:
+        return self.move is not None or self.menu is not None
 
     @property
     def is_tall(self) -> bool:
-        return bool(self.captions) or self.curve is not None
+        return bool(self.captions) or self.curve is not None or self.is_editable
