@@ -12,21 +12,18 @@ import numpy as np
 
 from scenes.dancer.marks import bar_weights
 from viewer.errors import UserError
-from viewer.music.beats import Beats, extend_beats
-from viewer.music.listening import audible_span, song_spectrogram
+from viewer.music.beats import Beats
+from viewer.music.listening import song_structure
 from viewer.music.song import Song
-from viewer.music.structure import SongSection, SongStructure, find_structure
+from viewer.music.structure import STEADY_TEMPO, SongSection, SongStructure
 from viewer.progress import Progress
 
 log = logging.getLogger(__name__)
 
 MIN_PERIOD, MAX_PERIOD = 60 / 161, 60 / 56  # seconds that a count may last, through most of a song
 PERIOD_TOLERANCE = 1.15  # the factor by which one phrase may pass those before it is counted differently
-FALLBACK_TEMPO = 100  # beats a minute, for a sound that has no beat
 MIN_PHRASE_COUNTS = 4  # a phrase this short absorbs the next, and a shorter one joins the one before
 MIN_LAST_PHRASE_COUNTS = 8  # which leaves room for an ending
-SILENCE_LEVEL = 0.04  # as a fraction of the level of the loud parts
-ENDING_DURATION = 2.2  # seconds that the dance goes on after the last sound, for its bow
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,15 +46,11 @@ def find_phrases(song: Song, progress: Progress, min_duration: float = 0.0) -> l
     """The phrases of `song` up to its last sound, or through `min_duration` seconds if that is later."""
     if song.sound is None:
         raise UserError("The dancer needs a song. Give one with --music.")
-    spectrum = song_spectrogram(song.sound, progress)
     beats = song.beats
     if len(beats) < 2:
-        log.warning(f"No beat can be heard in {song.title}, so the dancer keeps a steady {FALLBACK_TEMPO} bpm.")
-        beats = Beats.from_tempo(2, FALLBACK_TEMPO, 4)
-    end = min((audible_span(spectrum, SILENCE_LEVEL) or (0, np.inf))[1] + ENDING_DURATION, song.duration)
-    if min_duration:
-        end = max(end, min(min_duration, song.duration) + beats.period / 2)
-    structure = find_structure(spectrum, extend_beats(beats, end))
+        log.warning(f"No beat can be heard in {song.title}, so the dancer keeps a steady {STEADY_TEMPO} bpm.")
+        beats = Beats.from_tempo(2, STEADY_TEMPO, 4)
+    structure = song_structure(song.sound, beats, progress, min_duration)
     beat_times = np.append(structure.beats.times, structure.ends[-1])
 
     groups = _group_counts(structure, beat_times, beats)

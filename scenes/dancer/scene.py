@@ -16,9 +16,9 @@ from scenes.dancer.interpreter import Guide, as_guide, by_rule
 from scenes.dancer.learning.command import LEARN
 from scenes.dancer.phrases import phrase_at
 from scenes.dancer.settings import MAX_DANCERS, DancerSettings
-from scenes.dancer.skeleton_mesh import skeleton_mesh
 from viewer.avatar.scene import HumanoidScene
 from viewer.kit.figures import figure_shadows, mannequin, skinning_matrices
+from viewer.kit.skeleton_mesh import skeleton_mesh
 from viewer.motion.clip import Clip
 from viewer.motion.humanoid import HUMANOID
 from viewer.music.song import Song

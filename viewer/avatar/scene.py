@@ -57,6 +57,10 @@ class HumanoidScene(Scene[SettingsT]):
         bones = corrections.apply_corrections(corrected, corrections.parse_corrections(self.settings.bones))
         self.avatar_rig = _cached_rig(avatar, tuple(bones.items()))
 
+    def rig_for(self, actor: int) -> AvatarRig | None:
+        """The rig of the actor with that index, if it wears an avatar."""
+        return self.avatar_rig
+
     def direct_rig(self, skeleton: Skeleton) -> AvatarRig | None:
         """A rig for a take that is not humanoid. None unless there is an avatar with all of `skeleton`'s joints."""
         return _cached_direct_rig(self.avatar_rig.avatar, skeleton) if self.avatar_rig else None

@@ -1,4 +1,4 @@
-"""Analyses a song: its beats, spectrogram and loudness. Each result is cached."""
+"""Analyses a song: its beats, spectrogram, structure and loudness. The slow results are cached."""
 
 import logging
 import math
@@ -9,10 +9,11 @@ import numpy as np
 import scipy
 
 from viewer.music.beat_tracking import MIN_LEVEL, beat_activations, decode_bars, decode_beats
-from viewer.music.beats import NO_BEATS, Beats
+from viewer.music.beats import NO_BEATS, Beats, extend_beats
 from viewer.music.song import Song
 from viewer.music.sound import FULL_SCALE, SAMPLE_RATE, Sound
 from viewer.music.spectrogram import FRAME_RATE, Spectrogram, compute_spectrogram
+from viewer.music.structure import STEADY_TEMPO, SongStructure, find_structure
 from viewer.progress import Progress, no_progress
 from viewer.storage.cache import cache_key, cached_arrays, cached_file
 
@@ -20,6 +21,8 @@ log = logging.getLogger(__name__)
 
 MIN_CLEAR_PROBABILITY = 0.6  # that the network must give a quarter of the beats, or else they are called a guess
 SILENCE_THRESHOLD = 0.004  # as a fraction of the level of the song's loud parts
+ENDING_LEVEL = 0.04  # likewise, below which the music has ended
+ENDING_DURATION = 2.2  # seconds that a performance goes on after that, for a bow
 TARGET_LUFS = -20.0  # low enough that a quiet recording can reach it without clipping
 MAX_GAIN_DB = 20.0
 EXCERPT_FRAMES, MAX_EXCERPTS = 3 * SAMPLE_RATE, 40  # a long song is measured on evenly spaced excerpts
@@ -48,6 +51,19 @@ def has_clear_beat(song: Song) -> bool:
     """Whether the network is confident of the beats that `with_found_beats` gave the song."""
     probabilities = scipy.special.expit(song.activations[(song.beats.times * FRAME_RATE).round().astype(int), 0])
     return len(probabilities) > 0 and bool(np.percentile(probabilities, 75) >= MIN_CLEAR_PROBABILITY)
+
+
+def song_structure(sound: Sound, beats: Beats, progress: Progress = no_progress, min_end: float = 0.0) -> SongStructure:
+    """The structure of a song from time 0 to just after its last sound, or through `min_end` seconds if that is later.
+
+    Its beats are extended to cover all of that, at `STEADY_TEMPO` if there are none.
+    """
+    spectrogram = song_spectrogram(sound, progress)
+    beats = beats if len(beats) >= 2 else Beats.from_tempo(2, STEADY_TEMPO, 4)
+    end = min((audible_span(spectrogram, ENDING_LEVEL) or (0, np.inf))[1] + ENDING_DURATION, sound.duration)
+    if min_end:
+        end = max(end, min(min_end, sound.duration) + beats.period / 2)
+    return find_structure(spectrogram, extend_beats(beats, end))
 
 
 def song_spectrogram(sound: Sound, progress: Progress = no_progress) -> Spectrogram:

@@ -1,5 +1,6 @@
 """Structure analysis: beat-synchronous features, phrases of whole bars, and sections labelled by similarity."""
 
+import math
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -16,6 +17,7 @@ SHORT_PHRASE_COST = 1.1  # in units of normalised novelty
 NEW_SECTION_DISTANCE = 0.72  # in feature space; a phrase further than this from its section starts a new one
 SAME_SECTION_DISTANCE = 0.62  # a section nearer than this to an earlier one is a repeat of it
 ZERO_ENERGY_DB = -16  # the level, relative to the song's loud parts, that adds nothing to the energy
+STEADY_TEMPO = 100  # beats a minute, where there is no beat to be heard
 _BASS_BANDS = 8  # up to about 250 Hz
 
 
@@ -84,6 +86,15 @@ def find_structure(spectrogram: Spectrogram, beats: Beats) -> SongStructure:
     phrases = _find_phrases(beats, features)
     sections = _find_sections(phrases, features, energies)
     return SongStructure(beats, ends, strengths, energies, bass, drive, phrases, sections)
+
+
+def steady_structure(duration: float) -> SongStructure:
+    """A stand-in for where there is no music: one section of regular phrases, at half energy, whose beats are silent."""
+    count = max(math.ceil(duration * STEADY_TEMPO / 60), 2)
+    beats, zeros = Beats.from_tempo(count, STEADY_TEMPO, 4), np.zeros(count)
+    phrases = [range(start, min(start + MAX_PHRASE_BEATS, count)) for start in range(0, count, MAX_PHRASE_BEATS)]
+    sections = [SongSection(range(len(phrases)), 0.5, 0)]
+    return SongStructure(beats, beats.times + beats.period, zeros, zeros + 0.5, zeros, zeros, phrases, sections)
 
 
 def _fraction_of_peak(values: np.ndarray) -> np.ndarray:

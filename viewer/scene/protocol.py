@@ -15,7 +15,7 @@ from viewer.motion.formats.npz import Points
 from viewer.music.song import Song, synthesise_song
 from viewer.progress import Progress, no_progress
 from viewer.scene.actors import PORCELAIN, Actor
-from viewer.scene.camera import Ray
+from viewer.scene.camera import Camera, Ray
 from viewer.scene.events import Cue, Event, LiveInput
 from viewer.scene.frame import Frame
 from viewer.scene.panel import Control, Lane, Section
@@ -167,6 +167,10 @@ class Scene(ABC, Generic[SettingsT]):
     def motion(self, times: np.ndarray) -> Clip:
         """A clip with a frame for each of `times`. A scene with one actor may give this in place of `actors`."""
         raise NotImplementedError
+
+    def export_camera(self, time: float) -> Camera | None:
+        """The camera of a wide picture, in the space of the exported motion, if NPZ and GLB should hold it."""
+        return None
 
     # Input
 
