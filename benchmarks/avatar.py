@@ -77,7 +77,7 @@ if __name__ == "__main__":
                 renderer = Renderer(context, replace(QUALITIES[quality], shadow_size=64))
                 plain = frame_milliseconds(setup, renderer)
                 for name, path in avatars.items():
-                    with_avatar = setup.with_settings(replace(setup.settings, avatar=path))
+                    with_avatar = setup.with_settings(replace(setup.settings, avatar=(path,)))
                     added = frame_milliseconds(with_avatar, renderer) - plain
                     report.add(
                         f"{name} adds to a frame of the {setup.scene.name}, at {quality}",

@@ -179,9 +179,9 @@ def _analyse_actor(take: Take, clip: Clip, bones: BoneMap | None) -> MeasuredAct
 
 def _creature_animation(settings: PlayerSettings, duration: float) -> Take | None:
     """The avatar's own animation, looped for `duration` seconds, if it is no humanoid and so cannot dance."""
-    if not (settings.avatar and gltf_has_animation(settings.avatar)):
+    if not (settings.avatar and gltf_has_animation(settings.avatar[0])):
         return None
-    take = load_take(settings.avatar, animation=settings.item("animation", 0))
+    take = load_take(settings.avatar[0], animation=settings.item("animation", 0))
     if any(take.bone_maps) or len(clip := take.clip) < 2:
         return None
     count = min(max(round(duration * clip.fps), len(clip)), MAX_JOINT_FRAMES // len(clip.skeleton))

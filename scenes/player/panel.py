@@ -32,7 +32,7 @@ def takes_section(
         animations = dict(zip(("", *take.animations[1:]), take.animations, strict=True))
         items.append(Control("animation", index, menu=animations))
     if settings.avatar and not settings.motion and takes[index].actors[0].humanoid and avatar_is_animated:
-        items.append(Button("Play the avatar's animation", settings.with_files("motion", (settings.avatar,))))
+        items.append(Button("Play the avatar's animation", settings.with_files("motion", settings.avatar[:1])))
     items += [Control("offset", index), *timing.trim_controls(take.clip.duration, index), Control("fit", index)]
     if timing.rate != 1:
         items.append(Note(f"Plays at {timing.rate:.0%} of its speed."))

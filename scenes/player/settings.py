@@ -74,10 +74,10 @@ class PlayerSettings(SendingSettings, LiveSettings, AvatarSettings):
             raise UserError(f"{len(self.motion)} takes are over the limit of {MAX_TAKES}. Open fewer at once.")
         self.background_colour()  # refuses one that cannot be read
 
-    def with_file(self, name: str, file: Path | None) -> Self:
+    def with_files(self, name: str, files: tuple[Path, ...]) -> Self:
         """With no take, `animation` names one of the avatar's, so a new avatar clears it."""
-        is_stale = name == "avatar" and file != self.avatar and not self.motion
-        return replace(super().with_file(name, file), animation=() if is_stale else self.animation)
+        settings = super().with_files(name, files)
+        return replace(settings, animation=()) if settings.avatar != self.avatar and not self.motion else settings
 
     def background_colour(self) -> SRGBA:
         try:

@@ -72,9 +72,9 @@ def test_the_duet_answers_events_with_settings_and_shows_them_in_its_lane():
 def test_the_duet_is_drawn_and_exported_as_the_avatar(beatstage, tmp_path):
     avatar = write_avatar(tmp_path / "me.vrm", 1)
     setup = Setup.default(load_scene(Path("duet.py")))
-    setup = setup.with_settings(setup.settings.with_file("avatar", avatar))
+    setup = setup.with_settings(setup.settings.with_files("avatar", (avatar,)))
     scene = (result := build(setup, no_progress)).make_scene(setup)
-    assert sum(model.mesh.materials is result.avatar.mesh.materials for model in scene.frame(20).models) == 2
+    assert sum(model.mesh.materials is result.avatars[0].mesh.materials for model in scene.frame(20).models) == 2
     assert [section.title for section in scene.panel(20)] == ["Avatar"]
     assert (
         orange_fraction(

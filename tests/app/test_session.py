@@ -100,7 +100,7 @@ def test_an_undo_into_another_document_takes_its_file_and_its_camera_along(run_a
 
 def test_a_setup_that_differs_only_in_its_avatar_is_a_document_of_its_own(run_app, tmp_path, take, avatar):
     app = start_on_file(run_app, save_setup(tmp_path / "a.toml", motion=(take,)))
-    app.open(save_setup(tmp_path / "b.toml", motion=(take,), avatar=avatar))
+    app.open(save_setup(tmp_path / "b.toml", motion=(take,), avatar=(avatar,)))
     assert app.title == "b.toml - Beatstage"
 
 
@@ -280,7 +280,7 @@ def test_one_window_does_not_overwrite_the_corrections_of_another(run_app, song,
 
 
 def test_a_dropped_take_joins_the_song_and_the_avatar_and_another_stands_beside_it(run_app, song, take, avatar):
-    app = run_app(Setup(Dancer, Dancer.settings_type(music=song, avatar=avatar, bones=("leftToes=",))))
+    app = run_app(Setup(Dancer, Dancer.settings_type(music=song, avatar=(avatar,), bones=("leftToes=",))))
     app.drop(take)
     assert (type(app.host.scene), app.settings.bones) == (Player, ("leftToes=",))
     assert set(app.host.setup.files()) == {song, avatar, take}

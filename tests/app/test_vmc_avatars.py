@@ -47,8 +47,8 @@ def test_the_window_and_the_stream_command_send_the_avatars_own_offsets(run_app,
     (take, avatar), port = files, receiver.getsockname()[1]
     assert beatstage("stream", take, "--to", port, "--avatar", avatar).status == 0
     streamed = [*iter(lambda: shin_length(receiver), None)]
-    app = run_app(Setup(Player, Player.settings_type(motion=(take,), avatar=avatar)))
-    app.host.edit(Player.settings_type(motion=(take,), avatar=avatar, send=str(port)))
+    app = run_app(Setup(Player, Player.settings_type(motion=(take,), avatar=(avatar,))))
+    app.host.edit(Player.settings_type(motion=(take,), avatar=(avatar,), send=str(port)))
     app.settle()
     app.frame()
     app.session.current_frame(upright=False)
@@ -60,8 +60,8 @@ def test_the_window_and_the_stream_command_send_the_avatars_own_offsets(run_app,
 
 def test_the_window_reads_a_sender_against_the_avatar_on_show(run_app, files):
     port = str(free_port())
-    app = run_app(Setup(Player, Player.settings_type(motion=files[:1], avatar=files[1], listen=port)))
-    app.host.edit(Player.settings_type(avatar=files[1], listen=port, live="vmc"))
+    app = run_app(Setup(Player, Player.settings_type(motion=files[:1], avatar=(files[1],), listen=port)))
+    app.host.edit(Player.settings_type(avatar=(files[1],), listen=port, live="vmc"))
     app.settle()
     bones = vmc_skeleton(app.host.scene.avatar_rig)
     pose, hand = Pose(*bones.local_pose(dance().pose_at([1.3]))), BONE["leftHand"]

@@ -21,15 +21,15 @@ def test_a_corrected_bone_is_kept_for_the_avatar_under_any_file_name(path, tmp_p
     def press(scene, label):
         return next(it for it in scene.avatar_section.items if isinstance(it, ActionButton) and it.label == label).run()
 
-    corrected = player(avatar=path, bones=("head=neck_01",))
-    assert (head(player(avatar=path)), head(corrected)) == ("head", "neck_01")
+    corrected = player(avatar=(path,), bones=("head=neck_01",))
+    assert (head(player(avatar=(path,))), head(corrected)) == ("head", "neck_01")
     assert "neck" not in corrected.avatar_rig.bones
     assert press(corrected, "Keep for this avatar").bones == ()
-    later = dancer(avatar=path.rename(tmp_path / "other.gltf"), bone="head")
+    later = dancer(avatar=(path.rename(tmp_path / "other.gltf"),), bone="head")
     assert head(later) == "neck_01"
-    assert Note("Kept for this avatar: head.") in dancer(avatar=tmp_path / "other.gltf").avatar_section.items
+    assert Note("Kept for this avatar: head.") in dancer(avatar=(tmp_path / "other.gltf",)).avatar_section.items
     press(later, "Forget kept corrections")
-    assert head(player(avatar=tmp_path / "other.gltf")) == "head"
+    assert head(player(avatar=(tmp_path / "other.gltf",))) == "head"
 
 
 @pytest.mark.parametrize(
@@ -37,4 +37,4 @@ def test_a_corrected_bone_is_kept_for_the_avatar_under_any_file_name(path, tmp_p
 )
 def test_a_mistyped_correction_is_explained(path, line, message):
     with pytest.raises(UserError, match=message):
-        player(avatar=path, bones=(line,))
+        player(avatar=(path,), bones=(line,))

@@ -100,7 +100,7 @@ def test_a_constrained_node_copies_its_source_s_rotation(tmp_path):
 def test_an_exported_avatar_moves_as_it_does_on_the_stage(beatstage, rigs, tmp_path, version):
     path, out = rigs[version].avatar.path, tmp_path / "dance.glb"
     assert beatstage("export", "dancer", "--avatar", path, "--duration", 2, "--out", out).status == 0
-    scene, names = dancer(avatar=path), ["Pip_leftHand", "Pip_rightFoot", *TIPS]
+    scene, names = dancer(avatar=(path,)), ["Pip_leftHand", "Pip_rightFoot", *TIPS]
     model = next(it for it in scene.frame(1.5).models if it.mesh is scene.avatar_rig.avatar.mesh)
     exported = Glb(out).joints(names, np.array([1.5]))[0, 0]
     np.testing.assert_allclose(
@@ -112,7 +112,7 @@ def test_an_exported_avatar_moves_as_it_does_on_the_stage(beatstage, rigs, tmp_p
 @needs_real_takes
 def test_an_animal_plays_its_own_animation():
     path = MOTION / "formats" / "gltf_fox" / "Fox.gltf"
-    scene, clip = player(avatar=path, animation=("Run",)), load_take(path, animation="Run").clip
+    scene, clip = player(avatar=(path,), animation=("Run",)), load_take(path, animation="Run").clip
     for time in (0.1, 0.5):
         model = next(it for it in scene.frame(time).models if it.mesh.materials)
         shown, expected = named_positions(scene.avatar_rig, model, clip.skeleton.names), clip.pose_at(time).positions

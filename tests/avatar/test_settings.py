@@ -20,9 +20,9 @@ def test_a_dropped_model_becomes_the_avatar_and_a_dropped_animation_is_played(mo
     animation = GltfBuilder()
     animation.json["nodes"] = [{"name": "ball"}]
     motion = animation.write(tmp_path / "wave.vrma")
-    assert setup_for_files([model], [Setup.default(Dancer)]).settings.avatar == model
+    assert setup_for_files([model], [Setup.default(Dancer)]).settings.avatar == (model,)
     both = setup_for_files([motion, model], [Setup.default(it) for it in rank_scenes(SCENES, [motion, model])]).settings
-    assert (both.motion, both.avatar) == ((motion,), model)
+    assert (both.motion, both.avatar) == ((motion,), (model,))
 
 
 def test_a_dropped_avatar_keeps_the_loop_and_the_speed_unless_a_song_comes_with_it(model, tmp_path):
@@ -36,4 +36,4 @@ def test_a_dropped_avatar_keeps_the_loop_and_the_speed_unless_a_song_comes_with_
 def test_an_avatar_and_a_song_open_the_dancer(model, tmp_path):
     files = [model, tmp_path / "song.ogg"]
     setup = setup_for_files(files, [Setup.default(it) for it in rank_scenes(SCENES, files)])
-    assert (setup.scene, setup.settings.avatar, setup.settings.music) == (Dancer, *files)
+    assert (setup.scene, *setup.settings.avatar, setup.settings.music) == (Dancer, *files)

@@ -25,7 +25,7 @@ class BuildResult:
     song: Song  # with its beats as they were found or given
     corrected_beats: Beats  # the user's at the time of the build, or NO_BEATS
     data: Any  # what the scene's own `build` returned
-    avatar: Avatar | None = None
+    avatars: tuple[Avatar, ...] = ()
     files: frozenset[Path] = frozenset()  # all that were read, such as a library's takes and an avatar's textures
 
     def is_valid_for(self, setup: Setup) -> bool:
@@ -42,22 +42,22 @@ class BuildResult:
     def make_scene(self, setup: Setup) -> Scene:
         song = _with_corrections(self.song, self.corrected_beats if setup.beats is None else setup.beats)
         scene = setup.scene(setup.settings, song, self.data)
-        if self.avatar and isinstance(scene, HumanoidScene):
-            scene.set_avatar(self.avatar)
+        if isinstance(scene, HumanoidScene):
+            scene.set_avatars(self.avatars)
         return scene
 
 
 def build(setup: Setup, progress: Progress) -> BuildResult:
-    """Reads the avatar and the song, finds the beats, and runs the scene's own `build`.
+    """Reads the avatars and the song, finds the beats, and runs the scene's own `build`.
 
     If `progress` is a `PreviewProgress`, it is shown a `BuildResult` for each unfinished result of the scene's.
     """
     with protect_inputs() as files:
-        avatar = _load_avatar(setup.settings, progress)
+        avatars = _load_avatars(setup.settings, progress)
         song, corrected = _load_song_and_corrections(setup, progress)
 
         def make_result(data: Any) -> BuildResult:
-            return BuildResult(_build_inputs(setup), setup.scene.playback_song(song, data), corrected, data, avatar)
+            return BuildResult(_build_inputs(setup), setup.scene.playback_song(song, data), corrected, data, avatars)
 
         if isinstance(previewing := progress, PreviewProgress):
             progress = PreviewProgress(previewing.report, lambda data: previewing.show(make_result(data)))
@@ -65,13 +65,16 @@ def build(setup: Setup, progress: Progress) -> BuildResult:
         return replace(make_result(data), files=frozenset(files))
 
 
-def _load_avatar(settings: Settings, progress: Progress) -> Avatar | None:
-    if not (isinstance(settings, AvatarSettings) and settings.avatar):
-        return None
+def _load_avatars(settings: Settings, progress: Progress) -> tuple[Avatar, ...]:
+    if not (isinstance(settings, AvatarSettings) and (files := settings.avatar_files())):
+        return ()
     from viewer.gltf.vrm import read_avatar
 
-    progress(f"Reading {settings.avatar.name}", 0)
-    return read_avatar(settings.avatar)
+    avatars = {}
+    for index, file in enumerate(dict.fromkeys(files)):
+        progress(f"Reading {file.name}", index / len(files))
+        avatars[file] = read_avatar(file)
+    return tuple(avatars[file] for file in files)
 
 
 def _load_song_and_corrections(setup: Setup, progress: Progress) -> tuple[Song, Beats]:

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Sequence, Sized
 from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 from typing import Any, ClassVar, TypeVar
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from viewer.avatar.springs import LiveSprings, SpringReplay
 from viewer.kit.figures import check_humanoid, mannequin, skinning_matrices
 from viewer.motion.clip import WorldPose
 from viewer.motion.face import Face
-from viewer.motion.humanoid import BONE
+from viewer.motion.humanoid import BONE, BoneMap
 from viewer.motion.skeleton import Skeleton
 from viewer.music.song import Song
 from viewer.scene.actors import PoseFunction
@@ -32,11 +33,13 @@ SELECTED_BONE_COLOUR = (1, 0.7, 0.25, 1)
 MAX_JOINT_LABELS = 120
 NO_NODE = "(none)"  # in the menus, for a bone that is not mapped
 
+_rigs: WeakValueDictionary[int, AvatarRig] = WeakValueDictionary()  # of the scenes that are alive, by their avatar's id
+
 
 class HumanoidScene(Scene[SettingsT]):
-    """A scene that can draw its humanoids as the user's avatar.
+    """A scene that can draw its humanoids as the user's avatars.
 
-    The host reads the avatar alongside `build`, and calls `set_avatar`. A subclass gets its figures from `figures` or
+    The host reads them alongside `build`, and calls `set_avatars`. A subclass gets its figures from `figures` or
     `avatar_model`, passes its frames through `frame_for_avatar`, and has `avatar_section` in its panel. All of these
     also work with no avatar.
     """
@@ -45,33 +48,41 @@ class HumanoidScene(Scene[SettingsT]):
 
     def __init__(self, settings: SettingsT, song: Song, built: Any) -> None:
         super().__init__(settings, song, built)
-        self.avatar_rig: AvatarRig | None = None
-        self._stored_corrections: BoneCorrections = {}
+        self.avatar_rigs: list[AvatarRig] = []
+        self._stored_corrections: BoneCorrections = {}  # of the first avatar
         self._spring_replays: dict[Hashable, SpringReplay | None] = {}  # by actor
         self._live_springs: dict[int, LiveSprings] = {}  # by performer
 
-    def set_avatar(self, avatar: Avatar) -> None:
-        """Rigs `avatar`, with its stored bone corrections applied first and then those in the settings."""
-        self._stored_corrections = corrections.load_corrections(avatar)
-        corrected = replace(avatar, bones=corrections.apply_corrections(avatar, self._stored_corrections))
-        bones = corrections.apply_corrections(corrected, corrections.parse_corrections(self.settings.bones))
-        self.avatar_rig = _cached_rig(avatar, tuple(bones.items()))
+    def set_avatars(self, avatars: Sequence[Avatar]) -> None:
+        """Rigs `avatars`, with their stored bone corrections, and then those in the settings for the first one."""
+        stored = {avatar: corrections.load_corrections(avatar) for avatar in avatars}
+        for avatar in avatars:
+            bones = corrections.apply_corrections(avatar, stored[avatar])
+            if avatar is avatars[0]:
+                self._stored_corrections, unsaved = stored[avatar], corrections.parse_corrections(self.settings.bones)
+                bones = corrections.apply_corrections(replace(avatar, bones=bones), unsaved)
+            self.avatar_rigs.append(_cached_rig(avatar, bones))
+
+    @property
+    def avatar_rig(self) -> AvatarRig | None:
+        """The first avatar's rig."""
+        return self.rig_for(0)
 
     def rig_for(self, actor: int) -> AvatarRig | None:
-        """The rig of the actor with that index, if it wears an avatar."""
-        return self.avatar_rig
+        """The rig of the actor with that index, if it wears an avatar. The avatars are dealt round the actors."""
+        return self.avatar_rigs[actor % len(self.avatar_rigs)] if self.avatar_rigs else None
 
     def direct_rig(self, skeleton: Skeleton) -> AvatarRig | None:
-        """A rig for a take that is not humanoid. None unless there is an avatar with all of `skeleton`'s joints."""
-        return _cached_direct_rig(self.avatar_rig.avatar, skeleton) if self.avatar_rig else None
+        """A rig for a take that is not humanoid, of the first avatar that has all of `skeleton`'s joints, if any."""
+        return next(filter(None, (_cached_direct_rig(rig.avatar, skeleton) for rig in self.avatar_rigs)), None)
 
     def figures(self, time: float) -> list[Model]:
-        """A model of each of the scene's humanoid `actors` at a song time: the avatar, or else the tinted mannequin."""
+        """A model of each of the scene's humanoid `actors` at a song time: its avatar, or else the tinted mannequin."""
         models = []
         for index, actor in enumerate(self.actors()):
             check_humanoid(clip := actor.clip(np.array([time])))
             pose, face = clip.world_pose(), actor.face(time) if actor.face else None
-            avatar = self.avatar_model(index, actor.world_poses, time, pose, actor.scale, face)
+            avatar = self.avatar_model(index, actor.world_poses, time, pose, actor.scale, face, self.rig_for(index))
             tints = np.r_[actor.tint, 1][None]
             models.append(avatar or Model(mannequin(), skinning_matrices(pose, actor.scale), tints))
         return models
@@ -95,14 +106,13 @@ class HumanoidScene(Scene[SettingsT]):
 
     def live_avatar_models(self, pose: WorldPose, faces: Sequence[Face], clock: float) -> list[Model]:
         """A model for each live performer in `pose`, at `clock` seconds of real time. Empty if there is no avatar."""
-        if (rig := self.avatar_rig) is None:
-            return []
         models = []
         for index in range(len(pose.positions)):
-            springs = self._live_springs.setdefault(index, LiveSprings(rig.springs))
-            spring_state = partial(springs.advance, clock) if rig.springs else None
-            performer = WorldPose(pose.rotations[index : index + 1], pose.positions[index : index + 1])
-            models.append(rig.model(performer, faces[index] if index < len(faces) else {}, spring_state, 1.0))
+            if rig := self.rig_for(index):
+                springs = self._live_springs.setdefault(index, LiveSprings(rig.springs))
+                spring_state = partial(springs.advance, clock) if rig.springs else None
+                performer = WorldPose(pose.rotations[index : index + 1], pose.positions[index : index + 1])
+                models.append(rig.model(performer, faces[index] if index < len(faces) else {}, spring_state, 1.0))
         return models
 
     def frame_for_avatar(self, frame: Frame, rig: AvatarRig | None = None) -> Frame:
@@ -130,9 +140,12 @@ class HumanoidScene(Scene[SettingsT]):
         return Section("Avatar", items)
 
 
-@lru_cache(1)  # every edit makes a new scene, which should not fit the avatar again
-def _cached_rig(avatar: Avatar, bones: tuple[tuple[str, int], ...]) -> AvatarRig:
-    return AvatarRig(avatar, dict(bones))
+def _cached_rig(avatar: Avatar, bones: BoneMap) -> AvatarRig:
+    """The avatar's rig. Every edit makes a new scene, which should not fit its avatars again."""
+    rig = _rigs.get(id(avatar))
+    if rig is None or rig.bones != bones:
+        rig = _rigs[id(avatar)] = AvatarRig(avatar, bones)
+    return rig
 
 
 @lru_cache(4)

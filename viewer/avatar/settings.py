@@ -1,30 +1,45 @@
 """The settings that every scene with avatars has."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 from viewer.avatar.corrections import parse_corrections
+from viewer.errors import UserError
 from viewer.file_kinds import GLTF_SUFFIXES, gltf_has_meshes
 from viewer.scene.settings import Settings, option
+
+MAX_AVATARS = 25
 
 
 @dataclass(frozen=True, kw_only=True)
 class AvatarSettings(Settings):
-    """The avatar's file, and the corrections to its bone map that are not yet stored with it."""
+    """The avatars' files, and the corrections to the first one's bone map that are not yet stored with it."""
 
-    avatar: Path | None = option(
-        None,
-        "a glTF, GLB or VRM character to wear",
+    avatar: tuple[Path, ...] = option(
+        (),
+        "glTF, GLB or VRM characters to wear; several are dealt round the performers",
         suffixes=GLTF_SUFFIXES,
         claims=gltf_has_meshes,
         reader="viewer.gltf.vrm:read_avatar",
         rebuilds=True,
     )
     bones: tuple[str, ...] = option(
-        (), "corrections to the avatar's bone map", metavar="BONE=NODE", belongs_to="avatar"
+        (), "corrections to the first avatar's bone map", metavar="BONE=NODE", belongs_to="avatar"
     )
-    bone: str = option("", "the avatar's bone to mark and correct", label="Correct bone", belongs_to="avatar")
+    bone: str = option("", "that avatar's bone to mark and correct", label="Correct bone", belongs_to="avatar")
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if len(self.avatar) > MAX_AVATARS:
+            raise UserError(f"{len(self.avatar)} avatars are over the limit of {MAX_AVATARS}. Open fewer at once.")
         parse_corrections(self.bones)
+
+    def avatar_files(self) -> tuple[Path, ...]:
+        """The files that the performers wear, in order."""
+        return self.avatar
+
+    def with_files(self, name: str, files: tuple[Path, ...]) -> Self:
+        """Another first avatar drops the corrections."""
+        settings = super().with_files(name, files)
+        return settings if settings.avatar[:1] == self.avatar[:1] else replace(settings, bones=(), bone="")

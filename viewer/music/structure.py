@@ -89,7 +89,7 @@ def find_structure(spectrogram: Spectrogram, beats: Beats) -> SongStructure:
 
 
 def steady_structure(duration: float) -> SongStructure:
-    """A stand-in for where there is no music: one section of regular phrases, at half energy, whose beats are silent."""
+    """A stand-in where there is no music: one section of regular phrases at half energy, with silent beats."""
     count = max(math.ceil(duration * STEADY_TEMPO / 60), 2)
     beats, zeros = Beats.from_tempo(count, STEADY_TEMPO, 4), np.zeros(count)
     phrases = [range(start, min(start + MAX_PHRASE_BEATS, count)) for start in range(0, count, MAX_PHRASE_BEATS)]

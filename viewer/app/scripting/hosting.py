@@ -95,10 +95,10 @@ class ScriptScene(HumanoidScene[Any], metaclass=_PickledAsScript):
         with self.script.locate_errors("timeline_lanes"):  # now, since the timeline asks in the midst of drawing
             self._lanes = checks.check_lanes(self._call("timeline_lanes", object, self._inner))
 
-    def set_avatar(self, avatar: Avatar) -> None:
-        super().set_avatar(avatar)
+    def set_avatars(self, avatars: Sequence[Avatar]) -> None:
+        super().set_avatars(avatars)
         if isinstance(self._inner, HumanoidScene):
-            self._inner.set_avatar(avatar)
+            self._inner.set_avatars(avatars)
 
     def frame(self, time: float) -> Frame:
         return self._checked_frame("frame", time)
