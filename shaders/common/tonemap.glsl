@@ -24,9 +24,11 @@ vec3 reinhard_decode(vec3 encoded) {
     return REINHARD_KNEE * encoded / max(1.0 - encoded, 0.004);
 }
 
+uniform float frame_exposure;
+
 // Encodes linear light for the render target. Low quality has no HDR pass, so it tone-maps as it draws.
 vec3 finish(vec3 light) {
-    light = max(light, 0.0);  // multisampling extrapolates colours past the edge of a small triangle
+    light = max(light * frame_exposure, 0.0);  // multisampling extrapolates colours past the edge of a small triangle
 #if HDR
     return reinhard_encode(light);
 #else

@@ -21,6 +21,7 @@ from moderngl import Framebuffer
 
 from viewer.render.culling import CasterBounds, split_by_lod
 from viewer.render.geometry import DATA_WIDTH, Batch, GeometryCache
+from viewer.render.lights import lamp_uniforms
 from viewer.render.materials import RenderPass
 from viewer.render.opengl import BLEND_OVER, ProgramCache, Size, Uniforms, Viewport, release, set_uniforms
 from viewer.render.overlay import OverlayRenderer
@@ -146,13 +147,14 @@ class Renderer:
         models = [part for model in frame.models for part in split_by_lod(model, camera, aspect, lod_height)]
         bounds, batches = CasterBounds(models), self._geometry.upload_poses(models, coarse=not self.quality.hdr)
         uniforms: dict[str, Any] = {"view_projection": camera.view_projection(aspect), "resolution": targets.size}
-        uniforms |= {"eye": camera.eye(aspect), **_TEXTURE_UNITS}
+        uniforms |= {"eye": camera.eye(aspect), "frame_exposure": frame.exposure, **_TEXTURE_UNITS}
 
         self.context.enable_only(moderngl.DEPTH_TEST | moderngl.CULL_FACE)
         self.context.depth_func = "<="
         if lighting := frame.lighting:
             lighting = fit_shadow_to_view(lighting, camera, aspect) if lighting.shadows_follow_view else lighting
             uniforms |= light_uniforms(lighting, camera, self.quality.shadow_size)
+            uniforms |= lamp_uniforms(lighting.lamps, self.quality.lamps)
             casters = [each.for_shadow() for each in batches if each.model.casts_shadow and not each.model.translucent]
             self.context.cull_face = "front"  # the shadow map wants back faces, and a reflection reverses the winding
             targets.shadow.use()
@@ -268,7 +270,7 @@ class Renderer:
 def shader_defines(quality: Quality) -> dict[str, int]:
     """The macros with which every shader is compiled at this quality."""
     shadows = {"SHADOW_SIZE": quality.shadow_size, "SHADOW_TAPS": quality.shadow_taps}
-    return shadows | {"HDR": int(quality.hdr), "DATA_WIDTH": DATA_WIDTH}
+    return shadows | {"HDR": int(quality.hdr), "DATA_WIDTH": DATA_WIDTH, "LAMP_SLOTS": quality.lamps}
 
 
 def light_uniforms(lighting: Lighting, camera: Camera, shadow_size: int) -> dict[str, Any]:

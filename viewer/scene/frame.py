@@ -1,5 +1,6 @@
 """`Frame`, the plain data that a scene gives the renderer for one picture: camera, lights, 3D models and 2D overlay."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -31,7 +32,7 @@ class Model:
     tints: np.ndarray  # (instances, 4) linear colour and opacity
     shader: str = "solid"  # NAME.frag, in any folder of shaders/
     uniforms: Mapping[str, Any] = field(default_factory=dict)
-    translucent: bool = False  # blended after the opaque models, unsorted, and with no shadow
+    translucent: bool = False  # blended after the opaque models, from back to front, and with no shadow
     casts_shadow: bool = True  # and a reflection in the floor
     scenery: bool = False  # a floor or a wall, which a picture with alpha leaves out
     morph_weights: np.ndarray | None = None  # (instances, targets), for a mesh with morph targets
@@ -72,8 +73,32 @@ class Light:
 
 
 @dataclass(frozen=True)
+class PunctualLight:
+    """A point or spot light, as in glTF's KHR_lights_punctual.
+
+    A white matt surface that faces it from d metres shows `colour` / d², so `colour` is its candelas over pi.
+    """
+
+    position: Vector
+    colour: Colour
+    direction: Vector | None = None  # in which a spot light shines, of any length; None for a point light
+    inner_cone: float = 0.0  # radians from the axis at which it starts to fade
+    outer_cone: float = math.pi / 4  # and at which it has gone
+    range: float = math.inf  # metres at which it has faded to nothing
+    casts_shadow: bool = False  # only a spot light can
+    beam: float = 0.0  # the brightness of a spot light's cone in the air; 1 is a stage's haze
+
+
+@dataclass(frozen=True, eq=False)
+class Environment:
+    """The light that arrives from every direction, for image-based lighting. Each new one is prefiltered: keep it."""
+
+    pixels: np.ndarray  # (height, width, 3) linear floats, equirectangular: the top is +Y, the middle -Z, then +X
+
+
+@dataclass(frozen=True)
 class Lighting:
-    """Three-point lighting, with hemispheric ambient light and one shadow map."""
+    """Three-point lighting, any point and spot lights, and ambient light from a sky and ground or an environment."""
 
     key: Light  # in world space; it casts the shadows
     fill: Light  # in the camera's space, like the rim, so that a figure reads from any side
@@ -83,6 +108,31 @@ class Lighting:
     shadow_centre: Vector  # of a sphere that holds every shadow caster
     shadow_radius: float
     shadows_follow_view: bool = False  # shrinks the sphere to the ground that a camera looking down can see
+    lamps: Sequence[PunctualLight] = ()  # the most important first, since each quality takes only so many
+    environment: Environment | None = None  # lights surfaces in place of `sky` and `ground`
+    environment_tint: Colour = (1.0, 1.0, 1.0)  # multiplies it
+    environment_yaw: float = 0.0  # radians by which it is turned about +Y
+
+
+@dataclass(frozen=True, eq=False)
+class Background:
+    """An image behind everything, which no light, exposure or tone mapping changes.
+
+    A flat one is cropped to cover the picture. A panorama is laid out as an `Environment` is.
+    """
+
+    pixels: np.ndarray  # (height, width, 3) sRGB bytes, top row first; uploaded again only if the array is a new one
+    is_panorama: bool = False
+    yaw: float = 0.0  # radians by which a panorama is turned about +Y
+    brightness: float = 1.0  # multiplies its linear colours
+
+
+@dataclass(frozen=True)
+class DepthOfField:
+    """The blur of a lens, which low quality leaves out."""
+
+    focus: Vector  # a point in the world that is sharp
+    blur: float  # the diameter of the circle of confusion at infinity, in picture heights
 
 
 @dataclass(frozen=True)
@@ -165,3 +215,7 @@ class Frame:
     floor_reflection: bool = False  # draws the shadow casters, mirrored in y = 0, into the shaders' `reflection`
     grids: Sequence[ProceduralGrid] = ()  # drawn in order, after the models
     min_overlay_size: tuple[float, float] = (1, 1)  # points across and down; the overlay shrinks until they fit
+    exposure: float = 1.0  # multiplies all light before tone mapping
+    depth_of_field: DepthOfField | None = None
+    background: Background | None = None  # shows wherever nothing is drawn, in place of the backdrop
+    time: float = 0.0  # seconds of the song, which move MToon's UV animation and the haze in beams
