@@ -31,5 +31,5 @@ void main() {
     vec4 reflected = textureLod(reflection, gl_FragCoord.xy / resolution, 1.5);
     ground = ground * (1.0 - 0.18 * reflected.a) + 0.022 * reflected.rgb;
 #endif
-    pixel = vec4(finish(ground * visibility + haze() * (1.0 - 0.65 * visibility)), 1.0);
+    pixel = vec4(finish(surface.colour.rgb * (ground * visibility + haze() * (1.0 - 0.65 * visibility))), 1.0);
 }

@@ -3,5 +3,5 @@
 #include "haze.glsl"
 
 void main() {
-    pixel = vec4(finish(haze()), 1.0);
+    pixel = vec4(finish(surface.colour.rgb * haze()), 1.0);
 }

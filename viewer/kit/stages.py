@@ -30,15 +30,15 @@ FLOWER_COLOURS = np.array([(0.8, 0.3, 0.36), (0.85, 0.6, 0.12), (0.8, 0.76, 0.7)
 PLANT_LOD_PIXELS = 240.0  # the size in the picture below which a plant is drawn with less detail
 
 
-def studio_scenery(centre: Vector, spread: float, size: float = PERSON_HEIGHT) -> list[Model]:
+def studio_scenery(centre: Vector, spread: float, size: float = PERSON_HEIGHT, tint: Colour = (1, 1, 1)) -> list[Model]:
     """The studio's walls, and its floor, whose grid shows any foot sliding.
 
     The pool of light and the grid suit subjects `size` metres tall that stand up to `spread` metres from `centre`.
     """
     cell_size = 0.25 * 10.0 ** round(math.log10(size / PERSON_HEIGHT))
     pool_radius, origin = spread + 0.75 * size, np.array([[[centre[0], 0, centre[2]]]])
-    floor = _scenery(_disc(), origin, FLOOR_RADIUS * pool_radius, "studio_floor", cell_size=cell_size)
-    return [floor, _scenery(background_sphere(), origin, WALL_RADIUS * pool_radius, "studio_wall")]
+    floor = _scenery(_disc(), origin, FLOOR_RADIUS * pool_radius, "studio_floor", tint, cell_size=cell_size)
+    return [floor, _scenery(background_sphere(), origin, WALL_RADIUS * pool_radius, "studio_wall", tint)]
 
 
 def studio_lighting(front_yaw: float, centre: Vector, radius: float) -> Lighting:
@@ -137,9 +137,11 @@ def shrub(detail: int) -> Mesh:
     return merge_meshes(f"shrub {detail}", [_bush(*bush, 2 * index, detail) for index, bush in enumerate(bushes)])
 
 
-def _scenery(mesh: Mesh, origin: np.ndarray, scale: float, shader: str, **uniforms: float) -> Model:
+def _scenery(
+    mesh: Mesh, origin: np.ndarray, scale: float, shader: str, tint: Colour = (1, 1, 1), **uniforms: float
+) -> Model:
     transforms = compose_trs(origin, scales=scale)
-    return Model(mesh, transforms, np.ones((1, 4)), shader, uniforms, casts_shadow=False, scenery=True)
+    return Model(mesh, transforms, np.array([(*tint, 1.0)]), shader, uniforms, casts_shadow=False, scenery=True)
 
 
 @cache

@@ -1,0 +1,62 @@
+"""`StageContext`, all that a stage is told in order to draw one frame, and the lighting that stages share."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from viewer.kit.stages import PERSON_HEIGHT
+from viewer.performance.stages.cues import Cue
+from viewer.performance.stages.palettes import PALETTES
+from viewer.scene.camera import Vector
+
+
+@dataclass(frozen=True, eq=False)
+class StageArea:
+    """The box that the performers use in the whole song. A stage grows to hold it."""
+
+    low: np.ndarray  # (3,) metres
+    high: np.ndarray
+
+    @property
+    def centre(self) -> np.ndarray:
+        """Its middle (3,), on the floor."""
+        return np.add(self.low, self.high) * (0.5, 0, 0.5)
+
+    @property
+    def half_size(self) -> np.ndarray:
+        """Half its width and half its depth."""
+        return np.subtract(self.high, self.low)[[0, 2]] / 2
+
+    @property
+    def height(self) -> float:
+        """That of the performers; a person's, if the box is flat."""
+        return float(self.high[1]) if self.high[1] > 0 else PERSON_HEIGHT
+
+
+@dataclass(frozen=True, eq=False)
+class StageContext:
+    """The moment of the song, the performers' place in it, and the user's colours."""
+
+    cue: Cue
+    palette_name: str  # one of `PALETTES`
+    area: StageArea
+    positions: np.ndarray  # (performers, 3) of their hips now; there is at least one
+
+    @property
+    def palette(self) -> np.ndarray:
+        return PALETTES[self.palette_name]
+
+    @cached_property
+    def bounding_sphere(self) -> tuple[Vector, float]:
+        """The centre and radius of a sphere that holds the performers now, with their arms out."""
+        low, high, height = self.positions.min(axis=0), self.positions.max(axis=0), self.area.height
+        x, _, z = ((low + high) / 2).tolist()
+        return (x, height / 2, z), 0.9 * height + float(np.hypot(*(high - low)[[0, 2]])) / 2
+
+
+def as_vector(values: ArrayLike) -> Vector:
+    """Three numbers as the plain floats that a `Frame` takes for a position, a direction or a colour."""
+    x, y, z = np.asarray(values, float).tolist()
+    return x, y, z

@@ -1,0 +1,53 @@
+"""`stage_frame`, which draws whichever stage the settings name, and applies the user's changes to its light."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from viewer.music.structure import SongStructure
+from viewer.performance.stages import studio
+from viewer.performance.stages.context import StageArea, StageContext, as_vector
+from viewer.performance.stages.cues import cue_at
+from viewer.performance.stages.neon import neon_frame
+from viewer.performance.stages.palettes import PALETTES
+from viewer.performance.stages.settings import StageSettings
+from viewer.scene.camera import Camera
+from viewer.scene.frame import Frame, Light, Lighting
+
+KEY_PITCH_RANGE = (math.radians(8), math.radians(85))  # any lower, and its shadows have no end
+
+STAGES: dict[str, tuple[Callable[[StageContext], Frame], str]] = {
+    "studio": (studio.studio_frame, studio.OWN_PALETTE),
+    "neon": (neon_frame, "neon"),
+}
+"""What draws each built-in stage, and its own palette."""
+
+
+def stage_frame(
+    settings: StageSettings,
+    structure: SongStructure,
+    area: StageArea,
+    time: float,
+    positions: np.ndarray,
+    camera: Camera,
+    imported: object = None,
+) -> Frame:
+    """The stage at song `time`, with no figures on it. `positions` (performers, 3) are their hips."""
+    draw, own_palette = STAGES.get(settings.stage_name, STAGES["neon"])
+    palette = own_palette if settings.palette == "auto" else settings.palette
+    cue = cue_at(structure, time, PALETTES[palette], settings.pulse)
+    frame = draw(StageContext(cue, palette, area, positions if len(positions) else area.centre[None]))
+    lighting = frame.lighting and with_key_settings(frame.lighting, settings)
+    return replace(frame, camera=camera, lighting=lighting, exposure=frame.exposure * settings.brightness, time=time)
+
+
+def with_key_settings(lighting: Lighting, settings: StageSettings) -> Lighting:
+    """The lighting with its key light turned, raised and strengthened as the user asks."""
+    x, y, z = lighting.key.direction
+    yaw = math.atan2(x, z) + math.radians(settings.key_yaw)
+    pitch = math.atan2(y, math.hypot(x, z)) + math.radians(settings.key_pitch)
+    pitch = min(max(pitch, KEY_PITCH_RANGE[0]), KEY_PITCH_RANGE[1])
+    direction = math.sin(yaw) * math.cos(pitch), math.sin(pitch), math.cos(yaw) * math.cos(pitch)
+    return replace(lighting, key=Light(direction, as_vector(np.multiply(lighting.key.colour, settings.key_strength))))
