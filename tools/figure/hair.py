@@ -1,0 +1,193 @@
+"""Hair: a cap, layers of tapered locks that fall from the crown, and tails that are tied up. All are in head space.
+
+A lock lies on the scalp, which is an ellipsoid down to its widest and a cylinder below. A place on it is an azimuth and
+a `descent`: the distance down it from the crown.
+"""
+
+from dataclasses import dataclass
+
+import msgspec
+import numpy as np
+import shapely
+from numpy.typing import ArrayLike
+
+from tools.figure.head import to_body
+from tools.figure.painting import Canvas, Colour, mix, ramp, rgb, shaded
+from tools.figure.rig import Chain, Rig, Spring, chain_weights
+from tools.figure.surfaces import MIRROR, Part, lookup, profile, sheet, spline, stack
+from viewer.math import quaternions as quat
+
+CENTRE, RADII = np.array([0, 135, -4]), np.array([93, 103, 99])  # of the scalp
+EQUATOR = 160  # the descent at which the scalp is widest
+HAIRLINE = [(0, 168), (40, 160), (62, 130), (76, 98), (98, 96), (115, 58), (145, 36), (180, 32)]  # azimuth and height
+SHINE_HEIGHT = 186
+SPRINGS = {
+    "stiff": Spring(stiffness=3.2, drag=0.75, gravity=0, radius=4, colliders=("head",)),
+    "soft": Spring(stiffness=1.5, drag=0.55, gravity=0.1, radius=8, colliders=("head", "chest")),
+    "long": Spring(stiffness=0.75, drag=0.42, gravity=0.25, radius=18, colliders=("head", "chest", "arms")),
+}
+BONE_LENGTH = 95
+
+
+class Layer(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Locks that fall side by side from the crown."""
+
+    locks: list[tuple[float, float, float, float]]  # each one's azimuth, that of its tip, its tip's height, its width
+    lift: list[float]  # how far they stand off the scalp, as a profile from root to tip
+    mirror: bool = True  # repeats on the right all that are off the middle
+    root: float = 8  # the descent at which they start
+    taper: float = 60  # the length over which they narrow to a point
+    drift: float = 0  # how far forward the tips hang
+    spring: str | None = None  # a key of SPRINGS
+
+
+class Tail(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A bunch of locks round a path, such as a ponytail. One lock alone is a cowlick."""
+
+    path: list[tuple[float, float, float]]
+    radius: list[float]  # a profile
+    locks: int = 8
+    twist: float = 50
+    mirror: bool = False
+    spring: str = "long"
+
+
+class HairStyle(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    colour: str
+    tips: str
+    shine: str
+    layers: list[Layer]
+    tails: list[Tail] = []
+
+
+@dataclass(frozen=True, eq=False)
+class _Lock:
+    centres: np.ndarray  # (rings, 3)
+    outwards: np.ndarray  # (rings, 3) away from the mass of hair that it is part of
+    widths: np.ndarray  # (rings,)
+    first_free: int  # the ring from which it swings
+
+    def mirrored(self) -> "_Lock":
+        return _Lock(self.centres * MIRROR, self.outwards * MIRROR, self.widths, self.first_free)
+
+
+def build_hair(style: HairStyle, rig: Rig) -> list[Part]:
+    """The hair's parts. Its spring bones are added to `rig`."""
+    parts = [_cap(style)]
+    for layer in style.layers:
+        locks = [_falling_lock(layer, index) for index in range(len(layer.locks))]
+        guides = locks[:: 2 if len(locks) > 2 else 1]
+        if layer.mirror:
+            guides += [lock.mirrored() for lock in guides if abs(lock.centres[-1, 0]) > 1]
+            locks += [lock.mirrored() for lock in locks if abs(lock.centres[-1, 0]) > 1]
+        chains = [_add_chain(rig, lock.centres[lock.first_free :], layer.spring) for lock in guides if layer.spring]
+        parts += [_lock_part(style, lock, chains) for lock in locks]
+    for tail in style.tails:
+        path, locks = spline(tail.path, np.linspace(0.08, 1, 24)), _bunched_locks(tail)
+        sides = [(path, locks), (path * MIRROR, [lock.mirrored() for lock in locks])]
+        for guide, bunch in sides[: 1 + tail.mirror]:
+            chain = _add_chain(rig, guide, tail.spring)
+            parts += [_lock_part(style, lock, [chain]) for lock in bunch]
+    return parts
+
+
+def fringe_shape(hair: list[Part]) -> shapely.Geometry:
+    """The hair that is in front of the face, as seen from the front."""
+    corners = np.concatenate([part.positions[part.triangles] for part in hair])
+    triangles = shapely.polygons(corners[corners[..., 2].min(axis=1) > 35, :, :2])
+    return shapely.union_all(triangles[shapely.area(triangles) > 0.01])
+
+
+def _scalp(azimuths: ArrayLike, descents: np.ndarray, lift: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    """Points that stand `lift` off the scalp, and its normals there."""
+    polar, azimuths = np.minimum(descents / EQUATOR, 1) * np.pi / 2, np.radians(azimuths)
+    normals = stack(np.sin(polar) * np.sin(azimuths), np.cos(polar), np.sin(polar) * np.cos(azimuths))
+    fall = stack(0, np.maximum(descents - EQUATOR, 0), 0)
+    return CENTRE + normals * (RADII + np.asarray(lift)[..., None]) - fall, normals
+
+
+def _descent(heights: ArrayLike) -> np.ndarray:
+    above = np.subtract(heights, CENTRE[1])
+    return EQUATOR * np.arccos(np.clip(above / RADII[1], 0, 1)) * 2 / np.pi - np.minimum(above, 0)
+
+
+def _cap(style: HairStyle) -> Part:
+    """What shows between the locks: the scalp down to the hairline, drawn in to the nape."""
+    azimuths = np.linspace(-180, 180, 29)
+    descents = np.linspace(0, _descent(lookup(HAIRLINE, np.abs(azimuths))[0]), 9)
+    points, normals = _scalp(azimuths, descents, -2 - 48 * ramp(descents, EQUATOR + 10, EQUATOR + 135))
+    canvas = Canvas(points, rgb(style.colour), 0.15)
+    canvas.wash(shaded(rgb(style.colour)), ramp(canvas.top, 20, 110))
+    return sheet("hair", points, canvas, {"head": 1}, normals)
+
+
+def _falling_lock(layer: Layer, index: int) -> _Lock:
+    azimuth, tip_azimuth, tip_height, width = layer.locks[index]
+    end = float(_descent(tip_height))
+    taper = min(layer.taper, 0.7 * (end - layer.root))
+    samples = np.linspace(layer.root, end, 100)
+    rings = np.cumsum(np.where((samples < EQUATOR) | (samples > end - taper), 1 / min(taper / 3, 23), 1 / 55))
+    descents = np.interp(
+        np.linspace(rings[0], rings[-1], round(rings[-1] * (samples[1] - samples[0])) + 1), rings, samples
+    )
+    along = (descents - layer.root) / (end - layer.root)
+    shingle = 1.6 * (index % 2) * ramp(along, 0, 0.3)  # neighbours overlap, and do not cut through each other
+    azimuths = azimuth + (tip_azimuth - azimuth) * along**2.4
+    centres, normals = _scalp(azimuths, descents, profile(layer.lift, along) + shingle)
+    centres[:, 2] += layer.drift * ramp(descents, EQUATOR, max(end, EQUATOR + 1))
+    spread = np.minimum(np.hypot(normals[:, 0], normals[:, 2]) + 0.15, 1)
+    widths = width * spread * (1 - np.clip(1 - (end - descents) / taper, 0, 1) ** 1.9)
+    return _Lock(centres, normals, widths, int(np.searchsorted(descents, min(EQUATOR - 15, end - 70))))
+
+
+def _bunched_locks(tail: Tail) -> list[_Lock]:
+    locks = []
+    for index in range(tail.locks):
+        own = np.linspace(0, 1, 15 if tail.locks > 1 else 9)
+        along = own * (1 - 0.26 * (index * 0.382 % 1))  # the golden section, so that no two end together
+        centres = spline(tail.path, along)
+        tangents = quat.normalise(np.gradient(centres, axis=0))
+        bend = np.cross(np.subtract(tail.path[1], tail.path[0]), np.subtract(tail.path[-1], tail.path[0]))
+        across = quat.normalise(quat.project_on_plane(bend, tangents))
+        angles = np.radians(360 * index / tail.locks + tail.twist * along + 45)[:, None]
+        outwards = np.cos(angles) * across + np.sin(angles) * np.cross(tangents, across)
+        radii = profile(tail.radius, along)
+        widths = radii * 1.25 * (1 - np.clip((own - 0.62) / 0.38, 0, 1) ** 1.9)
+        stand_off = radii * (0.8 + 0.12 * (index % 2) + 0.35 * own**4) * (tail.locks > 1)
+        locks.append(_Lock(centres + outwards * stand_off[:, None], outwards, widths, 0))
+    return locks
+
+
+def _add_chain(rig: Rig, path: np.ndarray, spring: str) -> Chain:
+    """Spring bones of equal length along a `path`."""
+    distances = np.r_[0, quat.length(np.diff(path, axis=0)).cumsum()]
+    stations = np.linspace(0, distances[-1], max(round(distances[-1] / BONE_LENGTH), 1) + 1)
+    points = lookup(np.column_stack([distances, path]), stations).T
+    return rig.add_chain("hair", "head", to_body(points), SPRINGS[spring])
+
+
+def _lock_part(style: HairStyle, lock: _Lock, chains: list[Chain]) -> Part:
+    """A lock with a triangular section. Its normals are mostly those of the whole mass, which then shades as one."""
+    tangents = quat.normalise(np.gradient(lock.centres, axis=0))
+    sideways = quat.normalise(np.cross(lock.outwards, tangents))[:, None]
+    outwards = np.cross(tangents[:, None], sideways)
+    across, ridge = np.array([(-0.5, 0, 0.5, -0.5), (-0.04, 0.13, -0.04, -0.04)])[..., None]
+    points = lock.centres[:, None] + lock.widths[:, None, None] * (across * sideways + ridge * outwards)
+    normals = (outwards + lock.outwards[:, None]) / 2 + 0.9 * across * sideways
+    canvas = Canvas(points, rgb(style.colour), 0.45, columns=(0, 0.43, 0.86, 1))
+    _paint_lock(canvas, style, phase=float(lock.centres[-1, 0]))
+    weights = chain_weights(chains, to_body(lock.centres[:, None]), {"head": 1}) if chains else {"head": 1}
+    return sheet("hair", points, canvas, weights, normals)
+
+
+def _paint_lock(canvas: Canvas, style: HairStyle, phase: float) -> None:
+    """A gradient to the tip, darker edges, a jagged band of shine, and a shaded underside. `phase` varies the shine."""
+    colour: Colour = rgb(style.colour)
+    across = canvas.u / 0.43 - 1  # from -1 to 1 over the outer side
+    canvas.wash(rgb(style.tips), ramp(canvas.v, 0.5, 1))
+    canvas.wash(shaded(colour), 0.55 * ramp(np.abs(across), 0.45, 1.05) * ramp(canvas.top, 10, 90))
+    canvas.stripe(shaded(colour), across, 0.2, 0.3, 0.4 * ramp(canvas.v, 0.45, 0.8))
+    band = np.abs(canvas.y - SHINE_HEIGHT - 2.5 * np.sin(phase) - 2 * np.sin(4 * across + phase))
+    canvas.wash(mix(colour, rgb(style.shine), 0.45), 0.7 * ramp(band, 24, 0))
+    canvas.fill(rgb(style.shine), band - (4.5 + 3.5 * np.cos(7 * across + phase)) * (1 - across**2), 0.85)
+    canvas.wash(shaded(mix(colour, rgb(style.tips), 0.4), 1.2), ramp(canvas.u, 0.85, 0.89))

@@ -1,0 +1,61 @@
+"""A look, as its file in `looks/` describes it, and the figure that is built from it."""
+
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from tools.figure.body import Body
+from tools.figure.clothes import Lapels, Legs, Shoes, Skirt, Sleeves, Top
+from tools.figure.expressions import FaceStyle
+from tools.figure.face import build_face
+from tools.figure.hair import HairStyle, build_hair, fringe_shape
+from tools.figure.head import Head, to_body
+from tools.figure.ornaments import Bow, Necktie, Star
+from tools.figure.painting import rgb, shaded
+from tools.figure.surfaces import MaterialName
+from tools.figure.vrm import Toon, write_vrm
+
+LOOKS = Path(__file__).parent / "looks"
+GROUP_COLOURS = {"white": "#f8f6fb", "navy": "#343a6b", "ink": "#24233c", "gold": "#f0c35c"}
+"""What all five wear, beside the `accent` and the other colours of their own."""
+
+
+class Look(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Everything that sets one figure apart from the others."""
+
+    build: float  # from feminine at 0 to masculine at 1
+    skin: str
+    bare_arms: float  # from what distance from the shoulder joint. Skin is left out under clothes.
+    colours: dict[str, str]
+    face: FaceStyle
+    hair: HairStyle
+    garments: list[Top | Lapels | Sleeves | Legs | Skirt | Shoes | Bow | Necktie | Star]
+    bare_legs: tuple[float, float] | None = None  # between what heights
+
+
+def build_figure(path: Path) -> bytes:
+    """The VRM file of the look at `path`."""
+    look = msgspec.toml.decode(path.read_bytes(), type=Look)
+    body, skin = Body(look.build), rgb(look.skin)
+    palette = {name: rgb(code) for name, code in (GROUP_COLOURS | look.colours).items()}
+    hair = build_hair(look.hair, body.rig)
+    face = build_face(Head(look.build), look.face, skin, fringe_shape(hair))
+    parts = [part.warped(to_body) for part in (*face, *hair)] + body.skin(skin, look.bare_arms, look.bare_legs)
+    parts += [part for garment in look.garments for part in garment.build(body, palette)]
+    return write_vrm(path.stem.title(), parts, _toons(look), body.rig, body.stretch)
+
+
+def _toons(look: Look) -> dict[MaterialName, Toon]:
+    """Skin shades warm and cloth cool. Light reaches far round the face, so that it is seldom half in shade."""
+    skin_shade, skin_line = rgb("#f0cfcd"), rgb(look.skin) * np.array([0.6, 0.4, 0.4])
+    hair_line = shaded(rgb(look.hair.colour), 2.5) * 0.75
+    return {
+        "face": Toon(skin_shade, shift=0.5, toony=0.92, outline=skin_line, outline_width=0.8),
+        "features": Toon(rgb("#ece6f0"), shift=0.5, toony=0.92, double_sided=True),
+        "skin": Toon(skin_shade, shift=-0.05, toony=0.9, outline=skin_line, outline_width=0.9),
+        "hair": Toon(rgb("#cfc0d8"), shift=-0.1, toony=0.9, outline=hair_line, outline_width=1.1),
+        "cloth": Toon(
+            rgb("#c9c5e2"), shift=-0.15, toony=0.9, outline=rgb("#3a3050"), outline_width=1.2, double_sided=True
+        ),
+    }
