@@ -19,17 +19,25 @@ SCRIPT_SUFFIX = ".py"
 DOCUMENT_SUFFIX = ".toml"  # of setups and shows, whose `format` key tells them apart
 AUDIO_SUFFIXES = (".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".m4a", ".aac", ".aif", ".aiff")
 BEATS_SUFFIXES = (".beats", ".tsv", ".txt", ".csv")
+HDR_SUFFIXES = (".hdr", ".exr")
+PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".jfif", ".webp", ".avif", ".tif", ".tiff", ".bmp", *HDR_SUFFIXES)
+VIDEO_SUFFIXES = (
+    *(".mp4", ".m4v", ".mov", ".3gp", ".mkv", ".webm", ".avi", ".wmv"),
+    *(".flv", ".ogv", ".mpg", ".mpeg", ".ts", ".mts", ".m2ts"),
+)
 GLTF_SUFFIXES = (".gltf", ".glb", ".vrm", ".vrma")
 SKELETON_SUFFIXES = (".bvh", ".amc", ".asf", *GLTF_SUFFIXES, ".fbx", ".vmd")  # the last two only to give advice
 MARKER_SUFFIXES = (".c3d", ".trc", *TABLE_SUFFIXES)
 MOTION_SUFFIXES = (*SKELETON_SUFFIXES, *MARKER_SUFFIXES)
 
-FileKind = Literal["table", "claimed", "folder", "script", "document", "song", "beats", "other"]
+FileKind = Literal["table", "claimed", "folder", "script", "document", "song", "beats", "picture", "video", "other"]
 """A table is a sensor log or a vendor's markers as text. A claimed file is one that a setting knows by its content."""
 
 _KINDS: dict[str, FileKind] = {SCRIPT_SUFFIX: "script", DOCUMENT_SUFFIX: "document"}
 _KINDS |= dict.fromkeys(AUDIO_SUFFIXES, "song")
 _KINDS |= dict.fromkeys(BEATS_SUFFIXES, "beats")
+_KINDS |= dict.fromkeys(PICTURE_SUFFIXES, "picture")
+_KINDS |= dict.fromkeys(VIDEO_SUFFIXES, "video")
 _SIGNATURES = {b"Kaydara FBX": ".fbx", b"; FBX": ".fbx", b"Vocaloid Motion Data": ".vmd", b"glTF": ".glb"}
 
 

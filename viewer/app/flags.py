@@ -35,8 +35,8 @@ def apply_flags(setup: Setup, arguments: argparse.Namespace) -> Setup:
         if setting.name in arguments:
             value = getattr(arguments, setting.name)
             values = tuple(value) if isinstance(value, list) else (value,)
-            if setup.settings.is_built_in_name(setting.name, value):
-                setup, changes[setting.option.or_name_in] = with_files(setup, setting, ()), str(value)
+            if (name := setup.settings.built_in_name(setting.name, value)) is not None:
+                setup, changes[setting.option.or_name_in] = with_files(setup, setting, ()), name
             elif setting.kind is Path:
                 setup = with_files(setup, setting, values)
             else:
@@ -71,7 +71,7 @@ def _value_keywords(setting: Setting) -> dict[str, Any]:
     """The keywords of `add_argument` for a setting that takes a value."""
     if setting.kind is Path:
         metavar = "FOLDER" if FOLDER in setting.option.suffixes else "FILE"
-        return {"type": Path, "metavar": f"{metavar}|NAME" if setting.option.or_name_in else metavar}
+        return {"type": Path, "metavar": f"{setting.option.metavar}|{metavar}" if setting.option.or_name_in else metavar}
     if setting.kind is str and setting.choices:
         return {"choices": setting.choices, "type": str.lower}
     if setting.kind is str:

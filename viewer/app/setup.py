@@ -131,8 +131,9 @@ def setup_from_table(table: dict[str, Any], folder: Path, scenes: Sequence[Scene
     for name, setting in scene.settings_type.describe().items():
         if setting.many and not isinstance(values.get(name, []), list):
             values[name] = [values[name]]
-        if scene.settings_type.is_built_in_name(name, values.get(name)):
-            values[setting.option.or_name_in] = values.pop(name)
+        if (built_in := scene.settings_type.built_in_name(name, values.get(name), folder)) is not None:
+            values[setting.option.or_name_in] = built_in
+            del values[name]
     return Setup(
         scene,
         from_table(scene.settings_type, values, folder),

@@ -1,12 +1,15 @@
 """A scene's settings are one frozen dataclass. Its flags, its panel and its setup keys all come from that."""
 
+import os
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
+from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal, Self, get_args, get_origin, get_type_hints
 
-from viewer.errors import UserError, check_range
+from viewer.errors import UserError, check_range, quote
 from viewer.file_kinds import AUDIO_SUFFIXES, BEATS_SUFFIXES, FOLDER
 from viewer.motion.formats.motion_file import FPS_RANGE
 
@@ -42,7 +45,7 @@ class Option:
     count: int = 0  # of the values in a tuple that always has so many
     claims: Callable[[Path], bool] | None = None  # by its content, a file whose suffix other settings take too
     reader: str = ""  # "module:function", which reads such a file or raises `UserError`; for checks that build nothing
-    or_name_in: str = ""  # a setting whose choices may be given in place of this file
+    or_name_in: str = ""  # a setting whose value, such as one of its choices, may be given in place of this file
 
 
 def option(default: Any, help: str, **details: Any) -> Any:
@@ -111,10 +114,22 @@ class Settings:
         return describe(settings_type)
 
     @classmethod
-    def is_built_in_name(cls, name: str, value: object) -> bool:
-        """Whether `value`, given for a file setting, names something built in."""
-        other = cls.describe()[name].option.or_name_in
-        return bool(other) and str(value) in cls.describe()[other].choices
+    def built_in_name(cls, name: str, value: object, folder: Path = Path()) -> str | None:
+        """The name that `value` is, if it is given for a setting with `or_name_in` and is no file. Otherwise None.
+
+        A word that is neither one of the choices nor a file in `folder` is refused as a mistyped name.
+        """
+        other = cls.describe().get(cls.describe()[name].option.or_name_in)
+        if other is None or not isinstance(value, str | Path) or looks_like_path(word := str(value).strip()):
+            return None
+        if word.lower() in other.choices:
+            return word.lower()
+        if os.path.isfile(folder / word):  # noqa: PTH113, since Path's may raise
+            return None
+        if other.choices:
+            likely = get_close_matches(word.lower(), other.choices, n=1) or other.choices
+            raise UserError(f"there is no {name} {quote(word)}. Use {', '.join(likely)}, or a file.")
+        return word
 
     def item(self, name: str, index: int) -> Any:
         """The value that a `per` or `count` setting has for one item."""
@@ -152,6 +167,11 @@ class Settings:
     def build_inputs(self) -> tuple[Any, ...]:
         """The values that `Scene.build` depends on. Two settings with equal ones can share a build."""
         return type(self), *(getattr(self, name) for name, it in self.describe().items() if it.option.rebuilds)
+
+
+def looks_like_path(text: str) -> bool:
+    """Whether text has a folder or a suffix, as no name of a built-in thing or of a colour has."""
+    return bool(re.search(r"[/\\]|\.\w+$", text))
 
 
 def changed_values(settings: Settings, since: Settings | None = None) -> dict[str, Any]:
