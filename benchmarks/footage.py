@@ -18,8 +18,8 @@ import numpy as np
 from scenes.dancer.footage.filtering import extract_dancer, summarise_track
 from scenes.dancer.footage.pose_estimation import estimate_poses
 from scenes.dancer.footage.poses import Detections, PoseTrack
-from scenes.dancer.footage.video import read_frames
 from viewer.export.mp4 import write_mp4
+from viewer.media.video import read_frames
 from viewer.motion.retarget import retarget
 from viewer.motion.take import load_take
 

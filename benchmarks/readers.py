@@ -22,7 +22,6 @@ from benchmarks import long_files
 from benchmarks.report import Report
 from scenes import SCENES
 from scenes.crowd.formats import describe
-from scenes.dancer.footage import video
 from scenes.dancer.footage.keypoints import read_keypoints
 from scenes.dancer.learning.model import read_model
 from scenes.guitar.tabs.reading import read_tab
@@ -30,6 +29,7 @@ from viewer.app.kiosk.show import read_show
 from viewer.app.setup import read_setup
 from viewer.errors import UserError
 from viewer.gltf.vrm import read_avatar
+from viewer.media import video
 from viewer.motion.take import load_take
 from viewer.music.beats import read_beats
 from viewer.music.song import load_song

@@ -6,10 +6,10 @@ from typing import Any, Literal, Self
 
 from scenes.dancer.choreography import DanceStep
 from scenes.dancer.dance import DEFAULT_ACCENT, Dance
-from scenes.dancer.footage.video import VIDEO_SUFFIXES
 from scenes.dancer.phrases import phrase_at
 from viewer.avatar.settings import AvatarSettings
 from viewer.errors import UserError
+from viewer.file_kinds import VIDEO_SUFFIXES
 from viewer.music.sound import MAX_SONG_SECONDS
 from viewer.scene.live import SendingSettings
 from viewer.scene.settings import FRAME_RATE_OPTION, LIBRARY_FOLDER, SONG_FILE, Auto, option
@@ -46,7 +46,7 @@ class DancerSettings(SendingSettings, AvatarSettings):
         "a video of a dancer, whose moves are matched",
         label="Follow video",
         suffixes=VIDEO_SUFFIXES,
-        reader="scenes.dancer.footage.video:probe_video",
+        reader="viewer.media.video:probe_video",
         rebuilds=True,
     )
     pose_model: Path | None = option(

@@ -7,7 +7,7 @@ import pytest
 from scenes import SCENES
 from scenes.dancer.scene import Dancer
 from tests.support.models import GltfBuilder, roof_gltf
-from viewer.app.opening import differs_only_in_avatar, rank_scenes, setup_for_files
+from viewer.app.opening import differs_only_in_looks, rank_scenes, setup_for_files
 from viewer.app.setup import Playback, Setup
 
 
@@ -29,8 +29,8 @@ def test_a_dropped_avatar_keeps_the_loop_and_the_speed_unless_a_song_comes_with_
     shown = replace(Setup.default(Dancer), playback=Playback(speed=0.5, loop=(2, 6)))
     assert setup_for_files([model], [shown]).playback == shown.playback
     assert setup_for_files([model, tmp_path / "song.ogg"], [shown]).playback == Playback()
-    assert differs_only_in_avatar(setup_for_files([model], [shown]), shown)
-    assert not differs_only_in_avatar(setup_for_files([model, tmp_path / "song.ogg"], [shown]), shown)
+    assert differs_only_in_looks(setup_for_files([model], [shown]), shown)
+    assert not differs_only_in_looks(setup_for_files([model, tmp_path / "song.ogg"], [shown]), shown)
 
 
 def test_an_avatar_and_a_song_open_the_dancer(model, tmp_path):

@@ -1,49 +1,53 @@
 """Chooses the scene, and the setting in it, for files that are opened, dropped or named on the command line."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 from viewer.app.setup import Playback, Setup, owners_first, read_setup, script_advice
 from viewer.errors import UserError, file_error
 from viewer.file_kinds import DOCUMENT_SUFFIX, FileKind, file_kind, standard_suffix, without_companions
+from viewer.media.video import probe_video
 from viewer.scene.protocol import SceneType
-from viewer.scene.settings import Setting
+from viewer.scene.settings import Setting, changed_values
 from viewer.storage.files import check_readable
+
+LOOKS = ("avatar", "stage", "background", "camera_track")
+"""The file settings that change only how a performance looks. A new file replaces theirs, and the song plays on."""
 
 
 def setup_for_files(
-    files: Sequence[Path], candidates: Sequence[Setup], current: Setup | None = None, append: bool = False
+    files: Sequence[Path],
+    candidates: Sequence[Setup],
+    current: Setup | None = None,
+    append: bool = False,
+    in_picker: bool = False,
 ) -> Setup:
     """The setup that opens `files`: a setup file among them, or else a candidate with a setting for each of them.
 
     Candidates that can take over more of the `current` setup's files are tried first, and then in the order given.
-    With `append`, a setting that holds several files also keeps those that it has.
+    With `append`, a setting that holds several takes also keeps those that it has. A video is a dancer to follow; it is
+    a background only if it is silent and a performance is open, or if no scene can follow it and use the other files.
     """
     scenes = [candidate.scene for candidate in candidates]
-    kinds = {file: classify_file(file, scenes) for file in files}
-    for file, kind in kinds.items():
-        if kind != "claimed" and standard_suffix(file, kind) not in openable_suffixes(scenes):
-            check_readable(file)
-            problem = "Beatstage cannot open this kind of file. Give it a take, song, video, avatar, tab or setup."
-            raise file_error(file, script_advice(str(file)) if kind == "script" else problem)
+    kinds = {file: _openable_kind(file, scenes) for file in files}
+    is_performing = current is not None and not in_picker and "background" in current.settings.describe()
     if setup_files := [file for file in files if kinds[file] == "document"]:
         candidates, current = [read_setup(setup_files[0], scenes)], None
+        is_performing = "background" in candidates[0].settings.describe()
     files = without_companions([file for file in files if file not in setup_files])
-    for candidate in sorted(candidates, key=lambda setup: -len(_transferable_files(current, setup)) if current else 0):
-        targets = [_setting_for_file(file, kinds[file], candidate.scene) for file in files]
-        if all(targets):
-            keeps_playback = all(  # an avatar or a further take leaves the loop and the speed as they are
-                target and (target.name == "avatar" or (append and target.many and candidate.files_in(target)))
-                for target in targets
-            )
+    videos = [file for file in files if kinds[file] == "video"]
+    silent_videos = [video for video in videos if is_performing and not probe_video(video).has_sound]
+    ranked = sorted(candidates, key=lambda setup: -len(_transferable_files(current, setup)) if current else 0)
+    for backgrounds, candidate in product((silent_videos, videos), ranked):
+        suitable = {file: _suitable_settings(file, kinds[file], scenes, file in backgrounds) for file in files}
+        own = candidate.settings.describe().values()
+        targets = {file: setting for file in files for setting in reversed(own) if setting in suitable[file]}
+        if len(targets) == len(suitable):
             if current and current.scene is not candidate.scene:
                 candidate = _transfer_files(current, candidate)
-            for setting in owners_first(set(filter(None, targets)), candidate.settings):
-                added = [file.absolute() for file, target in zip(files, targets, strict=True) if target is setting]
-                kept = candidate.files_in(setting) if append and setting.many else ()
-                candidate = with_files(candidate, setting, list(dict.fromkeys([*kept, *added])))
-            return candidate if keeps_playback else replace(candidate, playback=Playback())
+            return _with_opened_files(candidate, targets, append)
     raise UserError("No scene can use all of those files together. Open them one at a time.")
 
 
@@ -67,10 +71,14 @@ def setup_file_among(files: Sequence[Path], setup: Setup) -> Path | None:
     return next((file for file in files if file.suffix.lower() == DOCUMENT_SUFFIX and not setup.uses_file(file)), None)
 
 
-def differs_only_in_avatar(setup: Setup, other: Setup) -> bool:
-    avatar = getattr(setup.settings, "avatar", None)
-    is_new_avatar = setup.scene is other.scene and avatar != getattr(other.settings, "avatar", None)
-    return is_new_avatar and setup.settings == other.settings.with_file("avatar", avatar)
+def differs_only_in_looks(setup: Setup, other: Setup) -> bool:
+    """Whether opening files for `LOOKS` alone makes `other` into `setup`."""
+    if setup.scene is not other.scene:
+        return False
+    changed = [name for name in changed_values(setup.settings, other.settings) if name in LOOKS]
+    for setting in map(setup.settings.describe().__getitem__, changed):
+        other = with_files(other, setting, setup.files_in(setting))
+    return bool(changed) and setup.settings == other.settings
 
 
 def with_files(setup: Setup, setting: Setting, files: Sequence[Path]) -> Setup:
@@ -81,6 +89,40 @@ def with_files(setup: Setup, setting: Setting, files: Sequence[Path]) -> Setup:
     if len(files) > 1:
         raise file_error(files[1], f"only one {setting.name} file can be open. Choose this or {files[0].name}.")
     return setup.with_settings(settings.with_file(setting.name, files[0] if files else None))
+
+
+def _openable_kind(file: Path, scenes: Sequence[SceneType]) -> FileKind:
+    """A file's kind. One that no scene has a setting for is refused."""
+    kind = classify_file(file, scenes)
+    if kind != "claimed" and standard_suffix(file, kind) not in openable_suffixes(scenes):
+        check_readable(file)
+        advice = "Give it a take, song, avatar, stage, picture, video, tab or setup."
+        problem = script_advice(str(file)) if kind == "script" else f"Beatstage cannot open this kind of file. {advice}"
+        raise file_error(file, problem)
+    return kind
+
+
+def _suitable_settings(file: Path, kind: FileKind, scenes: Sequence[SceneType], is_background: bool) -> set[Setting]:
+    """The settings, of all the scenes, that a file may go into. `is_background` tells what a video is for."""
+    settings = _all_settings(scenes)
+    if kind == "claimed":
+        claimants = {setting for setting in settings if setting.claims_file(file)}
+        return {setting for setting in claimants if setting.name != "avatar"} or claimants  # it claims any model
+    matches = {it for it in settings if standard_suffix(file, kind) in it.option.suffixes and not it.option.claims}
+    if kind == "video":
+        return {setting for setting in matches if (setting.name == "background") == is_background}
+    return {setting for setting in matches if not (kind == "table" and setting.name == "beats")}
+
+
+def _with_opened_files(setup: Setup, targets: Mapping[Path, Setting], append: bool) -> Setup:
+    """The setup with each file in its setting. New looks and further takes leave the loop and the speed as they are."""
+    playback = setup.playback
+    for setting in owners_first(set(targets.values()), setup.settings):
+        added = [file.absolute() for file, target in targets.items() if target is setting]
+        kept = setup.files_in(setting) if append and setting.many and setting.name not in LOOKS else ()
+        setup = with_files(setup, setting, list(dict.fromkeys([*kept, *added])))
+        playback = playback if kept or setting.name in LOOKS else Playback()
+    return replace(setup, playback=playback)
 
 
 def _all_settings(scenes: Sequence[SceneType]) -> list[Setting]:
@@ -99,23 +141,24 @@ def _transferable_files(source: Setup, target: Setup) -> dict[Setting, tuple[Pat
 
 
 def _transfer_files(source: Setup, target: Setup) -> Setup:
-    """`target` with each file of `source` that it can use, such as the song, and the settings that belong to them."""
+    """`target` with each file of `source` that it can use, such as the song, and the settings that belong to them.
+
+    A stage or a colour that the user chose by name moves too, as a file would.
+    """
     files = _transferable_files(source, target)
     for setting in owners_first(files, target.settings):
         target = with_files(target, setting, files[setting])
     names, in_source = {setting.name for setting in files}, source.settings.describe()
-    dependants = {
-        name: getattr(source.settings, name)
+    shared = {
+        name: setting
         for name, setting in target.settings.describe().items()
-        if setting.option.belongs_to in names and name in in_source and in_source[name].option is setting.option
+        if name in in_source and in_source[name].option is setting.option
     }
+    values = {name: getattr(source.settings, name) for name in shared if shared[name].option.belongs_to in names}
+    chosen = changed_values(source.settings)
+    for setting in shared.values():
+        if (other := setting.option.or_name_in) in chosen:
+            values[other] = chosen[other]
+            target = with_files(target, setting, source.files_in(setting))
     beats = source.beats if "music" in names else target.beats
-    return replace(target, settings=replace(target.settings, **dependants), beats=beats)
-
-
-def _setting_for_file(file: Path, kind: FileKind, scene: SceneType) -> Setting | None:
-    settings = scene.settings_type.describe().values()
-    if kind == "claimed":
-        return next((setting for setting in settings if setting.claims_file(file)), None)
-    matches = (it for it in settings if standard_suffix(file, kind) in it.option.suffixes and not it.option.claims)
-    return next((setting for setting in matches if not (kind == "table" and setting.name == "beats")), None)
+    return replace(target, settings=replace(target.settings, **values), beats=beats)

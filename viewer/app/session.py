@@ -16,7 +16,7 @@ from viewer.app.document import Document
 from viewer.app.host import SceneHost
 from viewer.app.live_mocap import LiveMocap
 from viewer.app.notices import Answers, Notices, errors_as_notices
-from viewer.app.opening import differs_only_in_avatar, rank_scenes, setup_file_among, setup_for_files
+from viewer.app.opening import differs_only_in_looks, rank_scenes, setup_file_among, setup_for_files
 from viewer.app.preferences import load_preferences, save_changes
 from viewer.app.recording import CountIn
 from viewer.app.scripting.hosting import ScriptScene
@@ -193,12 +193,12 @@ class Session:
         current, document = host.pending or (host.setup, host.document)
         others = [self._last_state_of(scene)[0] for scene in rank_scenes(self.scenes, files)]
         candidates = [current, *others] if current else others
-        setup = setup_for_files(files, candidates, current, append and not self.in_picker)
+        setup = setup_for_files(files, candidates, current, append and not self.in_picker, self.in_picker)
         if from_file := self._document_for_setup_file(files, setup):
             self._open(setup, from_file, files)
         elif current is None or self.in_picker or setup.scene is not current.scene:
             self._open(setup, Document(allowed_streams=self._last_state_of(setup.scene)[1].allowed_streams), files)
-        elif differs_only_in_avatar(setup, current) and not host.job:  # the song plays on
+        elif differs_only_in_looks(setup, current) and not host.job:  # the song plays on
             host.edit(setup.settings)
         elif set(current.files()) <= set(setup.files()):
             document.is_overridden |= document.file is not None and document.baseline is None  # it is still opening

@@ -31,7 +31,8 @@ Json = dict[str, Any]  # an object, with the keys that the specification gives i
 class GltfDocument:
     """A parsed file. `json` is not validated, so read it within `reporting_damage`."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, extensions: tuple[str, ...] = ()) -> None:
+        """`extensions` are any that the caller supports itself."""
         check_readable(path, MAX_BYTES)
         self.path = path
         self._buffers: dict[int, bytes] = {}
@@ -44,7 +45,7 @@ class GltfDocument:
             if version.partition(".")[0] != "2":
                 raise self.error(f"it is glTF {quote(version)}.", "Export it as glTF 2.0.")
             for name in self.items("extensionsRequired"):
-                if not name.startswith(_SUPPORTED_EXTENSIONS):
+                if not name.startswith(_SUPPORTED_EXTENSIONS + extensions):
                     cure = "Export it again without that: no mesh compression, and PNG or JPEG textures."
                     raise self.error(f"it needs the extension {quote(name)}, which is not supported.", cure)
 

@@ -66,8 +66,11 @@ class _VertexBlock:
     is_mirrored: bool  # by its transform, which reverses the winding of its triangles
 
 
-def read_meshes(document: GltfDocument, tree: NodeTree) -> GltfMeshes:
-    """Reads the meshes of every node in `tree`. Points, lines and empty primitives are skipped, with a warning."""
+def read_meshes(document: GltfDocument, tree: NodeTree, limit_factor: int = 1) -> GltfMeshes:
+    """Reads the meshes of every node in `tree`. Points, lines and empty primitives are skipped, with a warning.
+
+    `limit_factor` multiplies the limits on vertices, triangles, materials and morph targets.
+    """
     primitives: list[_NodePrimitive] = []
     targets: list[tuple[int, int]] = []
     names, weights, skipped = list[str](), list[float](), set[str]()
@@ -88,7 +91,7 @@ def read_meshes(document: GltfDocument, tree: NodeTree) -> GltfMeshes:
         weights.extend(default_morph_weights(document, node))
     if not primitives:
         raise document.error("it has no mesh, so it cannot be an avatar.", "If it is an animation, open it as motion.")
-    _check_sizes(document, primitives, len(targets))
+    _check_sizes(document, primitives, len(targets), limit_factor)
 
     materials = MaterialReader(document)
     blocks, triangles = _read_geometry(document, tree, primitives, materials)
@@ -101,14 +104,29 @@ def read_meshes(document: GltfDocument, tree: NodeTree) -> GltfMeshes:
     return GltfMeshes(mesh, order, tuple(targets), names, np.array(weights))
 
 
-def _check_sizes(document: GltfDocument, primitives: list[_NodePrimitive], target_count: int) -> None:
+def read_triangle_corners(document: GltfDocument, tree: NodeTree) -> np.ndarray:
+    """The corners (triangles, 3, 3) of all the meshes in the world. It reads no skins or materials, so it is quick."""
+    parts, count = [np.zeros((0, 3, 3), "f4")], 0
+    for node, joint in tree.joints.items():
+        mesh_index, matrix = document.item("nodes", node).get("mesh"), tree.world_matrices[joint, :3].astype("f4")
+        for primitive in [] if mesh_index is None else document.item("meshes", mesh_index).get("primitives", []):
+            if primitive.get("mode", _TRIANGLES) >= _TRIANGLES and "POSITION" in primitive.get("attributes", {}):
+                positions = document.read_accessor(primitive["attributes"]["POSITION"]) @ matrix[:, :3].T + matrix[:, 3]
+                parts.append(positions[_read_triangles(document, primitive, len(positions), False)])
+                if (count := count + len(parts[-1])) > MAX_TRIANGLES:  # so many are a fair sample of any file
+                    return np.concatenate(parts)
+    return np.concatenate(parts)
+
+
+def _check_sizes(document: GltfDocument, primitives: list[_NodePrimitive], target_count: int, factor: int) -> None:
     """Refuses a model that is over a limit by its JSON alone, before any data is read."""
     positions = {each.vertex_key: each.json["attributes"]["POSITION"] for each in primitives}
     corners = [each.json.get("indices", positions[each.vertex_key]) for each in primitives]
-    _check_limit(document, "vertices", _total_count(document, positions.values()), MAX_VERTICES)
-    _check_limit(document, "triangles", _total_count(document, corners) // 3, MAX_TRIANGLES)
-    _check_limit(document, "materials", len({each.json.get("material") for each in primitives}), MAX_MATERIALS)
-    _check_limit(document, "morph targets", target_count, MAX_MORPH_TARGETS)
+    _check_limit(document, "vertices", _total_count(document, positions.values()), factor * MAX_VERTICES)
+    _check_limit(document, "triangles", _total_count(document, corners) // 3, factor * MAX_TRIANGLES)
+    materials = {each.json.get("material") for each in primitives}
+    _check_limit(document, "materials", len(materials), factor * MAX_MATERIALS)
+    _check_limit(document, "morph targets", target_count, factor * MAX_MORPH_TARGETS)
 
 
 def _total_count(document: GltfDocument, accessors: Iterable[int]) -> int:
@@ -125,23 +143,25 @@ def _read_geometry(
 ) -> tuple[list[_VertexBlock], dict[int | None, np.ndarray]]:
     """The vertex blocks, and by material the triangles, which index those blocks laid end to end."""
     blocks: dict[tuple, _VertexBlock] = {}
+    delta_count = vertex_count = 0
     for primitive in primitives:
         if (key := primitive.vertex_key) not in blocks:
             blocks[key] = _read_vertices(document, tree, primitive, materials.read(primitive.json.get("material")))
-            delta_count = sum(len(block.morph_deltas) for block in blocks.values())
+            delta_count += len(blocks[key].morph_deltas)
             _check_limit(document, "morphed vertices", delta_count, MAX_MORPH_DELTAS)
     first_vertices: dict[_VertexBlock, int] = {}
     by_material: dict[int | None, list[np.ndarray]] = {}
     budget = np.array([3 * MAX_VERTICES, MAX_MORPH_DELTAS])  # for flat shading; what would exceed it is shaded smoothly
     for primitive in primitives:
         block = blocks[primitive.vertex_key]
-        triangles = _read_triangles(document, primitive.json, block)
+        triangles = _read_triangles(document, primitive.json, len(block.vertices), block.is_mirrored)
         cost = (triangles.size, 3 * block.delta_counts[triangles].max(axis=1, initial=0).sum())
         if "NORMAL" not in primitive.json["attributes"] and len(triangles) and (cost <= budget).all():
             block, triangles = _shade_flat(block, triangles), np.arange(triangles.size).reshape(-1, 3)
             budget -= (len(block.vertices), len(block.morph_deltas))
         if block not in first_vertices:
-            first_vertices[block] = sum(len(earlier.vertices) for earlier in first_vertices)
+            first_vertices[block] = vertex_count
+            vertex_count += len(block.vertices)
         by_material.setdefault(primitive.json.get("material"), []).append(triangles + first_vertices[block])
     return list(first_vertices), {index: np.concatenate(parts) for index, parts in by_material.items()}
 
@@ -210,9 +230,9 @@ def _bind_skin(
     return joints[slots], weights, np.asarray(matrices)
 
 
-def _read_triangles(document: GltfDocument, primitive: Json, block: _VertexBlock) -> np.ndarray:
-    """A primitive's triangles (count, 3) as indices into its block, counter-clockwise from outside."""
-    count, accessor, mode = len(block.vertices), primitive.get("indices"), primitive.get("mode", _TRIANGLES)
+def _read_triangles(document: GltfDocument, primitive: Json, count: int, is_mirrored: bool) -> np.ndarray:
+    """A primitive's triangles as rows of three indices into its `count` vertices, counter-clockwise from outside."""
+    accessor, mode = primitive.get("indices"), primitive.get("mode", _TRIANGLES)
     indices = np.arange(count) if accessor is None else document.read_accessor(accessor)[:, 0].astype(int)
     if (invalid := indices[(indices < 0) | (indices >= count)]).size:
         raise document.error(f"index {invalid[0]} in accessor {accessor} is out of range: there are {count} vertices.")
@@ -224,7 +244,7 @@ def _read_triangles(document: GltfDocument, primitive: Json, block: _VertexBlock
             triangles[:, 0] = indices[:1]
         else:
             triangles[1::2] = triangles[1::2, ::-1]
-    return triangles[:, ::-1] if block.is_mirrored else triangles
+    return triangles[:, ::-1] if is_mirrored else triangles
 
 
 def _shade_flat(block: _VertexBlock, triangles: np.ndarray) -> _VertexBlock:

@@ -1,5 +1,6 @@
 """Reads a glTF file's node hierarchy as a skeleton, and finds the humanoids in it."""
 
+import itertools
 import re
 from dataclasses import dataclass
 from typing import Any
@@ -36,9 +37,9 @@ class NodeTree:
     world_matrices: np.ndarray
 
 
-def read_node_tree(document: GltfDocument) -> NodeTree:
+def read_node_tree(document: GltfDocument, max_nodes: int = MAX_JOINTS) -> NodeTree:
     """Reads the default scene's nodes, and those of every skin. A file with no scene gives all its nodes."""
-    nodes, parents = _depth_first_order(document)
+    nodes, parents = _depth_first_order(document, max_nodes)
     local_matrices = np.array([_local_matrix(document, node) for node in nodes])
     world_matrices = hierarchy.local_to_world(parents, local_matrices)
     if not (np.abs(world_matrices) < 1e12).all():
@@ -133,11 +134,11 @@ def _local_matrix(document: GltfDocument, node: int) -> np.ndarray:
     return hierarchy.trs_matrix(**node_trs(document, node))
 
 
-def _depth_first_order(document: GltfDocument) -> tuple[list[int], np.ndarray]:
+def _depth_first_order(document: GltfDocument, max_nodes: int) -> tuple[list[int], np.ndarray]:
     """The node of each joint, and each joint's parent. Refuses a hierarchy that is not a set of trees."""
     children = [node.get("children", []) for node in document.items("nodes")]
-    if not 0 < len(children) <= MAX_JOINTS:
-        raise document.error(f"it has {len(children):,} nodes.", f"Export from 1 to {MAX_JOINTS:,} of them.")
+    if not 0 < len(children) <= max_nodes:
+        raise document.error(f"it has {len(children):,} nodes.", f"Export from 1 to {max_nodes:,} of them.")
     parents: dict[int, int] = {}
     for node in range(len(children)):
         for child in children[node]:
@@ -154,7 +155,8 @@ def _depth_first_order(document: GltfDocument) -> tuple[list[int], np.ndarray]:
     while stack:
         order.append(stack.pop())
         stack += children[order[-1]][::-1]
-    return order, np.array([order.index(parents[node]) if node in parents else NO_PARENT for node in order])
+    joints = {node: joint for joint, node in enumerate(order)}
+    return order, np.array([joints[parents[node]] if node in parents else NO_PARENT for node in order])
 
 
 def _find_root(document: GltfDocument, node: int, parents: dict[int, int]) -> int:
@@ -171,7 +173,8 @@ def _find_root(document: GltfDocument, node: int, parents: dict[int, int]) -> in
 def _unique_names(names: list[str]) -> list[str]:
     """Numbers the repeats of a name from 2."""
     unique: dict[str, None] = {}
+    numbers = {name: itertools.count(2) for name in names}
     for name in names:
-        numbered = (f"{name} {number}" for number in range(2, len(names) + 2))
+        numbered = (f"{name} {number}" for number in numbers[name])
         unique[next(each for each in numbered if each not in unique) if name in unique else name] = None
     return list(unique)

@@ -37,6 +37,7 @@ class DocumentFormat:
     version: int
     needs_header: bool = True  # if not, a file with no header is of version 1
     max_bytes: int = MAX_DOCUMENT_BYTES
+    upgrade: Callable[[dict[str, Any], int], None] | None = None  # migrates, in place, a table of that older version
 
     def matches(self, path: Path) -> bool:
         """Whether a TOML file's header names this format. Parsing and validation are left to `read`."""
@@ -59,6 +60,8 @@ class DocumentFormat:
         if version > self.version:
             problem = f"format version {version} is from a newer Beatstage. Upgrade to open it."
             raise NewerVersionError(file_message(path, problem))
+        if self.upgrade and version < self.version:
+            self.upgrade(table, version)
         return table
 
     def write(self, path: Path, table: dict[str, Any]) -> None:

@@ -14,11 +14,11 @@ import numpy as np
 from scenes.dancer.dance import Dance
 from scenes.dancer.following.proxy import ProxyVideo, load_proxy
 from scenes.dancer.footage.poses import FrameStatus, PoseTrack
-from scenes.dancer.footage.video import probe_video
 from scenes.dancer.interpreter import Guide
 from scenes.dancer.marks import COUNT_PERIODS, track_counts
 from viewer.errors import file_error, file_message
 from viewer.math.filters import gaussian_smooth
+from viewer.media.video import probe_video
 from viewer.music.beats import Beats
 from viewer.music.listening import has_clear_beat, with_found_beats
 from viewer.music.song import Song, cached_sound, load_song

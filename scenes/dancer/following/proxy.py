@@ -9,7 +9,7 @@ from zipfile import ZipFile
 
 import numpy as np
 
-from scenes.dancer.footage.video import probe_video, read_frames
+from viewer.media.video import probe_video, read_frames
 from viewer.progress import Progress
 from viewer.storage.cache import cache_key, cached_file
 

@@ -20,8 +20,8 @@ from scenes.dancer.footage.poses import (
     pose_scales,
     stack_poses,
 )
-from scenes.dancer.footage.video import MAX_SECONDS
 from viewer.errors import check_range, file_error, quote
+from viewer.media.video import MAX_SECONDS
 from viewer.storage.files import MEGABYTE, check_readable
 
 MAX_BYTES = 200 * MEGABYTE  # of one file

@@ -27,9 +27,9 @@ from scenes.dancer.footage.poses import (
     pose_distances,
     pose_scales,
 )
-from scenes.dancer.footage.video import probe_video, read_frames
 from viewer.errors import one_line
 from viewer.export.mp4 import write_mp4
+from viewer.media.video import probe_video, read_frames
 from viewer.music.song import load_song
 from viewer.music.sound import SAMPLE_RATE
 from viewer.progress import Progress, no_progress

@@ -12,8 +12,8 @@ import numpy as np
 
 from scenes.dancer.footage import vision_backend as backend
 from scenes.dancer.footage.poses import MISSING, Detections, stack_poses
-from scenes.dancer.footage.video import probe_video, read_frames
 from viewer.errors import file_error, file_message
+from viewer.media.video import probe_video, read_frames
 from viewer.progress import Progress, no_progress
 from viewer.storage.cache import cache_key, cached_arrays
 

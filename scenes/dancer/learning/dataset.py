@@ -13,13 +13,13 @@ from scenes.dancer.footage.keypoints import read_keypoints
 from scenes.dancer.footage.overlay import write_overlay
 from scenes.dancer.footage.pose_estimation import estimate_poses
 from scenes.dancer.footage.poses import PoseTrack
-from scenes.dancer.footage.video import VIDEO_SUFFIXES
 from scenes.dancer.interpreter import by_rule
 from scenes.dancer.learning.audio_features import MELS, TEMPO_COLUMN, extract_audio_features
 from scenes.dancer.learning.motion_features import FEATURE_COUNT, extract_motion_features, front_view, valid_counts
 from scenes.dancer.learning.pairs import OVERLAY_ENDING, TrainingPair
 from scenes.dancer.phrases import find_phrases
 from viewer.errors import DownloadNeeded, UserError, file_error
+from viewer.file_kinds import VIDEO_SUFFIXES
 from viewer.math.filters import gaussian_smooth
 from viewer.motion.library import MAX_TAKE_SECONDS
 from viewer.motion.retarget import retarget

@@ -8,9 +8,8 @@ from itertools import takewhile
 from pathlib import Path
 
 from scenes.dancer.footage.keypoints import group_keypoint_files
-from scenes.dancer.footage.video import VIDEO_SUFFIXES
 from viewer.errors import UserError, file_error, file_message
-from viewer.file_kinds import AUDIO_SUFFIXES
+from viewer.file_kinds import AUDIO_SUFFIXES, VIDEO_SUFFIXES
 from viewer.motion.library import TAKE_SUFFIXES
 from viewer.storage.files import check_readable, walk_files
 

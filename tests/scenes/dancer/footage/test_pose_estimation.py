@@ -13,7 +13,6 @@ from scenes.dancer.footage.filtering import extract_dancer, extract_dancer_and_k
 from scenes.dancer.footage.overlay import STATUS_LEGEND, write_overlay
 from scenes.dancer.footage.pose_estimation import estimate_poses
 from scenes.dancer.footage.poses import FrameStatus
-from scenes.dancer.footage.video import read_frames
 from scenes.dancer.learning.motion_features import OPPOSITE_LIMBS, extract_motion_features, mean_speeds, valid_counts
 from tests.support.files import clicks, onsets
 from tests.support.footage import (
@@ -26,6 +25,7 @@ from tests.support.footage import (
     warp_image,
 )
 from viewer.errors import UserError
+from viewer.media.video import read_frames
 from viewer.music.song import load_song
 from viewer.music.sound import FULL_SCALE, SAMPLE_RATE
 

@@ -1,8 +1,9 @@
 """Decodes the frames of a video file, upright and timed by its sound. PyAV is slow to load, so it is imported late."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,10 +13,6 @@ import numpy as np
 from viewer.errors import UserError, file_error
 from viewer.storage.files import MEGABYTE, check_readable
 
-VIDEO_SUFFIXES = (
-    *(".mp4", ".m4v", ".mov", ".3gp", ".mkv", ".webm", ".avi", ".wmv"),
-    *(".flv", ".ogv", ".mpg", ".mpeg", ".ts", ".mts", ".m2ts"),
-)
 MAX_SECONDS = 30 * 60
 MAX_BYTES = 4000 * MEGABYTE
 MAX_SIDE = 8192  # pixels
@@ -26,6 +23,15 @@ _TimedFrames = Iterator[tuple[float, Any]]  # PyAV's frames, each after its time
 class VideoFrame(NamedTuple):
     time: float  # seconds from the first sample of the sound, or from the first frame if there is no sound
     pixels: np.ndarray  # (height, width, 3) RGB bytes, top row first
+
+
+class CodedFrame(NamedTuple):
+    """A frame that has been decoded but not yet converted, which is the greater cost if it is only to be skipped."""
+
+    start: float  # seconds, as in `VideoFrame`
+    end: float  # the next frame's start
+    is_last: bool
+    pixels: Callable[[], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -60,18 +66,31 @@ def read_frames(
 
     Given `fps`, it yields the frame nearest to each time `start + i / fps`, and so repeats or skips frames.
     """
-    info = probe_video(path)
+    yielded = 0
+    for frame in decode_frames(path, probe_video(path), start, max_side):
+        if fps is None:
+            repeats = int(frame.end > start)
+        else:
+            repeats = max(0, int(np.floor(((frame.start + frame.end) / 2 - start) * fps + 1e-6)) + 1 - yielded)
+        if repeats:
+            yielded += repeats
+            yield from [VideoFrame(frame.start, frame.pixels())] * repeats
+
+
+def decode_frames(path: Path, info: VideoInfo, start: float, max_side: int) -> Iterator[CodedFrame]:
+    """Yields every frame from a key frame at or before `start` seconds. There is always at least one."""
     with _open_video(path) as (container, stream):
-        pixel_aspect, yielded, matrix = float(stream.sample_aspect_ratio or 1), 0, None
-        for time, frame, end in _with_end_times(path, _seek_frames(path, container, stream, info, start), info.fps):
-            if fps is None:
-                repeats = int(end > start)
-            else:
-                repeats = max(0, int(np.floor(((time + end) / 2 - start) * fps + 1e-6)) + 1 - yielded)
-            if repeats:
-                yielded += repeats
-                matrix = _display_matrix(frame) if matrix is None else matrix
-                yield from [VideoFrame(time, _upright_pixels(frame, matrix, pixel_aspect, max_side))] * repeats
+        frames = _seek_frames(path, container, stream, info, start)
+        if (first := next(frames, None)) is None:
+            raise _unreadable_error(path)
+        time, frame = first
+        convert = partial(_upright_pixels, _display_matrix(frame), float(stream.sample_aspect_ratio or 1), max_side)
+        for next_time, next_frame in frames:
+            if next_time > MAX_SECONDS + 1:
+                raise _too_long_error(path)
+            yield CodedFrame(time, next_time, False, partial(convert, frame))
+            time, frame = next_time, next_frame
+        yield CodedFrame(time, time + 1 / info.fps, True, partial(convert, frame))
 
 
 @contextmanager
@@ -135,18 +154,6 @@ def _timed_frames(container: Any, stream: Any, info: VideoInfo) -> _TimedFrames:
         yield time, frame
 
 
-def _with_end_times(path: Path, frames: _TimedFrames, fps: float) -> Iterator[tuple[float, Any, float]]:
-    """Yields each frame's time, the frame, and the next frame's time."""
-    if (current := next(frames, None)) is None:
-        raise _unreadable_error(path)
-    for upcoming in frames:
-        if upcoming[0] > MAX_SECONDS + 1:
-            raise _too_long_error(path)
-        yield *current, upcoming[0]
-        current = upcoming
-    yield *current, current[0] + 1 / fps
-
-
 def _display_matrix(frame: Any) -> np.ndarray:
     """The (2, 2) part of ISO BMFF's display matrix that rotates and mirrors. A stored (x, y) times it is displayed."""
     try:
@@ -157,7 +164,7 @@ def _display_matrix(frame: Any) -> np.ndarray:
     return np.eye(2) if stated is None else np.frombuffer(bytes(stated), np.int32).reshape(3, 3)[:2, :2] / 0x10000
 
 
-def _upright_pixels(frame: Any, matrix: np.ndarray, pixel_aspect: float, max_side: int) -> np.ndarray:
+def _upright_pixels(matrix: np.ndarray, pixel_aspect: float, max_side: int, frame: Any) -> np.ndarray:
     """The frame with square pixels, in whichever of the eight orientations is nearest to the display `matrix`."""
     size = np.array([frame.width * pixel_aspect, frame.height])
     width, height = np.maximum(2, np.round(size * min(1, max_side / size.max()))).astype(int).tolist()

@@ -12,11 +12,12 @@ import pytest
 import soundfile
 from PIL import Image
 
-from scenes.dancer.footage import video
-from scenes.dancer.footage.video import VIDEO_SUFFIXES, probe_video, read_frames
 from tests.support.files import clicks, onsets, written
 from tests.support.footage import encode_video, remux
 from viewer.errors import UserError
+from viewer.file_kinds import VIDEO_SUFFIXES
+from viewer.media import video
+from viewer.media.video import probe_video, read_frames
 from viewer.music.song import load_song
 from viewer.music.sound import FULL_SCALE, SAMPLE_RATE
 
@@ -155,5 +156,5 @@ def test_bad_files_are_named(tmp_path, monkeypatch):
 
 
 def test_the_suffixes_cost_no_decoder():
-    code = "import sys, scenes.dancer.footage.video; print({'av', 'cv2', 'mediapipe'} & set(sys.modules))"
+    code = "import sys, viewer.media.video; print({'av', 'cv2', 'mediapipe'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

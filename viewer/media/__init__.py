@@ -1,0 +1,1 @@
+"""Reads users' pictures and videos as arrays of pixels."""

@@ -1,0 +1,214 @@
+"""A stage that is the user's glTF file: its settings, its place round the performers, and its light."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from viewer.gltf.contents import is_scenery_file
+from viewer.gltf.scenery import DIRECTIONAL, SPOT, Scenery, read_scenery
+from viewer.math import quaternions as quat
+from viewer.media.pictures import LUMINANCE, linear_to_bytes
+from viewer.performance.stages.context import StageArea, StageContext, as_vector
+from viewer.performance.stages.palettes import PALETTES
+from viewer.performance.stages.survey import Survey, find_walls, survey_mesh
+from viewer.scene.camera import Camera
+from viewer.scene.frame import Background, Frame, Light, Lighting, Model, PunctualLight
+from viewer.scene.materials import Primitive
+from viewer.scene.meshes import Mesh, compose_trs
+from viewer.scene.panel import Control, PanelItem
+from viewer.scene.settings import Auto, Settings, option
+
+MAX_LAMPS = 16
+MAX_LAMP_LIGHT = 1.0  # that the file's lamps together cast on the performers; a key light is about 1.3
+MAX_FIELD_OF_VIEW = math.radians(55)  # to which a lens is widened to keep the camera indoors
+KEY_DIRECTION = (-0.55, 0.85, 0.8)
+MIN_SHADOW_RADIUS = 4.5  # metres, where props cast shadows too
+
+
+@dataclass(frozen=True, kw_only=True)
+class ImportedStageSettings(Settings):
+    """The stage's file, and how it is placed. A subclass has the `stage_name` that may be given instead."""
+
+    stage: Path | None = option(
+        None,
+        "a built-in stage's name, or scenery as GLB or glTF",
+        suffixes=(".glb", ".gltf"),
+        claims=is_scenery_file,
+        reader="viewer.gltf.scenery:read_scenery",
+        or_name_in="stage_name",
+        rebuilds=True,
+    )
+    stage_scale: float | Auto = option(
+        "auto", "metres in one of that file's units", label="Scale", limits=(1e-4, 1e4), step=0.002, belongs_to="stage"
+    )
+    stage_turn: float = option(
+        0.0, "turns it round the performers", label="Turn", limits=(-180, 180), unit="°", step=1, belongs_to="stage"
+    )
+    stage_offset: tuple[float, ...] = option(
+        (0.0, 0.0, 0.0),
+        "moves it to the audience's right, up, and towards them",
+        limits=(-1000, 1000),
+        unit="m",
+        count=3,
+        belongs_to="stage",
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class ImportedStage:
+    """A file's scenery, ready to draw."""
+
+    scenery: Scenery  # whose mesh is all but the props. It casts no shadow, or a roof would put the key light out.
+    props: Mesh | None  # which do cast shadows
+    survey: Survey
+
+
+def read_stage(path: Path) -> ImportedStage:
+    """Reads and surveys a GLB or glTF file. It is slow, and the result can be pickled."""
+    scenery = read_scenery(path)
+    survey = survey_mesh(scenery.mesh)
+    if survey.is_prop.all() or not survey.is_prop.any():
+        return ImportedStage(scenery, None, survey)
+    building = _select_triangles(scenery.mesh, ~survey.is_prop, "building")
+    props = _select_triangles(scenery.mesh, survey.is_prop, "props")
+    assert props.bone_boxes  # caches them in the worker, so that no frame waits
+    return ImportedStage(replace(scenery, mesh=building), props, survey)
+
+
+def imported_stage_items(settings: ImportedStageSettings, stage: ImportedStage | None = None) -> list[PanelItem]:
+    """The controls that place a file's scenery. There are none for a built-in stage."""
+    if settings.stage is None:
+        return []
+    offsets = [Control("stage_offset", axis, label=name) for axis, name in enumerate(("Right", "Up", "Forward"))]
+    return [Control("stage_scale", automatic=stage.survey.scale if stage else 1.0), Control("stage_turn"), *offsets]
+
+
+def imported_stage_frame(stage: ImportedStage, settings: ImportedStageSettings, context: StageContext) -> Frame:
+    """The scenery at the cue's time, under a plain sky, with its own lamps and a key light for the performers."""
+    cue, placement = context.cue, _placement(stage, settings)
+    pose = placement[:, :3] @ stage.scenery.pose(cue.time)
+    pose[..., 3] += placement[:, 3]
+    glow, walls = 1 + 0.6 * cue.pulse, _walls(stage, settings, context.area)
+    models = [_model(stage.scenery.mesh, pose, glow, walls, casts_shadow=False)]
+    models += [_model(stage.props, pose, glow, walls, casts_shadow=True)] if stage.props else []
+    return Frame(lighting=_lighting(stage, pose, context), models=models, background=_sky(context.palette_name))
+
+
+def keep_camera_inside(
+    camera: Camera, aspect: float, stage: ImportedStage, settings: ImportedStageSettings, area: StageArea
+) -> Camera:
+    """The camera with the same framing, but with a lens wide enough to bring it inside the walls, if any will do."""
+    walls = _walls(stage, settings, area)
+    gaps, approaches = -walls @ (*camera.target, 1), walls[:, :3] @ camera.axes()[2]
+    is_ahead = approaches > 1e-6
+    room = (np.maximum(gaps[is_ahead], 1e-3) / approaches[is_ahead]).min(initial=math.inf)
+    needed = 2 * math.atan(math.tan(camera.field_of_view / 2) * camera.distance(aspect) / (0.98 * room))
+    return replace(camera, field_of_view=max(camera.field_of_view, min(needed, MAX_FIELD_OF_VIEW)))
+
+
+def _placement(stage: ImportedStage, settings: ImportedStageSettings) -> np.ndarray:
+    """The matrix (3, 4) from the file's space to the stage's."""
+    return _cached_placement(stage.survey, settings.stage_scale, settings.stage_turn, settings.stage_offset)
+
+
+@lru_cache(1)
+def _cached_placement(survey: Survey, scale: float | Auto, turn: float, offset: tuple[float, ...]) -> np.ndarray:
+    rotation = quat.about_axis(quat.Y, np.array(survey.yaw + math.radians(turn)))
+    matrix = compose_trs(np.array(offset), rotation, survey.scale if scale == "auto" else scale).astype(float)
+    matrix[:, 3] -= matrix[:, :3] @ survey.spot
+    return matrix
+
+
+def _walls(stage: ImportedStage, settings: ImportedStageSettings, area: StageArea) -> np.ndarray:
+    """`find_walls` round the performers, in stage space."""
+    return _cached_walls(stage.survey, _placement(stage, settings).tobytes(), as_vector(area.centre))
+
+
+@lru_cache(1)
+def _cached_walls(survey: Survey, placement: bytes, centre: tuple[float, ...]) -> np.ndarray:
+    matrix = np.frombuffer(placement).reshape(3, 4)
+    return find_walls(survey.proxy @ matrix[:, :3].T + matrix[:, 3], np.array(centre))
+
+
+def _model(mesh: Mesh, pose: np.ndarray, glow: float, walls: np.ndarray, casts_shadow: bool) -> Model:
+    assert mesh.materials is not None
+    params = mesh.materials.params.copy()
+    params["emissive"] *= glow
+    return Model(mesh, pose[None], np.ones((1, 4)), casts_shadow=casts_shadow, scenery=True, material_params=params)
+
+
+def _lighting(stage: ImportedStage, pose: np.ndarray, context: StageContext) -> Lighting:
+    """Soft light in the palette's colours. The file's sun, if it has one, is the key, and its lamps dim both."""
+    cue, (centre, radius), lights = context.cue, context.bounding_sphere, stage.scenery.lights
+    lamps, lamp_light = _lamps(lights[lights["kind"] != DIRECTIONAL], pose, context)
+    key, level = Light(KEY_DIRECTION, (1.3, 1.2, 1.08)), 1 - 0.45 * lamp_light
+    if len(suns := lights[lights["kind"] == DIRECTIONAL]):
+        sun = suns[(suns["colour"] @ LUMINANCE).argmax()]
+        direction = -pose[sun["bone"], :, :3] @ sun["direction"]
+        key = Light(as_vector(direction), as_vector(0.3 + 1.1 * sun["colour"] / sun["colour"].max()))
+    ambient = level * (0.17 + 0.2 * cue.wash) * (1 + 0.3 * cue.pulse)
+    return Lighting(
+        key=Light(key.direction, as_vector(level * np.array(key.colour))),
+        fill=Light((0.7, 0.1, 0.7), as_vector(0.14 + 0.1 * cue.wash)),
+        rim=Light((0.75, 0.35, -0.7), as_vector(cue.accent * (0.7 + 0.4 * cue.intensity + cue.pulse))),
+        sky=as_vector(ambient),
+        ground=as_vector(0.3 * ambient + 0.07),
+        shadow_centre=centre,
+        shadow_radius=max(radius, MIN_SHADOW_RADIUS) if stage.props else radius,
+        lamps=lamps,
+    )
+
+
+def _lamps(lights: np.ndarray, pose: np.ndarray, context: StageContext) -> tuple[list[PunctualLight], float]:
+    """The file's lamps, those that light the performers most first, and how much of `MAX_LAMP_LIGHT` they give.
+
+    Exporters differ a thousandfold in the candelas that they write for the same lamp, so all are dimmed together until
+    they do not dazzle. They keep their look at any scale.
+    """
+    if not len(lights):
+        return [], 0.0
+    matrices, scale = pose[lights["bone"]], float(quat.length(pose[0, :, 0]))
+    positions = np.einsum("lij,lj->li", matrices[..., :3], lights["position"]) + matrices[..., 3]
+    directions = np.einsum("lij,lj->li", matrices[..., :3], lights["direction"])
+    colours = lights["colour"].astype(float) * scale**2 / math.pi
+    rest_positions = lights["position"] @ pose[0, :, :3].T + pose[0, :, 3]  # so that a moving lamp dims no others
+    shares = colours.max(axis=1) / np.maximum(quat.length(rest_positions - context.area.centre - quat.Y), 2) ** 2
+    order = np.argsort(-shares, kind="stable")[:MAX_LAMPS]
+    total = float(shares[order].sum()) / MAX_LAMP_LIGHT
+    colours *= (1 + 0.4 * context.cue.pulse) / max(total, 1)
+    lamps = []
+    for index in order:
+        is_spot, (inner, outer) = lights["kind"][index] == SPOT, lights["cones"][index].tolist()
+        position, colour, direction = (as_vector(values[index]) for values in (positions, colours, directions))
+        reach = float(lights["range"][index]) * scale
+        lamps.append(PunctualLight(position, colour, direction if is_spot else None, inner, outer, reach))
+    return lamps, min(total, 1)
+
+
+@lru_cache(8)
+def _sky(palette_name: str) -> Background:
+    """A dim gradient in the palette's first colours, for wherever the scenery leaves a gap."""
+    wash, accent = PALETTES[palette_name][0]
+    above = np.linspace(1, -1, 128)[:, None, None]
+    haze = np.exp(-np.abs(above) * np.where(above > 0, 5, 14))
+    light = 0.008 + 0.05 * wash * (above > 0) * (1 - haze) + haze * (0.14 * wash + 0.1 * accent + 0.04)
+    return Background(linear_to_bytes(light).repeat(4, axis=1), is_panorama=True)
+
+
+def _select_triangles(mesh: Mesh, is_kept: np.ndarray, name: str) -> Mesh:
+    """A mesh of only some triangles, with only the vertices and materials that they use."""
+    materials = mesh.materials
+    assert materials is not None
+    used, triangles = np.unique(mesh.triangles[is_kept], return_inverse=True)
+    starts = np.r_[0, np.cumsum(is_kept)].tolist()
+    runs = (
+        Primitive(range(starts[p.triangles.start], starts[p.triangles.stop]), p.material) for p in materials.primitives
+    )
+    primitives = tuple(primitive for primitive in runs if primitive.triangles)
+    materials = replace(
+        materials, primitives=primitives, uvs=materials.uvs[used], morph_ranges=materials.morph_ranges[used]
+    )
+    return Mesh(f"{mesh.key} {name}", mesh.vertices[used], triangles.reshape(-1, 3), materials=materials)
