@@ -71,7 +71,10 @@ def _value_keywords(setting: Setting) -> dict[str, Any]:
     """The keywords of `add_argument` for a setting that takes a value."""
     if setting.kind is Path:
         metavar = "FOLDER" if FOLDER in setting.option.suffixes else "FILE"
-        return {"type": Path, "metavar": f"{setting.option.metavar}|{metavar}" if setting.option.or_name_in else metavar}
+        return {
+            "type": Path,
+            "metavar": f"{setting.option.metavar}|{metavar}" if setting.option.or_name_in else metavar,
+        }
     if setting.kind is str and setting.choices:
         return {"choices": setting.choices, "type": str.lower}
     if setting.kind is str:

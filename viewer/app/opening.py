@@ -42,7 +42,7 @@ def setup_for_files(
     ranked = sorted(candidates, key=lambda setup: -len(_transferable_files(current, setup)) if current else 0)
     for backgrounds, candidate in product((silent_videos, videos), ranked):
         suitable = {file: _suitable_settings(file, kinds[file], scenes, file in backgrounds) for file in files}
-        own = candidate.settings.describe().values()
+        own = sorted(candidate.settings.describe().values(), key=lambda setting: setting.name == "background")
         targets = {file: setting for file in files for setting in reversed(own) if setting in suitable[file]}
         if len(targets) == len(suitable):
             if current and current.scene is not candidate.scene:

@@ -20,13 +20,23 @@ from viewer.playback.clock import Loop
 from viewer.playback.transport import SPEED_RANGE
 from viewer.scene.camera import Orbit
 from viewer.scene.protocol import SceneType
-from viewer.scene.settings import Setting, Settings
+from viewer.scene.settings import Setting, Settings, looks_like_path
 from viewer.storage.documents import DocumentFormat, from_table, to_table
 from viewer.storage.files import check_readable
 
 log = logging.getLogger(__name__)
 
-FORMAT = DocumentFormat("setup", 1)
+
+def upgrade_setup_table(table: dict[str, Any], _version: int) -> None:
+    """Migrates a setup or a show's item from version 1, in which the player's `background` was for `clean` alone."""
+    settings = table.get("settings")
+    if table.get("scene") == "player" and isinstance(settings, dict):
+        colour = settings.get("background")
+        if isinstance(colour, str) and not looks_like_path(colour):
+            settings["clean_colour"] = settings.pop("background")
+
+
+FORMAT = DocumentFormat("setup", 2, upgrade=upgrade_setup_table)
 AUTOSAVE_TABLE = "autosave"  # the key of an extra table that only autosaves have
 
 
@@ -125,6 +135,8 @@ def setup_from_table(table: dict[str, Any], folder: Path, scenes: Sequence[Scene
     if scene is None:
         raise UserError(f"there is no scene {quote(stored.scene)}. Use {', '.join(known.name for known in scenes)}.")
     values = dict(stored.settings or {})
+    if "clean_colour" in values and "clean_colour" not in scene.settings_type.describe():  # until the player has it
+        values["background"] = values.pop("clean_colour")
     for name in sorted(values.keys() - scene.settings_type.describe().keys()) if is_scripted else ():
         log.warning(f"{scene.name} has no setting {quote(name)} any more, so the setup's value is left out.")
         del values[name]

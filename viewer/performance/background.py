@@ -1,4 +1,4 @@
-"""A colour, picture, panorama or video behind the performers, in place of a built-in stage, and the light to suit it."""
+"""A colour, picture, panorama or video behind the performers, in place of a built-in stage."""
 
 import math
 import re
@@ -88,7 +88,7 @@ class BackgroundFile:
 
 @lru_cache(16)
 def parse_colour(text: str) -> SRGBA | None:
-    """A colour as CSS writes it, or None for "" or "none". The # may be left out, since shells take it for a comment."""
+    """A colour as CSS writes it, or None for "" or "none". The # is optional: shells take it for a comment."""
     if (name := "".join(text.lower().split())) in ("", "none"):
         return None
     from PIL import ImageColor

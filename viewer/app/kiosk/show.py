@@ -16,7 +16,7 @@ import tomli_w
 
 from viewer.app.building import BuildResult, build
 from viewer.app.opening import with_files
-from viewer.app.setup import FileChecker, Setup, read_setup, setup_from_table, setup_to_table
+from viewer.app.setup import FileChecker, Setup, read_setup, setup_from_table, setup_to_table, upgrade_setup_table
 from viewer.errors import UserError, check_range, error_prefix, file_error, quote
 from viewer.file_kinds import AUDIO_SUFFIXES, SCRIPT_SUFFIX
 from viewer.music.listening import normalisation_gain
@@ -29,7 +29,15 @@ from viewer.storage.atomic import atomic_write
 from viewer.storage.documents import MAX_DOCUMENT_BYTES, DocumentFormat, from_table, to_table
 from viewer.storage.files import read_text
 
-FORMAT = DocumentFormat("show", 1)
+
+def _upgrade_show_table(table: dict[str, Any], version: int) -> None:
+    """Migrates each item as a setup. Items of the wrong type are left for `read_show` to refuse."""
+    for item in table["items"] if isinstance(table.get("items"), list) else ():
+        if isinstance(item, dict):
+            upgrade_setup_table(item, version)
+
+
+FORMAT = DocumentFormat("show", 2, upgrade=_upgrade_show_table)
 MAX_ITEMS = 500
 MAX_CAPTION_LENGTH = 200  # characters
 DURATION_RANGE = (1, 86_400)  # of an item, in seconds

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from viewer.music.structure import SongStructure
 from viewer.performance.stages import studio
 from viewer.performance.stages.context import StageArea, StageContext, as_vector
 from viewer.performance.stages.cues import cue_at
+from viewer.performance.stages.imported import ImportedStage, imported_stage_frame
 from viewer.performance.stages.neon import neon_frame
 from viewer.performance.stages.palettes import PALETTES
 from viewer.performance.stages.settings import StageSettings
@@ -32,10 +34,12 @@ def stage_frame(
     time: float,
     positions: np.ndarray,
     camera: Camera,
-    imported: object = None,
+    imported: ImportedStage | None = None,
 ) -> Frame:
     """The stage at song `time`, with no figures on it. `positions` (performers, 3) are their hips."""
     draw, own_palette = STAGES.get(settings.stage_name, STAGES["neon"])
+    if imported is not None:
+        draw, own_palette = partial(imported_stage_frame, imported, settings), "ice"
     palette = own_palette if settings.palette == "auto" else settings.palette
     cue = cue_at(structure, time, PALETTES[palette], settings.pulse)
     frame = draw(StageContext(cue, palette, area, positions if len(positions) else area.centre[None]))

@@ -1,12 +1,12 @@
 """The settings that choose a stage and change its light, and their controls."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal
 
+from viewer.performance.stages.imported import ImportedStage, ImportedStageSettings, imported_stage_items
 from viewer.performance.stages.palettes import PaletteName
 from viewer.scene.panel import Control, PanelItem
-from viewer.scene.settings import Settings, option
+from viewer.scene.settings import option
 
 MAX_REDUCED_PULSE = 0.2  # of the lights, when flashing is reduced
 
@@ -14,10 +14,9 @@ StageName = Literal["studio", "neon", "concert", "loft", "rooftop", "pastel"]
 
 
 @dataclass(frozen=True, kw_only=True)
-class StageSettings(Settings):
+class StageSettings(ImportedStageSettings):
     """Which stage it is, and how it is lit."""
 
-    stage: Path | None = option(None, "a stage's name, or a GLB file", or_name_in="stage_name", rebuilds=True)
     stage_name: StageName = option("studio", "the built-in stage that shows when there is no file", label="Stage")
     palette: PaletteName = option("auto", "the colours of the stage's lights and paint; auto is the stage's own")
     brightness: float = option(1.0, "the exposure of the stage and the performers", limits=(0.25, 2.5))
@@ -29,8 +28,8 @@ class StageSettings(Settings):
     pulse: float = option(0.7, "how much the lights pulse with the beat", label="Light pulse", limits=(0, 1))
 
 
-def stage_items(settings: StageSettings) -> list[PanelItem]:
-    """The controls of the stage's light. The studio's is steady, so it has no pulse."""
+def stage_items(settings: StageSettings, imported: ImportedStage | None = None) -> list[PanelItem]:
+    """The controls that place a file's scenery, and those of the light. The studio's is steady, so it has no pulse."""
     is_steady = settings.stage is None and settings.stage_name == "studio"
     names = ["palette", "brightness", *["pulse"] * (not is_steady), "key_yaw", "key_pitch", "key_strength"]
-    return [Control(name) for name in names]
+    return [*imported_stage_items(settings, imported), *map(Control, names)]

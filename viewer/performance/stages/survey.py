@@ -99,7 +99,7 @@ def find_walls(corners: np.ndarray, centre: np.ndarray) -> np.ndarray:
 
     Each lies just inside a wall, a ceiling, or anything else that is wide and high enough to hide a performer.
     """
-    start, directions = centre + (0, CHEST_HEIGHT, 0), _directions(40, [-5, 6, 22, 42, 70])
+    start, directions = centre + CHEST_HEIGHT * quat.Y, _directions(40, [-5, 6, 22, 42, 70])
     distances, normals = cast_rays(corners, start, directions)
     beside = np.roll(distances.reshape(5, -1), 1, axis=1).ravel()
     distances[beside > 2 * distances] = np.inf  # a pole or a cable
