@@ -63,7 +63,14 @@ def contains(table, stored):
 @pytest.mark.parametrize("name", ["setup-dancer.toml", "setup-player.toml"])
 def test_a_setup_is_saved_again_with_all_that_it_held(name):
     write_setup(Path("again.toml"), read_setup(Path(name), SCENES))
-    assert contains(read_table("again.toml"), read_table(name))
+    again, stored = read_table("again.toml"), read_table(name)
+    settings = stored["settings"]
+    if "background" in settings:  # it was the clean view's colour alone
+        settings["clean_colour"] = settings.pop("background")
+    for key in settings.keys() & {"avatar", "figure"}:  # there is now one for each performer
+        settings[key] = [settings[key]]
+    assert contains(again, stored | {"version": 2})
+    assert "background" not in again["settings"] and not again["settings"].get("background_colour")
 
 
 def test_the_dancer_of_a_setup_or_a_show_has_its_beats_and_dances_its_pins(media, beatstage):

@@ -56,7 +56,7 @@ def test_a_setup_moves_with_its_files(tmp_path):
         (HEADER + "[playback]\nspeed = 9", "speed cannot be"),
         (HEADER + "[settings\n", "line 4"),
         (HEADER.replace("player", "opera"), "no scene 'opera'"),
-        (HEADER.replace("1", "2"), "newer Beatstage"),
+        (HEADER.replace("1", "3"), "newer Beatstage"),
         ("[project]\nname = 'x'", "not a Beatstage setup"),
     ],
 )
