@@ -1,7 +1,8 @@
-"""`StageContext`, all that a stage is told in order to draw one frame, and the lighting that stages share."""
+"""`StageContext`, all that a stage is told in order to draw one frame."""
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +11,7 @@ from viewer.kit.stages import PERSON_HEIGHT
 from viewer.performance.stages.cues import Cue
 from viewer.performance.stages.palettes import PALETTES
 from viewer.scene.camera import Vector
+from viewer.scene.frame import Light, Lighting
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +56,10 @@ class StageContext:
         low, high, height = self.positions.min(axis=0), self.positions.max(axis=0), self.area.height
         x, _, z = ((low + high) / 2).tolist()
         return (x, height / 2, z), 0.9 * height + float(np.hypot(*(high - low)[[0, 2]])) / 2
+
+    def lighting(self, key: Light, fill: Light, rim: Light, sky: ArrayLike, ground: ArrayLike, **more: Any) -> Lighting:
+        """Lighting whose shadows follow the performers. `more` are other fields of `Lighting`."""
+        return Lighting(key, fill, rim, as_vector(sky), as_vector(ground), *self.bounding_sphere, **more)
 
 
 def as_vector(values: ArrayLike) -> Vector:

@@ -9,11 +9,15 @@ import numpy as np
 
 from viewer.music.structure import SongStructure
 from viewer.performance.stages import studio
+from viewer.performance.stages.concert import concert_frame
 from viewer.performance.stages.context import StageArea, StageContext, as_vector
 from viewer.performance.stages.cues import cue_at
 from viewer.performance.stages.imported import ImportedStage, imported_stage_frame
+from viewer.performance.stages.loft import loft_frame
 from viewer.performance.stages.neon import neon_frame
 from viewer.performance.stages.palettes import PALETTES
+from viewer.performance.stages.pastel import pastel_frame
+from viewer.performance.stages.rooftop import rooftop_frame
 from viewer.performance.stages.settings import StageSettings
 from viewer.scene.camera import Camera
 from viewer.scene.frame import Frame, Light, Lighting
@@ -23,6 +27,10 @@ KEY_PITCH_RANGE = (math.radians(8), math.radians(85))  # any lower, and its shad
 STAGES: dict[str, tuple[Callable[[StageContext], Frame], str]] = {
     "studio": (studio.studio_frame, studio.OWN_PALETTE),
     "neon": (neon_frame, "neon"),
+    "concert": (concert_frame, "electric"),
+    "loft": (loft_frame, "forest"),
+    "rooftop": (rooftop_frame, "sunset"),
+    "pastel": (pastel_frame, "candy"),
 }
 """What draws each built-in stage, and its own palette."""
 
@@ -37,7 +45,7 @@ def stage_frame(
     imported: ImportedStage | None = None,
 ) -> Frame:
     """The stage at song `time`, with no figures on it. `positions` (performers, 3) are their hips."""
-    draw, own_palette = STAGES.get(settings.stage_name, STAGES["neon"])
+    draw, own_palette = STAGES[settings.stage_name]
     if imported is not None:
         draw, own_palette = partial(imported_stage_frame, imported, settings), "ice"
     palette = own_palette if settings.palette == "auto" else settings.palette

@@ -1,0 +1,33 @@
+// The concert's glossy deck: the follow spot, the moving heads' pools, a ring of inlaid light, and reflections.
+#include "stage_floor.glsl"
+#include "lamps.glsl"
+#include "concert.glsl"
+
+// What a ray from the deck sees of the LED wall.
+vec3 reflected_wall(vec3 point, vec3 ray) {
+    float flat_squared = dot(ray.xz, ray.xz) + 1e-6, along = dot(point.xz, ray.xz);
+    float room = max(WALL_RADIUS * WALL_RADIUS - dot(point.xz, point.xz), 0.0);
+    float reach = (sqrt(along * along + flat_squared * room) - along) / flat_squared, blur = 0.04 + 0.035 * reach;
+    vec3 hit = point + reach * ray;
+    vec2 coords = wall_coords(hit);
+    float beyond = coords.x - SCREEN_HALF_WIDTH;
+    float gap = lines(beyond / COLUMN_PITCH - 0.23, 1.0 - COLUMN_WIDTH / COLUMN_PITCH, blur) * step(-0.3, beyond);
+    float is_lit = (1.0 - gap) * coverage(hit.z, 1.0) * coverage(abs(hit.y - 2.4) - 1.8, 4.0 * blur);
+    return led_light(coords, blur) * is_lit;
+}
+
+void main() {
+    vec3 ray = mirrored_ray(), point = surface.local;
+    vec3 light = 0.07 * key_colour * follow_spot_pool(point.xz) * key_visibility(surface.position, UP) * (0.6 + wash);
+#if HDR
+    for (int index = 0; index < lamp_count; index++) {
+        vec3 to_lamp, lamp = lamp_light(index, surface.position, to_lamp);
+        light += 0.12 * lamp * to_lamp.y;
+    }
+#endif
+    float radius = length(point.xz);
+    float inlay = lines(radius / 3.7, 0.008, fwidth(radius) / 3.7) * step(1.0, radius);
+    light += accent * inlay * (0.5 + intensity + pulse);
+    vec3 reflected = reflected_wall(point, ray) * floor_fresnel(ray, 0.12, 0.6);
+    pixel = vec4(finish(light + 0.6 * concert_haze(0.3) + with_reflected_performers(reflected, 0.22)), 1.0);
+}

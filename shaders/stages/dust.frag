@@ -1,0 +1,2 @@
+// A mote of dust.
+#include "light_sprite.glsl"

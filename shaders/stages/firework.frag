@@ -1,0 +1,2 @@
+// A star of a firework.
+#include "light_sprite.glsl"

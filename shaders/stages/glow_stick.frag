@@ -1,0 +1,2 @@
+// A glow stick.
+#include "light_sprite.glsl"

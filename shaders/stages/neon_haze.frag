@@ -1,0 +1,7 @@
+// The darkness round the neon stage.
+#include "surface.glsl"
+#include "neon.glsl"
+
+void main() {
+    pixel = vec4(finish(neon_haze()), 1.0);
+}

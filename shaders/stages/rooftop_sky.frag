@@ -1,0 +1,28 @@
+// The sky at dusk: streaks of cloud lit from below, the first stars, and a crescent moon.
+#include "surface.glsl"
+#include "rooftop.glsl"
+
+const vec3 MOON = normalize(vec3(0.33, 0.27, -0.9));
+const float MOON_RADIUS = 0.016;  // radians
+
+void main() {
+    vec3 ray = normalize(surface.position - eye), light = dusk(ray);
+    vec2 overhead = ray.xz / (abs(ray.y) + 0.12);  // where the ray meets a layer of cloud
+    float blur = fwidth(ray.y) + 1e-5;
+
+    float moon = coverage(distance(ray, MOON) - MOON_RADIUS, blur);
+    light += vec3(1.6, 1.45, 1.2) * moon * coverage(MOON_RADIUS - distance(ray, MOON + vec3(0.006, 0.004, 0.002)), blur);
+    vec2 coords = overhead * vec2(0.7, 1.7) + vec2(0.012 * song_time, 3.0);
+#if HDR
+    vec2 stars = 60.0 * ray.xz / (1.0 + abs(ray.y));
+    float star = max(hash(floor(stars)) - 0.93, 0.0) * coverage(length(fract(stars) - 0.5) - 0.025, 0.07);
+    light += 22.0 * star * smoothstep(0.15, 0.5, ray.y);
+    float density = 0.68 * value_noise(coords) + 0.22 * value_noise(2.7 * coords) + 0.1 * value_noise(6.3 * coords);
+#else
+    float density = 0.1 + 0.8 * value_noise(coords);
+#endif
+    float lit = towards_sunset(ray) / (1.0 + 14.0 * ray.y * ray.y);
+    vec3 cloud = mix(0.9 * belt_colour + 0.6 * horizon_colour * lit, 0.7 * zenith_colour + 0.4 * belt_colour, smoothstep(0.6, 0.85, density));
+    light = mix(light, cloud, 0.75 * smoothstep(0.5, 0.72, density) * clamp(12.0 * ray.y, 0.0, 1.0) * (1.0 - ray.y));
+    pixel = vec4(finish(mix(light, street_haze(), clamp(-25.0 * ray.y, 0.0, 1.0))), 1.0);
+}

@@ -1,0 +1,2 @@
+// A spark.
+#include "light_sprite.glsl"

@@ -1,0 +1,165 @@
+"""The loft: a dance studio of brick and boards, with sun through tall windows, a barre, and dust in the light.
+
+The key light is the sun, so its patches and shafts move when the user turns it. It brightens for a chorus.
+"""
+
+from dataclasses import dataclass
+from functools import cache, lru_cache
+
+import numpy as np
+
+from viewer.math.ground import rotate_by_yaw
+from viewer.performance.stages.context import StageContext, as_vector
+from viewer.performance.stages.modelling import (
+    balls,
+    boxes,
+    floor_rectangle,
+    placed,
+    points,
+    potted_plant,
+    revolve,
+    sheet,
+    struts,
+    two_sided,
+    upright_rectangle,
+)
+from viewer.performance.stages.palettes import PALETTES
+from viewer.performance.stages.scenery import Scenery, paint_environment
+from viewer.scene.frame import Environment, Frame, Light, Lighting
+from viewer.scene.meshes import Mesh, merge_meshes
+
+BAY, STOREY, SILL, FRONT_WALL = 3.0, 5.0, 0.85, 60.0  # metres, as in loft.glsl
+CLEARANCE = 1.0  # metres between the performers' area and the walls
+EXTRA_BAYS = 4  # that are fitted out past each corner, which show when a wall is cut away
+SUN_DIRECTION, SUN_COLOUR = (-0.8, 0.52, 0.56), np.array([1.3, 1.08, 0.8])
+ROOM_LIGHT, FLOOR_BOUNCE = (0.42, 0.42, 0.46), (0.42, 0.29, 0.18)
+OAK, IRON, PLASTER, LINEN = (0.6, 0.37, 0.17), (0.03, 0.03, 0.03), (0.8, 0.72, 0.6), (1.35, 1.25, 1.1)
+LAMP_HEIGHT, LAMP_REACH = 2.25, 0.3  # of the globes on the piers
+SUNBEAMS, DUST = 12, 700
+
+
+@dataclass(frozen=True, eq=False)
+class _Room:
+    floor: Mesh
+    walls: Mesh
+    ceiling: Mesh
+    fittings: list[Mesh]  # along the back, left and right walls
+    lamps: list[np.ndarray]  # (count, 3) on each of those
+
+
+def loft_frame(context: StageContext) -> Frame:
+    cue, scenery = context.cue, Scenery.in_bays(context, BAY, CLEARANCE)
+    room, planes = _build_room(*scenery.half_size, context.palette_name), scenery.wall_planes()
+    models = [
+        *(
+            scenery.model(mesh, "loft_fitting", cutaway=plane)
+            for mesh, plane in zip(room.fittings, planes, strict=True)
+        ),
+        scenery.model(room.ceiling, "loft_fitting", cutaway=(0, -1, 0, STOREY - 0.4)),
+        scenery.model(room.walls, "loft_wall", paint=as_vector(_paint(context.palette_name))),
+        scenery.model(room.floor, "loft_floor"),
+    ]
+    glow = (np.array([1.0, 0.62, 0.28]) * 0.75 + 0.25 * cue.accent) * (0.35 + 0.5 * cue.intensity + 1.6 * cue.pulse)
+    grids = [
+        *(scenery.bulbs(lamps, 0.4, glow, cutaway=plane) for lamps, plane in zip(room.lamps, planes, strict=True)),
+        scenery.sprites("sunbeam", SUNBEAMS),
+        scenery.sprites("dust", DUST),
+    ]
+    return Frame(lighting=_lighting(context), models=models, grids=grids, bloom=0.06, floor_reflection=True)
+
+
+def _lighting(context: StageContext) -> Lighting:
+    cue = context.cue
+    return context.lighting(
+        key=Light(SUN_DIRECTION, as_vector(SUN_COLOUR * (0.8 + 0.25 * cue.intensity))),
+        fill=Light((0.5, 0.1, 0.9), (0.14, 0.13, 0.13)),
+        rim=Light((0.7, 0.35, -0.65), (0.9, 1.1, 1.35)),
+        sky=ROOM_LIGHT,
+        ground=FLOOR_BOUNCE,
+        environment=_environment(),
+    )
+
+
+def _paint(palette_name: str) -> np.ndarray:
+    return 0.1 + 0.42 * PALETTES[palette_name][0, 0]
+
+
+@cache
+def _environment() -> Environment:
+    """Boards, brick and a pale ceiling, with three windows in each wall."""
+    windows = [
+        ((x, 0.25, z), 0.2, (1.0, 1.2, 1.4))
+        for along in (-0.7, 0, 0.7)
+        for x, z in ((along, -1), (-1, along), (1, along))
+    ]
+    return paint_environment((0.3, 0.19, 0.1), (0.22, 0.17, 0.14), (0.3, 0.29, 0.28), windows)
+
+
+@lru_cache(4)
+def _build_room(half_width: float, half_depth: float, palette_name: str) -> _Room:
+    """Each wall runs on far past the corners, so that the room only looks longer to a camera that is outside it."""
+    name, far = f"loft {half_width} {half_depth} {palette_name}", FRONT_WALL + 2 * max(half_width, half_depth)
+    back_bays = np.arange(-(half_width // BAY) - EXTRA_BAYS, half_width // BAY + EXTRA_BAYS + 1) * BAY
+    side_bays = np.arange(-(half_depth // BAY), half_depth // BAY + EXTRA_BAYS + 1) * BAY
+    rows = [
+        (points(back_bays, 0, -half_depth), 0.0),
+        (points(-half_width, 0, side_bays), np.pi / 2),
+        (points(half_width, 0, side_bays), -np.pi / 2),
+    ]
+    fittings = [placed(_bay(), middles, yaw) for middles, yaw in rows]
+    fittings[0] = merge_meshes("", [fittings[0], _furniture(half_width, half_depth, palette_name)])
+    lamp = points(BAY / 2, LAMP_HEIGHT, LAMP_REACH)
+    walls = [
+        upright_rectangle((-half_width, far), (-half_width, -far), 0, far),
+        upright_rectangle((half_width, -far), (half_width, far), 0, far),
+        upright_rectangle((-far, -half_depth), (far, -half_depth), 0, far),
+        upright_rectangle((far, FRONT_WALL), (-far, FRONT_WALL), 0, far),
+    ]
+    beams = boxes(points(0, STOREY - 0.18, side_bays + BAY / 2), (2 * far, 0.36, 0.26), (0.3, 0.16, 0.075))
+    ceiling = sheet(points([-far, far], STOREY, [[-far], [far]]), (0.85, 0.95, 1.1))
+    return _Room(
+        floor=merge_meshes(f"{name} floor", [floor_rectangle(far, -far, far)]),
+        walls=merge_meshes(f"{name} walls", walls),
+        ceiling=merge_meshes(f"{name} ceiling", [beams, ceiling]),
+        fittings=[merge_meshes(f"{name} fittings {index}", [mesh]) for index, mesh in enumerate(fittings)],
+        lamps=[middles + rotate_by_yaw(lamp, np.array(yaw)) for middles, yaw in rows],
+    )
+
+
+@cache
+def _bay() -> Mesh:
+    """The fittings of one bay of a wall that faces +Z: a sill, a double barre, curtains, and a globe on the pier."""
+    pier, barre_heights = BAY / 2, np.array([0.72, 1.05])
+    drop, folds = np.linspace(0, 1, 5)[:, None], np.linspace(0, 1, 9)
+    width = 0.3 + 0.26 * np.abs(drop - 0.25) ** 0.8  # gathered a little above the sill
+    curtain = sheet(points(-1.14 + width * folds, 0.06 + 4.3 * drop, 0.12 + 0.035 * np.cos(8 * np.pi * folds)), LINEN)
+    curtain.vertices["colour"][:, :3] *= np.tile(0.88 + 0.12 * np.cos(8 * np.pi * folds), len(drop))[:, None]
+    lamp = (pier, LAMP_HEIGHT, LAMP_REACH)
+    parts = [
+        boxes((0, SILL - 0.03, 0.04), (2.05, 0.07, 0.12), PLASTER),
+        struts(points(-pier, barre_heights, 0.34), points(pier, barre_heights, 0.34), 0.024, OAK, 6),
+        struts(points(pier, barre_heights - 0.03, 0), points(pier, barre_heights - 0.03, 0.34), 0.013, IRON),
+        struts([(pier, 0, 0.32), (-1.2, 4.38, 0.12)], [(pier, 1.03, 0.32), (1.2, 4.38, 0.12)], 0.016, IRON),
+        struts([(pier, LAMP_HEIGHT + 0.25, 0), lamp], (pier, LAMP_HEIGHT + 0.3, LAMP_REACH), 0.011, IRON),
+        placed(two_sided(revolve([(0.2, 0.06), (0.03, 0.2)], (0.04, 0.045, 0.04), 10)), lamp),
+        two_sided(curtain),
+        two_sided(curtain.mirror()),
+    ]
+    return merge_meshes("", parts)
+
+
+def _furniture(half_width: float, half_depth: float, palette_name: str) -> Mesh:
+    """Plants in the back corners, a bench with a loudspeaker, and an exercise ball in the palette's colour."""
+    z, paint = 0.62 - half_depth, _paint(palette_name)
+    parts = [
+        placed(potted_plant(PLASTER, 1), (0.7 - half_width, 0, z + 0.1), scales=1.6),
+        placed(potted_plant((0.5, 0.18, 0.09), 2), (half_width - 0.7, 0, z + 0.1), scales=1.35),
+        placed(potted_plant(paint, 3), (-1.75, 0, z), scales=0.85),
+        boxes((2.4, 0.4, z), (1.5, 0.06, 0.36), OAK),
+        boxes(points([1.8, 3.0], 0.185, z), (0.05, 0.37, 0.32), IRON),
+        boxes((2.0, 0.56, z), (0.44, 0.26, 0.2), (0.06, 0.05, 0.045), 0.2),
+        boxes((2.0, 0.56, z + 0.012), (0.38, 0.19, 0.2), (0.55, 0.45, 0.3), 0.2),
+        boxes(points(2.8, [0.46, 0.52], z), (0.34, 0.055, 0.26), [PLASTER, paint], [0.1, -0.15]),
+        balls((-2.75, 0.3, z + 0.1), 0.3, 0.15 + 0.6 * PALETTES[palette_name][0, 1], 18),
+    ]
+    return merge_meshes("", parts)
