@@ -13,9 +13,9 @@ from tools.figure.surfaces import Part, Weights, lookup, pair, profile, sheet, s
 from viewer.math import quaternions as quat
 from viewer.motion.humanoid import finger_bones
 
-ARM_HEIGHT, ARM_Z = 1368, -14
-ELBOW, WRIST = 255, 485  # from the shoulder joint
-HIP, KNEE, ANKLE, LEG_X = 940, 520, 100, 76
+ARM_HEIGHT, ARM_Z = 1360, -14
+ELBOW, WRIST = 248, 470  # from the shoulder joint
+HIP, KNEE, ANKLE, LEG_X = 940, 520, 100, 73
 TORSO_SQUARENESS = 2.35
 
 # Each row has a height; then the half-width, front and back of the feminine build; then those of the masculine.
@@ -24,14 +24,14 @@ TORSO = np.array(
         (1530, 30, 22, -40, 36, 26, -44),
         (1470, 29, 18, -42, 35, 23, -47),
         (1438, 32, 17, -46, 40, 23, -53),
-        (1420, 52, 23, -52, 72, 31, -62),
-        (1404, 96, 33, -59, 124, 44, -71),
-        (1380, 124, 49, -68, 152, 62, -82),
-        (1340, 126, 73, -76, 154, 84, -91),
-        (1295, 122, 101, -78, 149, 96, -92),
-        (1255, 119, 110, -74, 143, 96, -88),
-        (1205, 110, 88, -66, 134, 91, -80),
-        (1150, 99, 73, -57, 124, 84, -72),
+        (1420, 46, 22, -51, 72, 31, -62),
+        (1402, 80, 31, -57, 120, 44, -71),
+        (1376, 111, 47, -65, 147, 62, -81),
+        (1338, 115, 71, -72, 150, 83, -89),
+        (1295, 114, 99, -74, 146, 94, -90),
+        (1255, 113, 108, -71, 141, 94, -87),
+        (1205, 105, 88, -66, 134, 91, -80),
+        (1150, 96, 73, -57, 124, 84, -72),
         (1100, 98, 69, -56, 120, 81, -69),
         (1040, 121, 73, -72, 127, 81, -78),
         (980, 145, 76, -96, 140, 82, -93),
@@ -51,13 +51,13 @@ ARM = np.array(
         (40, 37, 36, 46, 45),
         (90, 34, 34, 42, 42),
         (160, 31, 32, 39, 40),
-        (222, 27, 28, 33, 34),
-        (255, 26, 27, 32, 33),
-        (288, 27, 30, 33, 36),
-        (335, 27, 30, 33, 36),
-        (410, 19, 23, 24, 29),
-        (462, 15, 20, 19, 24),
-        (490, 14, 20, 17, 24),
+        (216, 27, 28, 33, 34),
+        (248, 26, 27, 32, 33),
+        (280, 27, 30, 33, 36),
+        (325, 27, 30, 33, 36),
+        (398, 19, 23, 24, 29),
+        (447, 15, 20, 19, 24),
+        (475, 14, 20, 17, 24),
     ],
     float,
 )
@@ -68,14 +68,14 @@ LEG = np.array(
         (950, -10, 73, 80, 66, 80),
         (900, -8, 79, 83, 72, 83),
         (850, -3, 76, 78, 73, 79),
-        (780, 1, 70, 72, 69, 74),
-        (680, 3, 59, 62, 61, 66),
-        (580, 4, 46, 50, 50, 54),
+        (780, 1, 72, 75, 69, 74),
+        (680, 3, 62, 66, 61, 66),
+        (580, 4, 48, 52, 50, 54),
         (545, 5, 43, 47, 47, 51),
         (520, 5, 42, 46, 46, 50),
         (490, 1, 41, 44, 45, 48),
         (450, -5, 43, 47, 47, 51),
-        (390, -10, 47, 52, 51, 56),
+        (390, -10, 49, 54, 51, 56),
         (310, -8, 39, 43, 44, 48),
         (210, -5, 28, 31, 33, 36),
         (140, -4, 24, 28, 28, 32),
@@ -103,7 +103,7 @@ class Body:
             _mix_builds(TORSO, 3, build),
             *(_mix_builds(t, 2, build) for t in (ARM, LEG)),
         )
-        self._shoulder = 132 + 30 * build
+        self._shoulder = 118 + 38 * build
         self._wrist, self._hand_scale = np.array([self._shoulder + WRIST, ARM_HEIGHT, ARM_Z]), 1 + 0.14 * build
         self.rig = Rig()
         self._add_joints()
@@ -177,7 +177,7 @@ class Body:
         """The neck, the hands, and what shows of the limbs: arms from a distance, and legs between two heights."""
         neck = self.torso(np.linspace(-180, 180, 17), self.torso_rows(1530, 1330))
         canvas = Canvas(neck, colour, 0.6)
-        chin_shadow = 1438 + 0.022 * canvas.x**2 - canvas.y
+        chin_shadow = 1440 + 0.022 * canvas.x**2 - canvas.y
         canvas.fill(colour * (0.93, 0.8, 0.79), chin_shadow)
         collarbones = canvas.y - 1394 - 0.12 * np.abs(canvas.x)
         canvas.stripe(shaded(colour), collarbones, -1, 1, 0.6 * ramp(np.abs(np.abs(canvas.x) - 40), 30, 10))

@@ -84,8 +84,8 @@ class Lapels(Garment):
         corners = np.reshape(self.rows, (-1, 2, 2))
         table = np.column_stack([np.arange(len(corners)), self.rows])
         edges = lookup(table, np.arange(2 * len(corners) - 1) / 2).T.reshape(-1, 2, 2)
-        azimuths, heights = np.moveaxis(np.linspace(edges[:, 0], edges[:, 1], 4, axis=1), 2, 0)
-        points = body.torso(azimuths, heights, profile(self.ease, np.linspace(0, 1, 4)))
+        azimuths, heights = np.moveaxis(np.linspace(edges[:, 0], edges[:, 1], 5, axis=1), 2, 0)
+        points = body.torso(azimuths, heights, profile(self.ease, np.linspace(0, 1, 5)))
         weights = body.torso_weights(body.torso(azimuths, heights))
         return pair(sheet("cloth", points, self.canvas(points, palette, 1.4, is_open=True), weights))
 
@@ -159,7 +159,7 @@ class Skirt(Garment):
             return sheet("cloth", points, canvas, chain_weights(chains, smooth, anchor))
 
         around, down = np.linspace(0, 1, 4 * self.pleats + 1 if self.pleats else 25), np.linspace(0, 1, 7)
-        folds = np.resize([1, 1, -1, -1], len(around)) * 7 * down[:, None] * bool(self.pleats)
+        folds = np.resize([1, 1, -1, -1], len(around)) * 7 * ramp(down, 0.1, 0.9)[:, None] * bool(self.pleats)
         if self.pleats:
             around = around + np.resize([-0.45, 0.45, -0.3, 0.3], len(around)) / len(around)
         smooth, points = self._surface(body, around, down), self._surface(body, around, down, folds)
@@ -172,8 +172,8 @@ class Skirt(Garment):
             canvas.fill(inside, np.abs(column - 2.5) - 1.45 * ramp(canvas.v, -0.1, 0.35))
         parts = [part(points, canvas, smooth)]
         if self.frill:
-            around, down = np.linspace(0, 1, 97), np.array([0.9, 1.12])
-            waves = np.resize([0, 1, 0, -1], len(around)) * np.array([[1], [9]]) - [[12], [6]]
+            around, down = np.linspace(0, 1, 97), np.array([0.93, 1.12])
+            waves = np.resize([0, 1, 0, -1], len(around)) * np.array([[1], [8]]) - [[17], [12]]
             points = self._surface(body, around, down, waves)
             parts.append(part(points, Canvas(points, palette[self.frill], 0.01), self._surface(body, around, down)))
         return parts

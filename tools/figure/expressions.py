@@ -18,12 +18,12 @@ Drawing = dict[str, np.ndarray]
 
 EYE_CENTRE = np.array([41.5, EYE_HEIGHT, 0])
 # From the inner corner of the left eye to the outer, about its centre.
-UPPER_LID = (-20, -3), (-16.5, 6.5), (-8, 13), (3, 14.5), (13, 12), (20, 6), (23, -1)
-LOWER_LID = (-20, -3), (-17, -9), (-9, -13.6), (2, -15), (12, -13.4), (19, -8.5), (23, -1)
-SHUT_LID = (-20, -4), (-16, -6.4), (-8.5, -9), (2, -10), (12.5, -8.8), (19.5, -6.2), (23, -4)
-LAUGHING_LID = (-20, -7), (-16, -2.5), (-8.5, 2), (2, 3.6), (12.5, 1.4), (19.5, -3.4), (23, -7)
+UPPER_LID = (-20.5, -1), (-17, 7.5), (-8.5, 13.2), (3, 14.6), (13, 12.6), (20, 7.5), (23.5, 1)
+LOWER_LID = (-20.5, -1), (-18, -9), (-10, -15), (2, -16.6), (13, -14.6), (20.5, -8), (23.5, 1)
+SHUT_LID = (-20.5, -4), (-16, -6.6), (-8.5, -9.2), (2, -10.2), (12.5, -9), (19.5, -6.4), (23.5, -3.6)
+LAUGHING_LID = (-20.5, -7), (-16, -2.5), (-8.5, 2), (2, 3.6), (12.5, 1.4), (19.5, -3.4), (23.5, -7)
 LID_POINTS, LIP_POINTS = 15, 13
-IRIS_RADII = 12.8, 15.6
+IRIS_RADII = 14.4, 17.4
 
 
 class FaceStyle(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -59,7 +59,7 @@ class Mouth:
     """The pose of the lips."""
 
     half_width: float = 11.5
-    smile: float = 1.7  # how much higher the corners are than the middle
+    smile: float = 2.0  # how much higher the corners are than the middle
     upper: float = 0.0  # how far the upper lip is raised
     lower: float = 0.0  # how far the lower lip is dropped
     jaw: float = 0.0  # how far the chin is dropped
@@ -84,9 +84,9 @@ PRESETS = {
     "blink": Expression(_BLINK),
     "blinkLeft": Expression(_BLINK, right=Eye()),
     "blinkRight": Expression(right=_BLINK),
-    "happy": Expression(Eye(upper=(0, -0.6), lower=5.5, brow=(2.5, 3, 1)), Mouth(16.5, 6.2)),
+    "happy": Expression(Eye(upper=(0, -0.6), lower=6.5, brow=(2.5, 3, 1)), Mouth(16, 6)),
     "relaxed": Expression(Eye(upper=(-2.6, -3.6), lower=2.5, brow=(1.5, 0.5, -1.5)), Mouth(14, 4.2)),
-    "sad": Expression(Eye(upper=(-0.5, -5), lower=2, brow=(6, -0.5, -5)), Mouth(10, -2.6)),
+    "sad": Expression(Eye(upper=(-1, -6), lower=2, brow=(6, -0.5, -5)), Mouth(10, -2.6)),
     "angry": Expression(Eye(upper=(-6.5, -0.5), lower=2, brow=(-9, -3, 3)), Mouth(10.5, -2)),
     "surprised": Expression(Eye(upper=(2.6, 2.6), lower=-1.2, iris=0.84, brow=(6, 7, 4)), Mouth(8, 0.4, 2.4, 4.4, 1.2)),
     "lookLeft": Expression(Eye(gaze=(7.5, 0)), right=Eye(gaze=(-6.5, 0))),
@@ -127,17 +127,17 @@ def _draw_eye(style: FaceStyle, eye: Eye) -> Drawing:
     along, closed = np.linspace(0, 1, LID_POINTS), eye.shut + eye.laughing
     upper, lower = _lids(style, eye)
     rest_upper, rest_lower = _lids(style, Eye())
-    socket = _loop(rest_upper, rest_lower) * (1.2, 1.42)
+    socket = _loop(rest_upper, rest_lower) * (1.18, 1.36)
     # A shut upper lid stands a little proud, so that it covers a lower lid that a smile has raised.
     edge = _loop(_off(upper, 0.6 * closed * np.sin(np.pi * along) ** 0.5), _off(lower, 0))
     white = np.array([_off(0 * socket, -4), _off(0.45 * socket, -4), _off(0.82 * socket, -4), _off(socket, -0.8)])
-    iris = _disc(np.add((-0.4, 0.4), eye.gaze), iris_radii(style) * eye.iris, 20)
+    iris = _disc(np.add((-0.2, 0.6), eye.gaze), iris_radii(style) * eye.iris, 20)
 
     weight = (0.45 + 0.55 * style.lashes) * (1 - 0.2 * closed)
-    thickness = weight * profile([0.2, 2.0, 3.0, 3.5, 4.2, 4.6, 1.6], along)
-    corner = slice(LID_POINTS - 4, None)
-    crease = (rest_upper + 0.45 * (upper - rest_upper))[2:10] * (1, 1.04) + (0, 3.2 + 2.2 * weight)
-    brow_line = spline([(-22, 0), (-9, 3.2), (7, 4.2), (23, 0.2)], np.linspace(0, 1, 9))
+    thickness = weight * profile([0.2, 2.2, 3.5, 4.1, 4.8, 5.2, 3.0], along)
+    corner = np.vstack([lower[-4:], lower[-1] + (-0.8, 2.5)])
+    crease = (rest_upper + 0.45 * (upper - rest_upper))[2:10] * (1, 1.04) + (0, 3.4 + 2.6 * weight)
+    brow_line = spline([(-21, 1.5), (-8, 4), (7, 3.8), (22, -1)], np.linspace(0, 1, 9))
     brow_line[:, 1] += 15 + 14 * style.eye_height + style.brow_slope * brow_line[:, 0] / 46
     brow_line[:, 1] += spline(eye.brow, np.linspace(0, 1, 9))
     drawing = {
@@ -145,14 +145,14 @@ def _draw_eye(style: FaceStyle, eye: Eye) -> Drawing:
         "white": white,
         "iris": _off(iris, -2.2),
         "lash": _stroke(upper, thickness, -0.5, 1.3),
-        "corner": _stroke(lower[corner], np.array([0, 0.1, 0.3, 0.3]), weight * np.array([0, -1.1, -1.9, -1.6]), 1.0),
+        "corner": _stroke(corner, np.array([0, 0.2, 0.5, 0.5, 0.5]), weight * np.array([0, -1.1, -2, -2.6, -2]), 1.1),
         "lower lash": _stroke(lower[4:-2], 0.2, -profile([0, 0.6, 0.9, 0.9, 0.3], np.linspace(0, 1, 9)), 0.3),
         "crease": _stroke(crease, profile([0, 0.7, 0.7, 0], np.linspace(0, 1, 8)), 0, 0.7),
         "brow": _stroke(brow_line, style.brow_weight * profile([1.3, 2.3, 1.9, 0.1], np.linspace(0, 1, 9)), 0, 1.2),
     }
-    flicks = {"wing": (12, (8.5, 1.5), (8, -2)), "flick": (10, (7, 5.6), (6.5, -4))}
+    flicks = {"wing": (13, (8, 2.2), (7, -1.5)), "flick": (11, (8, 5.4), (6, -4.5))}
     for name, (root, direction, when_shut) in flicks.items():
-        base = drawing["lash"][:, root - 1 : root + 2 : 2].mean(axis=0)
+        base = np.array([drawing["lash"][0, root - 2], drawing["lash"][1, root + 1]])
         reach = direction + eye.shut * np.subtract(when_shut, direction) - eye.laughing * np.array([0, 2.5])
         tip = _off(upper[root] + reach * (0.35 + 0.65 * style.lashes), 2.2)
         drawing[name] = np.array([[tip, tip], base])
@@ -169,9 +169,9 @@ def _lips(mouth: Mouth) -> tuple[np.ndarray, np.ndarray]:
 
 def _draw_mouth(mouth: Mouth) -> Drawing:
     upper, lower = _lips(mouth)
-    surround = _loop(*_lips(replace(mouth, half_width=28, smile=3, upper=12, lower=20)))
+    surround = _loop(*_lips(replace(mouth, half_width=28, smile=3, upper=11.5, lower=19.5)))
     along = np.linspace(0, 1, LIP_POINTS)
-    line = lookup([(0, 0.5), (0.15, 1.0), (0.35, 0.7), (0.5, 0.45)], np.minimum(along, 1 - along))[0]
+    line = lookup([(0, 0.5), (0.15, 1.2), (0.35, 0.85), (0.5, 0.55)], np.minimum(along, 1 - along))[0]
     bite = profile([0.3, 2.2, 2.7, 2.2, 0.3], along)
     tongue = _disc(np.array([0, lower[LIP_POINTS // 2, 1] * 0.85 - 1.2]), np.array([0.72 * mouth.half_width, 5.5]), 12)
     drawing = {

@@ -14,7 +14,7 @@ from tools.figure.surfaces import Part, grid_triangles, sheet, stack
 
 OPENINGS = ("left lids", "right lids", "lips")  # the grids that are skin, from an opening's edge out to the fixed skin
 AZIMUTHS = (0, 3.5, 9, 16, 25, 35, 46, 57, 68, 79, 90, 108, 140, 180)
-HEIGHTS = (0, 1.5, 6, 11, 17, 24, 31, 38, 44, 48, 53, 58, 64, 73, 84, 96, 109, 122, 138, 170, 200, 226)
+HEIGHTS = (0, 1.5, 6, 11, 17, 24, 31, 37, 42, 46, 51, 56, 62, 71, 82, 96, 109, 122, 138, 170, 200, 226)
 PAINTED_AZIMUTH, PAINTED_HEIGHT = 100, 180  # beyond these the hair hides the skin
 EXPRESSIONS = PRESETS | CUSTOM
 
@@ -77,7 +77,7 @@ def _paint_skin(head: Head, style: FaceStyle, skin: Colour, fringe: shapely.Geom
     canvas.x = head.point(canvas.x, canvas.y)[..., 0]
     rosy, shadow = skin * (1, 0.66, 0.7), skin * (0.94, 0.82, 0.81)
     for side in (-1, 1):
-        cheek = canvas.ellipse(side * 49, EYE_HEIGHT - 25, 25, 13)
+        cheek = canvas.ellipse(side * 49, EYE_HEIGHT - 25, 27, 14)
         canvas.wash(rosy, 0.5 * style.blush * ramp(cheek, 0.1, -0.9))
         lid = canvas.ellipse(side * 45, EYE_HEIGHT + 11 * style.eye_height, 27, 13)
         canvas.wash(skin * (0.97, 0.78, 0.77), 0.55 * ramp(lid, 0, -0.6))
@@ -111,7 +111,7 @@ def _paint_feature(name: str, grid: np.ndarray, style: FaceStyle, skin: Colour) 
     if feature == "iris":
         _paint_iris(canvas, style, grid[0, 0])
     elif feature == "white":
-        lid_shadow = EYE_HEIGHT + 7.5 * style.eye_height - 0.018 * (np.abs(canvas.x) - EYE_CENTRE[0] - 2) ** 2
+        lid_shadow = EYE_HEIGHT + 6.5 * style.eye_height - 0.018 * (np.abs(canvas.x) - EYE_CENTRE[0] - 2) ** 2
         canvas.wash(rgb("#c3bddc"), ramp(canvas.y - lid_shadow, -1.5, 1.5))
     elif feature == "lash":
         canvas.wash(mix(lash, rgb("#c05a5e"), 0.5), ramp(np.abs(canvas.x) - EYE_CENTRE[0], -8, -21))
@@ -130,8 +130,8 @@ def _paint_iris(canvas: Canvas, style: FaceStyle, centre: np.ndarray) -> None:
     canvas.stripe(shaded(iris, 1.5), radius, 0.52, 0.57, 0.5)
     canvas.wash(dark, 0.6 * ramp(y, -0.15, 0.6))
     canvas.fill(dark, 0.4 - 0.22 * x**2 - y, 0.6)
-    canvas.fill(dark * 0.7, np.hypot(x / 0.33, (y - 0.03) / 0.39) - 1)
+    canvas.fill(dark * 0.7, np.hypot(x / 0.31, (y - 0.03) / 0.37) - 1)
     canvas.wash(dark, ramp(radius, 0.84, 0.95))
     canvas.fill(mix(glow, WHITE, 0.2), np.hypot((x - 0.42) / 0.22, (y - 0.42) / 0.1) - 1, 0.4)
-    canvas.fill(WHITE, np.hypot((x + 0.4) / 0.27, (y - 0.36) / 0.21) - 1)
+    canvas.fill(WHITE, np.hypot((x + 0.42) / 0.25, (y - 0.3) / 0.2) - 1)
     canvas.fill(WHITE, np.hypot((x - 0.48) / 0.11, (y + 0.34) / 0.09) - 1, 0.95)

@@ -4,7 +4,7 @@ A lock lies on the scalp, which is an ellipsoid down to its widest and a cylinde
 a `descent`: the distance down it from the crown.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import msgspec
 import numpy as np
@@ -12,14 +12,14 @@ import shapely
 from numpy.typing import ArrayLike
 
 from tools.figure.head import to_body
-from tools.figure.painting import Canvas, Colour, mix, ramp, rgb, shaded
+from tools.figure.painting import Canvas, mix, ramp, rgb, shaded
 from tools.figure.rig import Chain, Rig, Spring, chain_weights
 from tools.figure.surfaces import MIRROR, Part, lookup, profile, sheet, spline, stack
 from viewer.math import quaternions as quat
 
-CENTRE, RADII = np.array([0, 135, -4]), np.array([93, 103, 99])  # of the scalp
+CENTRE, RADII = np.array([0, 135, -4]), np.array([94, 105, 99])  # of the scalp
 EQUATOR = 160  # the descent at which the scalp is widest
-HAIRLINE = [(0, 168), (40, 160), (62, 130), (76, 98), (98, 96), (115, 58), (145, 36), (180, 32)]  # azimuth and height
+HAIRLINE = [(0, 168), (40, 160), (62, 130), (74, 92), (98, 88), (110, 52), (145, 36), (180, 32)]  # azimuth and height
 SHINE_HEIGHT = 186
 SPRINGS = {
     "stiff": Spring(stiffness=3.2, drag=0.75, gravity=0, radius=4, colliders=("head",)),
@@ -37,6 +37,8 @@ class Layer(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     mirror: bool = True  # repeats on the right all that are off the middle
     root: float = 8  # the descent at which they start
     taper: float = 60  # the length over which they narrow to a point
+    turn: float = 0  # how far their outer sides turn to the front towards the tips, which frames the face
+    shade: float = 0  # how much darker they are, as hair underneath is
     drift: float = 0  # how far forward the tips hang
     spring: str | None = None  # a key of SPRINGS
 
@@ -65,10 +67,11 @@ class _Lock:
     centres: np.ndarray  # (rings, 3)
     outwards: np.ndarray  # (rings, 3) away from the mass of hair that it is part of
     widths: np.ndarray  # (rings,)
-    first_free: int  # the ring from which it swings
+    first_free: int = 0  # the ring from which it swings
+    shade: float = 0
 
     def mirrored(self) -> "_Lock":
-        return _Lock(self.centres * MIRROR, self.outwards * MIRROR, self.widths, self.first_free)
+        return replace(self, centres=self.centres * MIRROR, outwards=self.outwards * MIRROR)
 
 
 def build_hair(style: HairStyle, rig: Rig) -> list[Part]:
@@ -126,7 +129,7 @@ def _falling_lock(layer: Layer, index: int) -> _Lock:
     end = float(_descent(tip_height))
     taper = min(layer.taper, 0.7 * (end - layer.root))
     samples = np.linspace(layer.root, end, 100)
-    rings = np.cumsum(np.where((samples < EQUATOR) | (samples > end - taper), 1 / min(taper / 3, 23), 1 / 55))
+    rings = np.cumsum(np.where((samples < EQUATOR) | (samples > end - taper), 1 / min(taper / 4, 21), 1 / 55))
     descents = np.interp(
         np.linspace(rings[0], rings[-1], round(rings[-1] * (samples[1] - samples[0])) + 1), rings, samples
     )
@@ -136,14 +139,21 @@ def _falling_lock(layer: Layer, index: int) -> _Lock:
     centres, normals = _scalp(azimuths, descents, profile(layer.lift, along) + shingle)
     centres[:, 2] += layer.drift * ramp(descents, EQUATOR, max(end, EQUATOR + 1))
     spread = np.minimum(np.hypot(normals[:, 0], normals[:, 2]) + 0.15, 1)
-    widths = width * spread * (1 - np.clip(1 - (end - descents) / taper, 0, 1) ** 1.9)
-    return _Lock(centres, normals, widths, int(np.searchsorted(descents, min(EQUATOR - 15, end - 70))))
+    widths = width * spread * _taper(1 - (end - descents) / taper)
+    turn = np.radians(layer.turn) * np.sign(azimuth) * ramp(descents, 0.6 * EQUATOR, 1.2 * EQUATOR)
+    outwards = quat.rotate(quat.about_axis(quat.Y, -turn), normals)
+    return _Lock(centres, outwards, widths, int(np.searchsorted(descents, min(EQUATOR - 15, end - 70))), layer.shade)
+
+
+def _taper(fractions: np.ndarray) -> np.ndarray:
+    """A lock's relative width, from 1 where `fractions` are 0 or less to a fine point at 1."""
+    return profile([1, 0.93, 0.72, 0.37, 0], fractions)
 
 
 def _bunched_locks(tail: Tail) -> list[_Lock]:
     locks = []
     for index in range(tail.locks):
-        own = np.linspace(0, 1, 15 if tail.locks > 1 else 9)
+        own = np.linspace(0, 1, 18 if tail.locks > 1 else 10) ** 1.35
         along = own * (1 - 0.26 * (index * 0.382 % 1))  # the golden section, so that no two end together
         centres = spline(tail.path, along)
         tangents = quat.normalise(np.gradient(centres, axis=0))
@@ -152,9 +162,9 @@ def _bunched_locks(tail: Tail) -> list[_Lock]:
         angles = np.radians(360 * index / tail.locks + tail.twist * along + 45)[:, None]
         outwards = np.cos(angles) * across + np.sin(angles) * np.cross(tangents, across)
         radii = profile(tail.radius, along)
-        widths = radii * 1.25 * (1 - np.clip((own - 0.62) / 0.38, 0, 1) ** 1.9)
-        stand_off = radii * (0.8 + 0.12 * (index % 2) + 0.35 * own**4) * (tail.locks > 1)
-        locks.append(_Lock(centres + outwards * stand_off[:, None], outwards, widths, 0))
+        widths = radii * 1.25 * _taper((own - 0.5) / 0.5)
+        stand_off = radii * (0.8 + 0.14 * (index % 2) + 0.7 * own**3) * (tail.locks > 1)
+        locks.append(_Lock(centres + outwards * stand_off[:, None], outwards, widths, shade=0.25 * (1 - index % 2)))
     return locks
 
 
@@ -171,23 +181,27 @@ def _lock_part(style: HairStyle, lock: _Lock, chains: list[Chain]) -> Part:
     tangents = quat.normalise(np.gradient(lock.centres, axis=0))
     sideways = quat.normalise(np.cross(lock.outwards, tangents))[:, None]
     outwards = np.cross(tangents[:, None], sideways)
-    across, ridge = np.array([(-0.5, 0, 0.5, -0.5), (-0.04, 0.13, -0.04, -0.04)])[..., None]
+    # The underside has vertices of its own, or its outline would be pushed up through the edges of the outer side.
+    across, ridge = np.array([(-0.5, 0, 0.5, 0.5, -0.5), (-0.04, 0.13, -0.04, -0.04, -0.04)])[..., None]
     points = lock.centres[:, None] + lock.widths[:, None, None] * (across * sideways + ridge * outwards)
-    normals = (outwards + lock.outwards[:, None]) / 2 + 0.9 * across * sideways
-    canvas = Canvas(points, rgb(style.colour), 0.45, columns=(0, 0.43, 0.86, 1))
-    _paint_lock(canvas, style, phase=float(lock.centres[-1, 0]))
+    normals = (outwards + lock.outwards[:, None]) / 2 * np.array([1, 1, 1, -0.1, -0.1])[:, None] + 0.8 * across * sideways
+    canvas = Canvas(points, shaded(rgb(style.colour), lock.shade), 0.5, columns=(0, 0.43, 0.86, 0.94, 1))
+    _paint_lock(canvas, style, lock)
     weights = chain_weights(chains, to_body(lock.centres[:, None]), {"head": 1}) if chains else {"head": 1}
     return sheet("hair", points, canvas, weights, normals)
 
 
-def _paint_lock(canvas: Canvas, style: HairStyle, phase: float) -> None:
-    """A gradient to the tip, darker edges, a jagged band of shine, and a shaded underside. `phase` varies the shine."""
-    colour: Colour = rgb(style.colour)
+def _paint_lock(canvas: Canvas, style: HairStyle, lock: _Lock) -> None:
+    """A gradient to the tip, darker edges and strands, a jagged band of shine, and a shaded underside."""
+    colour, tips, phase = rgb(style.colour), rgb(style.tips), lock.centres[-1, 0]
     across = canvas.u / 0.43 - 1  # from -1 to 1 over the outer side
-    canvas.wash(rgb(style.tips), ramp(canvas.v, 0.5, 1))
-    canvas.wash(shaded(colour), 0.55 * ramp(np.abs(across), 0.45, 1.05) * ramp(canvas.top, 10, 90))
-    canvas.stripe(shaded(colour), across, 0.2, 0.3, 0.4 * ramp(canvas.v, 0.45, 0.8))
-    band = np.abs(canvas.y - SHINE_HEIGHT - 2.5 * np.sin(phase) - 2 * np.sin(4 * across + phase))
-    canvas.wash(mix(colour, rgb(style.shine), 0.45), 0.7 * ramp(band, 24, 0))
-    canvas.fill(rgb(style.shine), band - (4.5 + 3.5 * np.cos(7 * across + phase)) * (1 - across**2), 0.85)
-    canvas.wash(shaded(mix(colour, rgb(style.tips), 0.4), 1.2), ramp(canvas.u, 0.85, 0.89))
+    canvas.wash(shaded(tips, lock.shade), ramp(canvas.v, 0.5, 1))
+    canvas.wash(shaded(colour), 0.5 * ramp(canvas.top, 70, 0))
+    canvas.wash(shaded(colour), 0.6 * ramp(np.abs(across), 0.4, 1.05))
+    strand = np.abs(across - 0.35 * np.sin(phase)) - 0.1 * ramp(canvas.v, 0.4, 0.9) + 0.03
+    canvas.fill(shaded(colour), strand, 0.5)
+    band = np.abs(canvas.y - SHINE_HEIGHT - 2 * np.sin(phase))
+    canvas.wash(mix(colour, rgb(style.shine), 0.35), 0.7 * ramp(band, 26, 0) * ramp(np.abs(across), 1, 0.5))
+    teeth = 2.5 + 6 * np.abs((1.3 * across + phase) % 1 * 2 - 1) ** 2
+    canvas.fill(rgb(style.shine), band - teeth * (1.1 - across**4), 0.8)
+    canvas.wash(shaded(mix(colour, tips, 0.4)), ramp(canvas.u, 0.86, 0.9))

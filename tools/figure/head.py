@@ -10,21 +10,21 @@ from tools.figure.painting import Canvas, Colour, ramp
 from tools.figure.surfaces import Part, lookup, pair, sheet, stack
 from viewer.math import quaternions as quat
 
-ORIGIN, SCALE = np.array([0, 1457, -4]), 1.04  # of head space, on the body
-EYE_HEIGHT, NOSE_HEIGHT, MOUTH_HEIGHT = 84, 53, 31
+ORIGIN, SCALE = np.array([0, 1455, -4]), 1.1  # of head space, on the body
+EYE_HEIGHT, NOSE_HEIGHT, MOUTH_HEIGHT = 80, 51, 29.5
 
 # Level slices: the height; the half-width, feminine and masculine; the z of the front, the widest place and the back;
 # and the exponent of the front's curve, which is flat below 1 and pointed above it.
 SLICES = np.array(
     [
-        (0, 0.1, 0.1, 66, 65, 64, 1.0),
-        (1.5, 9, 12, 72, 61, 52, 1.0),
-        (6, 20, 24, 76, 54, 36, 1.0),
-        (16, 39, 42, 79, 40, 8, 1.0),
-        (30, 58, 60, 83, 24, -22, 0.95),
-        (45, 70, 70, 86, 13, -46, 0.85),
-        (62, 77, 76, 86, 6, -66, 0.72),
-        (84, 81, 80, 84, 2, -82, 0.62),
+        (0, 0.1, 0.1, 62, 61, 60, 1.0),
+        (1.5, 8, 11, 68, 57, 48, 1.0),
+        (6, 19, 22, 72, 50, 32, 1.0),
+        (16, 39, 39, 76, 38, 6, 1.0),
+        (30, 59, 57, 81, 24, -22, 0.95),
+        (45, 71, 68, 85, 13, -46, 0.84),
+        (60, 77.5, 75, 85, 6, -64, 0.7),
+        (82, 81, 80, 82, 2, -81, 0.58),
         (110, 84, 84, 86, 0, -91, 0.66),
         (138, 86, 86, 87, -2, -94, 0.78),
         (170, 80, 80, 78, -4, -88, 0.9),
@@ -81,7 +81,7 @@ class Head:
         angles = np.radians(np.linspace(0, 360, 11))
         sizes, lifts = np.array([(0, 0.6, 0.9, 1, 0.7), (0, 0.5, 3.5, 0.5, -7)])[..., None]
         up, back = 18 * sizes * np.cos(angles), sizes * (11 + 2.5 * np.cos(angles)) * -np.sin(angles)
-        points = stack(81 + lifts + 0.5 * back + 0.16 * up, 76 + up, -6 - back - 0.15 * up + 0.4 * lifts)[:, ::-1]
+        points = stack(80 + lifts + 0.5 * back + 0.16 * up, 72 + up, -6 - back - 0.15 * up + 0.4 * lifts)
         canvas = Canvas(points, colour, 1)
         canvas.fill(colour * (0.95, 0.78, 0.76), canvas.top - 9)
         return pair(sheet("skin", points, canvas, {"head": 1}))
