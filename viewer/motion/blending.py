@@ -100,6 +100,17 @@ def fade_to_pose(local_rotations: np.ndarray, pose: np.ndarray, fade: np.ndarray
     return quat.normalise(rotations + (target - rotations) * fade[:, None, None])
 
 
+def fade_rotations(first: np.ndarray, second: np.ndarray, fade: np.ndarray) -> np.ndarray:
+    """Cross-fades two runs of rotations (frames, ..., 4) frame by frame. `fade` (frames,) is the weight of `second`.
+
+    The way round is chosen once, half-way through the fade, so it does not flip when the two pass a half turn apart.
+    """
+    first, second, middle = quat.unroll(first), quat.unroll(second), np.abs(fade - 0.5).argmin()
+    second = second * np.copysign(1, quat.dot(first[middle], second[middle]))[..., None]
+    weights = np.expand_dims(fade.astype(np.float32), tuple(range(1, first.ndim)))
+    return quat.normalise(first + (second - first) * weights)
+
+
 def inertialize(clip: Clip, previous: Clip, duration: float) -> Clip:
     """Inertialization (Bollo 2018): starts `clip` in the pose and at the velocity with which `previous` ends.
 

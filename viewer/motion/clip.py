@@ -124,6 +124,26 @@ class Clip:
         """The world positions (frames, joints, 3) of every frame."""
         return np.concatenate([_world_positions(self.skeleton, it.rotations, it.translations) for it in self.blocks()])
 
+    def joint_pose(self, joint: int) -> WorldPose:
+        """One joint's world rotations (frames, 4) and positions (frames, 3). NO_PARENT gives the world's own."""
+        rotations, positions = np.tile(quat.IDENTITY, (len(self), 1)), np.zeros((len(self), 3), np.float32)
+        for link in self.skeleton.path_from_root(joint) if joint != NO_PARENT else ():
+            positions = positions + quat.rotate(rotations, self.translations[:, link])
+            rotations = quat.multiply(rotations, self.rotations[:, link])
+        return WorldPose(rotations, positions)
+
+    def with_joint_pose(self, joint: int, pose: WorldPose) -> "Clip":
+        """A copy in which `joint_pose(joint)` is `pose`. The joint's descendants move with it."""
+        parent = self.joint_pose(self.skeleton.parents[joint])
+        rotations, translations, to_parent = (
+            self.rotations.copy(),
+            self.translations.copy(),
+            quat.inverse(parent.rotations),
+        )
+        rotations[:, joint] = quat.multiply(to_parent, pose.rotations)
+        translations[:, joint] = quat.rotate(to_parent, pose.positions - parent.positions)
+        return replace(self, rotations=rotations, translations=translations)
+
     def change_basis(self, axes: np.ndarray, scale: float) -> "Clip":
         """The same motion in other units and axes. `axes` is the rotation matrix from the old to the new."""
         to_new = (axes.T * scale).astype(np.float32)

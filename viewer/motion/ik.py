@@ -1,17 +1,19 @@
-"""Inverse kinematics: the analytic two-bone solver, and leg IK for the humanoid.
+"""Inverse kinematics: the analytic two-bone solver, and leg IK for the humanoid and for takes' own skeletons.
 
 Arrays of feet have the left one and then the right. A foot's position is that of its ball, which is the toe joint,
 since the ball stays put while the heel lifts.
 """
 
 from dataclasses import dataclass
+from functools import reduce
+from itertools import pairwise
 
 import numpy as np
 
 from viewer.math import quaternions as quat
 from viewer.math.filters import smoothstep, upper_envelope
 from viewer.math.ground import ground_steps, to_ground
-from viewer.motion.clip import Clip, WorldPose
+from viewer.motion.clip import Clip, WorldPose, forward_kinematics
 from viewer.motion.humanoid import (
     FEET,
     HUMANOID,
@@ -25,7 +27,7 @@ from viewer.motion.humanoid import (
     BoneMap,
     humanoid_clip,
 )
-from viewer.motion.skeleton import Skeleton
+from viewer.motion.skeleton import NO_PARENT, Skeleton
 
 ROLLING_SPEED = 0.06  # metres a second, under which the ball of a foot is only rolling on the ground
 MAX_PELVIS_DROP = 0.2  # metres
@@ -36,7 +38,7 @@ Lengths = float | np.ndarray  # (..., 1)
 
 @dataclass(frozen=True, eq=False)
 class FootPoses:
-    """Both feet of the humanoid over a clip, in the world. They are the targets of leg IK."""
+    """Both feet over a clip, in the world. They are the targets of leg IK."""
 
     ball_positions: np.ndarray  # (frames, 2, 3)
     rotations: np.ndarray  # (frames, 2, 2, 4) of each side's foot and toes
@@ -89,12 +91,7 @@ def solve_leg_ik(clip: Clip, feet: FootPoses, ik: LegIK = LegIK()) -> Clip:
     ankles, max_length = ankle_targets(world_rotations, feet.ball_positions), LEG_LENGTH - ik.slack
 
     legs = hip_joint_positions(world_rotations, hips) - ankles
-    max_heights = np.sqrt(np.maximum(max_length**2 - np.abs(to_ground(legs)) ** 2, 0))
-    loads = 1 - smoothstep((feet.ball_positions[..., 1] - ik.unload_height) / ik.unload_range)
-    drops = np.clip((legs[..., 1] - max_heights) * loads, 0, MAX_PELVIS_DROP).max(axis=1)
-    frames = np.arange(len(clip))
-    fade = smoothstep(np.minimum(frames, frames[::-1]) / 4) if ik.keeps_ends else 1
-    hips[:, 1] -= upper_envelope(drops, clip.fps / ik.drop_rate) * fade
+    hips[:, 1] -= _pelvis_drops(legs, max_length, feet.ball_positions[..., 1], clip.fps, ik)
 
     legs = hip_joint_positions(world_rotations, hips) - ankles
     excess = quat.length(legs) - max_length
@@ -106,6 +103,93 @@ def solve_leg_ik(clip: Clip, feet: FootPoses, ik: LegIK = LegIK()) -> Clip:
         parents = world_rotations[:, HUMANOID.parents[bones]]
         local_rotations[:, bones] = quat.multiply(quat.inverse(parents), world_rotations[:, bones])
     return humanoid_clip(clip.fps, local_rotations, hips, clip.contacts)
+
+
+class MappedLegs:
+    """The legs of any skeleton with a bone map. Unlike `solve_leg_ik`, its IK changes nothing where no foot moves."""
+
+    _IK = LegIK(unload_height=0.08, unload_range=0.15, drop_rate=12)
+
+    def __init__(self, skeleton: Skeleton, bones: BoneMap) -> None:
+        self.body_root = reduce(skeleton.common_ancestor, bones.values())  # the joint that carries the whole body
+        links = [[bones[side + part] for side in SIDES] for part in ("UpperLeg", "LowerLeg", "Foot")]
+        has_toes = all(side + "Toes" in bones for side in SIDES)
+        self._links = [*links, [bones[side + "Toes"] for side in SIDES]] if has_toes else links
+        self._tips = np.array([skeleton.tip_offset(joint) * (not has_toes) for joint in self._links[-1]])
+        # Forward kinematics needs only the joints from the root down to the toes.
+        self._joints = joints = np.unique(
+            [it for link in np.ravel(self._links) for it in skeleton.path_from_root(link)]
+        )
+        parents = np.where(
+            skeleton.parents[joints] == NO_PARENT, NO_PARENT, joints.searchsorted(skeleton.parents[joints])
+        )
+        self._legs = Skeleton(("",) * len(joints), parents, skeleton.offsets[joints], joints[:0], self._tips[:0])
+        self._rows = joints.searchsorted(self._links)  # (links, sides)
+        # Some exporters parent every bone to the root, and no rotation then moves a foot.
+        self.is_chain = all(
+            lower[side] in skeleton.subtree(upper[side]) for upper, lower in pairwise(self._links) for side in (0, 1)
+        )
+
+    def feet(self, clip: Clip) -> FootPoses:
+        return self._feet(self._pose(clip))
+
+    def solve(self, clip: Clip, feet: FootPoses) -> Clip:
+        """Bends the legs so that the feet take the poses `feet`, and drops the pelvis for any that is out of reach."""
+        pose = self._pose(clip)
+        old, (hips, knees, ankles) = self._feet(pose), (pose.positions[:, rows] for rows in self._rows[:3])
+        foot_turns = quat.multiply(feet.rotations, quat.inverse(old.rotations))
+        targets = feet.ball_positions + quat.rotate(foot_turns[:, :, 0], ankles - old.ball_positions)
+        thighs, shins, own_reach = knees - hips, ankles - knees, quat.length(ankles - hips)
+        upper, lower = quat.length(thighs), quat.length(shins)
+
+        heights = feet.ball_positions[..., 1] - np.percentile(feet.ball_positions[..., 1].min(axis=1), 20)
+        easy_reach = np.maximum(own_reach, 0.97 * (upper + lower))
+        drops = _pelvis_drops(hips - targets, easy_reach, heights, clip.fps, self._IK)[:, None] * quat.Y
+        legs = targets - hips + drops[:, None]
+        room = np.maximum(0.995 * (upper + lower) - easy_reach, 1e-6)  # soft IK, since a knee pops as it straightens
+        reach = np.minimum(
+            quat.length(legs), easy_reach + room * np.tanh(np.maximum(quat.length(legs) - easy_reach, 0) / room)
+        )
+
+        # A bent knee keeps its own plane. A straight one bends as it usually does in the clip.
+        bends, thigh_rotations = (
+            quat.cross(thighs, shins) / (upper * lower)[..., None],
+            pose.rotations[:, self._rows[0]],
+        )
+        across = quat.normalise(hips[:, :1] - hips[:, 1:])
+        usual = quat.normalise(quat.rotate(quat.inverse(thigh_rotations), bends + 0.05 * across).mean(axis=0))
+        extra_bends = 2 * np.sqrt(np.maximum(1 - reach / own_reach, 0)) + 1e-4
+        hinges = bends + extra_bends[..., None] * quat.rotate(thigh_rotations, usual)
+        solved = two_bone_ik(
+            0 * legs, quat.normalise(legs) * reach[..., None], hinges, upper[..., None], lower[..., None]
+        )
+
+        turns = [quat.IDENTITY, *map(quat.between, (thighs, shins), solved), *np.moveaxis(foot_turns, 2, 0)]
+        root = clip.joint_pose(self.body_root)
+        clip = clip.with_joint_pose(self.body_root, WorldPose(root.rotations, root.positions - drops))
+        for joints, rows, (above, own) in zip(self._links, self._rows, pairwise(turns), strict=False):
+            parents = quat.multiply(above, pose.rotations[:, self._legs.parents[rows]])
+            clip.rotations[:, joints] = quat.multiply(quat.inverse(parents), own, pose.rotations[:, rows])
+        return clip
+
+    def _pose(self, clip: Clip) -> WorldPose:
+        return forward_kinematics(self._legs, clip.rotations[:, self._joints], clip.translations[:, self._joints])
+
+    def _feet(self, pose: WorldPose) -> FootPoses:
+        feet, toes = pose.rotations[:, self._rows[2]], pose.rotations[:, self._rows[-1]]
+        return FootPoses(
+            pose.positions[:, self._rows[-1]] + quat.rotate(toes, self._tips), np.stack([feet, toes], axis=2)
+        )
+
+
+def _pelvis_drops(legs: np.ndarray, max_length: Lengths, heights: np.ndarray, fps: float, ik: LegIK) -> np.ndarray:
+    """The metres (frames,) by which the pelvis must sink, for `legs` (frames, 2, 3) from each ankle to its hip joint."""
+    max_heights = np.sqrt(np.maximum(max_length**2 - np.abs(to_ground(legs)) ** 2, 0))
+    loads = 1 - smoothstep((heights - ik.unload_height) / ik.unload_range)
+    drops = np.clip((legs[..., 1] - max_heights) * loads, 0, MAX_PELVIS_DROP).max(axis=1)
+    frames = np.arange(len(legs))
+    fade = smoothstep(np.minimum(frames, frames[::-1]) / 4) if ik.keeps_ends else 1
+    return upper_envelope(drops, fps / ik.drop_rate) * fade
 
 
 def reach_ankles(world_rotations: np.ndarray, hips: np.ndarray, ankles: np.ndarray) -> None:

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import scipy
@@ -61,8 +62,13 @@ class KeyframedMove:
 @cache
 def built_in_moves() -> dict[str, KeyframedMove]:
     """The moves of every style in assets/moves, by name."""
+    return read_moves(STYLE_FILES)
+
+
+def read_moves(style_files: Sequence[Path]) -> dict[str, KeyframedMove]:
+    """The moves in some of the project's own files, by name."""
     rig, moves = tomllib.loads(RIG_FILE.read_text(encoding="utf-8")), {}
-    for file in STYLE_FILES:
+    for file in style_files:
         style = tomllib.loads(file.read_text(encoding="utf-8"))
         style_tempo, drive = style.pop("tempo"), style.pop("drive")
         for name, table in style.items():
@@ -109,6 +115,11 @@ def routine_controls(routine: Sequence[str], tempo: float, fps: float) -> RigCon
     """The rig's controls in each frame of `perform_routine`."""
     entries, by_name = (entry.partition(" ") for entry in routine), built_in_moves()
     moves = [by_name[name].mirror() if mirrored else by_name[name] for name, _, mirrored in entries]
+    return move_controls(moves, tempo, fps)
+
+
+def move_controls(moves: list[KeyframedMove], tempo: float, fps: float) -> RigControls:
+    """The rig's controls in each frame of `moves`, danced in turn."""
     beats = np.arange(round(sum(move.beats for move in moves) * 60 / tempo * fps)) / fps * tempo / 60
     controls: RigControls = {}
     spline = scipy.interpolate.PchipInterpolator  # it never overshoots, so equal keys hold still

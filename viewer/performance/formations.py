@@ -1,9 +1,10 @@
 """Formations: where each member of a group stands, and the paths on which they change from one to another.
 
-Places are ground positions from the lead's, which is the first. Every formation but the ring leaves each performer a
-window: a gap between those in front, through which the middle of the audience sees them.
+Places are ground positions from the lead's, which is the first. A formation leaves each performer a window: a gap
+between those in front, through which the middle of the audience sees them. A large ring's windows are narrow.
 """
 
+from bisect import bisect_left
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Literal, get_args
@@ -11,24 +12,23 @@ from typing import Literal, get_args
 import numpy as np
 import scipy
 
-Formation = Literal["wedge", "line", "rows", "ring", "arc", "diagonal", "zigzag"]
+Formation = Literal["wedge", "line", "rows", "ring", "arc", "diagonal"]
 FORMATIONS: tuple[Formation, ...] = get_args(Formation)
 
 SPACING = 1.9  # metres between performers, which the humanoid's outstretched arms do not bridge
-WINDOW = 0.33  # the least gap from side to side between any two, as a fraction of the spacing
+WINDOW = 0.3  # the least gap from side to side between any two, as a fraction of the spacing
 ROW_DEPTH = 0.85  # from one row to the next, likewise
-MAX_ROW_LENGTH = 9  # performers
-PATH_POINTS = 25
+MAX_IN_ROWS = (6, 14)  # performers in one row, and in two; more have three
+DETOUR_HARMONICS = 3
 
 # How far upstage each shape is, from -1 at one end of a row to 1 at the other; the depth that each pair of performers
 # adds, and the greatest depth, in spacings.
 _SHAPES: dict[Formation, tuple[Callable[[np.ndarray], np.ndarray], float, float]] = {
-    "wedge": (np.abs, 0.7, 1.8),
+    "wedge": (np.abs, 0.7, 1.4),
     "line": (np.zeros_like, 0, 0),
     "rows": (np.zeros_like, 0, 0),
     "arc": (lambda across: -np.square(across), 0.45, 1.0),
-    "diagonal": (np.negative, 0.5, 1.3),
-    "zigzag": (lambda across: 1 - np.abs(1 - np.abs(across) * 3 % 2), 0.7, 1.3),
+    "diagonal": (np.negative, 0.6, 1.3),
 }
 
 
@@ -41,7 +41,7 @@ def formation_places(formation: Formation, count: int) -> np.ndarray:
     across = np.arange(count) - (count - 1) / 2
     across = across[np.argsort(np.abs(across), kind="stable")]
     pairs, half_width = np.abs(across).astype(int), max((count - 1) / 2, 1)
-    rows = -(-count // MAX_ROW_LENGTH)
+    rows = 1 + bisect_left(MAX_IN_ROWS, count)
     rows = {"line": 1, "rows": max(rows, 2)}.get(formation, rows)
     depths = ROW_DEPTH * (pairs % rows) + shape(across / half_width) * min(depth_per_pair * half_width, max_depth)
     depths -= depths[0]
@@ -58,6 +58,18 @@ def formation_places(formation: Formation, count: int) -> np.ndarray:
     return places - places[0]
 
 
+def suitable_formations(count: int) -> list[Formation]:
+    """The formations that read well for so many: all different, and none too wide for one picture."""
+    suitable: list[Formation] = []
+    max_width = max(4.2, 1.25 * np.ptp(formation_places("wedge", count).imag))
+    for formation in _SHAPES:
+        places = formation_places(formation, count)
+        is_narrow = np.ptp(places.imag) <= max_width
+        if is_narrow and all(np.abs(places - formation_places(other, count)).max() > 0.35 for other in suitable):
+            suitable.append(formation)
+    return suitable
+
+
 def audience_distance(count: int) -> float:
     """The spacings from the lead to the eye for which windows are left: about where a camera holds the whole group."""
     return 4 + 0.3 * count
@@ -72,30 +84,40 @@ def assign_places(current: np.ndarray, places: np.ndarray) -> np.ndarray:
     return np.append(places[0], places[1:][order])
 
 
-def detours(start: np.ndarray, end: np.ndarray, spacing: float) -> np.ndarray:
-    """What to add (PATH_POINTS, count) to the straight paths between two sets of places, to keep all `spacing` apart.
+def find_detours(start: np.ndarray, end: np.ndarray, spacing: float) -> np.ndarray:
+    """Bends the straight paths between two sets of places, to keep all `spacing` apart. The lead stays put.
 
-    Pairs that are too close are pushed apart and the paths are smoothed, in turn. The lead and both ends stay put.
+    A bend is a sum of sine waves that vanish at both ends, so it is smooth. Returns their amplitudes (harmonics, count),
+    which are fitted to the pushes between pairs that are too close, over and over.
     """
-    straight = np.linspace(start, end, PATH_POINTS)
-    spacing = min(spacing, _gaps(straight[[0, -1]]).min())
-    offsets = np.zeros_like(straight)
-    for iteration in range(40):
-        places = (straight + offsets)[1:-1]
-        if (gaps := _gaps(places)).min() > 0.99 * spacing:
+    fractions = np.linspace(0, 1, 17)[1:-1]
+    straight, waves = start + np.outer(fractions, end - start), detour_waves(fractions)
+    spacing, amplitudes = (
+        min(spacing, _gaps(np.stack([start, end])).min()),
+        np.zeros((DETOUR_HARMONICS, len(start)), complex),
+    )
+    damping = 1 / np.arange(1, DETOUR_HARMONICS + 1)[:, None] ** 2  # so that one wide bend is preferred to a wiggle
+    for _ in range(60):
+        places = straight + waves @ amplitudes
+        if (gaps := _gaps(places)).min() > 0.98 * spacing:
             break
         pushes = (places[:, :, None] - places[:, None]) * np.maximum(spacing / np.maximum(gaps, 1e-6) - 1, 0)
-        offsets[1:-1, 1:] += 0.6 * pushes.sum(axis=2)[:, 1:]
-        offsets[1:-1] += (0.25 if iteration < 25 else 0.1) * np.diff(offsets, 2, axis=0)
-    return offsets
+        amplitudes[:, 1:] += 0.1 * damping * (waves.T @ pushes.sum(axis=2))[:, 1:]
+    return amplitudes
+
+
+def detour_waves(fractions: np.ndarray) -> np.ndarray:
+    """The weights (fractions, harmonics) of a detour's amplitudes, at these fractions of the way."""
+    return np.sin(np.pi * np.outer(fractions, np.arange(1, DETOUR_HARMONICS + 1)))
 
 
 def _ring(count: int) -> np.ndarray:
-    """A circle round the lead, with a gap in front."""
-    slots = max(count - 1 + count % 2, 2)
-    radius = max(0.5 / np.sin(np.pi / slots), 1.3)
-    angles = 2 * np.pi * (np.arange(count - 1) + (1 if count % 2 else 0.5)) / slots
-    return np.append(0, radius * np.exp(1j * angles))
+    """A circle round the lead, turned so that the narrowest window is as wide as it can be."""
+    slots = max(count - 1, 2)
+    angles = 2 * np.pi * (np.arange(count - 1) + np.linspace(0, 1, 48, endpoint=False)[:, None]) / slots
+    rings = np.pad(max(0.5 / np.sin(np.pi / slots), 1.2) * np.exp(1j * angles), [(0, 0), (1, 0)])
+    sight_lines = rings.imag / (audience_distance(count) - rings.real)
+    return rings[_gaps(sight_lines).min(axis=(1, 2)).argmax()]
 
 
 def _gaps(places: np.ndarray) -> np.ndarray:

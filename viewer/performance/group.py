@@ -1,66 +1,314 @@
-"""A group: several performers who share one dance."""
+"""A group: several performers who share one motion, staged to a song. It has their settings, motion and panel."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import math
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, lru_cache
+from typing import Self
 
 import numpy as np
 
-from viewer.math.ground import from_ground
+from viewer.errors import UserError, quote
+from viewer.math import quaternions as quat
+from viewer.math.filters import gaussian_smooth, smoothstep
+from viewer.math.ground import from_ground, to_ground
+from viewer.motion.blending import fade_rotations
+from viewer.motion.cleaning import FPS
 from viewer.motion.clip import Clip
+from viewer.motion.control_rig import pose_humanoid
+from viewer.motion.humanoid import BONE, HUMANOID, PackedClip, humanoid_clip, mirror_rotations
+from viewer.motion.ik import FootPoses, MappedLegs
+from viewer.motion.keyframes import move_controls, read_moves
+from viewer.motion.root_motion import transform_root
+from viewer.motion.stepping import step_along, step_between
 from viewer.music.structure import SongStructure
-from viewer.performance.formations import SPACING, Formation, formation_places
-from viewer.scene.panel import Control, Lane, PanelItem
+from viewer.performance.formations import FORMATIONS, SPACING, Formation
+from viewer.performance.staging import (
+    DEVICES,
+    Cue,
+    Motion,
+    Passage,
+    Stager,
+    formation_spans,
+    phrase_edges,
+    phrase_index,
+)
+from viewer.scene.frame import SRGBA
+from viewer.scene.panel import Button, Control, Lane, PanelItem
 from viewer.scene.settings import Auto, Settings, option
+from viewer.storage.folders import ASSETS
 
-MAX_DANCERS = 25
-MAX_DELAY = 0.03  # seconds by which a dancer may be ahead of the lead, or behind
+MAX_DANCERS, MAX_CUES = 25, 1000
+FADE_DURATION = 0.9  # seconds in which a performer goes from one part to another
+LOOK_AHEAD = 2.0  # seconds before a transition, from which playback prepares it a performer at a time
+MIN_MARKING_PERIOD = 0.4  # seconds; to quicker beats performers mark half time
+UNISON_COLOUR: SRGBA = (0.2, 0.26, 0.36, 1)
+DEVICE_COLOUR: SRGBA = (0.1, 0.42, 0.46, 1)
+TRANSITION_COLOUR: SRGBA = (0.12, 0.15, 0.2, 1)
+
+_LEGS = MappedLegs(HUMANOID, BONE)
 
 
 @dataclass(frozen=True, kw_only=True)
 class GroupSettings(Settings):
-    """How many dance, and how they stand."""
+    """How many dance, and how they are staged."""
 
     dancers: int = option(1, "how many", limits=(1, MAX_DANCERS))
     formation: Formation | Auto = option("auto", "how the dancers stand; by default it changes with the song")
+    unison: bool = option(False, "leave out the canons, mirrors and solos of a changing formation")
+    staging: tuple[str, ...] = option(
+        (),
+        "a formation for the section at a song time, or a canon, mirror, solo or unison for the phrase there",
+        metavar="TIME=NAME",
+        belongs_to="music",
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if len(self.staging) > MAX_CUES:
+            raise UserError(f"staging may have {MAX_CUES:,} entries. Clear some.")
+        self.cues()  # refuses one that cannot be read
 
     def group_inputs(self) -> tuple[object, ...]:
         """The values that a `Group` reads. It can be kept while they are equal."""
-        return (self.formation,)
+        return self.formation, self.unison, self.staging
+
+    def cues(self) -> list[Cue]:
+        return [_parse_cue(text) for text in self.staging]
+
+    def with_cue(self, names: Sequence[str], start: float, end: float, name: str | None) -> Self:
+        """A copy without any cue for one of `names` between two song times, and with one for `name` if it is given."""
+        cues = zip(self.staging, self.cues(), strict=True)
+        kept = [text for text, cue in cues if not (cue.name in names and start <= cue.time < end)]
+        return replace(self, staging=(*kept, f"{max((start + end) / 2, 0):.2f}={name}") if name else tuple(kept))
+
+
+def _parse_cue(text: str) -> Cue:
+    written_time, _, written_name = text.partition("=")
+    try:
+        time = float(written_time.replace(",", "."))
+    except ValueError:
+        time = math.nan
+    for name in (*FORMATIONS, *DEVICES):
+        if name == written_name.strip().lower() and 0 <= time < math.inf:
+            return Cue(time, name)
+    names = ", ".join((*FORMATIONS, *DEVICES))
+    raise UserError(f"staging cannot hold {quote(text)}. Write seconds and a name, as 32=canon. The names are {names}.")
 
 
 class Group:
-    """The motion of `count` performers, from the lead's."""
+    """The motion of `count` performers, made from the lead's `motion`. The lead is performer 0.
+
+    The lead's motion is unchanged, except while another has a solo. `reach` is the metres from the middle of the
+    widest body to its outstretched fingertips, if the humanoid's spacing is too little.
+    """
 
     def __init__(
-        self, motion: Callable[[np.ndarray], Clip], count: int, settings: GroupSettings, structure: SongStructure,
-        seed: int, reach: float = 0.0,
-    ) -> None:  # fmt: skip
-        self.motion, self.count, self._structure = motion, count, structure
-        formation = "wedge" if settings.formation == "auto" else settings.formation
-        self._offsets = from_ground(formation_places(formation, count) * max(SPACING, 2 * reach))
-        self._delays = MAX_DELAY * np.sin(2.4 * np.arange(count))
+        self, motion: Motion, count: int, settings: GroupSettings, structure: SongStructure, seed: int, reach: float = 0
+    ) -> None:
+        self.motion, self.count, self.structure = motion, count, structure
+        formation = None if settings.formation == "auto" else settings.formation
+        uses_devices, spacing = not (formation or settings.unison), max(SPACING, 2 * reach + 0.1)
+        self._stager = Stager(motion, count, structure, spacing, formation, uses_devices, settings.cues(), seed)
+        self._transition = lru_cache(24)(lambda index: _Transition(self, *self.passages[index - 1 : index + 1]))
+
+    @cached_property
+    def passages(self) -> list[Passage]:
+        return self._stager.passages() if self.count > 1 else [Passage.in_unison("line", np.zeros(1, complex))]
 
     def clip(self, performer: int, times: np.ndarray) -> Clip:
-        clip = self.motion(times - self._delays[performer])
-        clip.translations[:, 0] += self._offsets[performer]
-        return clip
+        """One performer's poses at song `times`."""
+        return self._poses(np.full(len(times), performer), np.asarray(times, float))
 
     def clips_at(self, time: float) -> Clip:
-        clip = self.motion(time - self._delays)
-        clip.translations[:, 0] += self._offsets
-        return clip
+        """Every performer's pose at a song time, as the frames of a clip."""
+        if (coming := self._passage_index(time + LOOK_AHEAD)) != self._passage_index(time):
+            self._transition(coming).prepare_next()
+        return self._poses(np.arange(self.count), np.full(self.count, float(time)))
 
     def ground_bounds(self) -> tuple[np.ndarray, np.ndarray]:
-        hips = self.motion(np.arange(0, max(self._structure.ends[-1], 1), 0.5)).translations[:, 0] * (1, 0, 1)
-        return hips.min(axis=0) + self._offsets.min(axis=0), hips.max(axis=0) + self._offsets.max(axis=0)
+        """The corners (3,) of the rectangle of floor that the performers' hips stay over, in the whole song."""
+        times = np.arange(0, max(self.structure.ends[-1], 1), 0.25)
+        lead, indices = (
+            to_ground(self.motion(times).translations[:, 0])[:, None],
+            self._starts.searchsorted(times, "right"),
+        )
+        hips = []
+        for index, passage in enumerate(self.passages, 1):
+            own = np.where(passage.is_mirrored, lead[indices == index].conj(), lead[indices == index])
+            hips.append(from_ground(own * ~passage.is_marking_time + passage.offsets).reshape(-1, 3))
+        return np.concatenate(hips).min(axis=0), np.concatenate(hips).max(axis=0)
 
     def featured(self, time: float) -> int | None:
-        return None
+        """The soloist at a song time, if there is one. A solo lasts until the others have joined in again."""
+        return self.passage_at(time).soloist
+
+    def passage_at(self, time: float) -> Passage:
+        """The latest passage at which the group has arrived."""
+        return self.passages[bisect_right(self.passages, time + 1e-6, key=lambda passage: passage.arrival) - 1]
+
+    def perform(self, passage: Passage, performers: np.ndarray, times: np.ndarray) -> Clip:
+        """The pose of each of `performers` at its own one of `times`, as if `passage` lasted for ever."""
+        clip = self.motion(times - passage.delays[performers])
+        if (mirrored := passage.is_mirrored[performers]).any():
+            clip.rotations[mirrored] = mirror_rotations(clip.rotations[mirrored])
+            clip.translations[mirrored, 0, 0] *= -1
+        if (marking := passage.is_marking_time[performers]).any():
+            _overwrite(clip, marking, self._mark_time((times - passage.delays[performers])[marking]))
+        clip.translations[:, 0] += from_ground(passage.offsets[performers])
+        return clip
+
+    def _poses(self, performers: np.ndarray, times: np.ndarray) -> Clip:
+        if self.count == 1 or not len(times):
+            return self.motion(times)
+        indices = self._starts.searchsorted(times, "right") - 1
+        clip = self.perform(self.passages[indices[0]], performers, times)
+        for index in set(indices.tolist()):
+            passage, rows = self.passages[index], indices == index
+            if index != indices[0]:
+                _overwrite(clip, rows, self.perform(passage, performers[rows], times[rows]))
+            if (rows := rows & (times < passage.arrival)).any():
+                transition = self._transition(index)
+                if (rows := rows & transition.is_changing[performers]).any():
+                    _overwrite(clip, rows, transition.poses(performers[rows], times[rows]))
+        return replace(clip, contacts=None)
+
+    def _mark_time(self, times: np.ndarray) -> Clip:
+        """The poses at song `times` of someone who marks time at the origin."""
+        beats, bar = self.structure.beats, _marking_time()
+        counts = np.interp(times, beats.times, np.arange(len(beats)) - (beats.positions == 1).argmax())
+        stride = 1 if beats.period > MIN_MARKING_PERIOD else 3 if beats.per_bar == 3 else 2
+        return bar.at(counts / stride % 4)
+
+    def _passage_index(self, time: float) -> int:
+        return int(self._starts.searchsorted(time, "right")) - 1
+
+    @cached_property
+    def _starts(self) -> np.ndarray:
+        return np.array([passage.start for passage in self.passages])
+
+
+class _Transition:
+    """The performers' motion from one passage to the next. Each one's is baked when it is first needed."""
+
+    def __init__(self, group: Group, before: Passage, after: Passage) -> None:
+        self._group, self._before, self._after = group, before, after
+        count = math.ceil((after.arrival - after.start) * FPS)
+        self._times, self._fps = (
+            np.linspace(after.start, after.arrival, count + 1),
+            count / (after.arrival - after.start),
+        )
+        parts = [np.stack([it.delays, it.is_mirrored, it.is_marking_time]) for it in (before, after)]
+        self._changes_part = (parts[0] != parts[1]).any(axis=0)
+        self._progress = after.progress(self._times)
+        self._detours = after.detours_at(self._progress)
+        self.is_changing = self._changes_part | (before.offsets != after.offsets) | self._detours.any(axis=0)
+        self._unbaked = set(np.flatnonzero(self.is_changing).tolist())
+        frames = group.count * len(self._times)  # of all the performers, end to end, so that one call samples them all
+        self._baked = PackedClip(1, np.zeros((frames, len(HUMANOID), 4), np.int16), np.zeros((frames, 3), np.float32))
+
+    def poses(self, performers: np.ndarray, times: np.ndarray) -> Clip:
+        for performer in self._unbaked.intersection(performers.tolist()):
+            self._prepare(performer)
+        return self._baked.at(performers * len(self._times) + (times - self._times[0]) * self._fps)
+
+    def prepare_next(self) -> None:
+        if self._unbaked:
+            self._prepare(min(self._unbaked))
+
+    def _prepare(self, performer: int) -> None:
+        clip, rows = PackedClip.of(self._bake(performer)), slice(performer * len(self._times), None)
+        self._baked.rotations[rows][: len(clip)], self._baked.hips[rows][: len(clip)] = clip.rotations, clip.hips
+        self._unbaked.discard(performer)
+
+    def _bake(self, performer: int) -> Clip:
+        """One performer's way there: a fade from the old part to the new on the spot, and then travel added to that."""
+        times, fps, performers = self._times, self._fps, np.full(len(self._times), performer)
+        body = replace(self._group.perform(self._before, performers, times), fps=fps)
+        beats = (self._group.structure.beats.times - times[0]) * fps
+        if self._changes_part[performer]:
+            body, feet, shifts = self._fade(body, self._group.perform(self._after, performers, times))
+        else:
+            feet, shifts = _LEGS.feet(body), self._progress * (self._after.offsets - self._before.offsets)[performer]
+        shifts = shifts + self._detours[:, performer]
+        return _LEGS.solve(transform_root(body, 0.0, shifts), step_along(feet, 0 * times, shifts, fps, beats))
+
+    def _fade(self, old: Clip, new: Clip) -> tuple[Clip, FootPoses, np.ndarray]:
+        """The body and the feet of a fade to `new`, brought alongside `old`; and the travel that puts it back.
+
+        The fade is near the end, where the two face most nearly the same way.
+        """
+        length, frames = round(FADE_DURATION * old.fps), np.arange(len(old))
+        apart = np.convolve(
+            1 - quat.dot(old.rotations[:, 0], new.rotations[:, 0]) ** 2, np.full(length, 1 / length), "valid"
+        )
+        first = int((apart - 0.1 * frames[: len(apart)] / old.fps)[:-2].argmin())
+        span, fade = slice(first, first + length), smoothstep((frames - first) / (length - 1))
+
+        exact_gaps = to_ground(new.translations[:, 0] - old.translations[:, 0])
+        gaps = gaussian_smooth(exact_gaps, 0.4 * old.fps)
+        gaps += (exact_gaps[-1] - gaps[-1]) * self._progress
+        gap = exact_gaps[span].mean()
+        new = transform_root(new, 0.0, -gap)
+        hips = old.translations[:, 0] + (new.translations - old.translations)[:, 0] * fade[:, None]
+        body = humanoid_clip(old.fps, fade_rotations(old.rotations, new.rotations, fade), hips)
+        feet = step_between(_LEGS.feet(old), _LEGS.feet(new), span, old.fps)
+        return body, feet, self._progress * gaps + fade * (gap - gaps)
+
+
+def _overwrite(clip: Clip, rows: np.ndarray, poses: Clip) -> None:
+    clip.rotations[rows], clip.translations[rows] = poses.rotations, poses.translations
+
+
+@cache
+def _marking_time() -> PackedClip:
+    """A bar of marking time that loops, with a beat to each second."""
+    move, fps = read_moves([ASSETS / "mark_time.toml"])["mark_time"], 30
+    controls = move_controls([move] * 3, 60, fps)
+    return PackedClip.of(pose_humanoid({name: it[4 * fps : 8 * fps + 1] for name, it in controls.items()}, fps))
 
 
 def formation_lane(group: Group, settings: GroupSettings) -> Lane:
-    return Lane("Formation", [])
+    """The timeline's lane of passages, dark in their transitions. A click offers other formations and devices."""
+    passages = group.passages
+    starts, arrivals = (np.maximum([getattr(it, edge) for it in passages], 0) for edge in ("start", "arrival"))
+    ends = np.append(starts[1:], group.structure.ends[-1])
+    held, is_unison = np.column_stack([arrivals, ends]), np.array([it.device == "unison" for it in passages])
+    layers = [(np.column_stack([starts, arrivals])[1:], TRANSITION_COLOUR)]
+    layers += [(held[is_unison], UNISON_COLOUR), (held[~is_unison], DEVICE_COLOUR)]
+    captions = [(start, end, _caption(passage)) for (start, end), passage in zip(held.tolist(), passages, strict=True)]
+
+    def menu(time: float) -> dict[str, GroupSettings]:
+        formations, devices = _choices(group, settings, time)
+        return {f"Section: {name}": it for name, it in formations.items()} | {
+            f"Phrase: {name}": it for name, it in devices.items()
+        }
+
+    return Lane("Formation", layers, "Dark while the dancers change. Click to choose another.", captions, menu=menu)
 
 
 def group_items(group: Group, settings: GroupSettings, time: float) -> list[PanelItem]:
-    return [Control("dancers"), *[Control("formation")] * (group.count > 1)]
+    """The panel's items for the group, and for its staging at a song time."""
+    if group.count == 1:
+        return [Control("dancers")]
+    items: list[PanelItem] = [
+        Control("dancers"),
+        Control("formation"),
+        *[Control("unison")] * (settings.formation == "auto"),
+    ]
+    return items + [Button("Clear staging edits", replace(settings, staging=()))] * bool(settings.staging)
+
+
+def _choices(group: Group, settings: GroupSettings, time: float) -> list[dict[str, GroupSettings]]:
+    """The settings for each formation of the section at a song time, and then for each device of the phrase."""
+    edges = phrase_edges(group.structure)
+    phrase = phrase_index(edges, time)
+    section = next(span for span in formation_spans(group.structure) if phrase in span)
+    spans = (FORMATIONS, edges[section.start], edges[section.stop]), (DEVICES, edges[phrase], edges[phrase + 1])
+    return [{name or "auto": settings.with_cue(*span, name) for name in (None, *span[0])} for span in spans]
+
+
+def _caption(passage: Passage) -> str:
+    device = f"solo of dancer {passage.soloist + 1}" if passage.soloist is not None else passage.device
+    return passage.formation.capitalize() + f", {device}" * (passage.device != "unison")

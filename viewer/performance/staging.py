@@ -1,0 +1,346 @@
+"""Staging: plans a group's formations, canons, mirrors and solos for a whole song, as a list of passages.
+
+Each section of the song has a formation, and a phrase may have a choreographic device. A passage is accepted only if
+the performers can walk into it in time, and if nobody touches anybody on the way or in it.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise, product
+from statistics import mode
+from typing import Literal, NamedTuple, get_args
+
+import numpy as np
+
+from viewer.math import quaternions as quat
+from viewer.math.filters import smoothstep
+from viewer.math.ground import from_ground, to_ground
+from viewer.motion.clip import BLOCK_FRAMES, Clip
+from viewer.motion.humanoid import BONE, SIDES, humanoid_clip, relaxed_pose
+from viewer.music.structure import MAX_SECTION_PHRASES, SongStructure
+from viewer.performance.formations import (
+    FORMATIONS,
+    SPACING,
+    Formation,
+    assign_places,
+    detour_waves,
+    find_detours,
+    formation_places,
+    suitable_formations,
+)
+
+Device = Literal["unison", "canon", "mirror", "solo"]
+DEVICES: tuple[Device, ...] = get_args(Device)
+Motion = Callable[[np.ndarray], Clip]
+"""Gives a new humanoid clip in stage space, with a frame for each of an array of song times."""
+
+MAX_DELAY = 0.03  # seconds by which a performer in unison may be ahead of the lead, or behind
+CANON_BEATS = 3.0  # the most by which the last in a canon is behind the lead
+PACE = 0.55  # metres a second at which performers travel while they dance
+EASY_WAY = 3.0  # metres; formations that are further apart than this seldom follow each other
+RAMP = 0.7  # seconds in which they reach that pace, and lose it
+MIN_TRANSITION, MAX_TRANSITION = 1.8, 10.0  # seconds
+MIN_HOLD = 3.0  # seconds for which a passage is seen between its transitions
+SHORT_SPAN, LONG_SPAN = 7.5, 24.0  # seconds; see `formation_spans`
+DEVICE_GAP = 15.0  # seconds from the start of one device to the next, at least
+CLEARANCE = 0.2  # metres between the joints of two performers who are not in unison
+MIN_HIPS_HEIGHT = 0.55  # metres; nobody can step from any lower
+MIN_LIVELINESS = 0.05  # metres a second of the average joint, under which the motion has stopped
+WIDENINGS = (1.0, 1.15, 1.3, 1.5, 1.8)  # of a formation, tried in turn to make room for a device
+OUTLINE_RATE = 15  # samples a second
+
+_LIMBS = ("UpperArm", "LowerArm", "Hand", "MiddleDistal", "LowerLeg", "Toes")
+_OUTLINE = [BONE[bone] for bone in ("hips", "chest", "head", *(side + bone for side in SIDES for bone in _LIMBS))]
+
+
+class Cue(NamedTuple):
+    """The user's choice of a formation for the section at a song time, or of a device for the phrase there."""
+
+    time: float
+    name: Formation | Device
+
+
+@dataclass(frozen=True, eq=False)
+class Passage:
+    """A stretch of the song in which each performer's motion is the lead's, delayed, mirrored and shifted.
+
+    Arrays have a value for each performer. A transition from the passage before takes from `start` to `arrival`.
+    """
+
+    formation: Formation
+    places: np.ndarray  # on the ground, from the lead's
+    offsets: np.ndarray  # on the ground, added to the motion last of all
+    delays: np.ndarray  # seconds
+    is_mirrored: np.ndarray
+    is_marking_time: np.ndarray  # in place of the lead's motion
+    device: Device = "unison"
+    soloist: int | None = None
+    start: float = -math.inf
+    arrival: float = -math.inf
+    detours: np.ndarray | None = None  # from the straight paths of the transition; see `find_detours`
+
+    @classmethod
+    def in_unison(cls, formation: Formation, places: np.ndarray) -> "Passage":
+        nobody, delays = np.zeros(len(places), bool), MAX_DELAY * np.sin(2.4 * np.arange(len(places)))
+        return cls(formation, places, places, delays, nobody, nobody)
+
+    def progress(self, times: np.ndarray) -> np.ndarray:
+        """The fraction of the transition's way that has been gone at `times`: at an even pace, but for its ramps."""
+        steps = np.linspace(self.start, self.arrival, 200)
+        way = np.cumsum(smoothstep(np.minimum(steps - self.start, self.arrival - steps) / RAMP - 0.1))
+        return np.interp(times, steps, way / way[-1])
+
+    def detours_at(self, progress: np.ndarray) -> np.ndarray:
+        """The performers' detours (times, performers) at these fractions of the way."""
+        assert self.detours is not None
+        return detour_waves(progress) @ self.detours
+
+
+def formation_spans(structure: SongStructure) -> list[range]:
+    """The runs of phrases that have one formation each.
+
+    They are the song's sections, except that one too short to walk in and out of joins the next, and a kind of section
+    that goes on and on is divided into spans of `LONG_SPAN` or so.
+    """
+    edges, kinds, starts = phrase_edges(structure), _phrase_kinds(structure), [0]
+    for section in structure.sections:
+        for phrase in section.phrases[::MAX_SECTION_PHRASES]:
+            shortest = LONG_SPAN if kinds[phrase] == kinds[phrase - 1] else SHORT_SPAN
+            if edges[phrase] - edges[starts[-1]] > shortest and edges[-1] - edges[phrase] > SHORT_SPAN:
+                starts.append(phrase)
+    return [range(start, stop) for start, stop in pairwise([*starts, len(kinds)])]
+
+
+def _phrase_kinds(structure: SongStructure) -> list[int]:
+    return [section.kind for section in structure.sections for _ in section.phrases]
+
+
+def phrase_edges(structure: SongStructure) -> np.ndarray:
+    """The times (phrases + 1,) at which each phrase starts, and the last one ends."""
+    return np.append(structure.beats.times[[phrase.start for phrase in structure.phrases]], structure.ends[-1])
+
+
+def phrase_index(edges: np.ndarray, time: float) -> int:
+    """The phrase at a song time, or beyond either end the nearest."""
+    return int(edges[1:-1].searchsorted(time, "right"))
+
+
+@dataclass(frozen=True, eq=False)
+class Stager:
+    """Plans the passages of one group."""
+
+    motion: Motion
+    count: int
+    structure: SongStructure
+    spacing: float  # metres between performers
+    formation: Formation | None  # that stays, in unison, but for the cues
+    uses_devices: bool
+    cues: Sequence[Cue]
+    seed: int
+
+    def passages(self) -> list[Passage]:
+        """The passages in order. The first has no transition."""
+        formations = self._formations()
+        passages = [Passage.in_unison(formations[0], self._places(formations[0]))]
+        for phrase, formation in enumerate(formations):
+            current = passages[-1]
+            unison = held = Passage.in_unison(current.formation, current.places)
+            if formation != current.formation:
+                unison = Passage.in_unison(formation, assign_places(current.places, self._places(formation)))
+            passage = self._enter_device(passages, unison, phrase)
+            if not passage and unison is not held:
+                passage = self._join(current, unison, phrase)
+            if not passage and current.device != "unison":
+                passage = self._join(current, held, phrase)
+            if passage:
+                passages = [*passages, passage] if phrase else [passage]
+        return passages
+
+    def _enter_device(self, earlier: Sequence[Passage], unison: Passage, phrase: int) -> Passage | None:
+        """The passage `unison` with a device that is cued or suits the phrase, and can be entered and left again."""
+        cued = [name for time, name in self.cues if name in DEVICES and phrase_index(self._edges, time) == phrase]
+        devices = (
+            [it for it in DEVICES[1:] if it == cued[-1]] if cued else self._suitable_devices(earlier, unison, phrase)
+        )
+        way_out, is_last = Passage.in_unison(unison.formation, unison.places), phrase == len(self.structure.phrases) - 1
+        for device, widening in product(devices, WIDENINGS if cued else WIDENINGS[:3]):
+            passage = self._with_device(unison, device, phrase, widening, earlier)
+            entered = self._join(earlier[-1], passage, phrase) if phrase else self._if_clear(passage, passage, 0)
+            if entered and (is_last or self._join(entered, way_out, phrase + 1)):
+                return entered
+        return None
+
+    def _formations(self) -> list[Formation]:
+        """The formation for each phrase. The liveliest kind of section has the wedge, and one that returns its own."""
+        spans, phrase_kinds = formation_spans(self.structure), _phrase_kinds(self.structure)
+        keys: list[tuple[int, bool]] = []  # a kind that goes on into itself takes turns with a second formation
+        for kind in (mode(phrase_kinds[span.start : span.stop][::-1]) for span in spans):
+            keys.append((kind, keys[-1:] == [(kind, False)]))
+        pool = suitable_formations(self.count)
+        pool = [pool[index] for index in np.random.default_rng(self.seed).permutation(len(pool))]
+        liveliest = np.argmax([self._phrase_energies[span].mean() for span in spans])
+        chosen: dict[tuple[int, bool], Formation] = {keys[liveliest]: "wedge"}
+        for key in keys:
+            neighbours = {chosen[it] for pair in pairwise(keys) if key in pair for it in pair if it in chosen}
+            uses = Counter(chosen.values())
+            chosen.setdefault(
+                key, min(pool, key=lambda it: (it in neighbours, self._excess_way(it, neighbours), uses[it]))
+            )
+        formations = [self.formation or chosen[key] for key, span in zip(keys, spans, strict=True) for _ in span]
+        for time, name in self.cues:
+            if name in FORMATIONS:
+                span = next(span for span in spans if phrase_index(self._edges, time) in span)
+                formations[span.start : span.stop] = [name] * len(span)
+        return formations
+
+    def _excess_way(self, formation: Formation, others: set[Formation]) -> float:
+        """The metres over `EASY_WAY` that someone must go to change from `formation` to the furthest of `others`."""
+        places = self._places(formation)
+        ways = (np.abs(assign_places(places, self._places(other)) - places).max() for other in others)
+        return max([EASY_WAY, *ways]) - EASY_WAY
+
+    def _places(self, formation: Formation) -> np.ndarray:
+        return formation_places(formation, self.count) * self.spacing
+
+    def _suitable_devices(self, earlier: Sequence[Passage], unison: Passage, phrase: int) -> list[Device]:
+        """The devices that suit a phrase, the least used first.
+
+        Solos suit quiet phrases, mirrors lively ones, and canons any but the loudest. A new formation, a rise in energy,
+        and the song's start and end are danced in unison.
+        """
+        energies, last_device = (
+            self._phrase_energies,
+            max((it.arrival for it in earlier if it.device != "unison"), default=-DEVICE_GAP / 2),
+        )
+        is_unison = unison.formation != earlier[-1].formation or earlier[-1].device != "unison"
+        is_unison |= phrase in (0, len(energies) - 1) or energies[phrase] > energies[phrase - 1] + 0.1
+        if is_unison or not self.uses_devices or self._edges[phrase] < last_device + DEVICE_GAP:
+            return []
+        rank = (energies < energies[phrase]).mean() + (energies == energies[phrase]).mean() / 2
+        suits: dict[Device, bool] = {"canon": rank < 0.8, "mirror": rank > 0.35, "solo": rank <= 0.5}
+        uses = Counter(passage.device for passage in earlier)
+        devices = [device for device in suits if suits[device]]
+        return sorted(devices, key=lambda device: (uses[device], (DEVICES.index(device) + self.seed + phrase) % 3))
+
+    def _with_device(
+        self, unison: Passage, device: Device, phrase: int, widening: float, earlier: Sequence[Passage]
+    ) -> Passage:
+        """A passage in `unison` with a device, and with its formation widened by that factor."""
+        places, performers = unison.places, np.arange(self.count)
+        centre = complex(to_ground(self._outlines[self._samples(*self._edges[phrase : phrase + 2]), 0]).mean())
+        passage = replace(unison, device=device, offsets=places * widening)
+        if device == "canon":  # a ripple from the middle outwards
+            ranks = np.abs(places.imag).argsort(kind="stable").argsort()
+            ranks = (ranks + 1) // 2 if self.count % 2 else ranks // 2 + (ranks > 0) * (self.count == 2)
+            lag = 1 if ranks.max() == 1 else min(0.5, CANON_BEATS / ranks.max())
+            period = np.ptp(self._edges[phrase : phrase + 2]) / len(self.structure.phrases[phrase])
+            return replace(passage, delays=ranks * lag * period)
+        if device == "mirror":  # the two sides draw apart
+            sides = np.sign(places.imag.round(2))
+            sides = sides if self.count % 2 else np.maximum(sides, 0)
+            offsets = places + 1j * (sides * (widening - 1) * 1.5 * self.spacing + (sides > 0) * 2 * centre.imag)
+            return replace(passage, offsets=offsets, is_mirrored=sides > 0)
+        turns = Counter(passage.soloist for passage in earlier)
+        soloist = min(range(self.count), key=lambda it: 3 * turns[it] - places[it].real + 0.5 * abs(places[it].imag))
+        offsets = passage.offsets + centre * (performers != soloist)
+        return replace(passage, offsets=offsets, is_marking_time=performers != soloist, soloist=soloist)
+
+    def _join(self, before: Passage, after: Passage, phrase: int) -> Passage | None:
+        """`after` with a transition from `before`, if there can be one.
+
+        It takes whole beats, and arrives as `phrase` starts or, if there is no time for that, as soon after as it can.
+        """
+        beats, (due, end) = self.structure.beats.times, self._edges[phrase : phrase + 2]
+        after = replace(after, detours=find_detours(before.places, after.places, self.spacing))
+        earliest = beats.searchsorted(max(before.arrival, beats[0], 0) + MIN_HOLD)
+        duration = MIN_TRANSITION
+        while duration <= MAX_TRANSITION:
+            first = max(beats.searchsorted(due - duration, "right") - 1, earliest)
+            if first >= len(beats) or (last := beats.searchsorted(max(beats[first] + duration, due) - 1e-9)) >= len(
+                beats
+            ):
+                return None
+            after = replace(after, start=float(beats[first]), arrival=float(beats[last]))
+            needed = self._longest_way(before, after) / PACE + 1.2 * RAMP
+            if needed <= after.arrival - after.start:
+                is_in_time = after.arrival <= end - MIN_HOLD and (before.device == "unison" or after.arrival <= due + 1)
+                return self._if_clear(before, after, phrase) if is_in_time and self._can_step(after) else None
+            duration = needed
+        return None
+
+    def _longest_way(self, before: Passage, after: Passage) -> float:
+        """The most metres that a performer must add to the dance in the transition to `after`."""
+        samples, fractions = self._samples(after.start, after.arrival), np.linspace(0, 1, 13)
+        gaps = to_ground(self._bodies(after, samples)[:, :, 0] - self._bodies(before, samples)[:, :, 0])
+        paths = np.outer(fractions, gaps.mean(axis=0)) + after.detours_at(fractions)
+        wandering = np.abs(gaps - gaps.mean(axis=0)).max(axis=0)  # of two parts that travel differently
+        return float((np.abs(np.diff(paths, axis=0)).sum(axis=0) + 0.5 * wandering).max())
+
+    def _can_step(self, passage: Passage) -> bool:
+        """Whether the lead is on its feet, and dancing, throughout a transition and just after."""
+        outlines = self._outlines[self._samples(passage.start, passage.arrival + 1)]
+        liveliness = quat.length(np.diff(outlines[-OUTLINE_RATE:], axis=0)).mean() * OUTLINE_RATE
+        return bool(outlines[:, 0, 1].min() > MIN_HIPS_HEIGHT and liveliness > MIN_LIVELINESS)
+
+    def _if_clear(self, before: Passage, after: Passage, phrase: int) -> Passage | None:
+        """`after`, if everybody keeps clear in its transition and in its `phrase`. In unison the spacing sees to that."""
+        if after.device != "unison":
+            samples = self._samples(max(after.arrival, self._edges[phrase]), self._edges[phrase + 1] - MIN_TRANSITION)
+            if _touches(self._bodies(after, samples), CLEARANCE):
+                return None
+        if before is after or before.device == after.device == "unison":
+            return after
+        samples = self._samples(after.start, after.arrival)
+        progress, old, new = (
+            after.progress(samples / OUTLINE_RATE),
+            self._bodies(before, samples),
+            self._bodies(after, samples),
+        )
+        hips = old[:, :, :1] + (new - old)[:, :, :1] * progress[:, None, None, None]
+        hips = hips + from_ground(after.detours_at(progress))[:, :, None]
+        is_touching = any(
+            _touches(bodies + (hips - bodies[:, :, :1]) * (1, 0, 1), CLEARANCE / 2) for bodies in (old, new)
+        )
+        return None if is_touching else after
+
+    def _bodies(self, passage: Passage, samples: np.ndarray) -> np.ndarray:
+        """The performers' outlines (samples, performers, joints, 3) in a passage."""
+        delayed = np.rint(samples[:, None] - passage.delays * OUTLINE_RATE).astype(int)
+        bodies = self._outlines[np.clip(delayed, 0, len(self._outlines) - 1)]
+        bodies[:, passage.is_mirrored] *= (-1, 1, 1)
+        standing = humanoid_clip(1, relaxed_pose()[None], np.array([[0, 0.95, 0]])).world_positions()[0, _OUTLINE]
+        bodies[:, passage.is_marking_time] = standing * (2, 1, 1)  # with room to sway
+        return bodies + from_ground(passage.offsets)[:, None]
+
+    def _samples(self, start: float, end: float) -> np.ndarray:
+        """The rows of `_outlines` from one song time to another."""
+        first = round(start * OUTLINE_RATE)
+        return np.clip(np.arange(first, max(round(end * OUTLINE_RATE), first) + 1), 0, len(self._outlines) - 1)
+
+    @cached_property
+    def _outlines(self) -> np.ndarray:
+        """The lead's outermost joints (samples, joints, 3) through the song, hips first, as wide as the widest cast."""
+        times = np.arange(0, self._edges[-1] + 1, 1 / OUTLINE_RATE)
+        blocks = np.split(times, range(BLOCK_FRAMES, len(times), BLOCK_FRAMES))
+        joints = np.concatenate([self.motion(block).world_positions()[:, _OUTLINE] for block in blocks])
+        return joints + (joints - joints[:, :1]) * np.array([1, 0, 1], np.float32) * (self.spacing / SPACING - 1)
+
+    @cached_property
+    def _edges(self) -> np.ndarray:
+        return phrase_edges(self.structure)
+
+    @cached_property
+    def _phrase_energies(self) -> np.ndarray:
+        return np.array([self.structure.energies[phrase].mean() for phrase in self.structure.phrases])
+
+
+def _touches(bodies: np.ndarray, clearance: float) -> bool:
+    """Whether two of `bodies` (samples, performers, joints, 3) ever have joints within `clearance` metres."""
+    ground = to_ground(bodies)
+    hips, radii = ground[..., 0], np.abs(ground - ground[..., :1]).max(axis=-1)
+    is_near = np.abs(hips[:, :, None] - hips[:, None]) < radii[:, :, None] + radii[:, None] + clearance
+    samples, a, b = np.nonzero(np.triu(is_near, 1))
+    return bool((quat.length(bodies[samples, a, :, None] - bodies[samples, b, None]) < clearance).any())
