@@ -37,6 +37,7 @@ class AvatarRig:
         radius = max(avatar.mesh.bounding_sphere[1], 1e-9)
         self.scale = fit.scale if fit else 0.5 * HEIGHT / radius  # from its units to metres
         self.relative_height = fit.relative_height if fit else 1.0  # once scaled, over the humanoid's
+        self.reach = 0.0  # metres from its middle to its outstretched fingertips
         self.upright_rotation = fit.upright_rotation if fit else quat.IDENTITY  # from the stage's axes to its own
 
     def transforms(self, pose: WorldPose) -> np.ndarray:

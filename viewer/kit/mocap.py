@@ -1,17 +1,25 @@
-"""What scenes that play mocap share: where a take lies in the song, and the panel's items for choosing a library."""
+"""What scenes that play mocap share: where a take lies in the song, how it repeats, and the items to choose a library."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
 
 from viewer.errors import file_error
 from viewer.motion.catalogue import PublicLibrary
+from viewer.motion.looping import fit_to_beats, loop_take
 from viewer.motion.take import Take
+from viewer.music.beats import Beats
 from viewer.scene.panel import Control, FetchButton, Note, PanelItem
 from viewer.scene.settings import Auto, Settings
 from viewer.storage.files import MEGABYTE
+
+SAMPLES_PER_BEAT = 16  # of the time warp that keeps a loop on the beat
+_FAR = 1e6  # beats or seconds, to which a time warp is carried on beyond its ends
 
 
 @dataclass(frozen=True)
@@ -66,6 +74,79 @@ class TakeTiming:
         """The parts of `take_spans` (count, 2) that the trim keeps, in song time."""
         spans = np.clip(take_spans, self.start, self.end)
         return self.song_time(spans[spans[:, 1] > spans[:, 0]])
+
+
+@dataclass(frozen=True, kw_only=True)
+class LoopTiming(TakeTiming):
+    """The timing of a loop that lasts `end` seconds, and repeats from `offset` until a song time."""
+
+    until: float
+    summary: str  # for the panel
+    song_times: np.ndarray = field(compare=False)  # rising
+    loop_times: np.ndarray = field(compare=False)  # at each of those, counted on from one repeat to the next
+
+    @property
+    def song_end(self) -> float:
+        return self.until
+
+    def take_time(self, song_time: ArrayLike) -> np.ndarray:
+        """The loop's time at a song time. Before `offset` the pose holds."""
+        return self.unclamped_take_time(np.maximum(song_time, self.offset)) % self.end
+
+    def unclamped_take_time(self, song_time: ArrayLike) -> np.ndarray:
+        return np.interp(np.asarray(song_time, float), self.song_times, self.loop_times)
+
+    def song_time(self, take_time: ArrayLike) -> np.ndarray:
+        return np.interp(np.asarray(take_time, float), self.loop_times, self.song_times)
+
+    def song_spans(self, take_spans: np.ndarray) -> np.ndarray:
+        """Every repeat of `take_spans` (count, 2), in song time."""
+        first, last = self.unclamped_take_time([max(self.offset, 0), self.until]) // self.end
+        repeats = np.minimum(take_spans, self.end) + self.end * np.arange(first, last + 1)[:, None, None]
+        spans = np.clip(self.song_time(repeats.reshape(-1, 2)), self.offset, self.until)
+        return spans[spans[:, 1] > spans[:, 0]]
+
+
+@lru_cache(16)
+def repeat_take(take: Take, timing: TakeTiming, until: float, beats: Beats | None = None) -> tuple[Take, LoopTiming]:
+    """The seamless loop of a trimmed take, and its timing up to the song time `until`.
+
+    With `beats`, each cycle spans a whole number of them, and one starts on the downbeat nearest to the take's offset.
+    """
+    loop = _cached_loop(take, timing.start, timing.end)
+    cycle = loop.duration / loop.cycles
+    if beats is None or len(beats) < 2:
+        rate, summary = timing.rate, f"Repeats every {cycle / timing.rate:.2f} s"
+        song_times, loop_times = timing.offset + np.array([-_FAR, 0, _FAR]), np.array([-_FAR, 0, _FAR]) * rate
+    else:
+        knots = fit_to_beats(loop, beats.period, beats.per_bar)
+        count, rate = len(knots) - 1, cycle / (len(knots) - 1) / beats.period
+        summary = f"Repeats every {f'{count} beats' if count > 1 else 'beat'}, at {rate:.0%} of its speed"
+        song_times, loop_times = _warp_to_beats(knots, beats, timing.offset, until)
+    summary += ", round a circle." if loop.cycles > 1 else "."
+    return loop.take, LoopTiming(
+        timing.offset, 0.0, loop.duration, timing.fps, rate,
+        until=max(until, timing.offset), summary=summary, song_times=song_times, loop_times=loop_times,
+    )  # fmt: skip
+
+
+_cached_loop = lru_cache(16)(loop_take)  # which a change of offset or of beats leaves as it is
+
+
+def _warp_to_beats(knots: np.ndarray, beats: Beats, offset: float, until: float) -> tuple[np.ndarray, np.ndarray]:
+    """Song times, and a loop's times there on a monotone cubic that puts the `knots` of each cycle on the `beats`."""
+    indices = np.r_[-_FAR, : len(beats), len(beats) - 1 + _FAR]
+    beat_times = np.r_[beats.times[0] - _FAR * beats.period, beats.times, beats.times[-1] + _FAR * beats.period]
+    downbeats = np.flatnonzero(beats.positions == 1) if 1 in beats.positions else np.zeros(1, int)
+    origin = downbeats[np.abs(beats.times[downbeats] - offset).argmin()]
+    first, last = np.interp([min(offset, 0), max(until, offset, 0)], beat_times, indices)
+    counts = np.arange(math.floor(first) - 1, math.ceil(last) + 2)
+    cycles, steps = np.divmod(counts - origin, len(knots) - 1)
+    warp = scipy.interpolate.PchipInterpolator(counts, knots[steps] + cycles * (knots[-1] - knots[0]))
+    samples = np.linspace(counts[0], counts[-1], SAMPLES_PER_BEAT * (len(counts) - 1) + 1)
+    song_times, loop_times = np.interp(samples, indices, beat_times), warp(samples)
+    rate = (knots[-1] - knots[0]) / (len(knots) - 1) / beats.period
+    return np.append(song_times, song_times[-1] + _FAR), np.append(loop_times, loop_times[-1] + _FAR * rate)
 
 
 def library_menu(library: PublicLibrary, title: str, chosen: Path | None) -> list[PanelItem]:
