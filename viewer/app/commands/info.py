@@ -1,6 +1,7 @@
 """`beatstage info`: prints what is read from a file of any kind, as a table or as JSON."""
 
 import json
+import math
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,6 +16,7 @@ from viewer.app.opening import classify_file
 from viewer.app.setup import FileChecker, read_setup, report_problems
 from viewer.app.terminal import progress_bar
 from viewer.errors import one_line
+from viewer.gltf.contents import is_scenery_file
 from viewer.motion.conventions import UnitName, UpAxis, unit_name
 from viewer.motion.formats.motion_file import FPS_RANGE
 from viewer.motion.humanoid import BONE, HEIGHT
@@ -22,6 +24,8 @@ from viewer.motion.retarget import body_scale
 from viewer.motion.take import Take, load_take
 from viewer.music.beats import read_beats
 from viewer.music.song import load_song
+from viewer.performance.background import BackgroundFile, read_background
+from viewer.performance.stages.imported import ImportedStage, read_stage
 from viewer.scene.protocol import SceneType
 from viewer.storage.documents import to_table
 
@@ -51,6 +55,10 @@ def _file_info(arguments: Namespace, scenes: Sequence[SceneType]) -> dict[str, A
         is_claimed = any(setting.claims_file(path) for setting in scene.settings_type.describe().values())
         if is_claimed and (info := scene.file_info(path)):
             return info
+    if kind == "claimed" and not arguments.animation and is_scenery_file(path):
+        return _stage_info(read_stage(path))
+    if kind in ("picture", "video"):
+        return {"kind": kind} | _background_info(read_background(path))
     if kind == "song":
         with progress_bar() as progress:
             sound = load_song(path, progress).sound
@@ -72,6 +80,28 @@ def _file_info(arguments: Namespace, scenes: Sequence[SceneType]) -> dict[str, A
         return {"kind": "setup", "scene": setup.scene.name} | {name: to_table(part) for name, part in parts.items()}
     overrides = {"units": arguments.units, "up": arguments.up, "fps": arguments.motion_fps}
     return _take_info(load_take(path, animation=arguments.animation, **overrides))
+
+
+def _stage_info(stage: ImportedStage) -> dict[str, Any]:
+    """What a stage holds, and how it is placed: `spot` is where the performers stand, in the file's own units."""
+    return {
+        "kind": "stage",
+        "triangles": len(stage.survey.is_prop),
+        "lights": len(stage.scenery.lights),
+        "duration": stage.scenery.duration,
+        "scale": stage.survey.scale,
+        "spot": stage.survey.spot.round(3).tolist(),
+        "turn": round(math.degrees(stage.survey.yaw)),
+    }
+
+
+def _background_info(file: BackgroundFile) -> dict[str, Any]:
+    """A picture's or a video's size as it is shown: upright, and shrunk if it is huge."""
+    height, width, _ = file.pixels.shape
+    info: dict[str, Any] = {"width": width, "height": height, "panorama": file.is_panorama}
+    if video := file.video:
+        info |= {"duration": video.duration, "fps": video.info.fps, "sound": video.info.has_sound}
+    return info
 
 
 def _take_info(take: Take) -> dict[str, Any]:

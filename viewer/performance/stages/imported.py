@@ -64,18 +64,22 @@ class ImportedStage:
     scenery: Scenery  # whose mesh is all but the props. It casts no shadow, or a roof would put the key light out.
     props: Mesh | None  # which do cast shadows
     survey: Survey
+    is_daylit: bool  # it has a sun, or else nothing that shines
 
 
 def read_stage(path: Path) -> ImportedStage:
     """Reads and surveys a GLB or glTF file. It is slow, and the result can be pickled."""
     scenery = read_scenery(path)
     survey = survey_mesh(scenery.mesh)
+    assert scenery.mesh.materials is not None
+    shines = len(scenery.lights) or scenery.mesh.materials.params["emissive"].any()
+    is_daylit = DIRECTIONAL in scenery.lights["kind"] or not shines
     if survey.is_prop.all() or not survey.is_prop.any():
-        return ImportedStage(scenery, None, survey)
+        return ImportedStage(scenery, None, survey, is_daylit)
     building = _select_triangles(scenery.mesh, ~survey.is_prop, "building")
     props = _select_triangles(scenery.mesh, survey.is_prop, "props")
     assert props.bone_boxes  # caches them in the worker, so that no frame waits
-    return ImportedStage(replace(scenery, mesh=building), props, survey)
+    return ImportedStage(replace(scenery, mesh=building), props, survey, is_daylit)
 
 
 def imported_stage_items(settings: ImportedStageSettings, stage: ImportedStage | None = None) -> list[PanelItem]:
@@ -94,7 +98,8 @@ def imported_stage_frame(stage: ImportedStage, settings: ImportedStageSettings, 
     glow, walls = 1 + 0.6 * cue.pulse, _walls(stage, settings, context.area)
     models = [_model(stage.scenery.mesh, pose, glow, walls, casts_shadow=False)]
     models += [_model(stage.props, pose, glow, walls, casts_shadow=True)] if stage.props else []
-    return Frame(lighting=_lighting(stage, pose, context), models=models, background=_sky(context.palette_name))
+    sky = _sky(context.palette_name, stage.is_daylit)
+    return Frame(lighting=_lighting(stage, pose, context), models=models, background=sky)
 
 
 def keep_camera_inside(
@@ -149,7 +154,7 @@ def _lighting(stage: ImportedStage, pose: np.ndarray, context: StageContext) -> 
         sun = suns[(suns["colour"] @ LUMINANCE).argmax()]
         direction = -pose[sun["bone"], :, :3] @ sun["direction"]
         key = Light(as_vector(direction), as_vector(0.3 + 1.1 * sun["colour"] / sun["colour"].max()))
-    ambient = level * (0.17 + 0.2 * cue.wash) * (1 + 0.3 * cue.pulse)
+    ambient = level * (0.08 + 0.05 * stage.is_daylit + 0.18 * cue.wash) * (1 + 0.3 * cue.pulse)
     return Lighting(
         key=Light(key.direction, as_vector(level * np.array(key.colour))),
         fill=Light((0.7, 0.1, 0.7), as_vector(0.14 + 0.1 * cue.wash)),
@@ -189,12 +194,16 @@ def _lamps(lights: np.ndarray, pose: np.ndarray, context: StageContext) -> tuple
 
 
 @lru_cache(8)
-def _sky(palette_name: str) -> Background:
-    """A dim gradient in the palette's first colours, for wherever the scenery leaves a gap."""
+def _sky(palette_name: str, is_daylit: bool) -> Background:
+    """A gradient in the palette's first colours, for wherever the scenery leaves a gap."""
     wash, accent = PALETTES[palette_name][0]
-    above = np.linspace(1, -1, 128)[:, None, None]
-    haze = np.exp(-np.abs(above) * np.where(above > 0, 5, 14))
-    light = 0.008 + 0.05 * wash * (above > 0) * (1 - haze) + haze * (0.14 * wash + 0.1 * accent + 0.04)
+    above = np.linspace(1, -1, 256)[:, None, None]
+    haze = np.exp(-np.abs(above) * np.where(above > 0, 9, 14))
+    if is_daylit:
+        zenith, horizon, nadir = 0.8 * wash + 0.02, 0.5 * accent + 0.35, 0.15 * wash + 0.2
+    else:
+        zenith, horizon, nadir = 0.012 * wash + 0.002, 0.06 * wash + 0.03 * accent, np.full(3, 0.004)
+    light = np.where(above > 0, zenith, nadir) * (1 - haze) + horizon * haze
     return Background(linear_to_bytes(light).repeat(4, axis=1), is_panorama=True)
 
 

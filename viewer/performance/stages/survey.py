@@ -27,7 +27,7 @@ CHEST_HEIGHT = 1.1  # metres; rays start there
 CAMERA_REACH = 20.0  # metres; nothing further off can block a shot
 MIN_OBSTACLE_HEIGHT = 0.6  # metres; the camera sees over anything lower
 MAX_WALLS = 12
-MAX_PROP_SIZE = 3.0  # metres high, and twice that across
+MAX_PROP_SIDES = (1.9, 3.0)  # metres: the two longer sides of a prop's box; a wall's are longer
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,8 +57,8 @@ def survey_mesh(mesh: Mesh) -> Survey:
     spot = find_spot(solid, is_two_sided[is_solid])
     proxy = _simplify(solid - spot.astype("f4"))
     low, high = np.moveaxis(boxes * scale - spot, 1, 0)
-    is_prop = (high[:, 1] > MAX_STEP / 3) & (high[:, 1] < MAX_PROP_SIZE) & ((high - low).max(1) < 2 * MAX_PROP_SIZE)
-    is_prop &= (high - low)[:, [0, 2]].min(axis=1) < MAX_PROP_SIZE  # which leaves out a small room
+    sides = np.sort(high - low, axis=1)
+    is_prop = (high[:, 1] > MAX_STEP / 3) & (low[:, 1] < HEADROOM) & (sides[:, 1:] < MAX_PROP_SIDES).all(axis=1)
     return Survey(spot / scale, scale, _open_side_yaw(proxy), (proxy + spot) / scale, is_prop[pieces])
 
 
