@@ -3,6 +3,7 @@
 A file that cannot be read is neither: the reader of avatars or of takes then says what is wrong with it.
 """
 
+import math
 from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
@@ -14,12 +15,11 @@ from viewer.file_kinds import gltf_has_meshes
 from viewer.gltf.document import GltfDocument
 from viewer.gltf.meshes import read_triangle_corners
 from viewer.gltf.nodes import find_humanoids, read_node_tree
-from viewer.gltf.scenery import INSTANCING
+from viewer.gltf.scenery import INSTANCING, MIN_PLACE_WIDTH, guess_unit
 from viewer.motion.formats.motion_file import MAX_JOINTS
 
-MIN_FLOOR_FRACTION = 0.35  # of its footprint, that scenery covers with level faces; a ball covers 0.1
-MIN_LEVEL_NORMAL = 0.96  # the y of a level face's normal: about 16 degrees
-MIN_WIDTH = 0.4  # of scenery's footprint the narrow way, in heights
+FLAT, GENTLE = 0.998, 0.9  # the least y of the normal of a floor, and of the ground
+MAX_TERRAIN_HEIGHT = 60.0  # units; a taller model with no flat floor is more likely a creature in centimetres
 
 
 def is_scenery_file(path: Path) -> bool:
@@ -57,15 +57,19 @@ def _is_scenery(document: GltfDocument) -> bool:
 
 
 def _has_floor(corners: np.ndarray) -> bool:
-    """Whether level faces cover much of a broad footprint. Sky domes are left out of that, as outliers."""
-    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]).astype(float) / 2
-    is_level = np.abs(normals[:, 1]) > MIN_LEVEL_NORMAL * np.linalg.norm(normals, axis=1)
-    if not is_level.any():
+    """Whether triangles make a miniature on a base, or else have a floor, hilly ground, or a floor under a dome."""
+    if not len(points := corners.reshape(-1, 3)):
         return False
-    level_area = max(normals[is_level, 1].clip(0).sum(), -normals[is_level, 1].clip(None, 0).sum())
-    width, height, depth = np.ptp(corners.reshape(-1, 3), axis=0)
-    inner_width, _, inner_depth = np.ptp(np.percentile(corners.reshape(-1, 3), [10, 90], axis=0), axis=0)
-    return bool(min(width, depth) > MIN_WIDTH * height and level_area > MIN_FLOOR_FRACTION * inner_width * inner_depth)
+    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]).astype(float) / 2
+    levels, areas = normals[:, 1], np.linalg.norm(normals, axis=1)
+    flat, gentle = (max(levels[levels > y * areas].sum(), -levels[levels < -y * areas].sum()) for y in (FLAT, GENTLE))
+    width, height, depth = np.ptp(points, axis=0).tolist()
+    if min(width, depth) * guess_unit(height) < MIN_PLACE_WIDTH:
+        return min(width, depth) > 1.5 * height and flat > 0.7 * width * depth
+    core_width, _, core_depth = np.ptp(np.percentile(points, [10, 90], axis=0), axis=0)
+    is_terrain = height < MAX_TERRAIN_HEIGHT and gentle > 0.25 * width * depth
+    is_domed = math.isclose(width, depth, rel_tol=0.02) and flat > MIN_PLACE_WIDTH**2
+    return flat > 0.5 * core_width * core_depth or is_terrain or is_domed
 
 
 def _is_camera_track(document: GltfDocument) -> bool:

@@ -22,6 +22,9 @@ MAX_NODES = 20_000  # instances included
 LIMIT_FACTOR = 3  # times an avatar's limits on vertices, triangles and materials
 BAKE_FPS = 60
 MAX_BAKED_MATRICES = 500_000  # a longer or larger animation is baked at a lower rate
+MIN_PLACE_WIDTH = 3.0  # metres; a narrower model is a thing, or a miniature
+MAX_METRIC_HEIGHT = 150.0  # a taller model is taken to be in centimetres,
+MAX_CENTIMETRE_HEIGHT = 2000.0  # and one taller than this in millimetres
 
 POINT, SPOT, DIRECTIONAL = range(3)
 LIGHT = np.dtype(
@@ -72,6 +75,11 @@ def read_scenery(path: Path) -> Scenery:
         mesh.vertices["bones"] = bones[mesh.vertices["bones"].astype(int)]
         lights = _read_lights(document, tree, bones)
     return Scenery(replace(mesh, key=f"{mesh.key} {hash(tuple(bones.tolist()))}"), lights, keyframes, duration)
+
+
+def guess_unit(height: float) -> float:
+    """Metres in one unit of a model that is so high. glTF's unit is the metre, which holds unless it is absurd."""
+    return 1.0 if height < MAX_METRIC_HEIGHT else 0.01 if height < MAX_CENTIMETRE_HEIGHT else 0.001
 
 
 def _expand_instances(document: GltfDocument) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from viewer.errors import UserError, file_error
-from viewer.storage.files import MEGABYTE, check_readable
+from viewer.storage.files import MEGABYTE, check_readable, read_file_start
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -23,7 +23,7 @@ MID_GREY, SHOULDER = 0.18, 0.5  # in linear light
 MAX_GAIN = 1e4  # of the automatic exposure
 
 _FORMATS = ("PNG", "JPEG", "WEBP", "AVIF", "TIFF", "BMP")
-_HDR_FORMATS = "hdr_pipe,exr_pipe"  # FFmpeg's names
+_EXR_SIGNATURE = b"v/1\x01"
 
 
 def read_picture(path: Path, max_size: tuple[int, int]) -> np.ndarray:
@@ -52,12 +52,11 @@ def read_hdr(path: Path) -> np.ndarray:
     import av
 
     check_readable(path, MAX_BYTES)
-    options = {"format_whitelist": _HDR_FORMATS, "max_pixels": str(MAX_HDR_PIXELS + 64 * 8192)}  # rows are padded
+    decoder = av.CodecContext.create("exr" if read_file_start(path).startswith(_EXR_SIGNATURE) else "hdr", "r")
+    decoder.options = {"max_pixels": str(MAX_HDR_PIXELS)}
     try:
-        with path.open("rb") as file, av.open(file, "r", options=options) as container:
-            container.streams.video[0].codec_context.options = {"max_pixels": options["max_pixels"]}
-            frame = next(container.decode(video=0))
-    except (av.FFmpegError, IndexError, StopIteration):
+        frame, *_ = *decoder.decode(av.Packet(path.read_bytes())), *decoder.decode(None)
+    except (av.FFmpegError, ValueError):
         problem = f"it is damaged, not Radiance or OpenEXR, or over the limit of {MAX_HDR_PIXELS:,} pixels."
         raise file_error(path, f"{problem} Save it again, at 8K or less.") from None
     return np.nan_to_num(_float_pixels(frame, path), posinf=np.finfo("f2").max).clip(0)

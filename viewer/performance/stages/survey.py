@@ -8,19 +8,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from viewer.gltf.scenery import MIN_PLACE_WIDTH, guess_unit
 from viewer.math import quaternions as quat
 from viewer.scene.meshes import Mesh
 
-MAX_METRIC_HEIGHT = 150.0  # a taller model is taken to be in centimetres,
-MAX_CENTIMETRE_HEIGHT = 2400.0  # and one taller than this in millimetres
-MIN_WIDTH, MINIATURE_WIDTH = 3.0, 12.0  # metres: a model too narrow to dance on is enlarged to the second
+MINIATURE_WIDTH = 12.0  # metres, to which a model too narrow to dance on is enlarged
 
 GRID_CELLS, CELL_RANGE = 80, (0.15, 0.5)  # of the grid on which a floor is looked for: across it, and metres each
 MAX_FLOOR_SLOPE = math.radians(25)
 MAX_STEP = 0.15  # metres by which a floor may vary under the performers
 HEADROOM = 2.0  # metres
 DANCE_RADIUS = 2.5  # metres of clear floor beyond which more is of no use
-TRIED_SPOTS = 24
+TRIED_SPOTS, SPOT_SPACING = 32, 1.2  # the best on the grid, so many metres apart, are tested for walls
 
 PROXY_CELL, MAX_PROXY_TRIANGLES = 0.2, 16_000  # metres that the mesh for rays is snapped to, and its size
 CHEST_HEIGHT = 1.1  # metres; rays start there
@@ -63,10 +62,9 @@ def survey_mesh(mesh: Mesh) -> Survey:
 
 
 def guess_scale(size: np.ndarray) -> float:
-    """Metres in one unit of a model of this `size` (3,). glTF's unit is the metre, which holds unless it is absurd."""
-    width = float(size[[0, 2]].max())
-    scale = 1.0 if size[1] < MAX_METRIC_HEIGHT else 0.01 if size[1] < MAX_CENTIMETRE_HEIGHT else 0.001
-    return MINIATURE_WIDTH / width if 0 < width * scale < MIN_WIDTH else scale
+    """Metres in one unit of a model of this `size` (3,)."""
+    width, unit = float(size[[0, 2]].max()), guess_unit(size[1])
+    return MINIATURE_WIDTH / width if 0 < width * unit < MIN_PLACE_WIDTH else unit
 
 
 def find_spot(corners: np.ndarray, is_two_sided: np.ndarray) -> np.ndarray:
@@ -87,7 +85,7 @@ def find_spot(corners: np.ndarray, is_two_sided: np.ndarray) -> np.ndarray:
     tried, scores = [], radii / DANCE_RADIUS - penalties
     while len(tried) < TRIED_SPOTS and np.isfinite(scores.max()):
         tried.append(best := int(scores.argmax()))
-        scores[quat.length(points - points[best]) < 0.9] = -np.inf
+        scores[quat.length(points - points[best]) < SPOT_SPACING] = -np.inf
     proxy, fan = _simplify((corners - middle - points[tried[0]]).astype("f4")), _directions(16, [0])
     starts = points[tried] - points[tried[0]] + (0, CHEST_HEIGHT, 0)
     clear_radii = np.minimum([cast_rays(proxy, start, fan)[0].min() for start in starts], radii[tried])
@@ -99,10 +97,10 @@ def find_walls(corners: np.ndarray, centre: np.ndarray) -> np.ndarray:
 
     Each lies just inside a wall, a ceiling, or anything else that is wide and high enough to hide a performer.
     """
-    start, directions = centre + CHEST_HEIGHT * quat.Y, _directions(40, [-5, 6, 22, 42, 70])
+    start, directions = centre + CHEST_HEIGHT * quat.Y, _directions(60, [-5, 6, 22, 42, 70])
     distances, normals = cast_rays(corners, start, directions)
-    beside = np.roll(distances.reshape(5, -1), 1, axis=1).ravel()
-    distances[beside > 2 * distances] = np.inf  # a pole or a cable
+    beside = np.minimum(*(np.roll(distances.reshape(5, -1), step, axis=1) for step in (-1, 1))).ravel()
+    distances[beside > 1.25 * distances] = np.inf  # a pole or a cable
     hits = np.flatnonzero(distances < CAMERA_REACH)
     hits = hits[CHEST_HEIGHT + distances[hits] * directions[hits, 1] > MIN_OBSTACLE_HEIGHT]
     hits = hits[distances[hits].argsort()]
@@ -177,8 +175,9 @@ def _floor_samples(corners: np.ndarray, is_two_sided: np.ndarray, cell: float) -
     is_inside_solid = is_covered & (slopes[above] > 0) & ~is_two_sided[triangles[above]]
     storeys = np.cumsum(is_floor & ~is_inside_solid) - (is_floor & ~is_inside_solid)
     storeys = storeys[np.searchsorted(keys, keys - 0.02)] - storeys[np.searchsorted(columns, columns)]  # that are below
-    is_roof = (storeys > 0) & ~is_covered
-    penalties = 0.5 * is_inside_solid + 0.1 * storeys + 0.6 * is_roof
+    levels = np.unique(np.round(heights / MAX_STEP), return_inverse=True)[1]
+    roofs, floors = (np.bincount(levels, is_floor & flags) for flags in ((storeys > 0) & ~is_covered, is_floor))
+    penalties = 0.5 * is_inside_solid + 0.1 * storeys + 0.6 * (roofs / np.maximum(floors, 1))[levels]
     return np.column_stack(np.divmod(columns[is_floor], GRID_CELLS + 1)), heights[is_floor], penalties[is_floor]
 
 
