@@ -58,7 +58,7 @@ def read_animation(path: Path, name: str = "") -> MotionFile:
     document = GltfDocument(path)
     with document.reporting_damage():
         tree, names = nodes.read_node_tree(document), _animation_names(document)
-        channels = _read_channels(document, _choose_animation(document, names, name)) if names else {}
+        channels = read_channels(document, _choose_animation(document, names, name)) if names else {}
         fps = _estimate_fps(channels)
         frames = round(max((sampler.times[-1] for sampler in channels.values()), default=0) * fps) + 1
         check_length(frames, len(tree.skeleton), path)
@@ -93,21 +93,25 @@ def _choose_animation(document: GltfDocument, names: tuple[str, ...], name: str)
     return document.item("animations", choices[name if name in choices else name.lower()])
 
 
-def _read_channels(document: GltfDocument, animation: Json) -> Channels:
+def read_channels(document: GltfDocument, animation: Json) -> Channels:
+    """The channels of an animation that move nodes. An extension's targets, such as materials, are left out."""
     channels = {}
     for channel in animation.get("channels", []):
-        if "node" not in channel["target"]:  # an extension's target, such as a material
-            continue
-        node, path = channel["target"]["node"], channel["target"].get("path")
-        document.item("nodes", node)
-        sampler = document.lookup(animation.get("samplers", []), channel["sampler"], "samplers")
-        times, interpolation = document.read_accessor(sampler["input"])[:, 0], sampler.get("interpolation", "LINEAR")
-        if not len(times) or (times[1:] < times[:-1]).any():
-            raise document.error(f"the key times in accessor {sampler['input']} do not rise.")
-        values = document.read_accessor(sampler["output"]).astype(float)
-        values = values.reshape(len(times), 3 if interpolation == "CUBICSPLINE" else 1, -1)
-        channels[node, path] = AnimationSampler(times.astype(float), values, interpolation, path == "rotation")
+        if "node" in (target := channel["target"]):
+            document.item("nodes", target["node"])
+            channels[target["node"], target.get("path")] = read_sampler(document, animation, channel)
     return channels
+
+
+def read_sampler(document: GltfDocument, animation: Json, channel: Json) -> AnimationSampler:
+    """The keyframes of one of an animation's channels."""
+    sampler = document.lookup(animation.get("samplers", []), channel["sampler"], "samplers")
+    times, interpolation = document.read_accessor(sampler["input"])[:, 0], sampler.get("interpolation", "LINEAR")
+    if not len(times) or (times[1:] < times[:-1]).any():
+        raise document.error(f"the key times in accessor {sampler['input']} do not rise.")
+    values = document.read_accessor(sampler["output"]).astype(float)
+    values = values.reshape(len(times), 3 if interpolation == "CUBICSPLINE" else 1, -1)
+    return AnimationSampler(times.astype(float), values, interpolation, channel["target"].get("path") == "rotation")
 
 
 def _estimate_fps(channels: Channels) -> float:
@@ -140,7 +144,7 @@ def _sample_clip(
     inverse_rest_rotations = quat.inverse(matrix_rotation(tree.world_matrices[joints]))
     rotations, translations = [], []
     for block in np.split(times, range(BLOCK_FRAMES, len(times), BLOCK_FRAMES)):
-        matrices = _sample_world_matrices(document, tree, channels, block)[joints].swapaxes(0, 1)
+        matrices = sample_world_matrices(document, tree, channels, block)[joints].swapaxes(0, 1)
         pose = WorldPose(quat.multiply(matrix_rotation(matrices), inverse_rest_rotations), matrices[..., :3, 3])
         rotations.append(to_local(skeleton, pose.rotations).astype(np.float32))
         translations.append(hierarchy.local_translations(skeleton, pose).astype(np.float32))
@@ -150,14 +154,22 @@ def _sample_clip(
     return clip
 
 
-def _sample_world_matrices(document: GltfDocument, tree: NodeTree, channels: Channels, times: np.ndarray) -> np.ndarray:
+def sample_world_matrices(document: GltfDocument, tree: NodeTree, channels: Channels, times: np.ndarray) -> np.ndarray:
     """The world matrices (joints, times, 4, 4) of all the tree's nodes."""
     local_matrices = np.repeat(tree.local_matrices[:, None], len(times), axis=1)
     for node in {node for node, _ in channels} & tree.joints.keys():
-        trs = nodes.node_trs(document, node)
-        if animated := {path: channels[node, path].sample(times) for path in trs if (node, path) in channels}:
-            local_matrices[tree.joints[node]] = hierarchy.trs_matrix(**trs | animated)
+        local_matrices[tree.joints[node]] = sample_local_matrices(document, tree, channels, node, times)
     return hierarchy.local_to_world(tree.skeleton.parents, local_matrices)
+
+
+def sample_local_matrices(
+    document: GltfDocument, tree: NodeTree, channels: Channels, node: int, times: np.ndarray
+) -> np.ndarray:
+    """The matrices (times, 4, 4) of one node, in its parent's space."""
+    trs = nodes.node_trs(document, node)
+    if animated := {path: channels[node, path].sample(times) for path in trs if (node, path) in channels}:
+        return hierarchy.trs_matrix(**trs | animated)
+    return np.broadcast_to(tree.local_matrices[tree.joints[node]], (len(times), 4, 4))
 
 
 def _add_foot_tips(clip: Clip, bones: BoneMap) -> Clip:

@@ -4,7 +4,7 @@ import hashlib
 import json
 import shutil
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from io import BytesIO
 from typing import IO, Any
@@ -17,6 +17,7 @@ from viewer.gltf.document import ACCESSOR_WIDTHS, COMPONENT_TYPES, GltfDocument,
 from viewer.gltf.materials import IMAGE_FORMATS
 
 ARRAY_BUFFER, ELEMENT_ARRAY_BUFFER = 34962, 34963  # a buffer view's targets: vertices and indices
+ANIMATION_POINTER = "KHR_animation_pointer"
 
 _COMPONENT_CODES = {np.dtype(dtype): code for code, dtype in COMPONENT_TYPES.items()}
 _ACCESSOR_TYPES = {width: name for name, width in ACCESSOR_WIDTHS.items()}
@@ -28,7 +29,7 @@ _DROPPED_EXTENSIONS = (
     "KHR_meshopt_compression",
     "EXT_mesh_gpu_instancing",
     "EXT_structural_metadata",
-    "KHR_animation_pointer",
+    ANIMATION_POINTER,
     "VRMC_vrm_animation",
 )
 
@@ -53,6 +54,10 @@ class GlbWriter:
         """Appends to a top-level list, such as "nodes"."""
         self.json[kind].append(item)
         return len(self.json[kind]) - 1
+
+    def use_extensions(self, names: Iterable[str], kind: str = "extensionsUsed") -> None:
+        """Declares extensions, each only once, as used or as "extensionsRequired"."""
+        self.json[kind] = list(dict.fromkeys([*self.json.get(kind, []), *names]))
 
     def add_buffer_view(self, content: bytes | memoryview, **properties: Any) -> int:
         """Appends `content` to the binary chunk, padded to a multiple of four bytes."""
@@ -105,22 +110,38 @@ class AnimationWriter:
         self._writer, self.times, self._quantise = writer, times, quantise
         self._animation: Json = {"name": name, "channels": [], "samplers": []}
         self._samplers: dict[tuple[int, int], int] = {}  # by input and output accessor
-        self._inputs: dict[int, int] = {}  # the accessor of key times, by number of keys
+        self._inputs: dict[int, int] = {}  # the accessor of `times` or of its ends, by number of keys
 
-    def add_channel(self, node: int, path: str, keys: np.ndarray) -> None:
-        """Animates a node's "translation", "rotation" or "weights". `keys` are for all `times`, or for the two ends."""
+    def add_channel(self, node: int, path: str, keys: np.ndarray, times: np.ndarray | None = None) -> None:
+        """Animates a node's "translation", "rotation" or "weights".
+
+        Without `times` of their own, `keys` are for all the animation's times, or for its two ends. Only those are
+        quantised.
+        """
+        is_quantised = path == "rotation" and self._quantise and times is None
+        values = np.rint(keys * 32767).astype("<i2") if is_quantised else keys.astype("<f4")
+        self._add({"node": node, "path": path}, values.ravel() if path == "weights" else values, times, len(keys))
+
+    def add_pointer_channel(self, pointer: str, keys: np.ndarray, times: np.ndarray) -> None:
+        """Animates the property that a JSON pointer names. A reader that lacks the extension leaves it still."""
+        self._writer.use_extensions([ANIMATION_POINTER])
+        target = {"path": "pointer", "extensions": {ANIMATION_POINTER: {"pointer": pointer}}}
+        self._add(target, keys.astype("<f4"), times, len(keys))
+
+    def _add(self, target: Json, values: np.ndarray, times: np.ndarray | None, count: int) -> None:
         channels, samplers = self._animation["channels"], self._animation["samplers"]
         if not channels:  # only now, since glTF allows no empty animation
             self._writer.add("animations", self._animation)
-        if len(keys) not in self._inputs:
-            times = self.times if len(keys) == len(self.times) else self.times[[0, -1]]
-            self._inputs[len(keys)] = self._writer.add_keyframes(times.astype("<f4"), with_bounds=True)
-        values = np.rint(keys * 32767).astype("<i2") if path == "rotation" and self._quantise else keys.astype("<f4")
-        accessors = self._inputs[len(keys)], self._writer.add_keyframes(values.ravel() if path == "weights" else values)
+        if times is None and count not in self._inputs:
+            self._inputs[count] = self._add_times(self.times if count == len(self.times) else self.times[[0, -1]])
+        accessors = self._inputs[count] if times is None else self._add_times(times), self._writer.add_keyframes(values)
         if accessors not in self._samplers:
             self._samplers[accessors] = len(samplers)
             samplers.append({"input": accessors[0], "interpolation": "LINEAR", "output": accessors[1]})
-        channels.append({"sampler": self._samplers[accessors], "target": {"node": node, "path": path}})
+        channels.append({"sampler": self._samplers[accessors], "target": target})
+
+    def _add_times(self, times: np.ndarray) -> int:
+        return self._writer.add_keyframes(times.astype("<f4"), with_bounds=True)
 
 
 def copy_document(document: GltfDocument, writer: GlbWriter) -> None:

@@ -1,0 +1,252 @@
+"""Framing: the camera operator's work of turning a shot and its blocking into a smooth camera move.
+
+The camera follows an anchor, which is the subject's position blurred over past and future. The picture's bounds about
+that anchor are a smooth envelope of all that the shot must hold. So the camera sets off before the performer does,
+loses nothing, and never shakes with the dance.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+import scipy
+
+from viewer.math import quaternions as quat
+from viewer.math.filters import gaussian_smooth, smoothstep, upper_envelope
+from viewer.performance.camera.blocking import CHEST, HANDS, HEAD, HIPS, KNEES, SHOULDERS, THIGHS, WHOLE_BODY, Blocking
+from viewer.performance.camera.shots import CLOSE, FULL, MEDIUM, SIDES, WHOLE_BODY_SIZES, WIDE, CameraKey, Shot
+from viewer.scene.camera import UPRIGHT_ASPECT, WIDE_ASPECT, Camera
+from viewer.scene.frame import DepthOfField
+
+SAMPLE_RATE = 10  # of the blocking, a second
+MAX_SAMPLES = 20_000  # in a shot, times its performers; a very long one is sampled more sparsely
+CONTEXT = 2.0  # seconds of motion on each side of a shot, into which the anchor's blur reaches
+FULL_MOVE_DURATION = 4.0  # seconds; a shorter shot makes only a part of its move, at the same speed
+ORBIT, CRANE, DUTCH_ROLL = np.radians([26, 15, 7])  # the whole of each
+PITCHES = {"level": 4, "low": -9, "high": 19, "dutch": -2}  # degrees
+LOW_LENS_GAIN, UPRIGHT_LENS_GAIN, MAX_LENS, MAX_PITCH = 1.35, 1.3, 60, 40  # factors of the field of view; degrees
+MIN_EYE_HEIGHT = 0.25  # metres
+MAX_LEAD_ROOM = 0.26  # of the picture's half width
+# The blur of the distance, against the number of picture heights that the subject's stature fills.
+BLUR_SIZES, BLURS = (0.5, 0.8, 1.45, 2.7), (0, 0.002, 0.007, 0.015)
+
+LEFT, RIGHT, BOTTOM, TOP = range(4)  # the columns of bounds, each in metres outwards from the anchor
+_BUST = [HEAD, CHEST, *SHOULDERS]
+
+
+class Composition(NamedTuple):
+    """How a shot of some size is framed."""
+
+    lens: float  # degrees of vertical field of view
+    follow: float  # seconds over which the anchor is blurred
+    hold: float  # and the bounds
+    safe_area: float  # the fraction of the picture's height that the subject may fill
+    room_below: float  # the fraction of any spare height that goes under the subject
+    dolly: float  # the picture's size at the far end of a dolly, over that at the near end
+    spheres: list[int]  # that it holds
+    upright_spheres: list[int]  # that an upright picture holds across its width
+
+
+COMPOSITIONS = {
+    WIDE: Composition(40, 1.3, 1.5, 0.87, 0.38, 1.3, WHOLE_BODY, WHOLE_BODY),
+    FULL: Composition(32, 0.8, 1.2, 0.88, 0.45, 1.22, WHOLE_BODY, WHOLE_BODY),
+    MEDIUM: Composition(27, 0.6, 1.0, 0.93, 0.6, 1.13, [*_BUST, *HANDS], _BUST),
+    CLOSE: Composition(22, 0.45, 0.9, 0.92, 0.75, 1.2, [HEAD], [HEAD]),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class CameraPath:
+    """A camera's move, sampled densely enough to interpolate linearly. The ends are held."""
+
+    times: np.ndarray  # (samples,) seconds of the song
+    rows: np.ndarray  # (samples, 9): target, half size, yaw, pitch, field of view and roll
+
+    def camera(self, time: float) -> Camera:
+        sample = float(np.interp(time, self.times, np.arange(len(self.times))))
+        before, after = self.rows[math.floor(sample)], self.rows[math.ceil(sample)]
+        x, y, z, width, height, yaw, pitch, lens, roll = (before + (after - before) * (sample % 1)).tolist()
+        return Camera((x, y, z), (width, height), yaw, pitch, lens, roll=roll)
+
+
+class Framing:
+    """The geometry of a shot at some samples: its angles and its move, and how it composes any bounds.
+
+    `progress` (samples,) runs from 0 to 1 through the move. The caller smooths what passes between the methods.
+    """
+
+    def __init__(self, shot: Shot, progress: np.ndarray, group_depth: float, upright: bool) -> None:
+        self.size, self.composition, self.upright = shot.size, COMPOSITIONS[shot.size], upright
+        self.aspect = UPRIGHT_ASPECT if upright else WIDE_ASPECT
+        amount = min((shot.end - shot.start) / FULL_MOVE_DURATION, 1)
+        sweep, zero = amount * (progress - 0.5), np.zeros(len(progress))
+        orbit = {"orbit-right": sweep, "orbit-left": -sweep}.get(shot.move, zero)
+        crane = {"crane-up": sweep, "crane-down": -sweep}.get(shot.move, zero)
+        dolly = {"dolly-out": progress, "dolly-in": 1 - progress}.get(shot.move, zero)
+        self._zooms = self.composition.dolly ** (amount * dolly)
+
+        pitches = math.radians(PITCHES[shot.angle]) + CRANE * crane
+        if shot.size == CLOSE:  # a face is unflattering from far above or below
+            pitches = 0.55 * pitches
+        if group_depth > 1:  # to see over the front row, and in an upright picture to fill its height with the rows
+            lift = min(0.09 * group_depth, 0.42) if upright else min(0.025 * group_depth, 0.18)
+            pitches = pitches + lift + max(0.03 - lift - pitches.min(), 0)
+            pitches -= max(pitches.max() - math.radians(MAX_PITCH), 0)
+        roll = DUTCH_ROLL * (shot.angle == "dutch") * (1 if SIDES[shot.side] < 0 else -1)
+        self._yaws, self._pitches, self._roll = math.radians(SIDES[shot.side]) + ORBIT * orbit, pitches, roll
+        rotations = quat.from_euler(np.column_stack([self._yaws, -pitches, zero + roll]), "YXZ")
+        self.axes = quat.to_matrix(rotations)  # (samples, 3, 3) with the columns right, up and back
+
+        gain = (LOW_LENS_GAIN if shot.angle in ("low", "dutch") else 1) * (UPRIGHT_LENS_GAIN if upright else 1)
+        gain *= 1.4 if upright and group_depth > 1 else 1
+        self._lens = math.radians(min(self.composition.lens * gain, MAX_LENS))
+        self._safe_width = 1.0 if upright else 0.92
+
+    def bounds(self, blocking: Blocking, anchors: np.ndarray) -> np.ndarray:
+        """The bounds (samples, 4) that just hold the subject, in the plane of the `anchors` (samples, 3)."""
+        composition, slope = self.composition, math.tan(self._lens / 2)
+        offsets = blocking.centres - anchors[:, None, None]
+        across, up, back = np.einsum("tpsi,tij->jtps", offsets, self.axes)
+        # What is nearer than the anchor looks larger, so it needs more room.
+        widths = blocking.radii + back * (slope * self.aspect * self._safe_width)
+        heights = blocking.radii + back * (slope * composition.safe_area)
+        sides = composition.upright_spheres if self.upright else composition.spheres
+        below = composition.spheres if self.size in WHOLE_BODY_SIZES else [HEAD]
+        edges = (widths - across, sides), (widths + across, sides), (heights - up, below)
+        edges += ((heights + up, composition.spheres),)
+        bounds = np.column_stack([reach[:, :, spheres].max(axis=(1, 2)) for reach, spheres in edges])
+        if self.size in WHOLE_BODY_SIZES:  # a crouch leaves room to rise, and a jump keeps the floor in view
+            bounds[:, TOP] = np.maximum(bounds[:, TOP], 0.72 * blocking.statures.max() - anchors[:, 1])
+            bounds[:, BOTTOM] = np.maximum(bounds[:, BOTTOM], anchors[:, 1] * np.cos(self._pitches))
+        return bounds
+
+    def compose(self, anchors: np.ndarray, bounds: np.ndarray, lead_room: float, performers: int) -> np.ndarray:
+        """The rows of a `CameraPath` that holds `bounds`. `lead_room` is in half widths, to the picture's right."""
+        composition, (left, right, bottom, top) = self.composition, bounds.T
+        needed_width = (left + right) / (2 * self._safe_width)
+        heights = _soft_maximum((bottom + top) / (2 * composition.safe_area), needed_width / self.aspect) * self._zooms
+        if self.size == WIDE:
+            heights *= 1 + (0.45 if self.upright else 0.8) / performers**0.4
+        spare_height = 2 * composition.safe_area * heights - bottom - top
+        spare_width = np.maximum(heights * self.aspect - needed_width, 1e-6)
+        middle = (right - left) / 2
+        across = middle + spare_width * np.tanh((lead_room * heights * self.aspect - middle) / spare_width)
+        up = (top - bottom) / 2 + spare_height * (0.5 - composition.room_below)
+        targets = anchors + self.axes[..., 0] * across[:, None] + self.axes[..., 1] * up[:, None]
+
+        distances = heights / math.tan(self._lens / 2)
+        lowest_pitches = np.arcsin(np.clip((MIN_EYE_HEIGHT - targets[:, 1]) / distances, -1, 1))
+        pitches = _soft_maximum(self._pitches + 1, lowest_pitches + 1) - 1
+        widths = np.minimum(needed_width + np.abs(across - middle), heights * self.aspect)
+        lens, roll = np.full(len(heights), self._lens), np.full(len(heights), self._roll)
+        return np.column_stack([targets, widths, heights, self._yaws, pitches, lens, roll])
+
+
+def sample_times(shot: Shot, performers: int) -> np.ndarray:
+    """The song times at which `frame_shot` needs the blocking. Two of them are the shot's start and end."""
+    duration = shot.end - shot.start
+    steps = int(np.clip(duration * SAMPLE_RATE, 2, MAX_SAMPLES / performers))
+    margin = min(round(CONTEXT * steps / duration), round(CONTEXT * SAMPLE_RATE))
+    return shot.start + np.arange(-margin, steps + margin + 1) * (duration / steps)
+
+
+def frame_shot(shot: Shot, blocking: Blocking, upright: bool, comes_to_rest: bool = False) -> CameraPath:
+    """The camera's move through a shot, given its subject's blocking at `sample_times`.
+
+    The move is under way at both cuts, as if it had been trimmed from a longer one, unless it `comes_to_rest`.
+    """
+    is_inside = (blocking.times > shot.start - 1e-6) & (blocking.times < shot.end + 1e-6)
+    inside, rate = blocking.at(blocking.times[is_inside]), blocking.rate
+    fractions = np.linspace(0, 1, len(inside.times))
+    progress = fractions + fractions**2 - fractions**3 if comes_to_rest else (fractions + smoothstep(fractions)) / 2
+    framing = Framing(shot, progress, group_depth(inside), upright)
+    follow, hold = framing.composition.follow * rate, framing.composition.hold * rate
+
+    anchors = gaussian_smooth(anchor_positions(shot.size, blocking), follow)[is_inside]
+    anchors[:, 1] = _smooth_within(anchor_positions(shot.size, inside)[:, 1], follow)
+    needed = framing.bounds(inside, anchors)
+    bounds = upper_envelope(needed, hold)
+    bounds += upper_envelope(np.maximum(needed - bounds, 0), hold)  # what the blur took off a lone peak
+    if shot.size not in WHOLE_BODY_SIZES:
+        crops = _smooth_within(crop_heights(shot.size, inside), follow)
+        bounds[:, BOTTOM] = _soft_maximum(bounds[:, BOTTOM], anchors[:, 1] - crops)
+    rows = framing.compose(anchors, bounds, _lead_room(framing, inside, anchors), len(inside.statures))
+
+    lower_edge, knees = np.median(rows[:, 1] - rows[:, 4]), np.median(inside.centres[:, :, KNEES, 1])
+    if shot.size == MEDIUM and lower_edge < 0.8 * knees:  # it has had to open so far that it would cut off the feet
+        return frame_shot(replace(shot, size=FULL), blocking, upright, comes_to_rest)
+    return CameraPath(inside.times, rows)
+
+
+def keyed_path(keys: Sequence[CameraKey]) -> CameraPath:
+    """A move through the user's keys, which starts and ends at rest and never overshoots one."""
+    times = np.array([keys[0].time - 1, *(key.time for key in keys), keys[-1].time + 1])
+    cameras = [key.camera for key in (keys[0], *keys, keys[-1])]
+    rows = np.array([(*it.target, *it.half_size, it.yaw, it.pitch, it.field_of_view, it.roll) for it in cameras])
+    samples = np.unique(np.linspace(times[:-1], times[1:], 100))
+    return CameraPath(samples, scipy.interpolate.PchipInterpolator(times, rows)(samples))
+
+
+def anchor_positions(size: str, blocking: Blocking) -> np.ndarray:
+    """The point (samples, 3) that a shot of this size follows, before any smoothing."""
+    positions = blocking.centres[:, :, [HEAD] if size == CLOSE else [HEAD, HIPS]].mean(axis=2)
+    anchors = (positions.min(axis=1) + positions.max(axis=1)).astype(float) / 2
+    if size in WHOLE_BODY_SIZES:
+        anchors[:, 1] = blocking.statures.max() / 2
+    return anchors
+
+
+def crop_heights(size: str, blocking: Blocking) -> np.ndarray:
+    """The heights (samples,) at which a medium or close shot cuts the body: on the thigh or the chest, between joints.
+
+    The head sets a limit, so that a figure that is mostly head still has three sizes that differ.
+    """
+    heights, radii, statures = blocking.centres[..., 1], blocking.radii[:, HEAD], blocking.statures
+    heads = heights[:, :, HEAD]
+    if size == CLOSE:
+        return (heads - np.maximum(0.3 * statures - radii, 1.3 * radii)).min(axis=1)
+    thighs = 0.62 * heights[:, :, THIGHS].mean(axis=2) + 0.38 * heights[:, :, KNEES].mean(axis=2)
+    return np.minimum(np.maximum(thighs, heads + radii - 0.68 * statures), heads + radii - 0.52 * statures).min(axis=1)
+
+
+def group_depth(blocking: Blocking) -> float:
+    """The metres from the front performer to the back one, on average."""
+    return float(np.ptp(blocking.centres[:, :, HIPS, 2], axis=1).mean())
+
+
+def focus_on_faces(camera: Camera, blocking: Blocking, aspect: float) -> DepthOfField | None:
+    """The depth of field for a blocking of one sample: the larger the subject is in the picture, the shallower.
+
+    Among several performers the focus is on the near and central ones, and moves smoothly between them.
+    """
+    axes, eye, slope = camera.axes(), camera.eye(aspect), math.tan(camera.field_of_view / 2)
+    across, _, back = axes @ (blocking.centres[0, :, HEAD] - eye).T
+    depths = np.maximum(-back - 0.7 * blocking.radii[:, HEAD], 0.05)
+    scores = -6 * np.log(depths) - (across / (0.7 * slope * depths)) ** 2
+    weights = np.exp(scores - scores.max())
+    depth, stature = np.stack([depths, blocking.statures]) @ (weights / weights.sum())
+    blur = float(np.interp(stature / (2 * slope * depth), BLUR_SIZES, BLURS)) if back.min() < 0 else 0.0
+    return DepthOfField(tuple((eye - depth * axes[2]).tolist()), blur) if blur else None
+
+
+def _lead_room(framing: Framing, blocking: Blocking, anchors: np.ndarray) -> float:
+    """The room to leave on the side that one performer faces or travels to, in half widths of the picture."""
+    if len(blocking.statures) > 1 or blocking.times[-1] - blocking.times[0] > 30:
+        return 0.0
+    rights = framing.axes[..., 0]
+    gaze = quat.dot(blocking.faces[:, 0], rights).mean() * (0.15 if framing.size in WHOLE_BODY_SIZES else 0.42)
+    speed = quat.dot(np.diff(anchors, axis=0), rights[1:]).mean() * blocking.rate
+    return float(np.clip(gaze + 0.2 * speed, -MAX_LEAD_ROOM, MAX_LEAD_ROOM)) * (0.4 if framing.upright else 1)
+
+
+def _smooth_within(values: np.ndarray, sigma: float) -> np.ndarray:
+    """A blur of `values` (samples,) that is reflected at the ends, so that a bounce on the cut does not tip it."""
+    return scipy.ndimage.gaussian_filter1d(values, sigma, mode="reflect")
+
+
+def _soft_maximum(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The larger of two positive numbers, with no corner where they cross. It is at most 1% too large."""
+    scale = 0.01 * (np.abs(first) + np.abs(second)) / 2 + 1e-9
+    return scale * np.logaddexp(first / scale, second / scale)

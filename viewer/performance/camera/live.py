@@ -1,0 +1,88 @@
+"""Frames live performers, whose future is unknown, from their poses so far."""
+
+import numpy as np
+
+from viewer.math.filters import smoothstep
+from viewer.performance.camera.blocking import HIPS, Blocking
+from viewer.performance.camera.framing import (
+    BOTTOM,
+    LEFT,
+    RIGHT,
+    TOP,
+    CameraPath,
+    Framing,
+    anchor_positions,
+    crop_heights,
+    group_depth,
+)
+from viewer.performance.camera.shots import SIDES, WHOLE_BODY_SIZES, Shot
+from viewer.scene.camera import Camera
+
+MARGIN, WHOLE_BODY_MARGIN = 0.03, 0.05  # statures of room for a move that comes with no warning
+REACH_UP, REACH_OUT = 1.17, 0.3  # statures above the floor and to each side that a whole-body shot always holds
+OPEN_HALF_LIFE = 0.07  # seconds, with which the bounds open for a move
+CLOSE_SPEED = 0.02  # statures a second, at which they close again
+MAX_STEP = 0.5  # seconds between frames; after a longer pause the framing starts afresh
+
+
+class LiveOperator:
+    """Follows with a lag, where `frame_shot` looks ahead. Its bounds keep a margin, open fast and close slowly."""
+
+    def __init__(self) -> None:
+        self._framed: tuple[Shot, int, bool] | None = None  # the shot, the number of performers, and if it is upright
+        self._clock, self._group_depth = 0.0, 0.0
+        self._subject: int | None = None
+        self._anchor = self._crop = self._bounds = _LowPass()
+        self._peaks = np.zeros((1, 4))
+
+    def frame(self, shot: Shot, time: float, clock: float, everyone: Blocking, upright: bool) -> tuple[Camera, Blocking]:
+        """The camera at song `time` for a blocking of one sample, and its subject. `clock` is real time, in seconds."""
+        step, self._clock = clock - self._clock, clock
+        if (framed := (shot, len(everyone.statures), upright)) != self._framed or not 0 <= step <= MAX_STEP:
+            self._framed, self._subject, step = framed, _choose_subject(shot, everyone), 0.0
+            self._anchor, self._crop, self._bounds = _LowPass(), _LowPass(), _LowPass()
+            self._peaks = np.full((1, 4), -np.inf)
+            self._group_depth = group_depth(everyone) if self._subject is None else 0.0
+        blocking = everyone if self._subject is None else everyone.of(self._subject)
+        fraction = np.clip([(time - shot.start) / (shot.end - shot.start)], 0, 1)
+        framing = Framing(shot, (fraction + smoothstep(fraction)) / 2, self._group_depth, upright)
+        half_life, stature = framing.composition.follow / 2, blocking.statures.max()
+
+        anchor = self._anchor.follow(anchor_positions(shot.size, blocking), step, half_life)
+        needed = framing.bounds(blocking, anchor)
+        if shot.size in WHOLE_BODY_SIZES:
+            needed += WHOLE_BODY_MARGIN * stature
+            needed[:, TOP] = np.maximum(needed[:, TOP], REACH_UP * stature - anchor[:, 1])
+            needed[:, [LEFT, RIGHT]] = np.maximum(needed[:, [LEFT, RIGHT]], REACH_OUT * stature)
+        else:
+            needed += MARGIN * stature
+            crop = self._crop.follow(crop_heights(shot.size, blocking), step, half_life)
+            needed[:, BOTTOM] = np.maximum(needed[:, BOTTOM], anchor[:, 1] - crop)
+        self._peaks = np.maximum(needed, self._peaks - CLOSE_SPEED * stature * step)
+        bounds = self._bounds.follow(self._peaks, step, OPEN_HALF_LIFE)
+        rows = framing.compose(anchor, bounds, 0.0, len(blocking.statures))
+        return CameraPath(np.zeros(1), rows).camera(0), blocking
+
+
+class _LowPass:
+    """Two exponential filters in series, which make a critically damped spring. It starts at its first value."""
+
+    def __init__(self) -> None:
+        self._stages: tuple[np.ndarray, np.ndarray] | None = None
+
+    def follow(self, value: np.ndarray, step: float, half_life: float) -> np.ndarray:
+        first, second = self._stages or (value, value)
+        gain = 1 - 0.5 ** (step / half_life)
+        first = first + gain * (value - first)
+        self._stages = first, second + gain * (first - second)
+        return self._stages[1]
+
+
+def _choose_subject(shot: Shot, everyone: Blocking) -> int | None:
+    """The shot's own subject, or for a medium or close shot whoever is nearest the camera, whom no one can hide."""
+    if shot.subject is not None and shot.subject < len(everyone.statures):
+        return shot.subject
+    if shot.size in WHOLE_BODY_SIZES:
+        return None
+    yaw = np.radians(SIDES[shot.side])
+    return int((everyone.centres[0, :, HIPS] @ (np.sin(yaw), 0, np.cos(yaw))).argmax())

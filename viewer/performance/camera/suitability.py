@@ -1,0 +1,86 @@
+"""How badly each size of shot, from each side, would show a performer at each moment.
+
+Costs are for each second that the shot lasts. About 0.1 is a preference, and 1 a fault that a viewer would notice.
+"""
+
+import numpy as np
+import scipy
+
+from viewer.math import quaternions as quat
+from viewer.math.filters import gaussian_smooth, point_speeds, smoothstep
+from viewer.math.ground import to_ground
+from viewer.performance.camera.blocking import ANKLES, ELBOWS, HANDS, HEAD, HIPS, KNEES, THIGHS, TOES, Blocking
+from viewer.performance.camera.shots import CLOSE, FULL, MEDIUM, SIDES, WIDE
+
+YAWS = np.radians([*SIDES.values()])
+BACKS = np.column_stack([np.sin(YAWS), 0 * YAWS, np.cos(YAWS)])  # (sides, 3) from the subject towards the camera
+RIGHTS = np.column_stack([np.cos(YAWS), 0 * YAWS, -np.sin(YAWS)])
+BIG_MOVE_MARGIN = 0.35  # seconds before and after a big move that belong to it
+# For each size, in statures: how far off the camera is at most, and how far to the side someone is out of the way.
+CLEARANCES = {FULL: (3.0, 0.8), MEDIUM: (2.2, 0.62), CLOSE: (1.5, 0.48)}
+
+
+def shot_costs(subject: Blocking, everyone: Blocking | None = None) -> dict[str, np.ndarray]:
+    """The costs (samples, sides) of each size of shot of `subject`. Others among `everyone` may be in the way.
+
+    A shot of several performers is as bad as it is for the average one.
+    """
+    big_moves = _big_moves(subject).max(axis=1)[:, None]
+    angles = np.degrees(np.arccos(np.clip(subject.faces @ BACKS.T, -1, 1)))  # (samples, performers, sides)
+    turned_away = _ramp(angles, 60, 120).mean(axis=1)
+    heads, statures = subject.centres[:, :, HEAD], subject.statures
+    sway = quat.length(heads - gaussian_smooth(heads, 0.45 * subject.rate)) / statures
+    unsteadiness = np.minimum(sway / 0.07, 2).mean(axis=1)[:, None] ** 2
+    hands_up = _ramp((subject.centres[:, :, HANDS, 1].max(axis=2) - heads[..., 1]) / statures, 0.03, 0.15)
+    face_faults = 1.2 * _ramp(angles, 30, 85).mean(axis=1) + 1.5 * _hands_over_face(subject)
+    costs = {
+        WIDE: 0.05 * turned_away,
+        FULL: 0.15 * turned_away - 0.1 * big_moves,
+        MEDIUM: 2.5 * big_moves + 0.7 * turned_away + 0.1 * unsteadiness + 0.2 * hands_up.mean(axis=1)[:, None],
+        CLOSE: 5 * big_moves + 3 * turned_away + 0.3 * unsteadiness + face_faults,
+    }
+    if everyone is not None:
+        costs |= {size: costs[size] + 2.5 * occlusion(subject, everyone, size) for size in CLEARANCES}
+    return costs
+
+
+def occlusion(subject: Blocking, everyone: Blocking, size: str) -> np.ndarray:
+    """How much (samples, sides), from 0 to 1, anyone stands between one performer and the camera."""
+    distance, clearance = CLEARANCES[size]
+    offsets = (everyone.centres[:, :, HIPS] - subject.centres[:, :, HIPS]) / subject.statures[0]
+    offsets[np.arange(len(offsets)), quat.length(offsets).argmin(axis=1)] = 0  # the subject
+    ahead, aside = offsets @ BACKS.T, np.abs(offsets @ RIGHTS.T)
+    return (_ramp(ahead, 0.05, 0.25) * (ahead < distance) * _ramp(aside, clearance, 0.6 * clearance)).max(axis=1)
+
+
+def floor_work(blocking: Blocking) -> np.ndarray:
+    """How far (samples, performers), from 0 to 1, each performer has gone down to the floor."""
+    tops = blocking.centres[:, :, HEAD, 1] + blocking.radii[:, HEAD]
+    return _ramp(tops / blocking.statures, 0.74, 0.6)
+
+
+def _big_moves(blocking: Blocking) -> np.ndarray:
+    """How much (samples, performers), from 0 to 1, each is in a jump, a kick, a turn, a run or floor work."""
+    centres, rate = blocking.centres, blocking.rate
+    legs = sum(quat.length(centres[0, :, joint[0]] - centres[0, :, KNEES[0]]) for joint in (THIGHS, ANKLES))
+    feet = np.minimum(centres[:, :, ANKLES, 1], centres[:, :, TOES, 1]) / legs[:, None]
+    jumps, kicks = _ramp(feet.min(axis=2), 0.1, 0.18), _ramp(feet.max(axis=2), 0.38, 0.6)
+    headings = np.unwrap(np.angle(to_ground(centres[:, :, THIGHS[0]] - centres[:, :, THIGHS[1]])), axis=0)
+    turns = _ramp(point_speeds(gaussian_smooth(headings, 0.3 * rate)[..., None], rate), 1.8, 3.2)
+    runs = _ramp(point_speeds(gaussian_smooth(centres[:, :, HIPS], 0.4 * rate), rate) / legs, 0.9, 1.8)
+    moves = np.max([jumps, kicks, turns, runs, floor_work(blocking)], axis=0)
+    return scipy.ndimage.maximum_filter1d(moves, 2 * round(BIG_MOVE_MARGIN * rate) + 1, axis=0)
+
+
+def _hands_over_face(blocking: Blocking) -> np.ndarray:
+    """How much (samples, sides), from 0 to 1, a hand or a forearm comes between a face and the camera."""
+    hands, elbows = blocking.centres[:, :, HANDS], blocking.centres[:, :, ELBOWS]
+    offsets = np.concatenate([hands, (hands + elbows) / 2], axis=2) - blocking.centres[:, :, [HEAD]]
+    distances = np.hypot(offsets @ RIGHTS.T, offsets[..., 1:2])  # (samples, performers, spheres, sides)
+    reach = (0.8 * blocking.radii[:, HEAD] + blocking.radii[:, HANDS[0]])[:, None, None]
+    return (_ramp(distances / reach, 1.1, 0.7) * (offsets @ BACKS.T > 0)).max(axis=(1, 2))
+
+
+def _ramp(values: np.ndarray, zero: float, one: float) -> np.ndarray:
+    """Rises smoothly from 0 where `values` are at `zero`, to 1 where they are at `one`."""
+    return smoothstep((values - zero) / (one - zero))
