@@ -1,4 +1,4 @@
-"""Exports a scene's actors as one GLB: a skinned mesh for each actor, and one animation that moves them all."""
+"""Exports a scene's actors as one GLB: a skinned mesh for each actor, any camera, and one animation that moves them all."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -10,15 +10,18 @@ from tempfile import TemporaryFile
 import numpy as np
 
 from viewer.errors import UserError
+from viewer.gltf.cameras import add_camera
+from viewer.gltf.copying import copy_document
 from viewer.gltf.document import GltfDocument, Json
 from viewer.gltf.nodes import default_morph_weights, node_trs, read_node_tree
-from viewer.gltf.writer import ARRAY_BUFFER, ELEMENT_ARRAY_BUFFER, AnimationWriter, GlbWriter, copy_document
+from viewer.gltf.writer import ARRAY_BUFFER, ELEMENT_ARRAY_BUFFER, AnimationWriter, GlbWriter
 from viewer.math import quaternions as quat
 from viewer.motion.clip import BLOCK_FRAMES, to_local
 from viewer.motion.hierarchy import local_translations, matrix_rotation
 from viewer.motion.skeleton import NO_PARENT, Skeleton
 from viewer.progress import Progress, no_progress
 from viewer.scene.actors import Actor, Character, ExportMaterial, GltfSource
+from viewer.scene.camera_track import CameraTrack
 from viewer.scene.frame import Colour
 from viewer.storage.atomic import atomic_write
 
@@ -29,8 +32,9 @@ TRANSLATION_TOLERANCE, ROTATION_TOLERANCE, WEIGHT_TOLERANCE = 2e-5, 3e-6, 1e-4
 
 
 def write_glb(
-    path: Path, name: str, actors: Sequence[Actor], times: np.ndarray, progress: Progress = no_progress
-) -> None:
+    path: Path, name: str, actors: Sequence[Actor], times: np.ndarray, progress: Progress = no_progress,
+    camera: CameraTrack | None = None,
+) -> None:  # fmt: skip
     """Writes the `actors` that have a character, as the animation `name`, keyed at each of the song's `times`."""
     pairs = [(actor, actor.character) for actor in actors if actor.character]
     joints = sum(len(character.skeleton) for _, character in pairs)
@@ -42,7 +46,7 @@ def write_glb(
     with atomic_write(path) as draft, draft.open("wb") as file, TemporaryFile(dir=path.parent) as scratch:
         writer = GlbWriter(name, scratch)
         animation = AnimationWriter(writer, name, times, quantise=joints * len(times) > MAX_FLOAT_POSES)
-        # An avatar's file goes in first, so that its nodes and meshes keep their indices.
+        # Avatars go in first, so that the first one's nodes and meshes keep their indices.
         characters = sorted(dict.fromkeys(character for _, character in pairs), key=lambda each: each.source is None)
         exporters = {
             each: _AvatarExporter(writer, each.skeleton, each.source) if each.source else _FigureExporter(writer, each)
@@ -51,6 +55,8 @@ def write_glb(
         for done, (actor, character) in enumerate(pairs):
             progress(f"Writing {path.name}", done / len(pairs))
             exporters[character].add_actor(actor, animation)
+        if camera:
+            add_camera(writer, animation, camera)
         progress(f"Packing {path.name}", 0)
         writer.save(file)
 
@@ -167,22 +173,22 @@ class _AvatarExporter:
     """Writes a copy of an avatar's file. The first actor gets its nodes and skins; others get duplicates of them."""
 
     def __init__(self, writer: GlbWriter, skeleton: Skeleton, source: GltfSource) -> None:
-        if writer.json["nodes"]:
-            raise UserError("A GLB can hold only one avatar's file. Export each avatar alone.")
         self._document = document = GltfDocument(source.path)
-        self._writer, self._targets, self._has_actor = writer, source.morph_targets, False
-        self._nodes: list[int] = source.nodes.tolist()
+        self._writer, self._has_actor, nodes = writer, False, source.nodes.tolist()
         with document.reporting_damage():
             tree = read_node_tree(document)
-            if sorted(tree.joints) != sorted(self._nodes):
+            if sorted(tree.joints) != sorted(nodes):
                 raise document.error("it has changed since it was opened.", "Open it again.")
             for node, joint in tree.joints.items():
                 _decompose_matrix(document.item("nodes", node), tree.local_matrices[joint])
-            trs = [node_trs(document, node) for node in self._nodes]
-            self._default_weights = {node: default_morph_weights(document, node) for node, _ in self._targets}
-            copy_document(document, writer)
+            trs = [node_trs(document, node) for node in nodes]
+            weights = {node: default_morph_weights(document, node) for node, _ in source.morph_targets}
+            offset = copy_document(document, writer)
+        self._nodes: list[int] = [offset + node for node in nodes]  # in the GLB, as are those of the next two
+        self._targets = [(offset + node, target) for node, target in source.morph_targets]
+        self._default_weights = {offset + node: values for node, values in weights.items()}
         rotations, translations = (np.array([each[name] for each in trs]) for name in ("rotation", "translation"))
-        world_axes = tree.world_matrices[[tree.joints[node] for node in self._nodes], :3, :3]
+        world_axes = tree.world_matrices[[tree.joints[node] for node in nodes], :3, :3]
         self._rig = _NodeRig(skeleton, world_axes, quat.normalise(rotations), translations)
 
     def add_actor(self, actor: Actor, animation: AnimationWriter) -> None:

@@ -1,12 +1,14 @@
 """Writes the motion of a scene's actors as NPZ points, BVH, a skinned GLB or a CSV sensor log."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 
+from viewer.avatar.rig import AvatarRig
 from viewer.avatar.scene import HumanoidScene
 from viewer.errors import UserError
 from viewer.export.output import check_output_path, frame_times
@@ -20,11 +22,17 @@ from viewer.motion.humanoid import BODY_BONES, HUMANOID
 from viewer.motion.markers import Markers, distinct_names
 from viewer.progress import Progress
 from viewer.scene.actors import Actor, Character, lead_actor
+from viewer.scene.camera import WIDE_ASPECT, Camera
+from viewer.scene.camera_track import CameraTrack
 from viewer.scene.protocol import Scene
 
 EXPORT_SUFFIXES = (".npz", ".bvh", ".glb", ".csv")
 BLOCK_POSES = 8000  # frames times actors whose points are in memory at once
 CENTIMETRES = 100  # in a metre. BVH states no unit, and its readers expect these.
+VRM_EXPRESSIONS = (  # VRM 1.0's presets, as it spells them
+    *("happy", "angry", "sad", "relaxed", "surprised", "neutral", "aa", "ih", "ou", "ee", "oh"),
+    *("blink", "blinkLeft", "blinkRight", "lookUp", "lookDown", "lookLeft", "lookRight"),
+)
 
 
 def write_motion(path: Path, scene: Scene, fps: float | None, duration: float | None, progress: Progress) -> None:
@@ -37,11 +45,13 @@ def write_motion(path: Path, scene: Scene, fps: float | None, duration: float | 
     times = frame_times(0, duration or scene.motion_duration or scene.duration, fps)
     progress(f"Writing {path.name}", 0)
     if suffix == ".npz":
-        write_npz_blocks(path, point_blocks(scene, times), len(times), fps, progress)
+        write_npz_blocks(path, point_blocks(scene, times), len(times), fps, progress, film_arrays(scene, times))
     elif suffix == ".glb":
         from viewer.export.glb import write_glb
 
-        write_glb(path, scene.name, skinned_actors(scene), times, progress)
+        actors, cameras = skinned_actors(scene), _cameras(scene, times)
+        track = CameraTrack.from_cameras(times, cameras).transformed(scale=1 / _glb_unit(scene)) if cameras else None
+        write_glb(path, scene.name, actors, times, progress, track)
     elif suffix == ".csv":
         write_sensor_log(path, sensor_markers(scene, times, fps))
     else:
@@ -73,6 +83,26 @@ def point_blocks(scene: Scene, times: np.ndarray) -> Iterator[Points]:
         yield replace(first, positions=np.hstack([each.positions for each in (first, *others)])) if others else first
 
 
+def film_arrays(scene: Scene, times: np.ndarray) -> dict[str, np.ndarray]:
+    """The camera's `view_projection` and the actors' `expressions`, for NPZ. What the scene lacks is left out."""
+    arrays = {}
+    if cameras := _cameras(scene, times):
+        arrays["view_projection"] = np.array([camera.view_projection(WIDE_ASPECT) for camera in cameras], np.float32)
+    actors = scene.actors()
+    weights: dict[str, np.ndarray] = defaultdict(lambda: np.zeros((len(times), len(actors)), np.float32))
+    faces = {index: actor.face for index, actor in enumerate(actors) if actor.face}
+    for frame, time in enumerate(times.tolist()):
+        for index, face in faces.items():
+            for name, weight in face(time).items():
+                weights[name][frame, index] = weight
+    if weights:
+        names = {name.lower(): name for name in VRM_EXPRESSIONS}
+        names |= {name: name for name in sorted(weights.keys() - names.keys())}
+        arrays["expression_names"] = np.array([*names.values()])
+        arrays["expressions"] = np.stack([weights[name] for name in names], axis=-1)
+    return arrays
+
+
 def lead_motion_file(scene: Scene, times: np.ndarray, fps: float) -> MotionFile:
     """The lead actor's motion, in the units, axes and channels to write as BVH."""
     lead = lead_actor(scene.actors())
@@ -85,17 +115,20 @@ def lead_motion_file(scene: Scene, times: np.ndarray, fps: float) -> MotionFile:
 
 
 def skinned_actors(scene: Scene) -> list[Actor]:
-    """The actors for GLB, each with a character: the scene's avatar, its own, or else the mannequin."""
-    actors = [actor for actor in scene.actors() if actor.motion or actor.poses]
+    """The actors for GLB, each with a character: its avatar, its own, or else the mannequin.
+
+    The first avatar keeps its own size. All else is scaled with it, so that the actors stand as they do on the stage.
+    """
+    actors, unit = [], _glb_unit(scene)
+    default = cache(lambda: Character(HUMANOID, mannequin()))
+    for actor, rig in _moving_actors(scene):
+        if actor.character is None:
+            check_humanoid(actor.clip(np.zeros(1)))
+            actor = replace(actor, character=default())
+        scale = actor.scale * (rig.scale if rig else 1) / unit
+        actors.append(replace(rig.retarget_actor(actor) if rig else actor, scale=scale))
     if not actors:
         raise _lacks(scene, "skeleton")
-    without_character = [actor for actor in actors if actor.character is None]
-    for actor in without_character:
-        check_humanoid(actor.clip(np.zeros(1)))
-    default = Character(HUMANOID, mannequin()) if without_character else None
-    actors = [replace(actor, character=actor.character or default) for actor in actors]
-    if isinstance(scene, HumanoidScene) and (rig := scene.avatar_rig):
-        return [rig.retarget_actor(it) if it.character and it.character.skeleton is HUMANOID else it for it in actors]
     return actors
 
 
@@ -105,6 +138,26 @@ def sensor_markers(scene: Scene, times: np.ndarray, fps: float) -> Markers:
         raise UserError(f"The {scene.name} scene has no sensors to export as CSV. Export NPZ instead.")
     names, positions = zip(*paths, strict=True)
     return Markers(distinct_names(names), fps, np.stack(positions, axis=1))
+
+
+def _cameras(scene: Scene, times: np.ndarray) -> list[Camera]:
+    """The scene's camera at each time, or none if it has none to export."""
+    return [camera for time in times.tolist() if (camera := scene.export_camera(time))]
+
+
+def _moving_actors(scene: Scene) -> list[tuple[Actor, AvatarRig | None]]:
+    """The actors that have a skeleton, each with the avatar that takes the place of its humanoid, if one does."""
+    actors = []
+    for index, actor in enumerate(scene.actors()):
+        is_humanoid = actor.character is None or actor.character.skeleton is HUMANOID
+        if actor.motion or actor.poses:
+            actors.append((actor, scene.rig_for(index) if is_humanoid and isinstance(scene, HumanoidScene) else None))
+    return actors
+
+
+def _glb_unit(scene: Scene) -> float:
+    """The metres on the stage for one of the GLB's: the scale at which the first avatar is drawn."""
+    return next((actor.scale * rig.scale for actor, rig in _moving_actors(scene) if rig), 1.0)
 
 
 def _joint_points(actor: Actor, times: np.ndarray) -> Points:

@@ -1,37 +1,22 @@
-"""Writes GLB files: accessors and buffer views, one animation, and a copy of another glTF file's contents."""
+"""Writes GLB files: their accessors and buffer views, and one animation."""
 
 import hashlib
 import json
 import shutil
 import struct
-from collections.abc import Iterable, Iterator
-from functools import cache
-from io import BytesIO
+from collections.abc import Iterable
 from typing import IO, Any
 
 import numpy as np
-from PIL import Image
 
-from viewer.errors import UserError
-from viewer.gltf.document import ACCESSOR_WIDTHS, COMPONENT_TYPES, GltfDocument, Json
-from viewer.gltf.materials import IMAGE_FORMATS
+from viewer.gltf.document import ACCESSOR_WIDTHS, COMPONENT_TYPES, Json
 
 ARRAY_BUFFER, ELEMENT_ARRAY_BUFFER = 34962, 34963  # a buffer view's targets: vertices and indices
 ANIMATION_POINTER = "KHR_animation_pointer"
 
 _COMPONENT_CODES = {np.dtype(dtype): code for code, dtype in COMPONENT_TYPES.items()}
 _ACCESSOR_TYPES = {width: name for name, width in ACCESSOR_WIDTHS.items()}
-_COPIED_LISTS = ("cameras", "images", "materials", "meshes", "nodes", "samplers", "skins", "textures")
-# These refer to accessors, buffer views or animations, which a copy renumbers. A file that we read can do without them.
-_DROPPED_EXTENSIONS = (
-    "KHR_draco_mesh_compression",
-    "EXT_meshopt_compression",
-    "KHR_meshopt_compression",
-    "EXT_mesh_gpu_instancing",
-    "EXT_structural_metadata",
-    ANIMATION_POINTER,
-    "VRMC_vrm_animation",
-)
+CONTENT_LISTS = ("cameras", "images", "materials", "meshes", "nodes", "samplers", "skins", "textures")
 
 
 class GlbWriter:
@@ -43,7 +28,7 @@ class GlbWriter:
 
     def __init__(self, scene_name: str, scratch: IO[bytes]) -> None:
         self.scene_nodes: list[int] = []
-        self.json: Json = {kind: [] for kind in ("accessors", "animations", "bufferViews", *_COPIED_LISTS)}
+        self.json: Json = {kind: [] for kind in ("accessors", "animations", "bufferViews", *CONTENT_LISTS)}
         self.json["asset"] = {"generator": "Beatstage", "version": "2.0"}
         self.json |= {"scene": 0, "scenes": [{"name": scene_name, "nodes": self.scene_nodes}]}
         self._scratch = scratch
@@ -142,94 +127,6 @@ class AnimationWriter:
 
     def _add_times(self, times: np.ndarray) -> int:
         return self._writer.add_keyframes(times.astype("<f4"), with_bounds=True)
-
-
-def copy_document(document: GltfDocument, writer: GlbWriter) -> None:
-    """Moves all of `document` but its scenes and animations into an empty GLB, with its external files packed in.
-
-    Nodes, meshes, materials and textures keep their indices, by which VRM's extensions refer to them.
-    """
-    gltf = writer.json
-    gltf |= {kind: document.items(kind) for kind in _COPIED_LISTS}
-    gltf |= {key: document.json[key] for key in ("extensions", "extensionsRequired", "extras") if key in document.json}
-    gltf["asset"] = document.json.get("asset", {}) | gltf["asset"]
-    gltf["extensionsUsed"] = [name for name in document.items("extensionsUsed") if name not in _DROPPED_EXTENSIONS]
-    primitives = []
-    for mesh in gltf["meshes"]:  # a primitive with no attributes is not valid glTF
-        drawn = [primitive for primitive in mesh.get("primitives", []) if "POSITION" in primitive.get("attributes", {})]
-        mesh["primitives"] = drawn or mesh.get("primitives", [])
-        primitives += mesh["primitives"]
-    for owner in (gltf, *gltf["nodes"], *primitives):
-        extensions = owner.get("extensions", {}).items()
-        owner["extensions"] = {name: value for name, value in extensions if name not in _DROPPED_EXTENSIONS}
-    _copy_accessors(document, writer, primitives)
-    missing = {index for index in range(len(gltf["images"])) if not _pack_image(document, writer, index)}
-    _drop_textures(gltf, {index for index, texture in enumerate(gltf["textures"]) if texture.get("source") in missing})
-
-
-def _copy_accessors(document: GltfDocument, writer: GlbWriter, primitives: list[Json]) -> None:
-    """Copies and renumbers the accessors of `primitives` and the skins. Those of the old animations are left behind."""
-
-    @cache
-    def copy_view(index: int) -> int:
-        content, view = document.read_buffer_view(index), document.item("bufferViews", index)
-        return writer.add_buffer_view(content, byteStride=view.get("byteStride"), target=view.get("target"))
-
-    @cache
-    def copy_accessor(index: int) -> int:
-        accessor = document.item("accessors", index)
-        sparse = accessor.get("sparse")
-        for source in (accessor, sparse["indices"], sparse["values"]) if sparse else (accessor,):
-            if "bufferView" in source:
-                source["bufferView"] = copy_view(source["bufferView"])
-            else:
-                source.pop("byteOffset", None)  # not valid without a buffer view
-        return writer.add("accessors", accessor)
-
-    for primitive in primitives:
-        for attributes in (primitive.get("attributes", {}), *primitive.get("targets", [])):
-            attributes |= {name: copy_accessor(index) for name, index in attributes.items()}
-        if "indices" in primitive:
-            primitive["indices"] = copy_accessor(primitive["indices"])
-    for skin in writer.json["skins"]:
-        if "inverseBindMatrices" in skin:
-            skin["inverseBindMatrices"] = copy_accessor(skin["inverseBindMatrices"])
-
-
-def _pack_image(document: GltfDocument, writer: GlbWriter, index: int) -> bool:
-    """Moves an image into the binary chunk. If it cannot be read, a white pixel keeps its index and this is False."""
-    try:
-        content = document.read_image(index)
-        with Image.open(BytesIO(content), formats=IMAGE_FORMATS) as image:
-            image_format, is_readable = str(image.format).lower().replace("mpo", "jpeg"), True
-    except (UserError, KeyError, OSError, Image.DecompressionBombError):  # loading the avatar has warned of it
-        Image.new("RGB", (1, 1), "white").save(blank := BytesIO(), "PNG")
-        content, image_format, is_readable = blank.getvalue(), "png", False
-    view = writer.add_buffer_view(content)
-    document.item("images", index).update(uri=None, mimeType=f"image/{image_format}", bufferView=view)
-    return is_readable
-
-
-def _drop_textures(gltf: Json, missing: set[int]) -> None:
-    """Removes every material's references to the textures with these indices."""
-    for material in gltf["materials"]:
-        if material.get("emissiveTexture", {}).get("index") in missing:
-            material["emissiveFactor"] = None  # or the whole surface would glow
-        for owner in _nested_objects(material):
-            for slot in [name for name in owner if name.endswith("Texture")]:
-                if any(info.get("index") in missing for info in _nested_objects(owner[slot])):
-                    del owner[slot]
-    for material in gltf["extensions"].get("VRM", {}).get("materialProperties", []):
-        slots = material.get("textureProperties", {})
-        material["textureProperties"] = {name: index for name, index in slots.items() if index not in missing}
-
-
-def _nested_objects(value: Any) -> Iterator[Json]:
-    """`value` if it is a JSON object, and then every object within it."""
-    if isinstance(value, dict):
-        yield value
-        for inner in list(value.values()):
-            yield from _nested_objects(inner)
 
 
 def _drop_empty(value: Any) -> Any:

@@ -25,15 +25,16 @@ class Points:
 
 
 def write_npz_blocks(
-    path: Path, blocks: Iterable[Points], frames: int, fps: float, progress: Progress = no_progress
-) -> None:
+    path: Path, blocks: Iterable[Points], frames: int, fps: float, progress: Progress = no_progress,
+    more_arrays: Mapping[str, np.ndarray] | None = None,
+) -> None:  # fmt: skip
     """Writes consecutive `blocks` of points, which have `frames` frames in all, holding only one at a time.
 
-    The names, the extras and the precision come from the first.
+    The names, the extras and the precision come from the first. `more_arrays` are written as they are, by name.
     """
     remaining = iter(blocks)
     first = next(remaining)
-    arrays = {"version": FORMAT_VERSION, "fps": float(fps), "names": first.names, **first.extras}
+    arrays = {"version": FORMAT_VERSION, "fps": float(fps), "names": first.names, **first.extras, **(more_arrays or {})}
     dtype, shape = np.dtype(first.precision), (frames, *first.positions.shape[1:])
     with atomic_write(path) as draft, zipfile.ZipFile(draft, "w") as archive:
         for name, value in arrays.items():
