@@ -118,7 +118,9 @@ class Film:
         end = segments[-1].end
         for index, shot in enumerate(self.settings.edited_shots()):
             if shot.start < end:
-                _overwrite(segments, Segment(shot.start, min(shot.end, end), replace(shot, end=min(shot.end, end)), index))
+                _overwrite(
+                    segments, Segment(shot.start, min(shot.end, end), replace(shot, end=min(shot.end, end)), index)
+                )
         return _without_flashes(segments)
 
     def index_at(self, time: float) -> int:
@@ -134,7 +136,9 @@ class Film:
     def depth_of_field(self, time: float, upright: bool = False) -> DepthOfField | None:
         """The focus and the blur that go with `camera`."""
         director = self.director
-        blocking = director.overview if self.track else director.subject_blocking(self.segments[self.index_at(time)].shot)
+        blocking = (
+            director.overview if self.track else director.subject_blocking(self.segments[self.index_at(time)].shot)
+        )
         return focus_on_faces(self.camera(time, upright), blocking.at(np.array([time])), _aspect(upright))
 
     def live_camera(

@@ -35,7 +35,9 @@ class LiveOperator:
         self._anchor = self._crop = self._bounds = _LowPass()
         self._peaks = np.zeros((1, 4))
 
-    def frame(self, shot: Shot, time: float, clock: float, everyone: Blocking, upright: bool) -> tuple[Camera, Blocking]:
+    def frame(
+        self, shot: Shot, time: float, clock: float, everyone: Blocking, upright: bool
+    ) -> tuple[Camera, Blocking]:
         """The camera at song `time` for a blocking of one sample, and its subject. `clock` is real time, in seconds."""
         step, self._clock = clock - self._clock, clock
         if (framed := (shot, len(everyone.statures), upright)) != self._framed or not 0 <= step <= MAX_STEP:

@@ -52,7 +52,11 @@ def camera_items(film: Film, time: float) -> list[PanelItem]:
     shot = editing.shot_at(film, time)
     key_help = "Drag the picture to the view that you want, then key it. The camera moves between a shot's keys."
     items: list[PanelItem] = [
-        Choice("Shot", "keyed" if shot.keys else shot.size, {it: partial(editing.with_size, film, time, it) for it in SIZES})
+        Choice(
+            "Shot",
+            "keyed" if shot.keys else shot.size,
+            {it: partial(editing.with_size, film, time, it) for it in SIZES},
+        )
     ]
     if not shot.keys:
         items += [_term_choice(film, shot, field) for field in ("angle", "side", "move")]
@@ -77,7 +81,9 @@ def caption(shot: Shot) -> str:
 def _shot_menu(film: Film, time: float) -> Menu:
     shot, index = editing.shot_at(film, time), film.index_at(time)
     menu = {f"{size.capitalize()} shot": partial(editing.with_size, film, time, size) for size in SIZES}
-    menu |= {f"{size.capitalize()} for the phrase": partial(editing.with_phrase_shot, film, time, size) for size in SIZES}
+    menu |= {
+        f"{size.capitalize()} for the phrase": partial(editing.with_phrase_shot, film, time, size) for size in SIZES
+    }
     if editing.nearest_beat(film, time, shot.start, shot.end) is not None:
         menu["Split here"] = partial(editing.with_split, film, time)
     if index + 1 < len(film.segments):
@@ -90,7 +96,9 @@ def _shot_menu(film: Film, time: float) -> Menu:
 
 
 def _term_choice(film: Film, shot: Shot, field: str) -> Choice:
-    results = {word.replace("-", " "): partial(editing.with_shots, film, shot.with_term(field, word)) for word in TERMS[field]}
+    results = {
+        word.replace("-", " "): partial(editing.with_shots, film, shot.with_term(field, word)) for word in TERMS[field]
+    }
     return Choice(field.capitalize(), getattr(shot, field).replace("-", " "), results)
 
 

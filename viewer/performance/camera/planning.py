@@ -141,7 +141,10 @@ class Planner:
         """The costs (times, sides) that come from the blocking, by size and subject."""
         if everyone is None:
             unseen = np.tile([abs(yaw) / 300 for yaw in SIDES.values()], (len(times), 1))  # they face the front
-            return {(size, None): unseen * (size not in WHOLE_BODY_SIZES) - FIRST_PRICES[SIZES.index(size)] for size in SIZES}
+            return {
+                (size, None): unseen * (size not in WHOLE_BODY_SIZES) - FIRST_PRICES[SIZES.index(size)]
+                for size in SIZES
+            }
         of_all = shot_costs(everyone)
         if self.performers == 1:
             return {(size, None): of_all[size] for size in SIZES}
@@ -151,7 +154,9 @@ class Planner:
             each_second = [self.featured(time) for time in times[::SAMPLE_RATE].tolist()]
             soloists = np.repeat([-1 if it is None else it for it in each_second], SAMPLE_RATE)[: len(times)]
         has_solo = (soloists >= 0)[:, None]
-        costs: dict[tuple[str, int | None], np.ndarray] = {(it, None): of_all[it] + 0.15 * has_solo for it in WHOLE_BODY_SIZES}
+        costs: dict[tuple[str, int | None], np.ndarray] = {
+            (it, None): of_all[it] + 0.15 * has_solo for it in WHOLE_BODY_SIZES
+        }
         if self.performers == 2:  # a two-shot, while they are together
             gaps = np.ptp(everyone.centres[:, :, HIPS], axis=1).sum(axis=1) / everyone.statures.max()
             costs[MEDIUM, None] = of_all[MEDIUM] + 2 * np.maximum(gaps - 0.7, 0)[:, None] - 0.1
@@ -199,7 +204,9 @@ class Planner:
             for offset, pick in echoed.items():
                 gains = [ECHO_SIZE_GAIN * (it.size == pick.setup.size) for it in setups]
                 costs[offset : offset + pick.last - pick.first] -= gains
-                costs[offset : offset + pick.last - pick.first] -= [ECHO_SIDE_GAIN * (it == pick.setup) for it in setups]
+                costs[offset : offset + pick.last - pick.first] -= [
+                    ECHO_SIDE_GAIN * (it == pick.setup) for it in setups
+                ]
                 cut_costs[offset : offset + 1] -= ECHO_CUT_GAIN
             chosen = self._pick_passage(passage, setups, costs, cut_costs, picks[-1].setup if picks else None)
             if chorus and not echoed:
@@ -229,7 +236,9 @@ class Planner:
         joins, bookends = self._join_costs(setups, setups), self._bookend_costs(setups)
 
         openings = np.zeros((count, len(setups)))  # the least cost of all that comes before a shot that starts here
-        openings[0] = self._join_costs([previous], setups)[0] + self._entry_costs(passage, setups) if previous else bookends
+        openings[0] = (
+            self._join_costs([previous], setups)[0] + self._entry_costs(passage, setups) if previous else bookends
+        )
         starts, befores = np.zeros((2, count + 1, len(setups)), int)  # the backpointers of each shot's end and start
         for end in range(1, count + 1):
             begin = min(int(np.searchsorted(times, times[end] - MAX_SHOT)), max(end - 4, 0))
@@ -257,7 +266,9 @@ class Planner:
     def _join_costs(self, befores: Sequence[Setup], afters: Sequence[Setup]) -> np.ndarray:
         """The cost (befores, afters) of each cut. One that keeps the size must move the camera a long way round."""
         (size, yaw, subject), (next_size, next_yaw, next_subject) = (
-            np.array([(SIZES.index(it.size), SIDES[it.side], -1 if it.subject is None else it.subject) for it in each]).T
+            np.array(
+                [(SIZES.index(it.size), SIDES[it.side], -1 if it.subject is None else it.subject) for it in each]
+            ).T
             for each in (befores, afters)
         )
         step, turn = np.abs(size[:, None] - next_size), np.abs(yaw[:, None] - next_yaw)
@@ -267,12 +278,19 @@ class Planner:
         # Orbits can use up nearly 30 degrees, and performers in unison can look the same, so a side has to change.
         is_jump = (step == 0) & (turn < np.where(is_same_subject, 60, 30))
         costs = FORBIDDEN * is_jump + 0.55 * (step == 0) + 0.25 * (step == 3) + 0.25 * (turn > 90)
-        return costs + 0.35 * ((turn == 0) & (step == 1)) + 0.1 * (turn == 0) + 0.1 * (is_same_subject & (next_subject >= 0))
+        return (
+            costs
+            + 0.35 * ((turn == 0) & (step == 1))
+            + 0.1 * (turn == 0)
+            + 0.1 * (is_same_subject & (next_subject >= 0))
+        )
 
     def _bookend_costs(self, setups: Sequence[Setup]) -> np.ndarray:
         """The costs (setups,) of opening or closing the film, which is done on everyone, from near the front."""
         size = WIDE if self.rhythm.times[-1] >= MIN_ESTABLISHED else FULL
-        return FORBIDDEN * np.array([it.size != size or it.subject is not None or abs(SIDES[it.side]) > 30 for it in setups])
+        return FORBIDDEN * np.array(
+            [it.size != size or it.subject is not None or abs(SIDES[it.side]) > 30 for it in setups]
+        )
 
     def _entry_costs(self, passage: Passage, setups: Sequence[Setup]) -> np.ndarray:
         """The costs (setups,) of starting a passage. Where the music swells, the picture opens with it."""
@@ -311,7 +329,9 @@ def _draw_angle(size: str, energy: float, previous: Shot | None, random: np.rand
 
 def _draw_move(shot: Shot, previous: Shot | None, random: np.random.Generator) -> str:
     """A move unlike the previous shot's. An orbit goes towards the front, so that the face turns into view."""
-    odds = {move: odds for move, odds in MOVE_ODDS[shot.size].items() if not (previous and previous.move.startswith(move))}
+    odds = {
+        move: odds for move, odds in MOVE_ODDS[shot.size].items() if not (previous and previous.move.startswith(move))
+    }
     if (move := _draw(odds, random)) != "orbit":
         return move
     return "orbit-left" if SIDES[shot.side] + random.uniform(-1, 1) > 0 else "orbit-right"
