@@ -22,13 +22,13 @@ TORSO_SQUARENESS = 2.35
 TORSO = np.array(
     [
         (1530, 30, 22, -40, 36, 26, -44),
-        (1470, 29, 18, -42, 35, 23, -47),
-        (1438, 32, 17, -46, 40, 23, -53),
-        (1420, 46, 22, -51, 72, 31, -62),
-        (1402, 80, 31, -57, 120, 44, -71),
-        (1376, 111, 47, -65, 147, 62, -81),
-        (1338, 115, 71, -72, 150, 83, -89),
-        (1295, 114, 99, -74, 146, 94, -90),
+        (1470, 29, 18, -42, 38, 24, -48),
+        (1438, 31, 17, -46, 41, 23, -53),
+        (1420, 46, 22, -51, 64, 31, -62),
+        (1402, 80, 31, -57, 106, 44, -71),
+        (1376, 111, 47, -65, 140, 62, -81),
+        (1338, 115, 71, -72, 146, 83, -89),
+        (1295, 114, 99, -74, 143, 94, -90),
         (1255, 113, 108, -71, 141, 94, -87),
         (1205, 105, 88, -66, 134, 91, -80),
         (1150, 96, 73, -57, 124, 84, -72),
@@ -44,11 +44,11 @@ TORSO = np.array(
 # A distance from the shoulder joint; then the radii up and forward, feminine and masculine.
 ARM = np.array(
     [
-        (-70, 30, 34, 36, 42),
-        (-35, 37, 39, 43, 48),
-        (-12, 39, 39, 46, 48),
-        (12, 39, 38, 47, 47),
-        (40, 37, 36, 46, 45),
+        (-70, 30, 34, 34, 42),
+        (-35, 36, 39, 39, 47),
+        (-12, 37, 39, 41, 47),
+        (12, 37, 38, 43, 46),
+        (40, 36, 36, 44, 45),
         (90, 34, 34, 42, 42),
         (160, 31, 32, 39, 40),
         (216, 27, 28, 33, 34),
@@ -103,15 +103,20 @@ class Body:
             _mix_builds(TORSO, 3, build),
             *(_mix_builds(t, 2, build) for t in (ARM, LEG)),
         )
-        self._shoulder = 118 + 38 * build
+        self._shoulder = 118 + 31 * build
         self._wrist, self._hand_scale = np.array([self._shoulder + WRIST, ARM_HEIGHT, ARM_Z]), 1 + 0.14 * build
         self.rig = Rig()
         self._add_joints()
         self._add_colliders()
 
     def stretch(self, points: np.ndarray) -> np.ndarray:
-        """Lengthens the torso of a masculine build. It is applied last, so that all builds are cut to one height."""
-        return points + quat.Y * 55 * self.build * np.clip((points[..., 1:2] - 980) / 320, 0, 1)
+        """Gives a masculine build its longer torso and neck, and its narrower head with a longer jaw.
+
+        It is applied last, so that garments, hair and faces are all cut to one pattern.
+        """
+        heights = points[..., 1:2]
+        lift = np.interp(heights, (980, 1300, 1400, 1463, 1535), (0, 34, 34, 38, 46))
+        return points + self.build * (quat.Y * lift - points * (0.07, 0, 0.03) * ramp(heights, 1430, 1463))
 
     def torso(self, azimuths: ArrayLike, heights: ArrayLike, ease: ArrayLike = 0.0) -> np.ndarray:
         """Points (..., 3) on the torso or the neck, moved out along its normal by `ease`."""
@@ -177,7 +182,7 @@ class Body:
         """The neck, the hands, and what shows of the limbs: arms from a distance, and legs between two heights."""
         neck = self.torso(np.linspace(-180, 180, 17), self.torso_rows(1530, 1330))
         canvas = Canvas(neck, colour, 0.6)
-        chin_shadow = 1440 + 0.022 * canvas.x**2 - canvas.y
+        chin_shadow = 1446 + 0.02 * canvas.x**2 - canvas.y
         canvas.fill(colour * (0.93, 0.8, 0.79), chin_shadow)
         collarbones = canvas.y - 1394 - 0.12 * np.abs(canvas.x)
         canvas.stripe(shaded(colour), collarbones, -1, 1, 0.6 * ramp(np.abs(np.abs(canvas.x) - 40), 30, 10))
@@ -210,7 +215,7 @@ class Body:
     def _add_joints(self) -> None:
         rig, arm = self.rig, np.array([self._shoulder, ARM_HEIGHT, ARM_Z])
         spine = {"hips": (0, 985, 0), "spine": (0, 1065, 0), "chest": (0, 1165, 0), "upperChest": (0, 1265, -4)}
-        rig.add_joints(None, {**spine, "neck": (0, 1420, -16), "head": (0, 1500, -10)})
+        rig.add_joints(None, {**spine, "neck": (0, 1420, -16), "head": (0, 1505, -10)})
         rig.add_paired_joints("head", {"leftEye": to_body(np.array([40, EYE_HEIGHT, 45]))})
         arms = {"leftUpperArm": arm, "leftLowerArm": arm + ELBOW * quat.X, "leftHand": self._wrist}
         rig.add_paired_joints("upperChest", {"leftShoulder": (25, ARM_HEIGHT + 8, ARM_Z), **arms})

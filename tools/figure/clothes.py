@@ -3,7 +3,7 @@
 import msgspec
 import numpy as np
 
-from tools.figure.body import ANKLE, LEG_X, Body
+from tools.figure.body import ANKLE, ELBOW, KNEE, LEG_X, Body
 from tools.figure.painting import Canvas, Colour, mix, ramp, rgb, shaded
 from tools.figure.rig import Spring, blend_along, chain_weights
 from tools.figure.surfaces import Part, lookup, pair, profile, sheet, stack, superellipse
@@ -14,7 +14,7 @@ Stripes = list[tuple[str, float, float]]
 """Bands of trim: each one's colour, and from and to what distance from an edge it runs."""
 
 GOLD = rgb("#f0c35c")
-SKIRT_SPRING = Spring(stiffness=1.1, drag=0.4, gravity=0.12, radius=16, colliders=("legs",))
+SKIRT_SPRING = Spring(stiffness=0.9, drag=0.5, gravity=0.2, radius=22, colliders=("legs",))
 
 
 class Garment(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True, tag_field="kind", tag=str.lower):
@@ -48,9 +48,10 @@ class Top(Garment):
     buttons: list[tuple[float, float]] = []  # x and y, repeated on the right
     placket: str | None = None  # the colour of a strip down the front
     pockets: float | None = None  # their height
+    emblem: str | None = None  # the colour of a star on the back
 
     def build(self, body: Body, palette: Palette) -> list[Part]:
-        around = np.linspace(0, 1, 25) if self.opening else np.linspace(-0.5, 0.5, 25)
+        around = np.linspace(0, 1, 25) - (0 if self.opening else 0.5)
         backness = 1 - np.abs(1 - 2 * np.abs(around))
         heights = body.torso_rows(profile(self.top, backness), profile(self.bottom, backness))
         down = (heights[0] - heights) / (heights[0] - heights[-1])
@@ -59,6 +60,15 @@ class Top(Garment):
         points = body.torso(azimuths, heights, profile(self.ease, down))
         canvas = self.canvas(points, palette, 0.8, bool(self.opening))
         across, in_front, colour = np.abs(canvas.x), canvas.z > 0, palette[self.colour]
+        if np.ptp(heights) > 150:
+            seam = 34 + 0.24 * np.abs(canvas.y - 1110)
+            canvas.shade(np.abs(across - seam - 14) - 0.8, 0.7)
+            _paint_folds(canvas, canvas.y - 1150, 70, across / 260)
+        if self.emblem:
+            angles, radii = np.arctan2(across, canvas.y - 1265), np.hypot(across, canvas.y - 1265)
+            star = radii * np.sin(np.abs((angles + np.pi / 5) % (2 * np.pi / 5) - np.pi / 5) + 0.39)
+            canvas.fill(GOLD, star - 27, ~in_front)
+            canvas.fill(palette[self.emblem], star - 23, ~in_front)
         if self.placket:
             canvas.fill(shaded(palette[self.placket], 1.5), across - 12.5, in_front)
             canvas.fill(palette[self.placket], across - 11, in_front)
@@ -96,11 +106,16 @@ class Sleeves(Garment):
     span: tuple[float, float]  # distances from the shoulder joint
     ease: list[float]  # a profile
     rings: int = 0  # evenly spaced, for a puff or a cuff; by default the arm's own
-    gathers: int = 0  # how many folds are painted at each end
+    gathers: int = 0  # how many folds are painted at the far end
+    braid: str | None = None  # the colour of a stripe down the outside
 
     def build(self, body: Body, palette: Palette) -> list[Part]:
         points, weights = body.arm(*self.span, self.ease, self.rings)
         canvas = self.canvas(points, palette, 0.6)
+        if self.span[1] - self.span[0] > 250:
+            _paint_folds(canvas, canvas.top + self.span[0] - ELBOW, 60, canvas.u + 0.25)
+        if self.braid:
+            canvas.stripe(palette[self.braid], canvas.u, 0.465, 0.535)
         if self.gathers:
             depth = ramp(canvas.bottom, 60, 10) * (canvas.bottom > max((end for *_, end in self.hem), default=0))
             fold = np.abs(canvas.u * self.gathers % 1 - 0.5) - 0.16 * depth + 0.02
@@ -116,10 +131,15 @@ class Legs(Garment):
     rings: int = 0
     braid: str | None = None  # the colour of a stripe down the outside
     laces: str | None = None  # their colour
+    folds: bool = False  # at the knee and the hem
 
     def build(self, body: Body, palette: Palette) -> list[Part]:
         points, weights = body.leg(*self.span, self.ease, self.rings)
         canvas = self.canvas(points, palette, 0.7 if self.laces else 0.4)
+        canvas.shade(np.abs(canvas.u - 0.25) - 0.13 * ramp(canvas.y, 1010, 860), 0.6)
+        if self.folds:
+            _paint_folds(canvas, canvas.y - KNEE, 80, canvas.u)
+            _paint_folds(canvas, canvas.bottom - 60, 60, canvas.u)
         if self.braid:
             canvas.stripe(palette[self.braid], canvas.u, 0.735, 0.765)
         if self.laces:
@@ -140,6 +160,7 @@ class Skirt(Garment):
     pleats: int = 0
     pleat_colour: str | None = None  # inside the pleats
     opening: list[float] = []  # the azimuth of its front edges, as a profile from top to bottom
+    lining: str | None = None  # its colour
     frill: str | None = None  # the colour of a petticoat that shows under the hem
 
     def build(self, body: Body, palette: Palette) -> list[Part]:
@@ -166,11 +187,17 @@ class Skirt(Garment):
         canvas = self.canvas(points, palette, 0.5, bool(self.opening))
         if self.pleats:
             column = np.interp(canvas.u, canvas.column_u, np.arange(len(around))) % 4
-            inside = canvas.pixels * (shaded(np.ones(3)) if self.pleat_colour is None else 1)
+            inside = np.abs(column - 2.5) - 1.45 * ramp(canvas.v, -0.1, 0.5)
             if self.pleat_colour:
-                inside[canvas.bottom > 0] = palette[self.pleat_colour]
-            canvas.fill(inside, np.abs(column - 2.5) - 1.45 * ramp(canvas.v, -0.1, 0.35))
+                canvas.fill(palette[self.pleat_colour], inside)
+            else:
+                canvas.shade(inside, 0.7)
+        else:
+            canvas.shade(np.abs(canvas.u * 6 % 1 - 0.5) - 0.1 * canvas.v + 0.01, 0.45)
         parts = [part(points, canvas, smooth)]
+        if self.lining:
+            points = self._surface(body, around, down, -3)[:, ::-1]
+            parts.append(part(points, Canvas(points, palette[self.lining], 0.01), smooth[:, ::-1]))
         if self.frill:
             around, down = np.linspace(0, 1, 97), np.array([0.93, 1.12])
             waves = np.resize([0, 1, 0, -1], len(around)) * np.array([[1], [8]]) - [[17], [12]]
@@ -185,7 +212,7 @@ class Skirt(Garment):
         drop = down[:, None] * profile(self.length, 1 - np.abs(1 - azimuths / 180))
         hugging = body.torso(azimuths, np.maximum(self.waist - drop, 950)) * (1, 0, 1)
         x, z = superellipse(azimuths, 2)
-        spread = self.ease + out + self.flare * drop * (0.55 + 0.45 * ramp(drop, 60, 260))
+        spread = self.ease + out + self.flare * drop * (0.75 + 0.25 * ramp(drop, 40, 180))
         return hugging + stack(x * spread, self.waist - drop, z * spread * 1.1)
 
 
@@ -224,6 +251,14 @@ class Shoes(Garment):
             return sheet("cloth", points, canvas, weights)
 
         return pair(part(upper, canvas), part(sole, Canvas(sole, palette[self.sole], 0.01)))
+
+
+def _paint_folds(canvas: Canvas, along: np.ndarray, reach: float, around: np.ndarray) -> None:
+    """Slanting, tapered creases where `along` is within `reach` of 0. `around` is in turns round the limb."""
+    sector, within = np.divmod(4 * around, 1)
+    slanted = along + (within - 0.5) * 26 * (-1) ** sector + 13 * sector
+    thickness = 4.2 * np.sin(np.pi * within) ** 2 * ramp(np.abs(along), reach, 0.3 * reach)
+    canvas.shade(np.abs(slanted % 42 - 21) - thickness + 0.8)
 
 
 def _paint_laces(canvas: Canvas, leather: Colour, laces: Colour, along: np.ndarray, where: np.ndarray) -> None:

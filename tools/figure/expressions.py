@@ -18,10 +18,10 @@ Drawing = dict[str, np.ndarray]
 
 EYE_CENTRE = np.array([41.5, EYE_HEIGHT, 0])
 # From the inner corner of the left eye to the outer, about its centre.
-UPPER_LID = (-20.5, -1), (-17, 7.5), (-8.5, 13.2), (3, 14.6), (13, 12.6), (20, 7.5), (23.5, 1)
-LOWER_LID = (-20.5, -1), (-18, -9), (-10, -15), (2, -16.6), (13, -14.6), (20.5, -8), (23.5, 1)
-SHUT_LID = (-20.5, -4), (-16, -6.6), (-8.5, -9.2), (2, -10.2), (12.5, -9), (19.5, -6.4), (23.5, -3.6)
-LAUGHING_LID = (-20.5, -7), (-16, -2.5), (-8.5, 2), (2, 3.6), (12.5, 1.4), (19.5, -3.4), (23.5, -7)
+UPPER_LID = (-19.5, -1), (-16.5, 7.5), (-8.5, 13.2), (3, 14.6), (13, 12.6), (20, 7.5), (23.5, 1)
+LOWER_LID = (-19.5, -1), (-17.3, -9), (-10, -15), (2, -16.6), (13, -14.6), (20.5, -8), (23.5, 1)
+SHUT_LID = (-19.5, -4), (-16, -6.6), (-8.5, -9.2), (2, -10.2), (12.5, -9), (19.5, -6.4), (23.5, -3.6)
+LAUGHING_LID = (-19.5, -7), (-16, -2.5), (-8.5, 2), (2, 3.6), (12.5, 1.4), (19.5, -3.4), (23.5, -7)
 LID_POINTS, LIP_POINTS = 15, 13
 IRIS_RADII = 14.4, 17.4
 
@@ -39,6 +39,7 @@ class FaceStyle(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     brow_weight: float = 1.0
     brow_slope: float = 0.0  # how much higher the outer end is
     blush: float = 1.0
+    mouth_width: float = 1.0  # at most 1.2
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,7 @@ def draw_face(style: FaceStyle, expression: Expression) -> Drawing:
     left, right = _draw_eye(style, expression.left), _draw_eye(style, expression.right or expression.left)
     eyes = {f"left {name}": grid for name, grid in left.items()}
     eyes |= {f"right {name}": grid[:, ::-1] * (-1, 1, 1) for name, grid in right.items()}
-    return eyes | _draw_mouth(expression.mouth)
+    return eyes | _draw_mouth(replace(expression.mouth, half_width=expression.mouth.half_width * style.mouth_width))
 
 
 def iris_radii(style: FaceStyle) -> np.ndarray:
@@ -131,7 +132,7 @@ def _draw_eye(style: FaceStyle, eye: Eye) -> Drawing:
     # A shut upper lid stands a little proud, so that it covers a lower lid that a smile has raised.
     edge = _loop(_off(upper, 0.6 * closed * np.sin(np.pi * along) ** 0.5), _off(lower, 0))
     white = np.array([_off(0 * socket, -4), _off(0.45 * socket, -4), _off(0.82 * socket, -4), _off(socket, -0.8)])
-    iris = _disc(np.add((-0.2, 0.6), eye.gaze), iris_radii(style) * eye.iris, 20)
+    iris = _disc(np.add((-0.6, 0.6), eye.gaze), iris_radii(style) * eye.iris, 20)
 
     weight = (0.45 + 0.55 * style.lashes) * (1 - 0.2 * closed)
     thickness = weight * profile([0.2, 2.2, 3.5, 4.1, 4.8, 5.2, 3.0], along)
@@ -143,16 +144,16 @@ def _draw_eye(style: FaceStyle, eye: Eye) -> Drawing:
     drawing = {
         "lids": np.linspace(edge, _off(socket, 0), 3),
         "white": white,
-        "iris": _off(iris, -2.2),
+        "iris": _off(iris, -1.8),
         "lash": _stroke(upper, thickness, -0.5, 1.3),
         "corner": _stroke(corner, np.array([0, 0.2, 0.5, 0.5, 0.5]), weight * np.array([0, -1.1, -2, -2.6, -2]), 1.1),
         "lower lash": _stroke(lower[4:-2], 0.2, -profile([0, 0.6, 0.9, 0.9, 0.3], np.linspace(0, 1, 9)), 0.3),
         "crease": _stroke(crease, profile([0, 0.7, 0.7, 0], np.linspace(0, 1, 8)), 0, 0.7),
         "brow": _stroke(brow_line, style.brow_weight * profile([1.3, 2.3, 1.9, 0.1], np.linspace(0, 1, 9)), 0, 1.2),
     }
-    flicks = {"wing": (13, (8, 2.2), (7, -1.5)), "flick": (11, (8, 5.4), (6, -4.5))}
+    flicks = {"wing": (13, (9, 3.2), (7.5, -1.5)), "flick": (11, (9, 7), (7, -5))}
     for name, (root, direction, when_shut) in flicks.items():
-        base = np.array([drawing["lash"][0, root - 2], drawing["lash"][1, root + 1]])
+        base = np.array([drawing["lash"][0, root - 1] - (0, 0.6, 0), drawing["lash"][1, root + 1]])
         reach = direction + eye.shut * np.subtract(when_shut, direction) - eye.laughing * np.array([0, 2.5])
         tip = _off(upper[root] + reach * (0.35 + 0.65 * style.lashes), 2.2)
         drawing[name] = np.array([[tip, tip], base])
@@ -171,7 +172,7 @@ def _draw_mouth(mouth: Mouth) -> Drawing:
     upper, lower = _lips(mouth)
     surround = _loop(*_lips(replace(mouth, half_width=28, smile=3, upper=11.5, lower=19.5)))
     along = np.linspace(0, 1, LIP_POINTS)
-    line = lookup([(0, 0.5), (0.15, 1.2), (0.35, 0.85), (0.5, 0.55)], np.minimum(along, 1 - along))[0]
+    line = lookup([(0, 0.9), (0.15, 1.2), (0.35, 0.85), (0.5, 0.55)], np.minimum(along, 1 - along))[0]
     bite = profile([0.3, 2.2, 2.7, 2.2, 0.3], along)
     tongue = _disc(np.array([0, lower[LIP_POINTS // 2, 1] * 0.85 - 1.2]), np.array([0.72 * mouth.half_width, 5.5]), 12)
     drawing = {

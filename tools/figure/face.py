@@ -4,23 +4,22 @@ from dataclasses import replace
 
 import numpy as np
 import shapely
-from scipy.ndimage import gaussian_filter
 from scipy.spatial import Delaunay
 
 from tools.figure.expressions import CUSTOM, EYE_CENTRE, PRESETS, Expression, FaceStyle, draw_face, iris_radii
 from tools.figure.head import EYE_HEIGHT, MOUTH_HEIGHT, NOSE_HEIGHT, SLICES, Head
 from tools.figure.painting import WHITE, Canvas, Colour, mix, ramp, rgb, shaded
-from tools.figure.surfaces import Part, grid_triangles, sheet, stack
+from tools.figure.surfaces import Part, drop_shadow, grid_triangles, sheet, stack
 
 OPENINGS = ("left lids", "right lids", "lips")  # the grids that are skin, from an opening's edge out to the fixed skin
 AZIMUTHS = (0, 3.5, 9, 16, 25, 35, 46, 57, 68, 79, 90, 108, 140, 180)
-HEIGHTS = (0, 1.5, 6, 11, 17, 24, 31, 37, 42, 46, 51, 56, 62, 71, 82, 96, 109, 122, 138, 170, 200, 226)
+HEIGHTS = (0, 1.5, 4, 8, 13, 19, 25, 31, 37, 42, 46, 51, 56, 62, 71, 82, 96, 109, 122, 138, 170, 200, 226)
 PAINTED_AZIMUTH, PAINTED_HEIGHT = 100, 180  # beyond these the hair hides the skin
 EXPRESSIONS = PRESETS | CUSTOM
 
 
-def build_face(head: Head, style: FaceStyle, skin: Colour, fringe: shapely.Geometry) -> list[Part]:
-    """The head's skin and features, in head space. `fringe` is the hair in front of it, as seen from the front."""
+def build_face(head: Head, style: FaceStyle, skin: Colour, hair: list[Part]) -> list[Part]:
+    """The head's skin and features, in head space. The shadow of the `hair` is painted on it."""
     rest = draw_face(style, Expression())
     drawings = {name: draw_face(style, expression) for name, expression in EXPRESSIONS.items()}
 
@@ -32,7 +31,7 @@ def build_face(head: Head, style: FaceStyle, skin: Colour, fringe: shapely.Geome
 
     places, triangles, fixed_count = _mesh_skin(head, [rest[name] for name in OPENINGS])
     positions, uvs = head.point(*places.T), (places / (2 * PAINTED_AZIMUTH, -PAINTED_HEIGHT) + (0.5, 1)).clip(0, 1)
-    canvas, targets = _paint_skin(head, style, skin, fringe), morphs(positions[:fixed_count], *OPENINGS)
+    canvas, targets = _paint_skin(head, style, skin, hair), morphs(positions[:fixed_count], *OPENINGS)
     parts = [Part("face", positions, head.normal(*places.T), triangles, canvas, uvs, {"head": 1}, targets)]
     for name, grid in rest.items():
         if name not in OPENINGS:
@@ -72,10 +71,10 @@ def _mesh_skin(head: Head, openings: list[np.ndarray]) -> tuple[np.ndarray, np.n
     return places, np.vstack([triangles[is_skin & has_area], *bands]), len(fixed)
 
 
-def _paint_skin(head: Head, style: FaceStyle, skin: Colour, fringe: shapely.Geometry) -> Canvas:
+def _paint_skin(head: Head, style: FaceStyle, skin: Colour, hair: list[Part]) -> Canvas:
     canvas = Canvas(stack(np.array([-1, 1]) * PAINTED_AZIMUTH, [[PAINTED_HEIGHT], [SLICES[0, 0]]], 0), skin, 2.2)
-    canvas.x = head.point(canvas.x, canvas.y)[..., 0]
-    rosy, shadow = skin * (1, 0.66, 0.7), skin * (0.94, 0.82, 0.81)
+    canvas.x, _, canvas.z = np.moveaxis(head.point(canvas.x, canvas.y), 2, 0)
+    rosy, shadow = skin * (1, 0.64, 0.7), skin * (0.94, 0.82, 0.81)
     for side in (-1, 1):
         cheek = canvas.ellipse(side * 49, EYE_HEIGHT - 25, 27, 14)
         canvas.wash(rosy, 0.5 * style.blush * ramp(cheek, 0.1, -0.9))
@@ -83,10 +82,9 @@ def _paint_skin(head: Head, style: FaceStyle, skin: Colour, fringe: shapely.Geom
         canvas.wash(skin * (0.97, 0.78, 0.77), 0.55 * ramp(lid, 0, -0.6))
     canvas.wash(rosy, 0.3 * ramp(canvas.ellipse(0, NOSE_HEIGHT + 1, 7, 6), 0, -1))
     canvas.fill(skin * (0.8, 0.6, 0.58), canvas.ellipse(0.4, NOSE_HEIGHT - 1.2, 1.3, 1.1), 0.8)
-    canvas.wash(mix(skin, WHITE, 0.6), 0.8 * ramp(canvas.ellipse(-0.8, NOSE_HEIGHT + 3, 1.8, 3), 0, -0.7))
+    canvas.wash(np.minimum(1.14 * skin, 1), 0.8 * ramp(canvas.ellipse(-0.8, NOSE_HEIGHT + 3, 1.8, 3), 0, -0.7))
     canvas.wash(rosy, 0.5 * style.blush * ramp(canvas.ellipse(0, MOUTH_HEIGHT - 2.2, 9, 3.6), 0.1, -0.7))
-    under_fringe = shapely.contains_xy(fringe, canvas.x, canvas.y + 5).astype(float)
-    canvas.fill(shadow, 0.5 - gaussian_filter(under_fringe, 1.2), 0.9)
+    canvas.fill(shadow, drop_shadow(hair, canvas, drop=5, min_z=30), 0.9)
     return canvas
 
 
@@ -128,9 +126,10 @@ def _paint_iris(canvas: Canvas, style: FaceStyle, centre: np.ndarray) -> None:
     canvas.wash(iris, 0.55 * ramp(fibres, 0, 0.8) * ramp(np.abs(radius - 0.65), 0.3, 0.1))
     canvas.fill(mix(glow, WHITE, 0.45), np.maximum(np.hypot(x / 0.52, (y + 0.6) / 0.22) - 1, 0.52 - radius), 0.75)
     canvas.stripe(shaded(iris, 1.5), radius, 0.52, 0.57, 0.5)
-    canvas.wash(dark, 0.6 * ramp(y, -0.15, 0.6))
+    canvas.wash(dark, 0.65 * ramp(y, -0.2, 0.55))
     canvas.fill(dark, 0.4 - 0.22 * x**2 - y, 0.6)
-    canvas.fill(dark * 0.7, np.hypot(x / 0.31, (y - 0.03) / 0.37) - 1)
+    canvas.fill(mix(dark, iris, 0.1), np.hypot(x / 0.36, (y - 0.03) / 0.41) - 1)
+    canvas.wash(dark * 0.6, ramp(np.hypot(x, y - 0.15), 0.36, 0.1))
     canvas.wash(dark, ramp(radius, 0.84, 0.95))
     canvas.fill(mix(glow, WHITE, 0.2), np.hypot((x - 0.42) / 0.22, (y - 0.42) / 0.1) - 1, 0.4)
     canvas.fill(WHITE, np.hypot((x + 0.42) / 0.25, (y - 0.3) / 0.2) - 1)

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 
 import msgspec
 import numpy as np
-import shapely
 from numpy.typing import ArrayLike
 
 from tools.figure.head import to_body
@@ -17,16 +16,20 @@ from tools.figure.rig import Chain, Rig, Spring, chain_weights
 from tools.figure.surfaces import MIRROR, Part, lookup, profile, sheet, spline, stack
 from viewer.math import quaternions as quat
 
-CENTRE, RADII = np.array([0, 135, -4]), np.array([94, 105, 99])  # of the scalp
+CENTRE, RADII = np.array([0, 135, -4]), np.array([94, 109, 99])  # of the scalp
 EQUATOR = 160  # the descent at which the scalp is widest
-HAIRLINE = [(0, 168), (40, 160), (62, 130), (74, 92), (98, 88), (110, 52), (145, 36), (180, 32)]  # azimuth and height
-SHINE_HEIGHT = 186
+HAIRLINE = [(0, 172), (25, 176), (45, 158), (62, 126), (74, 92), (98, 88), (110, 52), (145, 36), (180, 32)]  # azimuth and height
+SHINE_HEIGHT = 188
+SHINE_STROKES = (-0.56, 0.15, 6, 1), (-0.2, 0.24, 11, 0), (0.2, 0.2, 7, 1), (0.56, 0.13, 10, 3)  # across and along a lock
 SPRINGS = {
-    "stiff": Spring(stiffness=3.2, drag=0.75, gravity=0, radius=4, colliders=("head",)),
-    "soft": Spring(stiffness=1.5, drag=0.55, gravity=0.1, radius=8, colliders=("head", "chest")),
-    "long": Spring(stiffness=0.75, drag=0.42, gravity=0.25, radius=18, colliders=("head", "chest", "arms")),
+    "stiff": Spring(stiffness=1.8, drag=0.75, gravity=0, radius=4, colliders=("head",)),
+    "soft": Spring(stiffness=1.0, drag=0.55, gravity=0.1, radius=8, colliders=("head", "chest")),
+    "long": Spring(stiffness=0.9, drag=0.55, gravity=0.5, radius=18, colliders=("head", "chest", "arms")),
 }
 BONE_LENGTH = 95
+# Round a lock's triangular section, in widths: across and outwards; then how much the normal faces outwards.
+SECTION = np.array([(-0.5, -0.04, 1), (0, 0.13, 1), (0.5, -0.04, 1), (0.5, -0.04, -0.1), (-0.5, -0.04, -0.1)])
+SECTION_U = (0, 0.43, 0.86, 0.94, 1)
 
 
 class Layer(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -68,7 +71,22 @@ class _Lock:
     outwards: np.ndarray  # (rings, 3) away from the mass of hair that it is part of
     widths: np.ndarray  # (rings,)
     first_free: int = 0  # the ring from which it swings
-    shade: float = 0
+
+    def grid(self) -> tuple[np.ndarray, np.ndarray]:
+        """Its points and normals. The normals are mostly those of the whole mass, which then shades as one.
+
+        The underside has vertices of its own, or its outline would be pushed up through the edges of the outer side.
+        """
+        tangents = quat.normalise(np.gradient(self.centres, axis=0))
+        sideways = quat.normalise(np.cross(self.outwards, tangents))[:, None]
+        outwards = np.cross(tangents[:, None], sideways)
+        across, ridge, facing = SECTION.T[..., None]
+        points = self.centres[:, None] + self.widths[:, None, None] * (across * sideways + ridge * outwards)
+        return points, facing * (outwards + self.outwards[:, None]) / 2 + 0.8 * across * sideways
+
+    def distances(self) -> np.ndarray:
+        """How far each ring is from the root."""
+        return _distances(self.centres)
 
     def mirrored(self) -> "_Lock":
         return replace(self, centres=self.centres * MIRROR, outwards=self.outwards * MIRROR)
@@ -84,21 +102,14 @@ def build_hair(style: HairStyle, rig: Rig) -> list[Part]:
             guides += [lock.mirrored() for lock in guides if abs(lock.centres[-1, 0]) > 1]
             locks += [lock.mirrored() for lock in locks if abs(lock.centres[-1, 0]) > 1]
         chains = [_add_chain(rig, lock.centres[lock.first_free :], layer.spring) for lock in guides if layer.spring]
-        parts += [_lock_part(style, lock, chains) for lock in locks]
+        parts += _lock_parts(locks, _paint_locks(style, locks, layer.shade), chains)
     for tail in style.tails:
         path, locks = spline(tail.path, np.linspace(0.08, 1, 24)), _bunched_locks(tail)
+        canvas = _paint_locks(style, locks, 0)
         sides = [(path, locks), (path * MIRROR, [lock.mirrored() for lock in locks])]
         for guide, bunch in sides[: 1 + tail.mirror]:
-            chain = _add_chain(rig, guide, tail.spring)
-            parts += [_lock_part(style, lock, [chain]) for lock in bunch]
+            parts += _lock_parts(bunch, canvas, [_add_chain(rig, guide, tail.spring)])
     return parts
-
-
-def fringe_shape(hair: list[Part]) -> shapely.Geometry:
-    """The hair that is in front of the face, as seen from the front."""
-    corners = np.concatenate([part.positions[part.triangles] for part in hair])
-    triangles = shapely.polygons(corners[corners[..., 2].min(axis=1) > 35, :, :2])
-    return shapely.union_all(triangles[shapely.area(triangles) > 0.01])
 
 
 def _scalp(azimuths: ArrayLike, descents: np.ndarray, lift: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
@@ -136,13 +147,13 @@ def _falling_lock(layer: Layer, index: int) -> _Lock:
     along = (descents - layer.root) / (end - layer.root)
     shingle = 1.6 * (index % 2) * ramp(along, 0, 0.3)  # neighbours overlap, and do not cut through each other
     azimuths = azimuth + (tip_azimuth - azimuth) * along**2.4
-    centres, normals = _scalp(azimuths, descents, profile(layer.lift, along) + shingle)
+    centres, normals = _scalp(azimuths, descents, profile(layer.lift, along) * ramp(descents, -20, 75) + shingle)
     centres[:, 2] += layer.drift * ramp(descents, EQUATOR, max(end, EQUATOR + 1))
     spread = np.minimum(np.hypot(normals[:, 0], normals[:, 2]) + 0.15, 1)
     widths = width * spread * _taper(1 - (end - descents) / taper)
     turn = np.radians(layer.turn) * np.sign(azimuth) * ramp(descents, 0.6 * EQUATOR, 1.2 * EQUATOR)
     outwards = quat.rotate(quat.about_axis(quat.Y, -turn), normals)
-    return _Lock(centres, outwards, widths, int(np.searchsorted(descents, min(EQUATOR - 15, end - 70))), layer.shade)
+    return _Lock(centres, outwards, widths, int(np.searchsorted(descents, min(EQUATOR - 15, end - 70))))
 
 
 def _taper(fractions: np.ndarray) -> np.ndarray:
@@ -153,7 +164,7 @@ def _taper(fractions: np.ndarray) -> np.ndarray:
 def _bunched_locks(tail: Tail) -> list[_Lock]:
     locks = []
     for index in range(tail.locks):
-        own = np.linspace(0, 1, 18 if tail.locks > 1 else 10) ** 1.35
+        own = np.linspace(0, 1, 17 if tail.locks > 1 else 10) ** 1.45
         along = own * (1 - 0.26 * (index * 0.382 % 1))  # the golden section, so that no two end together
         centres = spline(tail.path, along)
         tangents = quat.normalise(np.gradient(centres, axis=0))
@@ -164,44 +175,51 @@ def _bunched_locks(tail: Tail) -> list[_Lock]:
         radii = profile(tail.radius, along)
         widths = radii * 1.25 * _taper((own - 0.5) / 0.5)
         stand_off = radii * (0.8 + 0.14 * (index % 2) + 0.7 * own**3) * (tail.locks > 1)
-        locks.append(_Lock(centres + outwards * stand_off[:, None], outwards, widths, shade=0.25 * (1 - index % 2)))
+        locks.append(_Lock(centres + outwards * stand_off[:, None], outwards, widths))
     return locks
 
 
 def _add_chain(rig: Rig, path: np.ndarray, spring: str) -> Chain:
     """Spring bones of equal length along a `path`."""
-    distances = np.r_[0, quat.length(np.diff(path, axis=0)).cumsum()]
+    distances = _distances(path)
     stations = np.linspace(0, distances[-1], max(round(distances[-1] / BONE_LENGTH), 1) + 1)
     points = lookup(np.column_stack([distances, path]), stations).T
     return rig.add_chain("hair", "head", to_body(points), SPRINGS[spring])
 
 
-def _lock_part(style: HairStyle, lock: _Lock, chains: list[Chain]) -> Part:
-    """A lock with a triangular section. Its normals are mostly those of the whole mass, which then shades as one."""
-    tangents = quat.normalise(np.gradient(lock.centres, axis=0))
-    sideways = quat.normalise(np.cross(lock.outwards, tangents))[:, None]
-    outwards = np.cross(tangents[:, None], sideways)
-    # The underside has vertices of its own, or its outline would be pushed up through the edges of the outer side.
-    across, ridge = np.array([(-0.5, 0, 0.5, 0.5, -0.5), (-0.04, 0.13, -0.04, -0.04, -0.04)])[..., None]
-    points = lock.centres[:, None] + lock.widths[:, None, None] * (across * sideways + ridge * outwards)
-    normals = (outwards + lock.outwards[:, None]) / 2 * np.array([1, 1, 1, -0.1, -0.1])[:, None] + 0.8 * across * sideways
-    canvas = Canvas(points, shaded(rgb(style.colour), lock.shade), 0.5, columns=(0, 0.43, 0.86, 0.94, 1))
-    _paint_lock(canvas, style, lock)
-    weights = chain_weights(chains, to_body(lock.centres[:, None]), {"head": 1}) if chains else {"head": 1}
-    return sheet("hair", points, canvas, weights, normals)
+def _distances(path: np.ndarray) -> np.ndarray:
+    return np.r_[0, quat.length(np.diff(path, axis=0)).cumsum()]
 
 
-def _paint_lock(canvas: Canvas, style: HairStyle, lock: _Lock) -> None:
-    """A gradient to the tip, darker edges and strands, a jagged band of shine, and a shaded underside."""
-    colour, tips, phase = rgb(style.colour), rgb(style.tips), lock.centres[-1, 0]
-    across = canvas.u / 0.43 - 1  # from -1 to 1 over the outer side
-    canvas.wash(shaded(tips, lock.shade), ramp(canvas.v, 0.5, 1))
-    canvas.wash(shaded(colour), 0.5 * ramp(canvas.top, 70, 0))
-    canvas.wash(shaded(colour), 0.6 * ramp(np.abs(across), 0.4, 1.05))
-    strand = np.abs(across - 0.35 * np.sin(phase)) - 0.1 * ramp(canvas.v, 0.4, 0.9) + 0.03
-    canvas.fill(shaded(colour), strand, 0.5)
-    band = np.abs(canvas.y - SHINE_HEIGHT - 2 * np.sin(phase))
-    canvas.wash(mix(colour, rgb(style.shine), 0.35), 0.7 * ramp(band, 26, 0) * ramp(np.abs(across), 1, 0.5))
-    teeth = 2.5 + 6 * np.abs((1.3 * across + phase) % 1 * 2 - 1) ** 2
-    canvas.fill(rgb(style.shine), band - teeth * (1.1 - across**4), 0.8)
-    canvas.wash(shaded(mix(colour, tips, 0.4)), ramp(canvas.u, 0.86, 0.9))
+def _lock_parts(locks: list[_Lock], canvas: Canvas, chains: list[Chain]) -> list[Part]:
+    """Locks that share a canvas. Each is slid a little along it, so that the band of shine is ragged."""
+    parts, longest = [], max(lock.distances()[-1] for lock in locks)
+    for index, lock in enumerate(locks):
+        points, normals = lock.grid()
+        weights = chain_weights(chains, to_body(lock.centres[:, None]), {"head": 1}) if chains else {"head": 1}
+        uvs = stack(SECTION_U, (lock.distances()[:, None] + 3.5 * np.sin(2.4 * index)) / longest).clip(0, 1)
+        parts.append(replace(sheet("hair", points, canvas, weights, normals), uvs=uvs.reshape(-1, 2)))
+    return parts
+
+
+def _paint_locks(style: HairStyle, locks: list[_Lock], shade: float) -> Canvas:
+    """The longest lock's canvas: a gradient to the tip, darker edges and strands, a shine, and a shaded underside."""
+    lock = max(locks, key=lambda lock: lock.distances()[-1])
+    colour, tips, shine = shaded(rgb(style.colour), shade), shaded(rgb(style.tips), shade), rgb(style.shine)
+    points = stack(np.multiply(SECTION_U, 64), lock.distances()[:, None], 0)
+    canvas = Canvas(points, colour, 1.5, SECTION_U)
+    height = np.interp(canvas.top, lock.distances(), lock.centres[:, 1])
+    across = canvas.u / SECTION_U[1] - 1  # from -1 to 1 over the outer side
+    canvas.wash(tips, ramp(canvas.v, 0.4, 1) * ramp(height, 190, 0))
+    canvas.wash(shaded(colour), 0.45 * ramp(canvas.top, 70, 0) + 0.4 * ramp(np.abs(across), 0.3, 1.05))
+    for place, start in ((-0.35, 0.45), (0.42, 0.62)):
+        canvas.shade(np.abs(across - place) - 0.075 * ramp(canvas.v, start - 0.15, start + 0.3) + 0.025)
+    canvas.shade(1 - 0.09 * ramp(canvas.top, 10, 110) - np.abs(across), 0.9)
+    if lock.centres[:, 1].max() > SHINE_HEIGHT + 10 and lock.centres[-1, 1] < SHINE_HEIGHT:
+        below = canvas.top - lock.distances()[lock.centres[:, 1] > SHINE_HEIGHT].max()
+        below -= np.interp(0, below[:, 0], height[:, 0]) - SHINE_HEIGHT
+        canvas.wash(mix(colour, shine, 0.4), 0.7 * ramp(np.abs(below), 30, 0) * ramp(np.abs(across), 1, 0.5))
+        for place, width, length, lower in SHINE_STROKES:
+            canvas.fill(shine, np.abs(across - place) / width + ((below - lower) / length) ** 2 - 1, 0.75)
+    canvas.wash(shaded(mix(colour, tips, 0.4)), ramp(canvas.u, 0.87, 0.9))
+    return canvas

@@ -10,7 +10,7 @@ from tools.figure.painting import Canvas, Colour, ramp
 from tools.figure.surfaces import Part, lookup, pair, sheet, stack
 from viewer.math import quaternions as quat
 
-ORIGIN, SCALE = np.array([0, 1455, -4]), 1.1  # of head space, on the body
+ORIGIN, SCALE = np.array([0, 1463, -4]), 1.08  # of head space, on the body
 EYE_HEIGHT, NOSE_HEIGHT, MOUTH_HEIGHT = 80, 51, 29.5
 
 # Level slices: the height; the half-width, feminine and masculine; the z of the front, the widest place and the back;
@@ -19,11 +19,11 @@ SLICES = np.array(
     [
         (0, 0.1, 0.1, 62, 61, 60, 1.0),
         (1.5, 8, 11, 68, 57, 48, 1.0),
-        (6, 19, 22, 72, 50, 32, 1.0),
-        (16, 39, 39, 76, 38, 6, 1.0),
-        (30, 59, 57, 81, 24, -22, 0.95),
-        (45, 71, 68, 85, 13, -46, 0.84),
-        (60, 77.5, 75, 85, 6, -64, 0.7),
+        (6, 19, 20, 72, 50, 32, 1.0),
+        (16, 39, 37, 76, 38, 6, 1.0),
+        (30, 59, 58, 81, 24, -22, 0.95),
+        (45, 71, 69, 85, 13, -46, 0.84),
+        (60, 77.5, 74, 85, 6, -64, 0.7),
         (82, 81, 80, 82, 2, -81, 0.58),
         (110, 84, 84, 86, 0, -91, 0.66),
         (138, 86, 86, 87, -2, -94, 0.78),

@@ -67,11 +67,11 @@ class Bow(Ornament, kw_only=True):
         size, colour = self.size, palette[self.colour]
         shapes = [self.knot(palette, 0.2 * size)]
         along, heights, depths = np.array(
-            [(0, 0.25, 0.55, 0.85, 0.98, 1), (0.1, 0.25, 0.4, 0.46, 0.36, 0), (0.06, 0.13, 0.18, 0.14, 0.06, 0)]
+            [(0, 0.3, 0.6, 0.8, 0.93, 0.99, 1), (0.1, 0.28, 0.42, 0.47, 0.44, 0.3, 0), (0.06, 0.14, 0.18, 0.16, 0.11, 0.04, 0)]
         )
         for side in (-1, 1):
             loop = tube(size * stack(side * along, 0.14 * along, -0.08 * along), size * stack(heights, depths), 8)
-            canvas = Canvas(loop, colour, 0.9)
+            canvas = Canvas(loop, colour, 60 / size)
             crease = np.abs(canvas.y - 0.14 * np.abs(canvas.x)) - 0.07 * size * np.sin(
                 np.pi * np.minimum(canvas.v * 2, 1)
             )

@@ -71,6 +71,10 @@ class Canvas:
         above, below = (np.clip(0.5 + (field - limit) / slope, 0, 1) for limit in (low, high))
         self.wash(colour, (above - below) * opacity)
 
+    def shade(self, field: np.ndarray, depth: float = 0.5) -> None:
+        """Puts whatever has been painted into shadow, where `field` is negative."""
+        self.fill(shaded(self.pixels, depth), field)
+
     def ellipse(self, x: float, y: float, half_width: float, half_height: float) -> np.ndarray:
         """A field that is -1 at the centre of an ellipse, as seen from the front, and 0 on its edge."""
         return np.hypot((self.x - x) / half_width, (self.y - y) / half_height) - 1

@@ -1,12 +1,15 @@
 """`Part`, one painted and skinned piece of a figure, and the curves and grids from which parts are made."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
+from PIL import Image, ImageDraw, ImageFilter
 from scipy.interpolate import CubicSpline, PchipInterpolator
+from scipy.ndimage import map_coordinates
 
 from tools.figure.painting import Canvas
 from viewer.math import quaternions as quat
@@ -17,6 +20,7 @@ Weights = Mapping[str, ArrayLike]
 """Skin weights by joint, each one number or one for each vertex."""
 
 MIRROR = np.array([-1.0, 1, 1])
+SHADOW_DENSITY = 2  # pixels to the millimetre, in the mask of a drop shadow
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +75,23 @@ def sheet(
     return Part(material, positions, quat.normalise(normals.reshape(-1, 3)), triangles, canvas, uvs, flat)
 
 
+def drop_shadow(casters: Sequence[Part], canvas: Canvas, drop: float, min_z: float, side: int = 1) -> np.ndarray:
+    """A field on a canvas that is negative in the shadow of `casters`, which falls `drop` below them.
+
+    The light comes from the front, or with a `side` of -1 from behind. Only what is beyond `min_z` on that side counts.
+    """
+    origin = np.array([canvas.x.min(), canvas.y.min()]) - 4
+    size = np.array([canvas.x.max(), canvas.y.max()]) + 4 - origin
+    mask = Image.new("L", tuple((SHADOW_DENSITY * size).astype(int)))
+    pen = ImageDraw.Draw(mask)
+    for corners in (part.positions[part.triangles] for part in casters):
+        for triangle in corners[(side * corners[..., 2]).min(axis=1) > min_z, :, :2]:
+            pen.polygon((SHADOW_DENSITY * (triangle - origin - (0, drop))).ravel().tolist(), fill=255)
+    places = SHADOW_DENSITY * np.array([canvas.y - origin[1], canvas.x - origin[0]])
+    covered = map_coordinates(np.asarray(mask.filter(ImageFilter.GaussianBlur(2)), float), places, order=1)
+    return 128 - covered * (side * canvas.z > min_z)
+
+
 def grid_triangles(rows: int, columns: int) -> np.ndarray:
     """Two triangles for each cell of a grid, with the diagonals of its right half mirroring those of its left."""
     corners = np.arange(rows * columns).reshape(rows, columns)[:-1, :-1, None]
@@ -108,8 +129,15 @@ def lookup(table: ArrayLike, keys: ArrayLike) -> np.ndarray:
     The result is (columns, *keys.shape), so that it unpacks into a name for each column.
     """
     rows = np.asarray(table, float)
+    curve = _pchip(rows.tobytes(), rows.shape[1])
+    return np.moveaxis(curve(np.clip(keys, curve.x[0], curve.x[-1])), -1, 0)
+
+
+@cache
+def _pchip(table: bytes, columns: int) -> PchipInterpolator:
+    rows = np.frombuffer(table).reshape(-1, columns)
     rows = rows[rows[:, 0].argsort()]
-    return np.moveaxis(PchipInterpolator(rows[:, 0], rows[:, 1:])(np.clip(keys, rows[0, 0], rows[-1, 0])), -1, 0)
+    return PchipInterpolator(rows[:, 0], rows[:, 1:])
 
 
 def profile(values: ArrayLike, fractions: ArrayLike) -> np.ndarray:

@@ -121,9 +121,13 @@ def _springs(rig: Rig, nodes: dict[str, int], local: _Local) -> Json:
         groups.setdefault(collider.group, []).append(index)
     for chain in rig.chains:
         spring = chain.spring
-        settings = {"stiffness": spring.stiffness, "dragForce": spring.drag, "gravityPower": spring.gravity}
+        settings = {"dragForce": spring.drag, "gravityPower": spring.gravity}
         settings["hitRadius"] = round(spring.radius * METRES, 5)
-        joints = [{"node": nodes[joint], **settings} for joint in chain.joints]
+        stiffnesses = spring.stiffness * (1 + 0.5 ** np.arange(len(chain.joints)))  # a chain is stiffest at its root
+        joints = [
+            {"node": nodes[joint], "stiffness": round(stiffness, 3), **settings}
+            for joint, stiffness in zip(chain.joints, stiffnesses, strict=True)
+        ]
         springs.append({"joints": joints, "colliderGroups": [list(groups).index(name) for name in spring.colliders]})
     named_groups = [{"name": name, "colliders": members} for name, members in groups.items()]
     return {"specVersion": "1.0", "colliders": colliders, "colliderGroups": named_groups, "springs": springs}
