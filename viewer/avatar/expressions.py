@@ -9,16 +9,12 @@ import numpy as np
 
 from viewer.math import quaternions as quat
 from viewer.motion.clip import WorldPose
-from viewer.motion.face import Face, expression_name
+from viewer.motion.face import LOOK_EXPRESSIONS, VOWELS, Face, expression_name
 from viewer.motion.humanoid import BONE
+from viewer.scene.materials import Materials
 
 BLINK_PERIOD, BLINK_DURATION = 3.7, 0.2  # seconds
-LOOK_EXPRESSIONS = ("lookleft", "lookright", "lookup", "lookdown")
-OVERRIDE_GROUPS = {
-    "Mouth": ("aa", "ih", "ou", "ee", "oh"),
-    "Blink": ("blink", "blinkleft", "blinkright"),
-    "LookAt": LOOK_EXPRESSIONS,
-}
+OVERRIDE_GROUPS = {"Mouth": VOWELS, "Blink": ("blink", "blinkleft", "blinkright"), "LookAt": LOOK_EXPRESSIONS}
 """The groups of expressions that another can suppress, as VRM's overrideMouth, overrideBlink and overrideLookAt do."""
 
 _EYES, _HEAD = [BONE["leftEye"], BONE["rightEye"]], BONE["head"]
@@ -64,6 +60,20 @@ class Expressions:
         defaults = self.default_morph_weights
         return np.minimum(defaults + weights @ self.morph_binds, np.maximum(defaults, 1))
 
+    def overlaps(self, name: str, materials: Materials) -> np.ndarray:
+        """How much of the named expression's shape each one (expressions,) has in it, by projection of their offsets.
+
+        A smile that shuts the eyes has an overlap of about 1 with `blink`, and one that leaves them open has 0.
+        """
+        if name not in self.rows:
+            return np.zeros(len(self.rows))
+        deltas, counts = materials.morph_deltas, materials.morph_ranges[:, 1].astype(int)
+        vertices, targets = np.arange(len(counts)).repeat(counts), deltas["target"].astype(int)
+        weights = self.morph_binds[self.rows[name], targets]
+        shape = np.column_stack([np.bincount(vertices, weights * axis, len(counts)) for axis in deltas["position"].T])
+        products = np.bincount(targets, quat.dot(deltas["position"], shape[vertices]), self.morph_binds.shape[1])
+        return self.morph_binds @ products / max(np.square(shape).sum(), 1e-30)
+
     def material_params(self, weights: np.ndarray, defaults: np.ndarray) -> np.ndarray:
         """The MATERIAL_PARAMS (primitives,) for these expression weights."""
         changes = weights.astype("f4") @ self.material_binds.view("f4").reshape(len(weights), defaults.nbytes // 4)
@@ -77,6 +87,18 @@ class LookAt:
     uses_bones: bool
     # (eyes, 4, 2) for left, right, up and down: the largest gaze angle, and the eye angle or weight that it maps to
     range_maps: np.ndarray
+
+    def gains(self, full_angle: float) -> np.ndarray:
+        """The weight (4,) of each look expression for a radian of gaze, so that the eyes' travel ends at `full_angle`.
+
+        Range maps are seldom true to angle: the usual ones reach the corner of the eye at 9 degrees, or at 90.
+        """
+        inputs, outputs = self.range_maps.mean(axis=0).T
+        return (
+            inputs
+            / (np.pi / 2)
+            / (np.maximum(outputs, full_angle) if self.uses_bones else np.maximum(outputs, 1) * full_angle)
+        )
 
     def apply(self, pose: WorldPose, face: Face) -> tuple[WorldPose, Face]:
         """Moves the gaze to whichever of the eye bones and the look expressions this avatar uses.

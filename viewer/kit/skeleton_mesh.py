@@ -100,9 +100,9 @@ def _ribs(detail: _LevelOfDetail) -> Iterator[Mesh]:
 
 def _teeth(detail: _LevelOfDetail) -> Iterator[Mesh]:
     for angle in np.arange(0.14, 1.3, 0.27):
-        for bottom, top, reach in ((1.568, 1.588, 0.091), (1.549, 1.565, 0.089)):
+        for bone, bottom, top, reach in (("head", 1.568, 1.588, 0.091), ("jaw", 1.549, 1.565, 0.089)):
             x, z = 0.032 * np.sin(angle), reach - 0.036 * (1 - np.cos(angle))
-            yield detail.bone_tube("head", [(x, y, z, 0.0046, 0.0046) for y in (bottom, top)], is_slim=True)
+            yield detail.bone_tube(bone, [(x, y, z, 0.0046, 0.0046) for y in (bottom, top)], is_slim=True)
 
 
 def _hand(detail: _LevelOfDetail) -> Iterator[Mesh]:

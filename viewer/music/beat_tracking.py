@@ -70,13 +70,14 @@ def run_network(weights: Mapping[str, Any], features: Any, xp: Any = np) -> Any:
     """The TCN's forward pass, from (frames, features) to log odds (frames, 2). `xp` is NumPy, or JAX's in training."""
     hidden = xp.maximum(features @ weights["enter"] + weights["enter_bias"], 0) @ weights["narrow"]
     for layer, dilation in enumerate(DILATIONS):  # residual blocks, each a dilated convolution of three taps
-        padded = xp.pad(_rms_norm(hidden), [(dilation, dilation), (0, 0)])
+        padded = xp.pad(rms_norm(hidden), [(dilation, dilation), (0, 0)])
         taps = (padded[tap * dilation :][: len(hidden)] @ weights[f"taps{layer}"][tap] for tap in range(3))
         hidden = hidden + xp.maximum(sum(taps) + weights[f"bias{layer}"], 0) @ weights[f"mix{layer}"]
-    return _rms_norm(hidden) @ weights["leave"] + weights["leave_bias"]
+    return rms_norm(hidden) @ weights["leave"] + weights["leave_bias"]
 
 
-def _rms_norm(hidden: Any) -> Any:
+def rms_norm(hidden: Any) -> Any:
+    """Scales each row of (frames, channels) to a root mean square of 1."""
     return hidden * ((hidden * hidden).mean(axis=-1, keepdims=True) + 1e-3) ** -0.5
 
 
