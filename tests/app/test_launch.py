@@ -62,4 +62,4 @@ def test_another_packages_scene_has_its_names_in_the_worker_too(tmp_path, monkey
     monkeypatch.syspath_prepend(tmp_path)
     job = WorkerJob(render_thumbnails, load_scenes([EntryPoint("waves", "plain_ripples:Ripples", GROUP)]))
     until(job.poll, "the picker's picture")
-    assert job.result[0].std() > 10
+    assert job.result["waves"].std() > 10

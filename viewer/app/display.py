@@ -28,8 +28,7 @@ DEFAULT_SIZE = (1280, 800)  # points
 MAX_FPS, MAX_SOFTWARE_FPS, IDLE_FPS = 250, 60, 20  # limits for where there is no vsync
 MAX_LATENCY = 0.05  # seconds of a frame's drawing time that are compensated for
 
-# Each level is a quality, and a render scale: the fraction of the width and height at which models are drawn.
-QUALITY_LEVELS = (("high", 1.0), ("medium", 1.0), ("low", 1.0), ("low", 0.75), ("low", 0.55), ("low", 0.4))
+RENDER_SCALES = (1.0, 0.75, 0.55, 0.4)  # the fraction of the width and height at which models are drawn
 TARGET_FPS = 45  # below it, the quality is lowered
 MIN_FPS = 27  # below it, the render scale is lowered: a last resort, which a 30 Hz screen must not bring on
 MEASURING_SECONDS = 1.5  # of frames behind each decision
@@ -56,7 +55,8 @@ class Display:
         platform.platform_set_clipboard_text_fn = lambda _, text: self.window.set_clipboard_text(text)
         self.quality = ""  # in use
         self._is_software = is_software(self._context)
-        self._governors: dict[object, QualityGovernor] = {}  # by scene key
+        self._governors: dict[object, QualityGovernor] = {}  # by scene key and held quality
+        self._governor = QualityGovernor(self._is_software)  # in use
         self._renderer: Renderer | None = None
         self._scene_key: object = None
         self._viewport = (0, 0, 1, 1)  # the whole window, in pixels
@@ -79,10 +79,14 @@ class Display:
         self._context.screen.clear(*PANEL, viewport=self._viewport)
         return self.input.take_pressed()
 
-    def prepare(self, scene_key: object, quality: str) -> None:
-        """Readies the renderer at a `quality`, which may be "auto". A new `scene_key` frees the last scene's meshes."""
-        governor = self._governors.setdefault(scene_key, QualityGovernor(self._is_software))
-        self.quality, self._render_scale = governor.level if quality == "auto" else (quality, 1.0)
+    def prepare(self, scene_key: object, quality: str, held_quality: str | None = None) -> None:
+        """Readies the renderer at a `quality`, which may be "auto". A new `scene_key` frees the last scene's meshes.
+
+        With a `held_quality`, "auto" keeps to that one, and adapts only the render scale.
+        """
+        governor = QualityGovernor(self._is_software, held_quality)
+        self._governor = self._governors.setdefault((scene_key, held_quality), governor)
+        self.quality, self._render_scale = self._governor.level if quality == "auto" else (quality, 1.0)
         if self._renderer is None or self._renderer.quality != QUALITIES[self.quality]:
             if self._renderer is not None:
                 self._renderer.release()
@@ -111,11 +115,12 @@ class Display:
     def finish(self, is_typical: bool) -> None:
         """Draws the panels and swaps buffers. Only a frame that `is_typical` counts towards the automatic quality."""
         self.canvas.finish(self._context.screen, self._viewport)
+        self.input.update_cursor()
         self.window.flip()
         frame_time = time.perf_counter() - self._frame_start
         self._latency += 0.1 * (min(frame_time, MAX_LATENCY) - self._latency)
         if is_typical and not WorkerJob.any_running():  # a worker's load would be blamed on the picture
-            self._governors[self._scene_key].observe(frame_time, self._viewport)
+            self._governor.observe(frame_time, self._viewport)
 
     def limit_frame_rate(self, is_idle: bool) -> None:
         fps = IDLE_FPS if is_idle else MAX_SOFTWARE_FPS if self._is_software else MAX_FPS
@@ -130,22 +135,26 @@ class Display:
 
 
 class QualityGovernor:
-    """Steps down through `QUALITY_LEVELS` while frames are slow, and starts from the top when the workload changes."""
+    """Lowers the quality and then the render scale while frames are slow, and starts again when the workload changes."""
 
-    def __init__(self, software: bool) -> None:
-        self._top = 2 if software else 0  # software rendering starts at "low"
+    def __init__(self, software: bool, held_quality: str | None = None) -> None:
+        """Software rendering starts at "low". With a `held_quality`, only the render scale changes."""
+        self._lowest = held_quality or "low"
+        better = () if software or held_quality else ("high", "medium")
+        self._levels = [*((name, 1.0) for name in better), *((self._lowest, scale) for scale in RENDER_SCALES)]
         self._workload: object = None
-        self._set_level(self._top)
+        self._set_level(0)
 
     @property
     def level(self) -> tuple[str, float]:
-        return QUALITY_LEVELS[self._index]
+        """A quality and a render scale."""
+        return self._levels[self._index]
 
     def observe(self, frame_time: float, workload: object) -> None:
         """Notes how many seconds a frame took. `workload` is whatever that depended on, such as the window's size."""
         if workload != self._workload:
             self._workload = workload
-            self._set_level(self._top)
+            self._set_level(0)
         self._frame_times.append(frame_time)
         settled = self._frame_times[SETTLING_FRAMES:]
         if sum(settled) > MEASURING_SECONDS and len(settled) >= 3:
@@ -154,10 +163,10 @@ class QualityGovernor:
     def _choose_step(self, frame_time: float) -> int:
         """1 for the next cheaper level, -1 for the one before, or 0 to stay."""
         quality, scale = self.level
-        if frame_time > 1 / (MIN_FPS if quality == "low" else TARGET_FPS):
-            return int(self._index < len(QUALITY_LEVELS) - 1)
+        if frame_time > 1 / (MIN_FPS if quality == self._lowest else TARGET_FPS):
+            return int(self._index < len(self._levels) - 1)
         # Something else may have had the processor. Go back if there is time for the pixels of the level before.
-        time_before = frame_time * (QUALITY_LEVELS[self._index - 1][1] / scale) ** 1.2
+        time_before = frame_time * (self._levels[self._index - 1][1] / scale) ** 1.2
         return -1 if scale < 1 and time_before < 1 / MIN_FPS else 0
 
     def _set_level(self, index: int) -> None:

@@ -4,6 +4,7 @@ The commands call `render_setup` and `export_motion` directly. The window's dial
 `ExportPlan`, which becomes an `ExportTask` that calls one of the two in a worker process.
 """
 
+import logging
 import math
 import os
 from collections.abc import Callable
@@ -12,6 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from viewer.app.building import build
+from viewer.app.flags import MAX_SIDE
+from viewer.app.notices import report_fault
 from viewer.app.setup import Setup
 from viewer.errors import UserError, file_error
 from viewer.export.motion import EXPORT_SUFFIXES, writable_suffixes, write_motion
@@ -19,10 +22,15 @@ from viewer.export.output import check_output_path, frame_times
 from viewer.export.png import DEFAULT_SEQUENCE_NAME, SequencePattern
 from viewer.export.rendering import GIF, MP4, SEQUENCE, STILL, RenderKind, RenderRequest, render_kind, render_scene
 from viewer.progress import Progress
+from viewer.scene.frame import is_upright
 from viewer.scene.protocol import Scene
 from viewer.storage.files import protect_inputs
 
+log = logging.getLogger(__name__)
+
 Span = tuple[float, float]  # song times of a start and an end
+
+SHAPES = ("wide", "upright", "square")  # of a picture
 
 
 @protect_inputs()
@@ -68,6 +76,9 @@ def unavailable_formats(scene: Scene) -> dict[ExportFormat, str]:
         suffixes, reason = writable_suffixes(scene.actors()), f"The {scene.name} scene has none."
     except UserError as error:
         suffixes, reason = set(), str(error)
+    except Exception as error:  # a plug-in's; its pictures can still be exported
+        suffixes, reason = set(), report_fault(error)
+        log.warning(reason)
     return {format: reason for format in MOTION_FORMATS if format.suffix not in suffixes}
 
 
@@ -97,6 +108,18 @@ class ExportPlan:
         if kind := format.kind:
             return cls(format, "Whole" if math.isinf(kind.duration) else "From here", kind.size, kind.fps, kind.quality)
         return cls(format)
+
+    @property
+    def shape(self) -> str:
+        """The one of `SHAPES` that the size is nearest to."""
+        return "upright" if is_upright(*self.size) else "wide" if is_upright(*self.size[::-1]) else "square"
+
+    def with_shape(self, shape: str) -> "ExportPlan":
+        """A copy in one of `SHAPES`, with the same shorter side. A size that has that shape stays as it is."""
+        short = min(self.size)
+        long = min(2 * round(short * 8 / 9), MAX_SIDE)  # H.264 wants it even
+        sizes = {"wide": (long, short), "upright": (short, long), "square": (short, short)}
+        return self if shape == self.shape else replace(self, size=sizes[shape])
 
     def span(self, setup: Setup, scene: Scene, playhead: float) -> Span:
         """The part of the song to export. Motion always starts at 0, so that it lines up with the song elsewhere."""

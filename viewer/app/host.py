@@ -24,7 +24,7 @@ from viewer.music.beats import NO_BEATS, Beats
 from viewer.music.corrections import are_beats_saved, save_beats
 from viewer.playback.clock import Loop
 from viewer.playback.transport import Transport
-from viewer.scene.camera import Orbit, Ray
+from viewer.scene.camera import Camera, Orbit, Ray
 from viewer.scene.events import Cue, Drag, Event, Steer, Stroke
 from viewer.scene.protocol import Scene
 from viewer.scene.settings import Settings, changed_values
@@ -97,6 +97,7 @@ class SceneHost:
     def __init__(self, transport: Transport, start_job: Callable[..., WorkerJob] = WorkerJob) -> None:
         self.transport = transport
         self.scene: Scene | None = None
+        self.trial: Scene | None = None  # an edit that is only being previewed, and is drawn in place of the scene
         self.build_result: BuildResult | None = None  # that the scene was made from
         self.camera = Orbit()
         self.document = Document()
@@ -148,8 +149,8 @@ class SceneHost:
 
     @property
     def reduced_flashing_scene(self) -> Scene | None:
-        """The current scene with its flashing limited. It is only drawn, so the user's settings stay as they are."""
-        if (scene := self.scene) is None or self.build_result is None or (setup := self.setup) is None:
+        """The scene or its trial, with its flashing limited. It is only drawn, so the settings stay as they are."""
+        if (scene := self.trial or self.scene) is None or self.build_result is None or (setup := self.setup) is None:
             return None
         if self._reduced_flashing is None or self._reduced_flashing[0] is not scene:
             settings = scene.with_reduced_flashing(scene.settings)
@@ -178,19 +179,41 @@ class SceneHost:
 
         self._start_build(_Activity(_State.OPENING, setup, document or Document(), start))
 
-    def edit(self, settings: Settings, gesture: Hashable = None) -> None:
-        """Changes the scene's settings, as one step of undo. Consecutive edits of one `gesture` make one step."""
+    def edit(self, settings: Settings, gesture: Hashable = None, on_done: Callable[[], None] = lambda: None) -> None:
+        """Changes the scene's settings, as one step of undo. Consecutive edits of one `gesture` make one step.
+
+        `on_done` is called when the edit is shown, unless it had to wait for another.
+        """
+
+        def record() -> None:
+            on_done()
+            self.record_undo_step(gesture)
+
         if (setup := self.setup) is None or settings == setup.settings or type(settings) is not type(setup.settings):
             return
         activity = self._activity
         if activity.state is _State.IDLE:
             self.document.allow_streams_of_edit(setup.settings, settings)
-            record = partial(self.record_undo_step, gesture)
             self._change(_State.EDITING, setup.with_settings(settings), self.document, record)
         elif activity.state in _QUEUES_INPUT and activity.setup:
             being_built = changed_values(activity.setup.settings, since=setup.settings)
             edits = changed_values(settings, since=setup.settings)
             activity.queued_edits.update({name: value for name, value in edits.items() if name not in being_built})
+
+    def keep_view(self, result: Callable[[Camera, float], Settings], scene_camera: Camera) -> None:
+        """Makes the edit that `result` gives for the user's view and the playhead. It then needs no orbit."""
+
+        def reset_orbit() -> None:
+            self.camera = Orbit()
+
+        self.edit(result(self.camera.apply(scene_camera), self.transport.time), on_done=reset_orbit)
+
+    def try_edit(self, settings: Settings | None) -> None:
+        """Previews an edit that needs no build, without making it. None ends the preview."""
+        self.trial = None
+        if settings and self.setup and self.build_result:
+            setup = self.setup.with_settings(settings)
+            self.trial = self.build_result.make_scene(setup) if self.build_result.is_valid_for(setup) else None
 
     def set_loop(self, loop: Loop | None, gesture: Hashable = None) -> None:
         before = self.transport.loop
@@ -226,7 +249,7 @@ class SceneHost:
             self.on_leave_document()
             self.document.last_shown = before
         is_new_song = is_other_document or self.scene is None or self.scene.song.identity != song.identity
-        self.scene, self.build_result, self.document = scene, result, document
+        self.scene, self.build_result, self.document, self.trial = scene, result, document, None
         self._corrected_beats = result.corrected_beats if setup.beats is None else setup.beats
         self.transport.load(result.song.sound.file if result.song.sound else None, scene.duration)
         if is_new_song or setup.beats is None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pyglet
 from imgui_bundle import imgui
-from pyglet.window import key, mouse
+from pyglet.window import BaseWindow, key, mouse
 
 _KEY_NAMES = {key.ESCAPE: "Esc", key.TAB: "Tab", key.HOME: "Home", key.END: "End", key.F1: "F1", key.F11: "F11"}
 _KEY_NAMES |= {key.F6: "F6", key.ENTER: "Enter", key.NUM_ENTER: "Enter"}
@@ -14,6 +14,11 @@ _HELD_KEY_NAMES = {getattr(key, name.upper()): name for name in (*"WASD", *_ARRO
 _HELD_KEY_NAMES |= {key.LSHIFT: "Shift", key.RSHIFT: "Shift"}
 _BUTTONS = {mouse.LEFT: 0, mouse.RIGHT: 1, mouse.MIDDLE: 2}
 _CTRL_OR_CMD = key.MOD_CTRL | key.MOD_COMMAND
+_CURSORS: dict[int, str] = {
+    imgui.MouseCursor_.resize_ew: BaseWindow.CURSOR_SIZE_LEFT_RIGHT,
+    imgui.MouseCursor_.hand: BaseWindow.CURSOR_HAND,
+    imgui.MouseCursor_.text_input: BaseWindow.CURSOR_TEXT,
+}
 
 # ImGui's key for each of pyglet's: those that edit text, and those that it gets only while a panel has the focus.
 _SAME_NAMES = ("home", "end", "delete", "backspace", "enter", "escape", *"acvxyz")
@@ -32,10 +37,11 @@ _MODIFIERS = {
 class InputHandler:
     """A window's pyglet event handlers. Characters are named by the text that they type, so any layout works."""
 
-    def __init__(self, window: pyglet.window.BaseWindow, io: imgui.IO, on_drop: Callable[[list[Path]], None]) -> None:
+    def __init__(self, window: BaseWindow, io: imgui.IO, on_drop: Callable[[list[Path]], None]) -> None:
         self._window, self._io, self._on_drop = window, io, on_drop
         self._pressed: list[str] = []
         self._held: set[int] = set()
+        self._cursor: str | None = None  # pyglet's name for its shape, or None for the arrow
         window.push_handlers(self)
 
     def take_pressed(self) -> list[str]:
@@ -49,6 +55,12 @@ class InputHandler:
         if self._io.want_text_input or self._io.key_ctrl or self._io.key_super:
             return set()
         return {_HELD_KEY_NAMES[symbol] for symbol in self._held if symbol in _HELD_KEY_NAMES}
+
+    def update_cursor(self) -> None:
+        """Gives the pointer the shape that ImGui's widgets asked for in this frame."""
+        if (cursor := _CURSORS.get(imgui.get_mouse_cursor())) != self._cursor:
+            self._cursor = cursor
+            self._window.set_mouse_cursor(self._window.get_system_mouse_cursor(cursor))  # type: ignore[arg-type]
 
     def on_key_press(self, symbol: int, modifiers: int) -> bool:
         self._set_key(symbol, True)

@@ -117,7 +117,8 @@ class Session:
     def current_frame(self, upright: bool) -> Frame | None:
         """The scene's frame at the playhead, with live input. Also sends its pose to any VMC receiver."""
         now, host = time.perf_counter(), self.host
-        scene = host.preview or (host.reduced_flashing_scene if self.preferences.reduced_flashing else host.scene)
+        scene = host.reduced_flashing_scene if self.preferences.reduced_flashing else host.trial or host.scene
+        scene = host.preview or scene
         if scene is None:
             return None
         bodies, faces = self.live.bodies(), self.live.faces(now)

@@ -9,16 +9,17 @@ from pathlib import Path
 from imgui_bundle import imgui
 
 from viewer.app.display import Display
+from viewer.app.exporting import ExportPlan
 from viewer.app.notices import errors_as_notices
 from viewer.app.session import Session
-from viewer.app.ui import overlays, picker, settings_panel
+from viewer.app.ui import overlays, picker, settings_panel, transport_bar
 from viewer.app.ui.actions import Actions
 from viewer.app.ui.keyboard import KeyboardNavigation
-from viewer.app.ui.layout import Area, ViewState
+from viewer.app.ui.kiosk_dialog import KioskDialog
+from viewer.app.ui.layout import Area, JobProgress, ViewState
 from viewer.app.ui.pointer import handle_pointer
 from viewer.app.ui.steering import Gamepads, SteeringInput
 from viewer.app.ui.theme import BACKDROP, apply_theme
-from viewer.app.ui.transport_bar import TransportBar
 from viewer.app.warm_up import WarmUpJob
 from viewer.errors import one_line
 from viewer.render.canvas import Canvas
@@ -63,12 +64,15 @@ class Window:
             view.scene_camera, view.quality = frame.camera, display.quality
             display.draw(replace(frame, camera=host.camera.apply(frame.camera)), area, full_scale=is_idle)
 
-        display.prepare(host.scene and host.scene.name, view.forced_quality or session.preferences.quality)
+        quality, framed = view.forced_quality or session.preferences.quality, self._interface.framed_export
+        display.prepare(host.scene and host.scene.name, quality, framed.quality if framed else None)
         if isinstance(job := host.job, WarmUpJob) and job.partial_frame:
             with errors_as_notices():
                 display.draw(job.partial_frame, area)
-        make_frame = partial(session.current_frame, area.is_upright)
-        if session.reloader and session.reloader.is_on_screen:
+        make_frame = partial(session.current_frame, framed.shape == "upright" if framed else area.is_upright)
+        if isinstance(view.dialog, KioskDialog):  # the tour needs the machine
+            draw(Frame(backdrop=BACKDROP))
+        elif session.reloader and session.reloader.is_on_screen:
             session.reloader.show(make_frame, draw)
         else:
             self._draw_scene(make_frame, draw)
@@ -104,11 +108,17 @@ class Interface:
         self._steering = SteeringInput(session, view, Gamepads().read_stick)
         self._keyboard = KeyboardNavigation(session, view)
         self._picker = picker.Picker(session, canvas, self._actions)
-        self._transport_bar = TransportBar(session, view, self._actions)
+        self._transport_bar = transport_bar.TransportBar(session, view, self._actions)
         self._settings_panel = settings_panel.SettingsPanel(session, view, self._actions)
 
+    @property
+    def framed_export(self) -> ExportPlan | None:
+        """The export whose frame the picture has, if that is switched on."""
+        is_framed = self._view.show_export_frame and not self._session.in_picker
+        return self._actions.files.exporter.dialog.picture_plan if is_framed else None
+
     def draw(self, pressed: list[str], held: set[str]) -> Area:
-        """Acts on the keys just pressed and those held, draws the panels, and returns the area left for the picture."""
+        """Acts on the keys just pressed and those held, draws the panels, and returns the picture's area."""
         session, view, exporter = self._session, self._view, self._actions.files.exporter
         self._handle_keys(pressed, held)
         with errors_as_notices():
@@ -118,14 +128,17 @@ class Interface:
         if self._was_hidden != (is_hidden := bool(session.host.scene and session.host.scene.hides_interface)):
             self._was_hidden, view.show_panels = is_hidden, not is_hidden
         window = Area(0, 0, *imgui.get_io().display_size)
-        area = self._picture_area = self._draw_panels(window)
+        area = picture = self._draw_panels(window)
+        if framed := self.framed_export:
+            picture = overlays.draw_export_frame(area, framed.size, view.show_panels)
+        self._picture_area = picture
         with errors_as_notices():
-            handle_pointer(area, session.host, view.scene_camera)
+            handle_pointer(picture, session.host, view.scene_camera)
         if show_status := view.show_panels or session.in_picker or not is_hidden:
             overlays.draw_streams(area, session.live.open_streams)
-            overlays.draw_job_progress(area, session.host)
             overlays.draw_recording_status(area, session)
-            exporter.draw_progress(area)
+            if not self._has_side_panel and (jobs := self._jobs()):
+                overlays.draw_progress(area, jobs, is_docked=False)
         if view.show_help:
             overlays.draw_help(window, self._actions, session.host.scene)
         if dialog := view.dialog:
@@ -139,9 +152,12 @@ class Interface:
             overlays.draw_notices(area, session.notices)
         if not (imgui.is_any_item_active() or self._steering.is_active):
             session.host.history.end_gesture()
-        return area
+        self._keyboard.end_frame()
+        return picture
 
     def close(self) -> None:
+        if self._view.dialog:
+            self._view.dialog.cancel()
         self._picker.close()
         self._actions.files.exporter.cancel()
 
@@ -154,6 +170,16 @@ class Interface:
             with errors_as_notices():
                 self._actions.press(key)
 
+    @property
+    def _has_side_panel(self) -> bool:
+        view = self._view
+        return self._session.in_picker or bool(self._session.host.scene and view.show_panels and view.show_settings)
+
+    def _jobs(self) -> list[JobProgress]:
+        host, export = self._session.host, self._actions.files.exporter.progress
+        loading = JobProgress(host.job.step, host.job.fraction, host.cancel) if host.job else None
+        return [job for job in (loading, export) if job]
+
     def _draw_panels(self, area: Area) -> Area:
         """Draws the picker, or the transport bar and the settings, and returns what is left of `area`."""
         scene = self._session.host.scene
@@ -162,20 +188,36 @@ class Interface:
                 area, panel = area.split_top(area.height // 3)
             else:
                 panel, area = area.split_left(min(picker.MAX_WIDTH, area.width * 0.6) // 1)
-            with errors_as_notices():
-                self._picker.draw(panel)
+            self._draw_side_panel(panel, self._picker.draw)
         elif scene and self._view.show_panels:
-            with errors_as_notices():
-                area, panel = area.split_top(area.height - min(self._transport_bar.height(scene), area.height // 2))
-                self._transport_bar.draw(panel, scene)
-            if self._view.show_settings:
-                if area.width < 0.75 * area.height:  # beside the panel, the picture would be a sliver
-                    area, panel = area.split_top(area.height * 0.58 // 1)
-                else:
-                    area, panel = area.split_left(area.width - min(settings_panel.WIDTH, area.width // 2))
-                with errors_as_notices():
-                    self._settings_panel.draw(panel, scene)
+            area = self._draw_scene_panels(area, scene)
         return area
+
+    def _draw_scene_panels(self, area: Area, scene: Scene) -> Area:
+        """The settings take the window's whole height if the transport bar has room beside them, and else lie above it."""
+        draw_settings = partial(self._settings_panel.draw, scene=scene)
+        is_wide = area.width >= settings_panel.WIDTH + transport_bar.MIN_FULL_WIDTH
+        if self._view.show_settings and is_wide:
+            area, panel = area.split_left(area.width - settings_panel.WIDTH)
+            self._draw_side_panel(panel, draw_settings)
+        with errors_as_notices():
+            area, panel = area.split_top(area.height - min(self._transport_bar.height(scene), area.height // 2))
+            self._transport_bar.draw(panel, scene)
+        if self._view.show_settings and not is_wide:
+            if area.width < 0.75 * area.height:  # beside the panel, the picture would be a sliver
+                area, panel = area.split_top(area.height * 0.58 // 1)
+            else:
+                area, panel = area.split_left(area.width - min(settings_panel.WIDTH, area.width // 2))
+            self._draw_side_panel(panel, draw_settings)
+        return area
+
+    def _draw_side_panel(self, area: Area, draw: Callable[[Area], None]) -> None:
+        """Draws a panel with the progress of any jobs at its foot, where that covers nothing."""
+        if jobs := self._jobs():
+            area, foot = area.split_top(area.height - overlays.PROGRESS_HEIGHT * len(jobs) - 6)
+            overlays.draw_progress(foot, jobs, is_docked=True)
+        with errors_as_notices():
+            draw(area)
 
 
 def window_title(session: Session) -> str:

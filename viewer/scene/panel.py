@@ -15,6 +15,12 @@ Menu = Mapping[str, Settings | Callable[[], Settings]]
 """The settings that each entry of a menu leads to, or a function that makes them when it is chosen, by its label."""
 
 
+def menu_result(menu: Menu, label: str) -> Settings:
+    """The settings that an entry leads to."""
+    result = menu[label]
+    return result() if callable(result) else result
+
+
 @dataclass(frozen=True)
 class Control:
     """A widget that edits one setting, and suits its type.

@@ -50,9 +50,10 @@ MAX_TRIES, LOCKOUT_SECONDS = 3, 60.0
 
 
 class ExitLock:
-    """The operator's way out: a key chord, and then the show's PIN if it has one."""
+    """The operator's way out: a key chord, and then the show's PIN if it has one. In an attended show, also Esc."""
 
-    def __init__(self, pin: str) -> None:
+    def __init__(self, pin: str, is_attended: bool = False) -> None:
+        self.is_attended = is_attended
         self.is_unlocked = False
         self._pin, self._typed, self._tries = pin, "", 0
         self._prompt_until = self._lockout_until = -math.inf
@@ -61,7 +62,7 @@ class ExitLock:
         if key == EXIT_CHORD:
             self.is_unlocked, self._typed, self._prompt_until = not self._pin, "", now + PROMPT_SECONDS
         elif key == "Esc":
-            self._prompt_until = -math.inf
+            self.is_unlocked, self._prompt_until = self.is_attended, -math.inf
         elif self._lockout_until <= now < self._prompt_until:
             if key == "Enter":
                 self.is_unlocked, self._typed, self._tries = self._typed == self._pin, "", self._tries + 1
@@ -136,14 +137,16 @@ class VisitorControls:
         imgui.pop_style_color(2)
 
 
-def run_screen(connection: Connection, playlist: Playlist, position: int, size: tuple[int, int] | None) -> None:
+def run_screen(
+    connection: Connection, playlist: Playlist, position: int, size: tuple[int, int] | None, is_attended: bool
+) -> None:
     """The process's main function. It plays from `position`, in a window of `size` or else fullscreen."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     logging.getLogger().addHandler(LogForwarder(connection, logging.INFO))
     logging.getLogger("viewer").setLevel(logging.INFO)
     with suppress(BrokenPipeError):  # the supervisor has gone
         try:
-            _main_loop(connection, playlist, position, size)
+            _main_loop(connection, playlist, position, size, ExitLock(str(playlist.loaded.show.pin), is_attended))
             connection.send(("quit", None))
         except UserError as error:
             connection.send(("error", str(error)))
@@ -151,7 +154,9 @@ def run_screen(connection: Connection, playlist: Playlist, position: int, size: 
             log.error(traceback.format_exc())
 
 
-def _main_loop(connection: Connection, playlist: Playlist, position: int, size: tuple[int, int] | None) -> None:
+def _main_loop(
+    connection: Connection, playlist: Playlist, position: int, size: tuple[int, int] | None, lock: ExitLock
+) -> None:
     preferences, show = load_preferences(), playlist.loaded.show
     with ExitStack() as stack:
         audio = AudioProcess(preferences.device, SOUND_TIMEOUT)
@@ -164,7 +169,7 @@ def _main_loop(connection: Connection, playlist: Playlist, position: int, size: 
         stack.callback(display.window.close)
         display.window.set_caption("Beatstage kiosk")
         apply_theme()
-        controls, lock = VisitorControls(player), ExitLock(str(show.pin))
+        controls = VisitorControls(player)
         last_heartbeat, reported_position, sound_problem, has_cursor = -math.inf, player.position, "", True
         while not lock.is_unlocked:
             now = display.poll()
@@ -192,6 +197,9 @@ def _draw_frame(display: Display, player: ShowPlayer, controls: VisitorControls,
     if prompt := lock.prompt(now):
         with card("lock", (area.width / 2, area.height / 2), (360, 0)):
             text(prompt, size=22)
+    if lock.is_attended and (deck.item is None or controls.is_menu_open(now)):
+        with card("way out", (area.right - 20, area.bottom - 20), (0, 0), pivot=1):
+            text("Esc goes back to the picker", MUTED)
     oldest = outgoing if outgoing and outgoing.item else deck  # its meshes are freed only once it has faded out
     display.prepare(type(oldest.scene), player.show.quality)
     if outgoing:

@@ -2,12 +2,14 @@
 
 import logging
 import multiprocessing
+import threading
 import time
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from logging.handlers import RotatingFileHandler
 from multiprocessing.connection import Connection, wait
+from typing import Any
 
 import psutil
 
@@ -20,33 +22,43 @@ log = logging.getLogger(__name__)
 
 STARTUP_TIMEOUT, HANG_TIMEOUT = 60.0, 8.0  # seconds to wait for the first heartbeat, and for each later one
 STABLE_SECONDS = 60.0  # of running, after which earlier crashes no longer count
+STOP_INTERVAL = 0.2  # seconds at most before a call of `stop` is noticed
 MAX_RESTART_DELAY = 60.0  # seconds
 MAX_LOG_BYTES, MAX_OLD_LOGS = MEGABYTE, 3
 
 
 class Supervisor:
-    """Runs a playlist in a child process, in a window of `size` or else fullscreen."""
+    """Runs a playlist in a child process, in a window of `size` or else fullscreen.
 
-    def __init__(self, playlist: Playlist, size: tuple[int, int] | None) -> None:
-        self._playlist, self._size = playlist, size
+    A show that `is_attended` was started from the app's own window, and Esc ends it too.
+    """
+
+    def __init__(self, playlist: Playlist, size: tuple[int, int] | None, is_attended: bool = False) -> None:
+        self._playlist, self._size, self._is_attended = playlist, size, is_attended
         self._position = 0  # from which the next process starts
         self._has_run = False
+        self._stopping = threading.Event()
 
     def run(self) -> None:
         """Runs until the operator quits or a signal comes. Raises `UserError` if the show cannot open at all."""
         with _log_to_file(), _keep_screen_awake(), suppress(KeyboardInterrupt):
             crashes, started = 0, time.monotonic()
-            while failure := self._run_process():
+            while not self._stopping.is_set() and (failure := self._run_process()):
                 crashes = crashes + 1 if time.monotonic() < started + STABLE_SECONDS else 1
                 log.warning(f"{failure} Restarting at the next item in {restart_delay(crashes):.0f} s.")
-                time.sleep(restart_delay(crashes))
+                self._stopping.wait(restart_delay(crashes))
                 started = time.monotonic()
 
+    def stop(self) -> None:
+        """Has `run` end the show and return. Call this from another thread."""
+        self._stopping.set()
+
     def _run_process(self) -> str:
-        """Runs one process to its end, and returns what went wrong, or "" if the operator quit."""
+        """Runs one process to its end, and returns what went wrong, or "" if it was quit or stopped."""
         context = multiprocessing.get_context("spawn")
         connection, sender = context.Pipe(duplex=False)
-        process = context.Process(target=_screen_main, args=(sender, self._playlist, self._position, self._size))
+        arguments = sender, self._playlist, self._position, self._size, self._is_attended
+        process = context.Process(target=_screen_main, args=arguments)
         self._position += 1  # even if it dies before it can say where it is
         process.start()
         sender.close()
@@ -59,7 +71,11 @@ class Supervisor:
 
     def _read_messages(self, connection: Connection) -> str:
         deadline = time.monotonic() + STARTUP_TIMEOUT
-        while wait([connection], max(deadline - time.monotonic(), 0)):  # on Windows, `poll` would raise at a crash
+        while not self._stopping.is_set():
+            if not wait([connection], STOP_INTERVAL):  # on Windows, `poll` would raise at a crash
+                if time.monotonic() > deadline:
+                    return "The show hung."
+                continue
             try:
                 kind, value = connection.recv()
             except (EOFError, OSError):
@@ -73,7 +89,7 @@ class Supervisor:
                 raise UserError(value)
             else:
                 return value or ""
-        return "The show hung."
+        return ""
 
 
 def restart_delay(crashes: int) -> float:
@@ -81,10 +97,10 @@ def restart_delay(crashes: int) -> float:
     return min(2.0 ** min(crashes - 2, 10), MAX_RESTART_DELAY) if crashes > 1 else 0.0
 
 
-def _screen_main(connection: Connection, playlist: Playlist, position: int, size: tuple[int, int] | None) -> None:
+def _screen_main(*arguments: Any) -> None:
     from viewer.app.kiosk.screen import run_screen  # only the child process loads OpenGL
 
-    run_screen(connection, playlist, position, size)
+    run_screen(*arguments)
 
 
 def _kill_process_tree(pid: int | None) -> None:

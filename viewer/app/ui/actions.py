@@ -9,6 +9,7 @@ from viewer.app.preferences import OFFSET_RANGE
 from viewer.app.session import Session
 from viewer.app.ui.beat_tools import BeatTools
 from viewer.app.ui.file_actions import FileActions
+from viewer.app.ui.kiosk_dialog import KioskDialog
 from viewer.app.ui.layout import ViewState
 from viewer.scene.camera import Orbit
 from viewer.scene.events import KeyPress
@@ -47,11 +48,12 @@ class Actions:
                 Shortcut("- +", "Picture offset", self._change_offset),
             ],
             "Window": [
-                Shortcut("Esc", "Back, cancel, or the picker", self._go_back),
+                Shortcut("Esc", "Close, cancel, or the picker", self._go_back),
                 Shortcut("Tab", "Settings", self.toggle_settings),
                 Shortcut("U", "All panels", self._toggle_panels),
                 Shortcut("F", "Fullscreen", self.toggle_fullscreen),
                 Shortcut("H", "This help", self.toggle_help),
+                Shortcut("Ctrl+F", "Show the export's frame", self.toggle_export_frame),
                 Shortcut("C", "Camera follows or stays", self.toggle_follow),
                 Shortcut("R", "Reset the camera", self.reset_camera),
             ],
@@ -109,6 +111,12 @@ class Actions:
         view = self._view
         view.show_beat_tools, view.show_panels = not (view.show_beat_tools and view.show_panels), True
 
+    def toggle_export_frame(self) -> None:
+        self._view.show_export_frame = not self._view.show_export_frame
+
+    def start_kiosk(self) -> None:
+        self._view.dialog = KioskDialog(self._session)
+
     def toggle_fullscreen(self) -> None:
         self._view.fullscreen = not self._view.fullscreen
 
@@ -129,9 +137,15 @@ class Actions:
         self._view.is_closing = True
 
     def _go_back(self) -> None:
+        """Closes or stops the topmost thing, and only then leaves the scene. `KeyboardNavigation` closes menus."""
         view = self._view
-        if view.dialog or view.show_help:
-            view.dialog, view.show_help = None, False
+        if view.dialog:
+            view.dialog.cancel()
+            view.dialog = view.dialog if view.dialog.is_open else None
+        elif view.show_help:
+            view.show_help = False
+        elif self._session.notices.questions():
+            self._session.notices.decline()
         elif self._session.live.recorder.is_recording:
             self._session.live.recorder.stop()
         elif self._host.job:

@@ -24,7 +24,7 @@ from viewer.app.session import Session
 from viewer.app.setup import Setup
 from viewer.app.ui import widgets
 from viewer.app.ui.file_dialog import FileDialog, FileRequest
-from viewer.app.ui.layout import Area
+from viewer.app.ui.layout import JobProgress
 from viewer.app.ui.theme import ACCENT
 from viewer.app.worker import WorkerJob
 from viewer.errors import UserError
@@ -35,14 +35,14 @@ from viewer.render.quality import QUALITIES
 from viewer.scene.protocol import Scene
 
 WIDTH, HEIGHT = 520, 432  # fixed, so that the dialog stays still as rows come and go
-PROGRESS_WIDTH = 300
 DONE_NOTICE_SECONDS = 20  # long, since the user may have looked away
 DEFAULT_FORMAT = PICTURE_FORMATS[1]  # MP4
 SIZES = {
     (1280, 720): "HD",
     (1920, 1080): "Full HD",
     (3840, 2160): "4K",
-    (1080, 1080): "Square",
+    (720, 720): "Square HD",
+    (1080, 1080): "Square full HD",
     (720, 1280): "Upright HD",
     (1080, 1920): "Upright full HD",
 }
@@ -50,7 +50,7 @@ GIF_SIZES = {
     (480, 270): "Small",
     (640, 360): "Medium",
     (960, 540): "Large",
-    (480, 480): "Square",
+    (360, 360): "Square",
     (360, 640): "Upright",
 }
 VIDEO_RATES, GIF_RATES, MOTION_RATES = (24, 25, 30, 50, 60), (10, 12.5, 20, 25, 50), (None, 24, 30, 60, 120)
@@ -79,15 +79,12 @@ class Exporter:
             else:
                 self._running = running
 
-    def draw_progress(self, area: Area) -> None:
-        if self._running:
-            (task, job), width = self._running, min(PROGRESS_WIDTH, area.width - 28)
-            with widgets.card("export", (area.right - width - 14, area.y + 14), (width, 0), pivot=0):
-                widgets.text(f"Exporting {task.destination.name}", font="bold", wrap=0)
-                widgets.note(job.step)
-                widgets.thin_progress_bar(job.fraction)
-                if imgui.button("Cancel"):
-                    self.cancel()
+    @property
+    def progress(self) -> JobProgress | None:
+        if not self._running:
+            return None
+        task, job = self._running
+        return JobProgress(f"{task.destination.name}: {job.step}", job.fraction, self.cancel)
 
     def cancel(self) -> None:
         if self._running:
@@ -142,6 +139,21 @@ class ExportDialog:
                 if self._draw_footer(span) or is_entered:
                     self._accept(setup, span)
 
+    def cancel(self) -> None:
+        if self._folder_dialog and self._folder_dialog.is_open:
+            self._folder_dialog, self._needs_focus = None, True
+        else:
+            self.is_open = False
+
+    @property
+    def picture_plan(self) -> ExportPlan:
+        """The plan whose frame the window shows: that of the chosen format or, if that is motion, of a video."""
+        return self._plan if self._format.kind else self._plans[DEFAULT_FORMAT]
+
+    def set_shape(self, shape: str) -> None:
+        """Gives every picture format one of `SHAPES`."""
+        self._plans = {format: plan.with_shape(shape) for format, plan in self._plans.items()}
+
     @property
     def _plan(self) -> ExportPlan:
         return self._plans[self._format]
@@ -164,12 +176,9 @@ class ExportDialog:
         """Draws the folder and the name, and returns whether Enter was pressed."""
         assert self._folder is not None
         widgets.row("Folder")
-        label = str(self._folder) if len(str(self._folder)) <= 44 else "..." + str(self._folder)[-41:]
-        imgui.push_style_var(imgui.StyleVar_.button_text_align, ImVec2(0, 0.5))
-        if imgui.button(f"{icons.ICON_FA_FOLDER_OPEN}  {widgets.escape_label(label)}###folder", ImVec2(-1, 0)):
+        if widgets.field_button(f"{icons.ICON_FA_FOLDER_OPEN}  {self._folder}"):
             request = FileRequest("Export to", self._folder, (FOLDER,), self._set_folder)
             self._folder_dialog = FileDialog(request, self._recent_files)
-        imgui.pop_style_var()
         widgets.row("Name", "Or a whole path")
         if self._needs_focus:
             imgui.set_keyboard_focus_here()
@@ -197,6 +206,8 @@ class ExportDialog:
             self._update_plan(fps=widgets.combo("rate", plan.fps, labels)[1])
         if kind:
             self._update_plan(size=_size_row(plan.size, GIF_SIZES if kind is GIF else SIZES))
+            if self._plan.shape != plan.shape:
+                self.set_shape(self._plan.shape)
             widgets.row("Quality")
             self._update_plan(quality=widgets.segmented_buttons(plan.quality, QUALITY_LABELS))
         if self._format.suffix == STILL.suffix:

@@ -40,17 +40,18 @@ class FileActions:
         request = FileRequest(title, self._recent_folder(), suffixes, self._session.open_files)
         self._view.dialog = FileDialog(request, self._session.preferences.recent)
 
-    def choose_files(self, setting: Setting) -> None:
-        """Asks for files to add to a setting that holds several, or to replace the one that it holds."""
+    def choose_files(self, setting: Setting, slot: slice = slice(None)) -> None:
+        """Asks for files to put in place of the setting's own or, if it holds several, in place of a `slot` of them."""
 
-        def on_accept(files: list[Path]) -> None:
+        def on_accept(chosen: list[Path]) -> None:
             if setup := self._host.setup:
-                kept = getattr(setup.settings, setting.name) if setting.many else ()
-                self.set_files(setting, [*kept, *files])
-                self._session.add_recent_files(files)
+                files = list(setup.files_in(setting))
+                files[slot] = chosen
+                self.set_files(setting, files)
+                self._session.add_recent_files(chosen)
 
-        suffixes = setting.option.suffixes
-        self._ask(FileRequest(f"Choose {setting.name}", self._recent_folder(suffixes), suffixes, on_accept))
+        title, suffixes = f"Choose {setting.label.lower()}", setting.option.suffixes
+        self._ask(FileRequest(title, self._recent_folder(suffixes), suffixes, on_accept))
 
     def set_files(self, setting: Setting, files: list[Path]) -> None:
         if setup := self._host.setup:

@@ -61,6 +61,9 @@ class FileDialog:
         if clicked:
             self._on_click(*clicked)
 
+    def cancel(self) -> None:
+        self.is_open = False
+
     def _draw_sidebar(self) -> None:
         imgui.begin_child("sidebar", ImVec2(SIDEBAR_WIDTH - 8, -64), imgui.ChildFlags_.nav_flattened)
         for title, folders in self._sidebar.items():

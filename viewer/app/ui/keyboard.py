@@ -22,7 +22,7 @@ class KeyboardNavigation:
     def __init__(self, session: Session, view: ViewState) -> None:
         self._session, self._view = session, view
         self._focus = ""  # a panel's ImGui name, POINTER, or "" while the keys are shortcuts
-        self._was_in_widget = False  # in an open menu or an active slider, which Esc then only closes
+        self._is_in_widget = False  # in an open menu, a field or a drag, which Esc then only closes
         self._pointer = ImVec2()
         self._held_buttons: set[int] = set()
 
@@ -33,16 +33,16 @@ class KeyboardNavigation:
     def handle_keys(self, pressed: list[str], area: Area) -> list[str]:
         """Uses the keys that navigate, and returns those that are shortcuts. The pointer starts at `area`'s centre."""
         io, dialog = imgui.get_io(), self._view.dialog
-        has_menu = imgui.is_popup_open("", imgui.PopupFlags_.any_popup)
-        if self._was_in_widget:
+        if self._is_in_widget and "Esc" in pressed:
             pressed = [key for key in pressed if key != "Esc"]
+            if _has_menu():
+                imgui.internal.close_popup_to_level(0, True)
         if self._focus not in self._focus_order() or (self._focus != POINTER and imgui.is_mouse_clicked(0)):
             self._set_focus("", area)
         if "F6" in pressed and not dialog:
             order = [*self._focus_order(), ""]
             self._set_focus(order[order.index(self._focus) + 1], area)
         in_panel = self._focus not in ("", POINTER)
-        self._was_in_widget = (has_menu and bool(dialog or in_panel)) or (in_panel and imgui.is_any_item_active())
         io.config_flags = imgui.ConfigFlags_.nav_enable_keyboard if dialog or in_panel else 0
         if dialog or not self._focus:
             return pressed
@@ -55,6 +55,11 @@ class KeyboardNavigation:
             imgui.set_nav_cursor_visible(True)
             imgui.internal.nav_init_window(panel, False)
         return [key for key in pressed if key.startswith("Ctrl+")]
+
+    def end_frame(self) -> None:
+        """Notes whether a menu or a widget is in use. By the next frame's keys, ImGui may have acted on Esc itself."""
+        is_editing = imgui.is_any_item_active() and not self._view.dialog and self._focus != POINTER
+        self._is_in_widget = _has_menu() or is_editing
 
     def _focus_order(self) -> list[str]:
         question = ["question"] if self._session.notices.questions() else []
@@ -91,3 +96,7 @@ class KeyboardNavigation:
     def _toggle_button(self, button: int) -> None:
         self._held_buttons ^= {button}
         imgui.get_io().add_mouse_button_event(button, button in self._held_buttons)
+
+
+def _has_menu() -> bool:
+    return imgui.is_popup_open("", imgui.PopupFlags_.any_popup)

@@ -1,5 +1,6 @@
 """The layout of the window: its rectangles, and which panels are showing."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -38,6 +39,12 @@ class Area:
         top = Area(self.x, self.y, self.width, height)
         return top, Area(self.x, top.bottom, self.width, self.height - height)
 
+    def fit(self, width: float, height: float) -> "Area":
+        """The largest rectangle of that shape in the middle of this one, on whole points."""
+        scale = min(self.width / width, self.height / height)
+        width, height = round(width * scale), round(height * scale)
+        return Area(self.x + (self.width - width) // 2, self.y + (self.height - height) // 2, width, height)
+
 
 class Dialog(Protocol):
     """A dialog, which is drawn on each frame until it is no longer open."""
@@ -45,6 +52,18 @@ class Dialog(Protocol):
     is_open: bool
 
     def draw(self) -> None: ...
+
+    def cancel(self) -> None:
+        """Does what Esc does: closes the dialog, or one that it has opened."""
+
+
+@dataclass(frozen=True)
+class JobProgress:
+    """What the window shows of work in the background."""
+
+    step: str
+    fraction: float
+    cancel: Callable[[], None]
 
 
 @dataclass
@@ -57,6 +76,8 @@ class ViewState:
     show_settings: bool = True
     show_help: bool = False
     show_beat_tools: bool = False
+    show_lanes: bool = True
+    show_export_frame: bool = False
     is_closing: bool = False
     dialog: Dialog | None = None
     quality: str = ""  # in use

@@ -1,31 +1,43 @@
-"""The cards that float over the picture: help, progress, notices, questions, live status and a script's mistakes."""
+"""What lies on and round the picture: help, progress, the export's frame, notices, questions and statuses."""
 
 from collections.abc import Sequence
 from textwrap import dedent
 
 from imgui_bundle import ImVec2, imgui
+from imgui_bundle import icons_fontawesome_6 as icons
 
-from viewer.app.host import SceneHost
 from viewer.app.notices import Notices, errors_as_notices
 from viewer.app.scripting.reloading import Reloader, ScriptMistake
 from viewer.app.session import Session
 from viewer.app.ui.actions import Actions
-from viewer.app.ui.layout import Area
+from viewer.app.ui.layout import Area, JobProgress
 from viewer.app.ui.theme import ACCENT, COOL_ACCENT, MUTED, RAISED, TEXT
-from viewer.app.ui.widgets import card, heading, note, text, thin_progress_bar
+from viewer.app.ui.widgets import (
+    NO_SCROLLING,
+    card,
+    docked_panel,
+    elide_label,
+    heading,
+    icon_button,
+    note,
+    text,
+    thin_progress_bar,
+    tooltip,
+)
 from viewer.render.canvas import pack_colour
 from viewer.scene.live import Stream
 from viewer.scene.protocol import Scene
 
 MARGIN = 14  # from the picture's edge
 MAX_QUESTION_WIDTH, MAX_SCRIPT_CARD_WIDTH = 460, 760
+PROGRESS_CARD_WIDTH, PROGRESS_HEIGHT = 250, 46  # the height is that of each docked job
 MAX_PROBLEM_LENGTH = 600  # characters of a script's mistake; the terminal has the rest
 RECORDING_RED = (1, 0.35, 0.3, 1)
 _POINTER_HELP = {
     "Drag": "Orbit, or scrub the timeline",
     "Right-drag": "Pan, or mark a loop",
     "Scroll": "Zoom either",
-    "Click": "Pick",
+    "Click": "Pick, or edit a lane",
 }
 
 
@@ -53,15 +65,36 @@ def draw_help(area: Area, actions: Actions, scene: Scene | None) -> None:
         imgui.pop_style_var()
 
 
-def draw_job_progress(area: Area, host: SceneHost) -> None:
-    """Draws the progress of the host's job in the middle of the picture, or at its foot if there is a preview."""
-    if job := host.job:
-        y = max(area.height - 70, 0) if job.preview else area.height / 2
-        with card("loading", (area.x + area.width / 2, area.y + y), (min(380, area.width - 16), 0)):
-            text(job.step, wrap=0)
-            thin_progress_bar(job.fraction)
-            if imgui.button("Cancel"):
-                host.cancel()
+def draw_progress(area: Area, jobs: Sequence[JobProgress], is_docked: bool) -> None:
+    """Draws each job's step, bar and cancel button: docked in `area`, or on a card in its top right corner."""
+    width = min(PROGRESS_CARD_WIDTH, area.width - 2 * MARGIN)
+    corner = (area.right - MARGIN - width, area.y + MARGIN)
+    with docked_panel("progress", area, NO_SCROLLING, (16, 4)) if is_docked else card("jobs", corner, (width, 0), 0):
+        for index, job in enumerate(jobs):
+            imgui.push_id(index)
+            imgui.push_font(None, 13.5)
+            imgui.align_text_to_frame_padding()
+            room = imgui.get_content_region_avail().x - 30
+            imgui.text_unformatted(elide_label(job.step, room))
+            imgui.pop_font()
+            tooltip(job.step)
+            imgui.same_line(16 + room + 6)
+            if icon_button(icons.ICON_FA_XMARK, "Cancel"):
+                job.cancel()
+            thin_progress_bar(job.fraction, 4)
+            imgui.pop_id()
+
+
+def draw_export_frame(area: Area, size: tuple[int, int], is_labelled: bool) -> Area:
+    """Returns the rectangle in `area` for an export of `size` pixels. It may be outlined, with its size beside it."""
+    if not is_labelled:
+        return area.fit(*size)
+    frame = Area(area.x + 4, area.y + 4, max(area.width - 8, 1), max(area.height - 6, 1)).fit(*size)
+    draw_list, label = imgui.get_background_draw_list(), "{} x {}".format(*size)
+    draw_list.add_rect(ImVec2(frame.x - 1, frame.y - 1), ImVec2(frame.right + 1, frame.bottom + 1), pack_colour(ACCENT))
+    if frame.right + imgui.calc_text_size(label).x + 16 < area.right:
+        draw_list.add_text(ImVec2(frame.right + 8, frame.bottom - 16), pack_colour(MUTED), label)
+    return frame
 
 
 def draw_notices(area: Area, notices: Notices) -> None:

@@ -1,6 +1,7 @@
-"""The scene picker, with unsaved work and recent files. The current scene plays on beside it."""
+"""The picker of scenes, with the kiosk, unsaved work and recent files. The current scene plays on beside it."""
 
 import logging
+from functools import cached_property
 from pathlib import Path
 
 from imgui_bundle import ImVec2, imgui
@@ -12,100 +13,121 @@ from viewer.app.session import Session
 from viewer.app.ui.actions import Actions
 from viewer.app.ui.layout import Area
 from viewer.app.ui.theme import ACCENT, HOVERED, MUTED, SUNKEN
-from viewer.app.ui.widgets import docked_panel, elide_label, escape_label, heading, note, text, tooltip
+from viewer.app.ui.widgets import docked_panel, elide_label, escape_label, heading, text, tooltip
 from viewer.app.worker import WorkerJob
 from viewer.errors import UserError
 from viewer.render.canvas import Canvas, pack_colour
 
 log = logging.getLogger(__name__)
 
-MAX_WIDTH, MIN_COLUMN_WIDTH, COLUMN_GAP, PADDING = 580, 220, 18, 30
+MAX_WIDTH, MIN_COLUMN_WIDTH, COLUMN_GAP, PADDING = 720, 220, 18, 30
 TITLE_WIDTH, BUTTON_WIDTH, DATE_WIDTH, DISCARD_WIDTH = 170, 120, 130, 76
-MAX_UNSAVED_ROWS = 3.5  # in view; the half shows that the list scrolls
+MAX_UNSAVED_ROWS = 2.5  # in view; the half shows that the list scrolls
+KIOSK = "kiosk"  # the name of its tile and its thumbnail
+_DROP_HINT = "Drop a song, mocap or its folder, an avatar, a picture, a tab, a scenario or a setup on the window."
 
 
 class Picker:
-    """The panel that lists the scenes. A worker renders their thumbnails when it is first drawn."""
+    """The panel that lists the scenes and the kiosk. A worker renders the thumbnails that are not shipped."""
 
     def __init__(self, session: Session, canvas: Canvas, actions: Actions) -> None:
         self._session, self._canvas, self._actions = session, canvas, actions
-        self._job: WorkerJob | None = None  # that renders the thumbnails
+        self._job: WorkerJob | None = None  # that renders thumbnails
         self._has_started_job = False
-        self._thumbnails: list[imgui.ImTextureRef] = []
         self._confirming: Path | None = None  # the autosave whose Discard button has been pressed once
         self._has_last_setup = autosave.last_setup_file().is_file()
 
     def draw(self, area: Area) -> None:
         self._poll_thumbnails()
-        with docked_panel("picker", area, padding=(PADDING, 24)):
+        with docked_panel("picker", area, padding=(PADDING, 20)):
             text("Beatstage", font="bold", size=34)
             self._draw_buttons(area)
-            text("Animation that never drifts from its music.", MUTED, size=16, wrap=0)
-            imgui.dummy(ImVec2(0, 8))
+            text(_DROP_HINT, MUTED, wrap=0)
             self._draw_unsaved_work()
-            heading("Scenes")
-            columns = max(2, int(area.width // MIN_COLUMN_WIDTH))
-            width = (imgui.get_content_region_avail().x + COLUMN_GAP) // columns - COLUMN_GAP
-            for index in range(len(self._session.scenes)):
-                if index % columns:
-                    imgui.same_line(0, COLUMN_GAP)
-                self._draw_scene_tile(index, max(width, 16))
-            imgui.dummy(ImVec2(0, 8))
-            self._draw_recent_files()
+            imgui.dummy(ImVec2(0, 4))
+            self._draw_tiles(max(2, int(area.width // MIN_COLUMN_WIDTH)))
 
     def close(self) -> None:
         if self._job is not None:
             self._job.cancel()
 
+    @cached_property
+    def _thumbnails(self) -> dict[str, imgui.ImTextureRef]:
+        """Those that have been uploaded, by the scene's name."""
+        return {name: self._canvas.add_image(pixels) for name, pixels in thumbnails.shipped_thumbnails().items()}
+
     def _poll_thumbnails(self) -> None:
         """Uploads thumbnails as they come. Their job waits for the host's, or it would make the same song again."""
         if not self._has_started_job and self._session.host.job is None:
-            self._job, self._has_started_job = WorkerJob(thumbnails.render_thumbnails, self._session.scenes), True
+            missing = [scene for scene in self._session.scenes if scene.name not in self._thumbnails]
+            self._job = WorkerJob(thumbnails.render_thumbnails, missing) if missing else None
+            self._has_started_job = True
         if (job := self._job) is None:
             return
         try:
             self._job = None if job.poll() else job
-            self._thumbnails += map(self._canvas.add_image, (job.preview or [])[len(self._thumbnails) :])
         except UserError as error:
             self._job = None
             log.warning(f"The picker's pictures could not be drawn. {error}")
+        for name in (job.preview or {}).keys() - self._thumbnails.keys():
+            self._thumbnails[name] = self._canvas.add_image(job.preview[name])
 
-    def _draw_scene_tile(self, index: int, width: float) -> None:
-        scene, draw_list = self._session.scenes[index], imgui.get_window_draw_list()
+    def _draw_tiles(self, columns: int) -> None:
+        session = self._session
+        width = max((imgui.get_content_region_avail().x + COLUMN_GAP) // columns - COLUMN_GAP, 16)
+        for number, scene in enumerate(session.scenes, 1):
+            key, is_current = str(number) * (number < 10), type(session.host.scene) is scene
+            if self._draw_tile(scene.name, scene.title, key, scene.summary, width, is_current):
+                session.choose_scene(scene)
+            if number % columns:
+                imgui.same_line(0, COLUMN_GAP)
+        if self._draw_tile(KIOSK, "Kiosk", "", "A tour of the scenes that fills the screen. Esc ends it.", width):
+            self._actions.start_kiosk()
+
+    def _draw_tile(self, name: str, title: str, key: str, summary: str, width: float, is_current: bool = False) -> bool:
+        """Draws a thumbnail over its title, key and summary. Returns whether any of them was clicked."""
+        draw_list = imgui.get_window_draw_list()
         imgui.begin_group()
         start, size = imgui.get_cursor_screen_pos(), ImVec2(width, round(width * thumbnails.HEIGHT / thumbnails.WIDTH))
         end = start + size
-        is_chosen = imgui.invisible_button(scene.name, size, imgui.ButtonFlags_.enable_nav)
-        if index < len(self._thumbnails):
-            draw_list.add_image_rounded(self._thumbnails[index], start, end, ImVec2(0, 0), ImVec2(1, 1), 0xFFFFFFFF, 8)
+        is_chosen = imgui.invisible_button(name, size, imgui.ButtonFlags_.enable_nav)
+        if thumbnail := self._thumbnails.get(name):
+            draw_list.add_image_rounded(thumbnail, start, end, ImVec2(0, 0), ImVec2(1, 1), 0xFFFFFFFF, 8)
         else:
             draw_list.add_rect_filled(start, end, pack_colour(SUNKEN), 8)
-            if self._job and index == len(self._thumbnails):
+            if self._job:
                 draw_list.add_text(start + ImVec2(12, size.y - 28), pack_colour(MUTED), "Drawing its picture...")
-        text(scene.title, font="bold", size=18)
+        imgui.push_style_var_y(imgui.StyleVar_.item_spacing, 2)
+        text(title, font="bold", size=17)
         imgui.same_line()
-        text(str(index + 1), MUTED, "mono", 18)
-        text(scene.summary, MUTED, size=14, wrap=imgui.get_cursor_pos_x() + width)
-        imgui.dummy(ImVec2(0, 2))
+        text(key, MUTED, "mono", 17)
+        text(summary, MUTED, size=13.5, wrap=imgui.get_cursor_pos_x() + width)
+        imgui.dummy(ImVec2(0, 4))
+        imgui.pop_style_var()
         imgui.end_group()
         is_hovered = imgui.is_item_hovered()
-        border = ACCENT if is_hovered or type(self._session.host.scene) is scene else HOVERED
+        border = ACCENT if is_hovered or is_current else HOVERED
         draw_list.add_rect(start, end, pack_colour(border), 8, thickness=2 if is_hovered else 1)
-        if is_chosen or (imgui.is_item_clicked() and imgui.get_mouse_pos().y > start.y + size.y):
-            self._session.choose_scene(scene)
+        return is_chosen or (imgui.is_item_clicked() and imgui.get_mouse_pos().y > end.y)
 
     def _draw_buttons(self, area: Area) -> None:
-        """Draws Open and Last setup beside the title if there is room, since the scenes fill a small window."""
-        count, size = 2 if self._has_last_setup else 1, ImVec2(BUTTON_WIDTH - 8, 34)
-        if area.width >= 2 * PADDING + TITLE_WIDTH + 2 * BUTTON_WIDTH:
-            imgui.same_line(imgui.get_content_region_avail().x + PADDING + 8 - count * BUTTON_WIDTH)
-        if imgui.button(f"{icons.ICON_FA_FOLDER_OPEN}  Open...", size):
-            self._actions.files.open()
+        """Draws the buttons that open files, beside the title if there is room, since the scenes fill a small window."""
+        buttons = {f"{icons.ICON_FA_FOLDER_OPEN}  Open...": self._actions.files.open}
+        if self._session.preferences.recent:
+            buttons[f"{icons.ICON_FA_LIST}  Recent"] = lambda: imgui.open_popup("recent")
         if self._has_last_setup:
-            imgui.same_line()
-            if imgui.button(f"{icons.ICON_FA_CLOCK_ROTATE_LEFT}  Last setup", size):
+            buttons[f"{icons.ICON_FA_CLOCK_ROTATE_LEFT}  Last setup"] = self._session.reopen_last
+        if area.width >= 2 * PADDING + TITLE_WIDTH + len(buttons) * BUTTON_WIDTH:
+            imgui.same_line(imgui.get_content_region_avail().x + PADDING + 8 - len(buttons) * BUTTON_WIDTH)
+        for index, (label, action) in enumerate(buttons.items()):
+            if index:
+                imgui.same_line()
+            if imgui.button(label, ImVec2(BUTTON_WIDTH - 8, 34)):
                 with errors_as_notices():
-                    self._session.reopen_last()
+                    action()
+        if imgui.begin_popup("recent"):
+            self._draw_recent_files()
+            imgui.end_popup()
 
     def _draw_unsaved_work(self) -> None:
         if not (unsaved := self._session.unsaved_work()):
@@ -136,11 +158,7 @@ class Picker:
         imgui.end_child()
 
     def _draw_recent_files(self) -> None:
-        heading("Your files")
-        note("Drop a song, mocap (BVH, AMC, C3D, TRC, CSV) or its folder, an avatar, a tab, a scenario or a setup.")
-        if recent := self._session.preferences.recent:
-            heading("Recent")
-        for index, file in enumerate(map(Path, recent)):
+        for index, file in enumerate(map(Path, self._session.preferences.recent)):
             if imgui.selectable(f"{escape_label(file.name)}##{index}", False)[0]:
                 with errors_as_notices():
                     self._session.open_files([file])

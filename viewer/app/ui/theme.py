@@ -10,6 +10,7 @@ SUNKEN: SRGBA = (0.035, 0.043, 0.06, 1)  # behind plots and the timeline
 RAISED: SRGBA = (0.105, 0.125, 0.168, 1)  # buttons and fields
 HOVERED: SRGBA = (0.15, 0.18, 0.24, 1)
 PRESSED: SRGBA = (0.195, 0.235, 0.31, 1)
+FILLED: SRGBA = (0.36, 0.28, 0.18, 1)  # of a slider, behind its number
 TEXT: SRGBA = (0.89, 0.91, 0.95, 1)
 MUTED: SRGBA = (0.56, 0.62, 0.71, 1)  # secondary text
 ACCENT: SRGBA = (1, 0.7, 0.3, 1)
@@ -25,8 +26,8 @@ _STYLE_SLOTS = {  # the members of `imgui.Col_` that take each colour
     RAISED: "popup_bg frame_bg button checkbox_selected_bg",
     HOVERED: "frame_bg_hovered button_hovered header header_hovered separator border scrollbar_grab",
     PRESSED: "frame_bg_active button_active header_active scrollbar_grab_hovered scrollbar_grab_active",
-    ACCENT: "nav_cursor check_mark plot_histogram slider_grab_active",
-    (0.62, 0.45, 0.22, 1): "slider_grab text_selected_bg",
+    ACCENT: "nav_cursor check_mark plot_histogram",
+    (0.62, 0.45, 0.22, 1): "text_selected_bg",
     (0.02, 0.025, 0.04, 0.6): "modal_window_dim_bg",
 }
 _PLOT_SLOTS = {CLEAR: "frame_bg legend_bg legend_border", SUNKEN: "plot_bg", MUTED: "axis_text"}  # of `implot.Col_`

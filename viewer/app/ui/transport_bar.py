@@ -8,22 +8,24 @@ from viewer.app.ui import beat_tools
 from viewer.app.ui.actions import SPEEDS, Actions
 from viewer.app.ui.layout import Area, ViewState
 from viewer.app.ui.theme import ACCENT, MUTED, TEXT
-from viewer.app.ui.timeline import Timeline, timeline_height
-from viewer.app.ui.widgets import NO_SCROLLING, combo, docked_panel, format_time, icon_button, text, tooltip
+from viewer.app.ui.timeline import Timeline
+from viewer.app.ui.widgets import NO_SCROLLING, combo, docked_panel, format_time, icon_button, slider, text, tooltip
 from viewer.scene.protocol import Scene
 
 MARGIN = 16
 BUTTONS_HEIGHT = 41
-MIN_FULL_WIDTH = 852  # a narrower bar leaves out the speed and the volume, which have keys
+MIN_FULL_WIDTH = 884  # a narrower bar leaves out the speed and the volume, which have keys
 
 
 class TransportBar:
+    """The buttons for playback on the left, those for files and panels on the right, and the timeline."""
+
     def __init__(self, session: Session, view: ViewState, actions: Actions) -> None:
         self._session, self._view, self._actions = session, view, actions
-        self._timeline = Timeline(session.host)
+        self._timeline = Timeline(session.host, view)
 
     def height(self, scene: Scene) -> float:
-        return self._rows_height + timeline_height(scene.lanes) + 8
+        return self._rows_height + self._timeline.height(scene) + 10
 
     @property
     def _rows_height(self) -> float:
@@ -38,7 +40,7 @@ class TransportBar:
             if self._view.show_beat_tools:
                 imgui.set_cursor_screen_pos(imgui.ImVec2(area.x + MARGIN, area.y + BUTTONS_HEIGHT))
                 self._actions.beat_tools.draw()
-            top, height = area.y + self._rows_height, timeline_height(scene.lanes)
+            top, height = area.y + self._rows_height, self._timeline.height(scene)
             self._timeline.draw(Area(area.x + MARGIN, top, area.width - 2 * MARGIN, height), scene)
 
     def _draw_playback_buttons(self) -> None:
@@ -78,19 +80,21 @@ class TransportBar:
         imgui.same_line()
         imgui.set_next_item_width(84)
         percent = round(100 * session.preferences.volume)
-        changed, percent = imgui.slider_int("##volume", percent, 0, 100, "%d%%", imgui.SliderFlags_.always_clamp)
+        changed, percent = slider("##volume", percent, 0, 100, "%d%%")
         if changed:
             session.set_preferences(volume=percent / 100)
 
     def _draw_tool_buttons(self, area: Area) -> None:
         actions, host, view = self._actions, self._session.host, self._view
         highlighted = {actions.toggle_settings: view.show_settings, actions.toggle_beat_tools: view.show_beat_tools}
+        highlighted[actions.toggle_export_frame] = view.show_export_frame
         tools = [
             (icons.ICON_FA_DRUM, "Correct the beats (E)", actions.toggle_beat_tools, True),
             (icons.ICON_FA_ROTATE_LEFT, "Undo (Ctrl+Z)", lambda: host.step_history(-1), bool(host.history.peek(-1))),
             (icons.ICON_FA_ROTATE_RIGHT, "Redo (Ctrl+Y)", lambda: host.step_history(1), bool(host.history.peek(1))),
             (icons.ICON_FA_FOLDER_OPEN, "Open (Ctrl+O)", actions.files.open, True),
             (icons.ICON_FA_FLOPPY_DISK, "Save the setup (Ctrl+S)", actions.files.save, True),
+            (icons.ICON_FA_CROP_SIMPLE, "Show the export's frame (Ctrl+F)", actions.toggle_export_frame, True),
             (icons.ICON_FA_FILE_EXPORT, "Export a picture or the motion (Ctrl+E)", actions.files.export, True),
             (icons.ICON_FA_TV, "Add to show (Ctrl+K)", actions.files.add_to_show, True),
             (icons.ICON_FA_EXPAND, "Fullscreen (F)", actions.toggle_fullscreen, True),

@@ -1,18 +1,23 @@
 """The widgets that the panels share. As in ImGui, each function is named for what it draws."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 from imgui_bundle import ImVec2, ImVec4, imgui
+from imgui_bundle import icons_fontawesome_6 as icons
 
 from viewer.app.ui.layout import Area
-from viewer.app.ui.theme import ACCENT, CLEAR, FONT_SIZE, MUTED, PRESSED, RAISED, TEXT
+from viewer.app.ui.theme import ACCENT, CLEAR, FILLED, FONT_SIZE, MUTED, PRESSED, RAISED, TEXT, with_alpha
 from viewer.errors import one_line
-from viewer.render.canvas import ensure_glyphs, font_named
+from viewer.render.canvas import ensure_glyphs, font_named, pack_colour
 from viewer.scene.frame import SRGBA
 
-LABEL_WIDTH = 104
+LABEL_WIDTH = 108
+MIN_PAGE_HEIGHT = 120  # in a panel too short for this, the whole panel scrolls
+SWATCHES = ((0, 255, 0), (0, 0, 255), (255, 0, 255), (0, 0, 0), (128, 128, 128), (255, 255, 255))  # to key out, first
+
+Number = TypeVar("Number", int, float)
 
 _Flags = imgui.WindowFlags_
 _PLAIN_WINDOW = _Flags.no_title_bar | _Flags.no_resize | _Flags.no_move | _Flags.no_saved_settings
@@ -31,6 +36,21 @@ def docked_panel(name: str, area: Area, flags: int = 0, padding: tuple[float, fl
         yield
     finally:
         imgui.end()
+
+
+@contextmanager
+def scrolling_page(name: str) -> Iterator[None]:
+    """The rest of a docked panel, which scrolls by itself."""
+    margin, height = imgui.get_cursor_pos_x(), max(imgui.get_content_region_avail().y, MIN_PAGE_HEIGHT)
+    imgui.set_cursor_pos_x(0)
+    imgui.push_style_var(imgui.StyleVar_.window_padding, ImVec2(margin, 4))
+    flags = imgui.ChildFlags_.nav_flattened | imgui.ChildFlags_.always_use_window_padding
+    imgui.begin_child(name, ImVec2(imgui.get_window_width(), height), flags)
+    imgui.pop_style_var()
+    try:
+        yield
+    finally:
+        imgui.end_child()
 
 
 @contextmanager
@@ -99,10 +119,119 @@ def row(label: str, hint: str = "") -> None:
     imgui.set_next_item_width(-1)
 
 
-def row_button(label: str) -> bool:
+def row_button(label: str, hint: str = "") -> bool:
     """A button in line with the widgets of labelled rows."""
     row("")
-    return imgui.button(label, ImVec2(-1, 0))
+    clicked = imgui.button(label, ImVec2(-1, 0))
+    tooltip(hint)
+    return clicked
+
+
+def row_tab(title: str, is_open: bool) -> bool:
+    """A tab in place of a row's label. Returns whether it was clicked."""
+    chevron = icons.ICON_FA_ANGLE_DOWN if is_open else icons.ICON_FA_ANGLE_RIGHT
+    imgui.set_cursor_pos_x(8)
+    corner = imgui.get_cursor_screen_pos()
+    imgui.push_style_var(imgui.StyleVar_.button_text_align, ImVec2(0, 0.5))
+    imgui.push_style_var_x(imgui.StyleVar_.frame_padding, 24)
+    clicked = _tab_button(title, is_open, LABEL_WIDTH + 4)
+    imgui.pop_style_var(2)
+    colour = pack_colour(ACCENT if is_open else MUTED)
+    imgui.get_window_draw_list().add_text(font_named("regular"), 13, corner + ImVec2(8, 6), colour, chevron)
+    imgui.same_line(16 + LABEL_WIDTH)
+    imgui.set_next_item_width(-1)
+    return clicked
+
+
+def tab_strip(titles: Sequence[str], open_title: str) -> str:
+    """A line of tabs, with the last at its right end, over a rule. Returns the title of one that was clicked, or ""."""
+    clicked, right = "", imgui.get_window_width() - 16
+    imgui.set_cursor_pos_x(8)
+    imgui.push_style_var_x(imgui.StyleVar_.frame_padding, 8)
+    imgui.push_font(font_named("bold"), FONT_SIZE)
+    widths = [imgui.calc_text_size(escape_label(title)).x + 16 for title in titles]
+    imgui.pop_font()
+    left = 8.0
+    for index, (title, width) in enumerate(zip(titles, widths, strict=True)):
+        if index and left + width > right:  # on to another line
+            left = 8
+        elif index:
+            imgui.same_line()
+        imgui.set_cursor_pos_x(right - width if index == len(titles) - 1 else left)
+        clicked = title if _tab_button(title, title == open_title, width) else clicked
+        left += width + 2
+    imgui.pop_style_var()
+    imgui.separator()
+    return clicked
+
+
+def _tab_button(title: str, is_open: bool, width: float) -> bool:
+    imgui.push_style_color(imgui.Col_.button, ImVec4(*(RAISED if is_open else CLEAR)))
+    imgui.push_style_color(imgui.Col_.text, ImVec4(*(ACCENT if is_open else TEXT)))
+    imgui.push_font(font_named("bold"), FONT_SIZE)
+    clicked = imgui.button(f"{escape_label(title)}##tab", ImVec2(width, 0))
+    imgui.pop_font()
+    imgui.pop_style_color(2)
+    return clicked
+
+
+def field_button(words: str, width: float = -1) -> bool:
+    """A button that shows any text as a field does. A negative `width` stops that far short of the line's end."""
+    room = imgui.get_content_region_avail().x + width - 2 * imgui.get_style().frame_padding.x
+    imgui.push_style_var(imgui.StyleVar_.button_text_align, ImVec2(0, 0.5))
+    clicked = imgui.button(f"{elide_label(words, room)}###field", ImVec2(width, 0))
+    imgui.pop_style_var()
+    return clicked
+
+
+def text_field(label: str, words: str) -> tuple[bool, str]:
+    """A field of text. Returns whether the user has finished a change, with Enter or by leaving it, and the text."""
+    words = imgui.input_text(label, ensure_glyphs(words))[1]
+    return imgui.is_item_deactivated_after_edit(), words
+
+
+def slider(label: str, value: Number, low: Number, high: Number, format: str) -> tuple[bool, Number]:
+    """A slider that fills from 0 behind its number, which a handle would cover. It is of whole numbers for an int."""
+    corner, size = imgui.get_cursor_screen_pos(), ImVec2(imgui.calc_item_width(), imgui.get_frame_height())
+    draw_list, rounding = imgui.get_window_draw_list(), imgui.get_style().frame_rounding
+    start, end = sorted(size.x * (min(max(each, low), high) - low) / ((high - low) or 1) for each in (0, value))
+    draw_list.add_rect_filled(corner, corner + size, pack_colour(RAISED), rounding)
+    draw_list.push_clip_rect(corner + ImVec2(start, 0), corner + ImVec2(end, size.y), True)
+    draw_list.add_rect_filled(corner, corner + size, pack_colour(FILLED), rounding)
+    draw_list.pop_clip_rect()
+    colours = dict.fromkeys((imgui.Col_.slider_grab, imgui.Col_.slider_grab_active, imgui.Col_.frame_bg), CLEAR)
+    colours |= dict.fromkeys((imgui.Col_.frame_bg_hovered, imgui.Col_.frame_bg_active), with_alpha(TEXT, 0.07))
+    for slot, colour in colours.items():
+        imgui.push_style_color(slot, ImVec4(*colour))
+    if isinstance(value, int):
+        changed, value = imgui.slider_int(label, value, low, high, format, imgui.SliderFlags_.always_clamp)
+    else:
+        changed, value = imgui.slider_float(label, value, low, high, format, imgui.SliderFlags_.always_clamp)
+    imgui.pop_style_color(len(colours))
+    return changed, value
+
+
+def colour_picker(name: str, colour: tuple[int, ...]) -> tuple[bool, tuple[int, ...]]:
+    """A swatch that opens a picker of sRGB bytes. Returns whether the colour changed, and the colour now."""
+
+    def swatch(name: str, colour: tuple[int, ...]) -> bool:
+        ink = ImVec4(*(channel / 255 for channel in colour), 1)
+        return imgui.color_button(name, ink, imgui.ColorEditFlags_.no_tooltip, ImVec2(32, 0))
+
+    if swatch(f"{name} swatch", colour):
+        imgui.open_popup(name)
+    if not imgui.begin_popup(name):
+        return False, colour
+    imgui.set_next_item_width(len(SWATCHES) * 36 - 4)
+    flags = imgui.ColorEditFlags_.no_side_preview | imgui.ColorEditFlags_.no_inputs | imgui.ColorEditFlags_.no_options
+    changed, channels = imgui.color_picker3("##picker", [channel / 255 for channel in colour], flags)
+    colour = tuple(round(255 * channel) for channel in channels)
+    for offered in SWATCHES:
+        if swatch(f"##{offered}", offered):
+            changed, colour = True, offered
+        imgui.same_line(0, 4)
+    imgui.end_popup()
+    return changed, colour
 
 
 def icon_button(icon: str, hint: str, highlighted: bool = False, enabled: bool = True) -> bool:
@@ -123,11 +252,19 @@ def thin_progress_bar(fraction: float, height: float = 5) -> None:
     imgui.progress_bar(fraction or -imgui.get_time(), ImVec2(-1, height), "")
 
 
-def combo(name: str, value: Any, labels: Mapping[Any, str], preview: str | None = None) -> tuple[bool, Any]:
-    """A drop-down list of the values in `labels`. Returns whether one was chosen, and the value now."""
-    chosen, preview = False, escape_label(preview or labels.get(value, str(value)))
+def combo(
+    name: str, value: Any, labels: Mapping[Any, str], preview: str | None = None, divider: int = 0
+) -> tuple[bool, Any]:
+    """A drop-down list of the values in `labels`. Returns whether one was chosen, and the value now.
+
+    There is a rule after the first `divider` entries.
+    """
+    room = imgui.calc_item_width() - imgui.get_frame_height() - imgui.get_style().frame_padding.x
+    chosen, preview = False, elide_label(preview or labels.get(value, str(value)), room)
     if imgui.begin_combo(f"##{name}", preview, imgui.ComboFlags_.height_large):
         for index, (choice, label) in enumerate(labels.items()):
+            if index and index == divider:
+                imgui.separator()
             if imgui.selectable(f"{escape_label(label)}##{index}", choice == value)[0]:
                 chosen, value = True, choice
         imgui.end_combo()
@@ -160,7 +297,7 @@ def elide_label(words: str, width: float) -> str:
     """An escaped label no wider than `width`. The middle is cut, since names often differ only at their ends."""
     half, label = len(words) // 2, escape_label(words)
     while half > 1 and imgui.calc_text_size(label).x > width:
-        half = min(half - 1, int(width / 8))
+        half = max(min(half - 1, int(width / 8)), 1)
         label = escape_label(f"{words[:half]}…{words[-half:]}")
     return label
 
