@@ -22,7 +22,7 @@ EVENT_COLOURS = ((Stick, CYAN), (Switch | Tune, VIOLET), (Slope | Steps, GOLD), 
 
 
 def build_sections(settings: BipedSettings, controller: Controller, now: Snapshot) -> list[Section]:
-    """The panel's sections. The controller's sliders come last, since there are dozens of them."""
+    """The panel's sections. The controller's sliders have a tab of their own, since there are dozens of them."""
     body: list[PanelItem] = [Control("controller", menu=CONTROLLER_LABELS), Control("planar"), Control("motion")]
     if settings.motion:
         body.append(Control("motion_fps"))
@@ -39,12 +39,13 @@ def build_sections(settings: BipedSettings, controller: Controller, now: Snapsho
     split = next((index for index, item in enumerate(items) if isinstance(item, Slider)), len(items))
     if split < len(items) and isinstance(items[split - 1], Note):  # the sliders' heading goes with them
         split -= 1
+    overlays: list[PanelItem] = [*map(Control, ("explain", "centre_of_mass", "contacts", "torques", "captions"))]
     return [
         Section("Biped", body),
         Section(controller.title, items[:split]),
         Section("Upset it", disturbances),
-        Section("Overlays", [*map(Control, ("explain", "centre_of_mass", "contacts", "torques", "captions"))]),
-        *([Section("Parameters", items[split:])] if items[split:] else []),
+        Section("Overlays", overlays, tab="Show"),
+        *([Section("Parameters", items[split:], tab="Tune")] if items[split:] else []),
     ]
 
 

@@ -31,7 +31,7 @@ ARRIVAL_WIDTH = 0.1  # seconds that an arrival takes up in its lane
 
 def build_sections(settings: CrowdSettings, crowd: PlannedCrowd) -> list[Section]:
     overlays = [Control(name) for name in ("goals", "paths", "roadmap", "waypoints", "motions", "captions")]
-    show = Section("Show", [Control("follow", limits=(0, len(crowd.scenario.people))), *overlays])
+    show = Section("Show", [Control("follow", limits=(0, len(crowd.scenario.people))), *overlays], tab="Show")
     return [_crowd_section(settings, crowd), _edit_section(settings, crowd), show, _planner_section(settings, crowd)]
 
 
@@ -54,8 +54,9 @@ def build_lanes(crowd: PlannedCrowd, followed: int | None) -> list[Lane]:
 def _crowd_section(settings: CrowdSettings, crowd: PlannedCrowd) -> Section:
     cleared = replace(settings, scenario=None, edits=(), follow=0)
     demos = {title: replace(cleared, demo=name) for title, name in DEMO_TITLES.items()}
-    items: list[PanelItem] = [Choice("Demo", "none" if settings.scenario else crowd.scenario.title, demos)]
-    items += [Control("scenario"), *[Control("words")] * settings.is_formation]
+    shown = settings.scenario.name if settings.scenario else crowd.scenario.title
+    items: list[PanelItem] = [Choice("Scenario", shown, demos, file="scenario")]
+    items += [Control("words")] * settings.is_formation
     return Section("Crowd", [*items, *map(Note, summarise_problems(crowd.plan.problems))])
 
 
@@ -79,4 +80,4 @@ def _planner_section(settings: CrowdSettings, crowd: PlannedCrowd) -> Section:
     if borrowed := crowd.plan.graph.borrowed:
         items.append(Note(f"Taken from the built-in moves: {', '.join(borrowed)}."))
     items += fetch_button(offer, "Real walkers", replace(settings, library=offer.folder))
-    return Section("Planner", items)
+    return Section("Planner", items, tab="Planner")

@@ -68,21 +68,21 @@ def fingers_section(settings: GuitarSettings, piece: Piece, chord: Chord, pins: 
         items[note.string - 1] = Choice(f"String {note.string}", current, choices)
     if pins:
         items.append(Button("Clear all pins", replace(settings, pins=())))
-    return Section("Fingers here", items)
+    return Section("Fingers here", items, tab="Fingers")
 
 
 def hand_section(settings: GuitarSettings) -> Section:
     """The hand's size, side, usable fingers and postures."""
     disabled = MultiSelect("without", FINGER_NAMES, settings.without)
     postures = map(Control, ("sympathy", "postures", "posing"))
-    return Section("Hand", [Control("hand_size"), Control("left_handed"), disabled, *postures])
+    return Section("Hand", [Control("hand_size"), Control("left_handed"), disabled, *postures], tab="Hand")
 
 
 def costs_section() -> Section:
     """The read-ahead and the costs that steer the fingering."""
     read_ahead = Control("read_ahead", menu=READ_AHEAD_MENU)
     fingers = [Control("finger_costs", index, label=name.capitalize()) for index, name in enumerate(FINGER_NAMES)]
-    return Section("Costs", [read_ahead, *fingers, Control("wrist_cost"), Control("stretch_cost")])
+    return Section("Costs", [read_ahead, *fingers, Control("wrist_cost"), Control("stretch_cost")], tab="Fingers")
 
 
 def posing_section() -> Section:

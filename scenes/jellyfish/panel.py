@@ -34,10 +34,10 @@ def panel_sections(settings: JellyfishSettings, built: JellyfishBuild, school: l
         performing.append(panel.SaveMarkersButton("Save as CSV..."))
     bubbles = Control("bubbles", limits=(0, max(MAX_SLIDER_BUBBLES, settings.bubbles)))
     look: list[PanelItem] = [Control("species"), bubbles, Control("capture")]
-    live, water = Section("Live mocap", [panel.LiveControls()]), Section("Water", look)
+    live, water = Section("Live mocap", [panel.LiveControls()], tab="Live"), Section("Water", look)
     if settings.live != "off":
         return [live, water]
-    return [Section("Motion", motion), Section("Performing", performing), water, live]
+    return [Section("Motion", motion), water, Section("Performing", performing, tab="Perform"), live]
 
 
 def timeline_lanes(settings: JellyfishSettings, built: JellyfishBuild, school: list[Swimmer]) -> list[Lane]:

@@ -21,9 +21,9 @@ def panel_sections(method: Method, context: FrameContext, borrowed: Sequence[str
     """The whole panel. `borrowed` names the motions that the library lacks."""
     settings, offer = context.settings, public_libraries()["locomotion"]
     show = Section("Show", [Control("view"), Control("captions")])
-    sections = [_walker_section(settings, borrowed), _method_section(method, context), show, avatar]
-    download = fetch_button(offer, "them", replace(settings, library=offer.folder))
-    return [*sections, Section("Real walkers", download)] if download else sections
+    method_section = replace(_method_section(method, context), tab="Method")
+    download = Section("Real walkers", fetch_button(offer, "them", replace(settings, library=offer.folder)))
+    return [_walker_section(settings, borrowed), show, download, method_section, replace(avatar, tab="Avatar")]
 
 
 def input_lane(commands: Sequence[UserCommand], duration: float) -> Lane:

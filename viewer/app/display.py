@@ -135,7 +135,7 @@ class Display:
 
 
 class QualityGovernor:
-    """Lowers the quality and then the render scale while frames are slow, and starts again when the workload changes."""
+    """Lowers the quality and then the render scale while frames are slow, and starts anew if the workload changes."""
 
     def __init__(self, software: bool, held_quality: str | None = None) -> None:
         """Software rendering starts at "low". With a `held_quality`, only the render scale changes."""

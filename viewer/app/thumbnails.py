@@ -18,7 +18,7 @@ from viewer.storage.folders import ASSETS, SHADERS
 if TYPE_CHECKING:
     from PIL import Image
 
-WIDTH, HEIGHT = 512, 288  # pixels
+WIDTH, HEIGHT = 416, 234  # pixels: twice the size at which the picker shows them
 SUPERSAMPLING = 2
 SHIPPED = ASSETS / "thumbnails"  # NAME.jpg, from `python -m tools.make_thumbnails`
 

@@ -194,7 +194,7 @@ class Interface:
         return area
 
     def _draw_scene_panels(self, area: Area, scene: Scene) -> Area:
-        """The settings take the window's whole height if the transport bar has room beside them, and else lie above it."""
+        """Draws the settings down the window's whole height, if the transport bar has room beside them."""
         draw_settings = partial(self._settings_panel.draw, scene=scene)
         is_wide = area.width >= settings_panel.WIDTH + transport_bar.MIN_FULL_WIDTH
         if self._view.show_settings and is_wide:

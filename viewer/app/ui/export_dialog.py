@@ -7,7 +7,6 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from imgui_bundle import ImVec2, imgui
-from imgui_bundle import icons_fontawesome_6 as icons
 
 from viewer.app.exporting import (
     MOTION_FORMATS,
@@ -176,7 +175,7 @@ class ExportDialog:
         """Draws the folder and the name, and returns whether Enter was pressed."""
         assert self._folder is not None
         widgets.row("Folder")
-        if widgets.field_button(f"{icons.ICON_FA_FOLDER_OPEN}  {self._folder}"):
+        if widgets.field_button(str(self._folder)):
             request = FileRequest("Export to", self._folder, (FOLDER,), self._set_folder)
             self._folder_dialog = FileDialog(request, self._recent_files)
         widgets.row("Name", "Or a whole path")

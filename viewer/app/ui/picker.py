@@ -111,7 +111,7 @@ class Picker:
         return is_chosen or (imgui.is_item_clicked() and imgui.get_mouse_pos().y > end.y)
 
     def _draw_buttons(self, area: Area) -> None:
-        """Draws the buttons that open files, beside the title if there is room, since the scenes fill a small window."""
+        """Draws the buttons that open files, beside the title if there is room."""
         buttons = {f"{icons.ICON_FA_FOLDER_OPEN}  Open...": self._actions.files.open}
         if self._session.preferences.recent:
             buttons[f"{icons.ICON_FA_LIST}  Recent"] = lambda: imgui.open_popup("recent")

@@ -18,7 +18,7 @@ from viewer.scene.panel import BeatControls, Choice, Control, PictureOffset, Sec
 from viewer.scene.protocol import Scene
 
 WIDTH = 320
-PREFERENCES = icons.ICON_FA_GEAR  # the title of the window's own tab
+PREFERENCES = "Preferences"  # the title of the window's own tab
 CAMERA = "Camera"  # a scene's tab of this title takes the window's controls for the view
 SONG_SECTION = Section("Song", [BeatControls()], summary=Control("music"))
 
@@ -65,14 +65,15 @@ class SettingsPanel:
                     if widgets.row_tab(tab.title, tab is open_tab):
                         self._open_tabs[scene.name] = tab.title
                     self._items.draw_summary(tab.summary, scene.settings)
-            if chosen := widgets.tab_strip([tab.title for tab in tabs.values() if not tab.summary], open_tab.title):
+            titles = [tab.title for tab in tabs.values() if not tab.summary]
+            if chosen := widgets.tab_strip(titles, open_tab.title, icons.ICON_FA_GEAR):
                 self._open_tabs[scene.name] = chosen
             with widgets.scrolling_page(f"{scene.name} {open_tab.title}"):
                 self._draw_page(open_tab, scene, CAMERA if CAMERA in tabs else PREFERENCES)
 
     def _draw_page(self, tab: Tab, scene: Scene, view_tab: str) -> None:
         for section in tab.sections:
-            if section.items:
+            if section.items and (tab.summary or section.title != tab.title):
                 widgets.heading(section.title)
             imgui.push_id(section.title)
             for item in section.items:

@@ -12,11 +12,11 @@ from viewer.app.ui.theme import ACCENT, MUTED, SUNKEN, TEXT, with_alpha
 from viewer.app.ui.widgets import format_time
 from viewer.errors import one_line
 from viewer.music.beats import Beats
+from viewer.music.song import Song
 from viewer.music.sound import ENVELOPE_RATE, Sound
 from viewer.render.canvas import ensure_glyphs, font_named, pack_colour
 from viewer.scene.frame import SRGBA
 from viewer.scene.panel import Lane
-from viewer.music.song import Song
 
 RULER_HEIGHT = 16
 # The least and the usual height of each kind of row, with the gap above it.
@@ -75,12 +75,12 @@ def draw_ruler(draw_list: imgui.ImDrawList, axis: TimeAxis) -> None:
 
 
 def draw_captions(draw_list: imgui.ImDrawList, axis: TimeAxis, lane: Lane, row: Area) -> None:
-    """Draws each caption that fits its span, or else its first word if that does."""
+    """Draws each caption that fits its span, or else its part before a comma if that does."""
     font, points_per_second = font_named("regular"), axis.area.width / (axis.end - axis.start)
     for start, end, caption in lane.captions:
         start, end = max(start, axis.start), min(end, axis.end)
         if (room := ((end - start) * points_per_second - 6) / 5.8) >= 1:  # in letters
-            words = caption if len(caption) <= room else caption.partition(" ")[0].rstrip(",:")
+            words = caption if len(caption) <= room else caption.partition(",")[0]
             if len(words) <= room:
                 position = ImVec2(round(axis.x_at(start)) + 4, row.y + (row.height - 13) // 2)
                 draw_list.add_text(font, 12, position, pack_colour(TEXT), ensure_glyphs(one_line(words)))

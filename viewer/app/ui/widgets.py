@@ -8,7 +8,7 @@ from imgui_bundle import ImVec2, ImVec4, imgui
 from imgui_bundle import icons_fontawesome_6 as icons
 
 from viewer.app.ui.layout import Area
-from viewer.app.ui.theme import ACCENT, CLEAR, FILLED, FONT_SIZE, MUTED, PRESSED, RAISED, TEXT, with_alpha
+from viewer.app.ui.theme import ACCENT, CLEAR, FILLED, FONT_SIZE, HOVERED, MUTED, PRESSED, RAISED, TEXT, with_alpha
 from viewer.errors import one_line
 from viewer.render.canvas import ensure_glyphs, font_named, pack_colour
 from viewer.scene.frame import SRGBA
@@ -21,6 +21,7 @@ Number = TypeVar("Number", int, float)
 
 _Flags = imgui.WindowFlags_
 _PLAIN_WINDOW = _Flags.no_title_bar | _Flags.no_resize | _Flags.no_move | _Flags.no_saved_settings
+_DOCKED_WINDOW = _PLAIN_WINDOW | _Flags.no_background | _Flags.no_bring_to_front_on_focus | _Flags.no_focus_on_appearing
 NO_SCROLLING = _Flags.no_scrollbar | _Flags.no_scroll_with_mouse
 
 
@@ -30,7 +31,7 @@ def docked_panel(name: str, area: Area, flags: int = 0, padding: tuple[float, fl
     imgui.set_next_window_pos(ImVec2(area.x, area.y))
     imgui.set_next_window_size(ImVec2(area.width, area.height))
     imgui.push_style_var(imgui.StyleVar_.window_padding, ImVec2(*padding))
-    imgui.begin(name, None, _PLAIN_WINDOW | _Flags.no_background | _Flags.no_bring_to_front_on_focus | flags)
+    imgui.begin(name, None, _DOCKED_WINDOW | flags)
     imgui.pop_style_var()
     try:
         yield
@@ -134,7 +135,9 @@ def row_tab(title: str, is_open: bool) -> bool:
     corner = imgui.get_cursor_screen_pos()
     imgui.push_style_var(imgui.StyleVar_.button_text_align, ImVec2(0, 0.5))
     imgui.push_style_var_x(imgui.StyleVar_.frame_padding, 24)
-    clicked = _tab_button(title, is_open, LABEL_WIDTH + 4)
+    imgui.push_font(font_named("bold"), FONT_SIZE)
+    clicked = _tab_button(f"{escape_label(title)}###{title} tab", is_open, LABEL_WIDTH + 4, CLEAR)
+    imgui.pop_font()
     imgui.pop_style_var(2)
     colour = pack_colour(ACCENT if is_open else MUTED)
     imgui.get_window_draw_list().add_text(font_named("regular"), 13, corner + ImVec2(8, 6), colour, chevron)
@@ -143,34 +146,33 @@ def row_tab(title: str, is_open: bool) -> bool:
     return clicked
 
 
-def tab_strip(titles: Sequence[str], open_title: str) -> str:
-    """A line of tabs, with the last at its right end, over a rule. Returns the title of one that was clicked, or ""."""
-    clicked, right = "", imgui.get_window_width() - 16
-    imgui.set_cursor_pos_x(8)
-    imgui.push_style_var_x(imgui.StyleVar_.frame_padding, 8)
+def tab_strip(titles: Sequence[str], open_title: str, icon: str) -> str:
+    """A line of tabs over a rule. The last is at the right end, as an `icon`. Returns the title clicked, or ""."""
+    clicked, left, right = "", 16.0, imgui.get_window_width() - 17
+    imgui.dummy(ImVec2(0, 0))
     imgui.push_font(font_named("bold"), FONT_SIZE)
-    widths = [imgui.calc_text_size(escape_label(title)).x + 16 for title in titles]
-    imgui.pop_font()
-    left = 8.0
-    for index, (title, width) in enumerate(zip(titles, widths, strict=True)):
-        if index and left + width > right:  # on to another line
-            left = 8
+    for index, title in enumerate(titles):
+        is_last = index == len(titles) - 1
+        label = icon if is_last else escape_label(title)
+        width = imgui.calc_text_size(label).x + 2 * imgui.get_style().frame_padding.x
+        if left + width > right:  # on to another line
+            left = 16
         elif index:
             imgui.same_line()
-        imgui.set_cursor_pos_x(right - width if index == len(titles) - 1 else left)
-        clicked = title if _tab_button(title, title == open_title, width) else clicked
-        left += width + 2
-    imgui.pop_style_var()
+        imgui.set_cursor_pos_x(right - width if is_last else left)
+        if _tab_button(f"{label}###{title} tab", title == open_title, width, with_alpha(RAISED, 0.6)):
+            clicked = title
+        tooltip(title * is_last)
+        left += width + 4
+    imgui.pop_font()
     imgui.separator()
     return clicked
 
 
-def _tab_button(title: str, is_open: bool, width: float) -> bool:
-    imgui.push_style_color(imgui.Col_.button, ImVec4(*(RAISED if is_open else CLEAR)))
+def _tab_button(label: str, is_open: bool, width: float, closed_colour: SRGBA) -> bool:
+    imgui.push_style_color(imgui.Col_.button, ImVec4(*(HOVERED if is_open else closed_colour)))
     imgui.push_style_color(imgui.Col_.text, ImVec4(*(ACCENT if is_open else TEXT)))
-    imgui.push_font(font_named("bold"), FONT_SIZE)
-    clicked = imgui.button(f"{escape_label(title)}##tab", ImVec2(width, 0))
-    imgui.pop_font()
+    clicked = imgui.button(label, ImVec2(width, 0))
     imgui.pop_style_color(2)
     return clicked
 
@@ -179,7 +181,7 @@ def field_button(words: str, width: float = -1) -> bool:
     """A button that shows any text as a field does. A negative `width` stops that far short of the line's end."""
     room = imgui.get_content_region_avail().x + width - 2 * imgui.get_style().frame_padding.x
     imgui.push_style_var(imgui.StyleVar_.button_text_align, ImVec2(0, 0.5))
-    clicked = imgui.button(f"{elide_label(words, room)}###field", ImVec2(width, 0))
+    clicked = imgui.button(f"{elide_label(words, room)}##field", ImVec2(width, 0))
     imgui.pop_style_var()
     return clicked
 
