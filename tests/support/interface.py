@@ -10,7 +10,7 @@ from viewer.app.window import Interface
 from viewer.render.canvas import Canvas
 
 _WIDGETS = ("button", "selectable", "menu_item", "begin_combo", "slider_float", "slider_int", "drag_float", "checkbox")
-_WIDGETS += ("invisible_button", "color_button", "input_text")
+_WIDGETS += ("invisible_button", "color_button", "input_text", "input_text_with_hint")
 _KEYS = {"Esc": imgui.Key.escape, "Enter": imgui.Key.enter}
 
 

@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 MAX_NOTICES = 4  # shown at once
 MAX_LOGS = 20  # of faults; older ones are deleted
 MAX_CAUSE_LENGTH = 160  # characters of a fault's own text in its message
-DECLINING_ANSWERS = {"Cancel", "Not now", "Keep it off"}  # which Esc gives
+DECLINING_ANSWERS = {"Cancel", "Not now"}  # which change nothing, so that Esc may give them
 
 Answers = Mapping[str, Callable[[], object]]  # what each button does, by its label
 _messages: dict[tuple[object, ...], str] = {}  # of the faults reported so far, by type and source line
@@ -86,12 +86,13 @@ class Notices(logging.Handler):
     def answer(self, topic: str, label: str) -> None:
         self._questions.pop(topic).answers[label]()
 
-    def decline(self) -> None:
-        """Closes the newest question, with its answer that turns the offer down."""
-        topic, question = next(iter(self.questions().items()))
-        self.withdraw(topic)
-        for label in question.answers.keys() & DECLINING_ANSWERS:
-            question.answers[label]()
+    def decline(self) -> bool:
+        """Answers the newest question that has one of `DECLINING_ANSWERS` with that. Returns whether there was one."""
+        for topic, question in self.questions().items():
+            for label in question.answers.keys() & DECLINING_ANSWERS:
+                self.answer(topic, label)
+                return True
+        return False
 
 
 def report_fault(error: Exception) -> str:

@@ -195,17 +195,18 @@ class Session:
         others = [self._last_state_of(scene)[0] for scene in rank_scenes(self.scenes, files)]
         candidates = [current, *others] if current else others
         setup = setup_for_files(files, candidates, current, append and not self.in_picker, self.in_picker)
+        message = _describe_roles(files, setup)
         if from_file := self._document_for_setup_file(files, setup):
             self._open(setup, from_file, files)
         elif current is None or self.in_picker or setup.scene is not current.scene:
             self._open(setup, Document(allowed_streams=self._last_state_of(setup.scene)[1].allowed_streams), files)
         elif differs_only_in_looks(setup, current) and not host.job:  # the song plays on
-            host.edit(setup.settings)
+            host.edit(setup.settings, on_done=partial(self._report_opened, files, message))
         elif set(current.files()) <= set(setup.files()):
             document.is_overridden |= document.file is not None and document.baseline is None  # it is still opening
-            self._open(setup, document, files)
+            self._open(setup, document, files, message)
         else:
-            self._open(setup, Document(allowed_streams=document.allowed_streams), files)
+            self._open(setup, Document(allowed_streams=document.allowed_streams), files, message)
 
     def reopen_last(self, message: str = "") -> None:
         """Opens the last setup, and then shows `message`."""
@@ -217,15 +218,18 @@ class Session:
 
         def on_open() -> None:
             self.in_picker = False
-            self.add_recent_files(files)
-            if message:
-                self.notices.inform(message, seconds=6)
+            self._report_opened(files, message)
             if is_new and not document.is_resumed:
                 self._offer_unsaved_work()
 
         if document is not self.host.document:
             self._autosave_pending_edit()
         self.host.open(setup, on_open, document)
+
+    def _report_opened(self, files: Sequence[Path], message: str) -> None:
+        self.add_recent_files(files)
+        if message:
+            self.notices.inform(message, seconds=6)
 
     def _leave_document(self) -> None:
         self._autosave()
@@ -349,3 +353,12 @@ class Session:
                 self._unsaved_work = None
                 with errors_as_notices():
                     autosave.save_unsaved_work(setup, Document(document.file, document.digest, is_resumed=True))
+
+
+def _describe_roles(files: Sequence[Path], setup: Setup) -> str:
+    """What each of the files is to the setup, such as "Background: beach.jpg", since some could be several things."""
+    opened, roles = {file.absolute() for file in files}, []
+    for setting in setup.settings.describe().values():
+        if names := [file.name for file in setup.files_in(setting) if file in opened]:
+            roles.append(f"{setting.label}: {', '.join(names)}")
+    return ". ".join(roles)

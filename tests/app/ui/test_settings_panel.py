@@ -101,14 +101,16 @@ def test_a_list_of_names_is_added_to_and_changed(app):
 
 
 def test_a_colour_is_picked_or_typed(app):
-    app.click("Stage tab", "colour swatch", "(0, 0, 255)")
+    app.click("Stage tab", "colour swatch", "blue")
     assert app.settings.colour == "#0000ff"
     app.press("Esc")
-    app.click((app.point("colour")[0] + 100, app.point("colour")[1]))
+    app.click((app.point("colour")[0] + 85, app.point("colour")[1]))
     app.type("80")
     assert app.settings.colour == "#0000ff"
     app.click("Character tab")
     assert app.settings.colour == "#0000ff80"
+    app.click("Stage tab", "Remove")
+    assert app.settings.colour == ""
 
 
 def test_a_sliders_drag_is_one_step_of_undo(app):

@@ -144,8 +144,8 @@ class Actions:
             view.dialog = view.dialog if view.dialog.is_open else None
         elif view.show_help:
             view.show_help = False
-        elif self._session.notices.questions():
-            self._session.notices.decline()
+        elif self._session.notices.decline():
+            return
         elif self._session.live.recorder.is_recording:
             self._session.live.recorder.stop()
         elif self._host.job:

@@ -14,7 +14,9 @@ from viewer.app.host import SceneHost
 from viewer.app.notices import errors_as_notices
 from viewer.app.ui import widgets
 from viewer.app.ui.file_actions import FileActions
+from viewer.errors import UserError
 from viewer.file_kinds import FOLDER
+from viewer.performance.background import parse_colour
 from viewer.scene.panel import Control
 from viewer.scene.settings import Setting, Settings
 
@@ -101,7 +103,8 @@ class ControlDrawer:
         draw_menu(setting.name, shown, entries, self.dialog_entries(setting, settings))
 
     def _use_built_in(self, setting: Setting, name: str, settings: Settings) -> None:
-        self._host.edit(replace(settings.with_file(setting.name, None), **{setting.option.or_name_in: name}))
+        changes: dict[str, Any] = {setting.option.or_name_in: name}
+        self._host.edit(replace(settings.with_file(setting.name, None), **changes))
 
     def _draw_list_menu(self, control: Control, settings: Settings) -> None:
         """Draws a list in one row, as its first item and a count of the others."""
@@ -211,7 +214,7 @@ def _value_widget(setting: Setting, control: Control, value: Any) -> tuple[bool,
     low, high = control.limits or setting.option.limits or (-1e9, 1e9)
     if setting.kind is int:
         return widgets.slider(label, int(value), int(low), int(high), "%d")
-    format = f"%.{3 if step < 0.01 else 2 if step < 1 else 0}f {setting.option.unit}".replace(" %", " %%")
+    format = f"%.{3 if step < 0.01 else 2 if step < 1 else 0}f {setting.option.unit}".replace(" °", "°")
     if setting.choices:  # a number or "auto"; a drag starts from the scene's automatic value
         value, format = (control.automatic, f"auto ({format})") if value == "auto" else (value, format)
         changed, value = imgui.drag_float(label, value, step, low, high, format)
@@ -224,14 +227,14 @@ def _value_widget(setting: Setting, control: Control, value: Any) -> tuple[bool,
 
 
 def _colour_widget(label: str, words: str) -> tuple[bool, str]:
-    """Draws a swatch that opens a picker, and a field for a colour's name or its #rrggbb."""
-    from PIL import ImageColor
-
-    colour: tuple[int, ...] = (128, 128, 128)
-    with suppress(ValueError):  # none is set
-        colour = ImageColor.getrgb(words.strip())[:3]
-    is_picked, colour = widgets.colour_picker(label, colour)
+    """Draws a swatch that opens a picker, a field for the colour's name or its #rrggbb, and a button to remove it."""
+    colour = None
+    with suppress(UserError):  # a scene may spell its colours in another way
+        colour = parse_colour(words)
+    is_picked, picked = widgets.colour_picker(label, colour[:3] if colour else None)
     imgui.same_line(0, 4)
-    imgui.set_next_item_width(-1)
-    is_typed, words = widgets.text_field(label, words)
-    return is_picked or is_typed, f"#{bytes(colour).hex()}" if is_picked else words
+    imgui.set_next_item_width(BESIDE_ICON if words else -1)
+    is_typed, typed = widgets.text_field(label, words, "none")
+    if words and _remove_button():
+        return True, ""
+    return is_picked or is_typed, f"#{bytes(round(255 * level) for level in picked).hex()}" if is_picked else typed

@@ -9,7 +9,7 @@ from viewer.app.commands.library import fetch_library
 from viewer.app.host import UndoHistory
 from viewer.app.kiosk.show import add_to_show
 from viewer.app.notices import errors_as_notices
-from viewer.app.opening import openable_suffixes, with_files
+from viewer.app.opening import LOOKS, openable_suffixes, with_files
 from viewer.app.session import Session
 from viewer.app.setup import Setup
 from viewer.app.ui.export_dialog import Exporter
@@ -36,7 +36,7 @@ class FileActions:
         self.exporter = Exporter(session)
 
     def open(self) -> None:
-        title, suffixes = "Open takes, a song, an avatar or a setup", openable_suffixes(self._session.scenes)
+        title, suffixes = "Open takes, a song, an avatar, a picture or a setup", openable_suffixes(self._session.scenes)
         request = FileRequest(title, self._recent_folder(), suffixes, self._session.open_files)
         self._view.dialog = FileDialog(request, self._session.preferences.recent)
 
@@ -164,8 +164,10 @@ class FileActions:
 
 
 def _suggested_name(setup: Setup) -> str:
-    """The stem of the setup's last file, or else of the scene."""
-    return next((file.stem for file in setup.files()[::-1] if file.stem.isprintable()), _scene_stem(setup))
+    """The stem of the setup's last file that is not one of its `LOOKS`, or else of the scene."""
+    settings = (setting for name, setting in setup.settings.describe().items() if name not in LOOKS)
+    files = [file for setting in settings for file in setup.files_in(setting)]
+    return next((file.stem for file in files[::-1] if file.stem.isprintable()), _scene_stem(setup))
 
 
 def _scene_stem(setup: Setup) -> str:

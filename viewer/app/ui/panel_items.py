@@ -80,7 +80,7 @@ class ItemDrawer:
                     self._actions.files.save_markers()
             case panel.Note(words):
                 widgets.note(words)
-            case panel.LiveControls():
+            case panel.LiveControls() if isinstance(settings, LiveSettings):
                 self._draw_live_controls(settings)
             case panel.BeatControls():
                 self._draw_beat_controls(settings)

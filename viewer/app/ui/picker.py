@@ -1,6 +1,7 @@
 """The picker of scenes, with the kiosk, unsaved work and recent files. The current scene plays on beside it."""
 
 import logging
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
@@ -112,7 +113,7 @@ class Picker:
 
     def _draw_buttons(self, area: Area) -> None:
         """Draws the buttons that open files, beside the title if there is room."""
-        buttons = {f"{icons.ICON_FA_FOLDER_OPEN}  Open...": self._actions.files.open}
+        buttons: dict[str, Callable[[], object]] = {f"{icons.ICON_FA_FOLDER_OPEN}  Open...": self._actions.files.open}
         if self._session.preferences.recent:
             buttons[f"{icons.ICON_FA_LIST}  Recent"] = lambda: imgui.open_popup("recent")
         if self._has_last_setup:

@@ -15,13 +15,15 @@ from viewer.scene.frame import SRGBA
 
 LABEL_WIDTH = 108
 MIN_PAGE_HEIGHT = 120  # in a panel too short for this, the whole panel scrolls
-SWATCHES = ((0, 255, 0), (0, 0, 255), (255, 0, 255), (0, 0, 0), (128, 128, 128), (255, 255, 255))  # to key out, first
+SWATCHES = {"green": (0, 1, 0), "blue": (0, 0, 1), "magenta": (1, 0, 1)}  # to key out
+SWATCHES |= {"black": (0, 0, 0), "white": (1, 1, 1)}
 
 Number = TypeVar("Number", int, float)
 
 _Flags = imgui.WindowFlags_
 _PLAIN_WINDOW = _Flags.no_title_bar | _Flags.no_resize | _Flags.no_move | _Flags.no_saved_settings
 _DOCKED_WINDOW = _PLAIN_WINDOW | _Flags.no_background | _Flags.no_bring_to_front_on_focus | _Flags.no_focus_on_appearing
+_CLAMP = imgui.SliderFlags_.always_clamp
 NO_SCROLLING = _Flags.no_scrollbar | _Flags.no_scroll_with_mouse
 
 
@@ -186,9 +188,9 @@ def field_button(words: str, width: float = -1) -> bool:
     return clicked
 
 
-def text_field(label: str, words: str) -> tuple[bool, str]:
+def text_field(label: str, words: str, hint: str = "") -> tuple[bool, str]:
     """A field of text. Returns whether the user has finished a change, with Enter or by leaving it, and the text."""
-    words = imgui.input_text(label, ensure_glyphs(words))[1]
+    words = imgui.input_text_with_hint(label, hint, ensure_glyphs(words))[1]
     return imgui.is_item_deactivated_after_edit(), words
 
 
@@ -206,33 +208,32 @@ def slider(label: str, value: Number, low: Number, high: Number, format: str) ->
     for slot, colour in colours.items():
         imgui.push_style_color(slot, ImVec4(*colour))
     if isinstance(value, int):
-        changed, value = imgui.slider_int(label, value, low, high, format, imgui.SliderFlags_.always_clamp)
+        changed, value = imgui.slider_int(label, value, int(low), int(high), format, _CLAMP)
     else:
-        changed, value = imgui.slider_float(label, value, low, high, format, imgui.SliderFlags_.always_clamp)
+        changed, value = imgui.slider_float(label, value, low, high, format, _CLAMP)
     imgui.pop_style_color(len(colours))
     return changed, value
 
 
-def colour_picker(name: str, colour: tuple[int, ...]) -> tuple[bool, tuple[int, ...]]:
-    """A swatch that opens a picker of sRGB bytes. Returns whether the colour changed, and the colour now."""
+def colour_picker(name: str, colour: Sequence[float] | None) -> tuple[bool, Sequence[float]]:
+    """A swatch, chequered for no colour, that opens a picker of sRGB. Returns whether one was picked, and which."""
 
-    def swatch(name: str, colour: tuple[int, ...]) -> bool:
-        ink = ImVec4(*(channel / 255 for channel in colour), 1)
+    def swatch(name: str, colour: Sequence[float] | None) -> bool:
+        ink = ImVec4(colour[0], colour[1], colour[2], 1) if colour else ImVec4(*with_alpha(RAISED, 0.8))
         return imgui.color_button(name, ink, imgui.ColorEditFlags_.no_tooltip, ImVec2(32, 0))
 
     if swatch(f"{name} swatch", colour):
         imgui.open_popup(name)
-    if not imgui.begin_popup(name):
-        return False, colour
-    imgui.set_next_item_width(len(SWATCHES) * 36 - 4)
-    flags = imgui.ColorEditFlags_.no_side_preview | imgui.ColorEditFlags_.no_inputs | imgui.ColorEditFlags_.no_options
-    changed, channels = imgui.color_picker3("##picker", [channel / 255 for channel in colour], flags)
-    colour = tuple(round(255 * channel) for channel in channels)
-    for offered in SWATCHES:
-        if swatch(f"##{offered}", offered):
-            changed, colour = True, offered
-        imgui.same_line(0, 4)
-    imgui.end_popup()
+    changed, colour = False, colour or (0.8, 0.8, 0.8)
+    if imgui.begin_popup(name):
+        imgui.set_next_item_width(200)
+        flags = imgui.ColorEditFlags_.no_side_preview | imgui.ColorEditFlags_.no_inputs
+        changed, colour = imgui.color_picker3("##picker", list(colour), flags | imgui.ColorEditFlags_.no_options)
+        for label, offered in SWATCHES.items():
+            if swatch(label, offered):
+                changed, colour = True, offered
+            imgui.same_line(0, 4)
+        imgui.end_popup()
     return changed, colour
 
 
