@@ -172,7 +172,7 @@ class Skirt(Garment):
             mount = f"skirtMount{len(rig.chains)}"
             rig.add_joints("hips", {mount: points[0]})
             if abs(x) > 0.05:
-                rig.constraints[mount] = "leftUpperLeg" if x > 0 else "rightUpperLeg", 0.4 + 0.28 * z
+                rig.constraints[mount] = "leftUpperLeg" if x > 0 else "rightUpperLeg", 0.45 + 0.2 * z
             chains.append(rig.add_chain("skirt", mount, points, SKIRT_SPRING))
 
         def part(points: np.ndarray, canvas: Canvas, smooth: np.ndarray) -> Part:

@@ -85,17 +85,17 @@ PRESETS = {
     "blink": Expression(_BLINK),
     "blinkLeft": Expression(_BLINK, right=Eye()),
     "blinkRight": Expression(right=_BLINK),
-    "happy": Expression(Eye(upper=(0, -0.6), lower=6.5, brow=(2.5, 3, 1)), Mouth(16, 6)),
+    "happy": Expression(Eye(upper=(0, -0.6), lower=6, brow=(2.5, 3, 1)), Mouth(15, 5.6)),
     "relaxed": Expression(Eye(upper=(-2.6, -3.6), lower=2.5, brow=(1.5, 0.5, -1.5)), Mouth(14, 4.2)),
     "sad": Expression(Eye(upper=(-1, -6), lower=2, brow=(6, -0.5, -5)), Mouth(10, -2.6)),
-    "angry": Expression(Eye(upper=(-6.5, -0.5), lower=2, brow=(-9, -3, 3)), Mouth(10.5, -2)),
+    "angry": Expression(Eye(upper=(-5.5, -0.5), lower=2, brow=(-9, -3, 3)), Mouth(10.5, -2)),
     "surprised": Expression(Eye(upper=(2.6, 2.6), lower=-1.2, iris=0.84, brow=(6, 7, 4)), Mouth(8, 0.4, 2.4, 4.4, 1.2)),
     "lookLeft": Expression(Eye(gaze=(7.5, 0)), right=Eye(gaze=(-6.5, 0))),
     "lookRight": Expression(Eye(gaze=(-6.5, 0)), right=Eye(gaze=(7.5, 0))),
     "lookUp": Expression(Eye(gaze=(0, 4), upper=(1.2, 1.2))),
     "lookDown": Expression(Eye(gaze=(0, -5), upper=(-2.6, -2.6), lower=-0.8)),
 }
-CUSTOM = {"laugh": Expression(Eye(laughing=1, brow=(2.5, 3, 1)), Mouth(16.5, 6.2))}
+CUSTOM = {"laugh": Expression(Eye(laughing=1, brow=(2.5, 3, 1)), Mouth(15, 5.6))}
 """Beyond VRM's presets. Since the eyes are shut already, these suppress blinking."""
 
 
@@ -130,7 +130,7 @@ def _draw_eye(style: FaceStyle, eye: Eye) -> Drawing:
     rest_upper, rest_lower = _lids(style, Eye())
     socket = _loop(rest_upper, rest_lower) * (1.18, 1.36)
     # A shut upper lid stands a little proud, so that it covers a lower lid that a smile has raised.
-    edge = _loop(_off(upper, 0.6 * closed * np.sin(np.pi * along) ** 0.5), _off(lower, 0))
+    edge = _loop(_off(upper, 1.2 * closed * np.sin(np.pi * along) ** 0.5), _off(lower, 0))
     white = np.array([_off(0 * socket, -4), _off(0.45 * socket, -4), _off(0.82 * socket, -4), _off(socket, -0.8)])
     iris = _disc(np.add((-0.6, 0.6), eye.gaze), iris_radii(style) * eye.iris, 20)
 
@@ -145,9 +145,9 @@ def _draw_eye(style: FaceStyle, eye: Eye) -> Drawing:
         "lids": np.linspace(edge, _off(socket, 0), 3),
         "white": white,
         "iris": _off(iris, -1.8),
-        "lash": _stroke(upper, thickness, -0.5, 1.3),
+        "lash": _stroke(upper, thickness, -0.5, 1.3 + 1.5 * closed),
         "corner": _stroke(corner, np.array([0, 0.2, 0.5, 0.5, 0.5]), weight * np.array([0, -1.1, -2, -2.6, -2]), 1.1),
-        "lower lash": _stroke(lower[4:-2], 0.2, -profile([0, 0.6, 0.9, 0.9, 0.3], np.linspace(0, 1, 9)), 0.3),
+        "lower lash": _stroke(lower[4:-2], 0.2, -profile([0, 0.6, 0.9, 0.9, 0.3], np.linspace(0, 1, 9)), 0.3 - closed),
         "crease": _stroke(crease, profile([0, 0.7, 0.7, 0], np.linspace(0, 1, 8)), 0, 0.7),
         "brow": _stroke(brow_line, style.brow_weight * profile([1.3, 2.3, 1.9, 0.1], np.linspace(0, 1, 9)), 0, 1.2),
     }
@@ -155,7 +155,7 @@ def _draw_eye(style: FaceStyle, eye: Eye) -> Drawing:
     for name, (root, direction, when_shut) in flicks.items():
         base = np.array([drawing["lash"][0, root - 1] - (0, 0.6, 0), drawing["lash"][1, root + 1]])
         reach = direction + eye.shut * np.subtract(when_shut, direction) - eye.laughing * np.array([0, 2.5])
-        tip = _off(upper[root] + reach * (0.35 + 0.65 * style.lashes), 2.2)
+        tip = _off(upper[root] + reach * (0.35 + 0.65 * style.lashes), 2.2 + 1.5 * closed)
         drawing[name] = np.array([[tip, tip], base])
     return {name: grid + EYE_CENTRE for name, grid in drawing.items()}
 
@@ -173,15 +173,15 @@ def _draw_mouth(mouth: Mouth) -> Drawing:
     surround = _loop(*_lips(replace(mouth, half_width=28, smile=3, upper=11.5, lower=19.5)))
     along = np.linspace(0, 1, LIP_POINTS)
     line = lookup([(0, 0.9), (0.15, 1.2), (0.35, 0.85), (0.5, 0.55)], np.minimum(along, 1 - along))[0]
-    bite = profile([0.3, 2.2, 2.7, 2.2, 0.3], along)
-    tongue = _disc(np.array([0, lower[LIP_POINTS // 2, 1] * 0.85 - 1.2]), np.array([0.72 * mouth.half_width, 5.5]), 12)
+    bite = profile([0, 1.4, 1.8, 1.4, 0], along) * (mouth.half_width - 5) / 7
+    tongue = _disc(np.array([0, -0.9 * mouth.lower - 1]), np.array([0.72 * mouth.half_width, 0.5 + 0.42 * mouth.lower]), 12)
     drawing = {
         "lips": np.linspace(_off(_loop(upper, lower), 0), _off(surround, 0), 3),
         "throat": np.array([_off(0 * surround, -6), _off(0.75 * surround, -5), _off(surround, -1)]),
         "tongue": _off(tongue, -3.2),
         "teeth": np.array([_off(upper + (0, 1), -1.6), _off(upper - stack(0, bite), -1.8)]),
-        "upper lip": _stroke(upper, 0.7 * line, -0.3 * line, 0.5),
-        "lower lip": _stroke(lower, 0.15, -0.35, 0.4),
+        "upper lip": _stroke(upper, 0.7 * line, -0.3 * line, 0.9),
+        "lower lip": _stroke(lower, 0.15, -0.4, 0.6),
     }
     return {name: grid + (0, MOUTH_HEIGHT, 0) for name, grid in drawing.items()}
 

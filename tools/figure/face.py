@@ -73,8 +73,9 @@ def _mesh_skin(head: Head, openings: list[np.ndarray]) -> tuple[np.ndarray, np.n
 
 def _paint_skin(head: Head, style: FaceStyle, skin: Colour, hair: list[Part]) -> Canvas:
     canvas = Canvas(stack(np.array([-1, 1]) * PAINTED_AZIMUTH, [[PAINTED_HEIGHT], [SLICES[0, 0]]], 0), skin, 2.2)
+    azimuths = np.abs(canvas.x)
     canvas.x, _, canvas.z = np.moveaxis(head.point(canvas.x, canvas.y), 2, 0)
-    rosy, shadow = skin * (1, 0.64, 0.7), skin * (0.94, 0.82, 0.81)
+    rosy, shadow = skin * (1, 0.64, 0.7), skin * (0.93, 0.8, 0.79)
     for side in (-1, 1):
         cheek = canvas.ellipse(side * 49, EYE_HEIGHT - 25, 27, 14)
         canvas.wash(rosy, 0.5 * style.blush * ramp(cheek, 0.1, -0.9))
@@ -84,6 +85,7 @@ def _paint_skin(head: Head, style: FaceStyle, skin: Colour, hair: list[Part]) ->
     canvas.fill(skin * (0.8, 0.6, 0.58), canvas.ellipse(0.4, NOSE_HEIGHT - 1.2, 1.3, 1.1), 0.8)
     canvas.wash(np.minimum(1.14 * skin, 1), 0.8 * ramp(canvas.ellipse(-0.8, NOSE_HEIGHT + 3, 1.8, 3), 0, -0.7))
     canvas.wash(rosy, 0.5 * style.blush * ramp(canvas.ellipse(0, MOUTH_HEIGHT - 2.2, 9, 3.6), 0.1, -0.7))
+    canvas.fill(shadow, 88 + 14 * ramp(canvas.y, 40, 70) - azimuths)  # under the jaw
     canvas.fill(shadow, drop_shadow(hair, canvas, drop=5, min_z=30), 0.9)
     return canvas
 
