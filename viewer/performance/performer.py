@@ -8,6 +8,7 @@ import numpy as np
 
 from viewer.avatar.rig import AvatarRig
 from viewer.math import quaternions as quat
+from viewer.motion.clip import WorldPose
 from viewer.motion.humanoid import BONE, HUMANOID
 from viewer.scene.actors import PoseFunction
 
@@ -31,9 +32,11 @@ class Performer:
     rig: AvatarRig | None = None  # with none, the body has the humanoid's proportions
 
     def joint_positions(self, times: np.ndarray) -> np.ndarray:
-        """Where the humanoid's bones (times, bones, 3) are drawn. One that an avatar lacks is at its parent."""
-        pose, rig = self.poses(times), self.rig
-        if rig is None or rig.problem:
+        return self.drawn_positions(self.poses(times))
+
+    def drawn_positions(self, pose: WorldPose) -> np.ndarray:
+        """Where the humanoid's bones (poses, bones, 3) are drawn. One that an avatar lacks is at its parent."""
+        if (rig := self.rig) is None or rig.problem:
             return pose.positions * self.scale
         return rig.joint_positions(rig.transforms(pose))[:, self._avatar_joints] * (rig.scale * self.scale)
 
