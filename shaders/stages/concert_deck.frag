@@ -1,4 +1,4 @@
-// The concert's glossy deck: the follow spot, the moving heads' pools, a ring of inlaid light, and reflections.
+// The concert's glossy deck: the follow spot, the moving heads' pools, inlaid LEDs, and reflections.
 #include "stage_floor.glsl"
 #include "lamps.glsl"
 #include "concert.glsl"
@@ -18,7 +18,7 @@ vec3 reflected_wall(vec3 point, vec3 ray) {
 
 void main() {
     vec3 ray = mirrored_ray(), point = surface.local;
-    vec3 light = 0.07 * key_colour * follow_spot_pool(point.xz) * key_visibility(surface.position, UP) * (0.6 + wash);
+    vec3 light = 0.06 * key_colour * follow_spot_pool(point.xz) * key_visibility(surface.position, UP) * (0.6 + 0.8 * wash);
 #if HDR
     for (int index = 0; index < lamp_count; index++) {
         vec3 to_lamp, lamp = lamp_light(index, surface.position, to_lamp);
@@ -27,7 +27,10 @@ void main() {
 #endif
     float radius = length(point.xz);
     float inlay = lines(radius / 3.7, 0.008, fwidth(radius) / 3.7) * step(1.0, radius);
-    light += accent * inlay * (0.5 + intensity + pulse);
-    vec3 reflected = reflected_wall(point, ray) * floor_fresnel(ray, 0.12, 0.6);
+    vec2 blur = 4.0 * fwidth(point.xz) + 1e-4;
+    float leds = lines(4.0 * point.x, 0.2, blur.x) * lines(4.0 * point.z, 0.2, blur.y);
+    leds *= spreading_bands(0.6 * radius, 0.2) * clamp(radius - 1.2, 0.0, 1.0) * step(radius, 3.7);
+    light += accent * (0.4 * inlay + 3.0 * leds * intensity) * (0.5 + intensity + pulse);
+    vec3 reflected = reflected_wall(point, ray) * floor_fresnel(ray, 0.08, 0.5);
     pixel = vec4(finish(light + 0.6 * concert_haze(0.3) + with_reflected_performers(reflected, 0.22)), 1.0);
 }

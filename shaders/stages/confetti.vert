@@ -16,7 +16,8 @@ void main() {
     float fallen = age / duration, spin = TAU * flake.y + age * (2.0 + 3.0 * flake.z);
 
     // Thrown confetti starts fast, so that it is in the picture on the beat.
-    float height = DROP_HEIGHT * (1.0 - fallen) * (repeats ? 1.0 : 1.0 - 0.45 * flake.x * (1.0 - exp(-4.0 * max(age, 0.0))));
+    float thrown = repeats ? 0.0 : 0.45 * flake.x * (1.0 - exp(-4.0 * max(age, 0.0)));
+    float height = DROP_HEIGHT * (1.0 - fallen) * (1.0 - thrown);
     vec2 ground = 5.5 * sqrt(place.x) * vec2(sin(TAU * place.y), cos(TAU * place.y));
     ground += 0.16 * vec2(sin(0.6 * spin), cos(0.43 * spin)) + vec2(0.9 * fallen - 0.6, -0.8);
     vec3 centre = vec3(ground.x, height, ground.y);

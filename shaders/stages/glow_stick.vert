@@ -9,7 +9,8 @@ void main() {
     vec3 hand = vec3(-0.4 * swing, 0.12 + 0.25 * intensity * stick.x, 0.15 * swing) / set_placement.w;
 
     vec3 light = stick.y < 0.5 ? accent : stick.y < 0.88 ? wash + 0.06 : vec3(0.9, 0.8, 0.7);
-    float size = sqrt(max(length(head.xz) / STANDS_RADIUS, 1.0) * set_placement.w);  // far ones stand for several
-    float opacity = out_of_the_way(head) * (0.45 + 0.55 * stick.z) * (0.6 + 0.4 * intensity);
-    emit_sprite(head + hand, size * vec2(0.035, 0.17), swing + 0.4 * stick.w - 0.2, light * (2.0 + pulse), opacity);
+    float on_stands = smoothstep(0.0, 3.0, length(head.xz) - STANDS_RADIUS);  // there, they are only points of light
+    vec2 half_size = mix(vec2(0.045, 0.19), vec2(0.07, 0.095), on_stands) * sqrt(set_placement.w);
+    float opacity = out_of_the_way(head) * (0.25 + 0.75 * stick.z * stick.z) * (0.6 + 0.4 * intensity);
+    emit_sprite(head + hand, half_size, swing + 0.4 * stick.w - 0.2, light * (2.5 + pulse), opacity);
 }

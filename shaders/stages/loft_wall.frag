@@ -1,30 +1,22 @@
 // The loft's walls: brick over a painted dado, with deep windows that look out on treetops.
 #include "surface.glsl"
 #include "lighting.glsl"
+#include "brickwork.glsl"
 #include "loft.glsl"
 
 uniform vec3 paint;
 
-const vec2 BRICK = vec2(0.25, 0.085);  // metres, with its mortar
-const float REVEAL_DEPTH = 0.3;
+const float REVEAL_DEPTH = 0.3;  // metres
 const vec3 PLASTER = vec3(0.8, 0.72, 0.6), STEEL = vec3(0.035, 0.04, 0.04);
-
-vec3 brickwork(vec2 wall, float blur) {
-    vec2 coords = wall / BRICK;
-    coords.x += 0.5 * floor(coords.y);
-    float shade = mix(hash(floor(coords)), 0.5, min(12.0 * blur, 1.0));
-    float mortar = max(lines(coords.x, 0.045, blur / BRICK.x), lines(coords.y, 0.14, blur / BRICK.y));
-    return mix(mix(vec3(0.27, 0.095, 0.055), vec3(0.46, 0.21, 0.12), shade), vec3(0.45, 0.37, 0.3), mortar);
-}
 
 // The view along a ray: a summer sky over two lines of trees, out of focus.
 vec3 outdoors(vec3 ray) {
     vec2 view = vec2(ray.x + 0.6 * ray.z * sign(ray.x) + 0.6 * sign(ray.x), ray.y);
     float leaves = value_noise(view * 38.0 + 0.25 * smooth_triangle(0.15 * song_time));
     float crowns = smooth_triangle(2.3 * view.x + 0.3) + 0.6 * smooth_triangle(5.9 * view.x) + 0.7 * leaves;
-    vec3 light = mix(vec3(1.25, 1.25, 1.15), vec3(0.3, 0.62, 1.35), clamp(4.0 * ray.y, 0.0, 1.0));
-    light = mix(light, vec3(0.5, 0.72, 0.62), coverage(ray.y - 0.1 + 0.035 * crowns - 0.04 * leaves, 0.012));
-    vec3 foliage = mix(vec3(0.13, 0.3, 0.1), vec3(0.55, 0.72, 0.2), leaves * leaves);
+    vec3 light = mix(vec3(1.05, 1.15, 1.2), vec3(0.2, 0.5, 1.3), clamp(5.0 * ray.y, 0.0, 1.0));
+    light = mix(light, vec3(0.33, 0.56, 0.5), coverage(ray.y - 0.1 + 0.035 * crowns - 0.04 * leaves, 0.012));
+    vec3 foliage = mix(vec3(0.09, 0.22, 0.08), vec3(0.5, 0.62, 0.17), leaves * leaves);
     return mix(light, foliage, coverage(ray.y + 0.04 - 0.05 * crowns, 0.012)) * (0.6 + 0.5 * sunshine());
 }
 

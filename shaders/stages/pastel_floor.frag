@@ -1,4 +1,4 @@
-// The pastel set's glossy floor: a chequerboard round a scalloped disc, over which rings spread with the beat.
+// The pastel set's glossy floor: a chequerboard round a disc, over which rings spread with the beat.
 #include "stage_floor.glsl"
 #include "pastel.glsl"
 
@@ -26,5 +26,5 @@ void main() {
 
     vec3 light = colour * (sky_colour + 0.42 * key_colour * key_visibility(surface.position, UP));
     float gloss = floor_fresnel(ray, 0.08, 0.6);
-    pixel = vec4(finish(light * (1.0 - gloss) + gloss * with_reflected_performers(reflected_set(point, ray), 0.8)), 1.0);
+    pixel = vec4(finish(mix(light, with_reflected_performers(reflected_set(point, ray), 0.8), gloss)), 1.0);
 }

@@ -5,11 +5,13 @@
 
 void main() {
     vec3 normal = normalize(surface.normal), view = normalize(eye - surface.position), colour = surface.colour.rgb;
-    float lit = smoothstep(-0.35, 0.95, dot(normal, key_direction)) * min(0.55 + 0.6 * abs(to_set(surface.position).y), 1.0);
+    float occlusion = min(0.55 + 0.6 * abs(to_set(surface.position).y), 1.0);
+    float lit = smoothstep(-0.35, 0.95, dot(normal, key_direction)) * occlusion;
     vec3 shaded = colour * (0.35 + 0.65 * colour) * (0.25 + sky_colour * paints[2]);
-    vec3 light = mix(shaded, colour * (sky_colour + 0.62 * key_colour) * (0.9 + 0.15 * intensity), lit);
+    vec3 light = mix(shaded, colour * (sky_colour + 0.68 * key_colour) * (0.88 + 0.18 * intensity), lit);
 
     float grazing = 1.0 - max(dot(normal, view), 0.0), gloss = 1.0 - surface.roughness;
     float glint = smoothstep(0.96, 0.995, dot(normal, normalize(view + key_direction)));
-    pixel = vec4(finish(light + 0.3 * grazing * grazing * grazing * pastel_sky(0.0) + gloss * gloss * glint * key_colour), 1.0);
+    light += 0.3 * grazing * grazing * grazing * pastel_sky(0.0) + gloss * gloss * glint * key_colour;
+    pixel = vec4(finish(light), 1.0);
 }

@@ -3,6 +3,7 @@
 
 uniform vec3 horizon_colour, belt_colour, zenith_colour;  // the belt is the band of sky between the other two
 uniform vec3 sunset_direction;
+uniform vec3 bulb_light;  // what the string lights cast on things near them
 
 // How near a direction is to the sunset's, from 0 opposite it to 1.
 float towards_sunset(vec3 ray) {
@@ -15,7 +16,8 @@ float towards_sunset(vec3 ray) {
 vec3 dusk(vec3 ray) {
     float sunset = towards_sunset(ray), height = max(ray.y, 0.0) / (0.1 + 0.12 * sunset);
     float belt = 1.0 / (1.0 + height * height), glow = belt * belt * belt;
-    return mix(mix(zenith_colour, belt_colour, belt), horizon_colour * (0.3 + 0.9 * sunset), glow * glow * (0.4 + 0.6 * sunset));
+    vec3 above = mix(zenith_colour, belt_colour, belt);
+    return mix(above, horizon_colour * (0.3 + 0.9 * sunset), glow * (0.35 + 0.65 * sunset));
 }
 
 // The haze over the streets, far below the roof.

@@ -1,25 +1,36 @@
-// The roof after rain: paving slabs, warm under the string lights, with puddles that mirror the sky.
+// The roof after rain: paving slabs with a painted circle, and puddles that mirror the sky and the string lights.
 #include "stage_floor.glsl"
 #include "rooftop.glsl"
 
-uniform vec3 bulb_light;  // what the string lights cast on the roof below them
+const float SLAB = 0.75, PARAPET_HEIGHT = 0.8, BULB_GAP = 3.0 / 7.0;  // metres, as in rooftop.py
 
-const float SLAB = 0.9, PARAPET_HEIGHT = 0.8;  // metres
+// What a ray from the roof sees. Each bulb is drawn out into a streak, as on any wet street.
+vec3 reflected_set(vec3 point, vec3 ray, float wet) {
+    vec2 gaps = vec2(set_size.x - point.x * sign(ray.x), point.z + set_size.y);
+    vec2 reaches = max(gaps, 0.0) / max(vec2(abs(ray.x), -ray.z), 1e-3);
+    float reach = min(reaches.x, reaches.y), blur = 0.05 + reach * (0.1 - 0.07 * wet);
+    vec3 hit = point + reach * ray;
+    float along = reaches.x < reaches.y ? hit.z : hit.x;
+    float streak = lines(along / BULB_GAP, 0.16, 0.1 + 0.035 * reach) * coverage(abs(hit.y - 2.2) - 0.3, 1.2);
+    return dusk(ray) * coverage(PARAPET_HEIGHT - hit.y, blur) + 5.0 * bulb_light * streak * wet;
+}
 
 void main() {
     vec3 point = surface.local, ray = mirrored_ray();
     vec2 coords = point.xz / SLAB, blur = fwidth(coords) + 1e-5;
-    float joints = max(lines(coords.x, 0.018, blur.x), lines(coords.y, 0.018, blur.y)), shade = hash(floor(coords));
-    float wet = smoothstep(0.4, 0.62, value_noise(0.55 * point.xz + 7.3) + 0.08 * shade) * (1.0 - joints);
-    vec3 colour = vec3(0.2, 0.19, 0.2) * (0.85 + 0.3 * shade) * (1.0 - 0.55 * joints - 0.3 * wet);
+    float joints = max(lines(coords.x, 0.022, blur.x), lines(coords.y, 0.022, blur.y)), tone = hash(floor(coords));
+    float damp = value_noise(0.9 * point.xz + vec2(3.4, 7.3));
+#if HDR
+    damp += 0.16 * (value_noise(4.0 * point.xz) - 0.5);
+#endif
+    float wet = smoothstep(0.36, 0.56, damp) * (1.0 - joints);
+    float circle = coverage(abs(length(point.xz) - 2.3) - 0.07, blur.x + blur.y) * (0.5 + 0.5 * tone);
+    vec3 colour = mix(vec3(0.13, 0.125, 0.14) * (0.8 + 0.4 * tone), vec3(0.7, 0.6, 0.4), circle);
+    colour *= 1.0 - 0.6 * joints - 0.35 * wet;
 
     float from_wall = max(min(set_size.x - abs(point.x), point.z + set_size.y), 0.0);
-    vec3 light = sky_colour + bulb_light * min(0.4 + from_wall, 1.0) / (1.0 + 0.25 * from_wall * from_wall)
-        + 0.5 * key_colour * follow_spot_pool(point.xz) * key_visibility(surface.position, UP);
-
-    vec2 to_walls = vec2(set_size.x - point.x * sign(ray.x), point.z + set_size.y) / max(vec2(abs(ray.x), -ray.z), 1e-3);
-    float reach = min(to_walls.x, to_walls.y);
-    vec3 sky = dusk(ray) * coverage(PARAPET_HEIGHT - reach * ray.y, 0.05 + reach * (0.12 - 0.1 * wet));
-    vec3 reflected = with_reflected_performers(sky * floor_fresnel(ray, 0.12, 0.9), 0.3) * (0.25 + 0.75 * wet);
-    pixel = vec4(finish(colour * light + reflected), 1.0);
+    vec3 light = sky_colour + 1.5 * bulb_light * min(0.3 + from_wall, 1.0) / (1.0 + 0.3 * from_wall * from_wall)
+        + 0.9 * key_colour * follow_spot_pool(point.xz) * key_visibility(surface.position, UP);
+    vec3 reflected = reflected_set(point, ray, wet) * floor_fresnel(ray, 0.16, 0.9);
+    pixel = vec4(finish(colour * light + with_reflected_performers(reflected, 0.4) * (0.15 + 0.85 * wet)), 1.0);
 }

@@ -12,7 +12,7 @@ void main() {
 
     float moon = coverage(distance(ray, MOON) - MOON_RADIUS, blur);
     light += vec3(1.6, 1.45, 1.2) * moon * coverage(MOON_RADIUS - distance(ray, MOON + vec3(0.006, 0.004, 0.002)), blur);
-    vec2 coords = overhead * vec2(0.7, 1.7) + vec2(0.012 * song_time, 3.0);
+    vec2 coords = overhead * vec2(1.1, 2.2) + vec2(0.012 * song_time, 3.0);
 #if HDR
     vec2 stars = 60.0 * ray.xz / (1.0 + abs(ray.y));
     float star = max(hash(floor(stars)) - 0.93, 0.0) * coverage(length(fract(stars) - 0.5) - 0.025, 0.07);
@@ -22,7 +22,8 @@ void main() {
     float density = 0.1 + 0.8 * value_noise(coords);
 #endif
     float lit = towards_sunset(ray) / (1.0 + 14.0 * ray.y * ray.y);
-    vec3 cloud = mix(0.9 * belt_colour + 0.6 * horizon_colour * lit, 0.7 * zenith_colour + 0.4 * belt_colour, smoothstep(0.6, 0.85, density));
-    light = mix(light, cloud, 0.75 * smoothstep(0.5, 0.72, density) * clamp(12.0 * ray.y, 0.0, 1.0) * (1.0 - ray.y));
+    vec3 lit_edge = belt_colour + 0.9 * horizon_colour * lit, core = 0.6 * zenith_colour + 0.4 * belt_colour;
+    vec3 cloud = mix(lit_edge, core, smoothstep(0.58, 0.8, density));
+    light = mix(light, cloud, 0.85 * smoothstep(0.46, 0.64, density) * clamp(12.0 * ray.y, 0.0, 1.0) * (1.0 - ray.y));
     pixel = vec4(finish(mix(light, street_haze(), clamp(-25.0 * ray.y, 0.0, 1.0))), 1.0);
 }

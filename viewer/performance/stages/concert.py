@@ -12,7 +12,7 @@ from viewer.math import quaternions as quat
 from viewer.math.filters import smoothstep
 from viewer.performance.stages.context import StageContext, as_vector
 from viewer.performance.stages.cues import Cue
-from viewer.performance.stages.modelling import WHITE, boxes, copies, on_circle, placed, points, revolve, struts
+from viewer.performance.stages.modelling import WHITE, boxes, on_circle, placed, points, revolve, rigged_copies, struts
 from viewer.performance.stages.scenery import Scenery, paint_environment
 from viewer.scene.frame import Environment, Frame, Light, Lighting, ProceduralGrid, PunctualLight
 from viewer.scene.meshes import Mesh, compose_trs, merge_meshes
@@ -26,7 +26,7 @@ BACK_HALF = (np.radians(88), np.radians(272))  # the azimuths that the risers an
 TRUSS_RADIUS, TRUSS_HEIGHTS, TRUSS_WIDTH = 6.6, (4.55, 6.4), 0.36
 ALUMINIUM, BLACK = (0.42, 0.44, 0.48), (0.025, 0.025, 0.03)
 
-SPECTATORS, GLOW_STICKS, SPARKS, CONFETTI = 260, 1300, 600, 900
+SPECTATORS, GLOW_STICKS, SPARKS, CONFETTI = 300, 1600, 600, 900
 SPARK_BURN, CONFETTI_RELEASE, CONFETTI_FALL = 2.6, 5.0, 9.5  # seconds
 BEAM_CONES = (0.035, 0.075)  # radians from the axis, inner and outer
 
@@ -59,16 +59,14 @@ class _Set:
 
 def concert_frame(context: StageContext) -> Frame:
     cue, scenery, parts = context.cue, Scenery.round(context, RISER_RADII[0] - 0.3), _build_set()
-    scenery.uniforms |= {"led_pattern": tuple(cue.look(LED_LOOKS).tolist()), "prop_haze": as_vector(0.012 * cue.wash)}
+    scenery.uniforms["led_pattern"] = tuple(cue.look(LED_LOOKS).tolist())
     directions, colours = _beam_directions(cue), _beam_colours(cue)
     head_bones = compose_trs(HEAD_POSITIONS, quat.between(quat.Y, directions))
     models = [
-        scenery.model(parts.heads, "prop", bones=head_bones, prop_metallic=0.0),
-        scenery.model(parts.truss, "prop", 0.2 + 0.5 * cue.wash, prop_metallic=0.3),
-        scenery.model(
-            parts.step_lights, "emitter", (cue.accent + 0.05) * (0.5 + 1.2 * cue.intensity + 1.5 * cue.pulse)
-        ),
-        scenery.model(parts.staging, "prop", prop_metallic=0.0),
+        scenery.model(parts.heads, "concert_prop", bones=head_bones),
+        scenery.model(parts.truss, "concert_prop"),
+        scenery.model(parts.step_lights, "emitter", cue.accent * (0.35 + 0.9 * cue.intensity + 1.5 * cue.pulse)),
+        scenery.model(parts.staging, "concert_prop"),
         scenery.model(parts.led_wall, "concert_led"),
         scenery.model(parts.deck, "concert_deck"),
         scenery.sky("concert_haze"),
@@ -105,7 +103,7 @@ def _beam_directions(cue: Cue) -> np.ndarray:
     phases = 2 * np.pi * (cue.beats / 8 + lag * np.abs(HEAD_ACROSS) + HEAD_ROWS / 3)
     swings = sweep * (0.45 + 0.55 * cue.intensity) * np.sin(phases) * np.sign(HEAD_ACROSS)
     x = (fan + np.array([-0.3, 0.6, 0.3])[HEAD_ROWS]) * HEAD_ACROSS + swings
-    z = np.array([0.75, 0.25, 0.9])[HEAD_ROWS] + 0.22 * np.cos(phases)
+    z = np.array([1.1, 0.25, 1.0])[HEAD_ROWS] + 0.22 * np.cos(phases)
     return quat.normalise(points(x, np.array([-1, 1, -0.75])[HEAD_ROWS], z))
 
 
@@ -150,46 +148,45 @@ def _environment() -> Environment:
     """In white, for the cue to tint: the screen, the moving heads, and the front-of-house lights."""
     heads = [(position - (0, 1.2, 0), 0.09, 4) for position in HEAD_POSITIONS[HEAD_ROWS == 0]]
     sources = [((0, 0.15, -1), 0.5, 0.8), ((0.7, 0.35, 1), 0.45, 1.3), ((-1, 0.3, 0.3), 0.3, 0.6), *heads]
-    return paint_environment([0.04] * 3, [0.1] * 3, [0.04] * 3, sources)
+    return paint_environment(0.04, 0.1, 0.04, sources)
 
 
 @cache
 def _build_set() -> _Set:
     column_ends = SCREEN_HALF_WIDTH + COLUMN_PITCH * np.arange(1, COLUMNS + 1)
-    tower_chords = column_ends[::2] - (COLUMN_PITCH + COLUMN_WIDTH) / 2
-    tower_azimuths = _wall_azimuths(np.concatenate([-tower_chords, tower_chords]))
-    panels = [(-SCREEN_HALF_WIDTH, SCREEN_HALF_WIDTH)]
-    panels += [span for end in column_ends for span in ((end - COLUMN_WIDTH, end), (-end, COLUMN_WIDTH - end))]
-    wall = [(WALL_RADIUS, WALL_TOP), (WALL_RADIUS, RISER_TOP)]
-    steps = [
-        [(radius - 0.005, RISER_STEP * (index + up)) for up in (0.9, 0.72)] for index, radius in enumerate(RISER_RADII)
-    ]
+    gaps = column_ends - (COLUMN_PITCH + COLUMN_WIDTH) / 2
+    tower_azimuths = _wall_azimuths(np.concatenate([-gaps[::2], gaps[::2]]))
     head = revolve([(0, -0.2), (0.11, -0.2), (0.15, -0.05), (0.13, 0.18), (0, 0.18)], BLACK, 8)
     return _Set(
         deck=replace(revolve([(DECK_RADIUS, 0), (0, 0)], WHITE, 48), key="concert deck"),
-        led_wall=merge_meshes(
-            "concert wall",
-            [
-                revolve(wall, WHITE, round(2 * (span[1] - span[0])), tuple(_wall_azimuths(np.array(span))))
-                for span in panels
-            ],
-        ),
+        led_wall=_led_wall(column_ends),
         truss=_trusses(tower_azimuths),
         staging=_staging(),
-        step_lights=merge_meshes(
-            "concert step lights",
-            [
-                *(revolve(step, WHITE, 32, BACK_HALF) for step in steps),
-                revolve([(DECK_RADIUS, -0.05), (DECK_RADIUS, 0.004), (DECK_RADIUS - 0.05, 0.004)], WHITE, 48),
-            ],
-        ),
-        heads=replace(copies(head, compose_trs(0 * HEAD_POSITIONS), rigged=True), key="concert heads"),
+        step_lights=_step_lights(),
+        heads=rigged_copies("concert heads", head, len(HEAD_POSITIONS)),
         blinders=on_circle(TRUSS_RADIUS - 0.25, tower_azimuths[:, None], np.linspace(1.2, 3.6, 5)).reshape(-1, 3),
     )
 
 
 def _wall_azimuths(chords: np.ndarray) -> np.ndarray:
     return np.pi + 2 * np.arcsin(chords / (2 * WALL_RADIUS))
+
+
+def _led_wall(column_ends: np.ndarray) -> Mesh:
+    """The screen, and the columns on each side of it. They have no backs, so they never hide a performer."""
+    profile = [(WALL_RADIUS, WALL_TOP), (WALL_RADIUS, RISER_TOP)]
+    screen = revolve(profile, WHITE, 14, tuple(_wall_azimuths(SCREEN_HALF_WIDTH * np.array([-1, 1]))))
+    spans = _wall_azimuths(column_ends[:, None] - (COLUMN_WIDTH, 0))
+    columns = merge_meshes("", [revolve(profile, WHITE, 1, tuple(span)) for span in spans])
+    return merge_meshes("concert wall", [screen, columns, columns.mirror()])
+
+
+def _step_lights() -> Mesh:
+    """Strips of LEDs under the nose of each riser, and round the edge of the deck."""
+    noses = [(radius - 0.005, RISER_STEP * step - 0.02) for step, radius in enumerate(RISER_RADII, 1)]
+    strips = [revolve([(radius, height), (radius, height - 0.03)], WHITE, 32, BACK_HALF) for radius, height in noses]
+    edge = revolve([(DECK_RADIUS, -0.05), (DECK_RADIUS, 0.004), (DECK_RADIUS - 0.05, 0.004)], WHITE, 48)
+    return merge_meshes("concert step lights", [*strips, edge])
 
 
 def _staging() -> Mesh:
@@ -217,9 +214,8 @@ def _trusses(tower_azimuths: np.ndarray) -> Mesh:
     azimuths = np.linspace(*BACK_HALF, 41)
     arcs = [_truss(on_circle(TRUSS_RADIUS + corners[:, 1], azimuths, y + corners[:, 0])) for y in TRUSS_HEIGHTS]
     tower = _truss(points(corners[:, 0], np.linspace(RISER_TOP, TRUSS_HEIGHTS[1], 13), corners[:, 1]))
-    return merge_meshes(
-        "concert truss", [*arcs, placed(tower, on_circle(TRUSS_RADIUS, tower_azimuths), tower_azimuths)]
-    )
+    towers = placed(tower, on_circle(TRUSS_RADIUS, tower_azimuths), tower_azimuths)
+    return merge_meshes("concert truss", [*arcs, towers])
 
 
 def _truss(chords: np.ndarray) -> Mesh:

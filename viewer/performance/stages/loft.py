@@ -32,8 +32,8 @@ BAY, STOREY, SILL, FRONT_WALL = 3.0, 5.0, 0.85, 60.0  # metres, as in loft.glsl
 CLEARANCE = 1.0  # metres between the performers' area and the walls
 EXTRA_BAYS = 4  # that are fitted out past each corner, which show when a wall is cut away
 SUN_DIRECTION, SUN_COLOUR = (-0.8, 0.52, 0.56), np.array([1.3, 1.08, 0.8])
-ROOM_LIGHT, FLOOR_BOUNCE = (0.42, 0.42, 0.46), (0.42, 0.29, 0.18)
-OAK, IRON, PLASTER, LINEN = (0.6, 0.37, 0.17), (0.03, 0.03, 0.03), (0.8, 0.72, 0.6), (1.35, 1.25, 1.1)
+ROOM_LIGHT, FLOOR_BOUNCE = (0.33, 0.34, 0.39), (0.38, 0.25, 0.15)
+OAK, IRON, PLASTER, LINEN = (0.6, 0.37, 0.17), (0.03, 0.03, 0.03), (0.8, 0.72, 0.6), (1.15, 1.0, 0.8)
 LAMP_HEIGHT, LAMP_REACH = 2.25, 0.3  # of the globes on the piers
 SUNBEAMS, DUST = 12, 700
 
@@ -49,19 +49,16 @@ class _Room:
 
 def loft_frame(context: StageContext) -> Frame:
     cue, scenery = context.cue, Scenery.in_bays(context, BAY, CLEARANCE)
-    room, planes = _build_room(*scenery.half_size, context.palette_name), scenery.wall_planes()
+    room, planes = _build_room(*scenery.half_size, context.palette_name), scenery.wall_planes
     models = [
-        *(
-            scenery.model(mesh, "loft_fitting", cutaway=plane)
-            for mesh, plane in zip(room.fittings, planes, strict=True)
-        ),
+        *scenery.along_walls(room.fittings, "loft_fitting"),
         scenery.model(room.ceiling, "loft_fitting", cutaway=(0, -1, 0, STOREY - 0.4)),
         scenery.model(room.walls, "loft_wall", paint=as_vector(_paint(context.palette_name))),
         scenery.model(room.floor, "loft_floor"),
     ]
     glow = (np.array([1.0, 0.62, 0.28]) * 0.75 + 0.25 * cue.accent) * (0.35 + 0.5 * cue.intensity + 1.6 * cue.pulse)
     grids = [
-        *(scenery.bulbs(lamps, 0.4, glow, cutaway=plane) for lamps, plane in zip(room.lamps, planes, strict=True)),
+        *(scenery.bulbs(lamps, 0.3, glow, cutaway=plane) for lamps, plane in zip(room.lamps, planes, strict=True)),
         scenery.sprites("sunbeam", SUNBEAMS),
         scenery.sprites("dust", DUST),
     ]
@@ -87,11 +84,8 @@ def _paint(palette_name: str) -> np.ndarray:
 @cache
 def _environment() -> Environment:
     """Boards, brick and a pale ceiling, with three windows in each wall."""
-    windows = [
-        ((x, 0.25, z), 0.2, (1.0, 1.2, 1.4))
-        for along in (-0.7, 0, 0.7)
-        for x, z in ((along, -1), (-1, along), (1, along))
-    ]
+    directions = [(x, 0.25, z) for along in (-0.7, 0, 0.7) for x, z in ((along, -1), (-1, along), (1, along))]
+    windows = [(direction, 0.2, (1.0, 1.2, 1.4)) for direction in directions]
     return paint_environment((0.3, 0.19, 0.1), (0.22, 0.17, 0.14), (0.3, 0.29, 0.28), windows)
 
 
@@ -131,9 +125,9 @@ def _bay() -> Mesh:
     """The fittings of one bay of a wall that faces +Z: a sill, a double barre, curtains, and a globe on the pier."""
     pier, barre_heights = BAY / 2, np.array([0.72, 1.05])
     drop, folds = np.linspace(0, 1, 5)[:, None], np.linspace(0, 1, 9)
-    width = 0.3 + 0.26 * np.abs(drop - 0.25) ** 0.8  # gathered a little above the sill
-    curtain = sheet(points(-1.14 + width * folds, 0.06 + 4.3 * drop, 0.12 + 0.035 * np.cos(8 * np.pi * folds)), LINEN)
-    curtain.vertices["colour"][:, :3] *= np.tile(0.88 + 0.12 * np.cos(8 * np.pi * folds), len(drop))[:, None]
+    width = 0.22 + 0.2 * np.abs(drop - 0.25) ** 0.8  # gathered a little above the sill
+    curtain = sheet(points(-1.2 + width * folds, 0.06 + 4.3 * drop, 0.12 + 0.035 * np.cos(8 * np.pi * folds)), LINEN)
+    curtain.vertices["colour"][:, :3] *= np.tile(0.82 + 0.18 * np.cos(8 * np.pi * folds), len(drop))[:, None]
     lamp = (pier, LAMP_HEIGHT, LAMP_REACH)
     parts = [
         boxes((0, SILL - 0.03, 0.04), (2.05, 0.07, 0.12), PLASTER),

@@ -3,6 +3,7 @@
 A `colour` is linear, and may be one for each copy. Azimuths are yaws: from +Z, the audience, towards +X.
 """
 
+from dataclasses import replace
 from functools import cache
 from itertools import pairwise
 
@@ -26,16 +27,22 @@ def points(x: ArrayLike, y: ArrayLike, z: ArrayLike) -> np.ndarray:
     return np.stack(np.broadcast_arrays(x, y, z), axis=-1).astype(float)
 
 
-def copies(mesh: Mesh, transforms: np.ndarray, colour: ArrayLike = WHITE, rigged: bool = False) -> Mesh:
-    """One mesh with a copy for each of `transforms` (count, 3, 4). If `rigged`, each copy has a bone of its own."""
+def copies(mesh: Mesh, transforms: np.ndarray, colour: ArrayLike = WHITE) -> Mesh:
+    """One mesh with a copy for each of `transforms` (count, 3, 4)."""
     count, axes = len(transforms), transforms[..., :3]
     vertices = np.tile(mesh.vertices, (count, 1))
     vertices["position"] = mesh.vertices["position"] @ axes.swapaxes(1, 2) + transforms[:, None, :, 3]
     vertices["normal"] = quat.normalise(mesh.vertices["normal"] @ np.linalg.inv(axes))
     vertices["colour"][..., :3] *= np.reshape(colour, (-1, 1, 3))
-    vertices["bones"][..., 0] = np.arange(count)[:, None] * rigged
     triangles = mesh.triangles + len(mesh.vertices) * np.arange(count)[:, None, None]
     return Mesh("", vertices.ravel(), triangles.reshape(-1, 3))
+
+
+def rigged_copies(key: str, mesh: Mesh, count: int, colour: ArrayLike = WHITE) -> Mesh:
+    """Copies with a bone each, for props that move. A software renderer draws those faster than instances."""
+    rigged = copies(mesh, compose_trs(np.zeros((count, 3))), colour)
+    rigged.vertices["bones"][:, 0] = np.arange(count).repeat(len(mesh.vertices))
+    return replace(rigged, key=key)
 
 
 def placed(
@@ -46,9 +53,11 @@ def placed(
     return copies(mesh, transforms, colour)
 
 
-def boxes(centres: ArrayLike, sizes: ArrayLike, colour: ArrayLike, yaws: ArrayLike = 0.0) -> Mesh:
-    """Matt boxes of `sizes` (3,) or (count, 3)."""
-    return placed(_cube(), centres, yaws, sizes, colour)
+def boxes(
+    centres: ArrayLike, sizes: ArrayLike, colour: ArrayLike, yaws: ArrayLike = 0.0, roughness: float = 0.7
+) -> Mesh:
+    """Boxes of `sizes` (3,) or (count, 3)."""
+    return placed(with_colour(_cube(), WHITE, roughness), centres, yaws, sizes, colour)
 
 
 def balls(centres: ArrayLike, radii: ArrayLike, colour: ArrayLike, sides: int, roughness: float = 0.7) -> Mesh:
@@ -98,7 +107,7 @@ def upright_rectangle(left: tuple[float, float], right: tuple[float, float], bot
 
 def two_sided(mesh: Mesh) -> Mesh:
     """A thin surface with its back, which is lit as its front is."""
-    return Mesh(mesh.key, mesh.vertices, np.concatenate([mesh.triangles, mesh.triangles[:, ::-1]]))
+    return replace(mesh, triangles=np.concatenate([mesh.triangles, mesh.triangles[:, ::-1]]))
 
 
 def potted_plant(pot_colour: ArrayLike, seed: int) -> Mesh:
@@ -116,4 +125,4 @@ def potted_plant(pot_colour: ArrayLike, seed: int) -> Mesh:
 
 @cache
 def _cube() -> Mesh:
-    return with_colour(subdivided_cube((-0.5, 0.5)), WHITE)
+    return subdivided_cube((-0.5, 0.5))

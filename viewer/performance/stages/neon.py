@@ -47,7 +47,7 @@ def _lighting(context: StageContext) -> Lighting:
 def _environment() -> Environment:
     """In white, for the cue to tint: the wall's glow, and a soft box in front that keeps faces out of the dark."""
     sources = [((0, 0.2, -1), 0.5, 0.7), ((1, 0.15, -1), 0.3, 0.5), ((-1, 0.15, -1), 0.3, 0.5), ((0.6, 0.3, 1), 0.5, 1)]
-    return paint_environment([0.025] * 3, [0.06] * 3, [0.04] * 3, sources)
+    return paint_environment(0.025, 0.06, 0.04, sources)
 
 
 @cache

@@ -9,13 +9,24 @@ from functools import cache
 import numpy as np
 from numpy.typing import ArrayLike
 
+from viewer.kit.stages import contact_shadows
 from viewer.math import quaternions as quat
 from viewer.performance.stages.context import StageContext, as_vector
 from viewer.performance.stages.cues import Cue
-from viewer.performance.stages.modelling import WHITE, balls, copies, on_circle, placed, points, revolve, sheet, struts
+from viewer.performance.stages.modelling import (
+    WHITE,
+    balls,
+    on_circle,
+    placed,
+    points,
+    revolve,
+    rigged_copies,
+    sheet,
+    struts,
+)
 from viewer.performance.stages.palettes import PALETTES
 from viewer.performance.stages.scenery import Scenery, paint_environment
-from viewer.scene.frame import Environment, Frame, Light, Lighting
+from viewer.scene.frame import Environment, Frame, Light, Lighting, Model
 from viewer.scene.meshes import Mesh, compose_trs, merge_meshes, smooth_mesh
 
 CLEAR_RADIUS, FLOOR_RADIUS = 4.3, 9.0
@@ -24,28 +35,14 @@ RAINBOW_PAINTS = (3, 0, 2, 4)  # from the inside out, as indices into `_paints`
 CREAM = np.array([1.0, 0.93, 0.9])
 BUBBLES, PETALS = 110, 700
 
-# The right-hand side, which the left mirrors. Azimuths are in degrees from the back.
-ARCHES = ((40, 7.3, 2.0, 1), (57, 6.9, 1.5, 0), (73, 7.3, 2.3, 4), (88, 6.9, 1.3, 2))  # azimuth, radius, spring, paint
-PODIUMS = (
-    (36, 5.7, 0.55, 0.55, 2),
-    (46, 5.5, 0.42, 0.95, 3),
-    (68, 5.6, 0.6, 0.35, 1),
-)  # azimuth, radius, size, height, paint
-CLOUDS = (
-    (27, 5.7, 0.0, 1.0),
-    (82, 5.6, 0.0, 0.7),
-    (33, 10.5, 4.3, 1.3),
-    (66, 11, 3.7, 1.1),
-    (112, 16, 2.6, 1.6),
-)  # azimuth, radius, height, size
-BUNCHES = ((31, 5.2, 1.0), (58, 5.6, 0.8), (80, 6.0, 1.1))  # azimuth, radius, size
-STARS = (
-    (9, 7.4, 2.15, 0.2),
-    (36, 6.2, 3.6, 0.3),
-    (49, 6.3, 2.4, 0.2),
-    (70, 6.2, 3.5, 0.26),
-    (16, 7, 5.2, 0.36),
-)  # azimuth, radius, height, size
+# The props of the right-hand side, which the left mirrors. Each row starts with degrees from the back and a radius.
+# The rest of a row is an arch's spring line and paint; a podium's size, height and paint; a bunch's size; or else a
+# height and a size.
+ARCHES = ((40, 7.3, 2.0, 1), (57, 6.9, 1.5, 0), (73, 7.3, 2.3, 4), (88, 6.9, 1.3, 2))
+PODIUMS = ((36, 5.7, 0.55, 0.55, 2), (46, 5.5, 0.42, 0.95, 3), (68, 5.6, 0.6, 0.35, 1))
+BUNCHES = ((31, 5.2, 1.0), (58, 5.6, 0.8), (80, 6.0, 1.1))
+CLOUDS = ((27, 5.7, 0.0, 1.0), (82, 5.6, 0.0, 0.7), (33, 10.5, 4.3, 1.3), (66, 11, 3.7, 1.1), (96, 14, 2.8, 1.5))
+STARS = ((9, 7.4, 1.9, 0.2), (36, 6.2, 3.6, 0.3), (49, 6.3, 2.4, 0.2), (70, 6.2, 3.5, 0.26), (16, 7, 5.0, 0.36))
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +63,7 @@ def pastel_frame(context: StageContext) -> Frame:
         scenery.model(parts.shapes, "pastel_prop"),
         scenery.model(parts.floor, "pastel_floor", rainbow=(RAINBOW_Z, RAINBOW_CENTRE, RAINBOW_RADIUS, BAND_WIDTH)),
         scenery.sky("pastel_sky"),
+        _prop_shadows(scenery),
     ]
     petals = {"fall_time": cue.time, "release": 20.0, "repeats": True, "density": 1.6 * cue.intensity - 0.6}
     colours = [as_vector(1.2 * CREAM), as_vector(1.2 * paints[0] ** 1.4), as_vector(0.6 + 0.7 * paints[0])]
@@ -102,25 +100,29 @@ def _mirrored(table: ArrayLike) -> np.ndarray:
     return columns
 
 
+def _prop_shadows(scenery: Scenery) -> Model:
+    """Contact shadows under the podiums and the clouds that lie on the floor."""
+    azimuths, radii, sizes = np.hstack([_mirrored(PODIUMS)[:3], _mirrored(CLOUDS[:2])[[0, 1, 3]]])
+    return contact_shadows(scenery.to_world(on_circle(radii, azimuths, 0.9 * sizes)), 1.5 * scenery.scale * sizes)
+
+
 def _balloon_bones(cue: Cue) -> np.ndarray:
+    """Each bunch turns slowly, and sways once a bar."""
     azimuths, radii, sizes = _mirrored(BUNCHES)
     phases = np.pi * cue.beats / 2 + 1.3 * np.arange(len(sizes))
-    turns = points(
-        0.03 * np.sin(0.37 * phases),
-        0.25 * np.sin(0.2 * phases) + 3 * azimuths,
-        (0.02 + 0.04 * cue.intensity) * np.sin(phases),
-    )
-    return compose_trs(on_circle(radii, azimuths), quat.from_euler(turns, "XYZ"), sizes[:, None])
+    turns = quat.about_axis(quat.Y, 3 * azimuths + 0.25 * np.sin(0.2 * phases))
+    sways = quat.about_axis(quat.Z, (0.02 + 0.04 * cue.intensity) * np.sin(phases))
+    return compose_trs(on_circle(radii, azimuths), quat.multiply(sways, turns), sizes[:, None])
 
 
 def _star_bones(cue: Cue) -> np.ndarray:
+    """The stars float and rock, and swell on the beat."""
     azimuths, radii, heights, sizes = _mirrored(STARS)
     phases = np.pi * cue.beats / 4 + 2.4 * np.arange(len(sizes))
-    turns = points(0, azimuths - np.pi + 0.5 * np.sin(phases / 2), 0.2 * np.sin(phases))
-    positions = on_circle(
-        radii, azimuths, heights + 0.08 * np.sin(phases) + 0.25 * np.sin(azimuths) / np.abs(np.sin(azimuths))
-    )
-    return compose_trs(positions, quat.from_euler(turns, "XYZ"), sizes[:, None] * (1 + 0.25 * cue.pulse))
+    turns = quat.about_axis(quat.Y, azimuths - np.pi + 0.5 * np.sin(phases / 2))
+    rotations = quat.multiply(turns, quat.about_axis(quat.Z, 0.2 * np.sin(phases)))
+    positions = on_circle(radii, azimuths, heights + 0.08 * np.sin(phases))
+    return compose_trs(positions, rotations, sizes[:, None] * (1 + 0.25 * cue.pulse))
 
 
 @cache
@@ -147,22 +149,16 @@ def _environment(palette_name: str) -> Environment:
 
 @cache
 def _build_set(palette_name: str) -> _Set:
-    paints = _paints(palette_name)
-    fine, coarse = (_shapes(f"pastel {palette_name} {sides}", paints, sides) for sides in (24, 12))
-    star_paints = np.resize([paints[3], CREAM, paints[3]], (2 * len(STARS), 3))
-    bunches = [
-        replace(
-            copies(_bunch(paints, sides), compose_trs(np.zeros((2 * len(BUNCHES), 3))), rigged=True),
-            key=f"pastel balloons {palette_name} {sides}",
-        )
-        for sides in (20, 10)
+    name, paints = f"pastel {palette_name}", _paints(palette_name)
+    shapes = [_shapes(f"{name} shapes {sides}", paints, sides) for sides in (24, 12)]
+    balloons = [
+        rigged_copies(f"{name} balloons {sides}", _bunch(paints, sides), 2 * len(BUNCHES)) for sides in (20, 10)
     ]
-    stars = copies(_star(), compose_trs(np.zeros((len(star_paints), 3))), star_paints, rigged=True)
     return _Set(
         floor=replace(revolve([(FLOOR_RADIUS, 0), (0, 0)], WHITE, 48), key="pastel floor"),
-        shapes=replace(fine, coarse=coarse),
-        balloons=replace(bunches[0], coarse=bunches[1]),
-        stars=replace(stars, key=f"pastel stars {palette_name}"),
+        shapes=replace(shapes[0], coarse=shapes[1]),
+        balloons=replace(balloons[0], coarse=balloons[1]),
+        stars=rigged_copies(f"{name} stars", _star(), 2 * len(STARS), 1.15 * paints[3]),
     )
 
 
@@ -170,40 +166,31 @@ def _shapes(key: str, paints: np.ndarray, sides: int) -> Mesh:
     """The podiums, clouds and arches, nearest first, and the floor's rim. Round things have so many `sides`."""
     parts = []
     for azimuth, radius, size, height, paint in _mirrored(PODIUMS).T:
-        drum = revolve(
-            [(size, 0), (size, height - 0.04), (size - 0.04, height), (0, height)], paints[int(paint)], 2 * sides
-        )
-        ball = balls((0, height + 0.5 * size, 0), 0.5 * size, paints[(int(paint) + 3) % 6], sides, 0.25)
-        parts.append(placed(merge_meshes("", [drum, ball]), on_circle(radius, azimuth)))
+        podium = _podium(size, height, paints[int(paint)], paints[int(paint) - 3], sides)
+        parts.append(placed(podium, on_circle(radius, azimuth)))
     azimuths, radii, heights, sizes = _mirrored(CLOUDS)
-    puffs = np.array(
-        [
-            (0, 0.3, 0, 0.55),
-            (-0.6, 0.14, 0.1, 0.4),
-            (0.58, 0.18, 0.05, 0.44),
-            (-1, 0.05, 0, 0.26),
-            (1.02, 0.06, 0.1, 0.28),
-        ]
-    )
-    parts.append(
-        placed(
-            balls(puffs[:, :3], puffs[:, 3], CREAM, sides, 1),
-            on_circle(radii, azimuths, heights),
-            azimuths - np.pi,
-            sizes[:, None],
-        )
-    )
+    parts.append(placed(_cloud(sides), on_circle(radii, azimuths, heights), azimuths - np.pi, sizes[:, None]))
     for band, paint in reversed([*enumerate(RAINBOW_PAINTS)]):
         arch = _arch(RAINBOW_RADIUS + band * BAND_WIDTH, BAND_WIDTH, 0.7, RAINBOW_CENTRE, paints[paint], 2 * sides)
         parts.append(placed(arch, (0, 0, RAINBOW_Z - 0.35 + 0.12 * band)))
     for azimuth, radius, spring_line, paint in _mirrored(ARCHES).T:
-        outer, inner = (
-            _arch(0.62, 0.32, 0.5, spring_line, paints[int(paint)], sides),
-            _arch(0.5, 0.14, 0.3, spring_line, CREAM, sides),
-        )
-        parts.append(placed(merge_meshes("", [outer, inner]), on_circle(radius, azimuth), azimuth - np.pi))
+        arch = _arch(0.62, 0.32, 0.5, spring_line, paints[int(paint)], sides)
+        lining = _arch(0.5, 0.14, 0.3, spring_line, CREAM, sides)
+        parts.append(placed(merge_meshes("", [arch, lining]), on_circle(radius, azimuth), azimuth - np.pi))
     rim = [(FLOOR_RADIUS - 0.3, -0.9), (FLOOR_RADIUS + 0.15, -0.6), (FLOOR_RADIUS + 0.15, -0.1), (FLOOR_RADIUS, 0)]
     return merge_meshes(key, [*parts, revolve(rim, paints[0], 48)])
+
+
+def _podium(radius: float, height: float, colour: ArrayLike, ball_colour: ArrayLike, sides: int) -> Mesh:
+    """A drum with a glossy ball on it."""
+    drum = revolve([(radius, 0), (radius, height - 0.04), (radius - 0.04, height), (0, height)], colour, 2 * sides)
+    return merge_meshes("", [drum, balls((0, height + radius / 2, 0), radius / 2, ball_colour, sides, 0.25)])
+
+
+def _cloud(sides: int) -> Mesh:
+    """Five puffs in a row, 2.5 m wide."""
+    centres = points([0, -0.6, 0.58, -1, 1.02], [0.3, 0.14, 0.18, 0.05, 0.06], [0, 0.1, 0.05, 0, 0.1])
+    return balls(centres, [0.55, 0.4, 0.44, 0.26, 0.28], CREAM, sides, 1)
 
 
 def _arch(radius: float, width: float, depth: float, spring_line: float, colour: ArrayLike, sides: int) -> Mesh:
@@ -218,9 +205,7 @@ def _arch(radius: float, width: float, depth: float, spring_line: float, colour:
 
 def _bunch(paints: np.ndarray, sides: int) -> Mesh:
     """Six balloons on strings from the origin."""
-    centres = on_circle(
-        np.array([0.05, 0.3, 0.3, 0.3, 0.27, 0.25]), 2.3 * np.arange(6), np.array([2.5, 2.2, 2.12, 2.05, 1.75, 1.62])
-    )
+    centres = on_circle([0.05, 0.3, 0.3, 0.3, 0.27, 0.25], 2.3 * np.arange(6), [2.5, 2.2, 2.12, 2.05, 1.75, 1.62])
     balloon = balls((0, 0, 0), 0.19, WHITE, sides, 0.15)
     heights = balloon.vertices["position"][:, 1]
     balloon.vertices["position"][:, 1] *= np.where(heights < 0, 1.3, 1.05)

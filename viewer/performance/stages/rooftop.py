@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from viewer.math import quaternions as quat
 from viewer.performance.stages.context import StageContext, as_vector
 from viewer.performance.stages.cues import Cue
 from viewer.performance.stages.modelling import (
@@ -27,15 +29,15 @@ from viewer.scene.frame import Environment, Frame, Light, Lighting, ProceduralGr
 from viewer.scene.meshes import Mesh, merge_meshes
 
 BAY, CLEARANCE = 3.0, 1.4  # metres between poles, and between the performers' area and the parapet
-PARAPET_HEIGHT, POLE_HEIGHT = 0.8, 3.0  # the first is also in rooftop_floor.frag
+PARAPET_HEIGHT, BULBS_PER_SPAN = 0.8, 7  # as in rooftop_floor.frag
+STRINGS = ((3.0, 0.42), (2.3, 0.55))  # the height of each string of lights at the poles, and its sag
 FRONT_BAYS = 5  # by which the roof runs on towards the audience
 STREET_LEVEL = -120.0
 SUNSET_DIRECTION = (-0.5, 0.0, -0.866)
-BRICK, STONE, IRON, TIMBER = (0.3, 0.13, 0.09), (0.42, 0.38, 0.36), (0.025, 0.025, 0.03), (0.2, 0.11, 0.06)
+TERRACOTTA, STONE, IRON, TIMBER = (0.45, 0.17, 0.09), (0.42, 0.38, 0.36), (0.025, 0.025, 0.03), (0.2, 0.11, 0.06)
 TUNGSTEN = np.array([1.0, 0.55, 0.2])
-BULBS_PER_SPAN = 7
 # Each ring of towers: its radius, their number, and the elevation in radians that the tallest reach.
-SKYLINE_RINGS = ((210, 34, 0.035), (360, 60, 0.085), (600, 90, 0.115), (950, 130, 0.085))
+SKYLINE_RINGS = ((230, 34, 0.02), (400, 60, 0.075), (620, 90, 0.105), (950, 130, 0.08))
 SHELLS, SHELL_STARS, SHELL_LIFE, SHELL_GAP = 12, 90, 2.4, 0.75  # the last two in seconds
 
 
@@ -50,32 +52,29 @@ class _Roof:
 
 def rooftop_frame(context: StageContext) -> Frame:
     cue, scenery = context.cue, Scenery.in_bays(context, BAY, CLEARANCE)
-    roof, planes = _build_roof(*scenery.half_size), scenery.wall_planes()
+    roof, sign_light = _build_roof(*scenery.half_size), (cue.wash + 0.1) * (1 + cue.pulse)
     horizon, belt, zenith = _sky_colours(context.palette_name)
     scenery.uniforms |= {
         "horizon_colour": as_vector(horizon),
         "belt_colour": as_vector(belt),
         "zenith_colour": as_vector(zenith),
         "sunset_direction": SUNSET_DIRECTION,
-        "prop_metallic": 0.0,
-        "prop_haze": as_vector(0.06 * zenith),
+        "bulb_light": as_vector(TUNGSTEN * (0.3 + 0.22 * cue.intensity + 0.22 * cue.pulse)),
+        "sign_position": as_vector(roof.sign.bounding_sphere[0]),
+        "sign_light": as_vector(2.5 * sign_light),
     }
-    bulb_level = 0.7 + 0.5 * cue.intensity + 0.5 * cue.pulse
     models = [
-        scenery.model(roof.sign, "emitter", (cue.wash + 0.12) * (2.2 + 2 * cue.pulse), cutaway=planes[0]),
-        *(
-            scenery.model(mesh, "prop", [0.45] * 3, cutaway=plane)
-            for mesh, plane in zip(roof.sides, planes, strict=True)
-        ),
-        scenery.model(roof.floor, "rooftop_floor", bulb_light=as_vector(0.45 * TUNGSTEN * bulb_level)),
-        scenery.model(roof.building, "prop", [0.3] * 3),
+        scenery.model(roof.sign, "emitter", 2.5 * sign_light, cutaway=scenery.wall_planes[0]),
+        *scenery.along_walls(roof.sides, "rooftop_prop"),
+        scenery.model(roof.floor, "rooftop_floor"),
+        scenery.model(roof.building, "rooftop_prop"),
         scenery.model(_skyline(), "rooftop_skyline"),
         scenery.sky("rooftop_sky"),
     ]
-    strings = zip(roof.bulbs, planes, strict=True)
+    strings = zip(roof.bulbs, scenery.wall_planes, strict=True)
     grids = [
         _fireworks(scenery, context),
-        *(scenery.bulbs(bulbs, 0.19, _bulb_light(cue, bulbs), cutaway=plane) for bulbs, plane in strings),
+        *(scenery.bulbs(bulbs, 0.16, _bulb_light(cue, bulbs), cutaway=plane) for bulbs, plane in strings),
     ]
     return Frame(lighting=_lighting(context), models=models, grids=grids, bloom=0.08, floor_reflection=True)
 
@@ -91,7 +90,7 @@ def _lighting(context: StageContext) -> Lighting:
     cue, (horizon, belt, zenith) = context.cue, _sky_colours(context.palette_name)
     return context.lighting(
         key=Light((0.5, 0.65, 1.0), as_vector(np.array([1.12, 0.95, 0.8]) * (0.92 + 0.16 * cue.intensity))),
-        fill=Light((0.9, 0.2, -0.2), as_vector(1.5 * zenith + 0.1 * cue.wash)),
+        fill=Light((-0.3, 0.1, 0.9), as_vector(0.16 + 0.8 * zenith)),
         rim=Light((-0.8, 0.25, -0.55), as_vector(horizon * (1.3 + 0.4 * cue.intensity + 0.8 * cue.pulse))),
         sky=0.03 + 1.1 * zenith + 0.2 * belt,
         ground=0.03 + 0.3 * zenith,
@@ -111,11 +110,8 @@ def _fireworks(scenery: Scenery, context: StageContext) -> ProceduralGrid:
     """The shells that are alight, of a volley that starts when a chorus lands. The first three burst together."""
     shells = np.arange(SHELLS)
     ages = context.cue.since_chorus - SHELL_GAP * np.maximum(shells - 2, 0.1 * shells)
-    centres = on_circle(
-        480,
-        np.pi + 1.1 * np.sin(2.4 * shells + 0.2) ** 3 + 0.25 * np.cos(2.1 * shells + 0.5),
-        105 + 30 * np.sin(1.7 * shells),
-    )
+    azimuths = np.pi + 0.55 * np.sin(2.4 * shells + 0.3) * (1 + shells % 3 // 2)
+    centres = on_circle(330, azimuths, 58 + 16 * np.sin(1.7 * shells))
     colours = 2.5 * np.resize(context.palette[:, ::-1], (SHELLS, 3)) + 0.3
     data = np.column_stack([centres, ages, colours, shells])[(ages > 0) & (ages < SHELL_LIFE)]
     return scenery.sprites("firework", SHELL_STARS * len(data), data, shell_count=len(data), life=SHELL_LIFE)
@@ -153,59 +149,58 @@ def _skyline() -> Mesh:
 
 @lru_cache(4)
 def _build_roof(half_width: float, half_depth: float) -> _Roof:
-    name, front = f"rooftop {half_width} {half_depth}", half_depth + FRONT_BAYS * BAY
-    back_left, back_right = np.array([(-half_width, 0, -half_depth), (half_width, 0, -half_depth)])
-    along_side = np.array([0, 0, front + half_depth])
-    edges = [(back_left, back_right), (back_left, back_left + along_side), (back_right, back_right + along_side)]
-    sides, bulbs = zip(*(_parapet(*edge) for edge in edges), strict=True)
+    name, left, right, back = f"rooftop {half_width} {half_depth}", -half_width, half_width, -half_depth
+    front = half_depth + FRONT_BAYS * BAY
+    corners = points([[left, right], [left, left], [right, right]], 0, [[back, back], [back, front], [back, front]])
+    parapets, bulbs = zip(*(_parapet(start, end) for start, end in corners), strict=True)
+    tower, hut = (left - 0.3, 0, back - 3.0), (right - 0.6, 0, back - 1.45)
     furniture = [
-        [placed(_water_tower(), back_left + (-0.3, 0, -3.2)), placed(_stair_head(), back_right + (-0.6, 0, -1.45))],
-        [placed(potted_plant(STONE, 4), back_left + points(0.55, 0, [0.55, 3.4, 6.3]), [0, 2, 4], [[1.3], [1], [1.2]])],
-        [placed(potted_plant(BRICK, 5), back_right + points(-0.55, 0, [0.7, 4.2]), [0, 2], [[1.1], [1.3]])],
+        [placed(_water_tower(), tower), placed(_stair_head(), hut)],
+        [placed(potted_plant(STONE, 4), points(left + 0.55, 0, back + np.array([0.55, 3.4, 6.3])), [0, 2, 4], 1.15)],
+        [placed(potted_plant(TERRACOTTA, 5), points(right - 0.55, 0, back + np.array([0.7, 4.2])), [0, 2], 1.25)],
     ]
-    annexes = points([-half_width - 0.3, half_width - 0.6], STREET_LEVEL / 2, -half_depth - 2.4)
     building = [
-        boxes(
-            (0, STREET_LEVEL / 2 - 0.01, (front - half_depth) / 2),
-            (2 * half_width + 0.3, -STREET_LEVEL, front + half_depth + 0.3),
-            BRICK,
+        _brickwork(
+            (0, STREET_LEVEL / 2 - 0.01, (front + back) / 2), (2 * right + 0.3, -STREET_LEVEL, front - back + 0.3)
         ),
-        boxes(annexes, (4, -STREET_LEVEL, 4.5), BRICK),
+        _brickwork(points([tower[0], hut[0]], STREET_LEVEL / 2, back - 2.4), (4, -STREET_LEVEL, 4.4)),
     ]
     return _Roof(
-        floor=merge_meshes(f"{name} floor", [floor_rectangle(half_width + 0.15, -half_depth - 0.15, front + 0.15)]),
+        floor=merge_meshes(f"{name} floor", [floor_rectangle(half_width + 0.15, back - 0.15, front + 0.15)]),
         building=merge_meshes(f"{name} building", building),
-        sides=[merge_meshes(f"{name} side {index}", [sides[index], *more]) for index, more in enumerate(furniture)],
+        sides=[merge_meshes(f"{name} side {index}", [parapets[index], *more]) for index, more in enumerate(furniture)],
         bulbs=list(bulbs),
-        sign=merge_meshes(f"{name} sign", [placed(_neon_note(), back_right + (-1.3, 1.25, -0.25))]),
+        sign=merge_meshes(f"{name} sign", [placed(_neon_note(), (right - 1.3, 1.25, back - 0.25))]),
     )
+
+
+def _brickwork(centres: ArrayLike, sizes: ArrayLike) -> Mesh:
+    """Boxes with the roughness that rooftop_prop.frag draws as brick."""
+    return boxes(centres, sizes, WHITE, roughness=1)
 
 
 def _parapet(start: np.ndarray, end: np.ndarray) -> tuple[Mesh, np.ndarray]:
     """A wall with piers and a coping, and two strings of lights on poles. Returns its mesh and its bulbs (count, 3)."""
-    along, length = np.sign(end - start), float(np.linalg.norm(end - start))
-    posts, middle = np.linspace(start, end, round(length / BAY) + 1), (start + end) / 2
+    middle, extent = (start + end) / 2, end - start
+    posts = np.linspace(start, end, round(extent.max() / BAY) + 1)
     fractions = np.linspace(0, 1, BULBS_PER_SPAN + 1)[:, None]
-    sags = 4 * fractions * (1 - fractions) * (0, -1, 0)  # a parabola, which is as good as a catenary here
-    spans = posts[:-1, None] + fractions * along * BAY
-    cables = np.concatenate(
-        [spans + (0, height, 0) + sag * sags for height, sag in ((POLE_HEIGHT, 0.42), (2.25, 0.62))]
-    )
+    spans, sag = posts[:-1, None] + fractions * (posts[1] - posts[0]), 4 * fractions * (1 - fractions)
+    cables = np.concatenate([spans + (height - depth * sag) * quat.Y for height, depth in STRINGS])
     parts = [
-        boxes(middle + (0, PARAPET_HEIGHT / 2 - 0.04, 0), along * length + (0.26, PARAPET_HEIGHT - 0.08, 0.26), BRICK),
-        boxes(middle + (0, PARAPET_HEIGHT - 0.04, 0), along * length + (0.36, 0.08, 0.36), STONE),
-        boxes(posts + (0, 0.45, 0), (0.44, 0.9, 0.44), BRICK),
-        boxes(posts + (0, 0.94, 0), (0.54, 0.08, 0.54), STONE),
-        struts(posts, posts + (0, POLE_HEIGHT + 0.08, 0), 0.022, IRON),
-        struts(cables[:, :-1], cables[:, 1:], 0.007, IRON, 3),
+        _brickwork(middle + PARAPET_HEIGHT / 2 * quat.Y, np.add(extent, (0.26, PARAPET_HEIGHT - 0.01, 0.26))),
+        boxes(middle + (PARAPET_HEIGHT - 0.03) * quat.Y, np.add(extent, (0.36, 0.08, 0.36)), STONE),
+        _brickwork(posts + 0.45 * quat.Y, (0.44, 0.9, 0.44)),
+        boxes(posts + 0.94 * quat.Y, (0.54, 0.08, 0.54), STONE),
+        struts(posts, posts + (STRINGS[0][0] + 0.08) * quat.Y, 0.022, IRON),
+        struts(cables[:, :-1], cables[:, 1:], 0.006, IRON, 3),
     ]
-    return merge_meshes("", parts), ((cables[:, :-1] + cables[:, 1:]) / 2).reshape(-1, 3) - (0, 0.045, 0)
+    return merge_meshes("", parts), ((cables[:, :-1] + cables[:, 1:]) / 2).reshape(-1, 3) - 0.045 * quat.Y
 
 
 def _water_tower() -> Mesh:
     """A wooden tank with a conical roof, on braced legs."""
     feet = on_circle(1.05, np.pi * (np.arange(4) / 2 + 0.25))
-    tops = 0.9 * feet + (0, 2.1, 0)
+    tops = 0.9 * feet + 2.1 * quat.Y
     hoops = [revolve([(1.08, y), (1.08, y + 0.05)], IRON, 16) for y in (2.35, 2.8, 3.3, 3.85)]
     parts = [
         revolve([(0, 2.1), (1.06, 2.1), (1.04, 4.1)], TIMBER, 16),
@@ -219,7 +214,7 @@ def _water_tower() -> Mesh:
 def _stair_head() -> Mesh:
     """The brick hut over the stairs, with a vent and an aerial."""
     parts = [
-        boxes((0, 1.3, 0), (2.8, 2.6, 2.3), BRICK),
+        _brickwork((0, 1.3, 0), (2.8, 2.6, 2.3)),
         boxes((0, 2.66, 0), (3.0, 0.12, 2.5), STONE),
         boxes((0.5, 2.97, 0.3), (0.9, 0.5, 0.7), (0.3, 0.32, 0.35)),
         struts((-0.9, 2.7, 0), (-0.9, 4.4, 0), 0.016, IRON),
@@ -234,7 +229,7 @@ def _neon_note() -> Mesh:
     head = points(0.15 * np.cos(turns) - 0.15, 0.11 * np.sin(turns) + 0.04 * np.cos(turns) + 0.12, 0)
     strokes = [
         head,
-        head + (0.5, 0.12, 0),
+        np.add(head, (0.5, 0.12, 0)),
         points([0, 0, 0.5, 0.5], [0.16, 0.9, 1.02, 0.28], 0),
         points([0, 0.5], [0.76, 0.88], 0),
     ]

@@ -64,9 +64,10 @@ class Scenery:
     def to_world(self, positions: ArrayLike) -> np.ndarray:
         return self.origin + np.multiply(self.scale, positions)
 
-    def wall_planes(self, inset: float = 0.0) -> list[Plane]:
-        """The back, left and right walls of a rectangular set, as cutaways, moved inwards by `inset`."""
-        width, depth = self.half_size[0] - inset, self.half_size[1] - inset
+    @property
+    def wall_planes(self) -> list[Plane]:
+        """The back, left and right walls of a rectangular set, as values of the uniform `cutaway`."""
+        width, depth = self.half_size
         return [(0, 0, 1, depth), (1, 0, 0, width), (-1, 0, 0, width)]
 
     def model(
@@ -79,6 +80,10 @@ class Scenery:
             transforms[..., 3] += self.origin
         tints = np.array([(*as_vector(tint), 1.0)])
         return Model(mesh, transforms, tints, shader, self.uniforms | uniforms, casts_shadow=False, scenery=True)
+
+    def along_walls(self, meshes: Sequence[Mesh], shader: str) -> list[Model]:
+        """What stands along each of the `wall_planes`. It is cut away for a camera behind that wall."""
+        return [self.model(mesh, shader, cutaway=plane) for mesh, plane in zip(meshes, self.wall_planes, strict=True)]
 
     def sky(self, shader: str) -> Model:
         """The sphere behind everything. It should come last, so that only what shows of it is shaded."""
@@ -99,11 +104,14 @@ class Scenery:
 def paint_environment(
     ground: ArrayLike, horizon: ArrayLike, zenith: ArrayLike, sources: Sequence[tuple[ArrayLike, float, ArrayLike]]
 ) -> Environment:
-    """An environment map of a gradient and soft `sources` of light, each a direction, a radius in radians and a colour."""
+    """An environment map: a gradient with soft `sources` of light, each a direction, a radius in radians and a colour.
+
+    Any colour may be one number, for a grey.
+    """
     rows, columns = ENVIRONMENT_SIZE
     polar, azimuths = np.pi * (np.arange(rows)[:, None] + 0.5) / rows, 2 * np.pi * (np.arange(columns) + 0.5) / columns
     x, y, z = np.broadcast_arrays(-np.sin(polar) * np.sin(azimuths), np.cos(polar), np.sin(polar) * np.cos(azimuths))
-    stops = np.array([ground, horizon, zenith]).T
+    stops = np.array([np.broadcast_to(colour, 3) for colour in (ground, horizon, zenith)]).T
     pixels = np.stack([np.interp(y, (-0.15, 0.05, 0.7), channel) for channel in stops], axis=-1)
     for direction, radius, colour in sources:
         cosines = np.stack([x, y, z], axis=-1) @ quat.normalise(np.asarray(direction, float))
