@@ -30,7 +30,7 @@ void main() {
     vec2 blur = 4.0 * fwidth(point.xz) + 1e-4;
     float leds = lines(4.0 * point.x, 0.2, blur.x) * lines(4.0 * point.z, 0.2, blur.y);
     leds *= spreading_bands(0.6 * radius, 0.2) * clamp(radius - 1.2, 0.0, 1.0) * step(radius, 3.7);
-    light += accent * (0.4 * inlay + 3.0 * leds * intensity) * (0.5 + intensity + pulse);
+    light += accent * (0.3 * inlay + 2.0 * leds * intensity) * (0.5 + intensity + pulse);
     vec3 reflected = reflected_wall(point, ray) * floor_fresnel(ray, 0.08, 0.5);
     pixel = vec4(finish(light + 0.6 * concert_haze(0.3) + with_reflected_performers(reflected, 0.22)), 1.0);
 }

@@ -14,7 +14,7 @@ float towards_sunset(vec3 ray) {
 
 // The clear sky along a unit vector.
 vec3 dusk(vec3 ray) {
-    float sunset = towards_sunset(ray), height = max(ray.y, 0.0) / (0.1 + 0.12 * sunset);
+    float sunset = towards_sunset(ray), height = max(ray.y, 0.0) / (0.09 + 0.08 * sunset);
     float belt = 1.0 / (1.0 + height * height), glow = belt * belt * belt;
     vec3 above = mix(zenith_colour, belt_colour, belt);
     return mix(above, horizon_colour * (0.3 + 0.9 * sunset), glow * (0.35 + 0.65 * sunset));

@@ -12,7 +12,7 @@ vec3 reflected_set(vec3 point, vec3 ray, float wet) {
     vec3 hit = point + reach * ray;
     float along = reaches.x < reaches.y ? hit.z : hit.x;
     float streak = lines(along / BULB_GAP, 0.16, 0.1 + 0.035 * reach) * coverage(abs(hit.y - 2.2) - 0.3, 1.2);
-    return dusk(ray) * coverage(PARAPET_HEIGHT - hit.y, blur) + 5.0 * bulb_light * streak * wet;
+    return dusk(ray) * coverage(PARAPET_HEIGHT - hit.y, blur) + 4.0 * bulb_light * streak * wet;
 }
 
 void main() {
@@ -25,12 +25,12 @@ void main() {
 #endif
     float wet = smoothstep(0.36, 0.56, damp) * (1.0 - joints);
     float circle = coverage(abs(length(point.xz) - 2.3) - 0.07, blur.x + blur.y) * (0.5 + 0.5 * tone);
-    vec3 colour = mix(vec3(0.13, 0.125, 0.14) * (0.8 + 0.4 * tone), vec3(0.7, 0.6, 0.4), circle);
+    vec3 colour = mix(vec3(0.1, 0.105, 0.135) * (0.8 + 0.4 * tone), vec3(0.7, 0.6, 0.4), circle);
     colour *= 1.0 - 0.6 * joints - 0.35 * wet;
 
     float from_wall = max(min(set_size.x - abs(point.x), point.z + set_size.y), 0.0);
-    vec3 light = sky_colour + 1.5 * bulb_light * min(0.3 + from_wall, 1.0) / (1.0 + 0.3 * from_wall * from_wall)
+    vec3 light = sky_colour + 1.2 * bulb_light * min(0.3 + from_wall, 1.0) / (1.0 + 0.3 * from_wall * from_wall)
         + 0.9 * key_colour * follow_spot_pool(point.xz) * key_visibility(surface.position, UP);
-    vec3 reflected = reflected_set(point, ray, wet) * floor_fresnel(ray, 0.16, 0.9);
-    pixel = vec4(finish(colour * light + with_reflected_performers(reflected, 0.4) * (0.15 + 0.85 * wet)), 1.0);
+    vec3 reflected = reflected_set(point, ray, wet) * floor_fresnel(ray, 0.25, 1.0);
+    pixel = vec4(finish(colour * light + with_reflected_performers(reflected, 0.4) * (0.2 + 0.8 * wet)), 1.0);
 }

@@ -16,9 +16,9 @@ void main() {
     if (surface.roughness > 0.95) colour = brickwork(wall, 0.7 * blur);
 
     vec2 from_strings = vec2(max(abs(point.x) - set_size.x, -point.z - set_size.y), point.y - 2.0);
-    float bulbs = (0.75 + 0.25 * normal.y) / (1.0 + 0.5 * dot(from_strings, from_strings));
+    float bulbs = (0.75 + 0.25 * normal.y) / (1.0 + 0.8 * dot(from_strings, from_strings));
     vec3 from_sign = point - sign_position;
-    vec3 light = sky_colour * (0.75 + 0.3 * normal.y + 0.15 * normal.z) + 1.6 * bulb_light * bulbs
+    vec3 light = sky_colour * (0.6 + 0.4 * normal.y + 0.1 * normal.z) + bulb_light * bulbs
         + 0.5 * horizon_colour * max(dot(normal, sunset_direction) + 0.25, 0.0)
         + sign_light / (1.0 + 5.0 * dot(from_sign, from_sign));
     light = colour * light * min(0.55 + 0.8 * abs(point.y), 1.0) + 0.05 * zenith_colour;

@@ -11,7 +11,8 @@ void main() {
     float blur = fwidth(ray.y) + 1e-5;
 
     float moon = coverage(distance(ray, MOON) - MOON_RADIUS, blur);
-    light += vec3(1.6, 1.45, 1.2) * moon * coverage(MOON_RADIUS - distance(ray, MOON + vec3(0.006, 0.004, 0.002)), blur);
+    float night_side = coverage(distance(ray, MOON + vec3(0.006, 0.004, 0.002)) - MOON_RADIUS, blur);
+    light += vec3(1.6, 1.45, 1.2) * moon * (1.0 - night_side);
     vec2 coords = overhead * vec2(1.1, 2.2) + vec2(0.012 * song_time, 3.0);
 #if HDR
     vec2 stars = 60.0 * ray.xz / (1.0 + abs(ray.y));

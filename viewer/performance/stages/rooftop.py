@@ -82,7 +82,7 @@ def rooftop_frame(context: StageContext) -> Frame:
 def _sky_colours(palette_name: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """At the horizon, in the belt above it, and at the zenith."""
     (first_wash, first_accent), (second_wash, _) = PALETTES[palette_name][:2]
-    return 1.35 * first_accent, 0.035 + 0.36 * second_wash + 0.06 * first_accent, 0.008 + 0.15 * first_wash
+    return 1.35 * first_accent, 0.025 + 0.32 * second_wash + 0.04 * first_accent, 0.004 + 0.16 * first_wash
 
 
 def _lighting(context: StageContext) -> Lighting:
