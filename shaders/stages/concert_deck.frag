@@ -18,7 +18,8 @@ vec3 reflected_wall(vec3 point, vec3 ray) {
 
 void main() {
     vec3 ray = mirrored_ray(), point = surface.local;
-    vec3 light = 0.06 * key_colour * follow_spot_pool(point.xz) * key_visibility(surface.position, UP) * (0.6 + 0.8 * wash);
+    float spot = follow_spot_pool(point.xz) * key_visibility(surface.position, UP);
+    vec3 light = key_colour * spot * (0.036 + 0.05 * wash);
 #if HDR
     for (int index = 0; index < lamp_count; index++) {
         vec3 to_lamp, lamp = lamp_light(index, surface.position, to_lamp);

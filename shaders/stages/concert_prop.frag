@@ -3,7 +3,12 @@
 #include "concert.glsl"
 
 void main() {
+    vec3 normal = normalize(surface.normal);
+#if HDR
     float metallic = step(surface.roughness, 0.5) * 0.5;  // only the truss is that smooth
-    vec3 light = shade(surface.position, normalize(surface.normal), surface.colour.rgb, surface.roughness, metallic);
+    vec3 light = shade(surface.position, normal, surface.colour.rgb, surface.roughness, metallic);
+#else
+    vec3 light = surface.colour.rgb * (0.2 + 0.7 * key_colour * max(dot(normal, key_direction), 0.0));
+#endif
     pixel = vec4(finish(0.4 * light * (0.35 + wash) + 0.3 * concert_haze(0.0)), 1.0);
 }

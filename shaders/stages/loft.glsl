@@ -4,6 +4,7 @@
 
 const float BAY = 3.0, STOREY = 5.0, SILL = 0.85, SPRING_LINE = 3.2, WINDOW_HALF_WIDTH = 0.9;
 const float FRONT_WALL = 60.0;  // so far off that no shot sees it
+const vec3 PLASTER = vec3(0.8, 0.72, 0.6);
 
 // A point of a wall, given along and up it, as its offset from the middle of its bay and its height in its storey.
 vec2 bay_coords(vec2 wall) {
@@ -28,7 +29,7 @@ float through_windows(vec3 point, vec3 ray, float spread) {
     float reach = min(reaches.x, reaches.y), blur = 0.015 + spread * reach;
     vec3 hit = point + reach * ray;
     vec2 bay = bay_coords(vec2(reaches.x < reaches.y ? hit.z : hit.x, hit.y));
-    return coverage(window_distance(bay), blur) * between_bars(bay, blur);
+    return coverage(window_distance(bay), blur) * (spread < 0.02 ? between_bars(bay, blur) : 0.9);
 }
 
 // The sun is veiled in a verse, and comes out for a chorus.

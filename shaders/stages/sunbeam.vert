@@ -17,6 +17,7 @@ void main() {
     corner = 2.0 * grid_uv() - 1.0;
     float shimmer = 0.6 + 0.4 * smooth_triangle(beats / 16.0 + random.z);
     float opacity = shimmer * sunshine() * smoothstep(0.1, 0.4, abs(key_direction.x)) * clear_of_lens(centre);
-    colour = vec4(key_colour, opacity * step(row, HDR == 1 ? 1.0 : 0.0));  // low quality has only the top row
-    gl_Position = set_to_clip(centre + across * corner.x * (0.25 + 0.25 * random.y) * step(row, HDR == 1 ? 1.0 : 0.0));
+    colour = vec4(key_colour, opacity);
+    float half_width = (0.25 + 0.25 * random.y) * float(HDR);  // low quality leaves them out, for their overdraw
+    gl_Position = set_to_clip(centre + across * corner.x * half_width);
 }

@@ -26,11 +26,11 @@ from viewer.performance.stages.modelling import (
 from viewer.performance.stages.palettes import PALETTES
 from viewer.performance.stages.scenery import Scenery, paint_environment
 from viewer.scene.frame import Environment, Frame, Light, Lighting
-from viewer.scene.meshes import Mesh, merge_meshes
+from viewer.scene.meshes import Mesh, merge_meshes, smooth_mesh
 
-BAY, STOREY, SILL, FRONT_WALL = 3.0, 5.0, 0.85, 60.0  # metres, as in loft.glsl
+BAY, STOREY, SILL, SPRING_LINE, WINDOW_HALF_WIDTH, FRONT_WALL = 3.0, 5.0, 0.85, 3.2, 0.9, 60.0  # as in loft.glsl
 CLEARANCE = 1.0  # metres between the performers' area and the walls
-EXTRA_BAYS = 4  # that are fitted out past each corner, which show when a wall is cut away
+EXTRA_BAYS = 3  # that are fitted out past each corner, which show when a wall is cut away
 SUN_DIRECTION, SUN_COLOUR = (-0.8, 0.52, 0.56), np.array([1.3, 1.08, 0.8])
 ROOM_LIGHT, FLOOR_BOUNCE = (0.33, 0.34, 0.39), (0.38, 0.25, 0.15)
 OAK, IRON, PLASTER, LINEN = (0.6, 0.37, 0.17), (0.03, 0.03, 0.03), (0.8, 0.72, 0.6), (1.15, 1.0, 0.8)
@@ -42,6 +42,7 @@ SUNBEAMS, DUST = 12, 700
 class _Room:
     floor: Mesh
     walls: Mesh
+    windows: Mesh
     ceiling: Mesh
     fittings: list[Mesh]  # along the back, left and right walls
     lamps: list[np.ndarray]  # (count, 3) on each of those
@@ -52,9 +53,10 @@ def loft_frame(context: StageContext) -> Frame:
     room, planes = _build_room(*scenery.half_size, context.palette_name), scenery.wall_planes
     models = [
         *scenery.along_walls(room.fittings, "loft_fitting"),
-        scenery.model(room.ceiling, "loft_fitting", cutaway=(0, -1, 0, STOREY - 0.4)),
+        scenery.model(room.windows, "loft_window"),
         scenery.model(room.walls, "loft_wall", paint=as_vector(_paint(context.palette_name))),
         scenery.model(room.floor, "loft_floor"),
+        scenery.model(room.ceiling, "loft_fitting", cutaway=(0, -1, 0, STOREY - 0.4)),
     ]
     glow = (np.array([1.0, 0.62, 0.28]) * 0.75 + 0.25 * cue.accent) * (0.35 + 0.5 * cue.intensity + 1.6 * cue.pulse)
     grids = [
@@ -92,32 +94,40 @@ def _environment() -> Environment:
 @lru_cache(4)
 def _build_room(half_width: float, half_depth: float, palette_name: str) -> _Room:
     """Each wall runs on far past the corners, so that the room only looks longer to a camera that is outside it."""
-    name, far = f"loft {half_width} {half_depth} {palette_name}", FRONT_WALL + 2 * max(half_width, half_depth)
-    back_bays = np.arange(-(half_width // BAY) - EXTRA_BAYS, half_width // BAY + EXTRA_BAYS + 1) * BAY
-    side_bays = np.arange(-(half_depth // BAY), half_depth // BAY + EXTRA_BAYS + 1) * BAY
-    rows = [
-        (points(back_bays, 0, -half_depth), 0.0),
-        (points(-half_width, 0, side_bays), np.pi / 2),
-        (points(half_width, 0, side_bays), -np.pi / 2),
-    ]
-    fittings = [placed(_bay(), middles, yaw) for middles, yaw in rows]
-    fittings[0] = merge_meshes("", [fittings[0], _furniture(half_width, half_depth, palette_name)])
-    lamp = points(BAY / 2, LAMP_HEIGHT, LAMP_REACH)
-    walls = [
-        upright_rectangle((-half_width, far), (-half_width, -far), 0, far),
-        upright_rectangle((half_width, -far), (half_width, far), 0, far),
-        upright_rectangle((-far, -half_depth), (far, -half_depth), 0, far),
-        upright_rectangle((far, FRONT_WALL), (-far, FRONT_WALL), 0, far),
-    ]
-    beams = boxes(points(0, STOREY - 0.18, side_bays + BAY / 2), (2 * far, 0.36, 0.26), (0.3, 0.16, 0.075))
+    name, far = f"loft {half_width} {half_depth} {palette_name}", FRONT_WALL + half_width + half_depth
+    left, right, back = -half_width, half_width, -half_depth
+    bays = BAY * np.arange(-(far // BAY), far // BAY + 1)
+    rows = [(points(bays, 0, back), 0.0), (points(left, 0, bays), np.pi / 2), (points(right, 0, bays), -np.pi / 2)]
+    back_is_fitted = np.abs(bays) < half_width + EXTRA_BAYS * BAY
+    side_is_fitted = (back < bays) & (bays < half_depth + EXTRA_BAYS * BAY)
+    fitted = [(middles[side_is_fitted if yaw else back_is_fitted], yaw) for middles, yaw in rows]
+    fittings = [[placed(_bay(), middles, yaw)] for middles, yaw in fitted]
+    fittings[0].append(_furniture(half_width, half_depth, palette_name))
+
+    # What is usually hidden comes last, so that the depth test spares its shading.
+    windows = [placed(_window(), middles[bays > back] if yaw else middles, yaw) for middles, yaw in rows[::-1]]
+    ends = [(left, far), (left, back), (right, back), (right, far), (-far, back), (far, back)]
+    ends += [(left, back), (left, -far), (right, -far), (right, back), (far, FRONT_WALL), (-far, FRONT_WALL)]
+    walls = [upright_rectangle(start, end, 0, far) for start, end in zip(ends[::2], ends[1::2], strict=True)]
+    beams = boxes(points(0, STOREY - 0.18, bays[side_is_fitted] + BAY / 2), (2 * far, 0.36, 0.26), (0.3, 0.16, 0.075))
     ceiling = sheet(points([-far, far], STOREY, [[-far], [far]]), (0.85, 0.95, 1.1))
+    lamp = points(BAY / 2, LAMP_HEIGHT, LAMP_REACH)
     return _Room(
         floor=merge_meshes(f"{name} floor", [floor_rectangle(far, -far, far)]),
         walls=merge_meshes(f"{name} walls", walls),
+        windows=merge_meshes(f"{name} windows", windows),
         ceiling=merge_meshes(f"{name} ceiling", [beams, ceiling]),
-        fittings=[merge_meshes(f"{name} fittings {index}", [mesh]) for index, mesh in enumerate(fittings)],
-        lamps=[middles + rotate_by_yaw(lamp, np.array(yaw)) for middles, yaw in rows],
+        fittings=[merge_meshes(f"{name} fittings {index}", parts) for index, parts in enumerate(fittings)],
+        lamps=[middles + rotate_by_yaw(lamp, np.array(yaw)) for middles, yaw in fitted],
     )
+
+
+def _window() -> Mesh:
+    """The arched opening of one bay, just in front of a wall that faces +Z."""
+    turns = np.linspace(0, np.pi, 15)
+    arch = points(WINDOW_HALF_WIDTH * np.cos(turns), SPRING_LINE + WINDOW_HALF_WIDTH * np.sin(turns), 0.01)
+    corners = np.concatenate([arch, points([-WINDOW_HALF_WIDTH, WINDOW_HALF_WIDTH], SILL, 0.01)])
+    return smooth_mesh("", corners, np.array([(0, index, index + 1) for index in range(1, len(corners) - 1)]))
 
 
 @cache

@@ -93,7 +93,8 @@ def _lighting(context: StageContext) -> Lighting:
     )
 
 
-def _mirrored(table: ArrayLike) -> np.ndarray:
+@cache
+def _mirrored(table: tuple[tuple[float, ...], ...]) -> np.ndarray:
     """The columns of a table of the right-hand side with its mirror image. The first becomes true azimuths."""
     columns = np.tile(np.asarray(table, float).T, 2)
     columns[0] = np.pi + np.radians(columns[0]) * np.repeat([-1, 1], columns.shape[1] // 2)
@@ -150,7 +151,7 @@ def _environment(palette_name: str) -> Environment:
 @cache
 def _build_set(palette_name: str) -> _Set:
     name, paints = f"pastel {palette_name}", _paints(palette_name)
-    shapes = [_shapes(f"{name} shapes {sides}", paints, sides) for sides in (24, 12)]
+    shapes = [_shapes(f"{name} shapes {sides}", paints, sides) for sides in (24, 10)]
     balloons = [
         rigged_copies(f"{name} balloons {sides}", _bunch(paints, sides), 2 * len(BUNCHES)) for sides in (20, 10)
     ]
