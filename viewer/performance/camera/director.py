@@ -13,6 +13,7 @@ from viewer.motion.face import FaceTrack
 from viewer.music.beats import Beats
 from viewer.music.structure import SongStructure
 from viewer.performance.camera.blocking import Blocking, sample_blocking
+from viewer.performance.camera.coverage import Featured, Performance
 from viewer.performance.camera.framing import (
     SAMPLE_RATE,
     CameraPath,
@@ -22,7 +23,7 @@ from viewer.performance.camera.framing import (
     sample_times,
 )
 from viewer.performance.camera.live import LiveOperator
-from viewer.performance.camera.planning import Featured, Planner
+from viewer.performance.camera.planning import Planner
 from viewer.performance.camera.rhythm import Rhythm, find_rhythm
 from viewer.performance.camera.settings import CameraSettings
 from viewer.performance.camera.shots import MIN_SHOT, Shot
@@ -61,7 +62,8 @@ class Director:
 
     @cached_property
     def planner(self) -> Planner:
-        return Planner(self.rhythm, len(self.performers), self._blocking, self._voice, self._featured, self._seed)
+        performance = Performance(self.rhythm, len(self.performers), self._blocking, self._voice, self._featured)
+        return Planner(performance, self._seed)
 
     @cached_property
     def plan(self) -> list[Shot]:

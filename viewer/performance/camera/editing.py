@@ -30,7 +30,7 @@ def with_shots(film: Film, *shots: Shot) -> CameraSettings:
 def with_size(film: Film, time: float, size: str) -> CameraSettings:
     """Replaces the shot at `time` by the director's best of another size."""
     shot = shot_at(film, time)
-    return with_shots(film, film.director.planner.best_shots(shot.start, shot.end)[size])
+    return with_shots(film, film.director.planner.best_shot(shot.start, shot.end, size))
 
 
 def with_another_shot(film: Film, time: float) -> CameraSettings:
@@ -42,7 +42,7 @@ def with_phrase_shot(film: Film, time: float, size: str) -> CameraSettings:
     """Films the whole phrase at `time` as one shot of this size."""
     edges = [*film.director.rhythm.phrase_starts.tolist(), film.segments[-1].end]
     phrase = int(np.clip(np.searchsorted(edges, time, "right") - 1, 0, len(edges) - 2))
-    return with_shots(film, film.director.planner.best_shots(edges[phrase], edges[phrase + 1])[size])
+    return with_shots(film, film.director.planner.best_shot(edges[phrase], edges[phrase + 1], size))
 
 
 def with_cut_moved(film: Film, cut: int, time: float) -> CameraSettings:
@@ -59,7 +59,7 @@ def with_split(film: Film, time: float) -> CameraSettings:
     shot = shot_at(film, time)
     if (beat := nearest_beat(film, time, shot.start, shot.end)) is None:
         return film.settings
-    second = film.director.planner.best_shots(beat, shot.end)[SIZES_AFTER_SPLIT[shot.size]]
+    second = film.director.planner.best_shot(beat, shot.end, SIZES_AFTER_SPLIT[shot.size])
     keeps_keys = any(key.time >= beat for key in shot.keys)
     return with_shots(film, replace(shot, end=beat), replace(shot, start=beat) if keeps_keys else second)
 

@@ -23,9 +23,9 @@ from viewer.scene.frame import DepthOfField
 SAMPLE_RATE = 10  # of the blocking, a second
 MAX_SAMPLES = 20_000  # in a shot, times its performers; a very long one is sampled more sparsely
 CONTEXT = 2.0  # seconds of motion on each side of a shot, into which the anchor's blur reaches
-FULL_MOVE_DURATION = 4.0  # seconds; a shorter shot makes only a part of its move, at the same speed
+FULL_MOVE_DURATION = 3.5  # seconds; a shorter shot makes only a part of its move, at the same speed
 ORBIT, CRANE, DUTCH_ROLL = np.radians([26, 15, 7])  # the whole of each
-PITCHES = {"level": 4, "low": -9, "high": 19, "dutch": -2}  # degrees
+PITCHES = {"level": 4, "low": -8, "high": 19, "dutch": -2}  # degrees
 LOW_LENS_GAIN, UPRIGHT_LENS_GAIN, MAX_LENS, MAX_PITCH = 1.35, 1.3, 60, 40  # factors of the field of view; degrees
 MIN_EYE_HEIGHT = 0.25  # metres
 MAX_LEAD_ROOM = 0.26  # of the picture's half width
@@ -50,10 +50,10 @@ class Composition(NamedTuple):
 
 
 COMPOSITIONS = {
-    WIDE: Composition(40, 1.3, 1.5, 0.87, 0.38, 1.3, WHOLE_BODY, WHOLE_BODY),
-    FULL: Composition(32, 0.8, 1.2, 0.88, 0.45, 1.22, WHOLE_BODY, WHOLE_BODY),
-    MEDIUM: Composition(27, 0.6, 1.0, 0.93, 0.6, 1.13, [*_BUST, *HANDS], _BUST),
-    CLOSE: Composition(22, 0.45, 0.9, 0.92, 0.75, 1.2, [HEAD], [HEAD]),
+    WIDE: Composition(40, 1.3, 1.5, 0.87, 0.38, 1.55, WHOLE_BODY, WHOLE_BODY),
+    FULL: Composition(32, 0.8, 1.2, 0.88, 0.45, 1.28, WHOLE_BODY, WHOLE_BODY),
+    MEDIUM: Composition(27, 0.6, 1.0, 0.89, 0.6, 1.06, [*_BUST, *HANDS], _BUST),
+    CLOSE: Composition(22, 0.45, 0.9, 0.89, 0.75, 1.22, [HEAD], [HEAD]),
 }
 
 
@@ -84,8 +84,13 @@ class Framing:
         sweep, zero = amount * (progress - 0.5), np.zeros(len(progress))
         orbit = {"orbit-right": sweep, "orbit-left": -sweep}.get(shot.move, zero)
         crane = {"crane-up": sweep, "crane-down": -sweep}.get(shot.move, zero)
-        dolly = {"dolly-out": progress, "dolly-in": 1 - progress}.get(shot.move, zero)
-        self._zooms = self.composition.dolly ** (amount * dolly)
+        dolly = {"dolly-out": progress, "dolly-in": 1 - progress}.get(shot.move)
+        if shot.size == WIDE:  # it has room to spare, so a dolly is centred on its usual size
+            self._zooms = self.composition.dolly ** (0.5 + (zero if dolly is None else amount * (dolly - 0.5)))
+        else:
+            self._zooms = self.composition.dolly ** (zero if dolly is None else amount * dolly)
+        # How far a medium shot is towards the waist from the thighs, which are the classic crop for a low angle.
+        self._tightness = zero + (shot.angle in ("high", "dutch")) if dolly is None else 1 - amount * dolly
 
         pitches = math.radians(PITCHES[shot.angle]) + CRANE * crane
         if shot.size == CLOSE:  # a face is unflattering from far above or below
@@ -102,7 +107,7 @@ class Framing:
         gain = (LOW_LENS_GAIN if shot.angle in ("low", "dutch") else 1) * (UPRIGHT_LENS_GAIN if upright else 1)
         gain *= 1.4 if upright and group_depth > 1 else 1
         self._lens = math.radians(min(self.composition.lens * gain, MAX_LENS))
-        self._safe_width = 1.0 if upright else 0.92
+        self._safe_width = 1.0 if upright and shot.size in WHOLE_BODY_SIZES else 0.92
 
     def bounds(self, blocking: Blocking, anchors: np.ndarray) -> np.ndarray:
         """The bounds (samples, 4) that just hold the subject, in the plane of the `anchors` (samples, 3)."""
@@ -122,13 +127,27 @@ class Framing:
             bounds[:, BOTTOM] = np.maximum(bounds[:, BOTTOM], anchors[:, 1] * np.cos(self._pitches))
         return bounds
 
+    def crop_heights(self, blocking: Blocking) -> np.ndarray:
+        """The heights (samples,) at which a medium or close shot cuts the body: thigh, waist or chest, and no joint.
+
+        The top of the head sets limits, so that a figure that is mostly head still has sizes that differ.
+        """
+        heights, radii, statures = blocking.centres[..., 1], blocking.radii[:, HEAD], blocking.statures
+        tops = heights[:, :, HEAD] + radii
+        if self.size == CLOSE:
+            return (tops - np.maximum(0.28 * statures, 2.25 * radii)).min(axis=1)
+        thighs = 0.72 * heights[:, :, THIGHS].mean(axis=2) + 0.28 * heights[:, :, KNEES].mean(axis=2)
+        thighs = np.clip(thighs, tops - 0.68 * statures, tops - 0.5 * statures)
+        waists = np.maximum(tops - np.maximum(0.43 * statures, 3.1 * radii), thighs)
+        return (thighs + (waists - thighs) * self._tightness[:, None]).min(axis=1)
+
     def compose(self, anchors: np.ndarray, bounds: np.ndarray, lead_room: float, performers: int) -> np.ndarray:
         """The rows of a `CameraPath` that holds `bounds`. `lead_room` is in half widths, to the picture's right."""
         composition, (left, right, bottom, top) = self.composition, bounds.T
         needed_width = (left + right) / (2 * self._safe_width)
         heights = _soft_maximum((bottom + top) / (2 * composition.safe_area), needed_width / self.aspect) * self._zooms
         if self.size == WIDE:
-            heights *= 1 + (0.45 if self.upright else 0.8) / performers**0.4
+            heights *= 1 + (0.18 if self.upright else 0.45) / performers
         spare_height = 2 * composition.safe_area * heights - bottom - top
         spare_width = np.maximum(heights * self.aspect - needed_width, 1e-6)
         middle = (right - left) / 2
@@ -162,7 +181,7 @@ def frame_shot(shot: Shot, blocking: Blocking, upright: bool, comes_to_rest: boo
     fractions = np.linspace(0, 1, len(inside.times))
     progress = fractions + fractions**2 - fractions**3 if comes_to_rest else (fractions + smoothstep(fractions)) / 2
     framing = Framing(shot, progress, group_depth(inside), upright)
-    follow, hold = framing.composition.follow * rate, framing.composition.hold * rate
+    follow, hold = framing.composition.follow * (0.8 if upright else 1) * rate, framing.composition.hold * rate
 
     anchors = gaussian_smooth(anchor_positions(shot.size, blocking), follow)[is_inside]
     anchors[:, 1] = _smooth_within(anchor_positions(shot.size, inside)[:, 1], follow)
@@ -170,7 +189,7 @@ def frame_shot(shot: Shot, blocking: Blocking, upright: bool, comes_to_rest: boo
     bounds = upper_envelope(needed, hold)
     bounds += upper_envelope(np.maximum(needed - bounds, 0), hold)  # what the blur took off a lone peak
     if shot.size not in WHOLE_BODY_SIZES:
-        crops = _smooth_within(crop_heights(shot.size, inside), follow)
+        crops = _smooth_within(framing.crop_heights(inside), follow)
         bounds[:, BOTTOM] = _soft_maximum(bounds[:, BOTTOM], anchors[:, 1] - crops)
     rows = framing.compose(anchors, bounds, _lead_room(framing, inside, anchors), len(inside.statures))
 
@@ -196,19 +215,6 @@ def anchor_positions(size: str, blocking: Blocking) -> np.ndarray:
     if size in WHOLE_BODY_SIZES:
         anchors[:, 1] = blocking.statures.max() / 2
     return anchors
-
-
-def crop_heights(size: str, blocking: Blocking) -> np.ndarray:
-    """The heights (samples,) at which a medium or close shot cuts the body: on the thigh or the chest, between joints.
-
-    The head sets a limit, so that a figure that is mostly head still has three sizes that differ.
-    """
-    heights, radii, statures = blocking.centres[..., 1], blocking.radii[:, HEAD], blocking.statures
-    heads = heights[:, :, HEAD]
-    if size == CLOSE:
-        return (heads - np.maximum(0.3 * statures - radii, 1.3 * radii)).min(axis=1)
-    thighs = 0.62 * heights[:, :, THIGHS].mean(axis=2) + 0.38 * heights[:, :, KNEES].mean(axis=2)
-    return np.minimum(np.maximum(thighs, heads + radii - 0.68 * statures), heads + radii - 0.52 * statures).min(axis=1)
 
 
 def group_depth(blocking: Blocking) -> float:

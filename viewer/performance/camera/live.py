@@ -12,7 +12,6 @@ from viewer.performance.camera.framing import (
     CameraPath,
     Framing,
     anchor_positions,
-    crop_heights,
     group_depth,
 )
 from viewer.performance.camera.shots import SIDES, WHOLE_BODY_SIZES, Shot
@@ -58,7 +57,7 @@ class LiveOperator:
             needed[:, [LEFT, RIGHT]] = np.maximum(needed[:, [LEFT, RIGHT]], REACH_OUT * stature)
         else:
             needed += MARGIN * stature
-            crop = self._crop.follow(crop_heights(shot.size, blocking), step, half_life)
+            crop = self._crop.follow(framing.crop_heights(blocking), step, half_life)
             needed[:, BOTTOM] = np.maximum(needed[:, BOTTOM], anchor[:, 1] - crop)
         self._peaks = np.maximum(needed, self._peaks - CLOSE_SPEED * stature * step)
         bounds = self._bounds.follow(self._peaks, step, OPEN_HALF_LIFE)

@@ -1,7 +1,4 @@
-"""How badly each size of shot, from each side, would show a performer at each moment.
-
-Costs are for each second that the shot lasts. About 0.1 is a preference, and 1 a fault that a viewer would notice.
-"""
+"""How badly each size of shot, from each side, would show a performer at each moment, in `coverage`'s units."""
 
 import numpy as np
 import scipy
