@@ -3,10 +3,16 @@
 import numpy as np
 
 from tests.support.models import GltfBuilder
+from viewer.music.structure import steady_structure
+from viewer.performance.stages.context import StageArea
+from viewer.performance.stages.frame import stage_frame
+from viewer.performance.stages.imported import read_stage
+from viewer.scene.camera import Camera
 from viewer.scene.meshes import sphere, subdivided_cube
 
 CUBE = subdivided_cube([-0.5, 0.5])
 BALL = sphere("ball", np.zeros(3), 0.5, 16)
+AREA = StageArea(np.array([-1.0, 0, -1]), np.array([1, 1.8, 1]))
 
 
 class SceneryBuilder(GltfBuilder):
@@ -50,3 +56,9 @@ def write_camera(path):
         "cameras": [{"type": "perspective", "perspective": {"yfov": 1, "znear": 1}}],
     }
     return file.animate([0, 1], {(0, "translation"): [(0, 1, 4), (1, 1, 4)]}).write(path)
+
+
+def staged_frame(settings, time=0.0, camera=Camera()):
+    """The frame of the stage that the settings name, for one performer at the origin."""
+    stage = settings.stage and read_stage(settings.stage)
+    return stage_frame(settings, steady_structure(60), AREA, time, np.array([[0, 1.0, 0]]), camera, stage)

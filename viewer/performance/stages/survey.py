@@ -211,14 +211,19 @@ def _level_radii(cells: np.ndarray, heights: np.ndarray, cell: float) -> np.ndar
 
 
 def _simplify(corners: np.ndarray) -> np.ndarray:
-    """A few triangles that block rays from near the origin as these do, by vertex clustering (Rossignac and Borrel)."""
-    points = corners.reshape(-1, 3)
+    """A few triangles that block rays from near the origin as these do.
+
+    Large ones are kept as they are, and the rest are merged by vertex clustering (Rossignac and Borrel 1993).
+    """
+    is_large = quat.length(_area_normals(corners)) > 2 * PROXY_CELL**2
+    points = corners[~is_large].reshape(-1, 3)
     clusters = _number_rows(np.floor(points / PROXY_CELL).astype("i8"))
-    representatives = np.zeros((clusters.max() + 1, 3), "f4")
+    representatives = np.zeros((clusters.max(initial=0) + 1, 3), "f4")
     representatives[clusters] = points
     triangles = np.sort(clusters.reshape(-1, 3), axis=1)
     triangles = triangles[(np.diff(triangles, axis=1) > 0).all(axis=1)]
-    kept = representatives[triangles[np.unique(_number_rows(triangles), return_index=True)[1]]]
+    distinct = triangles[np.unique(_number_rows(triangles), return_index=True)[1]]
+    kept = np.concatenate([corners[is_large], representatives[distinct]])
     solid_angles = quat.length(_area_normals(kept)) / (1 + quat.length(kept.mean(axis=1)) ** 2)
     return kept[np.argsort(-solid_angles)[:MAX_PROXY_TRIANGLES]]
 
