@@ -7,8 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from viewer.errors import quote
-from viewer.gltf.animation import Channels
-from viewer.gltf.animation import _read_channels as read_channels
+from viewer.gltf.animation import Channels, read_channels
 from viewer.gltf.document import GltfDocument
 from viewer.gltf.meshes import read_meshes
 from viewer.gltf.nodes import NodeTree, node_trs, read_node_tree
