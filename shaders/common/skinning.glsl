@@ -3,7 +3,7 @@
 #include "data_texture.glsl"
 
 uniform mat4 view_projection;
-uniform int bone_count, morph_texels;
+uniform int bone_count, morph_texels, first_instance;
 
 layout(location = 0) in vec3 position;
 layout(location = 1) in vec3 normal;
@@ -21,7 +21,7 @@ out Surface {
 
 // The index of this instance's first texel.
 int instance_start() {
-    return gl_InstanceID * (1 + 3 * bone_count + morph_texels);
+    return (first_instance + gl_InstanceID) * (1 + 3 * bone_count + morph_texels);
 }
 
 // Fills in `surface` from a position and a normal in the mesh's space, and returns the transform's scale along Y.

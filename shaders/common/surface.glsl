@@ -10,4 +10,4 @@ in Surface {
 } surface;
 
 uniform vec3 eye;
-out vec4 pixel;
+layout(location = 0) out vec4 pixel;

@@ -26,5 +26,6 @@ void main() {
         * (1.2 * sky_colour + key * mix(0.75 * n_dot_l * n_dot_l * n_dot_l + 0.06, 0.8, string.blur));
     float profile = mix(thickness, min(3.0 * thickness, 0.7), string.blur);
     float coverage = min(2.2 * string.coverage * profile + 0.12 * string.blur * thickness, 1.0);
-    pixel = vec4(finish(light), 1.0) * coverage;
+    vec3 colour = finish(light);
+    pixel = vec4(colour, 1.0) * perceptual_opacity(colour, coverage);
 }

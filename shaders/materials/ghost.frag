@@ -3,5 +3,6 @@
 
 void main() {
     float grazing = 1.0 - abs(dot(normalize(surface.normal), normalize(eye - surface.position)));
-    pixel = vec4(finish(surface.colour.rgb), surface.colour.a * (0.22 + 0.78 * grazing * grazing));
+    vec3 colour = finish(surface.colour.rgb);
+    pixel = vec4(colour, perceptual_opacity(colour, surface.colour.a * (0.22 + 0.78 * grazing * grazing)));
 }

@@ -1,13 +1,17 @@
-// The vertex shader of all materials: morph targets, skinning, the UV transform, and the hull of MToon's outline.
+// The vertex shader of all materials: morph targets, skinning, and the hull of MToon's outline.
 #include "skinning.glsl"
 #include "material_params.glsl"
 
 uniform sampler2D morph_deltas, outline_width_texture;
 uniform bool is_outline;
 uniform vec2 resolution;
+uniform float head_bone;
+uniform vec4 head_sphere;  // its centre and radius in the mesh's space. The radius is 0 if no head is known.
 
-layout(location = 5) in vec4 uv_and_morph_range;  // the UVs, then this vertex's first morph delta and their count
-out vec2 uv;
+layout(location = 5) in vec4 uv_sets;
+layout(location = 6) in vec2 morph_range;  // this vertex's first morph delta, and their count
+out vec4 vertex_uvs;
+out float on_head;  // from 0 to 1
 
 // A delta is two texels: the position's with the target's index, then the normal's.
 vec4 morph_texel(int index) {
@@ -16,7 +20,7 @@ vec4 morph_texel(int index) {
 
 void main() {
     vec3 morphed_position = position, morphed_normal = normal;
-    int first = int(uv_and_morph_range.z), count = morph_texels > 0 ? int(uv_and_morph_range.w) : 0;
+    int first = int(morph_range.x), count = morph_texels > 0 ? int(morph_range.y) : 0;
     for (int index = first; index < first + count; index++) {
         vec4 delta = morph_texel(2 * index);
         int target = int(delta.w);
@@ -24,14 +28,18 @@ void main() {
         morphed_position += weight * delta.xyz;
         morphed_normal += weight * morph_texel(2 * index + 1).xyz;
     }
-    float scale = skin_vertex(morphed_position, morphed_normal), sine = sin(UV_ROTATION), cosine = cos(UV_ROTATION);
-    uv = mat2(cosine, -sine, sine, cosine) * (uv_and_morph_range.xy * UV_SCALE) + UV_OFFSET;
+    float scale = skin_vertex(morphed_position, morphed_normal);
+    vertex_uvs = uv_sets;
+    // Parents come first, so of the bones near the head, the earlier ones are the neck's and the chest's.
+    on_head = dot(weights, step(head_bone, bones)) * float(distance(position, head_sphere.xyz) < head_sphere.w);
     gl_Position = view_projection * vec4(surface.position, 1.0);
     if (is_outline) {
         float view_height = 2.0 * gl_Position.w / length(transpose(view_projection)[1].xyz);  // metres, at this depth
         float width = OUTLINE_WIDTH > 0.0 ? OUTLINE_WIDTH * scale : -OUTLINE_WIDTH * view_height;
         width = max(width, 0.6 * view_height / resolution.y);  // much thinner than a pixel, it would break into dots
-        width *= textureLod(outline_width_texture, uv, 0.0).g;
+#ifdef USE_OUTLINE_WIDTH_TEXTURE
+        width *= textureLod(outline_width_texture, slot_uv(OUTLINE_WIDTH_SLOT, animate_uvs(uv_sets)), 0.0).g;
+#endif
         gl_Position += view_projection * vec4(surface.normal * width, 0.0);
         gl_Position.z += 1e-6 * gl_Position.w;  // keeps an outline of no width behind a double-sided surface
     }

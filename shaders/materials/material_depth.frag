@@ -1,4 +1,4 @@
-// The shadow pass of a masked material, which needs only the alpha test.
+// A material in a pass that writes only depth, and so needs only what may discard a fragment.
 #include "material.glsl"
 
 void main() {

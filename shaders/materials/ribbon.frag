@@ -6,5 +6,6 @@ in float across;
 out vec4 pixel;
 
 void main() {
-    pixel = vec4(finish(tint.rgb), tint.a * max(1.0 - across * across, 0.0));
+    vec3 colour = finish(tint.rgb);
+    pixel = vec4(colour, perceptual_opacity(colour, tint.a * max(1.0 - across * across, 0.0)));
 }

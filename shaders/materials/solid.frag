@@ -2,8 +2,6 @@
 #include "shading.glsl"
 
 void main() {
-    vec3 normal = normalize(surface.normal);
-    float grazing = 1.0 - max(dot(normal, normalize(eye - surface.position)), 0.0);
-    vec3 rim = rim_colour * max(dot(normal, rim_direction) + 0.12, 0.0) * grazing * (0.25 + 0.75 * surface.colour.rgb);
-    pixel = vec4(finish(rim + shade(surface.position, normal, surface.colour.rgb, surface.roughness, 0.0)), 1.0);
+    vec3 light = shade(surface.position, normalize(surface.normal), surface.colour.rgb, surface.roughness, 0.0);
+    pixel = vec4(finish(light), 1.0);
 }

@@ -1,22 +1,58 @@
-// The last pass: adds bloom to the HDR scene and tone-maps it. At low quality it only copies the scene.
+// The last pass: depth of field, bloom, tone mapping and the backdrop. At low quality the scene is already tone-mapped.
 #include "tonemap.glsl"
+#include "defocus.glsl"
+#include "backdrop.glsl"
 
-uniform sampler2D source, bloom_map;
+uniform sampler2D source, bloom_map, defocused, defocus_veil;
 uniform float bloom_strength;
-uniform vec4 backdrop;
-uniform bool exact_backdrop;  // the backdrop shows wherever nothing was drawn
 
 in vec2 uv;
 out vec4 pixel;
 
-void main() {
+float brightest(vec3 colour) {
+    return max(max(colour.r, colour.g), colour.b);
+}
+
+// The scene's light and coverage, with the half-sized blur mixed in wherever the lens would blur.
+vec4 scene_through_lens() {
     vec4 scene = texture(source, uv);
-    float coverage = exact_backdrop ? scene.a : 1.0;
+#ifdef USE_DEFOCUS
+    vec2 place = uv * vec2(textureSize(source, 0)) / vec2(2 * textureSize(defocused, 0));
+    vec2 aside = vec2(0.45, 0.2) / vec2(textureSize(defocused, 0)), across = vec2(-aside.x, aside.y) * vec2(0.44, 2.25);
+    vec4 blurred = texture(defocused, place + aside) + texture(defocused, place - aside)
+        + texture(defocused, place + across) + texture(defocused, place - across);
+    float blur = smoothstep(0.8, 2.4, abs(confusion_radius(texture(scene_depth, uv).x)));
+    scene = mix(scene, 0.25 * blurred, max(blur, texture(defocus_veil, place).r));
+#endif
+    return scene;
+}
+
+// Premultiplied sRGB from premultiplied light. Light beyond what its coverage explains is a glow, which hides only as
+// much of the backdrop as it is bright.
+vec4 tonemap_layer(vec3 light, float coverage) {
+    float solid = min(2.0 * coverage / ((1.0 - coverage) * brightest(light) + 1e-6), 1.0);
+    vec3 glow = solid < 1.0 && light != vec3(0.0) ? max(tonemap_to_srgb(light * (1.0 - solid)), 0.0) : vec3(0.0);
+    vec3 body = clamp(tonemap_to_srgb(light * solid / max(coverage, 1e-4)), 0.0, 1.0);
+    return mix(vec4(glow, min(brightest(glow), 1.0)), vec4(body, 1.0), coverage);
+}
+
+void main() {
 #if HDR
-    vec3 light = reinhard_decode(scene.rgb / max(coverage, 0.001)) + bloom_strength * texture(bloom_map, uv).rgb;
-    vec3 colour = tonemap_to_srgb(light);
-    pixel = mix(backdrop, vec4(min(colour, 1.0), 1.0), coverage);
+    vec4 scene = scene_through_lens();
+    vec3 bloom = bloom_strength * texture(bloom_map, uv).rgb;
+#ifdef USE_BACKDROP
+    pixel = over_backdrop(tonemap_layer(scene.rgb + bloom * scene.a, min(scene.a, 1.0)), uv);
 #else
-    pixel = vec4(scene.rgb, coverage);
+    pixel = vec4(tonemap_to_srgb(scene.rgb + bloom), 1.0);
+#endif
+#else
+    pixel = texture(source, uv);
+#if defined(USE_BACKGROUND)
+    pixel = over_backdrop(pixel, uv);
+#elif defined(USE_BACKDROP)
+    pixel.a = max(pixel.a, brightest(pixel.rgb));
+#else
+    pixel.a = 1.0;
+#endif
 #endif
 }

@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+from viewer.render import opengl
 from viewer.render.glsl import STAGES, built_in_shaders, shader_lines
 from viewer.render.opengl import shader_header
 from viewer.render.quality import QUALITIES
@@ -19,10 +20,12 @@ def test_no_two_shaders_in_any_folders_share_a_name():
 
 @pytest.mark.skipif(not shutil.which("glslangValidator"), reason="needs glslangValidator, from glslang-tools")
 @pytest.mark.parametrize("quality", QUALITIES)
-def test_khronos_s_reference_compiler_takes_every_shader(tmp_path, quality):
+@pytest.mark.parametrize("with_features", [False, True])
+def test_khronos_s_reference_compiler_takes_every_shader(tmp_path, quality, with_features):
     for file in (file for suffix in STAGES for file in SHADERS.rglob(f"*{suffix}")):
-        lines = [line.text for line in shader_lines(file.stem, file.suffix)]
-        (tmp_path / file.name).write_text(shader_header(shader_defines(QUALITIES[quality])) + "\n".join(lines))
+        source = "\n".join(line.text for line in shader_lines(file.stem, file.suffix))
+        features = dict.fromkeys(opengl.tested_features(source) if with_features else (), 1)
+        (tmp_path / file.name).write_text(shader_header(shader_defines(QUALITIES[quality]) | features) + source)
     report = subprocess.run(["glslangValidator", *sorted(tmp_path.iterdir())], capture_output=True, text=True)
     assert report.returncode == 0 and "WARNING" not in report.stdout, report.stdout
 

@@ -13,9 +13,10 @@ from tests.support.pictures import SIZE, difference
 from tests.support.scenes import player
 from viewer.export.offscreen import offscreen_renderer
 from viewer.kit.stages import studio_lighting
+from viewer.render.lights import shadow_view_projection
 from viewer.render.opengl import headless_context
 from viewer.render.quality import QUALITIES
-from viewer.render.renderer import Renderer, shadow_view_projection
+from viewer.render.renderer import Renderer
 from viewer.scene.camera import Orbit
 
 SHADOW_SIZE = 1024

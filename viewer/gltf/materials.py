@@ -12,7 +12,7 @@ from PIL import Image
 from viewer.errors import UserError, file_message
 from viewer.gltf import vrm0
 from viewer.gltf.document import GltfDocument, Json
-from viewer.scene.materials import MATERIAL_PARAMS, AlphaMode, Material, Shading, Texture
+from viewer.scene.materials import MATERIAL_PARAMS, AlphaMode, Material, Shading, Texture, TextureMapping
 
 log = logging.getLogger(__name__)
 
@@ -25,8 +25,10 @@ FALLBACK_GREY = 0.6  # replaces a base colour texture that is missing
 
 _DEFAULT_MATERIAL: Json = {"pbrMetallicRoughness": {"metallicFactor": 0}}
 _ALPHA_MODES = ("OPAQUE", "MASK", "BLEND")  # in drawing order
-_SRGB_SLOTS = ("base_colour", "emissive", "shade", "matcap")
+_SRGB_SLOTS = ("base_colour", "emissive", "shade", "matcap", "rim")
 _OUTLINE_SIGNS = {"worldCoordinates": 1, "screenCoordinates": -1}  # by MToon's outlineWidthMode
+_UV_MOTIONS = ("ScrollX", "ScrollY", "Rotation")
+_PLAIN_MAPPING = TextureMapping((1, 1), (0, 0), 0, (False, False), 0)
 _CLAMP_TO_EDGE, _MIRRORED_REPEAT, _NEAREST = 33071, 33648, 9728  # a sampler's values, which are OpenGL's
 
 
@@ -36,7 +38,8 @@ class GltfMaterial:
 
     material: Material
     draw_order: tuple[int, bool, int]  # a sort key: alpha mode, then those that write depth, then MToon's render queue
-    uv_set: int  # the N of the TEXCOORD_N that its textures use
+    uv_set: int  # the N of the TEXCOORD_N that its first texture uses
+    second_uv_set: int  # the next that any other does, or the same again
 
 
 class MaterialReader:
@@ -61,19 +64,23 @@ class MaterialReader:
             "normal": properties.get("normalTexture"),
             "metallic_roughness": pbr.get("metallicRoughnessTexture"),
             "outline_width": mtoon.get("outlineWidthMultiplyTexture"),
+            "occlusion": properties.get("occlusionTexture"),
+            "shading_shift": mtoon.get("shadingShiftTexture"),
+            "rim": mtoon.get("rimMultiplyTexture"),
+            "uv_animation_mask": mtoon.get("uvAnimationMaskTexture"),
         }
         infos = {slot: info for slot, info in slots.items() if info}
         loaded = {slot: self._read_texture(info["index"], slot in _SRGB_SLOTS) for slot, info in infos.items()}
         textures = {slot: texture for slot, texture in loaded.items() if texture}
-        first_info: Json = next(iter(infos.values()), {})  # its UV set, transform and mirroring serve all the textures
-        transform = first_info.get("extensions", {}).get("KHR_texture_transform", {})
+        placed = {slot: info for slot, info in infos.items() if slot != "matcap"}  # a matcap follows the normals
+        uv_sets = [*dict.fromkeys(map(_uv_set, placed.values()))] or [0]
+        mappings = {slot: self._read_mapping(info, uv_sets) for slot, info in placed.items()}
+        first = next(iter(mappings.values()), _PLAIN_MAPPING)  # it goes in the factors, where expressions can move it
 
-        factors = self._read_factors(properties, pbr, mtoon, transform)
-        sampler = self._sampler(first_info["index"]) if first_info else {}
-        factors["uv_mirror"] = np.array([sampler.get(wrap) == _MIRRORED_REPEAT for wrap in ("wrapS", "wrapT")])
-        # A slot with no texture samples white. That would be wrong for these two, and where one failed to load.
-        factors["normal_scale"] *= "normal" in textures
-        factors["matcap"] *= "matcap" in textures
+        factors = self._read_factors(properties, pbr, mtoon)
+        factors["uv_transform"] = np.array([*first.scale, *first.offset])
+        factors["uv_rotation"], factors["uv_mirror"] = np.array(first.rotation), np.array(first.mirror)
+        # A slot with no texture counts as white, which would be wrong where one failed to load.
         failed = infos.keys() - textures.keys()
         factors["emissive"] *= "emissive" not in failed
         factors["metallic"] *= "metallic_roughness" not in failed
@@ -86,18 +93,29 @@ class MaterialReader:
         alpha_mode: AlphaMode = properties.get("alphaMode") or "OPAQUE"
         # Blender marks whole characters as blended, and they must still hide their own far sides.
         depth_write = bool(mtoon.get("transparentWithZWrite", not mtoon))
-        material = Material(shading, alpha_mode, depth_write, bool(properties.get("doubleSided")), params, textures)
+        others = {slot: mapping for slot, mapping in mappings.items() if mapping != first}
+        double_sided = bool(properties.get("doubleSided"))
+        material = Material(shading, alpha_mode, depth_write, double_sided, params, textures, others)
         draw_order = _ALPHA_MODES.index(alpha_mode), not depth_write, int(mtoon.get("renderQueueOffsetNumber", 0))
-        return GltfMaterial(material, draw_order, transform.get("texCoord", first_info.get("texCoord", 0)))
+        return GltfMaterial(material, draw_order, uv_sets[0], uv_sets[:2][-1])
 
-    def _read_factors(self, properties: Json, pbr: Json, mtoon: Json, transform: Json) -> dict[str, np.ndarray]:
+    def _read_mapping(self, info: Json, uv_sets: list[int]) -> TextureMapping:
+        """The mapping of a textureInfo. `uv_sets` are those that its material uses, of which only two are read."""
+        transform, sampler, numbers = _texture_transform(info), self._sampler(info["index"]), self._document.numbers
+        return TextureMapping(
+            scale=tuple(numbers(transform.get("scale"), (1, 1)).tolist()),
+            offset=tuple(numbers(transform.get("offset"), (0, 0)).tolist()),
+            rotation=numbers(transform.get("rotation"), (0,)).item(),
+            mirror=tuple(sampler.get(wrap) == _MIRRORED_REPEAT for wrap in ("wrapS", "wrapT")),
+            uv_set=min(uv_sets.index(_uv_set(info)), 1),
+        )
+
+    def _read_factors(self, properties: Json, pbr: Json, mtoon: Json) -> dict[str, np.ndarray]:
         """A material's factors by their names in MATERIAL_PARAMS, with the specifications' defaults."""
         alpha_mode = properties.get("alphaMode") or "OPAQUE"
         cutoff = {"MASK": properties.get("alphaCutoff"), "BLEND": MIN_BLEND_ALPHA}.get(alpha_mode, 0)
         values_and_defaults = {
             "base_colour": (pbr.get("baseColorFactor"), (1, 1, 1, 1)),
-            "uv_transform": ([*transform.get("scale", (1, 1)), *transform.get("offset", (0, 0))], (0, 0, 0, 0)),
-            "uv_rotation": (transform.get("rotation"), (0,)),
             "emissive": (properties.get("emissiveFactor"), (0, 0, 0)),
             "alpha_cutoff": (cutoff, (0.5,)),
             "roughness": (pbr.get("roughnessFactor"), (1,)),
@@ -113,6 +131,12 @@ class MaterialReader:
             "outline_colour": (mtoon.get("outlineColorFactor"), (0, 0, 0)),
             "outline_width": (mtoon.get("outlineWidthFactor"), (0,)),
             "outline_lighting_mix": (mtoon.get("outlineLightingMixFactor"), (1,)),
+            "occlusion_strength": ((properties.get("occlusionTexture") or {}).get("strength"), (1,)),
+            "shading_shift_scale": ((mtoon.get("shadingShiftTexture") or {}).get("scale"), (1,)),
+            "gi_equalisation": (mtoon.get("giEqualizationFactor"), (0.9,)),
+            "rim_lighting_mix": (mtoon.get("rimLightingMixFactor"), (1,)),
+            "uv_animation": ([mtoon.get(f"uvAnimation{name}SpeedFactor") or 0 for name in _UV_MOTIONS], (0, 0, 0)),
+            "shadow": (mtoon.get(vrm0.RECEIVE_SHADOW_RATE), (1,)),
         }
         factors = {name: self._document.numbers(*pair) for name, pair in values_and_defaults.items()}
         strength = properties.get("extensions", {}).get("KHR_materials_emissive_strength", {})
@@ -171,6 +195,14 @@ class MaterialReader:
             problem = f"its textures are over the limit of {MAX_TEXTURE_PIXELS:,} pixels in all."
             raise document.error(problem, "Shrink some.")
         return np.asarray(image)
+
+
+def _texture_transform(info: Json) -> Json:
+    return info.get("extensions", {}).get("KHR_texture_transform", {})
+
+
+def _uv_set(info: Json) -> int:
+    return _texture_transform(info).get("texCoord", info.get("texCoord", 0))
 
 
 def _metallic_roughness(material: Json) -> Json:

@@ -8,6 +8,9 @@ import numpy as np
 
 from viewer.gltf.document import GltfDocument, Json
 
+RECEIVE_SHADOW_RATE = "receiveShadowRate"
+"""The key that `upgrade_material` adds to MToon for the strength of shadows, which VRM 1.0 cannot state."""
+
 # These two are indexed by _BlendMode. The last mode also writes depth.
 _ALPHA_MODES = ("OPAQUE", "MASK", "BLEND", "BLEND")
 _UNLIT_SHADERS = ("VRM/UnlitTexture", "VRM/UnlitCutout", "VRM/UnlitTransparent", "VRM/UnlitTransparentZWrite")
@@ -72,11 +75,14 @@ def upgrade_material(document: GltfDocument, index: int) -> Json:
     textures = {name: {"index": texture} for name, texture in unity.get("textureProperties", {}).items()}
     colours = {name: _linear_colour(name, vectors[name]) for name in _COLOUR_TYPES if name in vectors}
     blend_mode = _UNLIT_SHADERS.index(shader) if shader in _UNLIT_SHADERS else int(floats.get("_BlendMode", 0))
-    if "_MainTex" in textures and "_MainTex" in vectors:
-        u, v, width, height = vectors["_MainTex"]
-        textures["_MainTex"]["extensions"] = {"KHR_texture_transform": _uv_transform(width, height, u, v)}
+    u, v, width, height = vectors.get("_MainTex", (0, 0, 1, 1))
+    for info in textures.values():  # the main texture's transform serves them all
+        info["extensions"] = {"KHR_texture_transform": _uv_transform(width, height, u, v)}
     if "_BumpMap" in textures:
         textures["_BumpMap"]["scale"] = floats.get("_BumpScale", 1)
+    grade = 0  # a shading grade scales the light, which near the boundary is much the same as shifting it
+    if "_ShadingGradeTexture" in textures:
+        grade = textures["_ShadingGradeTexture"]["scale"] = floats.get("_ShadingGradeRate", 1)
     shaded = floats.get("_ShadeShift", 0)  # shade blends into light as N.L rises from `shaded` to `lit`
     lit = 1 + (shaded - 1) * floats.get("_ShadeToony", 0.9)
     width_mode = ("none", "worldCoordinates", "screenCoordinates")[int(floats.get("_OutlineWidthMode", 0))]
@@ -85,17 +91,26 @@ def upgrade_material(document: GltfDocument, index: int) -> Json:
         "renderQueueOffsetNumber": unity.get("renderQueue", 0),
         "shadeColorFactor": colours.get("_ShadeColor", [0.93, 0.62, 0.71])[:3],
         "shadeMultiplyTexture": textures.get("_ShadeTexture", textures.get("_MainTex")),
-        "shadingShiftFactor": -(shaded + lit) / 2,
+        "shadingShiftFactor": -(shaded + lit) / 2 - grade,
+        "shadingShiftTexture": textures.get("_ShadingGradeTexture"),
         "shadingToonyFactor": 1 - (lit - shaded) / 2,
+        RECEIVE_SHADOW_RATE: floats.get("_ReceiveShadowRate", 1),
+        "giEqualizationFactor": 1 - floats.get("_IndirectLightIntensity", 0.1),
         "matcapTexture": textures.get("_SphereAdd"),
         "parametricRimColorFactor": colours.get("_RimColor", [0, 0, 0])[:3],
         "parametricRimFresnelPowerFactor": floats.get("_RimFresnelPower", 1),
         "parametricRimLiftFactor": floats.get("_RimLift", 0),
+        "rimMultiplyTexture": textures.get("_RimTexture"),
+        "rimLightingMixFactor": floats.get("_RimLightingMix", 0),
         "outlineWidthMode": width_mode,
         "outlineWidthFactor": floats.get("_OutlineWidth", 0) / (200 if width_mode == "screenCoordinates" else 100),
         "outlineWidthMultiplyTexture": textures.get("_OutlineWidthTexture"),
         "outlineColorFactor": colours.get("_OutlineColor", [0, 0, 0])[:3],
         "outlineLightingMixFactor": floats.get("_OutlineLightingMix", 1) * floats.get("_OutlineColorMode", 0),
+        "uvAnimationMaskTexture": textures.get("_UvAnimMaskTexture"),
+        "uvAnimationScrollXSpeedFactor": floats.get("_UvAnimScrollX", 0),
+        "uvAnimationScrollYSpeedFactor": -floats.get("_UvAnimScrollY", 0),
+        "uvAnimationRotationSpeedFactor": 2 * np.pi * floats.get("_UvAnimRotation", 0),  # from turns a second
     }
     pbr = {"baseColorFactor": colours.get("_Color"), "baseColorTexture": textures.get("_MainTex")}
     return {

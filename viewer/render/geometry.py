@@ -5,14 +5,14 @@ shaders/common/data_texture.glsl.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import moderngl
 import numpy as np
 
 from viewer.math import quaternions as quat
-from viewer.render.materials import MATERIAL_UNITS, GpuMaterials, RenderPass
-from viewer.render.opengl import ProgramCache, Uniforms, release, set_uniforms
+from viewer.render.materials import GpuMaterials, RenderPass, model_inputs
+from viewer.render.opengl import Features, ProgramCache, ShaderInputs, Uniforms, release, set_uniforms
 from viewer.scene.frame import Model, ProceduralGrid, Ribbon
 from viewer.scene.meshes import VERTEX, Mesh
 
@@ -28,6 +28,8 @@ class Batch:
     model: Model
     mesh: Mesh  # the model's, or a coarser version of it
     poses: moderngl.Texture
+    instances: range  # those to draw
+    primitives: tuple[int, ...] | None = None  # those to draw, if not all that belong in a pass
 
     @property
     def has_materials(self) -> bool:
@@ -36,7 +38,7 @@ class Batch:
 
     def for_shadow(self) -> "Batch":
         """The batch with the next coarser level of detail, if there is one. That is enough for a shadow."""
-        return Batch(self.model, self.mesh.lods[0][1], self.poses) if self.mesh.lods else self
+        return replace(self, mesh=self.mesh.lods[0][1]) if self.mesh.lods else self
 
 
 @dataclass
@@ -53,50 +55,59 @@ class _GpuMesh:
 class GeometryCache:
     """Keeps meshes, data textures and grids' index buffers on the GPU between frames, and issues their draw calls."""
 
-    def __init__(self, context: moderngl.Context) -> None:
-        self._context = context
+    def __init__(self, context: moderngl.Context, programs: ProgramCache) -> None:
+        self._context, self._programs = context, programs
         self._meshes: dict[str, _GpuMesh] = {}  # by key, the most recently used last
         self._data: dict[int | str, moderngl.Texture] = {}  # by a model's index in the frame, or a grid's shader
-        self._grids: dict[tuple[str, int, int], tuple[moderngl.Buffer, moderngl.VertexArray]] = {}
+        self._grids: dict[tuple[int, int, int], tuple[moderngl.Buffer, moderngl.VertexArray]] = {}
 
     def upload_poses(self, models: Sequence[Model], coarse: bool) -> list[Batch]:
         """A batch for each model that has any instances, with the mesh for low quality if `coarse`."""
-        return [
-            Batch(model, (coarse and model.mesh.coarse) or model.mesh, self._upload_data(slot, _pack_poses(model)))
-            for slot, model in enumerate(model for model in models if len(model.transforms))
-        ]
+        batches = []
+        for slot, model in enumerate(model for model in models if len(model.transforms)):
+            mesh, poses = (coarse and model.mesh.coarse) or model.mesh, self._upload_data(slot, _pack_poses(model))
+            batches.append(Batch(model, mesh, poses, range(len(model.transforms))))
+        return batches
 
-    def draw(self, batch: Batch, program: moderngl.Program, uniforms: Uniforms) -> None:
-        """Draws every instance of a batch with one program."""
-        self._bind(batch, program, uniforms).render(instances=len(batch.model.transforms))
+    def draw(self, batch: Batch, inputs: ShaderInputs, render_pass: RenderPass) -> None:
+        """Draws what belongs in a pass of a batch: with its materials, its own shader, or the one named as the pass."""
+        model, instances = batch.model, batch.instances
+        if model.scenery:
+            inputs = ShaderInputs(inputs.uniforms, inputs.features | {"IS_SCENERY"})
+        if not batch.has_materials:
+            shader = model.shader if render_pass in ("solid", "blended") else render_pass
+            program = self._programs.get("model", shader, inputs.features)
+            self._bind(batch, program, inputs.uniforms, instances.start).render(instances=len(instances))
+        elif materials := self._gpu_mesh(batch.mesh).materials:
+            inputs |= model_inputs(model, inputs.uniforms.get("eye"))
 
-    def draw_materials(self, batch: Batch, programs: ProgramCache, uniforms: Uniforms, render_pass: RenderPass) -> None:
-        """Draws the primitives of a batch that belong in this pass, each with its own material."""
+            def bind(shader: str, features: Features) -> moderngl.VertexArray:
+                program = self._programs.get("material", shader, inputs.features | features)
+                return self._bind(batch, program, inputs.uniforms, instances.start)
 
-        def bind(shader: str) -> moderngl.VertexArray:
-            return self._bind(batch, programs.get("material", shader), {**uniforms, **MATERIAL_UNITS})
+            materials.draw(render_pass, bind, model.material_params, len(instances), batch.primitives)
 
-        if materials := self._gpu_mesh(batch.mesh).materials:
-            materials.draw(render_pass, bind, batch.model.material_params, len(batch.model.transforms))
-
-    def draw_ribbons(self, ribbons: Sequence[Ribbon], program: moderngl.Program, eye: np.ndarray) -> None:
-        """Draws all the ribbons as one triangle strip."""
+    def draw_ribbons(self, ribbons: Sequence[Ribbon], uniforms: Uniforms) -> None:
+        """Draws the ribbons in order, as one triangle strip."""
+        program, eye = self._programs.get("ribbon", "ribbon"), uniforms["eye"]
+        set_uniforms(program, uniforms)
         buffer = self._context.buffer(np.concatenate([_ribbon_strip(ribbon, eye) for ribbon in ribbons]).astype("f4"))
         array = self._context.vertex_array(program, buffer, "position", "colour", "side")
         array.render(moderngl.TRIANGLE_STRIP)
         release(array, buffer)
 
-    def draw_grid(self, grid: ProceduralGrid, program: moderngl.Program, uniforms: Uniforms, coarse: bool) -> None:
+    def draw_grid(self, grid: ProceduralGrid, inputs: ShaderInputs, coarse: bool) -> None:
         """Draws all copies of a grid as one long mesh, since instancing is slow in software renderers."""
         cells = grid.coarse_cells if coarse else grid.cells
-        key, index_count = (grid.shader, *cells), 6 * cells[0] * cells[1] * grid.count
+        program = self._programs.get(grid.shader, grid.shader, inputs.features)
+        key, index_count = (program.glo, *cells), 6 * cells[0] * cells[1] * grid.count
         if key not in self._grids or self._grids[key][0].size < 4 * index_count:
             release(*self._grids.get(key, ()))
             buffer = self._context.buffer(_grid_indices(grid.count, *cells))
             self._grids[key] = buffer, self._context.vertex_array(program, [], buffer)
         if grid.data is not None:
             self._upload_data(grid.shader, grid.data.ravel()).use(DATA_UNIT)
-        set_uniforms(program, {**uniforms, **grid.uniforms, "data_texture": DATA_UNIT, "cells": cells})
+        set_uniforms(program, {**inputs.uniforms, **grid.uniforms, "data_texture": DATA_UNIT, "cells": cells})
         self._grids[key][1].render(vertices=index_count)
 
     def release(self) -> None:
@@ -104,13 +115,15 @@ class GeometryCache:
         release(*self._meshes.values(), *self._data.values(), *(part for grid in self._grids.values() for part in grid))
         self._meshes, self._data, self._grids = {}, {}, {}
 
-    def _bind(self, batch: Batch, program: moderngl.Program, uniforms: Uniforms) -> moderngl.VertexArray:
+    def _bind(
+        self, batch: Batch, program: moderngl.Program, uniforms: Uniforms, first_instance: int
+    ) -> moderngl.VertexArray:
         """Binds a batch's poses and sets its uniforms, and returns the vertex array to draw."""
         model, array = batch.model, self._vertex_array(batch.mesh, program)
         morph_texels = 0 if model.morph_weights is None else -(-model.morph_weights.shape[1] // 4)
         layout = {"bone_count": model.transforms.shape[1], "morph_texels": morph_texels, "data_texture": DATA_UNIT}
         batch.poses.use(DATA_UNIT)
-        set_uniforms(program, {**uniforms, **model.uniforms, **layout})
+        set_uniforms(program, {**uniforms, **model.uniforms, **layout, "first_instance": first_instance})
         return array
 
     def _gpu_mesh(self, mesh: Mesh) -> _GpuMesh:
@@ -135,8 +148,9 @@ class GeometryCache:
             used = [name for name in sizes if program.get(name, None) is not None]
             layout = " ".join(f"{size}f" if name in used else f"{size}x4" for name, size in sizes.items())
             content = [(gpu_mesh.vertices, layout, *used)]
-            if gpu_mesh.materials and program.get("uv_and_morph_range", None) is not None:
-                content.append((gpu_mesh.materials.vertex_buffer, "4f", "uv_and_morph_range"))
+            for name, (buffer, layout) in (gpu_mesh.materials.attributes if gpu_mesh.materials else {}).items():
+                if program.get(name, None) is not None:
+                    content.append((buffer, layout, name))
             gpu_mesh.arrays[program.glo] = self._context.vertex_array(program, content, gpu_mesh.indices)
         return gpu_mesh.arrays[program.glo]
 

@@ -1,25 +1,38 @@
 """Draws a mesh that has materials, one primitive at a time. Its shaders are in shaders/materials."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
 import moderngl
 import numpy as np
 
-from viewer.render.opengl import release, set_uniforms
+from viewer.render.opengl import BLEND_OVER, Features, ShaderInputs, is_software, release, set_uniforms
+from viewer.scene.frame import Model
 from viewer.scene.materials import TEXTURE_SLOTS, Material, Materials, Texture
 
-_MORPH_UNIT = 5
-_SLOT_UNITS = {slot: unit for unit, slot in enumerate(TEXTURE_SLOTS, _MORPH_UNIT + 1)}
-MATERIAL_UNITS = {"morph_deltas": _MORPH_UNIT} | {f"{slot}_texture": unit for slot, unit in _SLOT_UNITS.items()}
-"""The texture unit for each sampler uniform of the material shaders."""
+SOLID_ALPHA = 0.98  # from which a part of a blended material counts as solid
+CUTAWAY_PLANES = 4  # the most that cut a model at once
+HEAD_RADIUS = 0.6  # of the sphere that holds a head with its hair, in diagonals of the head bone's box
+ANISOTROPY = 8.0  # which keeps a floor's texture sharp, but costs a software renderer too much
 
-_GL_SRGB8_ALPHA8 = 0x8C43
-_WHITE = Texture(np.full((1, 1, 4), 255, np.uint8), False, (True, True), True)  # fills the slots that are empty
+_MORPH_UNIT = 10  # those below are the frame's
+_SLOT_UNITS = {slot: unit for unit, slot in enumerate(TEXTURE_SLOTS, _MORPH_UNIT + 1)}
+_SAMPLERS = {"morph_deltas": _MORPH_UNIT} | {f"{slot}_texture": unit for slot, unit in _SLOT_UNITS.items()}
+_BASE_FEATURES = frozenset(  # those that the base colour depends on
+    {
+        "USE_ALPHA_TEST",
+        "USE_BASE_COLOUR_TEXTURE",
+        "USE_UV_MAPPINGS",
+        "USE_UV_ANIMATION",
+        "USE_UV_ANIMATION_MASK_TEXTURE",
+    }
+)
+_GL_SRGB8_ALPHA8, _GL_SRC1_ALPHA, _GL_ONE_MINUS_SRC1_ALPHA = 0x8C43, 0x8589, 0x88FB
+_BLEND_OVER_DUAL_SOURCE: Any = (_GL_SRC1_ALPHA, _GL_ONE_MINUS_SRC1_ALPHA, moderngl.ONE, _GL_ONE_MINUS_SRC1_ALPHA)
 
 RenderPass = Literal["solid", "blended", "depth", "reflected"]
-"""What is being drawn: opaque and masked surfaces, blended ones, the shadow map, or the floor's reflection."""
-BindShader = Callable[[str], moderngl.VertexArray]  # from a fragment shader's name to the mesh, ready to draw with it
+"""What is being drawn: opaque and masked surfaces, blended ones, depth alone, or the floor's reflection."""
+BindShader = Callable[[str, Features], moderngl.VertexArray]  # gives the mesh, ready to draw with a fragment shader
 
 
 class GpuMaterials:
@@ -28,57 +41,69 @@ class GpuMaterials:
     def __init__(self, context: moderngl.Context, materials: Materials, morph_texture: moderngl.Texture) -> None:
         """`morph_texture` holds `materials.morph_deltas`, and is released with the rest."""
         self._context, self._materials, self._morph_texture = context, materials, morph_texture
-        self.vertex_buffer = context.buffer(np.column_stack([materials.uvs, materials.morph_ranges]).astype("f4"))
+        uv_sets = np.hstack([materials.uvs[:, :2], materials.uvs[:, -2:]])
+        self.attributes = {  # each one's buffer and layout
+            "uv_sets": (context.buffer(uv_sets.astype("f4").tobytes()), "4f"),
+            "morph_range": (context.buffer(materials.morph_ranges.astype("f4").tobytes()), "2f"),
+        }
         used = {texture for each in materials.primitives for texture in each.material.textures.values()}
-        self._textures = {texture: self._upload(texture) for texture in {_WHITE, *used}}
+        self._textures = {texture: self._upload(texture) for texture in used}
+        self._inputs = [_material_inputs(each.material) for each in materials.primitives]
         opaque = (each.triangles for each in materials.primitives if each.material.alpha_mode == "OPAQUE")
         self._opaque_triangles = range(max((triangles.stop for triangles in opaque), default=0))
-        self._bound: dict[int, Texture] = {}  # by unit, during one `draw`
 
-    def draw(self, render_pass: RenderPass, bind: BindShader, params: np.ndarray | None, instances: int) -> None:
-        """Draws a pass's primitives and their outlines. `params` (primitives,), if given, replace their own."""
+    def draw(
+        self,
+        render_pass: RenderPass,
+        bind: BindShader,
+        params: np.ndarray | None,
+        instances: int,
+        chosen: Sequence[int] | None,
+    ) -> None:
+        """Draws a pass's primitives, or the `chosen`, and their outlines. Any `params` replace their own."""
         params = self._materials.params if params is None else params
-        arrays: dict[str, moderngl.VertexArray] = {}
+        arrays: dict[tuple[str, Features], moderngl.VertexArray] = {}
         is_blending, is_shaded = render_pass == "blended", render_pass in ("solid", "blended")
-        self._bound = {}
         self._morph_texture.use(_MORPH_UNIT)
 
-        def render(shader: str, triangles: range, uniforms: Mapping[str, Any]) -> None:
-            array = arrays[shader] = arrays.get(shader) or bind(shader)
+        def render(shader: str, features: Features, triangles: range, uniforms: dict[str, Any]) -> None:
+            array = arrays[shader, features] = arrays.get((shader, features)) or bind(shader, features)
             set_uniforms(array.program, uniforms)
             array.render(vertices=3 * len(triangles), first=3 * triangles.start, instances=instances)
 
         if render_pass == "depth" and self._opaque_triangles:  # these need no textures, so one call draws them all
             self._context.disable(moderngl.CULL_FACE)  # shadows are cast by far sides, and a skirt has none
-            render("depth", self._opaque_triangles, {"is_outline": False})
-        has_outlines = params["outline_width"] != 0
-        for primitive, values, has_outline in zip(self._materials.primitives, params, has_outlines, strict=True):
-            material, alpha_mode = primitive.material, primitive.material.alpha_mode
-            if (alpha_mode == "BLEND") != is_blending or (render_pass == "depth" and alpha_mode == "OPAQUE"):
+            render("material_depth", frozenset(), self._opaque_triangles, {"is_outline": False})
+        if is_blending:
+            self._context.blend_func = _BLEND_OVER_DUAL_SOURCE
+        for index in range(len(params)) if chosen is None else chosen:
+            primitive, inputs = self._materials.primitives[index], self._inputs[index]
+            if not _belongs_in(material := primitive.material, render_pass):
                 continue
-            self._bind_textures(material)
+            for slot, texture in material.textures.items():
+                self._textures[texture].use(_SLOT_UNITS[slot])
             (self._context.disable if material.double_sided else self._context.enable)(moderngl.CULL_FACE)
+            uniforms = {**inputs.uniforms, "material_params": params[index].tobytes(), "is_outline": False}
+            uniforms["min_alpha"] = SOLID_ALPHA if material.alpha_mode == "BLEND" and not is_blending else 0.0
+            if not is_shaded:
+                render(f"material_{render_pass}", inputs.features & _BASE_FEATURES, primitive.triangles, uniforms)
+                continue
+            features = inputs.features | {"USE_BLENDING"} if is_blending else inputs.features
             if is_blending:
-                self._set_depth_write(material.depth_write)
-            uniforms = {"material_params": values.tobytes(), "is_blended": is_blending, "is_outline": False}
-            render(material.shading if is_shaded else f"material_{render_pass}", primitive.triangles, uniforms)
-            if has_outline and is_shaded:
+                self._set_depth_write(material.depth_write and material.shading == "mtoon")
+            render(material.shading, features, primitive.triangles, uniforms)
+            if params["outline_width"][index]:
                 self._context.enable(moderngl.CULL_FACE)
                 self._context.cull_face = "front"
-                render("mtoon_outline", primitive.triangles, uniforms | {"is_outline": True})
+                render(material.shading, features, primitive.triangles, uniforms | {"is_outline": True})
                 self._context.cull_face = "back"
         if is_blending:
             self._set_depth_write(False)
+            self._context.blend_func = BLEND_OVER
         self._context.enable(moderngl.CULL_FACE)
 
     def release(self) -> None:
-        release(self.vertex_buffer, self._morph_texture, *self._textures.values())
-
-    def _bind_textures(self, material: Material) -> None:
-        for slot, unit in _SLOT_UNITS.items():
-            if self._bound.get(unit) is not (texture := material.textures.get(slot, _WHITE)):
-                self._bound[unit] = texture
-                self._textures[texture].use(unit)
+        release(*(buffer for buffer, _ in self.attributes.values()), self._morph_texture, *self._textures.values())
 
     def _set_depth_write(self, is_on: bool) -> None:
         if self._context.fbo.depth_mask != is_on:
@@ -91,4 +116,47 @@ class GpuMaterials:
         uploaded.repeat_x, uploaded.repeat_y = texture.repeats
         uploaded.build_mipmaps()
         uploaded.filter = moderngl.LINEAR_MIPMAP_LINEAR, moderngl.NEAREST if texture.nearest_filter else moderngl.LINEAR
+        if not (texture.nearest_filter or is_software(self._context)):
+            uploaded.anisotropy = ANISOTROPY
         return uploaded
+
+
+def model_inputs(model: Model, eye: np.ndarray | None) -> ShaderInputs:
+    """What all of a model's materials need of it. `eye` is None in a shadow pass, where nothing is cut away."""
+    uniforms: dict[str, Any] = {**_SAMPLERS, "head_sphere": (0.0, 0.0, 0.0, 0.0)}
+    if model.head_bone is not None:
+        uniforms["head_bone"] = float(model.head_bone)
+        bones, boxes = model.mesh.bone_boxes
+        for low, high in boxes[bones == model.head_bone, ::7, :3]:
+            uniforms["head_sphere"] = (*((low + high) / 2).tolist(), HEAD_RADIUS * float(np.linalg.norm(high - low)))
+    if model.cutaway is None or eye is None:
+        return ShaderInputs(uniforms)
+    planes = np.zeros((CUTAWAY_PLANES, 4), "f4")
+    in_the_way = model.cutaway[model.cutaway @ (*eye, 1) > 0][:CUTAWAY_PLANES]
+    planes[: len(in_the_way)] = in_the_way
+    return ShaderInputs(uniforms | {"cutaway": planes.tobytes()}, frozenset({"USE_CUTAWAY"}))
+
+
+def _belongs_in(material: Material, render_pass: RenderPass) -> bool:
+    """Whether a pass draws a material by itself. The solid parts of a blended one cast shadows, and hide things."""
+    if material.alpha_mode != "BLEND":
+        return render_pass != "blended" and (render_pass, material.alpha_mode) != ("depth", "OPAQUE")
+    if render_pass == "solid":
+        return material.depth_write and material.shading != "mtoon"  # a toon keeps its place in the render queue
+    return render_pass == "blended" or material.depth_write
+
+
+def _material_inputs(material: Material) -> ShaderInputs:
+    """The features of material.glsl that a material needs, and the mappings of its textures."""
+    params = material.params
+    needs = {
+        "USE_ALPHA_TEST": material.alpha_mode != "OPAQUE",
+        "USE_METAL": material.shading == "pbr" and params["metallic"] > 0,
+        "USE_UV_ANIMATION": params["uv_animation"].any(),
+        "USE_UV_MAPPINGS": material.mappings or params["uv_rotation"] or params["uv_mirror"].any(),
+    }
+    needs |= {f"USE_{slot.upper()}_TEXTURE": True for slot in material.textures}
+    mappings = np.full((len(TEXTURE_SLOTS), 8), -1, "f4")
+    for slot, each in material.mappings.items():
+        mappings[TEXTURE_SLOTS.index(slot)] = (*each.scale, *each.offset, each.rotation, *each.mirror, each.uv_set)
+    return ShaderInputs({"texture_mappings": mappings.tobytes()}, frozenset(name for name in needs if needs[name]))

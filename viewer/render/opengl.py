@@ -1,7 +1,9 @@
 """Thin helpers over moderngl: contexts, compiled programs, uniforms, and releasing objects."""
 
+import re
 import sys
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import moderngl
@@ -15,9 +17,23 @@ BLEND_OVER: Any = (moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA, moderngl.ON
 """The "over" operator for a source with straight alpha. The target's alpha accumulates the total coverage."""
 _SOFTWARE_RENDERERS = ("llvmpipe", "softpipe", "swiftshader", "software", "basic render")
 
+_FEATURE = re.compile(r"\b(?:USE|IS)_[A-Z_]+")
+
 Uniforms = Mapping[str, Any]
+Features = frozenset[str]  # macros named USE_... or IS_..., which a shader tests with #ifdef
 Size = tuple[int, int]  # pixels: width, height
 Viewport = tuple[int, int, int, int]  # pixels: left, bottom, width, height
+
+
+@dataclass(frozen=True)
+class ShaderInputs:
+    """The uniforms of a draw call, and the features that its shaders are compiled with."""
+
+    uniforms: Uniforms
+    features: Features = frozenset()
+
+    def __or__(self, other: "ShaderInputs") -> "ShaderInputs":
+        return ShaderInputs({**self.uniforms, **other.uniforms}, self.features | other.features)
 
 
 def headless_context() -> moderngl.Context:
@@ -46,29 +62,45 @@ def shader_header(defines: Mapping[str, int]) -> str:
     return "#version 330 core\n" + "".join(f"#define {name} {value}\n" for name, value in defines.items())
 
 
+def tested_features(source: str) -> Features:
+    """The features that a shader's source names."""
+    return frozenset(_FEATURE.findall(source))
+
+
 class ProgramCache:
-    """Compiles each pair of a vertex and a fragment shader once, when it is first asked for."""
+    """Compiles a pair of a vertex and a fragment shader once for each set of the features that they test."""
 
     def __init__(self, context: moderngl.Context, defines: Mapping[str, int]) -> None:
-        self._context = context
-        self._header = shader_header(defines)
-        self._programs: dict[tuple[str, str], moderngl.Program] = {}
+        self._context, self._defines = context, defines
+        self._sources: dict[tuple[str, str], tuple[list[str], Features]] = {}  # with the features that they test
+        self._programs: dict[tuple[str, str, Features], moderngl.Program] = {}
 
-    def get(self, vertex: str, fragment: str) -> moderngl.Program:
+    def get(self, vertex: str, fragment: str, features: Features = frozenset()) -> moderngl.Program:
         """The program of two shaders, named without their suffixes. An error in a user's shader is a `CodeError`."""
-        if (vertex, fragment) not in self._programs:
-            stages = shader_lines(vertex, ".vert"), shader_lines(fragment, ".frag")
-            sources = [self._header + "".join(f"{line.text}\n" for line in lines) for lines in stages]
+        sources, tested = self._source(vertex, fragment)
+        if (key := (vertex, fragment, features & tested)) not in self._programs:
+            header = shader_header({**self._defines, **dict.fromkeys(sorted(features & tested), 1)})
             try:
-                self._programs[vertex, fragment] = self._context.program(sources[0], sources[1])
+                self._programs[key] = self._context.program(header + sources[0], header + sources[1])
             except moderngl.Error as error:
                 if isinstance(fragment, UserShader):
-                    raise fragment.locate_error(str(error), self._header.count("\n")) from None
+                    raise fragment.locate_error(str(error), header.count("\n")) from None
                 raise
-        return self._programs[vertex, fragment]
+        return self._programs[key]
+
+    def mentions(self, vertex: str, fragment: str, name: str) -> bool:
+        """Whether a name occurs in the fragment shader of a pair, or in what it includes."""
+        return name in self._source(vertex, fragment)[0][1]
 
     def release(self) -> None:
         release(*self._programs.values())
+
+    def _source(self, vertex: str, fragment: str) -> tuple[list[str], Features]:
+        if (vertex, fragment) not in self._sources:
+            stages = shader_lines(vertex, ".vert"), shader_lines(fragment, ".frag")
+            sources = ["".join(f"{line.text}\n" for line in lines) for lines in stages]
+            self._sources[vertex, fragment] = sources, tested_features("".join(sources))
+        return self._sources[vertex, fragment]
 
 
 def set_uniforms(program: moderngl.Program, values: Uniforms) -> None:
@@ -78,6 +110,8 @@ def set_uniforms(program: moderngl.Program, values: Uniforms) -> None:
     uniforms, last_values = program.extra
     for name in uniforms.keys() & values.keys():
         value = values[name]
+        if isinstance(value, bytes):  # a driver may drop the unused end of an array
+            value = value[: uniforms[name].array_length * uniforms[name].element_size]
         value = value.T.astype("f4").tobytes() if isinstance(value, np.ndarray) else value
         if last_values.get(name) != value:
             last_values[name] = value

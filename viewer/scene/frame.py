@@ -34,9 +34,13 @@ class Model:
     uniforms: Mapping[str, Any] = field(default_factory=dict)
     translucent: bool = False  # blended after the opaque models, from back to front, and with no shadow
     casts_shadow: bool = True  # and a reflection in the floor
-    scenery: bool = False  # a floor or a wall, which a picture with alpha leaves out
+    scenery: bool = False  # a floor or a wall, which takes no rim light and which a picture with alpha leaves out
     morph_weights: np.ndarray | None = None  # (instances, targets), for a mesh with morph targets
     material_params: np.ndarray | None = None  # (primitives,) of MATERIAL_PARAMS, in place of the mesh's own
+    head_bone: int | None = None  # of a figure; toon materials take no shadows round it, so that a face stays clean
+    # For a mesh with materials: planes (count, 4) in the world, facing outwards. While the eye is beyond one, so that a
+    # wall would be in the way, nothing beyond it is drawn but the ground.
+    cutaway: np.ndarray | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,6 +129,10 @@ class Background:
     is_panorama: bool = False
     yaw: float = 0.0  # radians by which a panorama is turned about +Y
     brightness: float = 1.0  # multiplies its linear colours
+    zoom: float = 1.0  # of a flat one, beyond the size that just covers
+    pan: tuple[float, float] = (0.0, 0.0)  # right and up; at 1, a flat one's right or top edge meets the picture's
+    capture_point: Vector | None = None  # of a panorama, which is then projected from there onto the ground and a dome
+    radius: float = 30.0  # of that dome, in metres
 
 
 @dataclass(frozen=True)

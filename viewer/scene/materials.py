@@ -1,7 +1,7 @@
 """Materials, textures and morph targets as glTF and MToon define them, for meshes that are loaded from files."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
@@ -18,12 +18,20 @@ MATERIAL_PARAMS = np.dtype(
         *[("outline_colour", "f4", 3), ("outline_width", "f4")],  # in the mesh's units; if negative, in picture heights
         *[("roughness", "f4"), ("metallic", "f4"), ("shading_toony", "f4"), ("normal_scale", "f4")],
         *[("outline_lighting_mix", "f4"), ("uv_rotation", "f4"), ("uv_mirror", "f4", 2)],
+        *[("uv_animation", "f4", 3), ("occlusion_strength", "f4")],  # the speeds of U, V and rotation
+        *[("shading_shift_scale", "f4"), ("gi_equalisation", "f4"), ("rim_lighting_mix", "f4"), ("shadow", "f4")],
     ]
 )
-"""A material's factors, a line for each vec4 of material_params.glsl. Colours are linear."""
+"""A material's factors, a line for each vec4 of material_params.glsl. Colours are linear.
 
-TEXTURE_SLOTS = ("base_colour", "emissive", "shade", "matcap", "outline_width", "normal", "metallic_roughness")
-"""The textures that a material may have. Each multiplies its factor; the last has roughness in G and metallic in B."""
+`shadow` is the strength of the shadows that a toon material takes.
+"""
+
+TEXTURE_SLOTS = (
+    *("base_colour", "emissive", "shade", "matcap", "outline_width", "normal", "metallic_roughness", "occlusion"),
+    *("shading_shift", "rim", "uv_animation_mask"),
+)
+"""The textures that a material may have, with their channels as glTF and MToon define them."""
 
 MORPH_DELTA = np.dtype([("position", "f4", 3), ("target", "f4"), ("normal", "f4", 3), ("padding", "f4")])
 """What one morph target at full weight adds to one vertex, as two texels."""
@@ -43,16 +51,30 @@ class Texture:
     nearest_filter: bool  # when magnified
 
 
+@dataclass(frozen=True)
+class TextureMapping:
+    """How a texture is placed on a surface: KHR_texture_transform, the set of UVs, and mirrored repeat."""
+
+    scale: tuple[float, ...]
+    offset: tuple[float, ...]
+    rotation: float
+    mirror: tuple[bool, ...]  # along U and V
+    uv_set: int  # 0 or 1, of the two in `Materials.uvs`
+
+
 @dataclass(frozen=True, eq=False)
 class Material:
     """How a surface is shaded and blended."""
 
     shading: Shading
     alpha_mode: AlphaMode
-    depth_write: bool  # whether it writes depth even when blended
+    depth_write: (
+        bool  # whether, when blended, it hides what is drawn behind it later: a toon all over, others where solid
+    )
     double_sided: bool
     params: np.ndarray  # one MATERIAL_PARAMS record
     textures: Mapping[str, Texture]  # by one of TEXTURE_SLOTS
+    mappings: Mapping[str, TextureMapping] = field(default_factory=dict)  # of those that do not follow `params`
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +93,7 @@ class Materials:
     """
 
     primitives: tuple[Primitive, ...]  # in drawing order: opaque, masked, blended
-    uvs: np.ndarray  # (vertices, 2)
+    uvs: np.ndarray  # (vertices, 2), or (vertices, 4) with a second set
     morph_deltas: np.ndarray  # of MORPH_DELTA, sorted by vertex
     morph_ranges: np.ndarray  # (vertices, 2) the index of each one's first delta, and how many it has
 

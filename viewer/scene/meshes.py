@@ -49,6 +49,18 @@ class Mesh:
         groups = (self.vertices["position"][heaviest == bone] for bone in bones)
         return bones, np.array([[*product(*zip(group.min(0), group.max(0), strict=True), [1])] for group in groups])
 
+    @cached_property
+    def is_flat(self) -> bool:
+        """Whether it lies in one horizontal plane, as a mark on the floor does."""
+        return not np.ptp(self.vertices["position"][:, 1])
+
+    @cached_property
+    def anchors(self) -> list[tuple[int, np.ndarray]]:
+        """A bone and the homogeneous centre (4,) that it carries, for each primitive and lastly for the whole mesh."""
+        runs = [each.triangles for each in self.materials.primitives] if self.materials else []
+        parts = [self.vertices[np.unique(self.triangles[run.start : run.stop]) if run else slice(1)] for run in runs]
+        return [_anchor(vertices) for vertices in (*parts, self.vertices)]
+
     def mirror(self, signs: ArrayLike = (-1, 1, 1)) -> "Mesh":
         """A copy with each axis multiplied by its sign, still facing outwards. It has the same key and bones."""
         vertices = self.vertices.copy()
@@ -143,6 +155,13 @@ def round_profile(rings: np.ndarray, passes: int) -> np.ndarray:
         cuts = np.stack([0.75 * rings[:-1] + 0.25 * rings[1:], 0.25 * rings[:-1] + 0.75 * rings[1:]], axis=1)
         rings = np.concatenate([rings[:1], cuts.reshape(-1, 5)[1:-1], rings[-1:]])
     return rings
+
+
+def _anchor(vertices: np.ndarray) -> tuple[int, np.ndarray]:
+    """The heaviest bone of the vertex nearest to the middle of their bounding box, and that middle."""
+    positions = vertices["position"]
+    centre = (positions.min(axis=0) + positions.max(axis=0)) / 2
+    return int(vertices["bones"][quat.length(positions - centre).argmin(), 0]), np.append(centre, 1)
 
 
 def _loft(key: str, poles: np.ndarray, points: np.ndarray) -> Mesh:

@@ -1,0 +1,87 @@
+"""Sorts what is blended from back to front: instances, primitives and ribbons, each by the depth of its centre.
+
+A toon's blended primitives stay together, in the order of their render queue. Flat models, which are marks on the
+floor, come before all else.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+
+import numpy as np
+
+from viewer.render.geometry import Batch
+from viewer.scene.frame import Model, Ribbon
+
+MAX_INTERLEAVED = 64  # instances; a model with more is drawn in one call, sorted only within itself
+
+
+def with_sorted_instances(model: Model, view_projection: np.ndarray) -> Model:
+    """The model with its instances from back to front, if any of it is blended."""
+    if len(model.transforms) < 2 or _is_floor_mark(model) or not (model.translucent or _blended_primitives(model)):
+        return model
+    order = np.argsort(-_depths(model, -1, view_projection), kind="stable")
+    weights = None if model.morph_weights is None else model.morph_weights[order]
+    return replace(model, transforms=model.transforms[order], tints=model.tints[order], morph_weights=weights)
+
+
+def back_to_front(
+    batches: Sequence[Batch], ribbons: Sequence[Ribbon], view_projection: np.ndarray
+) -> Iterator[Batch | list[Ribbon]]:
+    """The blended parts of the batches, and the ribbons, as the fewest draw calls that keep them in order."""
+    yield from (batch for batch in batches if _is_floor_mark(batch.model))
+    parts: list[tuple[float, Batch | Ribbon, range]] = [
+        (float(view_projection[3] @ (*ribbon.points.mean(axis=0), 1)), ribbon, range(0)) for ribbon in ribbons
+    ]
+    for batch, anchor in (pair for each in batches for pair in _blended_parts(each)):
+        depths = _depths(batch.model, anchor, view_projection)
+        if len(depths) > MAX_INTERLEAVED:
+            parts.append((float(depths.mean()), batch, batch.instances))
+        else:
+            parts += [(depth, batch, range(index, index + 1)) for index, depth in enumerate(depths.tolist())]
+    parts.sort(key=lambda part: -part[0])
+    for _, neighbours in groupby(parts, lambda part: id(part[1]) if isinstance(part[1], Batch) else None):
+        _, things, spans = zip(*neighbours, strict=True)
+        if isinstance(things[0], Batch):
+            yield from (replace(things[0], instances=span) for span in _joined(spans))
+        else:
+            yield list(things)
+
+
+def _blended_parts(batch: Batch) -> list[tuple[Batch, int]]:
+    """The parts of a batch that are sorted apart, each with the index of its anchor in the mesh."""
+    if not (batch.has_materials and batch.mesh.materials):
+        return [(batch, -1)] if batch.model.translucent and not _is_floor_mark(batch.model) else []
+    blended, primitives = _blended_primitives(batch.model), batch.mesh.materials.primitives
+    if any(primitives[index].material.shading == "mtoon" for index in blended):
+        return [(replace(batch, primitives=blended), -1)]
+    return [(replace(batch, primitives=(index,)), index) for index in blended]
+
+
+def _blended_primitives(model: Model) -> tuple[int, ...]:
+    primitives = model.mesh.materials.primitives if model.mesh.materials else ()
+    return tuple(index for index, each in enumerate(primitives) if each.material.alpha_mode == "BLEND")
+
+
+def _is_floor_mark(model: Model) -> bool:
+    """Whether a model is translucent, and a flat mesh that is level and within centimetres of y = 0."""
+    if not (model.translucent and model.mesh.materials is None and model.mesh.is_flat):
+        return False
+    return bool(np.abs(model.transforms[:, :, 1, [0, 2, 3]]).max() < 0.05)
+
+
+def _depths(model: Model, anchor: int, view_projection: np.ndarray) -> np.ndarray:
+    """Metres (instances,) in front of the eye, of one of the mesh's anchors."""
+    bone, centre = model.mesh.anchors[anchor]
+    return model.transforms[:, bone] @ centre @ view_projection[3, :3] + view_projection[3, 3]
+
+
+def _joined(spans: Sequence[range]) -> list[range]:
+    """The spans, with each joined to the last if it follows on from it."""
+    joined = [spans[0]]
+    for span in spans[1:]:
+        if span.start == joined[-1].stop:
+            joined[-1] = range(joined[-1].start, span.stop)
+        else:
+            joined.append(span)
+    return joined
