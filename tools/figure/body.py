@@ -22,8 +22,8 @@ TORSO_SQUARENESS = 2.35
 TORSO = np.array(
     [
         (1530, 30, 22, -40, 36, 26, -44),
-        (1470, 29, 18, -42, 38, 24, -48),
-        (1438, 31, 17, -46, 41, 23, -53),
+        (1470, 29, 18, -42, 36, 23, -48),
+        (1438, 31, 17, -46, 39, 23, -53),
         (1420, 46, 22, -51, 64, 31, -62),
         (1402, 80, 31, -57, 106, 44, -71),
         (1376, 111, 47, -65, 140, 62, -81),
@@ -115,8 +115,8 @@ class Body:
         It is applied last, so that garments, hair and faces are all cut to one pattern.
         """
         heights = points[..., 1:2]
-        lift = np.interp(heights, (980, 1300, 1400, 1463, 1535), (0, 34, 34, 38, 46))
-        return points + self.build * (quat.Y * lift - points * (0.07, 0, 0.03) * ramp(heights, 1430, 1463))
+        lift = np.interp(heights, (980, 1300, 1400, 1463, 1535), (0, 34, 34, 35, 40))
+        return points + self.build * (quat.Y * lift - points * (0.04, 0, 0.02) * ramp(heights, 1430, 1463))
 
     def torso(self, azimuths: ArrayLike, heights: ArrayLike, ease: ArrayLike = 0.0) -> np.ndarray:
         """Points (..., 3) on the torso or the neck, moved out along its normal by `ease`."""
@@ -180,7 +180,8 @@ class Body:
 
     def skin(self, colour: Colour, arms_from: float, legs: tuple[float, float] | None) -> list[Part]:
         """The neck, the hands, and what shows of the limbs: arms from a distance, and legs between two heights."""
-        neck = self.torso(np.linspace(-180, 180, 17), self.torso_rows(1530, 1330))
+        heights = self.torso_rows(1530, 1300)
+        neck = self.torso(np.linspace(-180, 180, 17), heights, -3 * ramp(heights, 1440, 1410))
         canvas = Canvas(neck, colour, 0.6)
         chin_shadow = 1446 + 0.02 * canvas.x**2 - canvas.y
         canvas.fill(colour * (0.93, 0.8, 0.79), chin_shadow)

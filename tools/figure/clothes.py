@@ -93,7 +93,7 @@ class Lapels(Garment):
     def build(self, body: Body, palette: Palette) -> list[Part]:
         corners = np.reshape(self.rows, (-1, 2, 2))
         table = np.column_stack([np.arange(len(corners)), self.rows])
-        edges = lookup(table, np.arange(2 * len(corners) - 1) / 2).T.reshape(-1, 2, 2)
+        edges = lookup(table, np.arange(3 * len(corners) - 2) / 3).T.reshape(-1, 2, 2)
         azimuths, heights = np.moveaxis(np.linspace(edges[:, 0], edges[:, 1], 5, axis=1), 2, 0)
         points = body.torso(azimuths, heights, profile(self.ease, np.linspace(0, 1, 5)))
         weights = body.torso_weights(body.torso(azimuths, heights))

@@ -35,7 +35,7 @@ class FaceStyle(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     brow: str
     eye_height: float = 1.0  # relative
     eye_tilt: float = 0.0  # how much higher the outer corner is than the middle
-    lashes: float = 1.0  # their relative thickness and length
+    lashes: float = 1.0  # their relative length; at 0 the lid has only a line
     brow_weight: float = 1.0
     brow_slope: float = 0.0  # how much higher the outer end is
     blush: float = 1.0
@@ -134,12 +134,12 @@ def _draw_eye(style: FaceStyle, eye: Eye) -> Drawing:
     white = np.array([_off(0 * socket, -4), _off(0.45 * socket, -4), _off(0.82 * socket, -4), _off(socket, -0.8)])
     iris = _disc(np.add((-0.6, 0.6), eye.gaze), iris_radii(style) * eye.iris, 20)
 
-    weight = (0.45 + 0.55 * style.lashes) * (1 - 0.2 * closed)
+    weight = (0.66 + 0.34 * style.lashes) * (1 - 0.2 * closed)
     thickness = weight * profile([0.2, 2.2, 3.5, 4.1, 4.8, 5.2, 3.0], along)
     corner = np.vstack([lower[-4:], lower[-1] + (-0.8, 2.5)])
     crease = (rest_upper + 0.45 * (upper - rest_upper))[2:10] * (1, 1.04) + (0, 3.4 + 2.6 * weight)
-    brow_line = spline([(-21, 1.5), (-8, 4), (7, 3.8), (22, -1)], np.linspace(0, 1, 9))
-    brow_line[:, 1] += 15 + 14 * style.eye_height + style.brow_slope * brow_line[:, 0] / 46
+    brow_line = spline([(-21, 1.8), (-8, 3.7), (7, 3.5), (23, -0.4)], np.linspace(0, 1, 9))
+    brow_line[:, 1] += 9 + 20 * style.eye_height + style.brow_slope * brow_line[:, 0] / 46
     brow_line[:, 1] += spline(eye.brow, np.linspace(0, 1, 9))
     drawing = {
         "lids": np.linspace(edge, _off(socket, 0), 3),
@@ -152,10 +152,10 @@ def _draw_eye(style: FaceStyle, eye: Eye) -> Drawing:
         "brow": _stroke(brow_line, style.brow_weight * profile([1.3, 2.3, 1.9, 0.1], np.linspace(0, 1, 9)), 0, 1.2),
     }
     flicks = {"wing": (13, (9, 3.2), (7.5, -1.5)), "flick": (11, (9, 7), (7, -5))}
-    for name, (root, direction, when_shut) in flicks.items():
+    for name, (root, direction, when_shut) in flicks.items() if style.lashes else ():
         base = np.array([drawing["lash"][0, root - 1] - (0, 0.6, 0), drawing["lash"][1, root + 1]])
         reach = direction + eye.shut * np.subtract(when_shut, direction) - eye.laughing * np.array([0, 2.5])
-        tip = _off(upper[root] + reach * (0.35 + 0.65 * style.lashes), 2.2 + 1.5 * closed)
+        tip = _off(upper[root] + reach * style.lashes, 2.2 + 1.5 * closed)
         drawing[name] = np.array([[tip, tip], base])
     return {name: grid + EYE_CENTRE for name, grid in drawing.items()}
 

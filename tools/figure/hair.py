@@ -28,7 +28,7 @@ SPRINGS = {
 }
 BONE_LENGTH = 95
 # Round a lock's triangular section, in widths: across and outwards; then how much the normal faces outwards.
-SECTION = np.array([(-0.5, -0.04, 1), (0, 0.13, 1), (0.5, -0.04, 1), (0.5, -0.04, -0.1), (-0.5, -0.04, -0.1)])
+SECTION = np.array([(-0.5, -0.04, 1), (0, 0.16, 1), (0.5, -0.04, 1), (0.5, -0.04, -0.1), (-0.5, -0.04, -0.1)])
 SECTION_U = (0, 0.43, 0.86, 0.94, 1)
 
 
@@ -148,7 +148,7 @@ def _falling_lock(layer: Layer, index: int) -> _Lock:
     shingle = 1.6 * (index % 2) * ramp(along, 0, 0.3)  # neighbours overlap, and do not cut through each other
     azimuths = azimuth + (tip_azimuth - azimuth) * along**2.4
     centres, normals = _scalp(azimuths, descents, profile(layer.lift, along) * ramp(descents, -20, 75) + shingle)
-    centres[:, 2] += layer.drift * ramp(descents, EQUATOR, max(end, EQUATOR + 1))
+    centres[:, 2] += layer.drift * ramp(descents, (EQUATOR + end) / 2 - 30, end + 30)
     spread = np.minimum(np.hypot(normals[:, 0], normals[:, 2]) + 0.15, 1)
     widths = width * spread * _taper(1 - (end - descents) / taper)
     turn = np.radians(layer.turn) * np.sign(azimuth) * ramp(descents, 0.6 * EQUATOR, 1.2 * EQUATOR)
