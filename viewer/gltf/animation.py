@@ -201,6 +201,3 @@ def _sample_faces(document: GltfDocument, channels: Channels, times: np.ndarray,
         return None
     weights = np.column_stack([*curves.values()]).clip(0, 1).astype("f4")
     return FaceTrack(tuple(map(expression_name, curves)), fps, weights)
-
-
-_read_channels, _sample_world_matrices = read_channels, sample_world_matrices  # until scenery.py uses the new names

@@ -80,7 +80,7 @@ def _sample_performer(performer: Performer, times: np.ndarray) -> Blocking:
     blocks = []
     for block in np.split(times, range(BLOCK_FRAMES, len(times), BLOCK_FRAMES)):
         pose = performer.poses(block)
-        drawn = WorldPose(pose.rotations[:, None], performer.joint_positions(block)[:, None])
+        drawn = WorldPose(pose.rotations[:, None], performer.drawn_positions(pose)[:, None])
         blocks.append(Blocking.from_pose(block, drawn, [performer.head]))
     centres, faces = np.vstack([it.centres for it in blocks]), np.vstack([it.faces for it in blocks])
     return replace(blocks[0], times=times, centres=centres, faces=faces)

@@ -91,7 +91,8 @@ class Director:
     def _path(self, shot: Shot, upright: bool) -> CameraPath:
         if shot.keys:
             return keyed_path(shot.keys)
-        return frame_shot(shot, self.subject_blocking(shot), upright, comes_to_rest=shot.end >= self.duration)
+        is_last = shot.end >= self.duration
+        return frame_shot(shot, self.subject_blocking(shot), upright, is_last, holds_all=is_last and shot.start == 0)
 
 
 class Segment(NamedTuple):

@@ -24,10 +24,12 @@ SAMPLE_RATE = 10  # of the blocking, a second
 MAX_SAMPLES = 20_000  # in a shot, times its performers; a very long one is sampled more sparsely
 CONTEXT = 2.0  # seconds of motion on each side of a shot, into which the anchor's blur reaches
 FULL_MOVE_DURATION = 3.5  # seconds; a shorter shot makes only a part of its move, at the same speed
-ORBIT, CRANE, DUTCH_ROLL = np.radians([26, 15, 7])  # the whole of each
+ORBIT, CRANE, DUTCH_ROLL = 26, 15, 7  # degrees
 PITCHES = {"level": 4, "low": -8, "high": 19, "dutch": -2}  # degrees
 LOW_LENS_GAIN, UPRIGHT_LENS_GAIN, MAX_LENS, MAX_PITCH = 1.35, 1.3, 60, 40  # factors of the field of view; degrees
-MIN_EYE_HEIGHT = 0.25  # metres
+MIN_EYE_HEIGHT, MIN_FORMATION_SPREAD = 0.25, 1.0  # metres
+SAFE_WIDTH = 0.92  # the fraction of the picture's width that the subject may fill
+MIN_GROUP_BODY = (0.27, 0.22)  # picture heights, wide and upright; a full shot crops a group's sides to keep to this
 MAX_LEAD_ROOM = 0.26  # of the picture's half width
 # The blur of the distance, against the number of picture heights that the subject's stature fills.
 BLUR_SIZES, BLURS = (0.5, 0.8, 1.45, 2.7), (0, 0.002, 0.007, 0.015)
@@ -74,40 +76,30 @@ class CameraPath:
 class Framing:
     """The geometry of a shot at some samples: its angles and its move, and how it composes any bounds.
 
-    `progress` (samples,) runs from 0 to 1 through the move. The caller smooths what passes between the methods.
+    `progress` (samples,) runs from 0 to 1 through the move. `spread` is the subject's `group_spread`, and `holds_all`
+    forbids cropping a group's sides. The caller smooths what passes between the methods.
     """
 
-    def __init__(self, shot: Shot, progress: np.ndarray, group_depth: float, upright: bool) -> None:
+    def __init__(self, shot: Shot, progress: np.ndarray, spread: float, upright: bool, holds_all: bool) -> None:
         self.size, self.composition, self.upright = shot.size, COMPOSITIONS[shot.size], upright
         self.aspect = UPRIGHT_ASPECT if upright else WIDE_ASPECT
-        amount = min((shot.end - shot.start) / FULL_MOVE_DURATION, 1)
-        sweep, zero = amount * (progress - 0.5), np.zeros(len(progress))
+        self._safe_width = 1.0 if upright and shot.size in WHOLE_BODY_SIZES else SAFE_WIDTH
+        self._min_body = MIN_GROUP_BODY[upright] if shot.size == FULL and not holds_all else 1e-6
+
+        amount, zero = min((shot.end - shot.start) / FULL_MOVE_DURATION, 1), np.zeros(len(progress))
+        sweep = amount * (progress - 0.5)
         orbit = {"orbit-right": sweep, "orbit-left": -sweep}.get(shot.move, zero)
         crane = {"crane-up": sweep, "crane-down": -sweep}.get(shot.move, zero)
-        dolly = {"dolly-out": progress, "dolly-in": 1 - progress}.get(shot.move)
-        if shot.size == WIDE:  # it has room to spare, so a dolly is centred on its usual size
-            self._zooms = self.composition.dolly ** (0.5 + (zero if dolly is None else amount * (dolly - 0.5)))
-        else:
-            self._zooms = self.composition.dolly ** (zero if dolly is None else amount * dolly)
-        # How far a medium shot is towards the waist from the thighs, which are the classic crop for a low angle.
-        self._tightness = zero + (shot.angle in ("high", "dutch")) if dolly is None else 1 - amount * dolly
+        dolly = {"dolly-out": sweep, "dolly-in": -sweep}.get(shot.move, zero)
+        # From 0 at the near end of a whole dolly to 1 at the far. Only a wide shot has room to start in the middle.
+        pull_back = dolly + (0.5 if shot.size == WIDE else amount / 2 * shot.move.startswith("dolly"))
+        self._zooms = self.composition.dolly ** (pull_back * (0.6 if spread > MIN_FORMATION_SPREAD else 1))
+        # How far a medium shot is towards the waist from the thighs, which are the classic crop from low or level.
+        self._tightness = 1 - pull_back if shot.move.startswith("dolly") else zero + (shot.angle in ("high", "dutch"))
 
-        pitches = math.radians(PITCHES[shot.angle]) + CRANE * crane
-        if shot.size == CLOSE:  # a face is unflattering from far above or below
-            pitches = 0.55 * pitches
-        if group_depth > 1:  # to see over the front row, and in an upright picture to fill its height with the rows
-            lift = min(0.09 * group_depth, 0.42) if upright else min(0.025 * group_depth, 0.18)
-            pitches = pitches + lift + max(0.03 - lift - pitches.min(), 0)
-            pitches -= max(pitches.max() - math.radians(MAX_PITCH), 0)
-        roll = DUTCH_ROLL * (shot.angle == "dutch") * (1 if SIDES[shot.side] < 0 else -1)
-        self._yaws, self._pitches, self._roll = math.radians(SIDES[shot.side]) + ORBIT * orbit, pitches, roll
-        rotations = quat.from_euler(np.column_stack([self._yaws, -pitches, zero + roll]), "YXZ")
+        self._yaws, self._pitches, self._roll, self._lens = _angles(shot, orbit, crane, spread, upright)
+        rotations = quat.from_euler(np.column_stack([self._yaws, -self._pitches, zero + self._roll]), "YXZ")
         self.axes = quat.to_matrix(rotations)  # (samples, 3, 3) with the columns right, up and back
-
-        gain = (LOW_LENS_GAIN if shot.angle in ("low", "dutch") else 1) * (UPRIGHT_LENS_GAIN if upright else 1)
-        gain *= 1.4 if upright and group_depth > 1 else 1
-        self._lens = math.radians(min(self.composition.lens * gain, MAX_LENS))
-        self._safe_width = 1.0 if upright and shot.size in WHOLE_BODY_SIZES else 0.92
 
     def bounds(self, blocking: Blocking, anchors: np.ndarray) -> np.ndarray:
         """The bounds (samples, 4) that just hold the subject, in the plane of the `anchors` (samples, 3)."""
@@ -141,13 +133,15 @@ class Framing:
         waists = np.maximum(tops - np.maximum(0.43 * statures, 3.1 * radii), thighs)
         return (thighs + (waists - thighs) * self._tightness[:, None]).min(axis=1)
 
-    def compose(self, anchors: np.ndarray, bounds: np.ndarray, lead_room: float, performers: int) -> np.ndarray:
+    def compose(self, anchors: np.ndarray, bounds: np.ndarray, lead_room: float, statures: np.ndarray) -> np.ndarray:
         """The rows of a `CameraPath` that holds `bounds`. `lead_room` is in half widths, to the picture's right."""
         composition, (left, right, bottom, top) = self.composition, bounds.T
         needed_width = (left + right) / (2 * self._safe_width)
+        if len(statures) > 2:
+            needed_width = -_soft_maximum(-needed_width, -self.aspect * statures.max() / (2 * self._min_body))
         heights = _soft_maximum((bottom + top) / (2 * composition.safe_area), needed_width / self.aspect) * self._zooms
         if self.size == WIDE:
-            heights *= 1 + (0.18 if self.upright else 0.45) / performers
+            heights *= 1 + (0.18 if self.upright else 0.45) / len(statures)
         spare_height = 2 * composition.safe_area * heights - bottom - top
         spare_width = np.maximum(heights * self.aspect - needed_width, 1e-6)
         middle = (right - left) / 2
@@ -171,16 +165,16 @@ def sample_times(shot: Shot, performers: int) -> np.ndarray:
     return shot.start + np.arange(-margin, steps + margin + 1) * (duration / steps)
 
 
-def frame_shot(shot: Shot, blocking: Blocking, upright: bool, comes_to_rest: bool = False) -> CameraPath:
+def frame_shot(shot: Shot, blocking: Blocking, upright: bool, is_last: bool, holds_all: bool) -> CameraPath:
     """The camera's move through a shot, given its subject's blocking at `sample_times`.
 
-    The move is under way at both cuts, as if it had been trimmed from a longer one, unless it `comes_to_rest`.
+    The move is under way at both cuts, as if it had been trimmed from a longer one, but the last comes to rest.
     """
     is_inside = (blocking.times > shot.start - 1e-6) & (blocking.times < shot.end + 1e-6)
     inside, rate = blocking.at(blocking.times[is_inside]), blocking.rate
     fractions = np.linspace(0, 1, len(inside.times))
-    progress = fractions + fractions**2 - fractions**3 if comes_to_rest else (fractions + smoothstep(fractions)) / 2
-    framing = Framing(shot, progress, group_depth(inside), upright)
+    progress = fractions + fractions**2 - fractions**3 if is_last else (fractions + smoothstep(fractions)) / 2
+    framing = Framing(shot, progress, group_spread(inside), upright, holds_all)
     follow, hold = framing.composition.follow * (0.8 if upright else 1) * rate, framing.composition.hold * rate
 
     anchors = gaussian_smooth(anchor_positions(shot.size, blocking), follow)[is_inside]
@@ -191,11 +185,11 @@ def frame_shot(shot: Shot, blocking: Blocking, upright: bool, comes_to_rest: boo
     if shot.size not in WHOLE_BODY_SIZES:
         crops = _smooth_within(framing.crop_heights(inside), follow)
         bounds[:, BOTTOM] = _soft_maximum(bounds[:, BOTTOM], anchors[:, 1] - crops)
-    rows = framing.compose(anchors, bounds, _lead_room(framing, inside, anchors), len(inside.statures))
+    rows = framing.compose(anchors, bounds, _lead_room(framing, inside, anchors), inside.statures)
 
     lower_edge, knees = np.median(rows[:, 1] - rows[:, 4]), np.median(inside.centres[:, :, KNEES, 1])
     if shot.size == MEDIUM and lower_edge < 0.8 * knees:  # it has had to open so far that it would cut off the feet
-        return frame_shot(replace(shot, size=FULL), blocking, upright, comes_to_rest)
+        return frame_shot(replace(shot, size=FULL), blocking, upright, is_last, holds_all)
     return CameraPath(inside.times, rows)
 
 
@@ -217,9 +211,9 @@ def anchor_positions(size: str, blocking: Blocking) -> np.ndarray:
     return anchors
 
 
-def group_depth(blocking: Blocking) -> float:
-    """The metres from the front performer to the back one, on average."""
-    return float(np.ptp(blocking.centres[:, :, HIPS, 2], axis=1).mean())
+def group_spread(blocking: Blocking) -> float:
+    """How far a group is spread, in metres: its average depth, and a part of its width."""
+    return float(np.ptp(blocking.centres[:, :, HIPS], axis=1).mean(axis=0) @ (0.3, 0, 1))
 
 
 def focus_on_faces(camera: Camera, blocking: Blocking, aspect: float) -> DepthOfField | None:
@@ -235,6 +229,25 @@ def focus_on_faces(camera: Camera, blocking: Blocking, aspect: float) -> DepthOf
     depth, stature = np.stack([depths, blocking.statures]) @ (weights / weights.sum())
     blur = float(np.interp(stature / (2 * slope * depth), BLUR_SIZES, BLURS)) if back.min() < 0 else 0.0
     return DepthOfField(tuple((eye - depth * axes[2]).tolist()), blur) if blur else None
+
+
+def _angles(
+    shot: Shot, orbit: np.ndarray, crane: np.ndarray, spread: float, upright: bool
+) -> tuple[np.ndarray, np.ndarray, float, float]:
+    """The yaws and pitches (samples,), the roll and the field of view. `orbit` and `crane` are in whole moves."""
+    side, lens = float(SIDES[shot.side]), COMPOSITIONS[shot.size].lens * (UPRIGHT_LENS_GAIN if upright else 1)
+    lens *= LOW_LENS_GAIN if shot.angle in ("low", "dutch") else 1
+    pitches = PITCHES[shot.angle] + CRANE * crane
+    if shot.size == CLOSE:  # a face is unflattering from far above or below
+        pitches *= 0.55
+    if spread > MIN_FORMATION_SPREAD:
+        # It rises to see over the front row. In an upright picture it also looks along the rows, to fill the height.
+        lift = min(4.5 * spread, 22) if upright else min(1.4 * spread, 10)
+        pitches += max(lift, 2 - pitches.min())
+        pitches -= max(pitches.max() - MAX_PITCH, 0)
+        side, lens = (np.clip(1.6 * side, -60, 60), 1.4 * lens) if upright else (side, 1.15 * lens)
+    roll = (DUTCH_ROLL if side < 0 else -DUTCH_ROLL) if shot.angle == "dutch" else 0
+    return np.radians(side + ORBIT * orbit), np.radians(pitches), math.radians(roll), math.radians(min(lens, MAX_LENS))
 
 
 def _lead_room(framing: Framing, blocking: Blocking, anchors: np.ndarray) -> float:
@@ -253,6 +266,6 @@ def _smooth_within(values: np.ndarray, sigma: float) -> np.ndarray:
 
 
 def _soft_maximum(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """The larger of two positive numbers, with no corner where they cross. It is at most 1% too large."""
+    """The larger of two numbers, with no corner where they cross. It is at most 1% too large."""
     scale = 0.01 * (np.abs(first) + np.abs(second)) / 2 + 1e-9
     return scale * np.logaddexp(first / scale, second / scale)

@@ -12,7 +12,7 @@ from viewer.performance.camera.framing import (
     CameraPath,
     Framing,
     anchor_positions,
-    group_depth,
+    group_spread,
 )
 from viewer.performance.camera.shots import SIDES, WHOLE_BODY_SIZES, Shot
 from viewer.scene.camera import Camera
@@ -29,7 +29,7 @@ class LiveOperator:
 
     def __init__(self) -> None:
         self._framed: tuple[Shot, int, bool] | None = None  # the shot, the number of performers, and if it is upright
-        self._clock, self._group_depth = 0.0, 0.0
+        self._clock, self._spread = 0.0, 0.0
         self._subject: int | None = None
         self._anchor = self._crop = self._bounds = _LowPass()
         self._peaks = np.zeros((1, 4))
@@ -43,10 +43,10 @@ class LiveOperator:
             self._framed, self._subject, step = framed, _choose_subject(shot, everyone), 0.0
             self._anchor, self._crop, self._bounds = _LowPass(), _LowPass(), _LowPass()
             self._peaks = np.full((1, 4), -np.inf)
-            self._group_depth = group_depth(everyone) if self._subject is None else 0.0
+            self._spread = group_spread(everyone) if self._subject is None else 0.0
         blocking = everyone if self._subject is None else everyone.of(self._subject)
         fraction = np.clip([(time - shot.start) / (shot.end - shot.start)], 0, 1)
-        framing = Framing(shot, (fraction + smoothstep(fraction)) / 2, self._group_depth, upright)
+        framing = Framing(shot, (fraction + smoothstep(fraction)) / 2, self._spread, upright, holds_all=True)
         half_life, stature = framing.composition.follow / 2, blocking.statures.max()
 
         anchor = self._anchor.follow(anchor_positions(shot.size, blocking), step, half_life)
@@ -61,7 +61,7 @@ class LiveOperator:
             needed[:, BOTTOM] = np.maximum(needed[:, BOTTOM], anchor[:, 1] - crop)
         self._peaks = np.maximum(needed, self._peaks - CLOSE_SPEED * stature * step)
         bounds = self._bounds.follow(self._peaks, step, OPEN_HALF_LIFE)
-        rows = framing.compose(anchor, bounds, 0.0, len(blocking.statures))
+        rows = framing.compose(anchor, bounds, 0.0, blocking.statures)
         return CameraPath(np.zeros(1), rows).camera(0), blocking
 
 

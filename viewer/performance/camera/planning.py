@@ -27,7 +27,7 @@ ECHO_SIZE_GAIN, ECHO_SETUP_GAIN, ECHO_CUT_GAIN = 0.22, 0.1, 0.5
 # For each kind of shot: the four sizes, and then a full shot of one performer in a group.
 SOLO_SHARES, GROUP_SHARES = np.array([0.15, 0.37, 0.32, 0.16, 0]), np.array([0.14, 0.29, 0.31, 0.15, 0.11])
 FIRST_PRICES = np.array([0.1, 0.05, -0.15, -0.35, 0.05])
-MAX_DISCOUNT = 1.1  # no share is worth a worse fault than this
+MIN_PRICES, MAX_PRICE = np.array([-0.3, -0.3, -0.6, -1.1, -0.3]), 0.3  # no share is worth a worse fault than these
 RUNNING_GAIN, PASS_GAIN = 0.03, 1.0  # a price's rise for each second over its share so far, and for the whole share
 SHARE_TOLERANCE, MAX_PASSES, MAX_PLANNED_BEATS = 0.04, 8, 8000  # the last is over all the passes
 
@@ -66,12 +66,12 @@ class Planner:
         """The shots of the whole song, in order."""
         rhythm = self.performance.rhythm
         coverages = [self.performance.coverage(it.first, it.last, turn) for turn, it in enumerate(rhythm.passages)]
-        tolerance, prices, plans = max(SHARE_TOLERANCE, 2 / rhythm.times[-1]), FIRST_PRICES, []
+        duration, prices, plans = rhythm.times[-1], FIRST_PRICES, []
         for _ in range(int(np.clip(MAX_PLANNED_BEATS // len(rhythm.times), 1, MAX_PASSES))):
             picks, excess_seconds = self._pick_song(coverages, prices)
-            excess = excess_seconds / rhythm.times[-1]
+            excess = excess_seconds / duration
             plans.append((np.abs(excess).max(), picks))
-            if plans[-1][0] < tolerance:
+            if plans[-1][0] < max(SHARE_TOLERANCE, 2 / duration) or duration < MIN_ESTABLISHED:
                 break
             prices = prices + PASS_GAIN * excess
         picks = min(plans, key=lambda plan: plan[0])[1]
@@ -100,7 +100,7 @@ class Planner:
         excess = np.zeros(len(shares))
         for passage, coverage in zip(rhythm.passages, coverages, strict=True):
             (first, last, chorus), setups = passage, coverage.setups
-            present_prices = np.maximum(prices + RUNNING_GAIN * excess, -MAX_DISCOUNT)[[*map(_kind, setups)]]
+            present_prices = np.clip(prices + RUNNING_GAIN * excess, MIN_PRICES, MAX_PRICE)[[*map(_kind, setups)]]
             costs = coverage.costs + present_prices + self._noise(passage, len(setups))
             cut_costs, originals = rhythm.cut_costs[first : last + 1].copy(), choruses.get(chorus, {})
             for offset, (start, end, setup, _) in originals.items():

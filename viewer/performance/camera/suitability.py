@@ -24,7 +24,7 @@ def shot_costs(subject: Blocking, everyone: Blocking | None = None) -> dict[str,
     """
     big_moves = _big_moves(subject).max(axis=1)[:, None]
     angles = np.degrees(np.arccos(np.clip(subject.faces @ BACKS.T, -1, 1)))  # (samples, performers, sides)
-    turned_away = _ramp(angles, 60, 120).mean(axis=1)
+    turned_away = _ramp(angles, 45, 115).mean(axis=1)
     heads, statures = subject.centres[:, :, HEAD], subject.statures
     sway = quat.length(heads - gaussian_smooth(heads, 0.45 * subject.rate)) / statures
     unsteadiness = np.minimum(sway / 0.07, 2).mean(axis=1)[:, None] ** 2
@@ -33,7 +33,7 @@ def shot_costs(subject: Blocking, everyone: Blocking | None = None) -> dict[str,
     costs = {
         WIDE: 0.05 * turned_away,
         FULL: 0.15 * turned_away - 0.1 * big_moves,
-        MEDIUM: 2.5 * big_moves + 0.7 * turned_away + 0.1 * unsteadiness + 0.2 * hands_up.mean(axis=1)[:, None],
+        MEDIUM: 2.5 * big_moves + 1.2 * turned_away + 0.1 * unsteadiness + 0.2 * hands_up.mean(axis=1)[:, None],
         CLOSE: 5 * big_moves + 3 * turned_away + 0.3 * unsteadiness + face_faults,
     }
     if everyone is not None:
