@@ -26,6 +26,13 @@ def test_the_governor_settles_on_the_best_that_holds_the_frame_rate(software, co
     assert set(levels[1000:]) == {expected}
 
 
+def test_a_held_quality_stays_and_only_the_render_scale_gives_way():
+    governor = QualityGovernor(True, "medium")
+    for _ in range(500):
+        governor.observe(0.1 * governor.level[1] ** 2, "one scene")
+    assert governor.level == ("medium", 0.55)
+
+
 @pytest.mark.parametrize(
     ("platform", "screen", "expected"),
     [("darwin", (1470, 956), (1280, 800)), ("win32", (2940, 1912), (1280, 800)), ("linux", (1920, 1080), (864, 486))],

@@ -58,7 +58,8 @@ class Window:
             overlays.draw_script_status(area, session.reloader)
         if keys or session.is_busy or any(display.canvas.io.mouse_delta):
             self._last_activity = now
-        is_idle = now > self._last_activity + IDLE_AFTER
+        is_behind_kiosk = isinstance(view.dialog, KioskDialog)  # which needs the machine
+        is_idle = is_behind_kiosk or now > self._last_activity + IDLE_AFTER
 
         def draw(frame: Frame) -> None:
             view.scene_camera, view.quality = frame.camera, display.quality
@@ -70,7 +71,7 @@ class Window:
             with errors_as_notices():
                 display.draw(job.partial_frame, area)
         make_frame = partial(session.current_frame, framed.shape == "upright" if framed else area.is_upright)
-        if isinstance(view.dialog, KioskDialog):  # the tour needs the machine
+        if is_behind_kiosk:
             draw(Frame(backdrop=BACKDROP))
         elif session.reloader and session.reloader.is_on_screen:
             session.reloader.show(make_frame, draw)

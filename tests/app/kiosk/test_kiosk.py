@@ -167,5 +167,11 @@ def test_only_the_chord_and_then_the_pin_open_the_lock():
     assert not is_unlocked("1", EXIT_CHORD, *["Enter"] * 3, EXIT_CHORD, "1", "Enter")
 
 
+def test_esc_ends_a_show_that_was_started_from_the_picker():
+    lock = ExitLock("", is_attended=True)
+    lock.press("Esc", 0)
+    assert lock.is_unlocked
+
+
 def test_restarts_back_off_to_a_minute():
     assert [restart_delay(crashes) for crashes in (1, 2, 3, 4, 9, 5000)] == [0, 1, 2, 4, 60, 60]
