@@ -40,15 +40,17 @@ class Director:
     """Plans and frames the shots of one performance. It works only when asked, and is kept across the user's edits.
 
     `beats` are the song's own, which may have gaps or be empty. With no `performers` it plans from the music alone, for
-    `Film.live_camera`.
+    `Film.live_camera`. `stand_ins` move nearly as the performers do and are quicker to pose, so they serve for all but
+    the framing of one performer.
     """
 
     def __init__(
         self, performers: Sequence[Performer], structure: SongStructure, beats: Beats, voice: FaceTrack | None,
-        duration: float, seed: int, featured: Featured | None = None,
+        duration: float, seed: int, featured: Featured | None = None, stand_ins: Sequence[Performer] = (),
     ) -> None:  # fmt: skip
         self.performers, self.duration, self.live_operator = performers, max(duration, 0.01), LiveOperator()
         self._structure, self._beats, self._voice, self._seed, self._featured = structure, beats, voice, seed, featured
+        self._stand_ins = stand_ins or performers
         self.subject_blocking = lru_cache(KEPT_SHOTS)(self._subject_blocking)
         self.path = lru_cache(KEPT_SHOTS)(self._path)
 
@@ -74,25 +76,24 @@ class Director:
     def overview(self) -> Blocking:
         """Everyone's blocking through the whole song. The more poses that would take, the sparser it is."""
         rate = np.clip(OVERVIEW_POSES / (len(self.performers) * self.duration), MIN_OVERVIEW_RATE, SAMPLE_RATE)
-        return sample_blocking(self.performers, np.linspace(0, self.duration, int(self.duration * rate) + 2))
+        return sample_blocking(self._stand_ins, np.linspace(0, self.duration, int(self.duration * rate) + 2))
 
     def _blocking(self, subject: int | None, times: np.ndarray) -> Blocking:
         if subject is None and len(self.performers) > 1:
             return self.overview.at(times)
-        return sample_blocking([self.performers[subject or 0]], times)
+        return sample_blocking([self._stand_ins[subject or 0]], times)
 
     def _subject_blocking(self, shot: Shot) -> Blocking:
-        """The blocking of a shot's subject. If that performer has left the cast, the lead stands in."""
-        count = len(self.performers)
-        if shot.subject is None:
-            return self._blocking(None, sample_times(shot, count))
-        return self._blocking(shot.subject if shot.subject < count else 0, sample_times(shot, 1))
+        """The blocking of a shot's subject. If that performer has left the cast, it is the lead's."""
+        count, subject = len(self.performers), shot.subject or 0
+        if shot.subject is None and count > 1:
+            return self.overview.at(sample_times(shot, count))
+        return sample_blocking([self.performers[subject if subject < count else 0]], sample_times(shot, 1))
 
     def _path(self, shot: Shot, upright: bool) -> CameraPath:
         if shot.keys:
             return keyed_path(shot.keys)
-        is_last = shot.end >= self.duration
-        return frame_shot(shot, self.subject_blocking(shot), upright, is_last, holds_all=is_last and shot.start == 0)
+        return frame_shot(shot, self.subject_blocking(shot), upright, self.duration)
 
 
 class Segment(NamedTuple):

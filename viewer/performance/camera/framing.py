@@ -165,17 +165,20 @@ def sample_times(shot: Shot, performers: int) -> np.ndarray:
     return shot.start + np.arange(-margin, steps + margin + 1) * (duration / steps)
 
 
-def frame_shot(shot: Shot, blocking: Blocking, upright: bool, is_last: bool, holds_all: bool) -> CameraPath:
+def frame_shot(shot: Shot, blocking: Blocking, upright: bool, film_end: float) -> CameraPath:
     """The camera's move through a shot, given its subject's blocking at `sample_times`.
 
-    The move is under way at both cuts, as if it had been trimmed from a longer one, but the last comes to rest.
+    The move is under way at both cuts, as if it had been trimmed from a longer one, but the last comes to rest. A shot
+    that is the whole film holds everyone, and is steadier.
     """
+    is_last, is_only = shot.end >= film_end, shot.start == 0 and shot.end >= film_end
     is_inside = (blocking.times > shot.start - 1e-6) & (blocking.times < shot.end + 1e-6)
     inside, rate = blocking.at(blocking.times[is_inside]), blocking.rate
     fractions = np.linspace(0, 1, len(inside.times))
     progress = fractions + fractions**2 - fractions**3 if is_last else (fractions + smoothstep(fractions)) / 2
-    framing = Framing(shot, progress, group_spread(inside), upright, holds_all)
-    follow, hold = framing.composition.follow * (0.8 if upright else 1) * rate, framing.composition.hold * rate
+    framing = Framing(shot, progress, group_spread(inside), upright, holds_all=is_only)
+    follow = framing.composition.follow * rate * (0.8 if upright else 1) * (1.4 if is_only else 1)
+    hold = framing.composition.hold * rate * (3 if is_only else 1)
 
     anchors = gaussian_smooth(anchor_positions(shot.size, blocking), follow)[is_inside]
     anchors[:, 1] = _smooth_within(anchor_positions(shot.size, inside)[:, 1], follow)
@@ -189,7 +192,7 @@ def frame_shot(shot: Shot, blocking: Blocking, upright: bool, is_last: bool, hol
 
     lower_edge, knees = np.median(rows[:, 1] - rows[:, 4]), np.median(inside.centres[:, :, KNEES, 1])
     if shot.size == MEDIUM and lower_edge < 0.8 * knees:  # it has had to open so far that it would cut off the feet
-        return frame_shot(replace(shot, size=FULL), blocking, upright, is_last, holds_all)
+        return frame_shot(replace(shot, size=FULL), blocking, upright, film_end)
     return CameraPath(inside.times, rows)
 
 

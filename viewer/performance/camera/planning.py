@@ -6,8 +6,9 @@ while it has more than its share of the time, both as the song goes on and from 
 close shots go to the best moments, yet are spread through the song. Angles and moves are then drawn at random, to suit.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -83,11 +84,16 @@ class Planner:
         times = self.performance.rhythm.times
         first = min(int(np.searchsorted(times, start + 1e-6)) - 1, len(times) - 2)
         last = int(np.clip(np.searchsorted(times, end - 1e-6), first + 1, len(times) - 1))
-        coverage = self.performance.coverage(first, last)
+        coverage = self._recent_coverage(first, last)
         ranked = (coverage.setups[index] for index in np.argsort(np.diff(times[first : last + 1]) @ coverage.costs))
         _, side, subject = next(setup for setup in ranked if setup.size == size)
         shot = Shot(start, end, size, side=side, subject=subject)
         return replace(shot, move=_draw_move(shot, None, np.random.default_rng([self.seed, first])))
+
+    @cached_property
+    def _recent_coverage(self) -> Callable[[int, int], Coverage]:
+        """`Performance.coverage`, with a cache, since a menu asks for every size of a span."""
+        return lru_cache(4)(self.performance.coverage)
 
     def _pick_song(self, coverages: Sequence[Coverage], prices: np.ndarray) -> tuple[list[_Pick], np.ndarray]:
         """One pass over the song, and the seconds by which each kind of shot is over its share.
