@@ -126,7 +126,7 @@ class Body:
             (width, front, back), (x, z) = lookup(self._torso, heights), superellipse(azimuths, TORSO_SQUARENESS)
             return stack(width * x, heights, (front + back + z * (front - back)) / 2)
 
-        down = at(azimuths, heights - 8) - at(azimuths, heights + 8)
+        down = at(azimuths, heights - 20) - at(azimuths, heights + 20)
         normals = quat.normalise(np.cross(down, at(azimuths + 1, heights) - at(azimuths - 1, heights)))
         return at(azimuths, heights) + normals * np.asarray(ease)[..., None]
 
@@ -184,7 +184,7 @@ class Body:
         neck = self.torso(np.linspace(-180, 180, 17), heights, -3 * ramp(heights, 1440, 1410))
         canvas = Canvas(neck, colour, 0.6)
         chin_shadow = 1446 + 0.02 * canvas.x**2 - canvas.y
-        canvas.fill(colour * (0.93, 0.8, 0.79), chin_shadow)
+        canvas.fill(colour * (0.95, 0.83, 0.82), chin_shadow)
         collarbones = canvas.y - 1394 - 0.12 * np.abs(canvas.x)
         canvas.stripe(shaded(colour), collarbones, -1, 1, 0.6 * ramp(np.abs(np.abs(canvas.x) - 40), 30, 10))
         limbs = [self.arm(arms_from, WRIST + 5), *([self.leg(*legs)] if legs else [])]

@@ -225,8 +225,8 @@ class Shoes(Garment):
     bulk: float = 1.0  # their relative width
 
     # From heel to toe: z, the half-width, and the height of the upper.
-    LAST = ((-52, 0, 70), (-48, 17, 104), (-32, 29, 128), (0, 33, 134), (30, 35, 116), (62, 38, 86), (100, 41, 64),
-            (135, 37, 54), (160, 26, 47), (172, 12, 39), (175, 0, 30))  # fmt: skip
+    LAST = ((-52, 0, 34), (-49, 16, 90), (-32, 29, 128), (0, 33, 134), (30, 35, 116), (62, 38, 86), (100, 41, 64),
+            (135, 37, 54), (160, 26, 47), (172, 12, 39), (175, 0, 20))  # fmt: skip
 
     def build(self, body: Body, palette: Palette) -> list[Part]:
         z, widths, heights = np.array(self.LAST, float).T[..., None]

@@ -20,6 +20,8 @@ EYE_CENTRE = np.array([41.5, EYE_HEIGHT, 0])
 # From the inner corner of the left eye to the outer, about its centre.
 UPPER_LID = (-19.5, -1), (-16.5, 7.5), (-8.5, 13.2), (3, 14.6), (13, 12.6), (20, 7.5), (23.5, 1)
 LOWER_LID = (-19.5, -1), (-17.3, -9), (-10, -15), (2, -16.6), (13, -14.6), (20.5, -8), (23.5, 1)
+SHARP_UPPER_LID = (-19.5, -1), (-15.5, 8), (-7, 13), (4, 15), (14, 14.6), (21, 11.5), (24, 5.5)
+SHARP_LOWER_LID = (-19.5, -1), (-16, -10), (-9, -15.2), (2, -16.6), (13, -14.8), (20, -7), (24, 5.5)
 SHUT_LID = (-19.5, -4), (-16, -6.6), (-8.5, -9.2), (2, -10.2), (12.5, -9), (19.5, -6.4), (23.5, -3.6)
 LAUGHING_LID = (-19.5, -7), (-16, -2.5), (-8.5, 2), (2, 3.6), (12.5, 1.4), (19.5, -3.4), (23.5, -7)
 LID_POINTS, LIP_POINTS = 15, 13
@@ -34,6 +36,7 @@ class FaceStyle(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     lash: str
     brow: str
     eye_height: float = 1.0  # relative
+    sharpness: float = 0.0  # from round eyes at 0 to angular ones at 1
     eye_tilt: float = 0.0  # how much higher the outer corner is than the middle
     lashes: float = 1.0  # their relative length; at 0 the lid has only a line
     brow_weight: float = 1.0
@@ -109,13 +112,15 @@ def draw_face(style: FaceStyle, expression: Expression) -> Drawing:
 
 def iris_radii(style: FaceStyle) -> np.ndarray:
     """Half the iris's width and height. In a narrow eye it is smaller, and more of it lies under the lids."""
-    return np.multiply(IRIS_RADII, style.eye_height ** np.array([0.45, 0.72]))
+    return np.multiply(IRIS_RADII, style.eye_height ** np.array([0.36, 0.56]))
 
 
 def _lids(style: FaceStyle, eye: Eye) -> tuple[np.ndarray, np.ndarray]:
     """The edges (LID_POINTS, 2) of the upper and the lower lid."""
     along = np.linspace(0, 1, LID_POINTS)
-    lids = [spline(lid, along) * (1, style.eye_height) for lid in (UPPER_LID, LOWER_LID, SHUT_LID, LAUGHING_LID)]
+    rounded, sharp = np.array([(UPPER_LID, LOWER_LID), (SHARP_UPPER_LID, SHARP_LOWER_LID)])
+    knots = *(rounded + style.sharpness * (sharp - rounded)), SHUT_LID, LAUGHING_LID
+    lids = [spline(lid, along) * (1, style.eye_height) for lid in knots]
     upper, lower, shut, laughing = (lid + lid[:, :1] * (0, style.eye_tilt / 23) for lid in lids)
     arch = np.sin(np.pi * along) * style.eye_height
     upper[:, 1] += arch**0.7 * profile([eye.upper[0], *eye.upper, eye.upper[1]], along)
@@ -132,9 +137,9 @@ def _draw_eye(style: FaceStyle, eye: Eye) -> Drawing:
     # A shut upper lid stands a little proud, so that it covers a lower lid that a smile has raised.
     edge = _loop(_off(upper, 1.2 * closed * np.sin(np.pi * along) ** 0.5), _off(lower, 0))
     white = np.array([_off(0 * socket, -4), _off(0.45 * socket, -4), _off(0.82 * socket, -4), _off(socket, -0.8)])
-    iris = _disc(np.add((-0.6, 0.6), eye.gaze), iris_radii(style) * eye.iris, 20)
+    iris = _disc(np.add((0.8 * style.sharpness - 0.4, 0.8), eye.gaze), iris_radii(style) * eye.iris, 20)
 
-    weight = (0.66 + 0.34 * style.lashes) * (1 - 0.2 * closed)
+    weight = (0.76 + 0.24 * style.lashes) * (1 - 0.2 * closed)
     thickness = weight * profile([0.2, 2.2, 3.5, 4.1, 4.8, 5.2, 3.0], along)
     corner = np.vstack([lower[-4:], lower[-1] + (-0.8, 2.5)])
     crease = (rest_upper + 0.45 * (upper - rest_upper))[2:10] * (1, 1.04) + (0, 3.4 + 2.6 * weight)

@@ -28,7 +28,7 @@ SPRINGS = {
 }
 BONE_LENGTH = 95
 # Round a lock's triangular section, in widths: across and outwards; then how much the normal faces outwards.
-SECTION = np.array([(-0.5, -0.04, 1), (0, 0.16, 1), (0.5, -0.04, 1), (0.5, -0.04, -0.1), (-0.5, -0.04, -0.1)])
+SECTION = np.array([(-0.5, -0.04, 1), (0, 0.16, 1), (0.5, -0.04, 1), (0.5, -0.04, -0.4), (-0.5, -0.04, -0.4)])
 SECTION_U = (0, 0.43, 0.86, 0.94, 1)
 
 
@@ -149,7 +149,7 @@ def _falling_lock(layer: Layer, index: int) -> _Lock:
     azimuths = azimuth + (tip_azimuth - azimuth) * along**2.4
     centres, normals = _scalp(azimuths, descents, profile(layer.lift, along) * ramp(descents, -20, 75) + shingle)
     centres[:, 2] += layer.drift * ramp(descents, (EQUATOR + end) / 2 - 30, end + 30)
-    spread = np.minimum(np.hypot(normals[:, 0], normals[:, 2]) + 0.15, 1)
+    spread = np.hypot(normals[:, 0], normals[:, 2]) + 0.16
     widths = width * spread * _taper(1 - (end - descents) / taper)
     turn = np.radians(layer.turn) * np.sign(azimuth) * ramp(descents, 0.6 * EQUATOR, 1.2 * EQUATOR)
     outwards = quat.rotate(quat.about_axis(quat.Y, -turn), normals)
@@ -158,7 +158,7 @@ def _falling_lock(layer: Layer, index: int) -> _Lock:
 
 def _taper(fractions: np.ndarray) -> np.ndarray:
     """A lock's relative width, from 1 where `fractions` are 0 or less to a fine point at 1."""
-    return profile([1, 0.93, 0.72, 0.37, 0], fractions)
+    return profile([1, 0.9, 0.67, 0.33, 0], fractions)
 
 
 def _bunched_locks(tail: Tail) -> list[_Lock]:
@@ -211,10 +211,10 @@ def _paint_locks(style: HairStyle, locks: list[_Lock], shade: float) -> Canvas:
     height = np.interp(canvas.top, lock.distances(), lock.centres[:, 1])
     across = canvas.u / SECTION_U[1] - 1  # from -1 to 1 over the outer side
     canvas.wash(tips, ramp(canvas.v, 0.4, 1) * ramp(height, 190, 0))
-    canvas.wash(shaded(colour), 0.45 * ramp(canvas.top, 70, 0) + 0.4 * ramp(np.abs(across), 0.3, 1.05))
+    canvas.wash(shaded(colour), 0.45 * ramp(canvas.top, 70, 0) + 0.3 * ramp(np.abs(across), 0.4, 1.05))
     for place, start in ((-0.35, 0.45), (0.42, 0.62)):
         canvas.shade(np.abs(across - place) - 0.075 * ramp(canvas.v, start - 0.15, start + 0.3) + 0.025)
-    canvas.shade(1 - 0.09 * ramp(canvas.top, 10, 110) - np.abs(across), 0.9)
+    canvas.shade(1 - 0.07 * ramp(canvas.top, 40, 130) - np.abs(across), 0.7)
     if lock.centres[:, 1].max() > SHINE_HEIGHT + 10 and lock.centres[-1, 1] < SHINE_HEIGHT:
         below = canvas.top - lock.distances()[lock.centres[:, 1] > SHINE_HEIGHT].max()
         below -= np.interp(0, below[:, 0], height[:, 0]) - SHINE_HEIGHT

@@ -18,7 +18,7 @@ from tools.figure.surfaces import MaterialName, Part, drop_shadow
 from tools.figure.vrm import Toon, write_vrm
 
 LOOKS = Path(__file__).parent / "looks"
-GROUP_COLOURS = {"white": "#f8f6fb", "navy": "#343a6b", "ink": "#24233c", "gold": "#f0c35c"}
+GROUP_COLOURS = {"white": "#fbfaff", "navy": "#3b4382", "ink": "#2e2d4c", "gold": "#f0c35c"}
 """What all five wear, beside the `accent` and the other colours of their own."""
 
 
@@ -61,7 +61,7 @@ def _dress(body: Body, look: Look, palette: Palette) -> list[Part]:
 
 def _toons(look: Look) -> dict[MaterialName, Toon]:
     """Skin shades warm and cloth cool. Light reaches far round the face, so that it is seldom half in shade."""
-    skin_shade, skin_line = rgb("#f0cfcd"), rgb(look.skin) * np.array([0.6, 0.4, 0.4])
+    skin_shade, skin_line = rgb("#f0cccb"), rgb(look.skin) * np.array([0.6, 0.4, 0.4])
     hair_line = rgb(look.hair.colour) ** 1.3 * np.array([0.62, 0.52, 0.62])
     return {
         "face": Toon(skin_shade, shift=0.5, toony=0.92, outline=skin_line, outline_width=0.8),
@@ -69,6 +69,6 @@ def _toons(look: Look) -> dict[MaterialName, Toon]:
         "skin": Toon(skin_shade, shift=-0.05, toony=0.9, outline=skin_line, outline_width=0.9),
         "hair": Toon(rgb("#cfc0d8"), shift=-0.18, toony=0.9, outline=hair_line, outline_width=1.0),
         "cloth": Toon(
-            rgb("#c9c5e2"), shift=-0.25, toony=0.9, outline=rgb("#3a3050"), outline_width=1.2, double_sided=True
+            rgb("#c2bee0"), shift=-0.25, toony=0.9, outline=rgb("#3a3050"), outline_width=1.2, double_sided=True
         ),
     }
