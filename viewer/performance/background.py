@@ -171,11 +171,11 @@ def _place_picture(pixels: np.ndarray, is_panorama: bool, settings: BackgroundSe
     """A panorama with its ground under the performers, or a flat picture that moves a little as a far wall would."""
     brightness, motion = settings.background_brightness, settings.background_motion
     if is_panorama:
-        return Background(pixels, True, math.radians(settings.background_turn), brightness)
+        return Background(pixels, True, math.radians(settings.background_turn), brightness, capture_point=CAPTURE_POINT)
     x, y, _ = camera.target
     zoom = 1.04 * min(max(WIDE_SHOT / camera.half_size[1], 1) ** 0.25, 1.6)
-    pan = math.tanh(0.2 * x - 1.2 * math.sin(camera.yaw)), math.tanh(0.8 * (y - 1) - 1.5 * camera.pitch)
-    return Background(pixels, brightness=brightness)
+    right, up = math.tanh(0.2 * x - 1.2 * math.sin(camera.yaw)), math.tanh(0.8 * (y - 1) - 1.5 * camera.pitch)
+    return Background(pixels, brightness=brightness, zoom=zoom**motion, pan=(motion * right, motion * up))
 
 
 @lru_cache(1)

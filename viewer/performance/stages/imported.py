@@ -142,7 +142,8 @@ def _model(mesh: Mesh, pose: np.ndarray, glow: float, walls: np.ndarray, casts_s
     assert mesh.materials is not None
     params = mesh.materials.params.copy()
     params["emissive"] *= glow
-    return Model(mesh, pose[None], np.ones((1, 4)), casts_shadow=casts_shadow, scenery=True, material_params=params)
+    model = Model(mesh, pose[None], np.ones((1, 4)), casts_shadow=casts_shadow, scenery=True)
+    return replace(model, material_params=params, cutaway=walls)
 
 
 def _lighting(stage: ImportedStage, pose: np.ndarray, context: StageContext) -> Lighting:
