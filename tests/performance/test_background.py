@@ -43,7 +43,7 @@ def test_the_light_takes_a_pictures_colour_and_level_but_is_never_out(tmp_path):
     black, red, white = (
         frame_of(background=picture(tmp_path / "a.png", it)).lighting for it in ("black", "red", "white")
     )
-    assert 0.8 < black.key.colour @ LUMINANCE < 0.8 * white.key.colour[0]
+    assert 0.65 < black.key.colour @ LUMINANCE < 0.8 * white.key.colour[0]
     assert red.sky[0] > 2 * red.sky[2] and red.key.colour[0] > 1.3 * red.key.colour[2]
     weak = frame_of(background=tmp_path / "a.png", key_strength=0.5, brightness=1.5)
     assert (2 * weak.lighting.key.colour[0], weak.exposure) == pytest.approx((white.key.colour[0], 1.5))

@@ -60,7 +60,7 @@ class _VertexBlock:
     """The vertices of one or more primitives, in the default pose."""
 
     vertices: np.ndarray  # of VERTEX
-    uvs: np.ndarray  # (vertices, 2)
+    uvs: np.ndarray  # (vertices, 4) two sets
     morph_deltas: np.ndarray  # of MORPH_DELTA, sorted by vertex
     delta_counts: np.ndarray  # (vertices,) how many of those each vertex has
     is_mirrored: bool  # by its transform, which reverses the winding of its triangles
@@ -205,7 +205,7 @@ def _read_vertices(
         moved = np.flatnonzero((quat.length(offsets) > min_offset) | (quat.length(normal_deltas) > MIN_NORMAL_DELTA))
         offsets, normal_deltas = _apply(axes[moved], offsets[moved]), _apply(cofactors[moved], normal_deltas[moved])
         morphs.append((moved, _morph_deltas(index, offsets, normal_deltas)))
-    uvs = read_attribute(f"TEXCOORD_{material.uv_set}", (0, 0))
+    uvs = np.hstack([read_attribute(f"TEXCOORD_{n}", (0, 0)) for n in (material.uv_set, material.second_uv_set)])
     return _VertexBlock(vertices, uvs, *_sort_by_vertex(morphs, count), np.median(determinants) < 0)
 
 

@@ -71,6 +71,7 @@ def auto_expose(light: np.ndarray) -> np.ndarray:
 
 def tone_map(light: np.ndarray) -> np.ndarray:
     """sRGB bytes from linear light, whose highlights are rolled off above `SHOULDER`."""
+    light = light + 0.03 * np.maximum(light.max(axis=2, keepdims=True) - 1, 0)  # so that a red sun burns out to white
     excess = np.maximum(light - SHOULDER, 0)
     return linear_to_bytes(light - excess + (1 - SHOULDER) * excess / (excess + 1 - SHOULDER))
 

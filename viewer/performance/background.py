@@ -27,7 +27,7 @@ from viewer.scene.settings import option
 
 MAX_PICTURE_SIZE, MAX_VIDEO_SIDE = (8192, 4096), 4096  # pixels, to which larger files are shrunk
 SWATCH_SIZE = (64, 32)  # of the copy of a picture from which its light is taken
-CAPTURE_POINT = (0.0, 1.6, 3.0)  # where a panorama is taken to have been shot from: eye height, in the audience
+CAPTURE_POINT = (0.0, 1.6, 1.5)  # where a panorama is taken to have been shot from: eye height, in front of the stage
 WIDE_SHOT = 1.6  # metres of half height, at and beyond which a flat picture is not enlarged further
 SHADOW_OPACITY = 0.45
 
@@ -56,6 +56,15 @@ class BackgroundSettings(StageSettings):
     )
     background_turn: float = option(
         0.0, "turns a panorama", label="Turn", limits=(-180, 180), unit="°", step=1, **_OF_BACKGROUND
+    )
+    background_distance: float = option(
+        15.0,
+        "to a panorama's walls or horizon",
+        label="Distance",
+        limits=(3, 100),
+        unit="m",
+        step=0.1,
+        **_OF_BACKGROUND,
     )
     background_motion: float = option(
         1.0, "how far a flat picture pans and zooms with the shot", label="Follow shot", limits=(0, 1)
@@ -134,7 +143,7 @@ def background_items(settings: BackgroundSettings, file: BackgroundFile | None =
     if settings.background is None:
         return [Control("background_colour")]
     names = ["background_brightness", "background_projection"]
-    names += ["background_turn"] * (file is None or file.is_panorama)
+    names += ["background_turn", "background_distance"] * (file is None or file.is_panorama)
     names += ["background_motion"] * (file is None or not file.is_panorama)
     names += ["background_offset"] * (settings.background.suffix.lower() in VIDEO_SUFFIXES)
     return [Control(name) for name in names]
@@ -171,7 +180,9 @@ def _place_picture(pixels: np.ndarray, is_panorama: bool, settings: BackgroundSe
     """A panorama with its ground under the performers, or a flat picture that moves a little as a far wall would."""
     brightness, motion = settings.background_brightness, settings.background_motion
     if is_panorama:
-        return Background(pixels, True, math.radians(settings.background_turn), brightness, capture_point=CAPTURE_POINT)
+        yaw, radius = math.radians(settings.background_turn), settings.background_distance
+        capture_point = None if settings.stage else CAPTURE_POINT  # scenery has its own ground
+        return Background(pixels, True, yaw, brightness, capture_point=capture_point, radius=radius)
     x, y, _ = camera.target
     zoom = 1.04 * min(max(WIDE_SHOT / camera.half_size[1], 1) ** 0.25, 1.6)
     right, up = math.tanh(0.2 * x - 1.2 * math.sin(camera.yaw)), math.tanh(0.8 * (y - 1) - 1.5 * camera.pitch)

@@ -15,6 +15,7 @@ from viewer.scene.camera import Vector
 from viewer.scene.frame import Environment, Light, Lighting
 
 DIM, BRIGHT = 0.015, 0.35  # mean luminances of a night scene and of a sunny one
+WARM = np.array([1.06, 1.0, 0.9])  # of the key light, which a blue sky would otherwise make cold
 MAX_KEY_YAW = math.radians(60)  # from the audience; a key further round leaves faces dark
 KEY_PITCH_RANGE = (math.radians(30), math.radians(60))
 MAX_ENVIRONMENT_CONTRAST = 12.0  # times the mean; the key light stands for a sun brighter than that
@@ -24,11 +25,13 @@ def swatch_lighting(swatch: np.ndarray, saturation: float = 1.0) -> Lighting:
     """A key and a rim in the colour of a picture's highlights, and ambient light in those of its two halves."""
     luminance = swatch @ LUMINANCE
     level = float(np.interp(math.log(float(luminance.mean()) + 1e-6), np.log([DIM, BRIGHT]), [0, 1]))
-    highlights = np.tensordot(np.minimum(luminance, 2) ** 2, swatch.clip(0, 2), 2)
+    warmth = 1 - swatch[..., 2] / (swatch.max(axis=2) + 1e-6)  # a blue sky or a clipped white is not the sun's colour
+    weights = np.minimum(luminance, 0.7) ** 2 * (0.05 + warmth) + 1e-9
+    highlights = np.tensordot(weights / weights.sum(), swatch.clip(0, 2), 2)
     upper, lower = swatch[: (len(swatch) + 1) // 2].mean(axis=(0, 1)), swatch[len(swatch) // 2 :].mean(axis=(0, 1))
     ambient = 0.13 + 0.3 * level
     return Lighting(
-        key=Light((-0.5, 0.9, 0.8), as_vector((0.85 + 0.45 * level) * _tint(highlights, 0.4 * saturation))),
+        key=Light((-0.5, 0.9, 0.8), as_vector((0.7 + 0.55 * level) * WARM * _tint(highlights, 0.4 * saturation))),
         fill=Light((0.7, 0.1, 0.7), as_vector(0.16 * _tint(upper + lower, 0.5 * saturation))),
         rim=Light((0.75, 0.35, -0.7), as_vector((1.3 - 0.6 * level) * _tint(highlights, 0.9 * saturation))),
         sky=as_vector(ambient * _tint(upper, 0.65 * saturation)),
@@ -73,6 +76,6 @@ def _directions(height: int, width: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _tint(colour: np.ndarray, saturation: float) -> np.ndarray:
-    """White moved towards a colour's hue, at a luminance near 1. Black gives white."""
-    tint = 1 + saturation * ((colour + 1e-6) / (colour.max() + 1e-6) - 1)
+    """White moved towards a colour's hue, at a luminance near 1. Near black, hue is noise and gives white."""
+    tint = 1 + saturation * ((colour + DIM) / (colour.max() + DIM) - 1)
     return tint / math.sqrt(tint @ LUMINANCE)

@@ -38,7 +38,7 @@ def test_dazzling_lamps_are_dimmed_together_and_a_sun_is_the_key(tmp_path):
     for x, intensity in ((-3, 27_000), (3, 54_000)):
         file.light({"translation": [x, 1, 0]}, type="point", intensity=intensity)
     lighting = staged_frame(StageSettings(stage=file.write(tmp_path / "a.gltf"), pulse=0)).lighting
-    assert [lamp.colour[0] for lamp in lighting.lamps] == pytest.approx([6, 3])
+    assert [lamp.colour[0] for lamp in lighting.lamps] == pytest.approx([12, 6])
     assert lighting.key.direction == pytest.approx((0, 0.5**0.5, 0.5**0.5), abs=1e-3)
 
 

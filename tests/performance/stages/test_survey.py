@@ -41,8 +41,8 @@ def test_performers_stand_where_one_would(survey, file, height):
     np.testing.assert_allclose([*found.spot, found.scale], (0, height, 0, 1), atol=1e-4)
 
 
-def test_they_keep_clear_of_a_pillar_in_the_middle_which_casts_a_shadow(survey):
-    found = survey(SceneryBuilder().room(14, 4, 14).box((0, 1.4, 0), (1, 2.8, 1)))
+def test_they_keep_clear_of_a_pillar_in_the_middle_and_only_a_far_crate_casts_a_shadow(survey):
+    found = survey(SceneryBuilder().room(14, 4, 14).box((0, 1.4, 0), (1, 2.8, 1)).box((6, 0.5, 6), (1, 1, 1)))
     assert 2.4 < np.hypot(*found.spot[[0, 2]]) < 4.5 and found.spot[1] == pytest.approx(0, abs=1e-4)
     assert found.is_prop.sum() == 12
 
@@ -54,7 +54,8 @@ def test_a_miniature_is_enlarged_and_a_set_that_faces_away_is_turned(survey):
 
 
 def test_walls_and_ceiling_are_found_but_not_a_microphone_stand(survey):
-    proxy = survey(SceneryBuilder().room(8, 3, 10).box((0, 0.8, 2.9), (0.05, 1.6, 0.05))).proxy
+    found = survey(SceneryBuilder().room(8, 3, 10).box((0, 0.8, 2.9), (0.05, 1.6, 0.05)))
+    proxy = np.concatenate([found.building_proxy, found.props_proxy])
     walls = {tuple(plane[:3].round(2)): -plane[3] for plane in find_walls(proxy, np.zeros(3))}
     inner_faces = {(1, 0, 0): 4, (-1, 0, 0): 4, (0, 1, 0): 3, (0, 0, 1): 5, (0, 0, -1): 5}
     assert walls.keys() == inner_faces.keys()

@@ -14,7 +14,7 @@ from viewer.media.pictures import LUMINANCE, linear_to_bytes
 from viewer.performance.stages.context import StageArea, StageContext, as_vector
 from viewer.performance.stages.palettes import PALETTES
 from viewer.performance.stages.survey import Survey, find_walls, survey_mesh
-from viewer.scene.camera import Camera
+from viewer.scene.camera import Camera, Vector
 from viewer.scene.frame import Background, Frame, Light, Lighting, Model, PunctualLight
 from viewer.scene.materials import Primitive
 from viewer.scene.meshes import Mesh, compose_trs
@@ -22,9 +22,10 @@ from viewer.scene.panel import Control, PanelItem
 from viewer.scene.settings import Auto, Settings, option
 
 MAX_LAMPS = 16
-MAX_LAMP_LIGHT = 1.0  # that the file's lamps together cast on the performers; a key light is about 1.3
-MAX_FIELD_OF_VIEW = math.radians(55)  # to which a lens is widened to keep the camera indoors
+MAX_LAMP_LIGHT = 2.0  # that the file's lamps together cast on the performers; a key light is about 1.3
+MAX_FIELD_OF_VIEW = math.radians(65)  # to which a lens is widened to keep the camera indoors
 KEY_DIRECTION = (-0.55, 0.85, 0.8)
+SCENERY_ALBEDO = 0.75  # multiplies lit materials, so that the performers stand out from pale walls
 MIN_SHADOW_RADIUS = 4.5  # metres, where props cast shadows too
 
 
@@ -67,6 +68,15 @@ class ImportedStage:
     is_daylit: bool  # it has a sun, or else nothing that shines
 
 
+@dataclass(frozen=True, eq=False)
+class _Placement:
+    """Where a file's scenery is in stage space."""
+
+    matrix: np.ndarray  # (3, 4) from the file's space
+    walls: np.ndarray  # (count, 4) planes, from `find_walls`, of the building
+    obstacles: np.ndarray  # the same of the building and the props
+
+
 def read_stage(path: Path) -> ImportedStage:
     """Reads and surveys a GLB or glTF file. It is slow, and the result can be pickled."""
     scenery = read_scenery(path)
@@ -92,12 +102,12 @@ def imported_stage_items(settings: ImportedStageSettings, stage: ImportedStage |
 
 def imported_stage_frame(stage: ImportedStage, settings: ImportedStageSettings, context: StageContext) -> Frame:
     """The scenery at the cue's time, under a plain sky, with its own lamps and a key light for the performers."""
-    cue, placement = context.cue, _placement(stage, settings)
-    pose = placement[:, :3] @ stage.scenery.pose(cue.time)
-    pose[..., 3] += placement[:, 3]
-    glow, walls = 1 + 0.6 * cue.pulse, _walls(stage, settings, context.area)
-    models = [_model(stage.scenery.mesh, pose, glow, walls, casts_shadow=False)]
-    models += [_model(stage.props, pose, glow, walls, casts_shadow=True)] if stage.props else []
+    cue, placement = context.cue, _place(stage, settings, context.area)
+    pose = placement.matrix[:, :3] @ stage.scenery.pose(cue.time)
+    pose[..., 3] += placement.matrix[:, 3]
+    glow = 1 + 0.6 * cue.pulse
+    models = [_model(stage.scenery.mesh, pose, glow, placement.walls, casts_shadow=False)]
+    models += [_model(stage.props, pose, glow, placement.obstacles, casts_shadow=True)] if stage.props else []
     sky = _sky(context.palette_name, stage.is_daylit)
     return Frame(lighting=_lighting(stage, pose, context), models=models, background=sky)
 
@@ -106,7 +116,7 @@ def keep_camera_inside(
     camera: Camera, aspect: float, stage: ImportedStage, settings: ImportedStageSettings, area: StageArea
 ) -> Camera:
     """The camera with the same framing, but with a lens wide enough to bring it inside the walls, if any will do."""
-    walls = _walls(stage, settings, area)
+    walls = _place(stage, settings, area).obstacles
     gaps, approaches = -walls @ (*camera.target, 1), walls[:, :3] @ camera.axes()[2]
     is_ahead = approaches > 1e-6
     room = (np.maximum(gaps[is_ahead], 1e-3) / approaches[is_ahead]).min(initial=math.inf)
@@ -114,34 +124,26 @@ def keep_camera_inside(
     return replace(camera, field_of_view=max(camera.field_of_view, min(needed, MAX_FIELD_OF_VIEW)))
 
 
-def _placement(stage: ImportedStage, settings: ImportedStageSettings) -> np.ndarray:
-    """The matrix (3, 4) from the file's space to the stage's."""
-    return _cached_placement(stage.survey, settings.stage_scale, settings.stage_turn, settings.stage_offset)
+def _place(stage: ImportedStage, settings: ImportedStageSettings, area: StageArea) -> _Placement:
+    scale = stage.survey.scale if settings.stage_scale == "auto" else settings.stage_scale
+    return _cached_placement(stage.survey, scale, settings.stage_turn, settings.stage_offset, as_vector(area.centre))
 
 
-@lru_cache(1)
-def _cached_placement(survey: Survey, scale: float | Auto, turn: float, offset: tuple[float, ...]) -> np.ndarray:
+@lru_cache(2)  # the kiosk cross-fades two scenes
+def _cached_placement(survey: Survey, scale: float, turn: float, offset: Vector, centre: Vector) -> _Placement:
     rotation = quat.about_axis(quat.Y, np.array(survey.yaw + math.radians(turn)))
-    matrix = compose_trs(np.array(offset), rotation, survey.scale if scale == "auto" else scale).astype(float)
+    matrix = compose_trs(np.array(offset), rotation, scale).astype(float)
     matrix[:, 3] -= matrix[:, :3] @ survey.spot
-    return matrix
-
-
-def _walls(stage: ImportedStage, settings: ImportedStageSettings, area: StageArea) -> np.ndarray:
-    """`find_walls` round the performers, in stage space."""
-    return _cached_walls(stage.survey, _placement(stage, settings).tobytes(), as_vector(area.centre))
-
-
-@lru_cache(1)
-def _cached_walls(survey: Survey, placement: bytes, centre: tuple[float, ...]) -> np.ndarray:
-    matrix = np.frombuffer(placement).reshape(3, 4)
-    return find_walls(survey.proxy @ matrix[:, :3].T + matrix[:, 3], np.array(centre))
+    building, props = (part @ matrix[:, :3].T + matrix[:, 3] for part in (survey.building_proxy, survey.props_proxy))
+    walls, obstacles = (find_walls(part, np.array(centre)) for part in (building, np.concatenate([building, props])))
+    return _Placement(matrix, walls, obstacles)
 
 
 def _model(mesh: Mesh, pose: np.ndarray, glow: float, walls: np.ndarray, casts_shadow: bool) -> Model:
     assert mesh.materials is not None
     params = mesh.materials.params.copy()
     params["emissive"] *= glow
+    params["base_colour"][[each.material.shading == "pbr" for each in mesh.materials.primitives], :3] *= SCENERY_ALBEDO
     model = Model(mesh, pose[None], np.ones((1, 4)), casts_shadow=casts_shadow, scenery=True)
     return replace(model, material_params=params, cutaway=walls)
 
@@ -150,7 +152,7 @@ def _lighting(stage: ImportedStage, pose: np.ndarray, context: StageContext) -> 
     """Soft light in the palette's colours. The file's sun, if it has one, is the key, and its lamps dim both."""
     cue, (centre, radius), lights = context.cue, context.bounding_sphere, stage.scenery.lights
     lamps, lamp_light = _lamps(lights[lights["kind"] != DIRECTIONAL], pose, context)
-    key, level = Light(KEY_DIRECTION, (1.3, 1.2, 1.08)), 1 - 0.45 * lamp_light
+    key, level = Light(KEY_DIRECTION, (1.3, 1.2, 1.08)), 1 - 0.6 * lamp_light
     if len(suns := lights[lights["kind"] == DIRECTIONAL]):
         sun = suns[(suns["colour"] @ LUMINANCE).argmax()]
         direction = -pose[sun["bone"], :, :3] @ sun["direction"]

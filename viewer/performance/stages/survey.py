@@ -27,6 +27,7 @@ CAMERA_REACH = 20.0  # metres; nothing further off can block a shot
 MIN_OBSTACLE_HEIGHT = 0.6  # metres; the camera sees over anything lower
 MAX_WALLS = 12
 MAX_PROP_SIDES = (1.9, 3.0)  # metres: the two longer sides of a prop's box; a wall's are longer
+MAX_PROP_SLOPE = 0.7  # from the spot to a prop's top; anything higher could shade the performers from the key light
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +37,9 @@ class Survey:
     spot: np.ndarray  # (3,) on its floor, in its own units
     scale: float
     yaw: float  # radians about +Y
-    proxy: np.ndarray  # (triangles, 3, 3) a coarse copy of what is near the spot, in its own units
-    is_prop: np.ndarray  # (triangles,) of the whole mesh: which belong to furniture and the like, and not the building
+    is_prop: np.ndarray  # (triangles,) which of the mesh's are of furniture and the like, and not of the building
+    building_proxy: np.ndarray  # (triangles, 3, 3) a coarse copy of the building near the spot, in its own units
+    props_proxy: np.ndarray
 
 
 def survey_mesh(mesh: Mesh) -> Survey:
@@ -52,13 +54,14 @@ def survey_mesh(mesh: Mesh) -> Survey:
     pieces, boxes = _connected_pieces(mesh)
     is_solid = ~_find_sky(corners, pieces, boxes, is_self_lit)[pieces]
     scale = guess_scale(np.ptp(corners[is_solid].reshape(-1, 3), axis=0))
-    solid = corners[is_solid] * scale
-    spot = find_spot(solid, is_two_sided[is_solid])
-    proxy = _simplify(solid - spot.astype("f4"))
+    spot = find_spot(corners[is_solid] * scale, is_two_sided[is_solid])
     low, high = np.moveaxis(boxes * scale - spot, 1, 0)
-    sides = np.sort(high - low, axis=1)
-    is_prop = (high[:, 1] > MAX_STEP / 3) & (low[:, 1] < HEADROOM) & (sides[:, 1:] < MAX_PROP_SIDES).all(axis=1)
-    return Survey(spot / scale, scale, _open_side_yaw(proxy), (proxy + spot) / scale, is_prop[pieces])
+    is_small = (np.sort(high - low, axis=1)[:, 1:] < MAX_PROP_SIDES).all(axis=1)
+    distances = quat.length(np.clip(0, low, high) * (1, 0, 1))
+    is_prop = (is_small & (high[:, 1] > MAX_STEP / 3) & (high[:, 1] < MAX_PROP_SLOPE * distances))[pieces]
+    building, props = (_simplify(corners[part] * scale - spot.astype("f4")) for part in (is_solid & ~is_prop, is_prop))
+    proxies = ((part + spot) / scale for part in (building, props))
+    return Survey(spot / scale, scale, _open_side_yaw(building), is_prop, *proxies)
 
 
 def guess_scale(size: np.ndarray) -> float:
@@ -229,10 +232,11 @@ def _simplify(corners: np.ndarray) -> np.ndarray:
 
 
 def _open_side_yaw(corners: np.ndarray) -> float:
-    """The quarter turn that faces the most open side to +Z. It is 0, as glTF intends, unless another is far better."""
-    distances = cast_rays(corners, CHEST_HEIGHT * quat.Y, _directions(32, [0, 12]))[0].reshape(2, 32).clip(0, 8)
-    room = np.array([np.roll(distances, 3 - 8 * side, axis=1)[:, :7].mean() for side in range(4)])
-    return -math.pi / 2 * int(np.argmax(room * (1.4, 1, 1, 1)))
+    """The quarter turn that faces an open side to +Z. It is 0, as glTF intends, unless that side is walled."""
+    is_open = np.isinf(cast_rays(corners, CHEST_HEIGHT * quat.Y, _directions(32, [8]))[0])
+    openness = np.array([np.roll(is_open, 3 - 8 * side)[:7].mean() for side in range(4)])
+    side = max((2, 1, 3), key=openness.__getitem__) if openness[0] < 0.3 and openness.max() > 0.7 else 0
+    return (0, -math.pi / 2, math.pi, math.pi / 2)[side]
 
 
 def _directions(count: int, pitches: list[float]) -> np.ndarray:
