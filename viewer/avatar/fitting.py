@@ -37,6 +37,7 @@ class AvatarFit:
         rest_rotations = [aligned[bone] if any(part in bone for part in _ALIGNED_BONES) else upright for bone in names]
         self._inverse_rest_rotations = quat.inverse(np.array(rest_rotations))
         self._humanoid_bones, self._parents = [BONE[bone] for bone in names], np.maximum(body.parents, 0)
+        self.joint_bones = np.array(self._humanoid_bones)[self._joint_rows]  # the bone that each joint moves with
         self._offsets = rest_positions - rest_positions[self._parents]
         # [i, j] is 1 if j is i or an ancestor of it, so that one product sums the offsets along every chain.
         paths = [body.path_from_root(row) for row in range(len(body))]

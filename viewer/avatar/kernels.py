@@ -1,4 +1,4 @@
-"""The compiled loops for VRM's node constraints and spring bones.
+"""The compiled loops for VRM's node constraints and spring bones, and for self-collision.
 
 A transform (3, 4) takes a joint from its rest pose to its posed one, in the world. `subtree_ends` has the index after
 each joint's last descendant. Vectors are tuples, so that nothing is allocated.
@@ -13,6 +13,14 @@ from viewer.storage.kernels import inner_kernel, kernel
 
 Vector = tuple[float, float, float]
 _ZERO = (0.0, 0.0, 0.0)
+
+ARM_STEPS, MEETING_STEPS = 6, 4  # of arm IK, and the first of those. More would whip an arm round what it meets.
+MAX_ARM_STEP = 0.15  # radians
+ARM_DAMPING = 0.08  # metres of leverage, under which a push turns an arm less than it needs
+CONTACT_MARGIN = 0.03  # metres over which a contact takes hold
+CORE_SIZE = 0.6  # the fraction of a hull in which its push fades towards the core
+SURE_AGREEMENT = 0.85  # of an arm's contacts, from which it is pushed all the way out
+MEETING_DEPTH = 0.08  # metres into the body at which the hands are only half drawn together
 
 
 @kernel
@@ -81,14 +89,168 @@ def step_springs(
             tails[index, n], tails[index, 3 + n] = tail[n], current[n] if dt > 0 else tail[n]
 
 
+@kernel
+def solve_arms(
+    figures: np.ndarray, hulls: np.ndarray, probes: np.ndarray, arm_links: np.ndarray, palm_gaps: np.ndarray,
+    meeting: np.ndarray, unit: float,
+) -> None:  # fmt: skip
+    """Turns the arms in the transforms `figures` (figures, joints, 3, 4) in place, to push PROBEs out of HULLs.
+
+    `hulls`, `probes` and `arm_links` have a row for each arm. With the weights `meeting` (figures,), the line from the
+    right palm to the left is brought to `palm_gaps` (figures, 3). `unit` is the length of a metre.
+
+    An arm that passes right through the body cannot stay outside it without jumping from one side to the other. So the
+    less its contacts agree on the way out, the more of their depth is left as slack.
+    """
+    points, turns = np.empty((2, probes.shape[1], 3)), np.empty((2, 2, 3, 4))  # those of the upper and the lower arms
+    slacks = np.empty(2)
+    for figure in range(len(figures)):
+        transforms, weight = figures[figure], meeting[figure]
+        for side in range(2):
+            for link, row, column in np.ndindex(2, 3, 4):
+                turns[side, link, row, column] = row == column
+            for index in range(probes.shape[1]):
+                probe = probes[side, index]
+                _store(points[side, index], _transform(transforms[probe.joint], _vector(probe.centre)))
+        gap = _subtract(_vector(points[0, 3]), _vector(points[1, 3]))
+        goal, depth = _add_scaled(gap, _subtract(_vector(palm_gaps[figure]), gap), weight), 0.0
+        for side in range(2):
+            _, _, deepest, agreement = _contacts(transforms, hulls[side], probes[side], points[side], 0.0, unit)
+            doubt = 1 - min(agreement / SURE_AGREEMENT, 1.0)
+            slacks[side], depth = deepest * doubt * doubt * (3 - 2 * doubt), depth + deepest
+        weight /= 1 + (depth / (MEETING_DEPTH * unit)) ** 2
+        for step in range(ARM_STEPS):
+            is_meeting, depth = weight > 0 and step < MEETING_STEPS, 0.0
+            error = _subtract(goal, _subtract(_vector(points[0, 3]), _vector(points[1, 3])))
+            for side in range(2):
+                if is_meeting:
+                    share = (0.5 - side) * weight * math.sqrt(_dot(error, error))
+                    swing, bend = _arm_step(points[side], 3, _normalise(error), share, unit)
+                    _turn_arm(points[side], turns[side], swing, bend)
+                swing, bend, deepest, _ = _contacts(
+                    transforms, hulls[side], probes[side], points[side], slacks[side], unit
+                )
+                _turn_arm(points[side], turns[side], swing, bend)
+                depth += deepest
+            if depth == 0 and not is_meeting:
+                break
+        for side in range(2):
+            for joint in range(len(transforms)):
+                if arm_links[side, joint]:
+                    _compose(turns[side, arm_links[side, joint] - 1], transforms[joint])
+
+
+@inner_kernel
+def _contacts(
+    transforms: np.ndarray, hulls: np.ndarray, probes: np.ndarray, points: np.ndarray, slack: float, unit: float
+) -> tuple[Vector, float, float, float]:
+    """An arm's contacts with the hulls that are more than `slack` deep.
+
+    Returns the mean of their `_arm_step`s, weighted by depth; the greatest depth; and their agreement, which is 1 if
+    they all push one way, and falls to 0 if they push against each other or lie at a hull's core.
+    """
+    swing, bend, push, total, deepest, margin = _ZERO, 0.0, _ZERO, 1e-12, 0.0, CONTACT_MARGIN * unit
+    for which in range(len(hulls)):
+        hull = hulls[which]
+        core = _transform(transforms[hull.joint], _vector(hull.core))
+        for index in range(1, len(probes)):
+            offset, radius = _subtract(_vector(points[index]), core), probes[index].radius + margin / 2
+            if _dot(offset, offset) < (hull.bound + radius) ** 2:
+                level, depth, normal = _hull_depth(hull.planes, _rotate_inverse(transforms[hull.joint], offset))
+                depth += radius - slack
+                if depth > 0:
+                    normal = _rotate(transforms[hull.joint], normal)
+                    certainty, weight = min(level / CORE_SIZE, 1.0), depth * depth / (depth + margin)
+                    own_swing, own_bend = _arm_step(points, index, normal, weight * certainty, unit)
+                    swing, bend = _add_scaled(swing, own_swing, weight), bend + own_bend * weight
+                    push, total, deepest = (
+                        _add_scaled(push, normal, weight * certainty),
+                        total + weight,
+                        max(deepest, depth),
+                    )
+    return _add_scaled(_ZERO, swing, 1 / total), bend / total, deepest, math.sqrt(_dot(push, push)) / total
+
+
+@inner_kernel
+def _hull_depth(planes: np.ndarray, offset: Vector) -> tuple[float, float, Vector]:
+    """For a point at `offset` from a hull's core: its level, which is 1 on the surface, its depth, and the way out.
+
+    The level is the 16-norm of its heights over the `planes`, which rounds the hull's edges. The way out is the
+    gradient of the 4-norm, which turns more gradually.
+    """
+    total, gradient, outward = 1e-200, _ZERO, _ZERO
+    for index in range(len(planes)):
+        plane = _vector(planes[index])
+        height = max(_dot(plane, offset), 0.0)
+        total += height**16
+        gradient, outward = _add_scaled(gradient, plane, height**15), _add_scaled(outward, plane, height**3)
+    level = total ** (1 / 16)
+    slope = math.sqrt(_dot(gradient, gradient)) * level / total
+    return level, (1 - level) / max(slope, 1e-9), _normalise(outward)
+
+
+@inner_kernel
+def _arm_step(points: np.ndarray, index: int, direction: Vector, distance: float, unit: float) -> tuple[Vector, float]:
+    """The damped least-squares step that moves one of an arm's points: a rotation vector at the shoulder, and a bend."""
+    point = _vector(points[index])
+    swing = _cross(_subtract(point, _vector(points[0])), direction)
+    bend = _dot(_cross(_subtract(point, _vector(points[1])), direction), _elbow_axis(points))
+    gain = distance / (_dot(swing, swing) + bend * bend + (ARM_DAMPING * unit) ** 2)
+    return _add_scaled(_ZERO, swing, gain), bend * gain
+
+
+@inner_kernel
+def _elbow_axis(points: np.ndarray) -> Vector:
+    """The axis of an arm's elbow. It shrinks to nothing as the arm straightens or folds, which makes those its limits."""
+    upper, lower = _subtract(_vector(points[1]), _vector(points[0])), _subtract(_vector(points[2]), _vector(points[1]))
+    return _cross(_normalise(upper), _normalise(lower))
+
+
+@inner_kernel
+def _turn_arm(points: np.ndarray, turns: np.ndarray, swing: Vector, bend: float) -> None:
+    """Takes an arm's step, limited to about MAX_ARM_STEP, in its `points` and its two `turns` (2, 3, 4)."""
+    limit = 1 / math.sqrt(1 + (_dot(swing, swing) + bend * bend) / MAX_ARM_STEP**2)
+    _turn_links(points, turns, 1, _add_scaled(_ZERO, _elbow_axis(points), bend * limit))
+    _turn_links(points, turns, 0, _add_scaled(_ZERO, swing, limit))
+
+
+@inner_kernel
+def _turn_links(points: np.ndarray, turns: np.ndarray, first: int, rotation: Vector) -> None:
+    """Rotates all of an arm below its point `first` about that point, by a rotation vector in the world."""
+    pivot, axis, angle = _vector(points[first]), _normalise(rotation), math.sqrt(_dot(rotation, rotation))
+    cosine, sine = math.cos(angle), math.sin(angle)
+    for index in range(first + 1, len(points)):
+        offset = _rodrigues(_subtract(_vector(points[index]), pivot), axis, cosine, sine)
+        _store(points[index], _add_scaled(pivot, offset, 1.0))
+    for link in range(first, 2):
+        for column in range(4):
+            old, origin = _vector(turns[link, :, column]), pivot if column == 3 else _ZERO
+            new = _add_scaled(origin, _rodrigues(_subtract(old, origin), axis, cosine, sine), 1.0)
+            _store(turns[link, :, column], new)
+
+
+@inner_kernel
+def _compose(outer: np.ndarray, inner: np.ndarray) -> None:
+    """Applies the transform `outer` to `inner`, in place."""
+    for column in range(4):
+        old = _vector(inner[:, column])
+        _store(inner[:, column], _transform(outer, old) if column == 3 else _rotate(outer, old))
+
+
+@inner_kernel
+def _rodrigues(vector: Vector, axis: Vector, cosine: float, sine: float) -> Vector:
+    """Rotates a vector about a unit axis, by the angle with this cosine and sine."""
+    turned = _add_scaled(_add_scaled(_ZERO, vector, cosine), _cross(axis, vector), sine)
+    return _add_scaled(turned, axis, (1 - cosine) * _dot(vector, axis))
+
+
 @inner_kernel
 def _rotate_subtree(transforms: np.ndarray, joint: int, end: int, pivot: Vector, axis: Vector, angle: float) -> None:
     """Rotates a joint about a pivot and an axis of the rest pose, and gives its descendants the same transform."""
     cosine, sine, transform = math.cos(angle), math.sin(angle), transforms[joint]
-    for row in range(3):  # Rodrigues' formula, on each row
+    for row in range(3):
         old = _vector(transform[row])
-        new = _add_scaled(_add_scaled(_ZERO, old, cosine), _cross(old, axis), sine)
-        new = _add_scaled(new, axis, (1 - cosine) * _dot(old, axis))
+        new = _rodrigues(old, axis, cosine, -sine)
         translation = transform[row, 3] + _dot(_subtract(old, new), pivot)
         for other in range(joint, end):
             transforms[other, row, 0], transforms[other, row, 1], transforms[other, row, 2] = new
@@ -138,6 +300,11 @@ def _rotate_inverse(matrix: np.ndarray, vector: Vector) -> Vector:
 @inner_kernel
 def _vector(row: np.ndarray) -> Vector:
     return row[0], row[1], row[2]
+
+
+@inner_kernel
+def _store(row: np.ndarray, vector: Vector) -> None:
+    row[0], row[1], row[2] = vector
 
 
 @inner_kernel

@@ -6,10 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
+from viewer.avatar import self_collision, springs
 from viewer.avatar.avatar import Avatar
 from viewer.avatar.corrections import bone_map_problem
 from viewer.avatar.expressions import auto_blink
 from viewer.avatar.fitting import AvatarFit
+from viewer.avatar.self_collision import SelfCollision
 from viewer.avatar.springs import NodeConstraints, SpringBones, SpringReplay
 from viewer.math import quaternions as quat
 from viewer.motion.clip import WorldPose
@@ -25,8 +27,8 @@ from viewer.scene.meshes import compose_trs
 class AvatarRig:
     """An avatar with a bone map, driven by the humanoid's poses.
 
-    The order is gaze, retargeting, constraints, spring bones. If the bone map is unusable, `problem` says why, and the
-    avatar stands still wherever the humanoid is.
+    The order is gaze, retargeting, self-collision, constraints, spring bones. If the bone map is unusable, `problem`
+    says why, and the avatar stands still wherever the humanoid is.
     """
 
     def __init__(self, avatar: Avatar, bones: BoneMap) -> None:
@@ -37,13 +39,14 @@ class AvatarRig:
         radius = max(avatar.mesh.bounding_sphere[1], 1e-9)
         self.scale = fit.scale if fit else 0.5 * HEIGHT / radius  # from its units to metres
         self.relative_height = fit.relative_height if fit else 1.0  # once scaled, over the humanoid's
-        self.reach = 0.0  # metres from its middle to its outstretched fingertips
         self.upright_rotation = fit.upright_rotation if fit else quat.IDENTITY  # from the stage's axes to its own
+        self._collision = fit and SelfCollision(avatar, bones, fit)
+        self.reach = self._collision.reach if self._collision else 0.0  # metres from its middle to its fingertips
 
     def transforms(self, pose: WorldPose) -> np.ndarray:
         """Skinning transforms (figures, joints, 3, 4) in the avatar's own units, with its springs at rest."""
-        if self._fit:
-            return self._constraints.apply(self._fit.transforms(pose))
+        if self._fit and self._collision:
+            return self._constraints.apply(self._collision.apply(self._fit.transforms(pose), pose))
         (x, _, z), floor = self.avatar.mesh.bounding_sphere[0], self.avatar.mesh.bone_boxes[1][..., 1].min()
         translations = pose.positions[:, :1] * (1, 0, 1) / self.scale - (x, floor, z)
         return compose_trs(translations.repeat(len(self.avatar.skeleton), axis=1)).astype(float)
@@ -64,13 +67,12 @@ class AvatarRig:
         `spring_state` gives that from the first figure's transforms. `scale` is about the world's origin.
         """
         mesh, expressions = self.avatar.mesh, self.avatar.expressions
-        if self._fit:
-            pose, face = self.avatar.look_at.apply(pose, face)
+        pose, face = self._with_gaze(pose, face)
         transforms = self.transforms(pose)
         if spring_state:
             self.springs.apply(transforms, spring_state(transforms[0]))
         transforms *= self.scale * scale
-        model = Model(mesh, transforms, np.ones((len(transforms), 4)))
+        model = Model(mesh, transforms, np.ones((len(transforms), 4)), head_bone=self.bones.get("head"))
         if not (face or expressions.default_morph_weights.any()):
             return model
         assert mesh.materials is not None
@@ -80,21 +82,30 @@ class AvatarRig:
         return replace(model, morph_weights=np.tile(morphs, (len(transforms), 1))) if morphs.any() else model
 
     def retarget_actor(self, actor: Actor) -> Actor:
-        """The actor as this avatar, for GLB: at the avatar's own size, with its face, and with its springs baked."""
+        """The actor as this avatar, for GLB: at the avatar's own size, with its face, gaze and springs baked."""
         expressions, face = self.avatar.expressions, actor.face or auto_blink
 
+        def gazing(times: np.ndarray) -> list[tuple[WorldPose, Face]]:
+            pose = actor.world_poses(times)
+            frames = (WorldPose(pose.rotations[[frame]], pose.positions[[frame]]) for frame in range(len(times)))
+            return [self._with_gaze(frame, face(time)) for frame, time in zip(frames, times, strict=True)]
+
         def poses(times: np.ndarray) -> WorldPose:
-            transforms = self.transforms(actor.world_poses(times))
+            rotations, positions = zip(*((pose.rotations, pose.positions) for pose, _ in gazing(times)), strict=True)
+            transforms = self.transforms(WorldPose(np.concatenate(rotations), np.concatenate(positions)))
             if replay := self.spring_replay(actor.world_poses):
                 for frame, time in enumerate(times):
                     self.springs.apply(transforms[frame : frame + 1], replay.at(time))
             return WorldPose(matrix_rotation(transforms), self.joint_positions(transforms))
 
         def morph_weights(times: np.ndarray) -> np.ndarray:
-            return np.array([expressions.morph_weights(expressions.weights(face(time))) for time in times])
+            return np.array([expressions.morph_weights(expressions.weights(face)) for _, face in gazing(times)])
 
         morphs = morph_weights if self.avatar.morph_targets else None
         return replace(actor, character=self._character, scale=1.0, poses=poses, morph_weights=morphs)
+
+    def _with_gaze(self, pose: WorldPose, face: Face) -> tuple[WorldPose, Face]:
+        return self.avatar.look_at.apply(pose, face) if self._fit else (pose, face)
 
     @cached_property
     def _character(self) -> Character:
@@ -124,3 +135,9 @@ class DirectRig(AvatarRig):
         pivots = self.avatar.skeleton.rest_positions[self._drivers, :, None]
         transforms[..., 3] -= (transforms[..., :3] @ pivots)[..., 0]
         return transforms
+
+
+def warm_up(avatar: Avatar) -> None:
+    """Compiles the kernels that an avatar needs. A reader calls this in the worker, so that no frame waits for it."""
+    springs.warm_up(avatar)
+    self_collision.warm_up()

@@ -145,7 +145,7 @@ class LiveSprings:
 
 
 def warm_up(avatar: Avatar) -> None:
-    """Compiles the kernels that an avatar needs. A reader calls this in the worker, so that no frame waits for it."""
+    """Compiles the kernels for an avatar's constraints and springs."""
     transforms = NodeConstraints(avatar, []).apply(np.tile(np.eye(3, 4), (1, len(avatar.skeleton), 1, 1)))
     if springs := SpringBones(avatar, []):
         springs.step(None, transforms[0])

@@ -121,6 +121,10 @@ class Group:
         """One performer's poses at song `times`."""
         return self._poses(np.full(len(times), performer), np.asarray(times, float))
 
+    def rough_clip(self, performer: int, times: np.ndarray) -> Clip:
+        """Like `clip`, but it glides through transitions and so bakes none. It is for planning, as a camera does."""
+        return self._poses(np.full(len(times), performer), np.asarray(times, float), is_rough=True)
+
     def clips_at(self, time: float) -> Clip:
         """Every performer's pose at a song time, as the frames of a clip."""
         if (coming := self._passage_index(time + LOOK_AHEAD)) != self._passage_index(time):
@@ -159,7 +163,7 @@ class Group:
         clip.translations[:, 0] += from_ground(passage.offsets[performers])
         return clip
 
-    def _poses(self, performers: np.ndarray, times: np.ndarray) -> Clip:
+    def _poses(self, performers: np.ndarray, times: np.ndarray, is_rough: bool = False) -> Clip:
         if self.count == 1 or not len(times):
             return self.motion(times)
         indices = self._starts.searchsorted(times, "right") - 1
@@ -168,11 +172,20 @@ class Group:
             passage, rows = self.passages[index], indices == index
             if index != indices[0]:
                 _overwrite(clip, rows, self.perform(passage, performers[rows], times[rows]))
-            if (rows := rows & (times < passage.arrival)).any():
-                transition = self._transition(index)
-                if (rows := rows & transition.is_changing[performers]).any():
-                    _overwrite(clip, rows, transition.poses(performers[rows], times[rows]))
+            if not (rows := rows & (times < passage.arrival)).any():
+                continue
+            if is_rough:
+                _overwrite(clip, rows, self._glide(index, performers[rows], times[rows]))
+            elif (rows := rows & self._transition(index).is_changing[performers]).any():
+                _overwrite(clip, rows, self._transition(index).poses(performers[rows], times[rows]))
         return replace(clip, contacts=None)
+
+    def _glide(self, index: int, performers: np.ndarray, times: np.ndarray) -> Clip:
+        """Poses of the passage before this one, carried along the paths of the transition with no steps."""
+        old, new = (self.perform(passage, performers, times) for passage in self.passages[index - 1 : index + 1])
+        progress = self.passages[index].progress(times)
+        detours = self.passages[index].detours_at(progress)[np.arange(len(times)), performers]
+        return transform_root(old, 0.0, progress * to_ground(new.translations[:, 0] - old.translations[:, 0]) + detours)
 
     def _mark_time(self, times: np.ndarray) -> Clip:
         """The poses at song `times` of someone who marks time at the origin."""
