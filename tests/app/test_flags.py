@@ -18,7 +18,8 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def flagged(*words, setup=Setup.default(Player)):
+def flagged(*words, setup=None):
+    setup = setup or Setup.default(Player)
     add_setting_flags(parser := ArgumentParser(), "", setup.settings.describe().values())
     return apply_flags(setup, parser.parse_args(words))
 

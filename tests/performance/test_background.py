@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from tests.support.footage import encode_video
-from tests.support.scenery import SceneryBuilder, staged_frame
+from tests.support.scenery import SHOT, SceneryBuilder, staged_frame
 from viewer.errors import UserError
 from viewer.media.pictures import LUMINANCE
 from viewer.performance.background import BackgroundSettings, load_background, parse_colour, with_background
@@ -16,7 +16,7 @@ from viewer.progress import no_progress
 from viewer.scene.camera import Camera
 
 
-def frame_of(time=0.0, camera=Camera(), **values):
+def frame_of(time=0.0, camera=SHOT, **values):
     settings = BackgroundSettings(stage_name="neon", **values)
     return with_background(staged_frame(settings, time, camera), load_background(settings, no_progress), settings, time)
 
@@ -35,7 +35,7 @@ def test_a_colour_may_be_written_in_any_usual_way_and_replaces_the_scenery(text)
 
 def test_no_colour_leaves_the_stage_and_a_mistyped_one_is_named():
     assert frame_of(background_colour="None").background is None
-    with pytest.raises(UserError, match="'navvy'. Write navy,"):
+    with pytest.raises(UserError, match=r"'navvy'\. Write navy,"):
         parse_colour("navvy")
 
 
@@ -55,7 +55,8 @@ def test_a_panorama_is_told_by_its_shape_and_its_sun_turns_with_it(tmp_path):
     Image.fromarray(pixels).save(path := tmp_path / "a.png")
     right, left = (frame_of(background=path, background_turn=turn) for turn in (0, 180))
     assert right.background.is_panorama and left.background.yaw == left.lighting.environment_yaw == math.pi
-    assert right.lighting.key.direction[0] > 0.7 and left.lighting.key.direction[0] < -0.7
+    key_yaws = [math.degrees(math.atan2(*frame.lighting.key.direction[::2])) for frame in (right, left)]
+    assert key_yaws == pytest.approx([60, -60], abs=1)
     assert not frame_of(background=path, background_projection="flat").background.is_panorama
     assert not frame_of(background=picture(path, "red")).background.is_panorama
 

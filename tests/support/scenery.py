@@ -12,6 +12,7 @@ from viewer.scene.meshes import sphere, subdivided_cube
 
 CUBE = subdivided_cube([-0.5, 0.5])
 BALL = sphere("ball", np.zeros(3), 0.5, 16)
+SHOT = Camera()
 AREA = StageArea(np.array([-1.0, 0, -1]), np.array([1, 1.8, 1]))
 
 
@@ -39,7 +40,7 @@ class SceneryBuilder(GltfBuilder):
         size = np.array([width, height, depth])
         for axis in np.eye(3):
             for side in (-1, 1):
-                self.box((0, height / 2, 0) + side * axis * (size + 0.2) / 2, np.where(axis, 0.2, size + 0.4))  # noqa: RUF005
+                self.box((0, height / 2, 0) + side * axis * (size + 0.2) / 2, np.where(axis, 0.2, size + 0.4))
         return self
 
     def light(self, node, **light):
@@ -58,7 +59,7 @@ def write_camera(path):
     return file.animate([0, 1], {(0, "translation"): [(0, 1, 4), (1, 1, 4)]}).write(path)
 
 
-def staged_frame(settings, time=0.0, camera=Camera()):
+def staged_frame(settings, time=0.0, camera=SHOT):
     """The frame of the stage that the settings name, for one performer at the origin."""
     stage = settings.stage and read_stage(settings.stage)
     return stage_frame(settings, steady_structure(60), AREA, time, np.array([[0, 1.0, 0]]), camera, stage)

@@ -16,7 +16,7 @@ from viewer.scene.frame import Environment, Light, Lighting
 
 DIM, BRIGHT = 0.015, 0.35  # mean luminances of a night scene and of a sunny one
 WARM = np.array([1.06, 1.0, 0.9])  # of the key light, which a blue sky would otherwise make cold
-MAX_KEY_YAW = math.radians(60)  # from the audience; a key further round leaves faces dark
+KEY_YAW_RANGE = (math.radians(25), math.radians(60))  # from the audience; less is flat, and more leaves faces dark
 KEY_PITCH_RANGE = (math.radians(30), math.radians(60))
 MAX_ENVIRONMENT_CONTRAST = 12.0  # times the mean; the key light stands for a sun brighter than that
 
@@ -45,7 +45,8 @@ def panorama_lighting(lighting: Lighting, environment: Environment, yaw: float) 
     """The `swatch_lighting` of a panorama turned by `yaw`, with light from all round and a key on its sun's side."""
     x, y, z = _brightest_direction(environment)
     sun_yaw, sun_pitch = math.atan2(x, z) + yaw, math.atan2(y, math.hypot(x, z))
-    key_yaw = MAX_KEY_YAW * math.sin(sun_yaw)  # a sun behind the performers comes round to their front
+    side = math.sin(sun_yaw)  # a sun behind the performers comes round to their front
+    key_yaw = math.copysign(np.interp(abs(side), (0, 1), KEY_YAW_RANGE), side)
     key_pitch = min(max(sun_pitch, KEY_PITCH_RANGE[0]), KEY_PITCH_RANGE[1])
     key = Light((math.sin(key_yaw), math.tan(key_pitch), math.cos(key_yaw)), lighting.key.colour)
     ambient = float(np.add(lighting.sky, lighting.ground) @ LUMINANCE) / 2

@@ -21,7 +21,7 @@ HEADROOM = 2.0  # metres
 DANCE_RADIUS = 2.5  # metres of clear floor beyond which more is of no use
 TRIED_SPOTS, SPOT_SPACING = 32, 1.2  # the best on the grid, so many metres apart, are tested for walls
 
-PROXY_CELL, MAX_PROXY_TRIANGLES = 0.2, 16_000  # metres that the mesh for rays is snapped to, and its size
+PROXY_CELL, MAX_PROXY_TRIANGLES = 0.2, 8000  # metres that the mesh for rays is snapped to, and its size
 CHEST_HEIGHT = 1.1  # metres; rays start there
 CAMERA_REACH = 20.0  # metres; nothing further off can block a shot
 MIN_OBSTACLE_HEIGHT = 0.6  # metres; the camera sees over anything lower
@@ -89,7 +89,9 @@ def find_spot(corners: np.ndarray, is_two_sided: np.ndarray) -> np.ndarray:
     while len(tried) < TRIED_SPOTS and np.isfinite(scores.max()):
         tried.append(best := int(scores.argmax()))
         scores[quat.length(points - points[best]) < SPOT_SPACING] = -np.inf
-    proxy, fan = _simplify((corners - middle - points[tried[0]]).astype("f4")), _directions(16, [0])
+    levels, first = points[tried, 1] + CHEST_HEIGHT, (middle + points[tried[0]]).astype("f4")
+    is_in_reach = (corners[..., 1] > levels.min()).any(axis=1) & (corners[..., 1] < levels.max()).any(axis=1)
+    proxy, fan = _simplify(corners[is_in_reach] - first), _directions(16, [0])
     starts = points[tried] - points[tried[0]] + (0, CHEST_HEIGHT, 0)
     clear_radii = np.minimum([cast_rays(proxy, start, fan)[0].min() for start in starts], radii[tried])
     return middle + points[tried][np.argmax(clear_radii / DANCE_RADIUS - penalties[tried])]
