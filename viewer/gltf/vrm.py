@@ -7,7 +7,7 @@ import numpy as np
 
 from viewer.avatar.avatar import AIM, COLLIDER, CONSTRAINT, NO_JOINT, ROLL, ROTATION, SPRING_JOINT, Avatar, Springs
 from viewer.avatar.expressions import OVERRIDE_GROUPS, Expressions, LookAt, morph_target_expressions
-from viewer.avatar.springs import warm_up
+from viewer.avatar.rig import warm_up
 from viewer.errors import file_message, quote
 from viewer.gltf import vrm0
 from viewer.gltf.document import GltfDocument, Json
