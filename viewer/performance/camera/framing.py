@@ -137,7 +137,7 @@ class Framing:
         """The rows of a `CameraPath` that holds `bounds`. `lead_room` is in half widths, to the picture's right."""
         composition, (left, right, bottom, top) = self.composition, bounds.T
         needed_width = (left + right) / (2 * self._safe_width)
-        if len(statures) > 2:
+        if len(statures) > 3:
             needed_width = -_soft_maximum(-needed_width, -self.aspect * statures.max() / (2 * self._min_body))
         heights = _soft_maximum((bottom + top) / (2 * composition.safe_area), needed_width / self.aspect) * self._zooms
         if self.size == WIDE:

@@ -28,8 +28,9 @@ TERMS = {"size": SIZES, "angle": ANGLES, "side": tuple(SIDES), "move": MOVES}
 MIN_SHOT = 0.9  # seconds; anything shorter is a flash
 
 _NUMBER = r"-?\d+(?:\.\d+)?"
-_LINE = re.compile(rf"({_NUMBER}) to ({_NUMBER}) ?: ?(.+)")
+_LINE = re.compile(rf"({_NUMBER}) ?s? to ({_NUMBER}) ?s? ?: ?(.+)")
 _KEY = re.compile("key # target # # # half-size # # yaw # pitch # roll # lens #".replace("#", f"({_NUMBER})"))
+_SPACED_TERM = re.compile(r"\b(far|dolly|orbit|crane) ")  # as the lane's captions write them
 _SUBJECT = re.compile(r"\bon ([1-9]\d?)\b")
 
 
@@ -76,7 +77,7 @@ def parse_shot(line: str) -> Shot:
         if text.startswith("key"):
             keys = {key.time: key for key in (_parse_key(part.strip()) for part in text.split(";") if part.strip())}
             return Shot(start, end, keys=tuple(keys[time] for time in sorted(keys)))
-        return _parse_terms(Shot(start, end), text.replace(",", " "))
+        return _parse_terms(Shot(start, end), _SPACED_TERM.sub(r"\1-", text.replace(",", " ")))
 
 
 def _parse_terms(shot: Shot, text: str) -> Shot:
