@@ -1,11 +1,12 @@
 """Reads and writes a glTF camera's animation. Its lens is animated by KHR_animation_pointer, as Blender's is."""
 
+from dataclasses import replace
 from functools import reduce
 from pathlib import Path
 
 import numpy as np
 
-from viewer.gltf.animation import AnimationSampler, Channels, read_sampler, sample_local_matrices
+from viewer.gltf.animation import Channels, read_sampler, sample_local_matrices
 from viewer.gltf.document import GltfDocument
 from viewer.gltf.nodes import NodeTree, read_node_tree
 from viewer.gltf.writer import ANIMATION_POINTER, AnimationWriter, GlbWriter
@@ -20,6 +21,7 @@ SUBJECT, SUBJECT_DISTANCES = (0, 1, 0), (1, 6)  # glTF has no target, so this po
 NEAR_PLANE, FAR_PLANE = 0.05, 1000  # metres
 CUT_DURATION = 0.1  # of the time between two frames
 
+_TRANSFORM_PATHS = ("translation", "rotation", "scale")
 _LENS = "yfov"  # in `Channels`, the path of a camera node's field of view
 
 
@@ -85,15 +87,16 @@ def _lineage(tree: NodeTree, node: int) -> list[int]:
 
 def _camera_channels(document: GltfDocument, tree: NodeTree, node: int) -> Channels:
     """The channels of a camera's node, its parents and its lens. Blender writes an animation for each object."""
-    lineage, lens_pointer = _lineage(tree, node), _lens_pointer(document.item("nodes", node)["camera"])
-    channels: dict[tuple[int, str], AnimationSampler] = {}
+    targets = {f"/nodes/{it}/{path}": (it, path) for it in _lineage(tree, node) for path in _TRANSFORM_PATHS}
+    targets[_lens_pointer(document.item("nodes", node)["camera"])] = node, _LENS
+    channels: Channels = {}
     for animation in document.items("animations"):
         for channel in animation.get("channels", []):
             target = channel["target"]
-            is_lens = target.get("extensions", {}).get(ANIMATION_POINTER, {}).get("pointer") == lens_pointer
-            key = (node, _LENS) if is_lens else (target.get("node"), target.get("path"))
-            if key[0] in lineage and key not in channels:
-                channels[key] = read_sampler(document, animation, channel)
+            pointer = target.get("extensions", {}).get(ANIMATION_POINTER, {}).get("pointer")
+            key = targets.get(pointer or f"/nodes/{target.get('node')}/{target.get('path')}")
+            if key and key not in channels:
+                channels[key] = replace(read_sampler(document, animation, channel), is_rotation=key[1] == "rotation")
     return channels
 
 

@@ -44,7 +44,7 @@ class CameraTrack:
 
     def camera(self, time: float) -> Camera:
         """The camera at a song time."""
-        following = int(np.searchsorted(self.times, time + 1e-6))
+        following = int(np.searchsorted(self.times, time + 1e-4))  # a file's times have single precision
         before, after = max(following - 1, 0), min(following, len(self.times) - 1)
         fraction = 0.0
         if before != after and not self.is_cut[after]:
