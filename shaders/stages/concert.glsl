@@ -1,14 +1,14 @@
 // The concert's LED wall, which the deck reflects, and its haze. concert.py models the wall to these measurements.
-#include "stage.glsl"
+#include "back_light.glsl"
 
 uniform vec4 led_pattern;  // the weights of a circle, a diamond and a chevron in its bands' shape, then of its rays
 
 const float WALL_RADIUS = 7.0, WALL_TOP = 4.2, SCREEN_HALF_WIDTH = 3.5, COLUMN_PITCH = 1.3, COLUMN_WIDTH = 0.7;
 
-// The light of the air, in a direction that rises by `slope`.
+// The light of the air at this fragment, whose view ray rises by `slope`.
 vec3 concert_haze(float slope) {
-    vec3 glow = vec3(0.003, 0.004, 0.009) + wash * (0.016 + 0.012 * intensity);
-    return glow * (0.3 + 1.0 / (1.0 + 12.0 * slope * slope));
+    vec3 glow = vec3(0.002, 0.003, 0.007) + wash * (0.011 + 0.009 * intensity);
+    return glow * (0.3 + 1.0 / (1.0 + 12.0 * slope * slope)) + (0.005 + 0.022 * wash) * performers_halo();
 }
 
 // A point of the wall as the chord from its middle, which is cheaper than the arc, and its height.
@@ -39,6 +39,6 @@ vec3 led_light(vec2 coords, float blur) {
     // The middle stays calm, since it lies behind a face.
     float graphics = column < 0.0 ? spreading_bands(shape, blur) * clamp(0.9 * radius - 0.55, 0.0, 1.0) : meter;
     float glow = 1.0 / (1.0 + 0.6 * radius * radius);
-    vec3 ground = wash * (0.035 + (0.25 + 0.25 * intensity) * (glow + 0.4 * rays)) + 0.035 * glow;
-    return mix(ground, accent * (0.55 + 0.9 * intensity) * (0.8 + 0.9 * pulse), graphics);
+    vec3 ground = wash * (0.025 + (0.27 + 0.25 * intensity) * (glow + 0.3 * rays)) + 0.035 * glow;
+    return mix(ground, accent * (0.55 + 1.0 * intensity) * (0.8 + 0.9 * pulse), graphics);
 }

@@ -1,6 +1,5 @@
 // The concert's glossy deck: the follow spot, the moving heads' pools, inlaid LEDs, and reflections.
 #include "stage_floor.glsl"
-#include "lamps.glsl"
 #include "concert.glsl"
 
 // What a ray from the deck sees of the LED wall.
@@ -12,18 +11,18 @@ vec3 reflected_wall(vec3 point, vec3 ray) {
     vec2 coords = wall_coords(hit);
     float beyond = coords.x - SCREEN_HALF_WIDTH;
     float gap = lines(beyond / COLUMN_PITCH - 0.23, 1.0 - COLUMN_WIDTH / COLUMN_PITCH, blur) * step(-0.3, beyond);
-    float is_lit = (1.0 - gap) * coverage(hit.z, 1.0) * coverage(abs(hit.y - 2.4) - 1.8, 4.0 * blur);
+    float is_lit = (1.0 - gap) * coverage(hit.z + 0.2, 0.6) * coverage(abs(hit.y - 2.4) - 1.8, 4.0 * blur);
     return led_light(coords, blur) * is_lit;
 }
 
 void main() {
     vec3 ray = mirrored_ray(), point = surface.local;
     float spot = follow_spot_pool(point.xz) * key_visibility(surface.position, UP);
-    vec3 light = key_colour * spot * (0.036 + 0.05 * wash);
+    vec3 light = key_colour * spot * (0.04 + 0.07 * wash);
 #if HDR
     for (int index = 0; index < lamp_count; index++) {
         vec3 to_lamp, lamp = lamp_light(index, surface.position, to_lamp);
-        light += 0.12 * lamp * to_lamp.y;
+        light += 0.16 * lamp * to_lamp.y;
     }
 #endif
     float radius = length(point.xz);
@@ -33,5 +32,5 @@ void main() {
     leds *= spreading_bands(0.6 * radius, 0.2) * clamp(radius - 1.2, 0.0, 1.0) * step(radius, 3.7);
     light += accent * (0.3 * inlay + 2.0 * leds * intensity) * (0.5 + intensity + pulse);
     vec3 reflected = reflected_wall(point, ray) * floor_fresnel(ray, 0.08, 0.5);
-    pixel = vec4(finish(light + 0.6 * concert_haze(0.3) + with_reflected_performers(reflected, 0.22)), 1.0);
+    pixel = vec4(finish(light + 0.6 * concert_haze(1.0) + with_reflected_performers(reflected, 0.22)), 1.0);
 }

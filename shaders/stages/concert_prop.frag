@@ -10,5 +10,5 @@ void main() {
 #else
     vec3 light = surface.colour.rgb * (0.2 + 0.7 * key_colour * max(dot(normal, key_direction), 0.0));
 #endif
-    pixel = vec4(finish(0.4 * light * (0.35 + wash) + 0.3 * concert_haze(0.0)), 1.0);
+    pixel = vec4(finish(0.4 * light * (0.35 + wash) + 0.6 * concert_haze(1.0)), 1.0);
 }

@@ -34,5 +34,5 @@ float through_windows(vec3 point, vec3 ray, float spread) {
 
 // The sun is veiled in a verse, and comes out for a chorus.
 float sunshine() {
-    return 0.55 + 0.45 * intensity + 0.12 * pulse;
+    return 0.55 + 0.45 * intensity + 0.15 * pulse;
 }

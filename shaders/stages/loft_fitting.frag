@@ -1,6 +1,5 @@
 // What stands in the loft, lit as its walls are: by the room, and by any sun that reaches it.
-#include "surface.glsl"
-#include "lighting.glsl"
+#include "shading.glsl"
 #include "cutaway.glsl"
 #include "loft.glsl"
 
@@ -14,5 +13,6 @@ void main() {
     float sun = 0.15 * max(facing, 0.0) * sunshine();
 #endif
     vec3 ambient = mix(ground_colour, sky_colour, 0.6 + 0.4 * normal.y) * (1.15 + 0.45 * facing);
-    pixel = vec4(finish(surface.colour.rgb * (ambient * min(0.6 + point.y, 1.0) + 1.3 * key_colour * sun)), 1.0);
+    float occlusion = min(0.6 + point.y, 1.0) * ambient_visibility();
+    pixel = vec4(finish(surface.colour.rgb * (ambient * occlusion + 1.3 * key_colour * sun)), 1.0);
 }

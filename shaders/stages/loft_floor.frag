@@ -12,7 +12,7 @@ vec3 boards(vec2 ground) {
     shade += 0.45 * (value_noise(coords * vec2(9.0, 4.0)) - 0.5) * max(1.0 - 6.0 * blur.x, 0.0);  // the grain
 #endif
     float joints = max(lines(coords.x, 0.03, blur.x), lines(coords.y, 0.003, blur.y));
-    return mix(vec3(0.36, 0.18, 0.07), vec3(0.52, 0.3, 0.13), shade) * (1.0 - 0.6 * joints);
+    return mix(vec3(0.28, 0.125, 0.045), vec3(0.42, 0.215, 0.085), shade) * (1.0 - 0.6 * joints);
 }
 
 void main() {
@@ -21,7 +21,8 @@ void main() {
     float sun = max(through_windows(point, key_direction, 0.008) * sunshine(), 0.14 * follow_spot_pool(point.xz));
     sun *= key_visibility(surface.position, UP);
     float from_wall = min(abs(set_size.x - abs(point.x)), point.z + set_size.y);
-    vec3 light = boards(point.xz) * (sky_colour * min(0.6 + 0.3 * from_wall, 0.95) + 1.5 * key_colour * sun);
-    vec3 windows = vec3(0.75, 0.9, 1.0) * through_windows(point, ray, 0.07) * floor_fresnel(ray, 0.01, 0.4);
+    float occlusion = min(0.6 + 0.3 * from_wall, 0.95) * ambient_visibility();
+    vec3 light = boards(point.xz) * (sky_colour * occlusion + 1.7 * key_colour * sun);
+    vec3 windows = vec3(0.75, 0.9, 1.0) * through_windows(point, ray, 0.07) * floor_fresnel(ray, 0.01, 0.3);
     pixel = vec4(finish(light + with_reflected_performers(windows, 0.1)), 1.0);
 }

@@ -1,11 +1,11 @@
-// The neon stage's wall of lights: upright tubes that rise with the music, and a ring. The floor reflects it.
-#include "stage.glsl"
+// The neon stage's walls of lights: upright tubes that rise with the music, and a ring. The floor reflects them.
+#include "back_light.glsl"
 
 const float TUBE_GAP = 0.62, RING_HEIGHT = 1.45, RING_RADIUS = 2.1;
 
-// The faint light of the air, which is all that shows far from the wall.
+// The light of the air at this fragment.
 vec3 neon_haze() {
-    return 0.004 + 0.022 * wash;
+    return vec3(0.0007, 0.0009, 0.002) + (0.004 + 0.022 * wash) * performers_halo();
 }
 
 // The glow at `dist` metres from a line of light. `blur` spreads the glow and keeps its total.
@@ -14,10 +14,15 @@ float line_glow(float dist, float blur) {
     return 0.016 * width / (dist * dist + width * width);
 }
 
-// The light that the wall emits at `coords`, in metres from its middle and up it.
+// A point of the walls as metres round them from the middle of the rear one, and its height.
+vec2 wall_coords(vec3 point) {
+    return vec2(abs(point.x) + point.z + set_size.y, point.y);
+}
+
+// The light that the walls emit at `coords`.
 vec3 wall_light(vec2 coords, float blur) {
-    float side_falloff = 1.0 / (1.0 + 0.022 * coords.x * coords.x);
-    float height_falloff = 1.0 / (1.0 + 0.5 * coords.y + 0.2 * coords.y * coords.y);
+    float side_falloff = 0.25 + 0.75 / (1.0 + 0.04 * coords.x * coords.x);
+    float height_falloff = 1.0 / (1.0 + 0.7 * coords.y + 0.3 * coords.y * coords.y);
 
     float tube_index = floor(coords.x / TUBE_GAP);
     float swell = 0.25 + 0.75 * smooth_triangle(0.13 * tube_index - beats / 8.0);
@@ -27,7 +32,7 @@ vec3 wall_light(vec2 coords, float blur) {
     tube *= clamp((height - coords.y) / (0.5 + 4.0 * blur), 0.0, 1.0);
 
     float ring = line_glow(length(coords - vec2(0.0, RING_HEIGHT)) - RING_RADIUS, blur);
-    float lit = 1.9 * tube * max(side_falloff, 0.5) + 2.3 * ring;
+    float lit = 1.4 * tube + 2.3 * ring;
     float glow = (0.26 * height_falloff * height_falloff + 0.009) * (0.55 + 0.45 * energy) * (1.0 + 0.35 * pulse);
     float lamps = lit * (0.55 + 0.45 * energy) * (0.8 + 1.1 * pulse);
     return side_falloff * (wash * glow + accent * lamps + 0.1 * lit * lit);  // the brightest parts burn out to white

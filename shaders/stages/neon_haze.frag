@@ -1,5 +1,4 @@
 // The darkness round the neon stage.
-#include "surface.glsl"
 #include "neon.glsl"
 
 void main() {

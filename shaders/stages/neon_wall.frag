@@ -1,5 +1,4 @@
-// The back wall of the neon stage, with beams that sweep the haze in front of it.
-#include "surface.glsl"
+// The neon stage's walls, with beams that sweep the haze in front of the rear one.
 #include "neon.glsl"
 
 // The brightness of a beam from a lamp above the wall, which moves `slope` metres sideways for each metre down.
@@ -11,7 +10,7 @@ float beam(vec2 coords, float lamp_x, float slope) {
 }
 
 void main() {
-    vec2 coords = vec2(abs(surface.local.x), surface.local.y);
+    vec2 coords = wall_coords(surface.local);
     float beams = beam(coords, 2.6, 0.55 * smooth_triangle(beats / 16.0) - 0.42)
         + beam(coords, 5.4, -0.1 - 0.6 * smooth_triangle(beats / 16.0 + 0.3));
     vec3 light = wall_light(coords, 0.6 * fwidth(coords.x)) + (accent + wash) * beams * 0.07 * energy;

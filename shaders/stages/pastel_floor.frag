@@ -17,12 +17,13 @@ void main() {
     vec3 point = surface.local, ray = mirrored_ray();
     vec2 coords = vec2(point.x + point.z, point.x - point.z) / 2.4, blur = fwidth(coords) + 1e-5;
     vec2 squares = clamp((abs(fract(coords + 0.25) - 0.5) - 0.25) / blur, -0.5, 0.5);
-    vec3 colour = mix(0.06 + paints[2], 0.75 + 0.3 * paints[0], 0.5 + 2.0 * squares.x * squares.y);
+    vec3 colour = mix(paints[2], 0.45 + 0.55 * mix(paints[0], paints[2], 0.4), 0.5 + 2.0 * squares.x * squares.y);
 
     float radius = length(point.xz), edge = fwidth(radius) + 1e-5;
     float ring = smooth_triangle(0.8 * radius - 0.25 * beats);
-    vec3 disc = paints[0] * (0.85 + (0.08 + 0.1 * intensity + 0.25 * pulse) * coverage(0.7 - ring, 0.1 + 3.0 * edge));
-    colour = mix(mix(colour, vec3(1.1), coverage(radius - 2.75, edge)), disc, coverage(radius - 2.62, edge));
+    float ripple = (0.08 + 0.1 * intensity + 0.25 * pulse) * coverage(0.7 - ring, 0.1 + 3.0 * edge);
+    vec3 disc = paints[0] * (0.7 + 0.3 * paints[0]) * (0.85 + ripple);
+    colour = mix(mix(colour, vec3(1.1), coverage(radius - 3.65, edge)), disc, coverage(radius - 3.52, edge));
 
     vec3 light = colour * (sky_colour + 0.55 * key_colour * key_visibility(surface.position, UP));
     float gloss = floor_fresnel(ray, 0.08, 0.6);

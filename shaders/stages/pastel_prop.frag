@@ -1,13 +1,12 @@
 // The pastel set's soft shapes. Their shaded sides are a deeper colour and never grey, and smooth ones have a glint.
-#include "surface.glsl"
-#include "lighting.glsl"
+#include "shading.glsl"
 #include "pastel.glsl"
 
 void main() {
     vec3 normal = normalize(surface.normal), view = normalize(eye - surface.position), colour = surface.colour.rgb;
-    float occlusion = min(0.55 + 0.6 * abs(to_set(surface.position).y), 1.0);
+    float occlusion = min(0.7 + 0.6 * abs(to_set(surface.position).y), 1.0) * ambient_visibility();
     float lit = smoothstep(-0.35, 0.95, dot(normal, key_direction)) * occlusion;
-    vec3 shaded = colour * (0.35 + 0.65 * colour) * (0.25 + sky_colour * paints[2]);
+    vec3 shaded = colour * (0.35 + 0.65 * colour) * (0.3 + sky_colour * paints[2]);
     vec3 light = mix(shaded, colour * (sky_colour + 0.68 * key_colour) * (0.88 + 0.18 * intensity), lit);
 
     float grazing = 1.0 - max(dot(normal, view), 0.0), gloss = 1.0 - surface.roughness;

@@ -1,7 +1,6 @@
 // What stands on the roof, lit by the sky, the sunset, the string lights and the neon sign.
 // A roughness of 1 marks brickwork.
-#include "surface.glsl"
-#include "lighting.glsl"
+#include "shading.glsl"
 #include "cutaway.glsl"
 #include "brickwork.glsl"
 #include "rooftop.glsl"
@@ -21,6 +20,6 @@ void main() {
     vec3 light = sky_colour * (0.6 + 0.4 * normal.y + 0.1 * normal.z) + bulb_light * bulbs
         + 0.5 * horizon_colour * max(dot(normal, sunset_direction) + 0.25, 0.0)
         + sign_light / (1.0 + 5.0 * dot(from_sign, from_sign));
-    light = colour * light * min(0.55 + 0.8 * abs(point.y), 1.0) + 0.05 * zenith_colour;
+    light = colour * light * min(0.55 + 0.8 * abs(point.y), 1.0) * ambient_visibility() + 0.05 * zenith_colour;
     pixel = vec4(finish(mix(light, street_haze(), clamp(-0.02 * point.y, 0.0, 1.0))), 1.0);
 }

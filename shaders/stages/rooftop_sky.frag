@@ -1,4 +1,4 @@
-// The sky at dusk: streaks of cloud lit from below, the first stars, and a crescent moon.
+// The sky at dusk: streaks of cloud lit from below, the first stars, and a crescent moon. Below are the streets.
 #include "surface.glsl"
 #include "rooftop.glsl"
 
@@ -26,5 +26,9 @@ void main() {
     vec3 lit_edge = belt_colour + 0.9 * horizon_colour * lit, core = 0.6 * zenith_colour + 0.4 * belt_colour;
     vec3 cloud = mix(lit_edge, core, smoothstep(0.58, 0.8, density));
     light = mix(light, cloud, 0.85 * smoothstep(0.46, 0.64, density) * clamp(12.0 * ray.y, 0.0, 1.0) * (1.0 - ray.y));
-    pixel = vec4(finish(mix(light, street_haze(), clamp(-25.0 * ray.y, 0.0, 1.0))), 1.0);
+
+    vec2 blocks = mat2(2.4, 0.75, -0.75, 2.4) * overhead, block_blur = fwidth(blocks) + 0.03;
+    float streets = max(lines(blocks.x, 0.05, block_blur.x), lines(blocks.y, 0.05, block_blur.y));
+    vec3 below = street_haze() + vec3(0.3, 0.13, 0.03) * streets * density * clamp(-3.0 * ray.y - 0.4, 0.0, 1.0);
+    pixel = vec4(finish(mix(light, below, clamp(-25.0 * ray.y, 0.0, 1.0))), 1.0);
 }

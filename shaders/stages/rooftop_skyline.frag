@@ -18,5 +18,5 @@ void main() {
     vec3 haze = 0.5 * zenith_colour + 0.45 * belt_colour + 0.07 * horizon_colour * towards_sunset(point / range);
     float fog = clamp(range / 1250.0 - 0.06, 0.0, 1.0);
     vec3 light = mix(facade + surface.colour.rgb * pane * lit * (1.0 - abs(normal.y)), haze, fog);
-    pixel = vec4(finish(mix(light, street_haze(), clamp(-0.014 * point.y - 0.1, 0.0, 1.0))), 1.0);
+    pixel = vec4(finish(mix(light, street_haze(), clamp(-0.0095 * point.y - 0.1, 0.0, 1.0))), 1.0);
 }

@@ -1,6 +1,5 @@
 // What the stages' floors share.
-#include "surface.glsl"
-#include "lighting.glsl"
+#include "shading.glsl"
 #include "stage.glsl"
 
 uniform vec2 resolution;
@@ -11,6 +10,13 @@ const vec3 UP = vec3(0.0, 1.0, 0.0);
 // The unit vector along which the floor mirrors the eye's ray.
 vec3 mirrored_ray() {
     return normalize(surface.position - eye) * vec3(1.0, -1.0, 1.0);
+}
+
+// How far a ray from the floor goes before it meets the rear wall or a side wall of a rectangular set.
+float reach_to_walls(vec3 point, vec3 ray) {
+    vec2 gaps = vec2(set_size.x - point.x * sign(ray.x), point.z + set_size.y);
+    vec2 reaches = max(gaps, 0.0) / max(vec2(abs(ray.x), -ray.z), 0.01);
+    return min(reaches.x, reaches.y);
 }
 
 // Schlick's Fresnel term for a mirrored ray, with a lower power so that more of the floor shines.

@@ -22,13 +22,14 @@ WALL_RADIUS, WALL_TOP, SCREEN_HALF_WIDTH, COLUMN_PITCH, COLUMN_WIDTH, COLUMNS = 
 DECK_RADIUS, PIT_DEPTH = 7.6, 2.0
 RISER_RADII, RISER_STEP = (5.2, 5.6, 6.0), 0.18
 RISER_TOP = RISER_STEP * len(RISER_RADII)
-BACK_HALF = (np.radians(88), np.radians(272))  # the azimuths that the risers and the trusses span
+BACK_ARC = (np.radians(96), np.radians(264))  # the azimuths that the risers and the trusses span
 TRUSS_RADIUS, TRUSS_HEIGHTS, TRUSS_WIDTH = 6.6, (4.55, 6.4), 0.36
 ALUMINIUM, BLACK = (0.42, 0.44, 0.48), (0.025, 0.025, 0.03)
 
 SPECTATORS, GLOW_STICKS, SPARKS, CONFETTI = 300, 1600, 600, 900
 SPARK_BURN, CONFETTI_RELEASE, CONFETTI_FALL = 2.6, 5.0, 9.5  # seconds
-BEAM_CONES = (0.035, 0.075)  # radians from the axis, inner and outer
+BEAM_CONES = (0.03, 0.06)  # radians from the axis, inner and outer
+HAZE = 5.0  # times the usual, so that the beams show against the LED wall
 
 # Each moving head's place across the rig, from -1 to 1. The first of each row matter most: low quality has 8 beams.
 _ACROSS = np.array([-0.16, 0.16, -0.48, 0.48, -0.8, 0.8])
@@ -65,7 +66,7 @@ def concert_frame(context: StageContext) -> Frame:
     models = [
         scenery.model(parts.heads, "concert_prop", bones=head_bones),
         scenery.model(parts.truss, "concert_prop"),
-        scenery.model(parts.step_lights, "emitter", cue.accent * (0.35 + 0.9 * cue.intensity + 1.5 * cue.pulse)),
+        scenery.model(parts.step_lights, "emitter", cue.accent * (0.35 + 0.9 * cue.intensity + 1.2 * cue.pulse)),
         scenery.model(parts.staging, "concert_prop"),
         scenery.model(parts.led_wall, "concert_led"),
         scenery.model(parts.deck, "concert_deck"),
@@ -74,7 +75,7 @@ def concert_frame(context: StageContext) -> Frame:
     grids = [
         scenery.sprites("spectator", SPECTATORS),
         scenery.sprites("glow_stick", GLOW_STICKS),
-        scenery.bulbs(HEAD_POSITIONS + 0.2 * directions, 0.4, 2.5 * colours),
+        scenery.bulbs(HEAD_POSITIONS + 0.2 * directions, 0.5, 3 * colours),
         scenery.bulbs(parts.blinders, 0.2, _blinder_light(cue, parts.blinders)),
         *_chorus_effects(scenery, cue),
     ]
@@ -86,14 +87,14 @@ def _lighting(context: StageContext, lamps: list[PunctualLight]) -> Lighting:
     """A white follow spot, with the rig's colours kept to the sides and the back, so that skin keeps its own."""
     cue = context.cue
     return context.lighting(
-        key=Light((-0.35, 0.7, 1.0), as_vector(np.array([1.15, 1.05, 0.95]) * (1 + 0.15 * cue.intensity))),
-        fill=Light((-1, 0.15, -0.4), as_vector(0.6 * cue.wash)),
+        key=Light((-0.35, 0.7, 1.0), as_vector(np.array([1.2, 1.1, 1.0]) * (1 + 0.15 * cue.intensity))),
+        fill=Light((0.3, 0.1, 0.9), (0.27, 0.24, 0.22)),
         rim=Light((0.75, 0.4, -0.6), as_vector((cue.accent + 0.15) * (1.4 + 0.8 * cue.intensity + 1.8 * cue.pulse))),
         sky=0.04 + 0.08 * cue.wash,
         ground=0.02 + 0.05 * cue.wash,
         lamps=lamps,
         environment=_environment(),
-        environment_tint=as_vector(0.6 + 0.6 * cue.wash),
+        environment_tint=as_vector(0.2 + cue.wash),
     )
 
 
@@ -116,9 +117,9 @@ def _beam_colours(cue: Cue) -> np.ndarray:
 
 def _moving_heads(scenery: Scenery, directions: np.ndarray, colours: np.ndarray) -> list[PunctualLight]:
     lenses, scale = scenery.to_world(HEAD_POSITIONS + 0.18 * directions), scenery.scale
-    heads = zip(lenses.tolist(), (60 * scale**2 * colours).tolist(), directions.tolist(), strict=True)
+    heads = zip(lenses.tolist(), (80 * scale**2 * colours).tolist(), directions.tolist(), strict=True)
     return [
-        PunctualLight(tuple(lens), tuple(colour), tuple(direction), *BEAM_CONES, range=13 * scale, beam=1.0)
+        PunctualLight(tuple(lens), tuple(colour), tuple(direction), *BEAM_CONES, range=11 * scale, beam=HAZE / scale)
         for lens, colour, direction in heads
         if max(colour) > 0
     ]
@@ -145,9 +146,9 @@ def _chorus_effects(scenery: Scenery, cue: Cue) -> list[ProceduralGrid]:
 
 @cache
 def _environment() -> Environment:
-    """In white, for the cue to tint: the screen, the moving heads, and the front-of-house lights."""
+    """In white, for the cue to tint: the screen, the columns at each side, and the moving heads."""
     heads = [(position - (0, 1.2, 0), 0.09, 4) for position in HEAD_POSITIONS[HEAD_ROWS == 0]]
-    sources = [((0, 0.15, -1), 0.5, 0.8), ((0.7, 0.35, 1), 0.45, 1.3), ((-1, 0.3, 0.3), 0.3, 0.6), *heads]
+    sources = [((0, 0.15, -1), 0.5, 0.8), ((1, 0.2, -0.4), 0.45, 1.2), ((-1, 0.2, -0.4), 0.45, 1.8), *heads]
     return paint_environment(0.04, 0.1, 0.04, sources)
 
 
@@ -184,7 +185,7 @@ def _led_wall(column_ends: np.ndarray) -> Mesh:
 def _step_lights() -> Mesh:
     """Strips of LEDs under the nose of each riser, and round the edge of the deck."""
     noses = [(radius - 0.005, RISER_STEP * step - 0.02) for step, radius in enumerate(RISER_RADII, 1)]
-    strips = [revolve([(radius, height), (radius, height - 0.03)], WHITE, 32, BACK_HALF) for radius, height in noses]
+    strips = [revolve([(radius, height), (radius, height - 0.03)], WHITE, 32, BACK_ARC) for radius, height in noses]
     edge = revolve([(DECK_RADIUS, -0.05), (DECK_RADIUS, 0.004), (DECK_RADIUS - 0.05, 0.004)], WHITE, 48)
     return merge_meshes("concert step lights", [*strips, edge])
 
@@ -195,14 +196,14 @@ def _staging() -> Mesh:
     for index, radius in reversed([*enumerate(RISER_RADII)]):
         profile += [(radius, RISER_STEP * (index + 1)), (radius, RISER_STEP * index)]
     base_offsets = np.where(HEAD_ROWS == 1, -0.22, 0.2)[:, None] * quat.Y
-    stacks = points([[-6.95], [-5.75], [5.75], [6.95]], 0.32, 0.2)
+    stacks = points([[-6.95], [-5.75], [5.75], [6.95]], 0.32, -0.55)
     drops = np.arange(7)
-    arrays = points([[-7.9], [7.9]], 6.0 - 0.36 * drops, -1.2 - 0.012 * drops**2)
+    arrays = points([[-7.6], [7.6]], 6.0 - 0.36 * drops, -2.2 - 0.012 * drops**2)
     parts = [
-        revolve(profile, (0.04, 0.04, 0.05), 32, BACK_HALF),
+        revolve(profile, (0.04, 0.04, 0.05), 32, BACK_ARC),
         revolve([(DECK_RADIUS, -PIT_DEPTH), (DECK_RADIUS, -0.05)], BLACK, 48),
         boxes(HEAD_POSITIONS + base_offsets, (0.34, 0.16, 0.26), BLACK),
-        boxes(stacks, (1.16, 0.64, 0.5), BLACK),
+        boxes(stacks, (1.16, 0.64, 0.56), BLACK),
         boxes(arrays, (0.9, 0.32, 0.55), BLACK),
     ]
     return merge_meshes("concert staging", parts)
@@ -211,7 +212,7 @@ def _staging() -> Mesh:
 def _trusses(tower_azimuths: np.ndarray) -> Mesh:
     """Two arcs of triangular truss on towers."""
     corners = TRUSS_WIDTH * np.array([(-0.5, -0.3), (0.5, -0.3), (0, 0.55)])[:, :, None]
-    azimuths = np.linspace(*BACK_HALF, 41)
+    azimuths = np.linspace(*BACK_ARC, 41)
     arcs = [_truss(on_circle(TRUSS_RADIUS + corners[:, 1], azimuths, y + corners[:, 0])) for y in TRUSS_HEIGHTS]
     tower = _truss(points(corners[:, 0], np.linspace(RISER_TOP, TRUSS_HEIGHTS[1], 13), corners[:, 1]))
     towers = placed(tower, on_circle(TRUSS_RADIUS, tower_azimuths), tower_azimuths)

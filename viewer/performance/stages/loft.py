@@ -29,12 +29,14 @@ from viewer.scene.frame import Environment, Frame, Light, Lighting
 from viewer.scene.meshes import Mesh, merge_meshes, smooth_mesh
 
 BAY, STOREY, SILL, SPRING_LINE, WINDOW_HALF_WIDTH, FRONT_WALL = 3.0, 5.0, 0.85, 3.2, 0.9, 60.0  # as in loft.glsl
+CEILING = 2 * STOREY  # so high that a camera which cranes through it is looking down, and sees no change
 CLEARANCE = 1.0  # metres between the performers' area and the walls
 EXTRA_BAYS = 3  # that are fitted out past each corner, which show when a wall is cut away
 SUN_DIRECTION, SUN_COLOUR = (-0.8, 0.52, 0.56), np.array([1.3, 1.08, 0.8])
 ROOM_LIGHT, FLOOR_BOUNCE = (0.33, 0.34, 0.39), (0.38, 0.25, 0.15)
-OAK, IRON, PLASTER, LINEN = (0.6, 0.37, 0.17), (0.03, 0.03, 0.03), (0.8, 0.72, 0.6), (1.15, 1.0, 0.8)
-LAMP_HEIGHT, LAMP_REACH = 2.25, 0.3  # of the globes on the piers
+OAK, TIMBER, IRON = (0.6, 0.37, 0.17), (0.3, 0.16, 0.075), (0.03, 0.03, 0.03)
+PLASTER, LINEN = (0.8, 0.72, 0.6), (1.15, 1.0, 0.8)
+GLOBE_HEIGHT, GLOBE_REACH = 2.25, 0.3  # of the lamps on the piers; the first is also in loft_wall.frag
 SUNBEAMS, DUST = 12, 700
 
 
@@ -51,16 +53,18 @@ class _Room:
 def loft_frame(context: StageContext) -> Frame:
     cue, scenery = context.cue, Scenery.in_bays(context, BAY, CLEARANCE)
     room, planes = _build_room(*scenery.half_size, context.palette_name), scenery.wall_planes
+    glow = (np.array([1.0, 0.62, 0.28]) * 0.75 + 0.25 * cue.accent) * (0.35 + 0.5 * cue.intensity + 1.6 * cue.pulse)
     models = [
         *scenery.along_walls(room.fittings, "loft_fitting"),
         scenery.model(room.windows, "loft_window"),
-        scenery.model(room.walls, "loft_wall", paint=as_vector(_paint(context.palette_name))),
+        scenery.model(
+            room.walls, "loft_wall", paint=as_vector(_paint(context.palette_name)), globe_light=as_vector(glow)
+        ),
         scenery.model(room.floor, "loft_floor"),
-        scenery.model(room.ceiling, "loft_fitting", cutaway=(0, -1, 0, STOREY - 0.4)),
+        scenery.model(room.ceiling, "loft_fitting", wall_plane=(0, -1, 0, CEILING - 0.4)),
     ]
-    glow = (np.array([1.0, 0.62, 0.28]) * 0.75 + 0.25 * cue.accent) * (0.35 + 0.5 * cue.intensity + 1.6 * cue.pulse)
     grids = [
-        *(scenery.bulbs(lamps, 0.3, glow, cutaway=plane) for lamps, plane in zip(room.lamps, planes, strict=True)),
+        *(scenery.bulbs(lamps, 0.3, glow, wall_plane=plane) for lamps, plane in zip(room.lamps, planes, strict=True)),
         scenery.sprites("sunbeam", SUNBEAMS),
         scenery.sprites("dust", DUST),
     ]
@@ -105,13 +109,14 @@ def _build_room(half_width: float, half_depth: float, palette_name: str) -> _Roo
     fittings[0].append(_furniture(half_width, half_depth, palette_name))
 
     # What is usually hidden comes last, so that the depth test spares its shading.
-    windows = [placed(_window(), middles[bays > back] if yaw else middles, yaw) for middles, yaw in rows[::-1]]
+    window = placed(_window(), points(0, STOREY * np.arange(3), 0))
+    windows = [placed(window, middles[bays > back] if yaw else middles, yaw) for middles, yaw in rows[::-1]]
     ends = [(left, far), (left, back), (right, back), (right, far), (-far, back), (far, back)]
     ends += [(left, back), (left, -far), (right, -far), (right, back), (far, FRONT_WALL), (-far, FRONT_WALL)]
     walls = [upright_rectangle(start, end, 0, far) for start, end in zip(ends[::2], ends[1::2], strict=True)]
-    beams = boxes(points(0, STOREY - 0.18, bays[side_is_fitted] + BAY / 2), (2 * far, 0.36, 0.26), (0.3, 0.16, 0.075))
-    ceiling = sheet(points([-far, far], STOREY, [[-far], [far]]), (0.85, 0.95, 1.1))
-    lamp = points(BAY / 2, LAMP_HEIGHT, LAMP_REACH)
+    beams = boxes(points(0, CEILING - 0.18, bays[side_is_fitted] + BAY / 2), (2 * far, 0.36, 0.26), TIMBER)
+    ceiling = sheet(points([-far, far], CEILING, [[-far], [far]]), (0.85, 0.95, 1.1))
+    lamp = points(BAY / 2, GLOBE_HEIGHT, GLOBE_REACH)
     return _Room(
         floor=merge_meshes(f"{name} floor", [floor_rectangle(far, -far, far)]),
         walls=merge_meshes(f"{name} walls", walls),
@@ -124,7 +129,7 @@ def _build_room(half_width: float, half_depth: float, palette_name: str) -> _Roo
 
 def _window() -> Mesh:
     """The arched opening of one bay, just in front of a wall that faces +Z."""
-    turns = np.linspace(0, np.pi, 15)
+    turns = np.linspace(0, np.pi, 11)
     arch = points(WINDOW_HALF_WIDTH * np.cos(turns), SPRING_LINE + WINDOW_HALF_WIDTH * np.sin(turns), 0.01)
     corners = np.concatenate([arch, points([-WINDOW_HALF_WIDTH, WINDOW_HALF_WIDTH], SILL, 0.01)])
     return smooth_mesh("", corners, np.array([(0, index, index + 1) for index in range(1, len(corners) - 1)]))
@@ -132,19 +137,20 @@ def _window() -> Mesh:
 
 @cache
 def _bay() -> Mesh:
-    """The fittings of one bay of a wall that faces +Z: a sill, a double barre, curtains, and a globe on the pier."""
+    """The fittings of one bay of a wall that faces +Z: a sill, a beam, a double barre, curtains and a lamp."""
     pier, barre_heights = BAY / 2, np.array([0.72, 1.05])
     drop, folds = np.linspace(0, 1, 5)[:, None], np.linspace(0, 1, 9)
     width = 0.22 + 0.2 * np.abs(drop - 0.25) ** 0.8  # gathered a little above the sill
     curtain = sheet(points(-1.2 + width * folds, 0.06 + 4.3 * drop, 0.12 + 0.035 * np.cos(8 * np.pi * folds)), LINEN)
     curtain.vertices["colour"][:, :3] *= np.tile(0.82 + 0.18 * np.cos(8 * np.pi * folds), len(drop))[:, None]
-    lamp = (pier, LAMP_HEIGHT, LAMP_REACH)
+    lamp = (pier, GLOBE_HEIGHT, GLOBE_REACH)
     parts = [
         boxes((0, SILL - 0.03, 0.04), (2.05, 0.07, 0.12), PLASTER),
+        boxes((0, STOREY - 0.2, 0.1), (BAY, 0.34, 0.3), TIMBER),
         struts(points(-pier, barre_heights, 0.34), points(pier, barre_heights, 0.34), 0.024, OAK, 6),
         struts(points(pier, barre_heights - 0.03, 0), points(pier, barre_heights - 0.03, 0.34), 0.013, IRON),
         struts([(pier, 0, 0.32), (-1.2, 4.38, 0.12)], [(pier, 1.03, 0.32), (1.2, 4.38, 0.12)], 0.016, IRON),
-        struts([(pier, LAMP_HEIGHT + 0.25, 0), lamp], (pier, LAMP_HEIGHT + 0.3, LAMP_REACH), 0.011, IRON),
+        struts([(pier, GLOBE_HEIGHT + 0.25, 0), lamp], (pier, GLOBE_HEIGHT + 0.3, GLOBE_REACH), 0.011, IRON),
         placed(two_sided(revolve([(0.2, 0.06), (0.03, 0.2)], (0.04, 0.045, 0.04), 10)), lamp),
         two_sided(curtain),
         two_sided(curtain.mirror()),

@@ -42,7 +42,7 @@ ARCHES = ((40, 7.3, 2.0, 1), (57, 6.9, 1.5, 0), (73, 7.3, 2.3, 4), (88, 6.9, 1.3
 PODIUMS = ((36, 5.7, 0.55, 0.55, 2), (46, 5.5, 0.42, 0.95, 3), (68, 5.6, 0.6, 0.35, 1))
 BUNCHES = ((31, 5.2, 1.0), (58, 5.6, 0.8), (80, 6.0, 1.1))
 CLOUDS = ((27, 5.7, 0.0, 1.0), (82, 5.6, 0.0, 0.7), (33, 10.5, 4.3, 1.3), (66, 11, 3.7, 1.1), (96, 14, 2.8, 1.5))
-STARS = ((9, 7.4, 1.9, 0.2), (36, 6.2, 3.6, 0.3), (49, 6.3, 2.4, 0.2), (70, 6.2, 3.5, 0.26), (16, 7, 5.0, 0.36))
+STARS = ((36, 6.2, 3.6, 0.3), (49, 6.3, 2.4, 0.2), (70, 6.2, 3.5, 0.26), (16, 7, 5.0, 0.36))
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,8 +84,8 @@ def _lighting(context: StageContext) -> Lighting:
     """High-key: a broad light from the front, and so much bounce that no shadow is deep."""
     cue = context.cue
     return context.lighting(
-        key=Light((-0.45, 0.85, 1.0), (0.95, 0.9, 0.85)),
-        fill=Light((0.7, 0.1, 0.7), (0.1, 0.1, 0.12)),
+        key=Light((-0.45, 0.85, 1.0), (1.05, 1.0, 0.95)),
+        fill=Light((0.7, 0.1, 0.7), (0.2, 0.19, 0.2)),
         rim=Light((0.75, 0.35, -0.6), as_vector((0.6 + 0.6 * cue.accent) * (1 + cue.pulse))),
         sky=(0.42, 0.41, 0.47),
         ground=0.2 + 0.25 * _paints(context.palette_name)[0],
@@ -191,7 +191,7 @@ def _podium(radius: float, height: float, colour: ArrayLike, ball_colour: ArrayL
 def _cloud(sides: int) -> Mesh:
     """Five puffs in a row, 2.5 m wide."""
     centres = points([0, -0.6, 0.58, -1, 1.02], [0.3, 0.14, 0.18, 0.05, 0.06], [0, 0.1, 0.05, 0, 0.1])
-    return balls(centres, [0.55, 0.4, 0.44, 0.26, 0.28], CREAM, sides, 1)
+    return balls(centres, [0.55, 0.4, 0.44, 0.26, 0.28], (1.3, 1.12, 1.2), sides, 1)
 
 
 def _arch(radius: float, width: float, depth: float, spring_line: float, colour: ArrayLike, sides: int) -> Mesh:

@@ -34,10 +34,17 @@ STRINGS = ((3.0, 0.42), (2.3, 0.55))  # the height of each string of lights at t
 FRONT_BAYS = 5  # by which the roof runs on towards the audience
 STREET_LEVEL = -120.0
 SUNSET_DIRECTION = (-0.5, 0.0, -0.866)
-TERRACOTTA, STONE, IRON, TIMBER = (0.45, 0.17, 0.09), (0.42, 0.38, 0.36), (0.025, 0.025, 0.03), (0.2, 0.11, 0.06)
+TERRACOTTA, STONE, IRON, TIMBER = (0.45, 0.17, 0.09), (0.42, 0.38, 0.36), (0.025, 0.025, 0.03), (0.4, 0.22, 0.13)
 TUNGSTEN = np.array([1.0, 0.55, 0.2])
-# Each ring of towers: its radius, their number, and the elevation in radians that the tallest reach.
-SKYLINE_RINGS = ((230, 34, 0.02), (400, 60, 0.075), (620, 90, 0.105), (950, 130, 0.08))
+# Each ring of towers: its radius, their number, and the heights above the roof of the lowest and the tallest.
+SKYLINE_RINGS = (
+    (70, 11, -60, -35),
+    (130, 20, -45, -14),
+    (230, 34, -12, 3),
+    (400, 60, -4, 30),
+    (620, 90, 0, 70),
+    (950, 110, 0, 85),
+)
 SHELLS, SHELL_STARS, SHELL_LIFE, SHELL_GAP = 12, 90, 2.4, 0.75  # the last two in seconds
 
 
@@ -64,7 +71,7 @@ def rooftop_frame(context: StageContext) -> Frame:
         "sign_light": as_vector(2.5 * sign_light),
     }
     models = [
-        scenery.model(roof.sign, "emitter", 2.5 * sign_light, cutaway=scenery.wall_planes[0]),
+        scenery.model(roof.sign, "emitter", 2.5 * sign_light, wall_plane=scenery.wall_planes[0]),
         *scenery.along_walls(roof.sides, "rooftop_prop"),
         scenery.model(roof.floor, "rooftop_floor"),
         scenery.model(roof.building, "rooftop_prop"),
@@ -74,7 +81,7 @@ def rooftop_frame(context: StageContext) -> Frame:
     strings = zip(roof.bulbs, scenery.wall_planes, strict=True)
     grids = [
         _fireworks(scenery, context),
-        *(scenery.bulbs(bulbs, 0.16, _bulb_light(cue, bulbs), cutaway=plane) for bulbs, plane in strings),
+        *(scenery.bulbs(bulbs, 0.2, _bulb_light(cue, bulbs), wall_plane=plane) for bulbs, plane in strings),
     ]
     return Frame(lighting=_lighting(context), models=models, grids=grids, bloom=0.08, floor_reflection=True)
 
@@ -102,7 +109,7 @@ def _bulb_light(cue: Cue, bulbs: np.ndarray) -> np.ndarray:
     """The string lights' colours (count, 3). A wave runs outwards once a bar, and every other bulb takes the pulse."""
     wave = 0.5 + 0.5 * np.cos(2 * np.pi * (cue.beats / 4 - (np.abs(bulbs[:, 0]) + bulbs[:, 2]) / 6))
     takes_pulse = (np.arange(len(bulbs)) + np.floor(cue.beats + 1e-6)) % 2
-    levels = 0.7 + cue.intensity * (0.3 + 0.7 * wave) + 2.2 * cue.pulse * takes_pulse
+    levels = 1.0 + cue.intensity * (0.5 + wave) + 2.5 * cue.pulse * takes_pulse
     return np.outer(levels, 0.8 * TUNGSTEN + 0.2 * cue.accent)
 
 
@@ -112,7 +119,7 @@ def _fireworks(scenery: Scenery, context: StageContext) -> ProceduralGrid:
     ages = context.cue.since_chorus - SHELL_GAP * np.maximum(shells - 2, 0.1 * shells)
     azimuths = np.pi + 0.55 * np.sin(2.4 * shells + 0.3) * (1 + shells % 3 // 2)
     centres = on_circle(330, azimuths, 58 + 16 * np.sin(1.7 * shells))
-    colours = 2.5 * np.resize(context.palette[:, ::-1], (SHELLS, 3)) + 0.3
+    colours = 5 * np.resize(context.palette[:, ::-1], (SHELLS, 3)) + 0.3
     data = np.column_stack([centres, ages, colours, shells])[(ages > 0) & (ages < SHELL_LIFE)]
     return scenery.sprites("firework", SHELL_STARS * len(data), data, shell_count=len(data), life=SHELL_LIFE)
 
@@ -129,12 +136,12 @@ def _environment(palette_name: str) -> Environment:
 def _skyline() -> Mesh:
     """Rings of towers, nearest first. They are lower towards the sunset, and the tall ones have setbacks and masts."""
     random, parts = np.random.default_rng(7), []
-    for radius, count, elevation in SKYLINE_RINGS:
+    for radius, count, lowest, tallest in SKYLINE_RINGS:
         azimuths = 2 * np.pi * (np.arange(count) + random.uniform(-0.3, 0.3, count)) / count
         feet = on_circle(radius * random.uniform(0.88, 1.12, count), azimuths, STREET_LEVEL)
         openness = 1 - 0.6 * np.maximum(on_circle(1, azimuths) @ SUNSET_DIRECTION, 0) ** 20
         tallness = random.random(count) ** 2 * openness
-        heights = radius * elevation * (1.15 * tallness + 0.05) - STREET_LEVEL - 6
+        heights = lowest + (tallest - lowest) * tallness - STREET_LEVEL
         widths, yaws = random.uniform(17, 32, (2, count)), random.choice([0.3, 0.75], count)
         warmth = random.random((count, 1)) ** 0.4
         windows = 1.1 * (warmth * TUNGSTEN + (1 - warmth) * np.array([0.45, 0.75, 0.9]))
@@ -170,7 +177,7 @@ def _build_roof(half_width: float, half_depth: float) -> _Roof:
         building=merge_meshes(f"{name} building", building),
         sides=[merge_meshes(f"{name} side {index}", [parapets[index], *more]) for index, more in enumerate(furniture)],
         bulbs=list(bulbs),
-        sign=merge_meshes(f"{name} sign", [placed(_neon_note(), (right - 1.3, 1.25, back - 0.25))]),
+        sign=merge_meshes(f"{name} sign", [placed(_neon_note(), (right - 1.3, 1.15, back - 0.25))]),
     )
 
 

@@ -18,7 +18,7 @@ SKY_RADIUS = 3000.0
 ENVIRONMENT_SIZE = (32, 64)
 
 Plane = tuple[float, float, float, float]  # a normal and an offset
-NO_CUTAWAY: Plane = (0, 0, 0, 1)
+NO_WALL: Plane = (0, 0, 0, 1)
 
 
 class Scenery:
@@ -40,7 +40,7 @@ class Scenery:
             "wash": as_vector(cue.wash),
             "accent": as_vector(cue.accent),
             "song_time": cue.time,
-            "cutaway": NO_CUTAWAY,
+            "wall_plane": NO_WALL,
         } | {name: getattr(cue, name) for name in ("beats", "energy", "intensity", "pulse", "since_chorus")}
 
     @classmethod
@@ -66,7 +66,7 @@ class Scenery:
 
     @property
     def wall_planes(self) -> list[Plane]:
-        """The back, left and right walls of a rectangular set, as values of the uniform `cutaway`."""
+        """The back, left and right walls of a rectangular set, as values of the uniform `wall_plane`."""
         width, depth = self.half_size
         return [(0, 0, 1, depth), (1, 0, 0, width), (-1, 0, 0, width)]
 
@@ -83,7 +83,9 @@ class Scenery:
 
     def along_walls(self, meshes: Sequence[Mesh], shader: str) -> list[Model]:
         """What stands along each of the `wall_planes`. It is cut away for a camera behind that wall."""
-        return [self.model(mesh, shader, cutaway=plane) for mesh, plane in zip(meshes, self.wall_planes, strict=True)]
+        return [
+            self.model(mesh, shader, wall_plane=plane) for mesh, plane in zip(meshes, self.wall_planes, strict=True)
+        ]
 
     def sky(self, shader: str) -> Model:
         """The sphere behind everything. It should come last, so that only what shows of it is shaded."""

@@ -7,10 +7,11 @@ import numpy as np
 from viewer.kit.stages import studio_lighting, studio_scenery
 from viewer.performance.stages.context import StageContext, as_vector
 from viewer.performance.stages.palettes import PALETTES
-from viewer.scene.frame import Frame
+from viewer.scene.frame import Frame, Light
 
 OWN_PALETTE = "ice"  # whose wash the studio's own blues stand for
 FRONT_YAW = 0.3  # radians; puts the key light 40 degrees to the audience's left
+FILL = Light((0.45, 0.1, 0.9), (0.2, 0.21, 0.24))  # from beside the camera, for a face that is turned from the key
 
 
 def studio_frame(context: StageContext) -> Frame:
@@ -19,4 +20,4 @@ def studio_frame(context: StageContext) -> Frame:
     tint = 0.25 + 0.75 * tint / tint.mean()
     models = studio_scenery(as_vector(area.centre), float(np.hypot(*area.half_size)), area.height, as_vector(tint))
     rim = replace(lighting.rim, colour=as_vector(tint * lighting.rim.colour))
-    return Frame(lighting=replace(lighting, rim=rim), models=models, floor_reflection=True)
+    return Frame(lighting=replace(lighting, fill=FILL, rim=rim), models=models, floor_reflection=True)
