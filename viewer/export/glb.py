@@ -1,4 +1,4 @@
-"""Exports a scene's actors as one GLB: a skinned mesh for each actor, any camera, and one animation that moves them all."""
+"""Exports a scene's actors as one GLB: a skinned mesh for each, any camera, and one animation that moves them all."""
 
 from collections import defaultdict
 from collections.abc import Sequence

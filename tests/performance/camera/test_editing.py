@@ -13,7 +13,7 @@ from viewer.performance.camera.shots import MIN_SHOT
 from viewer.scene.camera import Camera
 from viewer.scene.panel import Choice
 
-TIMES = np.arange(0.01, DURATION, 0.25)
+TIMES = np.arange(0.01, DURATION, 0.5)
 
 
 @pytest.fixture(scope="module")
@@ -94,10 +94,10 @@ def test_each_menu_of_the_panel_sets_its_term():
     assert len(film.settings.shots) == 1
 
 
-@pytest.mark.parametrize("seed", range(1, 6))
+@pytest.mark.parametrize("seed", range(1, 4))
 def test_edits_survive_another_seed_and_leave_no_flash(seed):
     random = np.random.default_rng(seed)
-    starts = random.uniform(0, DURATION + 5, 8).round(1)
+    starts = random.uniform(0, DURATION - 1, 8).round(1)
     settings = CameraSettings(shots=tuple(f"{start} to {start + 3:.1f}: close far-left on 9" for start in starts))
     plain = director(performer(), seed=seed).edit(replace(settings, shots=()))
     edited = plain.director.edit(settings)

@@ -112,7 +112,7 @@ def _singles(everyone: Blocking, turn: int) -> list[int]:
     """The performer who is most in the clear, and a few of the others who can be seen, each in their turn."""
     sparse = everyone.at(np.linspace(everyone.times[0], everyone.times[-1], 8))
     hidden = np.array([occlusion(sparse.of(it), sparse, MEDIUM).mean(axis=0) for it in range(len(sparse.statures))])
-    hidden = hidden[:, SIDE_COSTS < SIDE_COSTS.max()]
+    hidden = hidden[:, np.abs([*SIDES.values()]) <= 30]
     clearest, *others = np.argsort(hidden.mean(axis=1).round(1), kind="stable").tolist()
     seen = sorted(other for other in others if hidden[other].min() < 0.3)
     return [clearest, *np.roll(seen, -turn * (MAX_SINGLES - 1))[: MAX_SINGLES - 1].tolist()]

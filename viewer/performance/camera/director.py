@@ -121,10 +121,9 @@ class Film:
         segments = [Segment(shot.start, shot.end, shot) for shot in self.director.plan]
         end = segments[-1].end
         for index, shot in enumerate(self.settings.edited_shots()):
-            if shot.start < end:
-                _overwrite(
-                    segments, Segment(shot.start, min(shot.end, end), replace(shot, end=min(shot.end, end)), index)
-                )
+            if shot.start <= max(end - MIN_SHOT, 0):
+                shot = replace(shot, end=min(shot.end, end))
+                _overwrite(segments, Segment(shot.start, shot.end, shot, index))
         return _without_flashes(segments)
 
     def index_at(self, time: float) -> int:
@@ -135,14 +134,11 @@ class Film:
         """The camera for a wide picture, or for one that is taller than it is wide."""
         if self.track:
             return self.track.camera(time)
-        return self.director.path(self.segments[self.index_at(time)].shot, upright).camera(time)
+        return self.director.path(self._shot_at(time), upright).camera(time)
 
     def depth_of_field(self, time: float, upright: bool = False) -> DepthOfField | None:
         """The focus and the blur that go with `camera`."""
-        director = self.director
-        blocking = (
-            director.overview if self.track else director.subject_blocking(self.segments[self.index_at(time)].shot)
-        )
+        blocking = self.director.overview if self.track else self.director.subject_blocking(self._shot_at(time))
         return focus_on_faces(self.camera(time, upright), blocking.at(np.array([time])), _aspect(upright))
 
     def live_camera(
@@ -155,11 +151,14 @@ class Film:
         """
         time %= self.director.duration
         blocking = Blocking.from_pose(np.zeros(1), WorldPose(pose.rotations[None], pose.positions[None]), heads)
-        if self.track or (shot := self.segments[self.index_at(time)].shot).keys:
+        if self.track or (shot := self._shot_at(time)).keys:
             camera = self.camera(time, upright)
         else:
             camera, blocking = self.director.live_operator.frame(shot, time, clock, blocking, upright)
         return camera, focus_on_faces(camera, blocking, _aspect(upright))
+
+    def _shot_at(self, time: float) -> Shot:
+        return self.segments[self.index_at(time)].shot
 
 
 def _overwrite(segments: list[Segment], new: Segment) -> None:

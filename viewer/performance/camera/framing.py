@@ -30,6 +30,7 @@ LOW_LENS_GAIN, UPRIGHT_LENS_GAIN, MAX_LENS, MAX_PITCH = 1.35, 1.3, 60, 40  # fac
 MIN_EYE_HEIGHT, MIN_FORMATION_SPREAD = 0.25, 1.0  # metres
 SAFE_WIDTH = 0.92  # the fraction of the picture's width that the subject may fill
 MIN_GROUP_BODY = (0.27, 0.22)  # picture heights, wide and upright; a full shot crops a group's sides to keep to this
+MAX_UNCROPPED_GROUP = 3
 MAX_LEAD_ROOM = 0.26  # of the picture's half width
 # The blur of the distance, against the number of picture heights that the subject's stature fills.
 BLUR_SIZES, BLURS = (0.5, 0.8, 1.45, 2.7), (0, 0.002, 0.007, 0.015)
@@ -109,10 +110,10 @@ class Framing:
         # What is nearer than the anchor looks larger, so it needs more room.
         widths = blocking.radii + back * (slope * self.aspect * self._safe_width)
         heights = blocking.radii + back * (slope * composition.safe_area)
-        sides = composition.upright_spheres if self.upright else composition.spheres
-        below = composition.spheres if self.size in WHOLE_BODY_SIZES else [HEAD]
-        edges = (widths - across, sides), (widths + across, sides), (heights - up, below)
-        edges += ((heights + up, composition.spheres),)
+        above = composition.spheres
+        sides = composition.upright_spheres if self.upright else above
+        below = above if self.size in WHOLE_BODY_SIZES else [HEAD]
+        edges = (widths - across, sides), (widths + across, sides), (heights - up, below), (heights + up, above)
         bounds = np.column_stack([reach[:, :, spheres].max(axis=(1, 2)) for reach, spheres in edges])
         if self.size in WHOLE_BODY_SIZES:  # a crouch leaves room to rise, and a jump keeps the floor in view
             bounds[:, TOP] = np.maximum(bounds[:, TOP], 0.72 * blocking.statures.max() - anchors[:, 1])
@@ -137,10 +138,10 @@ class Framing:
         """The rows of a `CameraPath` that holds `bounds`. `lead_room` is in half widths, to the picture's right."""
         composition, (left, right, bottom, top) = self.composition, bounds.T
         needed_width = (left + right) / (2 * self._safe_width)
-        if len(statures) > 3:
+        if len(statures) > MAX_UNCROPPED_GROUP:
             needed_width = -_soft_maximum(-needed_width, -self.aspect * statures.max() / (2 * self._min_body))
         heights = _soft_maximum((bottom + top) / (2 * composition.safe_area), needed_width / self.aspect) * self._zooms
-        if self.size == WIDE:
+        if self.size == WIDE:  # it shows the stage round one performer; a group fills that by itself
             heights *= 1 + (0.18 if self.upright else 0.45) / len(statures)
         spare_height = 2 * composition.safe_area * heights - bottom - top
         spare_width = np.maximum(heights * self.aspect - needed_width, 1e-6)
@@ -155,6 +156,11 @@ class Framing:
         widths = np.minimum(needed_width + np.abs(across - middle), heights * self.aspect)
         lens, roll = np.full(len(heights), self._lens), np.full(len(heights), self._roll)
         return np.column_stack([targets, widths, heights, self._yaws, pitches, lens, roll])
+
+
+def ease(fractions: np.ndarray) -> np.ndarray:
+    """The progress of a move that is at half speed at both its cuts."""
+    return (fractions + smoothstep(fractions)) / 2
 
 
 def sample_times(shot: Shot, performers: int) -> np.ndarray:
@@ -175,7 +181,7 @@ def frame_shot(shot: Shot, blocking: Blocking, upright: bool, film_end: float) -
     is_inside = (blocking.times > shot.start - 1e-6) & (blocking.times < shot.end + 1e-6)
     inside, rate = blocking.at(blocking.times[is_inside]), blocking.rate
     fractions = np.linspace(0, 1, len(inside.times))
-    progress = fractions + fractions**2 - fractions**3 if is_last else (fractions + smoothstep(fractions)) / 2
+    progress = fractions + fractions**2 - fractions**3 if is_last else ease(fractions)
     framing = Framing(shot, progress, group_spread(inside), upright, holds_all=is_only)
     follow = framing.composition.follow * rate * (0.8 if upright else 1) * (1.4 if is_only else 1)
     hold = framing.composition.hold * rate * (3 if is_only else 1)
@@ -188,7 +194,8 @@ def frame_shot(shot: Shot, blocking: Blocking, upright: bool, film_end: float) -
     if shot.size not in WHOLE_BODY_SIZES:
         crops = _smooth_within(framing.crop_heights(inside), follow)
         bounds[:, BOTTOM] = _soft_maximum(bounds[:, BOTTOM], anchors[:, 1] - crops)
-    rows = framing.compose(anchors, bounds, _lead_room(framing, inside, anchors), inside.statures)
+    lead_room = 0.0 if is_only else _lead_room(framing, inside, anchors)
+    rows = framing.compose(anchors, bounds, lead_room, inside.statures)
 
     lower_edge, knees = np.median(rows[:, 1] - rows[:, 4]), np.median(inside.centres[:, :, KNEES, 1])
     if shot.size == MEDIUM and lower_edge < 0.8 * knees:  # it has had to open so far that it would cut off the feet
@@ -255,7 +262,7 @@ def _angles(
 
 def _lead_room(framing: Framing, blocking: Blocking, anchors: np.ndarray) -> float:
     """The room to leave on the side that one performer faces or travels to, in half widths of the picture."""
-    if len(blocking.statures) > 1 or blocking.times[-1] - blocking.times[0] > 30:
+    if len(blocking.statures) > 1:
         return 0.0
     rights = framing.axes[..., 0]
     gaze = quat.dot(blocking.faces[:, 0], rights).mean() * (0.15 if framing.size in WHOLE_BODY_SIZES else 0.42)

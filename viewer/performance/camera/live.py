@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from viewer.math.filters import smoothstep
 from viewer.performance.camera.blocking import HIPS, Blocking
 from viewer.performance.camera.framing import (
     BOTTOM,
@@ -12,6 +11,7 @@ from viewer.performance.camera.framing import (
     CameraPath,
     Framing,
     anchor_positions,
+    ease,
     group_spread,
 )
 from viewer.performance.camera.shots import SIDES, WHOLE_BODY_SIZES, Shot
@@ -46,7 +46,7 @@ class LiveOperator:
             self._spread = group_spread(everyone) if self._subject is None else 0.0
         blocking = everyone if self._subject is None else everyone.of(self._subject)
         fraction = np.clip([(time - shot.start) / (shot.end - shot.start)], 0, 1)
-        framing = Framing(shot, (fraction + smoothstep(fraction)) / 2, self._spread, upright, holds_all=True)
+        framing = Framing(shot, ease(fraction), self._spread, upright, holds_all=True)
         half_life, stature = framing.composition.follow / 2, blocking.statures.max()
 
         anchor = self._anchor.follow(anchor_positions(shot.size, blocking), step, half_life)

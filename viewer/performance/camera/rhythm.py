@@ -55,9 +55,9 @@ def find_rhythm(structure: SongStructure, heard: Beats, duration: float) -> Rhyt
     starts: dict[int, tuple[int, int] | None] = {0: None}
     for beat, chorus in [*_passage_starts(structure), *((count + bar, None) for bar in range(0, len(after), 16))]:
         length = times[beat] - edges[max(starts)]
-        if beat in indices and min(length, duration - times[beat]) >= MIN_PASSAGE:
-            if is_heard[beat] or length > MAX_PASSAGE:
-                starts[indices[beat]] = chorus
+        has_room = beat in indices and min(length, duration - times[beat]) >= MIN_PASSAGE
+        if has_room and (is_heard[beat] or length > MAX_PASSAGE):
+            starts[indices[beat]] = chorus
     passages = [Passage(first, last, starts[first]) for first, last in pairwise([*starts, len(edges) - 1])]
     phrase_starts = [times[phrase.start] for phrase in structure.phrases if phrase.start in indices]
     return Rhythm(edges, np.r_[0, costs[kept], 0], energies, np.array([0, *phrase_starts]), passages)

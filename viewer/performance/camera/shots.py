@@ -71,7 +71,7 @@ def parse_shot(line: str) -> Shot:
     with error_prefix(f"the shot {quote(line)}"):
         if not (match := _LINE.fullmatch(" ".join(line.lower().split()))):
             raise UserError("it cannot be read. Write it like '12.5 to 16: medium low left dolly-in'.")
-        start, end, text = float(match[1]), float(match[2]), match[3]
+        start, end, text = round(float(match[1]), 3), round(float(match[2]), 3), match[3]
         if not 0 <= start < end <= 2 * MAX_SONG_SECONDS:
             raise UserError("it must start at 0 s or later, and end after that, within the song.")
         if text.startswith("key"):

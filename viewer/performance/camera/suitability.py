@@ -59,7 +59,7 @@ def floor_work(blocking: Blocking) -> np.ndarray:
 def _big_moves(blocking: Blocking) -> np.ndarray:
     """How much (samples, performers), from 0 to 1, each is in a jump, a kick, a turn, a run or floor work."""
     centres, rate = blocking.centres, blocking.rate
-    legs = sum(quat.length(centres[0, :, joint[0]] - centres[0, :, KNEES[0]]) for joint in (THIGHS, ANKLES))
+    legs = quat.length(np.diff(centres[0][:, [THIGHS[0], KNEES[0], ANKLES[0]]], axis=1)).sum(axis=1)
     feet = np.minimum(centres[:, :, ANKLES, 1], centres[:, :, TOES, 1]) / legs[:, None]
     jumps, kicks = _ramp(feet.min(axis=2), 0.1, 0.18), _ramp(feet.max(axis=2), 0.38, 0.6)
     headings = np.unwrap(np.angle(to_ground(centres[:, :, THIGHS[0]] - centres[:, :, THIGHS[1]])), axis=0)
