@@ -191,7 +191,7 @@ def _hull_depth(planes: np.ndarray, offset: Vector) -> tuple[float, float, Vecto
 
 @inner_kernel
 def _arm_step(points: np.ndarray, index: int, direction: Vector, distance: float, unit: float) -> tuple[Vector, float]:
-    """The damped least-squares step that moves one of an arm's points: a rotation vector at the shoulder, and a bend."""
+    """The damped least-squares step that moves a point of an arm: a rotation vector at the shoulder, and a bend."""
     point = _vector(points[index])
     swing = _cross(_subtract(point, _vector(points[0])), direction)
     bend = _dot(_cross(_subtract(point, _vector(points[1])), direction), _elbow_axis(points))
@@ -201,7 +201,7 @@ def _arm_step(points: np.ndarray, index: int, direction: Vector, distance: float
 
 @inner_kernel
 def _elbow_axis(points: np.ndarray) -> Vector:
-    """The axis of an arm's elbow. It shrinks to nothing as the arm straightens or folds, which makes those its limits."""
+    """The axis of an arm's elbow. It shrinks to nothing as the arm straightens or folds, so those are its limits."""
     upper, lower = _subtract(_vector(points[1]), _vector(points[0])), _subtract(_vector(points[2]), _vector(points[1]))
     return _cross(_normalise(upper), _normalise(lower))
 

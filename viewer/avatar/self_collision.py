@@ -68,7 +68,7 @@ class SelfCollision:
                 links += np.isin(joint_bones, HUMANOID.subtree(BONE[side + part]))
 
     def apply(self, transforms: np.ndarray, pose: WorldPose) -> np.ndarray:
-        """Corrects the arms in `transforms` (figures, joints, 3, 4), fitted to the humanoid's `pose`, and returns them."""
+        """Corrects and returns `transforms` (figures, joints, 3, 4), which are fitted to the humanoid's `pose`."""
         from viewer.avatar.kernels import solve_arms
 
         palms = pose.positions[:, _HANDS] + quat.rotate(pose.rotations[:, _HANDS], np.outer([1, -1], PALM))
@@ -157,7 +157,7 @@ class _Body:
         return [(self.bones[bone], centre, radius) for bone, centre, radius in spheres]
 
     def reach(self, left_arm: np.ndarray) -> float:
-        """The metres from the body's middle to its fingertips with the arms out, from the centres of an arm's probes."""
+        """The metres from the body's middle to its fingertips with the arms out, from an arm's probes' centres."""
         shoulders = self.joints["leftUpperArm"] - self.joints["rightUpperArm"]
         return float(quat.length(shoulders) / 2 + quat.length(np.diff(left_arm[[0, 1, 2, -1]], axis=0)).sum())
 

@@ -1,4 +1,4 @@
-"""What scenes that play mocap share: where a take lies in the song, how it repeats, and the items to choose a library."""
+"""What scenes that play mocap share: where a take lies in the song, how it repeats, and a library's menu."""
 
 import math
 from dataclasses import dataclass, field

@@ -111,24 +111,19 @@ class MappedLegs:
     _IK = LegIK(unload_height=0.08, unload_range=0.15, drop_rate=12)
 
     def __init__(self, skeleton: Skeleton, bones: BoneMap) -> None:
+        parts = ("UpperLeg", "LowerLeg", "Foot", "Toes")
+        links = [[bones[side + part] for side in SIDES] for part in parts if all(it + part in bones for it in SIDES)]
         self.body_root = reduce(skeleton.common_ancestor, bones.values())  # the joint that carries the whole body
-        links = [[bones[side + part] for side in SIDES] for part in ("UpperLeg", "LowerLeg", "Foot")]
-        has_toes = all(side + "Toes" in bones for side in SIDES)
-        self._links = [*links, [bones[side + "Toes"] for side in SIDES]] if has_toes else links
-        self._tips = np.array([skeleton.tip_offset(joint) * (not has_toes) for joint in self._links[-1]])
-        # Forward kinematics needs only the joints from the root down to the toes.
-        self._joints = joints = np.unique(
-            [it for link in np.ravel(self._links) for it in skeleton.path_from_root(link)]
-        )
-        parents = np.where(
-            skeleton.parents[joints] == NO_PARENT, NO_PARENT, joints.searchsorted(skeleton.parents[joints])
-        )
-        self._legs = Skeleton(("",) * len(joints), parents, skeleton.offsets[joints], joints[:0], self._tips[:0])
-        self._rows = joints.searchsorted(self._links)  # (links, sides)
+        self.thighs, self._links = links[0], links
         # Some exporters parent every bone to the root, and no rotation then moves a foot.
-        self.is_chain = all(
-            lower[side] in skeleton.subtree(upper[side]) for upper, lower in pairwise(self._links) for side in (0, 1)
-        )
+        pairs = zip(np.ravel(links[:-1]), np.ravel(links[1:]), strict=True)
+        self.is_chain = all(lower in skeleton.subtree(upper) for upper, lower in pairs)
+        self._tips = np.array([skeleton.tip_offset(joint) * (len(links) < len(parts)) for joint in links[-1]])
+        # Forward kinematics needs only the joints from the root down to the toes.
+        joints = np.unique(np.concatenate([skeleton.path_from_root(joint) for joint in np.ravel(links)]))
+        parents = np.append(NO_PARENT, joints.searchsorted(skeleton.parents[joints[1:]]))
+        self._legs = Skeleton(("",) * len(joints), parents, skeleton.offsets[joints], joints[:0], self._tips[:0])
+        self._joints, self._rows = joints, joints.searchsorted(links)
 
     def feet(self, clip: Clip) -> FootPoses:
         return self._feet(self._pose(clip))
@@ -139,30 +134,24 @@ class MappedLegs:
         old, (hips, knees, ankles) = self._feet(pose), (pose.positions[:, rows] for rows in self._rows[:3])
         foot_turns = quat.multiply(feet.rotations, quat.inverse(old.rotations))
         targets = feet.ball_positions + quat.rotate(foot_turns[:, :, 0], ankles - old.ball_positions)
-        thighs, shins, own_reach = knees - hips, ankles - knees, quat.length(ankles - hips)
-        upper, lower = quat.length(thighs), quat.length(shins)
+        thighs, shins = knees - hips, ankles - knees
+        upper, lower, own_reach = (quat.length(it)[..., None] for it in (thighs, shins, ankles - hips))
 
         heights = feet.ball_positions[..., 1] - np.percentile(feet.ball_positions[..., 1].min(axis=1), 20)
         easy_reach = np.maximum(own_reach, 0.97 * (upper + lower))
-        drops = _pelvis_drops(hips - targets, easy_reach, heights, clip.fps, self._IK)[:, None] * quat.Y
+        drops = _pelvis_drops(hips - targets, easy_reach[..., 0], heights, clip.fps, self._IK)[:, None] * quat.Y
         legs = targets - hips + drops[:, None]
         room = np.maximum(0.995 * (upper + lower) - easy_reach, 1e-6)  # soft IK, since a knee pops as it straightens
-        reach = np.minimum(
-            quat.length(legs), easy_reach + room * np.tanh(np.maximum(quat.length(legs) - easy_reach, 0) / room)
-        )
+        excess = quat.length(legs)[..., None] - easy_reach
+        reach = easy_reach + np.minimum(excess, room * np.tanh(np.maximum(excess, 0) / room))
 
         # A bent knee keeps its own plane. A straight one bends as it usually does in the clip.
-        bends, thigh_rotations = (
-            quat.cross(thighs, shins) / (upper * lower)[..., None],
-            pose.rotations[:, self._rows[0]],
-        )
+        bends, thigh_rotations = quat.cross(thighs, shins) / (upper * lower), pose.rotations[:, self._rows[0]]
         across = quat.normalise(hips[:, :1] - hips[:, 1:])
         usual = quat.normalise(quat.rotate(quat.inverse(thigh_rotations), bends + 0.05 * across).mean(axis=0))
         extra_bends = 2 * np.sqrt(np.maximum(1 - reach / own_reach, 0)) + 1e-4
-        hinges = bends + extra_bends[..., None] * quat.rotate(thigh_rotations, usual)
-        solved = two_bone_ik(
-            0 * legs, quat.normalise(legs) * reach[..., None], hinges, upper[..., None], lower[..., None]
-        )
+        hinges = bends + extra_bends * quat.rotate(thigh_rotations, usual)
+        solved = two_bone_ik(np.zeros(3), quat.normalise(legs) * reach, hinges, upper, lower)
 
         turns = [quat.IDENTITY, *map(quat.between, (thighs, shins), solved), *np.moveaxis(foot_turns, 2, 0)]
         root = clip.joint_pose(self.body_root)
@@ -177,13 +166,12 @@ class MappedLegs:
 
     def _feet(self, pose: WorldPose) -> FootPoses:
         feet, toes = pose.rotations[:, self._rows[2]], pose.rotations[:, self._rows[-1]]
-        return FootPoses(
-            pose.positions[:, self._rows[-1]] + quat.rotate(toes, self._tips), np.stack([feet, toes], axis=2)
-        )
+        balls = pose.positions[:, self._rows[-1]] + quat.rotate(toes, self._tips)
+        return FootPoses(balls, np.stack([feet, toes], axis=2))
 
 
 def _pelvis_drops(legs: np.ndarray, max_length: Lengths, heights: np.ndarray, fps: float, ik: LegIK) -> np.ndarray:
-    """The metres (frames,) by which the pelvis must sink, for `legs` (frames, 2, 3) from each ankle to its hip joint."""
+    """The metres (frames,) that the pelvis must sink, for `legs` (frames, 2, 3) from each ankle to its hip joint."""
     max_heights = np.sqrt(np.maximum(max_length**2 - np.abs(to_ground(legs)) ** 2, 0))
     loads = 1 - smoothstep((heights - ik.unload_height) / ik.unload_range)
     drops = np.clip((legs[..., 1] - max_heights) * loads, 0, MAX_PELVIS_DROP).max(axis=1)

@@ -136,7 +136,7 @@ def _hold_in_stances(
 
 
 def _widening(balls: np.ndarray, shifts: np.ndarray, fps: float) -> np.ndarray:
-    """What to add (frames,) to the line from the right foot to the left, so that steps to the side do not cross them."""
+    """What to add (frames,) to the line from the right foot to the left, so that side steps do not cross them."""
     stance = gaussian_smooth(balls[:, 0] - balls[:, 1], 0.15 * fps)
     across = stance / np.maximum(np.abs(stance), MIN_STANCE_WIDTH)
     closing = 0.5 * np.abs((np.gradient(shifts) * fps * across.conj()).real)  # a foot lags the other by half a second

@@ -87,8 +87,8 @@ def assign_places(current: np.ndarray, places: np.ndarray) -> np.ndarray:
 def find_detours(start: np.ndarray, end: np.ndarray, spacing: float) -> np.ndarray:
     """Bends the straight paths between two sets of places, to keep all `spacing` apart. The lead stays put.
 
-    A bend is a sum of sine waves that vanish at both ends, so it is smooth. Returns their amplitudes (harmonics, count),
-    which are fitted to the pushes between pairs that are too close, over and over.
+    A bend is a sum of sine waves that vanish at both ends, so it is smooth. Returns their amplitudes
+    (harmonics, count), which are fitted to the pushes between pairs that are too close, over and over.
     """
     fractions = np.linspace(0, 1, 17)[1:-1]
     straight, waves = start + np.outer(fractions, end - start), detour_waves(fractions)

@@ -2,9 +2,9 @@
 
 import math
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 from typing import Self
 
 import numpy as np
@@ -14,7 +14,7 @@ from viewer.math import quaternions as quat
 from viewer.math.filters import gaussian_smooth, smoothstep
 from viewer.math.ground import from_ground, to_ground
 from viewer.motion.blending import fade_rotations
-from viewer.motion.cleaning import FPS
+from viewer.motion.cleaning import FPS, remove_pops
 from viewer.motion.clip import Clip
 from viewer.motion.control_rig import pose_humanoid
 from viewer.motion.humanoid import BONE, HUMANOID, PackedClip, humanoid_clip, mirror_rotations
@@ -24,23 +24,15 @@ from viewer.motion.root_motion import transform_root
 from viewer.motion.stepping import step_along, step_between
 from viewer.music.structure import SongStructure
 from viewer.performance.formations import FORMATIONS, SPACING, Formation
-from viewer.performance.staging import (
-    DEVICES,
-    Cue,
-    Motion,
-    Passage,
-    Stager,
-    formation_spans,
-    phrase_edges,
-    phrase_index,
-)
+from viewer.performance.staging import DEVICES, Cue, Motion, Passage, Stager, cue_span
 from viewer.scene.frame import SRGBA
-from viewer.scene.panel import Button, Control, Lane, PanelItem
+from viewer.scene.panel import Button, Choice, Control, Lane, Note, PanelItem
 from viewer.scene.settings import Auto, Settings, option
 from viewer.storage.folders import ASSETS
 
 MAX_DANCERS, MAX_CUES = 25, 1000
 FADE_DURATION = 0.9  # seconds in which a performer goes from one part to another
+MAX_ACCELERATION = 140.0  # metres a second squared; a joint that does more in a transition has popped
 LOOK_AHEAD = 2.0  # seconds before a transition, from which playback prepares it a performer at a time
 MIN_MARKING_PERIOD = 0.4  # seconds; to quicker beats performers mark half time
 UNISON_COLOUR: SRGBA = (0.2, 0.26, 0.36, 1)
@@ -82,6 +74,9 @@ class GroupSettings(Settings):
         cues = zip(self.staging, self.cues(), strict=True)
         kept = [text for text, cue in cues if not (cue.name in names and start <= cue.time < end)]
         return replace(self, staging=(*kept, f"{max((start + end) / 2, 0):.2f}={name}") if name else tuple(kept))
+
+
+Edit = Callable[[], GroupSettings]
 
 
 def _parse_cue(text: str) -> Cue:
@@ -134,14 +129,12 @@ class Group:
     def ground_bounds(self) -> tuple[np.ndarray, np.ndarray]:
         """The corners (3,) of the rectangle of floor that the performers' hips stay over, in the whole song."""
         times = np.arange(0, max(self.structure.ends[-1], 1), 0.25)
-        lead, indices = (
-            to_ground(self.motion(times).translations[:, 0])[:, None],
-            self._starts.searchsorted(times, "right"),
-        )
+        path, indices = to_ground(self.motion(times).translations[:, 0]), self._starts.searchsorted(times, "right") - 1
         hips = []
-        for index, passage in enumerate(self.passages, 1):
-            own = np.where(passage.is_mirrored, lead[indices == index].conj(), lead[indices == index])
-            hips.append(from_ground(own * ~passage.is_marking_time + passage.offsets).reshape(-1, 3))
+        for index, passage in enumerate(self.passages):
+            lead = path[indices == index, None]
+            own = np.where(passage.is_mirrored, lead.conj(), lead) * ~passage.is_marking_time
+            hips.append(from_ground(own + passage.offsets).reshape(-1, 3))
         return np.concatenate(hips).min(axis=0), np.concatenate(hips).max(axis=0)
 
     def featured(self, time: float) -> int | None:
@@ -151,6 +144,11 @@ class Group:
     def passage_at(self, time: float) -> Passage:
         """The latest passage at which the group has arrived."""
         return self.passages[bisect_right(self.passages, time + 1e-6, key=lambda passage: passage.arrival) - 1]
+
+    def meets(self, cue: Cue) -> bool:
+        """Whether the group does what a cue asks, by the end of its section or phrase."""
+        passage = self.passage_at(cue_span(self.structure, cue)[1] - 0.01)
+        return cue.name in (passage.formation, passage.device)
 
     def perform(self, passage: Passage, performers: np.ndarray, times: np.ndarray) -> Clip:
         """The pose of each of `performers` at its own one of `times`, as if `passage` lasted for ever."""
@@ -207,11 +205,8 @@ class _Transition:
 
     def __init__(self, group: Group, before: Passage, after: Passage) -> None:
         self._group, self._before, self._after = group, before, after
-        count = math.ceil((after.arrival - after.start) * FPS)
-        self._times, self._fps = (
-            np.linspace(after.start, after.arrival, count + 1),
-            count / (after.arrival - after.start),
-        )
+        self._times = np.linspace(after.start, after.arrival, math.ceil((after.arrival - after.start) * FPS) + 1)
+        self._fps = (len(self._times) - 1) / (after.arrival - after.start)
         parts = [np.stack([it.delays, it.is_mirrored, it.is_marking_time]) for it in (before, after)]
         self._changes_part = (parts[0] != parts[1]).any(axis=0)
         self._progress = after.progress(self._times)
@@ -245,7 +240,9 @@ class _Transition:
         else:
             feet, shifts = _LEGS.feet(body), self._progress * (self._after.offsets - self._before.offsets)[performer]
         shifts = shifts + self._detours[:, performer]
-        return _LEGS.solve(transform_root(body, 0.0, shifts), step_along(feet, 0 * times, shifts, fps, beats))
+        body = _LEGS.solve(transform_root(body, 0.0, shifts), step_along(feet, 0 * times, shifts, fps, beats))
+        mended, inside = remove_pops(body, MAX_ACCELERATION), np.minimum(times - times[0], times[-1] - times)
+        return _fade_bodies(body, mended, smoothstep(inside / 0.15))  # the ends must stay as they are
 
     def _fade(self, old: Clip, new: Clip) -> tuple[Clip, FootPoses, np.ndarray]:
         """The body and the feet of a fade to `new`, brought alongside `old`; and the travel that puts it back.
@@ -253,9 +250,8 @@ class _Transition:
         The fade is near the end, where the two face most nearly the same way.
         """
         length, frames = round(FADE_DURATION * old.fps), np.arange(len(old))
-        apart = np.convolve(
-            1 - quat.dot(old.rotations[:, 0], new.rotations[:, 0]) ** 2, np.full(length, 1 / length), "valid"
-        )
+        turned = 1 - quat.dot(old.rotations[:, 0], new.rotations[:, 0]) ** 2
+        apart = np.convolve(turned, np.full(length, 1 / length), "valid")
         first = int((apart - 0.1 * frames[: len(apart)] / old.fps)[:-2].argmin())
         span, fade = slice(first, first + length), smoothstep((frames - first) / (length - 1))
 
@@ -264,10 +260,14 @@ class _Transition:
         gaps += (exact_gaps[-1] - gaps[-1]) * self._progress
         gap = exact_gaps[span].mean()
         new = transform_root(new, 0.0, -gap)
-        hips = old.translations[:, 0] + (new.translations - old.translations)[:, 0] * fade[:, None]
-        body = humanoid_clip(old.fps, fade_rotations(old.rotations, new.rotations, fade), hips)
         feet = step_between(_LEGS.feet(old), _LEGS.feet(new), span, old.fps)
-        return body, feet, self._progress * gaps + fade * (gap - gaps)
+        return _fade_bodies(old, new, fade), feet, self._progress * gaps + fade * (gap - gaps)
+
+
+def _fade_bodies(first: Clip, second: Clip, fade: np.ndarray) -> Clip:
+    """Cross-fades two clips frame by frame, with no care for their feet."""
+    hips = first.translations[:, 0] + (second.translations[:, 0] - first.translations[:, 0]) * fade[:, None]
+    return humanoid_clip(first.fps, fade_rotations(first.rotations, second.rotations, fade), hips)
 
 
 def _overwrite(clip: Clip, rows: np.ndarray, poses: Clip) -> None:
@@ -292,34 +292,34 @@ def formation_lane(group: Group, settings: GroupSettings) -> Lane:
     layers += [(held[is_unison], UNISON_COLOUR), (held[~is_unison], DEVICE_COLOUR)]
     captions = [(start, end, _caption(passage)) for (start, end), passage in zip(held.tolist(), passages, strict=True)]
 
-    def menu(time: float) -> dict[str, GroupSettings]:
-        formations, devices = _choices(group, settings, time)
-        return {f"Section: {name}": it for name, it in formations.items()} | {
-            f"Phrase: {name}": it for name, it in devices.items()
-        }
+    def menu(time: float) -> dict[str, Edit]:
+        choices = _choices(group, settings, time)
+        return {f"{scope}: {name}": edit for scope, (_, edits) in choices.items() for name, edit in edits.items()}
 
     return Lane("Formation", layers, "Dark while the dancers change. Click to choose another.", captions, menu=menu)
 
 
 def group_items(group: Group, settings: GroupSettings, time: float) -> list[PanelItem]:
     """The panel's items for the group, and for its staging at a song time."""
-    if group.count == 1:
-        return [Control("dancers")]
-    items: list[PanelItem] = [
-        Control("dancers"),
-        Control("formation"),
-        *[Control("unison")] * (settings.formation == "auto"),
-    ]
-    return items + [Button("Clear staging edits", replace(settings, staging=()))] * bool(settings.staging)
+    items: list[PanelItem] = [Control("dancers")]
+    if group.count > 1:
+        items += [Control("formation"), *[Control("unison")] * (settings.formation == "auto")]
+        items += [Choice(scope, shown, edits) for scope, (shown, edits) in _choices(group, settings, time).items()]
+        if unmet := [f"{name} at {time:.0f} s" for time, name in settings.cues() if not group.meets(Cue(time, name))]:
+            items.append(Note(f"No room or time for the {', '.join(unmet[:3])}."))
+        items += [Button("Clear staging", replace(settings, staging=()))] * bool(settings.staging)
+    return items
 
 
-def _choices(group: Group, settings: GroupSettings, time: float) -> list[dict[str, GroupSettings]]:
-    """The settings for each formation of the section at a song time, and then for each device of the phrase."""
-    edges = phrase_edges(group.structure)
-    phrase = phrase_index(edges, time)
-    section = next(span for span in formation_spans(group.structure) if phrase in span)
-    spans = (FORMATIONS, edges[section.start], edges[section.stop]), (DEVICES, edges[phrase], edges[phrase + 1])
-    return [{name or "auto": settings.with_cue(*span, name) for name in (None, *span[0])} for span in spans]
+def _choices(group: Group, settings: GroupSettings, time: float) -> dict[str, tuple[str, dict[str, Edit]]]:
+    """For the section and the phrase at a song time: the name that is cued there, and the edit for each name."""
+    choices: dict[str, tuple[str, dict[str, Edit]]] = {}
+    for scope, names in (("This section", FORMATIONS), ("This phrase", DEVICES)):
+        start, end = cue_span(group.structure, Cue(time, names[0]))
+        cued = [cue.name for cue in settings.cues() if cue.name in names and start <= cue.time < end]
+        edit = partial(settings.with_cue, names, start, end)
+        choices[scope] = cued[-1] if cued else "auto", {name or "auto": partial(edit, name) for name in (None, *names)}
+    return choices
 
 
 def _caption(passage: Passage) -> str:

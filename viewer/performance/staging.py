@@ -10,7 +10,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise, product
-from statistics import mode
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
@@ -19,7 +18,7 @@ from viewer.math import quaternions as quat
 from viewer.math.filters import smoothstep
 from viewer.math.ground import from_ground, to_ground
 from viewer.motion.clip import BLOCK_FRAMES, Clip
-from viewer.motion.humanoid import BONE, SIDES, humanoid_clip, relaxed_pose
+from viewer.motion.humanoid import BONE, MIRROR_BONES, SIDES, humanoid_clip, relaxed_pose
 from viewer.music.structure import MAX_SECTION_PHRASES, SongStructure
 from viewer.performance.formations import (
     FORMATIONS,
@@ -44,16 +43,18 @@ EASY_WAY = 3.0  # metres; formations that are further apart than this seldom fol
 RAMP = 0.7  # seconds in which they reach that pace, and lose it
 MIN_TRANSITION, MAX_TRANSITION = 1.8, 10.0  # seconds
 MIN_HOLD = 3.0  # seconds for which a passage is seen between its transitions
-SHORT_SPAN, LONG_SPAN = 7.5, 24.0  # seconds; see `formation_spans`
+SHORT_SPAN, LONG_SPAN = 11.0, 24.0  # seconds; see `formation_spans`
 DEVICE_GAP = 15.0  # seconds from the start of one device to the next, at least
 CLEARANCE = 0.2  # metres between the joints of two performers who are not in unison
 MIN_HIPS_HEIGHT = 0.55  # metres; nobody can step from any lower
 MIN_LIVELINESS = 0.05  # metres a second of the average joint, under which the motion has stopped
+MIN_CONTRAST = 0.08  # metres by which the average joint must differ from the lead's, for a device to show
 WIDENINGS = (1.0, 1.15, 1.3, 1.5, 1.8)  # of a formation, tried in turn to make room for a device
 OUTLINE_RATE = 15  # samples a second
 
 _LIMBS = ("UpperArm", "LowerArm", "Hand", "MiddleDistal", "LowerLeg", "Toes")
 _OUTLINE = [BONE[bone] for bone in ("hips", "chest", "head", *(side + bone for side in SIDES for bone in _LIMBS))]
+_MIRRORED_OUTLINE = [_OUTLINE.index(MIRROR_BONES[bone]) for bone in _OUTLINE]
 
 
 class Cue(NamedTuple):
@@ -99,17 +100,25 @@ class Passage:
         return detour_waves(progress) @ self.detours
 
 
+def cue_span(structure: SongStructure, cue: Cue) -> tuple[float, float]:
+    """The start and the end of the run of phrases that a cue is for."""
+    edges = _phrase_edges(structure)
+    phrases = _cued_phrases(edges, formation_spans(structure), cue)
+    return float(edges[phrases.start]), float(edges[phrases.stop])
+
+
 def formation_spans(structure: SongStructure) -> list[range]:
     """The runs of phrases that have one formation each.
 
-    They are the song's sections, except that one too short to walk in and out of joins the next, and a kind of section
-    that goes on and on is divided into spans of `LONG_SPAN` or so.
+    One starts with each section of a new kind that lasts over `SHORT_SPAN`, and with any section after `LONG_SPAN`.
     """
-    edges, kinds, starts = phrase_edges(structure), _phrase_kinds(structure), [0]
+    edges, kinds, starts = _phrase_edges(structure), _phrase_kinds(structure), [0]
     for section in structure.sections:
         for phrase in section.phrases[::MAX_SECTION_PHRASES]:
-            shortest = LONG_SPAN if kinds[phrase] == kinds[phrase - 1] else SHORT_SPAN
-            if edges[phrase] - edges[starts[-1]] > shortest and edges[-1] - edges[phrase] > SHORT_SPAN:
+            end = next((later for later in range(phrase, len(kinds)) if kinds[later] != section.kind), len(kinds))
+            is_new = section.kind != kinds[starts[-1]] and edges[end] - edges[phrase] > SHORT_SPAN
+            held, left = edges[phrase] - edges[starts[-1]], edges[-1] - edges[phrase]
+            if held > (2 * MIN_HOLD if is_new else LONG_SPAN) and left > SHORT_SPAN:
                 starts.append(phrase)
     return [range(start, stop) for start, stop in pairwise([*starts, len(kinds)])]
 
@@ -118,14 +127,15 @@ def _phrase_kinds(structure: SongStructure) -> list[int]:
     return [section.kind for section in structure.sections for _ in section.phrases]
 
 
-def phrase_edges(structure: SongStructure) -> np.ndarray:
+def _phrase_edges(structure: SongStructure) -> np.ndarray:
     """The times (phrases + 1,) at which each phrase starts, and the last one ends."""
     return np.append(structure.beats.times[[phrase.start for phrase in structure.phrases]], structure.ends[-1])
 
 
-def phrase_index(edges: np.ndarray, time: float) -> int:
-    """The phrase at a song time, or beyond either end the nearest."""
-    return int(edges[1:-1].searchsorted(time, "right"))
+def _cued_phrases(edges: np.ndarray, spans: Sequence[range], cue: Cue) -> range:
+    """The phrase at a cue's time, or beyond either end the nearest; and for a formation, the rest of its span."""
+    phrase = int(edges[1:-1].searchsorted(cue.time, "right"))
+    return next(span for span in spans if phrase in span) if cue.name in FORMATIONS else range(phrase, phrase + 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,41 +169,26 @@ class Stager:
                 passages = [*passages, passage] if phrase else [passage]
         return passages
 
-    def _enter_device(self, earlier: Sequence[Passage], unison: Passage, phrase: int) -> Passage | None:
-        """The passage `unison` with a device that is cued or suits the phrase, and can be entered and left again."""
-        cued = [name for time, name in self.cues if name in DEVICES and phrase_index(self._edges, time) == phrase]
-        devices = (
-            [it for it in DEVICES[1:] if it == cued[-1]] if cued else self._suitable_devices(earlier, unison, phrase)
-        )
-        way_out, is_last = Passage.in_unison(unison.formation, unison.places), phrase == len(self.structure.phrases) - 1
-        for device, widening in product(devices, WIDENINGS if cued else WIDENINGS[:3]):
-            passage = self._with_device(unison, device, phrase, widening, earlier)
-            entered = self._join(earlier[-1], passage, phrase) if phrase else self._if_clear(passage, passage, 0)
-            if entered and (is_last or self._join(entered, way_out, phrase + 1)):
-                return entered
-        return None
-
     def _formations(self) -> list[Formation]:
         """The formation for each phrase. The liveliest kind of section has the wedge, and one that returns its own."""
-        spans, phrase_kinds = formation_spans(self.structure), _phrase_kinds(self.structure)
+        spans, kinds = formation_spans(self.structure), _phrase_kinds(self.structure)
         keys: list[tuple[int, bool]] = []  # a kind that goes on into itself takes turns with a second formation
-        for kind in (mode(phrase_kinds[span.start : span.stop][::-1]) for span in spans):
-            keys.append((kind, keys[-1:] == [(kind, False)]))
+        for span in spans:
+            keys.append((kinds[span.start], keys[-1:] == [(kinds[span.start], False)]))
         pool = suitable_formations(self.count)
         pool = [pool[index] for index in np.random.default_rng(self.seed).permutation(len(pool))]
         liveliest = np.argmax([self._phrase_energies[span].mean() for span in spans])
         chosen: dict[tuple[int, bool], Formation] = {keys[liveliest]: "wedge"}
         for key in keys:
-            neighbours = {chosen[it] for pair in pairwise(keys) if key in pair for it in pair if it in chosen}
-            uses = Counter(chosen.values())
-            chosen.setdefault(
-                key, min(pool, key=lambda it: (it in neighbours, self._excess_way(it, neighbours), uses[it]))
-            )
+            if key not in chosen and not self.formation:
+                neighbours = {chosen[it] for pair in pairwise(keys) if key in pair for it in pair if it in chosen}
+                uses = Counter(chosen.values())
+                chosen[key] = min(pool, key=lambda it: (it in neighbours, self._excess_way(it, neighbours), uses[it]))
         formations = [self.formation or chosen[key] for key, span in zip(keys, spans, strict=True) for _ in span]
-        for time, name in self.cues:
-            if name in FORMATIONS:
-                span = next(span for span in spans if phrase_index(self._edges, time) in span)
-                formations[span.start : span.stop] = [name] * len(span)
+        for cue in self.cues:
+            if cue.name in FORMATIONS:
+                span = _cued_phrases(self._edges, spans, cue)
+                formations[span.start : span.stop] = [cue.name] * len(span)
         return formations
 
     def _excess_way(self, formation: Formation, others: set[Formation]) -> float:
@@ -205,19 +200,31 @@ class Stager:
     def _places(self, formation: Formation) -> np.ndarray:
         return formation_places(formation, self.count) * self.spacing
 
-    def _suitable_devices(self, earlier: Sequence[Passage], unison: Passage, phrase: int) -> list[Device]:
+    def _enter_device(self, earlier: Sequence[Passage], unison: Passage, phrase: int) -> Passage | None:
+        """The passage `unison` with a device that is cued or suits the phrase, and can be entered and left again."""
+        cued = [it.name for it in self.cues if it.name in DEVICES and phrase in _cued_phrases(self._edges, (), it)]
+        devices = [it for it in DEVICES[1:] if it in cued[-1:]] if cued else self._suited(earlier, unison, phrase)
+        is_last = phrase == len(self.structure.phrases) - 1
+        for device, widening in product(devices, WIDENINGS if cued else WIDENINGS[:3]):
+            passage = self._with_device(unison, device, phrase, widening, earlier)
+            if not (self._is_clear(passage, phrase) and (cued or self._shows(passage, phrase))):
+                continue
+            entered = self._join(earlier[-1], passage, phrase) if phrase else passage
+            if entered and (is_last or self._join(entered, unison, phrase + 1)):
+                return entered
+        return None
+
+    def _suited(self, earlier: Sequence[Passage], unison: Passage, phrase: int) -> list[Device]:
         """The devices that suit a phrase, the least used first.
 
-        Solos suit quiet phrases, mirrors lively ones, and canons any but the loudest. A new formation, a rise in energy,
-        and the song's start and end are danced in unison.
+        Solos suit quiet phrases, mirrors lively ones, and canons any but the loudest. A new formation, a rise in
+        energy, and the song's start and end are danced in unison.
         """
-        energies, last_device = (
-            self._phrase_energies,
-            max((it.arrival for it in earlier if it.device != "unison"), default=-DEVICE_GAP / 2),
-        )
-        is_unison = unison.formation != earlier[-1].formation or earlier[-1].device != "unison"
-        is_unison |= phrase in (0, len(energies) - 1) or energies[phrase] > energies[phrase - 1] + 0.1
-        if is_unison or not self.uses_devices or self._edges[phrase] < last_device + DEVICE_GAP:
+        energies, current = self._phrase_energies, earlier[-1]
+        latest = max((passage.arrival for passage in earlier if passage.device != "unison"), default=-DEVICE_GAP / 2)
+        is_too_soon = current.device != "unison" or self._edges[phrase] < latest + DEVICE_GAP
+        is_new = unison.formation != current.formation or energies[phrase] > energies[phrase - 1] + 0.1
+        if not self.uses_devices or is_too_soon or is_new or phrase in (0, len(energies) - 1):
             return []
         rank = (energies < energies[phrase]).mean() + (energies == energies[phrase]).mean() / 2
         suits: dict[Device, bool] = {"canon": rank < 0.8, "mirror": rank > 0.35, "solo": rank <= 0.5}
@@ -229,22 +236,20 @@ class Stager:
         self, unison: Passage, device: Device, phrase: int, widening: float, earlier: Sequence[Passage]
     ) -> Passage:
         """A passage in `unison` with a device, and with its formation widened by that factor."""
-        places, performers = unison.places, np.arange(self.count)
-        centre = complex(to_ground(self._outlines[self._samples(*self._edges[phrase : phrase + 2]), 0]).mean())
+        places, performers, (start, end) = unison.places, np.arange(self.count), self._edges[phrase : phrase + 2]
+        centre = complex(to_ground(self._outlines[self._samples(start, end), 0]).mean())  # of the lead's wandering
         passage = replace(unison, device=device, offsets=places * widening)
         if device == "canon":  # a ripple from the middle outwards
-            ranks = np.abs(places.imag).argsort(kind="stable").argsort()
-            ranks = (ranks + 1) // 2 if self.count % 2 else ranks // 2 + (ranks > 0) * (self.count == 2)
+            ranks = np.abs(places.imag.argsort().argsort() - (self.count - 1) / 2).astype(int) + (self.count == 2)
             lag = 1 if ranks.max() == 1 else min(0.5, CANON_BEATS / ranks.max())
-            period = np.ptp(self._edges[phrase : phrase + 2]) / len(self.structure.phrases[phrase])
-            return replace(passage, delays=ranks * lag * period)
-        if device == "mirror":  # the two sides draw apart
-            sides = np.sign(places.imag.round(2))
-            sides = sides if self.count % 2 else np.maximum(sides, 0)
+            period = (end - start) / len(self.structure.phrases[phrase])
+            return replace(passage, delays=ranks * lag * period * (performers > 0))
+        if device == "mirror":  # one side mirrors the other, and only they draw apart
+            sides = np.sign(places.imag.round(2)).clip(-(self.count % 2), 1)
             offsets = places + 1j * (sides * (widening - 1) * 1.5 * self.spacing + (sides > 0) * 2 * centre.imag)
             return replace(passage, offsets=offsets, is_mirrored=sides > 0)
-        turns = Counter(passage.soloist for passage in earlier)
-        soloist = min(range(self.count), key=lambda it: 3 * turns[it] - places[it].real + 0.5 * abs(places[it].imag))
+        turns = np.array([sum(it.soloist == performer for it in earlier) for performer in performers])
+        soloist = int((2 * self.spacing * turns + np.abs(places.imag) - places.real).argmin())  # near the front middle
         offsets = passage.offsets + centre * (performers != soloist)
         return replace(passage, offsets=offsets, is_marking_time=performers != soloist, soloist=soloist)
 
@@ -256,19 +261,17 @@ class Stager:
         beats, (due, end) = self.structure.beats.times, self._edges[phrase : phrase + 2]
         after = replace(after, detours=find_detours(before.places, after.places, self.spacing))
         earliest = beats.searchsorted(max(before.arrival, beats[0], 0) + MIN_HOLD)
+        latest = min(end - MIN_HOLD, math.inf if before.device == "unison" else due + 1)
         duration = MIN_TRANSITION
         while duration <= MAX_TRANSITION:
-            first = max(beats.searchsorted(due - duration, "right") - 1, earliest)
-            if first >= len(beats) or (last := beats.searchsorted(max(beats[first] + duration, due) - 1e-9)) >= len(
-                beats
-            ):
+            starts = beats[max(beats.searchsorted(due - duration, "right") - 1, earliest) :]
+            arrivals = starts[starts > max(starts[0] + duration, due) - 1e-9] if len(starts) else starts
+            if not len(arrivals) or arrivals[0] > max(latest, due):
                 return None
-            after = replace(after, start=float(beats[first]), arrival=float(beats[last]))
-            needed = self._longest_way(before, after) / PACE + 1.2 * RAMP
-            if needed <= after.arrival - after.start:
-                is_in_time = after.arrival <= end - MIN_HOLD and (before.device == "unison" or after.arrival <= due + 1)
-                return self._if_clear(before, after, phrase) if is_in_time and self._can_step(after) else None
-            duration = needed
+            after = replace(after, start=float(starts[0]), arrival=float(arrivals[0]))
+            duration = self._longest_way(before, after) / PACE + 1.2 * RAMP
+            if duration <= after.arrival - after.start:
+                return after if self._can_step(after) and self._is_way_clear(before, after) else None
         return None
 
     def _longest_way(self, before: Passage, after: Passage) -> float:
@@ -285,32 +288,33 @@ class Stager:
         liveliness = quat.length(np.diff(outlines[-OUTLINE_RATE:], axis=0)).mean() * OUTLINE_RATE
         return bool(outlines[:, 0, 1].min() > MIN_HIPS_HEIGHT and liveliness > MIN_LIVELINESS)
 
-    def _if_clear(self, before: Passage, after: Passage, phrase: int) -> Passage | None:
-        """`after`, if everybody keeps clear in its transition and in its `phrase`. In unison the spacing sees to that."""
-        if after.device != "unison":
-            samples = self._samples(max(after.arrival, self._edges[phrase]), self._edges[phrase + 1] - MIN_TRANSITION)
-            if _touches(self._bodies(after, samples), CLEARANCE):
-                return None
-        if before is after or before.device == after.device == "unison":
-            return after
+    def _shows(self, passage: Passage, phrase: int) -> bool:
+        """Whether a device changes the picture. A mirror of a symmetrical move does not, nor a canon of a still one."""
+        bodies = self._bodies(passage, self._samples(*self._edges[phrase : phrase + 2]))
+        shapes = bodies - bodies[:, :, :1]
+        return bool(quat.length(shapes - shapes[:, :1]).mean(axis=(0, 2)).max() > MIN_CONTRAST)
+
+    def _is_clear(self, passage: Passage, phrase: int) -> bool:
+        """Whether everybody keeps clear through a phrase, up to the shortest transition out of it."""
+        start, end = self._edges[phrase : phrase + 2]
+        return not _touches(self._bodies(passage, self._samples(start, end - MIN_TRANSITION)), CLEARANCE)
+
+    def _is_way_clear(self, before: Passage, after: Passage) -> bool:
+        """Whether everybody keeps clear in a transition, in either of their parts. In unison the detours see to it."""
+        if before.device == after.device == "unison":
+            return True
         samples = self._samples(after.start, after.arrival)
-        progress, old, new = (
-            after.progress(samples / OUTLINE_RATE),
-            self._bodies(before, samples),
-            self._bodies(after, samples),
-        )
-        hips = old[:, :, :1] + (new - old)[:, :, :1] * progress[:, None, None, None]
-        hips = hips + from_ground(after.detours_at(progress))[:, :, None]
-        is_touching = any(
-            _touches(bodies + (hips - bodies[:, :, :1]) * (1, 0, 1), CLEARANCE / 2) for bodies in (old, new)
-        )
-        return None if is_touching else after
+        old, new = self._bodies(before, samples), self._bodies(after, samples)
+        progress, gaps = after.progress(samples / OUTLINE_RATE), to_ground(new[:, :, 0] - old[:, :, 0])
+        shifts = progress[:, None] * gaps + after.detours_at(progress)
+        parts = old + from_ground(shifts)[:, :, None], new + from_ground(shifts - gaps)[:, :, None]
+        return not any(_touches(bodies, CLEARANCE / 2) for bodies in parts)
 
     def _bodies(self, passage: Passage, samples: np.ndarray) -> np.ndarray:
         """The performers' outlines (samples, performers, joints, 3) in a passage."""
         delayed = np.rint(samples[:, None] - passage.delays * OUTLINE_RATE).astype(int)
         bodies = self._outlines[np.clip(delayed, 0, len(self._outlines) - 1)]
-        bodies[:, passage.is_mirrored] *= (-1, 1, 1)
+        bodies[:, passage.is_mirrored] = bodies[:, passage.is_mirrored][:, :, _MIRRORED_OUTLINE] * (-1, 1, 1)
         standing = humanoid_clip(1, relaxed_pose()[None], np.array([[0, 0.95, 0]])).world_positions()[0, _OUTLINE]
         bodies[:, passage.is_marking_time] = standing * (2, 1, 1)  # with room to sway
         return bodies + from_ground(passage.offsets)[:, None]
@@ -330,7 +334,7 @@ class Stager:
 
     @cached_property
     def _edges(self) -> np.ndarray:
-        return phrase_edges(self.structure)
+        return _phrase_edges(self.structure)
 
     @cached_property
     def _phrase_energies(self) -> np.ndarray:
