@@ -16,6 +16,8 @@ from viewer.kit.figures import check_humanoid, mannequin, skinning_matrices
 from viewer.math import quaternions as quat
 from viewer.motion.clip import Clip
 from viewer.music.song import Song
+from viewer.performance.scene import PerformanceScene
+from viewer.performance.settings import PerformanceSettings
 from viewer.progress import Progress
 from viewer.scene import meshes
 from viewer.scene.actors import PORCELAIN, Actor
@@ -29,8 +31,8 @@ from viewer.scene.settings import Settings, option
 
 __all__ = [
     "Actor", "AvatarSettings", "Box", "Button", "Camera", "Click", "Control", "Disc", "Drag", "Frame", "HumanoidScene",
-    "KeyPress", "Label", "Lane", "Light", "Lighting", "Note", "PictureOffset", "Progress", "Scene", "Section",
-    "Settings", "Song", "Steer", "Stroke", "UserError",
+    "KeyPress", "Label", "Lane", "Light", "Lighting", "Note", "PerformanceScene", "PerformanceSettings",
+    "PictureOffset", "Progress", "Scene", "Section", "Settings", "Song", "Steer", "Stroke", "UserError",
     "built_in_song", "copies", "cube", "figure", "mesh", "option", "ribbon", "sphere", "studio",
 ]  # fmt: skip
 

@@ -26,19 +26,27 @@ MAX_PLOTTED_SPEED = 1.6  # the playback speed at the top of the Warp lane; its i
 PLOT_RATE = 30  # samples a second
 
 
-def dance_section(settings: DancerSettings, dance: Dance) -> Section:
+def dance_sections(settings: DancerSettings, dance: Dance, phrase: int) -> list[Section]:
+    """The dancer's own part of the panel, while the phrase with this index plays."""
+    builders = (_motion_section, _phrase_section, _guide_section, _timing_section)
+    sending = Section("Streaming", [Control("send")], tab="Live")
+    return [*(build(settings, dance, phrase) for build in builders), *_fetch_sections(settings), sending]
+
+
+def _motion_section(settings: DancerSettings, dance: Dance, phrase: int) -> Section:
     library = public_libraries()["dance"]
-    items = library_menu(library, "Real dancers", settings.library)
+    summary, *items = library_menu(library, "Real dancers", settings.library)
+    assert isinstance(summary, Control)
     if settings.library not in (None, library.folder):
         items.append(Control("motion_fps", automatic=120))
     if dance.styles:
         menu = {settings.style if style == dance.style else style: style for style in dance.styles}
         items.append(Control("style", menu={"": "all"} | menu))
     items += [Control("accent"), Button("Another dance", settings.with_another_dance())]
-    return Section("Dance", items)
+    return Section("Motion", items, summary=summary)
 
 
-def phrase_section(settings: DancerSettings, dance: Dance, phrase: int) -> Section:
+def _phrase_section(settings: DancerSettings, dance: Dance, phrase: int) -> Section:
     """The steps of the phrase with this index, and buttons to re-roll or pin it."""
     steps = ", ".join(_caption(step) for step in dance.steps[phrase])
     items: list[PanelItem] = [Note(f"{phrase + 1} of {len(dance.phrases)}: {steps}")]
@@ -48,10 +56,10 @@ def phrase_section(settings: DancerSettings, dance: Dance, phrase: int) -> Secti
     items.append(Button("Unpin" if is_pinned else "Pin", settings.with_pin_toggled(dance, phrase)))
     if settings.rerolls or settings.pins:
         items.append(Button("Clear all edits", replace(settings, rerolls=(), pins=())))
-    return Section("Phrase", items)
+    return Section("Phrase", items, tab="Motion")
 
 
-def guide_section(settings: DancerSettings, dance: Dance, phrase: int) -> Section:
+def _guide_section(settings: DancerSettings, dance: Dance, phrase: int) -> Section:
     """The controls for a learned model or a video, with plots of how closely the dance follows it."""
     items: list[PanelItem] = [Control("interpreter"), Control("follow")]
     if settings.follow or settings.pose_model:
@@ -60,29 +68,27 @@ def guide_section(settings: DancerSettings, dance: Dance, phrase: int) -> Sectio
         items.append(Note(comparison.notes[phrase]))
         for name, (asked, delivered) in comparison.curves.items():
             items.append(Plot(name, comparison.times, {"asked": asked, "delivered": delivered}))
-    return Section("Teaching", items)
+    return Section("Teaching", items, tab="Teach")
 
 
-def stage_section(settings: DancerSettings, dance: Dance, phrase: int) -> Section:
-    """The controls for the figures, the camera and the lights. The split view adds a plot of the phrase's speed."""
-    is_hidden = {"figure": settings.avatar, "formation": settings.dancers == 1, "cuts": settings.follow}
-    names = ("figure", "dancers", "formation", "cuts", "pulse", "split", "send")
-    items: list[PanelItem] = [Control(name) for name in names if not is_hidden.get(name)]
+def _timing_section(settings: DancerSettings, dance: Dance, phrase: int) -> Section:
+    """The switch for the split view, which adds a plot of the phrase's speed."""
+    items: list[PanelItem] = [Control("split")]
     if settings.split:
         start, end = dance.phrases[phrase].times[[0, -1]]
         times = np.arange(start - 3, end + 3, 1 / PLOT_RATE)
         accented, aligned = (_playback_speeds(dance, times, accent) for accent in (settings.accent, 0))
         items.append(Plot("speed", times, {"accented": accented, "aligned": aligned}))
-    return Section("Stage", items)
+    return Section("Timing", items, tab="Teach")
 
 
-def fetch_sections(settings: DancerSettings) -> list[Section]:
+def _fetch_sections(settings: DancerSettings) -> list[Section]:
     """A section that offers to download the dance library, or none once that is done."""
     if (library := public_libraries()["dance"]).is_fetched:
         return []
     result = replace(settings, library=library.folder, style="", motion_fps="auto")
     note = Note(f"{library.summary}, as motion capture.")
-    return [Section("Real dancers", [note, *fetch_button(library, "them", result)])]
+    return [Section("Real dancers", [note, *fetch_button(library, "them", result)], tab="Motion")]
 
 
 def dance_lanes(settings: DancerSettings, dance: Dance) -> list[Lane]:

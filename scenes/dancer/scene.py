@@ -1,41 +1,37 @@
 """The dancer scene: builds a dance from its settings, and gives the host its frames, panel and actors."""
 
 from dataclasses import replace
-from functools import cache, partial
-from typing import ClassVar, Literal
+from functools import cache, cached_property, partial
+from typing import ClassVar, get_args
 
 import numpy as np
 
 from scenes import SUMMARIES
 from scenes.dancer import drawing, panel
-from scenes.dancer.camera import camera_at, smoothed_lead_position, upright_camera
 from scenes.dancer.dance import Dance, choreograph
 from scenes.dancer.following import layout
 from scenes.dancer.following.pipeline import VideoDance, find_dancer, follow_video, load_video_song
 from scenes.dancer.interpreter import Guide, as_guide, by_rule
 from scenes.dancer.learning.command import LEARN
 from scenes.dancer.phrases import phrase_at
-from scenes.dancer.settings import MAX_DANCERS, DancerSettings
-from viewer.avatar.scene import HumanoidScene
-from viewer.kit.figures import figure_shadows, mannequin, skinning_matrices
-from viewer.kit.skeleton_mesh import skeleton_mesh
-from viewer.motion.clip import Clip
-from viewer.motion.humanoid import HUMANOID
+from scenes.dancer.settings import DancerSettings
 from viewer.music.song import Song
+from viewer.performance.group import MAX_DANCERS
+from viewer.performance.scene import PerformanceScene
+from viewer.performance.settings import PEOPLE, Figure
+from viewer.performance.stages.context import StageArea
+from viewer.performance.stages.settings import StageName
 from viewer.progress import Progress
-from viewer.scene.actors import Actor, Character
-from viewer.scene.events import Event, KeyPress
-from viewer.scene.frame import Frame, Model
-from viewer.scene.meshes import Mesh
+from viewer.scene.actors import Actor
+from viewer.scene.events import Event, KeyPress, LiveInput
+from viewer.scene.frame import Frame
 from viewer.scene.panel import Lane, Section
-from viewer.scene.protocol import built_in_song
 
-MAX_REDUCED_PULSE = 0.2  # of the lights, when flashing is reduced
-CHORUS_TINT = (0.62, 0.62, 0.7, 1)  # of every dancer but the lead
+TOUR_STAGES = [name for name in get_args(StageName) if name != "studio"]
 
 
-class Dancer(HumanoidScene[DancerSettings]):
-    """Shows a `Dance`, performed by one figure or a formation on a lit stage."""
+class Dancer(PerformanceScene[DancerSettings]):
+    """Choreographs a `Dance` to the song, for one performer or a group."""
 
     name = "dancer"
     title = "Dancer"
@@ -48,7 +44,8 @@ class Dancer(HumanoidScene[DancerSettings]):
         "X": "Re-roll this phrase",
         "P": "Pin this phrase, or free it",
         "N": "Another dance",
-        "K": "Skeleton or mannequin",
+        "K": "The next figure",
+        "S": "Another shot",
         "[ ]": "Fewer or more dancers",
         "V": "Split view",
     }
@@ -58,7 +55,7 @@ class Dancer(HumanoidScene[DancerSettings]):
         if video := settings.follow:
             track = cache(partial(find_dancer, video, settings.pose_model, progress))
             return load_video_song(video, track, settings.beats is not None, progress)
-        return built_in_song("song", progress)
+        return super().soundtrack(settings, progress)
 
     @classmethod
     def build(cls, settings: DancerSettings, song: Song, progress: Progress) -> Dance:
@@ -84,33 +81,33 @@ class Dancer(HumanoidScene[DancerSettings]):
 
     @classmethod
     def tour_settings(cls, seed: int) -> DancerSettings:
-        figure: Literal["skeleton", "mannequin"] = "mannequin" if seed % 2 else "skeleton"
-        return DancerSettings(seed=seed, figure=figure, dancers=(1, 3, 1, 5, 1)[seed % 5])
-
-    @classmethod
-    def with_reduced_flashing(cls, settings: DancerSettings) -> DancerSettings:
-        return replace(settings, pulse=min(settings.pulse, MAX_REDUCED_PULSE))
+        casts: list[tuple[Figure, ...]] = [("skeleton",), PEOPLE[:3], (PEOPLE[seed % len(PEOPLE)],), PEOPLE]
+        return DancerSettings(seed=seed, figure=casts[seed % 4], stage_name=TOUR_STAGES[seed % len(TOUR_STAGES)])
 
     def __init__(self, settings: DancerSettings, song: Song, built: Dance) -> None:
         super().__init__(settings, song, built)
         self.dance = built
-        self._offsets = drawing.formation_offsets(settings.dancers, settings.formation)
-        self._delays = drawing.dancer_delays(settings.dancers)
-        self._panels: dict[int, list[Section]] = {}  # the latest one, by its phrase
+        self._sections: dict[int, list[Section]] = {}  # the latest ones, by their phrase
 
-    def frame(self, time: float) -> Frame:
-        frame = self._stage_frame(time)
-        return layout.add_video_beside(frame, self.dance, time) if isinstance(self.dance, VideoDance) else frame
+    def roles(self) -> list[Actor]:
+        return [Actor("Dancer", partial(self.dance.at, accent=self.settings.accent))]
 
-    def upright_frame(self, time: float) -> Frame:
-        frame, offsets = self._stage_frame(time), drawing.SPLIT_OFFSETS if self.settings.split else self._offsets
-        frame = replace(frame, camera=upright_camera(frame.camera, offsets + smoothed_lead_position(self.dance, time)))
-        return layout.add_video_above(frame, self.dance, time) if isinstance(self.dance, VideoDance) else frame
+    def film_settings(self) -> DancerSettings:
+        return replace(self.settings, cuts=False) if self.settings.split or self.settings.follow else self.settings
 
-    def actors(self) -> list[Actor]:
-        character, tints = Character(HUMANOID, self._figure_mesh()), [(1.0, 1.0, 1.0), CHORUS_TINT[:3]]
-        dancers = range(self.settings.dancers)
-        return [Actor(f"Dancer {i + 1}", partial(self._motion, i), tints[i > 0], character) for i in dancers]
+    @cached_property
+    def stage_area(self) -> StageArea:
+        area, margin = self.cast.area, np.array([drawing.SPLIT_SPACING * self.settings.split, 0, 0])
+        return StageArea(area.low - margin, area.high + margin)
+
+    def draw(self, time: float, live_input: LiveInput, wait: bool = True) -> Frame:
+        dance, upright = self.dance, live_input.upright
+        if self.settings.split:
+            frame = drawing.split_frame(self, dance, time, upright, wait)
+        else:
+            frame = super().draw(time, live_input, wait)
+        add_video = layout.add_video_above if upright else layout.add_video_beside
+        return add_video(frame, dance, time) if isinstance(dance, VideoDance) else frame
 
     def on_event(self, event: Event, time: float) -> DancerSettings:
         settings, phrase = self.settings, phrase_at(self.dance.phrases, time)
@@ -122,54 +119,20 @@ class Dancer(HumanoidScene[DancerSettings]):
             case KeyPress("N"):
                 return settings.with_another_dance()
             case KeyPress("K"):
-                return replace(settings, figure="mannequin" if settings.figure == "skeleton" else "skeleton")
+                return settings.with_next_figure()
+            case KeyPress("S"):
+                return self.with_another_shot(time)
             case KeyPress("[" | "]" as key):
-                dancers = settings.dancers + (2 if key == "]" else -2)
+                dancers = settings.performer_count() + (2 if key == "]" else -2)
                 return replace(settings, dancers=min(max(dancers, 1), MAX_DANCERS))
             case KeyPress("V"):
                 return replace(settings, split=not settings.split)
         return settings
 
-    def panel(self, time: float) -> list[Section]:
-        settings, dance, phrase = self.settings, self.dance, phrase_at(self.dance.phrases, time)
-        if phrase not in self._panels:
-            builders = (panel.phrase_section, panel.guide_section, panel.stage_section)
-            sections = [panel.dance_section(settings, dance), *(build(settings, dance, phrase) for build in builders)]
-            sections.insert(2 if self.avatar_rig else len(sections), self.avatar_section)
-            self._panels = {phrase: [*sections, *panel.fetch_sections(settings)]}
-        return self._panels[phrase]
+    def motion_sections(self, time: float) -> list[Section]:
+        if (phrase := phrase_at(self.dance.phrases, time)) not in self._sections:
+            self._sections = {phrase: panel.dance_sections(self.settings, self.dance, phrase)}
+        return self._sections[phrase]
 
-    def timeline_lanes(self) -> list[Lane]:
+    def motion_lanes(self) -> list[Lane]:
         return panel.dance_lanes(self.settings, self.dance)
-
-    def _stage_frame(self, time: float) -> Frame:
-        """The dancers on their stage, without the video that they may be following."""
-        settings, dance = self.settings, self.dance
-        if settings.split:
-            offsets, poses = drawing.SPLIT_OFFSETS, drawing.split_poses(dance, time, settings.accent)
-        else:
-            offsets, poses = self._offsets, dance.at(time - self._delays, settings.accent)
-        poses.translations[:, 0] += offsets
-        pose, lead_position = poses.world_pose(), smoothed_lead_position(dance, time)
-        lights = drawing.light_state_at(dance, time, settings.pulse)
-
-        tints = np.ones((len(offsets), 4))
-        tints[1:] = 1 if settings.split else CHORUS_TINT
-        avatars = self.avatar_model("lead", lambda times: self._motion(0, times).world_pose(), time, pose)
-        figures = avatars or Model(self._figure_mesh(), skinning_matrices(pose), tints)
-        models = [figures, figure_shadows(pose), *drawing.stage_scenery(lights, offsets, lead_position)]
-        x, _, z = (lead_position + (offsets.min(axis=0) + offsets.max(axis=0)) / 2).tolist()
-        lighting = drawing.stage_lighting(lights, (x, 1, z), 1.9 + float(np.linalg.norm(np.ptp(offsets, axis=0))) / 2)
-        camera = camera_at(dance, time, offsets, settings.cuts and not (settings.split or settings.follow))
-        overlay = drawing.split_labels(lead_position, lights) if settings.split else []
-        frame = Frame(camera, lighting, models, overlay=overlay, bloom=0.09, floor_reflection=True)
-        return self.frame_for_avatar(frame)
-
-    def _figure_mesh(self) -> Mesh:
-        return skeleton_mesh() if self.settings.figure == "skeleton" else mannequin()
-
-    def _motion(self, dancer: int, times: np.ndarray) -> Clip:
-        """The motion at song `times` of one dancer in the formation. The lead is dancer 0."""
-        clip = self.dance.at(times - self._delays[dancer], self.settings.accent)
-        clip.translations[:, 0] += self._offsets[dancer]
-        return clip

@@ -2,29 +2,31 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Self
 
 from scenes.dancer.choreography import DanceStep
 from scenes.dancer.dance import DEFAULT_ACCENT, Dance
 from scenes.dancer.phrases import phrase_at
-from viewer.avatar.settings import AvatarSettings
 from viewer.errors import UserError
 from viewer.file_kinds import VIDEO_SUFFIXES
 from viewer.music.sound import MAX_SONG_SECONDS
+from viewer.performance.settings import Figure, PerformanceSettings
+from viewer.performance.stages.settings import StageName
 from viewer.scene.live import SendingSettings
 from viewer.scene.settings import FRAME_RATE_OPTION, LIBRARY_FOLDER, SONG_FILE, Auto, option
 
-MAX_REROLLS, MAX_PINS, MAX_DANCERS = 500, 10_000, 25
+MAX_REROLLS, MAX_PINS = 500, 10_000
 MODEL_SUFFIX = ".npz"
 
 _OF_LIBRARY: dict[str, Any] = {"rebuilds": True, "belongs_to": "library"}
 _OF_SONG: dict[str, Any] = {"rebuilds": True, "belongs_to": "music"}
-Formation = Literal["wedge", "line", "rows", "ring"]
 
 
 @dataclass(frozen=True)
-class DancerSettings(SendingSettings, AvatarSettings):
-    """What is danced, by whom, and how it is shown."""
+class DancerSettings(SendingSettings, PerformanceSettings):
+    """What is danced, and the user's edits to it."""
+
+    default_figure: ClassVar[Figure] = "skeleton"
 
     music: Path | None = option(None, "the song", **SONG_FILE, belongs_to="follow")
     library: Path | None = option(
@@ -61,13 +63,8 @@ class DancerSettings(SendingSettings, AvatarSettings):
         (), "song times whose phrases are danced another way", limits=(0, MAX_SONG_SECONDS), unit="s", **_OF_SONG
     )
     pins: tuple[str, ...] = option((), "segments that stay, as a setup lists them", **_OF_SONG)
-
-    figure: Literal["skeleton", "mannequin"] = option("skeleton", "who dances")
-    dancers: int = option(1, "how many", limits=(1, MAX_DANCERS))
-    formation: Formation = option("wedge", "how the dancers stand")
     split: bool = option(False, "show the dance unwarped, aligned and accented, side by side", label="Split view")
-    cuts: bool = option(True, "cut to a new shot on each phrase", label="Camera cuts")
-    pulse: float = option(0.7, "how much the lights pulse with the beat", label="Light pulse", limits=(0, 1))
+    stage_name: StageName = option("neon", "the built-in stage that shows when there is no file", label="Stage")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -81,7 +78,8 @@ class DancerSettings(SendingSettings, AvatarSettings):
             return super().with_file(name, file)
         if file is None and self.music:
             return replace(self, follow=None)
-        return replace(self, follow=file, music=None, beats=None, rerolls=(), pins=())
+        of_song = (name for name, setting in self.describe().items() if setting.option.belongs_to == "music")
+        return replace(self, follow=file, music=None, **{name: getattr(type(self), name) for name in of_song})
 
     def pinned_steps(self) -> list[DanceStep]:
         return [DanceStep.parse(line) for line in self.pins]

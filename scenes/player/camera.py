@@ -5,6 +5,7 @@ The following is worked out ahead from the whole take, so the camera eases into 
 
 import math
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -20,36 +21,39 @@ PITCH = 0.17  # radians
 HEADROOM = 1.22  # the picture's height, as a multiple of the actors'
 FIXED_SHOTS = {"full": (1.0, 0.95, 1.22, 0.08), "bust": (1.47, 0.4, 0.42, 0.0)}  # target height, half sizes, pitch
 
+_Ends = Literal["edge", "wrap"]  # whether a signal holds beyond its ends, or repeats
+
 
 @dataclass(frozen=True, eq=False)
 class Framing:
     """A smoothly moving box that holds one actor."""
 
-    times: np.ndarray  # (samples,) seconds of the take
+    times: np.ndarray  # (samples,) evenly spaced seconds of the take, from 0
     boxes: np.ndarray  # (samples, 2, 3) lowest and highest corner
     size: float  # the actor's, in metres
 
     def box_at(self, take_time: float) -> np.ndarray:
-        sample = float(np.interp(take_time, self.times, np.arange(len(self.times))))
+        sample = min(max(take_time / self.times[1], 0), len(self.times) - 1)
         before, after = self.boxes[math.floor(sample)], self.boxes[math.ceil(sample)]
         return before + (after - before) * (sample % 1)
 
 
-def frame_actor(clip: Clip, height: float | None = None, is_markers: bool = False) -> Framing:
+def frame_actor(clip: Clip, height: float | None = None, is_markers: bool = False, is_loop: bool = False) -> Framing:
     """The framing of an actor's whole `clip`. `height` is a humanoid's when it stands; any other size is measured."""
     times = np.linspace(0, clip.duration, int(np.clip(clip.duration * SAMPLE_RATE, 2, MAX_SAMPLES)))
     pose, rate = clip.pose_at(times), min(1 / times[1], SAMPLE_RATE)
     points = np.concatenate([pose.positions, pose.tip_positions(clip.skeleton)], axis=1).astype(float)
     points = points[:, inlier_markers(points)] if is_markers else points
+    ends: _Ends = "wrap" if is_loop else "edge"
     size = height or max(float(np.median(np.linalg.norm(np.ptp(points, axis=1), axis=1))), 0.01)
 
-    centres = _smooth(points[:, 0, [0, 2]] if height else points[..., [0, 2]].mean(axis=1), TRAVEL_SIGMA * rate)
+    centres = _smooth(points[:, 0, [0, 2]] if height else points[..., [0, 2]].mean(axis=1), TRAVEL_SIGMA * rate, ends)
     radius = np.linalg.norm(points[..., [0, 2]] - centres[:, None], axis=-1).max(axis=1)
     bottom, top = points[..., 1].min(axis=1), points[..., 1].max(axis=1)
     top = np.maximum(top, bottom + (height or 0.3 * size))
     # The running maximum comes first, so that smoothing does not cut off a peak.
-    extents = _windows(np.column_stack([radius, top, -bottom]), math.ceil(1.5 * (SIZE_SIGMA * rate))).max(axis=-1)
-    radius, top, depth = _smooth(extents, SIZE_SIGMA * rate).T
+    extents = _windows(np.column_stack([radius, top, -bottom]), math.ceil(1.5 * (SIZE_SIGMA * rate)), ends)
+    radius, top, depth = _smooth(extents.max(axis=-1), SIZE_SIGMA * rate, ends).T
     (x, z), radius = centres.T, np.maximum(radius, 0.3 * size)
     boxes = np.array([[x - radius, -depth, z - radius], [x + radius, top, z + radius]]).transpose(2, 0, 1)
     return Framing(times, boxes, size)
@@ -75,13 +79,13 @@ def fixed_camera(shot: str, x: float, z: float, spread: float, yaw: float = 0.0)
     return Camera((float(x), height, float(z)), (half_width + spread, half_height), yaw, pitch)
 
 
-def _smooth(values: np.ndarray, sigma: float) -> np.ndarray:
+def _smooth(values: np.ndarray, sigma: float, ends: _Ends) -> np.ndarray:
     """Like `gaussian_smooth`, whose import of SciPy would delay the opening of every take."""
     radius = math.ceil(3 * sigma)
     weights = np.exp(-0.5 * (np.arange(-radius, radius + 1) / sigma) ** 2)
-    return _windows(values, radius) @ (weights / weights.sum())
+    return _windows(values, radius, ends) @ (weights / weights.sum())
 
 
-def _windows(values: np.ndarray, radius: int) -> np.ndarray:
-    """The window (samples, columns, 2 * radius + 1) around each of `values`. The ends are held."""
-    return sliding_window_view(np.pad(values, [(radius, radius), (0, 0)], "edge"), 2 * radius + 1, axis=0)
+def _windows(values: np.ndarray, radius: int, ends: _Ends) -> np.ndarray:
+    """The window (samples, columns, 2 * radius + 1) around each of `values`."""
+    return sliding_window_view(np.pad(values, [(radius, radius), (0, 0)], ends), 2 * radius + 1, axis=0)

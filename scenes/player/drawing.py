@@ -1,23 +1,20 @@
-"""Draws the player's picture: each actor with its onion skins, trails and labels; the readout; and live performers."""
+"""Draws the player's picture: each actor with its onion skins, trails and labels, and the readout."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from scenes.player.actors import TINTS, PlacedActor
-from scenes.player.camera import fixed_camera
+from scenes.player.actors import PlacedActor
 from scenes.player.settings import PlayerSettings
 from viewer.avatar.scene import HumanoidScene
 from viewer.kit.figures import bone_mesh, bone_transforms, figure_shadows, joint_mesh, mannequin, skinning_matrices
 from viewer.kit.mocap import TakeTiming
-from viewer.kit.stages import contact_shadows, studio_lighting, studio_scenery
+from viewer.kit.stages import contact_shadows
 from viewer.math import quaternions as quat
-from viewer.motion.clip import WorldPose
-from viewer.motion.humanoid import BONE, HEIGHT, HUMANOID, SIDES, humanoid_clip, relaxed_pose
+from viewer.motion.humanoid import BONE, SIDES
 from viewer.motion.take import Take
 from viewer.music.song import Song
-from viewer.scene.events import LiveInput
 from viewer.scene.frame import SRGBA, Disc, Frame, Label, Model, Ribbon, Shape
 from viewer.scene.meshes import Mesh, compose_trs
 
@@ -37,17 +34,15 @@ TRAIL_SAMPLES = 72
 MAX_TRAILS, MAX_JOINT_NAMES, MAX_BEAT_DOTS = 8, 120, 12
 MAX_TITLE_LENGTH = 32  # characters
 MARGIN = 28  # points between the readout and the picture's edge
-LIVE_SPACING = 1.5  # metres between live performers
-LIVE_FOLLOW_FRACTION = 0.8  # of their travel, that the camera makes too
 
 
 def draw_actor(scene: HumanoidScene, actor: PlacedActor, time: float) -> list[Model]:
     """An actor and its shadows: as the avatar, the mannequin, balls for markers, or else the file's own bones."""
     as_skeleton, key = scene.settings.skeleton, (actor.clip, *actor.offset)
-    size, tint = actor.framing.size, np.array(actor.tint)
+    size, tint, face = actor.framing.size, np.array(actor.tint), actor.face and actor.face(time)
     if actor.humanoid and not as_skeleton:
         pose, scale = actor.humanoid_pose(np.array([time])), actor.humanoid.scale
-        avatar = scene.avatar_model(key, actor.humanoid_pose, time, pose, scale, actor.face(time))
+        avatar = scene.avatar_model(key, actor.humanoid_pose, time, pose, scale, face)
         return [avatar or _instances(mannequin(), skinning_matrices(pose, scale), tint), figure_shadows(pose, scale)]
     pose = actor.pose(time)
     if actor.is_markers:
@@ -58,7 +53,7 @@ def draw_actor(scene: HumanoidScene, actor: PlacedActor, time: float) -> list[Mo
     lowest = pose.positions[pose.positions[:, 1].argsort()[:4]]
     shadows = contact_shadows(lowest, np.full(len(lowest), 0.05 * size))
     if not as_skeleton and (rig := scene.direct_rig(actor.clip.skeleton)):
-        avatar = scene.avatar_model(key, actor.pose, time, actor.pose([time]), 1, actor.face(time), rig)
+        avatar = scene.avatar_model(key, actor.pose, time, actor.pose([time]), 1, face, rig)
         return [avatar, shadows] if avatar else [shadows]
     bones, joints = bone_transforms(actor.clip.skeleton, pose, size)
     return [_instances(bone_mesh(), bones, tint * BONE_COLOUR), _instances(joint_mesh(), joints, JOINT_COLOUR), shadows]
@@ -147,34 +142,13 @@ def timecode(frame: int, fps: float) -> str:
     return f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}:{frames:0{3 if fps > 100 else 2}}"
 
 
-def live_frame(scene: HumanoidScene[PlayerSettings], live: LiveInput, actors: list[PlacedActor], time: float) -> Frame:
-    """The live performers in a row, with recorded `actors` to their right. The camera follows, unless `clean`."""
-    settings, bodies = scene.settings, live.bodies or humanoid_clip(1, relaxed_pose()[None], HUMANOID.offsets[:1])
-    pose, count = bodies.world_pose(), len(bodies) + len(actors)
-    row = np.outer((np.arange(count) - (count - 1) / 2) * LIVE_SPACING, (1, 0, 0))
-    pose = WorldPose(pose.rotations, pose.positions + row[: len(bodies), None])
-    tints = np.array([(*TINTS[-index % len(TINTS)], 1) for index in range(len(bodies))])
-    actors = [
-        replace(actor, offset=position + actor.offset * (0, 1, 0), tint=TINTS[(1 + index) % len(TINTS)])
-        for index, (actor, position) in enumerate(zip(actors, row[len(bodies) :], strict=True))
-    ]
-    positions = np.array([*pose.positions[:, 0], *(actor.box(time).mean(axis=0) for actor in actors)])
-    framed = row if settings.clean else row + (positions - row) * LIVE_FOLLOW_FRACTION
-    (x, _, z), spread = (framed.min(axis=0) + framed.max(axis=0)) / 2, float(np.ptp(framed[:, 0])) / 2
-    avatars = scene.live_avatar_models(pose, live.faces, live.clock)
-    models = avatars or [Model(mannequin(), skinning_matrices(pose), tints)]
-    models += [figure_shadows(pose), *studio_scenery((x, 1, z), spread + 0.4)]
-    models += [model for actor in actors for model in draw_actor(scene, actor, time)]
-    lighting = studio_lighting(0.3, (x, 1, z), spread + 1.5 * HEIGHT)
-    return Frame(fixed_camera(settings.shot, x, z, spread), lighting, models, floor_reflection=True)
-
-
 def clean_view(frame: Frame, settings: PlayerSettings) -> Frame:
     """The frame's figures alone before one colour, for keying. A coloured rim light would then show as a fringe."""
     assert frame.lighting is not None
     lighting = replace(frame.lighting, rim=replace(frame.lighting.rim, colour=NEUTRAL_RIM))
-    figures = [model for model in frame.models if model.casts_shadow and not model.translucent]
-    return Frame(frame.camera, lighting, figures, backdrop=settings.background_colour(), exact_backdrop=True, bloom=0)
+    figures = [model for model in frame.models if model.casts_shadow and not (model.translucent or model.scenery)]
+    colour = settings.key_colour()
+    return Frame(frame.camera, lighting, figures, backdrop=colour, exact_backdrop=True, bloom=0, time=frame.time)
 
 
 def _trail_paths(actor: PlacedActor, times: np.ndarray, as_skeleton: bool) -> list[np.ndarray]:

@@ -8,13 +8,13 @@ import numpy as np
 
 from scenes.player.actors import PlacedActor
 from scenes.player.drawing import BONE_COLOUR, JOINT_COLOUR, MARKER_COLOUR, MARKER_RADIUS
-from viewer.avatar.scene import HumanoidScene
 from viewer.kit.figures import bone_mesh, bone_transforms, joint_mesh
 from viewer.math import quaternions as quat
 from viewer.motion.clip import Clip, WorldPose
 from viewer.motion.formats.motion_file import MotionFile
 from viewer.motion.formats.npz import Points
 from viewer.motion.skeleton import Skeleton
+from viewer.performance.scene import PerformanceScene
 from viewer.scene.actors import Actor, Character, ExportMaterial
 from viewer.scene.frame import Colour
 from viewer.scene.meshes import Mesh, compose_trs, merge_meshes
@@ -22,22 +22,29 @@ from viewer.scene.meshes import Mesh, compose_trs, merge_meshes
 _MATERIALS = (ExportMaterial("bone", 0.45), ExportMaterial("joint", 0.45))
 
 
-def export_actors(scene: HumanoidScene, placed: Sequence[PlacedActor], selected: int) -> list[Actor]:
-    """The actors, each where its file puts it. The lead is in the `selected` take, whose whole file is the BVH."""
-    actors, points = [], partial(_file_points, placed)
+def export_actors(scene: PerformanceScene, placed: Sequence[PlacedActor], selected: int) -> list[Actor]:
+    """The actors, each where its file puts it. The lead is in the `selected` take, whose whole file is the BVH.
+
+    Those of the cast come first, so that each has the index that it has there. A group is exported as it is staged.
+    """
+    if scene.cast.group:
+        lead, *chorus = (scene.as_performer(actor, index) for index, actor in enumerate(scene.cast.actors))
+        return [replace(lead, source_clip=partial(_source_clip, placed[0])), *chorus]
+    cast: list[Actor] = []
+    others, points = [], partial(_file_points, placed)
     for number, it in enumerate(placed, 1):
         name = it.take.path.stem + f" {number}" * (len(placed) > 1)
         motion = partial(_sample, it, it.humanoid.clip) if it.humanoid else None
         actor = Actor(name, motion, face=it.face, points=points)
         actor = replace(actor, is_lead=it.take_index == selected, source_clip=partial(_source_clip, it))
         on_own_joints = replace(actor, poses=partial(_own_poses, it))
-        if it.humanoid and not scene.settings.skeleton:
-            actors.append(replace(actor, tint=it.tint, scale=it.humanoid.scale))
+        if it.humanoid and scene.cast.actors:
+            cast.append(scene.as_performer(replace(actor, tint=it.tint, scale=it.humanoid.scale), len(cast)))
         elif not scene.settings.skeleton and len(placed) == 1 and (rig := scene.direct_rig(it.clip.skeleton)):
-            actors.append(rig.retarget_actor(on_own_joints))
+            others.append(rig.retarget_actor(on_own_joints))
         else:
-            actors.append(replace(on_own_joints, tint=(it.tint, (1, 1, 1)), character=_skeleton_character(name, it)))
-    return actors
+            others.append(replace(on_own_joints, tint=(it.tint, (1, 1, 1)), character=_skeleton_character(name, it)))
+    return cast + others
 
 
 def _sample(actor: PlacedActor, clip: Clip, times: np.ndarray) -> Clip:

@@ -1,17 +1,19 @@
 """The player's panel, its joint plot and its timeline lanes."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from scenes.player.actors import LoadedTake, PlacedActor
 from scenes.player.settings import PlayerSettings
-from viewer.kit.mocap import TakeTiming
+from viewer.kit.mocap import LoopTiming, TakeTiming
 from viewer.math import quaternions as quat
 from viewer.math.filters import true_runs
 from viewer.motion.conventions import unit_name
 from viewer.motion.humanoid import SIDES
 from viewer.motion.take import Take
 from viewer.scene.frame import SRGBA
-from viewer.scene.panel import Button, Control, Lane, LiveControls, Note, PanelItem, Plot, Section
+from viewer.scene.panel import Button, Choice, Control, Lane, LiveControls, Note, PanelItem, Plot, Section
 
 MAX_PLOT_SAMPLES = 3000
 TAKE_COLOUR: SRGBA = (0.62, 0.68, 0.78, 0.55)
@@ -20,11 +22,16 @@ FAULT_COLOUR: SRGBA = (1, 0.62, 0.2, 1)  # of a sliding foot or a lost marker
 
 
 def takes_section(
-    settings: PlayerSettings, takes: list[LoadedTake], index: int, timing: TakeTiming, avatar_is_animated: bool
+    settings: PlayerSettings,
+    takes: list[LoadedTake],
+    index: int,
+    timing: TakeTiming,
+    shown_timing: TakeTiming,
+    avatar_is_animated: bool,
 ) -> Section:
-    """The files, and the offset, trim and fit of the take at `index`."""
+    """The files, and the timing of the take at `index`. `shown_timing` is that of its loop, if it repeats."""
     take = takes[index].take
-    items: list[PanelItem] = [Control("motion")]
+    items: list[PanelItem] = [Control("motion")] * (len(takes) > 1 or settings.live != "off")
     if len(takes) > 1:
         titles = {number: loaded.take.path.name for number, loaded in enumerate(takes, 1)}
         items += [Control("take", menu=titles), Control("spacing", limits=(0, 6))]
@@ -33,27 +40,29 @@ def takes_section(
         items.append(Control("animation", index, menu=animations))
     if settings.avatar and not settings.motion and takes[index].actors[0].humanoid and avatar_is_animated:
         items.append(Button("Play the avatar's animation", settings.with_files("motion", settings.avatar[:1])))
-    items += [Control("offset", index), *timing.trim_controls(take.clip.duration, index), Control("fit", index)]
+    items += [Control("offset", index), *timing.trim_controls(take.clip.duration, index)]
+    items += [Control("repeat"), Control("on_beat")]
+    items.append(Note(shown_timing.summary) if isinstance(shown_timing, LoopTiming) else Control("fit", index))
     if timing.rate != 1:
         items.append(Note(f"Plays at {timing.rate:.0%} of its speed."))
     if timing != TakeTiming(0, 0, take.clip.duration, take.clip.fps):
         reset = settings.with_item("offset", index, 0.0).with_item("fit", index, False)
         reset = reset.with_item("trim_start", index, 0.0).with_item("trim_end", index, "auto")
         items.append(Button("Reset timing", reset))
-    return Section("Takes", items)
+    return Section("Motion", items, summary=Control("motion"))
 
 
 def joint_section(take: Take, plot: Plot | None) -> Section:
     """The menu of joints, and the picked one's plot."""
     menu = {"": "none"} | {name: name for name in take.clip.skeleton.names}
     details: list[PanelItem] = [Control("plot"), plot] if plot else [Note("Click a joint in the picture to plot it.")]
-    return Section("Joint", [Control("joint", menu=menu), *details])
+    return Section("Joint", [Control("joint", menu=menu), *details], tab="Inspect")
 
 
 def view_section(settings: PlayerSettings) -> Section:
     """The switches for what is drawn."""
     names = ["skeleton", "names", "readout", "trails", "onion_skins", *["onion_gap"] * (settings.onion_skins > 0)]
-    return Section("View", [Control(name) for name in names])
+    return Section("View", [Control(name) for name in names], tab="Inspect")
 
 
 def file_section(settings: PlayerSettings, loaded: LoadedTake, index: int) -> Section:
@@ -63,13 +72,33 @@ def file_section(settings: PlayerSettings, loaded: LoadedTake, index: int) -> Se
     if abs(offset := loaded.height_offset(settings.item("ground", index))) > 0.005:
         note += f" Shown {abs(offset) * 100:.0f} cm {'higher' if offset > 0 else 'lower'}, to stand on the floor."
     controls = [Control(name, index) for name in ("units", "up", "ground")]
-    return Section("File", [Note(note), Control("motion_fps", index, automatic=take.stated_fps), *controls])
+    rate = Control("motion_fps", index, automatic=take.stated_fps)
+    return Section("File", [Note(note), rate, *controls], tab="Inspect")
 
 
-def live_sections(settings: PlayerSettings) -> list[Section]:
-    """The sections for live input and for streaming."""
-    names = ["clean", *["background"] * settings.clean, *["shot"] * (settings.clean or settings.live != "off"), "send"]
-    return [Section("Live mocap", [LiveControls()]), Section("Streaming", [Control(name) for name in names])]
+def live_motion_section(settings: PlayerSettings, takes: Section) -> Section:
+    """The motion's section while it is live: the stream, and then the controls of any `takes` beside it."""
+    summary = Choice("Motion", f"Live {settings.live}", {"Recorded takes": replace(settings, live="off")})
+    return Section("Motion", [LiveControls(), *takes.items * bool(settings.motion)], summary=summary)
+
+
+def streaming_section(settings: PlayerSettings) -> Section:
+    """The controls for the clean view and for sending VMC."""
+    has_shot = settings.clean or settings.live != "off"
+    colour = "background_colour" if settings.background_colour else "clean_colour"
+    names = ["clean", *[colour] * settings.clean, *["shot"] * has_shot, "send"]
+    return Section("Streaming", [Control(name) for name in names], tab="Live")
+
+
+def camera_section(settings: PlayerSettings, section: Section, is_directed: bool) -> Section:
+    """A performance's camera `section`, with the plain camera among its choices."""
+    choice, untracked = section.summary, settings.with_file("camera_track", None)
+    assert isinstance(choice, Choice)
+    results = {"Director": replace(untracked, director="on", cuts=True)}
+    results |= {"Steady": replace(untracked, director="on", cuts=False), "Plain": replace(untracked, director="off")}
+    cannot_film = [Note("The director films only people.")] * (settings.is_directed() and not is_directed)
+    summary = replace(choice, shown=choice.shown if is_directed else "Plain", results=results)
+    return replace(section, items=[*cannot_film, *section.items], summary=summary)
 
 
 def joint_plot(actor: PlacedActor, joint: int, quantity: str) -> Plot:

@@ -9,22 +9,24 @@ import numpy as np
 
 from scenes import SUMMARIES
 from scenes.player import drawing, panel
-from scenes.player.actors import LoadedTake, PlacedActor, load_takes, place_actors
+from scenes.player.actors import LoadedTake, PlacedActor, load_takes, place_actors, repeat_loaded
 from scenes.player.camera import fixed_camera, follow_camera
 from scenes.player.export import export_actors
+from scenes.player.live import LIVE_AREA, LiveView
 from scenes.player.settings import MAX_TAKES, PlayerSettings
-from viewer.avatar.scene import HumanoidScene
+from viewer.avatar.scene import fit_to_height
 from viewer.errors import UserError
 from viewer.kit.stages import studio_lighting, studio_scenery
 from viewer.math import quaternions as quat
 from viewer.music.song import Song
+from viewer.performance.scene import PerformanceScene
+from viewer.performance.stages.context import StageArea, as_vector
 from viewer.progress import Progress
 from viewer.scene.actors import Actor
-from viewer.scene.camera import Camera, Ray
+from viewer.scene.camera import Camera, Ray, Vector, picture_aspect
 from viewer.scene.events import Click, Event, KeyPress, LiveInput, Recorded
-from viewer.scene.frame import Frame, Model, Ribbon
-from viewer.scene.panel import Lane, Section
-from viewer.scene.protocol import built_in_song
+from viewer.scene.frame import DepthOfField, Frame, Model, Ribbon, Shape
+from viewer.scene.panel import Lane, LiveControls, Section
 
 THREE_QUARTER_VIEW = 0.4  # radians from straight on
 MAX_PICK_ANGLE = 0.03  # radians from the pointer within which a joint is picked
@@ -32,8 +34,8 @@ LIVE_DURATION = 900.0  # seconds of timeline to record on, with no song
 NUDGES = {"[": -0.01, "]": 0.01, "{": -0.1, "}": 0.1}  # seconds that each key adds to a take's offset
 
 
-class Player(HumanoidScene[PlayerSettings]):
-    """Shows takes, or live performers, in a studio. It shows a take as it is, and never cleans it."""
+class Player(PerformanceScene[PlayerSettings]):
+    """Shows takes or live performers, in a plain studio or on a stage. It never cleans a take."""
 
     name = "player"
     title = "Player"
@@ -49,12 +51,14 @@ class Player(HumanoidScene[PlayerSettings]):
         "G": "Onion skins",
         "N": "Joint names",
         "X": "Select the next take",
+        "S": "Another shot",
         "V": "Clean view, for streaming",
     }
 
     @classmethod
     def soundtrack(cls, settings: PlayerSettings, progress: Progress) -> Song:
-        return Song() if settings.motion or settings.live != "off" else built_in_song("song", progress)
+        is_silent = (settings.motion or settings.live != "off") and not settings.vocals
+        return Song() if is_silent else super().soundtrack(settings, progress)
 
     @classmethod
     def build(cls, settings: PlayerSettings, song: Song, progress: Progress) -> list[LoadedTake]:
@@ -68,34 +72,75 @@ class Player(HumanoidScene[PlayerSettings]):
         super().__init__(settings, song, built)
         self.takes = built
         timings = [settings.timing(index, loaded.take, song.duration) for index, loaded in enumerate(built)]
-        self.placed_actors = place_actors(built, timings, settings)
         self.selected = min(settings.take, len(built)) - 1  # the take that the keys and the readout are about
-        self.take, self.timing = built[self.selected].take, timings[self.selected]
+        self.take, self.timing = built[self.selected].take, timings[self.selected]  # as it is trimmed, with no repeats
         self.fps = self.take.clip.fps
+        if settings.repeats():
+            loops = [repeat_loaded(*each, song, settings.on_beat) for each in zip(built, timings, strict=True)]
+            built, timings = [loaded for loaded, _ in loops], [timing for _, timing in loops]
+        self.placed_actors = place_actors(built, timings, settings)
+        self._shown = built[self.selected].take, timings[self.selected]  # the same, or else its loop
         self.duration = max(song.duration, 1 / self.fps, *(timing.song_end for timing in timings))
         self.hides_interface = settings.clean
         if settings.live != "off":
             self.placed_actors = self.placed_actors if settings.motion else []
             ends = [actor.timing.song_end for actor in self.placed_actors]
             self.duration = max([song.duration or LIVE_DURATION, *ends])
+        self._live_view = LiveView(self, self.placed_actors)
+        self._people = [actor for actor in self.placed_actors if actor.humanoid and not settings.skeleton]  # the cast
 
-    def frame(self, time: float) -> Frame:
-        return self.interactive_frame(time, LiveInput())
+    def roles(self) -> list[Actor]:
+        return [
+            Actor(it.take.path.stem, it.humanoid_clip, it.tint, scale=it.humanoid.scale, face=it.face)
+            for it in self._people
+            if it.humanoid
+        ]
 
-    def interactive_frame(self, time: float, live_input: LiveInput) -> Frame:
+    @property
+    def is_directed(self) -> bool:
+        """The director films only people: live ones, or takes of which every actor is one."""
         settings = self.settings
-        if settings.live == "off":
-            frame = self._takes_frame(time)
+        can_film = self.is_live or len(self._people) == len(self.placed_actors) or settings.camera_track
+        return settings.is_directed() and bool(can_film)
+
+    @property
+    def is_live(self) -> bool:
+        return self.settings.live != "off"
+
+    @property
+    def placement(self) -> tuple[Vector, float]:
+        lead = next((actor for actor in self.placed_actors if actor.take_index == self.selected), None)
+        return (as_vector(lead.offset), lead.turn) if lead and not self.cast.group else super().placement
+
+    @cached_property
+    def stage_area(self) -> StageArea:
+        if self.is_live:
+            return LIVE_AREA
+        if self.cast.group:
+            return self.cast.area
+        corners = np.vstack([actor.bounds() for actor in self.placed_actors])
+        height = max(actor.framing.size for actor in self.placed_actors) * self._relative_height
+        return StageArea(corners.min(axis=0) * (1, 0, 1), corners.max(axis=0) * (1, 0, 1) + (0, height, 0))
+
+    def shot_at(self, time: float, upright: bool) -> tuple[Camera, DepthOfField | None]:
+        if not self.is_directed:
+            return self.inside_stage(fit_to_height(self._plain_camera(time), self._relative_height), upright), None
+        if self.is_live or not self._people:  # so the film has nobody to frame, but for a track's sake
+            return self.film.camera(time, upright) if self.film.track else self._plain_camera(time), None
+        return super().shot_at(time, upright)
+
+    def draw(self, time: float, live_input: LiveInput, wait: bool = True) -> Frame:
+        if self.is_live:
+            frame = self._live_view.frame(time, live_input, wait)
         else:
-            frame = drawing.live_frame(self, live_input, [] if settings.clean else self.placed_actors, time)
-        creature = next((actor for actor in self.placed_actors if not actor.humanoid), None)
-        rig = self.direct_rig(creature.clip.skeleton) if creature else None
-        return self.frame_for_avatar(drawing.clean_view(frame, settings) if settings.clean else frame, rig)
+            frame = self._takes_frame(time, live_input.upright, wait)
+        return drawing.clean_view(frame, self.settings) if self.settings.clean else frame
 
     def step_frames(self, time: float, frames: int) -> float:
         """Steps by the selected take's own frames, and lands exactly on one."""
-        frame = math.floor(self.timing.unclamped_take_time(time) * self.fps + 1e-6)
-        return float(self.timing.song_time((frame + frames) / self.fps))
+        _, timing = self._shown
+        frame = math.floor(timing.unclamped_take_time(time) * self.fps + 1e-6)
+        return float(timing.song_time((frame + frames) / self.fps))
 
     def actors(self) -> list[Actor]:
         if not self.placed_actors:
@@ -124,6 +169,8 @@ class Player(HumanoidScene[PlayerSettings]):
                 return replace(settings, onion_skins=0 if settings.onion_skins else 2)
             case KeyPress("N"):
                 return replace(settings, names=not settings.names)
+            case KeyPress("S"):
+                return self.with_another_shot(time)
             case KeyPress("V"):
                 return replace(settings, clean=not settings.clean)
             case Recorded(files, starts):  # they take the place of earlier recordings, whose files stay
@@ -134,21 +181,26 @@ class Player(HumanoidScene[PlayerSettings]):
                 return replace(settings, take=(index + 1) % len(self.takes) + 1)
         return settings
 
+    def motion_sections(self, time: float) -> list[Section]:
+        return self.sections
+
     @cached_property
     def sections(self) -> list[Section]:
         settings, index = self.settings, self.selected
         is_animated = bool(self.avatar_rig and self.avatar_rig.avatar.is_animated)
-        takes = panel.takes_section(settings, self.takes, index, self.timing, is_animated)
-        live, streaming = panel.live_sections(settings)
-        if settings.live != "off":
-            return [live, self.avatar_section, streaming, *[takes] * bool(settings.motion)]
+        takes = panel.takes_section(settings, self.takes, index, self.timing, self._shown[1], is_animated)
+        if self.is_live:
+            return [panel.live_motion_section(settings, takes), panel.streaming_section(settings)]
         plot = panel.joint_plot(*self._picked, settings.plot) if self._picked else None
-        sections = [takes, self.avatar_section, panel.joint_section(self.take, plot), panel.view_section(settings)]
+        sections = [takes, panel.joint_section(self.take, plot), panel.view_section(settings)]
         if settings.motion:
             sections.append(panel.file_section(settings, self.takes[index], index))
-        return [*sections, live, streaming]
+        return [*sections, Section("Live mocap", [LiveControls()], tab="Live"), panel.streaming_section(settings)]
 
-    def timeline_lanes(self) -> list[Lane]:
+    def camera_section(self, section: Section) -> Section:
+        return panel.camera_section(self.settings, section, self.is_directed)
+
+    def motion_lanes(self) -> list[Lane]:
         actors = [actor for actor in self.placed_actors if actor.take_index == self.selected]
         return panel.take_lanes(actors) if actors else []
 
@@ -160,41 +212,68 @@ class Player(HumanoidScene[PlayerSettings]):
                 return actor, actor.clip.skeleton.names.index(self.settings.joint)
         return None
 
-    def _takes_frame(self, time: float) -> Frame:
-        """The recorded takes in the studio, with whatever aids are switched on."""
+    @cached_property
+    def _relative_height(self) -> float:
+        """The height of the tallest avatar that is drawn, over that of the skeleton which it is fitted to."""
+        creatures = (actor for actor in self.placed_actors if not (actor.humanoid or self.settings.skeleton))
+        rigs = [*(each.rig for each in self.cast.performers), *(self.direct_rig(it.clip.skeleton) for it in creatures)]
+        return max((rig.relative_height for rig in rigs if rig), default=1.0)
+
+    def _takes_frame(self, time: float, upright: bool, wait: bool) -> Frame:
+        """The recorded takes, with whatever aids are switched on."""
+        (camera, focus), pose = self.shot_at(time, upright), self.cast.pose_at(time)
+        boxes = np.array([actor.box(time) for actor in self.placed_actors])
+        models = self.performer_models(time, pose, camera.eye(picture_aspect(upright))) if self._people else []
+        for actor in self.placed_actors:
+            models += [] if actor in self._people else drawing.draw_actor(self, actor, time)
+        if self.settings.is_staged():
+            hips = pose.positions[:, 0] * self.cast.scales[:, None] if self.cast.group else boxes.mean(axis=1)
+            stage = replace(self.stage_frame(time, camera, hips, wait), depth_of_field=focus)
+        else:
+            stage = self._plain_studio(time, camera, boxes)
+        return self.with_things(stage, [*models, *self._aids(time, boxes)])
+
+    def _aids(self, time: float, boxes: np.ndarray) -> list[Model | Ribbon | Shape]:
+        """The readout, onion skins, trails and names. A film has no readout."""
         settings, actors = self.settings, self.placed_actors
-        models: list[Model] = []
-        ribbons: list[Ribbon] = []
-        overlay = drawing.draw_readout(self.take, self.timing, self.song, time) if settings.readout else []
+        has_readout = settings.readout and not (self.is_directed or settings.has_scenery())
+        aids: list[Model | Ribbon | Shape] = []
+        if has_readout:
+            aids += drawing.draw_readout(*self._shown, self.song, time)
         if self._picked:
-            overlay += drawing.draw_picked_joint(*self._picked, time)
+            aids += drawing.draw_picked_joint(*self._picked, time)
         for actor in actors:
-            models += drawing.draw_actor(self, actor, time)
             if count := settings.onion_skins:
-                models.append(drawing.draw_onion_skins(actor, time, count, settings.onion_gap, settings.skeleton))
+                aids.append(drawing.draw_onion_skins(actor, time, count, settings.onion_gap, settings.skeleton))
             if settings.trails:
                 picked_joint = self._picked[1] if self._picked and self._picked[0] is actor else None
-                ribbons += drawing.draw_trails(actor, time, settings.trails, picked_joint, settings.skeleton)
+                aids += drawing.draw_trails(actor, time, settings.trails, picked_joint, settings.skeleton)
             if settings.names and actor.take_index == self.selected:
-                overlay += drawing.draw_joint_names(actor, time)
+                aids += drawing.draw_joint_names(actor, time)
+        if has_readout and len(self.takes) > 1:
+            aids += drawing.draw_take_names(actors, boxes, self.selected)
+        return aids
 
-        boxes = np.array([actor.box(time) for actor in actors])
-        if settings.readout and len(self.takes) > 1:
-            overlay += drawing.draw_take_names(actors, boxes, self.selected)
-        camera, size = self._camera(boxes, time), max(actor.framing.size for actor in actors)
+    def _plain_studio(self, time: float, camera: Camera, boxes: np.ndarray) -> Frame:
+        """The studio round actors in these `boxes`, wherever their files put them and whatever their size."""
+        (x, y, z), size = camera.target, max(actor.framing.size for actor in self.placed_actors)
         spread = float(np.linalg.norm((boxes.mean(axis=1) - camera.target)[:, [0, 2]], axis=1).max())
         radius = spread + 0.5 * float(np.linalg.norm(boxes[:, 1] - boxes[:, 0], axis=1).max()) + 0.1 * size
-        models += studio_scenery(camera.target, spread, size)
-        lighting = studio_lighting(self.takes[0].yaw + THREE_QUARTER_VIEW, camera.target, radius)
-        return Frame(camera, lighting, models, ribbons, overlay, floor_reflection=True)
+        centre, radius = (x, y / self._relative_height, z), radius * max(self._relative_height, 1)
+        lighting = studio_lighting(self.takes[0].yaw + THREE_QUARTER_VIEW, centre, radius)
+        return Frame(camera, lighting, studio_scenery(centre, spread, size), floor_reflection=True, time=time)
 
-    def _camera(self, boxes: np.ndarray, time: float) -> Camera:
-        front = self.takes[0].yaw
-        if self.settings.clean:
+    def _plain_camera(self, time: float) -> Camera:
+        """The camera that follows the takes, or stays put for a group or the clean view."""
+        settings, front = self.settings, self.takes[0].yaw + self.placed_actors[0].turn
+        if self.cast.group:
+            area = self.cast.area
+            return fixed_camera("full", area.centre[0], area.high[2] - 1, area.half_size[0])
+        if settings.clean:
             x, _, z = np.mean([actor.box(0).mean(axis=0) for actor in self.placed_actors], axis=0).tolist()
-            spread = self.settings.spacing * (len(self.takes) - 1) / 2
-            return fixed_camera(self.settings.shot, x, z, spread, front)
-        if not self.settings.motion:  # it swings slowly round the built-in dance, but not round a take being checked
+            return fixed_camera(settings.shot, x, z, settings.spacing * (len(self.takes) - 1) / 2, front)
+        boxes = np.array([actor.box(time) for actor in self.placed_actors])
+        if not settings.motion:  # it swings slowly round the built-in dance, but not round a take being checked
             return follow_camera(boxes, front + THREE_QUARTER_VIEW * math.sin(time * math.tau / 33 + 0.9))
         return follow_camera(boxes, front + (THREE_QUARTER_VIEW if len(self.takes) == 1 else 0))
 

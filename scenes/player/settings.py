@@ -4,21 +4,21 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from PIL import ImageColor
-
-from viewer.avatar.settings import AvatarSettings
-from viewer.errors import UserError, quote
+from viewer.errors import UserError
 from viewer.file_kinds import MOTION_SUFFIXES
 from viewer.kit.mocap import TakeTiming
 from viewer.motion.conventions import UnitName, UpAxis
 from viewer.motion.take import Take
 from viewer.music.sound import MAX_SONG_SECONDS
+from viewer.performance.background import BackgroundSettings, parse_colour
+from viewer.performance.settings import PerformanceSettings
 from viewer.scene.frame import SRGBA
 from viewer.scene.live import LiveSettings, SendingSettings
-from viewer.scene.settings import FRAME_RATE_OPTION, TAKE_FILE, Auto, option
+from viewer.scene.settings import FRAME_RATE_OPTION, TAKE_FILE, Auto, Settings, option
 
 MAX_TAKES = 16
 _TIMES, _OFFSETS = (0, MAX_SONG_SECONDS), (-MAX_SONG_SECONDS, MAX_SONG_SECONDS)  # limits, in seconds
+_STAGE_SETTINGS = BackgroundSettings.describe().keys() - {*Settings.describe(), "pulse"}  # the studio has no pulse
 
 
 def _per_take(fallback: Any, help: str, **details: Any) -> Any:
@@ -27,7 +27,7 @@ def _per_take(fallback: Any, help: str, **details: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class PlayerSettings(SendingSettings, LiveSettings, AvatarSettings):
+class PlayerSettings(SendingSettings, LiveSettings, PerformanceSettings):
     """The takes, their timing, and what is drawn of them."""
 
     motion: tuple[Path, ...] = option(
@@ -44,6 +44,8 @@ class PlayerSettings(SendingSettings, LiveSettings, AvatarSettings):
     trim_start: tuple[float, ...] = _per_take(0.0, "the time in the take to start from", limits=_TIMES, unit="s")
     trim_end: tuple[float | Auto, ...] = _per_take("auto", "the time in the take to stop at", limits=_TIMES, unit="s")
     fit: tuple[bool, ...] = _per_take(False, "stretch the take to end with the song", label="Fit to song")
+    repeat: bool = option(False, "loop each take seamlessly, to the end of the song")
+    on_beat: bool = option(False, "loop each take on the beat, with a whole number of beats in each cycle")
     ground: tuple[bool, ...] = _per_take(False, "raise or lower the whole take onto the floor, in the picture only")
     motion_fps: tuple[float | Auto, ...] = _per_take(
         "auto", "the take's frame rate, if its file is wrong", **FRAME_RATE_OPTION, rebuilds=True
@@ -62,7 +64,8 @@ class PlayerSettings(SendingSettings, LiveSettings, AvatarSettings):
     plot: Literal["position", "speed", "rotation"] = option("position", "what to plot of that joint")
 
     clean: bool = option(False, "only the figures, before one colour, for streaming", label="Clean view")
-    background: str = option("#00ff00", "that colour, by name or as #rrggbb", metavar="COLOUR")
+    clean_colour: str = option("#00ff00", "that colour, unless the background is one", label="Colour", metavar="COLOUR")
+    director: Literal["auto", "on", "off"] = option("auto", "whether the director films; auto does outside the studio")
     shot: Literal["full", "bust"] = option("full", "what the camera of a live or clean view takes in")
     animation: tuple[str, ...] = _per_take(
         "", "which of a glTF file's, by name or number; by default its first", rebuilds=True
@@ -72,21 +75,41 @@ class PlayerSettings(SendingSettings, LiveSettings, AvatarSettings):
         super().__post_init__()
         if len(self.motion) > MAX_TAKES:
             raise UserError(f"{len(self.motion)} takes are over the limit of {MAX_TAKES}. Open fewer at once.")
-        self.background_colour()  # refuses one that cannot be read
+        parse_colour(self.clean_colour)  # refuses one that cannot be read
 
     def with_files(self, name: str, files: tuple[Path, ...]) -> Self:
         """With no take, `animation` names one of the avatar's, so a new avatar clears it."""
         settings = super().with_files(name, files)
         return replace(settings, animation=()) if settings.avatar != self.avatar and not self.motion else settings
 
-    def background_colour(self) -> SRGBA:
-        try:
-            red, green, blue, *_ = ImageColor.getrgb(self.background.strip())
-        except ValueError:
-            raise UserError(f"background cannot be {quote(self.background)}. Write a name, or #00ff00.") from None
-        return red / 255, green / 255, blue / 255, 1
+    def key_colour(self) -> SRGBA:
+        """The colour behind the figures in the clean view."""
+        return parse_colour(self.background_colour) or parse_colour(self.clean_colour) or (0, 1, 0, 1)
+
+    def repeats(self) -> bool:
+        return self.repeat or self.on_beat
+
+    def is_directed(self) -> bool:
+        """Whether the camera is the director's or a track's, and not the plain one that checks or streams a take."""
+        is_a_film = (self.has_scenery() or bool(self.shots)) and not self.clean and self.shot == "full"
+        return self.camera_track is not None or self.director == "on" or (self.director == "auto" and is_a_film)
+
+    def is_staged(self) -> bool:
+        """Whether the takes are brought to the middle of a stage. Otherwise a plain studio follows them about."""
+        is_restyled = any(getattr(self, name) != getattr(type(self), name) for name in _STAGE_SETTINGS)
+        is_group = len(self.motion) < 2 and self.performer_count() > 1
+        return (is_restyled and not self.clean) or is_group or self.is_directed()
+
+    def performer_count(self) -> int:
+        return super().performer_count() if self.live == "off" else 1
+
+    def follows_music(self) -> bool:
+        return self.is_staged() or bool(self.avatar or self.vocals) or self.figures() != ("mannequin",)
+
+    def motion_inputs(self) -> tuple[Any, ...]:
+        return *super().motion_inputs(), self.is_staged()
 
     def timing(self, index: int, take: Take, song_duration: float) -> TakeTiming:
-        """Where the `take` at `index` lies in the song."""
+        """Where the `take` at `index` lies in the song, before any repeats."""
         offset, start, end, fit = (self.item(name, index) for name in ("offset", "trim_start", "trim_end", "fit"))
-        return TakeTiming.of(take, offset, start, end, song_duration * fit)
+        return TakeTiming.of(take, offset, start, end, song_duration * (fit and not self.repeats()))

@@ -11,6 +11,8 @@ from viewer.avatar.settings import AvatarSettings
 from viewer.music.beats import NO_BEATS, Beats, read_beats
 from viewer.music.corrections import load_saved_beats
 from viewer.music.song import Song, load_song
+from viewer.performance.media import Media, TakesMedia, load_media
+from viewer.performance.settings import PerformanceSettings
 from viewer.progress import PreviewProgress, Progress
 from viewer.scene.protocol import Scene
 from viewer.scene.settings import Settings
@@ -26,6 +28,7 @@ class BuildResult:
     corrected_beats: Beats  # the user's at the time of the build, or NO_BEATS
     data: Any  # what the scene's own `build` returned
     avatars: tuple[Avatar, ...] = ()
+    media: Media | None = None  # of a performance
     files: frozenset[Path] = frozenset()  # all that were read, such as a library's takes and an avatar's textures
 
     def is_valid_for(self, setup: Setup) -> bool:
@@ -44,24 +47,29 @@ class BuildResult:
         scene = setup.scene(setup.settings, song, self.data)
         if isinstance(scene, HumanoidScene):
             scene.set_avatars(self.avatars)
+        if self.media and isinstance(scene, TakesMedia):
+            scene.set_media(self.media)
         return scene
 
 
 def build(setup: Setup, progress: Progress) -> BuildResult:
-    """Reads the avatars and the song, finds the beats, and runs the scene's own `build`.
+    """Reads the avatars, the song with its beats, and any other media. Then it runs the scene's own `build`.
 
     If `progress` is a `PreviewProgress`, it is shown a `BuildResult` for each unfinished result of the scene's.
     """
     with protect_inputs() as files:
         avatars = _load_avatars(setup.settings, progress)
         song, corrected = _load_song_and_corrections(setup, progress)
+        settings, heard = setup.settings, _with_corrections(song, corrected)
+        media = load_media(settings, heard, progress) if isinstance(settings, PerformanceSettings) else None
 
         def make_result(data: Any) -> BuildResult:
-            return BuildResult(_build_inputs(setup), setup.scene.playback_song(song, data), corrected, data, avatars)
+            playback_song = setup.scene.playback_song(song, data)
+            return BuildResult(_build_inputs(setup), playback_song, corrected, data, avatars, media)
 
         if isinstance(previewing := progress, PreviewProgress):
             progress = PreviewProgress(previewing.report, lambda data: previewing.show(make_result(data)))
-        data = setup.scene.build(setup.settings, _with_corrections(song, corrected), progress)
+        data = setup.scene.build(settings, heard, progress)
         return replace(make_result(data), files=frozenset(files))
 
 

@@ -135,8 +135,6 @@ def setup_from_table(table: dict[str, Any], folder: Path, scenes: Sequence[Scene
     if scene is None:
         raise UserError(f"there is no scene {quote(stored.scene)}. Use {', '.join(known.name for known in scenes)}.")
     values = dict(stored.settings or {})
-    if "clean_colour" in values and "clean_colour" not in scene.settings_type.describe():  # until the player has it
-        values["background"] = values.pop("clean_colour")
     for name in sorted(values.keys() - scene.settings_type.describe().keys()) if is_scripted else ():
         log.warning(f"{scene.name} has no setting {quote(name)} any more, so the setup's value is left out.")
         del values[name]

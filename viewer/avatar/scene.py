@@ -22,6 +22,7 @@ from viewer.motion.humanoid import BONE, BoneMap
 from viewer.motion.skeleton import Skeleton
 from viewer.music.song import Song
 from viewer.scene.actors import PoseFunction
+from viewer.scene.camera import Camera
 from viewer.scene.frame import Disc, Frame, Label, Model, Shape
 from viewer.scene.panel import ActionButton, Button, Choice, Control, Note, PanelItem, Section
 from viewer.scene.protocol import Scene
@@ -115,17 +116,21 @@ class HumanoidScene(Scene[SettingsT]):
                 models.append(rig.model(performer, faces[index] if index < len(faces) else {}, spring_state, 1.0))
         return models
 
-    def frame_for_avatar(self, frame: Frame, rig: AvatarRig | None = None) -> Frame:
-        """Fits a frame's camera and shadows to the avatar's height, and marks the bone that is being corrected."""
-        rig, camera, lighting = rig or self.avatar_rig, frame.camera, frame.lighting
-        model = next((each for each in frame.models if rig and each.mesh is rig.avatar.mesh), None)
-        if rig is None or model is None or lighting is None:
+    def frame_for_avatar(self, frame: Frame) -> Frame:
+        """Fits a frame's camera and shadows to the tallest avatar in it, and marks the bone that is being corrected."""
+        rigs = [rig for rig in self.avatar_rigs if any(model.mesh is rig.avatar.mesh for model in frame.models)]
+        if not rigs or frame.lighting is None:
             return frame
-        (x, y, z), (half_width, half_height), scale = camera.target, camera.half_size, rig.relative_height
-        camera = replace(camera, target=(x, y * scale, z), half_size=(half_width * max(scale, 1), half_height * scale))
-        lighting = replace(lighting, shadow_radius=lighting.shadow_radius * max(scale, 1))
-        markers = _joint_markers(rig, model, self.settings.bone) if self.settings.bone else []
-        return replace(frame, camera=camera, lighting=lighting, overlay=[*frame.overlay, *markers])
+        height = max(rig.relative_height for rig in rigs)
+        lighting = replace(frame.lighting, shadow_radius=frame.lighting.shadow_radius * max(height, 1))
+        overlay = [*frame.overlay, *self.bone_markers(frame.models)]
+        return replace(frame, camera=fit_to_height(frame.camera, height), lighting=lighting, overlay=overlay)
+
+    def bone_markers(self, models: Sequence[Model]) -> list[Shape]:
+        """Marks on the first avatar among `models`, while one of its bones is being corrected."""
+        rig = self.avatar_rig if self.settings.bone else None
+        model = next((each for each in models if rig and each.mesh is rig.avatar.mesh), None)
+        return _joint_markers(rig, model, self.settings.bone) if rig and model else []
 
     @cached_property
     def sections(self) -> list[Section]:
@@ -137,7 +142,13 @@ class HumanoidScene(Scene[SettingsT]):
         items: list[PanelItem] = [Control("avatar")]
         if rig := self.avatar_rig:
             items += [*_avatar_notes(rig), *_bone_map_controls(self.settings, rig, self._stored_corrections)]
-        return Section("Avatar", items)
+        return Section("Avatar", items, tab="Avatar")
+
+
+def fit_to_height(camera: Camera, relative_height: float) -> Camera:
+    """A camera that frames the humanoid, changed to frame a figure that is so many times as tall."""
+    (x, y, z), (half_width, half_height), scale = camera.target, camera.half_size, relative_height
+    return replace(camera, target=(x, y * scale, z), half_size=(half_width * max(scale, 1), half_height * scale))
 
 
 def _cached_rig(avatar: Avatar, bones: BoneMap) -> AvatarRig:

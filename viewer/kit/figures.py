@@ -10,6 +10,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from viewer.errors import UserError
 from viewer.kit.stages import contact_shadows
@@ -39,16 +40,21 @@ def mannequin() -> Mesh:
     return replace(fine, coarse=coarse, lods=((420, coarse), *lods))
 
 
-def skinning_matrices(pose: WorldPose, scale: float = 1.0) -> np.ndarray:
-    """Transforms (..., bones, 3, 4) from the humanoid's rest pose to `pose`, scaled about the world's origin."""
+def skinning_matrices(pose: WorldPose, scale: ArrayLike = 1.0) -> np.ndarray:
+    """Transforms (..., bones, 3, 4) from the humanoid's rest pose to `pose`.
+
+    The figures are scaled about the world's origin, all by one `scale` or each by its own.
+    """
+    scales = np.asarray(scale)[..., None, None]
     origins = pose.positions - quat.rotate(pose.rotations, HUMANOID.rest_positions)
-    return compose_trs(origins * scale, pose.rotations, scale)
+    return compose_trs(origins * scales, pose.rotations, scales)
 
 
-def figure_shadows(pose: WorldPose, scale: float = 1.0) -> Model:
-    """Contact shadows under the humanoids in `pose` (figures, bones)."""
-    positions = pose.positions[:, [BONE[bone] for bone in SHADOW_RADII]] * scale
-    return contact_shadows(positions.reshape(-1, 3), np.tile([*SHADOW_RADII.values()], len(positions)) * scale)
+def figure_shadows(pose: WorldPose, scale: ArrayLike = 1.0) -> Model:
+    """Contact shadows under the humanoids in `pose` (figures, bones), with one `scale` or one for each."""
+    scales = np.broadcast_to(scale, len(pose.positions))
+    positions = pose.positions[:, [BONE[bone] for bone in SHADOW_RADII]] * scales[:, None, None]
+    return contact_shadows(positions.reshape(-1, 3), np.outer(scales, [*SHADOW_RADII.values()]).ravel())
 
 
 def bind_to_bones(mesh: Mesh, along: np.ndarray, bones: list[str], centres: Sequence[float]) -> None:

@@ -19,6 +19,10 @@ class WorldPose:
     rotations: np.ndarray  # (..., joints, 4)
     positions: np.ndarray  # (..., joints, 3)
 
+    def __getitem__(self, poses: int | slice | list[int]) -> "WorldPose":
+        """Some of an array of poses."""
+        return WorldPose(self.rotations[poses], self.positions[poses])
+
     def tip_positions(self, skeleton: Skeleton) -> np.ndarray:
         """The world positions (..., tips, 3) of the skeleton's tips."""
         parents = skeleton.tip_parents

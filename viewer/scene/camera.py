@@ -141,6 +141,11 @@ class Orbit:
         return min(shot.lowest_pitch, shot.pitch * min(self.zoom, 1)), max(MAX_PITCH, shot.pitch)
 
 
+def picture_aspect(upright: bool) -> float:
+    """The aspect ratio that a shot is composed for."""
+    return UPRIGHT_ASPECT if upright else WIDE_ASPECT
+
+
 def _axes(yaw: float, pitch: float, roll: float) -> tuple[Vector, Vector, Vector]:
     """`Camera.axes` as plain floats, with which a few sums are several times as fast as with arrays."""
     sin_yaw, cos_yaw, sin_pitch, cos_pitch = math.sin(yaw), math.cos(yaw), math.sin(pitch), math.cos(pitch)

@@ -13,6 +13,7 @@ import numpy as np
 
 from viewer.errors import UserError
 from viewer.music.sound import MAX_SONG_SECONDS
+from viewer.performance.scene import PerformanceScene
 from viewer.scene.camera import Camera
 from viewer.scene.frame import Box, Disc, Frame, Label, Light, Lighting, Model, ProceduralGrid, Ribbon
 from viewer.scene.panel import ActionButton, Button, Choice, Control, Lane, Note, PictureOffset, Section
@@ -48,6 +49,13 @@ def check_settings(kind: Any, base: type[Settings]) -> None:
         if not is_valid_value(setting, getattr(defaults, name)):
             types = "bool, int, float, str, Literal[...], Path | None or a tuple of one of these"
             raise UserError(f"{name} must be a {types}, with a default of that type.")
+
+
+def check_hooks(kind: type[Scene]) -> None:
+    """Refuses a performance that replaces a hook which is derived from others, since the window would pass it by."""
+    for hook, instead in {"frame": "props", "upright_frame": "props", "actors": "roles"}.items():
+        if issubclass(kind, PerformanceScene) and getattr(kind, hook) is not getattr(PerformanceScene, hook):
+            raise UserError(f"a PerformanceScene makes its own {hook}(). Give it {instead}() instead.")
 
 
 def check_scene(scene: Scene) -> None:

@@ -16,13 +16,14 @@ from viewer.app.scripting import checks
 from viewer.app.scripting.script import Script, file_content, read_code
 from viewer.avatar.avatar import Avatar
 from viewer.avatar.scene import HumanoidScene
-from viewer.avatar.settings import AvatarSettings
 from viewer.errors import CodeError, UserError, quote
 from viewer.music.song import Song
+from viewer.performance.media import Media
+from viewer.performance.scene import PerformanceScene
 from viewer.progress import Progress
 from viewer.render.glsl import UserShader, built_in_shaders
 from viewer.scene.actors import Actor
-from viewer.scene.camera import Ray
+from viewer.scene.camera import Camera, Ray
 from viewer.scene.events import Cue, Event, LiveInput
 from viewer.scene.frame import Frame, Model, ProceduralGrid
 from viewer.scene.meshes import Mesh
@@ -71,7 +72,7 @@ class ScriptScene(HumanoidScene[Any], metaclass=_PickledAsScript):
 
     @classmethod
     def needs_beats(cls, settings: Any) -> bool:
-        return cls.has_slow_work()
+        return cls.has_slow_work() or cls._call("needs_beats", bool, settings)
 
     @classmethod
     def playback_song(cls, song: Song, built: Any) -> Song:
@@ -92,13 +93,17 @@ class ScriptScene(HumanoidScene[Any], metaclass=_PickledAsScript):
             self._inner = self.inner_type(settings, song, built)
             checks.check_scene(self._inner)
         self.duration, self.takes_strokes = float(self._inner.duration), self._inner.takes_strokes is True
-        with self.script.locate_errors("timeline_lanes"):  # now, since the timeline asks in the midst of drawing
-            self._lanes = checks.check_lanes(self._call("timeline_lanes", object, self._inner))
+        self._lanes = [] if isinstance(self._inner, PerformanceScene) else self._read_lanes()  # else with its media
 
     def set_avatars(self, avatars: Sequence[Avatar]) -> None:
         super().set_avatars(avatars)
         if isinstance(self._inner, HumanoidScene):
             self._inner.set_avatars(avatars)
+
+    def set_media(self, media: Media) -> None:
+        if isinstance(self._inner, PerformanceScene):
+            self._inner.set_media(media)
+            self._lanes = self._read_lanes()
 
     def frame(self, time: float) -> Frame:
         return self._checked_frame("frame", time)
@@ -122,7 +127,9 @@ class ScriptScene(HumanoidScene[Any], metaclass=_PickledAsScript):
         """The script's panel. It is asked for in the midst of drawing, so a mistake is kept in `panel_error`."""
         try:
             with self.script.locate_errors("panel"):
-                checks.check_panel(sections := self._inner.panel(time), self.settings)
+                sections = (inner := self._inner).panel(time)
+                own = inner.motion_sections(time) if isinstance(inner, PerformanceScene) else sections
+                checks.check_panel(own, self.settings)
                 return list(sections)
         except CodeError as error:
             self.panel_error = error
@@ -134,13 +141,22 @@ class ScriptScene(HumanoidScene[Any], metaclass=_PickledAsScript):
     def actors(self) -> Sequence[Actor]:
         with self.script.locate_errors("actors"):
             # A script with `motion` may have a helper of its own that is called `actors`.
-            actors = Scene.actors(self._inner) or self._call("actors", object, self._inner)
+            actors = [] if isinstance(self._inner, PerformanceScene) else Scene.actors(self._inner)
+            actors = actors or self._call("actors", object, self._inner)
             checks.check_list("what actors() returns", actors, Actor)
             if not actors:
                 advice = "Give it a method motion(self, times), or use `render`"
                 raise UserError(f"this scene has no motion to export. {advice}.")
         guard = cache(self.script.locate_errors("motion"))  # cached, so that a function which actors share stays one
         return [_guard_actor(actor, guard) for actor in actors]
+
+    def export_camera(self, time: float) -> Camera | None:
+        return self._call("export_camera", (Camera, type(None)), self._inner, time)
+
+    def _read_lanes(self) -> list[Lane]:
+        """The script's lanes. They are read ahead, since the timeline asks for them in the midst of drawing."""
+        with self.script.locate_errors("timeline_lanes"):
+            return checks.check_lanes(self._call("timeline_lanes", object, self._inner))
 
     @classmethod
     def _call(cls, hook: str, returns: type | tuple[type, ...], *arguments: Any) -> Any:
@@ -187,7 +203,10 @@ def wrap_script(script: Script) -> type[ScriptScene]:
         if not inspect.ismethod(inner.build) and not isinstance(inspect.getattr_static(inner, "build"), staticmethod):
             raise UserError("build() runs before there is a scene. Put @classmethod above it.")
     with script.locate_errors(getattr(inner.settings_type, "__name__", inner.__name__)):
-        checks.check_settings(inner.settings_type, AvatarSettings if issubclass(inner, HumanoidScene) else Settings)
+        bases: tuple[Any, ...] = PerformanceScene, HumanoidScene, Scene
+        checks.check_settings(inner.settings_type, next(it.settings_type for it in bases if issubclass(inner, it)))
+    with script.locate_errors(inner.__name__):
+        checks.check_hooks(inner)
     script.make_picklable(inner.settings_type)
     if not (validate := inner.settings_type.__post_init__).__module__.startswith("viewer."):  # the panel's edits run it
         inner.settings_type.__post_init__ = script.locate_errors()(validate)  # type: ignore[method-assign]

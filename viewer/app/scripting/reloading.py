@@ -15,9 +15,10 @@ from viewer.app.terminal import print_message
 from viewer.app.worker import WorkerJob
 from viewer.errors import CodeError, UserError
 from viewer.file_kinds import SCRIPT_SUFFIX
+from viewer.performance.settings import PerformanceSettings
 from viewer.scene.frame import Frame
 from viewer.scene.protocol import Scene
-from viewer.scene.settings import changed_values
+from viewer.scene.settings import Settings, changed_values
 
 CONTEXT_LINES = 2  # that are shown on either side of a mistake
 POLL_INTERVAL = 0.1  # seconds
@@ -199,9 +200,14 @@ class Reloader:
 def _needs_build(scene: type[ScriptScene], setup: Setup, old_scene: type[ScriptScene], old: Setup) -> bool:
     if scene.inner_type is old_scene.inner_type:  # only a shader was saved
         return False
-    names = ("music", "beats", "avatar")
-    has_same_files = all(getattr(setup.settings, name, None) == getattr(old.settings, name, None) for name in names)
+    has_same_files = _host_inputs(setup.settings) == _host_inputs(old.settings)
     return scene.has_slow_work() or old_scene.has_slow_work() or not has_same_files
+
+
+def _host_inputs(settings: Settings) -> tuple[object, ...]:
+    """The values by which the host, and not a script's own `build`, decides what to read."""
+    names = [name for name, it in PerformanceSettings.describe().items() if it.option.rebuilds and name != "seed"]
+    return isinstance(settings, PerformanceSettings), *(getattr(settings, name, None) for name in (*names, "figure"))
 
 
 def _smoke_test(scene: Scene, time: float) -> None:

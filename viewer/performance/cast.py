@@ -1,0 +1,83 @@
+"""The cast: everyone in a performance, with their motion on the stage and the avatars that they wear."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from viewer.avatar.rig import AvatarRig
+from viewer.kit.figures import check_humanoid
+from viewer.motion.clip import WorldPose, forward_kinematics
+from viewer.motion.humanoid import HEIGHT, HUMANOID
+from viewer.music.structure import SongStructure
+from viewer.performance.group import Group
+from viewer.performance.performer import Performer
+from viewer.performance.settings import PerformanceSettings
+from viewer.performance.stages.context import StageArea
+from viewer.scene.actors import Actor
+
+CHORUS_TINT = (0.62, 0.62, 0.7)  # of every plain figure in a group but the lead
+LIMB_REACH = 0.9  # metres from the hips that a performer may use
+AREA_SAMPLES = 400  # of a motion, to find where it goes
+
+
+class Cast:
+    """The performers of `roles`, each of which is a humanoid's motion in stage space.
+
+    Several roles have a performer each. One role is shared by a `Group`, of as many as the settings call for.
+    """
+
+    def __init__(
+        self,
+        roles: Sequence[Actor],
+        rig_for: Callable[[int], AvatarRig | None],
+        settings: PerformanceSettings,
+        structure: SongStructure,
+        duration: float,
+    ) -> None:
+        for role in roles:
+            check_humanoid(role.clip(np.zeros(1)))
+        self.actors, self._duration = list(roles), duration
+        self.group: Group | None = None
+        if len(roles) == 1 and (count := settings.performer_count()) > 1:
+            lead, reach = roles[0], max((rig.reach for rig in map(rig_for, range(count)) if rig), default=0)
+            self.group = group = Group(lead.clip, count, settings, structure, settings.seed, reach)
+            self.actors = [
+                Actor(f"{lead.name} {index + 1}", partial(group.clip, index), tint, scale=lead.scale, face=lead.face)
+                for index, tint in enumerate([lead.tint, *[CHORUS_TINT] * (count - 1)])
+            ]
+        self.performers = [Performer(it.world_poses, it.scale, rig_for(index)) for index, it in enumerate(self.actors)]
+        self.scales = np.array([actor.scale for actor in self.actors])
+
+    def pose_at(self, time: float) -> WorldPose:
+        """Everyone's pose (performers, bones) at a song time, before their scales."""
+        if self.group:
+            return self.group.clips_at(time).world_pose()
+        if not self.actors:
+            return WorldPose(np.zeros((0, len(HUMANOID), 4)), np.zeros((0, len(HUMANOID), 3)))
+        clips = [actor.clip(np.array([time])) for actor in self.actors]
+        rotations = np.vstack([clip.rotations for clip in clips])
+        return forward_kinematics(HUMANOID, rotations, np.vstack([clip.translations for clip in clips]))
+
+    def stand_ins(self) -> list[Performer]:
+        """The performers with only a rough version of a group's steps between formations, which is quick to sample."""
+        if (group := self.group) is None:
+            return self.performers
+
+        def rough_poses(index: int, times: np.ndarray) -> WorldPose:
+            return group.rough_clip(index, times).world_pose()
+
+        return [replace(each, poses=partial(rough_poses, index)) for index, each in enumerate(self.performers)]
+
+    @cached_property
+    def area(self) -> StageArea:
+        """The box that their bodies use in the whole song."""
+        if self.group:
+            hips = np.array(self.group.ground_bounds()) * self.scales[0]
+        else:
+            times = np.linspace(0, self._duration, AREA_SAMPLES)
+            hips = np.vstack([actor.clip(times).translations[:, 0] * actor.scale for actor in self.actors])
+        height = HEIGHT * max(it.scale * (it.rig.relative_height if it.rig else 1) for it in self.performers)
+        (left, _, back), (right, _, front), reach = hips.min(axis=0), hips.max(axis=0), LIMB_REACH * self.scales.max()
+        return StageArea(np.array([left - reach, 0, back - reach]), np.array([right + reach, height, front + reach]))

@@ -1,0 +1,62 @@
+"""The sections of a performance's panel. Each has a main choice, which stays in sight at the top."""
+
+from dataclasses import replace
+from typing import get_args
+
+from viewer.performance.background import background_items, parse_colour
+from viewer.performance.camera.director import Film
+from viewer.performance.camera.panel import camera_items
+from viewer.performance.cast import Cast
+from viewer.performance.face_panel import face_items
+from viewer.performance.group import group_items
+from viewer.performance.media import Media
+from viewer.performance.settings import PEOPLE, Figure, PerformanceSettings
+from viewer.performance.stages.settings import StageName, stage_items
+from viewer.scene.panel import BeatControls, Choice, Control, PanelItem, Section
+
+EVERYONE = "All five"
+
+
+def character_sections(settings: PerformanceSettings, cast: Cast, avatar_section: Section) -> list[Section]:
+    """Who performs and how many, and the first avatar's bone map."""
+    names = [*(file.stem for file in settings.avatar), *map(str.capitalize, settings.figures())]
+    shown = EVERYONE if names == [name.capitalize() for name in PEOPLE] else names[0]
+    shown += f" +{len(names) - 1}" * (len(names) > 1 and shown != EVERYONE)
+    without_avatars = settings.with_files("avatar", ())
+    results = {name.capitalize(): replace(without_avatars, figure=(name,)) for name in get_args(Figure)}
+    results[EVERYONE] = replace(without_avatars, figure=PEOPLE)
+    items: list[PanelItem] = [Control("avatar"), Control("figure")]
+    if cast.group:
+        items += group_items(cast.group, settings, 0)
+    elif len(cast.actors) == 1:
+        items.append(Control("dancers"))
+    character = Section("Character", items, summary=Choice("Character", shown, results, file="avatar"))
+    details = [item for item in avatar_section.items if item != Control("avatar")]
+    return [character, *[Section("Avatar", details, tab="Character")] * bool(settings.avatar)]
+
+
+def song_section(settings: PerformanceSettings, media: Media) -> Section:
+    """The song, its beats and its singing."""
+    singing = face_items(settings, media.voice) if settings.follows_music() else []
+    return Section("Song", [BeatControls(), *singing], summary=Control("music"))
+
+
+def stage_sections(settings: PerformanceSettings, media: Media) -> list[Section]:
+    """The stage with its light, and the background. A built-in stage replaces a background, which would hide it."""
+    colour = settings.background_colour if parse_colour(settings.background_colour) else ""
+    file = settings.stage or settings.background
+    shown = file.name if file else colour or settings.stage_name.capitalize()
+    bare = replace(settings.with_file("stage", None).with_file("background", None), background_colour="")
+    results = {name.capitalize(): replace(bare, stage_name=name) for name in get_args(StageName)}
+    stage = Section("Stage", stage_items(settings, media.stage), summary=Choice("Stage", shown, results, file="stage"))
+    background = [Control("background"), *background_items(settings, media.background)]
+    return [stage, Section("Background", background, tab="Stage")]
+
+
+def camera_section(settings: PerformanceSettings, film: Film | None, time: float) -> Section:
+    """Who films, and the shot at a song time. `film` is None while the scene uses a camera of its own."""
+    untracked = settings.with_file("camera_track", None)
+    results = {"Director": replace(untracked, cuts=True), "Steady": replace(untracked, cuts=False)}
+    shown = "Director" if film and film.settings.cuts else "Steady"
+    summary = Choice("Camera", settings.camera_track.name if settings.camera_track else shown, results, "camera_track")
+    return Section("Camera", camera_items(film, time) if film else [], summary=summary)

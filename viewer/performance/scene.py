@@ -1,0 +1,307 @@
+"""`PerformanceScene`, which makes a video of any humanoid motion: with a cast, faces, a stage and a director."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any, ClassVar, TypeVar
+
+import numpy as np
+
+from viewer.avatar.scene import HumanoidScene
+from viewer.avatar.springs import SpringReplay
+from viewer.errors import UserError
+from viewer.kit.figures import figure_shadows, mannequin, skinning_matrices
+from viewer.kit.skeleton_mesh import skeleton_mesh
+from viewer.math.ground import rotate_by_yaw
+from viewer.motion.clip import WorldPose
+from viewer.motion.face import VOWELS, Face, merge_faces
+from viewer.motion.humanoid import HUMANOID
+from viewer.music.song import Song, load_song
+from viewer.music.structure import SongStructure, steady_structure
+from viewer.performance import panel
+from viewer.performance.background import with_background
+from viewer.performance.camera.director import Director, Film
+from viewer.performance.camera.editing import with_another_shot
+from viewer.performance.camera.panel import shot_lane
+from viewer.performance.cast import Cast
+from viewer.performance.face import FaceAnimator, with_jaw
+from viewer.performance.face_panel import expression_lane
+from viewer.performance.group import formation_lane
+from viewer.performance.media import Media
+from viewer.performance.settings import PerformanceSettings
+from viewer.performance.stages.context import StageArea, as_vector
+from viewer.performance.stages.frame import stage_frame
+from viewer.performance.stages.imported import keep_camera_inside
+from viewer.performance.stages.settings import MAX_REDUCED_PULSE
+from viewer.progress import Progress
+from viewer.scene.actors import Actor, Character
+from viewer.scene.camera import WIDE_ASPECT, Camera, Vector, picture_aspect
+from viewer.scene.events import LiveInput
+from viewer.scene.frame import DepthOfField, Frame, Label, Model, Ribbon, Shape
+from viewer.scene.meshes import Mesh
+from viewer.scene.panel import Lane, Section
+from viewer.scene.protocol import Scene
+from viewer.scene.settings import Settings
+
+SettingsT = TypeVar("SettingsT", bound=PerformanceSettings)
+
+
+@dataclass(frozen=True, eq=False)
+class _Production:
+    """The costly objects that depend on the motion, which the scenes before and after any other edit share."""
+
+    inputs: tuple[Any, ...]
+    cast: Cast
+    director: Director
+    spring_replays: dict[Hashable, SpringReplay | None]
+
+
+class PerformanceScene(HumanoidScene[SettingsT]):
+    """A scene of people who perform on a stage. A subclass need only give `motion`, or `roles` for several motions.
+
+    The audience is towards +Z. The host reads the other files alongside `build`, and calls `set_media`.
+    """
+
+    settings_type: ClassVar[type[Settings]] = PerformanceSettings
+
+    @classmethod
+    def soundtrack(cls, settings: SettingsT, progress: Progress) -> Song:
+        """The vocals, if only they were given; the mouth should not sing what nobody hears."""
+        if settings.vocals is None:
+            return super().soundtrack(settings, progress)
+        from viewer.music.listening import with_found_beats
+
+        return with_found_beats(load_song(settings.vocals, progress), progress, warn=False)
+
+    @classmethod
+    def needs_beats(cls, settings: SettingsT) -> bool:
+        return cls.builds_on_beats or settings.follows_music()
+
+    @classmethod
+    def with_reduced_flashing(cls, settings: SettingsT) -> SettingsT:
+        return replace(settings, pulse=min(settings.pulse, MAX_REDUCED_PULSE))
+
+    def __init__(self, settings: SettingsT, song: Song, built: Any) -> None:
+        super().__init__(settings, song, built)
+        self.media = Media()
+        self._panels: dict[Hashable, list[Section]] = {}  # the latest one, by what it depends on
+
+    def set_media(self, media: Media) -> None:
+        self.media = media
+
+    # What a subclass gives
+
+    def roles(self) -> Sequence[Actor]:
+        """An actor for each separate motion, on the humanoid skeleton. By default there is one, with `motion`."""
+        if type(self).motion is Scene.motion:
+            raise UserError("nobody performs in this scene. Give it a method motion(self, times), or roles(self).")
+        return [Actor(type(self).__name__, self.motion)]
+
+    def props(self, time: float) -> Sequence[Model | Ribbon | Label]:
+        """Whatever else is on the stage at a song time."""
+        return []
+
+    def motion_sections(self, time: float) -> list[Section]:
+        """The scene's own part of the panel. By default it has a control for each of its own settings."""
+        return self._default_sections(PerformanceSettings)
+
+    def motion_lanes(self) -> list[Lane]:
+        """The scene's own rows of the timeline."""
+        return []
+
+    @property
+    def is_directed(self) -> bool:
+        """Whether the camera is the film's. A subclass that says no has its own `shot_at`."""
+        return True
+
+    @property
+    def is_live(self) -> bool:
+        """Whether the camera follows live performers, and not the cast."""
+        return False
+
+    @property
+    def placement(self) -> tuple[Vector, float]:
+        """The offset and the yaw that take the exported motion onto the stage. The yaw comes first."""
+        return (0.0, 0.0, 0.0), 0.0
+
+    # The cast and the camera
+
+    @cached_property
+    def structure(self) -> SongStructure:
+        return self.media.structure or steady_structure(self.duration)
+
+    @property
+    def cast(self) -> Cast:
+        return self._production.cast
+
+    @cached_property
+    def stage_area(self) -> StageArea:
+        return self.cast.area
+
+    @cached_property
+    def film(self) -> Film:
+        """The director's shots with the user's edits, or else the camera track, scaled as the lead's avatar is."""
+        track, (offset, yaw) = self.media.camera_track, self.placement
+        scale = next((each.scale * each.rig.scale for each in self.cast.performers if each.rig), 1.0)
+        return self._production.director.edit(self.film_settings(), track and track.transformed(offset, scale, yaw))
+
+    def film_settings(self) -> SettingsT:
+        """The settings that the film follows, for a subclass in which some views have no cuts."""
+        return self.settings
+
+    def shot_at(self, time: float, upright: bool) -> tuple[Camera, DepthOfField | None]:
+        """The camera in stage space at a song time, and its focus."""
+        camera = self.inside_stage(self.film.camera(time, upright), upright)
+        return camera, self.film.depth_of_field(time, upright)
+
+    def inside_stage(self, camera: Camera, upright: bool) -> Camera:
+        """The camera, brought inside the walls of the user's own stage. That of a track stays where it was put."""
+        if self.media.stage is None or self.media.camera_track:
+            return camera
+        return keep_camera_inside(camera, picture_aspect(upright), self.media.stage, self.settings, self.stage_area)
+
+    def with_another_shot(self, time: float) -> SettingsT:
+        """The settings with a shot of the next size in place of that at a song time, if there are shots to edit."""
+        if not self._has_shots:
+            return self.settings
+        return replace(self.settings, shots=with_another_shot(self.film, time).shots)
+
+    @property
+    def _has_shots(self) -> bool:
+        return self.is_directed and self.film.settings.cuts and not self.film.track
+
+    @cached_property
+    def _production(self) -> _Production:
+        settings, media = self.settings, self.media
+        inputs = type(self), id(self.built), self.song.beats, self.duration, *self.avatar_rigs, settings.motion_inputs()
+        if (kept := media.kept.get("production")) is None or kept.inputs != inputs:
+            cast = Cast(self.roles(), self.rig_for, settings, self.structure, self.duration)
+            filmed, stand_ins = ([], []) if self.is_live else (cast.performers, cast.stand_ins())
+            director = Director(
+                filmed, self.structure, self.song.beats, media.voice, self.duration, settings.seed,
+                featured=cast.group.featured if cast.group else None, stand_ins=stand_ins,
+            )  # fmt: skip
+            kept = media.kept["production"] = _Production(inputs, cast, director, {})
+        self._spring_replays = kept.spring_replays
+        return kept
+
+    # The picture
+
+    def frame(self, time: float) -> Frame:
+        return self.draw(time, LiveInput())
+
+    def upright_frame(self, time: float) -> Frame:
+        return self.draw(time, LiveInput(upright=True))
+
+    def interactive_frame(self, time: float, live_input: LiveInput) -> Frame:
+        return self.draw(time, live_input, wait=False)
+
+    def draw(self, time: float, live_input: LiveInput, wait: bool = True) -> Frame:
+        """The frame for a file or for the window. Unless it may `wait`, a background video's picture may be late."""
+        (camera, focus), pose = self.shot_at(time, live_input.upright), self.cast.pose_at(time)
+        models = self.performer_models(time, pose, camera.eye(picture_aspect(live_input.upright)))
+        frame = self.stage_frame(time, camera, pose.positions[:, 0] * self.cast.scales[:, None], wait)
+        return self.with_things(replace(frame, depth_of_field=focus), [*models, *self.props(time)])
+
+    def stage_frame(self, time: float, camera: Camera, hips: np.ndarray, wait: bool) -> Frame:
+        """The empty stage or background, lit for performers whose hips are at these positions (performers, 3)."""
+        frame = stage_frame(self.settings, self.structure, self.stage_area, time, hips, camera, self.media.stage)
+        return with_background(frame, self.media.background, self.settings, time, wait)
+
+    def with_things(self, stage: Frame, things: Sequence[Model | Ribbon | Shape]) -> Frame:
+        """A stage's frame with models, ribbons and flat shapes added. The models come first, which saves overdraw."""
+        models = [thing for thing in things if isinstance(thing, Model)]
+        ribbons = [thing for thing in things if isinstance(thing, Ribbon)]
+        shapes = [thing for thing in things if not isinstance(thing, Model | Ribbon)]
+        overlay = [*stage.overlay, *shapes, *self.bone_markers(models)]
+        return replace(stage, models=[*models, *stage.models], ribbons=[*stage.ribbons, *ribbons], overlay=overlay)
+
+    def performer_models(self, time: float, pose: WorldPose, eye: np.ndarray) -> list[Model]:
+        """The cast in `pose` (performers, bones) and its shadows. The faces look for a camera at `eye`."""
+        cast, models = self.cast, []
+        for index, performer in enumerate(cast.performers if self.avatar_rigs else ()):
+            face, own = self._face(index, time, eye), pose[[index]]
+            own = with_jaw(own, face) if self._animators[index].uses_jaw else own
+            models.append(self.avatar_model(index, performer.poses, time, own, performer.scale, face, performer.rig))
+        if not self.avatar_rigs:
+            tints = np.array([(*actor.tint, 1) for actor in cast.actors])
+            models += self.figure_models(with_jaw(pose, self._mouth(0, time)), tints, cast.scales)
+        return [*filter(None, models), figure_shadows(pose, cast.scales)]
+
+    def figure_models(self, pose: WorldPose, tints: np.ndarray, scales: np.ndarray | float = 1.0) -> list[Model]:
+        """A model for each of the plain figures, which are dealt round those in `pose` (performers, bones)."""
+        transforms, step = skinning_matrices(pose, scales), len(self.settings.figures())
+        firsts = range(min(step, len(transforms)))
+        return [Model(self._figure_mesh(first), transforms[first::step], tints[first::step]) for first in firsts]
+
+    def _figure_mesh(self, performer: int) -> Mesh:
+        figures = self.settings.figures() or ("mannequin",)
+        return skeleton_mesh() if figures[performer % len(figures)] == "skeleton" else mannequin()
+
+    # Faces
+
+    @cached_property
+    def _animators(self) -> list[FaceAnimator]:
+        music = self.structure, self.media.voice
+        return [FaceAnimator(self.settings, *music, each, index) for index, each in enumerate(self.cast.performers)]
+
+    def _face(self, performer: int, time: float, eye: np.ndarray | None = None) -> Face:
+        """An avatar's whole face, in which its role's own channels win. By default it looks for the wide camera."""
+        eye = self.shot_at(time, False)[0].eye(WIDE_ASPECT) if eye is None else eye
+        tracked = self.cast.actors[performer].face
+        return merge_faces(self._animators[performer].face(time, eye), tracked and tracked(time))
+
+    def _mouth(self, performer: int, time: float) -> Face:
+        """A plain figure's face, which has only the song's vowels and its role's own channels."""
+        voice, tracked = self.media.voice, self.cast.actors[performer].face
+        return merge_faces(voice.at(time) if voice else dict.fromkeys(VOWELS, 0.0), tracked and tracked(time))
+
+    # Export
+
+    def actors(self) -> Sequence[Actor]:
+        return [self.as_performer(actor, index) for index, actor in enumerate(self.cast.actors)]
+
+    def as_performer(self, actor: Actor, performer: int) -> Actor:
+        """An actor to export, with the figure and the face of one of the cast."""
+        if self.avatar_rigs:
+            return replace(actor, face=partial(self._face, performer))
+        character = self._characters[performer % len(self._characters)]
+        has_face = character.mesh is not mannequin() or self.media.voice or self.cast.actors[performer].face
+        return replace(actor, character=character, face=partial(self._mouth, performer) if has_face else None)
+
+    @cached_property
+    def _characters(self) -> list[Character]:
+        return [Character(HUMANOID, self._figure_mesh(index)) for index in range(len(self.settings.figures()))]
+
+    def export_camera(self, time: float) -> Camera | None:
+        (offset, yaw), (camera, _) = self.placement, self.shot_at(time, False)
+        return camera.transformed(as_vector(-rotate_by_yaw(np.array(offset), np.array(-yaw))), yaw=-yaw)
+
+    # The panel and the timeline
+
+    def panel(self, time: float) -> list[Section]:
+        """A row each for the character, the motion, the song, the stage and the camera, with the scene's own part."""
+        if (shot := self.film.index_at(time) if self.is_directed else None) not in self._panels:
+            settings, film = self.settings, self.film if self.is_directed else None
+            self._panels = {
+                shot: [
+                    *panel.character_sections(settings, self.cast, self.avatar_section),
+                    panel.song_section(settings, self.media),
+                    *panel.stage_sections(settings, self.media),
+                    self.camera_section(panel.camera_section(settings, film, time)),
+                ]
+            }
+        character, *others = self._panels[shot]
+        return [character, *self.motion_sections(time), *others]
+
+    def camera_section(self, section: Section) -> Section:
+        """The camera's section of the panel, for a subclass with other cameras to add to."""
+        return section
+
+    def timeline_lanes(self) -> list[Lane]:
+        lanes = [shot_lane(self.film) if self.is_directed else None]
+        if self.avatar_rigs and self.media.structure:
+            lanes.append(expression_lane(self.settings, self.structure, self.media.voice))
+        if self.cast.group:
+            lanes.append(formation_lane(self.cast.group, self.settings))
+        return [*filter(None, lanes), *self.motion_lanes()]

@@ -1,0 +1,74 @@
+"""The settings of a performance: who performs, on what stage, with what face, and before what camera."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, ClassVar, Literal, Self, get_args
+
+from viewer.avatar.settings import AvatarSettings
+from viewer.errors import UserError
+from viewer.performance.background import BackgroundSettings, parse_colour
+from viewer.performance.camera.settings import CameraSettings
+from viewer.performance.face import FaceSettings
+from viewer.performance.group import MAX_DANCERS, GroupSettings
+from viewer.scene.settings import Settings, option
+from viewer.storage.folders import ASSETS
+
+PlainFigure = Literal["skeleton", "mannequin"]
+Person = Literal["mira", "kai", "yuna", "leo", "zuri"]  # each is an avatar in assets/figures
+Figure = Literal[Person, PlainFigure]
+PEOPLE: tuple[Person, ...] = get_args(Person)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PerformanceSettings(BackgroundSettings, CameraSettings, FaceSettings, GroupSettings, AvatarSettings):
+    """All that a performance is made of, but for its motion."""
+
+    default_figure: ClassVar[Figure] = "mannequin"
+
+    figure: tuple[Figure, ...] = option((), "built-in characters, who come after any avatars", label="Figures")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if (count := self.performer_count()) > MAX_DANCERS:
+            raise UserError(f"A cast of {count} is over the limit of {MAX_DANCERS}. Choose fewer avatars and figures.")
+
+    def figures(self) -> tuple[Figure, ...]:
+        """The built-in figures in the cast. The skeleton and the mannequin perform only where nobody has a face."""
+        figures = self.figure or (() if self.avatar else (self.default_figure,))
+        people = tuple(name for name in figures if name in PEOPLE)
+        return people if people or self.avatar else figures
+
+    def avatar_files(self) -> tuple[Path, ...]:
+        return *self.avatar, *(ASSETS / "figures" / f"{name}.vrm" for name in self.figures() if name in PEOPLE)
+
+    def performer_count(self) -> int:
+        """How many perform one motion: as many as were asked for, and enough for every character to appear."""
+        return max(self.dancers, len(self.avatar) + len(self.figures()))
+
+    def has_scenery(self) -> bool:
+        """Whether there is any stage or background but the plain studio."""
+        has_background = self.background is not None or parse_colour(self.background_colour) is not None
+        return has_background or self.stage is not None or self.stage_name != "studio"
+
+    def follows_music(self) -> bool:
+        """Whether the song's structure and voice are needed. They take a moment to find."""
+        return True
+
+    def with_next_figure(self) -> Self:
+        """A copy with the next built-in figure alone, unless the user has an avatar."""
+        names = get_args(Figure)
+        return self if self.avatar else replace(self, figure=(names[names.index(self.figures()[0]) + 1 - len(names)],))
+
+    def with_files(self, name: str, files: tuple[Path, ...]) -> Self:
+        """The first avatar takes the place of the built-in figures."""
+        settings = super().with_files(name, files)
+        return replace(settings, figure=()) if settings.avatar and not self.avatar else settings
+
+    def build_inputs(self) -> tuple[Any, ...]:
+        return *super().build_inputs(), self.avatar_files(), self.follows_music()
+
+    def motion_inputs(self) -> tuple[Any, ...]:
+        """The values on which the motion may depend: all but those of the stage, the camera and the face."""
+        looks = {*BackgroundSettings.describe(), *CameraSettings.describe(), *FaceSettings.describe(), "figure", "bone"}
+        names = (name for name in self.describe() if name in Settings.describe() or name not in looks)
+        return *(getattr(self, name) for name in names), self.performer_count()
