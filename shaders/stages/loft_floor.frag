@@ -23,6 +23,6 @@ void main() {
     float from_wall = min(abs(set_size.x - abs(point.x)), point.z + set_size.y);
     float occlusion = min(0.6 + 0.3 * from_wall, 0.95) * ambient_visibility();
     vec3 light = boards(point.xz) * (sky_colour * occlusion + 1.7 * key_colour * sun);
-    vec3 windows = vec3(0.75, 0.9, 1.0) * through_windows(point, ray, 0.07) * floor_fresnel(ray, 0.01, 0.3);
+    vec3 windows = vec3(0.7, 0.8, 0.8) * through_windows(point, ray, 0.07) * floor_fresnel(ray, 0.01, 0.3);
     pixel = vec4(finish(light + with_reflected_performers(windows, 0.1)), 1.0);
 }

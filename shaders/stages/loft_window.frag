@@ -7,7 +7,7 @@ const vec3 STEEL = vec3(0.035, 0.04, 0.04);
 
 // The view along a ray: a summer sky over two lines of trees, out of focus.
 vec3 outdoors(vec3 ray) {
-    vec2 view = vec2(ray.x + 0.6 * (ray.z + 1.0) * sign(ray.x), ray.y);
+    vec2 view = vec2(2.4 * ray.x / (1.4 - ray.z), ray.y);  // about the azimuth, with no arctangent
     float leaves = value_noise(view * 38.0 + 0.25 * smooth_triangle(0.15 * song_time));
     float crowns = smooth_triangle(2.3 * view.x + 0.3) + 0.6 * smooth_triangle(5.9 * view.x) + 0.7 * leaves;
     vec3 light = mix(vec3(1.05, 1.15, 1.2), vec3(0.2, 0.5, 1.3), clamp(5.0 * ray.y, 0.0, 1.0));

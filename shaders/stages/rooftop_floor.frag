@@ -15,7 +15,7 @@ vec3 reflected_set(vec3 point, vec3 ray, float wet) {
 
 void main() {
     vec3 point = surface.local, ray = mirrored_ray();
-    vec2 coords = point.xz / SLAB, blur = fwidth(coords) + 1e-5;
+    vec2 coords = point.xz / SLAB + 0.5, blur = fwidth(coords) + 1e-5;
     float joints = max(lines(coords.x, 0.022, blur.x), lines(coords.y, 0.022, blur.y)), tone = hash(floor(coords));
     float damp = value_noise(0.9 * point.xz + vec2(3.4, 7.3));
 #if HDR
@@ -28,7 +28,7 @@ void main() {
 
     float from_wall = max(min(set_size.x - abs(point.x), point.z + set_size.y), 0.0);
     vec3 light = sky_colour + 1.2 * bulb_light * min(0.3 + from_wall, 1.0) / (1.0 + 0.3 * from_wall * from_wall)
-        + 1.2 * key_colour * follow_spot_pool(point.xz) * key_visibility(surface.position, UP);
+        + vec3(1.5, 1.15, 0.8) * key_colour * follow_spot_pool(point.xz) * key_visibility(surface.position, UP);
     vec3 reflected = reflected_set(point, ray, wet) * floor_fresnel(ray, 0.25, 1.0);
     pixel = vec4(finish(colour * light + with_reflected_performers(reflected, 0.4) * (0.2 + 0.8 * wet)), 1.0);
 }

@@ -105,7 +105,11 @@ def _build_room(half_width: float, half_depth: float, palette_name: str) -> _Roo
     back_is_fitted = np.abs(bays) < half_width + EXTRA_BAYS * BAY
     side_is_fitted = (back < bays) & (bays < half_depth + EXTRA_BAYS * BAY)
     fitted = [(middles[side_is_fitted if yaw else back_is_fitted], yaw) for middles, yaw in rows]
-    fittings = [[placed(_bay(), middles, yaw)] for middles, yaw in fitted]
+    lamps = [_lamp_positions(middles, yaw, half_width, half_depth) for middles, yaw in fitted]
+    fittings = [
+        [placed(_bay(), middles, yaw), placed(_lamp(), positions, yaw)]
+        for (middles, yaw), positions in zip(fitted, lamps, strict=True)
+    ]
     fittings[0].append(_furniture(half_width, half_depth, palette_name))
 
     # What is usually hidden comes last, so that the depth test spares its shading.
@@ -116,15 +120,27 @@ def _build_room(half_width: float, half_depth: float, palette_name: str) -> _Roo
     walls = [upright_rectangle(start, end, 0, far) for start, end in zip(ends[::2], ends[1::2], strict=True)]
     beams = boxes(points(0, CEILING - 0.18, bays[side_is_fitted] + BAY / 2), (2 * far, 0.36, 0.26), TIMBER)
     ceiling = sheet(points([-far, far], CEILING, [[-far], [far]]), (0.85, 0.95, 1.1))
-    lamp = points(BAY / 2, GLOBE_HEIGHT, GLOBE_REACH)
     return _Room(
         floor=merge_meshes(f"{name} floor", [floor_rectangle(far, -far, far)]),
         walls=merge_meshes(f"{name} walls", walls),
         windows=merge_meshes(f"{name} windows", windows),
         ceiling=merge_meshes(f"{name} ceiling", [beams, ceiling]),
         fittings=[merge_meshes(f"{name} fittings {index}", parts) for index, parts in enumerate(fittings)],
-        lamps=[middles + rotate_by_yaw(lamp, np.array(yaw)) for middles, yaw in fitted],
+        lamps=lamps,
     )
+
+
+def _lamp_positions(middles: np.ndarray, yaw: float, half_width: float, half_depth: float) -> np.ndarray:
+    """The globes (count, 3) on the piers beside the bays of one wall, but for those in the corners."""
+    positions = middles + rotate_by_yaw(points(BAY / 2, GLOBE_HEIGHT, GLOBE_REACH), np.array(yaw))
+    from_corner = np.hypot(np.abs(positions[:, 0]) - half_width, positions[:, 2] + half_depth)
+    return positions[from_corner > BAY / 2]
+
+
+def _lamp() -> Mesh:
+    """A shade over a globe at the origin, on a bracket from a wall that faces +Z."""
+    bracket = struts([(0, 0.25, -GLOBE_REACH), (0, 0, 0)], (0, 0.3, 0), 0.011, IRON)
+    return merge_meshes("", [bracket, two_sided(revolve([(0.2, 0.06), (0.03, 0.2)], IRON, 10))])
 
 
 def _window() -> Mesh:
@@ -137,21 +153,18 @@ def _window() -> Mesh:
 
 @cache
 def _bay() -> Mesh:
-    """The fittings of one bay of a wall that faces +Z: a sill, a beam, a double barre, curtains and a lamp."""
+    """The fittings of one bay of a wall that faces +Z: a sill, a beam, a double barre and curtains."""
     pier, barre_heights = BAY / 2, np.array([0.72, 1.05])
     drop, folds = np.linspace(0, 1, 5)[:, None], np.linspace(0, 1, 9)
     width = 0.22 + 0.2 * np.abs(drop - 0.25) ** 0.8  # gathered a little above the sill
     curtain = sheet(points(-1.2 + width * folds, 0.06 + 4.3 * drop, 0.12 + 0.035 * np.cos(8 * np.pi * folds)), LINEN)
     curtain.vertices["colour"][:, :3] *= np.tile(0.82 + 0.18 * np.cos(8 * np.pi * folds), len(drop))[:, None]
-    lamp = (pier, GLOBE_HEIGHT, GLOBE_REACH)
     parts = [
         boxes((0, SILL - 0.03, 0.04), (2.05, 0.07, 0.12), PLASTER),
         boxes((0, STOREY - 0.2, 0.1), (BAY, 0.34, 0.3), TIMBER),
         struts(points(-pier, barre_heights, 0.34), points(pier, barre_heights, 0.34), 0.024, OAK, 6),
         struts(points(pier, barre_heights - 0.03, 0), points(pier, barre_heights - 0.03, 0.34), 0.013, IRON),
         struts([(pier, 0, 0.32), (-1.2, 4.38, 0.12)], [(pier, 1.03, 0.32), (1.2, 4.38, 0.12)], 0.016, IRON),
-        struts([(pier, GLOBE_HEIGHT + 0.25, 0), lamp], (pier, GLOBE_HEIGHT + 0.3, GLOBE_REACH), 0.011, IRON),
-        placed(two_sided(revolve([(0.2, 0.06), (0.03, 0.2)], (0.04, 0.045, 0.04), 10)), lamp),
         two_sided(curtain),
         two_sided(curtain.mirror()),
     ]

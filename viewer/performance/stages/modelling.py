@@ -70,9 +70,7 @@ def struts(
 ) -> Mesh:
     """Open tubes from `starts` to `ends` (..., 3), which broadcast."""
     starts, ends = (each.reshape(-1, 3) for each in np.broadcast_arrays(starts, ends))
-    ring = on_circle(1, np.linspace(0, 2 * np.pi, sides + 1))
-    tube = sheet(np.array([ring, ring + quat.Y]), WHITE, roughness)
-    tube.vertices["normal"] = np.tile(ring, (2, 1))
+    tube = with_colour(revolve([(1, 0), (1, 1)], WHITE, sides), WHITE, roughness)
     scales = points(radius, quat.length(ends - starts), radius)
     return copies(tube, compose_trs(starts, quat.between(quat.Y, quat.normalise(ends - starts)), scales), colour)
 
@@ -91,8 +89,13 @@ def revolve(profile: ArrayLike, colour: ArrayLike, sides: int, span: tuple[float
     It faces outwards where the profile rises, and upwards where the profile runs inwards.
     """
     azimuths = np.linspace(*span, sides + 1)
-    rings = [on_circle(radius, azimuths, height) for radius, height in np.asarray(profile)]
-    return merge_meshes("", [sheet(pair, colour) for pair in pairwise(rings)])
+    bands = []
+    for (low_radius, low), (high_radius, high) in pairwise(np.asarray(profile)):
+        band = sheet([on_circle(low_radius, azimuths, low), on_circle(high_radius, azimuths, high)], colour)
+        normals = on_circle(high - low, azimuths, low_radius - high_radius)  # exact, so that no seam shows
+        band.vertices["normal"] = np.tile(quat.normalise(normals), (2, 1))
+        bands.append(band)
+    return merge_meshes("", bands)
 
 
 def floor_rectangle(half_width: float, back: float, front: float, height: float = 0.0) -> Mesh:
@@ -119,7 +122,7 @@ def potted_plant(pot_colour: ArrayLike, seed: int) -> Mesh:
         spine_y, spine_z = (1.15 - 0.3 * lean) * along - 0.45 * lean * along**3, 0.62 * lean * along**1.6
         green = np.array([0.06, 0.2, 0.045]) * random.uniform(0.6, 1.5)
         leaves.append(placed(sheet(points(-half_widths, spine_y, spine_z), green), (0, 0.3, 0), 2.4 * index + seed))
-    pot = revolve([(0.15, 0), (0.21, 0.38), (0.18, 0.38), (0.18, 0.33), (0, 0.33)], pot_colour, 12)
+    pot = revolve([(0.15, 0), (0.21, 0.38), (0.18, 0.38), (0.18, 0.33), (0, 0.33)], pot_colour, 16)
     return merge_meshes("", [pot, two_sided(merge_meshes("", leaves))])
 
 

@@ -118,7 +118,7 @@ def _fireworks(scenery: Scenery, context: StageContext) -> ProceduralGrid:
     shells = np.arange(SHELLS)
     ages = context.cue.since_chorus - SHELL_GAP * np.maximum(shells - 2, 0.1 * shells)
     azimuths = np.pi + 0.55 * np.sin(2.4 * shells + 0.3) * (1 + shells % 3 // 2)
-    centres = on_circle(330, azimuths, 58 + 16 * np.sin(1.7 * shells))
+    centres = on_circle(330, azimuths, 52 + 14 * np.sin(1.7 * shells))
     colours = 5 * np.resize(context.palette[:, ::-1], (SHELLS, 3)) + 0.3
     data = np.column_stack([centres, ages, colours, shells])[(ages > 0) & (ages < SHELL_LIFE)]
     return scenery.sprites("firework", SHELL_STARS * len(data), data, shell_count=len(data), life=SHELL_LIFE)
