@@ -5,9 +5,10 @@ uniform float fall_time;  // seconds since the first was let go
 uniform float release;    // seconds over which they are let go, after which each falls again if `repeats`
 uniform bool repeats;
 uniform float density;    // the fraction of them that show
+uniform float flake_size;  // metres from its middle to its end
 uniform vec3 flake_colours[3];
 
-const float FLAKE_SIZE = 0.026, DROP_HEIGHT = 5.0;  // metres
+const float DROP_HEIGHT = 5.0;  // metres
 
 void main() {
     vec4 place = random4(2 * grid_index()), flake = random4(2 * grid_index() + 1);
@@ -25,6 +26,6 @@ void main() {
     float facing = abs(sin(spin)), is_shown = clamp(10.0 * (density - place.w), 0.0, 1.0);
     float opacity = is_shown * clamp(25.0 * min(fallen, 1.0 - fallen), 0.0, 1.0) * clear_of_lens(centre);
     vec3 light = flake_colours[grid_index() % 3] * (0.55 + 0.6 * facing * facing);
-    vec2 half_size = FLAKE_SIZE * sqrt(set_placement.w) * vec2(1.0, 0.12 + 0.55 * facing);
+    vec2 half_size = flake_size * sqrt(set_placement.w) * vec2(1.0, 0.12 + 0.55 * facing);
     emit_sprite(centre, half_size, 0.37 * spin + TAU * flake.w, light, opacity);
 }

@@ -4,7 +4,7 @@
 
 const float BAY = 3.0, STOREY = 5.0, SILL = 0.85, SPRING_LINE = 3.2, WINDOW_HALF_WIDTH = 0.9;
 const float FRONT_WALL = 60.0;  // so far off that no shot sees it
-const vec3 PLASTER = vec3(0.8, 0.72, 0.6);
+const vec3 PLASTER = vec3(0.62, 0.54, 0.44);
 
 // A point of a wall, given along and up it, as its offset from the middle of its bay and its height in its storey.
 vec2 bay_coords(vec2 wall) {
@@ -34,5 +34,5 @@ float through_windows(vec3 point, vec3 ray, float spread) {
 
 // The sun is veiled in a verse, and comes out for a chorus.
 float sunshine() {
-    return 0.55 + 0.45 * intensity + 0.15 * pulse;
+    return 0.32 + 0.72 * intensity + 0.15 * pulse;
 }

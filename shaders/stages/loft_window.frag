@@ -13,7 +13,7 @@ vec3 outdoors(vec3 ray) {
     vec3 light = mix(vec3(1.05, 1.15, 1.2), vec3(0.2, 0.5, 1.3), clamp(5.0 * ray.y, 0.0, 1.0));
     light = mix(light, vec3(0.33, 0.56, 0.5), coverage(ray.y - 0.1 + 0.035 * crowns - 0.04 * leaves, 0.012));
     vec3 foliage = mix(vec3(0.09, 0.22, 0.08), vec3(0.5, 0.62, 0.17), leaves * leaves);
-    return mix(light, foliage, coverage(ray.y + 0.04 - 0.05 * crowns, 0.012)) * (0.6 + 0.5 * sunshine());
+    return mix(light, foliage, coverage(ray.y + 0.04 - 0.05 * crowns, 0.012)) * (0.5 + 0.5 * sunshine());
 }
 
 void main() {

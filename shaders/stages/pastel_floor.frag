@@ -22,10 +22,10 @@ void main() {
     float radius = length(point.xz), edge = fwidth(radius) + 1e-5;
     float ring = smooth_triangle(0.8 * radius - 0.25 * beats);
     float ripple = (0.08 + 0.1 * intensity + 0.25 * pulse) * coverage(0.7 - ring, 0.1 + 3.0 * edge);
-    vec3 disc = paints[0] * (0.7 + 0.3 * paints[0]) * (0.85 + ripple);
+    vec3 disc = paints[0] * (0.7 + 0.3 * paints[0]) * (0.8 + ripple);
     colour = mix(mix(colour, vec3(1.1), coverage(radius - 3.65, edge)), disc, coverage(radius - 3.52, edge));
 
-    vec3 light = colour * (sky_colour + 0.55 * key_colour * key_visibility(surface.position, UP));
-    float gloss = floor_fresnel(ray, 0.08, 0.6);
+    vec3 light = colour * (sky_colour + 0.5 * key_colour * key_visibility(surface.position, UP)) * light_level();
+    float gloss = floor_fresnel(ray, 0.08, 0.5);
     pixel = vec4(finish(mix(light, with_reflected_performers(reflected_set(point, ray), 0.8), gloss)), 1.0);
 }

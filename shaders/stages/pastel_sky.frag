@@ -15,13 +15,15 @@ void main() {
 
     float slope = ray.x / (abs(ray.x) + abs(ray.y + 0.06) + 1e-4);
     float rays = coverage(smooth_triangle(5.0 * slope + beats / 16.0) - 0.5, 0.12) * clamp(-2.0 * ray.z, 0.0, 1.0);
-    light += rays * (0.03 + 0.11 * intensity + 0.08 * pulse);
+    light += rays * (0.015 + 0.125 * intensity + 0.08 * pulse);
 
     // The clouds part behind the rainbow, so that a face has plain sky behind it.
     float height = ray.y + 0.075 * smoothstep(0.94, 0.99, -ray.z);
     float far_bank = height - 0.055 * scallops(36.0 * turn + 0.01 * song_time) + 0.005;
     float near_bank = height - 0.08 * scallops(24.0 * turn - 0.014 * song_time + 0.4) + 0.085;
-    light = mix(light, mix(paints[2], vec3(1.0), max(0.55 + 7.0 * far_bank, 0.1)), coverage(far_bank, blur));
-    light = mix(light, mix(paints[0], vec3(1.1), max(0.6 + 4.0 * near_bank, 0.15)), coverage(near_bank, blur));
+    vec3 far_cloud = mix(paints[2], vec3(1.0), max(0.42 + 7.0 * far_bank, 0.05)) * light_level();
+    vec3 near_cloud = mix(paints[0], vec3(1.1), max(0.45 + 4.0 * near_bank, 0.1)) * light_level();
+    light = mix(light, far_cloud, coverage(far_bank, blur));
+    light = mix(light, near_cloud, coverage(near_bank, blur));
     pixel = vec4(finish(light), 1.0);
 }

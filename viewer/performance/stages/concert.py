@@ -140,7 +140,7 @@ def _chorus_effects(scenery: Scenery, cue: Cue) -> list[ProceduralGrid]:
     drop = {"fall_time": cue.since_chorus, "release": CONFETTI_RELEASE, "repeats": False, "density": 1.1}
     return [
         scenery.sprites("spark", sparks, FOUNTAINS, fountain_count=len(FOUNTAINS), burn=SPARK_BURN),
-        scenery.sprites("confetti", confetti, None, flake_colours=colours, roundness=0.0, **drop),
+        scenery.sprites("confetti", confetti, None, flake_colours=colours, flake_size=0.026, roundness=0.0, **drop),
     ]
 
 

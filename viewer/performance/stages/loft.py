@@ -35,7 +35,7 @@ EXTRA_BAYS = 3  # that are fitted out past each corner, which show when a wall i
 SUN_DIRECTION, SUN_COLOUR = (-0.8, 0.52, 0.56), np.array([1.3, 1.08, 0.8])
 ROOM_LIGHT, FLOOR_BOUNCE = (0.33, 0.34, 0.39), (0.38, 0.25, 0.15)
 OAK, TIMBER, IRON = (0.6, 0.37, 0.17), (0.3, 0.16, 0.075), (0.03, 0.03, 0.03)
-PLASTER, LINEN = (0.8, 0.72, 0.6), (1.15, 1.0, 0.8)
+PLASTER = (0.62, 0.54, 0.44)
 GLOBE_HEIGHT, GLOBE_REACH = 2.25, 0.3  # of the lamps on the piers; the first is also in loft_wall.frag
 SUNBEAMS, DUST = 12, 700
 
@@ -75,16 +75,16 @@ def _lighting(context: StageContext) -> Lighting:
     cue = context.cue
     return context.lighting(
         key=Light(SUN_DIRECTION, as_vector(SUN_COLOUR * (0.8 + 0.25 * cue.intensity))),
-        fill=Light((0.5, 0.1, 0.9), (0.14, 0.13, 0.13)),
+        fill=Light((0.5, 0.1, 0.9), (0.24, 0.23, 0.23)),
         rim=Light((0.7, 0.35, -0.65), (0.9, 1.1, 1.35)),
-        sky=ROOM_LIGHT,
+        sky=np.multiply(ROOM_LIGHT, 0.92 + 0.3 * cue.intensity),
         ground=FLOOR_BOUNCE,
         environment=_environment(),
     )
 
 
 def _paint(palette_name: str) -> np.ndarray:
-    return 0.1 + 0.42 * PALETTES[palette_name][0, 0]
+    return 0.05 + 0.34 * PALETTES[palette_name][0, 0]
 
 
 @cache
@@ -106,8 +106,9 @@ def _build_room(half_width: float, half_depth: float, palette_name: str) -> _Roo
     side_is_fitted = (back < bays) & (bays < half_depth + EXTRA_BAYS * BAY)
     fitted = [(middles[side_is_fitted if yaw else back_is_fitted], yaw) for middles, yaw in rows]
     lamps = [_lamp_positions(middles, yaw, half_width, half_depth) for middles, yaw in fitted]
+    bay = _bay(0.1 + 1.5 * _paint(palette_name))
     fittings = [
-        [placed(_bay(), middles, yaw), placed(_lamp(), positions, yaw)]
+        [placed(bay, middles, yaw), placed(_lamp(), positions, yaw)]
         for (middles, yaw), positions in zip(fitted, lamps, strict=True)
     ]
     fittings[0].append(_furniture(half_width, half_depth, palette_name))
@@ -151,13 +152,14 @@ def _window() -> Mesh:
     return smooth_mesh("", corners, np.array([(0, index, index + 1) for index in range(1, len(corners) - 1)]))
 
 
-@cache
-def _bay() -> Mesh:
+def _bay(curtain_colour: np.ndarray) -> Mesh:
     """The fittings of one bay of a wall that faces +Z: a sill, a beam, a double barre and curtains."""
     pier, barre_heights = BAY / 2, np.array([0.72, 1.05])
     drop, folds = np.linspace(0, 1, 5)[:, None], np.linspace(0, 1, 9)
     width = 0.22 + 0.2 * np.abs(drop - 0.25) ** 0.8  # gathered a little above the sill
-    curtain = sheet(points(-1.2 + width * folds, 0.06 + 4.3 * drop, 0.12 + 0.035 * np.cos(8 * np.pi * folds)), LINEN)
+    curtain = sheet(
+        points(-1.2 + width * folds, 0.06 + 4.3 * drop, 0.12 + 0.035 * np.cos(8 * np.pi * folds)), curtain_colour
+    )
     curtain.vertices["colour"][:, :3] *= np.tile(0.82 + 0.18 * np.cos(8 * np.pi * folds), len(drop))[:, None]
     parts = [
         boxes((0, SILL - 0.03, 0.04), (2.05, 0.07, 0.12), PLASTER),

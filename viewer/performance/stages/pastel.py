@@ -70,7 +70,7 @@ def pastel_frame(context: StageContext) -> Frame:
     grids = [
         scenery.bulbs(_marquee(), 0.2, _marquee_light(cue)),
         scenery.sprites("soap_bubble", BUBBLES),
-        scenery.sprites("confetti", PETALS, None, flake_colours=colours, roundness=1.0, **petals),
+        scenery.sprites("confetti", PETALS, None, flake_colours=colours, flake_size=0.04, roundness=1.0, **petals),
     ]
     return Frame(lighting=_lighting(context), models=models, grids=grids, bloom=0.03, floor_reflection=True)
 
@@ -84,7 +84,7 @@ def _lighting(context: StageContext) -> Lighting:
     """High-key: a broad light from the front, and so much bounce that no shadow is deep."""
     cue = context.cue
     return context.lighting(
-        key=Light((-0.45, 0.85, 1.0), (1.05, 1.0, 0.95)),
+        key=Light((-0.45, 0.85, 1.0), (1.15, 1.1, 1.05)),
         fill=Light((0.7, 0.1, 0.7), (0.2, 0.19, 0.2)),
         rim=Light((0.75, 0.35, -0.6), as_vector((0.6 + 0.6 * cue.accent) * (1 + cue.pulse))),
         sky=(0.42, 0.41, 0.47),

@@ -66,7 +66,7 @@ def rooftop_frame(context: StageContext) -> Frame:
         "belt_colour": as_vector(belt),
         "zenith_colour": as_vector(zenith),
         "sunset_direction": SUNSET_DIRECTION,
-        "bulb_light": as_vector(TUNGSTEN * (0.3 + 0.22 * cue.intensity + 0.22 * cue.pulse)),
+        "bulb_light": as_vector(TUNGSTEN * (0.2 + 0.36 * cue.intensity + 0.22 * cue.pulse)),
         "sign_position": as_vector(roof.sign.bounding_sphere[0]),
         "sign_light": as_vector(2.5 * sign_light),
     }
@@ -109,7 +109,7 @@ def _bulb_light(cue: Cue, bulbs: np.ndarray) -> np.ndarray:
     """The string lights' colours (count, 3). A wave runs outwards once a bar, and every other bulb takes the pulse."""
     wave = 0.5 + 0.5 * np.cos(2 * np.pi * (cue.beats / 4 - (np.abs(bulbs[:, 0]) + bulbs[:, 2]) / 6))
     takes_pulse = (np.arange(len(bulbs)) + np.floor(cue.beats + 1e-6)) % 2
-    levels = 1.0 + cue.intensity * (0.5 + wave) + 2.5 * cue.pulse * takes_pulse
+    levels = 0.45 + cue.intensity * (1 + wave) + 2.5 * cue.pulse * takes_pulse
     return np.outer(levels, 0.8 * TUNGSTEN + 0.2 * cue.accent)
 
 
@@ -117,8 +117,8 @@ def _fireworks(scenery: Scenery, context: StageContext) -> ProceduralGrid:
     """The shells that are alight, of a volley that starts when a chorus lands. The first three burst together."""
     shells = np.arange(SHELLS)
     ages = context.cue.since_chorus - SHELL_GAP * np.maximum(shells - 2, 0.1 * shells)
-    azimuths = np.pi + 0.55 * np.sin(2.4 * shells + 0.3) * (1 + shells % 3 // 2)
-    centres = on_circle(330, azimuths, 52 + 14 * np.sin(1.7 * shells))
+    azimuths = np.pi + 0.75 * np.sin(2.4 * shells + 0.3) ** 3 + 0.22 * np.cos(2.1 * shells)
+    centres = on_circle(330, azimuths, 60 + 16 * np.sin(1.7 * shells))
     colours = 5 * np.resize(context.palette[:, ::-1], (SHELLS, 3)) + 0.3
     data = np.column_stack([centres, ages, colours, shells])[(ages > 0) & (ages < SHELL_LIFE)]
     return scenery.sprites("firework", SHELL_STARS * len(data), data, shell_count=len(data), life=SHELL_LIFE)
