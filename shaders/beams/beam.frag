@@ -13,7 +13,7 @@ flat in vec2 cone;
 out vec4 pixel;
 
 const int STEPS = HDR == 1 ? 4 : 2;
-const float SCATTERING = 0.014;  // of the haze, per metre
+const float SCATTERING = 0.017;  // of the haze, per metre
 const float SOFTENING = 0.8;     // square metres added to the inverse-square law, which would burn out the lens
 
 // The density of slowly drifting haze, about 1.
@@ -50,6 +50,9 @@ void main() {
 #if HDR
     surfaces = texelFetch(scene_depth, ivec2(gl_FragCoord.xy), 0).xyz * vec3(stretch, stretch, 1.0);
     if (surfaces.x < span.x) surfaces.z = 0.0;  // the depth test has already hidden those samples
+#else
+    // With no depth to stop at, the beam stands near its far side. It would otherwise veil a figure within it.
+    gl_FragDepth = 1.0 - near_plane * stretch / max(mix(span.x, span.y, 0.8), near_plane);
 #endif
     float stride = max(min(span.y, surfaces.y) - span.x, 0.0) / float(STEPS), sum = 0.0;
     for (int index = 0; index < STEPS; index++) {

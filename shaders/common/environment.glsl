@@ -35,11 +35,11 @@ vec3 environment_radiance(vec3 direction, float roughness) {
     float level = float(ENVIRONMENT_LEVELS - 1) * roughness * (1.7 - 0.7 * roughness);
     return textureLod(environment_map, place, level).rgb * environment_tint;
 #else
-    // A horizon, and soft boxes about the key and rim lights, which spread and dim as the surface roughens.
-    float spread = 0.08 + 0.92 * roughness, box = 0.1 + 0.8 * roughness * roughness;
-    vec3 light = mix(ground_colour, sky_colour, clamp(0.5 + 0.5 * direction.y / spread, 0.0, 1.0));
+    // A horizon, with the key's light on the ground, and soft boxes about the key and rim. Roughness blurs them all.
+    float above = clamp(0.5 + 0.5 * direction.y / (0.04 + 0.96 * roughness), 0.0, 1.0), blur = 0.04 + 0.5 * roughness;
+    vec3 lit_ground = ground_colour + 0.16 * key_colour * max(key_direction.y, 0.0) * (1.0 + 0.7 * direction.y);
     vec2 nearness = vec2(dot(direction, key_direction), dot(direction, rim_direction));
-    vec2 boxes = smoothstep(0.62 - 2.0 * box, 0.62 + 0.4 * box, nearness) / (1.0 + 3.0 * box);
-    return light + 0.5 * boxes.x * key_colour + 0.2 * boxes.y * rim_colour;
+    vec2 boxes = smoothstep(0.8 - 2.0 * blur, 0.8 + 0.4 * blur, nearness) / (1.0 + 5.0 * blur);
+    return mix(lit_ground, sky_colour, above) + 0.9 * boxes.x * key_colour + 0.5 * boxes.y * rim_colour;
 #endif
 }

@@ -32,14 +32,14 @@ vec3 painted_curve(vec3 colour) {
     return colour - excess * excess / (excess + 0.15);
 }
 
-// The alpha that marks a painted colour in the HDR target. A power of two over 1, so that it survives as a half float.
-const float PAINTED_ALPHA = 1.0625;
+const float PAINTED_ALPHA = 1.0625;  // marks a painted colour in the HDR target, where others have at most 1
+const float MAX_SCENE_LIGHT = 50.0;  // keeps a glint from blooming into a flickering blob
 
 // Encodes exposed light for the render target. Low quality has no HDR target, so it tone-maps as it draws.
 vec3 encode_light(vec3 light) {
-    light = clamp(light, 0.0, 50.0);  // multisampling extrapolates colours past the edge of a small triangle
+    light = max(light, 0.0);  // multisampling extrapolates colours past the edge of a small triangle
 #if HDR
-    return light;
+    return min(light, MAX_SCENE_LIGHT);
 #else
     return tonemap_to_srgb(light);
 #endif

@@ -68,7 +68,7 @@ void write_pixel(vec4 encoded, float opacity) {
 
 // Writes a colour that is to be seen as it was painted. White comes out a little under the display's.
 void write_painted(vec3 colour, float opacity) {
-    colour = clamp(0.94 * colour, 0.0, 50.0);
+    colour = clamp(0.94 * colour, 0.0, MAX_SCENE_LIGHT);
 #if HDR
     write_pixel(vec4(colour, PAINTED_ALPHA), opacity);
 #else

@@ -11,7 +11,10 @@ uniform vec4 head_sphere;  // its centre and radius in the mesh's space. The rad
 layout(location = 5) in vec4 uv_sets;
 layout(location = 6) in vec2 morph_range;  // this vertex's first morph delta, and their count
 out vec4 vertex_uvs;
-out float on_head;  // from 0 to 1
+out float on_head;           // from 0 to 1
+out float outline_strength;  // below 1 where the outline is drawn wider than it is
+
+const float MIN_OUTLINE_PIXELS = HDR == 1 ? 0.45 : 0.6;  // a thinner line would break into dots, so it fades instead
 
 // A delta is two texels: the position's with the target's index, then the normal's.
 vec4 morph_texel(int index) {
@@ -33,10 +36,13 @@ void main() {
     // Parents come first, so of the bones near the head, the earlier ones are the neck's and the chest's.
     on_head = dot(weights, step(head_bone, bones)) * float(distance(position, head_sphere.xyz) < head_sphere.w);
     gl_Position = view_projection * vec4(surface.position, 1.0);
+    outline_strength = 0.0;
     if (is_outline) {
         float view_height = 2.0 * gl_Position.w / length(transpose(view_projection)[1].xyz);  // metres, at this depth
         float width = OUTLINE_WIDTH > 0.0 ? OUTLINE_WIDTH * scale : -OUTLINE_WIDTH * view_height;
-        width = max(width, 0.6 * view_height / resolution.y);  // much thinner than a pixel, it would break into dots
+        float least = MIN_OUTLINE_PIXELS * view_height / resolution.y;
+        outline_strength = min(sqrt(width / least), 1.0);
+        width = max(width, least);
 #ifdef USE_OUTLINE_WIDTH_TEXTURE
         width *= textureLod(outline_width_texture, slot_uv(OUTLINE_WIDTH_SLOT, animate_uvs(uv_sets)), 0.0).g;
 #endif

@@ -8,14 +8,14 @@
 uniform sampler2D shade_texture, matcap_texture, shading_shift_texture, rim_texture;
 uniform bool is_outline;
 
-in float on_head;
+in float on_head, outline_strength;
 
-const float TINT = 0.3;              // the share of a light's hue that a toon takes
-const float MAX_AMBIENT = 0.45;      // over the direct light. More would wash the shade colour out.
+const float DIRECT_TINT = 0.35, AMBIENT_TINT = 0.5;  // the share of each light's hue that a toon takes
+const float MIN_AMBIENT = 0.2, MAX_AMBIENT = 0.4;    // over the direct light. More would wash the shade colour out.
 const float SELF_SHADOW_GAP = 0.07;  // metres; shadows from nearer things, such as a frill, would only be blotches
 
-vec3 tinted(vec3 light) {
-    return mix(vec3(brightest(light)), light, TINT);
+vec3 tinted(vec3 light, float tint) {
+    return mix(vec3(brightest(light)), light, tint);
 }
 
 // The key light's visibility, filtered evenly: the noise of `key_visibility` would fray a crisp edge.
@@ -38,7 +38,7 @@ float toon_shadow(vec3 normal) {
 // From 0 in the shade colour to 1 in the lit colour. A head takes no shadows, and is lit more from the front.
 float lit_fraction(vec3 normal, vec3 view) {
     // The light is bent towards the camera, or a key from behind would leave everything in shade.
-    vec3 bend = (0.6 + 0.5 * on_head + max(-dot(key_direction, view), 0.0)) * view;
+    vec3 bend = (0.45 + 0.65 * on_head + max(-dot(key_direction, view), 0.0)) * view;
     float shading = dot(normal, normalize(key_direction + bend)), shift = SHADING_SHIFT;
 #ifdef USE_SHADING_SHIFT_TEXTURE
     shift += SHADING_SHIFT_SCALE * sample_slot(shading_shift_texture, SHADING_SHIFT_SLOT).r;
@@ -84,21 +84,17 @@ void main() {
 
     // The brightness follows the stage's only weakly, and stops at white.
     float level = clamp(sqrt(sqrt(frame_exposure * brightest(direct + even_gi))), 0.4, 1.0);
-    float gi_share = clamp(brightest(even_gi) / brightest(direct), 0.08, MAX_AMBIENT) / brightest(even_gi);
-    direct = tinted(direct + 1e-4) / brightest(direct + 1e-4);
-    float scale = level / brightest(direct + tinted(even_gi) * gi_share);
+    float gi_share = clamp(brightest(even_gi) / brightest(direct), MIN_AMBIENT, MAX_AMBIENT) / brightest(even_gi);
+    direct = tinted(direct + 1e-4, DIRECT_TINT) / brightest(direct + 1e-4);
+    float scale = level / brightest(direct + tinted(even_gi, AMBIENT_TINT) * gi_share);
     direct *= scale;
-    gi = tinted(gi) * gi_share * scale;
+    gi = tinted(gi, AMBIENT_TINT) * gi_share * scale;
 
     vec3 colour = mix(shade, base.rgb, lit_fraction(normal, view)) * direct + base.rgb * gi;
     colour += material_rim(normal, view) * mix(vec3(1.0), direct + gi, RIM_LIGHTING_MIX);
-    if (is_outline) {
-        colour = OUTLINE_COLOUR * mix(vec3(1.0), colour + emission(), OUTLINE_LIGHTING_MIX);
-    } else {
+    vec3 glow = emission(), line = OUTLINE_COLOUR * mix(vec3(1.0), colour + glow, OUTLINE_LIGHTING_MIX);
 #ifndef IS_SCENERY
-        colour = with_rim(colour, back_light, normal, view);
+    colour = with_rim(colour, back_light * (1.0 - 0.4 * on_head), normal, view);
 #endif
-        colour += emission();
-    }
-    write_painted(colour, base.a);
+    write_painted(mix(colour + glow, line, outline_strength), base.a);
 }

@@ -20,10 +20,12 @@ void main() {
     occlusion = mix(1.0, sample_slot(occlusion_texture, OCCLUSION_SLOT).r, OCCLUSION_STRENGTH);
 #endif
     roughness = clamp(roughness, 0.0, 1.0);
-    vec3 light = shade_occluded(surface.position, normal, base.rgb, roughness, clamp(metallic, 0.0, 1.0), occlusion);
+    metallic = clamp(metallic, 0.0, 1.0);
+    vec3 light = shade_occluded(surface.position, normal, base.rgb, roughness, metallic, occlusion);
 #ifndef IS_SCENERY
     // Some of the key bounces back from beside the camera, which keeps a face readable on its far side.
-    light += 0.12 * key_colour * base.rgb * occlusion * max(dot(normal, normalize(eye - surface.position)), 0.0);
+    float facing = max(dot(normal, normalize(eye - surface.position)), 0.0);
+    light += 0.12 * key_colour * base.rgb * (1.0 - 0.8 * metallic) * occlusion * facing;
 #endif
     write_pixel(vec4(finish(light + emission()), 1.0), base.a);
 }

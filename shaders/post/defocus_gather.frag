@@ -4,8 +4,8 @@
 
 uniform sampler2D source, radii;
 
-layout(location = 0) out vec4 pixel;
-layout(location = 1) out vec4 veil;  // how much of the texel a blurred foreground covers
+layout(location = 0) out vec4 pixel;  // times the weight below, so that filtering never smears a sharp subject outwards
+layout(location = 1) out vec4 veil;   // how much of the texel a blurred foreground covers, and the weight
 
 void main() {
     ivec2 centre = ivec2(gl_FragCoord.xy), last = textureSize(source, 0) - 1;
@@ -21,6 +21,7 @@ void main() {
         total += weight;
         foreground += weight * float(other < min(own, 0.0) - 2.0);
     }
-    pixel = colour / total;
-    veil = vec4(min(2.0 * foreground, 1.0));
+    foreground = min(2.0 * foreground, 1.0);
+    veil = vec4(foreground, max(max(foreground, blurred_share(own)), 0.002), 0.0, 0.0);
+    pixel = colour / total * veil.y;
 }

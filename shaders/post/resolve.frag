@@ -14,9 +14,9 @@ void main() {
     float coverage = 0.0, drawn = 0.0;
     for (int index = 0; index < MULTISAMPLES; index++) {
         vec4 texel = max(texelFetch(source, ivec2(gl_FragCoord.xy), index), 0.0);
-        vec3 light = min(texel.rgb, 50.0);
+        vec3 light = min(texel.rgb, MAX_SCENE_LIGHT);
         float painted = clamp((texel.a - 1.0) / (PAINTED_ALPHA - 1.0), 0.0, 1.0);
-        shown += mix(filmic_curve(light), painted_curve(light), painted);
+        shown += sqrt(mix(filmic_curve(light), painted_curve(light), painted));
         bright += max(light - mix(BLOOM_THRESHOLD, 1.0, painted), 0.0);
         coverage += min(texel.a, 1.0);
         drawn += float(texel.a > 0.0 || light != vec3(0.0));
@@ -24,6 +24,7 @@ void main() {
 #ifndef USE_BACKDROP
     drawn = float(MULTISAMPLES);  // what is empty is black
 #endif
-    pixel = vec4(inverse_filmic_curve(shown / max(drawn, 1.0)) * drawn, coverage) / float(MULTISAMPLES);
+    shown /= max(drawn, 1.0);
+    pixel = vec4(inverse_filmic_curve(shown * shown) * drawn, coverage) / float(MULTISAMPLES);
     glare = vec4(bright / float(MULTISAMPLES), 1.0);
 }

@@ -18,11 +18,15 @@ vec4 scene_through_lens() {
     vec4 scene = texture(source, uv);
 #ifdef USE_DEFOCUS
     vec2 place = uv * vec2(textureSize(source, 0)) / vec2(2 * textureSize(defocused, 0));
-    vec2 aside = vec2(0.45, 0.2) / vec2(textureSize(defocused, 0)), across = vec2(-aside.x, aside.y) * vec2(0.44, 2.25);
-    vec4 blurred = texture(defocused, place + aside) + texture(defocused, place - aside)
-        + texture(defocused, place + across) + texture(defocused, place - across);
-    float blur = smoothstep(0.8, 2.4, abs(confusion_radius(texture(scene_depth, uv).x)));
-    scene = mix(scene, 0.25 * blurred, max(blur, texture(defocus_veil, place).r));
+    vec4 blurred = vec4(0.0);
+    vec2 veil = vec2(0.0), aside = vec2(0.45, 0.2);
+    for (int tap = 0; tap < 4; tap++, aside = vec2(-aside.y, aside.x)) {  // these smooth the gather's pattern
+        vec2 near = place + aside / vec2(textureSize(defocused, 0));
+        blurred += texture(defocused, near);
+        veil += texture(defocus_veil, near).xy;
+    }
+    float share = blurred_share(confusion_radius(texture(scene_depth, uv).x));
+    scene = mix(scene, blurred / veil.y, max(share, 0.25 * veil.x));
 #endif
     return scene;
 }
