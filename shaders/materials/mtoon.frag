@@ -12,7 +12,8 @@ in float on_head, outline_strength;
 
 const float DIRECT_TINT = 0.35, AMBIENT_TINT = 0.5;  // the share of each light's hue that a toon takes
 const float MIN_AMBIENT = 0.2, MAX_AMBIENT = 0.4;    // over the direct light. More would wash the shade colour out.
-const float SELF_SHADOW_GAP = 0.07;  // metres; shadows from nearer things, such as a frill, would only be blotches
+const float DIMMEST = 1e-4;                          // a white light that stands in for none
+const float SELF_SHADOW_GAP = 0.07;                  // metres; a nearer thing, such as a frill, would cast only blotches
 
 vec3 tinted(vec3 light, float tint) {
     return mix(vec3(brightest(light)), light, tint);
@@ -44,7 +45,7 @@ float lit_fraction(vec3 normal, vec3 view) {
     shift += SHADING_SHIFT_SCALE * sample_slot(shading_shift_texture, SHADING_SHIFT_SLOT).r;
 #endif
     float half_edge = max(1.0 - SHADING_TOONY, max(0.7 * fwidth(shading), 0.01));
-    float shadow = mix(1.0, toon_shadow(normal), SHADOW_STRENGTH * (1.0 - on_head));
+    float shadow = mix(1.0, toon_shadow(normal), clamp(SHADOW_STRENGTH * (1.0 - on_head), 0.0, 1.0));
     return clamp(0.5 + 0.5 * (shading + shift) / half_edge, 0.0, 1.0) * shadow;
 }
 
@@ -61,40 +62,50 @@ vec3 material_rim(vec3 normal, vec3 view) {
     return rim;
 }
 
-void main() {
-    vec3 normal = is_outline ? -shading_normal() : shading_normal(), view = normalize(eye - surface.position);
-    vec4 base = base_colour();
-    vec3 shade = SHADE_COLOUR * surface.colour.rgb;
-#ifdef USE_SHADE_TEXTURE
-    shade *= sample_slot(shade_texture, SHADE_SLOT).rgb;
-#endif
-
-    // Lamps add no terminators of their own. Those in front join the key, and those behind join the rim light.
-    vec3 direct = key_colour + 0.3 * fill_colour, back_light = rim_colour * rim_band(normal, view, rim_direction);
+// The light that falls straight on the front of a toon, and that which catches its rim. Lamps add no terminators of
+// their own: those in front join the key, and those behind join the rim light.
+void gather_lights(vec3 normal, vec3 view, out vec3 direct, out vec3 back) {
+    direct = key_colour + 0.3 * fill_colour + DIMMEST;
+    back = rim_colour * rim_band(normal, view, rim_direction);
 #ifdef USE_LAMPS
     for (int index = 0; index < (HDR == 1 ? lamp_count : LAMP_SLOTS); index++) {
         vec3 to_lamp, lamp = lamp_light(index, surface.position, to_lamp);
         float in_front = smoothstep(-0.4, 0.5, dot(to_lamp, view));
         direct += 0.7 * lamp * in_front;
-        back_light += lamp * (1.0 - in_front) * rim_band(normal, view, to_lamp);
+        back += lamp * (1.0 - in_front) * rim_band(normal, view, to_lamp);
     }
 #endif
-    vec3 even_gi = 0.5 * (environment_irradiance(vec3(0.0, 1.0, 0.0)) + environment_irradiance(vec3(0.0, -1.0, 0.0)));
-    vec3 gi = mix(environment_irradiance(normal), even_gi, GI_EQUALISATION);
+}
 
-    // The brightness follows the stage's only weakly, and stops at white.
-    float level = clamp(sqrt(sqrt(frame_exposure * brightest(direct + even_gi))), 0.4, 1.0);
-    float gi_share = clamp(brightest(even_gi) / brightest(direct), MIN_AMBIENT, MAX_AMBIENT) / brightest(even_gi);
-    direct = tinted(direct + 1e-4, DIRECT_TINT) / brightest(direct + 1e-4);
-    float scale = level / brightest(direct + tinted(even_gi, AMBIENT_TINT) * gi_share);
+// Finds the ambient light, and scales it and the direct light to add up to about white: less on a dim stage.
+void balance_lights(vec3 normal, inout vec3 direct, out vec3 ambient) {
+    const vec3 UP = vec3(0.0, 1.0, 0.0);
+    vec3 even = 0.5 * (environment_irradiance(UP) + environment_irradiance(-UP)) + DIMMEST;
+    ambient = mix(environment_irradiance(normal) + DIMMEST, even, GI_EQUALISATION);
+    float level = clamp(sqrt(sqrt(frame_exposure * brightest(direct + even))), 0.4, 1.0);
+    float share = clamp(brightest(even) / brightest(direct), MIN_AMBIENT, MAX_AMBIENT) / brightest(even);
+    direct = tinted(direct, DIRECT_TINT) / brightest(direct);
+    float scale = level / brightest(direct + tinted(even, AMBIENT_TINT) * share);
     direct *= scale;
-    gi = tinted(gi, AMBIENT_TINT) * gi_share * scale;
+    ambient = tinted(ambient, AMBIENT_TINT) * share * scale;
+}
 
-    vec3 colour = mix(shade, base.rgb, lit_fraction(normal, view)) * direct + base.rgb * gi;
-    colour += material_rim(normal, view) * mix(vec3(1.0), direct + gi, RIM_LIGHTING_MIX);
+void main() {
+    vec3 normal = shading_normal() * (is_outline ? -1.0 : 1.0), view = normalize(eye - surface.position);
+    vec4 base = base_colour();
+    vec3 shade = SHADE_COLOUR * surface.colour.rgb;
+#ifdef USE_SHADE_TEXTURE
+    shade *= sample_slot(shade_texture, SHADE_SLOT).rgb;
+#endif
+    vec3 direct, back, ambient;
+    gather_lights(normal, view, direct, back);
+    balance_lights(normal, direct, ambient);
+
+    vec3 colour = mix(shade, base.rgb, lit_fraction(normal, view)) * direct + base.rgb * ambient;
+    colour += material_rim(normal, view) * mix(vec3(1.0), direct + ambient, RIM_LIGHTING_MIX);
     vec3 glow = emission(), line = OUTLINE_COLOUR * mix(vec3(1.0), colour + glow, OUTLINE_LIGHTING_MIX);
 #ifndef IS_SCENERY
-    colour = with_rim(colour, back_light * (1.0 - 0.4 * on_head), normal, view);
+    colour = with_rim(colour, back * (1.0 - 0.4 * on_head), normal, view);
 #endif
-    write_painted(mix(colour + glow, line, outline_strength), base.a);
+    write_painted(mix(colour + glow, line, clamp(outline_strength, 0.0, 1.0)), base.a);
 }

@@ -24,7 +24,9 @@ void main() {
     ivec2 texel = ivec2(gl_FragCoord.xy);
     float depth = linear_depth(texelFetch(depths, texel, 0).r), view_height = 2.0 * length(ndc_to_ray[1]) * depth;
     vec3 point = point_at(texel);
-    vec3 normal = normalize(cross(tangent(texel, point, ivec2(1, 0)), tangent(texel, point, ivec2(0, 1))));
+    vec3 across = tangent(texel, point, ivec2(1, 0)), up = tangent(texel, point, ivec2(0, 1));
+    vec3 normal = normalize(cross(across, up));
+    float bulge = 0.15 * (length(across) + length(up));  // of a curved surface over the plane through those texels
     float radius = min(RADIUS, MAX_RADIUS * view_height), reach = radius / view_height * float(textureSize(depths, 0).y);
 
     // The spiral's turn repeats every four texels each way, which is just what the blur averages.
@@ -34,7 +36,7 @@ void main() {
         float along = 1.0 + reach * (float(tap) + pattern / 16.0) / float(OCCLUSION_TAPS);
         vec3 offset = point_at(texel + ivec2(round(along * vec2(cos(angle), sin(angle))))) - point;
         float apart = length(offset) + 1e-6;
-        hidden += max(dot(offset, normal) / apart - 0.12, 0.0) * clamp(2.0 - apart / radius, 0.0, 1.0);
+        hidden += max((dot(offset, normal) - bulge) / apart - 0.08, 0.0) * clamp(2.0 - apart / radius, 0.0, 1.0);
     }
     pixel = vec4(max(1.0 - 2.4 * hidden / float(OCCLUSION_TAPS), 0.15), depth, 0.0, 0.0);
 }

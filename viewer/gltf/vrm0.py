@@ -7,6 +7,7 @@ and -1 for a missing index.
 import numpy as np
 
 from viewer.gltf.document import GltfDocument, Json
+from viewer.media.pictures import srgb_to_linear
 
 RECEIVE_SHADOW_RATE = "receiveShadowRate"
 """The key that `upgrade_material` adds to MToon for the strength of shadows, which VRM 1.0 cannot state."""
@@ -158,9 +159,7 @@ def _uv_transform(width: float, height: float, u: float, v: float) -> Json:
 
 def _linear_colour(name: str, colour: list[float]) -> list[float]:
     """Unity stores emission as linear, and every other colour as sRGB."""
-    rgb = np.maximum(colour[:3], 0)
-    linear = np.where(rgb < 0.04045, rgb / 12.92, ((rgb + 0.055) / 1.055) ** 2.4)
-    return colour if name == "_EmissionColor" else [*linear, *colour[3:]]
+    return colour if name == "_EmissionColor" else [*srgb_to_linear(np.maximum(colour[:3], 0)).tolist(), *colour[3:]]
 
 
 def _vector(unity: Json) -> list[float]:

@@ -18,15 +18,8 @@ ANISOTROPY = 8.0  # which keeps a floor's texture sharp, but costs a software re
 _MORPH_UNIT = 10  # those below are the frame's
 _SLOT_UNITS = {slot: unit for unit, slot in enumerate(TEXTURE_SLOTS, _MORPH_UNIT + 1)}
 _SAMPLERS = {"morph_deltas": _MORPH_UNIT} | {f"{slot}_texture": unit for slot, unit in _SLOT_UNITS.items()}
-_BASE_FEATURES = frozenset(  # those that the base colour depends on
-    {
-        "USE_ALPHA_TEST",
-        "USE_BASE_COLOUR_TEXTURE",
-        "USE_UV_MAPPINGS",
-        "USE_UV_ANIMATION",
-        "USE_UV_ANIMATION_MASK_TEXTURE",
-    }
-)
+_UV_FEATURES = {"USE_UV_MAPPINGS", "USE_UV_ANIMATION", "USE_UV_ANIMATION_MASK_TEXTURE"}
+_BASE_FEATURES = _UV_FEATURES | {"USE_ALPHA_TEST", "USE_BASE_COLOUR_TEXTURE", "IS_PAINTED"}  # for an unshaded pass
 _GL_SRGB8_ALPHA8, _GL_SRC1_ALPHA, _GL_ONE_MINUS_SRC1_ALPHA = 0x8C43, 0x8589, 0x88FB
 _BLEND_OVER_DUAL_SOURCE: Any = (_GL_SRC1_ALPHA, _GL_ONE_MINUS_SRC1_ALPHA, moderngl.ONE, _GL_ONE_MINUS_SRC1_ALPHA)
 
@@ -151,6 +144,7 @@ def _material_inputs(material: Material) -> ShaderInputs:
     params = material.params
     needs = {
         "USE_ALPHA_TEST": material.alpha_mode != "OPAQUE",
+        "IS_PAINTED": material.shading != "pbr",
         "USE_METAL": material.shading == "pbr" and params["metallic"] > 0,
         "USE_UV_ANIMATION": params["uv_animation"].any(),
         "USE_UV_MAPPINGS": material.mappings or params["uv_rotation"] or params["uv_mirror"].any(),

@@ -20,7 +20,7 @@ def with_sorted_instances(model: Model, view_projection: np.ndarray) -> Model:
     """The model with its instances from back to front, if any of it is blended."""
     if len(model.transforms) < 2 or _is_floor_mark(model) or not (model.translucent or _blended_primitives(model)):
         return model
-    order = np.argsort(-_depths(model, -1, view_projection), kind="stable")
+    order = np.argsort(-_depths(model, None, view_projection), kind="stable")
     weights = None if model.morph_weights is None else model.morph_weights[order]
     return replace(model, transforms=model.transforms[order], tints=model.tints[order], morph_weights=weights)
 
@@ -48,19 +48,18 @@ def back_to_front(
             yield list(things)
 
 
-def _blended_parts(batch: Batch) -> list[tuple[Batch, int]]:
-    """The parts of a batch that are sorted apart, each with the index of its anchor in the mesh."""
+def _blended_parts(batch: Batch) -> list[tuple[Batch, int | None]]:
+    """The parts of a batch that are sorted apart, each with the key of its anchor in the mesh."""
     if not (batch.has_materials and batch.mesh.materials):
-        return [(batch, -1)] if batch.model.translucent and not _is_floor_mark(batch.model) else []
+        return [(batch, None)] if batch.model.translucent and not _is_floor_mark(batch.model) else []
     blended, primitives = _blended_primitives(batch.model), batch.mesh.materials.primitives
     if any(primitives[index].material.shading == "mtoon" for index in blended):
-        return [(replace(batch, primitives=blended), -1)]
+        return [(replace(batch, primitives=blended), None)]
     return [(replace(batch, primitives=(index,)), index) for index in blended]
 
 
 def _blended_primitives(model: Model) -> tuple[int, ...]:
-    primitives = model.mesh.materials.primitives if model.mesh.materials else ()
-    return tuple(index for index, each in enumerate(primitives) if each.material.alpha_mode == "BLEND")
+    return tuple(index for index in model.mesh.anchors if index is not None) if model.mesh.materials else ()
 
 
 def _is_floor_mark(model: Model) -> bool:
@@ -70,7 +69,7 @@ def _is_floor_mark(model: Model) -> bool:
     return bool(np.abs(model.transforms[:, :, 1, [0, 2, 3]]).max() < 0.05)
 
 
-def _depths(model: Model, anchor: int, view_projection: np.ndarray) -> np.ndarray:
+def _depths(model: Model, anchor: int | None, view_projection: np.ndarray) -> np.ndarray:
     """Metres (instances,) in front of the eye, of one of the mesh's anchors."""
     bone, centre = model.mesh.anchors[anchor]
     return model.transforms[:, bone] @ centre @ view_projection[3, :3] + view_projection[3, 3]

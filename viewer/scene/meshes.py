@@ -55,11 +55,14 @@ class Mesh:
         return not np.ptp(self.vertices["position"][:, 1])
 
     @cached_property
-    def anchors(self) -> list[tuple[int, np.ndarray]]:
-        """A bone and the homogeneous centre (4,) that it carries, for each primitive and lastly for the whole mesh."""
-        runs = [each.triangles for each in self.materials.primitives] if self.materials else []
-        parts = [self.vertices[np.unique(self.triangles[run.start : run.stop]) if run else slice(1)] for run in runs]
-        return [_anchor(vertices) for vertices in (*parts, self.vertices)]
+    def anchors(self) -> dict[int | None, tuple[int, np.ndarray]]:
+        """A bone and the homogeneous centre (4,) that it carries: of each blended primitive, and under None of all."""
+        primitives = self.materials.primitives if self.materials else ()
+        return {None: _anchor(self.vertices)} | {
+            index: _anchor(self.vertices[np.unique(self.triangles[each.triangles])])
+            for index, each in enumerate(primitives)
+            if each.material.alpha_mode == "BLEND" and each.triangles
+        }
 
     def mirror(self, signs: ArrayLike = (-1, 1, 1)) -> "Mesh":
         """A copy with each axis multiplied by its sign, still facing outwards. It has the same key and bones."""
