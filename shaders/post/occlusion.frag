@@ -8,10 +8,11 @@ out vec4 pixel;
 const float RADIUS = 0.45;      // metres
 const float MAX_RADIUS = 0.12;  // picture heights
 
+// The surface at a texel, from the eye. Beyond the picture's edge there is none.
 vec3 point_at(ivec2 texel) {
-    ivec2 size = textureSize(depths, 0);
-    float depth = linear_depth(texelFetch(depths, clamp(texel, ivec2(0), size - 1), 0).r);
-    return view_ray((vec2(texel) + 0.5) / vec2(size)) * depth;
+    ivec2 size = textureSize(depths, 0), inside = clamp(texel, ivec2(0), size - 1);
+    float stored = max(texelFetch(depths, inside, 0).r, float(inside != texel));
+    return view_ray((vec2(texel) + 0.5) / vec2(size)) * linear_depth(stored);
 }
 
 // The step along the surface to the next texel. Of the two sides it takes the nearer, which is not across an edge.
@@ -26,7 +27,7 @@ void main() {
     vec3 point = point_at(texel);
     vec3 across = tangent(texel, point, ivec2(1, 0)), up = tangent(texel, point, ivec2(0, 1));
     vec3 normal = normalize(cross(across, up));
-    float bulge = 0.15 * (length(across) + length(up));  // of a curved surface over the plane through those texels
+    float bulge = 0.05 * (length(across) + length(up));  // of a curved surface over the plane through those texels
     float radius = min(RADIUS, MAX_RADIUS * view_height), reach = radius / view_height * float(textureSize(depths, 0).y);
 
     // The spiral's turn repeats every four texels each way, which is just what the blur averages.
