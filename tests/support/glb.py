@@ -56,7 +56,9 @@ class Glb:
         """Each channel's times and values, by node and path."""
         (animation,) = self.json["animations"]
         samplers = [(self.array(it["input"])[:, 0], self.array(it["output"])) for it in animation["samplers"]]
-        return {(it["target"]["node"], it["target"]["path"]): samplers[it["sampler"]] for it in animation["channels"]}
+        return {
+            (it["target"].get("node"), it["target"]["path"]): samplers[it["sampler"]] for it in animation["channels"]
+        }
 
     def matrices(self, times=None):
         """World matrices (times, nodes, 4, 4) at the keys nearest to `times`. With none, the default pose."""

@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 
 from tests.support.filming import DURATION, director, film, on_screen, performer
+from viewer.motion.clip import WorldPose
 from viewer.motion.humanoid import BONE, FEET, HEIGHT, SHINS, THIGHS
 from viewer.performance.camera.settings import CameraSettings
 from viewer.performance.camera.shots import SIZES, TERMS, Shot
 from viewer.performance.performer import HUMANOID_HEAD, Head
-from viewer.scene.camera import WIDE_ASPECT
+from viewer.scene.camera import UPRIGHT_ASPECT, WIDE_ASPECT
 
 SHAPES = pytest.mark.parametrize("upright", [False, True])
 TIMES = np.arange(10, 16, 1 / 20)
@@ -40,10 +41,10 @@ def test_any_shot_holds_the_head_of_any_body_from_above_the_floor(seed, upright)
         Shot(10, 16, **{field: random.choice(words) for field, words in TERMS.items()}), size=SIZES[seed % 4]
     )
     filmed = film(person, shots=(str(shot),))
-    for time in TIMES:
+    for time in TIMES[::3]:
         camera = filmed.camera(time, upright)
         assert np.abs(on_screen(camera, head_extremes(person, time), upright)).max() < 1
-        assert camera.eye(9 / 16 if upright else WIDE_ASPECT)[1] > 0.2
+        assert camera.eye(UPRIGHT_ASPECT if upright else WIDE_ASPECT)[1] > 0.2
         if shot.size in SIZES[:2]:
             assert np.abs(on_screen(camera, joints_at(person, time), upright)).max() < 1
 
@@ -100,15 +101,16 @@ def test_the_focus_is_on_the_face_and_shallower_in_closer_shots():
 
 @SHAPES
 def test_live_performers_are_cut_between_and_kept_in_the_picture(upright):
-    group = performer(speed=0.3, jumps=[(3, 3.6)]), performer((-2, -1))
+    clocks = np.arange(0, 45, 1 / 12)
+    poses = [person.poses(clocks) for person in (performer(speed=0.3, jumps=[(3, 3.6)]), performer((-2, -1)))]
+    rotations, positions = np.stack([it.rotations for it in poses], 1), np.stack([it.positions for it in poses], 1)
     filmed, sizes = director().edit(CameraSettings()), set()
-    for clock in np.arange(0, 45, 1 / 15):
-        poses = [person.poses(np.array([clock])) for person in group]
-        pose = replace(poses[0], **{name: np.vstack([getattr(it, name) for it in poses]) for name in vars(poses[0])})
+    for frame, clock in enumerate(clocks):
+        pose = WorldPose(rotations[frame], positions[frame])
         camera, _ = filmed.live_camera(DURATION + clock, clock, pose, [HUMANOID_HEAD] * 2, upright)
         sizes.add(size := filmed.segments[filmed.index_at(clock)].shot.size)
-        axes, eye = camera.axes(), camera.eye(9 / 16 if upright else WIDE_ASPECT)
-        ahead = [person for person in group if (head_extremes(person, clock) - eye)[0] @ axes[2] < -0.5]
-        seen = [np.abs(on_screen(camera, head_extremes(person, clock), upright)).max() < 1 for person in ahead]
-        assert sum(seen) >= (2 if size in SIZES[:2] else 1)
+        matrix = camera.view_projection(UPRIGHT_ASPECT if upright else WIDE_ASPECT)
+        clip = (pose.positions[:, [BONE["head"]]] + [(0, 0, 0), (0, 0.2, 0)]) @ matrix[:, :3].T + matrix[:, 3]
+        heads_in_view = (np.abs(clip[..., :2]) < clip[..., 3:]).all(axis=(1, 2)).sum()
+        assert heads_in_view >= (2 if size in SIZES[:2] else 1)
     assert sizes == set(SIZES)

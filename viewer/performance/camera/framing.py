@@ -49,7 +49,7 @@ class Composition(NamedTuple):
     room_below: float  # the fraction of any spare height that goes under the subject
     dolly: float  # the picture's size at the far end of a dolly, over that at the near end
     spheres: list[int]  # that it holds
-    upright_spheres: list[int]  # that an upright picture holds across its width
+    core_spheres: list[int]  # that it holds if the hands may leave: across an upright picture, or live
 
 
 COMPOSITIONS = {
@@ -102,7 +102,7 @@ class Framing:
         rotations = quat.from_euler(np.column_stack([self._yaws, -self._pitches, zero + self._roll]), "YXZ")
         self.axes = quat.to_matrix(rotations)  # (samples, 3, 3) with the columns right, up and back
 
-    def bounds(self, blocking: Blocking, anchors: np.ndarray) -> np.ndarray:
+    def bounds(self, blocking: Blocking, anchors: np.ndarray, holds_hands: bool = True) -> np.ndarray:
         """The bounds (samples, 4) that just hold the subject, in the plane of the `anchors` (samples, 3)."""
         composition, slope = self.composition, math.tan(self._lens / 2)
         offsets = blocking.centres - anchors[:, None, None]
@@ -110,8 +110,8 @@ class Framing:
         # What is nearer than the anchor looks larger, so it needs more room.
         widths = blocking.radii + back * (slope * self.aspect * self._safe_width)
         heights = blocking.radii + back * (slope * composition.safe_area)
-        above = composition.spheres
-        sides = composition.upright_spheres if self.upright else above
+        above = composition.spheres if holds_hands else composition.core_spheres
+        sides = composition.core_spheres if self.upright else above
         below = above if self.size in WHOLE_BODY_SIZES else [HEAD]
         edges = (widths - across, sides), (widths + across, sides), (heights - up, below), (heights + up, above)
         bounds = np.column_stack([reach[:, :, spheres].max(axis=(1, 2)) for reach, spheres in edges])

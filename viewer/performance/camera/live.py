@@ -17,15 +17,15 @@ from viewer.performance.camera.framing import (
 from viewer.performance.camera.shots import SIDES, WHOLE_BODY_SIZES, Shot
 from viewer.scene.camera import Camera
 
-MARGIN, WHOLE_BODY_MARGIN = 0.03, 0.05  # statures of room for a move that comes with no warning
+MARGIN = 0.04  # statures of room for a move that comes with no warning
 REACH_UP, REACH_OUT = 1.17, 0.3  # statures above the floor and to each side that a whole-body shot always holds
-OPEN_HALF_LIFE = 0.07  # seconds, with which the bounds open for a move
+OPEN_HALF_LIVES = (0.35, 0.05)  # seconds, with which the bounds open while the margin holds, and once it is far gone
 CLOSE_SPEED = 0.02  # statures a second, at which they close again
 MAX_STEP = 0.5  # seconds between frames; after a longer pause the framing starts afresh
 
 
 class LiveOperator:
-    """Follows with a lag, where `frame_shot` looks ahead. Its bounds keep a margin, open fast and close slowly."""
+    """Follows with a lag, where `frame_shot` looks ahead. Its bounds keep a margin, and close only slowly."""
 
     def __init__(self) -> None:
         self._framed: tuple[Shot, int, bool] | None = None  # the shot, the number of performers, and if it is upright
@@ -50,17 +50,16 @@ class LiveOperator:
         half_life, stature = framing.composition.follow / 2, blocking.statures.max()
 
         anchor = self._anchor.follow(anchor_positions(shot.size, blocking), step, half_life)
-        needed = framing.bounds(blocking, anchor)
+        needed = framing.bounds(blocking, anchor, holds_hands=shot.size in WHOLE_BODY_SIZES) + MARGIN * stature
         if shot.size in WHOLE_BODY_SIZES:
-            needed += WHOLE_BODY_MARGIN * stature
             needed[:, TOP] = np.maximum(needed[:, TOP], REACH_UP * stature - anchor[:, 1])
             needed[:, [LEFT, RIGHT]] = np.maximum(needed[:, [LEFT, RIGHT]], REACH_OUT * stature)
         else:
-            needed += MARGIN * stature
             crop = self._crop.follow(framing.crop_heights(blocking), step, half_life)
             needed[:, BOTTOM] = np.maximum(needed[:, BOTTOM], anchor[:, 1] - crop)
         self._peaks = np.maximum(needed, self._peaks - CLOSE_SPEED * stature * step)
-        bounds = self._bounds.follow(self._peaks, step, OPEN_HALF_LIFE)
+        shortfall = 0 if self._bounds.value is None else (needed - self._bounds.value).max() / (MARGIN * stature)
+        bounds = self._bounds.follow(self._peaks, step, float(np.interp(shortfall, (0.5, 3), OPEN_HALF_LIVES)))
         rows = framing.compose(anchor, bounds, 0.0, blocking.statures)
         return CameraPath(np.zeros(1), rows).camera(0), blocking
 
@@ -69,14 +68,16 @@ class _LowPass:
     """Two exponential filters in series, which make a critically damped spring. It starts at its first value."""
 
     def __init__(self) -> None:
-        self._stages: tuple[np.ndarray, np.ndarray] | None = None
+        self.value: np.ndarray | None = None
+        self._halfway = np.zeros(0)  # the first filter's
 
-    def follow(self, value: np.ndarray, step: float, half_life: float) -> np.ndarray:
-        first, second = self._stages or (value, value)
+    def follow(self, goal: np.ndarray, step: float, half_life: float) -> np.ndarray:
+        if self.value is None:
+            self.value = self._halfway = goal
         gain = 1 - 0.5 ** (step / half_life)
-        first = first + gain * (value - first)
-        self._stages = first, second + gain * (first - second)
-        return self._stages[1]
+        self._halfway = self._halfway + gain * (goal - self._halfway)
+        self.value = self.value + gain * (self._halfway - self.value)
+        return self.value
 
 
 def _choose_subject(shot: Shot, everyone: Blocking) -> int | None:
