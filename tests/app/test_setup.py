@@ -24,7 +24,8 @@ def test_a_version_1_setup_opens_whole(name):
     setup, stored = read_setup(VERSION1 / name, SCENES), tomllib.loads((VERSION1 / name).read_text())
     for part in ("settings", "camera", "playback"):
         table = tomllib.loads(tomli_w.dumps(to_table(getattr(setup, part), VERSION1)))
-        assert {key: table[key] for key in stored[part]} == stored[part]
+        listed = {key: [stored[part][key]] for key in stored[part].keys() & {"figure"}}  # now one for each performer
+        assert {key: table[key] for key in stored[part]} == stored[part] | listed
     if "beats" in stored:
         assert {"times": setup.beats.times.tolist(), "positions": setup.beats.positions.tolist()} == stored["beats"]
 

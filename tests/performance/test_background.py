@@ -1,5 +1,6 @@
 """Colours, pictures, panoramas and videos behind the performers."""
 
+import json
 import math
 from dataclasses import replace
 
@@ -7,10 +8,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from tests.support.files import PLAIN
 from tests.support.footage import encode_video
 from tests.support.scenery import SHOT, SceneryBuilder, staged_frame
 from viewer.errors import UserError
 from viewer.media.pictures import LUMINANCE
+from viewer.media.video import read_frames
 from viewer.performance.background import BackgroundSettings, load_background, parse_colour, with_background
 from viewer.progress import no_progress
 from viewer.scene.camera import Camera
@@ -83,3 +86,22 @@ def test_scenery_from_a_file_stays_in_front_of_a_background(tmp_path):
     frame = frame_of(stage=stage, background_colour="red")
     assert frame.models[0].mesh.materials and len(frame.lighting.lamps) == 1
     assert frame.background.pixels.tolist() == [[[255, 0, 0]]]
+
+
+def test_an_export_has_each_frame_of_the_video_and_alpha_leaves_it_out(tmp_path, beatstage):
+    video = encode_video(tmp_path / "a.mp4", [np.full((18, 32, 3), 20 * n, np.uint8) for n in range(10)], fps=10)
+    words = "render", "player", "--motion", PLAIN, "--size", "64x36", "--quality", "low", "--background", video
+    assert beatstage(*words, "--start", 0, "--duration", 0.3, "--fps", 20, "--out", tmp_path / "b.mp4").status == 0
+    assert [round(pixels[:4, :4].mean() / 20) for _, pixels in read_frames(tmp_path / "b.mp4")] == [0, 0, 1, 1, 2, 2]
+    assert beatstage(*words, "--at", 0, "--alpha", "--out", tmp_path / "c.png").status == 0
+    assert not np.asarray(Image.open(tmp_path / "c.png"))[:4, :4].any()
+
+
+def test_info_describes_a_picture_and_a_stage(tmp_path, beatstage):
+    files = (
+        picture(tmp_path / "a.png", "red", (64, 32)),
+        SceneryBuilder(translation=[0, 2, 0]).room().write(tmp_path / "a.gltf"),
+    )
+    panorama, stage = (json.loads(beatstage("info", file, "--json").out) for file in files)
+    assert panorama == {"kind": "picture", "width": 64, "height": 32, "panorama": True}
+    assert stage.items() >= {"kind": "stage", "triangles": 72, "scale": 1, "spot": [0, 2, 0]}.items()
