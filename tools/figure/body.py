@@ -13,7 +13,7 @@ from tools.figure.surfaces import Part, Weights, lookup, pair, profile, sheet, s
 from viewer.math import quaternions as quat
 from viewer.motion.humanoid import finger_bones
 
-ARM_HEIGHT, ARM_Z = 1360, -14
+ARM_HEIGHT, ARM_Z = 1357, -14
 ELBOW, WRIST = 248, 470  # from the shoulder joint
 HIP, KNEE, ANKLE, LEG_X = 940, 520, 100, 73
 TORSO_SQUARENESS = 2.35
@@ -46,14 +46,16 @@ ARM = np.array(
     [
         (-70, 30, 34, 34, 42),
         (-35, 36, 39, 39, 47),
-        (-12, 37, 39, 41, 47),
-        (12, 37, 38, 43, 46),
-        (40, 36, 36, 44, 45),
+        (-16, 37, 39, 40, 47),
+        (0, 36, 39, 41, 47),
+        (18, 36, 38, 42, 46),
+        (44, 36, 36, 43, 45),
         (90, 34, 34, 42, 42),
         (160, 31, 32, 39, 40),
-        (216, 27, 28, 33, 34),
-        (248, 26, 27, 32, 33),
-        (280, 27, 30, 33, 36),
+        (210, 27, 28, 33, 34),
+        (236, 26, 28, 32, 34),
+        (260, 26, 29, 32, 35),
+        (286, 27, 30, 33, 36),
         (325, 27, 30, 33, 36),
         (398, 19, 23, 24, 29),
         (447, 15, 20, 19, 24),
@@ -104,7 +106,7 @@ class Body:
             *(_mix_builds(t, 2, build) for t in (ARM, LEG)),
         )
         self._shoulder = 118 + 31 * build
-        self._wrist, self._hand_scale = np.array([self._shoulder + WRIST, ARM_HEIGHT, ARM_Z]), 1 + 0.14 * build
+        self._wrist, self._hand_scale = np.array([self._shoulder + WRIST, ARM_HEIGHT, ARM_Z]), 0.94 + 0.16 * build
         self.rig = Rig()
         self._add_joints()
         self._add_colliders()
@@ -134,7 +136,7 @@ class Body:
         """Heights (rows, columns) from each column's top to its bottom, closest where the torso curves most."""
         levels = np.arange(len(TORSO))
         first, last = (np.interp(np.negative(heights), -TORSO[:, 0], levels) for heights in (tops, bottoms))
-        rows = np.linspace(first, last, round(np.max(last - first)) + 2)
+        rows = np.linspace(first, last, round(np.max(last - first) + np.ptp(first)) + 2)
         return np.interp(rows, levels, TORSO[:, 0]).reshape(len(rows), -1)
 
     def torso_weights(self, points: np.ndarray) -> Weights:

@@ -5,19 +5,36 @@ import numpy as np
 
 from tools.figure.body import ANKLE, ELBOW, KNEE, LEG_X, Body
 from tools.figure.painting import Canvas, Colour, mix, ramp, rgb, shaded
-from tools.figure.rig import Spring, blend_along, chain_weights
+from tools.figure.rig import Chain, Rig, Spring, blend_along, chain_weights
 from tools.figure.surfaces import Part, lookup, pair, profile, sheet, stack, superellipse
 from viewer.math import quaternions as quat
+from viewer.motion.humanoid import SIDES
 
 Palette = dict[str, Colour]
 Stripes = list[tuple[str, float, float]]
 """Bands of trim: each one's colour, and from and to what distance from an edge it runs."""
 
 GOLD = rgb("#f0c35c")
-SKIRT_SPRING = Spring(stiffness=0.9, drag=0.5, gravity=0.2, radius=22, colliders=("legs",))
+FRILL_END = 1.12  # in lengths of its skirt
+SKIRT_SPRING = Spring(stiffness=1.15, drag=0.42, gravity=0.15, radii=(20, 52), colliders=("legs",))
+SHOE_LAST = np.array(  # from heel to toe: z, the half-width, and the height of the upper
+    [
+        (-52, 0, 0),
+        (-49, 16, 90),
+        (-32, 29, 128),
+        (0, 33, 134),
+        (30, 35, 116),
+        (62, 38, 86),
+        (100, 41, 64),
+        (135, 37, 54),
+        (160, 26, 47),
+        (172, 12, 39),
+        (175, 0, 0),
+    ]
+)
 
 
-class Garment(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True, tag_field="kind", tag=str.lower):
+class Garment(msgspec.Struct, forbid_unknown_fields=True, kw_only=True, tag_field="kind", tag=str.lower):
     """A piece of clothing. Its colours are names in the look's palette."""
 
     colour: str
@@ -111,7 +128,7 @@ class Sleeves(Garment):
 
     def build(self, body: Body, palette: Palette) -> list[Part]:
         points, weights = body.arm(*self.span, self.ease, self.rings)
-        canvas = self.canvas(points, palette, 0.6)
+        canvas = self.canvas(points, palette, 0.85)
         if self.span[1] - self.span[0] > 250:
             _paint_folds(canvas, canvas.top + self.span[0] - ELBOW, 60, canvas.u + 0.25)
         if self.braid:
@@ -164,16 +181,9 @@ class Skirt(Garment):
     frill: str | None = None  # the colour of a petticoat that shows under the hem
 
     def build(self, body: Body, palette: Palette) -> list[Part]:
-        rig, chains = body.rig, []
-        for around in np.linspace(0, 1, 7) if self.opening else (np.arange(12) + 0.5) / 12:
-            points = self._surface(body, np.array([around]), np.array([0.2, 0.48, 0.75, 1]))[:, 0]
-            # A chain hangs from a joint that turns with its thigh, since colliders alone let a high kick through.
-            x, _, z = quat.normalise(points[0] * (1, 0, 1))
-            mount = f"skirtMount{len(rig.chains)}"
-            rig.add_joints("hips", {mount: points[0]})
-            if abs(x) > 0.05:
-                rig.constraints[mount] = "leftUpperLeg" if x > 0 else "rightUpperLeg", 0.45 + 0.2 * z
-            chains.append(rig.add_chain("skirt", mount, points, SKIRT_SPRING))
+        places = np.linspace(0, 1, 10) if self.opening else (np.arange(16) + 0.5) / 16
+        guides = self._surface(body, places, np.array([0.2, 0.5, 0.8, FRILL_END if self.frill else 1])).swapaxes(0, 1)
+        chains = [_add_skirt_chain(body.rig, guide) for guide in guides]
 
         def part(points: np.ndarray, canvas: Canvas, smooth: np.ndarray) -> Part:
             anchor = blend_along(smooth[..., 1], "hips", (1000, 1120, "spine"))
@@ -199,7 +209,7 @@ class Skirt(Garment):
             points = self._surface(body, around, down, -3)[:, ::-1]
             parts.append(part(points, Canvas(points, palette[self.lining], 0.01), smooth[:, ::-1]))
         if self.frill:
-            around, down = np.linspace(0, 1, 97), np.array([0.93, 1.12])
+            around, down = np.linspace(0, 1, 97), np.array([0.93, FRILL_END])
             waves = np.resize([0, 1, 0, -1], len(around)) * np.array([[1], [8]]) - [[17], [12]]
             points = self._surface(body, around, down, waves)
             parts.append(part(points, Canvas(points, palette[self.frill], 0.01), self._surface(body, around, down)))
@@ -224,16 +234,12 @@ class Shoes(Garment):
     laces: str | None = None
     bulk: float = 1.0  # their relative width
 
-    # From heel to toe: z, the half-width, and the height of the upper.
-    LAST = ((-52, 0, 34), (-49, 16, 90), (-32, 29, 128), (0, 33, 134), (30, 35, 116), (62, 38, 86), (100, 41, 64),
-            (135, 37, 54), (160, 26, 47), (172, 12, 39), (175, 0, 20))  # fmt: skip
-
     def build(self, body: Body, palette: Palette) -> list[Part]:
-        z, widths, heights = np.array(self.LAST, float).T[..., None]
+        z, widths, heights = SHOE_LAST.T[..., None]
         z, widths = z * (1 + 0.1 * body.build), widths * self.bulk * (1 + 0.12 * body.build)
         tread = lookup([(-60, 34), (10, 32), (80, 18), (200, 20)], z)[0]
         across, up = superellipse(np.linspace(-90, 90, 9), 2.3)
-        upper = stack(LEG_X + widths * across, tread - 2 + (heights - tread) * up, z)
+        upper = stack(LEG_X + widths * across, tread - 2 + np.maximum(heights - tread, 0) * up, z)
         canvas = self.canvas(upper, palette, 0.8)
         if self.toe:
             canvas.fill(palette[self.toe], np.minimum(122 - canvas.z, canvas.z + 28 + 0.2 * (canvas.y - 34)))
@@ -242,7 +248,8 @@ class Shoes(Garment):
             _paint_laces(canvas, palette[self.colour], palette[self.laces], 1.25 * canvas.z, on_instep)
         arch = lookup([(0, 0), (12, 0), (30, 14), (80, 0), (135, 0), (200, 9)], z)[0]
         sides, rises = np.array([(-1, -1, -1, 1, 1, 1, -1), (0, 0.85, 1, 1, 0.85, 0, 0)])
-        sole = stack(LEG_X + (widths + 3 * (widths > 0)) * sides, arch + (tread - arch) * rises, z * 1.02)
+        sole = stack(LEG_X + (widths + 3) * sides, arch + (tread - arch) * rises, z * 1.02)
+        sole[[0, -1]] = sole[[0, -1]].mean(axis=1, keepdims=True)  # closes its ends
 
         def part(points: np.ndarray, canvas: Canvas) -> Part:
             weights = blend_along(points[..., 2], "leftFoot", (85, 130, "leftToes"))
@@ -251,6 +258,18 @@ class Shoes(Garment):
             return sheet("cloth", points, canvas, weights)
 
         return pair(part(upper, canvas), part(sole, Canvas(sole, palette[self.sole], 0.01)))
+
+
+def _add_skirt_chain(rig: Rig, points: np.ndarray) -> Chain:
+    """A chain that hangs from joints which turn with the nearer thighs, since colliders alone let a kick through."""
+    x, _, z = quat.normalise(points[0] * (1, 0, 1))
+    parent = "hips"
+    for side, sign in SIDES.items():
+        if share := float(ramp(sign * x, -0.5, 0.5)):
+            mount = f"skirt{len(rig.chains)}_{side}"
+            rig.add_joints(parent, {mount: points[0]})
+            rig.constraints[mount], parent = (side + "UpperLeg", share * (0.62 + 0.33 * z)), mount
+    return rig.add_chain("skirt", parent, points, SKIRT_SPRING)
 
 
 def _paint_folds(canvas: Canvas, along: np.ndarray, reach: float, around: np.ndarray) -> None:

@@ -25,6 +25,8 @@ SHARP_LOWER_LID = (-19.5, -1), (-16, -10), (-9, -15.2), (2, -16.6), (13, -14.8),
 SHUT_LID = (-19.5, -4), (-16, -6.6), (-8.5, -9.2), (2, -10.2), (12.5, -9), (19.5, -6.4), (23.5, -3.6)
 LAUGHING_LID = (-19.5, -7), (-16, -2.5), (-8.5, 2), (2, 3.6), (12.5, 1.4), (19.5, -3.4), (23.5, -7)
 LID_POINTS, LIP_POINTS = 15, 13
+LIP_SPOKES = 0, 40, 52, 62, 72, 81, 90, 99, 108, 118, 128, 140, 180  # from each point of a lip to the skin round it
+LID_OVERLAP = 3.4  # in a blink, so that it shuts eyes that surprise has widened
 IRIS_RADII = 14.4, 17.4
 
 
@@ -88,17 +90,17 @@ PRESETS = {
     "blink": Expression(_BLINK),
     "blinkLeft": Expression(_BLINK, right=Eye()),
     "blinkRight": Expression(right=_BLINK),
-    "happy": Expression(Eye(upper=(0, -0.6), lower=6, brow=(2.5, 3, 1)), Mouth(15, 5.6)),
+    "happy": Expression(Eye(upper=(0, -0.6), lower=6, brow=(1, 2.8, 1.6)), Mouth(15.2, 6.2)),
     "relaxed": Expression(Eye(upper=(-2.6, -3.6), lower=2.5, brow=(1.5, 0.5, -1.5)), Mouth(14, 4.2)),
     "sad": Expression(Eye(upper=(-1, -6), lower=2, brow=(6, -0.5, -5)), Mouth(10, -2.6)),
     "angry": Expression(Eye(upper=(-5.5, -0.5), lower=2, brow=(-9, -3, 3)), Mouth(10.5, -2)),
-    "surprised": Expression(Eye(upper=(2.6, 2.6), lower=-1.2, iris=0.84, brow=(6, 7, 4)), Mouth(8, 0.4, 2.4, 4.4, 1.2)),
+    "surprised": Expression(Eye(upper=(2.4, 2.4), lower=-0.8, iris=0.84, brow=(6, 7, 4)), Mouth(8, 0.4, 2.4, 4.4, 1.2)),
     "lookLeft": Expression(Eye(gaze=(7.5, 0)), right=Eye(gaze=(-6.5, 0))),
     "lookRight": Expression(Eye(gaze=(-6.5, 0)), right=Eye(gaze=(7.5, 0))),
     "lookUp": Expression(Eye(gaze=(0, 4), upper=(1.2, 1.2))),
     "lookDown": Expression(Eye(gaze=(0, -5), upper=(-2.6, -2.6), lower=-0.8)),
 }
-CUSTOM = {"laugh": Expression(Eye(laughing=1, brow=(2.5, 3, 1)), Mouth(15, 5.6))}
+CUSTOM = {"laugh": Expression(Eye(laughing=1, brow=(1, 2.8, 1.6)), Mouth(15.2, 6.2))}
 """Beyond VRM's presets. Since the eyes are shut already, these suppress blinking."""
 
 
@@ -126,6 +128,7 @@ def _lids(style: FaceStyle, eye: Eye) -> tuple[np.ndarray, np.ndarray]:
     upper[:, 1] += arch**0.7 * profile([eye.upper[0], *eye.upper, eye.upper[1]], along)
     lower[:, 1] += arch**1.5 * eye.lower
     upper, lower = (lid + eye.shut * (shut - lid) + eye.laughing * (laughing - lid) for lid in (upper, lower))
+    lower[:, 1] += arch**0.7 * eye.shut * LID_OVERLAP
     return upper, lower
 
 
@@ -175,20 +178,22 @@ def _lips(mouth: Mouth) -> tuple[np.ndarray, np.ndarray]:
 
 def _draw_mouth(mouth: Mouth) -> Drawing:
     upper, lower = _lips(mouth)
-    surround = _loop(*_lips(replace(mouth, half_width=28, smile=3, upper=11.5, lower=19.5)))
+    angles = np.radians(LIP_SPOKES)
+    surround = _loop(*(stack(-29 * np.cos(angles), 2 + reach * np.sin(angles)) for reach in (9.5, -22)))
     along = np.linspace(0, 1, LIP_POINTS)
     line = lookup([(0, 0.9), (0.15, 1.2), (0.35, 0.85), (0.5, 0.55)], np.minimum(along, 1 - along))[0]
     bite = profile([0, 1.4, 1.8, 1.4, 0], along) * (mouth.half_width - 5) / 7
-    tongue = _disc(np.array([0, -0.9 * mouth.lower - 1]), np.array([0.72 * mouth.half_width, 0.5 + 0.42 * mouth.lower]), 12)
+    tongue_radii = np.array([0.72 * mouth.half_width, 0.5 + 0.42 * mouth.lower])
+    tongue = _disc(np.array([0, -0.9 * mouth.lower - 1]), tongue_radii, 12)
     drawing = {
         "lips": np.linspace(_off(_loop(upper, lower), 0), _off(surround, 0), 3),
         "throat": np.array([_off(0 * surround, -6), _off(0.75 * surround, -5), _off(surround, -1)]),
         "tongue": _off(tongue, -3.2),
-        "teeth": np.array([_off(upper + (0, 1), -1.6), _off(upper - stack(0, bite), -1.8)]),
+        "teeth": np.array([_off(upper + stack(0, 1), -1.6), _off(upper - stack(0, bite), -1.8)]),
         "upper lip": _stroke(upper, 0.7 * line, -0.3 * line, 0.9),
         "lower lip": _stroke(lower, 0.15, -0.4, 0.6),
     }
-    return {name: grid + (0, MOUTH_HEIGHT, 0) for name, grid in drawing.items()}
+    return {name: grid + MOUTH_HEIGHT * quat.Y for name, grid in drawing.items()}
 
 
 def _loop(upper: np.ndarray, lower: np.ndarray) -> np.ndarray:

@@ -59,7 +59,10 @@ def _mesh_skin(head: Head, openings: list[np.ndarray]) -> tuple[np.ndarray, np.n
     places = np.vstack([fixed, *(ring.reshape(-1, 2) for ring in rings)])
     joined, bands, start = [np.arange(len(fixed))], [], len(fixed)
     for rows, columns, _ in (ring.shape for ring in rings):
-        bands.append(start + grid_triangles(rows, columns))
+        # Each lid or lip is meshed apart, so that diagonals fan out from both corners and no triangle there turns over.
+        numbers = start + np.arange(rows * columns).reshape(rows, columns)
+        for half in (numbers[:, : columns // 2 + 1], numbers[:, columns // 2 :]):
+            bands.append(half.ravel()[grid_triangles(*half.shape)])
         start += rows * columns
         joined.append(np.arange(start - columns, start - 1))
     indices = np.concatenate(joined)
@@ -119,7 +122,7 @@ def _paint_feature(name: str, grid: np.ndarray, style: FaceStyle, skin: Colour) 
 
 
 def _paint_iris(canvas: Canvas, style: FaceStyle, centre: np.ndarray) -> None:
-    """Dark under the lid and glowing at the bottom, with a pupil, a rim, and highlights on the same side of each eye."""
+    """Dark under the lid and glowing at the bottom, with a pupil, a rim, and highlights on one side in both eyes."""
     x, y = np.moveaxis((stack(canvas.x, canvas.y) - centre[:2]) / iris_radii(style), 2, 0)
     radius, iris, glow = np.hypot(x, y), rgb(style.iris), rgb(style.iris_glow)
     dark = mix(shaded(iris, 3), rgb(style.lash), 0.35) * 0.7

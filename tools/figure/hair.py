@@ -18,13 +18,28 @@ from viewer.math import quaternions as quat
 
 CENTRE, RADII = np.array([0, 135, -4]), np.array([94, 109, 99])  # of the scalp
 EQUATOR = 160  # the descent at which the scalp is widest
-HAIRLINE = [(0, 172), (25, 176), (45, 158), (62, 126), (74, 92), (98, 88), (110, 52), (145, 36), (180, 32)]  # azimuth and height
+HAIRLINE = [
+    (0, 172),
+    (25, 176),
+    (45, 158),
+    (62, 126),
+    (74, 92),
+    (98, 88),
+    (110, 52),
+    (145, 36),
+    (180, 32),
+]  # azimuth and height
 SHINE_HEIGHT = 188
-SHINE_STROKES = (-0.56, 0.15, 6, 1), (-0.2, 0.24, 11, 0), (0.2, 0.2, 7, 1), (0.56, 0.13, 10, 3)  # across and along a lock
+SHINE_STROKES = (
+    (-0.56, 0.15, 6, 1),
+    (-0.2, 0.24, 11, 0),
+    (0.2, 0.2, 7, 1),
+    (0.56, 0.13, 10, 3),
+)  # across and along a lock
 SPRINGS = {
-    "stiff": Spring(stiffness=1.8, drag=0.75, gravity=0, radius=4, colliders=("head",)),
-    "soft": Spring(stiffness=1.0, drag=0.55, gravity=0.1, radius=8, colliders=("head", "chest")),
-    "long": Spring(stiffness=0.9, drag=0.55, gravity=0.5, radius=18, colliders=("head", "chest", "arms")),
+    "stiff": Spring(stiffness=1.8, drag=0.75, gravity=0, radii=(4, 4), colliders=("head",)),
+    "soft": Spring(stiffness=1.0, drag=0.55, gravity=0.1, radii=(8, 10), colliders=("head", "chest")),
+    "long": Spring(stiffness=0.9, drag=0.55, gravity=0.5, radii=(18, 22), colliders=("head", "chest", "arms")),
 }
 BONE_LENGTH = 95
 # Round a lock's triangular section, in widths: across and outwards; then how much the normal faces outwards.
@@ -126,10 +141,11 @@ def _descent(heights: ArrayLike) -> np.ndarray:
 
 
 def _cap(style: HairStyle) -> Part:
-    """What shows between the locks: the scalp down to the hairline, drawn in to the nape."""
+    """What shows between the locks: the scalp down to the hairline, drawn in to the nape and closed."""
     azimuths = np.linspace(-180, 180, 29)
-    descents = np.linspace(0, _descent(lookup(HAIRLINE, np.abs(azimuths))[0]), 9)
+    descents = np.minimum(np.arange(9) / 7, 1)[:, None] * _descent(lookup(HAIRLINE, np.abs(azimuths))[0])
     points, normals = _scalp(azimuths, descents, -2 - 48 * ramp(descents, EQUATOR + 10, EQUATOR + 135))
+    points[-1] = CENTRE - (0, 80, 0)
     canvas = Canvas(points, rgb(style.colour), 0.15)
     canvas.wash(shaded(rgb(style.colour)), ramp(canvas.top, 20, 110))
     return sheet("hair", points, canvas, {"head": 1}, normals)

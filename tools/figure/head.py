@@ -72,7 +72,7 @@ class Head:
         down = self.point(azimuths, heights - 3, False) - self.point(azimuths, heights + 3, False)
         across = self.point(azimuths + 3, heights, False) - self.point(azimuths - 3, heights, False)
         true = quat.normalise(quat.normalise(np.cross(down, across)) + quat.Y * 1e-3 * (heights[..., None] - 100) / 100)
-        cylinder = stack(0.8 * np.sin(np.radians(azimuths)), 0, np.cos(np.radians(azimuths)))
+        cylinder = stack(0.8 * np.sin(np.radians(azimuths)), 0.15, np.cos(np.radians(azimuths)))
         amount = ramp(np.abs(azimuths), 95, 50) * ramp(heights, 0, 14)
         return quat.normalise(true + (cylinder - true) * 0.9 * amount[..., None])
 

@@ -13,7 +13,7 @@ from tools.figure.face import build_face
 from tools.figure.hair import HairStyle, build_hair
 from tools.figure.head import Head, to_body
 from tools.figure.ornaments import Bow, Necktie, Star
-from tools.figure.painting import rgb, shaded
+from tools.figure.painting import rgb
 from tools.figure.surfaces import MaterialName, Part, drop_shadow
 from tools.figure.vrm import Toon, write_vrm
 
@@ -64,11 +64,11 @@ def _toons(look: Look) -> dict[MaterialName, Toon]:
     skin_shade, skin_line = rgb("#f0cccb"), rgb(look.skin) * np.array([0.6, 0.4, 0.4])
     hair_line = rgb(look.hair.colour) ** 1.3 * np.array([0.62, 0.52, 0.62])
     return {
-        "face": Toon(skin_shade, shift=0.5, toony=0.92, outline=skin_line, outline_width=0.8),
-        "features": Toon(rgb("#ece6f0"), shift=0.5, toony=0.92, double_sided=True),
-        "skin": Toon(skin_shade, shift=-0.05, toony=0.9, outline=skin_line, outline_width=0.9),
-        "hair": Toon(rgb("#cfc0d8"), shift=-0.18, toony=0.9, outline=hair_line, outline_width=1.0),
+        "face": Toon(skin_shade, shift=0.6, toony=0.92, outline=skin_line, outline_width=0.8),
+        "features": Toon(rgb("#ece6f0"), shift=0.6, toony=0.92, double_sided=True),
+        "skin": Toon(skin_shade, shift=-0.22, toony=0.9, outline=skin_line, outline_width=0.9),
+        "hair": Toon(rgb("#cfc0d8"), shift=-0.28, toony=0.9, outline=hair_line, outline_width=1.0),
         "cloth": Toon(
-            rgb("#c2bee0"), shift=-0.25, toony=0.9, outline=rgb("#3a3050"), outline_width=1.2, double_sided=True
+            rgb("#c2bee0"), shift=-0.35, toony=0.9, outline=rgb("#3a3050"), outline_width=1.2, double_sided=True
         ),
     }

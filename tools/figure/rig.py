@@ -19,7 +19,7 @@ class Spring:
     stiffness: float
     drag: float
     gravity: float
-    radius: float
+    radii: tuple[float, float]  # in collisions, at its root and at its end
     colliders: tuple[str, ...]
 
 

@@ -17,7 +17,7 @@ from viewer.motion.humanoid import BONE
 
 METRES = 0.001  # in a millimetre
 MORPHS = [*PRESETS, *CUSTOM]
-FACE_MATERIALS = ("face", "features")  # their parts make the mesh that has the morph targets
+FACE_MATERIALS: tuple[MaterialName, ...] = ("face", "features")  # of the mesh that has the morph targets
 GAZE_RANGES = {"HorizontalInner": 32, "HorizontalOuter": 32, "VerticalUp": 25, "VerticalDown": 25}  # degrees
 LICENCE = {
     "authors": ["Beatstage"],
@@ -122,11 +122,11 @@ def _springs(rig: Rig, nodes: dict[str, int], local: _Local) -> Json:
     for chain in rig.chains:
         spring = chain.spring
         settings = {"dragForce": spring.drag, "gravityPower": spring.gravity}
-        settings["hitRadius"] = round(spring.radius * METRES, 5)
         stiffnesses = spring.stiffness * (1 + 0.5 ** np.arange(len(chain.joints)))  # a chain is stiffest at its root
+        radii = np.linspace(*spring.radii, len(chain.joints)) * METRES
         joints = [
-            {"node": nodes[joint], "stiffness": round(stiffness, 3), **settings}
-            for joint, stiffness in zip(chain.joints, stiffnesses, strict=True)
+            {"node": nodes[joint], "stiffness": round(stiffness, 3), "hitRadius": round(radius, 4), **settings}
+            for joint, stiffness, radius in zip(chain.joints, stiffnesses, radii, strict=True)
         ]
         springs.append({"joints": joints, "colliderGroups": [list(groups).index(name) for name in spring.colliders]})
     named_groups = [{"name": name, "colliders": members} for name, members in groups.items()]
