@@ -4,7 +4,6 @@ import logging
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
-from typing import get_args
 
 import numpy as np
 
@@ -14,10 +13,10 @@ from scenes.crowd.formats import check_counts, read_floor, read_scenario
 from scenes.crowd.plan import CrowdPlan, GoalSchedule
 from scenes.crowd.props import box_transforms
 from scenes.crowd.scenario import Scenario
-from scenes.crowd.settings import CrowdSettings, DemoName
+from scenes.crowd.settings import CrowdSettings
 from scenes.crowd.site_mesh import SiteMeshes, build_site_meshes
 from scenes.crowd.sites import Site, default_site
-from viewer.errors import UserError, error_prefix, file_error, file_message
+from viewer.errors import UserError, error_prefix, file_message
 from viewer.music.song import Song
 from viewer.progress import PreviewProgress, Progress
 
@@ -102,8 +101,6 @@ def _load_scenario(settings: CrowdSettings, song: Song) -> tuple[Scenario, Site]
 
 def _read_file(path: Path, random: np.random.Generator) -> Scenario:
     """Reads a scenario, or a bare floor plan, which is given random people."""
-    if not path.suffix and not path.is_file():
-        raise file_error(path, f"there is no such file or demo. The demos are {', '.join(get_args(DemoName))}.")
     if path.suffix.lower() != ".wkt":
         return read_scenario(path)
     scenario = Scenario(path.stem, read_floor(path), ())

@@ -41,7 +41,7 @@ def test_a_demo_may_be_named_in_place_of_a_file(tmp_path, beatstage):
     stored = setup_from_table({"scene": "crowd", "settings": {"scenario": "town"}}, tmp_path, SCENES)
     assert flagged.settings == stored.settings == CrowdSettings(demo="town")
     refusal = beatstage("export", "crowd", "--scenario", "twon", "--out", tmp_path / "a.npz")
-    assert "The demos are arrivals, theatre" in refusal.err
+    assert "there is no scenario 'twon'. Use town, or a file." in refusal.err
 
 
 def test_people_appear_as_they_are_planned_and_cancelling_restores_the_scene(host, monkeypatch):

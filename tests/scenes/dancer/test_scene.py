@@ -8,13 +8,14 @@ import pytest
 from scenes.dancer.choreography import DanceStep
 from scenes.dancer.phrases import phrase_at
 from scenes.dancer.scene import Dancer
-from scenes.dancer.settings import MAX_DANCERS, Formation
 from tests.support.music import steady_beats, write_babble, write_groove, write_silence
 from tests.support.rigs import write_dance
 from tests.support.scenes import built, dancer, points_of
 from viewer.app.setup import Setup
 from viewer.math import quaternions as quat
 from viewer.motion.take import load_take
+from viewer.performance.formations import Formation
+from viewer.performance.group import MAX_DANCERS
 from viewer.scene.events import KeyPress
 from viewer.scene.panel import Button, Note, Plot
 
@@ -118,7 +119,7 @@ def test_the_panel_lists_the_phrase_at_the_playhead_and_its_buttons_do_what_the_
     assert phrase_note(scene, TIME) == f"{phrase + 1} of {len(scene.dance.phrases)}: {moves}"
     rerolled, pinned, reseeded = (scene.on_event(KeyPress(key), TIME) for key in "XPN")
     assert button_results(scene, "Phrase") == {"Re-roll": rerolled, "Pin": pinned}
-    assert button_results(scene, "Dance") == {"Another dance": reseeded}
+    assert button_results(scene, "Motion") == {"Another dance": reseeded}
     undoing = {"Re-roll": rerolled, "Unpin": scene.settings, "Clear all edits": scene.settings}
     assert button_results(Dancer(pinned, scene.song, scene.dance), "Phrase") == undoing
 
@@ -151,5 +152,5 @@ def test_a_sound_that_is_no_song_still_gets_a_dance(write, message, tmp_path, wa
     assert all(np.isfinite(scene.frame(time).models[0].transforms).all() for time in times)
     assert_lanes_span_the_dance(scene)
     assert phrase_note(scene, 0).startswith(f"1 of {len(scene.dance.phrases)}: ")
-    (plot,) = panel_items(scene, 0, "Stage", Plot)
+    (plot,) = panel_items(scene, 0, "Timing", Plot)
     assert np.isfinite(list(plot.curves.values())).all()
