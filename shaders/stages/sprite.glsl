@@ -45,7 +45,7 @@ void emit_sprite(vec3 centre, vec2 half_size, float angle, vec3 light, float opa
 void emit_streak(vec3 tail, vec3 head, float radius, vec3 light, float opacity) {
     vec4 from = set_to_clip(tail), to = set_to_clip(head);
     vec2 pixels = (to.xy / to.w - from.xy / from.w) * resolution / 2.0 + 1e-4;
-    float half_length = radius + 0.5 * length(pixels) * metres_per_pixel(to);
-    opacity *= step(0.5, min(from.w, to.w));
-    emit_sprite(0.5 * (tail + head), vec2(half_length, radius), atan(pixels.y, pixels.x), light, opacity);
+    // Beside the lens the projection blows up, so the streak is held to its true length.
+    float span = min(length(pixels) * abs(metres_per_pixel(to)), set_placement.w * distance(tail, head));
+    emit_sprite(0.5 * (tail + head), vec2(radius + 0.5 * span, radius), atan(pixels.y, pixels.x), light, opacity);
 }

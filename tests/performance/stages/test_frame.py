@@ -85,6 +85,13 @@ def test_no_scenery_hides_a_performer_and_none_is_missing_in_any_of_the_director
         assert not (render(replace(frame, backdrop=(0, 1, 0, 1))) == (0, 255, 0)).all(axis=-1).any(), (at, angles)
 
 
+def test_no_firework_or_bulb_beside_the_lens_whites_out_the_picture(render):
+    among_bulbs = [shot((x, 2.6, -4.45), 0.05, 90, 0) for x in np.linspace(-0.5, 0.5, 12)]
+    for camera in [*(shot(yaw=yaw, pitch=25) for yaw in range(50, 110, 2)), *among_bulbs]:
+        frame = on_stage("rooftop", 8.6, camera)
+        assert render(frame, (32, 18)).mean() - render(replace(frame, grids=()), (32, 18)).mean() < 12, camera
+
+
 @pytest.mark.parametrize("name", MUSICAL_STAGES)
 def test_the_lights_answer_the_beat_and_a_chorus_is_brighter_than_a_verse(render, name):
     song = song_of([0.2, 0.95], kinds=[0, 0])

@@ -144,7 +144,8 @@ def _skyline() -> Mesh:
         heights = lowest + (tallest - lowest) * tallness - STREET_LEVEL
         widths, yaws = random.uniform(17, 32, (2, count)), random.choice([0.3, 0.75], count)
         warmth = random.random((count, 1)) ** 0.4
-        windows = 1.1 * (warmth * TUNGSTEN + (1 - warmth) * np.array([0.45, 0.75, 0.9]))
+        brightness = min(radius / 400, 1) ** 0.7  # near windows are large, and would draw the eye
+        windows = brightness * (warmth * TUNGSTEN + (1 - warmth) * np.array([0.45, 0.75, 0.9]))
         seeds = random.random(count)
         for narrowing, rise, is_built in ((1, 0, tallness >= 0), (0.62, 9, tallness > 0.3), (0.04, 26, tallness > 0.7)):
             sizes = points(widths[0] * narrowing, heights + rise * radius / 500, widths[1] * narrowing)[is_built]

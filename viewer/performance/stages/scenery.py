@@ -14,6 +14,7 @@ from viewer.scene.frame import Environment, Model, ProceduralGrid
 from viewer.scene.meshes import Mesh, compose_trs
 
 HEADROOM = 2.8  # metres; taller performers scale a set up
+MAX_BAYS = 12  # from the middle of a rectangular set to a wall
 SKY_RADIUS = 3000.0
 ENVIRONMENT_SIZE = (32, 64)
 
@@ -57,11 +58,13 @@ class Scenery:
         It grows mostly by adding bays, so that its furniture stays near its true size.
         """
         needed = context.area.half_size + clearance
-        scale = max(1.0, float(needed.max() / (3.5 * bay)) ** 0.5, context.area.height / HEADROOM)
+        bays = float(needed.max()) / bay
+        scale = max(1.0, math.sqrt(bays / 3.5), bays / MAX_BAYS, context.area.height / HEADROOM)
         width, depth = (bay * (max(math.ceil(each / scale / bay - 0.5), 1) + 0.5) for each in needed)
         return cls(context, scale, (width, depth))
 
     def to_world(self, positions: ArrayLike) -> np.ndarray:
+        """`positions` (..., 3) of set space in the world."""
         return self.origin + np.multiply(self.scale, positions)
 
     @property
