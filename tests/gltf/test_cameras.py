@@ -32,7 +32,7 @@ def eyes(track, *times):
 
 
 def test_an_exported_film_is_valid_and_comes_back_with_its_cuts_and_lenses(tmp_path):
-    filmed, times = film(performer(), shots=("10 to 14: close dutch orbit-left",)), np.arange(900) / 30
+    filmed, times = film(performer(), shots=("10 to 14: close dutch orbit-left",)), np.arange(540) / 30
     cameras = [filmed.camera(time) for time in times]
     write_glb(tmp_path / "out.glb", "test", [], times, camera=CameraTrack.from_cameras(times, cameras))
     track, points = read_camera_track(tmp_path / "out.glb"), np.array([[0, 1.6, 0], [0.3, 1.2, -0.2], [-0.2, 1.4, 0.2]])

@@ -10,7 +10,7 @@ from viewer.music.structure import SongSection, steady_structure
 from viewer.performance.camera.director import Director
 from viewer.performance.camera.settings import CameraSettings
 from viewer.performance.performer import Performer
-from viewer.scene.camera import UPRIGHT_ASPECT, WIDE_ASPECT
+from viewer.scene.camera import picture_aspect
 
 
 def during(times, *spans):
@@ -53,13 +53,13 @@ def director(*performers, seed=0, structure=SONG, beats=None, voice=None, durati
     return Director(performers, structure, beats, voice, duration or float(structure.ends[-1]), seed, featured)
 
 
-def film(*performers, **settings):
-    return director(*performers).edit(CameraSettings(**settings))
+def film(*performers, duration=18, **settings):
+    return director(*performers, structure=steady_structure(duration)).edit(CameraSettings(**settings))
 
 
 def on_screen(camera, points, upright=False):
     """Where `points` (..., 3) are in the picture, from -1 to 1 on each axis."""
-    matrix = camera.view_projection(UPRIGHT_ASPECT if upright else WIDE_ASPECT)
+    matrix = camera.view_projection(picture_aspect(upright))
     clip = points @ matrix[:, :3].T + matrix[:, 3]
     assert (clip[..., 3] > 0).all()
     return clip[..., :2] / clip[..., 3:]

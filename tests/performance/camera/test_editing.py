@@ -41,6 +41,7 @@ def test_another_size_changes_that_shot_alone_and_is_marked(film):
     assert changed_times(film, edited).tolist() == [time for time in TIMES if start <= time < end]
     assert [spans.tolist() for spans, colour in shot_lane(edited).layers if colour == EDITED_COLOUR] == [[[start, end]]]
     assert len(choose(edited, start + 0.5, "Full shot").settings.shots) == 1
+    assert choose(film, start + 0.5, f"{shot.size.capitalize()} shot").settings == film.settings
     assert choose(edited, start + 0.5, "Reset this shot").settings == film.settings
 
 

@@ -11,7 +11,7 @@ from viewer.motion.humanoid import BONE, FEET, HEIGHT, SHINS, THIGHS
 from viewer.performance.camera.settings import CameraSettings
 from viewer.performance.camera.shots import SIZES, TERMS, Shot
 from viewer.performance.performer import HUMANOID_HEAD, Head
-from viewer.scene.camera import UPRIGHT_ASPECT, WIDE_ASPECT
+from viewer.scene.camera import WIDE_ASPECT, picture_aspect
 
 SHAPES = pytest.mark.parametrize("upright", [False, True])
 TIMES = np.arange(10, 16, 1 / 20)
@@ -44,7 +44,7 @@ def test_any_shot_holds_the_head_of_any_body_from_above_the_floor(seed, upright)
     for time in TIMES[::3]:
         camera = filmed.camera(time, upright)
         assert np.abs(on_screen(camera, head_extremes(person, time), upright)).max() < 1
-        assert camera.eye(UPRIGHT_ASPECT if upright else WIDE_ASPECT)[1] > 0.2
+        assert camera.eye(picture_aspect(upright))[1] > 0.2
         if shot.size in SIZES[:2]:
             assert np.abs(on_screen(camera, joints_at(person, time), upright)).max() < 1
 
@@ -83,8 +83,8 @@ def test_there_is_room_ahead_of_a_face_and_of_a_walk():
 
 @SHAPES
 def test_without_cuts_one_steady_shot_holds_a_whole_group(upright):
-    group = [performer((2 * column - 6, -2 * (column % 2)), jumps=[(30, 31)]) for column in range(7)]
-    filmed, times = film(*group, cuts=False, shots=("10 to 16: close",)), np.arange(0, DURATION, 0.5)
+    group = [performer((2 * column - 6, -2 * (column % 2)), jumps=[(8, 9)]) for column in range(7)]
+    filmed, times = film(*group, cuts=False, shots=("10 to 16: close",)), np.arange(0, 18, 0.25)
     cameras = [filmed.camera(time, upright) for time in times]
     assert np.abs(np.diff([camera.target for camera in cameras], axis=0)).max() < 0.05
     joints = np.hstack([person.joint_positions(times) for person in group])
@@ -109,7 +109,7 @@ def test_live_performers_are_cut_between_and_kept_in_the_picture(upright):
         pose = WorldPose(rotations[frame], positions[frame])
         camera, _ = filmed.live_camera(DURATION + clock, clock, pose, [HUMANOID_HEAD] * 2, upright)
         sizes.add(size := filmed.segments[filmed.index_at(clock)].shot.size)
-        matrix = camera.view_projection(UPRIGHT_ASPECT if upright else WIDE_ASPECT)
+        matrix = camera.view_projection(picture_aspect(upright))
         clip = (pose.positions[:, [BONE["head"]]] + [(0, 0, 0), (0, 0.2, 0)]) @ matrix[:, :3].T + matrix[:, 3]
         heads_in_view = (np.abs(clip[..., :2]) < clip[..., 3:]).all(axis=(1, 2)).sum()
         assert heads_in_view >= (2 if size in SIZES[:2] else 1)

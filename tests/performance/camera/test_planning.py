@@ -92,7 +92,7 @@ def test_there_is_no_cut_in_a_short_gap_in_the_beats():
     assert not any(20 < shot.start < 29 for shot in plan)
 
 
-@pytest.mark.parametrize("duration", [0.01, 0.9, 1.81, 3, 7, 14, 16, 200])
+@pytest.mark.parametrize("duration", [0.01, 0.9, 1.81, 3, 7, 14, 16, 100])
 @pytest.mark.parametrize("count", [0, 1, 2])
 def test_any_length_is_filled_with_or_without_music_to_its_end(duration, count):
     performers = [performer((2 * index, 0)) for index in range(count)]

@@ -28,7 +28,7 @@ from viewer.performance.camera.rhythm import Rhythm, find_rhythm
 from viewer.performance.camera.settings import CameraSettings
 from viewer.performance.camera.shots import MIN_SHOT, Shot
 from viewer.performance.performer import Head, Performer
-from viewer.scene.camera import UPRIGHT_ASPECT, WIDE_ASPECT, Camera
+from viewer.scene.camera import Camera, picture_aspect
 from viewer.scene.camera_track import CameraTrack
 from viewer.scene.frame import DepthOfField
 
@@ -139,7 +139,7 @@ class Film:
     def depth_of_field(self, time: float, upright: bool = False) -> DepthOfField | None:
         """The focus and the blur that go with `camera`."""
         blocking = self.director.overview if self.track else self.director.subject_blocking(self._shot_at(time))
-        return focus_on_faces(self.camera(time, upright), blocking.at(np.array([time])), _aspect(upright))
+        return focus_on_faces(self.camera(time, upright), blocking.at(np.array([time])), picture_aspect(upright))
 
     def live_camera(
         self, time: float, clock: float, pose: WorldPose, heads: Sequence[Head], upright: bool = False
@@ -155,7 +155,7 @@ class Film:
             camera = self.camera(time, upright)
         else:
             camera, blocking = self.director.live_operator.frame(shot, time, clock, blocking, upright)
-        return camera, focus_on_faces(camera, blocking, _aspect(upright))
+        return camera, focus_on_faces(camera, blocking, picture_aspect(upright))
 
     def _shot_at(self, time: float) -> Shot:
         return self.segments[self.index_at(time)].shot
@@ -190,7 +190,3 @@ def _extended(segment: Segment, start: float, end: float) -> Segment:
         return segment
     shot = replace(segment.shot, start=min(start, segment.shot.start), end=max(end, segment.shot.end))
     return Segment(start, end, shot, segment.edit)
-
-
-def _aspect(upright: bool) -> float:
-    return UPRIGHT_ASPECT if upright else WIDE_ASPECT

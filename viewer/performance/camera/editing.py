@@ -30,6 +30,8 @@ def with_shots(film: Film, *shots: Shot) -> CameraSettings:
 def with_size(film: Film, time: float, size: str) -> CameraSettings:
     """Replaces the shot at `time` by the director's best of another size."""
     shot = shot_at(film, time)
+    if shot.size == size and not shot.keys:
+        return film.settings
     return with_shots(film, film.director.planner.best_shot(shot.start, shot.end, size))
 
 

@@ -17,7 +17,7 @@ from viewer.math import quaternions as quat
 from viewer.math.filters import gaussian_smooth, smoothstep, upper_envelope
 from viewer.performance.camera.blocking import CHEST, HANDS, HEAD, HIPS, KNEES, SHOULDERS, THIGHS, WHOLE_BODY, Blocking
 from viewer.performance.camera.shots import CLOSE, FULL, MEDIUM, SIDES, WHOLE_BODY_SIZES, WIDE, CameraKey, Shot
-from viewer.scene.camera import UPRIGHT_ASPECT, WIDE_ASPECT, Camera
+from viewer.scene.camera import Camera, picture_aspect
 from viewer.scene.frame import DepthOfField
 
 SAMPLE_RATE = 10  # of the blocking, a second
@@ -25,12 +25,13 @@ MAX_SAMPLES = 20_000  # in a shot, times its performers; a very long one is samp
 CONTEXT = 2.0  # seconds of motion on each side of a shot, into which the anchor's blur reaches
 FULL_MOVE_DURATION = 3.5  # seconds; a shorter shot makes only a part of its move, at the same speed
 ORBIT, CRANE, DUTCH_ROLL = 26, 15, 7  # degrees
-PITCHES = {"level": 4, "low": -8, "high": 19, "dutch": -2}  # degrees
+PITCHES = {"level": 4, "low": -8, "high": 16, "dutch": -2}  # degrees
 LOW_LENS_GAIN, UPRIGHT_LENS_GAIN, MAX_LENS, MAX_PITCH = 1.35, 1.3, 60, 40  # factors of the field of view; degrees
 MIN_EYE_HEIGHT, MIN_FORMATION_SPREAD = 0.25, 1.0  # metres
 SAFE_WIDTH = 0.92  # the fraction of the picture's width that the subject may fill
 MIN_GROUP_BODY = (0.27, 0.22)  # picture heights, wide and upright; a full shot crops a group's sides to keep to this
 MAX_UNCROPPED_GROUP = 3
+GROUP_ROOM_BELOW = 0.26  # a wide formation stands low in the picture, under the set
 MAX_LEAD_ROOM = 0.26  # of the picture's half width
 # The blur of the distance, against the number of picture heights that the subject's stature fills.
 BLUR_SIZES, BLURS = (0.5, 0.8, 1.45, 2.7), (0, 0.002, 0.007, 0.015)
@@ -53,7 +54,7 @@ class Composition(NamedTuple):
 
 
 COMPOSITIONS = {
-    WIDE: Composition(40, 1.3, 1.5, 0.87, 0.38, 1.55, WHOLE_BODY, WHOLE_BODY),
+    WIDE: Composition(40, 1.3, 1.5, 0.87, 0.33, 1.55, WHOLE_BODY, WHOLE_BODY),
     FULL: Composition(32, 0.8, 1.2, 0.88, 0.45, 1.28, WHOLE_BODY, WHOLE_BODY),
     MEDIUM: Composition(27, 0.6, 1.0, 0.89, 0.6, 1.06, [*_BUST, *HANDS], _BUST),
     CLOSE: Composition(22, 0.45, 0.9, 0.89, 0.75, 1.22, [HEAD], [HEAD]),
@@ -83,7 +84,7 @@ class Framing:
 
     def __init__(self, shot: Shot, progress: np.ndarray, spread: float, upright: bool, holds_all: bool) -> None:
         self.size, self.composition, self.upright = shot.size, COMPOSITIONS[shot.size], upright
-        self.aspect = UPRIGHT_ASPECT if upright else WIDE_ASPECT
+        self.aspect = picture_aspect(upright)
         self._safe_width = 1.0 if upright and shot.size in WHOLE_BODY_SIZES else SAFE_WIDTH
         self._min_body = MIN_GROUP_BODY[upright] if shot.size == FULL and not holds_all else 1e-6
 
@@ -147,7 +148,8 @@ class Framing:
         spare_width = np.maximum(heights * self.aspect - needed_width, 1e-6)
         middle = (right - left) / 2
         across = middle + spare_width * np.tanh((lead_room * heights * self.aspect - middle) / spare_width)
-        up = (top - bottom) / 2 + spare_height * (0.5 - composition.room_below)
+        room_below = GROUP_ROOM_BELOW if len(statures) > 2 and not self.upright else composition.room_below
+        up = (top - bottom) / 2 + spare_height * (0.5 - room_below)
         targets = anchors + self.axes[..., 0] * across[:, None] + self.axes[..., 1] * up[:, None]
 
         distances = heights / math.tan(self._lens / 2)
@@ -252,7 +254,7 @@ def _angles(
         pitches *= 0.55
     if spread > MIN_FORMATION_SPREAD:
         # It rises to see over the front row. In an upright picture it also looks along the rows, to fill the height.
-        lift = min(4.5 * spread, 22) if upright else min(1.4 * spread, 10)
+        lift = min(4.5 * spread, 22) if upright else min(1.1 * spread, 9)
         pitches += max(lift, 2 - pitches.min())
         pitches -= max(pitches.max() - MAX_PITCH, 0)
         side, lens = (np.clip(1.6 * side, -60, 60), 1.4 * lens) if upright else (side, 1.15 * lens)

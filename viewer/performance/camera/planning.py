@@ -30,11 +30,13 @@ SOLO_SHARES, GROUP_SHARES = np.array([0.15, 0.37, 0.32, 0.16, 0]), np.array([0.1
 FIRST_PRICES = np.array([0.1, 0.05, -0.15, -0.35, 0.05])
 MIN_PRICES, MAX_PRICE = np.array([-0.3, -0.3, -0.6, -1.1, -0.3]), 0.3  # no share is worth a worse fault than these
 RUNNING_GAIN, PASS_GAIN = 0.03, 1.0  # a price's rise for each second over its share so far, and for the whole share
+OPENING_DEBTS = np.array([0, 0, 0, 6, 0])  # seconds, so that the film shows a face early
+TURN_GAIN = 0.015  # the rise in a performer's price for each second more than the others that they have had alone
 SHARE_TOLERANCE, MAX_PASSES, MAX_PLANNED_BEATS = 0.04, 8, 8000  # the last is over all the passes
 
 # For each size, the odds of each angle in quiet music and in loud, and of each move.
 ANGLE_ODDS = {
-    WIDE: ({"level": 3, "high": 4, "low": 1.0}, {"level": 2, "high": 3, "low": 3.0}),
+    WIDE: ({"level": 4, "high": 3, "low": 1.0}, {"level": 3, "high": 2, "low": 3.0}),
     FULL: ({"level": 6, "high": 2, "low": 1.5}, {"level": 3, "high": 1, "low": 4, "dutch": 0.5}),
     MEDIUM: ({"level": 6, "high": 3, "low": 1.0}, {"level": 4, "high": 2, "low": 2.5, "dutch": 2}),
     CLOSE: ({"level": 7, "high": 2.0}, {"level": 6, "high": 1, "dutch": 1.5}),
@@ -45,8 +47,9 @@ MOVE_ODDS = {
     MEDIUM: {"static": 0.7, "dolly-in": 3, "dolly-out": 1, "orbit": 4, "crane-up": 0.7},
     CLOSE: {"static": 1.5, "dolly-in": 4, "orbit": 1.5},
 }
-OPENINGS = (("high", "crane-down"), ("level", "dolly-in"), ("high", "dolly-in"))  # angles and moves
-ENDINGS = (("high", "crane-up"), ("level", "dolly-out"))
+MAX_STATIC_SHOT = 3.5  # seconds
+OPENINGS = (("high", "crane-down"), ("level", "dolly-in"), ("level", "crane-down"))  # angles and moves
+ENDINGS = (("level", "crane-up"), ("level", "dolly-out"))
 
 
 class _Pick(NamedTuple):
@@ -103,11 +106,15 @@ class Planner:
         rhythm, shares = self.performance.rhythm, GROUP_SHARES if self.performance.performers > 1 else SOLO_SHARES
         picks: list[_Pick] = []
         choruses: dict[tuple[int, int] | None, dict[int, _Pick]] = {}  # their picks, by the beats from their start
-        excess = np.zeros(len(shares))
+        excess, seconds_alone = np.zeros(len(shares)), np.zeros(max(self.performance.performers, 1))
         for passage, coverage in zip(rhythm.passages, coverages, strict=True):
             (first, last, chorus), setups = passage, coverage.setups
-            present_prices = np.clip(prices + RUNNING_GAIN * excess, MIN_PRICES, MAX_PRICE)[[*map(_kind, setups)]]
-            costs = coverage.costs + present_prices + self._noise(passage, len(setups))
+            kind_prices = np.clip(prices + RUNNING_GAIN * (excess - OPENING_DEBTS), MIN_PRICES, MAX_PRICE)
+            subject_prices = np.minimum(TURN_GAIN * (seconds_alone - seconds_alone.mean()), MAX_PRICE)
+            costs = coverage.costs + self._noise(passage, len(setups))
+            costs += [
+                kind_prices[_kind(it)] + (0 if it.subject is None else subject_prices[it.subject]) for it in setups
+            ]
             cut_costs, originals = rhythm.cut_costs[first : last + 1].copy(), choruses.get(chorus, {})
             for offset, (start, end, setup, _) in originals.items():
                 gains = [ECHO_SIZE_GAIN * (it.size == setup.size) + ECHO_SETUP_GAIN * (it == setup) for it in setups]
@@ -122,6 +129,8 @@ class Planner:
                 picks.append(pick)
                 length = rhythm.times[pick.last] - rhythm.times[pick.first]
                 excess += length * (np.eye(len(shares))[_kind(pick.setup)] - shares)
+                if pick.setup.subject is not None:
+                    seconds_alone[pick.setup.subject] += length
         return picks, excess
 
     def _noise(self, passage: Passage, setups: int) -> np.ndarray:
@@ -208,29 +217,33 @@ def _with_angles_and_moves(
         elif echoes is not None:
             angle, move = shots[echoes].angle, shots[echoes].move
         else:
-            angle = _draw_angle(size, float(rhythm.energies[first:last].mean()), previous, random)
+            angle = _draw_angle(shot, float(rhythm.energies[first:last].mean()), previous, random)
             move = _draw_move(shot, previous, random)
         angle = "high" if floor_work[first:last].mean() > 0.3 else angle
         shots[first] = previous = replace(shot, angle=angle, move=move)
     return list(shots.values())
 
 
-def _draw_angle(size: str, energy: float, previous: Shot | None, random: np.random.Generator) -> str:
+def _draw_angle(shot: Shot, energy: float, previous: Shot | None, random: np.random.Generator) -> str:
     """An angle that suits the music's energy. Only a level one may follow its like."""
-    odds = ANGLE_ODDS[size][random.random() < 2 * energy - 0.8]
-    return _draw(odds, previous.angle if previous and previous.angle != "level" else "", random)
+    excluded = {previous.angle} - {"level"} if previous else set()
+    if shot.subject is not None:  # from above, the heads of those behind would be cut off
+        excluded.add("high")
+    return _draw(ANGLE_ODDS[shot.size][random.random() < 2 * energy - 0.8], excluded, random)
 
 
 def _draw_move(shot: Shot, previous: Shot | None, random: np.random.Generator) -> str:
     """A move unlike the previous shot's. An orbit goes towards the front, so that the face turns into view."""
-    move = _draw(MOVE_ODDS[shot.size], previous.move if previous else "", random)
-    if move != "orbit":
+    excluded = {"static"} if shot.end - shot.start > MAX_STATIC_SHOT else set()
+    if previous:
+        excluded.add("orbit" if previous.move.startswith("orbit") else previous.move)
+    if (move := _draw(MOVE_ODDS[shot.size], excluded, random)) != "orbit":
         return move
     return "orbit-left" if SIDES[shot.side] + random.uniform(-1, 1) > 0 else "orbit-right"
 
 
-def _draw(odds: Mapping[str, float], excluded: str, random: np.random.Generator) -> str:
-    weights = np.array([0 if excluded.startswith(word) else weight for word, weight in odds.items()])
+def _draw(odds: Mapping[str, float], excluded: set[str], random: np.random.Generator) -> str:
+    weights = np.array([0 if word in excluded else weight for word, weight in odds.items()])
     return [*odds][random.choice(len(odds), p=weights / weights.sum())]
 
 
