@@ -8,6 +8,7 @@ import pytest
 from tests.support.files import MOTION, needs_real_takes
 from tests.support.models import rigged_gltf
 from tests.support.rigs import NAMINGS, arms_lowered, dance, renamed, with_rest_pose
+from viewer.avatar.fitting import AvatarFit
 from viewer.avatar.rig import AvatarRig
 from viewer.gltf.vrm import read_avatar
 from viewer.math import quaternions as quat
@@ -26,10 +27,10 @@ def named_skeleton(names, lowered=0):
 
 
 def bone_positions(path):
-    """World positions (frames, 3) in the test dance by bone, for the avatar and for the humanoid."""
+    """World positions (frames, 3) in the test dance by bone, for the avatar before self-collision and for the humanoid."""
     avatar, pose = read_avatar(path), dance().world_pose()
     rig = AvatarRig(avatar, avatar.bones)
-    positions = rig.joint_positions(rig.transforms(pose)) * rig.scale
+    positions = rig.joint_positions(AvatarFit(avatar, avatar.bones).transforms(pose)) * rig.scale
     return [
         {bone: at[:, joint] for bone, joint in bones.items()}
         for at, bones in ((positions, avatar.bones), (pose.positions, BONE))

@@ -18,6 +18,7 @@ from viewer.avatar.springs import LiveSprings
 from viewer.gltf.vrm import read_avatar
 from viewer.math import quaternions as quat
 from viewer.motion.take import load_take
+from viewer.scene.actors import Actor
 
 TIPS = [f"Pip_{spring.bones[-1]}" for spring in SPRINGS.values()]
 
@@ -117,3 +118,13 @@ def test_an_animal_plays_its_own_animation():
         model = next(it for it in scene.frame(time).models if it.mesh.materials)
         shown, expected = named_positions(scene.avatar_rig, model, clip.skeleton.names), clip.pose_at(time).positions
         np.testing.assert_allclose(shown - shown[0], expected - expected[0], atol=1e-3)
+
+
+@pytest.mark.parametrize("version", [0, 1])
+def test_an_export_has_the_gaze_that_is_drawn(rigs, version):
+    rig, face, times = rigs[version], {"lookleft": 0.6, "aa": 0.5}, np.array([1.0, 2.0])
+    actor = rig.retarget_actor(Actor("Pip", lambda times: dance().resampled(times, 30), face=lambda _: face))
+    model, eye = rig.model(dance().pose_at(times[1:]), face, None, 1), rig.bones["leftEye"]
+    exported = quat.to_matrix(actor.poses(times).rotations[1, eye])
+    np.testing.assert_allclose(exported * rig.scale, model.transforms[0, eye, :, :3], atol=1e-4)
+    np.testing.assert_allclose(actor.morph_weights(times)[1], model.morph_weights[0])

@@ -87,8 +87,7 @@ class AvatarRig:
 
         def gazing(times: np.ndarray) -> list[tuple[WorldPose, Face]]:
             pose = actor.world_poses(times)
-            frames = (WorldPose(pose.rotations[[frame]], pose.positions[[frame]]) for frame in range(len(times)))
-            return [self._with_gaze(frame, face(time)) for frame, time in zip(frames, times, strict=True)]
+            return [self._with_gaze(pose[frame : frame + 1], face(time)) for frame, time in enumerate(times)]
 
         def poses(times: np.ndarray) -> WorldPose:
             rotations, positions = zip(*((pose.rotations, pose.positions) for pose, _ in gazing(times)), strict=True)

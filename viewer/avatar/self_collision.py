@@ -74,7 +74,8 @@ class SelfCollision:
         palms = pose.positions[:, _HANDS] + quat.rotate(pose.rotations[:, _HANDS], np.outer([1, -1], PALM))
         gaps, (near, far) = palms[:, 0] - palms[:, 1], MEETING_DISTANCES
         meeting = 1 - smoothstep((quat.length(gaps) - near) / (far - near))
-        transforms, gaps = np.ascontiguousarray(transforms), np.ascontiguousarray(gaps * self._hand_scale * self._unit)
+        scales = np.interp(quat.length(gaps), (0, 2 * near), (self._hand_scale, 1))  # big hands touch sooner
+        transforms, gaps = np.ascontiguousarray(transforms), np.ascontiguousarray(gaps * scales[:, None] * self._unit)
         solve_arms(transforms, self._hulls, self._probes, self._arm_links, gaps, meeting, self._unit)
         return transforms
 

@@ -210,13 +210,11 @@ def _cycle_frames(lead: _Actor) -> np.ndarray:
     is_travelling = abs(path[1] - path[0]) > MAX_DRIFT_SPEED * count / fps
     ends = np.arange(count - (round(min(STRIDE_SEARCH * fps, 0.4 * count)) if is_travelling else 1), count + 1)
     start, shapes = lead.shapes(first + np.arange(2)), lead.shapes(np.append(ends, count + 1))
-    gaps = quat.length(shapes[:-1] - start[0]).mean(axis=1)
-    if gaps[-2] < CLOSED_GAP / 2:
+    gaps, velocities = quat.length(shapes[:-1] - start[0]).mean(axis=1), np.diff(shapes, axis=0)
+    if gaps[-2] <= 0.5 * min(steps[first], quat.length(velocities[-1]).mean()) + 1e-6:
         return np.arange(first, count)
-    if is_travelling:  # the legs must also be swinging the same way
-        gaps += 0.1 * fps * quat.length(np.diff(shapes, axis=0) - (start[1] - start[0])).mean(axis=1)
-    gaps[-1] *= 0.8  # in doubt, a trim of whole beats keeps its length
-    return np.arange(first, ends[gaps.argmin()] + 1)
+    gaps += 0.1 * fps * quat.length(velocities - (start[1] - start[0])).mean(axis=1)  # the legs must swing alike too
+    return np.arange(first, (ends[gaps.argmin()] if is_travelling else count) + 1)
 
 
 def _extended(clip: Clip, frames: np.ndarray) -> Clip:

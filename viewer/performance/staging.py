@@ -81,6 +81,7 @@ class Passage:
     soloist: int | None = None
     start: float = -math.inf
     arrival: float = -math.inf
+    min_hold: float = MIN_HOLD  # seconds from its arrival to the next transition
     detours: np.ndarray | None = None  # from the straight paths of the transition; see `find_detours`
 
     @classmethod
@@ -157,17 +158,21 @@ class Stager:
         passages = [Passage.in_unison(formations[0], self._places(formations[0]))]
         for phrase, formation in enumerate(formations):
             current = passages[-1]
-            unison = held = Passage.in_unison(current.formation, current.places)
-            if formation != current.formation:
-                unison = Passage.in_unison(formation, assign_places(current.places, self._places(formation)))
-            passage = self._enter_device(passages, unison, phrase)
-            if not passage and unison is not held:
+            unison = self._reformed(current, formation)
+            passage = self._enter_device(passages, unison, formations, phrase)
+            if not passage and formation != current.formation:
                 passage = self._join(current, unison, phrase)
             if not passage and current.device != "unison":
-                passage = self._join(current, held, phrase)
+                passage = self._join(current, self._reformed(current, current.formation), phrase)
             if passage:
                 passages = [*passages, passage] if phrase else [passage]
         return passages
+
+    def _reformed(self, passage: Passage, formation: Formation) -> Passage:
+        """The performers of a passage in unison, each at the place in `formation` that they would go to."""
+        if formation == passage.formation:
+            return replace(Passage.in_unison(formation, passage.places), min_hold=0)  # it has been seen already
+        return Passage.in_unison(formation, assign_places(passage.places, self._places(formation)))
 
     def _formations(self) -> list[Formation]:
         """The formation for each phrase. The liveliest kind of section has the wedge, and one that returns its own."""
@@ -200,19 +205,31 @@ class Stager:
     def _places(self, formation: Formation) -> np.ndarray:
         return formation_places(formation, self.count) * self.spacing
 
-    def _enter_device(self, earlier: Sequence[Passage], unison: Passage, phrase: int) -> Passage | None:
+    def _enter_device(
+        self, earlier: Sequence[Passage], unison: Passage, formations: Sequence[Formation], phrase: int
+    ) -> Passage | None:
         """The passage `unison` with a device that is cued or suits the phrase, and can be entered and left again."""
         cued = [it.name for it in self.cues if it.name in DEVICES and phrase in _cued_phrases(self._edges, (), it)]
         devices = [it for it in DEVICES[1:] if it in cued[-1:]] if cued else self._suited(earlier, unison, phrase)
-        is_last = phrase == len(self.structure.phrases) - 1
         for device, widening in product(devices, WIDENINGS if cued else WIDENINGS[:3]):
             passage = self._with_device(unison, device, phrase, widening, earlier)
             if not (self._is_clear(passage, phrase) and (cued or self._shows(passage, phrase))):
                 continue
             entered = self._join(earlier[-1], passage, phrase) if phrase else passage
-            if entered and (is_last or self._join(entered, unison, phrase + 1)):
+            if entered and phrase + 1 == len(formations):
+                return entered
+            left = entered and self._join(entered, self._reformed(entered, entered.formation), phrase + 1)
+            if entered and left and (cued or not self._delays_change(entered, left, formations, phrase)):
                 return entered
         return None
+
+    def _delays_change(self, device: Passage, left: Passage, formations: Sequence[Formation], phrase: int) -> bool:
+        """Whether a `device`, which can be `left` as its phrase ends, makes the next change of formation late."""
+        for later, before in zip(range(phrase + 1, len(formations)), (device, left), strict=False):
+            if formations[later] != device.formation:
+                change = self._join(before, self._reformed(device, formations[later]), later)
+                return change is None or change.arrival > self._edges[later]
+        return False
 
     def _suited(self, earlier: Sequence[Passage], unison: Passage, phrase: int) -> list[Device]:
         """The devices that suit a phrase, the least used first.
@@ -227,7 +244,7 @@ class Stager:
         if not self.uses_devices or is_too_soon or is_new or phrase in (0, len(energies) - 1):
             return []
         rank = (energies < energies[phrase]).mean() + (energies == energies[phrase]).mean() / 2
-        suits: dict[Device, bool] = {"canon": rank < 0.8, "mirror": rank > 0.35, "solo": rank <= 0.5}
+        suits: dict[Device, bool] = {"canon": rank < 0.9, "mirror": rank >= 0.5, "solo": rank <= 0.5}
         uses = Counter(passage.device for passage in earlier)
         devices = [device for device in suits if suits[device]]
         return sorted(devices, key=lambda device: (uses[device], (DEVICES.index(device) + self.seed + phrase) % 3))
@@ -238,7 +255,7 @@ class Stager:
         """A passage in `unison` with a device, and with its formation widened by that factor."""
         places, performers, (start, end) = unison.places, np.arange(self.count), self._edges[phrase : phrase + 2]
         centre = complex(to_ground(self._outlines[self._samples(start, end), 0]).mean())  # of the lead's wandering
-        passage = replace(unison, device=device, offsets=places * widening)
+        passage = replace(unison, device=device, offsets=places * widening, min_hold=MIN_HOLD)
         if device == "canon":  # a ripple from the middle outwards
             ranks = np.abs(places.imag.argsort().argsort() - (self.count - 1) / 2).astype(int) + (self.count == 2)
             lag = 1 if ranks.max() == 1 else min(0.5, CANON_BEATS / ranks.max())
@@ -260,7 +277,7 @@ class Stager:
         """
         beats, (due, end) = self.structure.beats.times, self._edges[phrase : phrase + 2]
         after = replace(after, detours=find_detours(before.places, after.places, self.spacing))
-        earliest = beats.searchsorted(max(before.arrival, beats[0], 0) + MIN_HOLD)
+        earliest = beats.searchsorted(max(before.arrival, beats[0], 0) + before.min_hold)
         latest = min(end - MIN_HOLD, math.inf if before.device == "unison" else due + 1)
         duration = MIN_TRANSITION
         while duration <= MAX_TRANSITION:
