@@ -1,16 +1,12 @@
 import pytest
 
-from tests.support.sessions import HeadlessApp, SilentAudio, SlowJob
-from viewer.app import session
-from viewer.app.building import build
+from tests.support.sessions import HeadlessApp, run_in_process
 
 
 @pytest.fixture
 def run_app(monkeypatch):
     """Starts a `HeadlessApp`. Those that the test leaves open are closed after it."""
-    monkeypatch.setattr(session, "AudioProcess", SilentAudio)
-    monkeypatch.setattr(session, "WorkerJob", SlowJob)
-    monkeypatch.setattr(session, "WarmUpJob", lambda setup: SlowJob(build, setup))
+    run_in_process(monkeypatch)
     apps = []
 
     def start(*arguments, **keywords):

@@ -5,6 +5,8 @@ import time
 from scenes import SCENES
 from tests.support.scenes import InstantJob
 from tests.support.simulated_audio import SimulatedAudio
+from viewer.app import session
+from viewer.app.building import build
 from viewer.app.notices import errors_as_notices
 from viewer.app.session import Session
 from viewer.app.ui.actions import Actions
@@ -37,6 +39,13 @@ class SlowJob(InstantJob):
     def poll(self):
         self._frames_left -= 1
         return self._frames_left < 0 and super().poll()
+
+
+def run_in_process(monkeypatch):
+    """Has every session do without an audio process and workers."""
+    monkeypatch.setattr(session, "AudioProcess", SilentAudio)
+    monkeypatch.setattr(session, "WorkerJob", SlowJob)
+    monkeypatch.setattr(session, "WarmUpJob", lambda setup: SlowJob(build, setup))
 
 
 class HeadlessApp:

@@ -5,6 +5,9 @@ from pathlib import Path
 import pytest
 
 from tests.support.desktop import HAS_TOOLS, TOOLS, Desktop
+from tests.support.interface import DrawnApp
+from tests.support.sessions import HeadlessApp, run_in_process
+from viewer.render.opengl import headless_context
 
 
 @pytest.fixture
@@ -16,3 +19,25 @@ def desktop(home):
     yield desktop
     desktop.close()
     shutil.rmtree(folder)
+
+
+@pytest.fixture
+def locate(tmp_path_factory, shared_cache):
+    """Clicks widgets by label in a copy of the app with no window, and returns the points that it clicked."""
+
+    def locate(setup, *labels, size=(1280, 800)):
+        home, context, points = tmp_path_factory.mktemp("copy"), headless_context(), []
+        (home / "cache").symlink_to(shared_cache)
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("BEATSTAGE_HOME", str(home))
+            run_in_process(patch)
+            app = DrawnApp(HeadlessApp(setup), context, patch, size)
+            for label in labels:
+                points.append(tuple(map(round, app.point(label))))
+                app.click(label)
+            app.close()
+            app.app.quit()
+        context.release()
+        return points
+
+    return locate

@@ -4,10 +4,12 @@ import tomllib
 
 import pytest
 
+from scenes.dancer.scene import Dancer
 from tests.support.desktop import until
 from tests.support.dropping import drop
 from tests.support.music import steady_beats, write_groove
 from tests.support.rigs import write_dance
+from viewer.app.setup import Setup
 
 WINDOW_TITLE = "Dancer - Beatstage"
 
@@ -43,13 +45,15 @@ def test_a_phrase_is_rerolled_and_pinned_and_a_dropped_folder_becomes_the_librar
     assert app.stderr == ""
 
 
-def test_halved_beats_are_kept_for_the_song_until_they_are_reset(app, desktop, home):
+def test_halved_beats_are_kept_for_the_song_until_they_are_reset(app, desktop, home, tmp_path, locate):
     def stored_corrections():
         return [tomllib.loads(file.read_text()) for file in (home / "config/beats").glob("*.toml")]
 
+    setup = Setup(Dancer, Dancer.settings_type(music=tmp_path / "song.wav"))
+    _, halve, reset = locate(setup, "Correct the beats (E)", "Halve", "Reset")
     desktop.press("e")
-    desktop.click(298, 651)  # Halve
+    desktop.click(*halve)
     times = until(stored_corrections, "the correction")[0]["times"]
     assert times[5] - times[4] == pytest.approx(1, abs=0.03)
-    desktop.click(473, 651)  # Reset
+    desktop.click(*reset)
     until(lambda: not any((home / "config/beats").glob("*.toml")), "it to be forgotten")

@@ -8,7 +8,7 @@ from tests.support.desktop import until
 from tests.support.files import write_click_track
 from tests.support.rigs import write_dance
 
-EXPORT_BUTTON, CANCEL, NAME, TRANSPARENT = (1123, 673), (700, 93), (760, 339), (513, 441)
+CANCEL, NAME, TRANSPARENT = (1250, 764), (760, 339), (513, 441)
 STILL, SEQUENCE, BVH = (545, 236), (835, 236), (640, 267)
 
 
@@ -44,7 +44,7 @@ def test_a_still_has_the_windows_camera_and_asks_before_it_replaces(app, desktop
     desktop.press("space", "Home")
     desktop.drag((300, 300), (400, 300))
     until(lambda: app.stored().get("camera", {}).get("yaw") == pytest.approx(-0.6), "the camera to turn")
-    desktop.click(*EXPORT_BUTTON)
+    desktop.press("ctrl+e")
     choose(desktop, STILL)
     desktop.click(*TRANSPARENT)
     export_as(desktop, "a")

@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 
+from scenes.guitar.scene import Guitar
 from tests.support.desktop import until
+from viewer.app.setup import Setup
 
 STAFF = ["-5--7--8-", *["---------"] * 5]
 
@@ -28,8 +30,8 @@ def test_a_clicked_note_is_pinned_its_bar_looped_and_playing_counts_in(app, desk
     assert 0 < is_loud.mean() < 0.15  # clicks, and no guitar yet
 
 
-def test_a_tab_typed_into_the_box_plays_once_its_mistake_is_put_right(app, desktop):
-    desktop.click(1170, 106)  # Paste a tab
+def test_a_tab_typed_into_the_box_plays_once_its_mistake_is_put_right(app, desktop, locate):
+    desktop.click(*locate(Setup.default(Guitar), "Paste a tab...")[0])
     desktop.xdotool("type", "--delay", 60, "no staff")
     desktop.click(285, 592)  # Use it
     until(lambda: "the pasted tab" in app.stderr, "the message")

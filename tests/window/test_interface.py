@@ -8,10 +8,12 @@ import pytest
 from Xlib import Xatom
 
 from scenes import SCENES
+from scenes.player.scene import Player
 from tests.support.desktop import until
 from tests.support.dropping import drop
 from tests.support.files import PLAIN, write_click_track, written
 from tests.support.rigs import write_dance
+from viewer.app.setup import Setup
 
 SIZE = ("--size", "1280x800")
 PLAYER, SYNC = "Player - Beatstage", "Sync - Beatstage"
@@ -30,6 +32,10 @@ def app(desktop, take):
     app = desktop.launch(take, *SIZE)
     app.window(PLAYER)
     return app
+
+
+def player(take):
+    return Setup(Player, Player.settings_type(motion=(take,)))
 
 
 def bright_fraction(desktop, x, y, size):
@@ -60,7 +66,7 @@ def test_edits_by_key_and_pointer_are_undone_saved_and_reopened(app, desktop, ta
     settings = [saved["settings"][name] for name in ("motion", "offset", "skeleton", "trails")]
     assert settings == [["take.bvh"], [0.02], True, 0]
     assert saved["camera"]["yaw"] == pytest.approx(-0.6)
-    assert saved["playback"]["loop"] == pytest.approx([2.18, 4.21], abs=0.03)
+    assert saved["playback"]["loop"] == pytest.approx([2.95, 5.75], abs=0.03)
     app.quit()
 
     again = desktop.launch("play", "--setup", take.with_suffix(".toml"), *SIZE)
@@ -70,14 +76,34 @@ def test_edits_by_key_and_pointer_are_undone_saved_and_reopened(app, desktop, ta
     assert again.stored()["camera"] == saved["camera"]
 
 
-def test_the_panel_edits_settings_and_plots_a_joint(app, desktop):
+def test_the_panel_edits_settings_and_plots_a_joint(app, desktop, take, locate):
+    labels = ("Motion tab", "offset", "Inspect tab", "joint", "mixamorig:Hips")
+    motion_tab, (x, y), *to_joint = locate(player(take), *labels)
     desktop.press("space")
-    desktop.drag((1170, 107), (1220, 107))
+    desktop.click(*motion_tab)
+    desktop.drag((x, y), (x + 50, y))
     until(lambda: app.stored().get("settings", {}).get("offset", []) > [0.05], "the offset to be dragged")
-    desktop.click(1170, 447)
-    desktop.click(1150, 542)
-    until(lambda: app.stored()["settings"]["joint"].startswith("mixamorig:"), "a joint to be chosen")
-    until(lambda: (np.abs(desktop.screenshot(1040, 532, (200, 90)) - ACCENT).max(axis=2) < 40).sum() > 50, "its plot")
+    for point in to_joint:
+        desktop.click(*point)
+    app.until_setting("joint", "mixamorig:Hips")
+    below = to_joint[1][1] + 90
+    until(lambda: (np.abs(desktop.screenshot(1040, below, (200, 90)) - ACCENT).max(axis=2) < 40).sum() > 50, "its plot")
+
+
+def test_the_picker_starts_the_kiosk_and_esc_comes_back(desktop, home):
+    desktop.start_sound()
+    app = desktop.launch("play", "sync", *SIZE)
+    app.window(SYNC)
+    desktop.press("Escape")
+    app.window("Beatstage")
+    desktop.click(580, 520)
+    app.window("Beatstage kiosk")
+    until(lambda: desktop.screenshot(1100, 740, (150, 30)).std() > 10, "the way back to be shown")
+    desktop.press("Escape")
+    until(lambda: "The kiosk stops" in (home / "state/kiosk.log").read_text(), "it to end")
+    until(lambda: desktop.listen(0.6).std() > 0.001, "the song to play on")
+    app.quit()
+    assert app.stderr == ""
 
 
 def test_after_a_crash_the_last_setup_reopens_and_after_a_clean_exit_the_picker(app, desktop):
@@ -138,19 +164,20 @@ def test_help_shows_and_fullscreen_fills_the_screen(desktop, take):
     app.quit()
 
 
-def test_on_a_dense_screen_everything_doubles_and_clicks_still_land(desktop, take):
+def test_on_a_dense_screen_everything_doubles_and_clicks_still_land(desktop, take, locate):
     desktop.display.screen().root.change_property(Xatom.RESOURCE_MANAGER, Xatom.STRING, 8, b"Xft.dpi:\t192\n")
     desktop.display.sync()
     app = desktop.launch(take, "--size", "640x400")
     assert "1280x800" in desktop.xdotool("getwindowgeometry", app.window(PLAYER))
-    desktop.click(2 * 462, 2 * 200)  # Fit to song
-    app.until_setting("fit", [True])
+    for x, y in locate(player(take), "Stage", "Neon", size=(640, 400)):
+        desktop.click(2 * x, 2 * y)
+    app.until_setting("stage_name", "neon")
 
 
 def test_the_panels_and_the_pointer_are_worked_by_keys_alone(app, desktop):
     desktop.press("space", "F6")
-    until(lambda: (desktop.screenshot(1080, 20, (190, 60)) == ACCENT).all(axis=2).sum() > 100, "the focus ring")
-    desktop.press("Down", "Down", "Return", "period", "2", "5", "Return")
+    until(lambda: (desktop.screenshot(962, 4, (120, 40)) == ACCENT).all(axis=2).sum() > 100, "the focus ring")
+    desktop.press("Down", "space", *["Tab"] * 11, "period", "2", "5", "Return")  # to the motion's tab and its offset
     app.until_setting("offset", [0.25])
     desktop.press("F6", "F6", "space", *["Right"] * 5, "space", "plus")
     until(lambda: app.stored().get("camera", {}).get("zoom", 1) > 1, "the zoom")

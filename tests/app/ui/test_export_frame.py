@@ -35,7 +35,7 @@ def test_the_picture_has_the_shape_that_the_dialog_or_the_panel_gives_the_export
     assert aspect() == 9 / 16
     app.click("Preferences tab", "frame", "square")
     assert aspect() == 1 and app.interface.framed_export.size == (720, 720)
-    app.click("frame", "off")
+    app.click("Show the export's frame (Ctrl+F)", "off")
     assert app.picture == whole
 
 

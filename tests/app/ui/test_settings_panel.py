@@ -40,10 +40,11 @@ class Show(Scene):
     def panel(self, time):
         nobody = Choice("Character", "Somebody", {"Nobody": replace(self.settings, cast=())}, file="cast")
         key = ViewButton("Key", lambda camera, time: replace(self.settings, view=(camera.yaw, time)))
+        shot = Choice("Shot", "", {"This one": replace(self.settings, view=(0, time))})
         return [
             Section("Character", [Control("cast"), Control("looks")], summary=nobody),
             Section("Stage", [Control("colour"), Control("level")], summary=Control("stage")),
-            Section("Keys", [key], tab="Camera"),
+            Section("Keys", [key, shot], tab="Camera"),
         ]
 
 
@@ -137,6 +138,16 @@ def test_esc_closes_a_menu_or_a_field_and_stays_in_the_scene(app, opener):
     app.press("Esc")
     assert not (app.has_menu or app.app.session.in_picker)
     assert app.settings == ShowSettings()
+
+
+def test_an_open_menu_stays_about_the_time_at_which_it_was_opened(app):
+    app.click("Camera tab")
+    app.host.transport.seek(7)
+    app.host.transport.play()
+    app.click("Shot")
+    app.host.transport.seek(30)
+    app.click("This one")
+    assert app.settings.view == pytest.approx((0, 7), abs=0.5)
 
 
 def test_esc_declines_a_question_and_stays_in_the_scene(app):

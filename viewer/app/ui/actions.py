@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from viewer.app.exporting import SHAPES
 from viewer.app.preferences import OFFSET_RANGE
 from viewer.app.session import Session
 from viewer.app.ui.beat_tools import BeatTools
@@ -15,6 +16,7 @@ from viewer.scene.camera import Orbit
 from viewer.scene.events import KeyPress
 
 SPEEDS = (0.25, 0.35, 0.5, 0.65, 0.75, 0.9, 1.0, 1.1, 1.25, 1.5, 2.0)
+FRAME_LABELS = {"": "off"} | {shape: shape for shape in SHAPES}
 JUMP_SECONDS = 5.0
 _KEY_ALIASES = {"=": "+", "?": "H", "F1": "H", "F11": "F", "Ctrl+Shift+Z": "Ctrl+Y"}
 
@@ -110,6 +112,17 @@ class Actions:
     def toggle_beat_tools(self) -> None:
         view = self._view
         view.show_beat_tools, view.show_panels = not (view.show_beat_tools and view.show_panels), True
+
+    @property
+    def frame_shape(self) -> str:
+        """The shape of the export's frame, or "" while that is not shown."""
+        return self.files.exporter.dialog.picture_plan.shape if self._view.show_export_frame else ""
+
+    def set_frame_shape(self, shape: str) -> None:
+        """Shows the export's frame and gives exports that shape, or for "" hides the frame."""
+        self._view.show_export_frame = bool(shape)
+        if shape:
+            self.files.exporter.dialog.set_shape(shape)
 
     def toggle_export_frame(self) -> None:
         self._view.show_export_frame = not self._view.show_export_frame

@@ -5,6 +5,7 @@ from imgui_bundle import ImVec2, imgui
 from viewer.app.session import Session
 from viewer.app.ui.layout import Area, ViewState
 from viewer.app.ui.theme import ACCENT, SUNKEN
+from viewer.app.ui.widgets import has_menu
 from viewer.render.canvas import pack_colour
 
 POINTER = "pointer"  # the focus while the keys work the pointer
@@ -35,7 +36,7 @@ class KeyboardNavigation:
         io, dialog = imgui.get_io(), self._view.dialog
         if self._is_in_widget and "Esc" in pressed:
             pressed = [key for key in pressed if key != "Esc"]
-            if _has_menu():
+            if has_menu():
                 imgui.internal.close_popup_to_level(0, True)
         if self._focus not in self._focus_order() or (self._focus != POINTER and imgui.is_mouse_clicked(0)):
             self._set_focus("", area)
@@ -59,7 +60,7 @@ class KeyboardNavigation:
     def end_frame(self) -> None:
         """Notes whether a menu or a widget is in use. By the next frame's keys, ImGui may have acted on Esc itself."""
         is_editing = imgui.is_any_item_active() and not self._view.dialog and self._focus != POINTER
-        self._is_in_widget = _has_menu() or is_editing
+        self._is_in_widget = has_menu() or is_editing
 
     def _focus_order(self) -> list[str]:
         question = ["question"] if self._session.notices.questions() else []
@@ -96,7 +97,3 @@ class KeyboardNavigation:
     def _toggle_button(self, button: int) -> None:
         self._held_buttons ^= {button}
         imgui.get_io().add_mouse_button_event(button, button in self._held_buttons)
-
-
-def _has_menu() -> bool:
-    return imgui.is_popup_open("", imgui.PopupFlags_.any_popup)

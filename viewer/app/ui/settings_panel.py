@@ -6,11 +6,10 @@ from dataclasses import dataclass, field
 from imgui_bundle import ImVec2, imgui
 from imgui_bundle import icons_fontawesome_6 as icons
 
-from viewer.app.exporting import SHAPES
 from viewer.app.notices import errors_as_notices
 from viewer.app.session import Session
 from viewer.app.ui import widgets
-from viewer.app.ui.actions import Actions
+from viewer.app.ui.actions import FRAME_LABELS, Actions
 from viewer.app.ui.layout import Area, ViewState
 from viewer.app.ui.panel_items import ItemDrawer
 from viewer.render.quality import QUALITIES
@@ -52,11 +51,15 @@ class SettingsPanel:
         self._session, self._view, self._actions = session, view, actions
         self._items = ItemDrawer(session, view, actions)
         self._open_tabs: dict[str, str] = {}  # titles, by the scene's name
+        self._time = 0.0  # of the song, which the panel is about
 
     def draw(self, area: Area, scene: Scene) -> None:
+        transport = self._session.transport
+        if not (transport.playing and widgets.has_menu()):  # a menu stays about the shot that it was opened on
+            self._time = transport.time
         sections: list[Section] = []
         with errors_as_notices():
-            sections = scene.panel(self._session.transport.time)
+            sections = scene.panel(self._time)
         tabs = group_into_tabs(sections, scene.title) | {PREFERENCES: Tab(PREFERENCES)}
         open_tab = tabs.get(self._open_tabs.get(scene.name, "")) or next(iter(tabs.values()))
         with widgets.docked_panel("settings", area, padding=(16, 12)):
@@ -86,15 +89,12 @@ class SettingsPanel:
             self._draw_sound_section(scene)
 
     def _draw_view_section(self) -> None:
-        view, actions, dialog = self._view, self._actions, self._actions.files.exporter.dialog
+        actions = self._actions
         widgets.heading("View")
         widgets.row("Export's frame", "Shows the picture that a video will have, in the export's shape (Ctrl+F)")
-        shapes = {"": "off"} | {shape: shape for shape in SHAPES}
-        chosen, shape = widgets.combo("frame", dialog.picture_plan.shape if view.show_export_frame else "", shapes)
+        chosen, shape = widgets.combo("frame", actions.frame_shape, FRAME_LABELS)
         if chosen:
-            view.show_export_frame = bool(shape)
-            if shape:
-                dialog.set_shape(shape)
+            actions.set_frame_shape(shape)
         widgets.row("Orbit", "Drag the picture to orbit, right-drag to pan, scroll to zoom")
         if imgui.checkbox("Follow", self._session.host.camera.parked is None)[0]:
             actions.toggle_follow()

@@ -5,7 +5,7 @@ from imgui_bundle import imgui
 
 from viewer.app.session import Session
 from viewer.app.ui import beat_tools
-from viewer.app.ui.actions import SPEEDS, Actions
+from viewer.app.ui.actions import FRAME_LABELS, SPEEDS, Actions
 from viewer.app.ui.layout import Area, ViewState
 from viewer.app.ui.theme import ACCENT, MUTED, TEXT
 from viewer.app.ui.timeline import Timeline
@@ -87,14 +87,14 @@ class TransportBar:
     def _draw_tool_buttons(self, area: Area) -> None:
         actions, host, view = self._actions, self._session.host, self._view
         highlighted = {actions.toggle_settings: view.show_settings, actions.toggle_beat_tools: view.show_beat_tools}
-        highlighted[actions.toggle_export_frame] = view.show_export_frame
+        highlighted[_open_frame_menu] = view.show_export_frame
         tools = [
             (icons.ICON_FA_DRUM, "Correct the beats (E)", actions.toggle_beat_tools, True),
             (icons.ICON_FA_ROTATE_LEFT, "Undo (Ctrl+Z)", lambda: host.step_history(-1), bool(host.history.peek(-1))),
             (icons.ICON_FA_ROTATE_RIGHT, "Redo (Ctrl+Y)", lambda: host.step_history(1), bool(host.history.peek(1))),
             (icons.ICON_FA_FOLDER_OPEN, "Open (Ctrl+O)", actions.files.open, True),
             (icons.ICON_FA_FLOPPY_DISK, "Save the setup (Ctrl+S)", actions.files.save, True),
-            (icons.ICON_FA_CROP_SIMPLE, "Show the export's frame (Ctrl+F)", actions.toggle_export_frame, True),
+            (icons.ICON_FA_CROP_SIMPLE, "Show the export's frame (Ctrl+F)", _open_frame_menu, True),
             (icons.ICON_FA_FILE_EXPORT, "Export a picture or the motion (Ctrl+E)", actions.files.export, True),
             (icons.ICON_FA_TV, "Add to show (Ctrl+K)", actions.files.add_to_show, True),
             (icons.ICON_FA_EXPAND, "Fullscreen (F)", actions.toggle_fullscreen, True),
@@ -105,3 +105,12 @@ class TransportBar:
             imgui.same_line(area.width - MARGIN + 6 - 32 * (len(tools) - index))
             if icon_button(icon, hint, highlighted.get(action, False), enabled):
                 action()
+        if imgui.begin_popup("frame"):
+            for shape, label in FRAME_LABELS.items():
+                if imgui.menu_item(label, "", shape == actions.frame_shape)[0]:
+                    actions.set_frame_shape(shape)
+            imgui.end_popup()
+
+
+def _open_frame_menu() -> None:
+    imgui.open_popup("frame")

@@ -274,6 +274,11 @@ def combo(
     return chosen, value
 
 
+def has_menu() -> bool:
+    """Whether any menu or other popup is open."""
+    return imgui.is_popup_open("", imgui.PopupFlags_.any_popup)
+
+
 def segmented_buttons(value: Any, labels: Mapping[Any, str], disabled: Mapping[Any, str] = {}, columns: int = 0) -> Any:
     """A button for each value in `labels`; `disabled` says why some cannot be chosen. Returns the value now."""
     width, chosen = (imgui.get_content_region_avail().x + 4) / (columns or len(labels)) - 4, value
