@@ -75,6 +75,13 @@ def test_a_move_runs_one_way_and_is_eased(move, field, sign):
     assert steps.min() > 0
 
 
+@pytest.mark.parametrize("size", ["full", "medium"])
+def test_a_low_angle_looks_up_but_not_from_under_a_hem(size):
+    filmed = film(performer(), shots=(f"10 to 16: {size} low crane-down",))
+    assert filmed.camera(15).pitch < -0.05
+    assert min(filmed.camera(time).eye(WIDE_ASPECT)[1] for time in TIMES) > 0.7
+
+
 def test_there_is_room_ahead_of_a_face_and_of_a_walk():
     person, walker = performer(), performer(speed=1)
     assert on_screen(film(person, shots=("10 to 16: close left",)).camera(13), joints_at(person, 13))[0, 0] < -0.1

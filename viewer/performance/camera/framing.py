@@ -27,7 +27,7 @@ FULL_MOVE_DURATION = 3.5  # seconds; a shorter shot makes only a part of its mov
 ORBIT, CRANE, DUTCH_ROLL = 26, 15, 7  # degrees
 PITCHES = {"level": 4, "low": -8, "high": 16, "dutch": -2}  # degrees
 LOW_LENS_GAIN, UPRIGHT_LENS_GAIN, MAX_LENS, MAX_PITCH = 1.35, 1.3, 60, 40  # factors of the field of view; degrees
-MIN_EYE_HEIGHT, MIN_FORMATION_SPREAD = 0.25, 1.0  # metres
+MIN_FORMATION_SPREAD = 1.0  # metres
 SAFE_WIDTH = 0.92  # the fraction of the picture's width that the subject may fill
 MIN_GROUP_BODY = (0.27, 0.22)  # picture heights, wide and upright; a full shot crops a group's sides to keep to this
 MAX_UNCROPPED_GROUP = 3
@@ -49,15 +49,16 @@ class Composition(NamedTuple):
     safe_area: float  # the fraction of the picture's height that the subject may fill
     room_below: float  # the fraction of any spare height that goes under the subject
     dolly: float  # the picture's size at the far end of a dolly, over that at the near end
+    lowest_eye: float  # statures above the floor; a near camera stays at a skirt's hem, so as not to look up it
     spheres: list[int]  # that it holds
     core_spheres: list[int]  # that it holds if the hands may leave: across an upright picture, or live
 
 
 COMPOSITIONS = {
-    WIDE: Composition(40, 1.3, 1.5, 0.87, 0.33, 1.55, WHOLE_BODY, WHOLE_BODY),
-    FULL: Composition(32, 0.8, 1.2, 0.88, 0.45, 1.28, WHOLE_BODY, WHOLE_BODY),
-    MEDIUM: Composition(27, 0.6, 1.0, 0.89, 0.6, 1.06, [*_BUST, *HANDS], _BUST),
-    CLOSE: Composition(22, 0.45, 0.9, 0.89, 0.75, 1.22, [HEAD], [HEAD]),
+    WIDE: Composition(40, 1.3, 1.5, 0.87, 0.33, 1.55, 0.22, WHOLE_BODY, WHOLE_BODY),
+    FULL: Composition(32, 0.8, 1.2, 0.88, 0.45, 1.28, 0.4, WHOLE_BODY, WHOLE_BODY),
+    MEDIUM: Composition(27, 0.6, 1.0, 0.89, 0.6, 1.06, 0.45, [*_BUST, *HANDS], _BUST),
+    CLOSE: Composition(22, 0.45, 0.9, 0.89, 0.75, 1.22, 0.2, [HEAD], [HEAD]),
 }
 
 
@@ -153,7 +154,9 @@ class Framing:
         targets = anchors + self.axes[..., 0] * across[:, None] + self.axes[..., 1] * up[:, None]
 
         distances = heights / math.tan(self._lens / 2)
-        lowest_pitches = np.arcsin(np.clip((MIN_EYE_HEIGHT - targets[:, 1]) / distances, -1, 1))
+        lowest_pitches = np.arcsin(
+            np.clip((composition.lowest_eye * statures.max() - targets[:, 1]) / distances, -1, 1)
+        )
         pitches = _soft_maximum(self._pitches + 1, lowest_pitches + 1) - 1
         widths = np.minimum(needed_width + np.abs(across - middle), heights * self.aspect)
         lens, roll = np.full(len(heights), self._lens), np.full(len(heights), self._roll)
@@ -252,6 +255,8 @@ def _angles(
     pitches = PITCHES[shot.angle] + CRANE * crane
     if shot.size == CLOSE:  # a face is unflattering from far above or below
         pitches *= 0.55
+    elif shot.size == FULL:  # it aims at the hips, so it has little room to go lower
+        pitches = np.maximum(pitches, pitches / 2)
     if spread > MIN_FORMATION_SPREAD:
         # It rises to see over the front row. In an upright picture it also looks along the rows, to fill the height.
         lift = min(4.5 * spread, 22) if upright else min(1.1 * spread, 9)

@@ -17,7 +17,7 @@ SIZE_COLOURS: dict[str, SRGBA] = {
     MEDIUM: (0.33, 0.27, 0.55, 1),
     CLOSE: (0.55, 0.22, 0.42, 1),
 }
-EDITED_COLOUR: SRGBA = (1, 0.62, 0.2, 0.5)
+EDITED_COLOUR: SRGBA = (0.78, 0.42, 0.08, 0.85)
 KEY_COLOUR: SRGBA = (1, 0.95, 0.8, 1)
 KEY_WIDTH = 0.08  # seconds
 
@@ -51,17 +51,12 @@ def camera_items(film: Film, time: float) -> list[PanelItem]:
         return [Note("One steady shot holds everyone. Turn on the cuts to edit shots and key views.")]
     shot = editing.shot_at(film, time)
     key_help = "Drag the picture to the view that you want, then key it. The camera moves between a shot's keys."
-    items: list[PanelItem] = [
-        Choice(
-            "Shot",
-            "keyed" if shot.keys else shot.size,
-            {it: partial(editing.with_size, film, time, it) for it in SIZES},
-        )
-    ]
+    sizes = {size: partial(editing.with_size, film, time, size) for size in SIZES}
+    items: list[PanelItem] = [ViewButton("Key this view", partial(editing.with_key, film), key_help)]
+    items.append(Choice("Shot", "keyed" if shot.keys else shot.size, sizes))
     if not shot.keys:
         items += [_term_choice(film, shot, field) for field in ("angle", "side", "move")]
         items += [_subject_choice(film, shot)] if len(film.director.performers) > 1 else []
-    items.append(ViewButton("Key this view", partial(editing.with_key, film), key_help))
     if film.segments[film.index_at(time)].edit is not None:
         items.append(Button("Reset this shot", editing.without_edit(film, time)))
     if film.settings.shots:

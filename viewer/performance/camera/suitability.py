@@ -30,6 +30,9 @@ def shot_costs(subject: Blocking, everyone: Blocking | None = None) -> dict[str,
     unsteadiness = np.minimum(sway / 0.07, 2).mean(axis=1)[:, None] ** 2
     hands_up = _ramp((subject.centres[:, :, HANDS, 1].max(axis=2) - heads[..., 1]) / statures, 0.03, 0.15)
     face_faults = 1.2 * _ramp(angles, 30, 85).mean(axis=1) + 1.5 * _hands_over_face(subject)
+    # A take that has ended holds its last pose. That is still, but no moment to go close for.
+    is_frozen = (point_speeds(subject.centres, subject.rate).max(axis=(1, 2)) < 1e-4)[:, None]
+    unsteadiness += 2 * is_frozen
     costs = {
         WIDE: 0.05 * turned_away,
         FULL: 0.15 * turned_away - 0.1 * big_moves,
@@ -53,7 +56,7 @@ def occlusion(subject: Blocking, everyone: Blocking, size: str) -> np.ndarray:
 def floor_work(blocking: Blocking) -> np.ndarray:
     """How far (samples, performers), from 0 to 1, each performer has gone down to the floor."""
     tops = blocking.centres[:, :, HEAD, 1] + blocking.radii[:, HEAD]
-    return _ramp(tops / blocking.statures, 0.74, 0.6)
+    return _ramp(tops / blocking.statures, 0.68, 0.56)
 
 
 def _big_moves(blocking: Blocking) -> np.ndarray:
