@@ -12,9 +12,9 @@ from viewer.avatar.scene import fit_to_height
 from viewer.kit.figures import figure_shadows
 from viewer.kit.stages import studio_lighting, studio_scenery
 from viewer.motion.clip import WorldPose
-from viewer.motion.face import Face, merge_faces
+from viewer.motion.face import VOWELS, merge_faces
 from viewer.motion.humanoid import HEIGHT, HUMANOID, humanoid_clip, relaxed_pose
-from viewer.performance.face import FaceAnimator, with_jaw
+from viewer.performance.face import FaceAnimator, with_jaws
 from viewer.performance.performer import Performer
 from viewer.performance.scene import PerformanceScene
 from viewer.performance.stages.context import StageArea
@@ -72,16 +72,13 @@ class LiveView:
 
     def _models(self, time: float, live: LiveInput, pose: WorldPose, eye: np.ndarray) -> list[Model]:
         """The performers and their shadows. Their faces are the tracker's, in whichever channels it sends."""
-        scene, jawed = self._scene, WorldPose(pose.rotations.copy(), pose.positions.copy())
-        faces: list[Face] = []
+        scene, faces, jaws = self._scene, [], []
         for index in range(len(pose.positions)):
             animator, tracked = self._performer(index)[1], live.faces[index] if index < len(live.faces) else None
             own = animator.live_face(time, live.clock, eye, pose[index]) if scene.avatar_rigs else animator.mouth(time)
-            own = own if live.playing else {name: own[name] for name in own.keys() - animator.mouth(time).keys()}
-            faces.append(merge_faces(own, tracked))
-            if animator.uses_jaw:
-                opened = with_jaw(pose[index], faces[-1])
-                jawed.rotations[index], jawed.positions[index] = opened.rotations, opened.positions
+            faces.append(merge_faces(own if live.playing else {**own, **dict.fromkeys(VOWELS, 0.0)}, tracked))
+            jaws.append(faces[-1] if animator.uses_jaw else {})
+        jawed = with_jaws(pose, jaws)
         tints = np.array([(*TINTS[-index % len(TINTS)], 1) for index in range(len(faces))])
         figures = scene.live_avatar_models(jawed, faces, live.clock) or scene.figure_models(jawed, tints)
         return [*figures, figure_shadows(pose)]

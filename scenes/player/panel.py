@@ -16,6 +16,7 @@ from viewer.scene.frame import SRGBA
 from viewer.scene.panel import Button, Choice, Control, Lane, LiveControls, Note, PanelItem, Plot, Section
 
 MAX_PLOT_SAMPLES = 3000
+MIN_IDLE_DURATION = 5.0  # seconds of song after a take's end, for which the panel offers to repeat it
 TAKE_COLOUR: SRGBA = (0.62, 0.68, 0.78, 0.55)
 CONTACT_COLOUR: SRGBA = (0.3, 0.58, 0.8, 1)
 FAULT_COLOUR: SRGBA = (1, 0.62, 0.2, 1)  # of a sliding foot or a lost marker
@@ -28,10 +29,13 @@ def takes_section(
     timing: TakeTiming,
     shown_timing: TakeTiming,
     avatar_is_animated: bool,
+    song_duration: float,
 ) -> Section:
     """The files, and the timing of the take at `index`. `shown_timing` is that of its loop, if it repeats."""
     take = takes[index].take
     items: list[PanelItem] = [Control("motion")] * (len(takes) > 1 or settings.live != "off")
+    if settings.has_scenery() and shown_timing.song_end < song_duration - MIN_IDLE_DURATION:
+        items.append(Button("Repeat it to the end of the song", replace(settings, on_beat=True)))
     if len(takes) > 1:
         titles = {number: loaded.take.path.name for number, loaded in enumerate(takes, 1)}
         items += [Control("take", menu=titles), Control("spacing", limits=(0, 6))]

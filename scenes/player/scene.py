@@ -188,7 +188,8 @@ class Player(PerformanceScene[PlayerSettings]):
     def sections(self) -> list[Section]:
         settings, index = self.settings, self.selected
         is_animated = bool(self.avatar_rig and self.avatar_rig.avatar.is_animated)
-        takes = panel.takes_section(settings, self.takes, index, self.timing, self._shown[1], is_animated)
+        timings = self.timing, self._shown[1]
+        takes = panel.takes_section(settings, self.takes, index, *timings, is_animated, self.song.duration)
         if self.is_live:
             return [panel.live_motion_section(settings, takes), panel.streaming_section(settings)]
         plot = panel.joint_plot(*self._picked, settings.plot) if self._picked else None

@@ -22,7 +22,7 @@ from viewer.motion.take import load_take
 from viewer.progress import no_progress
 from viewer.scene.events import KeyPress
 
-RIPPLES, TRIO, DUET = code_blocks("own-scene.md", "python")
+RIPPLES, TRIO, DUET, HALO = code_blocks("own-scene.md", "python")
 
 
 @pytest.fixture(autouse=True)
@@ -31,6 +31,7 @@ def folder(tmp_path, monkeypatch):
     (tmp_path / "ripples.py").write_text(RIPPLES)
     (tmp_path / "trio.py").write_text(TRIO)
     (tmp_path / "duet.py").write_text(DUET)
+    (tmp_path / "halo.py").write_text(HALO)
 
 
 def printed_command(command):
@@ -87,6 +88,30 @@ def test_the_duet_is_drawn_and_exported_as_the_avatar(beatstage, tmp_path):
     left, right = np.load("duet.npz")["positions"].swapaxes(0, 1)
     np.testing.assert_allclose(right - left, np.broadcast_to((1.6, 0, 0), left.shape), atol=1e-5)
     assert len(GLTF2().load("duet.glb").skins) == 2 * len(GLTF2().load_binary(avatar).skins)
+
+
+def test_the_halo_gets_a_cast_a_stage_and_a_director(beatstage, tmp_path):
+    flags = ["--figure", "yuna", "kai", "--stage", "rooftop"]
+    assert orange_fraction(beatstage, "render", "halo.py", *flags, "--at", 20, "--out", "a.png") > 0.001
+    assert beatstage("export", "halo.py", *flags, "--out", "a.npz", "--duration", 2, "--fps", 10).status == 0
+    with np.load("a.npz") as stored:
+        shapes = [stored[name].shape[:2] for name in ("positions", "expressions", "view_projection")]
+    assert shapes == [(20, 2), (20, 2), (20, 4)]
+
+    setup = Setup.default(load_scene(Path("halo.py")))
+    scene = build(setup, no_progress).make_scene(setup)
+    assert [section.title for section in scene.panel(20) if section.summary] == ["Character", "Song", "Stage", "Camera"]
+    assert (scene.panel_error, [lane.label for lane in scene.lanes]) == (None, ["Shots"])
+    assert 12 in [len(model.transforms) for model in scene.frame(20).models]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "advice"),
+    [("def props", "def frame", "Give it props() instead"), ("def motion", "def dance", "Give it a method motion")],
+)
+def test_a_performance_with_the_wrong_hook_is_told_the_right_one(beatstage, tmp_path, old, new, advice):
+    (tmp_path / "halo.py").write_text(HALO.replace(old, new))
+    assert advice in beatstage("render", "halo.py", "--out", "a.png").err
 
 
 def test_the_trio_is_drawn_and_exported(beatstage, tmp_path):

@@ -90,8 +90,14 @@ class LiveMocap:
         return humanoid_clip(1, np.array([pose.rotations for pose in poses]), np.array([pose.hips for pose in poses]))
 
     def faces(self, now: float) -> tuple[Face, ...]:
-        """A face for each of the latest `bodies`, or none at all."""
-        return tuple(shapes_to_face(shapes) for shapes in self._blend_shapes(now))
+        """A face for each of the latest `bodies`, or none at all.
+
+        Shapes that a sender has never used are left out, since one that tracks no face still sends them all as 0.
+        """
+        return tuple(
+            shapes_to_face({name: weight for name, weight in shapes.items() if weight or name in it.face.used_names})
+            for it, shapes in zip(self._shown_performers(), self._blend_shapes(now), strict=False)
+        )
 
     def stream_healths(self) -> list[StreamHealth]:
         now = time.perf_counter()

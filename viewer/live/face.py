@@ -77,12 +77,14 @@ class FaceBuffer:
 
     def __init__(self) -> None:
         self.last_arrival = -math.inf  # of a face
+        self.used_names: set[str] = set()  # of the shapes that have ever been above 0
         self._last_activity = -math.inf  # the arrival of a face or a pose
         self._keyframes: deque[FaceSample] = deque(maxlen=BUFFER_SIZE)
         self._arrival_times: deque[float] = deque(maxlen=BUFFER_SIZE)  # not every keyframe is an arrival
 
     def add(self, sample: FaceSample) -> None:
         self.last_arrival = now = sample.time
+        self.used_names.update(name for name, weight in sample.shapes.items() if weight)
         self._arrival_times.append(now)
         self._add_keyframe(sample.shapes, now)
         self._last_activity = max(self._last_activity, now)

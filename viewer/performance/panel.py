@@ -12,26 +12,29 @@ from viewer.performance.group import group_items
 from viewer.performance.media import Media
 from viewer.performance.settings import PEOPLE, Figure, PerformanceSettings
 from viewer.performance.stages.settings import StageName, stage_items
-from viewer.scene.panel import BeatControls, Choice, Control, PanelItem, Section
+from viewer.scene.panel import BeatControls, Choice, Control, Note, PanelItem, Section
 
 EVERYONE = "All five"
 
 
-def character_sections(settings: PerformanceSettings, cast: Cast, avatar_section: Section) -> list[Section]:
-    """Who performs and how many, and the first avatar's bone map."""
+def character_sections(settings: PerformanceSettings, cast: Cast, avatar: Section, time: float) -> list[Section]:
+    """Who performs, how a group is staged at a song time, and the first `avatar`'s bone map."""
     names = [*(file.stem for file in settings.avatar), *map(str.capitalize, settings.figures())]
-    shown = EVERYONE if names == [name.capitalize() for name in PEOPLE] else names[0]
-    shown += f" +{len(names) - 1}" * (len(names) > 1 and shown != EVERYONE)
+    shown = EVERYONE if names == [*map(str.capitalize, PEOPLE)] else names[0] + f" +{len(names) - 1}" * (len(names) > 1)
     without_avatars = settings.with_files("avatar", ())
     results = {name.capitalize(): replace(without_avatars, figure=(name,)) for name in get_args(Figure)}
     results[EVERYONE] = replace(without_avatars, figure=PEOPLE)
-    items: list[PanelItem] = [Control("avatar"), Control("figure")]
+
+    figures = {name: name.capitalize() for name in (PEOPLE if settings.avatar_files() else get_args(Figure))}
+    items: list[PanelItem] = [Control("avatar"), Control("figure", menu=figures)]
     if cast.group:
-        items += group_items(cast.group, settings, 0)
+        items += group_items(cast.group, settings, time)
     elif len(cast.actors) == 1:
         items.append(Control("dancers"))
+    if cast.group and cast.group.count > settings.dancers:
+        items.append(Note(f"{cast.group.count} dance, so that every character appears."))
     character = Section("Character", items, summary=Choice("Character", shown, results, file="avatar"))
-    details = [item for item in avatar_section.items if item != Control("avatar")]
+    details = [item for item in avatar.items if item != Control("avatar")]
     return [character, *[Section("Avatar", details, tab="Character")] * bool(settings.avatar)]
 
 

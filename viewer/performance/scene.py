@@ -24,7 +24,7 @@ from viewer.performance.camera.director import Director, Film
 from viewer.performance.camera.editing import with_another_shot
 from viewer.performance.camera.panel import shot_lane
 from viewer.performance.cast import Cast
-from viewer.performance.face import FaceAnimator, with_jaw
+from viewer.performance.face import FaceAnimator, with_jaws
 from viewer.performance.face_panel import expression_lane
 from viewer.performance.group import formation_lane
 from viewer.performance.media import Media
@@ -221,11 +221,12 @@ class PerformanceScene(HumanoidScene[SettingsT]):
         cast, models = self.cast, []
         for index, performer in enumerate(cast.performers if self.avatar_rigs else ()):
             face, own = self._face(index, time, eye), pose[[index]]
-            own = with_jaw(own, face) if self._animators[index].uses_jaw else own
+            own = with_jaws(own, [face]) if self._animators[index].uses_jaw else own
             models.append(self.avatar_model(index, performer.poses, time, own, performer.scale, face, performer.rig))
         if not self.avatar_rigs:
             tints = np.array([(*actor.tint, 1) for actor in cast.actors])
-            models += self.figure_models(with_jaw(pose, self._mouth(0, time)), tints, cast.scales)
+            mouths = [self._mouth(index, time) for index in range(len(tints))]
+            models += self.figure_models(with_jaws(pose, mouths), tints, cast.scales)
         return [*filter(None, models), figure_shadows(pose, cast.scales)]
 
     def figure_models(self, pose: WorldPose, tints: np.ndarray, scales: np.ndarray | float = 1.0) -> list[Model]:
@@ -262,12 +263,19 @@ class PerformanceScene(HumanoidScene[SettingsT]):
         return [self.as_performer(actor, index) for index, actor in enumerate(self.cast.actors)]
 
     def as_performer(self, actor: Actor, performer: int) -> Actor:
-        """An actor to export, with the figure and the face of one of the cast."""
+        """An actor to export, with the figure, the face and the jaw of one of the cast."""
+        has_mouth = self.media.voice or self.cast.actors[performer].face
+        if has_mouth and self._animators[performer].uses_jaw:
+            actor = replace(actor, poses=partial(self._poses_with_jaw, actor, performer))
         if self.avatar_rigs:
             return replace(actor, face=partial(self._face, performer))
         character = self._characters[performer % len(self._characters)]
-        has_face = character.mesh is not mannequin() or self.media.voice or self.cast.actors[performer].face
+        has_face = has_mouth or character.mesh is not mannequin()
         return replace(actor, character=character, face=partial(self._mouth, performer) if has_face else None)
+
+    def _poses_with_jaw(self, actor: Actor, performer: int, times: np.ndarray) -> WorldPose:
+        pose = actor.world_poses(times)
+        return with_jaws(pose, [self._mouth(performer, time) for time in times.tolist()])
 
     @cached_property
     def _characters(self) -> list[Character]:
@@ -281,17 +289,13 @@ class PerformanceScene(HumanoidScene[SettingsT]):
 
     def panel(self, time: float) -> list[Section]:
         """A row each for the character, the motion, the song, the stage and the camera, with the scene's own part."""
-        if (shot := self.film.index_at(time) if self.is_directed else None) not in self._panels:
-            settings, film = self.settings, self.film if self.is_directed else None
-            self._panels = {
-                shot: [
-                    *panel.character_sections(settings, self.cast, self.avatar_section),
-                    panel.song_section(settings, self.media),
-                    *panel.stage_sections(settings, self.media),
-                    self.camera_section(panel.camera_section(settings, film, time)),
-                ]
-            }
-        character, *others = self._panels[shot]
+        settings, film, group = self.settings, self.film if self.is_directed else None, self.cast.group
+        key = film and film.index_at(time), group and self.structure.beats.index_at(time)
+        if key not in self._panels:
+            sections = panel.character_sections(settings, self.cast, self.avatar_section, time)
+            sections += [panel.song_section(settings, self.media), *panel.stage_sections(settings, self.media)]
+            self._panels = {key: [*sections, self.camera_section(panel.camera_section(settings, film, time))]}
+        character, *others = self._panels[key]
         return [character, *self.motion_sections(time), *others]
 
     def camera_section(self, section: Section) -> Section:

@@ -25,7 +25,7 @@ class PerformanceSettings(BackgroundSettings, CameraSettings, FaceSettings, Grou
 
     default_figure: ClassVar[Figure] = "mannequin"
 
-    figure: tuple[Figure, ...] = option((), "built-in characters, who come after any avatars", label="Figures")
+    figure: tuple[Figure, ...] = option((), "built-in characters, who come after any avatars")
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -89,6 +89,7 @@ def test_every_listed_key_makes_the_edit_that_it_names(take):
         "G": {"onion_skins": 2},
         "N": {"names": True},
         "X": {"take": 2},
+        "S": {},  # the plain camera has no shots
         "V": {"clean": True},
     }
     scene = player(take, take)
