@@ -22,7 +22,7 @@ CATCH_UP_DURATION = 0.4  # seconds in which the unwarped dancer rejoins the othe
 
 def split_frame(scene: PerformanceScene[DancerSettings], dance: Dance, time: float, upright: bool, wait: bool) -> Frame:
     """The three dancers on the scene's stage, in its steady shot made wide enough for them."""
-    camera, _ = scene.shot_at(time, upright)
+    camera = scene.camera_at(time, upright)
     camera = replace(camera, half_size=(SPLIT_SPACING + 1.3, camera.half_size[1]), yaw=0)
     poses = _split_poses(dance, time, scene.settings.accent)
     poses.translations[:, 0] += SPLIT_OFFSETS

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 from scenes.dancer.choreography import DanceStep
 from scenes.dancer.dance import DEFAULT_ACCENT, Dance
@@ -25,8 +25,6 @@ _OF_SONG: dict[str, Any] = {"rebuilds": True, "belongs_to": "music"}
 @dataclass(frozen=True)
 class DancerSettings(SendingSettings, PerformanceSettings):
     """What is danced, and the user's edits to it."""
-
-    default_figure: ClassVar[Figure] = "skeleton"
 
     music: Path | None = option(None, "the song", **SONG_FILE, belongs_to="follow")
     library: Path | None = option(
@@ -71,6 +69,9 @@ class DancerSettings(SendingSettings, PerformanceSettings):
         if len(self.rerolls) > MAX_REROLLS or len(self.pins) > MAX_PINS:
             raise UserError(f"There may be {MAX_REROLLS} re-rolls and {MAX_PINS:,} pins. Clear some.")
         self.pinned_steps()  # refuses a pin that cannot be read
+
+    def default_figure(self) -> Figure:
+        return "skeleton"
 
     def with_file(self, name: str, file: Path | None) -> Self:
         """A new video brings its own sound, so it clears all that was set for the song. Removing one keeps `music`."""

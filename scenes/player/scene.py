@@ -25,7 +25,7 @@ from viewer.progress import Progress
 from viewer.scene.actors import Actor
 from viewer.scene.camera import Camera, Ray, Vector, picture_aspect
 from viewer.scene.events import Click, Event, KeyPress, LiveInput, Recorded
-from viewer.scene.frame import DepthOfField, Frame, Model, Ribbon, Shape
+from viewer.scene.frame import Frame, Model, Ribbon, Shape
 from viewer.scene.panel import Lane, LiveControls, Section
 
 THREE_QUARTER_VIEW = 0.4  # radians from straight on
@@ -122,12 +122,10 @@ class Player(PerformanceScene[PlayerSettings]):
         height = max(actor.framing.size for actor in self.placed_actors) * self._relative_height
         return StageArea(corners.min(axis=0) * (1, 0, 1), corners.max(axis=0) * (1, 0, 1) + (0, height, 0))
 
-    def shot_at(self, time: float, upright: bool) -> tuple[Camera, DepthOfField | None]:
-        if not self.is_directed:
-            return self.inside_stage(fit_to_height(self._plain_camera(time), self._relative_height), upright), None
-        if self.is_live or not self._people:  # so the film has nobody to frame, but for a track's sake
-            return self.film.camera(time, upright) if self.film.track else self._plain_camera(time), None
-        return super().shot_at(time, upright)
+    def camera_at(self, time: float, upright: bool = False) -> Camera:
+        if self.is_directed and (self.film.track or not self.is_live):
+            return super().camera_at(time, upright)
+        return self.inside_stage(fit_to_height(self._plain_camera(time), self._relative_height), upright)
 
     def draw(self, time: float, live_input: LiveInput, wait: bool = True) -> Frame:
         if self.is_live:
@@ -151,7 +149,7 @@ class Player(PerformanceScene[PlayerSettings]):
         settings, index = self.settings, self.selected
         frame_start = self.timing.frame_index(time) / self.fps
         match event:
-            case Click(ray):
+            case Click(ray) if not self.is_directed:  # since its label would stay in the film
                 return self._pick_joint(ray, time)
             case KeyPress(key) if key in NUDGES:
                 return settings.with_item("offset", index, round(self.timing.offset + NUDGES[key], 6))
@@ -222,13 +220,14 @@ class Player(PerformanceScene[PlayerSettings]):
 
     def _takes_frame(self, time: float, upright: bool, wait: bool) -> Frame:
         """The recorded takes, with whatever aids are switched on."""
-        (camera, focus), pose = self.shot_at(time, upright), self.cast.pose_at(time)
+        camera, pose = self.camera_at(time, upright), self.cast.pose_at(time)
         boxes = np.array([actor.box(time) for actor in self.placed_actors])
         models = self.performer_models(time, pose, camera.eye(picture_aspect(upright))) if self._people else []
         for actor in self.placed_actors:
             models += [] if actor in self._people else drawing.draw_actor(self, actor, time)
         if self.settings.is_staged():
             hips = pose.positions[:, 0] * self.cast.scales[:, None] if self.cast.group else boxes.mean(axis=1)
+            focus = self.film.depth_of_field(time, upright) if self.is_directed and self._people else None
             stage = replace(self.stage_frame(time, camera, hips, wait), depth_of_field=focus)
         else:
             stage = self._plain_studio(time, camera, boxes)

@@ -60,7 +60,8 @@ def editor(scene_type, settings):
     result = build(Setup(scene_type, settings), no_progress)
 
     def edit(**changes):
-        assert result.is_valid_for(setup := Setup(scene_type, replace(settings, **changes)))
+        setup = Setup(scene_type, replace(settings, **changes))
+        assert result.is_valid_for(setup)
         return result.make_scene(setup)
 
     return edit
@@ -159,11 +160,7 @@ def test_the_window_after_edits_and_seeks_shows_what_a_fresh_export_does(music, 
         edit(**changes).frame(time)
     shown, fresh = edit().interactive_frame(12.3, LiveInput(upright=upright)), editor(Dancer, settings)()
     filmed = fresh.upright_frame(12.3) if upright else fresh.frame(12.3)
-    assert (shown.camera, shown.depth_of_field, shown.exposure) == (
-        filmed.camera,
-        filmed.depth_of_field,
-        filmed.exposure,
-    )
+    assert replace(shown, lighting=None, models=(), grids=()) == replace(filmed, lighting=None, models=(), grids=())
     for a, b in zip(shown.models, filmed.models, strict=True):
         np.testing.assert_array_equal(a.transforms, b.transforms)
         np.testing.assert_array_equal(a.morph_weights, b.morph_weights)

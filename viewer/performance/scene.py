@@ -24,7 +24,7 @@ from viewer.performance.camera.director import Director, Film
 from viewer.performance.camera.editing import with_another_shot
 from viewer.performance.camera.panel import shot_lane
 from viewer.performance.cast import Cast
-from viewer.performance.face import FaceAnimator, with_jaws
+from viewer.performance.face import FaceAnimator, with_jaw
 from viewer.performance.face_panel import expression_lane
 from viewer.performance.group import formation_lane
 from viewer.performance.media import Media
@@ -37,7 +37,7 @@ from viewer.progress import Progress
 from viewer.scene.actors import Actor, Character
 from viewer.scene.camera import WIDE_ASPECT, Camera, Vector, picture_aspect
 from viewer.scene.events import LiveInput
-from viewer.scene.frame import DepthOfField, Frame, Label, Model, Ribbon, Shape
+from viewer.scene.frame import Frame, Label, Model, Ribbon, Shape
 from viewer.scene.meshes import Mesh
 from viewer.scene.panel import Lane, Section
 from viewer.scene.protocol import Scene
@@ -111,7 +111,7 @@ class PerformanceScene(HumanoidScene[SettingsT]):
 
     @property
     def is_directed(self) -> bool:
-        """Whether the camera is the film's. A subclass that says no has its own `shot_at`."""
+        """Whether the camera is the film's. A subclass that says no has its own `camera_at`."""
         return True
 
     @property
@@ -149,10 +149,9 @@ class PerformanceScene(HumanoidScene[SettingsT]):
         """The settings that the film follows, for a subclass in which some views have no cuts."""
         return self.settings
 
-    def shot_at(self, time: float, upright: bool) -> tuple[Camera, DepthOfField | None]:
-        """The camera in stage space at a song time, and its focus."""
-        camera = self.inside_stage(self.film.camera(time, upright), upright)
-        return camera, self.film.depth_of_field(time, upright)
+    def camera_at(self, time: float, upright: bool = False) -> Camera:
+        """The camera in stage space at a song time."""
+        return self.inside_stage(self.film.camera(time, upright), upright)
 
     def inside_stage(self, camera: Camera, upright: bool) -> Camera:
         """The camera, brought inside the walls of the user's own stage. That of a track stays where it was put."""
@@ -198,10 +197,12 @@ class PerformanceScene(HumanoidScene[SettingsT]):
 
     def draw(self, time: float, live_input: LiveInput, wait: bool = True) -> Frame:
         """The frame for a file or for the window. Unless it may `wait`, a background video's picture may be late."""
-        (camera, focus), pose = self.shot_at(time, live_input.upright), self.cast.pose_at(time)
-        models = self.performer_models(time, pose, camera.eye(picture_aspect(live_input.upright)))
-        frame = self.stage_frame(time, camera, pose.positions[:, 0] * self.cast.scales[:, None], wait)
-        return self.with_things(replace(frame, depth_of_field=focus), [*models, *self.props(time)])
+        upright, pose = live_input.upright, self.cast.pose_at(time)
+        camera = self.camera_at(time, upright)
+        models = self.performer_models(time, pose, camera.eye(picture_aspect(upright)))
+        stage = self.stage_frame(time, camera, pose.positions[:, 0] * self.cast.scales[:, None], wait)
+        stage = replace(stage, depth_of_field=self.film.depth_of_field(time, upright))
+        return self.with_things(stage, [*models, *self.props(time)])
 
     def stage_frame(self, time: float, camera: Camera, hips: np.ndarray, wait: bool) -> Frame:
         """The empty stage or background, lit for performers whose hips are at these positions (performers, 3)."""
@@ -248,7 +249,7 @@ class PerformanceScene(HumanoidScene[SettingsT]):
 
     def _face(self, performer: int, time: float, eye: np.ndarray | None = None) -> Face:
         """An avatar's whole face, in which its role's own channels win. By default it looks for the wide camera."""
-        eye = self.shot_at(time, False)[0].eye(WIDE_ASPECT) if eye is None else eye
+        eye = self.camera_at(time).eye(WIDE_ASPECT) if eye is None else eye
         tracked = self.cast.actors[performer].face
         return merge_faces(self._animators[performer].face(time, eye), tracked and tracked(time))
 
@@ -282,8 +283,8 @@ class PerformanceScene(HumanoidScene[SettingsT]):
         return [Character(HUMANOID, self._figure_mesh(index)) for index in range(len(self.settings.figures()))]
 
     def export_camera(self, time: float) -> Camera | None:
-        (offset, yaw), (camera, _) = self.placement, self.shot_at(time, False)
-        return camera.transformed(as_vector(-rotate_by_yaw(np.array(offset), np.array(-yaw))), yaw=-yaw)
+        offset, yaw = self.placement
+        return self.camera_at(time).transformed(as_vector(-rotate_by_yaw(np.array(offset), np.array(-yaw))), yaw=-yaw)
 
     # The panel and the timeline
 
@@ -309,3 +310,9 @@ class PerformanceScene(HumanoidScene[SettingsT]):
         if self.cast.group:
             lanes.append(formation_lane(self.cast.group, self.settings))
         return [*filter(None, lanes), *self.motion_lanes()]
+
+
+def with_jaws(pose: WorldPose, faces: Sequence[Face]) -> WorldPose:
+    """The poses (count, bones), each with its jaw dropped to its own face."""
+    opened = [with_jaw(pose[index], face) for index, face in enumerate(faces)]
+    return WorldPose(np.array([each.rotations for each in opened]), np.array([each.positions for each in opened]))

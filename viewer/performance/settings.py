@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, ClassVar, Literal, Self, get_args
+from typing import Any, Literal, Self, get_args
 
 from viewer.avatar.settings import AvatarSettings
 from viewer.errors import UserError
@@ -23,8 +23,6 @@ PEOPLE: tuple[Person, ...] = get_args(Person)
 class PerformanceSettings(BackgroundSettings, CameraSettings, FaceSettings, GroupSettings, AvatarSettings):
     """All that a performance is made of, but for its motion."""
 
-    default_figure: ClassVar[Figure] = "mannequin"
-
     figure: tuple[Figure, ...] = option((), "built-in characters, who come after any avatars")
 
     def __post_init__(self) -> None:
@@ -32,9 +30,13 @@ class PerformanceSettings(BackgroundSettings, CameraSettings, FaceSettings, Grou
         if (count := self.performer_count()) > MAX_DANCERS:
             raise UserError(f"A cast of {count} is over the limit of {MAX_DANCERS}. Choose fewer avatars and figures.")
 
+    def default_figure(self) -> Figure:
+        """Who performs when the user has chosen nobody."""
+        return "mannequin"
+
     def figures(self) -> tuple[Figure, ...]:
         """The built-in figures in the cast. The skeleton and the mannequin perform only where nobody has a face."""
-        figures = self.figure or (() if self.avatar else (self.default_figure,))
+        figures = self.figure or (() if self.avatar else (self.default_figure(),))
         people = tuple(name for name in figures if name in PEOPLE)
         return people if people or self.avatar else figures
 
