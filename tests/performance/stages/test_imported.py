@@ -49,10 +49,13 @@ def test_a_shot_comes_inside_a_room_with_the_same_framing(tmp_path):
         shot = Camera((0, 1, 0), (size, size), yaw, pitch, math.radians(20))
         camera = keep_camera_inside(shot, 16 / 9, stage, settings, AREA)
         assert (np.abs(camera.eye(16 / 9)) < (4, 3.2, 4)).all()
-        assert replace(camera, field_of_view=shot.field_of_view) == shot
+        assert (camera.target, camera.half_size) == (shot.target, shot.half_size)
+    by_wall = [Camera((x, 1, 0), (1.2, 1.2), 0.9, 0.1) for x in np.linspace(0, 3.9, 200)]
+    eyes = np.array([keep_camera_inside(shot, 16 / 9, stage, settings, AREA).eye(16 / 9) for shot in by_wall])
+    assert eyes[:, 0].max() < 4 and np.abs(np.diff(eyes, axis=0)).max() < 0.1
     close, wide = (Camera(half_size=(size, size)) for size in (0.3, 6))
     assert keep_camera_inside(close, 16 / 9, stage, settings, AREA) == close
-    assert keep_camera_inside(wide, 16 / 9, stage, settings, AREA).field_of_view == MAX_FIELD_OF_VIEW
+    assert keep_camera_inside(wide, 16 / 9, stage, settings, AREA).field_of_view == pytest.approx(MAX_FIELD_OF_VIEW)
 
 
 def test_a_performer_in_a_closed_room_is_seen_and_lit_from_outside_it(tmp_path):

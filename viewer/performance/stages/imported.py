@@ -115,13 +115,25 @@ def imported_stage_frame(stage: ImportedStage, settings: ImportedStageSettings, 
 def keep_camera_inside(
     camera: Camera, aspect: float, stage: ImportedStage, settings: ImportedStageSettings, area: StageArea
 ) -> Camera:
-    """The camera with the same framing, but with a lens wide enough to bring it inside the walls, if any will do."""
-    walls = _place(stage, settings, area).obstacles
-    gaps, approaches = -walls @ (*camera.target, 1), walls[:, :3] @ camera.axes()[2]
-    is_ahead = approaches > 1e-6
-    room = (np.maximum(gaps[is_ahead], 1e-3) / approaches[is_ahead]).min(initial=math.inf)
-    needed = 2 * math.atan(math.tan(camera.field_of_view / 2) * camera.distance(aspect) / (0.98 * room))
-    return replace(camera, field_of_view=max(camera.field_of_view, min(needed, MAX_FIELD_OF_VIEW)))
+    """The camera with the same framing, brought inside the walls as one would in a small room.
+
+    It comes nearer on a wider lens and, at the widest, swings away from a side wall or the ceiling. It may stay beyond
+    the fourth wall, which is then cut away.
+    """
+    walls, back = _place(stage, settings, area).obstacles, camera.axes()[2]
+    normals, gaps = walls[:, :3], -walls @ (*camera.target, 1)
+    half_height = math.tan(camera.field_of_view / 2) * camera.distance(aspect)
+    nearest = half_height / math.tan(max(camera.field_of_view, MAX_FIELD_OF_VIEW) / 2)
+    approaches = normals @ back
+    room = (np.maximum(gaps, 1e-3) / np.maximum(approaches, 1e-9)).min(initial=math.inf)
+    if 0.98 * room >= camera.distance(aspect):
+        return camera
+    distance, yaw, pitch = max(0.98 * room, nearest), camera.yaw, camera.pitch
+    for normal, gap in zip(normals, gaps, strict=True):
+        if normal[2] < 0.7 and normal @ back > (cosine := max(0.98 * gap / distance, -0.5)):
+            back = quat.normalise(quat.project_on_plane(back, normal)) * math.sqrt(1 - cosine**2) + normal * cosine
+            yaw, pitch = math.atan2(back[0], back[2]), max(math.asin(back[1]), min(camera.pitch, 0))
+    return replace(camera, yaw=yaw, pitch=pitch, field_of_view=2 * math.atan(half_height / distance))
 
 
 def _place(stage: ImportedStage, settings: ImportedStageSettings, area: StageArea) -> _Placement:

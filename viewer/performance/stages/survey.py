@@ -210,7 +210,8 @@ def _level_radii(cells: np.ndarray, heights: np.ndarray, cell: float) -> np.ndar
     for radius in np.linspace(0, DANCE_RADIUS, 6)[1:]:
         steps = np.round(_directions(12, [0])[:, [0, 2]] * radius / cell) @ (1000, 1) * 1e6
         lowest = keys[:, None] + steps - MAX_STEP
-        is_level &= (np.searchsorted(keys, lowest + 2 * MAX_STEP) > np.searchsorted(keys, lowest)).all(axis=1)
+        gaps = np.searchsorted(keys, lowest + 2 * MAX_STEP) == np.searchsorted(keys, lowest)
+        is_level &= gaps.sum(axis=1) <= 1  # one may be a crack, or a lamp that hangs low
         radii[is_level] = radius
     return radii
 
