@@ -129,23 +129,19 @@ def main() -> None:
     arguments = parser.parse_args()
     random = np.random.default_rng(0)
     mixer, weights = Mixer(arguments.folder, random), _initial_weights(random)
-    steps = arguments.steps
-    optimiser = optax.contrib.muon(
-        lambda step: 0.012 * jax.numpy.minimum((step + 1) / 50, jax.numpy.minimum(1.25 * (1 - step / steps), 1)),
-        beta=0.92,
-        weight_decay=0.02,
-    )
+    steps, optimiser = arguments.steps, optax.contrib.muon(0.012, beta=0.92, weight_decay=0.02)
 
     @jax.jit
-    def update(weights: Any, state: Any, batch: Any) -> Any:
+    def update(weights: Any, state: Any, batch: Any, rate: float) -> Any:
         # An excerpt at a time stays in the processor's cache, which is faster than the whole batch at once.
         gradients, losses = jax.lax.map(lambda excerpt: jax.grad(_loss, has_aux=True)(weights, *excerpt), batch)
         updates, state = optimiser.update(jax.tree.map(lambda each: each.mean(axis=0), gradients), state, weights)
-        return optax.apply_updates(weights, updates), state, losses.mean(axis=0)
+        return jax.tree.map(lambda weight, change: weight + rate * change, weights, updates), state, losses.mean(axis=0)
 
     state, history = optimiser.init(weights), []
     for step in range(1, steps + 1):
-        weights, state, losses = update(weights, state, mixer.batch())
+        rate = min(step / 50, 1.0, 2 * (1.01 - step / steps))  # a warm-up, a plateau, and a linear decay
+        weights, state, losses = update(weights, state, mixer.batch(), rate)
         history.append(np.asarray(losses))
         if step % 250 == 0 or step == steps:
             print(

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from viewer.math import quaternions as quat
 from viewer.motion.clip import WorldPose
 from viewer.motion.face import LOOK_EXPRESSIONS, VOWELS, Face, expression_name
 from viewer.motion.humanoid import BONE
-from viewer.scene.materials import Materials
+from viewer.scene.meshes import Mesh
 
 BLINK_PERIOD, BLINK_DURATION = 3.7, 0.2  # seconds
 OVERRIDE_GROUPS = {"Mouth": VOWELS, "Blink": ("blink", "blinkleft", "blinkright"), "LookAt": LOOK_EXPRESSIONS}
@@ -42,6 +42,7 @@ class Expressions:
     is_binary: np.ndarray  # (expressions,) whether its weight is rounded to 0 or 1
     overrides: np.ndarray  # (expressions, groups) how strongly its weight suppresses each of OVERRIDE_GROUPS
     default_morph_weights: np.ndarray  # (targets,)
+    _overlaps: dict[str, np.ndarray] = field(default_factory=dict, init=False)  # as far as they have been asked for
 
     def weights(self, face: Face) -> np.ndarray:
         """Each expression's weight (expressions,) in `face`, after rounding and overrides."""
@@ -60,19 +61,22 @@ class Expressions:
         defaults = self.default_morph_weights
         return np.minimum(defaults + weights @ self.morph_binds, np.maximum(defaults, 1))
 
-    def overlaps(self, name: str, materials: Materials) -> np.ndarray:
+    def overlap(self, name: str, mesh: Mesh) -> np.ndarray:
         """How much of the named expression's shape each one (expressions,) has in it, by projection of their offsets.
 
         A smile that shuts the eyes has an overlap of about 1 with `blink`, and one that leaves them open has 0.
         """
-        if name not in self.rows:
+        if name not in self.rows or mesh.materials is None:
             return np.zeros(len(self.rows))
-        deltas, counts = materials.morph_deltas, materials.morph_ranges[:, 1].astype(int)
+        if name in self._overlaps:
+            return self._overlaps[name]
+        deltas, counts = mesh.materials.morph_deltas, mesh.materials.morph_ranges[:, 1].astype(int)
         vertices, targets = np.arange(len(counts)).repeat(counts), deltas["target"].astype(int)
         weights = self.morph_binds[self.rows[name], targets]
         shape = np.column_stack([np.bincount(vertices, weights * axis, len(counts)) for axis in deltas["position"].T])
         products = np.bincount(targets, quat.dot(deltas["position"], shape[vertices]), self.morph_binds.shape[1])
-        return self.morph_binds @ products / max(np.square(shape).sum(), 1e-30)
+        self._overlaps[name] = self.morph_binds @ products / max(np.square(shape).sum(), 1e-30)
+        return self._overlaps[name]
 
     def material_params(self, weights: np.ndarray, defaults: np.ndarray) -> np.ndarray:
         """The MATERIAL_PARAMS (primitives,) for these expression weights."""

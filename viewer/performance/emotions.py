@@ -8,7 +8,6 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -93,24 +92,13 @@ class EmotionRange:
     closure: float = 0.0  # how far it shuts the eyes at full weight, so that a blink need only do the rest
 
 
-_ranges: WeakKeyDictionary[Avatar, dict[str, EmotionRange]] = WeakKeyDictionary()
-
-
 def emotion_ranges(avatar: Avatar | None) -> dict[str, EmotionRange]:
     """A range for each emotion that the avatar can show, measured from its morph targets and overrides."""
     if avatar is None:
         return {name: EmotionRange(name) for name in EMOTIONS if name not in ("neutral", "laugh")}
-    if avatar not in _ranges:
-        _ranges[avatar] = _measure_ranges(avatar)
-    return _ranges[avatar]
-
-
-def _measure_ranges(avatar: Avatar) -> dict[str, EmotionRange]:
-    expressions, materials = avatar.expressions, avatar.mesh.materials
-    assert materials is not None
-    closures, openings = (expressions.overlaps(name, materials).clip(0, 1) for name in ("blink", "aa"))
-    ranges = {}
-    for name in expressions.rows.keys() & EMOTIONS[1:]:
+    expressions, ranges = avatar.expressions, {}
+    closures, openings = (expressions.overlap(name, avatar.mesh).clip(0, 1) for name in ("blink", "aa"))
+    for name in filter(expressions.rows.__contains__, EMOTIONS[1:]):
         row = expressions.rows[name]
         over_mouth, over_blink, over_gaze = expressions.overrides[row]
         mouth = max(openings[row], over_mouth, 1e-9)
@@ -119,7 +107,7 @@ def _measure_ranges(avatar: Avatar) -> dict[str, EmotionRange]:
         if expressions.is_binary[row] or expressions.material_binds[row]["uv_transform"].any():  # it is all or nothing
             automatic, sung = 0, sung == 1
         closure = 0 if over_blink else closures[row]  # an override weakens the blink already
-        ranges[name] = EmotionRange(name, *(float(value) * (value > 0.05) for value in (automatic, sung, closure)))
+        ranges[name] = EmotionRange(name, *(float(value * (value > 0.05)) for value in (automatic, sung, closure)))
     return {name: ranges[other] for name, other in _STAND_INS.items() if other in ranges} | ranges
 
 
@@ -139,12 +127,12 @@ class Emotions:
 
     def at(self, time: float, effort: float, singing: float) -> dict[str, float]:
         """The expressions' weights. `effort` is the body's, and `singing` how near the voice is, each from 0 to 1."""
-        weights: dict[str, float] = {}
+        weights = dict.fromkeys(self._closures, 0.0)
         share, index = 1.0, max(bisect_right(self._starts, time + FADE / 2) - 1, 0)
         while share > 0:  # each key fades in over those before it
             fade = float(smoothstep((time - self._starts[index]) / FADE + 0.5)) if index else 1.0
             for name, weight in self._key_weights(self._keys[index], effort, singing).items():
-                weights[name] = weights.get(name, 0) + share * fade * weight
+                weights[name] += share * fade * weight
             share, index = share * (1 - fade), index - 1
         index = bisect_right(self._laughs, time)
         if index and (elapsed := time - self._laughs[index - 1]) < LAUGH_DURATION:

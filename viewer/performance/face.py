@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from viewer.avatar.avatar import Avatar
 from viewer.math import quaternions as quat
 from viewer.math.filters import interpolate_columns, point_speeds, smoothstep
 from viewer.motion.clip import WorldPose
@@ -20,17 +21,17 @@ from viewer.performance.performer import Performer
 from viewer.progress import Progress, no_progress
 from viewer.scene.settings import SONG_FILE, Settings, option
 
-BLOCK_SECONDS, MARGIN_SECONDS, SAMPLE_RATE = 6, 1.5, 20  # the body's motion is read a block at a time, at this rate
+BLOCK_SECONDS, MARGIN_SECONDS = 6, 1.5  # the body's motion is read a block at a time
+POSE_RATE = 20  # poses a second, in a block
 EFFORT_SPEEDS = (0.25, 1.5)  # metres a second of the hands, feet and head, for no effort and for full effort
 EYE_TRAVEL = np.radians(36)  # the gaze at which an avatar's eyes are at the end of their range
 JAW_ANGLES = dict(zip(VOWELS, np.radians([24, 11, 12, 17, 20]).tolist(), strict=True))
+MIN_EE_OPENING = 0.35  # as a fraction of aa's; some avatars' ee only stretches the lips, and singing must show
 JAW_HINGE = np.array([0, 0.015, -0.015])  # from the humanoid's jaw joint to where the skeleton's jaw meets its skull
 
 _HEAD, _JAW, _EYE = BONE["head"], BONE["jaw"], BONE["leftEye"]
 _EXTREMITIES = [BONE[bone] for bone in ("head", "leftHand", "rightHand", "leftFoot", "rightFoot")]
-_SAMPLE_OFFSETS = (
-    np.arange(-MARGIN_SECONDS * SAMPLE_RATE, (BLOCK_SECONDS + MARGIN_SECONDS) * SAMPLE_RATE + 1) / SAMPLE_RATE
-)
+_SAMPLE_OFFSETS = np.arange(-MARGIN_SECONDS * POSE_RATE, (BLOCK_SECONDS + MARGIN_SECONDS) * POSE_RATE + 1) / POSE_RATE
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,21 +99,24 @@ class FaceAnimator:
         self._emotions = Emotions(keys, avatar, np.random.default_rng(self._seed))
         self._look_gains = avatar.look_at.gains(EYE_TRAVEL).tolist() if avatar else [2 / np.pi] * 4
         self._stagger = index * 0.618 % 1 * BLOCK_SECONDS  # so that a group's blocks are not all made in one frame
-        self._blocks: dict[int, _Block] = {}
+        self._vowel_matrix = _vowel_matrix(avatar)
+        self._blocks: dict[int, _Block] = {}  # the last two that were read
         self._live_eyes: dict[int, EyePlan] = {}
         self.uses_jaw = avatar is None or "aa" not in avatar.expressions.rows  # else `with_jaw` would open it twice
 
     def mouth(self, time: float) -> Face:
         """The vowels alone, which are all that `with_jaw` needs."""
-        return self._voice.at(time) if self._voice else {}
+        if self._voice is None:
+            return {}
+        return dict(zip(VOWELS, ([*self._voice.at(time).values()] @ self._vowel_matrix).tolist(), strict=True))
 
     def face(self, time: float, eye: np.ndarray) -> Face:
         """The whole face at a song time, for a camera at `eye`."""
         number, start = self._block_at(time)
         if number not in self._blocks:
-            self._blocks[number] = self._read_block(number, start)
+            self._blocks = dict([*[*self._blocks.items()][-1:], (number, self._read_block(number, start))])
         block = self._blocks[number]
-        frame, fraction = divmod((time - start + MARGIN_SECONDS) * SAMPLE_RATE, 1)
+        frame, fraction = divmod((time - start + MARGIN_SECONDS) * POSE_RATE, 1)
         sample = (1 - fraction, fraction) @ block.samples[int(frame) : int(frame) + 2]
         gaze = None if block.moves_eyes else block.eyes.gaze(time, sample[:9].reshape(3, 3), eye - sample[9:12])
         return self._compose(time, *sample[12:].tolist(), gaze, block.eyes.blink(time))
@@ -152,13 +156,13 @@ class FaceAnimator:
         heads = quat.to_matrix(pose.rotations[:, _HEAD])
         eye_positions = pose.positions[:, _HEAD] * performer.scale + heads[:, :, 1] * performer.head.height
         if performer.rig:  # its head is not where the humanoid's is, but the difference changes slowly
-            coarse = slice(None, None, SAMPLE_RATE // 2)
+            coarse = slice(None, None, POSE_RATE // 2)
             offsets = (
                 performer.joint_positions(times[coarse])[:, _HEAD] - pose.positions[coarse, _HEAD] * performer.scale
             )
             eye_positions += interpolate_columns(times, times[coarse], offsets)
 
-        speeds = point_speeds(pose.positions[:, _EXTREMITIES], SAMPLE_RATE).mean(axis=1)
+        speeds = point_speeds(pose.positions[:, _EXTREMITIES], POSE_RATE).mean(axis=1)
         efforts = np.interp(_blur(speeds, MARGIN_SECONDS), EFFORT_SPEEDS, (0, 1))
         singing = np.zeros(len(times))
         if voice := self._voice:
@@ -168,9 +172,25 @@ class FaceAnimator:
         return _Block(eyes, np.column_stack([heads.reshape(-1, 9), eye_positions, efforts, singing]), _moves_eyes(pose))
 
 
+def _vowel_matrix(avatar: Avatar | None) -> np.ndarray:
+    """The avatar's vowels (5, 5) for each sung one. `aa` stands in for a missing one, and opens a tight-lipped `ee`."""
+    matrix = np.eye(len(VOWELS))
+    if avatar is None or "aa" not in (rows := avatar.expressions.rows):
+        return matrix
+    openings = avatar.expressions.overlap("aa", avatar.mesh)
+    for index, vowel in enumerate(VOWELS):
+        if vowel not in rows:
+            matrix[index] = matrix[0] * JAW_ANGLES[vowel] / JAW_ANGLES["aa"]
+        elif vowel == "ee" and openings.any():
+            matrix[index] += (matrix[0] - matrix[index]) * np.clip(
+                MIN_EE_OPENING - openings[rows[vowel]], 0, MIN_EE_OPENING
+            )
+    return matrix
+
+
 def _blur(values: np.ndarray, reach: float) -> np.ndarray:
     """A block's samples, averaged under a Hann window that goes `reach` seconds each way."""
-    window = np.hanning(2 * round(reach * SAMPLE_RATE) + 1)
+    window = np.hanning(2 * round(reach * POSE_RATE) + 1)
     return np.convolve(values, window / window.sum(), "same")
 
 
