@@ -258,20 +258,29 @@ def _bands(packages: Path) -> Iterator[tuple[str, Stem]]:
     """The middle of each piece of music in the packages, and the start of each MIDI file."""
     for package in MUSIC_PACKAGES.split():
         source = package.partition("-")[0]
-        for path in sorted((packages / package).rglob("*")):
+        for path in sorted({path.resolve() for path in (packages / package).rglob("*") if path.is_file()}):
+            is_music = re.search("music|bgm|zik", str(path).rpartition(f"{packages.name}/")[2], re.IGNORECASE)
             if path.suffix == ".mid":
-                midi, track, time = mido.MidiFile(path, clip=True), mido.MidiTrack(), 0.0
-                for message in midi:
-                    if (time := time + message.time) < BAND_SECONDS / 2 and message.type != "set_tempo":
-                        track.append(message.copy(time=round(1000 * time) - round(1000 * (time - message.time))))
-                track.extend(mido.Message("control_change", channel=each, control=120) for each in range(16))
-                yield source, Stem.unlabelled(_play(mido.MidiFile(tracks=[track], ticks_per_beat=500), SOUND_FONTS[0]))
-            elif path.suffix in (".ogg", ".opus") and re.search("music", str(path.relative_to(packages)), re.I):
+                with suppress(mido.KeySignatureError):
+                    yield source, Stem.unlabelled(_play(_midi_excerpt(path), SOUND_FONTS[0]))
+            elif path.suffix in (".ogg", ".opus") and is_music:
                 with soundfile.SoundFile(path) as file:
-                    if file.frames > 30 * file.samplerate:
+                    if file.frames > BAND_SECONDS / 2 * file.samplerate:
                         file.seek(max(file.frames - BAND_SECONDS * file.samplerate, 0) // 2)
                         wave = file.read(BAND_SECONDS * file.samplerate, dtype="float32", always_2d=True)
                         yield source, Stem.unlabelled(_mid_side(wave, file.samplerate))
+
+
+def _midi_excerpt(path: Path) -> mido.MidiFile:
+    """The start of a MIDI file, as one track whose ticks are milliseconds."""
+    track, time = mido.MidiTrack(), 0.0
+    for message in mido.MidiFile(path, clip=True):
+        before, time = time, time + message.time
+        if time < BAND_SECONDS / 2:
+            kept = mido.MetaMessage("marker") if message.is_meta else message
+            track.append(kept.copy(time=round(1000 * time) - round(1000 * before)))
+    track.extend(mido.Message("control_change", channel=channel, control=120) for channel in range(16))  # all sound off
+    return mido.MidiFile(tracks=[track], ticks_per_beat=500)
 
 
 if __name__ == "__main__":
