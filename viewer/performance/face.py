@@ -1,5 +1,6 @@
 """Animates a performer's face: the mouth sings, the emotion follows the song and the body, and the eyes look about."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -102,10 +103,10 @@ class FaceAnimator:
         self._vowel_matrix = _vowel_matrix(avatar)
         self._blocks: dict[int, _Block] = {}  # the last two that were read
         self._live_eyes: dict[int, EyePlan] = {}
-        self.uses_jaw = avatar is None or "aa" not in avatar.expressions.rows  # else `with_jaw` would open it twice
+        self.uses_jaw = avatar is None or "aa" not in avatar.expressions.rows  # else `with_jaws` would open it twice
 
-    def mouth(self, time: float) -> Face:
-        """The vowels alone, which are all that `with_jaw` needs."""
+    def _mouth(self, time: float) -> Face:
+        """The vowels alone, as this performer can show them."""
         if self._voice is None:
             return {}
         return dict(zip(VOWELS, ([*self._voice.at(time).values()] @ self._vowel_matrix).tolist(), strict=True))
@@ -140,7 +141,7 @@ class FaceAnimator:
         left, up = gaze or (0, 0)
         for name, angle, gain in zip(LOOK_EXPRESSIONS, (left, -left, up, -up), self._look_gains, strict=True):
             face[name] = min(max(angle * gain, 0), 1)
-        return face | dict(self.mouth(time))
+        return face | dict(self._mouth(time))
 
     def _block_at(self, time: float) -> tuple[int, float]:
         """The number of the block that a time is in, and when that starts."""
@@ -199,12 +200,23 @@ def _moves_eyes(pose: WorldPose) -> bool:
     return bool((np.abs(quat.dot(pose.rotations[..., _EYE, :], pose.rotations[..., _HEAD, :])) < 0.99996).any())
 
 
-def with_jaw(pose: WorldPose, face: Face) -> WorldPose:
-    """The humanoid's poses (..., bones) with the jaw dropped to the face's vowels, or to ARKit's `jawOpen`."""
-    vowels = sum(face.get(vowel, 0) * angle for vowel, angle in JAW_ANGLES.items())
-    if not (angle := min(max(vowels, face.get("jawopen", 0) * JAW_ANGLES["aa"]), JAW_ANGLES["aa"])):
+def with_jaws(pose: WorldPose, faces: Sequence[Face]) -> WorldPose:
+    """The humanoid's poses (count, bones), each with its jaw dropped to its own face, unless it is lower already."""
+    if not (angles := np.array([_jaw_angle(face) for face in faces])).any():
         return pose
-    rotations, positions, turn = pose.rotations.copy(), pose.positions.copy(), quat.about_axis(quat.X, angle)
-    positions[..., _JAW, :] += quat.rotate(rotations[..., _JAW, :], JAW_HINGE - quat.rotate(turn, JAW_HINGE))
-    rotations[..., _JAW, :] = quat.multiply(rotations[..., _JAW, :], turn)
+    rotations, positions, jaws = pose.rotations.copy(), pose.positions.copy(), pose.rotations[:, _JAW]
+    dropped = -np.arcsin(quat.dot(quat.rotate(jaws, quat.Z), quat.rotate(rotations[:, _HEAD], quat.Y)).clip(-1, 1))
+    turns = quat.about_axis(quat.X, np.clip(angles - dropped, 0, angles))
+    positions[:, _JAW] += quat.rotate(jaws, JAW_HINGE - quat.rotate(turns, JAW_HINGE))
+    rotations[:, _JAW] = quat.multiply(jaws, turns)
     return WorldPose(rotations, positions)
+
+
+def _jaw_angle(face: Face) -> float:
+    """The radians by which a face drops the jaw, with its vowels or with ARKit's `jawOpen`."""
+    vowels = sum(face.get(vowel, 0) * angle for vowel, angle in JAW_ANGLES.items())
+    return min(max(vowels, face.get("jawopen", 0) * JAW_ANGLES["aa"], 0), JAW_ANGLES["aa"])
+
+
+def with_jaw(pose: WorldPose, face: Face) -> WorldPose:
+    return with_jaws(pose[None], [face])[0]
