@@ -105,7 +105,7 @@ class FaceAnimator:
         self._live_eyes: dict[int, EyePlan] = {}
         self.uses_jaw = avatar is None or "aa" not in avatar.expressions.rows  # else `with_jaws` would open it twice
 
-    def _mouth(self, time: float) -> Face:
+    def mouth(self, time: float) -> Face:
         """The vowels alone, as this performer can show them."""
         if self._voice is None:
             return {}
@@ -141,7 +141,7 @@ class FaceAnimator:
         left, up = gaze or (0, 0)
         for name, angle, gain in zip(LOOK_EXPRESSIONS, (left, -left, up, -up), self._look_gains, strict=True):
             face[name] = min(max(angle * gain, 0), 1)
-        return face | dict(self._mouth(time))
+        return face | dict(self.mouth(time))
 
     def _block_at(self, time: float) -> tuple[int, float]:
         """The number of the block that a time is in, and when that starts."""
