@@ -121,8 +121,9 @@ class InputHandler:
         self._held = self._held | {symbol} if down else self._held - {symbol}
         for modifier, symbols in _MODIFIERS.items():
             self._io.add_key_event(modifier, not self._held.isdisjoint(symbols))
+        # ImGui takes one event of a key in a frame, so on slow frames shortcuts would pile up and reach a later dialog.
+        is_navigating = bool(self._io.config_flags & imgui.ConfigFlags_.nav_enable_keyboard)
         if symbol in _EDITING_KEYS:
-            self._io.add_key_event(_EDITING_KEYS[symbol], down)
+            self._io.add_key_event(_EDITING_KEYS[symbol], down and (is_navigating or self._io.want_text_input))
         elif symbol in _NAVIGATION_KEYS:
-            is_navigating = bool(self._io.config_flags & imgui.ConfigFlags_.nav_enable_keyboard)
             self._io.add_key_event(_NAVIGATION_KEYS[symbol], down and is_navigating)

@@ -12,7 +12,7 @@ import time
 import traceback
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -65,6 +65,10 @@ class Notices(logging.Handler):
 
     def dismiss(self, text: str) -> None:
         self._notices = [notice for notice in self._notices if notice.text != text]
+
+    def extend(self, seconds: float) -> None:
+        """Keeps the notices for that much longer, after a time in which the window showed nothing new."""
+        self._notices = [replace(notice, expires=notice.expires + seconds) for notice in self._notices]
 
     def current(self) -> list[Notice]:
         """The notices to show now, oldest first."""

@@ -1,5 +1,6 @@
 """The app's window: its main loop, and the layout of the panels around the picture."""
 
+import time
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
@@ -27,6 +28,7 @@ from viewer.scene.frame import Frame
 from viewer.scene.protocol import Scene
 
 IDLE_AFTER = 1.0  # seconds paused and untouched, after which frames are fewer and at full scale
+STALL_SECONDS = 0.5  # of one frame, as when a stage's shaders compile; they do not count as time to read a notice
 
 
 class Window:
@@ -78,6 +80,8 @@ class Window:
         else:
             self._draw_scene(make_frame, draw)
         display.finish(is_typical=not is_idle)
+        if (stall := time.perf_counter() - now) > STALL_SECONDS:
+            session.notices.extend(stall)
         display.update_window(view.fullscreen, window_title(session))
         display.limit_frame_rate(is_idle)
 

@@ -8,6 +8,7 @@ BACKDROP: SRGBA = (0.075, 0.09, 0.125, 1)  # in place of a scene
 PANEL: SRGBA = (0.055, 0.066, 0.09, 1)
 SUNKEN: SRGBA = (0.035, 0.043, 0.06, 1)  # behind plots and the timeline
 RAISED: SRGBA = (0.105, 0.125, 0.168, 1)  # buttons and fields
+MENU: SRGBA = (0.13, 0.155, 0.21, 1)  # stands out from the fields that it covers
 HOVERED: SRGBA = (0.15, 0.18, 0.24, 1)
 PRESSED: SRGBA = (0.195, 0.235, 0.31, 1)
 FILLED: SRGBA = (0.36, 0.28, 0.18, 1)  # of a slider, behind its number
@@ -23,9 +24,11 @@ _STYLE_SLOTS = {  # the members of `imgui.Col_` that take each colour
     MUTED: "text_disabled",
     PANEL: "window_bg",
     CLEAR: "child_bg scrollbar_bg",
-    RAISED: "popup_bg frame_bg button checkbox_selected_bg",
-    HOVERED: "frame_bg_hovered button_hovered header header_hovered separator border scrollbar_grab",
-    PRESSED: "frame_bg_active button_active header_active scrollbar_grab_hovered scrollbar_grab_active",
+    MENU: "popup_bg",
+    RAISED: "frame_bg button checkbox_selected_bg",
+    HOVERED: "frame_bg_hovered button_hovered scrollbar_grab",
+    PRESSED: "frame_bg_active button_active header header_hovered header_active separator border "
+    "scrollbar_grab_hovered scrollbar_grab_active",
     ACCENT: "nav_cursor check_mark plot_histogram",
     (0.62, 0.45, 0.22, 1): "text_selected_bg",
     (0.02, 0.025, 0.04, 0.6): "modal_window_dim_bg",
