@@ -8,6 +8,7 @@ import sys
 from dataclasses import replace
 
 import pytest
+from PIL import Image
 
 from scenes import SCENES
 from scenes.dancer.scene import Dancer
@@ -308,6 +309,18 @@ def test_a_drop_while_another_loads_adds_to_that(run_app, song, take):
     app.drop(take, wait=False)
     app.drop(song)
     assert set(app.host.setup.files()) == {song, take}
+
+
+def test_dropped_pictures_set_the_background_with_a_notice_and_the_song_plays_on(run_app, tmp_path):
+    app = start_on_file(run_app, save_setup(tmp_path / "a.toml", motion=(PLAIN,)))
+    app.host.transport.scrub(0.02)
+    for name in ("first.png", "second.png"):
+        Image.new("RGB", (8, 8)).save(tmp_path / name)
+        app.drop(tmp_path / name, wait=False)
+    app.settle()
+    assert (app.settings.background, app.title) == (tmp_path / "second.png", "*a.toml - Beatstage")
+    assert app.host.transport.time == 0.02
+    assert [notice.text for notice in app.notices.current()] == ["Background: second.png"]
 
 
 def test_a_drop_that_adds_stays_in_the_document_and_one_that_displaces_starts_another(run_app, tmp_path, song):

@@ -200,6 +200,17 @@ class SceneHost:
             edits = changed_values(settings, since=setup.settings)
             activity.queued_edits.update({name: value for name, value in edits.items() if name not in being_built})
 
+    @property
+    def can_replace_edit(self) -> bool:
+        """Whether there is no job, or only the build of an edit."""
+        return self._activity.state in (_State.IDLE, _State.EDITING)
+
+    def replace_edit(self, settings: Settings, on_done: Callable[[], None]) -> None:
+        """Makes an edit at once, in place of any that is being built. Those that were waiting for that one join it."""
+        waiting: dict[str, Any] = self._activity.queued_edits
+        self.cancel()
+        self.edit(replace(settings, **waiting), on_done=on_done)
+
     def keep_view(self, result: Callable[[Camera, float], Settings], scene_camera: Camera) -> None:
         """Makes the edit that `result` gives for the user's view and the playhead. It then needs no orbit."""
 

@@ -200,8 +200,8 @@ class Session:
             self._open(setup, from_file, files)
         elif current is None or self.in_picker or setup.scene is not current.scene:
             self._open(setup, Document(allowed_streams=self._last_state_of(setup.scene)[1].allowed_streams), files)
-        elif differs_only_in_looks(setup, current) and not host.job:  # the song plays on
-            host.edit(setup.settings, on_done=partial(self._report_opened, files, message))
+        elif differs_only_in_looks(setup, current) and host.can_replace_edit:  # the song plays on
+            host.replace_edit(setup.settings, partial(self._report_opened, files, message))
         elif set(current.files()) <= set(setup.files()):
             document.is_overridden |= document.file is not None and document.baseline is None  # it is still opening
             self._open(setup, document, files, message)

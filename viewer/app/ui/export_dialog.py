@@ -82,8 +82,8 @@ class Exporter:
     def progress(self) -> JobProgress | None:
         if not self._running:
             return None
-        task, job = self._running
-        return JobProgress(f"{task.destination.name}: {job.step}", job.fraction, self.cancel)
+        _, job = self._running
+        return JobProgress(f"Export: {job.step}", job.fraction, self.cancel)
 
     def cancel(self) -> None:
         if self._running:
