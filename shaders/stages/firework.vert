@@ -19,5 +19,5 @@ void main() {
     float age = centre.w, left = 1.0 - age / (life * (0.7 + 0.3 * random.y));
     vec3 light = fetch_data(2 * shell + 1).rgb + 1.5 * exp(-3.0 * age);
     vec3 tail = centre.xyz + flight(direction, 0.55 * age), head = centre.xyz + flight(direction, age);
-    emit_streak(tail, head, 0.6 * set_placement.w, light, clamp(2.0 * left, 0.0, 1.0) * min(5.0 * age, 1.0));
+    emit_streak(tail, head, 0.6 * set_placement.w, light, clamp(2.0 * left, 0.0, 1.0) * smoothstep(0.0, 0.4, age));
 }

@@ -184,7 +184,7 @@ def _furniture(half_width: float, half_depth: float, palette_name: str) -> Mesh:
         boxes(points([1.8, 3.0], 0.185, z), (0.05, 0.37, 0.32), IRON),
         boxes((2.0, 0.56, z), (0.44, 0.26, 0.2), (0.06, 0.05, 0.045), 0.2),
         boxes((2.0, 0.56, z + 0.012), (0.38, 0.19, 0.2), (0.55, 0.45, 0.3), 0.2),
-        boxes(points(2.8, [0.46, 0.52], z), (0.34, 0.055, 0.26), [PLASTER, paint], [0.1, -0.15]),
+        boxes(points(2.8, [0.46, 0.52], z), (0.34, 0.055, 0.26), np.array([PLASTER, paint]), [0.1, -0.15]),
         balls((-2.75, 0.3, z + 0.1), 0.3, 0.15 + 0.6 * PALETTES[palette_name][0, 1], 18),
     ]
     return merge_meshes("", parts)

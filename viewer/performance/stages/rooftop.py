@@ -128,7 +128,7 @@ def _fireworks(scenery: Scenery, context: StageContext) -> ProceduralGrid:
 def _environment(palette_name: str) -> Environment:
     horizon, belt, zenith = _sky_colours(palette_name)
     bulbs = [(direction, 0.08, 3 * TUNGSTEN) for direction in on_circle(1, np.linspace(1, 2 * np.pi - 1, 9), 0.35)]
-    sources = [(SUNSET_DIRECTION, 0.5, horizon), ((-0.7, 0.25, 1), 0.5, (0.8, 0.7, 0.65)), *bulbs]
+    sources = [(SUNSET_DIRECTION, 0.5, horizon), ((-0.7, 0.25, 1), 0.5, np.array([0.8, 0.7, 0.65])), *bulbs]
     return paint_environment(0.03 + 0.3 * zenith, 0.7 * belt, 0.02 + 1.2 * zenith, sources)
 
 
