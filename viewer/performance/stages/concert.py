@@ -27,7 +27,7 @@ TRUSS_RADIUS, TRUSS_HEIGHTS, TRUSS_WIDTH = 6.6, (4.55, 6.4), 0.36
 ALUMINIUM, BLACK = (0.42, 0.44, 0.48), (0.025, 0.025, 0.03)
 
 SPECTATORS, GLOW_STICKS, SPARKS, CONFETTI = 300, 1600, 600, 900
-SPARK_BURN, CONFETTI_RELEASE, CONFETTI_FALL = 2.6, 5.0, 9.5  # seconds
+SPARK_BURN, CONFETTI_RELEASE = 2.6, 5.0  # seconds
 FOUNTAINS = np.insert(on_circle(4.95, np.pi + np.array([-1.15, -0.75, -0.38, 0.38, 0.75, 1.15])), 3, 0, axis=1)
 BEAM_CONES = (0.03, 0.06)  # radians from the axis, inner and outer
 HAZE = 5.0  # times the usual, so that the beams show against the LED wall
@@ -133,14 +133,12 @@ def _blinder_light(cue: Cue, positions: np.ndarray) -> np.ndarray:
 
 
 def _chorus_effects(scenery: Scenery, cue: Cue) -> list[ProceduralGrid]:
-    """Fountains of sparks and a drop of confetti, for as long as they last."""
-    sparks = SPARKS * (cue.since_chorus < SPARK_BURN + 1)
-    confetti = CONFETTI * (cue.since_chorus < CONFETTI_RELEASE + CONFETTI_FALL)
+    """Fountains of sparks and a drop of confetti. They are in every frame, so that no shader compiles in mid-song."""
     colours = [(1.5, 1.0, 0.3), (1.2, 1.2, 1.2), as_vector(1.2 * cue.accent + 0.1)]
     drop = {"fall_time": cue.since_chorus, "release": CONFETTI_RELEASE, "repeats": False, "density": 1.1}
     return [
-        scenery.sprites("spark", sparks, FOUNTAINS, fountain_count=len(FOUNTAINS), burn=SPARK_BURN),
-        scenery.sprites("confetti", confetti, None, flake_colours=colours, flake_size=0.026, roundness=0.0, **drop),
+        scenery.sprites("spark", SPARKS, FOUNTAINS, fountain_count=len(FOUNTAINS), burn=SPARK_BURN),
+        scenery.sprites("confetti", CONFETTI, None, flake_colours=colours, flake_size=0.026, roundness=0.0, **drop),
     ]
 
 

@@ -54,12 +54,11 @@ def loft_frame(context: StageContext) -> Frame:
     cue, scenery = context.cue, Scenery.in_bays(context, BAY, CLEARANCE)
     room, planes = _build_room(*scenery.half_size, context.palette_name), scenery.wall_planes
     glow = (np.array([1.0, 0.62, 0.28]) * 0.75 + 0.25 * cue.accent) * (0.35 + 0.5 * cue.intensity + 1.6 * cue.pulse)
+    paint = as_vector(_paint(context.palette_name))
     models = [
         *scenery.along_walls(room.fittings, "loft_fitting"),
         scenery.model(room.windows, "loft_window"),
-        scenery.model(
-            room.walls, "loft_wall", paint=as_vector(_paint(context.palette_name)), globe_light=as_vector(glow)
-        ),
+        scenery.model(room.walls, "loft_wall", paint=paint, globe_light=as_vector(glow)),
         scenery.model(room.floor, "loft_floor"),
         scenery.model(room.ceiling, "loft_fitting", wall_plane=(0, -1, 0, CEILING - 0.4)),
     ]
@@ -84,6 +83,7 @@ def _lighting(context: StageContext) -> Lighting:
 
 
 def _paint(palette_name: str) -> np.ndarray:
+    """The colour of the dado, from which the curtains take theirs."""
     return 0.05 + 0.34 * PALETTES[palette_name][0, 0]
 
 
@@ -97,38 +97,50 @@ def _environment() -> Environment:
 
 @lru_cache(4)
 def _build_room(half_width: float, half_depth: float, palette_name: str) -> _Room:
-    """Each wall runs on far past the corners, so that the room only looks longer to a camera that is outside it."""
     name, far = f"loft {half_width} {half_depth} {palette_name}", FRONT_WALL + half_width + half_depth
-    left, right, back = -half_width, half_width, -half_depth
     bays = BAY * np.arange(-(far // BAY), far // BAY + 1)
-    rows = [(points(bays, 0, back), 0.0), (points(left, 0, bays), np.pi / 2), (points(right, 0, bays), -np.pi / 2)]
-    back_is_fitted = np.abs(bays) < half_width + EXTRA_BAYS * BAY
-    side_is_fitted = (back < bays) & (bays < half_depth + EXTRA_BAYS * BAY)
-    fitted = [(middles[side_is_fitted if yaw else back_is_fitted], yaw) for middles, yaw in rows]
-    lamps = [_lamp_positions(middles, yaw, half_width, half_depth) for middles, yaw in fitted]
-    bay = _bay(0.1 + 1.5 * _paint(palette_name))
-    fittings = [
-        [placed(bay, middles, yaw), placed(_lamp(), positions, yaw)]
-        for (middles, yaw), positions in zip(fitted, lamps, strict=True)
-    ]
+    side_bays = bays[bays > -half_depth]
+    windows = placed(_window(), points(0, STOREY * np.arange(3), 0))
+    all_windows = [placed(windows, *row) for row in reversed(_rows(bays, side_bays, half_width, half_depth))]
+
+    back_bays = bays[np.abs(bays) < half_width + EXTRA_BAYS * BAY]
+    side_bays = side_bays[side_bays < half_depth + EXTRA_BAYS * BAY]
+    bay, fittings, lamps = _bay(0.1 + 1.5 * _paint(palette_name)), [], []
+    for middles, yaw in _rows(back_bays, side_bays, half_width, half_depth):
+        lamps.append(_lamp_positions(middles, yaw, half_width, half_depth))
+        fittings.append([placed(bay, middles, yaw), placed(_lamp(), lamps[-1], yaw)])
     fittings[0].append(_furniture(half_width, half_depth, palette_name))
 
-    # What is usually hidden comes last, so that the depth test spares its shading.
-    window = placed(_window(), points(0, STOREY * np.arange(3), 0))
-    windows = [placed(window, middles[bays > back] if yaw else middles, yaw) for middles, yaw in rows[::-1]]
-    ends = [(left, far), (left, back), (right, back), (right, far), (-far, back), (far, back)]
-    ends += [(left, back), (left, -far), (right, -far), (right, back), (far, FRONT_WALL), (-far, FRONT_WALL)]
-    walls = [upright_rectangle(start, end, 0, far) for start, end in zip(ends[::2], ends[1::2], strict=True)]
-    beams = boxes(points(0, CEILING - 0.18, bays[side_is_fitted] + BAY / 2), (2 * far, 0.36, 0.26), TIMBER)
+    beams = boxes(points(0, CEILING - 0.18, side_bays + BAY / 2), (2 * far, 0.36, 0.26), TIMBER)
     ceiling = sheet(points([-far, far], CEILING, [[-far], [far]]), (0.85, 0.95, 1.1))
     return _Room(
         floor=merge_meshes(f"{name} floor", [floor_rectangle(far, -far, far)]),
-        walls=merge_meshes(f"{name} walls", walls),
-        windows=merge_meshes(f"{name} windows", windows),
+        walls=merge_meshes(f"{name} walls", _walls(half_width, half_depth, far)),
+        windows=merge_meshes(f"{name} windows", all_windows),
         ceiling=merge_meshes(f"{name} ceiling", [beams, ceiling]),
         fittings=[merge_meshes(f"{name} fittings {index}", parts) for index, parts in enumerate(fittings)],
         lamps=lamps,
     )
+
+
+def _walls(half_width: float, half_depth: float, far: float) -> list[Mesh]:
+    """Each wall runs on past the corners to `far`, so that the room only looks longer to a camera outside it.
+
+    The parts that are usually hidden come last, so that the depth test spares their shading.
+    """
+    left, right, back = -half_width, half_width, -half_depth
+    in_view = [((left, far), (left, back)), ((right, back), (right, far)), ((-far, back), (far, back))]
+    hidden = [((left, back), (left, -far)), ((right, -far), (right, back)), ((far, FRONT_WALL), (-far, FRONT_WALL))]
+    return [upright_rectangle(start, end, 0, far) for start, end in in_view + hidden]
+
+
+def _rows(back: np.ndarray, side: np.ndarray, half_width: float, half_depth: float) -> list[tuple[np.ndarray, float]]:
+    """The middles (count, 3) and the yaw of the back, left and right walls' bays, at those distances along them."""
+    return [
+        (points(back, 0, -half_depth), 0.0),
+        (points(-half_width, 0, side), np.pi / 2),
+        (points(half_width, 0, side), -np.pi / 2),
+    ]
 
 
 def _lamp_positions(middles: np.ndarray, yaw: float, half_width: float, half_depth: float) -> np.ndarray:
@@ -157,10 +169,9 @@ def _bay(curtain_colour: np.ndarray) -> Mesh:
     pier, barre_heights = BAY / 2, np.array([0.72, 1.05])
     drop, folds = np.linspace(0, 1, 5)[:, None], np.linspace(0, 1, 9)
     width = 0.22 + 0.2 * np.abs(drop - 0.25) ** 0.8  # gathered a little above the sill
-    curtain = sheet(
-        points(-1.2 + width * folds, 0.06 + 4.3 * drop, 0.12 + 0.035 * np.cos(8 * np.pi * folds)), curtain_colour
-    )
-    curtain.vertices["colour"][:, :3] *= np.tile(0.82 + 0.18 * np.cos(8 * np.pi * folds), len(drop))[:, None]
+    pleats = np.cos(8 * np.pi * folds)
+    curtain = sheet(points(-1.2 + width * folds, 0.06 + 4.3 * drop, 0.12 + 0.035 * pleats), curtain_colour)
+    curtain.vertices["colour"][:, :3] *= np.tile(0.82 + 0.18 * pleats, len(drop))[:, None]
     parts = [
         boxes((0, SILL - 0.03, 0.04), (2.05, 0.07, 0.12), PLASTER),
         boxes((0, STOREY - 0.2, 0.1), (BAY, 0.34, 0.3), TIMBER),

@@ -114,14 +114,14 @@ def _bulb_light(cue: Cue, bulbs: np.ndarray) -> np.ndarray:
 
 
 def _fireworks(scenery: Scenery, context: StageContext) -> ProceduralGrid:
-    """The shells that are alight, of a volley that starts when a chorus lands. The first three burst together."""
+    """A volley of shells that starts when a chorus lands. The first three burst together."""
     shells = np.arange(SHELLS)
     ages = context.cue.since_chorus - SHELL_GAP * np.maximum(shells - 2, 0.1 * shells)
     azimuths = np.pi + 0.75 * np.sin(2.4 * shells + 0.3) ** 3 + 0.22 * np.cos(2.1 * shells)
     centres = on_circle(330, azimuths, 60 + 16 * np.sin(1.7 * shells))
     colours = 5 * np.resize(context.palette[:, ::-1], (SHELLS, 3)) + 0.3
-    data = np.column_stack([centres, ages, colours, shells])[(ages > 0) & (ages < SHELL_LIFE)]
-    return scenery.sprites("firework", SHELL_STARS * len(data), data, shell_count=len(data), life=SHELL_LIFE)
+    data = np.column_stack([centres, np.clip(ages, 0, SHELL_LIFE), colours, shells])
+    return scenery.sprites("firework", SHELL_STARS * SHELLS, data, shell_count=SHELLS, life=SHELL_LIFE)
 
 
 @cache

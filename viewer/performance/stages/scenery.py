@@ -86,9 +86,8 @@ class Scenery:
 
     def along_walls(self, meshes: Sequence[Mesh], shader: str) -> list[Model]:
         """What stands along each of the `wall_planes`. It is cut away for a camera behind that wall."""
-        return [
-            self.model(mesh, shader, wall_plane=plane) for mesh, plane in zip(meshes, self.wall_planes, strict=True)
-        ]
+        walls = zip(meshes, self.wall_planes, strict=True)
+        return [self.model(mesh, shader, wall_plane=plane) for mesh, plane in walls]
 
     def sky(self, shader: str) -> Model:
         """The sphere behind everything. It should come last, so that only what shows of it is shaded."""
