@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import cache, cached_property, partial
-from typing import ClassVar, get_args
+from typing import Any, ClassVar, get_args
 
 import numpy as np
 
@@ -78,6 +78,10 @@ class Dancer(PerformanceScene[DancerSettings]):
         if settings.follow:
             return follow_video(settings.follow, settings.pose_model, guide, choreograph_with, progress)
         return choreograph_with(guide)
+
+    @classmethod
+    def data_inputs(cls, settings: DancerSettings) -> tuple[Any, ...]:
+        return settings.own_build_inputs()
 
     @classmethod
     def tour_settings(cls, seed: int) -> DancerSettings:

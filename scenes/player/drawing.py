@@ -143,7 +143,12 @@ def timecode(frame: int, fps: float) -> str:
 
 
 def clean_view(frame: Frame, settings: PlayerSettings) -> Frame:
-    """The frame's figures alone before one colour, for keying. A coloured rim light would then show as a fringe."""
+    """The frame's figures alone, before the background's file or else one colour.
+
+    That colour is for keying, in which a coloured rim light would show as a fringe.
+    """
+    if settings.background:
+        return replace(frame, ribbons=(), overlay=())
     assert frame.lighting is not None
     lighting = replace(frame.lighting, rim=replace(frame.lighting.rim, colour=NEUTRAL_RIM))
     figures = [model for model in frame.models if model.casts_shadow and not (model.translucent or model.scenery)]

@@ -14,9 +14,9 @@ from viewer.kit.stages import studio_lighting, studio_scenery
 from viewer.motion.clip import WorldPose
 from viewer.motion.face import VOWELS, merge_faces
 from viewer.motion.humanoid import HEIGHT, HUMANOID, humanoid_clip, relaxed_pose
-from viewer.performance.face import FaceAnimator
+from viewer.performance.face import FaceAnimator, with_jaws
 from viewer.performance.performer import Performer
-from viewer.performance.scene import PerformanceScene, with_jaws
+from viewer.performance.scene import PerformanceScene
 from viewer.performance.stages.context import StageArea
 from viewer.scene.camera import Camera, picture_aspect
 from viewer.scene.events import LiveInput

@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -63,6 +63,10 @@ class Player(PerformanceScene[PlayerSettings]):
     @classmethod
     def build(cls, settings: PlayerSettings, song: Song, progress: Progress) -> list[LoadedTake]:
         return load_takes(settings, song.duration, progress)
+
+    @classmethod
+    def data_inputs(cls, settings: PlayerSettings) -> tuple[Any, ...]:
+        return *settings.own_build_inputs(), settings.motion or settings.avatar[:1]  # which may bring its own
 
     @classmethod
     def tour_settings(cls, seed: int) -> PlayerSettings:

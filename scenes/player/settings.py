@@ -98,7 +98,7 @@ class PlayerSettings(SendingSettings, LiveSettings, PerformanceSettings):
         """Whether the takes are brought to the middle of a stage. Otherwise a plain studio follows them about."""
         is_restyled = any(getattr(self, name) != getattr(type(self), name) for name in _STAGE_SETTINGS)
         is_group = len(self.motion) < 2 and self.performer_count() > 1
-        return (is_restyled and not self.clean) or is_group or self.is_directed()
+        return (self.background is not None if self.clean else is_restyled) or is_group or self.is_directed()
 
     def performer_count(self) -> int:
         return super().performer_count() if self.live == "off" else 1

@@ -13,7 +13,7 @@ from tests.support.avatar import write_avatar
 from tests.support.music import steady_beats, write_babble, write_groove
 from tests.support.rigs import write_dance
 from tests.support.scenes import dancer, player, points_of
-from viewer.app.building import build
+from viewer.app.building import build, rebuild
 from viewer.app.setup import Setup
 from viewer.errors import UserError
 from viewer.export.motion import film_arrays, skinned_actors
@@ -150,6 +150,16 @@ def test_an_edit_of_the_look_keeps_the_plan_and_one_of_the_motion_makes_another(
     director = edit().film.director
     assert edit(stage_name="pastel", brightness=2.0, shots=("2 to 4: close",)).film.director is director
     assert edit(accent=0.1).film.director is not director
+
+
+def test_another_character_keeps_the_dance_and_another_seed_does_not(music):
+    result = build(Setup(Dancer, DancerSettings(music=music)), no_progress)
+    dressed, reseeded = (Setup(Dancer, DancerSettings(music=music, figure=("leo",), seed=seed)) for seed in (0, 1))
+    assert result.data_for(reseeded) is None
+    again = rebuild(dressed, result.data_for(dressed), no_progress)
+    assert (again.data, again.is_valid_for(dressed)) == (result.data, True)
+    assert again.files == build(dressed, no_progress).files
+    assert again.make_scene(dressed).avatar_rig.avatar.path.stem == "leo"
 
 
 @pytest.mark.parametrize("upright", [False, True])

@@ -29,18 +29,25 @@ class BuildResult:
     data: Any  # what the scene's own `build` returned
     avatars: tuple[Avatar, ...] = ()
     media: Media | None = None  # of a performance
+    data_inputs: tuple[Any, ...] = ()  # as `inputs`, but only those that `data` depends on
     files: frozenset[Path] = frozenset()  # all that were read, such as a library's takes and an avatar's textures
 
     def is_valid_for(self, setup: Setup) -> bool:
         """Whether a scene for `setup` can be made from this result, with no new build."""
-        if self.inputs != _build_inputs(setup):
-            return False
+        return self.inputs == _build_inputs(setup) and self._has_beats_of(setup)
+
+    def data_for(self, setup: Setup) -> "BuildResult | None":
+        """This result without its avatars and media, for `rebuild`, if nothing else is out of date for `setup`."""
+        is_valid = self.data_inputs == _data_inputs(setup) and self._has_beats_of(setup)
+        return replace(self, avatars=(), media=None) if is_valid else None
+
+    def _has_beats_of(self, setup: Setup) -> bool:
         has_same_beats = setup.beats is None or setup.beats.equals(self.corrected_beats)
         return has_same_beats or not setup.scene.needs_beats(setup.settings)
 
     def reused_for(self, setup: Setup) -> "BuildResult":
         """A copy that is valid for `setup`, for a new version of a script that would only build the same again."""
-        return replace(self, inputs=_build_inputs(setup))
+        return replace(self, inputs=_build_inputs(setup), data_inputs=_data_inputs(setup))
 
     def make_scene(self, setup: Setup) -> Scene:
         song = _with_corrections(self.song, self.corrected_beats if setup.beats is None else setup.beats)
@@ -58,19 +65,30 @@ def build(setup: Setup, progress: Progress) -> BuildResult:
     If `progress` is a `PreviewProgress`, it is shown a `BuildResult` for each unfinished result of the scene's.
     """
     with protect_inputs() as files:
-        avatars = _load_avatars(setup.settings, progress)
-        song, corrected = _load_song_and_corrections(setup, progress)
-        settings, heard = setup.settings, _with_corrections(song, corrected)
-        media = load_media(settings, heard, progress) if isinstance(settings, PerformanceSettings) else None
+        settings, avatars = setup.settings, _load_avatars(setup.settings, progress)
+        song, corrected = _load_song(setup, progress)
+        heard = _with_corrections(song, corrected)
+        media = _load_media(settings, heard, progress)
 
         def make_result(data: Any) -> BuildResult:
-            playback_song = setup.scene.playback_song(song, data)
-            return BuildResult(_build_inputs(setup), playback_song, corrected, data, avatars, media)
+            played = setup.scene.playback_song(song, data)
+            return BuildResult(_build_inputs(setup), played, corrected, data, avatars, media, _data_inputs(setup))
 
         if isinstance(previewing := progress, PreviewProgress):
             progress = PreviewProgress(previewing.report, lambda data: previewing.show(make_result(data)))
-        data = setup.scene.build(settings, heard, progress)
-        return replace(make_result(data), files=frozenset(files))
+        return replace(make_result(setup.scene.build(settings, heard, progress)), files=frozenset(files))
+
+
+def rebuild(setup: Setup, earlier: BuildResult, progress: Progress) -> BuildResult:
+    """As `build`, but reads only the avatars and the media. The rest is `earlier`, from `BuildResult.data_for`."""
+    with protect_inputs() as files:
+        avatars = _load_avatars(setup.settings, progress)
+        media = _load_media(setup.settings, _with_corrections(earlier.song, earlier.corrected_beats), progress)
+        return replace(earlier, inputs=_build_inputs(setup), avatars=avatars, media=media, files=earlier.files | files)
+
+
+def _load_media(settings: Settings, song: Song, progress: Progress) -> Media | None:
+    return load_media(settings, song, progress) if isinstance(settings, PerformanceSettings) else None
 
 
 def _load_avatars(settings: Settings, progress: Progress) -> tuple[Avatar, ...]:
@@ -85,7 +103,7 @@ def _load_avatars(settings: Settings, progress: Progress) -> tuple[Avatar, ...]:
     return tuple(avatars[file] for file in files)
 
 
-def _load_song_and_corrections(setup: Setup, progress: Progress) -> tuple[Song, Beats]:
+def _load_song(setup: Setup, progress: Progress) -> tuple[Song, Beats]:
     """The song with its given or tracked beats, and the user's corrected beats or NO_BEATS."""
     settings, corrected = setup.settings, setup.beats
     given = read_beats(settings.beats) if settings.beats else None
@@ -107,3 +125,7 @@ def _with_corrections(song: Song, corrected: Beats) -> Song:
 
 def _build_inputs(setup: Setup) -> tuple[Any, ...]:
     return setup.scene, setup.settings.build_inputs()
+
+
+def _data_inputs(setup: Setup) -> tuple[Any, ...]:
+    return setup.scene, setup.scene.data_inputs(setup.settings)

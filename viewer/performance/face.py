@@ -216,7 +216,3 @@ def _jaw_angle(face: Face) -> float:
     """The radians by which a face drops the jaw, with its vowels or with ARKit's `jawOpen`."""
     vowels = sum(face.get(vowel, 0) * angle for vowel, angle in JAW_ANGLES.items())
     return min(max(vowels, face.get("jawopen", 0) * JAW_ANGLES["aa"], 0), JAW_ANGLES["aa"])
-
-
-def with_jaw(pose: WorldPose, face: Face) -> WorldPose:
-    return with_jaws(pose[None], [face])[0]

@@ -24,7 +24,7 @@ from viewer.performance.camera.director import Director, Film
 from viewer.performance.camera.editing import with_another_shot
 from viewer.performance.camera.panel import shot_lane
 from viewer.performance.cast import Cast
-from viewer.performance.face import FaceAnimator, with_jaw
+from viewer.performance.face import FaceAnimator, with_jaws
 from viewer.performance.face_panel import expression_lane
 from viewer.performance.group import formation_lane
 from viewer.performance.media import Media
@@ -310,9 +310,3 @@ class PerformanceScene(HumanoidScene[SettingsT]):
         if self.cast.group:
             lanes.append(formation_lane(self.cast.group, self.settings))
         return [*filter(None, lanes), *self.motion_lanes()]
-
-
-def with_jaws(pose: WorldPose, faces: Sequence[Face]) -> WorldPose:
-    """The poses (count, bones), each with its jaw dropped to its own face."""
-    opened = [with_jaw(pose[index], face) for index, face in enumerate(faces)]
-    return WorldPose(np.array([each.rotations for each in opened]), np.array([each.positions for each in opened]))

@@ -69,6 +69,12 @@ class PerformanceSettings(BackgroundSettings, CameraSettings, FaceSettings, Grou
     def build_inputs(self) -> tuple[Any, ...]:
         return *super().build_inputs(), self.avatar_files(), self.follows_music()
 
+    def own_build_inputs(self) -> tuple[Any, ...]:
+        """The `build_inputs` of the song and of a subclass, without those of the avatars and the other media."""
+        media = PerformanceSettings.describe().keys() - Settings.describe().keys()
+        names = (name for name, setting in self.describe().items() if setting.option.rebuilds and name not in media)
+        return *(getattr(self, name) for name in names), self.music or self.vocals
+
     def motion_inputs(self) -> tuple[Any, ...]:
         """The values on which the motion may depend: all but those of the stage, the camera and the face."""
         looks = {*BackgroundSettings.describe(), *CameraSettings.describe(), *FaceSettings.describe(), "figure", "bone"}

@@ -85,6 +85,11 @@ class Scene(ABC, Generic[SettingsT]):
         return None
 
     @classmethod
+    def data_inputs(cls, settings: SettingsT) -> tuple[Any, ...]:
+        """The values that `soundtrack` and `build` read. Leave out those that only the host does, such as avatars."""
+        return settings.build_inputs()
+
+    @classmethod
     def needs_beats(cls, settings: SettingsT) -> bool:
         """Whether `build` reads the beats, for a scene in which that depends on the settings."""
         return cls.builds_on_beats
