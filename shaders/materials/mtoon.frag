@@ -10,7 +10,7 @@ uniform bool is_outline;
 
 in float on_head, outline_strength;
 
-const float DIRECT_TINT = 0.35, AMBIENT_TINT = 0.5;  // the share of each light's hue that a toon takes
+const float DIRECT_TINT = 0.35, AMBIENT_TINT = 0.6;  // the share of each light's hue that a toon takes
 const float MIN_AMBIENT = 0.2, MAX_AMBIENT = 0.4;    // over the direct light. More would wash the shade colour out.
 const float DIMMEST = 1e-4;                          // a white light that stands in for none
 const float SELF_SHADOW_GAP = 0.07;                  // metres; a nearer thing, such as a frill, would cast only blotches
@@ -65,7 +65,7 @@ vec3 material_rim(vec3 normal, vec3 view) {
 // The light that falls straight on the front of a toon, and that which catches its rim. Lamps add no terminators of
 // their own: those in front join the key, and those behind join the rim light.
 void gather_lights(vec3 normal, vec3 view, out vec3 direct, out vec3 back) {
-    direct = key_colour + 0.3 * fill_colour + DIMMEST;
+    direct = key_colour + DIMMEST;
     back = rim_colour * rim_band(normal, view, rim_direction);
 #ifdef USE_LAMPS
     for (int index = 0; index < (HDR == 1 ? lamp_count : LAMP_SLOTS); index++) {
@@ -77,11 +77,14 @@ void gather_lights(vec3 normal, vec3 view, out vec3 direct, out vec3 back) {
 #endif
 }
 
-// Finds the ambient light, and scales it and the direct light to add up to about white: less on a dim stage.
+// Finds the ambient light with the fill, and scales it and the direct light to about white in all, or less if dim.
 void balance_lights(vec3 normal, inout vec3 direct, out vec3 ambient) {
     const vec3 UP = vec3(0.0, 1.0, 0.0);
     vec3 even = 0.5 * (environment_irradiance(UP) + environment_irradiance(-UP)) + DIMMEST;
     ambient = mix(environment_irradiance(normal) + DIMMEST, even, GI_EQUALISATION);
+    ambient += fill_colour * (0.5 + 0.5 * dot(normal, fill_direction));
+    even += 0.5 * fill_colour;
+    ambient *= min(1.5 * brightest(even) / brightest(ambient), 1.0);  // or a bright window would blow one side out
     float level = clamp(sqrt(sqrt(frame_exposure * brightest(direct + even))), 0.4, 1.0);
     float share = clamp(brightest(even) / brightest(direct), MIN_AMBIENT, MAX_AMBIENT) / brightest(even);
     direct = tinted(direct, DIRECT_TINT) / brightest(direct);

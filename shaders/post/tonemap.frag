@@ -3,7 +3,7 @@
 #include "defocus.glsl"
 #include "backdrop.glsl"
 
-uniform sampler2D source, bloom_map, defocused, defocus_veil;
+uniform sampler2D source, glare, bloom_map, defocused, defocus_veil;
 uniform float bloom_strength;
 
 in vec2 uv;
@@ -31,12 +31,10 @@ vec4 scene_through_lens() {
     return scene;
 }
 
-// Premultiplied sRGB from premultiplied light. Light beyond what its coverage explains is a glow, which hides only as
-// much of the backdrop as it is bright.
-vec4 tonemap_layer(vec3 light, float coverage) {
-    float solid = min(2.0 * coverage / ((1.0 - coverage) * brightest(light) + 1e-6), 1.0);
-    vec3 glow = solid < 1.0 && light != vec3(0.0) ? max(tonemap_to_srgb(light * (1.0 - solid)), 0.0) : vec3(0.0);
-    vec3 body = clamp(tonemap_to_srgb(light * solid / max(coverage, 1e-4)), 0.0, 1.0);
+// Premultiplied sRGB from premultiplied light. The share that is a glow hides only as much as it is bright.
+vec4 tonemap_layer(vec3 light, float coverage, float glow_share) {
+    vec3 glow = max(tonemap_to_srgb(light * glow_share), 0.0) * sign(glow_share);  // no dither on the backdrop
+    vec3 body = clamp(tonemap_to_srgb(light * (1.0 - glow_share) / max(coverage, 1e-4)), 0.0, 1.0);
     return mix(vec4(glow, min(brightest(glow), 1.0)), vec4(body, 1.0), coverage);
 }
 
@@ -45,7 +43,7 @@ void main() {
     vec4 scene = scene_through_lens();
     vec3 bloom = bloom_strength * texture(bloom_map, uv).rgb;
 #ifdef USE_BACKDROP
-    pixel = over_backdrop(tonemap_layer(scene.rgb + bloom * scene.a, min(scene.a, 1.0)), uv);
+    pixel = over_backdrop(tonemap_layer(scene.rgb + bloom * scene.a, min(scene.a, 1.0), texture(glare, uv).a), uv);
 #else
     pixel = vec4(tonemap_to_srgb(scene.rgb + bloom), 1.0);
 #endif

@@ -88,14 +88,14 @@ def test_the_shade_boundary_follows_the_shift_and_its_texture(draw, square):
 
 
 def test_gi_equalisation_evens_out_ambient_light(draw, square):
-    lighting = replace(LIT, sky=(0.6, 0.6, 0.6))
+    lighting = replace(LIT, sky=(0.45, 0.45, 0.45), ground=(0.15, 0.15, 0.15))
 
     def up_less_down(factor):
         material = toon((0.5, 0.5, 0.5, 1), shadeColorFactor=(0.5, 0.5, 0.5), giEqualizationFactor=factor)
         up, down = (painted(middle(draw(square(material, normal=(0, y, 0.6)), lighting=lighting))) for y in (0.8, -0.8))
         return (up - down)[0]
 
-    assert [up_less_down(it) for it in (0, 0.5, 1)] == pytest.approx(0.5 * 0.48 / 1.3 * np.array([1, 0.5, 0]), abs=0.01)
+    assert [up_less_down(it) for it in (0, 0.5, 1)] == pytest.approx(0.5 * 0.24 / 1.3 * np.array([1, 0.5, 0]), abs=0.01)
 
 
 @pytest.mark.parametrize(("mix", "light"), [(0, 1), (1, 0.5), (0.5, 0.75)])

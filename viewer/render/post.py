@@ -88,7 +88,7 @@ class PostProcessor:
 
     def _bloom(self, frame: Frame, targets: RenderTargets) -> ShaderInputs:
         """Blurs the bright parts down through ever smaller targets, then adds each back onto the next larger."""
-        source = colour_texture(targets.resolved, 1)
+        source = glare = colour_texture(targets.resolved, 1)
         for level in targets.bloom:
             self._run("bloom", level, source=source)
             source = colour_texture(level)
@@ -97,7 +97,7 @@ class PostProcessor:
         for smaller, larger in pairwise(reversed(targets.bloom)):
             self._run("bloom", larger, source=colour_texture(smaller))
         self._context.disable(moderngl.BLEND)
-        return ShaderInputs({"bloom_map": colour_texture(targets.bloom[0]), "bloom_strength": frame.bloom})
+        return ShaderInputs({"glare": glare, "bloom_map": colour_texture(targets.bloom[0]), "bloom_strength": frame.bloom})
 
     def _defocus(self, frame: Frame, targets: RenderTargets, view: Uniforms, blur: float) -> ShaderInputs:
         """Blurs the scene at half size, for the last pass to mix in."""
