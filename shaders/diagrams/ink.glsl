@@ -7,7 +7,7 @@ out vec4 pixel;
 vec4 encode_ink(vec3 ink, float coverage) {
     vec3 root = 5.5 - sqrt(30.25 - 10.0 * ink), colour = encode_light(inverse_filmic_curve(root * root));
 #if HDR
-    // Blended as light, a faint ink would be too bold and change its hue. Over a mid grey this blends as a display does.
+    // Blended as light, a faint ink would be too bold and change its hue. Over grey, this blends much as sRGB does.
     const vec3 GREY = vec3(0.1);
     vec3 wanted = inverse_filmic_curve(mix(filmic_curve(GREY), root * root, coverage * (0.3 + 0.7 * coverage)));
     float opacity = perceptual_opacity(colour, coverage);

@@ -13,7 +13,7 @@ in float on_head, outline_strength;
 const float DIRECT_TINT = 0.35, AMBIENT_TINT = 0.6;  // the share of each light's hue that a toon takes
 const float MIN_AMBIENT = 0.2, MAX_AMBIENT = 0.4;    // over the direct light. More would wash the shade colour out.
 const float DIMMEST = 1e-4;                          // a white light that stands in for none
-const float SELF_SHADOW_GAP = 0.07;                  // metres; a nearer thing, such as a frill, would cast only blotches
+const float SELF_SHADOW_GAP = 0.07;                  // metres; a nearer frill or fold would cast only blotches
 
 vec3 tinted(vec3 light, float tint) {
     return mix(vec3(brightest(light)), light, tint);
@@ -54,7 +54,8 @@ vec3 material_rim(vec3 normal, vec3 view) {
     vec3 rim = RIM_COLOUR * pow(clamp(1.0 - dot(normal, view) + RIM_LIFT, 1e-4, 1.0), max(RIM_FRESNEL_POWER, 1e-5));
 #ifdef USE_MATCAP_TEXTURE
     vec3 right = normalize(vec3(view.z, 0.0, -view.x + 1e-6));
-    rim += MATCAP * texture(matcap_texture, 0.5 + 0.495 * vec2(dot(right, normal), -dot(cross(view, right), normal))).rgb;
+    vec2 facing = vec2(dot(right, normal), -dot(cross(view, right), normal));
+    rim += MATCAP * texture(matcap_texture, 0.5 + 0.495 * facing).rgb;
 #endif
 #ifdef USE_RIM_TEXTURE
     rim *= sample_slot(rim_texture, RIM_SLOT).rgb;

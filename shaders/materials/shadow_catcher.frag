@@ -1,4 +1,4 @@
-// A floor that shows only the shadows that fall on it. Its model is translucent, and its tint is a full shadow's colour.
+// A floor that shows only the shadows that fall on it. Its model is translucent, and tinted as a full shadow.
 #include "surface.glsl"
 #include "lighting.glsl"
 

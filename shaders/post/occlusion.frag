@@ -1,4 +1,4 @@
-// Screen-space ambient occlusion from depth alone, after McGuire et al. 2012: how far nearby points rise over a surface.
+// Screen-space ambient occlusion from depth alone: how far nearby points rise over a surface.
 #include "view_rays.glsl"
 
 uniform sampler2D depths;
@@ -28,7 +28,8 @@ void main() {
     vec3 across = tangent(texel, point, ivec2(1, 0)), up = tangent(texel, point, ivec2(0, 1));
     vec3 normal = normalize(cross(across, up));
     float bulge = 0.05 * (length(across) + length(up));  // of a curved surface over the plane through those texels
-    float radius = min(RADIUS, MAX_RADIUS * view_height), reach = radius / view_height * float(textureSize(depths, 0).y);
+    float radius = min(RADIUS, MAX_RADIUS * view_height);
+    float reach = radius / view_height * float(textureSize(depths, 0).y);  // texels
 
     // The spiral's turn repeats every four texels each way, which is just what the blur averages.
     float pattern = float((texel.x & 3) + 4 * (texel.y & 3)), hidden = 0.0;

@@ -202,7 +202,7 @@ def _texture_transform(info: Json) -> Json:
 
 
 def _uv_set(info: Json) -> int:
-    return _texture_transform(info).get("texCoord", info.get("texCoord", 0))
+    return int(_texture_transform(info).get("texCoord", info.get("texCoord")) or 0)
 
 
 def _metallic_roughness(material: Json) -> Json:

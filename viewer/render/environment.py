@@ -60,7 +60,7 @@ def resized(pixels: np.ndarray, height: int) -> np.ndarray:
 
     method = Image.Resampling.BOX if len(pixels) >= height else Image.Resampling.BILINEAR
     bands = (Image.fromarray(np.ascontiguousarray(pixels[..., band], "f4")) for band in range(3))
-    return np.dstack([band.resize((2 * height, height), method) for band in bands])
+    return np.dstack([np.asarray(band.resize((2 * height, height), method)) for band in bands])
 
 
 def prefiltered_levels(pixels: np.ndarray) -> list[np.ndarray]:

@@ -52,7 +52,7 @@ def lamp_view_projection(lamp: PunctualLight) -> np.ndarray:
 
 def beam_grid(lamps: Sequence[PunctualLight], quality: Quality) -> ProceduralGrid | None:
     """The cones of the spot lights that have beams, or None if there are none."""
-    rows = []
+    rows: list[list[float]] = []
     for lamp in lamps:
         if lamp.beam > 0 and lamp.direction is not None and max(lamp.colour) > 0 and len(rows) < quality.beams:
             outer = min(max(lamp.outer_cone, 0.005), MAX_CONE)

@@ -97,7 +97,9 @@ class PostProcessor:
         for smaller, larger in pairwise(reversed(targets.bloom)):
             self._run("bloom", larger, source=colour_texture(smaller))
         self._context.disable(moderngl.BLEND)
-        return ShaderInputs({"glare": glare, "bloom_map": colour_texture(targets.bloom[0]), "bloom_strength": frame.bloom})
+        return ShaderInputs(
+            {"glare": glare, "bloom_map": colour_texture(targets.bloom[0]), "bloom_strength": frame.bloom}
+        )
 
     def _defocus(self, frame: Frame, targets: RenderTargets, view: Uniforms, blur: float) -> ShaderInputs:
         """Blurs the scene at half size, for the last pass to mix in."""
