@@ -31,7 +31,7 @@ ARRIVAL_WIDTH = 0.1  # seconds that an arrival takes up in its lane
 
 def build_sections(settings: CrowdSettings, crowd: PlannedCrowd) -> list[Section]:
     overlays = [Control(name) for name in ("goals", "paths", "roadmap", "waypoints", "motions", "captions")]
-    show = Section("Show", [Control("follow", limits=(0, len(crowd.scenario.people))), *overlays], tab="Show")
+    show = Section("Show", [Control("follow", limits=(0, len(crowd.scenario.people))), *overlays])
     return [_crowd_section(settings, crowd), _edit_section(settings, crowd), show, _planner_section(settings, crowd)]
 
 

@@ -209,7 +209,8 @@ class Interface:
             area, panel = area.split_top(area.height - min(self._transport_bar.height(scene), area.height // 2))
             self._transport_bar.draw(panel, scene)
         if self._view.show_settings and not is_wide:
-            if area.width < 0.75 * area.height:  # beside the panel, the picture would be a sliver
+            is_narrow = area.width < 2 * settings_panel.WIDTH and area.width < area.height
+            if is_narrow or area.width < 0.75 * area.height:  # beside the panel, the picture would be a sliver
                 area, panel = area.split_top(area.height * 0.58 // 1)
             else:
                 area, panel = area.split_left(area.width - min(settings_panel.WIDTH, area.width // 2))

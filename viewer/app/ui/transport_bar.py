@@ -14,6 +14,7 @@ from viewer.scene.protocol import Scene
 
 MARGIN = 16
 BUTTONS_HEIGHT = 41
+PLAYBACK_WIDTH = 260  # of the buttons and the time on the left, with the margins
 MIN_FULL_WIDTH = 884  # a narrower bar leaves out the speed and the volume, which have keys
 
 
@@ -101,6 +102,7 @@ class TransportBar:
             (icons.ICON_FA_QUESTION, "Keys (H)", actions.toggle_help, True),
             (icons.ICON_FA_SLIDERS, "Settings (Tab)", actions.toggle_settings, True),
         ]
+        tools = tools[-max(int((area.width - PLAYBACK_WIDTH) // 32), 1) :]  # the others have keys
         for index, (icon, hint, action, enabled) in enumerate(tools):
             imgui.same_line(area.width - MARGIN + 6 - 32 * (len(tools) - index))
             if icon_button(icon, hint, highlighted.get(action, False), enabled):
