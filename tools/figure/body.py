@@ -101,10 +101,8 @@ class Body:
 
     def __init__(self, build: float) -> None:
         self.build = build
-        self._torso, self._arm, self._leg = (
-            _mix_builds(TORSO, 3, build),
-            *(_mix_builds(t, 2, build) for t in (ARM, LEG)),
-        )
+        self._torso = _mix_builds(TORSO, 3, build)
+        self._arm, self._leg = _mix_builds(ARM, 2, build), _mix_builds(LEG, 2, build)
         self._shoulder = 118 + 31 * build
         self._wrist, self._hand_scale = np.array([self._shoulder + WRIST, ARM_HEIGHT, ARM_Z]), 0.94 + 0.16 * build
         self.rig = Rig()

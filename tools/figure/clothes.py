@@ -1,11 +1,13 @@
 """Garments. Each is a table in a look's file, and builds its own parts on a body."""
 
+from dataclasses import replace
+
 import msgspec
 import numpy as np
 
 from tools.figure.body import ANKLE, ELBOW, KNEE, LEG_X, Body
-from tools.figure.painting import Canvas, Colour, mix, ramp, rgb, shaded
-from tools.figure.rig import Chain, Rig, Spring, blend_along, chain_weights
+from tools.figure.painting import Canvas, Colour, ramp, shaded
+from tools.figure.rig import Chain, Rig, Spring, blend_along, chain_weights, overlay
 from tools.figure.surfaces import Part, lookup, pair, profile, sheet, stack, superellipse
 from viewer.math import quaternions as quat
 from viewer.motion.humanoid import SIDES
@@ -14,9 +16,8 @@ Palette = dict[str, Colour]
 Stripes = list[tuple[str, float, float]]
 """Bands of trim: each one's colour, and from and to what distance from an edge it runs."""
 
-GOLD = rgb("#f0c35c")
 FRILL_END = 1.12  # in lengths of its skirt
-SKIRT_SPRING = Spring(stiffness=1.15, drag=0.42, gravity=0.15, radii=(20, 52), colliders=("legs",))
+SKIRT_SPRING = Spring(stiffness=1.0, drag=0.42, gravity=0.15, radii=(20, 52), colliders=("legs",))
 SHOE_LAST = np.array(  # from heel to toe: z, the half-width, and the height of the upper
     [
         (-52, 0, 0),
@@ -56,7 +57,7 @@ class Garment(msgspec.Struct, forbid_unknown_fields=True, kw_only=True, tag_fiel
 
 
 class Top(Garment):
-    """Anything round the torso: a shirt, a jacket, a collar, a belt or the seat of trousers."""
+    """Anything round the torso: a shirt, a jacket, a belt or the seat of trousers."""
 
     top: list[float]  # the height of its upper edge, as a profile from front to back
     bottom: list[float]
@@ -76,41 +77,40 @@ class Top(Garment):
         azimuths = gap + around * (360 - 2 * gap)
         points = body.torso(azimuths, heights, profile(self.ease, down))
         canvas = self.canvas(points, palette, 0.8, bool(self.opening))
-        across, in_front, colour = np.abs(canvas.x), canvas.z > 0, palette[self.colour]
-        if np.ptp(heights) > 150:
-            seam = 34 + 0.24 * np.abs(canvas.y - 1110)
-            canvas.shade(np.abs(across - seam - 14) - 0.8, 0.7)
+        self._paint_details(canvas, palette)
+        return [sheet("cloth", points, canvas, body.torso_weights(body.torso(azimuths, heights)))]
+
+    def _paint_details(self, canvas: Canvas, palette: Palette) -> None:
+        across, in_front, gold = np.abs(canvas.x), canvas.z > 0, palette["gold"]
+        if np.ptp(canvas.y) > 150:  # a belt has no seams or folds
+            canvas.shade(np.abs(across - 48 - 0.24 * np.abs(canvas.y - 1110)) - 0.8, 0.7)
             _paint_folds(canvas, canvas.y - 1150, 70, across / 260)
         if self.emblem:
             angles, radii = np.arctan2(across, canvas.y - 1265), np.hypot(across, canvas.y - 1265)
             star = radii * np.sin(np.abs((angles + np.pi / 5) % (2 * np.pi / 5) - np.pi / 5) + 0.39)
-            canvas.fill(GOLD, star - 27, ~in_front)
+            canvas.fill(gold, star - 27, ~in_front)
             canvas.fill(palette[self.emblem], star - 23, ~in_front)
         if self.placket:
             canvas.fill(shaded(palette[self.placket], 1.5), across - 12.5, in_front)
             canvas.fill(palette[self.placket], across - 11, in_front)
         if self.pockets:
             welt = np.maximum(np.abs(across - 92) - 26, np.abs(canvas.y - self.pockets - 0.15 * (across - 92)) - 3)
-            canvas.fill(mix(GOLD, colour, 0.1), welt, in_front)
+            canvas.fill(gold, welt, in_front)
         for x, y in self.buttons:
             distance = np.hypot(across - x, canvas.y - y)
-            canvas.fill(shaded(GOLD, 2.5), distance - 7, in_front)
-            canvas.fill(GOLD, distance - 5.4, in_front)
-        return [sheet("cloth", points, canvas, body.torso_weights(body.torso(azimuths, heights)))]
+            canvas.fill(shaded(gold, 2.5), distance - 7, in_front)
+            canvas.fill(gold, distance - 5.4, in_front)
 
 
 class Lapels(Garment):
     """A pair of flaps that lie on the torso, such as lapels or the points of a collar."""
 
-    rows: list[
-        tuple[float, float, float, float]
-    ]  # from the top: the azimuth and height of the inner edge and the outer
+    rows: list[tuple[float, float, float, float]]  # from the top: the inner edge's azimuth and height, and the outer's
     ease: list[float]  # a profile from the inner edge to the outer
 
     def build(self, body: Body, palette: Palette) -> list[Part]:
-        corners = np.reshape(self.rows, (-1, 2, 2))
-        table = np.column_stack([np.arange(len(corners)), self.rows])
-        edges = lookup(table, np.arange(3 * len(corners) - 2) / 3).T.reshape(-1, 2, 2)
+        table = np.column_stack([np.arange(len(self.rows)), self.rows])
+        edges = lookup(table, np.arange(3 * len(self.rows) - 2) / 3).T.reshape(-1, 2, 2)
         azimuths, heights = np.moveaxis(np.linspace(edges[:, 0], edges[:, 1], 5, axis=1), 2, 0)
         points = body.torso(azimuths, heights, profile(self.ease, np.linspace(0, 1, 5)))
         weights = body.torso_weights(body.torso(azimuths, heights))
@@ -161,9 +161,8 @@ class Legs(Garment):
             canvas.stripe(palette[self.braid], canvas.u, 0.735, 0.765)
         if self.laces:
             clear = max((end for *_, end in self.band), default=0) + 8
-            _paint_laces(
-                canvas, palette[self.colour], palette[self.laces], canvas.y, (canvas.z > 0) * (canvas.top > clear)
-            )
+            in_front = (canvas.z > 0) & (canvas.top > clear)
+            _paint_laces(canvas, palette[self.colour], palette[self.laces], canvas.y, in_front)
         return pair(sheet("cloth", points, canvas, weights))
 
 
@@ -172,8 +171,8 @@ class Skirt(Garment):
 
     waist: float
     length: list[float]  # a profile from front to back
-    flare: float  # how far out it goes for each millimetre down, below the hips
-    ease: float = 8
+    flare: float  # how far out it goes for each millimetre down
+    ease: float
     pleats: int = 0
     pleat_colour: str | None = None  # inside the pleats
     opening: list[float] = []  # the azimuth of its front edges, as a profile from top to bottom
@@ -186,12 +185,13 @@ class Skirt(Garment):
         chains = [_add_skirt_chain(body.rig, guide) for guide in guides]
 
         def part(points: np.ndarray, canvas: Canvas, smooth: np.ndarray) -> Part:
+            """It is skinned as its `smooth` grid would be, so that pleats and layers move together."""
             anchor = blend_along(smooth[..., 1], "hips", (1000, 1120, "spine"))
             return sheet("cloth", points, canvas, chain_weights(chains, smooth, anchor))
 
         around, down = np.linspace(0, 1, 4 * self.pleats + 1 if self.pleats else 25), np.linspace(0, 1, 7)
         folds = np.resize([1, 1, -1, -1], len(around)) * 7 * ramp(down, 0.1, 0.9)[:, None] * bool(self.pleats)
-        if self.pleats:
+        if self.pleats:  # box pleats: two columns outside, and two tucked in behind them
             around = around + np.resize([-0.45, 0.45, -0.3, 0.3], len(around)) / len(around)
         smooth, points = self._surface(body, around, down), self._surface(body, around, down, folds)
         canvas = self.canvas(points, palette, 0.5, bool(self.opening))
@@ -253,8 +253,7 @@ class Shoes(Garment):
 
         def part(points: np.ndarray, canvas: Canvas) -> Part:
             weights = blend_along(points[..., 2], "leftFoot", (85, 130, "leftToes"))
-            shin = ramp(points[..., 1], ANKLE - 15, ANKLE + 45)
-            weights = {joint: weight * (1 - shin) for joint, weight in weights.items()} | {"leftLowerLeg": shin}
+            weights = overlay(weights, {"leftLowerLeg": 1}, ramp(points[..., 1], ANKLE - 15, ANKLE + 45))
             return sheet("cloth", points, canvas, weights)
 
         return pair(part(upper, canvas), part(sole, Canvas(sole, palette[self.sole], 0.01)))
@@ -269,7 +268,8 @@ def _add_skirt_chain(rig: Rig, points: np.ndarray) -> Chain:
             mount = f"skirt{len(rig.chains)}_{side}"
             rig.add_joints(parent, {mount: points[0]})
             rig.constraints[mount], parent = (side + "UpperLeg", share * (0.62 + 0.33 * z)), mount
-    return rig.add_chain("skirt", parent, points, SKIRT_SPRING)
+    stiffness = SKIRT_SPRING.stiffness * float(1 + 1.5 * ramp(z, 0.3, 0.9))  # the front must keep ahead of a knee
+    return rig.add_chain("skirt", parent, points, replace(SKIRT_SPRING, stiffness=stiffness))
 
 
 def _paint_folds(canvas: Canvas, along: np.ndarray, reach: float, around: np.ndarray) -> None:

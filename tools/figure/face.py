@@ -15,6 +15,7 @@ OPENINGS = ("left lids", "right lids", "lips")  # the grids that are skin, from 
 AZIMUTHS = (0, 3.5, 9, 16, 25, 35, 46, 57, 68, 79, 90, 108, 140, 180)
 HEIGHTS = (0, 1.5, 4, 8, 13, 19, 25, 31, 37, 42, 46, 51, 56, 62, 71, 82, 96, 109, 122, 138, 170, 200, 226)
 PAINTED_AZIMUTH, PAINTED_HEIGHT = 100, 180  # beyond these the hair hides the skin
+FEATURE_NORMAL = 0, 0.15, 1  # the same all over, so that neither shade nor a rim light cuts across an eye
 EXPRESSIONS = PRESETS | CUSTOM
 
 
@@ -35,7 +36,7 @@ def build_face(head: Head, style: FaceStyle, skin: Colour, hair: list[Part]) -> 
     parts = [Part("face", positions, head.normal(*places.T), triangles, canvas, uvs, {"head": 1}, targets)]
     for name, grid in rest.items():
         if name not in OPENINGS:
-            normals = head.normal(head.azimuth(grid), grid[..., 1])
+            normals = np.broadcast_to(FEATURE_NORMAL, grid.shape)
             canvas, uvs = _paint_feature(name, grid, style, skin)
             part = sheet("features", head.project(grid), Canvas(grid, skin, 0), {"head": 1}, normals)
             parts.append(replace(part, canvas=canvas, uvs=uvs, morphs=morphs(np.zeros((0, 3)), name)))
@@ -55,7 +56,10 @@ def _mesh_skin(head: Head, openings: list[np.ndarray]) -> tuple[np.ndarray, np.n
     rings = [stack(head.azimuth(grid), grid[..., 1]) for grid in openings]
     holes = shapely.MultiPolygon([shapely.Polygon(ring[-1]) for ring in rings])
     grid = stack(np.union1d(AZIMUTHS, np.negative(AZIMUTHS)), np.array(HEIGHTS)[:, None]).reshape(-1, 2)
-    fixed = grid[~shapely.contains_xy(holes.buffer(2.5), *grid.T)]
+    # The triangulation is sure to keep an edge only if no point lies in the circle that has it as a diameter.
+    edges = np.concatenate([np.stack([ring[-1, :-1], ring[-1, 1:]], axis=1) for ring in rings])
+    circles = shapely.buffer(shapely.points(edges.mean(axis=1)), 0.55 * shapely.length(shapely.linestrings(edges)))
+    fixed = grid[~shapely.contains_xy(shapely.union_all([holes.buffer(2.5), *circles]), *grid.T)]
     places = np.vstack([fixed, *(ring.reshape(-1, 2) for ring in rings)])
     joined, bands, start = [np.arange(len(fixed))], [], len(fixed)
     for rows, columns, _ in (ring.shape for ring in rings):

@@ -18,24 +18,11 @@ from viewer.math import quaternions as quat
 
 CENTRE, RADII = np.array([0, 135, -4]), np.array([94, 109, 99])  # of the scalp
 EQUATOR = 160  # the descent at which the scalp is widest
-HAIRLINE = [
-    (0, 172),
-    (25, 176),
-    (45, 158),
-    (62, 126),
-    (74, 92),
-    (98, 88),
-    (110, 52),
-    (145, 36),
-    (180, 32),
-]  # azimuth and height
+# The hairline's height at each azimuth.
+HAIRLINE = (0, 172), (25, 176), (45, 158), (62, 126), (74, 92), (98, 88), (110, 52), (145, 36), (180, 32)
 SHINE_HEIGHT = 188
-SHINE_STROKES = (
-    (-0.56, 0.15, 6, 1),
-    (-0.2, 0.24, 11, 0),
-    (0.2, 0.2, 7, 1),
-    (0.56, 0.13, 10, 3),
-)  # across and along a lock
+# The strokes of shine on a lock: each one's place and half-width across it, its half-length, and how much lower it is.
+SHINE_STROKES = (-0.56, 0.15, 6, 1), (-0.2, 0.24, 11, 0), (0.2, 0.2, 7, 1), (0.56, 0.13, 10, 3)
 SPRINGS = {
     "stiff": Spring(stiffness=1.8, drag=0.75, gravity=0, radii=(4, 4), colliders=("head",)),
     "soft": Spring(stiffness=1.0, drag=0.55, gravity=0.1, radii=(8, 10), colliders=("head", "chest")),
@@ -67,12 +54,14 @@ class Tail(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     path: list[tuple[float, float, float]]
     radius: list[float]  # a profile
     locks: int = 8
-    twist: float = 50
+    twist: float = 50  # round the path, from end to end
     mirror: bool = False
     spring: str = "long"
 
 
 class HairStyle(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A head of hair. Its colours are codes such as "#ff8800"."""
+
     colour: str
     tips: str
     shine: str
@@ -155,11 +144,7 @@ def _falling_lock(layer: Layer, index: int) -> _Lock:
     azimuth, tip_azimuth, tip_height, width = layer.locks[index]
     end = float(_descent(tip_height))
     taper = min(layer.taper, 0.7 * (end - layer.root))
-    samples = np.linspace(layer.root, end, 100)
-    rings = np.cumsum(np.where((samples < EQUATOR) | (samples > end - taper), 1 / min(taper / 4, 21), 1 / 55))
-    descents = np.interp(
-        np.linspace(rings[0], rings[-1], round(rings[-1] * (samples[1] - samples[0])) + 1), rings, samples
-    )
+    descents = _ring_descents(layer.root, end, taper)
     along = (descents - layer.root) / (end - layer.root)
     shingle = 1.6 * (index % 2) * ramp(along, 0, 0.3)  # neighbours overlap, and do not cut through each other
     azimuths = azimuth + (tip_azimuth - azimuth) * along**2.4
@@ -172,6 +157,14 @@ def _falling_lock(layer: Layer, index: int) -> _Lock:
     return _Lock(centres, outwards, widths, int(np.searchsorted(descents, min(EQUATOR - 15, end - 70))))
 
 
+def _ring_descents(root: float, end: float, taper: float) -> np.ndarray:
+    """Where a lock has its rings: close together over the head and in the taper, and far apart where it just hangs."""
+    samples = np.linspace(root, end, 100)
+    counts = np.cumsum(np.where((samples < EQUATOR) | (samples > end - taper), 1 / min(taper / 4, 21), 1 / 55))
+    rings = round(counts[-1] * (samples[1] - samples[0])) + 1
+    return np.interp(np.linspace(counts[0], counts[-1], rings), counts, samples)
+
+
 def _taper(fractions: np.ndarray) -> np.ndarray:
     """A lock's relative width, from 1 where `fractions` are 0 or less to a fine point at 1."""
     return profile([1, 0.9, 0.67, 0.33, 0], fractions)
@@ -180,7 +173,7 @@ def _taper(fractions: np.ndarray) -> np.ndarray:
 def _bunched_locks(tail: Tail) -> list[_Lock]:
     locks = []
     for index in range(tail.locks):
-        own = np.linspace(0, 1, 17 if tail.locks > 1 else 10) ** 1.45
+        own = np.linspace(0, 1, 17 if tail.locks > 1 else 10) ** 1.45  # along this lock, densest at the tie
         along = own * (1 - 0.26 * (index * 0.382 % 1))  # the golden section, so that no two end together
         centres = spline(tail.path, along)
         tangents = quat.normalise(np.gradient(centres, axis=0))

@@ -62,13 +62,12 @@ def _dress(body: Body, look: Look, palette: Palette) -> list[Part]:
 def _toons(look: Look) -> dict[MaterialName, Toon]:
     """Skin shades warm and cloth cool. Light reaches far round the face, so that it is seldom half in shade."""
     skin_shade, skin_line = rgb("#f0cccb"), rgb(look.skin) * np.array([0.6, 0.4, 0.4])
+    cloth_shade, cloth_line = rgb("#c2bee0"), rgb("#3a3050")
     hair_line = rgb(look.hair.colour) ** 1.3 * np.array([0.62, 0.52, 0.62])
     return {
         "face": Toon(skin_shade, shift=0.6, toony=0.92, outline=skin_line, outline_width=0.8),
         "features": Toon(rgb("#ece6f0"), shift=0.6, toony=0.92, double_sided=True),
         "skin": Toon(skin_shade, shift=-0.22, toony=0.9, outline=skin_line, outline_width=0.9),
         "hair": Toon(rgb("#cfc0d8"), shift=-0.28, toony=0.9, outline=hair_line, outline_width=1.0),
-        "cloth": Toon(
-            rgb("#c2bee0"), shift=-0.35, toony=0.9, outline=rgb("#3a3050"), outline_width=1.2, double_sided=True
-        ),
+        "cloth": Toon(cloth_shade, shift=-0.35, toony=0.9, outline=cloth_line, outline_width=1.2, double_sided=True),
     }

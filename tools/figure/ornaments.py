@@ -78,10 +78,8 @@ class Bow(Ornament, kw_only=True):
         for side in (-1, 1):
             loop = tube(size * stack(side * along, 0.14 * along, -0.08 * along), size * stack(heights, depths), 8)
             canvas = Canvas(loop, colour, 60 / size)
-            crease = np.abs(canvas.y - 0.14 * np.abs(canvas.x)) - 0.07 * size * np.sin(
-                np.pi * np.minimum(canvas.v * 2, 1)
-            )
-            canvas.fill(shaded(colour, 1.4), crease + 0.2)
+            crease = 0.07 * size * np.sin(np.pi * np.minimum(2 * canvas.v, 1)) - 0.2  # its half-width
+            canvas.shade(np.abs(canvas.y - 0.14 * np.abs(canvas.x)) - crease, 1.4)
             canvas.wash(mix(colour, WHITE, 0.35), 0.6 * ramp(canvas.y, 0.2 * size, 0.55 * size))
             shapes.append((loop, canvas, False))
             if self.ribbons:

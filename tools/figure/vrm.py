@@ -19,7 +19,7 @@ METRES = 0.001  # in a millimetre
 MORPHS = [*PRESETS, *CUSTOM]
 FACE_MATERIALS: tuple[MaterialName, ...] = ("face", "features")  # of the mesh that has the morph targets
 GAZE_RANGES = {"HorizontalInner": 32, "HorizontalOuter": 32, "VerticalUp": 25, "VerticalDown": 25}  # degrees
-LICENCE = {
+LICENCE = {  # the settings of VRM's public licence
     "authors": ["Beatstage"],
     "licenseUrl": "https://vrm.dev/licenses/1.0/",
     "avatarPermission": "everyone",
@@ -203,10 +203,9 @@ def _add_material(writer: GlbWriter, name: str, toon: Toon, atlas: Image.Image) 
     if toon.outline is not None:
         mtoon |= {"outlineWidthMode": "worldCoordinates", "outlineWidthFactor": round(toon.outline_width * METRES, 5)}
         mtoon |= {"outlineColorFactor": _linear(toon.outline), "outlineLightingMixFactor": 1}
-    material = {"name": name, "doubleSided": toon.double_sided, "extensions": {"VRMC_materials_mtoon": mtoon}}
-    return writer.add(
-        "materials", material | {"pbrMetallicRoughness": {"baseColorTexture": texture, "metallicFactor": 0}}
-    )
+    material: Json = {"name": name, "doubleSided": toon.double_sided, "extensions": {"VRMC_materials_mtoon": mtoon}}
+    material["pbrMetallicRoughness"] = {"baseColorTexture": texture, "metallicFactor": 0}
+    return writer.add("materials", material)
 
 
 def _linear(colour: Colour) -> list[float]:
