@@ -187,6 +187,7 @@ class _AvatarExporter:
         self._nodes: list[int] = [offset + node for node in nodes]  # in the GLB, as are those of the next two
         self._targets = [(offset + node, target) for node, target in source.morph_targets]
         self._default_weights = {offset + node: values for node, values in weights.items()}
+        self._is_first_file = not offset
         rotations, translations = (np.array([each[name] for each in trs]) for name in ("rotation", "translation"))
         world_axes = tree.world_matrices[[tree.joints[node] for node in nodes], :3, :3]
         self._rig = _NodeRig(skeleton, world_axes, quat.normalise(rotations), translations)
@@ -201,7 +202,8 @@ class _AvatarExporter:
         leaves = (node for node in nodes if not writer.json["nodes"][node].get("children"))
         mesh_nodes = {node for node in leaves if "skin" in writer.json["nodes"][node]} - skin_joints
         roots = [nodes[joint] for joint in self._rig.skeleton.roots]
-        parented = [root for root in roots if root not in mesh_nodes] if is_duplicate or actor.scale != 1 else []
+        is_as_it_was = self._is_first_file and not is_duplicate and actor.scale == 1
+        parented = [] if is_as_it_was else [root for root in roots if root not in mesh_nodes]
         writer.scene_nodes.extend(root for root in roots if root not in parented)
         if parented:
             _add_actor_node(writer, actor, parented)
