@@ -32,18 +32,16 @@ def setup_for_files(
     """
     scenes = [candidate.scene for candidate in candidates]
     kinds = {file: _openable_kind(file, scenes) for file in files}
-    is_performing = current is not None and not in_picker and "background" in current.settings.describe()
     if setup_files := [file for file in files if kinds[file] == "document"]:
         candidates, current = [read_setup(setup_files[0], scenes)], None
-        is_performing = "background" in candidates[0].settings.describe()
+    is_performing = current is not None and not in_picker and "background" in current.settings.describe()
     files = without_companions([file for file in files if file not in setup_files])
     videos = [file for file in files if kinds[file] == "video"]
     silent_videos = [video for video in videos if is_performing and not probe_video(video).has_sound]
     ranked = sorted(candidates, key=lambda setup: -len(_transferable_files(current, setup)) if current else 0)
     for backgrounds, candidate in product((silent_videos, videos), ranked):
         suitable = {file: _suitable_settings(file, kinds[file], scenes, file in backgrounds) for file in files}
-        own = sorted(candidate.settings.describe().values(), key=lambda setting: setting.name == "background")
-        targets = {file: setting for file in files for setting in reversed(own) if setting in suitable[file]}
+        targets = {file: setting for file in files if (setting := _first_among(suitable[file], candidate.scene))}
         if len(targets) == len(suitable):
             if current and current.scene is not candidate.scene:
                 candidate = _transfer_files(current, candidate)
@@ -112,6 +110,12 @@ def _suitable_settings(file: Path, kind: FileKind, scenes: Sequence[SceneType], 
     if kind == "video":
         return {setting for setting in matches if (setting.name == "background") == is_background}
     return {setting for setting in matches if not (kind == "table" and setting.name == "beats")}
+
+
+def _first_among(suitable: set[Setting], scene: SceneType) -> Setting | None:
+    """The scene's first suitable setting. One of its own for pictures comes before the background."""
+    own = (setting for setting in scene.settings_type.describe().values() if setting in suitable)
+    return min(own, key=lambda setting: setting.name == "background", default=None)
 
 
 def _with_opened_files(setup: Setup, targets: Mapping[Path, Setting], append: bool) -> Setup:

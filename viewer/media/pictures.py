@@ -20,6 +20,7 @@ MAX_PIXELS = 150_000_000
 MAX_HDR_PIXELS = 8192 * 4096
 LUMINANCE = np.array([0.2126, 0.7152, 0.0722], "f4")  # of linear red, green and blue
 MID_GREY, SHOULDER = 0.18, 0.5  # in linear light
+MAX_HDR_LIGHT = 1e6  # to which an infinite sun is clipped
 MAX_GAIN = 1e4  # of the automatic exposure
 
 _FORMATS = ("PNG", "JPEG", "WEBP", "AVIF", "TIFF", "BMP")
@@ -59,7 +60,7 @@ def read_hdr(path: Path) -> np.ndarray:
     except (av.FFmpegError, ValueError):
         problem = f"it is damaged, not Radiance or OpenEXR, or over the limit of {MAX_HDR_PIXELS:,} pixels."
         raise file_error(path, f"{problem} Save it again, at 8K or less.") from None
-    return np.nan_to_num(_float_pixels(frame, path), posinf=np.finfo("f2").max).clip(0)
+    return np.nan_to_num(_float_pixels(frame, path), copy=False).clip(0, MAX_HDR_LIGHT)
 
 
 def auto_expose(light: np.ndarray) -> np.ndarray:
@@ -71,9 +72,13 @@ def auto_expose(light: np.ndarray) -> np.ndarray:
 
 def tone_map(light: np.ndarray) -> np.ndarray:
     """sRGB bytes from linear light, whose highlights are rolled off above `SHOULDER`."""
-    light = light + 0.03 * np.maximum(light.max(axis=2, keepdims=True) - 1, 0)  # so that a red sun burns out to white
-    excess = np.maximum(light - SHOULDER, 0)
-    return linear_to_bytes(light - excess + (1 - SHOULDER) * excess / (excess + 1 - SHOULDER))
+    pixels = np.empty(light.shape, np.uint8)
+    for top in range(0, len(light), 64):  # in bands, as a whole 8K picture would take gigabytes
+        band = light[top : top + 64]
+        band = band + 0.03 * np.maximum(band.max(axis=2, keepdims=True) - 1, 0)  # so that a red sun burns out to white
+        excess = np.maximum(band - SHOULDER, 0)
+        pixels[top : top + 64] = linear_to_bytes(band - excess + (1 - SHOULDER) * excess / (excess + 1 - SHOULDER))
+    return pixels
 
 
 def shrink(pixels: np.ndarray, size: tuple[int, int]) -> np.ndarray:
@@ -81,7 +86,7 @@ def shrink(pixels: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     from PIL import Image
 
     channels = (Image.fromarray(np.ascontiguousarray(pixels[..., channel])) for channel in range(3))
-    return np.dstack([channel.resize(size, Image.Resampling.BOX) for channel in channels]).astype("f4")
+    return np.dstack([np.asarray(channel.resize(size, Image.Resampling.BOX)) for channel in channels]).astype("f4")
 
 
 def srgb_to_linear(levels: ArrayLike) -> np.ndarray:

@@ -106,9 +106,8 @@ def parse_colour(text: str) -> SRGBA | None:
         red, green, blue, *_ = ImageColor.getrgb("#" + name if re.fullmatch("[0-9a-f]{6}", name) else name)
     except ValueError:
         likely = next(iter(get_close_matches(name, ImageColor.colormap, n=1)), "a name")
-        raise UserError(
-            f"background cannot be {quote(text)}. Write {likely}, a colour as #00ff00, or a file."
-        ) from None
+        cure = f"Write {likely}, a colour as #00ff00, or a file."
+        raise UserError(f"background cannot be {quote(text)}. {cure}") from None
     return min(red / 255, 1), min(green / 255, 1), min(blue / 255, 1), 1
 
 
@@ -138,14 +137,13 @@ def read_background(path: Path, projection: str = "auto", progress: Progress = n
     return BackgroundFile(pixels, is_panorama, swatch_lighting(swatch), environment, video)
 
 
-def background_items(settings: BackgroundSettings, file: BackgroundFile | None = None) -> list[PanelItem]:
-    """The controls that apply to this background. With no `file` to go by, they are those of any."""
-    if settings.background is None:
+def background_items(settings: BackgroundSettings, file: BackgroundFile | None) -> list[PanelItem]:
+    """The controls that apply to the kind of file that the settings name, or else that of the colour."""
+    if settings.background is None or file is None:
         return [Control("background_colour")]
     names = ["background_brightness", "background_projection"]
-    names += ["background_turn", "background_distance"] * (file is None or file.is_panorama)
-    names += ["background_motion"] * (file is None or not file.is_panorama)
-    names += ["background_offset"] * (settings.background.suffix.lower() in VIDEO_SUFFIXES)
+    names += ["background_turn", "background_distance"] if file.is_panorama else ["background_motion"]
+    names += ["background_offset"] if file.video else []
     return [Control(name) for name in names]
 
 
@@ -170,10 +168,8 @@ def with_background(
     lighting = with_key_settings(replace(lighting, shadow_centre=centre, shadow_radius=radius), settings)
     if settings.stage is not None:
         return replace(frame, lighting=replace(lighting, lamps=frame.lighting.lamps), background=background)
-    models = [_shadow_catcher(centre, radius)]
-    return Frame(
-        frame.camera, lighting, models, bloom=0, exposure=settings.brightness, background=background, time=time
-    )
+    floor, exposure = _shadow_catcher(centre, radius), settings.brightness
+    return Frame(frame.camera, lighting, [floor], bloom=0, exposure=exposure, background=background, time=time)
 
 
 def _place_picture(pixels: np.ndarray, is_panorama: bool, settings: BackgroundSettings, camera: Camera) -> Background:

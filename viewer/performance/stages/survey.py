@@ -85,7 +85,7 @@ def find_spot(corners: np.ndarray, is_two_sided: np.ndarray) -> np.ndarray:
     points = np.insert((cells - GRID_CELLS // 2) * cell, 1, heights, axis=1)
     penalties += np.hypot(points[:, 0], points[:, 2]) / 12 - 0.2 * is_origin_inside * (np.abs(heights) < MAX_STEP)
     radii = _level_radii(cells, heights, cell)
-    tried, scores = [], radii / DANCE_RADIUS - penalties
+    tried, scores = list[int](), radii / DANCE_RADIUS - penalties
     while len(tried) < TRIED_SPOTS and np.isfinite(scores.max()):
         tried.append(best := int(scores.argmax()))
         scores[quat.length(points - points[best]) < SPOT_SPACING] = -np.inf
