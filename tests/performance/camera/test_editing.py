@@ -77,6 +77,7 @@ def test_keys_are_passed_through_and_held(film):
     for camera, time in [(first, start), (first, start + 1), (last, end - 1), (last, end - 0.01)]:
         np.testing.assert_allclose(film.camera(time).view_projection(1), camera.view_projection(1), atol=0.002)
     assert film.camera((start + end) / 2).target == pytest.approx((0.5, 1.5, 0), abs=0.002)
+    assert choose(film, 0, "Merge with the next").segments[0].shot.keys == film.segments[1].shot.keys
     film = choose(film, start, "Delete the nearest key")
     assert film.camera(start).target == pytest.approx(last.target)
     assert choose(film, start, "Delete the nearest key").settings.shots == ()

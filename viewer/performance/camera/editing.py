@@ -67,17 +67,16 @@ def with_split(film: Film, time: float) -> CameraSettings:
 
 
 def with_merge(film: Film, time: float) -> CameraSettings:
-    """Runs the shot at `time` on through the next one. If both have keys, it goes through them all."""
+    """Runs the shot at `time` on through the next one. If either has keys, it follows them all."""
     first, second = (_trimmed(film, film.index_at(time) + step) for step in (0, 1))
-    keys = first.keys and (*first.keys, *(key for key in second.keys if key.time > first.keys[-1].time))
-    return with_shots(film, replace(first, end=second.end, keys=keys))
+    return with_shots(film, replace(first, end=second.end, keys=first.keys + second.keys))
 
 
 def with_key(film: Film, camera: Camera, time: float) -> CameraSettings:
     """Keys a view at a song time. The shot there then follows its keys alone."""
     shot = shot_at(film, time)
-    keys = [*(key for key in shot.keys if abs(key.time - time) > SAME_KEY), CameraKey(time, camera)]
-    return with_shots(film, replace(shot, keys=tuple(sorted(keys, key=lambda key: key.time))))
+    others = (key for key in shot.keys if abs(key.time - time) > SAME_KEY)
+    return with_shots(film, replace(shot, keys=(*others, CameraKey(time, camera))))
 
 
 def without_key(film: Film, time: float) -> CameraSettings:

@@ -31,6 +31,7 @@ MIN_FORMATION_SPREAD = 1.0  # metres
 SAFE_WIDTH = 0.92  # the fraction of the picture's width that the subject may fill
 MIN_GROUP_BODY = (0.27, 0.22)  # picture heights, wide and upright; a full shot crops a group's sides to keep to this
 MAX_UNCROPPED_GROUP = 3
+LOW_FULL_ZOOM = 1.08
 GROUP_ROOM_BELOW = 0.26  # a wide formation stands low in the picture, under the set
 MAX_LEAD_ROOM = 0.26  # of the picture's half width
 # The blur of the distance, against the number of picture heights that the subject's stature fills.
@@ -97,6 +98,8 @@ class Framing:
         # From 0 at the near end of a whole dolly to 1 at the far. Only a wide shot has room to start in the middle.
         pull_back = dolly + (0.5 if shot.size == WIDE else amount / 2 * shot.move.startswith("dolly"))
         self._zooms = self.composition.dolly ** (pull_back * (0.6 if spread > MIN_FORMATION_SPREAD else 1))
+        if shot.angle == "low" and shot.size == FULL:  # it cannot go much lower, so it tilts up to what is overhead
+            self.composition, self._zooms = self.composition._replace(room_below=0.05), LOW_FULL_ZOOM * self._zooms
         # How far a medium shot is towards the waist from the thighs, which are the classic crop from low or level.
         self._tightness = 1 - pull_back if shot.move.startswith("dolly") else zero + (shot.angle in ("high", "dutch"))
 

@@ -46,9 +46,9 @@ def shot_lane(film: Film) -> Lane | None:
 def camera_items(film: Film, time: float) -> list[PanelItem]:
     """The controls for the shot at a song time. They stay the same until `film.index_at` changes."""
     if film.track:
-        return [Note(f"The track has {film.track.is_cut.sum() + 1} shots in {film.track.times[-1]:.1f} s.")]
+        return [Note(f"The track lasts {film.track.times[-1]:.1f} s. It takes the place of all the shots.")]
     if not film.settings.cuts:
-        return [Note("One steady shot holds everyone. Turn on the cuts to edit shots and key views.")]
+        return [Note("One steady shot holds everyone. Choose the director to edit shots and key views.")]
     shot = editing.shot_at(film, time)
     key_help = "Drag the picture to the view that you want, then key it. The camera moves between a shot's keys."
     sizes = {size: partial(editing.with_size, film, time, size) for size in SIZES}
@@ -76,9 +76,8 @@ def caption(shot: Shot) -> str:
 def _shot_menu(film: Film, time: float) -> Menu:
     shot, index = editing.shot_at(film, time), film.index_at(time)
     menu = {f"{size.capitalize()} shot": partial(editing.with_size, film, time, size) for size in SIZES}
-    menu |= {
-        f"{size.capitalize()} for the phrase": partial(editing.with_phrase_shot, film, time, size) for size in SIZES
-    }
+    for size in SIZES:
+        menu[f"{size.capitalize()} for the phrase"] = partial(editing.with_phrase_shot, film, time, size)
     if editing.nearest_beat(film, time, shot.start, shot.end) is not None:
         menu["Split here"] = partial(editing.with_split, film, time)
     if index + 1 < len(film.segments):
@@ -91,9 +90,8 @@ def _shot_menu(film: Film, time: float) -> Menu:
 
 
 def _term_choice(film: Film, shot: Shot, field: str) -> Choice:
-    results = {
-        word.replace("-", " "): partial(editing.with_shots, film, shot.with_term(field, word)) for word in TERMS[field]
-    }
+    shots = {word.replace("-", " "): shot.with_term(field, word) for word in TERMS[field]}
+    results = {label: partial(editing.with_shots, film, each) for label, each in shots.items()}
     return Choice(field.capitalize(), getattr(shot, field).replace("-", " "), results)
 
 

@@ -112,9 +112,8 @@ class Planner:
             kind_prices = np.clip(prices + RUNNING_GAIN * (excess - OPENING_DEBTS), MIN_PRICES, MAX_PRICE)
             subject_prices = np.minimum(TURN_GAIN * (seconds_alone - seconds_alone.mean()), MAX_PRICE)
             costs = coverage.costs + self._noise(passage, len(setups))
-            costs += [
-                kind_prices[_kind(it)] + (0 if it.subject is None else subject_prices[it.subject]) for it in setups
-            ]
+            costs += [kind_prices[_kind(setup)] for setup in setups]
+            costs += [0 if setup.subject is None else subject_prices[setup.subject] for setup in setups]
             cut_costs, originals = rhythm.cut_costs[first : last + 1].copy(), choruses.get(chorus, {})
             for offset, (start, end, setup, _) in originals.items():
                 gains = [ECHO_SIZE_GAIN * (it.size == setup.size) + ECHO_SETUP_GAIN * (it == setup) for it in setups]

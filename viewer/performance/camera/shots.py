@@ -52,7 +52,7 @@ class Shot:
     side: str = "front"
     move: str = "static"  # besides following the subject
     subject: int | None = None  # a performer's index, or None for everyone
-    keys: tuple[CameraKey, ...] = ()  # in order of time
+    keys: tuple[CameraKey, ...] = ()  # which `parse_shot` puts in order of time, one at each
 
     def with_term(self, field: str, word: str) -> "Shot":
         """This shot with another of `TERMS`."""
