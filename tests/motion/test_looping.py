@@ -8,7 +8,7 @@ import pytest
 from tests.support.files import MOTION, needs_real_takes
 from tests.support.footwork import POP, jolt, sliding
 from tests.support.music import beats_in_bars
-from tests.support.rigs import dance, write_dance
+from tests.support.rigs import write_dance
 from viewer.kit.mocap import TakeTiming, repeat_take
 from viewer.math import quaternions as quat
 from viewer.math.filters import gaussian_smooth
@@ -74,10 +74,11 @@ def test_a_take_that_ends_turned_turns_back_at_the_seam(take):
     assert abs(np.angle(-1j * across[round(60 * (timing.end + 2))])) < 0.4
 
 
-def test_a_calibration_pose_in_the_first_frame_is_left_out(take):
-    rotations = dance().rotations.copy()
-    rotations[0] = quat.IDENTITY
-    joints, _ = played(on_humanoid(take, replace(dance(), rotations=rotations)), 10)
+@pytest.mark.parametrize("frames", [1, 3])
+def test_a_calibration_pose_at_the_start_is_left_out(take, frames):
+    clip = perform_routine(["sway", "heels"], 120, 60)
+    clip.rotations[:frames] = quat.slerp(quat.IDENTITY, clip.rotations[frames], np.arange(frames)[:, None] / frames)
+    joints, _ = played(on_humanoid(take, clip), 10)
     assert joints[0, BONE["leftHand"], 0] < 0.5
     assert jolt(joints) < POP
 

@@ -165,7 +165,7 @@ def test_a_group_needs_no_song(duration):
     settings = GroupSettings(staging=("0=solo", "500=canon", "900=ring"))
     group = Group(dance().at, 3, settings, steady_structure(duration), 0)
     assert all(np.isfinite(group.clips_at(time).translations).all() for time in (-5, 0, duration, duration + 50))
-    assert formation_lane(group, settings).captions[0][2].endswith("canon" if duration < 10 else "solo of dancer 1")
+    assert formation_lane(group, settings).captions[0][2].startswith("Canon" if duration < 10 else "Solo, dancer 1")
 
 
 def test_the_lane_s_menu_cues_a_section_or_a_phrase_and_takes_it_back():
@@ -174,7 +174,7 @@ def test_the_lane_s_menu_cues_a_section_or_a_phrase_and_takes_it_back():
     settings = formation_lane(group_of(5), settings).menu(80)["This phrase: canon"]()
     group = group_of(5, staging=settings.staging)
     assert (group.passage_at(84).formation, group.passage_at(84).device) == ("arc", "canon")
-    assert "Arc, canon" in [caption for _, _, caption in formation_lane(group, settings).captions]
+    assert "Canon, arc" in [caption for _, _, caption in formation_lane(group, settings).captions]
     assert formation_lane(group, settings).menu(90)["This section: auto"]().staging == ("84.00=canon",)
 
 

@@ -20,6 +20,8 @@ from viewer.motion.stepping import step_along, step_between
 from viewer.motion.take import Take
 
 CLOSED_GAP = 0.002  # metres between the joints of two poses that are the same
+CALIBRATION_SPEED = 2.5  # metres a second of the average joint, at which no take starts
+MAX_LEAD_IN = 8  # frames from a calibration pose to the motion
 SEAM_DURATIONS = (0.36, 1.0)  # seconds on each side of the seam, for the smallest gap and for one of two metres
 SEAM_SIGMA = 0.035  # seconds of blur that even out the velocities on its two sides
 TURN_RATE = 1.3  # radians a second at which a take turns back to face as it began
@@ -194,24 +196,36 @@ class _Route:
         return _Move(turns, self.centre * (1 - np.exp(1j * turns)))
 
 
+def _first_frame(lead: _Actor) -> int:
+    """The frame at which a take's motion really starts.
+
+    CMU's BVH files open with a calibration pose, which some conversions smear over a few frames. A glTF file whose keys
+    start at frame 1 opens with a copy of that.
+    """
+    shapes = lead.shapes(np.arange(min(len(lead.clip), 2 * MAX_LEAD_IN)))
+    speeds = quat.length(np.diff(shapes, axis=0)).mean(axis=1) * lead.clip.fps
+    usual = np.median(speeds[len(speeds) // 2 :])
+    if speeds[0] > CALIBRATION_SPEED + 3 * usual:
+        return min(int((speeds < 0.5 + 2 * usual).argmax()), MAX_LEAD_IN)
+    return int(speeds[0] < 0.01 * speeds[1:3].min())
+
+
 def _cycle_frames(lead: _Actor) -> np.ndarray:
     """The frames of one cycle, and then the one that stands for the next cycle's first, which may be past the end.
 
     That is the last frame if it repeats the first, as exporters write cycles, and for a walk the late frame that is
-    most like the first. The first frame is left out if it is a calibration pose, as in CMU's BVH files, or only a copy
-    of the second, as in a glTF file whose keys start at frame 1.
+    most like the first.
     """
     count, fps = len(lead.clip), lead.clip.fps
     if count < 4:
         return np.arange(count + 1)
-    steps = quat.length(np.diff(lead.shapes(np.arange(4)), axis=0)).mean(axis=1)
-    first = int(steps[0] > 0.03 + 5 * steps[1:].max() or steps[0] < 0.01 * steps[1:].min())
+    first = _first_frame(lead)
     path = lead.trajectory(_extended(lead.clip, np.array([first, count - 1])).world_positions())[0]
     is_travelling = abs(path[1] - path[0]) > MAX_DRIFT_SPEED * count / fps
     ends = np.arange(count - (round(min(STRIDE_SEARCH * fps, 0.4 * count)) if is_travelling else 1), count + 1)
     start, shapes = lead.shapes(first + np.arange(2)), lead.shapes(np.append(ends, count + 1))
     gaps, velocities = quat.length(shapes[:-1] - start[0]).mean(axis=1), np.diff(shapes, axis=0)
-    if gaps[-2] <= 0.5 * min(steps[first], quat.length(velocities[-1]).mean()) + 1e-6:
+    if gaps[-2] <= 0.5 * quat.length(np.stack([start[1] - start[0], velocities[-1]])).mean(axis=1).min() + 1e-6:
         return np.arange(first, count)
     gaps += 0.1 * fps * quat.length(velocities - (start[1] - start[0])).mean(axis=1)  # the legs must swing alike too
     return np.arange(first, (ends[gaps.argmin()] if is_travelling else count) + 1)

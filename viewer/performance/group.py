@@ -323,5 +323,5 @@ def _choices(group: Group, settings: GroupSettings, time: float) -> dict[str, tu
 
 
 def _caption(passage: Passage) -> str:
-    device = f"solo of dancer {passage.soloist + 1}" if passage.soloist is not None else passage.device
-    return passage.formation.capitalize() + f", {device}" * (passage.device != "unison")
+    soloist = [] if passage.soloist is None else [f"dancer {passage.soloist + 1}"]
+    return ", ".join([*[passage.device] * (passage.device != "unison"), *soloist, passage.formation]).capitalize()
