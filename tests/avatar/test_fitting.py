@@ -27,7 +27,7 @@ def named_skeleton(names, lowered=0):
 
 
 def bone_positions(path):
-    """World positions (frames, 3) in the test dance by bone, for the avatar before self-collision and for the humanoid."""
+    """Positions (frames, 3) in the test dance by bone, for the avatar before self-collision and for the humanoid."""
     avatar, pose = read_avatar(path), dance().world_pose()
     rig = AvatarRig(avatar, avatar.bones)
     positions = rig.joint_positions(AvatarFit(avatar, avatar.bones).transforms(pose)) * rig.scale

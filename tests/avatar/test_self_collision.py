@@ -27,7 +27,7 @@ def routine():
 
 
 def make_avatar(folder, head_radius=0.1, trunk=(0.15, 0.1), shoulders=1.0, arms=1.0, scale=1.0):
-    """An avatar whose trunk has this half-width and half-depth, and whose collar bones and arms are so many times as long."""
+    """An avatar with a trunk of this half-width and half-depth, and collar bones and arms so many times as long."""
     skeleton = renamed(routine(), NAMINGS["unreal"]).skeleton
     offsets = skeleton.offsets.copy()
     offsets[[skeleton.names.index(f"upperarm_{side}") for side in "lr"]] *= shoulders

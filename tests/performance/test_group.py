@@ -1,6 +1,7 @@
 """Groups that dance a routine of built-in moves to a made-up song structure."""
 
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -14,7 +15,9 @@ from viewer.motion.keyframes import perform_routine
 from viewer.motion.root_motion import transform_root
 from viewer.music.beats import Beats
 from viewer.music.structure import SongSection, SongStructure, steady_structure
+from viewer.performance.formations import FORMATIONS
 from viewer.performance.group import Group, GroupSettings, formation_lane, group_items
+from viewer.performance.staging import DEVICES
 from viewer.scene.panel import Note
 
 KINDS, ENERGIES = (0, 1, 0, 2, 1), (0.4, 0.9, 0.4, 0.2, 0.9)  # of five sections of 24 s
@@ -166,6 +169,24 @@ def test_a_group_needs_no_song(duration):
     group = Group(dance().at, 3, settings, steady_structure(duration), 0)
     assert all(np.isfinite(group.clips_at(time).translations).all() for time in (-5, 0, duration, duration + 50))
     assert formation_lane(group, settings).captions[0][2].startswith("Canon" if duration < 10 else "Solo, dancer 1")
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_passages_follow_each_other_for_any_song_and_any_cues(seed):
+    random = np.random.default_rng(seed)
+    edges = np.cumsum([0, *random.choice([1, 3, 8, 16, 16], 10)]).tolist()
+    beats, values = Beats.from_tempo(edges[-1], random.uniform(50, 200), 3 + seed % 2), random.random(edges[-1])
+    sections = [SongSection(range(first, first + 2), 0.5, int(random.integers(3))) for first in range(0, 10, 2)]
+    phrases = [range(*pair) for pair in pairwise(edges)]
+    song = SongStructure(beats, beats.times + beats.period, values, values, values, values, phrases, sections)
+    names = random.choice([*FORMATIONS, *DEVICES], 6)
+    settings = GroupSettings(staging=tuple(f"{random.uniform(0, song.ends[-1])}={name}" for name in names))
+    group = Group(dance().at, int(random.integers(2, 8)), settings, song, seed)
+    assert (np.diff([time for it in group.passages[1:] for time in (it.start, it.arrival)]) >= 0).all()
+    for passage in group.passages[1:]:
+        times = np.add.outer([passage.start, passage.arrival], [-1e-4, 1e-4])
+        before, after = group.clip(1, times.ravel()).world_positions().reshape(2, 2, -1, 3).swapaxes(0, 1)
+        np.testing.assert_allclose(before, after, atol=0.005)
 
 
 def test_the_lane_s_menu_cues_a_section_or_a_phrase_and_takes_it_back():

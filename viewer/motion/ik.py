@@ -116,7 +116,7 @@ class MappedLegs:
         self.body_root = reduce(skeleton.common_ancestor, bones.values())  # the joint that carries the whole body
         self.thighs, self._links = links[0], links
         # Some exporters parent every bone to the root, and no rotation then moves a foot.
-        pairs = zip(np.ravel(links[:-1]), np.ravel(links[1:]), strict=True)
+        pairs = (pair for upper, lower in pairwise(links) for pair in zip(upper, lower, strict=True))
         self.is_chain = all(lower in skeleton.subtree(upper) for upper, lower in pairs)
         self._tips = np.array([skeleton.tip_offset(joint) * (len(links) < len(parts)) for joint in links[-1]])
         # Forward kinematics needs only the joints from the root down to the toes.

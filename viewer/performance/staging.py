@@ -8,7 +8,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise, product
 from typing import Literal, NamedTuple, get_args
 
@@ -294,7 +294,7 @@ class Stager:
     def _longest_way(self, before: Passage, after: Passage) -> float:
         """The most metres that a performer must add to the dance in the transition to `after`."""
         samples, fractions = self._samples(after.start, after.arrival), np.linspace(0, 1, 13)
-        gaps = to_ground(self._bodies(after, samples)[:, :, 0] - self._bodies(before, samples)[:, :, 0])
+        gaps = to_ground(self._bodies(after, samples, slice(1)) - self._bodies(before, samples, slice(1)))[..., 0]
         paths = np.outer(fractions, gaps.mean(axis=0)) + after.detours_at(fractions)
         wandering = np.abs(gaps - gaps.mean(axis=0)).max(axis=0)  # of two parts that travel differently
         return float((np.abs(np.diff(paths, axis=0)).sum(axis=0) + 0.5 * wandering).max())
@@ -327,14 +327,13 @@ class Stager:
         parts = old + from_ground(shifts)[:, :, None], new + from_ground(shifts - gaps)[:, :, None]
         return not any(_touches(bodies, CLEARANCE / 2) for bodies in parts)
 
-    def _bodies(self, passage: Passage, samples: np.ndarray) -> np.ndarray:
+    def _bodies(self, passage: Passage, samples: np.ndarray, joints: slice = slice(None)) -> np.ndarray:
         """The performers' outlines (samples, performers, joints, 3) in a passage."""
-        delayed = np.rint(samples[:, None] - passage.delays * OUTLINE_RATE).astype(int)
-        bodies = self._outlines[np.clip(delayed, 0, len(self._outlines) - 1)]
-        bodies[:, passage.is_mirrored] = bodies[:, passage.is_mirrored][:, :, _MIRRORED_OUTLINE] * (-1, 1, 1)
-        standing = humanoid_clip(1, relaxed_pose()[None], np.array([[0, 0.95, 0]])).world_positions()[0, _OUTLINE]
-        bodies[:, passage.is_marking_time] = standing * (2, 1, 1)  # with room to sway
-        return bodies + from_ground(passage.offsets)[:, None]
+        delayed = np.rint(samples[:, None] - passage.delays * OUTLINE_RATE).astype(int).clip(0, len(self._outlines) - 1)
+        bodies, mirrored = self._outlines[delayed, joints], passage.is_mirrored
+        bodies[:, mirrored] = self._outlines[delayed[:, mirrored, None], _MIRRORED_OUTLINE[joints]] * (-1, 1, 1)
+        bodies[:, passage.is_marking_time] = _marking_outline()[joints]
+        return bodies + from_ground(passage.offsets).astype(np.float32)[:, None]
 
     def _samples(self, start: float, end: float) -> np.ndarray:
         """The rows of `_outlines` from one song time to another."""
@@ -358,10 +357,21 @@ class Stager:
         return np.array([self.structure.energies[phrase].mean() for phrase in self.structure.phrases])
 
 
+@cache
+def _marking_outline() -> np.ndarray:
+    """The outline of someone who marks time at the origin: standing, and twice as wide, for room to sway."""
+    return humanoid_clip(1, relaxed_pose()[None], np.array([[0, 0.95, 0]])).world_positions()[0, _OUTLINE] * (2, 1, 1)
+
+
 def _touches(bodies: np.ndarray, clearance: float) -> bool:
     """Whether two of `bodies` (samples, performers, joints, 3) ever have joints within `clearance` metres."""
     ground = to_ground(bodies)
     hips, radii = ground[..., 0], np.abs(ground - ground[..., :1]).max(axis=-1)
     is_near = np.abs(hips[:, :, None] - hips[:, None]) < radii[:, :, None] + radii[:, None] + clearance
     samples, a, b = np.nonzero(np.triu(is_near, 1))
-    return bool((quat.length(bodies[samples, a, :, None] - bodies[samples, b, None]) < clearance).any())
+    for first in range(0, len(samples), 200):  # a block at a time, to stop at the first touch
+        rows = slice(first, first + 200)
+        gaps = bodies[samples[rows], a[rows], :, None] - bodies[samples[rows], b[rows], None]
+        if quat.dot(gaps, gaps).min() < clearance**2:
+            return True
+    return False
