@@ -1,7 +1,7 @@
 """Trains the voice network in assets/voice_network.npz, on random mixes of the stems from `tools.voice.corpus`."""
 
 import argparse
-from collections import Counter
+from collections import Counter, deque
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from viewer.music.voice_network import CONVOLUTIONS, DILATIONS, LEVEL, PRESENCE,
 
 CONVOLUTION_CHANNELS, CHANNELS = (24, 32, 32), 64
 BATCH_SIZE, EXCERPT_FRAMES = 8, 200
+FRESH_MIXES, KEPT_MIXES = 3, 400  # mixing is as slow as training, so a batch is drawn from the latest few hundred
 SAMPLES = EXCERPT_FRAMES * HOP
 STRETCHED_FRAMES = (175, 180, 189, 192, 200, 210, 216, 224)  # that are resampled to an excerpt; the FFT likes these
 VOICE_KINDS = {"sung": 0.5, "singer": 0.16, "speech": 0.19, "formants": 0.08, "robot": 0.07}  # fractions of the voices
@@ -36,6 +37,7 @@ class Mixer:
             chances = np.array([counts[source] ** -0.3 for source in sources])
             self.stems[kind] = [Stem.load(path) for path in paths], chances / chances.sum()
         self.rooms = [self._room() for _ in range(100)]
+        self.mixes = deque((self.example() for _ in range(KEPT_MIXES // 4)), KEPT_MIXES)
 
     def example(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """A mix's features, and its voice's relative level and vowel in each frame."""
@@ -116,7 +118,9 @@ class Mixer:
 
     def batch(self) -> list[np.ndarray]:
         """Features, and the targets: presence, which bridges consonants; level; and vowels."""
-        features, levels, vowels = map(np.stack, zip(*(self.example() for _ in range(BATCH_SIZE)), strict=True))
+        self.mixes.extend(self.example() for _ in range(FRESH_MIXES))
+        mixes = [self.mixes[index] for index in self.random.choice(len(self.mixes), BATCH_SIZE, replace=False)]
+        features, levels, vowels = map(np.stack, zip(*mixes, strict=True))
         return [features, maximum_filter1d(np.clip(levels * 8 - 1.4, 0, 1), 5), levels, vowels]
 
 
