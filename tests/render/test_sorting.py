@@ -32,7 +32,7 @@ def test_half_of_a_bright_pane_over_a_dim_wall_is_their_mean(draw, panes):
     assert light_of(middle(pixels)) == pytest.approx([0.8, 0.05, 0.1], rel=0.03)
 
 
-@pytest.mark.parametrize("order", permutations(PANES))
+@pytest.mark.parametrize("order", [*permutations(PANES)])
 def test_the_nearest_pane_is_on_top_among_models_and_instances_and_from_behind(draw, panes, order):
     for models in ([panes(z) for z in order], [panes(*order)], [panes(*order[:2]), panes(order[2])]):
         assert light_of(middle(draw(*models))) == pytest.approx([0.125, 0.25, 0.5], rel=0.03)
