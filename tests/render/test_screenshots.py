@@ -31,7 +31,7 @@ SHOTS = {
     "side_by_side": (lambda take: player(take, take, offset=(0, -2.0), take=2), 2.5, "medium"),
     "other_skeleton": (lambda take: player(PLAIN), 0, "medium"),
     "dancer_low": (lambda take: dancer(), 33.7, "low"),
-    "dancer_troupe": (lambda take: dancer(dancers=5, figure="mannequin"), 33.7, "medium"),
+    "dancer_troupe": (lambda take: dancer(dancers=5, figure=("mannequin",)), 33.7, "medium"),
     "dancer_split": (lambda take: dancer(split=True), 39.3, "medium"),
     "avatar_vrm0": (
         lambda take: player(avatar=(write_avatar(take.with_name("a.vrm"), 0),), onion_skins=1),
@@ -39,6 +39,7 @@ SHOTS = {
         "low",
     ),
     "avatar_vrm1": (lambda take: dancer(avatar=(write_avatar(take.with_name("a.vrm"), 1),), dancers=3), 33.7, "medium"),
+    "concert_toon": (lambda take: dancer(figure=("mira",), stage_name="concert"), 75, "medium"),
     "jellyfish_low": (lambda take: jellyfish(bubbles=0), 22, "low"),
     "jellyfish_take": (lambda take: jellyfish(motion=take), 1.5, "medium"),
     "jellyfish_capture": (lambda take: jellyfish(motion=take, capture=True), 3, "medium"),
