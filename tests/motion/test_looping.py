@@ -11,10 +11,10 @@ from tests.support.music import beats_in_bars
 from tests.support.rigs import write_dance
 from viewer.kit.mocap import TakeTiming, repeat_take
 from viewer.math import quaternions as quat
-from viewer.math.filters import gaussian_smooth
+from viewer.math.filters import gaussian_smooth, smoothstep
 from viewer.math.ground import to_ground
 from viewer.motion.face import FaceTrack
-from viewer.motion.humanoid import BODY_BONES, BONE, HUMANOID, humanoid_clip
+from viewer.motion.humanoid import BODY_BONES, BONE, HUMANOID, humanoid_clip, relaxed_pose
 from viewer.motion.keyframes import perform_routine
 from viewer.motion.looping import loop_take
 from viewer.motion.take import load_take
@@ -72,6 +72,21 @@ def test_a_take_that_ends_turned_turns_back_at_the_seam(take):
     across = to_ground(joints[:, BONE["leftUpperLeg"]] - joints[:, BONE["rightUpperLeg"]])
     assert jolt(joints[:, BODY_BONES]) < POP
     assert abs(np.angle(-1j * across[round(60 * (timing.end + 2))])) < 0.4
+
+
+@pytest.mark.parametrize("gets_up", [False, True])
+def test_a_take_that_lies_down_or_gets_up_undoes_that_backwards(take, gets_up):
+    times = np.arange(0, 6, 1 / 60)
+    lying = smoothstep((4 - times if gets_up else times - 2) / 2)
+    rotations = np.tile(relaxed_pose(), (len(times), 1, 1))
+    rotations[:, 0] = quat.about_axis(quat.X, -1.55 * lying)
+    source = humanoid_clip(60, rotations, np.outer(0.85 * np.cos(1.55 * lying) + 0.1, quat.Y))
+    joints, timing = played(on_humanoid(take, source), 20)
+    heights = source.world_positions()[..., 1]
+    assert 7 < timing.end < 12
+    assert jolt(joints) < POP
+    assert joints[..., 1].min() > heights.min() - 0.02
+    np.testing.assert_allclose(joints[90:270, :, 1], heights[90:270], atol=0.02)
 
 
 @pytest.mark.parametrize("frames", [1, 3])
@@ -138,6 +153,14 @@ def test_a_walk_or_a_run_goes_round_a_circle(name):
     assert 2.5 < np.ptp(joints[:, 0], axis=0).max() < 6.5
     assert jolt(joints[:, 0]) < 1
     assert sliding(joints[:, toes(source)]) < 0.05
+
+
+@needs_real_takes
+@pytest.mark.parametrize("name", ["A08_CrouchToLie", "A10_LieToCrouch"])
+def test_a_real_take_with_one_end_on_the_floor_neither_pops_nor_sinks(name):
+    joints, _ = played(load_take(MOTION / f"locomotion/accad_female1/Female1_{name}.bvh"), 25)
+    assert jolt(joints) < POP
+    assert joints[..., 1].min() > -0.02
 
 
 @needs_real_takes

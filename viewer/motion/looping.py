@@ -1,7 +1,8 @@
 """Looping: makes a take on any skeleton end exactly as it starts, and fits its cycle to beats.
 
 The seam is closed by offsets that fade out on both sides of it, so the cycle keeps its length. A take that ends near
-where it began loses its drift a little at each step. One that travels, such as a walk, is bent into a circle.
+where it began loses its drift a little at each step. One that travels, such as a walk, is bent into a circle. No
+offset gets a body up from the floor, so a take that lies down or gets up undoes that by playing it backwards.
 """
 
 import math
@@ -29,6 +30,10 @@ MAX_DRIFT_SPEED = 0.45  # metres a second; a take that travels faster goes round
 CIRCLE_RADII = (1.6, 3.0)  # metres, at a walk and at a run
 MAX_CIRCLE_CYCLES = 32
 STRIDE_SEARCH = 1.3  # seconds at the end of a travelling take, in which the pose most like its first is sought
+LYING_HEIGHT = 0.25  # metres from the lowest joint up to the hips, under which a body is down on the floor
+MAX_LYING_GAP = 0.25  # metres of the average joint that a seam may close there
+REVERSE_COST = 0.02  # metres of the average joint's gap at the seam that are as bad as a second played backwards
+REVERSE_EASE = 0.3  # seconds in which a take comes to rest before it changes direction
 MAX_ACCENT_SHIFT = 0.17  # beats by which an accent is hurried or held back to fall on one
 
 _Curves = tuple[np.ndarray, np.ndarray]  # rotations (frames, ..., 4) and positions (frames, ..., 3)
@@ -53,13 +58,15 @@ def loop_take(take: Take, start: float, end: float) -> Loop:
     trim = slice(first, max(round(end * fps), first + 1))
     actors = [_Actor.of(clip.frames(trim), bones) for clip, bones in zip(take.actors(), take.bone_maps, strict=True)]
     frames = _cycle_frames(actors[0])
-    actors = [replace(actor, clip=_extended(actor.clip, frames)) for actor in actors]
+    frames, opening = _with_reversal(actors[0], frames) if _needs_reversal(actors[0], frames) else (frames, 0)
+    actors = [replace(actor, clip=_sampled(actor.clip, frames)) for actor in actors]
     route = _Route.of(actors[0])
     clips = [_loop_actor(actor, route) for actor in actors]
-    rotations = np.concatenate([clip.rotations for clip in clips], axis=1)
-    translations = np.concatenate([clip.translations for clip in clips], axis=1)
+    order = (opening + np.arange(len(clips[0]))) % (len(clips[0]) - 1)  # so that it opens as the take does
+    rotations = np.concatenate([clip.rotations[order] for clip in clips], axis=1)
+    translations = np.concatenate([clip.translations[order] for clip in clips], axis=1)
 
-    sources, repeated = np.minimum(first + frames, trim.stop - 1), np.arange(len(rotations)) % (len(frames) - 1)
+    sources, repeated = np.minimum(first + frames.round().astype(int), trim.stop - 1), order % (len(frames) - 1)
     if faces := take.faces:
         weights = faces.weights[np.minimum(sources, len(faces.weights) - 1)]
         faces = replace(faces, weights=_close_weights(weights, fps)[repeated])
@@ -144,7 +151,7 @@ class _Actor:
 
     def shapes(self, frames: np.ndarray) -> np.ndarray:
         """The positions (frames, joints, 3) of the body's joints, each frame in its own root space."""
-        positions = _extended(self.clip, frames).world_positions()
+        positions = _sampled(self.clip, frames).world_positions()
         path, yaws = self.trajectory(positions)
         positions = positions[:, self.clip.skeleton.subtree(self.legs.body_root)] if self.legs else positions
         return from_ground((to_ground(positions) - path[:, None]) * np.exp(-1j * yaws)[:, None], positions[..., 1])
@@ -220,7 +227,7 @@ def _cycle_frames(lead: _Actor) -> np.ndarray:
     if count < 4:
         return np.arange(count + 1)
     first = _first_frame(lead)
-    path = lead.trajectory(_extended(lead.clip, np.array([first, count - 1])).world_positions())[0]
+    path = lead.trajectory(_sampled(lead.clip, np.array([first, count - 1])).world_positions())[0]
     is_travelling = abs(path[1] - path[0]) > MAX_DRIFT_SPEED * count / fps
     ends = np.arange(count - (round(min(STRIDE_SEARCH * fps, 0.4 * count)) if is_travelling else 1), count + 1)
     start, shapes = lead.shapes(first + np.arange(2)), lead.shapes(np.append(ends, count + 1))
@@ -231,13 +238,48 @@ def _cycle_frames(lead: _Actor) -> np.ndarray:
     return np.arange(first, (ends[gaps.argmin()] if is_travelling else count) + 1)
 
 
-def _extended(clip: Clip, frames: np.ndarray) -> Clip:
-    """These `frames` of a clip. Any past its end carry on at the speed of its last."""
-    inside = np.minimum(frames, len(clip) - 1)
-    before, beyond = np.maximum(inside - 1, 0), (frames - inside).astype(np.float32)[:, None, None]
-    rotations, earlier = quat.unroll(np.stack([clip.rotations[inside], clip.rotations[before]]))
-    translations = clip.translations[inside] + (clip.translations[inside] - clip.translations[before]) * beyond
-    return Clip(clip.skeleton, clip.fps, quat.normalise(rotations + (rotations - earlier) * beyond), translations)
+def _needs_reversal(lead: _Actor, frames: np.ndarray) -> bool:
+    """Whether a humanoid is down on the floor at one end of a cycle's `frames`, and posed quite unlike at the other."""
+    if lead.legs is None:
+        return False
+    ends = lead.shapes(frames[[0, -1]])
+    hips = ends[:, np.subtract(lead.legs.thighs, lead.legs.body_root), 1].mean(axis=1)
+    is_down = (hips - ends[..., 1].min(axis=1)).min() < LYING_HEIGHT
+    return bool(is_down and quat.length(ends[1] - ends[0]).mean() > MAX_LYING_GAP)
+
+
+def _with_reversal(lead: _Actor, frames: np.ndarray) -> tuple[np.ndarray, int]:
+    """A cycle's `frames` with a part played backwards, and the index among them at which the take itself opens.
+
+    It runs back from its end to a pose like its first, or else to its start from a pose like its last.
+    """
+    fps, (first, last) = lead.clip.fps, frames[[0, -1]]
+    step = max(round(0.1 * fps), 1)
+    if not len(middles := frames[step:-step:step]):
+        return frames, 0
+    shapes, ends = lead.shapes(middles), lead.shapes(frames[[0, -1]])
+    gaps_to_first, gaps_to_last = (quat.length(shapes - end).mean(axis=1) for end in ends)
+    costs_after = gaps_to_first + REVERSE_COST * (last - middles) / fps
+    costs_before = gaps_to_last + REVERSE_COST * (middles - first) / fps
+
+    def eased(counts: np.ndarray) -> np.ndarray:
+        """The absolute value, with its corner rounded."""
+        ease = min(REVERSE_EASE * fps, len(frames) / 2)
+        return np.where(np.abs(counts) < ease, (counts**2 + ease**2) / (2 * ease), np.abs(counts))
+
+    if costs_after.min() <= costs_before.min():
+        return last - eased(np.arange(first - last, last - middles[costs_after.argmin()] + 1)), 0
+    lead_in = int(middles[costs_before.argmin()] - first)
+    return first + eased(np.arange(-lead_in, last - first + 1)), lead_in
+
+
+def _sampled(clip: Clip, frames: np.ndarray) -> Clip:
+    """A clip at these `frames`, which may be fractions. Any past its end carry on at the speed of its last."""
+    before = np.clip(frames.astype(int), 0, max(len(clip) - 2, 0))
+    after, fractions = np.minimum(before + 1, len(clip) - 1), (frames - before).astype(np.float32)[:, None, None]
+    rotations, later = quat.unroll(np.stack([clip.rotations[before], clip.rotations[after]]))
+    translations = clip.translations[before] + (clip.translations[after] - clip.translations[before]) * fractions
+    return Clip(clip.skeleton, clip.fps, quat.normalise(rotations + (later - rotations) * fractions), translations)
 
 
 def _loop_actor(actor: _Actor, route: _Route) -> Clip:
@@ -251,7 +293,7 @@ def _loop_actor(actor: _Actor, route: _Route) -> Clip:
     # The legs are solved with a margin from the cycles on each side, so that the loop's two ends get the same result.
     margin = round(0.5 * clip.fps)
     cycles, frames = np.divmod(np.arange(-margin, route.cycles * length + margin + 1), length)
-    body = actor.moved(_extended(body, frames), route.onto_cycles(cycles))
+    body = actor.moved(_sampled(body, frames), route.onto_cycles(cycles))
     if legs:
         feet = _close_feet(legs.feet(clip), route.rewind, half, clip.fps) if half else legs.feet(clip)
         feet = step_along(feet, *route.bend, clip.fps)
