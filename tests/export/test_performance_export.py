@@ -68,6 +68,17 @@ def test_an_npz_has_the_camera_and_the_faces_under_vrms_names(tmp_path):
     np.testing.assert_allclose(weights, expected, atol=1e-6)
 
 
+@pytest.mark.parametrize(("suffix", "task"), [(".npz", "Animating faces"), (".npz", "Filming"), (".glb", "Filming")])
+def test_a_long_export_can_be_cancelled_while_its_camera_or_faces_are_sampled(tmp_path, suffix, task):
+    def cancel(message, fraction):
+        if message == task and fraction > 0:
+            raise InterruptedError
+
+    with pytest.raises(InterruptedError):
+        write_motion(tmp_path / f"out{suffix}", Duet(AvatarSettings(), Song(), None), 60, 10, cancel)
+    assert not list(tmp_path.iterdir())
+
+
 @pytest.mark.parametrize("versions", [(0, 1), (1, 0)])
 def test_a_glb_of_different_avatars_shows_each_where_the_stage_does(tmp_path, versions):
     files = [write_avatar(tmp_path / f"{version}.vrm", version) for version in versions]

@@ -20,7 +20,7 @@ from viewer.motion.formats.npz import Points, write_npz_blocks
 from viewer.motion.formats.sensor_log import write_sensor_log
 from viewer.motion.humanoid import BODY_BONES, HUMANOID
 from viewer.motion.markers import Markers, distinct_names
-from viewer.progress import Progress
+from viewer.progress import Progress, no_progress
 from viewer.scene.actors import Actor, Character, lead_actor
 from viewer.scene.camera import WIDE_ASPECT, Camera
 from viewer.scene.camera_track import CameraTrack
@@ -28,6 +28,7 @@ from viewer.scene.protocol import Scene
 
 EXPORT_SUFFIXES = (".npz", ".bvh", ".glb", ".csv")
 BLOCK_POSES = 8000  # frames times actors whose points are in memory at once
+REPORT_FRAMES = 100  # of the camera or the faces, from one report of progress to the next
 CENTIMETRES = 100  # in a metre. BVH states no unit, and its readers expect these.
 VRM_EXPRESSIONS = (  # VRM 1.0's presets, as it spells them
     *("happy", "angry", "sad", "relaxed", "surprised", "neutral", "aa", "ih", "ou", "ee", "oh"),
@@ -45,11 +46,12 @@ def write_motion(path: Path, scene: Scene, fps: float | None, duration: float | 
     times = frame_times(0, duration or scene.motion_duration or scene.duration, fps)
     progress(f"Writing {path.name}", 0)
     if suffix == ".npz":
-        write_npz_blocks(path, point_blocks(scene, times), len(times), fps, progress, film_arrays(scene, times))
+        arrays = film_arrays(scene, times, progress)
+        write_npz_blocks(path, point_blocks(scene, times), len(times), fps, progress, arrays)
     elif suffix == ".glb":
         from viewer.export.glb import write_glb
 
-        actors, cameras = skinned_actors(scene), _cameras(scene, times)
+        actors, cameras = skinned_actors(scene), _cameras(scene, times, progress)
         track = CameraTrack.from_cameras(times, cameras).transformed(scale=1 / _glb_unit(scene)) if cameras else None
         write_glb(path, scene.name, actors, times, progress, track)
     elif suffix == ".csv":
@@ -83,23 +85,11 @@ def point_blocks(scene: Scene, times: np.ndarray) -> Iterator[Points]:
         yield replace(first, positions=np.hstack([each.positions for each in (first, *others)])) if others else first
 
 
-def film_arrays(scene: Scene, times: np.ndarray) -> dict[str, np.ndarray]:
+def film_arrays(scene: Scene, times: np.ndarray, progress: Progress = no_progress) -> dict[str, np.ndarray]:
     """The camera's `view_projection` and the actors' `expressions`, for NPZ. What the scene lacks is left out."""
-    arrays = {}
-    if cameras := _cameras(scene, times):
+    arrays = _expression_arrays(scene.actors(), times, progress)
+    if cameras := _cameras(scene, times, progress):
         arrays["view_projection"] = np.array([camera.view_projection(WIDE_ASPECT) for camera in cameras], np.float32)
-    actors = scene.actors()
-    weights: dict[str, np.ndarray] = defaultdict(lambda: np.zeros((len(times), len(actors)), np.float32))
-    faces = {index: actor.face for index, actor in enumerate(actors) if actor.face}
-    for frame, time in enumerate(times.tolist()):
-        for index, face in faces.items():
-            for name, weight in face(time).items():
-                weights[name][frame, index] = weight
-    if weights:
-        names = {name.lower(): name for name in VRM_EXPRESSIONS}
-        names |= {name: name for name in sorted(weights.keys() - names.keys())}
-        arrays["expression_names"] = np.array([*names.values()])
-        arrays["expressions"] = np.stack([weights[name] for name in names], axis=-1)
     return arrays
 
 
@@ -140,9 +130,35 @@ def sensor_markers(scene: Scene, times: np.ndarray, fps: float) -> Markers:
     return Markers(distinct_names(names), fps, np.stack(positions, axis=1))
 
 
-def _cameras(scene: Scene, times: np.ndarray) -> list[Camera]:
+def _cameras(scene: Scene, times: np.ndarray, progress: Progress) -> list[Camera]:
     """The scene's camera at each time, or none if it has none to export."""
-    return [camera for time in times.tolist() if (camera := scene.export_camera(time))]
+    if scene.export_camera(0) is None:
+        return []
+    return [camera for time in _reporting(times, "Filming", progress) if (camera := scene.export_camera(time))]
+
+
+def _expression_arrays(actors: Sequence[Actor], times: np.ndarray, progress: Progress) -> dict[str, np.ndarray]:
+    """An NPZ's `expression_names` and `expressions`, or nothing if no actor has a face."""
+    faces = {index: actor.face for index, actor in enumerate(actors) if actor.face}
+    if not faces:
+        return {}
+    weights: dict[str, np.ndarray] = defaultdict(lambda: np.zeros((len(times), len(actors)), np.float32))
+    for frame, time in enumerate(_reporting(times, "Animating faces", progress)):
+        for index, face in faces.items():
+            for name, weight in face(time).items():
+                weights[name][frame, index] = weight
+    spellings = {name.lower(): name for name in VRM_EXPRESSIONS}
+    spellings |= {name: name for name in sorted(weights.keys() - spellings.keys())}
+    expressions = np.stack([weights[name] for name in spellings], axis=-1)
+    return {"expression_names": np.array([*spellings.values()]), "expressions": expressions}
+
+
+def _reporting(times: np.ndarray, task: str, progress: Progress) -> Iterator[float]:
+    """Each of `times`, with a report of `progress` now and then, at which the export can be cancelled."""
+    for frame, time in enumerate(times.tolist()):
+        if frame % REPORT_FRAMES == 0:
+            progress(task, frame / len(times))
+        yield time
 
 
 def _moving_actors(scene: Scene) -> list[tuple[Actor, AvatarRig | None]]:
