@@ -91,9 +91,14 @@ def step_springs(
 
 @kernel
 def solve_arms(
-    figures: np.ndarray, hulls: np.ndarray, probes: np.ndarray, arm_links: np.ndarray, palm_gaps: np.ndarray,
-    meeting: np.ndarray, unit: float,
-) -> None:  # fmt: skip
+    figures: np.ndarray,
+    hulls: np.ndarray,
+    probes: np.ndarray,
+    arm_links: np.ndarray,
+    palm_gaps: np.ndarray,
+    meeting: np.ndarray,
+    unit: float,
+) -> None:
     """Turns the arms in the transforms `figures` (figures, joints, 3, 4) in place, to push PROBEs out of HULLs.
 
     `hulls`, `probes` and `arm_links` have a row for each arm. With the weights `meeting` (figures,), the line from the
@@ -163,11 +168,8 @@ def _contacts(
                     certainty, weight = min(level / CORE_SIZE, 1.0), depth * depth / (depth + margin)
                     own_swing, own_bend = _arm_step(points, index, normal, weight * certainty, unit)
                     swing, bend = _add_scaled(swing, own_swing, weight), bend + own_bend * weight
-                    push, total, deepest = (
-                        _add_scaled(push, normal, weight * certainty),
-                        total + weight,
-                        max(deepest, depth),
-                    )
+                    push = _add_scaled(push, normal, weight * certainty)
+                    total, deepest = total + weight, max(deepest, depth)
     return _add_scaled(_ZERO, swing, 1 / total), bend / total, deepest, math.sqrt(_dot(push, push)) / total
 
 

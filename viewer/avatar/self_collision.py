@@ -60,9 +60,8 @@ class SelfCollision:
         self.reach = body.reach(self._probes["centre"][0])  # metres from its middle to its outstretched fingertips
         self._probes["centre"] = self._probes["centre"] @ to_own / scale
         self._probes["radius"] /= scale
-        self._arm_links = np.zeros(
-            (2, len(joint_bones)), np.int64
-        )  # 1 for an upper arm's joints, and 2 for those below
+        # For each arm, 1 for the upper arm's joints and 2 for those below.
+        self._arm_links = np.zeros((2, len(joint_bones)), np.int64)
         for links, side in zip(self._arm_links, SIDES, strict=True):
             for part in ("UpperArm", "LowerArm"):
                 links += np.isin(joint_bones, HUMANOID.subtree(BONE[side + part]))

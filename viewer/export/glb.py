@@ -32,9 +32,13 @@ TRANSLATION_TOLERANCE, ROTATION_TOLERANCE, WEIGHT_TOLERANCE = 2e-5, 3e-6, 1e-4
 
 
 def write_glb(
-    path: Path, name: str, actors: Sequence[Actor], times: np.ndarray, progress: Progress = no_progress,
+    path: Path,
+    name: str,
+    actors: Sequence[Actor],
+    times: np.ndarray,
+    progress: Progress = no_progress,
     camera: CameraTrack | None = None,
-) -> None:  # fmt: skip
+) -> None:
     """Writes the `actors` that have a character, as the animation `name`, keyed at each of the song's `times`."""
     pairs = [(actor, actor.character) for actor in actors if actor.character]
     joints = sum(len(character.skeleton) for _, character in pairs)

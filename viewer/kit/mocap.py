@@ -121,13 +121,21 @@ def repeat_take(take: Take, timing: TakeTiming, until: float, beats: Beats | Non
     else:
         knots = fit_to_beats(loop, beats.period, beats.per_bar)
         count, rate = len(knots) - 1, cycle / (len(knots) - 1) / beats.period
-        summary = f"Repeats every {f'{count} beats' if count > 1 else 'beat'}, at {rate:.0%} of its speed"
+        length = f"{count} beats" if count > 1 else "beat"
+        summary = f"Repeats every {length}, at {rate:.0%} of its speed"
         song_times, loop_times = _warp_to_beats(knots, beats, timing.offset, until)
     summary += ", round a circle." if loop.cycles > 1 else "."
     return loop.take, LoopTiming(
-        timing.offset, 0.0, loop.duration, timing.fps, rate,
-        until=max(until, timing.offset), summary=summary, song_times=song_times, loop_times=loop_times,
-    )  # fmt: skip
+        offset=timing.offset,
+        start=0.0,
+        end=loop.duration,
+        fps=timing.fps,
+        rate=rate,
+        until=max(until, timing.offset),
+        summary=summary,
+        song_times=song_times,
+        loop_times=loop_times,
+    )
 
 
 _cached_loop = lru_cache(16)(loop_take)  # which a change of offset or of beats leaves as it is

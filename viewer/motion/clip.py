@@ -139,11 +139,8 @@ class Clip:
     def with_joint_pose(self, joint: int, pose: WorldPose) -> "Clip":
         """A copy in which `joint_pose(joint)` is `pose`. The joint's descendants move with it."""
         parent = self.joint_pose(self.skeleton.parents[joint])
-        rotations, translations, to_parent = (
-            self.rotations.copy(),
-            self.translations.copy(),
-            quat.inverse(parent.rotations),
-        )
+        to_parent = quat.inverse(parent.rotations)
+        rotations, translations = self.rotations.copy(), self.translations.copy()
         rotations[:, joint] = quat.multiply(to_parent, pose.rotations)
         translations[:, joint] = quat.rotate(to_parent, pose.positions - parent.positions)
         return replace(self, rotations=rotations, translations=translations)

@@ -92,10 +92,8 @@ def find_detours(start: np.ndarray, end: np.ndarray, spacing: float) -> np.ndarr
     """
     fractions = np.linspace(0, 1, 17)[1:-1]
     straight, waves = start + np.outer(fractions, end - start), detour_waves(fractions)
-    spacing, amplitudes = (
-        min(spacing, _gaps(np.stack([start, end])).min()),
-        np.zeros((DETOUR_HARMONICS, len(start)), complex),
-    )
+    spacing = min(spacing, _gaps(np.stack([start, end])).min())
+    amplitudes = np.zeros((DETOUR_HARMONICS, len(start)), complex)
     damping = 1 / np.arange(1, DETOUR_HARMONICS + 1)[:, None] ** 2  # so that one wide bend is preferred to a wiggle
     for _ in range(60):
         places = straight + waves @ amplitudes

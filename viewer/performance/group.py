@@ -31,8 +31,10 @@ from viewer.scene.settings import Auto, Settings, option
 from viewer.storage.folders import ASSETS
 
 MAX_DANCERS, MAX_CUES = 25, 1000
+FINGERTIP_GAP = 0.1  # metres between two performers with their arms out
 FADE_DURATION = 0.9  # seconds in which a performer goes from one part to another
 MAX_ACCELERATION = 140.0  # metres a second squared; a joint that does more in a transition has popped
+UNTOUCHED_ENDS = 0.15  # seconds at each end of a transition over which the mending of pops fades out
 LOOK_AHEAD = 2.0  # seconds before a transition, from which playback prepares it a performer at a time
 MIN_MARKING_PERIOD = 0.4  # seconds; to quicker beats performers mark half time
 UNISON_COLOUR: SRGBA = (0.2, 0.26, 0.36, 1)
@@ -61,10 +63,6 @@ class GroupSettings(Settings):
         if len(self.staging) > MAX_CUES:
             raise UserError(f"staging may have {MAX_CUES:,} entries. Clear some.")
         self.cues()  # refuses one that cannot be read
-
-    def group_inputs(self) -> tuple[object, ...]:
-        """The values that a `Group` reads. It can be kept while they are equal."""
-        return self.formation, self.unison, self.staging
 
     def cues(self) -> list[Cue]:
         return [_parse_cue(text) for text in self.staging]
@@ -104,7 +102,7 @@ class Group:
     ) -> None:
         self.motion, self.count, self.structure = motion, count, structure
         formation = None if settings.formation == "auto" else settings.formation
-        uses_devices, spacing = not (formation or settings.unison), max(SPACING, 2 * reach + 0.1)
+        uses_devices, spacing = not (formation or settings.unison), max(SPACING, 2 * reach + FINGERTIP_GAP)
         self._stager = Stager(motion, count, structure, spacing, formation, uses_devices, settings.cues(), seed)
         self._transition = lru_cache(24)(lambda index: _Transition(self, *self.passages[index - 1 : index + 1]))
 
@@ -242,7 +240,7 @@ class _Transition:
         shifts = shifts + self._detours[:, performer]
         body = _LEGS.solve(transform_root(body, 0.0, shifts), step_along(feet, 0 * times, shifts, fps, beats))
         mended, inside = remove_pops(body, MAX_ACCELERATION), np.minimum(times - times[0], times[-1] - times)
-        return _fade_bodies(body, mended, smoothstep(inside / 0.15))  # the ends must stay as they are
+        return _fade_bodies(body, mended, smoothstep(inside / UNTOUCHED_ENDS))
 
     def _fade(self, old: Clip, new: Clip) -> tuple[Clip, FootPoses, np.ndarray]:
         """The body and the feet of a fade to `new`, brought alongside `old`; and the travel that puts it back.
@@ -303,11 +301,14 @@ def group_items(group: Group, settings: GroupSettings, time: float) -> list[Pane
     """The panel's items for the group, and for its staging at a song time."""
     items: list[PanelItem] = [Control("dancers")]
     if group.count > 1:
-        items += [Control("formation"), *[Control("unison")] * (settings.formation == "auto")]
+        items.append(Control("formation"))
+        if settings.formation == "auto":
+            items.append(Control("unison"))
         items += [Choice(scope, shown, edits) for scope, (shown, edits) in _choices(group, settings, time).items()]
         if unmet := [f"{name} at {time:.0f} s" for time, name in settings.cues() if not group.meets(Cue(time, name))]:
             items.append(Note(f"No room or time for the {', '.join(unmet[:3])}."))
-        items += [Button("Clear staging", replace(settings, staging=()))] * bool(settings.staging)
+        if settings.staging:
+            items.append(Button("Clear staging", replace(settings, staging=())))
     return items
 
 
@@ -323,5 +324,7 @@ def _choices(group: Group, settings: GroupSettings, time: float) -> dict[str, tu
 
 
 def _caption(passage: Passage) -> str:
-    soloist = [] if passage.soloist is None else [f"dancer {passage.soloist + 1}"]
-    return ", ".join([*[passage.device] * (passage.device != "unison"), *soloist, passage.formation]).capitalize()
+    words = [] if passage.device == "unison" else [str(passage.device)]
+    if passage.soloist is not None:
+        words.append(f"dancer {passage.soloist + 1}")
+    return ", ".join([*words, passage.formation]).capitalize()

@@ -39,8 +39,8 @@ Motion = Callable[[np.ndarray], Clip]
 MAX_DELAY = 0.03  # seconds by which a performer in unison may be ahead of the lead, or behind
 CANON_BEATS = 3.0  # the most by which the last in a canon is behind the lead
 PACE = 0.55  # metres a second at which performers travel while they dance
-EASY_WAY = 3.0  # metres; formations that are further apart than this seldom follow each other
 RAMP = 0.7  # seconds in which they reach that pace, and lose it
+EASY_WAY = 3.0  # metres; formations that are further apart than this seldom follow each other
 MIN_TRANSITION, MAX_TRANSITION = 1.8, 10.0  # seconds
 MIN_HOLD = 3.0  # seconds for which a passage is seen between its transitions
 SHORT_SPAN, LONG_SPAN = 11.0, 24.0  # seconds; see `formation_spans`
@@ -86,6 +86,7 @@ class Passage:
 
     @classmethod
     def in_unison(cls, formation: Formation, places: np.ndarray) -> "Passage":
+        """A passage with no device. Its small delays step by the golden angle, so that no two are alike."""
         nobody, delays = np.zeros(len(places), bool), MAX_DELAY * np.sin(2.4 * np.arange(len(places)))
         return cls(formation, places, places, delays, nobody, nobody)
 
@@ -153,7 +154,7 @@ class Stager:
     seed: int
 
     def passages(self) -> list[Passage]:
-        """The passages in order. The first has no transition."""
+        """The passages in order. The first has no transition, and a device on the first phrase takes its place."""
         formations = self._formations()
         passages = [Passage.in_unison(formations[0], self._places(formations[0]))]
         for phrase, formation in enumerate(formations):

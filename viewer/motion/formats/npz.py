@@ -25,9 +25,13 @@ class Points:
 
 
 def write_npz_blocks(
-    path: Path, blocks: Iterable[Points], frames: int, fps: float, progress: Progress = no_progress,
+    path: Path,
+    blocks: Iterable[Points],
+    frames: int,
+    fps: float,
+    progress: Progress = no_progress,
     more_arrays: Mapping[str, np.ndarray] | None = None,
-) -> None:  # fmt: skip
+) -> None:
     """Writes consecutive `blocks` of points, which have `frames` frames in all, holding only one at a time.
 
     The names, the extras and the precision come from the first. `more_arrays` are written as they are, by name.

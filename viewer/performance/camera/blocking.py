@@ -71,9 +71,8 @@ def sample_blocking(performers: Sequence[Performer], times: np.ndarray) -> Block
     """The blocking of `performers` at evenly spaced song times."""
     each = [_sample_performer(performer, times) for performer in performers]
     centres, faces = np.hstack([it.centres for it in each]), np.hstack([it.faces for it in each])
-    return Blocking(
-        times, centres, faces, np.vstack([it.radii for it in each]), np.hstack([it.statures for it in each])
-    )
+    radii, statures = np.vstack([it.radii for it in each]), np.hstack([it.statures for it in each])
+    return Blocking(times, centres, faces, radii, statures)
 
 
 def _sample_performer(performer: Performer, times: np.ndarray) -> Blocking:

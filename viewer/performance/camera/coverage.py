@@ -19,10 +19,13 @@ from viewer.performance.camera.suitability import floor_work, occlusion, shot_co
 
 SIDE_COSTS = np.array([{0: 0.0, 30: 0.02, 60: 0.1}[abs(yaw)] for yaw in SIDES.values()])
 UNSEEN_COSTS = {WIDE: 0.0, FULL: 0.0, MEDIUM: 0.2, CLOSE: 0.4}  # what is typical, for performers who are live
+UNSEEN_SIDE_GAIN = 8  # and how much more a side's cost counts, since they mostly face the front
 LOUDNESS_COSTS = {WIDE: 0.0, FULL: -0.1, MEDIUM: 0.0, CLOSE: 0.2}  # for the energy above `USUAL_ENERGY`
 SINGING_GAINS = {WIDE: 0.0, FULL: 0.0, MEDIUM: 0.12, CLOSE: 0.7}  # over a moment with no voice
 USUAL_ENERGY, MIN_VOWEL = 0.6, 0.15
 SOLOIST_GAIN, GROUP_IN_SOLO_COST, OTHER_IN_SOLO_COST = 0.3, 0.15, 1.0
+TWO_SHOT_GAIN, TWO_SHOT_GAP = 0.1, 0.7  # for a medium shot of a pair, who are up to so many statures apart
+MAX_HIDDEN = 0.3  # the `occlusion` under which a performer may have a single
 MAX_SINGLES = 3  # in a passage, the performers who may have a shot to themselves, besides its soloists
 
 Featured = Callable[[float], int | None]
@@ -66,8 +69,8 @@ class Performance:
             everyone = self.blocking(None, times)
             costs, down = self._blocking_costs(everyone, turn), floor_work(everyone).mean(axis=1)
         else:
-            costs = {(size, None): cost * (1 + 8 * SIDE_COSTS) for size, cost in UNSEEN_COSTS.items()}
-            down = 0 * times
+            costs = {(size, None): cost * (1 + UNSEEN_SIDE_GAIN * SIDE_COSTS) for size, cost in UNSEEN_COSTS.items()}
+            down = np.zeros(len(times))
         loudness = np.interp(times, self.rhythm.times[:-1], self.rhythm.energies) - USUAL_ENERGY
         singing = self._singing(times) - 0.5
         musical = {size: LOUDNESS_COSTS[size] * loudness - SINGING_GAINS[size] * singing for size in SIZES}
@@ -87,7 +90,8 @@ class Performance:
         costs: _Costs = {(size, None): of_all[size] + group_costs for size in WHOLE_BODY_SIZES}
         if self.performers == 2:  # a two-shot, while they are together
             gaps = np.ptp(everyone.centres[:, :, HIPS], axis=1).sum(axis=1) / everyone.statures.max()
-            costs[MEDIUM, None] = of_all[MEDIUM] + group_costs + 2 * np.maximum(gaps - 0.7, 0)[:, None] - 0.1
+            apart_costs = 2 * np.maximum(gaps - TWO_SHOT_GAP, 0)[:, None]
+            costs[MEDIUM, None] = of_all[MEDIUM] + group_costs + apart_costs - TWO_SHOT_GAIN
         for single in dict.fromkeys([*soloists[soloists >= 0].tolist(), *_singles(everyone, turn)]):
             solo_costs = has_solo * np.where(soloists == single, -SOLOIST_GAIN, OTHER_IN_SOLO_COST)[:, None]
             of_one = shot_costs(self.blocking(single, times), everyone)
@@ -114,7 +118,7 @@ def _singles(everyone: Blocking, turn: int) -> list[int]:
     hidden = np.array([occlusion(sparse.of(it), sparse, MEDIUM).mean(axis=0) for it in range(len(sparse.statures))])
     hidden = hidden[:, np.abs([*SIDES.values()]) <= 30]
     clearest, *others = np.argsort(hidden.mean(axis=1).round(1), kind="stable").tolist()
-    seen = sorted(other for other in others if hidden[other].min() < 0.3)
+    seen = sorted(other for other in others if hidden[other].min() < MAX_HIDDEN)
     return [clearest, *np.roll(seen, -turn * (MAX_SINGLES - 1))[: MAX_SINGLES - 1].tolist()]
 
 

@@ -33,6 +33,7 @@ from viewer.scene.camera_track import CameraTrack
 from viewer.scene.frame import DepthOfField
 
 OVERVIEW_POSES, MIN_OVERVIEW_RATE = 6000, 1.3  # of all the performers in the whole song; samples a second
+MIN_DURATION = 0.01  # seconds, so that even a still has a shot
 KEPT_SHOTS = 64  # whose framing is cached
 
 
@@ -45,12 +46,21 @@ class Director:
     """
 
     def __init__(
-        self, performers: Sequence[Performer], structure: SongStructure, beats: Beats, voice: FaceTrack | None,
-        duration: float, seed: int, featured: Featured | None = None, stand_ins: Sequence[Performer] = (),
-    ) -> None:  # fmt: skip
-        self.performers, self.duration, self.live_operator = performers, max(duration, 0.01), LiveOperator()
-        self._structure, self._beats, self._voice, self._seed, self._featured = structure, beats, voice, seed, featured
-        self._stand_ins = stand_ins or performers
+        self,
+        performers: Sequence[Performer],
+        structure: SongStructure,
+        beats: Beats,
+        voice: FaceTrack | None,
+        duration: float,
+        seed: int,
+        featured: Featured | None = None,
+        stand_ins: Sequence[Performer] = (),
+    ) -> None:
+        self.performers, self._stand_ins = performers, stand_ins or performers
+        self.duration = max(duration, MIN_DURATION)
+        self.live_operator = LiveOperator()
+        self._structure, self._beats, self._voice = structure, beats, voice
+        self._seed, self._featured = seed, featured
         self.subject_blocking = lru_cache(KEPT_SHOTS)(self._subject_blocking)
         self.path = lru_cache(KEPT_SHOTS)(self._path)
 

@@ -31,7 +31,11 @@ MIN_FORMATION_SPREAD = 1.0  # metres
 SAFE_WIDTH = 0.92  # the fraction of the picture's width that the subject may fill
 MIN_GROUP_BODY = (0.27, 0.22)  # picture heights, wide and upright; a full shot crops a group's sides to keep to this
 MAX_UNCROPPED_GROUP = 3
-LOW_FULL_ZOOM = 1.08
+LOW_FULL_ZOOM, LOW_FULL_ROOM_BELOW = 1.08, 0.05  # of a low full shot
+WIDE_SURROUND = (0.45, 0.18)  # what a wide shot of one performer adds to the picture's height, wide and upright
+CROUCH_HEADROOM = 0.72  # statures above the floor that a whole-body shot always holds
+CLOSE_CROP, WAIST_CROP, THIGH_CROPS = 0.28, 0.43, (0.5, 0.68)  # statures below the top of the head
+CLOSE_CROP_HEADS, WAIST_CROP_HEADS = 2.25, 3.1  # and at least so many of the head's radii
 GROUP_ROOM_BELOW = 0.26  # a wide formation stands low in the picture, under the set
 MAX_LEAD_ROOM = 0.26  # of the picture's half width
 # The blur of the distance, against the number of picture heights that the subject's stature fills.
@@ -99,7 +103,8 @@ class Framing:
         pull_back = dolly + (0.5 if shot.size == WIDE else amount / 2 * shot.move.startswith("dolly"))
         self._zooms = self.composition.dolly ** (pull_back * (0.6 if spread > MIN_FORMATION_SPREAD else 1))
         if shot.angle == "low" and shot.size == FULL:  # it cannot go much lower, so it tilts up to what is overhead
-            self.composition, self._zooms = self.composition._replace(room_below=0.05), LOW_FULL_ZOOM * self._zooms
+            self.composition = self.composition._replace(room_below=LOW_FULL_ROOM_BELOW)
+            self._zooms *= LOW_FULL_ZOOM
         # How far a medium shot is towards the waist from the thighs, which are the classic crop from low or level.
         self._tightness = 1 - pull_back if shot.move.startswith("dolly") else zero + (shot.angle in ("high", "dutch"))
 
@@ -121,7 +126,7 @@ class Framing:
         edges = (widths - across, sides), (widths + across, sides), (heights - up, below), (heights + up, above)
         bounds = np.column_stack([reach[:, :, spheres].max(axis=(1, 2)) for reach, spheres in edges])
         if self.size in WHOLE_BODY_SIZES:  # a crouch leaves room to rise, and a jump keeps the floor in view
-            bounds[:, TOP] = np.maximum(bounds[:, TOP], 0.72 * blocking.statures.max() - anchors[:, 1])
+            bounds[:, TOP] = np.maximum(bounds[:, TOP], CROUCH_HEADROOM * blocking.statures.max() - anchors[:, 1])
             bounds[:, BOTTOM] = np.maximum(bounds[:, BOTTOM], anchors[:, 1] * np.cos(self._pitches))
         return bounds
 
@@ -133,10 +138,10 @@ class Framing:
         heights, radii, statures = blocking.centres[..., 1], blocking.radii[:, HEAD], blocking.statures
         tops = heights[:, :, HEAD] + radii
         if self.size == CLOSE:
-            return (tops - np.maximum(0.28 * statures, 2.25 * radii)).min(axis=1)
+            return (tops - np.maximum(CLOSE_CROP * statures, CLOSE_CROP_HEADS * radii)).min(axis=1)
         thighs = 0.72 * heights[:, :, THIGHS].mean(axis=2) + 0.28 * heights[:, :, KNEES].mean(axis=2)
-        thighs = np.clip(thighs, tops - 0.68 * statures, tops - 0.5 * statures)
-        waists = np.maximum(tops - np.maximum(0.43 * statures, 3.1 * radii), thighs)
+        thighs = np.clip(thighs, tops - THIGH_CROPS[1] * statures, tops - THIGH_CROPS[0] * statures)
+        waists = np.maximum(tops - np.maximum(WAIST_CROP * statures, WAIST_CROP_HEADS * radii), thighs)
         return (thighs + (waists - thighs) * self._tightness[:, None]).min(axis=1)
 
     def compose(self, anchors: np.ndarray, bounds: np.ndarray, lead_room: float, statures: np.ndarray) -> np.ndarray:
@@ -147,7 +152,7 @@ class Framing:
             needed_width = -_soft_maximum(-needed_width, -self.aspect * statures.max() / (2 * self._min_body))
         heights = _soft_maximum((bottom + top) / (2 * composition.safe_area), needed_width / self.aspect) * self._zooms
         if self.size == WIDE:  # it shows the stage round one performer; a group fills that by itself
-            heights *= 1 + (0.18 if self.upright else 0.45) / len(statures)
+            heights *= 1 + WIDE_SURROUND[self.upright] / len(statures)
         spare_height = 2 * composition.safe_area * heights - bottom - top
         spare_width = np.maximum(heights * self.aspect - needed_width, 1e-6)
         middle = (right - left) / 2
@@ -157,10 +162,9 @@ class Framing:
         targets = anchors + self.axes[..., 0] * across[:, None] + self.axes[..., 1] * up[:, None]
 
         distances = heights / math.tan(self._lens / 2)
-        lowest_pitches = np.arcsin(
-            np.clip((composition.lowest_eye * statures.max() - targets[:, 1]) / distances, -1, 1)
-        )
-        pitches = _soft_maximum(self._pitches + 1, lowest_pitches + 1) - 1
+        lowest_eyes = composition.lowest_eye * statures.max() - targets[:, 1]  # above the targets
+        lowest_pitches = np.arcsin(np.clip(lowest_eyes / distances, -1, 1))
+        pitches = _soft_maximum(self._pitches + 1, lowest_pitches + 1) - 1  # away from 0, where it has a corner
         widths = np.minimum(needed_width + np.abs(across - middle), heights * self.aspect)
         lens, roll = np.full(len(heights), self._lens), np.full(len(heights), self._roll)
         return np.column_stack([targets, widths, heights, self._yaws, pitches, lens, roll])
@@ -185,7 +189,8 @@ def frame_shot(shot: Shot, blocking: Blocking, upright: bool, film_end: float) -
     The move is under way at both cuts, as if it had been trimmed from a longer one, but the last comes to rest. A shot
     that is the whole film holds everyone, and is steadier.
     """
-    is_last, is_only = shot.end >= film_end, shot.start == 0 and shot.end >= film_end
+    is_last = shot.end >= film_end
+    is_only = is_last and shot.start == 0
     is_inside = (blocking.times > shot.start - 1e-6) & (blocking.times < shot.end + 1e-6)
     inside, rate = blocking.at(blocking.times[is_inside]), blocking.rate
     fractions = np.linspace(0, 1, len(inside.times))

@@ -48,7 +48,7 @@ def camera_items(film: Film, time: float) -> list[PanelItem]:
     if film.track:
         return [Note(f"The track lasts {film.track.times[-1]:.1f} s. It takes the place of all the shots.")]
     if not film.settings.cuts:
-        return [Note("One steady shot holds everyone. Choose the director to edit shots and key views.")]
+        return [Note("One steady shot holds everyone. Edited shots and keyed views show only with the director.")]
     shot = editing.shot_at(film, time)
     key_help = "Drag the picture to the view that you want, then key it. The camera moves between a shot's keys."
     sizes = {size: partial(editing.with_size, film, time, size) for size in SIZES}
@@ -56,7 +56,8 @@ def camera_items(film: Film, time: float) -> list[PanelItem]:
     items.append(Choice("Shot", "keyed" if shot.keys else shot.size, sizes))
     if not shot.keys:
         items += [_term_choice(film, shot, field) for field in ("angle", "side", "move")]
-        items += [_subject_choice(film, shot)] if len(film.director.performers) > 1 else []
+        if len(film.director.performers) > 1:
+            items.append(_subject_choice(film, shot))
     if film.segments[film.index_at(time)].edit is not None:
         items.append(Button("Reset this shot", editing.without_edit(film, time)))
     if film.settings.shots:

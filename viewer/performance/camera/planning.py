@@ -47,6 +47,7 @@ MOVE_ODDS = {
     MEDIUM: {"static": 0.7, "dolly-in": 3, "dolly-out": 1, "orbit": 4, "crane-up": 0.7},
     CLOSE: {"static": 1.5, "dolly-in": 4, "orbit": 1.5},
 }
+MIN_FLOOR_WORK = 0.3  # the share of a shot from which it is seen from above
 MAX_STATIC_SHOT = 3.5  # seconds
 OPENINGS = (("high", "crane-down"), ("level", "dolly-in"), ("level", "crane-down"))  # angles and moves
 ENDINGS = (("level", "crane-up"), ("level", "dolly-out"))
@@ -185,8 +186,14 @@ class Planner:
             step = np.where(is_same_subject & (subject < 0), 0, step)
         # Two orbits can use up nearly 30 degrees. And two performers in unison look like one.
         is_jump_cut = (step == 0) & (turn < np.where(is_same_subject, 60, 30))
-        costs = FORBIDDEN * is_jump_cut + 0.55 * (step == 0) + 0.25 * (step == 3) + 0.25 * (turn > 90)
-        return costs + (turn == 0) * (0.1 + 0.35 * (step == 1)) + 0.1 * (is_same_subject & (subject >= 0))
+        return (
+            FORBIDDEN * is_jump_cut
+            + 0.55 * (step == 0)  # the same size
+            + 0.25 * (step == 3)  # between wide and close
+            + 0.25 * (turn > 90)  # from one far side to the other
+            + (turn == 0) * (0.1 + 0.35 * (step == 1))  # along the line of sight, which is worst for a small step
+            + 0.1 * (is_same_subject & (subject >= 0))  # two singles of one performer
+        )
 
     def _entry_costs(self, first: int, previous: Setup, setups: Sequence[Setup]) -> np.ndarray:
         """The costs (setups,) of the cut that starts a passage. Where the music swells, the picture opens with it."""
@@ -218,7 +225,7 @@ def _with_angles_and_moves(
         else:
             angle = _draw_angle(shot, float(rhythm.energies[first:last].mean()), previous, random)
             move = _draw_move(shot, previous, random)
-        angle = "high" if floor_work[first:last].mean() > 0.3 else angle
+        angle = "high" if floor_work[first:last].mean() > MIN_FLOOR_WORK else angle
         shots[first] = previous = replace(shot, angle=angle, move=move)
     return list(shots.values())
 
@@ -228,7 +235,9 @@ def _draw_angle(shot: Shot, energy: float, previous: Shot | None, random: np.ran
     excluded = {previous.angle} - {"level"} if previous else set()
     if shot.subject is not None:  # from above, the heads of those behind would be cut off
         excluded.add("high")
-    return _draw(ANGLE_ODDS[shot.size][random.random() < 2 * energy - 0.8], excluded, random)
+    quiet_odds, loud_odds = ANGLE_ODDS[shot.size]
+    is_loud = random.random() < 2 * energy - 0.8  # never at an energy of 0.4, and always at 0.9
+    return _draw(loud_odds if is_loud else quiet_odds, excluded, random)
 
 
 def _draw_move(shot: Shot, previous: Shot | None, random: np.random.Generator) -> str:

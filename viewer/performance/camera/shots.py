@@ -108,11 +108,9 @@ def _parse_key(text: str) -> CameraKey:
 def _format_key(key: CameraKey) -> str:
     camera = key.camera
     angles = {"yaw": camera.yaw, "pitch": camera.pitch, "roll": camera.roll, "lens": camera.field_of_view}
-    words = ["key", _format(key.time), "target", *map(_format, camera.target), "half-size"]
-    words += [
-        *map(_format, camera.half_size),
-        *(f"{name} {_format(math.degrees(it), 2)}" for name, it in angles.items()),
-    ]
+    words = ["key", _format(key.time), "target", *map(_format, camera.target)]
+    words += ["half-size", *map(_format, camera.half_size)]
+    words += [f"{name} {_format(math.degrees(angle), 2)}" for name, angle in angles.items()]
     return " ".join(words)
 
 
