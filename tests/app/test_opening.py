@@ -16,6 +16,7 @@ from tests.support.models import roof_gltf
 from tests.support.scenery import SceneryBuilder, write_camera
 from viewer.app.opening import differs_only_in_looks, setup_for_files
 from viewer.app.setup import Playback, Setup
+from viewer.errors import UserError
 
 
 def test_opened_files_find_their_places_and_replace_only_their_own_kind():
@@ -85,6 +86,19 @@ def test_the_stage_and_the_background_move_to_another_scene_but_a_default_does_n
     moved = dropped(playing(Dancer, stage_name="loft", background_colour="navy"), take).settings
     assert (moved.stage_name, moved.background_colour) == ("loft", "navy")
     assert dropped(playing(Dancer), take).settings.stage_name == "studio"
+
+
+def test_a_take_dropped_on_the_dancer_keeps_its_figure_and_light_whatever_the_player_last_had():
+    chosen = {"figure": ("kai",), "stage_name": "concert", "palette": "gold", "pulse": 0.1}
+    current, last = playing(Dancer, **chosen), playing(Player, background=Path("/x/a.png"), avatar=(Path("/x/a.vrm"),))
+    moved = setup_for_files([Path("/x/a.bvh")], [current, last], current)
+    assert moved.settings == Player.settings_type(motion=(Path("/x/a.bvh"),), **chosen)
+
+
+def test_a_phone_s_picture_that_cannot_be_read_is_refused_with_the_cure(tmp_path):
+    (photo := tmp_path / "IMG_1.HEIC").write_bytes(b"\0\0\0\x18ftypheic")
+    with pytest.raises(UserError, match="Save it as JPEG"):
+        dropped(playing(Dancer), photo)
 
 
 def test_scenery_is_no_avatar_even_where_there_is_no_stage(room):

@@ -4,17 +4,23 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 from viewer.app.setup import Playback, Setup, owners_first, read_setup, script_advice
+from viewer.avatar.settings import AvatarSettings
 from viewer.errors import UserError, file_error
 from viewer.file_kinds import DOCUMENT_SUFFIX, FileKind, file_kind, standard_suffix, without_companions
 from viewer.media.video import probe_video
+from viewer.performance.background import BackgroundSettings
+from viewer.performance.settings import PerformanceSettings
 from viewer.scene.protocol import SceneType
-from viewer.scene.settings import Setting, changed_values
+from viewer.scene.settings import Setting, Settings, changed_values
 from viewer.storage.files import check_readable
 
 LOOKS = ("avatar", "stage", "background", "camera_track")
 """The file settings that change only how a performance looks. A new file replaces theirs, and the song plays on."""
+
+_CONVERSIONS = {".heic": "Save it as JPEG.", ".heif": "Save it as JPEG.", ".gif": "Save it as PNG or MP4."}
 
 
 def setup_for_files(
@@ -74,7 +80,8 @@ def differs_only_in_looks(setup: Setup, other: Setup) -> bool:
     if setup.scene is not other.scene:
         return False
     changed = [name for name in changed_values(setup.settings, other.settings) if name in LOOKS]
-    for setting in map(setup.settings.describe().__getitem__, changed):
+    for name in changed:
+        setting = setup.settings.describe()[name]
         other = with_files(other, setting, setup.files_in(setting))
     return bool(changed) and setup.settings == other.settings
 
@@ -95,6 +102,7 @@ def _openable_kind(file: Path, scenes: Sequence[SceneType]) -> FileKind:
     if kind != "claimed" and standard_suffix(file, kind) not in openable_suffixes(scenes):
         check_readable(file)
         advice = "Give it a take, song, avatar, stage, picture, video, tab or setup."
+        advice = _CONVERSIONS.get(file.suffix.lower(), advice)
         problem = script_advice(str(file)) if kind == "script" else f"Beatstage cannot open this kind of file. {advice}"
         raise file_error(file, problem)
     return kind
@@ -145,24 +153,28 @@ def _transferable_files(source: Setup, target: Setup) -> dict[Setting, tuple[Pat
 
 
 def _transfer_files(source: Setup, target: Setup) -> Setup:
-    """`target` with each file of `source` that it can use, such as the song, and the settings that belong to them.
-
-    A stage or a colour that the user chose by name moves too, as a file would.
-    """
+    """`target` with each file of `source` that it can use, such as the song, and the settings that belong to them."""
     files = _transferable_files(source, target)
     for setting in owners_first(files, target.settings):
         target = with_files(target, setting, files[setting])
     names, in_source = {setting.name for setting in files}, source.settings.describe()
-    shared = {
-        name: setting
+    values = {
+        name: getattr(source.settings, name)
         for name, setting in target.settings.describe().items()
-        if name in in_source and in_source[name].option is setting.option
+        if setting.option.belongs_to in names and name in in_source and in_source[name].option is setting.option
     }
-    values = {name: getattr(source.settings, name) for name in shared if shared[name].option.belongs_to in names}
-    chosen = changed_values(source.settings)
-    for setting in shared.values():
-        if (other := setting.option.or_name_in) in chosen:
-            values[other] = chosen[other]
-            target = with_files(target, setting, source.files_in(setting))
+    values |= _chosen_staging(source.settings, target.settings)
     beats = source.beats if "music" in names else target.beats
     return replace(target, settings=replace(target.settings, **values), beats=beats)
+
+
+def _chosen_staging(source: Settings, target: Settings) -> dict[str, Any]:
+    """The characters and the set of one performance, for another, if the user chose them. A scene's defaults stay.
+
+    Each moves whole, or an old background of `target` would hide the stage.
+    """
+    if not isinstance(source, PerformanceSettings) or not isinstance(target, PerformanceSettings):
+        return {}
+    chosen, common = changed_values(source).keys(), Settings.describe().keys()
+    groups = {"figure", *AvatarSettings.describe()} - common, BackgroundSettings.describe().keys() - common
+    return {name: getattr(source, name) for group in groups if chosen & group for name in group}
