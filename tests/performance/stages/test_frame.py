@@ -50,7 +50,7 @@ def test_the_settings_name_every_stage_and_palette():
 
 @pytest.mark.parametrize("name", STAGES)
 def test_a_black_costume_never_vanishes(render, name):
-    """It differs from the stage along most of its outline. So would one with no sheen: the stage is never black."""
+    """It differs from the stage along two thirds of its outline, and the stage beside it is never black."""
     for time, palette in ((VERSE, "auto"), (CHORUS, "auto"), (VERSE, "gold")):
         for camera in SHOTS:
             frame = on_stage(name, time, camera, tint=0.004, palette=palette)
@@ -58,7 +58,7 @@ def test_a_black_costume_never_vanishes(render, name):
             distances, nearest = distance_transform_edt(~mask, return_indices=True)
             beside = (distances > 1) & (distances <= 2)
             stage, costume = pixels[beside], pixels[tuple(nearest[:, beside])]
-            assert (np.abs(stage - costume).max(axis=1) >= 10).mean() > 0.6, (time, palette, camera)
+            assert (np.abs(stage - costume).max(axis=1) >= 10).mean() > 2 / 3, (time, palette, camera)
             assert np.percentile(stage.max(axis=1), 10) > 40, (time, palette, camera)
 
 
