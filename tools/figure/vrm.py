@@ -13,6 +13,7 @@ from tools.figure.rig import Rig
 from tools.figure.surfaces import MaterialName, Part
 from viewer.gltf.document import Json
 from viewer.gltf.writer import ARRAY_BUFFER, ELEMENT_ARRAY_BUFFER, GlbWriter
+from viewer.media.pictures import srgb_to_linear
 from viewer.motion.humanoid import BONE
 
 METRES = 0.001  # in a millimetre
@@ -209,4 +210,4 @@ def _add_material(writer: GlbWriter, name: str, toon: Toon, atlas: Image.Image) 
 
 
 def _linear(colour: Colour) -> list[float]:
-    return np.where(colour < 0.04045, colour / 12.92, ((colour + 0.055) / 1.055) ** 2.4).round(4).tolist()
+    return srgb_to_linear(colour).astype(float).round(4).tolist()

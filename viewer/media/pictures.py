@@ -22,6 +22,7 @@ LUMINANCE = np.array([0.2126, 0.7152, 0.0722], "f4")  # of linear red, green and
 MID_GREY, SHOULDER = 0.18, 0.5  # in linear light
 MAX_HDR_LIGHT = 1e6  # to which an infinite sun is clipped
 MAX_GAIN = 1e4  # of the automatic exposure
+HIGHLIGHT_PERCENTILE, MAX_HIGHLIGHT = 92, 1.2  # it keeps that percentile of the luminance under this
 
 _FORMATS = ("PNG", "JPEG", "WEBP", "AVIF", "TIFF", "BMP")
 _EXR_SIGNATURE = b"v/1\x01"
@@ -56,7 +57,7 @@ def read_hdr(path: Path) -> np.ndarray:
     decoder = av.CodecContext.create("exr" if read_file_start(path).startswith(_EXR_SIGNATURE) else "hdr", "r")
     decoder.options = {"max_pixels": str(MAX_HDR_PIXELS)}
     try:
-        frame, *_ = *decoder.decode(av.Packet(path.read_bytes())), *decoder.decode(None)
+        frame, *_ = decoder.decode(av.Packet(path.read_bytes())) + decoder.decode(None)  # the second flushes it
     except (av.FFmpegError, ValueError):
         problem = f"it is damaged, not Radiance or OpenEXR, or over the limit of {MAX_HDR_PIXELS:,} pixels."
         raise file_error(path, f"{problem} Save it again, at 8K or less.") from None
@@ -67,7 +68,8 @@ def auto_expose(light: np.ndarray) -> np.ndarray:
     """Scales an HDR picture so that its usual luminance is a mid grey, or darker if it holds little but a few lamps."""
     luminance = shrink(light, (256, 128)) @ LUMINANCE + 1e-6
     usual = float(np.exp(np.log(luminance).mean()))
-    return light * np.float32(min(MID_GREY / usual, 1.2 / np.percentile(luminance, 92), MAX_GAIN))
+    highlight = np.percentile(luminance, HIGHLIGHT_PERCENTILE)
+    return light * np.float32(min(MID_GREY / usual, MAX_HIGHLIGHT / highlight, MAX_GAIN))
 
 
 def tone_map(light: np.ndarray) -> np.ndarray:
@@ -87,6 +89,13 @@ def shrink(pixels: np.ndarray, size: tuple[int, int]) -> np.ndarray:
 
     channels = (Image.fromarray(np.ascontiguousarray(pixels[..., channel])) for channel in range(3))
     return np.dstack([np.asarray(channel.resize(size, Image.Resampling.BOX)) for channel in channels]).astype("f4")
+
+
+def panorama_directions(height: int, width: int) -> np.ndarray:
+    """The unit direction (height, width, 3) of each pixel of an equirectangular picture, whose middle is at -Z."""
+    yaw = 2 * np.pi * ((np.arange(width) + 0.5) / width - 0.5)
+    pitch = np.pi * (0.5 - (np.arange(height)[:, None] + 0.5) / height)
+    return np.dstack(np.broadcast_arrays(np.cos(pitch) * np.sin(yaw), np.sin(pitch), -np.cos(pitch) * np.cos(yaw)))
 
 
 def srgb_to_linear(levels: ArrayLike) -> np.ndarray:

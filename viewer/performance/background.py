@@ -27,7 +27,9 @@ from viewer.scene.settings import option
 
 MAX_PICTURE_SIZE, MAX_VIDEO_SIDE = (8192, 4096), 4096  # pixels, to which larger files are shrunk
 SWATCH_SIZE = (64, 32)  # of the copy of a picture from which its light is taken
+PREVIEW_SIZE = (512, 256)  # to which it is first shrunk in sRGB, which is quicker than in linear light
 CAPTURE_POINT = (0.0, 1.6, 1.5)  # where a panorama is taken to have been shot from: eye height, in front of the stage
+MIN_ZOOM, MAX_CLOSE_ZOOM = 1.04, 1.6  # of a flat picture: to leave room to pan, and further for a close shot
 WIDE_SHOT = 1.6  # metres of half height, at and beyond which a flat picture is not enlarged further
 SHADOW_OPACITY = 0.45
 
@@ -130,7 +132,7 @@ def read_background(path: Path, projection: str = "auto", progress: Progress = n
         pixels, swatch = tone_map(light), shrink(light, SWATCH_SIZE)
     else:
         pixels = read_picture(path, MAX_PICTURE_SIZE)
-        swatch = shrink(srgb_to_linear(shrink(pixels, (8 * SWATCH_SIZE[0], 8 * SWATCH_SIZE[1])) / 255), SWATCH_SIZE)
+        swatch = shrink(srgb_to_linear(shrink(pixels, PREVIEW_SIZE) / 255), SWATCH_SIZE)
     height, width, _ = pixels.shape
     is_panorama = projection == "panorama" or (projection == "auto" and abs(width / height - 2) < 0.01)
     environment = panorama_environment(swatch) if is_panorama and not video else None
@@ -180,8 +182,9 @@ def _place_picture(pixels: np.ndarray, is_panorama: bool, settings: BackgroundSe
         capture_point = None if settings.stage else CAPTURE_POINT  # scenery has its own ground
         return Background(pixels, True, yaw, brightness, capture_point=capture_point, radius=radius)
     x, y, _ = camera.target
-    zoom = 1.04 * min(max(WIDE_SHOT / camera.half_size[1], 1) ** 0.25, 1.6)
-    right, up = math.tanh(0.2 * x - 1.2 * math.sin(camera.yaw)), math.tanh(0.8 * (y - 1) - 1.5 * camera.pitch)
+    zoom = MIN_ZOOM * min(max(WIDE_SHOT / camera.half_size[1], 1) ** 0.25, MAX_CLOSE_ZOOM)
+    right = math.tanh(0.2 * x - 1.2 * math.sin(camera.yaw))  # from -1 to 1, which are the picture's edges
+    up = math.tanh(0.8 * (y - 1) - 1.5 * camera.pitch)
     return Background(pixels, brightness=brightness, zoom=zoom**motion, pan=(motion * right, motion * up))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from tests.support.scenery import AREA, CUBE, SceneryBuilder, staged_frame
+from viewer.math import quaternions as quat
 from viewer.performance.stages.imported import MAX_FIELD_OF_VIEW, keep_camera_inside, read_stage
 from viewer.performance.stages.settings import StageSettings
 from viewer.render.opengl import headless_context
@@ -33,13 +34,22 @@ def test_scale_turn_and_offset_place_the_scenery_and_its_lamps_round_the_perform
     np.testing.assert_allclose([*lamp.position, *lamp.colour, lamp.range], (-8, 6.5, 1, 4, 4, 4, 10), atol=1e-3)
 
 
-def test_dazzling_lamps_are_dimmed_together_and_a_sun_is_the_key(tmp_path):
-    file = SceneryBuilder().room(12, 4, 12).light({"rotation": [-0.38268, 0, 0, 0.92388]}, type="directional")
+def test_dazzling_lamps_are_dimmed_together(tmp_path):
+    file = SceneryBuilder().room(12, 4, 12)
     for x, intensity in ((-3, 27_000), (3, 54_000)):
         file.light({"translation": [x, 1, 0]}, type="point", intensity=intensity)
     lighting = staged_frame(StageSettings(stage=file.write(tmp_path / "a.gltf"), pulse=0)).lighting
     assert [lamp.colour[0] for lamp in lighting.lamps] == pytest.approx([12, 6])
-    assert lighting.key.direction == pytest.approx((0, 0.5**0.5, 0.5**0.5), abs=1e-3)
+
+
+@pytest.mark.parametrize("sun", [(1, 1, 1), (-1, 1, 1), (1, 0.1, -3), (-0.1, 5, -0.1), (1, -1, 0)])
+def test_the_key_takes_the_colour_and_the_side_of_a_sun_but_lights_faces_wherever_that_is(tmp_path, sun):
+    rotation = quat.between(quat.Z, quat.normalise(np.array(sun, float)))
+    node = {"matrix": np.vstack([compose_trs(np.zeros(3), rotation), (0, 0, 0, 1)]).T.ravel().tolist()}
+    path = SceneryBuilder().room().light(node, type="directional", color=[1, 0.5, 0.2]).write(tmp_path / "a.gltf")
+    key = staged_frame(StageSettings(stage=path)).lighting.key
+    x, y, z = key.direction
+    assert x * sun[0] > 0 and y > 0.49 and z > 0.24 and key.colour[0] > 2 * key.colour[2]
 
 
 def test_a_shot_comes_inside_a_room_with_the_same_framing(tmp_path):

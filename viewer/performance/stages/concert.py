@@ -29,6 +29,7 @@ ALUMINIUM, BLACK = (0.42, 0.44, 0.48), (0.025, 0.025, 0.03)
 SPECTATORS, GLOW_STICKS, SPARKS, CONFETTI = 300, 1600, 600, 900
 SPARK_BURN, CONFETTI_RELEASE = 2.6, 5.0  # seconds
 FOUNTAINS = np.insert(on_circle(4.95, np.pi + np.array([-1.15, -0.75, -0.38, 0.38, 0.75, 1.15])), 3, 0, axis=1)
+BEAM_LIGHT, BEAM_RANGE = 80.0, 11.0  # a moving head's light at 1 m, and the metres that it reaches
 BEAM_CONES = (0.03, 0.06)  # radians from the axis, inner and outer
 HAZE = 5.0  # times the usual, so that the beams show against the LED wall
 
@@ -63,7 +64,8 @@ def concert_frame(context: StageContext) -> Frame:
     cue, scenery, parts = context.cue, Scenery.round(context, RISER_RADII[0] - 0.3), _build_set()
     scenery.uniforms["led_pattern"] = tuple(cue.look(LED_LOOKS).tolist())
     directions, colours = _beam_directions(cue), _beam_colours(cue)
-    head_bones = compose_trs(HEAD_POSITIONS, quat.between(quat.Y, directions))
+    half_turns = quat.about_axis(quat.normalise(quat.Y + directions), np.pi)  # which take Y to each direction
+    head_bones = compose_trs(HEAD_POSITIONS, half_turns)
     models = [
         scenery.model(parts.heads, "concert_prop", bones=head_bones),
         scenery.model(parts.truss, "concert_prop"),
@@ -118,9 +120,10 @@ def _beam_colours(cue: Cue) -> np.ndarray:
 
 def _moving_heads(scenery: Scenery, directions: np.ndarray, colours: np.ndarray) -> list[PunctualLight]:
     lenses, scale = scenery.to_world(HEAD_POSITIONS + 0.18 * directions), scenery.scale
-    heads = zip(lenses.tolist(), (80 * scale**2 * colours).tolist(), directions.tolist(), strict=True)
+    lights, reach = BEAM_LIGHT * scale**2 * colours, BEAM_RANGE * scale
+    heads = zip(lenses.tolist(), lights.tolist(), directions.tolist(), strict=True)
     return [
-        PunctualLight(tuple(lens), tuple(colour), tuple(direction), *BEAM_CONES, range=11 * scale, beam=HAZE / scale)
+        PunctualLight(tuple(lens), tuple(colour), tuple(direction), *BEAM_CONES, range=reach, beam=HAZE / scale)
         for lens, colour, direction in heads
         if max(colour) > 0
     ]

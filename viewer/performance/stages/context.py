@@ -21,12 +21,12 @@ class StageArea:
     low: np.ndarray  # (3,) metres
     high: np.ndarray
 
-    @property
+    @cached_property
     def centre(self) -> np.ndarray:
         """Its middle (3,), on the floor."""
         return np.add(self.low, self.high) * (0.5, 0, 0.5)
 
-    @property
+    @cached_property
     def half_size(self) -> np.ndarray:
         """Half its width and half its depth."""
         return np.subtract(self.high, self.low)[[0, 2]] / 2

@@ -13,6 +13,7 @@ from viewer.performance.stages.concert import concert_frame
 from viewer.performance.stages.context import StageArea, StageContext, as_vector
 from viewer.performance.stages.cues import cue_at
 from viewer.performance.stages.imported import ImportedStage, imported_stage_frame
+from viewer.performance.stages.key_light import turn_key
 from viewer.performance.stages.loft import loft_frame
 from viewer.performance.stages.neon import neon_frame
 from viewer.performance.stages.palettes import PALETTES
@@ -21,8 +22,6 @@ from viewer.performance.stages.rooftop import rooftop_frame
 from viewer.performance.stages.settings import StageSettings
 from viewer.scene.camera import Camera
 from viewer.scene.frame import Frame, Light, Lighting
-
-KEY_PITCH_RANGE = (math.radians(8), math.radians(85))  # any lower, and its shadows have no end
 
 STAGES: dict[str, tuple[Callable[[StageContext], Frame], str]] = {
     "studio": (studio.studio_frame, studio.OWN_PALETTE),
@@ -57,9 +56,5 @@ def stage_frame(
 
 def with_key_settings(lighting: Lighting, settings: StageSettings) -> Lighting:
     """The lighting with its key light turned, raised and strengthened as the user asks."""
-    x, y, z = lighting.key.direction
-    yaw = math.atan2(x, z) + math.radians(settings.key_yaw)
-    pitch = math.atan2(y, math.hypot(x, z)) + math.radians(settings.key_pitch)
-    pitch = min(max(pitch, KEY_PITCH_RANGE[0]), KEY_PITCH_RANGE[1])
-    direction = math.sin(yaw) * math.cos(pitch), math.sin(pitch), math.cos(yaw) * math.cos(pitch)
+    direction = turn_key(lighting.key.direction, math.radians(settings.key_yaw), math.radians(settings.key_pitch))
     return replace(lighting, key=Light(direction, as_vector(np.multiply(lighting.key.colour, settings.key_strength))))

@@ -12,6 +12,7 @@ from viewer.gltf.scenery import DIRECTIONAL, SPOT, Scenery, read_scenery
 from viewer.math import quaternions as quat
 from viewer.media.pictures import LUMINANCE, linear_to_bytes
 from viewer.performance.stages.context import StageArea, StageContext, as_vector
+from viewer.performance.stages.key_light import key_for_sun
 from viewer.performance.stages.palettes import PALETTES
 from viewer.performance.stages.survey import Survey, find_walls, survey_mesh
 from viewer.scene.camera import Camera, Vector
@@ -24,7 +25,9 @@ from viewer.scene.settings import Auto, Settings, option
 MAX_LAMPS = 16
 MAX_LAMP_LIGHT = 2.0  # that the file's lamps together cast on the performers; a key light is about 1.3
 MAX_FIELD_OF_VIEW = math.radians(65)  # to which a lens is widened to keep the camera indoors
-KEY_DIRECTION = (-0.55, 0.85, 0.8)
+WALL_MARGIN = 0.98  # the part of the way from its target to a wall that the camera may go
+FOURTH_WALL_Z = 0.7  # a wall whose outward normal has more is on the audience's side
+KEY = Light((-0.55, 0.85, 0.8), (1.3, 1.2, 1.08))
 SCENERY_ALBEDO = 0.75  # multiplies lit materials, so that the performers stand out from pale walls
 MIN_SHADOW_RADIUS = 4.5  # metres, where props cast shadows too
 
@@ -124,13 +127,13 @@ def keep_camera_inside(
     normals, gaps = walls[:, :3], -walls @ (*camera.target, 1)
     half_height = math.tan(camera.field_of_view / 2) * camera.distance(aspect)
     nearest = half_height / math.tan(max(camera.field_of_view, MAX_FIELD_OF_VIEW) / 2)
-    approaches = normals @ back
-    room = (np.maximum(gaps, 1e-3) / np.maximum(approaches, 1e-9)).min(initial=math.inf)
-    if 0.98 * room >= camera.distance(aspect):
+    room = WALL_MARGIN * (np.maximum(gaps, 1e-3) / np.maximum(normals @ back, 1e-9)).min(initial=math.inf)
+    if room >= camera.distance(aspect):
         return camera
-    distance, yaw, pitch = max(0.98 * room, nearest), camera.yaw, camera.pitch
+    distance, yaw, pitch = max(room, nearest), camera.yaw, camera.pitch
     for normal, gap in zip(normals, gaps, strict=True):
-        if normal[2] < 0.7 and normal @ back > (cosine := max(0.98 * gap / distance, -0.5)):
+        cosine = max(WALL_MARGIN * gap / distance, -0.5)  # between `back` and the normal, with the eye at this wall
+        if normal[2] < FOURTH_WALL_Z and normal @ back > cosine:
             back = quat.normalise(quat.project_on_plane(back, normal)) * math.sqrt(1 - cosine**2) + normal * cosine
             yaw, pitch = math.atan2(back[0], back[2]), max(math.asin(back[1]), min(camera.pitch, 0))
     return replace(camera, yaw=yaw, pitch=pitch, field_of_view=2 * math.atan(half_height / distance))
@@ -152,6 +155,7 @@ def _cached_placement(survey: Survey, scale: float, turn: float, offset: Vector,
 
 
 def _model(mesh: Mesh, pose: np.ndarray, glow: float, walls: np.ndarray, casts_shadow: bool) -> Model:
+    """A part of the scenery, whose emission is multiplied by `glow`, and which is cut away at the `walls`."""
     assert mesh.materials is not None
     params = mesh.materials.params.copy()
     params["emissive"] *= glow
@@ -161,14 +165,14 @@ def _model(mesh: Mesh, pose: np.ndarray, glow: float, walls: np.ndarray, casts_s
 
 
 def _lighting(stage: ImportedStage, pose: np.ndarray, context: StageContext) -> Lighting:
-    """Soft light in the palette's colours. The file's sun, if it has one, is the key, and its lamps dim both."""
+    """Soft light in the palette's colours. The key takes after the file's sun, and the file's lamps dim both."""
     cue, (centre, radius), lights = context.cue, context.bounding_sphere, stage.scenery.lights
     lamps, lamp_light = _lamps(lights[lights["kind"] != DIRECTIONAL], pose, context)
-    key, level = Light(KEY_DIRECTION, (1.3, 1.2, 1.08)), 1 - 0.6 * lamp_light
+    key, level = KEY, 1 - 0.6 * lamp_light
     if len(suns := lights[lights["kind"] == DIRECTIONAL]):
         sun = suns[(suns["colour"] @ LUMINANCE).argmax()]
-        direction = -pose[sun["bone"], :, :3] @ sun["direction"]
-        key = Light(as_vector(direction), as_vector(0.3 + 1.1 * sun["colour"] / sun["colour"].max()))
+        direction = key_for_sun(as_vector(-pose[sun["bone"], :, :3] @ sun["direction"]))
+        key = Light(direction, as_vector(0.3 + 1.1 * sun["colour"] / sun["colour"].max()))
     ambient = level * (0.08 + 0.05 * stage.is_daylit + 0.18 * cue.wash) * (1 + 0.3 * cue.pulse)
     return Lighting(
         key=Light(key.direction, as_vector(level * np.array(key.colour))),

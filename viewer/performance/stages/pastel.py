@@ -4,7 +4,7 @@ Marquee lights chase round the rainbow, and the balloons bob to the beat. Petals
 """
 
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,6 +26,7 @@ from viewer.performance.stages.modelling import (
 )
 from viewer.performance.stages.palettes import PALETTES
 from viewer.performance.stages.scenery import Scenery, paint_environment
+from viewer.scene.camera import Vector
 from viewer.scene.frame import Environment, Frame, Light, Lighting, Model
 from viewer.scene.meshes import Mesh, compose_trs, merge_meshes, smooth_mesh
 
@@ -63,7 +64,7 @@ def pastel_frame(context: StageContext) -> Frame:
         scenery.model(parts.shapes, "pastel_prop"),
         scenery.model(parts.floor, "pastel_floor", rainbow=(RAINBOW_Z, RAINBOW_CENTRE, RAINBOW_RADIUS, BAND_WIDTH)),
         scenery.sky("pastel_sky"),
-        _prop_shadows(scenery),
+        _prop_shadows(as_vector(scenery.origin), scenery.scale),
     ]
     petals = {"fall_time": cue.time, "release": 20.0, "repeats": True, "density": 1.6 * cue.intensity - 0.6}
     colours = [as_vector(1.2 * CREAM), as_vector(1.2 * paints[0] ** 1.4), as_vector(0.6 + 0.7 * paints[0])]
@@ -75,6 +76,7 @@ def pastel_frame(context: StageContext) -> Frame:
     return Frame(lighting=_lighting(context), models=models, grids=grids, bloom=0.03, floor_reflection=True)
 
 
+@cache
 def _paints(palette_name: str) -> np.ndarray:
     """Six pastels (6, 3): the palette's first colours, let down with white."""
     return 0.14 + 0.8 * PALETTES[palette_name][:3].reshape(6, 3)
@@ -101,10 +103,11 @@ def _mirrored(table: tuple[tuple[float, ...], ...]) -> np.ndarray:
     return columns
 
 
-def _prop_shadows(scenery: Scenery) -> Model:
+@lru_cache(2)
+def _prop_shadows(origin: Vector, scale: float) -> Model:
     """Contact shadows under the podiums and the clouds that lie on the floor."""
     azimuths, radii, sizes = np.hstack([_mirrored(PODIUMS)[:3], _mirrored(CLOUDS[:2])[[0, 1, 3]]])
-    return contact_shadows(scenery.to_world(on_circle(radii, azimuths, 0.9 * sizes)), 1.5 * scenery.scale * sizes)
+    return contact_shadows(origin + scale * on_circle(radii, azimuths, 0.9 * sizes), 1.5 * scale * sizes)
 
 
 def _balloon_bones(cue: Cue) -> np.ndarray:

@@ -86,6 +86,7 @@ def rooftop_frame(context: StageContext) -> Frame:
     return Frame(lighting=_lighting(context), models=models, grids=grids, bloom=0.08, floor_reflection=True)
 
 
+@cache
 def _sky_colours(palette_name: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """At the horizon, in the belt above it, and at the zenith."""
     (first_wash, first_accent), (second_wash, _) = PALETTES[palette_name][:2]
@@ -114,14 +115,21 @@ def _bulb_light(cue: Cue, bulbs: np.ndarray) -> np.ndarray:
 
 
 def _fireworks(scenery: Scenery, context: StageContext) -> ProceduralGrid:
-    """A volley of shells that starts when a chorus lands. The first three burst together."""
+    """A volley of shells that starts when a chorus lands."""
+    centres, delays, colours = _shells(context.palette_name)
+    ages = np.clip(context.cue.since_chorus - delays, 0, SHELL_LIFE)
+    data = np.column_stack([centres, ages, colours, np.arange(SHELLS)])
+    return scenery.sprites("firework", SHELL_STARS * SHELLS, data, shell_count=SHELLS, life=SHELL_LIFE)
+
+
+@cache
+def _shells(palette_name: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Where each shell bursts, after how many seconds, and in what colour. The first three burst together."""
     shells = np.arange(SHELLS)
-    ages = context.cue.since_chorus - SHELL_GAP * np.maximum(shells - 2, 0.1 * shells)
     azimuths = np.pi + 0.75 * np.sin(2.4 * shells + 0.3) ** 3 + 0.22 * np.cos(2.1 * shells)
     centres = on_circle(330, azimuths, 60 + 16 * np.sin(1.7 * shells))
-    colours = 5 * np.resize(context.palette[:, ::-1], (SHELLS, 3)) + 0.3
-    data = np.column_stack([centres, np.clip(ages, 0, SHELL_LIFE), colours, shells])
-    return scenery.sprites("firework", SHELL_STARS * SHELLS, data, shell_count=SHELLS, life=SHELL_LIFE)
+    colours = 5 * np.resize(PALETTES[palette_name][:, ::-1], (SHELLS, 3)) + 0.3
+    return centres, SHELL_GAP * np.maximum(shells - 2, 0.1 * shells), colours
 
 
 @cache

@@ -9,12 +9,13 @@ from numpy.typing import ArrayLike
 
 from viewer.kit.stages import background_sphere
 from viewer.math import quaternions as quat
+from viewer.media.pictures import panorama_directions
 from viewer.performance.stages.context import StageContext, as_vector
 from viewer.scene.frame import Environment, Model, ProceduralGrid
-from viewer.scene.meshes import Mesh, compose_trs
+from viewer.scene.meshes import Mesh
 
 HEADROOM = 2.8  # metres; taller performers scale a set up
-MAX_BAYS = 12  # from the middle of a rectangular set to a wall
+TRUE_SIZE_BAYS, MAX_BAYS = 3.5, 12  # from the middle of a rectangular set to a wall; with more than the first it swells
 SKY_RADIUS = 3000.0
 ENVIRONMENT_SIZE = (32, 64)
 
@@ -31,7 +32,7 @@ class Scenery:
 
     def __init__(self, context: StageContext, scale: float, half_size: tuple[float, float]) -> None:
         self.origin, self.scale, self.half_size = context.area.centre, scale, half_size
-        self._transform = compose_trs(self.origin[None, None], scales=scale)
+        self._transform = np.column_stack([scale * np.eye(3), self.origin]).astype(np.float32)[None, None]
         cue, (centre, radius) = context.cue, context.bounding_sphere
         x, _, z = ((centre - self.origin) / scale).tolist()
         self.uniforms: dict[str, Any] = {
@@ -41,8 +42,13 @@ class Scenery:
             "wash": as_vector(cue.wash),
             "accent": as_vector(cue.accent),
             "song_time": cue.time,
+            "beats": cue.beats,
+            "energy": cue.energy,
+            "intensity": cue.intensity,
+            "pulse": cue.pulse,
+            "since_chorus": cue.since_chorus,
             "wall_plane": NO_WALL,
-        } | {name: getattr(cue, name) for name in ("beats", "energy", "intensity", "pulse", "since_chorus")}
+        }
 
     @classmethod
     def round(cls, context: StageContext, clear_radius: float) -> "Scenery":
@@ -59,7 +65,7 @@ class Scenery:
         """
         needed = context.area.half_size + clearance
         bays = float(needed.max()) / bay
-        scale = max(1.0, math.sqrt(bays / 3.5), bays / MAX_BAYS, context.area.height / HEADROOM)
+        scale = max(1.0, math.sqrt(bays / TRUE_SIZE_BAYS), bays / MAX_BAYS, context.area.height / HEADROOM)
         width, depth = (bay * (max(math.ceil(each / scale / bay - 0.5), 1) + 0.5) for each in needed)
         return cls(context, scale, (width, depth))
 
@@ -112,12 +118,10 @@ def paint_environment(
 
     Any colour may be one number, for a grey.
     """
-    rows, columns = ENVIRONMENT_SIZE
-    polar, azimuths = np.pi * (np.arange(rows)[:, None] + 0.5) / rows, 2 * np.pi * (np.arange(columns) + 0.5) / columns
-    x, y, z = np.broadcast_arrays(-np.sin(polar) * np.sin(azimuths), np.cos(polar), np.sin(polar) * np.cos(azimuths))
+    directions = panorama_directions(*ENVIRONMENT_SIZE)
     stops = np.array([np.broadcast_to(colour, 3) for colour in (ground, horizon, zenith)]).T
-    pixels = np.stack([np.interp(y, (-0.15, 0.05, 0.7), channel) for channel in stops], axis=-1)
+    pixels = np.stack([np.interp(directions[..., 1], (-0.15, 0.05, 0.7), channel) for channel in stops], axis=-1)
     for direction, radius, colour in sources:
-        cosines = np.stack([x, y, z], axis=-1) @ quat.normalise(np.asarray(direction, float))
+        cosines = directions @ quat.normalise(np.asarray(direction, float))
         pixels += np.exp(-((np.arccos(np.clip(cosines, -1, 1)) / radius) ** 4))[..., None] * colour
     return Environment(pixels.astype(np.float32))

@@ -30,6 +30,7 @@ class StageSettings(ImportedStageSettings):
 
 def stage_items(settings: StageSettings, imported: ImportedStage | None = None) -> list[PanelItem]:
     """The controls that place a file's scenery, and those of the light. The studio's is steady, so it has no pulse."""
-    is_steady = settings.stage is None and settings.stage_name == "studio"
-    names = ["palette", "brightness", *["pulse"] * (not is_steady), "key_yaw", "key_pitch", "key_strength"]
+    names = ["palette", "brightness", "pulse", "key_yaw", "key_pitch", "key_strength"]
+    if settings.stage is None and settings.stage_name == "studio":
+        names.remove("pulse")
     return [*imported_stage_items(settings, imported), *map(Control, names)]

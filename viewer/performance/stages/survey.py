@@ -4,6 +4,7 @@ Geometry is a soup of triangles, `corners` (triangles, 3, 3), since users' scene
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,7 +19,13 @@ GRID_CELLS, CELL_RANGE = 80, (0.15, 0.5)  # of the grid on which a floor is look
 MAX_FLOOR_SLOPE = math.radians(25)
 MAX_STEP = 0.15  # metres by which a floor may vary under the performers
 HEADROOM = 2.0  # metres
+MIN_GAP = 0.02  # metres; surfaces that lie closer are one
+KEY_STRIDE = 1e6  # above any height, so that a column's number and a height make one key to search by
 DANCE_RADIUS = 2.5  # metres of clear floor beyond which more is of no use
+# Penalties of a spot, against a score of 1 for a clear dance floor.
+DISTANCE_PENALTY = 1 / 12  # for each metre from the middle
+ORIGIN_LEVEL_BONUS = 0.2
+INSIDE_SOLID_PENALTY, STOREY_PENALTY, ROOF_PENALTY = 0.5, 0.1, 0.6
 TRIED_SPOTS, SPOT_SPACING = 32, 1.2  # the best on the grid, so many metres apart, are tested for walls
 
 PROXY_CELL, MAX_PROXY_TRIANGLES = 0.2, 8000  # metres that the mesh for rays is snapped to, and its size
@@ -26,6 +33,7 @@ CHEST_HEIGHT = 1.1  # metres; rays start there
 CAMERA_REACH = 20.0  # metres; nothing further off can block a shot
 MIN_OBSTACLE_HEIGHT = 0.6  # metres; the camera sees over anything lower
 MAX_WALLS = 12
+WALL_RAY_PITCHES = (-5, 6, 22, 42, 70)  # degrees
 MAX_PROP_SIDES = (1.9, 3.0)  # metres: the two longer sides of a prop's box; a wall's are longer
 MAX_PROP_SLOPE = 0.7  # from the spot to a prop's top; anything higher could shade the performers from the key light
 
@@ -83,12 +91,11 @@ def find_spot(corners: np.ndarray, is_two_sided: np.ndarray) -> np.ndarray:
     if not len(cells):
         return middle + low * quat.Y
     points = np.insert((cells - GRID_CELLS // 2) * cell, 1, heights, axis=1)
-    penalties += np.hypot(points[:, 0], points[:, 2]) / 12 - 0.2 * is_origin_inside * (np.abs(heights) < MAX_STEP)
+    penalties += DISTANCE_PENALTY * np.hypot(points[:, 0], points[:, 2])
+    if is_origin_inside:
+        penalties -= ORIGIN_LEVEL_BONUS * (np.abs(heights) < MAX_STEP)
     radii = _level_radii(cells, heights, cell)
-    tried, scores = list[int](), radii / DANCE_RADIUS - penalties
-    while len(tried) < TRIED_SPOTS and np.isfinite(scores.max()):
-        tried.append(best := int(scores.argmax()))
-        scores[quat.length(points - points[best]) < SPOT_SPACING] = -np.inf
+    tried = _best_spots(points, radii / DANCE_RADIUS - penalties)
     levels, first = points[tried, 1] + CHEST_HEIGHT, (middle + points[tried[0]]).astype("f4")
     is_in_reach = (corners[..., 1] > levels.min()).any(axis=1) & (corners[..., 1] < levels.max()).any(axis=1)
     proxy, fan = _simplify(corners[is_in_reach] - first), _directions(16, [0])
@@ -102,9 +109,10 @@ def find_walls(corners: np.ndarray, centre: np.ndarray) -> np.ndarray:
 
     Each lies just inside a wall, a ceiling, or anything else that is wide and high enough to hide a performer.
     """
-    start, directions = centre + CHEST_HEIGHT * quat.Y, _directions(60, [-5, 6, 22, 42, 70])
+    start, directions = centre + CHEST_HEIGHT * quat.Y, _directions(60, WALL_RAY_PITCHES)
     distances, normals = cast_rays(corners, start, directions)
-    beside = np.minimum(*(np.roll(distances.reshape(5, -1), step, axis=1) for step in (-1, 1))).ravel()
+    rings = distances.reshape(len(WALL_RAY_PITCHES), -1)
+    beside = np.minimum(np.roll(rings, -1, axis=1), np.roll(rings, 1, axis=1)).ravel()
     distances[beside > 1.25 * distances] = np.inf  # a pole or a cable
     hits = np.flatnonzero(distances < CAMERA_REACH)
     hits = hits[CHEST_HEIGHT + distances[hits] * directions[hits, 1] > MIN_OBSTACLE_HEIGHT]
@@ -173,16 +181,21 @@ def _floor_samples(corners: np.ndarray, is_two_sided: np.ndarray, cell: float) -
     normals = _area_normals(corners)
     slopes = quat.normalise(normals[triangles])[:, 1]
     slopes = np.where(is_two_sided[triangles], np.abs(slopes), slopes)
-    keys = columns * 1e6 + heights  # which rise, since the hits are sorted
-    above = np.searchsorted(keys, keys + 0.02).clip(None, len(keys) - 1)
-    is_covered = (columns[above] == columns) & (heights[above] > heights + 0.01)
+    keys = columns * KEY_STRIDE + heights  # which rise, since the hits are sorted
+
+    above = np.searchsorted(keys, keys + MIN_GAP).clip(None, len(keys) - 1)
+    is_covered = (columns[above] == columns) & (heights[above] > heights + MIN_GAP / 2)
     is_floor = (slopes > math.cos(MAX_FLOOR_SLOPE)) & ~(is_covered & (heights[above] - heights < HEADROOM))
     is_inside_solid = is_covered & (slopes[above] > 0) & ~is_two_sided[triangles[above]]
-    storeys = np.cumsum(is_floor & ~is_inside_solid) - (is_floor & ~is_inside_solid)
-    storeys = storeys[np.searchsorted(keys, keys - 0.02)] - storeys[np.searchsorted(columns, columns)]  # that are below
+
+    is_storey = is_floor & ~is_inside_solid
+    counted = np.cumsum(is_storey) - is_storey
+    storeys_below = counted[np.searchsorted(keys, keys - MIN_GAP)] - counted[np.searchsorted(columns, columns)]
+    is_roof = is_floor & (storeys_below > 0) & ~is_covered
     levels = np.unique(np.round(heights / MAX_STEP), return_inverse=True)[1]
-    roofs, floors = (np.bincount(levels, is_floor & flags) for flags in ((storeys > 0) & ~is_covered, is_floor))
-    penalties = 0.5 * is_inside_solid + 0.1 * storeys + 0.6 * (roofs / np.maximum(floors, 1))[levels]
+    roof_shares = (np.bincount(levels, is_roof) / np.maximum(np.bincount(levels, is_floor), 1))[levels]
+
+    penalties = INSIDE_SOLID_PENALTY * is_inside_solid + STOREY_PENALTY * storeys_below + ROOF_PENALTY * roof_shares
     return np.column_stack(np.divmod(columns[is_floor], GRID_CELLS + 1)), heights[is_floor], penalties[is_floor]
 
 
@@ -204,11 +217,22 @@ def _cast_vertical_rays(corners: np.ndarray, cell: float) -> tuple[np.ndarray, n
     return columns[order], heights[order], triangles[order]
 
 
+def _best_spots(points: np.ndarray, scores: np.ndarray) -> list[int]:
+    """The indices of up to `TRIED_SPOTS` of the points, best first, and each `SPOT_SPACING` from those before."""
+    spots: list[int] = []
+    while len(spots) < TRIED_SPOTS and np.isfinite(scores.max()):
+        spots.append(int(scores.argmax()))
+        scores = np.where(quat.length(points - points[spots[-1]]) < SPOT_SPACING, -np.inf, scores)
+    return spots
+
+
 def _level_radii(cells: np.ndarray, heights: np.ndarray, cell: float) -> np.ndarray:
     """Metres, up to `DANCE_RADIUS`, to which each of these floor samples has floor of about its height all round."""
-    keys, radii, is_level = cells @ (1000, 1) * 1e6 + heights, np.zeros(len(cells)), np.ones(len(cells), bool)
+    strides = KEY_STRIDE * np.array([10 * GRID_CELLS, 1])  # so wide that no step off the grid wraps round
+    keys = cells @ strides + heights
+    radii, is_level = np.zeros(len(cells)), np.ones(len(cells), bool)
     for radius in np.linspace(0, DANCE_RADIUS, 6)[1:]:
-        steps = np.round(_directions(12, [0])[:, [0, 2]] * radius / cell) @ (1000, 1) * 1e6
+        steps = np.round(_directions(12, [0])[:, [0, 2]] * radius / cell) @ strides
         lowest = keys[:, None] + steps - MAX_STEP
         gaps = np.searchsorted(keys, lowest + 2 * MAX_STEP) == np.searchsorted(keys, lowest)
         is_level &= gaps.sum(axis=1) <= 1  # one may be a crack, or a lamp that hangs low
@@ -238,11 +262,13 @@ def _open_side_yaw(corners: np.ndarray) -> float:
     """The quarter turn that faces an open side to +Z. It is 0, as glTF intends, unless that side is walled."""
     is_open = np.isinf(cast_rays(corners, CHEST_HEIGHT * quat.Y, _directions(32, [8]))[0])
     openness = np.array([np.roll(is_open, 3 - 8 * side)[:7].mean() for side in range(4)])
-    side = max((2, 1, 3), key=openness.__getitem__) if openness[0] < 0.3 and openness.max() > 0.7 else 0
-    return (0, -math.pi / 2, math.pi, math.pi / 2)[side]
+    if openness[0] >= 0.3 or openness.max() <= 0.7:
+        return 0.0
+    yaws = {2: math.pi, 1: -math.pi / 2, 3: math.pi / 2}  # by side; the back wins a tie
+    return yaws[max(yaws, key=lambda side: openness[side])]
 
 
-def _directions(count: int, pitches: list[float]) -> np.ndarray:
+def _directions(count: int, pitches: Sequence[float]) -> np.ndarray:
     """Unit vectors (pitches * count, 3) in rings from +Z towards +X, at these degrees above level."""
     yaw, pitch = np.meshgrid(np.arange(count) * 2 * np.pi / count, np.radians(pitches))
     return np.stack([np.sin(yaw) * np.cos(pitch), np.sin(pitch), np.cos(yaw) * np.cos(pitch)], axis=-1).reshape(-1, 3)
