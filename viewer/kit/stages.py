@@ -58,8 +58,8 @@ def studio_lighting(front_yaw: float, centre: Vector, radius: float) -> Lighting
 def court_scenery(centre: Vector, radius: float = math.inf, half_width: float = math.inf) -> list[Model]:
     """The ground and sky round `centre`. Paving reaches `radius` from the origin and `half_width` from x = 0."""
     origin = np.array([[centre]], float)
-    court = {"court_radius": min(radius, 1e6), "court_half_width": min(half_width, 1e6)}
-    ground = _scenery(_ground_quad(), origin, HORIZON, "court", **court)
+    radius, half_width = min(radius, 1e6), min(half_width, 1e6)
+    ground = _scenery(_ground_quad(), origin, HORIZON, "court", court_radius=radius, court_half_width=half_width)
     return [ground, _scenery(background_sphere(), origin, 6 * HORIZON, "sky")]
 
 
