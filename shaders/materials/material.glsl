@@ -17,21 +17,26 @@ vec4 sample_slot(sampler2D image, int slot) {
     return texture(image, slot_uv(slot, animate_uvs(vertex_uvs)));
 }
 
-// The base colour and opacity. Discards a fragment that is below the alpha cutoff, or cut away.
+// The base colour and opacity.
 vec4 base_colour() {
     // With materials, the component that other meshes use for roughness is the vertex's opacity.
     vec4 colour = BASE_COLOUR * vec4(surface.colour.rgb, surface.roughness);
 #ifdef USE_BASE_COLOUR_TEXTURE
     colour *= sample_slot(base_colour_texture, BASE_COLOUR_SLOT);
 #endif
+    return colour;
+}
+
+// Discards a fragment that is below the alpha cutoff, or cut away. Call it last: after a discard, GLSL leaves the
+// neighbours' derivatives undefined, and with them their mipmap levels and the width of a toon's shade boundary.
+void discard_if_hidden(float opacity) {
 #ifdef USE_ALPHA_TEST
-    if (colour.a < max(ALPHA_CUTOFF, min_alpha)) discard;
+    if (opacity < max(ALPHA_CUTOFF, min_alpha)) discard;
 #endif
 #ifdef USE_CUTAWAY
     vec4 beyond = vec4(surface.position, 1.0) * mat4(cutaway[0], cutaway[1], cutaway[2], cutaway[3]);
     if (surface.position.y > 0.05 && any(greaterThan(beyond, vec4(0.0)))) discard;
 #endif
-    return colour;
 }
 
 vec3 emission() {
@@ -58,7 +63,9 @@ vec3 shading_normal() {
     return gl_FrontFacing ? normal : -normal;
 }
 
+// Writes an encoded colour, unless the fragment is hidden.
 void write_pixel(vec4 encoded, float opacity) {
+    discard_if_hidden(opacity);
     pixel = encoded;
 #ifdef USE_BLENDING
     blend_factor = vec4(clamp(opacity, 0.0, 1.0));

@@ -38,7 +38,8 @@ void main() {
     gl_Position = view_projection * vec4(surface.position, 1.0);
     outline_strength = 0.0;
     if (is_outline) {
-        float view_height = 2.0 * gl_Position.w / length(transpose(view_projection)[1].xyz);  // metres, at this depth
+        float depth = max(gl_Position.w, 1e-3);  // a triangle in view may have a corner behind the eye
+        float view_height = 2.0 * depth / length(transpose(view_projection)[1].xyz);  // metres, at this depth
         float width = OUTLINE_WIDTH > 0.0 ? OUTLINE_WIDTH * scale : -OUTLINE_WIDTH * view_height;
         float least = MIN_OUTLINE_PIXELS * view_height / resolution.y;
         outline_strength = min(sqrt(width / least), 1.0);

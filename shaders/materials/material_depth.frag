@@ -3,4 +3,5 @@
 
 void main() {
     pixel = base_colour();
+    discard_if_hidden(pixel.a);
 }

@@ -3,5 +3,7 @@
 #include "reflection.glsl"
 
 void main() {
-    pixel = shade_reflection(base_colour().rgb);
+    vec4 base = base_colour();
+    discard_if_hidden(base.a);
+    pixel = shade_reflection(base.rgb);
 }
