@@ -10,7 +10,9 @@ import pytest
 from PIL import Image
 
 from tests.support.models import GltfBuilder, read_model
-from tests.support.rendering import CORNERS, DARK, TRIANGLES, WHITE, glowing, light_of, middle, placed
+from tests.support.rendering import CORNERS, DARK, TRIANGLES, WHITE, drawing, glowing, light_of, middle, placed
+from viewer.render.geometry import MAX_IDLE_MATERIALS
+from viewer.render.materials import GpuMaterials
 from viewer.scene.frame import Light, PunctualLight
 
 LIT = replace(DARK, key=Light((0, 0, 1), WHITE))
@@ -193,3 +195,25 @@ def test_a_cutaway_takes_only_what_is_between_the_eye_and_the_room(draw, square)
     in_the_way, behind = (replace(wall, cutaway=np.array([plane])) for plane in ((0, 0, 1, 0.5), (0, 0, -1, 0.5)))
     cut, whole = draw(in_the_way, lighting=LIT), draw(behind, lighting=LIT)
     assert cut[:28].max() <= 1 and cut[33:].min() > 200 and whole.min() > 200
+
+
+def test_replaced_models_leave_the_gpu_but_those_in_use_stay(square, monkeypatch):
+    uploads, releases = [], []
+    for name, calls in (("__init__", uploads), ("release", releases)):
+        monkeypatch.setattr(GpuMaterials, name, counting(getattr(GpuMaterials, name), calls))
+    first_cast, second_cast = ([square(toon()) for _ in range(MAX_IDLE_MATERIALS + 2)] for _ in range(2))
+    with drawing() as draw:
+        for cast in [first_cast, second_cast] * 3:  # as in a cross-fade
+            draw(*cast, quality="low")
+        assert (len(uploads), len(releases)) == (2 * len(first_cast), 0)
+        for model in [square(toon()) for _ in range(20)]:  # as when a user tries one avatar after another
+            draw(model, quality="low")
+        assert len(uploads) - len(releases) == MAX_IDLE_MATERIALS + 2
+
+
+def counting(method, calls):
+    def counted(*arguments):
+        calls.append(None)
+        return method(*arguments)
+
+    return counted

@@ -67,7 +67,8 @@ def prefiltered_levels(pixels: np.ndarray) -> list[np.ndarray]:
     """The mipmaps. A roughness r reads them at r (1.7 - 0.7 r) of the way from the first to the last."""
     levels = [pixels]
     for level, fraction in enumerate(np.linspace(0, 1, ENVIRONMENT_LEVELS)[1:], 1):
-        height, roughness = len(pixels) >> level, (1.7 - math.sqrt(2.89 - 2.8 * fraction)) / 1.4
+        height = len(pixels) >> level
+        roughness = (1.7 - math.sqrt(1.7**2 - 4 * 0.7 * fraction)) / (2 * 0.7)  # that quadratic's root
         if height <= MAX_FILTERED_HEIGHT:
             levels.append(resized(convolved_with_ggx(resized(pixels, max(height, 32)), roughness), height))
         else:

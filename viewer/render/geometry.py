@@ -19,6 +19,7 @@ from viewer.scene.meshes import VERTEX, Mesh
 DATA_WIDTH = 1024  # texels in a row of a data texture
 DATA_UNIT = 0  # the texture unit that it is bound to
 MAX_MESHES = 128  # kept on the GPU. Edits may make new ones without end, so the least recently used are released.
+MAX_IDLE_MATERIALS = 3  # meshes with materials that are kept once out of use. An avatar's textures may take 800 MB.
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,7 @@ class GeometryCache:
     def __init__(self, context: moderngl.Context, programs: ProgramCache) -> None:
         self._context, self._programs = context, programs
         self._meshes: dict[str, _GpuMesh] = {}  # by key, the most recently used last
+        self._last_keys: set[str] = set()  # of the last frame's meshes
         self._data: dict[int | str, moderngl.Texture] = {}  # by a model's index in the frame, or a grid's shader
         self._grids: dict[tuple[int, int, int], tuple[moderngl.Buffer, moderngl.VertexArray]] = {}
 
@@ -67,6 +69,7 @@ class GeometryCache:
         for slot, model in enumerate(model for model in models if len(model.transforms)):
             mesh, poses = (coarse and model.mesh.coarse) or model.mesh, self._upload_data(slot, _pack_poses(model))
             batches.append(Batch(model, mesh, poses, range(len(model.transforms))))
+        self._release_idle_materials({batch.mesh.key for batch in batches})
         return batches
 
     def draw(self, batch: Batch, inputs: ShaderInputs, render_pass: RenderPass) -> None:
@@ -114,6 +117,13 @@ class GeometryCache:
         """Empties the cache, which can still be used afterwards."""
         release(*self._meshes.values(), *self._data.values(), *(part for grid in self._grids.values() for part in grid))
         self._meshes, self._data, self._grids = {}, {}, {}
+
+    def _release_idle_materials(self, keys: set[str]) -> None:
+        """Frees the avatars and sets that have been replaced. `keys` are those of this frame's meshes."""
+        in_use, self._last_keys = keys | self._last_keys, keys  # a cross-fade draws two scenes by turns
+        idle = [key for key, mesh in self._meshes.items() if mesh.materials and key not in in_use]
+        for key in idle[:-MAX_IDLE_MATERIALS]:
+            self._meshes.pop(key).release()
 
     def _bind(
         self, batch: Batch, program: moderngl.Program, uniforms: Uniforms, first_instance: int

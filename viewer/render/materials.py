@@ -60,7 +60,9 @@ class GpuMaterials:
         self._morph_texture.use(_MORPH_UNIT)
 
         def render(shader: str, features: Features, triangles: range, uniforms: dict[str, Any]) -> None:
-            array = arrays[shader, features] = arrays.get((shader, features)) or bind(shader, features)
+            if (shader, features) not in arrays:
+                arrays[shader, features] = bind(shader, features)
+            array = arrays[shader, features]
             set_uniforms(array.program, uniforms)
             array.render(vertices=3 * len(triangles), first=3 * triangles.start, instances=instances)
 
@@ -71,11 +73,15 @@ class GpuMaterials:
             self._context.blend_func = _BLEND_OVER_DUAL_SOURCE
         for index in range(len(params)) if chosen is None else chosen:
             primitive, inputs = self._materials.primitives[index], self._inputs[index]
-            if not _belongs_in(material := primitive.material, render_pass):
+            material = primitive.material
+            if not _belongs_in(material, render_pass):
                 continue
             for slot, texture in material.textures.items():
                 self._textures[texture].use(_SLOT_UNITS[slot])
-            (self._context.disable if material.double_sided else self._context.enable)(moderngl.CULL_FACE)
+            if material.double_sided:
+                self._context.disable(moderngl.CULL_FACE)
+            else:
+                self._context.enable(moderngl.CULL_FACE)
             uniforms = {**inputs.uniforms, "material_params": params[index].tobytes(), "is_outline": False}
             uniforms["min_alpha"] = SOLID_ALPHA if material.alpha_mode == "BLEND" and not is_blending else 0.0
             if not is_shaded:
@@ -120,8 +126,9 @@ def model_inputs(model: Model, eye: np.ndarray | None) -> ShaderInputs:
     if model.head_bone is not None:
         uniforms["head_bone"] = float(model.head_bone)
         bones, boxes = model.mesh.bone_boxes
-        for low, high in boxes[bones == model.head_bone, ::7, :3]:
-            uniforms["head_sphere"] = (*((low + high) / 2).tolist(), HEAD_RADIUS * float(np.linalg.norm(high - low)))
+        if len(corners := boxes[bones == model.head_bone, :, :3].reshape(-1, 3)):
+            radius = HEAD_RADIUS * float(np.linalg.norm(np.ptp(corners, axis=0)))
+            uniforms["head_sphere"] = (*corners.mean(axis=0).tolist(), radius)
     if model.cutaway is None or eye is None:
         return ShaderInputs(uniforms)
     planes = np.zeros((CUTAWAY_PLANES, 4), "f4")
@@ -132,8 +139,10 @@ def model_inputs(model: Model, eye: np.ndarray | None) -> ShaderInputs:
 
 def _belongs_in(material: Material, render_pass: RenderPass) -> bool:
     """Whether a pass draws a material by itself. The solid parts of a blended one cast shadows, and hide things."""
-    if material.alpha_mode != "BLEND":
-        return render_pass != "blended" and (render_pass, material.alpha_mode) != ("depth", "OPAQUE")
+    if material.alpha_mode == "OPAQUE":
+        return render_pass in ("solid", "reflected")  # for depth, they are all drawn together
+    if material.alpha_mode == "MASK":
+        return render_pass != "blended"
     if render_pass == "solid":
         return material.depth_write and material.shading != "mtoon"  # a toon keeps its place in the render queue
     return render_pass == "blended" or material.depth_write

@@ -49,9 +49,10 @@ class PostProcessor:
         view: Uniforms,
         target: Framebuffer,
         viewport: Viewport,
-        areas: tuple[Viewport, Viewport | None],
+        scene_area: Viewport,
+        fxaa_area: Viewport | None,
     ) -> None:
-        """Puts the scene in the first of the `areas` of a viewport. FXAA redraws the second, if there is one."""
+        """Puts the scene in the `scene_area` of a viewport, and then redraws any `fxaa_area` with FXAA."""
         self._context.enable_only(moderngl.NOTHING)
         blur = defocus_blur(frame, self._quality)
         inputs = ShaderInputs(view) | self.background.inputs(frame, viewport[2:], blur)
@@ -65,7 +66,6 @@ class PostProcessor:
             self._context.copy_framebuffer(targets.resolved, targets.scene)
 
         target.viewport = viewport
-        scene_area, fxaa_area = areas
         if fxaa_area != scene_area:
             # Filtering is most of what this pass costs a software renderer, and at equal sizes it changes nothing.
             scene.filter = NEAREST if targets.size == viewport[2:] else LINEAR

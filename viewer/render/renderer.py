@@ -71,7 +71,7 @@ class Renderer:
             fxaa_area = None  # without multisampling, the part with the subject
             if frame.models and not self.quality.samples:
                 fxaa_area = _above_band(frame, viewport, bounds.screen_rectangle(view["view_projection"], viewport))
-            self._post.finish(frame, self._targets, view, target, viewport, (_above_band(frame, viewport), fxaa_area))
+            self._post.finish(frame, self._targets, view, target, viewport, _above_band(frame, viewport), fxaa_area)
         self._overlay.draw(frame, target, viewport)
 
     def draw_over(self, frame: Frame, target: Framebuffer, viewport: Viewport, scale: float, opacity: float) -> None:
@@ -113,7 +113,8 @@ class Renderer:
         self.context.enable_only(_SOLID_STATE)
         self.context.depth_func = "<="
         if lighting := frame.lighting:
-            lighting = lights.fit_shadow_to_view(lighting, camera, aspect) if lighting.shadows_follow_view else lighting
+            if lighting.shadows_follow_view:
+                lighting = lights.fit_shadow_to_view(lighting, camera, aspect)
             inputs |= lights.light_inputs(lighting, camera, self.quality) | self._environments.bind(lighting)
             casters = [each.for_shadow() for each in batches if each.model.casts_shadow and not each.model.translucent]
             self.context.cull_face = "front"  # shadow maps want back faces, and a reflection reverses the winding
@@ -186,10 +187,11 @@ class Renderer:
         if self.quality.hdr and (beams or defocus_blur(frame, self.quality) or self._any_reads("scene_depth", frame)):
             self._post.resolve_depth(self._targets, inputs.uniforms).use(_UNITS["scene_depth"])
             self._targets.scene.use()
-        self.context.enable_only(moderngl.BLEND | moderngl.DEPTH_TEST * bool(frame.models))
+        self.context.enable_only(moderngl.BLEND | moderngl.DEPTH_TEST if frame.models else moderngl.BLEND)
         self.context.blend_func = moderngl.ONE, moderngl.ONE_MINUS_SRC_ALPHA
-        for grid in (grid for grid in frame.grids if grid.count):
-            self._geometry.draw_grid(grid, inputs, coarse=not self.quality.hdr)
+        for grid in frame.grids:
+            if grid.count:
+                self._geometry.draw_grid(grid, inputs, coarse=not self.quality.hdr)
         if beams:
             self.context.enable(moderngl.CULL_FACE)
             # In sRGB, the screen operator is the nearest thing to adding light.

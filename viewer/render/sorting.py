@@ -6,7 +6,7 @@ floor, come before all else.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import chain, groupby
 
 import numpy as np
 
@@ -33,7 +33,7 @@ def back_to_front(
     parts: list[tuple[float, Batch | Ribbon, range]] = [
         (float(view_projection[3] @ (*ribbon.points.mean(axis=0), 1)), ribbon, range(0)) for ribbon in ribbons
     ]
-    for batch, anchor in (pair for each in batches for pair in _blended_parts(each)):
+    for batch, anchor in chain.from_iterable(map(_blended_parts, batches)):
         depths = _depths(batch.model, anchor, view_projection)
         if len(depths) > MAX_INTERLEAVED:
             parts.append((float(depths.mean()), batch, batch.instances))

@@ -68,9 +68,7 @@ class Material:
 
     shading: Shading
     alpha_mode: AlphaMode
-    depth_write: (
-        bool  # whether, when blended, it hides what is drawn behind it later: a toon all over, others where solid
-    )
+    depth_write: bool  # when blended, it hides what is drawn behind it later: a toon all over, others where solid
     double_sided: bool
     params: np.ndarray  # one MATERIAL_PARAMS record
     textures: Mapping[str, Texture]  # by one of TEXTURE_SLOTS
