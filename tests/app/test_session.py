@@ -323,6 +323,16 @@ def test_dropped_pictures_set_the_background_with_a_notice_and_the_song_plays_on
     assert [notice.text for notice in app.notices.current()] == ["Background: second.png"]
 
 
+def test_a_dropped_avatar_and_its_undo_do_not_choreograph_again(run_app, monkeypatch, song, avatar):
+    app = run_app(Setup(Dancer, Dancer.settings_type(music=song)))
+    built = app.host.scene.built
+    monkeypatch.setattr(Dancer, "build", None)
+    app.drop(avatar)
+    assert app.settings.avatar == (avatar,) and app.host.scene.built is built
+    app.press("Ctrl+Z")
+    assert app.settings.avatar == () and app.host.scene.built is built
+
+
 def test_a_drop_that_adds_stays_in_the_document_and_one_that_displaces_starts_another(run_app, tmp_path, song):
     app = start_on_file(run_app, save_setup(tmp_path / "a.toml", motion=(PLAIN,)))
     app.drop(song)

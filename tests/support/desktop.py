@@ -80,6 +80,10 @@ class Desktop:
         image = self.display.screen().root.get_image(x, y, width, height, X.ZPixmap, 0xFFFFFF)
         return np.frombuffer(image.data, np.uint8).reshape(height, width, 4)[..., 2::-1].astype(int)
 
+    def until_focus(self, x, y):
+        """Waits for the ring of the keyboard's focus near a point. Keys that are typed before it would be lost."""
+        until(lambda: (self.screenshot(x - 20, y - 20, (40, 40)) == (255, 179, 77)).all(axis=2).sum() > 40, "the focus")
+
     def xdotool(self, *words):
         command = ["xdotool", *map(str, words)]
         return subprocess.run(command, env=self.env, capture_output=True, text=True).stdout.strip()

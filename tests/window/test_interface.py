@@ -60,7 +60,9 @@ def test_edits_by_key_and_pointer_are_undone_saved_and_reopened(app, desktop, ta
     desktop.press("space", "bracketright", "bracketright", "k", "t", "ctrl+z")
     desktop.drag((300, 300), (400, 300))
     desktop.drag((400, 730), (700, 730), button=3)
-    desktop.press("ctrl+s", "Return")
+    desktop.press("ctrl+s")
+    desktop.until_focus(500, 580)
+    desktop.press("Return")
     app.window("take.toml - Beatstage")
     saved = tomllib.loads(take.with_suffix(".toml").read_text())
     settings = [saved["settings"][name] for name in ("motion", "offset", "skeleton", "trails")]
@@ -176,8 +178,10 @@ def test_on_a_dense_screen_everything_doubles_and_clicks_still_land(desktop, tak
 
 def test_the_panels_and_the_pointer_are_worked_by_keys_alone(app, desktop):
     desktop.press("space", "F6")
-    until(lambda: (desktop.screenshot(962, 4, (120, 40)) == ACCENT).all(axis=2).sum() > 100, "the focus ring")
-    desktop.press("Down", "space", *["Tab"] * 11, "period", "2", "5", "Return")  # to the motion's tab and its offset
+    desktop.until_focus(1060, 24)
+    desktop.press("Down", "space", *["Tab"] * 11)  # to the motion's tab, and on to its offset
+    desktop.until_focus(1100, 245)
+    desktop.press("period", "2", "5", "Return")
     app.until_setting("offset", [0.25])
     desktop.press("F6", "F6", "space", *["Right"] * 5, "space", "plus")
     until(lambda: app.stored().get("camera", {}).get("zoom", 1) > 1, "the zoom")

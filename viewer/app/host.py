@@ -14,7 +14,7 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from viewer.app.building import BuildResult, build
+from viewer.app.building import BuildResult, build, rebuild
 from viewer.app.document import Document
 from viewer.app.setup import Playback, Setup
 from viewer.app.warm_up import WarmUpJob
@@ -316,8 +316,12 @@ class SceneHost:
             self._activity, self._queued_drags = _Activity(_State.IDLE), []
 
     def _start_build(self, activity: _Activity) -> None:
+        """Builds the activity's setup. An edit of the avatars or the media alone keeps the scene's own slow work."""
         self.cancel()
-        self._activity = replace(activity, job=self._start_job(build, activity.setup))
+        setup, result = activity.setup, self.build_result if activity.state is _State.EDITING else None
+        earlier = result.data_for(setup) if result and setup else None
+        job = self._start_job(rebuild, setup, earlier) if earlier else self._start_job(build, setup)
+        self._activity = replace(activity, job=job)
 
     def _download_and_retry(self, activity: _Activity, needed: DownloadNeeded) -> None:
         if activity.setup:

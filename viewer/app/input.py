@@ -20,11 +20,11 @@ _CURSORS: dict[int, str] = {
     imgui.MouseCursor_.text_input: BaseWindow.CURSOR_TEXT,
 }
 
-# ImGui's key for each of pyglet's: those that edit text, and those that it gets only while a panel has the focus.
+# ImGui's key for each of pyglet's: those that edit text, the arrows, and those that only work a focused panel.
 _SAME_NAMES = ("home", "end", "delete", "backspace", "enter", "escape", *"acvxyz")
 _EDITING_KEYS = {getattr(key, name.upper()): getattr(imgui.Key, name) for name in _SAME_NAMES}
-_EDITING_KEYS |= {key.LEFT: imgui.Key.left_arrow, key.RIGHT: imgui.Key.right_arrow, key.UP: imgui.Key.up_arrow}
-_EDITING_KEYS |= {key.DOWN: imgui.Key.down_arrow, key.NUM_ENTER: imgui.Key.keypad_enter}
+_EDITING_KEYS |= {key.NUM_ENTER: imgui.Key.keypad_enter}
+_ARROW_KEYS = {getattr(key, name.upper()): getattr(imgui.Key, f"{name.lower()}_arrow") for name in _ARROWS.values()}
 _NAVIGATION_KEYS = {key.TAB: imgui.Key.tab, key.SPACE: imgui.Key.space}
 _NAVIGATION_KEYS |= {key.PAGEUP: imgui.Key.page_up, key.PAGEDOWN: imgui.Key.page_down}
 _MODIFIERS = {
@@ -121,9 +121,10 @@ class InputHandler:
         self._held = self._held | {symbol} if down else self._held - {symbol}
         for modifier, symbols in _MODIFIERS.items():
             self._io.add_key_event(modifier, not self._held.isdisjoint(symbols))
-        # ImGui takes one event of a key in a frame, so on slow frames shortcuts would pile up and reach a later dialog.
         is_navigating = bool(self._io.config_flags & imgui.ConfigFlags_.nav_enable_keyboard)
-        if symbol in _EDITING_KEYS:
-            self._io.add_key_event(_EDITING_KEYS[symbol], down and (is_navigating or self._io.want_text_input))
+        if symbol in _ARROW_KEYS:  # ImGui takes one press a frame, so unused ones would pile up and reach a dialog
+            self._io.add_key_event(_ARROW_KEYS[symbol], down and (is_navigating or self._io.want_text_input))
+        elif symbol in _EDITING_KEYS:
+            self._io.add_key_event(_EDITING_KEYS[symbol], down)
         elif symbol in _NAVIGATION_KEYS:
             self._io.add_key_event(_NAVIGATION_KEYS[symbol], down and is_navigating)
