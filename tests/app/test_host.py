@@ -7,6 +7,7 @@ import pytest
 from scenes.dancer.scene import Dancer
 from scenes.player.scene import Player
 from scenes.player.settings import PlayerSettings
+from scenes.sync.scene import Sync
 from tests.support.files import ODD, PLAIN
 from tests.support.rigs import write_dance
 from tests.support.scenes import InstantJob
@@ -99,6 +100,8 @@ def test_an_edit_made_while_an_earlier_one_is_being_built_follows_it(host):
 
 
 def test_a_scene_with_reduced_flashing_pulses_less_and_leaves_the_settings_alone(host):
+    host.open(Setup.default(Sync))
+    host.poll()
     assert host.reduced_flashing_scene is host.scene
     host.open(Setup.default(Dancer))
     host.poll()
