@@ -28,7 +28,7 @@ from viewer.scene.frame import Frame
 from viewer.scene.protocol import Scene
 
 IDLE_AFTER = 1.0  # seconds paused and untouched, after which frames are fewer and at full scale
-STALL_SECONDS = 0.5  # of one frame, as when a stage's shaders compile; they do not count as time to read a notice
+STALL_SECONDS = 0.5  # at most of one frame count as time to read a notice; a new stage's shaders take longer
 
 
 class Window:
@@ -81,7 +81,7 @@ class Window:
             self._draw_scene(make_frame, draw)
         display.finish(is_typical=not is_idle)
         if (stall := time.perf_counter() - now) > STALL_SECONDS:
-            session.notices.extend(stall)
+            session.notices.extend(stall - STALL_SECONDS)
         display.update_window(view.fullscreen, window_title(session))
         display.limit_frame_rate(is_idle)
 
@@ -125,11 +125,11 @@ class Interface:
     def draw(self, pressed: list[str], held: set[str]) -> Area:
         """Acts on the keys just pressed and those held, draws the panels, and returns the picture's area."""
         session, view, exporter = self._session, self._view, self._actions.files.exporter
-        self._handle_keys(pressed, held)
         with errors_as_notices():
             self._actions.beat_tools.update()
         with errors_as_notices():
             exporter.poll()
+        self._handle_keys(pressed, held)
         if self._was_hidden != (is_hidden := bool(session.host.scene and session.host.scene.hides_interface)):
             self._was_hidden, view.show_panels = is_hidden, not is_hidden
         window = Area(0, 0, *imgui.get_io().display_size)

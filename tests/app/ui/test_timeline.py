@@ -86,6 +86,7 @@ def test_a_click_opens_the_menu_whose_entries_are_previewed_and_then_chosen(app,
 def test_esc_closes_the_menu_and_its_preview_before_it_leaves_the_scene(app):
     app.click(app.lane_point("Shots", 30))
     app.hover("Close")
+    app.press("U")  # which would hide the timeline
     app.press("Esc")
     assert not (app.has_menu or app.host.trial or app.app.session.in_picker)
     app.press("Esc")

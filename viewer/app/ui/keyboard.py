@@ -45,6 +45,8 @@ class KeyboardNavigation:
             self._set_focus(order[order.index(self._focus) + 1], area)
         in_panel = self._focus not in ("", POINTER)
         io.config_flags = imgui.ConfigFlags_.nav_enable_keyboard if dialog or in_panel else 0
+        if has_menu() and not self._focus:  # other shortcuts could hide the panel that the menu belongs to
+            return [key for key in pressed if key == "Space" or key.startswith("Ctrl+")]
         if dialog or not self._focus:
             return pressed
         if "Esc" in pressed:
