@@ -112,15 +112,18 @@ class Display:
             self._renderer = Renderer(self._context, QUALITIES[self.quality])
             raise
 
-    def finish(self, is_typical: bool) -> None:
-        """Draws the panels and swaps buffers. Only a frame that `is_typical` counts towards the automatic quality."""
+    def finish(self, is_typical: bool, workload: object = None) -> None:
+        """Draws the panels and swaps buffers. Only a frame that `is_typical` counts towards the automatic quality.
+
+        That starts again from the best when the window's size or the `workload` changes.
+        """
         self.canvas.finish(self._context.screen, self._viewport)
         self.input.update_cursor()
         self.window.flip()
         frame_time = time.perf_counter() - self._frame_start
         self._latency += 0.1 * (min(frame_time, MAX_LATENCY) - self._latency)
         if is_typical and not WorkerJob.any_running():  # a worker's load would be blamed on the picture
-            self._governor.observe(frame_time, self._viewport)
+            self._governor.observe(frame_time, (self._viewport, workload))
 
     def limit_frame_rate(self, is_idle: bool) -> None:
         fps = IDLE_FPS if is_idle else MAX_SOFTWARE_FPS if self._is_software else MAX_FPS

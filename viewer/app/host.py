@@ -207,17 +207,16 @@ class SceneHost:
 
     def replace_edit(self, settings: Settings, on_done: Callable[[], None]) -> None:
         """Makes an edit at once, in place of any that is being built. Those that were waiting for that one join it."""
-        waiting: dict[str, Any] = self._activity.queued_edits
+        newer = changed_values(settings, since=self.pending[0].settings) if self.pending else {}
+        waiting: dict[str, Any] = self._activity.queued_edits | newer
         self.cancel()
         self.edit(replace(settings, **waiting), on_done=on_done)
 
     def keep_view(self, result: Callable[[Camera, float], Settings], scene_camera: Camera) -> None:
         """Makes the edit that `result` gives for the user's view and the playhead. It then needs no orbit."""
-
-        def reset_orbit() -> None:
+        if self._activity.state in (_State.IDLE, *_QUEUES_INPUT):
+            self.edit(result(self.camera.apply(scene_camera), self.transport.time))
             self.camera = Orbit()
-
-        self.edit(result(self.camera.apply(scene_camera), self.transport.time), on_done=reset_orbit)
 
     def try_edit(self, settings: Settings | None) -> None:
         """Previews an edit that needs no build, without making it. None ends the preview."""

@@ -23,6 +23,7 @@ from viewer.app.ui.steering import Gamepads, SteeringInput
 from viewer.app.ui.theme import BACKDROP, apply_theme
 from viewer.app.warm_up import WarmUpJob
 from viewer.errors import one_line
+from viewer.performance.settings import PerformanceSettings
 from viewer.render.canvas import Canvas
 from viewer.scene.frame import Frame
 from viewer.scene.protocol import Scene
@@ -79,7 +80,7 @@ class Window:
             session.reloader.show(make_frame, draw)
         else:
             self._draw_scene(make_frame, draw)
-        display.finish(is_typical=not is_idle)
+        display.finish(is_typical=not is_idle, workload=_workload(host.scene))
         if (stall := time.perf_counter() - now) > STALL_SECONDS:
             session.notices.extend(stall - STALL_SECONDS)
         display.update_window(view.fullscreen, window_title(session))
@@ -234,6 +235,13 @@ def window_title(session: Session) -> str:
     if streams := session.live.open_streams:
         name += f" ({', '.join(stream.direction for stream in streams)})"
     return one_line(f"{name.strip()} - Beatstage") if name else "Beatstage"
+
+
+def _workload(scene: Scene | None) -> object:
+    """The settings that decide what a performance costs to draw, which ranges from one mannequin to a full concert."""
+    if scene is None or not isinstance(settings := scene.settings, PerformanceSettings):
+        return None
+    return settings.stage, settings.stage_name, settings.background, settings.avatar, settings.figure, settings.dancers
 
 
 def _enable_error_recovery(io: imgui.IO) -> None:

@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from logging.handlers import RotatingFileHandler
 from multiprocessing.connection import Connection, wait
-from typing import Any
 
 import psutil
 
@@ -97,10 +96,12 @@ def restart_delay(crashes: int) -> float:
     return min(2.0 ** min(crashes - 2, 10), MAX_RESTART_DELAY) if crashes > 1 else 0.0
 
 
-def _screen_main(*arguments: Any) -> None:
+def _screen_main(
+    connection: Connection, playlist: Playlist, position: int, size: tuple[int, int] | None, is_attended: bool
+) -> None:
     from viewer.app.kiosk.screen import run_screen  # only the child process loads OpenGL
 
-    run_screen(*arguments)
+    run_screen(connection, playlist, position, size, is_attended)
 
 
 def _kill_process_tree(pid: int | None) -> None:

@@ -41,7 +41,7 @@ class ControlDrawer:
             self._draw_list(control, settings, hint)
         else:
             is_number = setting.kind in (int, float) and not control.menu
-            widgets.row(control.label or setting.label, hint + ". Ctrl+click to type." * is_number)
+            widgets.row(control.label or setting.label, f"{hint}. Ctrl+click to type." if is_number else hint)
             self.draw_widget(control, settings)
 
     def draw_widget(self, control: Control, settings: Settings) -> None:
@@ -70,7 +70,8 @@ class ControlDrawer:
         if setting.option.rebuilds and setting.kind in (int, float):
             if changed:
                 self._deferred[key] = value
-            if changed := key in self._deferred and not imgui.is_item_active():
+            changed = key in self._deferred and not imgui.is_item_active()
+            if changed:
                 del self._deferred[key]
         if changed:
             with errors_as_notices():
@@ -115,8 +116,8 @@ class ControlDrawer:
         entries = self._replacements(control, settings, slice(None))
         actions = self.dialog_entries(setting, settings) if setting.kind is Path else []
         actions.append(("Remove all" if len(values) > 1 else "Remove", partial(self._set_list, setting, settings, ())))
-        shown = _item_label(control, values[0]) + f" +{len(values) - 1}" * (len(values) > 1)
-        draw_menu(setting.name, shown, entries, actions)
+        first = _item_label(control, values[0])
+        draw_menu(setting.name, f"{first} +{len(values) - 1}" if len(values) > 1 else first, entries, actions)
 
     def _draw_list(self, control: Control, settings: Settings, hint: str) -> None:
         """Draws a numbered row for each item, whose menu replaces or moves it, and a last row that adds one."""
@@ -170,12 +171,14 @@ class ControlDrawer:
 
 def draw_menu(name: str, shown: str, choices: Entries, actions: Entries) -> None:
     """Draws a drop-down menu of choices, of which `shown` is in force, and then of actions. Runs the chosen entry."""
-    labels = dict(enumerate(label for label, _ in (*choices, *actions)))
+    entries = [*choices, *actions]
+    labels = {index: label for index, (label, _) in enumerate(entries)}
     current = next((index for index, (label, _) in enumerate(choices) if label == shown), None)
     chosen, index = widgets.combo(name, current, labels, shown or " ", divider=len(choices))
     if chosen:
+        _, run = entries[index]
         with errors_as_notices():
-            [*choices, *actions][index][1]()
+            run()
 
 
 def _is_list(setting: Setting) -> bool:
@@ -214,7 +217,8 @@ def _value_widget(setting: Setting, control: Control, value: Any) -> tuple[bool,
     low, high = control.limits or setting.option.limits or (-1e9, 1e9)
     if setting.kind is int:
         return widgets.slider(label, int(value), int(low), int(high), "%d")
-    format = f"%.{3 if step < 0.01 else 2 if step < 1 else 0}f {setting.option.unit}".replace(" °", "°")
+    decimals, unit = 3 if step < 0.01 else 2 if step < 1 else 0, setting.option.unit
+    format = f"%.{decimals}f{unit}" if unit == "°" else f"%.{decimals}f {unit}"
     if setting.choices:  # a number or "auto"; a drag starts from the scene's automatic value
         value, format = (control.automatic, f"auto ({format})") if value == "auto" else (value, format)
         changed, value = imgui.drag_float(label, value, step, low, high, format)
@@ -237,4 +241,6 @@ def _colour_widget(label: str, words: str) -> tuple[bool, str]:
     is_typed, typed = widgets.text_field(label, words, "none")
     if words and _remove_button():
         return True, ""
-    return is_picked or is_typed, f"#{bytes(round(255 * level) for level in picked).hex()}" if is_picked else typed
+    if is_picked:
+        return True, "#" + bytes(round(255 * level) for level in picked).hex()
+    return is_typed, typed

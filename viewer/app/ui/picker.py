@@ -77,7 +77,7 @@ class Picker:
         session = self._session
         width = max((imgui.get_content_region_avail().x + COLUMN_GAP) // columns - COLUMN_GAP, 16)
         for number, scene in enumerate(session.scenes, 1):
-            key, is_current = str(number) * (number < 10), type(session.host.scene) is scene
+            key, is_current = str(number) if number < 10 else "", type(session.host.scene) is scene
             if self._draw_tile(scene.name, scene.title, key, scene.summary, width, is_current):
                 session.choose_scene(scene)
             if number % columns:

@@ -164,7 +164,7 @@ def tab_strip(titles: Sequence[str], open_title: str, icon: str) -> str:
         imgui.set_cursor_pos_x(right - width if is_last else left)
         if _tab_button(f"{label}###{title} tab", title == open_title, width, with_alpha(RAISED, 0.6)):
             clicked = title
-        tooltip(title * is_last)
+        tooltip(title if is_last else "")
         left += width + 4
     imgui.pop_font()
     imgui.separator()
