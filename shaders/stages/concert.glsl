@@ -36,9 +36,9 @@ vec3 led_light(vec2 coords, float blur) {
     float segments = 1.0 - lines(4.0 * coords.y, 0.35, 0.05 + 4.0 * blur);
     float meter = segments * (0.03 + coverage(coords.y - level, 0.5 + 4.0 * blur) * (0.1 + 0.6 * coords.y / level));
 
-    // The middle stays calm, since it lies behind a face.
+    // The middle stays calm and dark, since it lies behind a face.
     float graphics = column < 0.0 ? spreading_bands(shape, blur) * clamp(0.9 * radius - 0.55, 0.0, 1.0) : meter;
     float glow = 1.0 / (1.0 + 0.6 * radius * radius);
-    vec3 ground = wash * (0.025 + (0.27 + 0.25 * intensity) * (glow + 0.3 * rays)) + 0.035 * glow;
-    return mix(ground, accent * (0.55 + 1.0 * intensity) * (0.8 + 0.9 * pulse), graphics);
+    vec3 ground = wash * (0.015 + (0.11 + 0.07 * intensity) * (glow + 0.6 * rays)) + 0.008 * glow;
+    return mix(ground, accent * (0.65 + 0.65 * intensity) * (0.8 + 0.9 * pulse), graphics);
 }

@@ -17,8 +17,8 @@ vec3 reflected_wall(vec3 point, vec3 ray) {
 
 void main() {
     vec3 ray = mirrored_ray(), point = surface.local;
-    float spot = follow_spot_pool(point.xz) * key_visibility(surface.position, UP);
-    vec3 light = key_colour * spot * (0.04 + 0.07 * wash);
+    float spot = follow_spot_pool_behind(point.xz) * key_visibility(surface.position, UP);
+    vec3 light = key_colour * spot * (0.05 + (0.095 + 0.12 * wash) * spot);
 #if HDR
     for (int index = 0; index < lamp_count; index++) {
         vec3 to_lamp, lamp = lamp_light(index, surface.position, to_lamp);

@@ -5,15 +5,29 @@
 const float REVEAL_DEPTH = 0.3;  // metres
 const vec3 STEEL = vec3(0.035, 0.04, 0.04);
 
-// The view along a ray: a summer sky over two lines of trees, out of focus.
+// Lays a row of trees over the `light` behind it. Their round crowns are `size` wide, and reach up to about `top`.
+vec3 with_trees(vec3 light, vec2 view, float top, float size, float dapple, float haze, float blur) {
+    float x = view.x / size + 37.0 * top;
+    float depth = (top - view.y) / size + 0.55 * (scallops(x) - 1.0) + 0.09 * scallops(6.3 * x) + 0.03 * dapple;
+    float sunlit = 1.0 - 2.2 * depth - 0.5 * (fract(x) - 0.5) * smooth_triangle(x + 0.5) + 0.4 * dapple;
+    vec3 foliage = mix(vec3(0.04, 0.14, 0.07), vec3(0.13, 0.3, 0.08), smoothstep(-0.25, -0.05, sunlit));
+    foliage = mix(foliage, vec3(0.4, 0.58, 0.14), smoothstep(0.45, 0.65, sunlit));
+    return mix(light, mix(foliage, vec3(0.45, 0.68, 0.75), haze), coverage(-depth, blur / size));
+}
+
+// The view along a ray: a summer sky over rows of trees, whose leaves stir.
 vec3 outdoors(vec3 ray) {
     vec2 view = vec2(2.4 * ray.x / (1.4 - ray.z), ray.y);  // about the azimuth, with no arctangent
-    float leaves = value_noise(view * 38.0 + 0.25 * smooth_triangle(0.15 * song_time));
-    float crowns = smooth_triangle(2.3 * view.x + 0.3) + 0.6 * smooth_triangle(5.9 * view.x) + 0.7 * leaves;
+    float blur = fwidth(ray.y) + 0.001;
+    vec2 leaves = mat2(90.0, 70.0, -90.0, 120.0) * view + 0.4 * smooth_triangle(0.15 * song_time);
+    float dapple = (2.0 * value_noise(leaves) - 1.0) * clamp(1.5 - 200.0 * blur, 0.0, 1.0);
     vec3 light = mix(vec3(1.05, 1.15, 1.2), vec3(0.2, 0.5, 1.3), clamp(5.0 * ray.y, 0.0, 1.0));
-    light = mix(light, vec3(0.33, 0.56, 0.5), coverage(ray.y - 0.1 + 0.035 * crowns - 0.04 * leaves, 0.012));
-    vec3 foliage = mix(vec3(0.09, 0.22, 0.08), vec3(0.5, 0.62, 0.17), leaves * leaves);
-    return mix(light, foliage, coverage(ray.y + 0.04 - 0.05 * crowns, 0.012)) * (0.5 + 0.5 * sunshine());
+#if HDR
+    light = with_trees(light, view, 0.07, 0.075, dapple, 0.6, blur);
+#endif
+    light = with_trees(light, view, 0.045, 0.12, dapple, 0.22, blur);
+    light = with_trees(light, view, -0.015, 0.17, dapple, 0.03, blur);
+    return light * (0.5 + 0.5 * sunshine());
 }
 
 void main() {

@@ -33,7 +33,7 @@ vec3 wall_light(vec2 coords, float blur) {
 
     float ring = line_glow(length(coords - vec2(0.0, RING_HEIGHT)) - RING_RADIUS, blur);
     float lit = 1.4 * tube + 2.3 * ring;
-    float glow = (0.26 * height_falloff * height_falloff + 0.009) * (0.55 + 0.45 * energy) * (1.0 + 0.35 * pulse);
+    float glow = (0.19 * height_falloff * height_falloff + 0.009) * (0.55 + 0.45 * energy) * (1.0 + 0.35 * pulse);
     float lamps = lit * (0.55 + 0.45 * energy) * (0.8 + 1.1 * pulse);
     return side_falloff * (wash * glow + accent * lamps + 0.1 * lit * lit);  // the brightest parts burn out to white
 }

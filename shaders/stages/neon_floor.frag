@@ -1,13 +1,21 @@
-// The neon stage's black glossy floor: a follow spot, and reflections of the wall and the performers.
+// The neon stage's floor of black glossy panels: a follow spot, and reflections of the wall and the performers.
 #include "stage_floor.glsl"
 #include "neon.glsl"
+
+const float PANEL = 1.24;  // metres
 
 void main() {
     vec3 ray = mirrored_ray(), point = surface.local;
     float reach = reach_to_walls(point, ray);
-    vec3 reflected = wall_light(wall_coords(point + reach * ray), 0.02 + 0.03 * reach) * floor_fresnel(ray, 0.1, 0.6);
-    // The pool runs a metre further behind the performers, where a high shot sees their heads against it.
-    float pool = follow_spot_pool(vec2(point.x, clamp(follow_spot.y, point.z, point.z + 1.0)));
+    float gloss = mix(floor_fresnel(ray, 0.06, 0.4), 1.0, exp(-1.1 * reach));  // hides the seam with the wall
+    vec3 reflected = wall_light(wall_coords(point + reach * ray), 0.02 + 0.03 * reach) * gloss;
+    float pool = follow_spot_pool_behind(point.xz);
     vec3 lit = key_colour * (0.5 + wash) * key_visibility(surface.position, UP) * pool;
-    pixel = vec4(finish(neon_haze() + 0.08 * lit * pool + with_reflected_performers(reflected, 0.2)), 1.0);
+    vec3 light = 0.08 * lit * pool + with_reflected_performers(reflected, 0.2);
+#if HDR
+    vec2 panels = point.xz / PANEL + 0.5, blur = fwidth(panels) + 1e-5;
+    float joints = max(lines(panels.x, 0.014, blur.x), lines(panels.y, 0.014, blur.y));
+    light *= 1.0 - 0.6 * joints * min(0.3 * reach, 1.0);
+#endif
+    pixel = vec4(finish(neon_haze() + light), 1.0);
 }

@@ -7,7 +7,8 @@ void main() {
     float occlusion = min(0.7 + 0.6 * abs(to_set(surface.position).y), 1.0) * ambient_visibility();
     float lit = smoothstep(-0.35, 0.95, dot(normal, key_direction)) * occlusion;
     vec3 shaded = colour * (0.35 + 0.65 * colour) * (0.3 + sky_colour * paints[2]);
-    vec3 light = mix(shaded, colour * (sky_colour + 0.68 * key_colour) * light_level(), lit);
+    vec3 bright = colour * (0.7 + 0.3 * min(colour, 1.0)) * (sky_colour + 0.65 * key_colour) * light_level();
+    vec3 light = mix(shaded, bright, lit);
 
     float grazing = 1.0 - max(dot(normal, view), 0.0), gloss = 1.0 - surface.roughness;
     float glint = smoothstep(0.96, 0.995, dot(normal, normalize(view + key_direction)));

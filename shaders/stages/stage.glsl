@@ -19,10 +19,22 @@ float follow_spot_pool(vec2 ground) {
     return 1.0 / (1.0 + squared * squared);
 }
 
+// The same, drawn out a metre further behind the performers, so that a shot from above sees them against it.
+float follow_spot_pool_behind(vec2 ground) {
+    return follow_spot_pool(vec2(ground.x, clamp(follow_spot.y, ground.y, ground.y + 1.0)));
+}
+
 // A triangle wave between 1 and 0, with rounded peaks and a period of 1. It is cheaper than a cosine.
 float smooth_triangle(float x) {
     float ramp = abs(2.0 * fract(x) - 1.0);
     return ramp * ramp * (3.0 - 2.0 * ramp);
+}
+
+// The height, up to about 1, of a row of round bumps, of two sizes, that are about 1 apart.
+float scallops(float x) {
+    vec2 bumps = 2.0 * fract(vec2(x, 2.0 * x + 0.3)) - 1.0;
+    vec2 heights = sqrt(1.0 - 0.9 * bumps * bumps);
+    return max(heights.x * (0.6 + 0.5 * smooth_triangle(floor(x) / 3.0)), 0.6 * heights.y);
 }
 
 // The coverage of a shape at a signed distance from its edge, negative inside, for an edge that is `blur` wide.
