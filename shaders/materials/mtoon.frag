@@ -11,13 +11,10 @@ uniform bool is_outline;
 in float on_head, outline_strength;
 
 const float DIRECT_TINT = 0.35, AMBIENT_TINT = 0.6;  // the share of each light's hue that a toon takes
+const float STAGE_TINT = 0.38;                       // and of its surroundings' hue, if that is warm
 const float MIN_AMBIENT = 0.2, MAX_AMBIENT = 0.4;    // over the direct light. More would wash the shade colour out.
 const float DIMMEST = 1e-4;                          // a white light that stands in for none
 const float SELF_SHADOW_GAP = 0.07;                  // metres; a nearer frill or fold would cast only blotches
-
-vec3 tinted(vec3 light, float tint) {
-    return mix(vec3(brightest(light)), light, tint);
-}
 
 // The key light's visibility, filtered evenly: the noise of `key_visibility` would fray a crisp edge.
 float toon_shadow(vec3 normal) {
@@ -78,10 +75,19 @@ void gather_lights(vec3 normal, vec3 view, out vec3 direct, out vec3 back) {
 #endif
 }
 
+// The colour cast of the stage, from its ambient light and its back light. The key and the fill are near white on every
+// stage, so without this a toon would look daylit at dusk. Very dim surroundings count as neutral.
+vec3 colour_cast(vec3 even_ambient) {
+    vec3 surroundings = even_ambient + 0.08 * rim_colour + 0.04;
+    vec3 hue = surroundings / brightest(surroundings);
+    return tinted(hue, STAGE_TINT * hue.r * hue.r);  // a blue or green cast would turn skin grey
+}
+
 // Finds the ambient light with the fill, and scales it and the direct light to about white in all, or less if dim.
 void balance_lights(vec3 normal, inout vec3 direct, out vec3 ambient) {
     const vec3 UP = vec3(0.0, 1.0, 0.0);
     vec3 even = 0.5 * (environment_irradiance(UP) + environment_irradiance(-UP)) + DIMMEST;
+    vec3 stage_cast = colour_cast(even);
     ambient = mix(environment_irradiance(normal) + DIMMEST, even, GI_EQUALISATION);
     ambient += fill_colour * (0.5 + 0.5 * dot(normal, fill_direction));
     even += 0.5 * fill_colour;
@@ -89,7 +95,7 @@ void balance_lights(vec3 normal, inout vec3 direct, out vec3 ambient) {
     float level = clamp(sqrt(sqrt(frame_exposure * brightest(direct + even))), 0.4, 1.0);
     float share = clamp(brightest(even) / brightest(direct), MIN_AMBIENT, MAX_AMBIENT) / brightest(even);
     direct = tinted(direct, DIRECT_TINT) / brightest(direct);
-    float scale = level / brightest(direct + tinted(even, AMBIENT_TINT) * share);
+    vec3 scale = stage_cast * level / brightest(direct + tinted(even, AMBIENT_TINT) * share);
     direct *= scale;
     ambient = tinted(ambient, AMBIENT_TINT) * share * scale;
 }

@@ -81,6 +81,16 @@ def test_skin_takes_a_tint_from_coloured_lights_and_stays_skin(draw, square):
     assert red > green and red > 200 and blue / red > 1.05 * SKIN[2] / SKIN[0]
 
 
+def test_a_toon_takes_a_cast_from_warm_surroundings_and_cool_ones_never_grey_its_skin(draw, square):
+    model = square(toon(texture=TEXTURE), images=[SKIN])
+    plain, dusk, night = (
+        painted(middle(draw(model, lighting=replace(LIT, rim=Light((1, 0, -1), colour)))))
+        for colour in ((0, 0, 0), (2, 0.7, 0.2), (0.2, 1, 2))
+    )
+    assert dusk[2] / dusk[0] < 0.85 * plain[2] / plain[0]
+    assert night == pytest.approx(plain, rel=0.05)
+
+
 def test_the_shade_boundary_follows_the_shift_and_its_texture(draw, square):
     shift = {"shadingShiftFactor": -1.5, "shadingShiftTexture": {"index": 0, "scale": 2}, "shadingToonyFactor": 0.5}
     model = square(toon((0, 0, 0, 1), shadeColorFactor=(0.5, 0.5, 0.5), **shift), images=[RAMP])
@@ -188,6 +198,14 @@ def test_a_black_costume_catches_the_rim_light(draw, square, extensions):
     lighting = replace(DARK, rim=Light((1, 0, -0.6), (0.5, 1, 1.5)))
     edge, front = (middle(draw(square(material, normal=it), lighting=lighting)) for it in ((0.95, 0, 0.31), (0, 0, 1)))
     assert edge.max() > 100 and front.max() < 30
+
+
+def test_a_warm_rim_lightens_navy_and_leaves_it_blue(draw, square):
+    navy = (0.02, 0.03, 0.2)
+    model = square(toon((*navy, 1), shadeColorFactor=navy), normal=(0.98, 0, 0.2))
+    rimmed = replace(LIT, rim=Light((1, 0, -0.6), (2.4, 0.9, 0.2)))
+    plain, (red, green, blue) = (middle(draw(model, lighting=lighting)) for lighting in (LIT, rimmed))
+    assert green > plain[1] + 20 and blue > red > plain[0] + 20
 
 
 def test_a_cutaway_takes_only_what_is_between_the_eye_and_the_room(draw, square):
