@@ -44,8 +44,8 @@ REPOSITORIES = {  # on GitHub, with their commits
 SYLLABLE_LANGUAGES = ("es", "ml", "pt_BR", "ru", "tn", "uk")  # of KLettres, spelt as they sound; Italian is held out
 RUSSIAN_VOWELS = {"aa": "a", "a": "a", "ii": "i", "i": "i", "uu": "u", "u": "u", "ee": "e", "oo": "o"}
 SOUND_FONTS = [Path("/usr/share/sounds/sf2", name) for name in ("FluidR3_GM.sf2", "TimGM6mb.sf2")]
-SOLO_PROGRAMS = (0, 16, 21, 22, 24, 25, 26, 27, 29, 30, 40, 41, 42, 48, 56, 57, 59, 60, 64, 65, 66, 68, 69, 70, 71, 73)
-SOLO_PROGRAMS += (75, 77, 78, 79, 80, 81, 84, 86, 104, 109, 110, 111)  # General MIDI's
+SOLO_PROGRAMS = [0, 16, 21, 22, 24, 25, 26, 27, 29, 30, 40, 41, 42, 48, 56, 57, 59, 60, 64, 65, 66, 68, 69, 70, 71, 73]
+SOLO_PROGRAMS += [75, 77, 78, 79, 80, 81, 84, 86, 104, 109, 110, 111]  # General MIDI's
 TAKE_FRAMES, BAND_SECONDS = 14 * FRAME_RATE, 60
 
 

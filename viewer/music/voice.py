@@ -31,12 +31,16 @@ def vowel_weights(samples: np.ndarray, is_vocals: bool, progress: Progress = no_
     its level is measured and not estimated.
     """
     spectrogram = network.mid_side_spectrogram(samples, progress)
+    if is_vocals:  # wherever they are panned
+        spectrogram = np.stack([np.hypot(*spectrogram), np.zeros_like(spectrogram[1])])
     activations = network.voice_activations(spectrogram)
     presence = scipy.special.expit(activations[:, network.PRESENCE])
     levels = scipy.special.expit(activations[:, network.LEVEL]) * _phrase_gate(presence)
+    vowels = activations[:, network.VOWELS]
     if is_vocals:
-        levels = _measured_levels(network.vowel_band_level(np.hypot(*spectrogram)), presence, levels)
-    weights = _opening(levels)[:, None] * _vowel_shares(activations[:, network.VOWELS], levels)
+        levels = _measured_levels(network.vowel_band_level(spectrogram[0]), presence, levels)
+        vowels = network.vowel_activations(spectrogram[0])
+    weights = _opening(levels)[:, None] * _vowel_shares(vowels, levels)
     return weights[LEAD_FRAMES:].astype(np.float32)
 
 

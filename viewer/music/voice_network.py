@@ -1,7 +1,8 @@
-"""The network that hears a voice in a mix: whether there is one, how loud it is, and which vowel it sings.
+"""The two networks that listen to a voice, and the mel spectrogram that they read. `tools/voice` trains them.
 
-Convolutions over time and frequency find a voice's gliding harmonics and its formants in a mel spectrogram, and a
-temporal convolutional network (TCN) weighs them over a phrase. `tools/voice/train.py` trains the weights.
+The voice network hears whether there is a voice in a mix, how loud it is, and which vowel it sings. Its convolutions
+over time and frequency find gliding harmonics and formants, and a temporal convolutional network (TCN) weighs them over
+a phrase. The vowel network is a perceptron that names the vowel in one frame of a lone voice, and does that better.
 """
 
 from collections.abc import Mapping
@@ -18,13 +19,12 @@ from viewer.music.spectrogram import FRAME_RATE, filter_bank
 from viewer.progress import Progress, no_progress
 from viewer.storage.folders import ASSETS
 
-WEIGHTS_FILE = ASSETS / "voice_network.npz"
 MEL_COUNT = 124
 MEL_EDGES = tuple(np.geomspace(80 + 700, 7600 + 700, MEL_COUNT + 2) - 700)  # hertz
 WINDOW_SECONDS = 0.048
 CONVOLUTIONS = ((4, 1), (2, 1), (2, 2))  # each one's stride in frequency, and its dilation in time
 DILATIONS = (1, 2, 4, 8, 16, 32)  # of the TCN, in frames; the receptive field is 1.3 s each way
-PRESENCE, LEVEL, VOWELS = 0, 1, slice(2, 7)  # the columns of the output
+PRESENCE, LEVEL, VOWELS = 0, 1, slice(2, 7)  # the columns of the voice network's output
 MIN_MAGNITUDE = 1e-5  # the mean magnitude below which gain normalisation amplifies no further
 _BLOCK_FRAMES = 500  # computed at a time, which keeps them in the processor's cache
 _RUN_FRAMES, _CONTEXT_FRAMES = 3000, 4 * FRAME_RATE  # given to the network at a time, and either side of those
@@ -69,17 +69,17 @@ def relative_level(levels: np.ndarray) -> np.ndarray:
 
 
 def voice_activations(spectrogram: np.ndarray) -> np.ndarray:
-    """Runs the network over a whole `mid_side_spectrogram`. Returns log odds (frames, 7): PRESENCE, LEVEL, VOWELS."""
+    """The voice network's log odds (frames, 7) for a whole `mid_side_spectrogram`: PRESENCE, LEVEL and VOWELS."""
     blocks = []
     for start in range(0, spectrogram.shape[1], _RUN_FRAMES):
         span = slice(max(start - _CONTEXT_FRAMES, 0), start + _RUN_FRAMES + _CONTEXT_FRAMES)
-        features = input_features(spectrogram[:, span])
-        blocks.append(run_network(_load_weights(), features)[start - span.start :][:_RUN_FRAMES])
+        features = voice_features(spectrogram[:, span])
+        blocks.append(run_voice_network(_load_weights("voice"), features)[start - span.start :][:_RUN_FRAMES])
     return np.concatenate(blocks)
 
 
-def input_features(spectrogram: np.ndarray) -> np.ndarray:
-    """The network's input (frames, MEL_COUNT, 3), alike at any volume.
+def voice_features(spectrogram: np.ndarray) -> np.ndarray:
+    """The voice network's input (frames, MEL_COUNT, 3), alike at any volume.
 
     It has the log magnitude, how far that is above its band's running mean, and how far the sound is from the centre.
     """
@@ -91,8 +91,8 @@ def input_features(spectrogram: np.ndarray) -> np.ndarray:
     return np.stack([magnitudes * 0.7 - 1.6, foreground * 1.3, 3 * side / (mid + side + floor)], axis=-1)
 
 
-def run_network(weights: Mapping[str, Any], features: Any, xp: Any = np) -> Any:
-    """The forward pass, from `input_features` to log odds (frames, 7). `xp` is NumPy, or JAX's in training."""
+def run_voice_network(weights: Mapping[str, Any], features: Any, xp: Any = np) -> Any:
+    """The forward pass, from `voice_features` to log odds (frames, 7). `xp` is NumPy, or JAX's in training."""
     hidden, frames = features, len(features)
     for layer, (stride, dilation) in enumerate(CONVOLUTIONS):  # each kernel is 3 frames by twice the stride
         groups = hidden[:, : hidden.shape[1] // stride * stride].reshape(frames, -1, stride * hidden.shape[2])
@@ -111,10 +111,29 @@ def _convolve(hidden: Any, kernel: Any, dilation: int, xp: Any) -> Any:
     padded = xp.pad(hidden, [(dilation, dilation)] + [(0, 0)] * (hidden.ndim - 1))
     channels = hidden.shape[-1]
     taps = (padded[tap * dilation :][: len(hidden)].reshape(-1, channels) for tap in range(3))
-    return sum(tap @ part for tap, part in zip(taps, xp.split(kernel, 3), strict=True)).reshape(*hidden.shape[:-1], -1)
+    before, now, after = (tap @ part for tap, part in zip(taps, xp.split(kernel, 3), strict=True))
+    return (before + now + after).reshape(*hidden.shape[:-1], -1)
+
+
+def vowel_activations(magnitudes: np.ndarray) -> np.ndarray:
+    """The vowel network's log odds (frames, 5) of a, i, u, e and o, for a lone voice's `mel_spectrogram`."""
+    return run_vowel_network(_load_weights("vowel"), vowel_features(magnitudes))
+
+
+def vowel_features(magnitudes: np.ndarray) -> np.ndarray:
+    """The vowel network's input (frames, MEL_COUNT): log magnitudes, against each frame's own level."""
+    return 0.6 * np.log(magnitudes / (vowel_band_level(magnitudes)[:, None] + MIN_MAGNITUDE) + 0.001) + 2.4
+
+
+def run_vowel_network(weights: Mapping[str, Any], features: Any, xp: Any = np) -> Any:
+    """The forward pass, from `vowel_features` to log odds (frames, 5)."""
+    hidden = features @ weights["dense0"] + weights["bias0"]
+    for layer in (1, 2):
+        hidden = xp.maximum(hidden, 0) @ weights[f"dense{layer}"] + weights[f"bias{layer}"]
+    return hidden
 
 
 @cache
-def _load_weights() -> dict[str, np.ndarray]:
-    with np.load(WEIGHTS_FILE) as file:
-        return {name: values.astype(np.float32) for name, values in file.items()}
+def _load_weights(name: str) -> dict[str, np.ndarray]:
+    with np.load(ASSETS / f"{name}_network.npz") as file:
+        return {layer: values.astype(np.float32) for layer, values in file.items()}

@@ -22,8 +22,8 @@ AUTO = "auto"
 EMOTIONS = ("neutral", "relaxed", "happy", "laugh", "sad", "angry", "surprised")  # VRM's presets, and `laugh`
 FADE = 0.5  # seconds from one key's emotion to the next's
 HAPPY_ENERGY = 0.7  # of a section, over which it is happy and not relaxed
-LAUGH_DURATION, MIN_LAUGH_GAP = 1.0, 20.0  # seconds
-CHOSEN_WEIGHT = 0.9
+LAUGH_DURATION, LAUGH_FADE, MIN_LAUGH_GAP = 1.0, 0.14, 20.0  # seconds
+LAUGH_CHANCE = 0.7  # that a performer ends a happy section with one
 MAX_AUTOMATIC_CLOSURE, MAX_AUTOMATIC_OPENING = 0.22, 0.12  # that an emotion may add: of a blink, and of the vowel aa
 MAX_SUNG_OPENING = 0.3  # the same for one that the user chose, during singing
 _STAND_INS = {"happy": "relaxed", "relaxed": "happy", "laugh": "happy"}  # for an avatar that lacks the first
@@ -123,7 +123,7 @@ class Emotions:
             for key, end in zip(keys, self._starts[1:], strict=False):
                 start, is_happy = end - LAUGH_DURATION - self._delay, key.name == "happy" and not key.is_chosen
                 if is_happy and start > max([key.start, *(laugh + MIN_LAUGH_GAP for laugh in self._laughs[-1:])]):
-                    self._laughs += [start] * (random.random() < 0.7)
+                    self._laughs += [start] * (random.random() < LAUGH_CHANCE)
 
     def at(self, time: float, effort: float, singing: float) -> dict[str, float]:
         """The expressions' weights. `effort` is the body's, and `singing` how near the voice is, each from 0 to 1."""
@@ -136,7 +136,7 @@ class Emotions:
             share, index = share * (1 - fade), index - 1
         index = bisect_right(self._laughs, time)
         if index and (elapsed := time - self._laughs[index - 1]) < LAUGH_DURATION:
-            laugh = float(smoothstep(min(elapsed, LAUGH_DURATION - elapsed) / 0.14))
+            laugh = float(smoothstep(min(elapsed, LAUGH_DURATION - elapsed) / LAUGH_FADE))
             weights = {name: weight * (1 - laugh) for name, weight in weights.items()}
             weights["laugh"] = laugh * self._ranges["laugh"].sung
         return weights
@@ -149,8 +149,7 @@ class Emotions:
         if key.is_chosen:
             if (chosen := self._ranges.get(key.name)) is None:
                 return {}
-            weight = 1.0 if key.name == "laugh" or not chosen.automatic else CHOSEN_WEIGHT
-            return {chosen.expression: weight + singing * min(chosen.sung - weight, 0)}
+            return {chosen.expression: 1 - singing * (1 - chosen.sung)}
         if "happy" not in self._ranges:
             return {}
         happy, relaxed = self._ranges["happy"], self._ranges["relaxed"]

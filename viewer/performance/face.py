@@ -25,6 +25,7 @@ from viewer.scene.settings import SONG_FILE, Settings, option
 BLOCK_SECONDS, MARGIN_SECONDS = 6, 1.5  # the body's motion is read a block at a time
 POSE_RATE = 20  # poses a second, in a block
 EFFORT_SPEEDS = (0.25, 1.5)  # metres a second of the hands, feet and head, for no effort and for full effort
+LIVE_EFFORT = 0.3  # since a live performer's motion is not known in advance
 EYE_TRAVEL = np.radians(36)  # the gaze at which an avatar's eyes are at the end of their range
 JAW_ANGLES = dict(zip(VOWELS, np.radians([24, 11, 12, 17, 20]).tolist(), strict=True))
 MIN_EE_OPENING = 0.35  # as a fraction of aa's; some avatars' ee only stretches the lips, and singing must show
@@ -101,26 +102,28 @@ class FaceAnimator:
         self._look_gains = avatar.look_at.gains(EYE_TRAVEL).tolist() if avatar else [2 / np.pi] * 4
         self._stagger = index * 0.618 % 1 * BLOCK_SECONDS  # so that a group's blocks are not all made in one frame
         self._vowel_matrix = _vowel_matrix(avatar)
-        self._blocks: dict[int, _Block] = {}  # the last two that were read
-        self._live_eyes: dict[int, EyePlan] = {}
+        self._blocks: dict[int, _Block] = {}  # only the latest, by its number
+        self._live_eyes: dict[int, EyePlan] = {}  # likewise
         self.uses_jaw = avatar is None or "aa" not in avatar.expressions.rows  # else `with_jaws` would open it twice
 
     def mouth(self, time: float) -> Face:
         """The vowels alone, as this performer can show them."""
         if self._voice is None:
             return {}
-        return dict(zip(VOWELS, ([*self._voice.at(time).values()] @ self._vowel_matrix).tolist(), strict=True))
+        weights = [*self._voice.at(time).values()] @ self._vowel_matrix
+        return dict(zip(VOWELS, weights.tolist(), strict=True))
 
     def face(self, time: float, eye: np.ndarray) -> Face:
         """The whole face at a song time, for a camera at `eye`."""
         number, start = self._block_at(time)
         if number not in self._blocks:
-            self._blocks = dict([*[*self._blocks.items()][-1:], (number, self._read_block(number, start))])
+            self._blocks = {number: self._read_block(number, start)}
         block = self._blocks[number]
         frame, fraction = divmod((time - start + MARGIN_SECONDS) * POSE_RATE, 1)
         sample = (1 - fraction, fraction) @ block.samples[int(frame) : int(frame) + 2]
         gaze = None if block.moves_eyes else block.eyes.gaze(time, sample[:9].reshape(3, 3), eye - sample[9:12])
-        return self._compose(time, *sample[12:].tolist(), gaze, block.eyes.blink(time))
+        effort, singing = sample[12:].tolist()
+        return self._compose(time, effort, singing, gaze, block.eyes.blink(time))
 
     def live_face(self, time: float, clock: float, eye: np.ndarray, pose: WorldPose) -> Face:
         """The face of a live performer in `pose` (bones,). The eyes keep `clock` seconds, so they move in a pause."""
@@ -131,7 +134,7 @@ class FaceAnimator:
         eyes, head = self._live_eyes[number], quat.to_matrix(pose.rotations[_HEAD])
         to_camera = (eye - pose.positions[_EYE] * self._performer.scale) @ head
         gaze = None if _moves_eyes(pose) else eyes.gaze(clock, np.eye(3), to_camera)
-        return self._compose(time, 0.3, float(self._voice is not None), gaze, eyes.blink(clock))
+        return self._compose(time, LIVE_EFFORT, float(self._voice is not None), gaze, eyes.blink(clock))
 
     def _compose(
         self, time: float, effort: float, singing: float, gaze: tuple[float, float] | None, blink: float
@@ -155,13 +158,12 @@ class FaceAnimator:
         performer, times = self._performer, start + _SAMPLE_OFFSETS
         pose = performer.poses(times)
         heads = quat.to_matrix(pose.rotations[:, _HEAD])
-        eye_positions = pose.positions[:, _HEAD] * performer.scale + heads[:, :, 1] * performer.head.height
+        head_positions = pose.positions[:, _HEAD] * performer.scale
         if performer.rig:  # its head is not where the humanoid's is, but the difference changes slowly
             coarse = slice(None, None, POSE_RATE // 2)
-            offsets = (
-                performer.joint_positions(times[coarse])[:, _HEAD] - pose.positions[coarse, _HEAD] * performer.scale
-            )
-            eye_positions += interpolate_columns(times, times[coarse], offsets)
+            offsets = performer.joint_positions(times[coarse])[:, _HEAD] - head_positions[coarse]
+            head_positions += interpolate_columns(times, times[coarse], offsets)
+        eye_positions = head_positions + heads[:, :, 1] * performer.head.height
 
         speeds = point_speeds(pose.positions[:, _EXTREMITIES], POSE_RATE).mean(axis=1)
         efforts = np.interp(_blur(speeds, MARGIN_SECONDS), EFFORT_SPEEDS, (0, 1))
@@ -183,9 +185,8 @@ def _vowel_matrix(avatar: Avatar | None) -> np.ndarray:
         if vowel not in rows:
             matrix[index] = matrix[0] * JAW_ANGLES[vowel] / JAW_ANGLES["aa"]
         elif vowel == "ee" and openings.any():
-            matrix[index] += (matrix[0] - matrix[index]) * np.clip(
-                MIN_EE_OPENING - openings[rows[vowel]], 0, MIN_EE_OPENING
-            )
+            share = np.clip(MIN_EE_OPENING - openings[rows[vowel]], 0, MIN_EE_OPENING)
+            matrix[index] += share * (matrix[0] - matrix[index])
     return matrix
 
 
