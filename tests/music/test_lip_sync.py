@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tests.support.music import built_in_song, wave_of
-from tests.support.voices import GAP, NOTE, note_middles, sing
+from tests.support.voices import ATTACK, GAP, NOTE, note_middles, sing
 from viewer.music import voice_network
 from viewer.music.spectrogram import FRAME_RATE
 from viewer.music.voice import vowel_weights
@@ -39,8 +39,9 @@ def test_vocals_give_each_vowel_in_low_and_high_voices(pitch, formant_scale, vib
 def test_the_mouth_leads_shuts_between_syllables_and_holds_a_note_still(voice):
     openings = weights_of(voice).sum(axis=1)
     starts = (note_middles(LYRIC)[IS_SUNG] - NOTE / 2) * FRAME_RATE
+    half_loud = starts + ATTACK / 2 * FRAME_RATE
     half_open = np.flatnonzero((openings[1:] >= 0.4) & (openings[:-1] < 0.4)) + 0.5
-    assert ((starts - half_open > 0) & (starts - half_open < 0.07 * FRAME_RATE)).all()
+    assert ((half_loud - half_open > 0) & (half_loud - half_open < 0.07 * FRAME_RATE)).all()
     assert openings[(starts + (NOTE + GAP / 2) * FRAME_RATE - 1).round().astype(int)].max() < 0.05
     assert np.ptp(openings[MIDDLES[IS_SUNG, None] + np.arange(-6, 5)], axis=1).max() < 0.1
 

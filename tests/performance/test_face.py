@@ -72,10 +72,10 @@ def with_expressions(avatar, **changes):
 @pytest.mark.parametrize("offset", [0, 2.0, -0.6])
 def test_vocals_are_sung_at_their_offset_and_end_shut(tmp_path, offset):
     vocals = write_vocals(tmp_path / "vocals.wav", " ai")
-    voice = load_voice(FaceSettings(vocals=vocals, vocals_offset=offset), built_in_song())
+    voice = load_voice(FaceSettings(music=vocals, vocals=vocals, vocals_offset=offset), built_in_song())
     _, first, second = (voice.at(time + offset) for time in note_middles(" ai"))
     assert first["aa"] > 0.5 and second["ih"] > 0.5
-    assert not any(voice.at(100).values())
+    assert not any(voice.at(100).values()) and not any(voice.at(-5).values())
 
 
 def test_there_is_no_voice_in_a_built_in_song_or_with_singing_off(tmp_path):
@@ -148,6 +148,19 @@ def test_happiness_follows_the_section_and_the_effort_smoothly():
     assert calm[times == 30] > calm[times == 10] + 0.3
     assert (lively > calm + 0.1).all()
     assert np.abs(np.diff(lively)).max() < 0.1
+
+
+def test_accents_vary_the_face_from_downbeats_but_not_where_it_is_chosen(pip):
+    structure, times = replace(STRUCTURE, strengths=STRUCTURE.strengths + 1), np.arange(0, 57, 0.04)
+    performer, settings = Performer(turning(), rig=AvatarRig(pip, pip.bones)), FaceSettings(expressions=("45=happy",))
+    first, second = (curves(FaceAnimator(settings, structure, None, performer, index), times) for index in range(2))
+    for face in (first, second):
+        accents = sum(face[name] for name in ("sad", "angry", "surprised", "blinkleft"))
+        starts = times[true_runs(accents > 1e-6)[:, 0]]
+        assert len(starts) >= 3 and (starts % 2.4 < 0.05).all()
+        assert not accents[times > 45].any()
+        assert max(np.abs(np.diff(face[name])).max() for name in ("sad", "angry", "surprised")) < 0.12
+    assert not np.allclose(first["angry"], second["angry"])
 
 
 def test_a_happy_that_shuts_the_eyes_is_kept_slight_unless_it_is_chosen(pip):

@@ -5,7 +5,7 @@ import soundfile
 from scipy.signal import lfilter, resample_poly
 
 RATE = 16_000
-NOTE, GAP = 0.45, 0.15  # seconds
+NOTE, GAP, ATTACK = 0.45, 0.15, 0.03  # seconds
 FORMANTS = {  # Peterson and Barney's (1952) means for men, in hertz
     "a": (730, 1090, 2440),
     "i": (270, 2290, 3010),
@@ -25,7 +25,7 @@ def sing(vowels, pitch=120, formant_scale=1.0, vibrato=0.015):
         for formant, width in zip((*FORMANTS.get(vowel, FORMANTS["a"]), 3500), (80, 100, 140, 200), strict=True):
             pole = np.exp(np.pi * (2j * formant * formant_scale - width) / RATE)
             wave = lfilter([1], np.poly([pole, pole.conjugate()]).real, wave)
-        notes.append((vowel != " ") * 0.3 * wave / wave.std() * np.clip(np.minimum(times, NOTE - times) / 0.03, 0, 1))
+        notes.append((vowel != " ") * 0.3 * wave / wave.std() * np.clip(np.minimum(times, NOTE - times) / ATTACK, 0, 1))
     return resample_poly(np.concatenate(notes), 3, 1)
 
 

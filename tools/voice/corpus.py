@@ -72,7 +72,7 @@ def main() -> None:
                         sing(speech, _random(source, number, copy)).save(
                             stems / f"sung-{source}-{kind}{number}.{copy}.npz"
                         )
-    for number in range(60):
+    for number in range(160):
         random = _random("formants", number)
         sing(formant_speech(random), random).save(stems / f"formants-resonators-{number}.npz")
 

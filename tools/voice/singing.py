@@ -36,13 +36,14 @@ def analyse(stem: Stem) -> Speech:
     return Speech(pitches[: len(vowels)], envelopes[: len(vowels)], vowels)
 
 
-def formant_speech(random: np.random.Generator, syllables: int = 40) -> Speech:
+def formant_speech(random: np.random.Generator, syllables: int = 20) -> Speech:
     """Random vowels from a cascade of resonators, as one speaker with a vocal tract of random length."""
-    scale, tilt = random.uniform(0.92, 1.3), random.uniform(0, 2.2)
+    scale, tilt = random.uniform(0.92, 1.33), random.uniform(0, 3.2)
     widths = np.array([80, 100, 140, 200, 260]) * random.uniform(0.7, 1.6)
     vowels = random.integers(0, len(FORMANTS), syllables)
     lower = FORMANTS[vowels] * np.exp(random.normal(0, 0.05, (syllables, 3)))
     lower[vowels == 2, 1] *= random.uniform(0.9, 1.4)  # a Japanese or an American u is further forward
+    lower[vowels >= 3, 0] *= random.uniform(0.9, 1.2)  # e and o are close in some languages, and open in others
     formants = scale * np.column_stack([lower, np.full(syllables, 3500), np.full(syllables, 4500)])
     count = random.choice([3, 4, 5, 5])
     poles = np.exp(np.pi * (2j * formants - widths) / RATE)[:, :count, None]

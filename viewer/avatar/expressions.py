@@ -98,11 +98,8 @@ class LookAt:
         Range maps are seldom true to angle: the usual ones reach the corner of the eye at 9 degrees, or at 90.
         """
         inputs, outputs = self.range_maps.mean(axis=0).T
-        return (
-            inputs
-            / (np.pi / 2)
-            / (np.maximum(outputs, full_angle) if self.uses_bones else np.maximum(outputs, 1) * full_angle)
-        )
+        gaze_at_limit = np.maximum(outputs, full_angle) if self.uses_bones else np.maximum(outputs, 1) * full_angle
+        return inputs / (np.pi / 2) / gaze_at_limit
 
     def apply(self, pose: WorldPose, face: Face) -> tuple[WorldPose, Face]:
         """Moves the gaze to whichever of the eye bones and the look expressions this avatar uses.

@@ -10,11 +10,12 @@ from viewer.music.spectrogram import FRAME_RATE
 from viewer.progress import Progress, no_progress
 from viewer.storage.cache import cache_key, cached_arrays
 
-PRESENCE_THRESHOLDS = (0.35, 0.8)  # probabilities: a phrase stays over the first, and somewhere passes the second
+PRESENCE_THRESHOLDS = (0.4, 0.9)  # probabilities: a phrase stays over the first, and somewhere passes the second
 MIN_PHRASE_FRAMES = 6  # that it must spend over the second
 SHUT_LEVEL, OPEN_LEVEL = 0.12, 0.92  # the relative levels at which the lips part, and are fully open
 SYLLABLE_FRAMES = 13  # a dip in the level that is shorter than this lies between two syllables
 MIN_DIP = 0.2  # a much shallower one is tremolo or noise
+DIP_GAIN = 1.7  # by which the others are deepened
 LEAD_FRAMES = 1  # by which the mouth moves before its sound
 
 
@@ -59,7 +60,7 @@ def _measured_levels(levels: np.ndarray, presence: np.ndarray, estimates: np.nda
     background = float(np.median(voiceless)) if len(voiceless) else 0.0
     measured = network.relative_level(np.sqrt(np.maximum(levels**2 - background**2, 0)))
     threshold = max(3 * background, 0.1 * network.typical_level(levels), network.MIN_MAGNITUDE)
-    trust = smoothstep(scipy.ndimage.maximum_filter1d(levels, 5) / threshold - 0.7)
+    trust = smoothstep(scipy.ndimage.maximum_filter1d(levels, 5) / threshold - 0.7)  # a half, just over the threshold
     return trust * measured + (1 - trust) * np.minimum(estimates, measured)
 
 
@@ -68,7 +69,7 @@ def _opening(levels: np.ndarray) -> np.ndarray:
     openings = np.clip((levels - SHUT_LEVEL) / (OPEN_LEVEL - SHUT_LEVEL), 0, 1)
     envelope = scipy.ndimage.grey_closing(openings, SYLLABLE_FRAMES)
     dips = envelope - openings
-    return gaussian_smooth(np.maximum(envelope - 1.7 * dips * smoothstep(dips / MIN_DIP), 0), 1.1)
+    return gaussian_smooth(np.maximum(envelope - DIP_GAIN * dips * smoothstep(dips / MIN_DIP), 0), 1.1)
 
 
 def _vowel_shares(log_odds: np.ndarray, levels: np.ndarray) -> np.ndarray:

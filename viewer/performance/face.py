@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from viewer.motion.humanoid import BONE
 from viewer.music.song import Song, load_song
 from viewer.music.spectrogram import FRAME_RATE
 from viewer.music.structure import SongStructure
-from viewer.performance.emotions import Emotions, emotion_keys, parse_edits
+from viewer.performance.emotions import Emotions, parse_edits
 from viewer.performance.gaze import EyePlan
 from viewer.performance.performer import Performer
 from viewer.progress import Progress, no_progress
@@ -26,6 +27,7 @@ BLOCK_SECONDS, MARGIN_SECONDS = 6, 1.5  # the body's motion is read a block at a
 POSE_RATE = 20  # poses a second, in a block
 EFFORT_SPEEDS = (0.25, 1.5)  # metres a second of the hands, feet and head, for no effort and for full effort
 LIVE_EFFORT = 0.3  # since a live performer's motion is not known in advance
+GOLDEN_RATIO = (1 + 5**0.5) / 2
 EYE_TRAVEL = np.radians(36)  # the gaze at which an avatar's eyes are at the end of their range
 JAW_ANGLES = dict(zip(VOWELS, np.radians([24, 11, 12, 17, 20]).tolist(), strict=True))
 MIN_EE_OPENING = 0.35  # as a fraction of aa's; some avatars' ee only stretches the lips, and singing must show
@@ -71,8 +73,9 @@ def load_voice(settings: FaceSettings, song: Song, progress: Progress = no_progr
     if source.sound is None or not source.identity:  # the built-in songs have no voice
         return None
     weights = lip_sync(source.sound, settings.vocals is not None, progress)
-    delay = round(settings.vocals_offset * FRAME_RATE) if settings.vocals else 0
-    weights = np.pad(weights[max(-delay, 0) :], [(max(delay, 0), 1), (0, 0)])  # the last frame holds, so it is shut
+    delay = round(settings.vocals_offset * FRAME_RATE) if settings.vocals and settings.music else 0
+    weights = np.pad(weights[max(-delay, 0) :], [(max(delay, 0), 1), (0, 0)])
+    weights[0] = 0  # the first frame and the last hold, so both are shut
     return FaceTrack(VOWELS, FRAME_RATE, weights) if weights.any() else None
 
 
@@ -80,8 +83,10 @@ class _Block(NamedTuple):
     """A few seconds of a performer, as far as the face needs them."""
 
     eyes: EyePlan
-    samples: np.ndarray  # (_SAMPLE_OFFSETS, 14): the head's rotation matrix, the eyes' position, effort and singing
-    moves_eyes: bool  # whether the motion has a gaze of its own, in the eye bones
+    heads: np.ndarray  # (samples, 3, 3) rotation matrices, at _SAMPLE_OFFSETS from its start
+    eye_positions: np.ndarray  # (samples, 3)
+    efforts: np.ndarray  # (samples,) from 0 to 1
+    singing: np.ndarray  # (samples,) 1 during the voice, easing to 0 within a second of it
 
 
 class FaceAnimator:
@@ -97,10 +102,10 @@ class FaceAnimator:
     ) -> None:
         self._voice, self._performer, self._seed = voice, performer, (settings.seed, index)
         avatar = performer.rig.avatar if performer.rig else None
-        keys = emotion_keys(structure, parse_edits(settings.expressions))
-        self._emotions = Emotions(keys, avatar, np.random.default_rng(self._seed))
+        self._emotions = Emotions(structure, parse_edits(settings.expressions), avatar, self._seed)
+        self._duration = float(structure.ends[-1])
         self._look_gains = avatar.look_at.gains(EYE_TRAVEL).tolist() if avatar else [2 / np.pi] * 4
-        self._stagger = index * 0.618 % 1 * BLOCK_SECONDS  # so that a group's blocks are not all made in one frame
+        self._stagger = index / GOLDEN_RATIO % 1 * BLOCK_SECONDS  # so that a group's blocks are read in turn
         self._vowel_matrix = _vowel_matrix(avatar)
         self._blocks: dict[int, _Block] = {}  # only the latest, by its number
         self._live_eyes: dict[int, EyePlan] = {}  # likewise
@@ -118,12 +123,13 @@ class FaceAnimator:
         number, start = self._block_at(time)
         if number not in self._blocks:
             self._blocks = {number: self._read_block(number, start)}
-        block = self._blocks[number]
-        frame, fraction = divmod((time - start + MARGIN_SECONDS) * POSE_RATE, 1)
-        sample = (1 - fraction, fraction) @ block.samples[int(frame) : int(frame) + 2]
-        gaze = None if block.moves_eyes else block.eyes.gaze(time, sample[:9].reshape(3, 3), eye - sample[9:12])
-        effort, singing = sample[12:].tolist()
-        return self._compose(time, effort, singing, gaze, block.eyes.blink(time))
+        eyes, *curves = self._blocks[number]
+        before = int(position := (time - start + MARGIN_SECONDS) * POSE_RATE)
+        head, eye_position, effort, singing = (
+            curve[before] + (position - before) * (curve[before + 1] - curve[before]) for curve in curves
+        )
+        gaze = None if self._has_own_gaze else eyes.gaze(time, head, eye - eye_position)
+        return self._compose(time, float(effort), float(singing), gaze, eyes.blink(time))
 
     def live_face(self, time: float, clock: float, eye: np.ndarray, pose: WorldPose) -> Face:
         """The face of a live performer in `pose` (bones,). The eyes keep `clock` seconds, so they move in a pause."""
@@ -139,12 +145,16 @@ class FaceAnimator:
     def _compose(
         self, time: float, effort: float, singing: float, gaze: tuple[float, float] | None, blink: float
     ) -> Face:
-        face = self._emotions.at(time, effort, singing)
-        face["blink"] = blink * (1 - self._emotions.closure(face))
+        face = self._emotions.at(time, effort, singing, blink)
         left, up = gaze or (0, 0)
         for name, angle, gain in zip(LOOK_EXPRESSIONS, (left, -left, up, -up), self._look_gains, strict=True):
             face[name] = min(max(angle * gain, 0), 1)
         return face | dict(self.mouth(time))
+
+    @cached_property
+    def _has_own_gaze(self) -> bool:
+        """Whether the motion turns the eye bones, by a sample of the whole song."""
+        return _moves_eyes(self._performer.poses(np.linspace(0, self._duration, 32)))
 
     def _block_at(self, time: float) -> tuple[int, float]:
         """The number of the block that a time is in, and when that starts."""
@@ -172,7 +182,7 @@ class FaceAnimator:
             frames = np.clip((times * voice.fps).round().astype(int), 0, len(voice.weights) - 1)
             singing = smoothstep(_blur(voice.weights[frames].sum(axis=1) > 0.02, 1.0) / 0.15)
         eyes = EyePlan(start, start + BLOCK_SECONDS, times, heads[:, :, 2], self._random(number))
-        return _Block(eyes, np.column_stack([heads.reshape(-1, 9), eye_positions, efforts, singing]), _moves_eyes(pose))
+        return _Block(eyes, heads, eye_positions, efforts, singing)
 
 
 def _vowel_matrix(avatar: Avatar | None) -> np.ndarray:
@@ -198,7 +208,8 @@ def _blur(values: np.ndarray, reach: float) -> np.ndarray:
 
 def _moves_eyes(pose: WorldPose) -> bool:
     """Whether the eye bones are turned in the head, by more than a degree, in any of the poses."""
-    return bool((np.abs(quat.dot(pose.rotations[..., _EYE, :], pose.rotations[..., _HEAD, :])) < 0.99996).any())
+    half_cosines = np.abs(quat.dot(pose.rotations[..., _EYE, :], pose.rotations[..., _HEAD, :]))
+    return bool((half_cosines < np.cos(np.radians(1) / 2)).any())
 
 
 def with_jaws(pose: WorldPose, faces: Sequence[Face]) -> WorldPose:

@@ -21,7 +21,9 @@ def face_items(settings: FaceSettings, voice: FaceTrack | None) -> list[PanelIte
     """The controls for singing, and a button that drops the edits to the expressions."""
     items: list[PanelItem] = [Control("sing")]
     if settings.sing:
-        items += [Control("vocals"), *[Control("vocals_offset")] * (settings.vocals is not None)]
+        items.append(Control("vocals"))
+        if settings.vocals and settings.music:
+            items.append(Control("vocals_offset"))
         if voice is None and (settings.vocals or settings.music):
             items.append(Note(f"No voice is heard in {'these vocals' if settings.vocals else 'this song'}."))
     if settings.expressions:

@@ -55,7 +55,8 @@ class EyePlan:
             is_glance = last.seeks_camera and random.random() < GLANCE_CHANCE
             left, up = random.normal(0, GLANCE_SPREAD if is_glance else CONTACT_SPREAD)
             self._fixations.append(_Fixation(time, ahead(time), not is_glance, (left, up)))
-            turns += [time] * (time == turn)
+            if time == turn:
+                turns.append(time)
         self._fixations.append(_Fixation(end, ahead(end), True, (0, 0)))
         self._starts = [fixation.start for fixation in self._fixations]
         self._blinks = _plan_blinks(start, end, turns, random)
@@ -66,10 +67,8 @@ class EyePlan:
         to_camera = to_camera / (math.hypot(*to_camera) + 1e-9)
         left, up = _gaze_angles(self._fixations[index - 1], head, to_camera)
         if (fraction := 1 - (self._starts[index] - time) / SACCADE_DURATION) > 0:
-            (next_left, next_up), eased = (
-                _gaze_angles(self._fixations[index], head, to_camera),
-                float(smoothstep(fraction)),
-            )
+            next_left, next_up = _gaze_angles(self._fixations[index], head, to_camera)
+            eased = float(smoothstep(fraction))
             left, up = left + eased * (next_left - left), up + eased * (next_up - up)
         return left, up
 
