@@ -2,7 +2,7 @@
 #include "lighting.glsl"
 
 const float RIM_TINT = 0.8;                    // the share of the light's hue that a rim takes
-const float GLOSS = 0.08, BLACK_GLOSS = 0.25;  // the rim light that any colour reflects, and that black does
+const float GLOSS = 0.08, BLACK_GLOSS = 0.33;  // the rim light that any colour reflects, and that black does
 const float NEAR_BLACK = 0.06;                 // the lightness below which a colour needs more than its own rim
 
 float brightest(vec3 light) {
