@@ -21,6 +21,7 @@ from viewer.motion.humanoid import BONE, HUMANOID, LIMB_BONES, SIDES, BoneMap
 SAMPLES, MAX_TRIANGLES = 12_000, 60_000  # of the mesh's surface
 MIN_SAMPLES = 20  # of a part that gets a hull
 RIGID_PERCENTILE, SOFT_PERCENTILE = 99.5, 93  # of a part's surface inside each plane; the second counts its springs too
+HEAD_MARGIN = 0.1  # of a head's radius, which is kept clear for the fingertips beyond the last probes
 MEETING_DISTANCES = (0.1, 0.42)  # metres between the humanoid's palms, from which the avatar's keep that gap, to none
 PALM = np.array([0.07, 0, 0])  # from the humanoid's left wrist
 
@@ -128,7 +129,8 @@ class _Body:
             fractions = np.multiply(_CORES.get(bone, _TRUNK_CORE), (sign, 1, 1))
             aside, room = (high - low) * fractions, np.maximum(supports - _NORMALS @ middle, 1e-3)
             core = middle + np.abs(fractions).max() * aside / max((_NORMALS @ aside / room).max(), 1e-9)
-            distances = np.maximum(supports - _NORMALS @ core, 1e-3)
+            margin = HEAD_MARGIN * room.mean() if bone == "head" else 0.0
+            distances = np.maximum(supports - _NORMALS @ core, 1e-3) + margin
             hulls.append((self.bones[bone], core, _NORMALS / distances[:, None], 1.3 * distances.max()))
         return hulls
 
