@@ -18,8 +18,8 @@ def during(times, *spans):
     return sum((np.clip(np.minimum(times - start, end - times) / 0.2, 0, 1) for start, end in spans), 0 * times)
 
 
-def performer(place=(0, 0), jumps=(), turned=(), hidden=(), lying=(), speed=0.0, **fields):
-    """Someone who sways and bounces at `place` (x, z). The next four are the spans of time in which they do that."""
+def performer(place=(0, 0), jumps=(), turned=(), hidden=(), lying=(), bowed=(), speed=0.0, **fields):
+    """Someone who sways and bounces at `place` (x, z). The next five are the spans of time in which they do that."""
 
     def poses(times):
         rotations = np.tile(relaxed_pose(), (len(times), 1, 1))
@@ -29,6 +29,7 @@ def performer(place=(0, 0), jumps=(), turned=(), hidden=(), lying=(), speed=0.0,
             rotations[:, BONE[bone]] = quat.slerp(
                 rotations[:, BONE[bone]], quat.from_euler(np.array(angles), "YXZ"), hide
             )
+        rotations[:, BONE["head"]] = quat.about_axis(quat.X, 0.9 * during(times, *bowed))
         x = place[0] + 0.06 * np.sin(2 * np.pi * times) + speed * times
         y = HUMANOID.offsets[0, 1] - 0.02 * np.sin(4 * np.pi * times) + 0.5 * during(times, *jumps) - 0.8 * lie
         return humanoid_clip(60, rotations, np.column_stack([x, y, place[1] + 0 * times])).world_pose()

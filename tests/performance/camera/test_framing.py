@@ -121,3 +121,17 @@ def test_live_performers_are_cut_between_and_kept_in_the_picture(upright):
         heads_in_view = (np.abs(clip[..., :2]) < clip[..., 3:]).all(axis=(1, 2)).sum()
         assert heads_in_view >= (2 if size in SIZES[:2] else 1)
     assert sizes == set(SIZES)
+
+
+def test_a_live_performer_whose_back_is_turned_gets_a_full_shot_unless_the_user_chose_another():
+    planned = director().edit(CameraSettings())
+    close = next(segment.shot for segment in planned.segments if segment.shot.size == "close")
+    edited, time = planned.director.edit(CameraSettings(shots=(str(close),))), close.start
+
+    def picture_height(filmed, person, clock):
+        return 2 * filmed.live_camera(time, clock, person.poses(np.ones(1)), [HUMANOID_HEAD])[0].half_size[1]
+
+    facing, turned = performer(), performer(turned=[(0, 2)])
+    assert picture_height(planned, facing, 0) < 1
+    assert picture_height(planned, turned, 10) > 2
+    assert picture_height(edited, turned, 20) < 1

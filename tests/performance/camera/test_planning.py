@@ -5,10 +5,11 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from tests.support.filming import DURATION, SONG, director, during, performer, song_structure
+from tests.support.filming import DURATION, SONG, director, during, on_screen, performer, song_structure
 from viewer.motion.face import FaceTrack
 from viewer.music.beats import NO_BEATS, Beats
 from viewer.music.structure import steady_structure
+from viewer.performance.camera.blocking import HIPS
 from viewer.performance.camera.shots import MIN_SHOT, SIDES, SIZES, WHOLE_BODY_SIZES
 
 SEEDS = pytest.mark.parametrize("seed", range(3))
@@ -56,8 +57,21 @@ def test_big_moves_are_shown_whole_and_floor_work_from_above(seed):
     assert {shot.angle for shot in plan if shot.start < 59 < shot.end} == {"high"}
 
 
+def test_a_brisk_walk_has_medium_shots_and_a_run_has_none():
+    walk, run = (director(performer(speed=speed)).plan for speed in (1.3, 3))
+    assert sum(shot.end - shot.start for shot in walk if shot.size == "medium") > 0.2 * DURATION
+    assert {shot.size for shot in run} <= set(WHOLE_BODY_SIZES)
+
+
+def test_a_full_shot_of_a_soloist_in_a_row_cuts_no_neighbour_in_half():
+    row = director(*(performer((x, 0)) for x in (0, -2.1, 2.1)), featured=lambda time: 0)
+    shot = row.planner.best_shot(20, 24, "full")
+    hips = row.overview.at(np.array([22.0])).centres[0, :, HIPS]
+    assert (np.abs(np.abs(on_screen(row.path(shot, False).camera(22), hips)[:, 0]) - 1) > 0.12).all()
+
+
 @SEEDS
-@pytest.mark.parametrize("fault", ["turned", "hidden"])
+@pytest.mark.parametrize("fault", ["turned", "hidden", "bowed"])
 def test_close_shots_wait_for_a_face_that_can_be_seen(seed, fault):
     plan = director(performer(**{fault: [(0, 45)]}), seed=seed).plan
     closes = [shot for shot in plan if shot.size == "close"]
@@ -84,6 +98,12 @@ def test_a_group_gets_singles_on_those_who_can_be_seen_and_on_its_soloist(seed):
 
     plan = director(performer((0, -1.2)), performer(), performer((3, 0)), seed=seed).plan
     assert not any(shot.subject == 0 and shot.side == "front" for shot in plan)
+
+
+@SEEDS
+def test_everyone_in_a_row_gets_a_single(seed):
+    plan = director(*(performer((x, 0)) for x in (0, -2, 2, -4, 4)), seed=seed).plan
+    assert {shot.subject for shot in plan} == {None, *range(5)}
 
 
 def test_there_is_no_cut_in_a_short_gap_in_the_beats():

@@ -24,9 +24,10 @@ LOUDNESS_COSTS = {WIDE: 0.0, FULL: -0.1, MEDIUM: 0.0, CLOSE: 0.2}  # for the ene
 SINGING_GAINS = {WIDE: 0.0, FULL: 0.0, MEDIUM: 0.12, CLOSE: 0.7}  # over a moment with no voice
 USUAL_ENERGY, MIN_VOWEL = 0.6, 0.15
 SOLOIST_GAIN, GROUP_IN_SOLO_COST, OTHER_IN_SOLO_COST = 0.3, 0.15, 1.0
+GROUP_SIDE_GAIN = 5  # for a side's cost, since a formation reads only from near the front
 TWO_SHOT_GAIN, TWO_SHOT_GAP = 0.1, 0.7  # for a medium shot of a pair, who are up to so many statures apart
 MAX_HIDDEN = 0.3  # the `occlusion` under which a performer may have a single
-MAX_SINGLES = 3  # in a passage, the performers who may have a shot to themselves, besides its soloists
+MAX_SINGLES = 4  # in a passage, the performers who may have a shot to themselves, besides its soloists
 
 Featured = Callable[[float], int | None]
 """Gives the soloist at a song time, if there is one."""
@@ -86,7 +87,7 @@ class Performance:
 
         soloists = self._soloists(times)
         has_solo = (soloists >= 0)[:, None]
-        group_costs = GROUP_IN_SOLO_COST * has_solo + 3 * SIDE_COSTS  # a formation reads only from near the front
+        group_costs = GROUP_IN_SOLO_COST * has_solo + GROUP_SIDE_GAIN * SIDE_COSTS
         costs: _Costs = {(size, None): of_all[size] + group_costs for size in WHOLE_BODY_SIZES}
         if self.performers == 2:  # a two-shot, while they are together
             gaps = np.ptp(everyone.centres[:, :, HIPS], axis=1).sum(axis=1) / everyone.statures.max()
@@ -95,7 +96,9 @@ class Performance:
         for single in dict.fromkeys([*soloists[soloists >= 0].tolist(), *_singles(everyone, turn)]):
             solo_costs = has_solo * np.where(soloists == single, -SOLOIST_GAIN, OTHER_IN_SOLO_COST)[:, None]
             of_one = shot_costs(self.blocking(single, times), everyone)
-            costs |= {(size, single): of_one[size] + solo_costs for size in (FULL, MEDIUM, CLOSE)}
+            # A full shot of one shows parts of the others too, which only a solo is worth.
+            sizes = (FULL, MEDIUM, CLOSE) if single in soloists else (MEDIUM, CLOSE)
+            costs |= {(size, single): of_one[size] + solo_costs for size in sizes}
         return costs
 
     def _soloists(self, times: np.ndarray) -> np.ndarray:

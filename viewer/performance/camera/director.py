@@ -161,10 +161,11 @@ class Film:
         """
         time %= self.director.duration
         blocking = Blocking.from_pose(np.zeros(1), WorldPose(pose.rotations[None], pose.positions[None]), heads)
-        if self.track or (shot := self._shot_at(time)).keys:
+        if self.track or (segment := self.segments[self.index_at(time)]).shot.keys:
             camera = self.camera(time, upright)
         else:
-            camera, blocking = self.director.live_operator.frame(shot, time, clock, blocking, upright)
+            operator, is_planned = self.director.live_operator, segment.edit is None
+            camera, blocking = operator.frame(segment.shot, time, clock, blocking, upright, may_widen=is_planned)
         return camera, focus_on_faces(camera, blocking, picture_aspect(upright))
 
     def _shot_at(self, time: float) -> Shot:

@@ -32,14 +32,14 @@ SAFE_WIDTH = 0.92  # the fraction of the picture's width that the subject may fi
 MIN_GROUP_BODY = (0.27, 0.22)  # picture heights, wide and upright; a full shot crops a group's sides to keep to this
 MAX_UNCROPPED_GROUP = 3
 LOW_FULL_ZOOM, LOW_FULL_ROOM_BELOW = 1.08, 0.05  # of a low full shot
-WIDE_SURROUND = (0.45, 0.18)  # what a wide shot of one performer adds to the picture's height, wide and upright
+WIDE_SURROUND = (0.33, 0.18)  # what a wide shot of one performer adds to the picture's height, wide and upright
 CROUCH_HEADROOM = 0.72  # statures above the floor that a whole-body shot always holds
 CLOSE_CROP, WAIST_CROP, THIGH_CROPS = 0.28, 0.43, (0.5, 0.68)  # statures below the top of the head
 CLOSE_CROP_HEADS, WAIST_CROP_HEADS = 2.25, 3.1  # and at least so many of the head's radii
 GROUP_ROOM_BELOW = 0.26  # a wide formation stands low in the picture, under the set
 MAX_LEAD_ROOM = 0.26  # of the picture's half width
 # The blur of the distance, against the number of picture heights that the subject's stature fills.
-BLUR_SIZES, BLURS = (0.5, 0.8, 1.45, 2.7), (0, 0.002, 0.007, 0.015)
+BLUR_SIZES, BLURS = (0.56, 0.8, 1.45, 2.7), (0, 0.002, 0.007, 0.015)
 
 LEFT, RIGHT, BOTTOM, TOP = range(4)  # the columns of bounds, each in metres outwards from the anchor
 _BUST = [HEAD, CHEST, *SHOULDERS]

@@ -19,19 +19,22 @@ from viewer.performance.camera.shots import CLOSE, FULL, MEDIUM, MIN_SHOT, SIDES
 
 SHOT_LENGTHS, SHOT_ENERGIES = (5.8, 2.7), (0.25, 0.95)  # the ideal seconds in quiet music and in loud
 LENGTH_FACTORS = {WIDE: 1.1, FULL: 1.1, MEDIUM: 0.95, CLOSE: 0.8}
-BOOKEND_LENGTH, MAX_SHOT = 5.5, 14.0  # seconds: the ideal for the first shot and the last, and the limit for any
+OPENING_LENGTH, ENDING_LENGTH = 3.4, 5.5  # the ideal seconds for the first shot and the last
+MAX_SHOT = 14.0  # seconds
 MIN_ESTABLISHED = 15.0  # seconds; a shorter film opens and closes on a full shot, and not a wide one
 LENGTH_WEIGHT, FORBIDDEN = 2.2, 1000.0
 NOISE, NOISE_PERIOD = 0.08, 4.0  # of the random costs that make each seed's film its own: their deviation, and seconds
 ECHO_SIZE_GAIN, ECHO_SETUP_GAIN, ECHO_CUT_GAIN = 0.22, 0.1, 0.5
 
-# For each kind of shot: the four sizes, and then a full shot of one performer in a group.
-SOLO_SHARES, GROUP_SHARES = np.array([0.15, 0.37, 0.32, 0.16, 0]), np.array([0.14, 0.29, 0.31, 0.15, 0.11])
+# For each kind of shot: the four sizes, and then a full shot of a group's soloist.
+SOLO_SHARES, GROUP_SHARES = np.array([0.15, 0.37, 0.32, 0.16, 0]), np.array([0.14, 0.35, 0.34, 0.15, 0.02])
 FIRST_PRICES = np.array([0.1, 0.05, -0.15, -0.35, 0.05])
 MIN_PRICES, MAX_PRICE = np.array([-0.3, -0.3, -0.6, -1.1, -0.3]), 0.3  # no share is worth a worse fault than these
 RUNNING_GAIN, PASS_GAIN = 0.03, 1.0  # a price's rise for each second over its share so far, and for the whole share
 OPENING_DEBTS = np.array([0, 0, 0, 6, 0])  # seconds, so that the film shows a face early
-TURN_GAIN = 0.015  # the rise in a performer's price for each second more than the others that they have had alone
+TURN_GAIN = 0.025  # the rise in a performer's price for each second more than the others that they have had alone
+LEAD_SHARE = 1.6  # of the time alone, over anyone else's
+TURN_BONUS, TURN_LENGTH = 0.25, 4.5  # for a single of the performer whose turn it is, and the seconds of a turn
 SHARE_TOLERANCE, MAX_PASSES, MAX_PLANNED_BEATS = 0.04, 8, 8000  # the last is over all the passes
 
 # For each size, the odds of each angle in quiet music and in loud, and of each move.
@@ -111,10 +114,9 @@ class Planner:
         for passage, coverage in zip(rhythm.passages, coverages, strict=True):
             (first, last, chorus), setups = passage, coverage.setups
             kind_prices = np.clip(prices + RUNNING_GAIN * (excess - OPENING_DEBTS), MIN_PRICES, MAX_PRICE)
-            subject_prices = np.minimum(TURN_GAIN * (seconds_alone - seconds_alone.mean()), MAX_PRICE)
             costs = coverage.costs + self._noise(passage, len(setups))
             costs += [kind_prices[_kind(setup)] for setup in setups]
-            costs += [0 if setup.subject is None else subject_prices[setup.subject] for setup in setups]
+            costs += _subject_prices(setups, rhythm.times[first:last], seconds_alone)
             cut_costs, originals = rhythm.cut_costs[first : last + 1].copy(), choruses.get(chorus, {})
             for offset, (start, end, setup, _) in originals.items():
                 gains = [ECHO_SIZE_GAIN * (it.size == setup.size) + ECHO_SETUP_GAIN * (it == setup) for it in setups]
@@ -130,7 +132,7 @@ class Planner:
                 length = rhythm.times[pick.last] - rhythm.times[pick.first]
                 excess += length * (np.eye(len(shares))[_kind(pick.setup)] - shares)
                 if pick.setup.subject is not None:
-                    seconds_alone[pick.setup.subject] += length
+                    seconds_alone[pick.setup.subject] += length / (1 if pick.setup.subject else LEAD_SHARE)
         return picks, excess
 
     def _noise(self, passage: Passage, setups: int) -> np.ndarray:
@@ -160,9 +162,9 @@ class Planner:
             lengths = times[end] - times[begin:end]
             ideals = np.interp((loudness[end] - loudness[begin:end]) / lengths, SHOT_ENERGIES, SHOT_LENGTHS)
             if is_last and end == count:
-                ideals[:] = BOOKEND_LENGTH
+                ideals[:] = ENDING_LENGTH
             elif previous is None and begin == 0:
-                ideals[0] = BOOKEND_LENGTH
+                ideals[0] = OPENING_LENGTH
             candidates = LENGTH_WEIGHT * (np.log(lengths / ideals)[:, None] - log_factors) ** 2
             candidates += openings[begin:end] - totals[begin:end] + FORBIDDEN * (lengths < MIN_SHOT)[:, None]
             starts[end], closings = begin + candidates.argmin(axis=0), candidates.min(axis=0) + totals[end]
@@ -192,7 +194,7 @@ class Planner:
             + 0.25 * (step == 3)  # between wide and close
             + 0.25 * (turn > 90)  # from one far side to the other
             + (turn == 0) * (0.1 + 0.35 * (step == 1))  # along the line of sight, which is worst for a small step
-            + 0.1 * (is_same_subject & (subject >= 0))  # two singles of one performer
+            + 0.2 * (is_same_subject & (subject >= 0))  # two singles of one performer
         )
 
     def _entry_costs(self, first: int, previous: Setup, setups: Sequence[Setup]) -> np.ndarray:
@@ -207,6 +209,17 @@ class Planner:
         size, yaw, subject = _as_numbers(setups)
         wanted = SIZES.index(WIDE if self.performance.rhythm.times[-1] >= MIN_ESTABLISHED else FULL)
         return FORBIDDEN * ((size != wanted) | (subject >= 0) | (np.abs(yaw) > 30)) + 0.3 * (yaw != 0)
+
+
+def _subject_prices(setups: Sequence[Setup], times: np.ndarray, seconds_alone: np.ndarray) -> np.ndarray:
+    """The prices (times, setups) that share a passage's singles out. Those who have had least get the first turns."""
+    subjects = _as_numbers(setups)[2]
+    if not (queue := sorted(set(subjects.tolist()) - {-1}, key=lambda subject: (seconds_alone[subject], subject))):
+        return np.zeros((len(times), len(setups)))
+    prices = np.minimum(TURN_GAIN * (seconds_alone - seconds_alone.mean()), MAX_PRICE)
+    turns = np.maximum((times - times[0]) // TURN_LENGTH - 1, 0)  # a passage tends to open on everyone
+    in_turn = np.take(queue, turns.astype(int), mode="wrap")
+    return (prices[subjects] + TURN_BONUS * (subjects != in_turn[:, None]) - TURN_BONUS / 2) * (subjects >= 0)
 
 
 def _with_angles_and_moves(

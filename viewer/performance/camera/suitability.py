@@ -13,6 +13,9 @@ YAWS = np.radians([*SIDES.values()])
 BACKS = np.column_stack([np.sin(YAWS), 0 * YAWS, np.cos(YAWS)])  # (sides, 3) from the subject towards the camera
 RIGHTS = np.column_stack([np.cos(YAWS), 0 * YAWS, -np.sin(YAWS)])
 BIG_MOVE_MARGIN = 0.35  # seconds before and after a big move that belong to it
+WALK_SPEEDS, RUN_SPEEDS = (0.3, 0.9), (0.8, 1.25)  # statures a second, over which a walk and a run set in
+BOW_ANGLES = (30, 50)  # degrees below level, over which a face turns into the top of a head
+FULL_SHOT_DISTANCE, FULL_SHOT_HALF_WIDTH = 2.4, 1.25  # statures, in a wide picture
 # For each size, in statures: how far off the camera is at most, and how far to the side someone is out of the way.
 CLEARANCES = {FULL: (3.0, 0.8), MEDIUM: (2.2, 0.62), CLOSE: (1.5, 0.48)}
 
@@ -30,6 +33,9 @@ def shot_costs(subject: Blocking, everyone: Blocking | None = None) -> dict[str,
     unsteadiness = np.minimum(sway / 0.07, 2).mean(axis=1)[:, None] ** 2
     hands_up = _ramp((subject.centres[:, :, HANDS, 1].max(axis=2) - heads[..., 1]) / statures, 0.03, 0.15)
     face_faults = 1.2 * _ramp(angles, 30, 85).mean(axis=1) + 1.5 * _hands_over_face(subject)
+    bowed = _ramp(-np.degrees(np.arcsin(subject.faces[..., 1].clip(-1, 1))), *BOW_ANGLES).mean(axis=1)[:, None]
+    face_faults += 2.5 * bowed
+    walking = _ramp(_travel_speeds(subject), *WALK_SPEEDS).mean(axis=1)[:, None]  # which only a close shot minds
     # A take that has ended holds its last pose. That is still, but no moment to go close for.
     is_frozen = (point_speeds(subject.centres, subject.rate).max(axis=(1, 2)) < 1e-4)[:, None]
     unsteadiness += 2 * is_frozen
@@ -37,10 +43,11 @@ def shot_costs(subject: Blocking, everyone: Blocking | None = None) -> dict[str,
         WIDE: 0.05 * turned_away,
         FULL: 0.15 * turned_away - 0.1 * big_moves,
         MEDIUM: 2.5 * big_moves + 1.2 * turned_away + 0.1 * unsteadiness + 0.2 * hands_up.mean(axis=1)[:, None],
-        CLOSE: 5 * big_moves + 3 * turned_away + 0.3 * unsteadiness + face_faults,
+        CLOSE: 5 * big_moves + 3 * turned_away + 0.3 * unsteadiness + walking + face_faults,
     }
     if everyone is not None:
         costs |= {size: costs[size] + 2.5 * occlusion(subject, everyone, size) for size in CLEARANCES}
+        costs[FULL] += 0.6 * _halved_neighbours(subject, everyone)
     return costs
 
 
@@ -67,9 +74,22 @@ def _big_moves(blocking: Blocking) -> np.ndarray:
     jumps, kicks = _ramp(feet.min(axis=2), 0.1, 0.18), _ramp(feet.max(axis=2), 0.38, 0.6)
     headings = np.unwrap(np.angle(to_ground(centres[:, :, THIGHS[0]] - centres[:, :, THIGHS[1]])), axis=0)
     turns = _ramp(point_speeds(gaussian_smooth(headings, 0.3 * rate)[..., None], rate), 1.8, 3.2)
-    runs = _ramp(point_speeds(gaussian_smooth(centres[:, :, HIPS], 0.4 * rate), rate) / legs, 0.9, 1.8)
+    runs = _ramp(_travel_speeds(blocking), *RUN_SPEEDS)
     moves = np.max([jumps, kicks, turns, runs, floor_work(blocking)], axis=0)
     return scipy.ndimage.maximum_filter1d(moves, 2 * round(BIG_MOVE_MARGIN * rate) + 1, axis=0)
+
+
+def _travel_speeds(blocking: Blocking) -> np.ndarray:
+    """The statures a second (samples, performers) at which each travels, without the sway of the dance."""
+    paths = gaussian_smooth(blocking.centres[:, :, HIPS], 0.4 * blocking.rate)
+    return point_speeds(paths, blocking.rate) / blocking.statures
+
+
+def _halved_neighbours(subject: Blocking, everyone: Blocking) -> np.ndarray:
+    """How much (samples, sides), from 0 to 1, the edge of a full shot of one performer cuts through another."""
+    offsets = (everyone.centres[:, :, HIPS] - subject.centres[:, :, HIPS]) / subject.statures[0]
+    half_widths = FULL_SHOT_HALF_WIDTH * (1 - offsets @ BACKS.T / FULL_SHOT_DISTANCE)
+    return _ramp(np.abs(np.abs(offsets @ RIGHTS.T) - half_widths), 0.35, 0.15).max(axis=1)
 
 
 def _hands_over_face(blocking: Blocking) -> np.ndarray:
