@@ -1,35 +1,40 @@
 """Draws the split view, in which three dancers show one dance unwarped, aligned and accented."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from scenes.dancer.dance import Dance
 from scenes.dancer.phrases import phrase_at
 from scenes.dancer.settings import DancerSettings
+from viewer.avatar.scene import fit_to_height
 from viewer.kit.figures import figure_shadows
 from viewer.math import quaternions as quat
 from viewer.math.filters import smoothstep
 from viewer.motion.clip import Clip
+from viewer.performance.appearance import plain_figure_models
 from viewer.performance.scene import PerformanceScene
+from viewer.scene.camera import Camera
 from viewer.scene.frame import Disc, Frame, Label, Shape
 
-SPLIT_SPACING = 2.2  # metres
-SPLIT_OFFSETS = np.outer([-1, 0, 1], (SPLIT_SPACING, 0, 0))
+SPLIT_SPACING, UPRIGHT_SPLIT_SPACING = 2.2, 1.5  # metres
+SIDE_ROOM = 0.6  # of a spacing, that the view has beyond the outer dancers
+FOLLOW_OFFSETS = np.linspace(-2, 2, 25)  # seconds about the present, over which the camera averages the dance's travel
 SPLIT_NAMES = ("Unwarped", "Aligned", "Accented")
 CATCH_UP_DURATION = 0.4  # seconds in which the unwarped dancer rejoins the others at each phrase
 
 
 def split_frame(scene: PerformanceScene[DancerSettings], dance: Dance, time: float, upright: bool, wait: bool) -> Frame:
-    """The three dancers on the scene's stage, in its steady shot made wide enough for them."""
-    camera = scene.camera_at(time, upright)
-    camera = replace(camera, half_size=(SPLIT_SPACING + 1.3, camera.half_size[1]), yaw=0)
+    """The three dancers on the scene's stage, in one shot that follows their travel."""
+    spacing, rig = UPRIGHT_SPLIT_SPACING if upright else SPLIT_SPACING, scene.avatar_rig
+    offsets = np.outer([-1, 0, 1], (spacing, 0, 0))
+    x, _, z = dance.motion.at(time + FOLLOW_OFFSETS).translations[:, 0].mean(axis=0).tolist()
+    camera = Camera((x, 0.9, z), half_size=((1 + SIDE_ROOM) * spacing, 1.4), pitch=0.1)
+    camera = scene.inside_stage(fit_to_height(camera, rig.relative_height if rig else 1), upright)
     poses = _split_poses(dance, time, scene.settings.accent)
-    poses.translations[:, 0] += SPLIT_OFFSETS
+    poses.translations[:, 0] += offsets
     pose = poses.world_pose()
-    avatars = scene.avatar_model("split", scene.cast.performers[0].poses, time, pose)
-    models = [avatars] if avatars else scene.figure_models(pose, np.ones((3, 4)))
-    labels = _split_labels(dance, time, np.multiply(camera.target, (1, 0, 1)))
+    avatars = scene.avatar_model("split", scene.roles()[0].world_poses, time, pose)
+    models = [avatars] if avatars else plain_figure_models(scene.settings, pose, np.ones((3, 4)))
+    labels = _split_labels(dance, time, np.add(offsets, (x, 0, z)))
     stage = scene.stage_frame(time, camera, pose.positions[:, 0], wait)
     return scene.with_things(stage, [*models, figure_shadows(pose), *labels])
 
@@ -45,9 +50,9 @@ def _split_poses(dance: Dance, time: float, accent: float) -> Clip:
     return poses.frames(slice(3))
 
 
-def _split_labels(dance: Dance, time: float, centre: np.ndarray) -> list[Shape]:
-    """The name of each dancer, and a lamp that blinks on the counts."""
-    named = zip(SPLIT_NAMES, centre + SPLIT_OFFSETS, strict=True)
+def _split_labels(dance: Dance, time: float, places: np.ndarray) -> list[Shape]:
+    """The name of each dancer, below its place on the floor, and a lamp that blinks on the counts."""
+    named = zip(SPLIT_NAMES, places, strict=True)
     labels = [Label(name, position, 22, (1, 1, 1, 0.9), (0.5, 0), (0, 54), "bold") for name, position in named]
     phase = float(np.interp(time, dance.warp.times, np.arange(len(dance.warp.times)))) % 1
     return [*labels, Disc((0.5, 0.08), 9, (1, 1, 1, max(1 - 3 * phase, 0.12)))]

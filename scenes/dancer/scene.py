@@ -25,7 +25,7 @@ from viewer.progress import Progress
 from viewer.scene.actors import Actor
 from viewer.scene.events import Event, KeyPress, LiveInput
 from viewer.scene.frame import Frame
-from viewer.scene.panel import Lane, Section
+from viewer.scene.panel import Lane, Note, Section
 
 TOUR_STAGES = [name for name in get_args(StageName) if name != "studio"]
 
@@ -85,8 +85,10 @@ class Dancer(PerformanceScene[DancerSettings]):
 
     @classmethod
     def tour_settings(cls, seed: int) -> DancerSettings:
-        casts: list[tuple[Figure, ...]] = [("skeleton",), PEOPLE[:3], (PEOPLE[seed % len(PEOPLE)],), PEOPLE]
-        return DancerSettings(seed=seed, figure=casts[seed % 4], stage_name=TOUR_STAGES[seed % len(TOUR_STAGES)])
+        soloist = PEOPLE[seed // len(TOUR_STAGES) % len(PEOPLE)]  # so that nobody is always on the same stage
+        casts: list[tuple[Figure, ...]] = [("skeleton",), PEOPLE[:3], (soloist,), PEOPLE]
+        figure, stage = casts[seed % len(casts)], TOUR_STAGES[seed % len(TOUR_STAGES)]
+        return DancerSettings(seed=seed, figure=figure, stage_name=stage)
 
     def __init__(self, settings: DancerSettings, song: Song, built: Dance) -> None:
         super().__init__(settings, song, built)
@@ -97,7 +99,17 @@ class Dancer(PerformanceScene[DancerSettings]):
         return [Actor("Dancer", partial(self.dance.at, accent=self.settings.accent))]
 
     def film_settings(self) -> DancerSettings:
-        return replace(self.settings, cuts=False) if self.settings.split or self.settings.follow else self.settings
+        return replace(self.settings, cuts=False) if self._is_steady else self.settings
+
+    def camera_section(self, section: Section) -> Section:
+        if self._is_steady and not self.film.track:
+            return replace(section, items=[Note("The split view and a followed video keep one steady shot.")])
+        return section
+
+    @property
+    def _is_steady(self) -> bool:
+        """Whether the view is one that compares dancers, which cuts would hinder."""
+        return self.settings.split or self.settings.follow is not None
 
     @cached_property
     def stage_area(self) -> StageArea:

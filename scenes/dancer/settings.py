@@ -73,6 +73,10 @@ class DancerSettings(SendingSettings, PerformanceSettings):
     def default_figure(self) -> Figure:
         return "skeleton"
 
+    @classmethod
+    def picture_settings(cls) -> set[str]:
+        return super().picture_settings() | {"split", "send"}
+
     def with_file(self, name: str, file: Path | None) -> Self:
         """A new video brings its own sound, so it clears all that was set for the song. Removing one keeps `music`."""
         if name != "follow" or file == self.follow:

@@ -6,9 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from scenes.player.actors import PlacedActor
-from scenes.player.settings import PlayerSettings
 from viewer.avatar.scene import HumanoidScene
-from viewer.kit.figures import bone_mesh, bone_transforms, figure_shadows, joint_mesh, mannequin, skinning_matrices
+from viewer.kit.figures import bone_mesh, bone_transforms, joint_mesh, mannequin, skinning_matrices
 from viewer.kit.mocap import TakeTiming
 from viewer.kit.stages import contact_shadows
 from viewer.math import quaternions as quat
@@ -36,14 +35,9 @@ MAX_TITLE_LENGTH = 32  # characters
 MARGIN = 28  # points between the readout and the picture's edge
 
 
-def draw_actor(scene: HumanoidScene, actor: PlacedActor, time: float) -> list[Model]:
-    """An actor and its shadows: as the avatar, the mannequin, balls for markers, or else the file's own bones."""
-    as_skeleton, key = scene.settings.skeleton, (actor.clip, *actor.offset)
-    size, tint, face = actor.framing.size, np.array(actor.tint), actor.face and actor.face(time)
-    if actor.humanoid and not as_skeleton:
-        pose, scale = actor.humanoid_pose(np.array([time])), actor.humanoid.scale
-        avatar = scene.avatar_model(key, actor.humanoid_pose, time, pose, scale, face)
-        return [avatar or _instances(mannequin(), skinning_matrices(pose, scale), tint), figure_shadows(pose, scale)]
+def draw_own_joints(scene: HumanoidScene, actor: PlacedActor, time: float) -> list[Model]:
+    """An actor who is not in the cast, and its shadows: as balls for markers, a creature's avatar, or else bones."""
+    size, tint = actor.framing.size, np.array(actor.tint)
     pose = actor.pose(time)
     if actor.is_markers:
         positions = pose.positions[actor.is_visible(time)]
@@ -52,7 +46,8 @@ def draw_actor(scene: HumanoidScene, actor: PlacedActor, time: float) -> list[Mo
         return [balls, contact_shadows(positions, np.full(len(positions), 0.03 * size))]
     lowest = pose.positions[pose.positions[:, 1].argsort()[:4]]
     shadows = contact_shadows(lowest, np.full(len(lowest), 0.05 * size))
-    if not as_skeleton and (rig := scene.direct_rig(actor.clip.skeleton)):
+    if not scene.settings.skeleton and (rig := scene.direct_rig(actor.clip.skeleton)):
+        key, face = (actor.clip, *actor.offset), actor.face(time) if actor.face else None
         avatar = scene.avatar_model(key, actor.pose, time, actor.pose([time]), 1, face, rig)
         return [avatar, shadows] if avatar else [shadows]
     bones, joints = bone_transforms(actor.clip.skeleton, pose, size)
@@ -142,17 +137,11 @@ def timecode(frame: int, fps: float) -> str:
     return f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}:{frames:0{3 if fps > 100 else 2}}"
 
 
-def clean_view(frame: Frame, settings: PlayerSettings) -> Frame:
-    """The frame's figures alone, before the background's file or else one colour.
-
-    That colour is for keying, in which a coloured rim light would show as a fringe.
-    """
-    if settings.background:
-        return replace(frame, ribbons=(), overlay=())
+def keyed_frame(frame: Frame, colour: SRGBA) -> Frame:
+    """The frame's figures alone, before a colour for keying. A coloured rim light would show as a fringe there."""
     assert frame.lighting is not None
     lighting = replace(frame.lighting, rim=replace(frame.lighting.rim, colour=NEUTRAL_RIM))
     figures = [model for model in frame.models if model.casts_shadow and not (model.translucent or model.scenery)]
-    colour = settings.key_colour()
     return Frame(frame.camera, lighting, figures, backdrop=colour, exact_backdrop=True, bloom=0, time=frame.time)
 
 

@@ -28,7 +28,7 @@ def export_actors(scene: PerformanceScene, placed: Sequence[PlacedActor], select
     Those of the cast come first, so that each has the index that it has there. A group is exported as it is staged.
     """
     if scene.cast.group:
-        lead, *chorus = (scene.as_performer(actor, index) for index, actor in enumerate(scene.cast.actors))
+        lead, *chorus = (scene.appearance.dress(actor, index) for index, actor in enumerate(scene.cast.actors))
         return [replace(lead, source_clip=partial(_source_clip, placed[0])), *chorus]
     cast: list[Actor] = []
     others, points = [], partial(_file_points, placed)
@@ -39,7 +39,7 @@ def export_actors(scene: PerformanceScene, placed: Sequence[PlacedActor], select
         actor = replace(actor, is_lead=it.take_index == selected, source_clip=partial(_source_clip, it))
         on_own_joints = replace(actor, poses=partial(_own_poses, it))
         if it.humanoid and scene.cast.actors:
-            cast.append(scene.as_performer(replace(actor, tint=it.tint, scale=it.humanoid.scale), len(cast)))
+            cast.append(scene.appearance.dress(replace(actor, tint=it.tint, scale=it.humanoid.scale), len(cast)))
         elif not scene.settings.skeleton and len(placed) == 1 and (rig := scene.direct_rig(it.clip.skeleton)):
             others.append(rig.retarget_actor(on_own_joints))
         else:

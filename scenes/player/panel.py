@@ -90,7 +90,7 @@ def streaming_section(settings: PlayerSettings) -> Section:
     """The controls for the clean view and for sending VMC."""
     has_shot = settings.clean or settings.live != "off"
     colour = "background_colour" if settings.background_colour else "clean_colour"
-    names = ["clean", *[colour] * settings.clean, *["shot"] * has_shot, "send"]
+    names = ["clean", *[colour] * settings.is_keyed(), *["shot"] * has_shot, "send"]
     return Section("Streaming", [Control(name) for name in names], tab="Live")
 
 

@@ -14,6 +14,7 @@ from scenes.player.camera import fixed_camera, follow_camera
 from scenes.player.export import export_actors
 from scenes.player.live import LIVE_AREA, LiveView
 from scenes.player.settings import MAX_TAKES, PlayerSettings
+from viewer.avatar.rig import AvatarRig
 from viewer.avatar.scene import fit_to_height
 from viewer.errors import UserError
 from viewer.kit.stages import studio_lighting, studio_scenery
@@ -100,6 +101,12 @@ class Player(PerformanceScene[PlayerSettings]):
             if it.humanoid
         ]
 
+    def rig_for(self, actor: int) -> AvatarRig | None:
+        """The avatars are dealt round the people, but for any that a creature's take wears."""
+        worn = [rig.avatar for rig in self._creature_rigs]
+        rigs = [rig for rig in self.avatar_rigs if rig.avatar not in worn]
+        return rigs[actor % len(rigs)] if rigs else None
+
     @property
     def is_directed(self) -> bool:
         """The director films only people: live ones, or takes of which every actor is one."""
@@ -114,7 +121,9 @@ class Player(PerformanceScene[PlayerSettings]):
     @property
     def placement(self) -> tuple[Vector, float]:
         lead = next((actor for actor in self.placed_actors if actor.take_index == self.selected), None)
-        return (as_vector(lead.offset), lead.turn) if lead and not self.cast.group else super().placement
+        if lead is None or self.is_live or self.cast.group:
+            return super().placement
+        return as_vector(lead.offset), lead.turn
 
     @cached_property
     def stage_area(self) -> StageArea:
@@ -136,7 +145,7 @@ class Player(PerformanceScene[PlayerSettings]):
             frame = self._live_view.frame(time, live_input, wait)
         else:
             frame = self._takes_frame(time, live_input.upright, wait)
-        return drawing.clean_view(frame, self.settings) if self.settings.clean else frame
+        return drawing.keyed_frame(frame, self.settings.key_colour()) if self.settings.is_keyed() else frame
 
     def step_frames(self, time: float, frames: int) -> float:
         """Steps by the selected take's own frames, and lands exactly on one."""
@@ -183,6 +192,11 @@ class Player(PerformanceScene[PlayerSettings]):
                 return replace(settings, take=(index + 1) % len(self.takes) + 1)
         return settings
 
+    def panel(self, time: float) -> list[Section]:
+        """While it is live the motion comes first, and so is open: it says what to type into the sender."""
+        character, motion, *others = super().panel(time)
+        return [motion, character, *others] if self.is_live else [character, motion, *others]
+
     def motion_sections(self, time: float) -> list[Section]:
         return self.sections
 
@@ -192,13 +206,14 @@ class Player(PerformanceScene[PlayerSettings]):
         is_animated = bool(self.avatar_rig and self.avatar_rig.avatar.is_animated)
         timings = self.timing, self._shown[1]
         takes = panel.takes_section(settings, self.takes, index, *timings, is_animated, self.song.duration)
+        live_tab = [Section("Live mocap", [LiveControls()], tab="Live"), panel.streaming_section(settings)]
         if self.is_live:
-            return [panel.live_motion_section(settings, takes), panel.streaming_section(settings)]
+            return [panel.live_motion_section(settings, takes), *live_tab]
         plot = panel.joint_plot(*self._picked, settings.plot) if self._picked else None
         sections = [takes, panel.joint_section(self.take, plot), panel.view_section(settings)]
         if settings.motion:
             sections.append(panel.file_section(settings, self.takes[index], index))
-        return [*sections, Section("Live mocap", [LiveControls()], tab="Live"), panel.streaming_section(settings)]
+        return [*sections, *live_tab]
 
     def camera_section(self, section: Section) -> Section:
         return panel.camera_section(self.settings, section, self.is_directed)
@@ -216,26 +231,33 @@ class Player(PerformanceScene[PlayerSettings]):
         return None
 
     @cached_property
+    def _creature_rigs(self) -> list[AvatarRig]:
+        """The rigs of the avatars that takes move directly, since they are no humanoids."""
+        creatures = (actor for actor in self.placed_actors if not (actor.humanoid or self.settings.skeleton))
+        return [rig for creature in creatures if (rig := self.direct_rig(creature.clip.skeleton))]
+
+    @cached_property
     def _relative_height(self) -> float:
         """The height of the tallest avatar that is drawn, over that of the skeleton which it is fitted to."""
-        creatures = (actor for actor in self.placed_actors if not (actor.humanoid or self.settings.skeleton))
-        rigs = [*(each.rig for each in self.cast.performers), *(self.direct_rig(it.clip.skeleton) for it in creatures)]
+        rigs = [*(performer.rig for performer in self.cast.performers), *self._creature_rigs]
         return max((rig.relative_height for rig in rigs if rig), default=1.0)
 
     def _takes_frame(self, time: float, upright: bool, wait: bool) -> Frame:
         """The recorded takes, with whatever aids are switched on."""
         camera, pose = self.camera_at(time, upright), self.cast.pose_at(time)
         boxes = np.array([actor.box(time) for actor in self.placed_actors])
-        models = self.performer_models(time, pose, camera.eye(picture_aspect(upright))) if self._people else []
+        models = self.appearance.models(time, pose, camera.eye(picture_aspect(upright))) if self._people else []
         for actor in self.placed_actors:
-            models += [] if actor in self._people else drawing.draw_actor(self, actor, time)
+            if actor not in self._people:
+                models += drawing.draw_own_joints(self, actor, time)
         if self.settings.is_staged():
             hips = pose.positions[:, 0] * self.cast.scales[:, None] if self.cast.group else boxes.mean(axis=1)
             focus = self.film.depth_of_field(time, upright) if self.is_directed and self._people else None
             stage = replace(self.stage_frame(time, camera, hips, wait), depth_of_field=focus)
         else:
             stage = self._plain_studio(time, camera, boxes)
-        return self.with_things(stage, [*models, *self._aids(time, boxes)])
+        aids = [] if self.settings.clean else self._aids(time, boxes)
+        return self.with_things(stage, [*models, *aids])
 
     def _aids(self, time: float, boxes: np.ndarray) -> list[Model | Ribbon | Shape]:
         """The readout, onion skins, trails and names. A film has no readout."""

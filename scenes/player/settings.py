@@ -63,7 +63,7 @@ class PlayerSettings(SendingSettings, LiveSettings, PerformanceSettings):
     joint: str = option("", "the joint to mark and plot")
     plot: Literal["position", "speed", "rotation"] = option("position", "what to plot of that joint")
 
-    clean: bool = option(False, "only the figures, before one colour, for streaming", label="Clean view")
+    clean: bool = option(False, "no panels or aids, and one colour for the studio; for streaming", label="Clean view")
     clean_colour: str = option("#00ff00", "that colour, unless the background is one", label="Colour", metavar="COLOUR")
     director: Literal["auto", "on", "off"] = option("auto", "whether the director films; auto does outside the studio")
     shot: Literal["full", "bust"] = option("full", "what the camera of a live or clean view takes in")
@@ -82,6 +82,11 @@ class PlayerSettings(SendingSettings, LiveSettings, PerformanceSettings):
         settings = super().with_files(name, files)
         return replace(settings, animation=()) if settings.avatar != self.avatar and not self.motion else settings
 
+    def is_keyed(self) -> bool:
+        """Whether the figures are alone before one colour: in the clean view of the studio, or of a colour."""
+        has_colour = parse_colour(self.background_colour) is not None
+        return self.clean and self.background is None and (has_colour or not self.has_scenery())
+
     def key_colour(self) -> SRGBA:
         """The colour behind the figures in the clean view."""
         return parse_colour(self.background_colour) or parse_colour(self.clean_colour) or (0, 1, 0, 1)
@@ -91,23 +96,28 @@ class PlayerSettings(SendingSettings, LiveSettings, PerformanceSettings):
 
     def is_directed(self) -> bool:
         """Whether the camera is the director's or a track's, and not the plain one that checks or streams a take."""
-        is_a_film = (self.has_scenery() or bool(self.shots)) and not self.clean and self.shot == "full"
+        is_a_film = (self.has_scenery() or bool(self.shots)) and not self.is_keyed() and self.shot == "full"
         return self.camera_track is not None or self.director == "on" or (self.director == "auto" and is_a_film)
 
     def is_staged(self) -> bool:
         """Whether the takes are brought to the middle of a stage. Otherwise a plain studio follows them about."""
         is_restyled = any(getattr(self, name) != getattr(type(self), name) for name in _STAGE_SETTINGS)
-        is_group = len(self.motion) < 2 and self.performer_count() > 1
-        return (self.background is not None if self.clean else is_restyled) or is_group or self.is_directed()
+        return (is_restyled and not self.is_keyed()) or self.performer_count() > 1 or self.is_directed()
 
     def performer_count(self) -> int:
-        return super().performer_count() if self.live == "off" else 1
+        """Only a lone take is shared by a group. Several takes, and live senders, have a performer each."""
+        return super().performer_count() if self.live == "off" and len(self.motion) < 2 else 1
 
     def follows_music(self) -> bool:
         return self.is_staged() or bool(self.avatar or self.vocals) or self.figures() != ("mannequin",)
 
     def motion_inputs(self) -> tuple[Any, ...]:
         return *super().motion_inputs(), self.is_staged()
+
+    @classmethod
+    def picture_settings(cls) -> set[str]:
+        aids = {"trails", "onion_skins", "onion_gap", "names", "readout", "joint", "plot"}
+        return super().picture_settings() | aids | {"take", "clean", "clean_colour", "director", "shot", "send"}
 
     def timing(self, index: int, take: Take, song_duration: float) -> TakeTiming:
         """Where the `take` at `index` lies in the song, before any repeats."""

@@ -23,6 +23,17 @@ from viewer.progress import no_progress
 from viewer.scene.events import KeyPress
 
 RIPPLES, TRIO, DUET, HALO = code_blocks("own-scene.md", "python")
+HALO_WITH_A_PULSE = """
+from dataclasses import dataclass
+from viewer.api import PerformanceSettings, option
+
+@dataclass(frozen=True)
+class Options(PerformanceSettings):
+    pulse: float = option(3.0, "how far the halo swells")
+
+class Halo(PerformanceScene):
+    settings_type = Options
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -107,9 +118,14 @@ def test_the_halo_gets_a_cast_a_stage_and_a_director(beatstage, tmp_path):
 
 @pytest.mark.parametrize(
     ("old", "new", "advice"),
-    [("def props", "def frame", "Give it props() instead"), ("def motion", "def dance", "Give it a method motion")],
+    [
+        ("def props", "def frame", "Give it props() instead"),
+        ("def props", "def panel", "Give it motion_sections() instead"),
+        ("def motion", "def dance", "Give it a method motion"),
+        ("class Halo(PerformanceScene):", HALO_WITH_A_PULSE, "every performance has a setting pulse already"),
+    ],
 )
-def test_a_performance_with_the_wrong_hook_is_told_the_right_one(beatstage, tmp_path, old, new, advice):
+def test_a_performance_with_the_wrong_hook_or_a_taken_name_is_told_what_to_do(beatstage, tmp_path, old, new, advice):
     (tmp_path / "halo.py").write_text(HALO.replace(old, new))
     assert advice in beatstage("render", "halo.py", "--out", "a.png").err
 

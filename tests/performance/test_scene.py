@@ -10,6 +10,7 @@ from scenes.dancer.settings import DancerSettings
 from scenes.player.scene import Player
 from scenes.player.settings import PlayerSettings
 from tests.support.avatar import write_avatar
+from tests.support.files import MOTION, needs_real_takes
 from tests.support.music import steady_beats, write_babble, write_groove
 from tests.support.rigs import write_dance
 from tests.support.scenes import dancer, player, points_of
@@ -30,7 +31,7 @@ from viewer.progress import no_progress
 from viewer.scene.camera import WIDE_ASPECT
 from viewer.scene.events import KeyPress, LiveInput
 from viewer.scene.frame import Label
-from viewer.scene.panel import Button, menu_result
+from viewer.scene.panel import Button, LiveControls, menu_result
 from viewer.storage.folders import ASSETS
 
 TIMES = np.linspace(0, 3, 7)
@@ -207,17 +208,66 @@ def test_a_short_take_is_offered_a_repeat_and_then_dances_to_the_end(take, music
 
 
 def test_the_panel_opens_on_the_five_parts_and_a_stage_replaces_a_background(take):
-    for scene in (dancer(background_colour="navy"), player(take, background_colour="navy"), player(live="vmc")):
+    for scene in (dancer(background_colour="navy"), player(take, background_colour="navy")):
         summaries = {section.title: section.summary for section in scene.panel(0) if section.summary}
         assert list(summaries) == ["Character", "Motion", "Song", "Stage", "Camera"]
         chosen = menu_result(summaries["Stage"].results, "Loft")
         assert (chosen.stage_name, chosen.background_colour) == ("loft", "")
 
 
+def test_the_live_panel_opens_on_the_stream():
+    first, *others = player(live="vmc").panel(0)
+    assert (first.title, first.items[0]) == ("Motion", LiveControls())
+    assert [section.title for section in others if section.summary] == ["Character", "Song", "Stage", "Camera"]
+
+
+def test_the_aids_of_a_staged_take_keep_its_plan(take):
+    edit = editor(Player, PlayerSettings(motion=(take,), stage_name="neon"))
+    director = edit().film.director
+    assert edit(trails=1.0, onion_skins=2, clean=True, pulse=0.1).film.director is director
+    assert edit(offset=(0.5,)).film.director is not director
+
+
+@needs_real_takes
+def test_a_creature_keeps_its_avatar_and_the_person_beside_it_wears_the_next(take):
+    creature = MOTION / "formats" / "gltf_fox" / "Fox.gltf"
+    scene = player(creature, take, avatar=(creature,), figure=("mira",))
+    assert [each.rig.avatar.path.stem for each in scene.cast.performers] == ["mira"]
+    meshes = [model.mesh for model in scene.frame(0.1).models]
+    assert [meshes.count(rig.avatar.mesh) for rig in scene.avatar_rigs] == [1, 1]
+
+
+def test_the_split_view_is_the_same_size_for_a_group(music):
+    edit = editor(Dancer, DancerSettings(music=music, split=True))
+    assert edit(dancers=9).frame(5).camera == edit().frame(5).camera
+
+
+@pytest.mark.parametrize(
+    ("look", "is_keyed"),
+    [({}, True), ({"stage_name": "loft"}, False), ({"stage_name": "loft", "background_colour": "navy"}, True)],
+)
+def test_the_clean_view_keeps_a_chosen_stage_and_its_director(take, look, is_keyed):
+    scene = player(take, clean=True, trails=1.0, names=True, **look)
+    frame = scene.frame(1)
+    assert (frame.exact_backdrop, scene.is_directed) == (is_keyed, not is_keyed)
+    assert any(model.scenery for model in frame.models) != is_keyed
+    assert not (frame.overlay or frame.ribbons)
+
+
+def test_a_take_beside_a_live_performer_wears_the_next_character_on_the_stage_and_in_the_shot(take):
+    scene = player(take, live="vmc", stage_name="neon", figure=("mira", "kai"), cuts=False)
+    frame = scene.interactive_frame(1, LiveInput())
+    for rig, model, side in zip(scene.avatar_rigs, frame.models, (-1, 1), strict=False):
+        joints = rig.joint_positions(model.transforms[0])
+        assert model.mesh is rig.avatar.mesh
+        assert quat.length(joints[rig.bones["hips"]] * (1, 0, 1) - (0.75 * side, 0, 0)) < 0.5
+        assert np.abs(project(frame.camera.view_projection(WIDE_ASPECT), joints)).max() < 1
+
+
 def test_live_performers_are_filmed_on_a_stage_and_a_trackers_face_wins(take):
     scene, bodies = player(live="vmc", stage_name="neon", figure=("mira", "kai")), player(take).cast.actors[0]
     bodies = transform_root(bodies.clip(np.array([0.0, 1.0])), -2.5, (4j - 7) * np.exp(-2.5j))
-    frames = [scene.interactive_frame(0, LiveInput(bodies=bodies, clock=clock)) for clock in range(0, 40, 2)]
+    frames = [scene.interactive_frame(0, LiveInput(None, bodies, clock, playing=False)) for clock in range(0, 40, 2)]
     heights = [frame.camera.half_size[1] for frame in frames]
     assert max(heights) > 2 * min(heights)
     assert [model.mesh for model in frames[0].models[:2]] == [rig.avatar.mesh for rig in scene.avatar_rigs]

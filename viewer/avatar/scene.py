@@ -52,6 +52,7 @@ class HumanoidScene(Scene[SettingsT]):
         self.avatar_rigs: list[AvatarRig] = []
         self._stored_corrections: BoneCorrections = {}  # of the first avatar
         self._spring_replays: dict[Hashable, SpringReplay | None] = {}  # by actor
+        self._direct_rigs: dict[Skeleton, AvatarRig | None] = {}
         self._live_springs: dict[int, LiveSprings] = {}  # by performer
 
     def set_avatars(self, avatars: Sequence[Avatar]) -> None:
@@ -67,7 +68,7 @@ class HumanoidScene(Scene[SettingsT]):
     @property
     def avatar_rig(self) -> AvatarRig | None:
         """The first avatar's rig."""
-        return self.rig_for(0)
+        return self.avatar_rigs[0] if self.avatar_rigs else None
 
     def rig_for(self, actor: int) -> AvatarRig | None:
         """The rig of the actor with that index, if it wears an avatar. The avatars are dealt round the actors."""
@@ -75,7 +76,11 @@ class HumanoidScene(Scene[SettingsT]):
 
     def direct_rig(self, skeleton: Skeleton) -> AvatarRig | None:
         """A rig for a take that is not humanoid, of the first avatar that has all of `skeleton`'s joints, if any."""
-        return next(filter(None, (_cached_direct_rig(rig.avatar, skeleton) for rig in self.avatar_rigs)), None)
+        if skeleton not in self._direct_rigs:
+            joints = set(skeleton.names)
+            avatar = next((rig.avatar for rig in self.avatar_rigs if joints <= set(rig.avatar.skeleton.names)), None)
+            self._direct_rigs[skeleton] = _cached_direct_rig(avatar, skeleton) if avatar else None
+        return self._direct_rigs[skeleton]
 
     def figures(self, time: float) -> list[Model]:
         """A model of each of the scene's humanoid `actors` at a song time: its avatar, or else the tinted mannequin."""
@@ -89,9 +94,15 @@ class HumanoidScene(Scene[SettingsT]):
         return models
 
     def avatar_model(
-        self, actor: Hashable, poses: PoseFunction, time: float, pose: WorldPose, scale: float = 1.0,
-        face: Face | None = None, rig: AvatarRig | None = None,
-    ) -> Model | None:  # fmt: skip
+        self,
+        actor: Hashable,
+        poses: PoseFunction,
+        time: float,
+        pose: WorldPose,
+        scale: float = 1.0,
+        face: Face | None = None,
+        rig: AvatarRig | None = None,
+    ) -> Model | None:
         """The avatar in `pose` (figures, bones) at song `time`, or None if there is no avatar.
 
         `poses` is the first figure's whole motion, which drives the springs of all; they are cached under the key
@@ -112,8 +123,7 @@ class HumanoidScene(Scene[SettingsT]):
             if rig := self.rig_for(index):
                 springs = self._live_springs.setdefault(index, LiveSprings(rig.springs))
                 spring_state = partial(springs.advance, clock) if rig.springs else None
-                performer = WorldPose(pose.rotations[index : index + 1], pose.positions[index : index + 1])
-                models.append(rig.model(performer, faces[index] if index < len(faces) else {}, spring_state, 1.0))
+                models.append(rig.model(pose[[index]], faces[index], spring_state, 1.0))
         return models
 
     def frame_for_avatar(self, frame: Frame) -> Frame:
@@ -160,8 +170,8 @@ def _cached_rig(avatar: Avatar, bones: BoneMap) -> AvatarRig:
 
 
 @lru_cache(4)
-def _cached_direct_rig(avatar: Avatar, skeleton: Skeleton) -> AvatarRig | None:
-    return DirectRig(avatar, skeleton) if set(skeleton.names) <= set(avatar.skeleton.names) else None
+def _cached_direct_rig(avatar: Avatar, skeleton: Skeleton) -> AvatarRig:
+    return DirectRig(avatar, skeleton)
 
 
 def _joint_markers(rig: AvatarRig, model: Model, bone: str) -> list[Shape]:

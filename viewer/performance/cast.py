@@ -41,12 +41,9 @@ class Cast:
         self.actors, self._duration = list(roles), duration
         self.group: Group | None = None
         if len(roles) == 1 and (count := settings.performer_count()) > 1:
-            lead, reach = roles[0], max((rig.reach for rig in map(rig_for, range(count)) if rig), default=0)
-            self.group = group = Group(lead.clip, count, settings, structure, settings.seed, reach)
-            self.actors = [
-                Actor(f"{lead.name} {index + 1}", partial(group.clip, index), tint, scale=lead.scale, face=lead.face)
-                for index, tint in enumerate([lead.tint, *[CHORUS_TINT] * (count - 1)])
-            ]
+            reach = max((rig.reach for rig in map(rig_for, range(count)) if rig), default=0)
+            self.group = Group(roles[0].clip, count, settings, structure, settings.seed, reach)
+            self.actors = _group_actors(roles[0], self.group)
         self.performers = [Performer(it.world_poses, it.scale, rig_for(index)) for index, it in enumerate(self.actors)]
         self.scales = np.array([actor.scale for actor in self.actors])
 
@@ -79,5 +76,15 @@ class Cast:
             times = np.linspace(0, self._duration, AREA_SAMPLES)
             hips = np.vstack([actor.clip(times).translations[:, 0] * actor.scale for actor in self.actors])
         height = HEIGHT * max(it.scale * (it.rig.relative_height if it.rig else 1) for it in self.performers)
-        (left, _, back), (right, _, front), reach = hips.min(axis=0), hips.max(axis=0), LIMB_REACH * self.scales.max()
-        return StageArea(np.array([left - reach, 0, back - reach]), np.array([right + reach, height, front + reach]))
+        reach = LIMB_REACH * self.scales.max()
+        (left, _, back), (right, _, front) = hips.min(axis=0) - reach, hips.max(axis=0) + reach
+        return StageArea(np.array([left, 0, back]), np.array([right, height, front]))
+
+
+def _group_actors(lead: Actor, group: Group) -> list[Actor]:
+    """An actor for each of a group's performers, all with the lead's size and face."""
+    tints = [lead.tint, *[CHORUS_TINT] * (group.count - 1)]
+    return [
+        Actor(f"{lead.name} {index + 1}", partial(group.clip, index), tint, scale=lead.scale, face=lead.face)
+        for index, tint in enumerate(tints)
+    ]

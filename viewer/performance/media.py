@@ -1,13 +1,15 @@
 """Reads a performance's stage, background and camera track, and analyses its song. This runs in the worker."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
 
 from viewer.motion.face import FaceTrack
 from viewer.music.song import Song
 from viewer.music.structure import SongStructure
 from viewer.performance.background import BackgroundFile, load_background
+from viewer.performance.camera.director import Director
 from viewer.performance.camera.settings import load_camera_track
+from viewer.performance.cast import Cast
 from viewer.performance.face import load_voice
 from viewer.performance.settings import PerformanceSettings
 from viewer.performance.stages.imported import ImportedStage, read_stage
@@ -16,6 +18,15 @@ from viewer.scene.camera_track import CameraTrack
 
 
 @dataclass(frozen=True, eq=False)
+class Production:
+    """A cast and its director. They are costly to plan, so scenes with equal `inputs` share them."""
+
+    inputs: tuple[Any, ...]
+    cast: Cast
+    director: Director
+
+
+@dataclass(eq=False)
 class Media:
     """What a performance has from its files, apart from its avatars and its motion. Any of it may be absent."""
 
@@ -24,7 +35,7 @@ class Media:
     stage: ImportedStage | None = None
     background: BackgroundFile | None = None
     camera_track: CameraTrack | None = None
-    kept: dict[str, Any] = field(default_factory=dict)  # what one scene made from these leaves for the next
+    production: Production | None = None  # the latest that a scene made with these, kept for the next scene
 
 
 @runtime_checkable

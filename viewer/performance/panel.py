@@ -20,7 +20,9 @@ EVERYONE = "All five"
 def character_sections(settings: PerformanceSettings, cast: Cast, avatar: Section, time: float) -> list[Section]:
     """Who performs, how a group is staged at a song time, and the first `avatar`'s bone map."""
     names = [*(file.stem for file in settings.avatar), *map(str.capitalize, settings.figures())]
-    shown = EVERYONE if names == [*map(str.capitalize, PEOPLE)] else names[0] + f" +{len(names) - 1}" * (len(names) > 1)
+    shown = f"{names[0]} +{len(names) - 1}" if len(names) > 1 else names[0]
+    if settings.figures() == PEOPLE and not settings.avatar:
+        shown = EVERYONE
     without_avatars = settings.with_files("avatar", ())
     results = {name.capitalize(): replace(without_avatars, figure=(name,)) for name in get_args(Figure)}
     results[EVERYONE] = replace(without_avatars, figure=PEOPLE)
@@ -29,13 +31,15 @@ def character_sections(settings: PerformanceSettings, cast: Cast, avatar: Sectio
     items: list[PanelItem] = [Control("avatar"), Control("figure", menu=figures)]
     if cast.group:
         items += group_items(cast.group, settings, time)
-    elif len(cast.actors) == 1:
+    elif len(cast.actors) == 1 and replace(settings, dancers=2).performer_count() > 1:  # it could be a group
         items.append(Control("dancers"))
     if cast.group and cast.group.count > settings.dancers:
         items.append(Note(f"{cast.group.count} dance, so that every character appears."))
     character = Section("Character", items, summary=Choice("Character", shown, results, file="avatar"))
+    if not settings.avatar:
+        return [character]
     details = [item for item in avatar.items if item != Control("avatar")]
-    return [character, *[Section("Avatar", details, tab="Character")] * bool(settings.avatar)]
+    return [character, Section("Avatar", details, tab="Character")]
 
 
 def song_section(settings: PerformanceSettings, media: Media) -> Section:

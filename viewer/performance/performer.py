@@ -7,10 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from viewer.avatar.rig import AvatarRig
+from viewer.avatar.springs import SpringReplay
 from viewer.math import quaternions as quat
 from viewer.motion.clip import WorldPose
+from viewer.motion.face import Face
 from viewer.motion.humanoid import BONE, HUMANOID
 from viewer.scene.actors import PoseFunction
+from viewer.scene.frame import Model
 
 
 class Head(NamedTuple):
@@ -21,6 +24,7 @@ class Head(NamedTuple):
 
 
 HUMANOID_HEAD = Head(0.08, 0.12)
+HEAD_CENTRE = 0.45  # of the way from the head joint to the top of the hair
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,19 +44,37 @@ class Performer:
             return pose.positions * self.scale
         return rig.joint_positions(rig.transforms(pose))[:, self._avatar_joints] * (rig.scale * self.scale)
 
+    def avatar_model(self, time: float, pose: WorldPose, face: Face) -> Model:
+        """The avatar in `pose` (1, bones), with its springs as they are at a song time."""
+        assert self.rig is not None
+        springs = self._springs
+        return self.rig.model(pose, face, (lambda _: springs.at(time)) if springs else None, self.scale)
+
     @cached_property
     def head(self) -> Head:
-        """The head as it is drawn. An avatar's is measured from the vertices above its head joint."""
-        height, radius = HUMANOID_HEAD
-        if (rig := self.rig) and not rig.problem:
-            skeleton, vertices, joint = rig.avatar.skeleton, rig.avatar.mesh.vertices, self._avatar_joints[BONE["head"]]
-            offsets = vertices["position"] - skeleton.rest_positions[joint]
-            x, y, _ = rig.scale * quat.rotate(quat.inverse(rig.upright_rotation), offsets).T
-            is_head = (vertices["bones"][:, 0] >= joint) & (vertices["bones"][:, 0] < skeleton.subtree(joint).stop)
-            if (is_head := is_head & (y > 0)).any():
-                top = float(np.percentile(y[is_head], 99))  # which leaves out a stray lock or an antenna
-                height, radius = 0.45 * top, max(0.55 * top, float(np.percentile(np.abs(x[is_head]), 90)))
+        """The head as it is drawn."""
+        has_own = self.rig is not None and not self.rig.problem
+        height, radius = self._avatar_head() if has_own else HUMANOID_HEAD
         return Head(height * self.scale, radius * self.scale)
+
+    def _avatar_head(self) -> Head:
+        """The avatar's head at the rig's scale, from the vertices above its head joint that move with it."""
+        rig = self.rig
+        assert rig is not None
+        skeleton, vertices, joint = rig.avatar.skeleton, rig.avatar.mesh.vertices, self._avatar_joints[BONE["head"]]
+        offsets = vertices["position"] - skeleton.rest_positions[joint]
+        x, y, _ = rig.scale * quat.rotate(quat.inverse(rig.upright_rotation), offsets).T
+        main_joints = vertices["bones"][:, 0]
+        is_head = (main_joints >= joint) & (main_joints < skeleton.subtree(joint).stop) & (y > 0)
+        if not is_head.any():
+            return HUMANOID_HEAD
+        top = float(np.percentile(y[is_head], 99))  # which leaves out a stray lock or an antenna
+        half_width = float(np.percentile(np.abs(x[is_head]), 90))
+        return Head(HEAD_CENTRE * top, max((1 - HEAD_CENTRE) * top, half_width))
+
+    @cached_property
+    def _springs(self) -> SpringReplay | None:
+        return self.rig.spring_replay(self.poses) if self.rig else None
 
     @cached_property
     def _avatar_joints(self) -> list[int]:

@@ -1,59 +1,42 @@
 """`PerformanceScene`, which makes a video of any humanoid motion: with a cast, faces, a stage and a director."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from dataclasses import replace
+from functools import cached_property
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
 from viewer.avatar.scene import HumanoidScene
-from viewer.avatar.springs import SpringReplay
 from viewer.errors import UserError
-from viewer.kit.figures import figure_shadows, mannequin, skinning_matrices
-from viewer.kit.skeleton_mesh import skeleton_mesh
 from viewer.math.ground import rotate_by_yaw
-from viewer.motion.clip import WorldPose
-from viewer.motion.face import VOWELS, Face, merge_faces
-from viewer.motion.humanoid import HUMANOID
 from viewer.music.song import Song, load_song
 from viewer.music.structure import SongStructure, steady_structure
 from viewer.performance import panel
+from viewer.performance.appearance import Appearance
 from viewer.performance.background import with_background
 from viewer.performance.camera.director import Director, Film
 from viewer.performance.camera.editing import with_another_shot
 from viewer.performance.camera.panel import shot_lane
 from viewer.performance.cast import Cast
-from viewer.performance.face import FaceAnimator, with_jaws
 from viewer.performance.face_panel import expression_lane
 from viewer.performance.group import formation_lane
-from viewer.performance.media import Media
+from viewer.performance.media import Media, Production
 from viewer.performance.settings import PerformanceSettings
 from viewer.performance.stages.context import StageArea, as_vector
 from viewer.performance.stages.frame import stage_frame
 from viewer.performance.stages.imported import keep_camera_inside
 from viewer.performance.stages.settings import MAX_REDUCED_PULSE
 from viewer.progress import Progress
-from viewer.scene.actors import Actor, Character
+from viewer.scene.actors import Actor
 from viewer.scene.camera import WIDE_ASPECT, Camera, Vector, picture_aspect
 from viewer.scene.events import LiveInput
 from viewer.scene.frame import Frame, Label, Model, Ribbon, Shape
-from viewer.scene.meshes import Mesh
 from viewer.scene.panel import Lane, Section
 from viewer.scene.protocol import Scene
 from viewer.scene.settings import Settings
 
 SettingsT = TypeVar("SettingsT", bound=PerformanceSettings)
-
-
-@dataclass(frozen=True, eq=False)
-class _Production:
-    """The costly objects that depend on the motion, which the scenes before and after any other edit share."""
-
-    inputs: tuple[Any, ...]
-    cast: Cast
-    director: Director
-    spring_replays: dict[Hashable, SpringReplay | None]
 
 
 class PerformanceScene(HumanoidScene[SettingsT]):
@@ -135,15 +118,24 @@ class PerformanceScene(HumanoidScene[SettingsT]):
         return self._production.cast
 
     @cached_property
+    def appearance(self) -> Appearance:
+        def eye_at(time: float) -> np.ndarray:
+            return self.camera_at(time).eye(WIDE_ASPECT)
+
+        return Appearance(self.cast, self.settings, self.structure, self.media.voice, eye_at)
+
+    @cached_property
     def stage_area(self) -> StageArea:
         return self.cast.area
 
     @cached_property
     def film(self) -> Film:
         """The director's shots with the user's edits, or else the camera track, scaled as the lead's avatar is."""
-        track, (offset, yaw) = self.media.camera_track, self.placement
-        scale = next((each.scale * each.rig.scale for each in self.cast.performers if each.rig), 1.0)
-        return self._production.director.edit(self.film_settings(), track and track.transformed(offset, scale, yaw))
+        if track := self.media.camera_track:
+            offset, yaw = self.placement
+            scale = next((each.scale * each.rig.scale for each in self.cast.performers if each.rig), 1.0)
+            track = track.transformed(offset, scale, yaw)
+        return self._production.director.edit(self.film_settings(), track)
 
     def film_settings(self) -> SettingsT:
         """The settings that the film follows, for a subclass in which some views have no cuts."""
@@ -170,19 +162,27 @@ class PerformanceScene(HumanoidScene[SettingsT]):
         return self.is_directed and self.film.settings.cuts and not self.film.track
 
     @cached_property
-    def _production(self) -> _Production:
-        settings, media = self.settings, self.media
-        inputs = type(self), id(self.built), self.song.beats, self.duration, *self.avatar_rigs, settings.motion_inputs()
-        if (kept := media.kept.get("production")) is None or kept.inputs != inputs:
-            cast = Cast(self.roles(), self.rig_for, settings, self.structure, self.duration)
-            filmed, stand_ins = ([], []) if self.is_live else (cast.performers, cast.stand_ins())
-            director = Director(
-                filmed, self.structure, self.song.beats, media.voice, self.duration, settings.seed,
-                featured=cast.group.featured if cast.group else None, stand_ins=stand_ins,
-            )  # fmt: skip
-            kept = media.kept["production"] = _Production(inputs, cast, director, {})
-        self._spring_replays = kept.spring_replays
+    def _production(self) -> Production:
+        """The cast and its director: those of the scene before this edit, unless the edit may change the motion."""
+        scene_inputs = type(self), id(self.built), self.song.beats, self.duration
+        inputs = *scene_inputs, *self.avatar_rigs, self.settings.motion_inputs()
+        kept = self.media.production
+        if kept is None or kept.inputs != inputs:
+            cast = Cast(self.roles(), self.rig_for, self.settings, self.structure, self.duration)
+            kept = self.media.production = Production(inputs, cast, self._director_for(cast))
         return kept
+
+    def _director_for(self, cast: Cast) -> Director:
+        return Director(
+            [] if self.is_live else cast.performers,
+            self.structure,
+            self.song.beats,
+            self.media.voice,
+            self.duration,
+            self.settings.seed,
+            featured=cast.group.featured if cast.group else None,
+            stand_ins=[] if self.is_live else cast.stand_ins(),
+        )
 
     # The picture
 
@@ -199,7 +199,7 @@ class PerformanceScene(HumanoidScene[SettingsT]):
         """The frame for a file or for the window. Unless it may `wait`, a background video's picture may be late."""
         upright, pose = live_input.upright, self.cast.pose_at(time)
         camera = self.camera_at(time, upright)
-        models = self.performer_models(time, pose, camera.eye(picture_aspect(upright)))
+        models = self.appearance.models(time, pose, camera.eye(picture_aspect(upright)))
         stage = self.stage_frame(time, camera, pose.positions[:, 0] * self.cast.scales[:, None], wait)
         stage = replace(stage, depth_of_field=self.film.depth_of_field(time, upright))
         return self.with_things(stage, [*models, *self.props(time)])
@@ -217,74 +217,15 @@ class PerformanceScene(HumanoidScene[SettingsT]):
         overlay = [*stage.overlay, *shapes, *self.bone_markers(models)]
         return replace(stage, models=[*models, *stage.models], ribbons=[*stage.ribbons, *ribbons], overlay=overlay)
 
-    def performer_models(self, time: float, pose: WorldPose, eye: np.ndarray) -> list[Model]:
-        """The cast in `pose` (performers, bones) and its shadows. The faces look for a camera at `eye`."""
-        cast, models = self.cast, []
-        for index, performer in enumerate(cast.performers if self.avatar_rigs else ()):
-            face, own = self._face(index, time, eye), pose[[index]]
-            own = with_jaws(own, [face]) if self._animators[index].uses_jaw else own
-            models.append(self.avatar_model(index, performer.poses, time, own, performer.scale, face, performer.rig))
-        if not self.avatar_rigs:
-            tints = np.array([(*actor.tint, 1) for actor in cast.actors])
-            mouths = [self._mouth(index, time) for index in range(len(tints))]
-            models += self.figure_models(with_jaws(pose, mouths), tints, cast.scales)
-        return [*filter(None, models), figure_shadows(pose, cast.scales)]
-
-    def figure_models(self, pose: WorldPose, tints: np.ndarray, scales: np.ndarray | float = 1.0) -> list[Model]:
-        """A model for each of the plain figures, which are dealt round those in `pose` (performers, bones)."""
-        transforms, step = skinning_matrices(pose, scales), len(self.settings.figures())
-        firsts = range(min(step, len(transforms)))
-        return [Model(self._figure_mesh(first), transforms[first::step], tints[first::step]) for first in firsts]
-
-    def _figure_mesh(self, performer: int) -> Mesh:
-        figures = self.settings.figures() or ("mannequin",)
-        return skeleton_mesh() if figures[performer % len(figures)] == "skeleton" else mannequin()
-
-    # Faces
-
-    @cached_property
-    def _animators(self) -> list[FaceAnimator]:
-        music = self.structure, self.media.voice
-        return [FaceAnimator(self.settings, *music, each, index) for index, each in enumerate(self.cast.performers)]
-
-    def _face(self, performer: int, time: float, eye: np.ndarray | None = None) -> Face:
-        """An avatar's whole face, in which its role's own channels win. By default it looks for the wide camera."""
-        eye = self.camera_at(time).eye(WIDE_ASPECT) if eye is None else eye
-        tracked = self.cast.actors[performer].face
-        return merge_faces(self._animators[performer].face(time, eye), tracked and tracked(time))
-
-    def _mouth(self, performer: int, time: float) -> Face:
-        """A plain figure's face, which has only the song's vowels and its role's own channels."""
-        voice, tracked = self.media.voice, self.cast.actors[performer].face
-        return merge_faces(voice.at(time) if voice else dict.fromkeys(VOWELS, 0.0), tracked and tracked(time))
-
     # Export
 
     def actors(self) -> Sequence[Actor]:
-        return [self.as_performer(actor, index) for index, actor in enumerate(self.cast.actors)]
-
-    def as_performer(self, actor: Actor, performer: int) -> Actor:
-        """An actor to export, with the figure, the face and the jaw of one of the cast."""
-        has_mouth = self.media.voice or self.cast.actors[performer].face
-        if has_mouth and self._animators[performer].uses_jaw:
-            actor = replace(actor, poses=partial(self._poses_with_jaw, actor, performer))
-        if self.avatar_rigs:
-            return replace(actor, face=partial(self._face, performer))
-        character = self._characters[performer % len(self._characters)]
-        has_face = has_mouth or character.mesh is not mannequin()
-        return replace(actor, character=character, face=partial(self._mouth, performer) if has_face else None)
-
-    def _poses_with_jaw(self, actor: Actor, performer: int, times: np.ndarray) -> WorldPose:
-        pose = actor.world_poses(times)
-        return with_jaws(pose, [self._mouth(performer, time) for time in times.tolist()])
-
-    @cached_property
-    def _characters(self) -> list[Character]:
-        return [Character(HUMANOID, self._figure_mesh(index)) for index in range(len(self.settings.figures()))]
+        return [self.appearance.dress(actor, index) for index, actor in enumerate(self.cast.actors)]
 
     def export_camera(self, time: float) -> Camera | None:
         offset, yaw = self.placement
-        return self.camera_at(time).transformed(as_vector(-rotate_by_yaw(np.array(offset), np.array(-yaw))), yaw=-yaw)
+        inverse_offset = -rotate_by_yaw(np.array(offset), np.array(-yaw))
+        return self.camera_at(time).transformed(as_vector(inverse_offset), yaw=-yaw)
 
     # The panel and the timeline
 

@@ -58,8 +58,11 @@ class PerformanceSettings(BackgroundSettings, CameraSettings, FaceSettings, Grou
 
     def with_next_figure(self) -> Self:
         """A copy with the next built-in figure alone, unless the user has an avatar."""
+        if self.avatar:
+            return self
         names = get_args(Figure)
-        return self if self.avatar else replace(self, figure=(names[names.index(self.figures()[0]) + 1 - len(names)],))
+        following = (names.index(self.figures()[0]) + 1) % len(names)
+        return replace(self, figure=(names[following],))
 
     def with_files(self, name: str, files: tuple[Path, ...]) -> Self:
         """The first avatar takes the place of the built-in figures."""
@@ -76,7 +79,12 @@ class PerformanceSettings(BackgroundSettings, CameraSettings, FaceSettings, Grou
         return *(getattr(self, name) for name in names), self.music or self.vocals
 
     def motion_inputs(self) -> tuple[Any, ...]:
-        """The values on which the motion may depend: all but those of the stage, the camera and the face."""
-        looks = {*BackgroundSettings.describe(), *CameraSettings.describe(), *FaceSettings.describe(), "figure", "bone"}
-        names = (name for name in self.describe() if name in Settings.describe() or name not in looks)
-        return *(getattr(self, name) for name in names), self.performer_count()
+        """The values on which the cast's motion may depend."""
+        ignored = self.picture_settings()
+        return *(getattr(self, name) for name in self.describe() if name not in ignored), self.performer_count()
+
+    @classmethod
+    def picture_settings(cls) -> set[str]:
+        """The names of the settings that cannot move the cast: those of the stage, the camera and the face."""
+        names = {*BackgroundSettings.describe(), *CameraSettings.describe(), *FaceSettings.describe(), "figure", "bone"}
+        return names - Settings.describe().keys()

@@ -14,6 +14,7 @@ import numpy as np
 from viewer.errors import UserError
 from viewer.music.sound import MAX_SONG_SECONDS
 from viewer.performance.scene import PerformanceScene
+from viewer.performance.settings import PerformanceSettings
 from viewer.scene.camera import Camera
 from viewer.scene.frame import Box, Disc, Frame, Label, Light, Lighting, Model, ProceduralGrid, Ribbon
 from viewer.scene.panel import ActionButton, Button, Choice, Control, Lane, Note, PictureOffset, Section
@@ -21,6 +22,7 @@ from viewer.scene.protocol import Scene
 from viewer.scene.settings import Setting, Settings
 
 _PANEL_ITEMS = (Control, Note, Button, PictureOffset, Choice, ActionButton)  # the last two are in the avatar's section
+_DERIVED_HOOKS = {"frame": "props", "upright_frame": "props", "actors": "roles", "panel": "motion_sections"}
 FONTS = ("regular", "bold", "mono")
 _VALUE_TYPES: dict[type, Any] = {bool: bool, int: int, float: (int, float), str: str, Path: (Path, type(None))}
 
@@ -44,6 +46,8 @@ def check_settings(kind: Any, base: type[Settings]) -> None:
     for field in fields(kind):
         if field.default is MISSING or not getattr(field.metadata.get("option"), "help", ""):
             raise UserError(f'{field.name} lacks its help. Write = option(DEFAULT, "what it does").')
+    if base is PerformanceSettings:
+        _check_names_are_free(kind)
     defaults = kind()
     for name, setting in kind.describe().items():
         if not is_valid_value(setting, getattr(defaults, name)):
@@ -51,9 +55,16 @@ def check_settings(kind: Any, base: type[Settings]) -> None:
             raise UserError(f"{name} must be a {types}, with a default of that type.")
 
 
+def _check_names_are_free(kind: type[Settings]) -> None:
+    """Refuses a setting with the name of a performance's but other help, which the stage or cast would misread."""
+    for name, setting in PerformanceSettings.describe().items():
+        if kind.describe()[name].option.help != setting.option.help:
+            raise UserError(f"every performance has a setting {name} already. Give yours another name.")
+
+
 def check_hooks(kind: type[Scene]) -> None:
     """Refuses a performance that replaces a hook which is derived from others, since the window would pass it by."""
-    for hook, instead in {"frame": "props", "upright_frame": "props", "actors": "roles"}.items():
+    for hook, instead in _DERIVED_HOOKS.items():
         if issubclass(kind, PerformanceScene) and getattr(kind, hook) is not getattr(PerformanceScene, hook):
             raise UserError(f"a PerformanceScene makes its own {hook}(). Give it {instead}() instead.")
 
