@@ -42,7 +42,8 @@ def _motion_section(settings: DancerSettings, dance: Dance, phrase: int) -> Sect
     if dance.styles:
         menu = {settings.style if style == dance.style else style: style for style in dance.styles}
         items.append(Control("style", menu={"": "all"} | menu))
-    items += [Control("accent"), Button("Another dance", settings.with_another_dance())]
+    replans = not settings.split or settings.performer_count() > 1  # the film or the staging, which is slow
+    items += [Control("accent", on_release=replans), Button("Another dance", settings.with_another_dance())]
     return Section("Motion", items, summary=summary)
 
 

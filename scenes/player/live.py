@@ -12,7 +12,7 @@ from scenes.player.settings import PlayerSettings
 from viewer.avatar.scene import fit_to_height
 from viewer.kit.figures import figure_shadows
 from viewer.kit.stages import studio_lighting, studio_scenery
-from viewer.motion.clip import WorldPose
+from viewer.motion.clip import Clip, WorldPose
 from viewer.motion.face import VOWELS, Face, merge_faces
 from viewer.motion.humanoid import HEIGHT, HUMANOID, humanoid_clip, relaxed_pose
 from viewer.performance.appearance import plain_figure_models
@@ -42,7 +42,10 @@ class LiveView:
         self._performers: list[tuple[Performer, FaceAnimator]] = []
 
     def frame(self, time: float, live: LiveInput, wait: bool) -> Frame:
-        scene, bodies = self._scene, (live.bodies or _WAITING).world_pose()
+        scene = self._scene
+        # With no song, the shots and the lights carry on in real time once the timeline has stopped.
+        show_time = time if scene.song.sound or live.playing else live.clock % scene.duration
+        bodies = self._placed_bodies(show_time, live).world_pose()
         count, total = len(bodies.positions), len(bodies.positions) + len(self._takes)
         row = np.outer(np.arange(total) - (total - 1) / 2, (SPACING, 0, 0))
         bodies = WorldPose(bodies.rotations, bodies.positions + row[:count, None])
@@ -55,14 +58,23 @@ class LiveView:
         faces = [*(live.faces or [{}] * count), *(take.face(time) if take.face else {} for take in people)]
         tints = [*(TINTS[-index % len(TINTS)] for index in range(count)), *(take.tint for take in people)]
 
-        # With no song, the shots and the lights carry on in real time once the timeline has stopped.
-        show_time = time if scene.song.sound or live.playing else live.clock % scene.duration
         stage = self._stage(show_time, live, pose, hips, row, wait)
         models = self._models(time, live, pose, faces, tints, stage.camera.eye(picture_aspect(live.upright)))
         for take in takes:
             if take not in people:
                 models += drawing.draw_own_joints(scene, take, time)
         return scene.with_things(stage, models)
+
+    def _placed_bodies(self, time: float, live: LiveInput) -> Clip:
+        """The live performers as they are sent or, under the director, kept in their places and facing the audience."""
+        scene, bodies = self._scene, live.bodies or _WAITING
+        if not scene.is_directed:
+            return bodies
+        shot = 0 if scene.film.track else scene.film.index_at(time % scene.duration)
+        bodies, has_turned = scene.live_placement.place(bodies, len(live.faces), shot, live.clock)
+        if has_turned:
+            scene.restart_live_springs()
+        return bodies
 
     @cached_property
     def _homed(self) -> list[PlacedActor]:

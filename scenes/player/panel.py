@@ -17,6 +17,7 @@ from viewer.scene.panel import Button, Choice, Control, Lane, LiveControls, Note
 
 MAX_PLOT_SAMPLES = 3000
 MIN_IDLE_DURATION = 5.0  # seconds of song after a take's end, for which the panel offers to repeat it
+PROTOCOL_NAMES = {"vmc": "VMC", "mocopi": "mocopi"}
 TAKE_COLOUR: SRGBA = (0.62, 0.68, 0.78, 0.55)
 CONTACT_COLOUR: SRGBA = (0.3, 0.58, 0.8, 1)
 FAULT_COLOUR: SRGBA = (1, 0.62, 0.2, 1)  # of a sliding foot or a lost marker
@@ -53,6 +54,8 @@ def takes_section(
         reset = settings.with_item("offset", index, 0.0).with_item("fit", index, False)
         reset = reset.with_item("trim_start", index, 0.0).with_item("trim_end", index, "auto")
         items.append(Button("Reset timing", reset))
+    if settings.is_directed() or settings.performer_count() > 1:  # any of these plans the film or the staging again
+        items = [replace(item, on_release=True) if isinstance(item, Control) else item for item in items]
     return Section("Motion", items, summary=Control("motion"))
 
 
@@ -82,7 +85,8 @@ def file_section(settings: PlayerSettings, loaded: LoadedTake, index: int) -> Se
 
 def live_motion_section(settings: PlayerSettings, takes: Section) -> Section:
     """The motion's section while it is live: the stream, and then the controls of any `takes` beside it."""
-    summary = Choice("Motion", f"Live {settings.live}", {"Recorded takes": replace(settings, live="off")})
+    shown = f"Live ({PROTOCOL_NAMES[settings.live]})"
+    summary = Choice("Motion", shown, {"Recorded takes": replace(settings, live="off")})
     return Section("Motion", [LiveControls(), *takes.items * bool(settings.motion)], summary=summary)
 
 

@@ -33,7 +33,7 @@ def test_several_senders_are_several_figures_with_no_song():
 @pytest.mark.parametrize("quality", ["low", "medium"])
 def test_the_clean_view_has_exactly_the_chosen_background_and_no_floor(quality):
     with offscreen_renderer(
-        player(live="vmc", clean=True, background="#2040c0"), Orbit(), (160, 120), quality
+        player(live="vmc", clean=True, background_colour="#2040c0"), Orbit(), (160, 120), quality
     ) as render_at:
         is_background = (render_at(0) == (0x20, 0x40, 0xC0)).all(axis=2)
     assert is_background[:, :55].all()

@@ -52,7 +52,7 @@ class LiveMocap:
         self._listener_config: tuple | None = None  # the arguments of `MocapListener` that the settings call for
         self._sender_config: tuple | None = None  # the sender's address, and the listener's arguments
         self._allowed_streams = frozenset[Stream]()  # among those that the settings call for
-        self._next_listen = self._last_send = -math.inf  # perf_counter times
+        self._next_listen = self._last_poll = self._last_send = -math.inf  # perf_counter times
 
     @property
     def settings(self) -> LiveSettings | None:
@@ -84,7 +84,7 @@ class LiveMocap:
         if (settings := self.settings) is None:
             return None
         self._receive(settings)
-        now = time.perf_counter()
+        self._last_poll = now = time.perf_counter()
         poses = [self._adjust_pose(performer, performer.body.pose_at(now)) for performer in self._shown_performers()]
         poses = poses or [AT_EASE]
         return humanoid_clip(1, np.array([pose.rotations for pose in poses]), np.array([pose.hips for pose in poses]))
@@ -120,8 +120,8 @@ class LiveMocap:
                 log.warning(str(error))
 
     def recentre(self) -> None:
-        """Calibrates each performer on their current pose."""
-        now = time.perf_counter()
+        """Calibrates each performer on the pose that is on show. After a slow frame, nothing newer has been read."""
+        now = self._last_poll
         if not (heard := [performer for performer in self._performers.values() if not performer.health(now).is_lost]):
             raise UserError("No live performer is being heard. The panel says what to type into the sender.")
         for performer in heard:

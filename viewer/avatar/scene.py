@@ -126,6 +126,10 @@ class HumanoidScene(Scene[SettingsT]):
                 models.append(rig.model(pose[[index]], faces[index], spring_state, 1.0))
         return models
 
+    def restart_live_springs(self) -> None:
+        """Puts the live performers' springs at rest, so that a jump does not whip them."""
+        self._live_springs.clear()
+
     def frame_for_avatar(self, frame: Frame) -> Frame:
         """Fits a frame's camera and shadows to the tallest avatar in it, and marks the bone that is being corrected."""
         rigs = [rig for rig in self.avatar_rigs if any(model.mesh is rig.avatar.mesh for model in frame.models)]

@@ -1,6 +1,6 @@
 """Reads a performance's stage, background and camera track, and analyses its song. This runs in the worker."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol, runtime_checkable
 
 from viewer.motion.face import FaceTrack
@@ -11,6 +11,7 @@ from viewer.performance.camera.director import Director
 from viewer.performance.camera.settings import load_camera_track
 from viewer.performance.cast import Cast
 from viewer.performance.face import load_voice
+from viewer.performance.live_placement import LivePlacement
 from viewer.performance.settings import PerformanceSettings
 from viewer.performance.stages.imported import ImportedStage, read_stage
 from viewer.progress import Progress
@@ -24,6 +25,7 @@ class Production:
     inputs: tuple[Any, ...]
     cast: Cast
     director: Director
+    live_placement: LivePlacement = field(default_factory=LivePlacement)
 
 
 @dataclass(eq=False)

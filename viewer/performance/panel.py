@@ -33,6 +33,7 @@ def character_sections(settings: PerformanceSettings, cast: Cast, avatar: Sectio
         items += group_items(cast.group, settings, time)
     elif len(cast.actors) == 1 and replace(settings, dancers=2).performer_count() > 1:  # it could be a group
         items.append(Control("dancers"))
+    items = [replace(item, on_release=True) if isinstance(item, Control) else item for item in items]
     if cast.group and cast.group.count > settings.dancers:
         items.append(Note(f"{cast.group.count} dance, so that every character appears."))
     character = Section("Character", items, summary=Choice("Character", shown, results, file="avatar"))

@@ -21,6 +21,7 @@ from viewer.performance.camera.panel import shot_lane
 from viewer.performance.cast import Cast
 from viewer.performance.face_panel import expression_lane
 from viewer.performance.group import formation_lane
+from viewer.performance.live_placement import LivePlacement
 from viewer.performance.media import Media, Production
 from viewer.performance.settings import PerformanceSettings
 from viewer.performance.stages.context import StageArea, as_vector
@@ -116,6 +117,10 @@ class PerformanceScene(HumanoidScene[SettingsT]):
     @property
     def cast(self) -> Cast:
         return self._production.cast
+
+    @property
+    def live_placement(self) -> LivePlacement:
+        return self._production.live_placement
 
     @cached_property
     def appearance(self) -> Appearance:

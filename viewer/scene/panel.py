@@ -35,6 +35,7 @@ class Control:
     automatic: float = 0.0  # what "auto" comes to
     menu: Mapping[Any, str] | None = None  # values to choose from, and their labels
     label: str = ""  # in place of the setting's own
+    on_release: bool = False  # its edit is slow, so a drag applies only when it ends
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ class ShowSettings(Settings):
     stage_name: Literal["studio", "neon"] = option("studio", "a name")
     colour: str = option("green", "a colour", metavar="COLOUR")
     level: float = option(0.0, "a number", limits=(0, 1))
+    slow: float = option(0.0, "a number whose edit is slow", limits=(0, 1))
     view: tuple[float, ...] = option((), "a yaw and a time")
 
 
@@ -44,6 +45,7 @@ class Show(Scene):
         return [
             Section("Character", [Control("cast"), Control("looks")], summary=nobody),
             Section("Stage", [Control("colour"), Control("level")], summary=Control("stage")),
+            Section("Slow", [Control("slow", on_release=True)], tab="Stage"),
             Section("Keys", [key, shot], tab="Camera"),
         ]
 
@@ -121,6 +123,14 @@ def test_a_sliders_drag_is_one_step_of_undo(app):
     assert app.settings.level == 1
     app.press("Ctrl+Z")
     assert app.settings.level == 0
+
+
+def test_a_slow_sliders_drag_makes_one_edit(app, monkeypatch):
+    app.click("Stage tab")
+    (x, y), edits = app.point("slow"), []
+    monkeypatch.setattr(app.host, "edit", lambda settings, gesture: edits.append(settings.slow))
+    app.drag((x + 40, y), (x + 80, y), (x + 400, y))
+    assert edits == [1]
 
 
 def test_the_view_is_kept_as_it_was_orbited_and_the_orbit_is_reset(app):

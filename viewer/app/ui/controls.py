@@ -67,7 +67,7 @@ class ControlDrawer:
         setting, key = settings.describe()[control.name], f"{control.name} {control.index}"
         value = settings.item(setting.name, control.index) if setting.many else getattr(settings, setting.name)
         changed, value = _value_widget(setting, control, self._deferred.get(key, value))
-        if setting.option.rebuilds and setting.kind in (int, float):
+        if (setting.option.rebuilds or control.on_release) and setting.kind in (int, float):
             if changed:
                 self._deferred[key] = value
             changed = key in self._deferred and not imgui.is_item_active()
