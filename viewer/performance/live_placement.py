@@ -14,6 +14,7 @@ FACING_HALF_LIFE = 1.5  # seconds, of the running mean
 MAX_FACING_ERROR = math.radians(50)  # from the audience
 MIN_FACING_LENGTH = 0.4  # of the mean of unit vectors; someone who spins has a shorter one, and no facing
 MAX_STRAY = 1.0  # metres from a performer's place
+SETTLE_DURATION = 0.5  # seconds, which outlast the easing in of a new stream from a figure at rest
 MIN_YAW_JUMP, MAX_SPIN = 0.5, 15.0  # radians, and more for each second between frames, that no body turns
 
 
@@ -21,10 +22,21 @@ MIN_YAW_JUMP, MAX_SPIN = 0.5, 15.0  # radians, and more for each second between 
 class _Track:
     """What is known of one performer, and the turn and the shift that place them. Complex numbers lie on the ground."""
 
-    yaw: float  # as it was last sent
-    facing: complex  # the running mean of that direction
+    start: float  # the clock's time when it was first seen
+    yaw: float = 0.0  # as it was last sent
+    facing: complex = 1  # the running mean of that direction
     turn: float = 0.0
     shift: complex = 0j
+    is_settled: bool = False
+
+    def follow(self, yaw: float, hips: complex, clock: float, step: float) -> None:
+        """Takes a frame, `step` seconds after the last. Until settled, the performer is held front and centre."""
+        self.yaw, direction = yaw, cmath.rect(1, yaw)
+        if self.is_settled:
+            self.facing += (1 - 0.5 ** (step / FACING_HALF_LIFE)) * (direction - self.facing)
+        else:
+            self.facing, self.turn, self.shift = direction, -yaw, -hips / direction
+            self.is_settled = clock >= self.start + SETTLE_DURATION
 
     def correct(self, hips: complex) -> None:
         """Turns the performer about their `hips` if they face away, and brings them back if they have strayed."""
@@ -57,10 +69,9 @@ class LivePlacement:
         self._tracks, self._shot, self._senders, self._clock = [], shot, senders, clock
         for index, yaw in enumerate(yaws):
             is_new = not old or abs(math.remainder(yaw - old[index].yaw, math.tau)) > MIN_YAW_JUMP + MAX_SPIN * step
-            track = _Track(yaw, cmath.rect(1, yaw)) if is_new else old[index]
-            track.yaw = yaw
-            track.facing += (1 - 0.5 ** (step / FACING_HALF_LIFE)) * (cmath.rect(1, yaw) - track.facing)
-            if is_new or is_cut:
+            track = _Track(clock) if is_new else old[index]
+            track.follow(yaw, hips[index], clock, step)
+            if is_cut:
                 track.correct(hips[index])
             self._tracks.append(track)
         turns, shifts = [track.turn for track in self._tracks], [track.shift for track in self._tracks]
