@@ -125,11 +125,15 @@ class Walker(HumanoidScene[WalkerSettings]):
         rotations, positions = [pose.rotations for pose in poses], [pose.positions for pose in poses]
         pose = WorldPose(np.concatenate(rotations), np.concatenate(positions))
         tints = np.array([(*self._tint(walker), 1) for walker in walkers])
-        avatar = self.avatar_model("lead", walkers[0].world_pose, time, pose)
-        figures = avatar or Model(mannequin(), skinning_matrices(pose), tints)
+        avatars = [
+            self.avatar_model(index, walker.world_pose, time, poses[index], rig=self.rig_for(index))
+            for index, walker in enumerate(walkers)
+        ]
+        figures = [*filter(None, avatars)] or [Model(mannequin(), skinning_matrices(pose), tints)]
 
         x, _, z = camera.target
-        models = [figures, *course_models(course, time), *court_scenery((x, 0, z), course.radius), figure_shadows(pose)]
+        scenery = [*course_models(course, time), *court_scenery((x, 0, z), course.radius)]
+        models = [*figures, *scenery, figure_shadows(pose)]
         lighting = court_lighting(CAMERA_YAW, (x, 0, z), min(3.2 * max(camera.half_size), 16))
         captions = caption_shapes(settings.methods, contexts) if settings.captions else []
         frame = Frame(camera, lighting, models, overlay=captions, bloom=0.01)

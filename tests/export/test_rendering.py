@@ -181,8 +181,8 @@ def test_edges_are_smooth_and_have_the_figures_own_colour(quality):
 
 
 @pytest.mark.parametrize("dancers", [1, 5, 25])
-def test_an_upright_picture_is_closer_and_still_holds_every_dancer(dancers):
-    scene, times = scene_with("dancer", dancers=dancers), np.arange(2.0, 120, 9)
+def test_an_upright_steady_shot_is_closer_and_still_holds_every_dancer(dancers):
+    scene, times = scene_with("dancer", dancers=dancers, cuts=False), np.arange(2.0, 120, 9)
     for time, points in zip(times, points_of(scene, times).positions, strict=True):
         camera, hips = scene.upright_frame(time).camera, np.pad(points[:, 0], [(0, 0), (0, 1)], constant_values=1)
         x, y, _, depth = camera.view_projection(UPRIGHT_ASPECT) @ hips.T

@@ -94,10 +94,7 @@ class LiveMocap:
 
         Shapes that a sender has never used are left out, since one that tracks no face still sends them all as 0.
         """
-        return tuple(
-            shapes_to_face({name: weight for name, weight in shapes.items() if weight or name in it.face.used_names})
-            for it, shapes in zip(self._shown_performers(), self._blend_shapes(now), strict=False)
-        )
+        return tuple(shapes_to_face(shapes) for shapes in self._blend_shapes(now, used_only=True))
 
     def stream_healths(self) -> list[StreamHealth]:
         now = time.perf_counter()
@@ -150,10 +147,11 @@ class LiveMocap:
     def _shown_performers(self) -> list[LivePerformer]:
         return active_performers([performer for _, performer in sorted(self._performers.items())])
 
-    def _blend_shapes(self, now: float) -> list[BlendShapes]:
+    def _blend_shapes(self, now: float, used_only: bool = False) -> list[BlendShapes]:
         if (settings := self.settings) is None:
             return []
-        faces = [performer.face.shapes_at(now) for performer in self._shown_performers()]
+        buffers = [performer.face for performer in self._shown_performers()]
+        faces = [buffer.used_shapes_at(now) if used_only else buffer.shapes_at(now) for buffer in buffers]
         return [mirror_shapes(shapes) for shapes in faces] if settings.mirror else faces
 
     def _adjust_pose(self, performer: LivePerformer, pose: Pose) -> Pose:

@@ -52,7 +52,7 @@ def test_a_fetched_library_is_credited_offered_first_and_danced(mirror, beatstag
     folder = public_libraries()["dance"].folder
     assert sorted(file.name for file in folder.rglob("*.*")) == ["CREDITS.txt", "a.bvh", "b #2.bvh"]
     scene = dancer(library=folder)
-    assert next(iter(scene.panel(0)[0].items[0].menu)) == folder
+    assert next(iter(next(it for it in scene.panel(0) if it.title == "Motion").summary.menu)) == folder
     assert {step.take for steps in scene.dance.steps for step in steps} == {"disco/a.bvh", "disco/b #2.bvh"}
 
 

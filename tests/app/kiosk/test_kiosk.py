@@ -1,6 +1,5 @@
 """A show in simulated time."""
 
-from dataclasses import replace
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -145,9 +144,7 @@ def test_levelling_reaches_the_target_but_never_clips(tmp_path):
 def test_limited_flashing_keeps_each_beat_far_under_a_tenth_of_full_brightness():
     scene, swings = dancer(pulse=1.0), []
     for settings in (scene.settings, scene.with_reduced_flashing(scene.settings)):
-        with offscreen_renderer(
-            type(scene)(replace(settings, cuts=False), scene.song, scene.dance), Orbit(), (64, 36), "low"
-        ) as render_at:
+        with offscreen_renderer(dancer(pulse=settings.pulse, cuts=False), Orbit(), (64, 36), "low") as render_at:
             light = [((render_at(time) / 255) ** 2.2 @ (0.21, 0.72, 0.07)).mean() for time in np.arange(35, 37, 0.04)]
         swings.append(np.abs(np.diff(light)).max())
     assert swings[1] < min(swings[0] / 2, 0.01)
