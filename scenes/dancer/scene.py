@@ -37,7 +37,7 @@ class Dancer(PerformanceScene[DancerSettings]):
     title = "Dancer"
     summary = SUMMARIES[name]
     settings_type = DancerSettings
-    thumbnail_time = 33.7
+    thumbnail_time = 38.0
     builds_on_beats = True
     commands: ClassVar = {"learn": LEARN}
     keys: ClassVar = {
