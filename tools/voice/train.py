@@ -30,7 +30,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("network", choices=["voice", "vowel"])
     parser.add_argument("folder", type=Path, help="the one given to tools.voice.corpus")
-    parser.add_argument("--steps", type=int, default=6000)
+    parser.add_argument("--steps", type=int, default=6400)
     parser.add_argument("--out", type=Path, required=True)
     arguments = parser.parse_args()
     mixer = Mixer(arguments.folder, random := np.random.default_rng(0))

@@ -10,8 +10,8 @@ from viewer.music.spectrogram import FRAME_RATE
 from viewer.progress import Progress, no_progress
 from viewer.storage.cache import cache_key, cached_arrays
 
-PRESENCE_THRESHOLDS = (0.4, 0.9)  # probabilities: a phrase stays over the first, and somewhere passes the second
-MIN_PHRASE_FRAMES = 6  # that it must spend over the second
+PRESENCE_THRESHOLDS = (0.5, 0.94)  # probabilities: a phrase stays over the first, and somewhere passes the second
+MIN_PHRASE_FRAMES = 4  # that it must spend over the second
 SHUT_LEVEL, OPEN_LEVEL = 0.12, 0.92  # the relative levels at which the lips part, and are fully open
 SYLLABLE_FRAMES = 13  # a dip in the level that is shorter than this lies between two syllables
 MIN_DIP = 0.2  # a much shallower one is tremolo or noise
