@@ -103,7 +103,7 @@ def _voice_loss(weights: Any, features: Any, presence: Any, levels: Any, vowels:
 
 
 def _vowel_weights(random: np.random.Generator) -> Weights:
-    weights = {}
+    weights: Weights = {}
     for layer, (inputs, outputs) in enumerate(pairwise(VOWEL_LAYERS)):
         weights |= {f"dense{layer}": _matrix(inputs, outputs, 1, random), f"bias{layer}": np.zeros(outputs)}
     return weights

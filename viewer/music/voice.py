@@ -40,7 +40,7 @@ def vowel_weights(samples: np.ndarray, is_vocals: bool, progress: Progress = no_
     vowels = activations[:, network.VOWELS]
     if is_vocals:
         levels = _measured_levels(network.vowel_band_level(spectrogram[0]), presence, levels)
-        vowels = network.vowel_activations(spectrogram[0])
+        vowels = (vowels + network.vowel_activations(spectrogram[0])) / 2
     weights = _opening(levels)[:, None] * _vowel_shares(vowels, levels)
     return weights[LEAD_FRAMES:].astype(np.float32)
 
@@ -57,7 +57,8 @@ def _phrase_gate(presence: np.ndarray) -> np.ndarray:
 def _measured_levels(levels: np.ndarray, presence: np.ndarray, estimates: np.ndarray) -> np.ndarray:
     """The vocals' own relative level wherever it is clear of their hiss and bleed, and elsewhere the estimate."""
     voiceless = levels[presence < PRESENCE_THRESHOLDS[0]]
-    background = float(np.median(voiceless)) if len(voiceless) else 0.0
+    # A voice that the network misses would pass for background, but for the quiet between its notes.
+    background = min(np.median(voiceless), 4 * np.percentile(levels, 10)) if len(voiceless) else 0.0
     measured = network.relative_level(np.sqrt(np.maximum(levels**2 - background**2, 0)))
     threshold = max(3 * background, 0.1 * network.typical_level(levels), network.MIN_MAGNITUDE)
     trust = smoothstep(scipy.ndimage.maximum_filter1d(levels, 5) / threshold - 0.7)  # a half, just over the threshold

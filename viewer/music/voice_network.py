@@ -2,7 +2,7 @@
 
 The voice network hears whether there is a voice in a mix, how loud it is, and which vowel it sings. Its convolutions
 over time and frequency find gliding harmonics and formants, and a temporal convolutional network (TCN) weighs them over
-a phrase. The vowel network is a perceptron that names the vowel in one frame of a lone voice, and does that better.
+a phrase. The vowel network is a perceptron that names the vowel in one frame of a lone voice, more surely.
 """
 
 from collections.abc import Mapping
