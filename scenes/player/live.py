@@ -13,7 +13,7 @@ from viewer.avatar.scene import fit_to_height
 from viewer.kit.figures import figure_shadows
 from viewer.kit.stages import studio_lighting, studio_scenery
 from viewer.motion.clip import Clip, WorldPose
-from viewer.motion.face import VOWELS, Face, merge_faces
+from viewer.motion.face import LOOK_EXPRESSIONS, VOWELS, Face, merge_faces
 from viewer.motion.humanoid import HEIGHT, HUMANOID, humanoid_clip, relaxed_pose
 from viewer.performance.appearance import plain_figure_models
 from viewer.performance.face import FaceAnimator, with_jaws
@@ -120,6 +120,8 @@ class LiveView:
             own = animator.live_face(time, live.clock, eye, pose[index]) if performer.rig else animator.mouth(time)
             if not live.playing:  # or the mouth would hang open
                 own = {**own, **dict.fromkeys(VOWELS, 0.0)}
+            if tracked_face:  # its gaze may be in the eye bones, which cannot be told from none while they look ahead
+                own = {**own, **dict.fromkeys(LOOK_EXPRESSIONS, 0.0)}
             faces.append(merge_faces(own, tracked_face))
             jaws.append(faces[-1] if animator.uses_jaw else {})
         singing = with_jaws(pose, jaws)

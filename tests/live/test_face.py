@@ -194,6 +194,7 @@ def test_a_face_reaches_the_scene_mirrored_and_goes_on_in_the_sender_s_spelling(
         closing(MocapListener("vmc", theirs)) as onward,
         closing(VmcSender(ours)) as sender,
     ):
+        until(lambda: frame({"Blink_L": 0, "Joy": 0}) == ({},), "a face that is not tracked yet")
         until(lambda: frame({"Blink_L": 1, "Joy": 0.5}) == ({"blinkright": 1, "happy": 0.5},), "a wink")
         until(lambda: frame({"Blink_L": 1, "Joy": 0.5}) and {"Blink_R": 1, "Joy": 0.5} in passed_on, "it to go on")
         until(lambda: frame({"Joy": 0.5}) == ({"blinkright": 0, "happy": 0.5},), "the wink to end")

@@ -90,11 +90,9 @@ class LiveMocap:
         return humanoid_clip(1, np.array([pose.rotations for pose in poses]), np.array([pose.hips for pose in poses]))
 
     def faces(self, now: float) -> tuple[Face, ...]:
-        """A face for each of the latest `bodies`, or none at all.
-
-        Shapes that a sender has never used are left out, since one that tracks no face still sends them all as 0.
-        """
-        return tuple(shapes_to_face(shapes) for shapes in self._blend_shapes(now, used_only=True))
+        """A face for each of the latest `bodies`, or none at all. That of a sender which tracks no face is empty."""
+        pairs = zip(self._shown_performers(), self._blend_shapes(now), strict=False)
+        return tuple(shapes_to_face(shapes) if performer.face.is_tracked else {} for performer, shapes in pairs)
 
     def stream_healths(self) -> list[StreamHealth]:
         now = time.perf_counter()
@@ -147,11 +145,10 @@ class LiveMocap:
     def _shown_performers(self) -> list[LivePerformer]:
         return active_performers([performer for _, performer in sorted(self._performers.items())])
 
-    def _blend_shapes(self, now: float, used_only: bool = False) -> list[BlendShapes]:
+    def _blend_shapes(self, now: float) -> list[BlendShapes]:
         if (settings := self.settings) is None:
             return []
-        buffers = [performer.face for performer in self._shown_performers()]
-        faces = [buffer.used_shapes_at(now) if used_only else buffer.shapes_at(now) for buffer in buffers]
+        faces = [performer.face.shapes_at(now) for performer in self._shown_performers()]
         return [mirror_shapes(shapes) for shapes in faces] if settings.mirror else faces
 
     def _adjust_pose(self, performer: LivePerformer, pose: Pose) -> Pose:

@@ -77,14 +77,14 @@ class FaceBuffer:
 
     def __init__(self) -> None:
         self.last_arrival = -math.inf  # of a face
-        self._used_names: set[str] = set()  # of the shapes that have ever been above 0
+        self.is_tracked = False  # whether a shape has ever been above 0; a sender that tracks no face sends all as 0
         self._last_activity = -math.inf  # the arrival of a face or a pose
         self._keyframes: deque[FaceSample] = deque(maxlen=BUFFER_SIZE)
         self._arrival_times: deque[float] = deque(maxlen=BUFFER_SIZE)  # not every keyframe is an arrival
 
     def add(self, sample: FaceSample) -> None:
         self.last_arrival = now = sample.time
-        self._used_names.update(name for name, weight in sample.shapes.items() if weight)
+        self.is_tracked |= any(sample.shapes.values())
         self._arrival_times.append(now)
         self._add_keyframe(sample.shapes, now)
         self._last_activity = max(self._last_activity, now)
@@ -108,10 +108,6 @@ class FaceBuffer:
             name: gain * ((1 - fraction) * before.shapes.get(name, 0) + fraction * after.shapes.get(name, 0))
             for name in {**before.shapes, **after.shapes}
         }
-
-    def used_shapes_at(self, now: float) -> BlendShapes:
-        """As `shapes_at`, without the shapes that have never been above 0."""
-        return {name: weight for name, weight in self.shapes_at(now).items() if name in self._used_names}
 
     def health(self, now: float) -> StreamHealth:
         """Statistics over the last second of faces. The loss is 0, since a lost face looks like one never sent."""
