@@ -91,7 +91,7 @@ class Screenshot:
     @property
     def hair_lean(self):
         """Pixels by which the bunches' lower ends are to the side of their upper ends."""
-        return mean_column(self.hair[340:]) - mean_column(self.hair[150:230])
+        return mean_column(self.hair[400:]) - mean_column(self.hair[150:230])
 
     @property
     def hand_top(self):
