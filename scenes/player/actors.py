@@ -172,7 +172,7 @@ def load_takes(settings: PlayerSettings, song_duration: float, progress: Progres
 
 def repeat_loaded(loaded: LoadedTake, timing: TakeTiming, song: Song, on_beat: bool) -> tuple[LoadedTake, TakeTiming]:
     """The seamless loop of a trimmed take, and its timing to the end of the song."""
-    until = song.duration or max(timing.offset + SILENT_REPEAT_DURATION, timing.song_end)
+    until = song.duration or max(max(timing.offset, 0) + SILENT_REPEAT_DURATION, timing.song_end)
     loop, loop_timing = repeat_take(loaded.take, timing, until, song.beats if on_beat else None)
     return _analyse_loop(loop), loop_timing
 

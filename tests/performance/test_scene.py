@@ -26,6 +26,7 @@ from viewer.motion.formats.bvh import write_bvh
 from viewer.motion.formats.motion_file import ChannelLayout
 from viewer.motion.humanoid import BONE, HUMANOID
 from viewer.motion.root_motion import transform_root
+from viewer.performance.cast import LIMB_REACH
 from viewer.performance.settings import PEOPLE
 from viewer.progress import no_progress
 from viewer.scene.camera import WIDE_ASPECT
@@ -276,3 +277,16 @@ def test_live_performers_are_filmed_on_a_stage_and_a_trackers_face_wins(take):
     targets = mira.morph_binds[mira.rows["aa"]] > 0
     singing = scene.interactive_frame(0, LiveInput(bodies=bodies, faces=({"aa": 1.0}, {}))).models[0].morph_weights
     assert (singing[0, targets].min(), frames[0].models[0].morph_weights[0, targets].max()) == (1, 0)
+
+
+def test_a_silent_repeat_lasts_a_minute_however_early_it_starts(take):
+    assert player(take, repeat=True, offset=(-70.0,)).duration == 60
+
+
+def test_a_groups_stage_holds_a_take_that_outlasts_the_song(take, music):
+    scene = player(take, music=music, dancers=2, formation="line", offset=(25.0,))
+    times = np.arange(25, scene.duration, 0.25)
+    hips = np.vstack([each.joint_positions(times)[:, 0] for each in scene.cast.performers])[:, [0, 2]]
+    area, reach = scene.stage_area, LIMB_REACH * scene.cast.scales[0] - 1e-4
+    assert (hips - reach >= area.low[[0, 2]]).all()
+    assert (hips + reach <= area.high[[0, 2]]).all()

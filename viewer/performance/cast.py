@@ -71,7 +71,7 @@ class Cast:
     def area(self) -> StageArea:
         """The box that their bodies use in the whole song."""
         if self.group:
-            hips = np.array(self.group.ground_bounds()) * self.scales[0]
+            hips = np.array(self.group.ground_bounds(self._duration)) * self.scales[0]
         else:
             times = np.linspace(0, self._duration, AREA_SAMPLES)
             hips = np.vstack([actor.clip(times).translations[:, 0] * actor.scale for actor in self.actors])

@@ -124,9 +124,12 @@ class Group:
             self._transition(coming).prepare_next()
         return self._poses(np.arange(self.count), np.full(self.count, float(time)))
 
-    def ground_bounds(self) -> tuple[np.ndarray, np.ndarray]:
-        """The corners (3,) of the rectangle of floor that the performers' hips stay over, in the whole song."""
-        times = np.arange(0, max(self.structure.ends[-1], 1), 0.25)
+    def ground_bounds(self, duration: float = 0.0) -> tuple[np.ndarray, np.ndarray]:
+        """The corners (3,) of the rectangle of floor that the performers' hips stay over.
+
+        That is through the whole song, or for `duration` seconds if the motion outlasts it.
+        """
+        times = np.arange(0, max(self.structure.ends[-1], duration, 1), 0.25)
         path, indices = to_ground(self.motion(times).translations[:, 0]), self._starts.searchsorted(times, "right") - 1
         hips = []
         for index, passage in enumerate(self.passages):
