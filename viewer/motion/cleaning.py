@@ -35,13 +35,19 @@ _CENTRES, _RADII = (np.array([collider[column] for collider in _COLLIDERS], np.f
 
 def clean_take(clip: Clip) -> list[Clip]:
     """The usable stretches of raw mocap, at `FPS`: trimmed, smoothed, set on the floor and with their feet locked."""
+    return [stretch for _, stretch in clean_stretches(clip)]
+
+
+def clean_stretches(clip: Clip) -> list[tuple[float, Clip]]:
+    """As `clean_take`, with the time in `clip` at which each stretch starts."""
     positions = clip.world_positions()[:, BODY_BONES]
     is_cut = quat.length(np.diff(positions, axis=0)).mean(axis=1) > max(CUT_SPEED / clip.fps, 0.1)
     stretches = []
     for first, last in true_runs(~is_cut):
         start, end = _span_between_t_poses(positions[first : last + 1], clip.fps) + first / clip.fps
         if end - start >= MIN_DURATION:
-            stretches.append(_set_on_floor(_denoise(clip.resampled(np.arange(start, end, 1 / FPS), FPS))))
+            stretch = clip.resampled(np.arange(start, end, 1 / FPS), FPS)
+            stretches.append((float(start), _set_on_floor(_denoise(stretch))))
     return stretches
 
 

@@ -1,6 +1,7 @@
 """Motion libraries, which are folders of humanoid mocap: finds their takes, and reads each retargeted and cleaned."""
 
 import logging
+import math
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -13,7 +14,7 @@ import numpy as np
 from viewer.errors import UserError, error_prefix, file_error
 from viewer.file_kinds import SKELETON_SUFFIXES, SMPL_SUFFIXES
 from viewer.motion.catalogue import corrected_fps, public_libraries
-from viewer.motion.cleaning import MIN_DURATION, clean_take
+from viewer.motion.cleaning import FPS, MIN_DURATION, clean_stretches
 from viewer.motion.clip import Clip
 from viewer.motion.formats.motion_file import FPS_RANGE, MAX_BYTES
 from viewer.motion.formats.smpl import is_smpl_archive
@@ -46,6 +47,8 @@ class LibraryEntry:
     path: Path
     name: str  # the path from the library's folder, with slashes
     fps: float | None  # in place of the file's own
+    tempo: float | None = None  # beats a minute of the music that it was danced to, if that is known
+    first_downbeat: float = 0.0  # seconds into the file
 
     @property
     def style(self) -> str:
@@ -56,10 +59,27 @@ class LibraryEntry:
         """All that `read` depends on, for a cache key. For an AMC that includes the skeletons beside it."""
         check_readable(self.path, MAX_BYTES)
         skeletons = sorted(self.path.parent.glob("*.[aA][sS][fF]")) if self.path.suffix.lower() == ".amc" else []
-        return self.path, self.fps, *(file for file in skeletons if os.access(file, os.R_OK) and file.is_file())
+        readable = (file for file in skeletons if os.access(file, os.R_OK) and file.is_file())
+        return self.path, self.fps, self.tempo, self.first_downbeat, *readable
+
+    def beats(self, start: float, duration: float) -> tuple[np.ndarray, np.ndarray] | None:
+        """The music's beats in the stretch that is `start` seconds into the file, or None if they are unknown.
+
+        Each has its time in the stretch, and its number from the first downbeat, which is 0. Bars have four beats.
+        """
+        if self.tempo is None:
+            return None
+        period, offset = 60 / self.tempo, self.first_downbeat - start
+        first, last = (np.array([-0.5 / FPS, duration]) - offset) / period
+        numbers = np.arange(math.ceil(first), math.floor(last) + 1)
+        return np.clip(offset + numbers * period, 0, duration - 1 / FPS), numbers
 
     def read(self) -> list[Clip]:
         """The usable stretches of every humanoid in the take, retargeted and cleaned."""
+        return [clip for _, clip in self.read_with_starts()]
+
+    def read_with_starts(self) -> list[tuple[float, Clip]]:
+        """As `read`, with the time in the file at which each stretch starts."""
         take = load_take(self.path, fps=self.fps or corrected_fps(content_hash(self.path)))
         if take.clip.duration > MAX_TAKE_SECONDS:
             minutes = MAX_TAKE_SECONDS // 60
@@ -68,9 +88,9 @@ class LibraryEntry:
             raise file_error(self.path, "its skeleton is no humanoid's. Take it out of the library.")
         if not (bodies := [body for actor, bones in humanoids if _moves(body := retarget(actor, bones))]):
             raise file_error(self.path, "it is only a pose or a face. Take it out of the library.")
-        if not (clips := [clip for body in bodies for clip in clean_take(body)]):
+        if not (stretches := [stretch for body in bodies for stretch in clean_stretches(body)]):
             raise file_error(self.path, f"it has no unbroken motion of {MIN_DURATION:g} s. Take it out of the library.")
-        return clips
+        return stretches
 
 
 @dataclass(frozen=True)
