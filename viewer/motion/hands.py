@@ -118,7 +118,7 @@ def _shapes_for_arm(pose: WorldPose, side: str, fps: float) -> np.ndarray:
     shapes = np.tile(np.array(HAND_SHAPES["relaxed"], np.float32), (len(wrist), 1))
     for name, weights in layers.items():
         shapes += (HAND_SHAPES[name] - shapes) * weights[:, None]
-    return gaussian_smooth(shapes, 0.05 * fps)
+    return gaussian_smooth(shapes, 0.065 * fps)
 
 
 def _clearance(pose: WorldPose, side: str, palm: np.ndarray) -> np.ndarray:
