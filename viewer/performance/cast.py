@@ -1,6 +1,7 @@
 """The cast: everyone in a performance, with their motion on the stage and the avatars that they wear."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import cached_property, partial
 
@@ -40,14 +41,26 @@ class Cast:
     ) -> None:
         for role in roles:
             check_humanoid(role.clip(np.zeros(1)))
-        self.actors, self._roles, self._duration = list(roles), roles, duration
-        self.group: Group | None = None
+        self._rig_for, self._duration = rig_for, duration
+        group = None
         if len(roles) == 1 and (count := settings.performer_count()) > 1:
             reach = max((rig.reach for rig in map(rig_for, range(count)) if rig), default=0)
-            self.group = Group(roles[0].clip, count, settings, structure, settings.seed, reach)
-            self.actors = _group_actors(roles[0], self.group)
+            group = Group(roles[0].clip, count, settings, structure, settings.seed, reach)
+        self._assign(roles, group)
+
+    def with_roles(self, roles: Sequence[Actor]) -> "Cast":
+        """The same cast in edited `roles`. Its staging and its area stay, so that the rest of the song does too."""
+        cast = copy(self)
+        cast.area, cast.own_gazes = self.area, self.own_gazes
+        cast._assign(roles, self.group and self.group.with_motion(roles[0].clip))
+        return cast
+
+    def _assign(self, roles: Sequence[Actor], group: Group | None) -> None:
+        self._roles, self.group = roles, group
+        self.actors = _group_actors(roles[0], group) if group else list(roles)
         self.performers = [
-            Performer(it.world_poses, it.scale, rig_for(index), it.take_poses) for index, it in enumerate(self.actors)
+            Performer(actor.world_poses, actor.scale, self._rig_for(index), actor.take_poses)
+            for index, actor in enumerate(self.actors)
         ]
         self.scales = np.array([actor.scale for actor in self.actors])
 

@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache, partial
 from typing import Self
@@ -36,6 +37,7 @@ FADE_DURATION = 0.9  # seconds in which a performer goes from one part to anothe
 MAX_ACCELERATION = 140.0  # metres a second squared; a joint that does more in a transition has popped
 UNTOUCHED_ENDS = 0.15  # seconds at each end of a transition over which the mending of pops fades out
 LOOK_AHEAD = 2.0  # seconds before a transition, from which playback prepares it a performer at a time
+KEPT_TRANSITIONS = 24
 MIN_MARKING_PERIOD = 0.4  # seconds; to quicker beats performers mark half time
 UNISON_COLOUR: SRGBA = (0.2, 0.26, 0.36, 1)
 DEVICE_COLOUR: SRGBA = (0.1, 0.42, 0.46, 1)
@@ -104,11 +106,24 @@ class Group:
         formation = None if settings.formation == "auto" else settings.formation
         uses_devices, spacing = not (formation or settings.unison), max(SPACING, 2 * reach + FINGERTIP_GAP)
         self._stager = Stager(motion, count, structure, spacing, formation, uses_devices, settings.cues(), seed)
-        self._transition = lru_cache(24)(lambda index: _Transition(self, *self.passages[index - 1 : index + 1]))
+        self._transition = lru_cache(KEPT_TRANSITIONS)(self._new_transition)
 
     @cached_property
     def passages(self) -> list[Passage]:
         return self._stager.passages() if self.count > 1 else [Passage.in_unison("line", np.zeros(1, complex))]
+
+    @property
+    def delay_range(self) -> tuple[float, float]:
+        """The least and the most seconds by which anyone is ever behind the lead."""
+        delays = np.concatenate([passage.delays for passage in self.passages])
+        return float(delays.min()), float(delays.max())
+
+    def with_motion(self, motion: Motion) -> "Group":
+        """A group that dances another `motion`, through the passages that were staged for this one's."""
+        group = copy(self)
+        group.motion, group.passages = motion, self.passages
+        group._transition = lru_cache(KEPT_TRANSITIONS)(group._new_transition)
+        return group
 
     def clip(self, performer: int, times: np.ndarray) -> Clip:
         """One performer's poses at song `times`."""
@@ -178,6 +193,9 @@ class Group:
             elif (rows := rows & self._transition(index).is_changing[performers]).any():
                 _overwrite(clip, rows, self._transition(index).poses(performers[rows], times[rows]))
         return replace(clip, contacts=None)
+
+    def _new_transition(self, index: int) -> "_Transition":
+        return _Transition(self, *self.passages[index - 1 : index + 1])
 
     def _glide(self, index: int, performers: np.ndarray, times: np.ndarray) -> Clip:
         """Poses of the passage before this one, carried along the paths of the transition with no steps."""

@@ -38,6 +38,7 @@ class Media:
     background: BackgroundFile | None = None
     camera_track: CameraTrack | None = None
     production: Production | None = None  # the latest that a scene made with these, kept for the next scene
+    edited_production: Production | None = None  # likewise, with the user's edits to the motion
 
 
 @runtime_checkable

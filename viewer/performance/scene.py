@@ -15,7 +15,7 @@ from viewer.music.structure import SongStructure, steady_structure
 from viewer.performance import panel
 from viewer.performance.appearance import Appearance
 from viewer.performance.background import background_frame, in_front_of
-from viewer.performance.camera.director import Director, Film
+from viewer.performance.camera.director import Director, Film, ReframingDirector
 from viewer.performance.camera.editing import with_another_shot
 from viewer.performance.camera.panel import shot_lane
 from viewer.performance.camera.tracks import is_mmd_track, place_gltf_track, place_mmd_track
@@ -82,6 +82,14 @@ class PerformanceScene(HumanoidScene[SettingsT]):
         if type(self).motion is Scene.motion:
             raise UserError("nobody performs in this scene. Give it a method motion(self, times), or roles(self).")
         return [Actor(type(self).__name__, self.motion)]
+
+    def unedited_roles(self) -> Sequence[Actor]:
+        """The roles without the user's edits. The staging and the shots are planned on these, so edits move neither."""
+        return self.roles()
+
+    def edited_spans(self) -> Sequence[tuple[float, float]]:
+        """The starts and ends of the stretches of the song in which the roles differ from the unedited ones."""
+        return []
 
     def props(self, time: float) -> Sequence[Model | Ribbon | Label]:
         """Whatever else is on the stage at a song time."""
@@ -175,11 +183,23 @@ class PerformanceScene(HumanoidScene[SettingsT]):
     @cached_property
     def _production(self) -> Production:
         """The cast and its director: those of the scene before this edit, unless the edit may change the motion."""
+        plan = self._unedited_production()
+        if not (spans := self.edited_spans()):
+            return plan
+        inputs, kept = (plan, self.settings.edit_inputs()), self.media.edited_production
+        if kept is None or kept.inputs != inputs:
+            cast = plan.cast.with_roles(self.roles())
+            lags = cast.group.delay_range if cast.group else (0, 0)
+            director = ReframingDirector(plan.director, cast.performers, cast.stand_ins(), np.add(spans, lags))
+            kept = self.media.edited_production = Production(inputs, cast, director)
+        return kept
+
+    def _unedited_production(self) -> Production:
         scene_inputs = type(self), id(self.built), self.song.beats, self.duration
         inputs = *scene_inputs, *self.avatar_rigs, self.settings.motion_inputs()
         kept = self.media.production
         if kept is None or kept.inputs != inputs:
-            cast = Cast(self.roles(), self.rig_for, self.settings, self.structure, self.duration)
+            cast = Cast(self.unedited_roles(), self.rig_for, self.settings, self.structure, self.duration)
             kept = self.media.production = Production(inputs, cast, self._director_for(cast))
         return kept
 

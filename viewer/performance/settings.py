@@ -78,9 +78,17 @@ class PerformanceSettings(BackgroundSettings, CameraSettings, FaceSettings, Grou
         return *(getattr(self, name) for name in names), self.music or self.vocals
 
     def motion_inputs(self) -> tuple[Any, ...]:
-        """The values on which the cast's motion may depend."""
-        ignored = self.picture_settings()
+        """The values on which the cast's motion may depend, before the user's edits to it."""
+        ignored = self.picture_settings() | self.edit_settings()
         return *(getattr(self, name) for name in self.describe() if name not in ignored), self.performer_count()
+
+    def edit_inputs(self) -> tuple[Any, ...]:
+        return tuple(getattr(self, name) for name in sorted(self.edit_settings()))
+
+    @classmethod
+    def edit_settings(cls) -> set[str]:
+        """The names of the settings that change the motion only within the scene's `edited_spans`."""
+        return set()
 
     @classmethod
     def picture_settings(cls) -> set[str]:

@@ -61,6 +61,15 @@ class Blocking:
         faces = self.faces[before] + (self.faces[before + 1] - self.faces[before]) * fractions
         return replace(self, times=times, centres=centres, faces=quat.normalise(faces))
 
+    def resampled(self, performers: Sequence[Performer], spans: np.ndarray) -> "Blocking":
+        """A copy whose samples within `spans` (count, 2) of song time are those of `performers`. With none, itself."""
+        is_inside = ((self.times >= spans[:, :1]) & (self.times <= spans[:, 1:])).any(axis=0)
+        if not is_inside.any():
+            return self
+        centres, faces, new = self.centres.copy(), self.faces.copy(), sample_blocking(performers, self.times[is_inside])
+        centres[is_inside], faces[is_inside] = new.centres, new.faces
+        return replace(self, centres=centres, faces=faces)
+
     def of(self, performer: int) -> "Blocking":
         """The blocking of one of the performers."""
         one = slice(performer, performer + 1)
@@ -68,7 +77,7 @@ class Blocking:
 
 
 def sample_blocking(performers: Sequence[Performer], times: np.ndarray) -> Blocking:
-    """The blocking of `performers` at evenly spaced song times."""
+    """The blocking of `performers` at song times, which must be evenly spaced if it is to be interpolated."""
     each = [_sample_performer(performer, times) for performer in performers]
     centres, faces = np.hstack([it.centres for it in each]), np.hstack([it.faces for it in each])
     radii, statures = np.vstack([it.radii for it in each]), np.hstack([it.statures for it in each])

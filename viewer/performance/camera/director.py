@@ -94,16 +94,40 @@ class Director:
         return sample_blocking([self._stand_ins[subject or 0]], times)
 
     def _subject_blocking(self, shot: Shot) -> Blocking:
-        """The blocking of a shot's subject. If that performer has left the cast, it is the lead's."""
+        if (performer := self._sole_subject(shot)) is None:
+            return self.overview.at(sample_times(shot, len(self.performers)))
+        return sample_blocking([performer], sample_times(shot, 1))
+
+    def _sole_subject(self, shot: Shot) -> Performer | None:
+        """The performer whom a shot is of, or None for a group. If that one has left the cast, it is the lead."""
         count, subject = len(self.performers), shot.subject or 0
-        if shot.subject is None and count > 1:
-            return self.overview.at(sample_times(shot, count))
-        return sample_blocking([self.performers[subject if subject < count else 0]], sample_times(shot, 1))
+        return None if shot.subject is None and count > 1 else self.performers[subject if subject < count else 0]
 
     def _path(self, shot: Shot, upright: bool) -> CameraPath:
         if shot.keys:
             return keyed_path(shot.keys)
         return frame_shot(shot, self.subject_blocking(shot), upright, self.duration)
+
+
+class ReframingDirector(Director):
+    """Keeps another director's shots, and frames them again where the motion was edited: in `spans` (count, 2)."""
+
+    def __init__(
+        self, original: Director, performers: Sequence[Performer], stand_ins: Sequence[Performer], spans: np.ndarray
+    ) -> None:
+        song = original._structure, original._beats, original._voice, original.duration
+        super().__init__(performers, *song, original._seed, stand_ins=stand_ins)
+        self._original, self._spans = original, spans
+        self.rhythm, self.planner, self.plan = original.rhythm, original.planner, original.plan
+
+    @cached_property
+    def overview(self) -> Blocking:
+        return self._original.overview.resampled(self._stand_ins, self._spans)
+
+    def _subject_blocking(self, shot: Shot) -> Blocking:
+        if (performer := self._sole_subject(shot)) is None:
+            return super()._subject_blocking(shot)
+        return self._original.subject_blocking(shot).resampled([performer], self._spans)
 
 
 class Segment(NamedTuple):
