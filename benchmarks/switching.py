@@ -46,11 +46,12 @@ def measure() -> None:
     import numpy as np
 
     from benchmarks.report import Report
-    from tests.support.desktop import Desktop
+    from tests.support.desktop import Desktop, skip_library_offer
 
     report = Report()
     with tempfile.TemporaryDirectory() as folder, closing(Desktop(Path(folder))) as desktop:
         desktop.env |= {"BEATSTAGE_HOME": folder, "MESA_SHADER_CACHE_DIR": folder}
+        skip_library_offer(folder)
         desktop.start_sound()
         for start, most in (("The first run ever", np.inf), ("A warm start", 1.5)):
             launched, command = time.time(), [sys.executable, "-m", "benchmarks.switching", "tour"]

@@ -15,7 +15,7 @@ import numpy as np
 import psutil
 
 from benchmarks.report import Report
-from tests.support.desktop import Desktop
+from tests.support.desktop import Desktop, skip_library_offer
 
 SECONDS = 20
 MEGABYTE = 1e6
@@ -45,6 +45,7 @@ if __name__ == "__main__":
     max_seconds, max_megabytes = (2, 500) if words[0] == "player" else (np.inf, np.inf)
     with tempfile.TemporaryDirectory() as folder, closing(Desktop(Path(folder))) as desktop:
         desktop.env["BEATSTAGE_HOME"] = folder
+        skip_library_offer(folder)
         desktop.start_sound()
         report.add("Cold start to the scene's first frame", play(desktop, words, 0)[0][0], "s")
         starts = [play(desktop, words, 0)[0][0] for _ in range(5)]

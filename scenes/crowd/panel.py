@@ -9,7 +9,6 @@ from scenes.crowd.building import PlannedCrowd, summarise_problems
 from scenes.crowd.formats import write_scenario
 from scenes.crowd.settings import CrowdSettings, DemoName
 from viewer.kit.mocap import fetch_button, library_menu
-from viewer.motion.catalogue import public_libraries
 from viewer.scene.panel import Button, Choice, Control, KeyButtons, Lane, Note, PanelItem, SaveAsButton, Section
 
 DEMO_TITLES: dict[str, DemoName] = {
@@ -74,10 +73,9 @@ def _edit_section(settings: CrowdSettings, crowd: PlannedCrowd) -> Section:
 
 
 def _planner_section(settings: CrowdSettings, crowd: PlannedCrowd) -> Section:
-    offer = public_libraries()["locomotion"]
     items: list[PanelItem] = [Control("epsilon"), Button("Plan another way", settings.with_next_seed())]
-    items += library_menu(offer, "Real walkers", settings.library)
+    items += library_menu(settings, settings.library)
     if borrowed := crowd.plan.graph.borrowed:
         items.append(Note(f"Taken from the built-in moves: {', '.join(borrowed)}."))
-    items += fetch_button(offer, "Real walkers", replace(settings, library=offer.folder))
+    items += fetch_button(settings)
     return Section("Planner", items, tab="Planner")

@@ -48,7 +48,10 @@ class CrowdSettings(Settings):
         (), "changes to the scenario, as a setup lists them", metavar="EDIT", rebuilds=True, belongs_to="scenario"
     )
     library: Path | None = option(
-        None, "a folder of locomotion mocap, in place of the built-in moves", **LIBRARY_FOLDER
+        None,
+        "a folder of mocap, locomotion or built-in; by default locomotion, once it is fetched",
+        libraries=("locomotion",),
+        **LIBRARY_FOLDER,
     )
     epsilon: float = option(
         0.3, "the gap within which two motions are joined; less is slower", limits=(0.02, 1), unit="m", rebuilds=True

@@ -9,7 +9,7 @@ from scenes.dancer.choreography import DanceStep
 from scenes.dancer.dance import Dance
 from scenes.dancer.settings import MAX_REROLLS, DancerSettings
 from viewer.kit.mocap import fetch_button, library_menu
-from viewer.motion.catalogue import public_libraries
+from viewer.motion.catalogue import libraries_at
 from viewer.scene.frame import SRGBA
 from viewer.scene.panel import Button, Control, Lane, Note, PanelItem, Plot, Section
 
@@ -30,21 +30,21 @@ def dance_sections(settings: DancerSettings, dance: Dance, phrase: int) -> list[
     """The dancer's own part of the panel, while the phrase with this index plays."""
     builders = (_motion_section, _phrase_section, _guide_section, _timing_section)
     sending = Section("Streaming", [Control("send")], tab="Live")
-    return [*(build(settings, dance, phrase) for build in builders), *_fetch_sections(settings), sending]
+    return [*(build(settings, dance, phrase) for build in builders), sending]
 
 
 def _motion_section(settings: DancerSettings, dance: Dance, phrase: int) -> Section:
-    library = public_libraries()["dance"]
-    summary, *items = library_menu(library, "Real dancers", settings.library)
+    summary, *credits = library_menu(settings, settings.library)
     assert isinstance(summary, Control)
-    if settings.library not in (None, library.folder):
+    items: list[PanelItem] = []
+    if settings.library and not libraries_at(settings.library):
         items.append(Control("motion_fps", automatic=120))
     if dance.styles:
         menu = {settings.style if style == dance.style else style: style for style in dance.styles}
         items.append(Control("style", menu={"": "all"} | menu))
     replans = not settings.split or settings.performer_count() > 1  # the film or the staging, which is slow
     items += [Control("accent", on_release=replans), Button("Another dance", settings.with_another_dance())]
-    return Section("Motion", items, summary=summary)
+    return Section("Motion", [*items, *fetch_button(settings), *credits], summary=summary)
 
 
 def _phrase_section(settings: DancerSettings, dance: Dance, phrase: int) -> Section:
@@ -81,15 +81,6 @@ def _timing_section(settings: DancerSettings, dance: Dance, phrase: int) -> Sect
         accented, aligned = (_playback_speeds(dance, times, accent) for accent in (settings.accent, 0))
         items.append(Plot("speed", times, {"accented": accented, "aligned": aligned}))
     return Section("Timing", items, tab="Teach")
-
-
-def _fetch_sections(settings: DancerSettings) -> list[Section]:
-    """A section that offers to download the dance library, or none once that is done."""
-    if (library := public_libraries()["dance"]).is_fetched:
-        return []
-    result = replace(settings, library=library.folder, style="", motion_fps="auto")
-    note = Note(f"{library.summary}, as motion capture.")
-    return [Section("Real dancers", [note, *fetch_button(library, "them", result)], tab="Motion")]
 
 
 def dance_lanes(settings: DancerSettings, dance: Dance) -> list[Lane]:

@@ -9,6 +9,7 @@ from scenes.dancer.dance import DEFAULT_ACCENT, Dance
 from scenes.dancer.phrases import phrase_at
 from viewer.errors import UserError
 from viewer.file_kinds import VIDEO_SUFFIXES
+from viewer.motion.keyframes import built_in_moves
 from viewer.music.sound import MAX_SONG_SECONDS
 from viewer.performance.settings import Figure, PerformanceSettings
 from viewer.performance.stages.settings import StageName
@@ -29,7 +30,10 @@ class DancerSettings(SendingSettings, PerformanceSettings):
 
     music: Path | None = option(None, "the song", **SONG_FILE, belongs_to="follow")
     library: Path | None = option(
-        None, "a folder of mocap to dance from, in place of the built-in moves", **LIBRARY_FOLDER
+        None,
+        "a folder of mocap, dance, street, dance+street or built-in; by default those that are fetched",
+        libraries=("dance", "street"),
+        **LIBRARY_FOLDER,
     )
     style: str = option("", "disco, lyrical or street, or a subfolder of the library; by default all", **_OF_LIBRARY)
     motion_fps: float | Auto = option(
@@ -78,6 +82,12 @@ class DancerSettings(SendingSettings, PerformanceSettings):
     @classmethod
     def picture_settings(cls) -> set[str]:
         return super().picture_settings() | {"split", "send"}
+
+    def with_default_library(self) -> Self:
+        """Leaves the library alone if the user has chosen moves from it, or a style of the built-in ones."""
+        word = self.style.strip().casefold()
+        is_built_in_style = word and any(word in move.style for move in built_in_moves().values())
+        return self if self.pins or is_built_in_style else super().with_default_library()
 
     def with_file(self, name: str, file: Path | None) -> Self:
         """A new video brings its own sound, so it clears all that was set for the song. Removing one keeps `music`."""

@@ -11,7 +11,6 @@ from scenes.walker.method import FrameContext, Method
 from scenes.walker.settings import WalkerSettings
 from viewer.kit.diagrams import CORAL, CYAN, GOLD, VIOLET
 from viewer.kit.mocap import fetch_button, library_menu
-from viewer.motion.catalogue import public_libraries
 from viewer.scene.panel import Button, Control, KeyButtons, Lane, MultiSelect, Note, PanelItem, Section
 
 _COMMAND_COLOURS = {StickCommand: CYAN, GoalCommand: GOLD, PathCommand: VIOLET, StrikeCommand: CORAL}
@@ -19,11 +18,10 @@ _COMMAND_COLOURS = {StickCommand: CYAN, GoalCommand: GOLD, PathCommand: VIOLET, 
 
 def panel_sections(method: Method, context: FrameContext, borrowed: Sequence[str], avatar: Section) -> list[Section]:
     """The whole panel. `borrowed` names the motions that the library lacks."""
-    settings, offer = context.settings, public_libraries()["locomotion"]
+    settings = context.settings
     show = Section("Show", [Control("view"), Control("captions")])
     method_section = replace(_method_section(method, context), tab="Method")
-    download = Section("Real walkers", fetch_button(offer, "them", replace(settings, library=offer.folder)))
-    return [_walker_section(settings, borrowed), show, download, method_section, replace(avatar, tab="Avatar")]
+    return [_walker_section(settings, borrowed), show, method_section, replace(avatar, tab="Avatar")]
 
 
 def input_lane(commands: Sequence[UserCommand], duration: float) -> Lane:
@@ -42,7 +40,8 @@ def _walker_section(settings: WalkerSettings, borrowed: Sequence[str]) -> Sectio
         MultiSelect("race", [name for name in METHODS if name != settings.method], tuple(settings.methods[1:])),
         Note("Steer with WASD, the arrows or a gamepad, and run with Shift. Click a goal, or press P and draw a path."),
         Control("pen"),
-        *library_menu(public_libraries()["locomotion"], "Real walkers", settings.library),
+        *library_menu(settings, settings.library),
+        *fetch_button(settings),
     ]
     if borrowed:
         items.append(Note(f"Built-in moves stand in for what the library lacks: {', '.join(borrowed)}."))

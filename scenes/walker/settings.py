@@ -61,7 +61,10 @@ class WalkerSettings(AvatarSettings):
         (), "other methods, which get the same input beside it", label="Race against", rebuilds=True
     )
     library: Path | None = option(
-        None, "a folder of locomotion mocap, in place of the built-in moves", **LIBRARY_FOLDER
+        None,
+        "a folder of mocap, locomotion or built-in; by default locomotion, once it is fetched",
+        libraries=("locomotion",),
+        **LIBRARY_FOLDER,
     )
     orders: tuple[str, ...] = option((), "what was asked and when, such as '2.5 goal 3 -4'", metavar="ORDER")
     pen: bool = option(False, "a drag draws a path, and does not orbit", label="Draw a path")

@@ -29,6 +29,12 @@ def until(condition, what, seconds=60):
     return result
 
 
+def skip_library_offer(home):
+    """Makes the folder `home` that of a user who has seen the first run's offer, which would take the keys."""
+    Path(home, "state").mkdir(parents=True, exist_ok=True)
+    Path(home, "state", "libraries-offered").touch()
+
+
 def _kill(process):
     process.kill()
     process.communicate()
@@ -98,7 +104,9 @@ class Desktop:
         steps = [("mousemove", *start), ("mousedown", button), ("mousemove", *end), ("mouseup", button)]
         self.xdotool(*(word for step in steps for word in (*step, "sleep", 0.25)))
 
-    def launch(self, *words, program=(MAIN,)):
+    def launch(self, *words, program=(MAIN,), is_first_run=False):
+        if not is_first_run:
+            skip_library_offer(self.env["BEATSTAGE_HOME"])
         self._apps.append(App(self, [*program, *words]))
         return self._apps[-1]
 

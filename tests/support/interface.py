@@ -1,10 +1,12 @@
 """The window's panels with no window: real widgets, worked by ImGui's own pointer events and found by their labels."""
 
+import os
 import time
 from collections import defaultdict
 
 from imgui_bundle import imgui
 
+from tests.support.desktop import skip_library_offer
 from viewer.app.ui import timeline_drawing
 from viewer.app.window import Interface
 from viewer.render.canvas import Canvas
@@ -17,7 +19,9 @@ _KEYS = {"Esc": imgui.Key.escape, "Enter": imgui.Key.enter}
 class DrawnApp:
     """A `HeadlessApp` with its `Interface`. Make one with the fixture `draw_app`."""
 
-    def __init__(self, app, context, monkeypatch, size=(1280, 720)):
+    def __init__(self, app, context, monkeypatch, size=(1280, 720), is_first_run=False):
+        if not is_first_run:
+            skip_library_offer(os.environ["BEATSTAGE_HOME"])
         self.app, self.host, self.view, self.size = app, app.host, app.view, size
         self.canvas = Canvas(context)
         self.interface = Interface(app.session, self.canvas, app.view)

@@ -29,6 +29,11 @@ class Document:
     def for_file(cls, file: Path) -> "Document":
         return cls(file.absolute(), _file_digest(file))
 
+    @property
+    def is_stored(self) -> bool:
+        """Whether it is work that was saved or resumed, and not a scene that this run has started."""
+        return self.file is not None or self.is_resumed
+
     def has_unsaved_work(self, setup: Setup) -> bool:
         """Whether `setup`, the document's current state, holds something that no file does.
 

@@ -11,6 +11,7 @@ from viewer.app.opening import with_files
 from viewer.app.setup import Setup, owners_first
 from viewer.errors import quote
 from viewer.file_kinds import FOLDER
+from viewer.motion.catalogue import parse_library
 from viewer.scene.settings import Setting
 
 MIN_SIDE, MAX_SIDE = 16, 8192  # of a window or a picture, in pixels
@@ -29,7 +30,10 @@ def add_setting_flags(parser: argparse.ArgumentParser, title: str, settings: Ite
 
 
 def apply_flags(setup: Setup, arguments: argparse.Namespace) -> Setup:
-    """The setup with the value of each setting whose flag was given."""
+    """The setup with the value of each setting whose flag was given.
+
+    With neither a setup file nor `--library`, it draws on the libraries that have been fetched.
+    """
     changes: dict[str, Any] = {}
     for setting in owners_first(setup.settings.describe().values(), setup.settings):
         if setting.name in arguments:
@@ -37,11 +41,14 @@ def apply_flags(setup: Setup, arguments: argparse.Namespace) -> Setup:
             values = tuple(value) if isinstance(value, list) else (value,)
             if (name := setup.settings.built_in_name(setting.name, value)) is not None:
                 setup, changes[setting.option.or_name_in] = with_files(setup, setting, ()), name
+            elif setting.option.libraries:
+                setup = with_files(setup, setting, [Path(path)] if (path := parse_library(value)) else [])
             elif setting.kind is Path:
                 setup = with_files(setup, setting, values)
             else:
                 changes[setting.name] = values if setting.many else value
-    return replace(setup, settings=replace(setup.settings, **changes))
+    setup = replace(setup, settings=replace(setup.settings, **changes))
+    return setup if getattr(arguments, "setup", None) or "library" in arguments else setup.with_default_library()
 
 
 def number_type(low: float, high: float, kind: type = float, choices: Sequence[str] = ()) -> Callable[[str], Any]:
@@ -69,6 +76,8 @@ def parse_size(text: str) -> tuple[int, int]:
 
 def _value_keywords(setting: Setting) -> dict[str, Any]:
     """The keywords of `add_argument` for a setting that takes a value."""
+    if setting.option.libraries:
+        return {"metavar": "NAME|FOLDER"}
     if setting.kind is Path:
         metavar = "FOLDER" if FOLDER in setting.option.suffixes else "FILE"
         return {

@@ -84,7 +84,7 @@ class Session:
                 self.reopen_last("Beatstage did not close properly. This is where you were.")
         if self.host.job is None:
             self.in_picker = True
-            self.host.open(Setup.default(self.scenes[0]))
+            self.host.open(Setup.default(self.scenes[0]).with_default_library())
 
     def update(self, now: float) -> None:
         """Advances everything for a frame that will be seen at the perf_counter time `now`."""
@@ -240,6 +240,22 @@ class Session:
             self._shown_keys.add(self.host.document.key)
         self._unsaved_work = None
 
+    def use_fetched_libraries(self) -> bool:
+        """Gives a new library to the untitled scenes that suit it. Returns whether that edits the current one."""
+        for document in self._last_documents.values():
+            if document.last_shown and document.last_shown == document.baseline and not document.is_stored:
+                document.last_shown = document.baseline = document.last_shown.with_default_library()
+        host, document, was_unsaved = self.host, self.host.document, self.is_unsaved
+        if host.scene is None or document.is_stored:
+            return False
+
+        def on_done() -> None:
+            document.baseline = document.baseline if was_unsaved else host.setup
+
+        before, after = host.scene.settings, host.scene.settings.with_default_library()
+        host.edit(after, on_done=on_done)
+        return after != before
+
     def _known_scenes(self) -> list[SceneType]:
         """The installed scenes, and the script that the command line named."""
         return [*self.scenes, self.reloader.scene] if self.reloader else list(self.scenes)
@@ -250,7 +266,7 @@ class Session:
             return setup, self.host.document
         if (document := self._last_documents.get(scene.name)) and (setup := document.setup_to_reopen()):
             return setup, document
-        return Setup.default(scene), Document()
+        return Setup.default(scene).with_default_library(), Document()
 
     def _document_for_setup_file(self, files: Sequence[Path], setup: Setup) -> Document | None:
         """A document for the setup file among `files`, if any. Flags or the other files may have changed `setup`."""
@@ -341,7 +357,8 @@ class Session:
             autosave.save_unsaved_work(at_playhead, document)
         else:
             autosave.discard_unsaved_work(document)
-        if setup != Setup.default(setup.scene):  # a scene with its defaults must not displace real work
+        default = Setup.default(setup.scene)
+        if setup not in (default, default.with_default_library()):  # which must not displace real work
             autosave.save_last_setup(at_playhead, document)
 
     def _autosave_pending_edit(self) -> None:

@@ -12,7 +12,7 @@ from typing import Any
 
 from viewer.errors import UserError, error_prefix, file_error, file_message, quote
 from viewer.file_kinds import FOLDER, SCRIPT_SUFFIX
-from viewer.motion.catalogue import public_libraries
+from viewer.motion.catalogue import libraries_at, parse_library, portable_name
 from viewer.music.beats import Beats
 from viewer.music.corrections import StoredBeats
 from viewer.music.sound import MAX_SONG_SECONDS
@@ -67,7 +67,11 @@ class Setup:
 
     @classmethod
     def default(cls, scene: SceneType) -> "Setup":
+        """The scene with nothing chosen, which is the same on every computer."""
         return cls(scene, scene.settings_type())
+
+    def with_default_library(self) -> "Setup":
+        return replace(self, settings=self.settings.with_default_library())
 
     def with_settings(self, settings: Settings) -> "Setup":
         """A copy with other settings. It drops the corrected beats if the song or the beats file has changed."""
@@ -76,10 +80,10 @@ class Setup:
         return replace(self, settings=settings, beats=self.beats if is_same_song else None)
 
     def files(self, folders: bool = True) -> list[Path]:
-        """The paths in all the settings, or without `folders` only in those that never take a folder."""
+        """The user's paths in all the settings, or without `folders` only in those that never take a folder."""
         settings = self.settings.describe().values()
         chosen = [setting for setting in settings if folders or FOLDER not in setting.option.suffixes]
-        return [file for setting in chosen for file in self.files_in(setting)]
+        return [file for setting in chosen for file in self.files_in(setting) if not portable_name(file)]
 
     def files_in(self, setting: Setting) -> tuple[Path, ...]:
         """The paths in one setting; empty for a setting of any other type."""
@@ -144,6 +148,8 @@ def setup_from_table(table: dict[str, Any], folder: Path, scenes: Sequence[Scene
         if (built_in := scene.settings_type.built_in_name(name, values.get(name), folder)) is not None:
             values[setting.option.or_name_in] = built_in
             del values[name]
+        if setting.option.libraries and isinstance(values.get(name), str):
+            values[name] = parse_library(values[name], folder)
     return Setup(
         scene,
         from_table(scene.settings_type, values, folder),
@@ -162,7 +168,10 @@ def setup_to_table(setup: Setup, folder: Path) -> dict[str, Any]:
     parts = {"settings": setup.settings, "camera": setup.camera, "playback": setup.playback}
     if setup.beats:
         parts["beats"] = StoredBeats.from_beats(setup.beats)
-    return {"scene": setup.scene.name} | {name: to_table(part, folder) for name, part in parts.items()}
+    tables = {name: to_table(part, folder) for name, part in parts.items()}
+    if setup.settings.suitable_libraries() and (name := portable_name(getattr(setup.settings, "library", None))):
+        tables["settings"]["library"] = name
+    return {"scene": setup.scene.name} | tables
 
 
 class FileChecker:
@@ -185,7 +194,7 @@ def _file_problem(file: Path, reader: str) -> str:
     try:
         if reader:
             pkgutil.resolve_name(reader)(file)
-        elif not (os.path.isdir(file) or file.name in public_libraries()):  # noqa: PTH112, since Path's may raise
+        elif not (os.path.isdir(file) or libraries_at(file)):  # noqa: PTH112, since Path's may raise
             check_readable(file)
     except UserError as error:
         return str(error)

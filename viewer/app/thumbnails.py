@@ -26,7 +26,7 @@ Thumbnails = dict[str, np.ndarray]  # uint8 (HEIGHT, WIDTH, 3), by the scene's n
 
 
 def shipped_thumbnails() -> Thumbnails:
-    return {file.stem: _read(file) for file in SHIPPED.glob("*.jpg")}
+    return {file.stem: read_picture(file) for file in SHIPPED.glob("*.jpg")}
 
 
 def render_thumbnails(scenes: Sequence[SceneType], progress: Progress) -> Thumbnails:
@@ -57,10 +57,10 @@ def _cached_thumbnail(scene: SceneType, progress: Progress) -> np.ndarray:
         render_thumbnail(Setup.default(scene), progress).save(target, "PNG")
 
     key = cache_key(__name__, "thumbnail", scene.name, source_digest(scene.__module__), folder_digest(SHADERS))
-    return cached_file(f"{key}.png", write, _read)
+    return cached_file(f"{key}.png", write, read_picture)
 
 
-def _read(file: Path) -> np.ndarray:
+def read_picture(file: Path) -> np.ndarray:
     from PIL import Image
 
     with Image.open(file, formats=["PNG", "JPEG"]) as image:

@@ -18,6 +18,7 @@ from viewer.app.ui.actions import Actions
 from viewer.app.ui.keyboard import KeyboardNavigation
 from viewer.app.ui.kiosk_dialog import KioskDialog
 from viewer.app.ui.layout import Area, JobProgress, ViewState
+from viewer.app.ui.library_dialog import LibraryDialog
 from viewer.app.ui.pointer import handle_pointer
 from viewer.app.ui.steering import Gamepads, SteeringInput
 from viewer.app.ui.theme import BACKDROP, apply_theme
@@ -111,6 +112,7 @@ class Interface:
         self._was_hidden = False  # whether the last frame's scene asked for the picture alone
         self._picture_area = Area(0, 0, 0, 0)
         self._actions = Actions(session, view)
+        self._libraries = LibraryDialog(session, canvas, view)
         self._steering = SteeringInput(session, view, Gamepads().read_stick)
         self._keyboard = KeyboardNavigation(session, view)
         self._picker = picker.Picker(session, canvas, self._actions)
@@ -130,6 +132,8 @@ class Interface:
             self._actions.beat_tools.update()
         with errors_as_notices():
             exporter.poll()
+        with errors_as_notices():
+            self._libraries.update()
         self._handle_keys(pressed, held)
         if self._was_hidden != (is_hidden := bool(session.host.scene and session.host.scene.hides_interface)):
             self._was_hidden, view.show_panels = is_hidden, not is_hidden
@@ -166,6 +170,7 @@ class Interface:
             self._view.dialog.cancel()
         self._picker.close()
         self._actions.files.exporter.cancel()
+        self._libraries.stop()
 
     def _handle_keys(self, pressed: list[str], held: set[str]) -> None:
         """Offers the keys to panel navigation, then to steering, and runs the shortcuts of those that are left."""
@@ -184,7 +189,7 @@ class Interface:
     def _jobs(self) -> list[JobProgress]:
         host, export = self._session.host, self._actions.files.exporter.progress
         loading = JobProgress(host.job.step, host.job.fraction, host.cancel) if host.job else None
-        return [job for job in (loading, export) if job]
+        return [job for job in (loading, export, self._libraries.progress) if job]
 
     def _draw_panels(self, area: Area) -> Area:
         """Draws the picker, or the transport bar and the settings, and returns what is left of `area`."""

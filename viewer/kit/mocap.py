@@ -10,13 +10,12 @@ import scipy
 from numpy.typing import ArrayLike
 
 from viewer.errors import file_error
-from viewer.motion.catalogue import PublicLibrary
+from viewer.motion.catalogue import libraries_at, library_path, public_libraries
 from viewer.motion.looping import fit_to_beats, loop_take
 from viewer.motion.take import Take
 from viewer.music.beats import Beats
 from viewer.scene.panel import Control, FetchButton, Note, PanelItem
 from viewer.scene.settings import Auto, Settings
-from viewer.storage.files import MEGABYTE
 
 SAMPLES_PER_BEAT = 16  # of the time warp that keeps a loop on the beat
 _FAR = 1e6  # beats or seconds, to which a time warp is carried on beyond its ends
@@ -157,14 +156,16 @@ def _warp_to_beats(knots: np.ndarray, beats: Beats, offset: float, until: float)
     return np.append(song_times, song_times[-1] + _FAR), np.append(loop_times, loop_times[-1] + _FAR * rate)
 
 
-def library_menu(library: PublicLibrary, title: str, chosen: Path | None) -> list[PanelItem]:
-    """The control for the setting `library`, and the credit of the fetched library while that is `chosen`."""
-    fetched: dict[Path | None, str] = {library.folder: title} if library.is_fetched else {}
-    credit = [Note(library.credit)] if chosen == library.folder else []
-    return [Control("library", menu=fetched | {None: "Built-in moves"}), *credit]
+def library_menu(settings: Settings, chosen: Path | None) -> list[PanelItem]:
+    """The control for the setting `library`, and the terms and credit of each public library that is `chosen`."""
+    fetched = [library for name in settings.suitable_libraries() if (library := public_libraries()[name]).is_fetched]
+    together = {library_path(library.name for library in fetched): "All real dancers"} if len(fetched) > 1 else {}
+    menu = {**together, **{library.folder: library.title for library in fetched}, None: "Built-in moves"}
+    credits = (Note(f"{library.credit} {library.terms}") for library in libraries_at(chosen))
+    return [Control("library", menu=menu), *credits]
 
 
-def fetch_button(library: PublicLibrary, title: str, result: Settings) -> list[PanelItem]:
-    """A button that downloads a library, with its credit; nothing once it is fetched."""
-    label = f"Fetch {title.lower()} ({library.size / MEGABYTE:.0f} MB)"
-    return [] if library.is_fetched else [FetchButton(label, library.name, result), Note(library.credit)]
+def fetch_button(settings: Settings) -> list[PanelItem]:
+    """A button that offers the libraries, while any that suits the scene is still to be fetched."""
+    is_complete = all(public_libraries()[name].is_fetched for name in settings.suitable_libraries())
+    return [] if is_complete else [FetchButton("Fetch real mocap...")]

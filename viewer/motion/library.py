@@ -3,7 +3,7 @@
 import logging
 import math
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -11,9 +11,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from viewer.errors import UserError, error_prefix, file_error
+from viewer.errors import UserError, check_range, error_prefix, file_error
 from viewer.file_kinds import SKELETON_SUFFIXES, SMPL_SUFFIXES
-from viewer.motion.catalogue import corrected_fps, public_libraries
+from viewer.motion.aist import describe_aist_take
+from viewer.motion.catalogue import BUILT_IN, PublicLibrary, corrected_fps, libraries_at
 from viewer.motion.cleaning import FPS, MIN_DURATION, clean_stretches
 from viewer.motion.clip import Clip
 from viewer.motion.formats.motion_file import FPS_RANGE, MAX_BYTES
@@ -33,6 +34,7 @@ TAKE_SUFFIXES = tuple(suffix for suffix in SKELETON_SUFFIXES if suffix not in ("
 MAX_TAKES = 2000
 MAX_ENTRIES = 100_000  # files and folders of any kind, in a library
 MAX_TAKE_SECONDS = 1800
+TEMPO_RANGE = (30, 300)  # beats a minute
 MAX_WARNINGS = 8
 MIN_MOVEMENT = 0.001  # metres, of any joint of the body
 T = TypeVar("T")
@@ -52,8 +54,10 @@ class LibraryEntry:
 
     @property
     def style(self) -> str:
-        """Its subfolder, or "" if it lies in the library's folder itself."""
-        return self.name.partition("/")[0] if "/" in self.name else ""
+        """Its subfolder. In the library's folder itself, it is the genre of a take from AIST++, and else empty."""
+        if "/" in self.name:
+            return self.name.partition("/")[0]
+        return aist.genre if (aist := describe_aist_take(self.path.stem)) else ""
 
     def cache_inputs(self) -> tuple[object, ...]:
         """All that `read` depends on, for a cache key. For an AMC that includes the skeletons beside it."""
@@ -95,41 +99,42 @@ class LibraryEntry:
 
 @dataclass(frozen=True)
 class _LibraryNotes:
-    """The contents of a library's library.toml."""
+    """The contents of a library's library.toml. Each key is a take's name or stem, a subfolder, or a pattern with *."""
 
-    fps: dict[str, float] = field(default_factory=dict)  # by a name or its stem, a subfolder, or a pattern with *
+    fps: dict[str, float] = field(default_factory=dict)
+    tempo: dict[str, float] = field(default_factory=dict)
+    first_downbeat: dict[str, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not all(FPS_RANGE[0] <= rate <= FPS_RANGE[1] for rate in self.fps.values()):
             raise UserError(f"a frame rate is outside {FPS_RANGE[0]:g} to {FPS_RANGE[1]:g}. Correct it.")
+        for tempo in self.tempo.values():
+            check_range("tempo", tempo, *TEMPO_RANGE)
+        for time in self.first_downbeat.values():
+            check_range("first_downbeat", time, 0, MAX_TAKE_SECONDS)
 
-    def rate_of(self, name: str) -> float | None:
-        """The frame rate for the take of that name, from the last line that fits it."""
-        for key, rate in reversed(self.fps.items()):
-            pattern = key.replace("\\", "/").strip("/ ").casefold().replace("[", "[[]")
-            if any(fnmatchcase(name.casefold(), pattern + ending) for ending in ("", "/*", Path(name).suffix.lower())):
-                return rate
-        return None
+    def entry(self, path: Path, name: str, fps: float | None) -> LibraryEntry:
+        """The entry for a take. Where the notes are silent it has that `fps`, and any tempo that its name gives."""
+        aist = describe_aist_take(path.stem)
+        tempo = _noted_value(self.tempo, name) or (aist.tempo if aist else None)
+        first_downbeat = _noted_value(self.first_downbeat, name) or 0.0
+        return LibraryEntry(path, name, _noted_value(self.fps, name) or fps, tempo, first_downbeat)
 
 
 def find_takes(library: Path, fps: float | None = None) -> list[LibraryEntry]:
-    """The takes of `library`, which is a folder, one take or the name of a fetched library.
+    """The takes of `library`, which is a folder, one take, or the names of fetched libraries joined by +.
 
     `fps` is the frame rate of those for which its library.toml gives none.
     """
-    # Unlike Path's, the tests in os.path never raise.
-    if not os.path.exists(library) and (public := public_libraries().get(library.name)):  # noqa: PTH110
-        if not public.is_fetched:
-            raise file_error(library, f"no such folder. For the {public.name} library, run `beatstage library get`.")
-        library = public.folder
-    if os.path.isfile(library):  # noqa: PTH113
-        return [LibraryEntry(library, library.name, fps)]
-    if not os.path.isdir(library):  # noqa: PTH112
+    if public := libraries_at(library):
+        return [entry for each in public for entry in _fetched_takes(each, fps)]
+    if os.path.isfile(library):  # noqa: PTH113, since Path's may raise
+        return [_LibraryNotes().entry(library, library.name, fps)]
+    if not os.path.isdir(library):  # noqa: PTH112, likewise
         raise file_error(library, "there is no such folder. Check the path.")
-    notes, names = _read_notes(library / NOTES_FILE), _take_names(library)
-    if not names:
+    if not (entries := _folder_takes(library, fps)):
         raise file_error(library, "this folder holds no takes. Choose another, or use the built-in moves.")
-    return [LibraryEntry(library / name, name, notes.rate_of(name) or fps) for name in sorted(names)]
+    return entries
 
 
 def map_usable(entries: Sequence[LibraryEntry], load: Callable[[LibraryEntry], T], progress: Progress) -> list[T]:
@@ -174,11 +179,29 @@ def _moves(body: Clip) -> bool:
     return bool(np.ptp(body.subsample(200).world_positions()[:, BODY_BONES], axis=0).max() > MIN_MOVEMENT)
 
 
-def _take_names(library: Path) -> list[str]:
-    takes = without_duplicates([path for path in walk_files(library, MAX_ENTRIES) if is_take_file(path)])
+def _fetched_takes(library: PublicLibrary, fps: float | None) -> list[LibraryEntry]:
+    if entries := _folder_takes(library.folder, fps):
+        return entries
+    cure = f"Run `beatstage library get {library.name}`, or use `--library {BUILT_IN}`."
+    raise UserError(f"The {library.name} library is not on this computer. {cure}")
+
+
+def _folder_takes(folder: Path, fps: float | None) -> list[LibraryEntry]:
+    notes = _read_notes(folder / NOTES_FILE)
+    takes = without_duplicates([path for path in walk_files(folder, MAX_ENTRIES) if is_take_file(path)])
     if len(takes) > MAX_TAKES:
-        raise file_error(library, f"over the limit of {MAX_TAKES:,} takes. Choose a subfolder.")
-    return [path.relative_to(library).as_posix() for path in takes]
+        raise file_error(folder, f"over the limit of {MAX_TAKES:,} takes. Choose a subfolder.")
+    names = sorted(path.relative_to(folder).as_posix() for path in takes)
+    return [notes.entry(folder / name, name, fps) for name in names]
+
+
+def _noted_value(values: Mapping[str, float], name: str) -> float | None:
+    """The value for the take of that name, from the last line that fits it."""
+    for key, value in reversed(values.items()):
+        pattern = key.replace("\\", "/").strip("/ ").casefold().replace("[", "[[]")
+        if any(fnmatchcase(name.casefold(), pattern + ending) for ending in ("", "/*", Path(name).suffix.lower())):
+            return value
+    return None
 
 
 def _read_notes(path: Path) -> _LibraryNotes:

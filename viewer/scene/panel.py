@@ -105,11 +105,9 @@ class PasteBox:
 
 @dataclass(frozen=True)
 class FetchButton:
-    """A button that downloads one of the motion libraries, and then applies `result`."""
+    """A button that opens the offer of the motion libraries."""
 
     label: str
-    library: str
-    result: Settings
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from typing import Any, Literal, Self, get_args, get_origin, get_type_hints
 
 from viewer.errors import UserError, check_range, quote
 from viewer.file_kinds import AUDIO_SUFFIXES, BEATS_SUFFIXES, FOLDER
+from viewer.motion.catalogue import fetched_library, portable_name
 from viewer.motion.formats.motion_file import FPS_RANGE
 
 SEEDS = 1_000_000_000  # how many there are
@@ -46,6 +47,7 @@ class Option:
     claims: Callable[[Path], bool] | None = None  # by its content, a file whose suffix other settings take too
     reader: str = ""  # "module:function", which reads such a file or raises `UserError`; for checks that build nothing
     or_name_in: str = ""  # a setting whose value, such as one of its choices, may be given in place of this file
+    libraries: tuple[str, ...] = ()  # for the setting `library`: the public ones that are its default, once fetched
 
 
 def option(default: Any, help: str, **details: Any) -> Any:
@@ -138,6 +140,20 @@ class Settings:
 
     def with_next_seed(self) -> Self:
         return replace(self, seed=(self.seed + 1) % SEEDS)
+
+    @classmethod
+    def suitable_libraries(cls) -> tuple[str, ...]:
+        """The names of the public libraries that the scene can draw on."""
+        return setting.option.libraries if (setting := cls.describe().get("library")) else ()
+
+    def with_default_library(self) -> Self:
+        """A copy that draws on every suitable library that has been fetched, unless it has a folder of the user's.
+
+        This is for new work alone. Whatever was saved with no library keeps the built-in moves.
+        """
+        chosen, fetched = getattr(self, "library", None), fetched_library(self.suitable_libraries())
+        changes: dict[str, Any] = {"library": fetched} if fetched and (not chosen or portable_name(chosen)) else {}
+        return replace(self, **changes)
 
     def with_item(self, name: str, index: int, value: Any) -> Self:
         """A copy in which a `per` or `count` setting has another value for one item."""

@@ -10,6 +10,10 @@ TIMEOUT = 20  # seconds of silence from the server
 CHUNK_BYTES = 65_536
 
 
+class MissingOnServerError(UserError):
+    """The server answers that it has no such file."""
+
+
 def download_file(
     url: str,
     sha256: str,
@@ -19,19 +23,26 @@ def download_file(
     mismatch_advice: str,
     report: Callable[[float], None] = lambda fraction_done: None,
 ) -> None:
-    """Downloads `size` bytes to `target`, unless it has that checksum already. The advice ends the error messages."""
+    """Downloads `size` bytes to `target`, unless it has that checksum already. The advice ends the error messages.
+
+    With an empty `sha256` any content passes, up to about twice that size.
+    """
     import pooch
     import requests
 
     pooch.get_logger().setLevel(logging.ERROR)
     downloader = pooch.HTTPDownloader(_ProgressBar(size, report), chunk_size=CHUNK_BYTES, timeout=TIMEOUT)
     try:
-        pooch.retrieve(url, sha256, target.name, target.parent, downloader=downloader)
+        pooch.retrieve(url, sha256 or None, target.name, target.parent, downloader=downloader)
     except requests.RequestException as error:
-        problem = f"the server answers {error.response.status_code}" if error.response is not None else "no answer"
-        raise UserError(f"{url}: {problem}. {unreachable_advice}") from None
+        status = None if error.response is None else error.response.status_code
+        problem = f"the server answers {status}" if status else "no answer"
+        raise (MissingOnServerError if status == 404 else UserError)(
+            f"{url}: {problem}. {unreachable_advice}"
+        ) from None
     except ValueError:
-        raise UserError(f"{url}: this is not the listed file; its checksum differs. {mismatch_advice}") from None
+        difference = "its checksum differs" if sha256 else "it is far too long"
+        raise UserError(f"{url}: this is not the listed file; {difference}. {mismatch_advice}") from None
 
 
 class _ProgressBar:

@@ -1,46 +1,26 @@
 """`beatstage library`, against a server on loopback."""
 
 import hashlib
-import threading
-from contextlib import suppress
-from dataclasses import replace
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+import shutil
 
 import pytest
 
 from tests.support.files import MOTION, needs_real_takes
-from tests.support.rigs import write_dance
+from tests.support.mirror import HOUSE, POP, serve_libraries, write_zip
 from tests.support.scenes import dancer
-from viewer.motion.catalogue import Download, public_libraries
-
-
-class Mirror(SimpleHTTPRequestHandler):
-    def copyfile(self, source, client):
-        with suppress(ConnectionError):  # it hangs up on a file that is too long
-            super().copyfile(source, client)
-
-    def log_message(self, *_):
-        self.server.requested.append(self.path)
+from viewer.app import fetching
+from viewer.motion.catalogue import public_libraries
+from viewer.motion.library import find_takes
 
 
 @pytest.fixture
 def mirror(tmp_path, monkeypatch):
-    """It serves a dance library of two takes, which stands in the catalogue for the real one."""
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(Mirror, directory=tmp_path))
-    server.url, server.requested, server.files = f"http://127.0.0.1:{server.server_port}", [], []
-    (tmp_path / "dance" / "disco").mkdir(parents=True)
-    downloads = []
-    for name, naming in (("dance/disco/a.bvh", "mixamo"), ("dance/disco/b #2.bvh", "daz")):
-        server.files.append(file := write_dance(tmp_path / name, naming))
-        digest = hashlib.sha256(file.read_bytes()).hexdigest()
-        downloads.append(Download(name, file.stat().st_size, digest, f"{server.url}/gone"))
-    monkeypatch.setitem(public_libraries(), "dance", replace(public_libraries()["dance"], downloads=tuple(downloads)))
-    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-    yield server
-    server.shutdown()
-    server.server_close()
+    with serve_libraries(tmp_path, monkeypatch) as server:
+        yield server
+
+
+def stored_files(home):
+    return sorted(file.relative_to(home / "data").as_posix() for file in (home / "data").rglob("*") if file.is_file())
 
 
 def test_a_fetched_library_is_credited_offered_first_and_danced(mirror, beatstage):
@@ -84,7 +64,65 @@ def test_fetching_again_repairs_a_library(mirror, beatstage):
     assert take.read_bytes() == mirror.files[0].read_bytes()
 
 
+def test_the_archive_gives_its_good_takes_by_genre_and_nothing_else(mirror, beatstage, home, tmp_path):
+    take = mirror.take
+    others = ("motions/gBR_sBM_cAll_d04_mBR0_ch07.pkl", f"__MACOSX/motions/._{POP}", "motions/README.txt", "mPO1.wav")
+    write_zip(mirror.archive, dict.fromkeys((f"motions/{POP}", f"../../../{HOUSE}", *others), take))
+    fetched = beatstage("library", "get", "street", "--from", mirror.url)
+    assert (fetched.status, fetched.err, "CC BY 4.0" in fetched.out) == (0, "", True)
+    expected = (".checksums.json", "CREDITS.txt", f"house/{HOUSE}", f"pop/{POP}")
+    assert stored_files(home) == [f"libraries/street/{name}" for name in expected]
+    assert [(entry.style, entry.tempo) for entry in find_takes(tmp_path / "gone/street")] == [
+        ("house", 125),
+        ("pop", 90),
+    ]
+
+
+def flip_a_byte(file):
+    content = bytearray(file.read_bytes())
+    content[-1000] ^= 1
+    file.write_bytes(content)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda file: file.write_bytes(file.read_bytes()[:-99]), "damaged"),
+        (lambda file: file.write_text("<html>Log in to use this network</html>"), "no zip"),
+        (flip_a_byte, "damaged"),
+        (lambda file: write_zip(file, {"notes.txt": b"moved"}), "no takes of AIST++"),
+        (lambda file: write_zip(file, {POP: b"not a pickle"}), "No take in the library can be used"),
+        (lambda file: write_zip(file, {POP: bytes(3_000_000)}), "this zip holds over"),
+        (lambda file: file.write_bytes(bytes(20_000_000)), "far too long"),
+    ],
+)
+def test_a_bad_archive_is_named_and_leaves_nothing(mirror, beatstage, home, monkeypatch, spoil, cause):
+    monkeypatch.setattr(fetching, "MAX_UNPACKED_BYTES", 2_000_000)
+    spoil(mirror.archive)
+    failed = beatstage("library", "get", "street", "--from", mirror.url)
+    assert (failed.status, failed.err.count("\n"), cause in failed.err) == (1, 1, True)
+    assert (public_libraries()["street"].is_fetched, stored_files(home)) == (False, [])
+
+
+def test_the_archive_is_fetched_again_only_to_repair_it(mirror, beatstage):
+    for _ in range(2):
+        beatstage("library", "get", "street", "--from", mirror.url)
+    assert mirror.requested == ["/street/motions.zip"]
+    (take := public_libraries()["street"].folder / "pop" / POP).write_text("spoilt")
+    assert beatstage("library", "get", "street", "--from", mirror.url).status == 0
+    assert take.read_bytes() == mirror.take
+
+
+def test_a_mirror_may_lack_some_libraries_but_not_all(mirror, beatstage):
+    shutil.rmtree(mirror.archive.parent)
+    outcome = beatstage("library", "get", "--from", mirror.url)
+    assert (outcome.status, "Skipped the street library" in outcome.err) == (0, True)
+    assert [name for name, library in public_libraries().items() if library.is_fetched] == ["dance", "locomotion"]
+    shutil.rmtree(public_libraries()["dance"].folder.parent)
+    assert beatstage("library", "get", "--from", f"{mirror.url}/elsewhere").status == 1
+
+
 @needs_real_takes
 def test_the_catalogue_lists_the_real_files():
-    for download in (download for offer in public_libraries().values() for download in offer.downloads):
+    for download in (download for name in ("dance", "locomotion") for download in public_libraries()[name].downloads):
         assert hashlib.sha256((MOTION / download.file).read_bytes()).hexdigest() == download.sha256

@@ -9,10 +9,10 @@ def draw_app(run_app, monkeypatch):
     """Starts a `DrawnApp` on a setup, paused at its start, or with none in the picker."""
     context, apps = headless_context(), []
 
-    def start(setup=None, size=(1280, 720)):
+    def start(setup=None, size=(1280, 720), is_first_run=False):
         app = run_app(setup)
         app.host.transport.scrub(0)
-        apps.append(DrawnApp(app, context, monkeypatch, size))
+        apps.append(DrawnApp(app, context, monkeypatch, size, is_first_run))
         return apps[-1]
 
     yield start

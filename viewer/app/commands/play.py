@@ -32,7 +32,7 @@ def run(setup: Setup, arguments: Namespace, scenes: Sequence[SceneType]) -> None
 def run_on_files(arguments: Namespace, scenes: Sequence[SceneType]) -> None:
     """Opens the scene that suits the files, or the picker if there are none."""
     files = arguments.files
-    candidates = [Setup.default(scene) for scene in rank_scenes(scenes, files)]
+    candidates = [Setup.default(scene).with_default_library() for scene in rank_scenes(scenes, files)]
     _run_window(setup_for_files(files, candidates) if files else None, files, arguments, scenes)
 
 

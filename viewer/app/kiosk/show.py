@@ -135,7 +135,8 @@ class LoadedShow:
             table = {"scene": item.scene, "settings": {"seed": seed} | item.settings, "camera": item.camera}
             setup = setup_from_table(table | {"beats": item.beats}, self.folder, self.scenes)
             if not item.settings:
-                setup = replace(setup, settings=setup.scene.tour_settings(seed) or setup.settings)
+                on_tour = setup.scene.tour_settings(seed) or setup.settings
+                setup = replace(setup, settings=on_tour.with_default_library())
         if song:
             setup = with_files(setup, setup.settings.describe()["music"], [song])
         settings = without_streams(setup.settings)

@@ -102,6 +102,9 @@ class Actions:
     def toggle_loop(self) -> None:
         self._host.set_loop(None if self._transport.loop else (0, self._transport.duration))
 
+    def offer_libraries(self) -> None:
+        self._view.wants_libraries = True
+
     def toggle_picker(self) -> None:
         self._session.in_picker = not self._session.in_picker
 

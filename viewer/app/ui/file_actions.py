@@ -5,7 +5,6 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
-from viewer.app.commands.library import fetch_library
 from viewer.app.host import UndoHistory
 from viewer.app.kiosk.show import add_to_show
 from viewer.app.notices import errors_as_notices
@@ -20,7 +19,7 @@ from viewer.export.motion import sensor_markers
 from viewer.export.output import check_output_path, frame_times
 from viewer.file_kinds import DOCUMENT_SUFFIX, SCRIPT_SUFFIX
 from viewer.motion.formats.sensor_log import write_sensor_log
-from viewer.scene.panel import FetchButton, SaveAsButton
+from viewer.scene.panel import SaveAsButton
 from viewer.scene.settings import Setting
 from viewer.storage.atomic import atomic_write
 
@@ -56,10 +55,6 @@ class FileActions:
     def set_files(self, setting: Setting, files: list[Path]) -> None:
         if setup := self._host.setup:
             self._host.edit(with_files(setup, setting, files).settings)
-
-    def fetch(self, button: FetchButton) -> None:
-        """Downloads a motion library, and then makes the edit that uses it."""
-        self._host.run_job(fetch_library, button.library, None, on_result=lambda _: self._host.edit(button.result))
 
     def save(self) -> None:
         if file := self._host.document.file:

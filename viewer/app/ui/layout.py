@@ -78,6 +78,7 @@ class ViewState:
     show_beat_tools: bool = False
     show_lanes: bool = True
     show_export_frame: bool = False
+    wants_libraries: bool = False  # their dialog has been asked for, and opens on the next frame
     is_closing: bool = False
     dialog: Dialog | None = None
     quality: str = ""  # in use

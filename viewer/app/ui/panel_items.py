@@ -69,7 +69,7 @@ class ItemDrawer:
                     self._view.dialog = PasteDialog(self._host, settings, name)
             case panel.FetchButton(label):
                 if imgui.button(label, ImVec2(-1, 0)):
-                    self._actions.files.fetch(item)
+                    self._actions.offer_libraries()
             case panel.MultiSelect():
                 self._draw_multi_select(item, settings)
             case panel.SaveAsButton(label):

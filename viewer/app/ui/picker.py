@@ -118,6 +118,7 @@ class Picker:
             buttons[f"{icons.ICON_FA_LIST}  Recent"] = lambda: imgui.open_popup("recent")
         if self._has_last_setup:
             buttons[f"{icons.ICON_FA_CLOCK_ROTATE_LEFT}  Last setup"] = self._session.reopen_last
+        buttons[f"{icons.ICON_FA_DOWNLOAD}  Libraries"] = self._actions.offer_libraries
         if area.width >= 2 * PADDING + TITLE_WIDTH + len(buttons) * BUTTON_WIDTH:
             imgui.same_line(imgui.get_content_region_avail().x + PADDING + 8 - len(buttons) * BUTTON_WIDTH)
         for index, (label, action) in enumerate(buttons.items()):

@@ -1,0 +1,173 @@
+"""The offer of the public motion libraries, with the size, look and terms of each, and their download."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from imgui_bundle import ImVec2, ImVec4, imgui
+from imgui_bundle import icons_fontawesome_6 as icons
+
+from viewer.app.fetching import fetch_libraries
+from viewer.app.session import Session
+from viewer.app.thumbnails import read_picture
+from viewer.app.ui.layout import JobProgress, ViewState
+from viewer.app.ui.theme import ACCENT, COOL_ACCENT, MUTED, PANEL, TEXT, with_alpha
+from viewer.app.ui.widgets import dialog_card, note, text, tooltip
+from viewer.app.worker import WorkerJob
+from viewer.motion.catalogue import PublicLibrary, public_libraries
+from viewer.render.canvas import Canvas, pack_colour
+from viewer.storage.files import MEGABYTE
+from viewer.storage.folders import ASSETS, user_folder
+
+PICTURES = ASSETS / "libraries"  # NAME.jpg, from `python -m tools.make_library_pictures`
+PICTURE_SIZE = (300, 112)  # points; the files have twice as many pixels each way
+ILLUSTRATED = ("street",)  # whose pictures are posed from the built-in moves
+WIDTH, MIN_TEXT_WIDTH, BUTTON_HEIGHT = 760, 260, 32
+NOTICE_SECONDS = 10
+
+
+def offer_marker() -> Path:
+    """An empty file, which is there once the user has been shown the offer."""
+    return user_folder("state") / "libraries-offered"
+
+
+class LibraryDialog:
+    """Offers the libraries. It lasts as long as the window, and downloads in a worker of its own, so work goes on."""
+
+    def __init__(self, session: Session, canvas: Canvas, view: ViewState) -> None:
+        self.is_open = False
+        self._session, self._canvas, self._view = session, canvas, view
+        self._pictures: dict[str, imgui.ImTextureRef] = {}
+        self._job: WorkerJob | None = None
+        self._fetching: list[PublicLibrary] = []  # by that job
+        self._queued: list[PublicLibrary] = []  # asked for while it ran
+        self._arrived: list[PublicLibrary] = []  # fetched, and not yet given to the scene
+        self._is_offer_due = view.show_panels and bool(self._available()) and not offer_marker().exists()
+
+    @property
+    def progress(self) -> JobProgress | None:
+        return JobProgress(self._job.step, self._job.fraction, self.stop) if self._job else None
+
+    def cancel(self) -> None:
+        """Closes the dialog. Any download goes on."""
+        self.is_open = False
+
+    def stop(self) -> None:
+        """Ends any download. The libraries that are complete stay."""
+        if self._job:
+            self._job.cancel()
+            self._job, self._queued = None, []
+
+    def update(self) -> None:
+        """Opens the dialog when it is due, and follows the download or raises its `UserError`. Call it once a frame."""
+        if (self._view.wants_libraries and not self._view.dialog) or (self._is_offer_due and self._suits_offer()):
+            self._open()
+        if job := self._job:
+            self._job = None  # and so it stays, if the job raises
+            self._job = None if job.poll() else job
+            return
+        self._arrived += [library for library in self._fetching if library.is_fetched]
+        self._fetching, self._queued = self._queued, []
+        if self._fetching:
+            self._job = WorkerJob(fetch_libraries, [library.name for library in self._fetching])
+        elif self._arrived and not self._session.host.job:
+            self._use_arrivals()
+
+    def draw(self) -> None:
+        with dialog_card("libraries", "Real motion capture", (WIDTH, 0)):
+            note("Fetch a library, and new dances, crowds and walks use it. The built-in moves need no download.")
+            for library in public_libraries().values():
+                imgui.dummy(ImVec2(0, 4))
+                self._draw_library(library)
+            imgui.dummy(ImVec2(0, 6))
+            self._draw_buttons()
+
+    def _open(self) -> None:
+        self._view.dialog, self.is_open = self, True
+        self._view.wants_libraries = self._is_offer_due = False
+        with suppress(OSError):  # then it is offered again
+            offer_marker().parent.mkdir(parents=True, exist_ok=True)
+            offer_marker().touch()
+
+    def _available(self) -> list[PublicLibrary]:
+        """The libraries that are neither fetched nor asked for."""
+        asked_for = self._fetching + self._queued
+        return [each for each in public_libraries().values() if not (each.is_fetched or each in asked_for)]
+
+    def _suits_offer(self) -> bool:
+        """Whether the picker or a scene that takes a library is up, with nothing else that asks for attention."""
+        session, view = self._session, self._view
+        scene = session.host.scene
+        is_relevant = session.in_picker or bool(scene and view.show_panels and scene.settings.suitable_libraries())
+        return is_relevant and not (view.dialog or session.notices.questions() or session.live.open_streams)
+
+    def _use_arrivals(self) -> None:
+        """Gives the new libraries to the scene if it is new work, and says what has become of them."""
+        session, arrived, self._arrived = self._session, self._arrived, []
+        suitable = session.host.scene.settings.suitable_libraries() if session.host.scene else ()
+        message = f"Fetched: {', '.join(library.title.lower() for library in arrived)}."
+        if not session.use_fetched_libraries() and any(library.name in suitable for library in arrived):
+            message += " This work keeps its moves until you choose others in its menu."
+        session.notices.inform(message, NOTICE_SECONDS)
+
+    def _draw_library(self, library: PublicLibrary) -> None:
+        imgui.push_id(library.name)
+        is_wide = imgui.get_content_region_avail().x >= PICTURE_SIZE[0] + MIN_TEXT_WIDTH
+        self._draw_picture(library.name)
+        if is_wide:
+            imgui.same_line(0, 16)
+        imgui.begin_group()
+        imgui.align_text_to_frame_padding()
+        text(library.title, font="bold", size=17)
+        imgui.same_line(imgui.get_content_region_avail().x - 130)
+        if library.is_fetched:
+            text(f"{icons.ICON_FA_CHECK}  Fetched", COOL_ACCENT)
+        elif library not in self._available():
+            text("Fetching...", MUTED)
+        elif imgui.button(f"Fetch, {_megabytes([library])}", ImVec2(130, 0)):
+            self._queued.append(library)
+        users = [
+            scene.name for scene in self._session.scenes if library.name in scene.settings_type.suitable_libraries()
+        ]
+        text(f"{library.summary}. For the {' and the '.join(users)}.", size=14, wrap=0)
+        note(library.terms)
+        tooltip(library.credit)
+        imgui.end_group()
+        imgui.pop_id()
+
+    def _draw_picture(self, name: str) -> None:
+        start, size, draw_list = imgui.get_cursor_screen_pos(), ImVec2(*PICTURE_SIZE), imgui.get_window_draw_list()
+        imgui.dummy(size)
+        if name not in self._pictures:
+            self._pictures[name] = self._canvas.add_image(read_picture(PICTURES / f"{name}.jpg"))
+        draw_list.add_image_rounded(
+            self._pictures[name], start, start + size, ImVec2(0, 0), ImVec2(1, 1), 0xFFFFFFFF, 7
+        )
+        if name in ILLUSTRATED:
+            tooltip("These poses are from the built-in moves.")
+            draw_list.add_text(
+                imgui.get_font(), 12, start + ImVec2(8, 4), pack_colour(with_alpha(TEXT, 0.7)), "Illustration"
+            )
+
+    def _draw_buttons(self) -> None:
+        if available := self._available():
+            imgui.push_style_color(imgui.Col_.text, ImVec4(*PANEL))
+            for slot in (imgui.Col_.button, imgui.Col_.button_hovered, imgui.Col_.button_active):
+                imgui.push_style_color(slot, ImVec4(*with_alpha(ACCENT, 0.9 if slot == imgui.Col_.button else 1)))
+            which = "all" if len(available) == len(public_libraries()) else "the rest"
+            if imgui.button(f"Fetch {which}, {_megabytes(available)}###Fetch all", ImVec2(180, BUTTON_HEIGHT)):
+                self._queued += available
+                self.is_open = False
+            imgui.pop_style_color(4)
+            imgui.same_line()
+        is_untouched = len(available) == len(public_libraries())
+        if imgui.button("Not now" if is_untouched else "Close", ImVec2(100, BUTTON_HEIGHT)):
+            self.is_open = False
+        imgui.set_item_default_focus()
+        imgui.same_line(0, 16)
+        imgui.set_cursor_pos_y(imgui.get_cursor_pos_y() + 2)
+        note("They come from GitHub. This page is under Libraries, in the picker.")
+
+
+def _megabytes(libraries: Sequence[PublicLibrary]) -> str:
+    return f"{sum(library.size for library in libraries) / MEGABYTE:.0f} MB"
