@@ -13,10 +13,10 @@ import numpy as np
 from scenes.dancer.marks import COUNT_PERIODS, MARK, MAX_SEGMENT_COUNTS, mark_keyframed, mark_mocap
 from viewer.errors import UserError, quote
 from viewer.motion.cleaning import FPS
-from viewer.motion.control_rig import pose_humanoid
 from viewer.motion.humanoid import PackedClip
-from viewer.motion.keyframes import KeyframedMove, built_in_moves, routine_controls
+from viewer.motion.keyframes import KeyframedMove, built_in_moves
 from viewer.motion.library import LibraryEntry, find_takes, map_usable
+from viewer.motion.performing import perform_move
 from viewer.progress import Progress
 from viewer.storage.cache import cache_key, cached_file
 
@@ -168,15 +168,10 @@ def _library_take(entry: LibraryEntry) -> IndexedTake:
 
 
 def _index_move(move: KeyframedMove) -> _Index:
-    """Performs and marks a keyframed move, twice if it is short. More repeats lead in and out, to keep it moving."""
-    alternate = move.name if move.repeats else f"{move.name} mirrored"
-    repeats = 2 if 2 * move.beats <= MAX_SEGMENT_COUNTS else 1
-    controls = routine_controls([alternate, move.name, alternate, move.name][: repeats + 2], move.tempo, FPS)
-    count_frames = (move.beats + np.arange(repeats * move.beats + 1)) * 60 / move.tempo * FPS
-    kept = slice(round(count_frames[0] - FPS / 2), round(count_frames[-1] + FPS / 2))
-    clip = pose_humanoid({name: values[kept] for name, values in controls.items()}, FPS)
-    yaws = np.radians(controls["turn"][kept, 0])
-    return PackedClip.of(clip), mark_keyframed(clip, yaws, count_frames - kept.start, move.beats)
+    """Performs and marks a keyframed move."""
+    performed = perform_move(move, FPS)
+    marks = mark_keyframed(performed.clip, performed.yaws, performed.count_frames, move.beats)
+    return PackedClip.of(performed.clip), marks
 
 
 def _index_entry(entry: LibraryEntry) -> _Index:

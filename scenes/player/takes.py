@@ -19,7 +19,7 @@ from viewer.motion.formats.motion_file import MAX_JOINT_FRAMES, ChannelLayout, c
 from viewer.motion.hierarchy import extract_skeleton, pruned_hierarchy
 from viewer.motion.humanoid import BALL_HEIGHT, BONE, HEIGHT, HUMANOID, SIDES, BoneMap, humanoid_clip
 from viewer.motion.ik import mapped_ball_positions
-from viewer.motion.keyframes import perform_routine
+from viewer.motion.performing import perform_routine
 from viewer.motion.retarget import body_scale, retarget
 from viewer.motion.retarget.bone_map import pair_axis
 from viewer.motion.take import Take, load_take

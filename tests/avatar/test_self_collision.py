@@ -15,7 +15,7 @@ from viewer.avatar.self_collision import PALM
 from viewer.gltf.vrm import read_avatar
 from viewer.math import quaternions as quat
 from viewer.motion.humanoid import BONE, SIDES
-from viewer.motion.keyframes import perform_routine
+from viewer.motion.performing import perform_routine
 from viewer.scene.meshes import merge_meshes, sphere, subdivided_cube
 
 WRISTS = [side + "Hand" for side in SIDES]

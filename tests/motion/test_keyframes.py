@@ -9,7 +9,7 @@ from viewer.math import quaternions as quat
 from viewer.math.filters import true_runs
 from viewer.motion.contacts import contacts_and_slides
 from viewer.motion.humanoid import BALL_HEIGHT, BONE, MIRROR_BONES, TOES
-from viewer.motion.keyframes import perform_routine
+from viewer.motion.performing import perform_routine
 from viewer.music.synth import read_score
 from viewer.storage.folders import ASSETS
 

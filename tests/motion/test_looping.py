@@ -15,8 +15,8 @@ from viewer.math.filters import gaussian_smooth, smoothstep
 from viewer.math.ground import to_ground
 from viewer.motion.face import FaceTrack
 from viewer.motion.humanoid import BODY_BONES, BONE, HUMANOID, humanoid_clip, relaxed_pose
-from viewer.motion.keyframes import perform_routine
 from viewer.motion.looping import loop_take
+from viewer.motion.performing import perform_routine
 from viewer.motion.take import load_take
 
 

@@ -11,7 +11,7 @@ from viewer.errors import UserError
 from viewer.math import quaternions as quat
 from viewer.math.ground import ground_steps
 from viewer.motion.humanoid import BODY_BONES, BONE, TOES, PackedClip, mirror_rotations
-from viewer.motion.keyframes import perform_routine
+from viewer.motion.performing import perform_routine
 from viewer.motion.root_motion import transform_root
 from viewer.music.beats import Beats
 from viewer.music.structure import SongSection, SongStructure, steady_structure

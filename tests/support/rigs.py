@@ -9,7 +9,7 @@ from viewer.math import quaternions as quat
 from viewer.motion.clip import Clip
 from viewer.motion.formats.bvh import write_bvh
 from viewer.motion.humanoid import BONE, FINGERS, HUMANOID, SIDES, finger_bones
-from viewer.motion.keyframes import perform_routine
+from viewer.motion.performing import perform_routine
 from viewer.motion.skeleton import Skeleton
 
 

@@ -1,34 +1,105 @@
-"""Beatstage's own keyframed dance moves: reads them, and chains them into a routine on the control rig.
-
-assets/moves/rig.toml describes their format.
-"""
+"""Beatstage's own keyframed dance moves, and the reader of their files. assets/moves/rig.toml describes the format."""
 
 import tomllib
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import scipy
 
-from viewer.motion.clip import Clip
-from viewer.motion.control_rig import RigControls, pose_humanoid
-from viewer.motion.humanoid import SIDES
+from viewer.errors import UserError, quote
+from viewer.motion.hands import HAND_SHAPES
 from viewer.storage.folders import ASSETS
 
 RIG_FILE = ASSETS / "moves" / "rig.toml"
 STYLE_FILES = sorted(set(RIG_FILE.parent.glob("*.toml")) - {RIG_FILE})
 
-Key = tuple[float, list[float]]  # a beat, and a control's values there
+ACCENTS = ("hit", "soft", "through")
+ROLES = ("", "opening", "ending", "hit", "freeze")
+SPACES = ("chest", "head", "hips", "knee", "stage", "aim")
+DIRECTIONS = {"out": (1, 0, 0), "in": (-1, 0, 0), "up": (0, 1, 0), "down": (0, -1, 0)}
+DIRECTIONS |= {"forward": (0, 0, 1), "back": (0, 0, -1)}
 
-_MIRROR_SIGNS = {"hips": [-1, 1, 1], "turn": [-1]} | {part: [1, -1, -1] for part in ("pelvis", "chest", "head")}
-_TOES_OUT, _PUSH_OFF = 12, 28  # degrees
-_LAG = {"chest": 0.04, "head": 0.1}  # overlapping action: beats by which a part follows the hips
-_ARM_LAG = (-0.04, -0.04, 0, 0.02, 0.06, 0.1, 0.06, 0.06)  # the shoulder leads and the hand trails
-_STEP_ARC = ((0.2, 0.07, 4.5), (0.5, 0.5, 8), (0.8, 0.94, 4))  # fractions of a step's time and way, and centimetres up
+_STEP_CONTROLS = {"L": (0,), "R": (1,), "LR": (0, 1)}
+_ARM_CONTROLS = ("left_arm", "right_arm")
+_MIRROR_SIGNS = {"turn": (-1,), "wave": (-1, 1), "wave_up": (-1, 1), "ribs": (-1, 1)}
+_MIRROR_SIGNS |= dict.fromkeys(("hips", "shift"), (-1, 1, 1)) | dict.fromkeys(("pelvis", "chest", "head"), (1, -1, -1))
+
+Vector = tuple[float, ...]
+Poses = dict[str, str | list[float]]
+
+
+@dataclass(frozen=True)
+class HandTarget:
+    """Where a wrist is keyed to be. Vectors are outward, up and forward, so they serve either arm."""
+
+    space: str  # one of `SPACES`
+    position: Vector  # centimetres; for "aim" a direction, and perhaps a percentage of the arm's length
+    palm: Vector | None = None  # the way that it faces
+    fingers: Vector | None = None
+    elbow: Vector | None = None
+    is_line: bool = False  # whether the hand comes in a straight line, and not on an arc
+
+
+@dataclass(frozen=True)
+class Key:
+    """A control's values on a beat."""
+
+    beat: float
+    values: Vector  # empty if an arm has a `target`
+    accent: str = ""  # how they arrive: one of `ACCENTS`, or empty to ease
+    hold: float = 0  # beats for which they stay
+    target: HandTarget | None = None
+    shape: str = ""  # of an arm's hand, from `HAND_SHAPES`
+
+    def mirror(self, control: str) -> "Key":
+        return replace(self, values=tuple(np.multiply(self.values, _MIRROR_SIGNS.get(control, 1)).tolist()))
+
+
+@dataclass(frozen=True)
+class Step:
+    """A foot's arrival, or both feet's. The fields after `place` are the words of the format."""
+
+    beat: float
+    feet: tuple[int, ...]  # 0 is the left
+    place: Vector  # centimetres outward, up and forward from the other foot; empty for where it last stood
+    accent: str = ""
+    hold: float = 0
+    by: bool = False
+    stay: bool = False
+    jump: bool = False
+    slide: bool = False
+    on_heel: bool = False
+    out: float | None = None
+    heel: float | None = None
+    weight: float | None = None
+    takes: float | None = None
+    lift: float | None = None
+    left: float = 0
+    forward: float = 0
+
+    def mirror(self, control: str) -> "Step":
+        if len(self.feet) == 1:
+            return replace(self, feet=(1 - self.feet[0],))
+        place = (*self.place[:2], -self.place[2]) if self.place else ()
+        return replace(self, place=place, left=-self.left, weight=None if self.weight is None else 100 - self.weight)
+
+
+Tracks = dict[str, list[Key]]  # each control's keys, in order of time
+_Sheet = dict[tuple[str, float], Key | Step]  # by control and beat, in the order written
+
+
+@dataclass(frozen=True, eq=False)
+class Style:
+    """What the moves of one file share."""
+
+    name: str
+    title: str
+    summary: str
+    tempo: float  # beats a minute
+    drive: float  # of the music that it suits, from 0 for legato to 1 for loud drums
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,24 +110,23 @@ class KeyframedMove:
     style: str
     beats: int
     tempo: float  # beats a minute
-    drive: float  # of the music that its style suits, from 0 for legato to 1 for loud drums
-    role: str  # "opening", "ending" or empty
-    repeats: bool  # whether a second one starts on the same side
-    keys: dict[str, list[Key]]  # for every control, in order of time
+    drive: float  # its style's
+    keys: Tracks  # for every control
+    steps: list[Step]  # in order of time; if there are none, the feet and hips are keyed by position
+    role: str = ""  # one of `ROLES`
+    energy: float = 0.5  # from 0 for a quiet verse to 1 for the last chorus
+    signature: bool = False  # whether it could be a chorus's hook
+    quick: bool = False  # whether it can be danced on every beat at 160 to 200 a minute
+    repeats: bool = False  # whether a second one starts on the same side
 
     @property
-    def travel(self) -> np.ndarray:
-        """How far the move takes the dancer, in centimetres to the left, up and forward."""
-        return np.subtract(self.keys["left_foot"][-1][1], self.keys["left_foot"][0][1])
+    def basic(self) -> bool:
+        """Whether it is one step from the rest stance and back, rather than a combination."""
+        return not self.steps
 
     def mirror(self) -> "KeyframedMove":
-        keys = {}
-        for control, track in self.keys.items():
-            side, _, part = control.partition("_")
-            opposite = f"{'right' if side == 'left' else 'left'}_{part}" if side in SIDES else control
-            signs = _MIRROR_SIGNS.get(control, [1])
-            keys[opposite] = [(beat, np.multiply(values, signs).tolist()) for beat, values in track]
-        return replace(self, keys=keys)
+        keys = {_opposite(name): [key.mirror(name) for key in track] for name, track in self.keys.items()}
+        return replace(self, keys=keys, steps=[step.mirror("") for step in self.steps])
 
 
 @cache
@@ -65,112 +135,196 @@ def built_in_moves() -> dict[str, KeyframedMove]:
     return read_moves(STYLE_FILES)
 
 
+@cache
+def built_in_styles() -> dict[str, Style]:
+    """The styles in assets/moves, by name."""
+    return {file.stem: _style(file) for file in STYLE_FILES}
+
+
 def read_moves(style_files: Sequence[Path]) -> dict[str, KeyframedMove]:
     """The moves in some of the project's own files, by name."""
-    rig, moves = tomllib.loads(RIG_FILE.read_text(encoding="utf-8")), {}
+    moves = {}
     for file in style_files:
-        style = tomllib.loads(file.read_text(encoding="utf-8"))
-        style_tempo, drive = style.pop("tempo"), style.pop("drive")
-        for name, table in style.items():
-            beats, tempo, role = table.pop("beats"), table.pop("tempo", style_tempo), table.pop("role", "")
-            repeats = table.pop("repeats", False)
-            written = rig["rest"] | table
-            keys = {control: sorted(_parse_keys(text, beats, rig["arms"])) for control, text in written.items()}
-            for side in SIDES:
-                if f"{side}_ankle" not in table and f"{side}_foot" in table:
-                    keys[f"{side}_ankle"] = _foot_roll_keys(keys[f"{side}_foot"])
-            moves[name] = KeyframedMove(name, file.stem, beats, tempo, drive, role, repeats, keys)
+        style, tables = _style(file), _read_toml(file)
+        reader = _MoveReader(tables.get("poses", {}))
+        for name, table in tables.items():
+            if name != "poses" and isinstance(table, dict):
+                try:
+                    if name in moves:
+                        raise ValueError("another style has a move of this name")
+                    moves[name] = reader.read(name, style, table)
+                except ValueError as error:
+                    raise UserError(f"{file.name}, [{name}]: {error}.") from error
     return moves
 
 
-def _parse_keys(text: str, beats: float, named_poses: dict[str, list[float]]) -> Iterator[Key]:
-    """Reads keys written as "0: 1 2 | 1.5: 3 4". Those that end in "| every 2" repeat to fill the move."""
-    parts = [part.strip() for part in text.split("|")]
-    period = float(parts.pop().split()[1]) if parts[-1].startswith("every") else beats
-    for offset in np.arange(0, beats, period):
+@cache
+def _read_toml(file: Path) -> dict[str, Any]:
+    return tomllib.loads(file.read_text(encoding="utf-8"))
+
+
+def _style(file: Path) -> Style:
+    top = _read_toml(file)
+    return Style(file.stem, top.get("title", file.stem.title()), top.get("summary", ""), top["tempo"], top["drive"])
+
+
+def _opposite(control: str) -> str:
+    """The control that this one becomes in a mirror."""
+    swapped = {"left": "right", "right": "left", "L": "R", "R": "L"}
+    return "_".join(swapped.get(part, part) for part in control.split("_"))
+
+
+class _MoveReader:
+    """Reads the moves of a style that names `poses` of its own. A mistake is a ValueError that quotes its place."""
+
+    def __init__(self, poses: Poses) -> None:
+        rig = _read_toml(RIG_FILE)
+        self._rest: dict[str, list[float]] = rig["rest"]
+        self._poses = poses
+        self._arm_poses: Poses = rig["arms"] | rig["hands"] | poses
+        self._step_poses: Poses = rig["steps"] | poses
+
+    def read(self, name: str, style: Style, table: dict[str, Any]) -> KeyframedMove:
+        table = dict(table)
+        beats, tempo = table.pop("beats", 0), table.pop("tempo", style.tempo)
+        traits = {key: table.pop(key) for key in ("role", "energy", "signature", "quick", "repeats") if key in table}
+        if not isinstance(beats, int) or beats < 1 or traits.get("role", "") not in ROLES:
+            raise ValueError(f"it needs a whole number of beats, and its role may be {', '.join(ROLES[1:])}")
+        sheet: _Sheet = {}
+        rows = table.pop("counts", "")
+        for control, text in table.items():
+            sheet |= {(control, key.beat): key for key in self._track(control, text, beats)}
+        for row in rows.replace(";\n", ";").splitlines():
+            if row := row.partition("#")[0].strip():
+                self._add_row(sheet, row)
+
+        keys: Tracks = {control: [] for control in self._rest}
+        steps = []
+        for (control, _), key in sorted(sheet.items(), key=lambda item: item[1].beat):
+            if isinstance(key, Step):
+                steps.append(key)
+            else:
+                keys[control].append(key)
+        if steps and (placed := [it for it in keys if keys[it] and it.endswith(("hips", "_foot", "_ankle"))]):
+            raise ValueError(f"its steps place the feet and hips, so it cannot key {placed[0]}; shift moves the hips")
+        for control, track in keys.items():
+            if not track and not control.endswith("_ankle"):
+                track.append(Key(0, tuple(self._rest[control])))
+        return KeyframedMove(name, style.name, beats, tempo, style.drive, keys, steps, **traits)
+
+    def _track(self, control: str, text: str, beats: float) -> Iterator[Key | Step]:
+        """Reads keys written as "0: 1 2 | 1.5: 3 4". Those that end in "| every 2" repeat to fill the move."""
+        parts = [part.strip() for part in text.split("|")]
+        period = float(parts.pop().split()[1]) if parts[-1].startswith("every") else beats
         for part in parts:
-            times, _, value = part.partition(":")
-            values = named_poses.get(value.strip()) or [float(word) for word in value.split()]
-            yield from ((offset + float(time), values) for time in times.split())
+            times, _, words = part.partition(":")
+            key = self._key(control, words.split())
+            for offset in np.arange(0, beats, period).tolist():
+                yield from (replace(key, beat=offset + float(time)) for time in times.split())
 
+    def _add_row(self, sheet: _Sheet, row: str) -> None:
+        """Adds a row of a count sheet, such as "1: L side; chest 5 0 0; hit" or "4: repeat 0 4 mirrored"."""
+        times, _, entries = row.partition(":")
+        if (words := entries.split())[:1] == ["repeat"] and len(words) > 2:
+            first, last = float(words[1]), float(words[2])
+            keys = [(it, replace(key, beat=at - first)) for (it, at), key in sheet.items() if first <= at < last]
+            keys = _mirror_keys(keys) if "mirrored" in words else keys
+        else:
+            keys = self._entries(entries)
+        for time in times.split():
+            for control, key in keys:
+                sheet[control, key.beat + float(time)] = replace(key, beat=key.beat + float(time))
 
-def _foot_roll_keys(foot_keys: list[Key]) -> list[Key]:
-    """Ankle keys in which the heel peels up before each step, and comes down after the ball."""
-    on_floor = [(index, beat, position) for index, (beat, position) in enumerate(foot_keys) if position[1] == 0]
-    heels = {0.0: 0.0}
-    for (before, lift, start), (after, landing, end) in pairwise(on_floor):
-        if start != end or after > before + 1:
-            if lift - 0.5 > max(heels):
-                heels[lift - 0.5] = 0
-            heels |= {lift + 0.1: _PUSH_OFF, landing: 4}
-    return [(beat, [_TOES_OUT, heel]) for beat, heel in sorted(heels.items())]
-
-
-def perform_routine(routine: Sequence[str], tempo: float, fps: float) -> Clip:
-    """A clip of the moves that `routine` names, at `tempo` beats a minute. "NAME mirrored" swaps left and right."""
-    return pose_humanoid(routine_controls(routine, tempo, fps), fps)
-
-
-def routine_controls(routine: Sequence[str], tempo: float, fps: float) -> RigControls:
-    """The rig's controls in each frame of `perform_routine`."""
-    entries, by_name = (entry.partition(" ") for entry in routine), built_in_moves()
-    moves = [by_name[name].mirror() if mirrored else by_name[name] for name, _, mirrored in entries]
-    return move_controls(moves, tempo, fps)
-
-
-def move_controls(moves: list[KeyframedMove], tempo: float, fps: float) -> RigControls:
-    """The rig's controls in each frame of `moves`, danced in turn."""
-    beats = np.arange(round(sum(move.beats for move in moves) * 60 / tempo * fps)) / fps * tempo / 60
-    controls: RigControls = {}
-    spline = scipy.interpolate.PchipInterpolator  # it never overshoots, so equal keys hold still
-    for name, track in _concatenate_keys(moves).items():
-        times, values = zip(*(_add_step_arcs(track) if name.endswith("_foot") else track), strict=True)
-        lags = np.broadcast_to(_ARM_LAG if name.endswith("_arm") else _LAG.get(name, 0), len(values[0]))
-        curves = [
-            spline(times, column)(np.clip(beats - lag, times[0], times[-1]))
-            for column, lag in zip(np.transpose(values), lags, strict=True)
+    def _entries(self, text: str) -> list[tuple[str, Key | Step]]:
+        """The controls and keys of entries between semicolons. One may name a whole pose, or time all the others."""
+        keys: list[tuple[str, Key | Step]] = []
+        timing = Key(0, ())
+        for head, *words in filter(None, map(str.split, text.split(";"))):
+            if head in ACCENTS or head.startswith("hold="):
+                timing = Key(0, (), **_take_timing([head, *words]))
+            elif head == "arms":
+                keys += [(control, self._key(control, words)) for control in _ARM_CONTROLS]
+            elif head in self._rest or head in _STEP_CONTROLS:
+                keys.append((head, self._key(head, words)))
+            elif isinstance(pose := self._poses.get(head), str):
+                inner = self._entries(f"{pose};{' '.join(word for word in words if word != 'mirrored')}")
+                keys += _mirror_keys(inner) if "mirrored" in words else inner
+            else:
+                raise ValueError(f"{quote(head)} is no control or pose")
+        return [
+            (it, replace(key, accent=key.accent or timing.accent, hold=key.hold or timing.hold)) for it, key in keys
         ]
-        controls[name] = np.stack(curves, axis=-1)
-    _add_bounce(controls, beats)
-    return controls
+
+    def _key(self, control: str, written: list[str]) -> Key | Step:
+        """A key on beat 0, from the words after its colon."""
+        if control not in self._rest and control not in _STEP_CONTROLS:
+            raise ValueError(f"{quote(control)} is no control")
+        is_step, is_arm = control in _STEP_CONTROLS, control in _ARM_CONTROLS
+        words = _expand(written, self._step_poses if is_step else self._arm_poses if is_arm else self._poses)
+        try:
+            timing = _take_timing(words)
+            numbers = tuple(float(word) for word in words if not word[0].isalpha())
+            options = dict(word.partition("=")[::2] for word in words if word[0].isalpha())
+            if is_step:
+                return _step(_STEP_CONTROLS[control], numbers, options, timing)
+            shape = options.pop("hand", "") if is_arm else ""
+            if shape and shape not in HAND_SHAPES:
+                raise ValueError(f"the hand shapes are {', '.join(HAND_SHAPES)}")
+            if is_arm and options.keys() & SPACES:
+                return Key(0, (), target=_hand_target(numbers, options), shape=shape, **timing)
+            _check_words(options, (), numbers, (len(self._rest[control]),))
+            return Key(0, numbers, shape=shape, **timing)
+        except ValueError as error:
+            raise ValueError(f'in "{control} {" ".join(written)}", {error}') from error
 
 
-def _concatenate_keys(moves: list[KeyframedMove]) -> dict[str, list[Key]]:
-    """Every control's keys for the moves in turn, each starting when and where the one before it ends."""
-    tracks: dict[str, dict[float, list[float]]] = defaultdict(dict)
-    start, yaw, position = 0.0, 0.0, np.zeros(3)
-    for move in moves:
-        feet = {f"{side}_foot": position * (sign, 1, 1) for side, sign in SIDES.items()}
-        origins = {"turn": np.array(yaw), "hips": position} | feet
-        for name, keys in move.keys.items():
-            tracks[name] |= {start + beat: np.add(values, origins.get(name, 0)).tolist() for beat, values in keys}
-        start += move.beats
-        for name in ("turn", *feet):  # these stay as the move leaves them until it ends
-            tracks[name][start] = tracks[name][max(tracks[name])]
-        yaw, position = tracks["turn"][start][0], position + move.travel
-    for track in tracks.values():
-        track.setdefault(start, track[max(track)])
-    return {name: sorted(track.items()) for name, track in tracks.items()}
+def _mirror_keys(keys: list[tuple[str, Key | Step]]) -> list[tuple[str, Key | Step]]:
+    return [(_opposite(control), key.mirror(control)) for control, key in keys]
 
 
-def _add_step_arcs(foot_keys: list[Key]) -> list[Key]:
-    """Adds keys that lift a foot between any two positions on the floor, so that it steps and never slides."""
-    arcs = [
-        (lift + (landing - lift) * time, np.add(start, np.subtract(end, start) * way + (0, height, 0)).tolist())
-        for (lift, start), (landing, end) in pairwise(foot_keys)
-        if start != end and start[1] == end[1] == 0
-        for time, way, height in _STEP_ARC
-    ]
-    return sorted(foot_keys + arcs)
+def _expand(words: list[str], poses: Poses) -> list[str]:
+    """`words`, with each name of a pose replaced by the words or numbers that it stands for."""
+    expanded = []
+    for word in words:
+        if isinstance(pose := poses.get(word), str):
+            expanded += _expand(pose.split(), {name: other for name, other in poses.items() if name != word})
+        else:
+            expanded += [word] if pose is None else map(str, pose)
+    return expanded
 
 
-def _add_bounce(controls: RigControls, beats: np.ndarray) -> None:
-    """Applies the `bounce` control: the knees give on each beat, and the dip travels up the chest to the head."""
-    depth = controls.pop("bounce")[:, 0]
+def _take_timing(words: list[str]) -> dict[str, Any]:
+    """Removes the accent and the hold from `words`, and returns them as fields of a key."""
+    timing: dict[str, Any] = {"accent": word for word in words if word in ACCENTS}
+    timing |= {"hold": float(word.removeprefix("hold=")) for word in words if word.startswith("hold=")}
+    words[:] = [word for word in words if word not in ACCENTS and not word.startswith("hold=")]
+    return timing
 
-    def dip(lag: float) -> np.ndarray:
-        return depth * (1 + np.cos(2 * np.pi * (beats - lag))) / 2
 
-    controls["hips"][:, 1] -= dip(0.04)
-    controls["chest"][:, 0] += 0.8 * dip(0.1)
-    controls["head"][:, 0] += 1.8 * dip(0.16) - 0.5 * depth
+def _step(feet: tuple[int, ...], place: Vector, options: dict[str, str], timing: dict[str, Any]) -> Step:
+    flags = ("by", "stay", "jump", "slide", "on_heel")
+    amounts = ("out", "heel", "weight", "takes", "lift", "left", "forward")
+    _check_words(options, flags + amounts, place, (0, 3))
+    fields: dict[str, Any] = {word: word in flags or float(value) for word, value in options.items()}
+    return Step(0, feet, place, **timing, **fields)
+
+
+def _hand_target(position: Vector, options: dict[str, str]) -> HandTarget:
+    space, parts = next(word for word in options if word in SPACES), ("palm", "fingers", "elbow")
+    _check_words(options, (space, "line", *parts), position, (3, 4) if space == "aim" else (3,))
+    palm, fingers, elbow = (_direction(options[part]) if part in options else None for part in parts)
+    return HandTarget(space, position, palm, fingers, elbow, "line" in options)
+
+
+def _direction(text: str) -> Vector:
+    """The sum of directions written as "out+up"."""
+    if unknown := set(text.split("+")) - DIRECTIONS.keys():
+        raise ValueError(f"{quote(min(unknown))} is no direction: join {', '.join(DIRECTIONS)} with +")
+    return tuple(map(sum, zip(*(DIRECTIONS[word] for word in text.split("+")), strict=True)))
+
+
+def _check_words(options: dict[str, str], known: Sequence[str], numbers: Vector, counts: Sequence[int]) -> None:
+    if unknown := options.keys() - set(known):
+        raise ValueError(f"{quote(min(unknown))} means nothing")
+    if len(numbers) not in counts:
+        raise ValueError(f"there are {len(numbers)} numbers, not {max(counts)}")

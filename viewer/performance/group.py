@@ -20,7 +20,8 @@ from viewer.motion.clip import Clip
 from viewer.motion.control_rig import pose_humanoid
 from viewer.motion.humanoid import BONE, HUMANOID, PackedClip, humanoid_clip, mirror_rotations
 from viewer.motion.ik import FootPoses, MappedLegs
-from viewer.motion.keyframes import move_controls, read_moves
+from viewer.motion.key_curves import move_controls
+from viewer.motion.keyframes import read_moves
 from viewer.motion.root_motion import transform_root
 from viewer.motion.stepping import step_along, step_between
 from viewer.music.structure import SongStructure

@@ -15,7 +15,7 @@ from scenes.dancer.interpreter import Guide
 from tests.support.following import matches_by_count
 from tests.support.music import steady_beats, write_silence
 from viewer.motion.formats.bvh import write_bvh
-from viewer.motion.keyframes import perform_routine
+from viewer.motion.performing import perform_routine
 from viewer.music.song import load_song
 
 FPS = 30

@@ -21,7 +21,7 @@ from tests.support.simulated_audio import SimulatedAudio
 from viewer.app.host import SceneHost
 from viewer.app.opening import setup_for_files
 from viewer.app.setup import Setup, read_setup, write_setup
-from viewer.motion.keyframes import perform_routine
+from viewer.motion.performing import perform_routine
 from viewer.music.song import load_song
 from viewer.progress import no_progress
 from viewer.render.opengl import headless_context

@@ -24,7 +24,7 @@ from scenes.dancer.footage.poses import (
     PoseTrack,
     pose_scales,
 )
-from viewer.motion.keyframes import perform_routine
+from viewer.motion.performing import perform_routine
 
 FPS, FRAMES = 30, 240
 TIMES = np.arange(FRAMES) / FPS
