@@ -74,7 +74,7 @@ def _edit_section(settings: CrowdSettings, crowd: PlannedCrowd) -> Section:
 
 def _planner_section(settings: CrowdSettings, crowd: PlannedCrowd) -> Section:
     items: list[PanelItem] = [Control("epsilon"), Button("Plan another way", settings.with_next_seed())]
-    items += library_menu(settings, settings.library)
+    items += library_menu(settings)
     if borrowed := crowd.plan.graph.borrowed:
         items.append(Note(f"Taken from the built-in moves: {', '.join(borrowed)}."))
     items += fetch_button(settings)

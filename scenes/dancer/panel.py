@@ -34,7 +34,7 @@ def dance_sections(settings: DancerSettings, dance: Dance, phrase: int) -> list[
 
 
 def _motion_section(settings: DancerSettings, dance: Dance, phrase: int) -> Section:
-    summary, *credits = library_menu(settings, settings.library)
+    summary, *credits = library_menu(settings)
     assert isinstance(summary, Control)
     items: list[PanelItem] = []
     if settings.library and not libraries_at(settings.library):

@@ -40,7 +40,7 @@ def _walker_section(settings: WalkerSettings, borrowed: Sequence[str]) -> Sectio
         MultiSelect("race", [name for name in METHODS if name != settings.method], tuple(settings.methods[1:])),
         Note("Steer with WASD, the arrows or a gamepad, and run with Shift. Click a goal, or press P and draw a path."),
         Control("pen"),
-        *library_menu(settings, settings.library),
+        *library_menu(settings),
         *fetch_button(settings),
     ]
     if borrowed:

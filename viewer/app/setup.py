@@ -169,7 +169,7 @@ def setup_to_table(setup: Setup, folder: Path) -> dict[str, Any]:
     if setup.beats:
         parts["beats"] = StoredBeats.from_beats(setup.beats)
     tables = {name: to_table(part, folder) for name, part in parts.items()}
-    if setup.settings.suitable_libraries() and (name := portable_name(getattr(setup.settings, "library", None))):
+    if name := portable_name(setup.settings.chosen_library):
         tables["settings"]["library"] = name
     return {"scene": setup.scene.name} | tables
 

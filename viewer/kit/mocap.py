@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass, field
 from functools import lru_cache
-from pathlib import Path
 
 import numpy as np
 import scipy
@@ -156,12 +155,12 @@ def _warp_to_beats(knots: np.ndarray, beats: Beats, offset: float, until: float)
     return np.append(song_times, song_times[-1] + _FAR), np.append(loop_times, loop_times[-1] + _FAR * rate)
 
 
-def library_menu(settings: Settings, chosen: Path | None) -> list[PanelItem]:
-    """The control for the setting `library`, and the terms and credit of each public library that is `chosen`."""
+def library_menu(settings: Settings) -> list[PanelItem]:
+    """The control for the setting `library`, and the terms and credit of each public library that is chosen."""
     fetched = [library for name in settings.suitable_libraries() if (library := public_libraries()[name]).is_fetched]
     together = {library_path(library.name for library in fetched): "All real dancers"} if len(fetched) > 1 else {}
     menu = {**together, **{library.folder: library.title for library in fetched}, None: "Built-in moves"}
-    credits = (Note(f"{library.credit} {library.terms}") for library in libraries_at(chosen))
+    credits = (Note(f"{library.credit} {library.terms}") for library in libraries_at(settings.chosen_library))
     return [Control("library", menu=menu), *credits]
 
 

@@ -146,12 +146,17 @@ class Settings:
         """The names of the public libraries that the scene can draw on."""
         return setting.option.libraries if (setting := cls.describe().get("library")) else ()
 
+    @property
+    def chosen_library(self) -> Path | None:
+        """The setting `library`, in a scene that public libraries suit."""
+        return getattr(self, "library", None) if self.suitable_libraries() else None
+
     def with_default_library(self) -> Self:
         """A copy that draws on every suitable library that has been fetched, unless it has a folder of the user's.
 
         This is for new work alone. Whatever was saved with no library keeps the built-in moves.
         """
-        chosen, fetched = getattr(self, "library", None), fetched_library(self.suitable_libraries())
+        chosen, fetched = self.chosen_library, fetched_library(self.suitable_libraries())
         changes: dict[str, Any] = {"library": fetched} if fetched and (not chosen or portable_name(chosen)) else {}
         return replace(self, **changes)
 

@@ -14,7 +14,7 @@ from viewer.app.ui.layout import JobProgress, ViewState
 from viewer.app.ui.theme import ACCENT, COOL_ACCENT, MUTED, PANEL, TEXT, with_alpha
 from viewer.app.ui.widgets import dialog_card, note, text, tooltip
 from viewer.app.worker import WorkerJob
-from viewer.motion.catalogue import PublicLibrary, public_libraries
+from viewer.motion.catalogue import PublicLibrary, libraries_at, public_libraries
 from viewer.render.canvas import Canvas, pack_colour
 from viewer.storage.files import MEGABYTE
 from viewer.storage.folders import ASSETS, user_folder
@@ -74,6 +74,7 @@ class LibraryDialog:
             self._use_arrivals()
 
     def draw(self) -> None:
+        _dim_window()
         with dialog_card("libraries", "Real motion capture", (WIDTH, 0)):
             note("Fetch a library, and new dances, crowds and walks use it. The built-in moves need no download.")
             for library in public_libraries().values():
@@ -104,10 +105,11 @@ class LibraryDialog:
     def _use_arrivals(self) -> None:
         """Gives the new libraries to the scene if it is new work, and says what has become of them."""
         session, arrived, self._arrived = self._session, self._arrived, []
-        suitable = session.host.scene.settings.suitable_libraries() if session.host.scene else ()
         message = f"Fetched: {', '.join(library.title.lower() for library in arrived)}."
-        if not session.use_fetched_libraries() and any(library.name in suitable for library in arrived):
-            message += " This work keeps its moves until you choose others in its menu."
+        if not session.use_fetched_libraries() and (scene := session.host.scene):
+            suitable, in_use = scene.settings.suitable_libraries(), libraries_at(scene.settings.chosen_library)
+            if any(library.name in suitable and library not in in_use for library in arrived):
+                message += " This work keeps its moves until you choose others in its menu."
         session.notices.inform(message, NOTICE_SECONDS)
 
     def _draw_library(self, library: PublicLibrary) -> None:
@@ -121,7 +123,7 @@ class LibraryDialog:
         text(library.title, font="bold", size=17)
         imgui.same_line(imgui.get_content_region_avail().x - 130)
         if library.is_fetched:
-            text(f"{icons.ICON_FA_CHECK}  Fetched", COOL_ACCENT)
+            imgui.text_colored(ImVec4(*COOL_ACCENT), f"{icons.ICON_FA_CHECK}  Fetched")
         elif library not in self._available():
             text("Fetching...", MUTED)
         elif imgui.button(f"Fetch, {_megabytes([library])}", ImVec2(130, 0)):
@@ -166,7 +168,18 @@ class LibraryDialog:
         imgui.set_item_default_focus()
         imgui.same_line(0, 16)
         imgui.set_cursor_pos_y(imgui.get_cursor_pos_y() + 2)
-        note("They come from GitHub. This page is under Libraries, in the picker.")
+        note("All come from GitHub. Find this again under Libraries, in the picker.")
+
+
+def _dim_window() -> None:
+    """Darkens the panels, whose own pictures would compete with the dialog's."""
+    imgui.set_next_window_pos(ImVec2(0, 0))
+    imgui.set_next_window_size(imgui.get_io().display_size)
+    imgui.push_style_color(imgui.Col_.window_bg, imgui.get_style_color_vec4(imgui.Col_.modal_window_dim_bg))
+    flags = imgui.WindowFlags_
+    imgui.begin("dimming", None, flags.no_decoration | flags.no_inputs | flags.no_focus_on_appearing)
+    imgui.end()
+    imgui.pop_style_color()
 
 
 def _megabytes(libraries: Sequence[PublicLibrary]) -> str:

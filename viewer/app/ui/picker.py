@@ -122,7 +122,7 @@ class Picker:
         if area.width >= 2 * PADDING + TITLE_WIDTH + len(buttons) * BUTTON_WIDTH:
             imgui.same_line(imgui.get_content_region_avail().x + PADDING + 8 - len(buttons) * BUTTON_WIDTH)
         for index, (label, action) in enumerate(buttons.items()):
-            if index:
+            if index % max((area.width - 2 * PADDING + 8) // BUTTON_WIDTH, 1):
                 imgui.same_line()
             if imgui.button(label, ImVec2(BUTTON_WIDTH - 8, 34)):
                 with errors_as_notices():
