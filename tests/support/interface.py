@@ -85,6 +85,15 @@ class DrawnApp:
             self.hover(point)
         self.hold(False, button)
 
+    def right_click(self, where):
+        self.drag(where, button=1)
+        self.run()
+
+    def scroll(self, where, notches, across=0):
+        self.hover(where)
+        self.canvas.io.add_mouse_wheel_event(across, notches)
+        self.run(2)
+
     def press(self, key):
         for is_down in (True, False):
             if key in _KEYS:

@@ -25,7 +25,7 @@ from viewer.music.corrections import are_beats_saved, save_beats
 from viewer.playback.clock import Loop
 from viewer.playback.transport import Transport
 from viewer.scene.camera import Camera, Orbit, Ray
-from viewer.scene.events import Cue, Drag, Event, Steer, Stroke
+from viewer.scene.events import Cue, Drag, Event, Selection, Steer, Stroke
 from viewer.scene.protocol import Scene
 from viewer.scene.settings import Settings, changed_values
 from viewer.storage.files import check_not_input
@@ -103,6 +103,7 @@ class SceneHost:
         self.document = Document()
         self.history = UndoHistory[tuple[Setup, Document]]()
         self.drag: Drag | None = None  # in progress
+        self.selection: Selection | None = None  # on the timeline
         self.on_leave_document: Callable[[], None] = lambda: None  # called just before another document is shown
         # Called when a build needs a download, with the function that fetches it and builds again.
         self.on_download_needed: Callable[[DownloadNeeded, Callable[[], None]], None] = _refuse_download
@@ -262,6 +263,8 @@ class SceneHost:
         self.scene, self.build_result, self.document, self.trial = scene, result, document, None
         self._corrected_beats = result.corrected_beats if setup.beats is None else setup.beats
         self.transport.load(result.song.sound.file if result.song.sound else None, scene.duration)
+        if is_new_song:
+            self.selection = None
         if is_new_song or setup.beats is None:
             document.has_own_beats = bool(song.identity) and not are_beats_saved(song, self._corrected_beats)
         if is_other_document and document.last_shown:

@@ -9,6 +9,7 @@ from pyglet.window import BaseWindow, key, mouse
 
 _KEY_NAMES = {key.ESCAPE: "Esc", key.TAB: "Tab", key.HOME: "Home", key.END: "End", key.F1: "F1", key.F11: "F11"}
 _KEY_NAMES |= {key.F6: "F6", key.ENTER: "Enter", key.NUM_ENTER: "Enter"}
+_KEY_NAMES |= {key.PAGEUP: "PgUp", key.PAGEDOWN: "PgDn", key.DELETE: "Del", key.BACKSPACE: "Backspace"}
 _ARROWS = {key.MOTION_LEFT: "Left", key.MOTION_RIGHT: "Right", key.MOTION_UP: "Up", key.MOTION_DOWN: "Down"}
 _HELD_KEY_NAMES = {getattr(key, name.upper()): name for name in (*"WASD", *_ARROWS.values())}
 _HELD_KEY_NAMES |= {key.LSHIFT: "Shift", key.RSHIFT: "Shift"}

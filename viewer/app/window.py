@@ -117,7 +117,7 @@ class Interface:
         self._keyboard = KeyboardNavigation(session, view)
         self._picker = picker.Picker(session, canvas, self._actions)
         self._transport_bar = transport_bar.TransportBar(session, view, self._actions)
-        self._settings_panel = settings_panel.SettingsPanel(session, view, self._actions)
+        self._settings_panel = settings_panel.SettingsPanel(session, canvas, view, self._actions)
 
     @property
     def framed_export(self) -> ExportPlan | None:
@@ -162,6 +162,10 @@ class Interface:
             overlays.draw_notices(area, session.notices)
         if not (imgui.is_any_item_active() or self._steering.is_active):
             session.host.history.end_gesture()
+        if not imgui.is_any_item_active():
+            view.dragged = None
+        if not (view.show_panels and view.show_lanes):  # keys must not edit a span that is out of sight
+            session.host.selection = None
         self._keyboard.end_frame()
         return picture
 
@@ -169,6 +173,7 @@ class Interface:
         if self._view.dialog:
             self._view.dialog.cancel()
         self._picker.close()
+        self._settings_panel.close()
         self._actions.files.exporter.cancel()
         self._libraries.stop()
 

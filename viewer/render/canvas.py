@@ -24,7 +24,7 @@ class Canvas:
     """An ImGui context and the OpenGL objects that draw it. It needs no window."""
 
     def __init__(self, context: moderngl.Context) -> None:
-        self._context = context
+        self.context = context
         self._imgui = imgui.create_context()
         self.activate()
         self.io = imgui.get_io()
@@ -61,8 +61,8 @@ class Canvas:
             self._sync_texture(texture)
         target.use()
         target.viewport = viewport
-        self._context.enable_only(moderngl.BLEND)
-        self._context.blend_func = BLEND_OVER
+        self.context.enable_only(moderngl.BLEND)
+        self.context.blend_func = BLEND_OVER
         set_uniforms(self._program, {"display_size": tuple(self.io.display_size), "source": 0})
         for draw_list in imgui.get_draw_data().cmd_lists:
             self._draw(draw_list, target, viewport)
@@ -70,7 +70,10 @@ class Canvas:
     def add_image(self, pixels: np.ndarray) -> imgui.ImTextureRef:
         """Uploads bytes (height, width, channels), which can be drawn until they are removed or the canvas released."""
         height, width, channels = pixels.shape
-        texture = self._context.texture((width, height), channels, pixels.tobytes())
+        return self.add_texture(self.context.texture((width, height), channels, pixels.tobytes()))
+
+    def add_texture(self, texture: moderngl.Texture) -> imgui.ImTextureRef:
+        """Takes over a texture, as an image."""
         texture.repeat_x = texture.repeat_y = False
         self._textures[texture.glo] = texture
         return imgui.ImTextureRef(texture.glo)

@@ -11,10 +11,19 @@ from viewer.scene.camera import Ray
 
 
 @dataclass(frozen=True)
+class Selection:
+    """A span of the timeline, as its lane's label and a song time in it. So it means something after any edit."""
+
+    lane: str
+    time: float
+
+
+@dataclass(frozen=True)
 class KeyPress:
-    """A press of one of the scene's `keys`."""
+    """A press of one of the scene's `keys`, with the span that the user has selected, if any."""
 
     key: str
+    selection: Selection | None = None
 
 
 @dataclass(frozen=True)

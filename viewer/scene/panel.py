@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from viewer.scene.camera import Camera
-from viewer.scene.frame import SRGBA
+from viewer.scene.events import Selection
+from viewer.scene.frame import SRGBA, Model
 from viewer.scene.settings import Settings
 
 Menu = Mapping[str, Settings | Callable[[], Settings]]
@@ -79,7 +80,7 @@ class ViewButton:
 
 @dataclass(frozen=True)
 class KeyButtons:
-    """A row of buttons, each of which does what one of the scene's keys does."""
+    """A row of buttons, each of which does what one of the scene's keys does. With no label it fills the line."""
 
     label: str
     keys: Mapping[str, str]  # by the button's label
@@ -166,9 +167,48 @@ class Plot:
     curves: Mapping[str, np.ndarray]  # (samples,) each
 
 
+@dataclass(frozen=True, eq=False)
+class BrowserEntry:
+    """One tile of a `Browser`. The first call of its `preview` may take a frame's time, to load what it shows."""
+
+    name: str  # as a lane's `replace` and `insert` take it
+    title: str
+    group: str
+    detail: str  # a few words, which are searched along with the title and the group
+    colour: SRGBA
+    length: int  # in steps of an `Arrangement`'s grid
+    preview: Callable[[float], Sequence[Model]]  # its models, about the origin, at a step of the browser's `clock`
+
+
+@dataclass(frozen=True, eq=False)
+class Browser:
+    """A grid of moving previews, which fills the rest of its tab, under a search field and a menu of their groups.
+
+    A click puts an entry in place of the selected span of the timeline, or else of that at the playhead on the `lane`
+    with this label. An entry can also be dragged onto a lane.
+    """
+
+    entries: Sequence[BrowserEntry]
+    lane: str
+    camera: Camera  # of every preview
+    clock: Callable[[float], float]  # the steps of the grid at a song time, running smoothly and on past the song's end
+    any_group: str = "All"  # the menu's first entry
+
+
+@dataclass(frozen=True)
+class Inspector:
+    """Items about the selected span of the timeline, or else about that at the playhead on the `lane` with this label.
+
+    `items` is called in every frame.
+    """
+
+    lane: str
+    items: Callable[[Selection], Sequence["PanelItem"]]
+
+
 Editor = Control | Slider | MultiSelect | Choice | PasteBox | LiveControls | BeatControls | PictureOffset
 AnyButton = Button | ActionButton | ViewButton | KeyButtons | FetchButton | SaveAsButton | SaveMarkersButton
-PanelItem = Editor | AnyButton | Note | Plot
+PanelItem = Editor | AnyButton | Note | Plot | Browser | Inspector
 
 
 @dataclass(frozen=True)
@@ -186,10 +226,26 @@ class Section:
 
 
 @dataclass(frozen=True, eq=False)
+class Arrangement:
+    """Lets a lane's captioned spans be dragged and trimmed, and a browser's entries be dropped anywhere on it."""
+
+    grid: np.ndarray  # the rising song times on which a span may start or end
+    step: str  # the word for one step of the grid, such as "count"
+    insert: Callable[[str, float], Settings]  # given an entry's name, and its start
+    move: Callable[[float, float], Settings]  # given a time in a span, and its new start
+    trim: Callable[[float, float, float], Settings]  # given a time in a span, and its new start and end
+    limits: Callable[[float], tuple[float, float]]  # the earliest start and the latest end of a trim, by the same
+
+    def nearest_step(self, time: float) -> int:
+        return int(np.abs(self.grid - time).argmin())
+
+
+@dataclass(frozen=True, eq=False)
 class Lane:
     """A row of the timeline. Each layer is spans (count, 2) of song time, drawn over the layer before.
 
     A drag of a handle is one step of undo. Throughout it, `move` is that of the lane as it was when the drag began.
+    In a lane with `replace`, a click selects a captioned span, and it takes a right click to open the menu.
     """
 
     label: str
@@ -200,10 +256,20 @@ class Lane:
     handles: Sequence[float] = ()  # song times that can be dragged
     move: Callable[[int, float], Settings] | None = None  # given a handle's index, and the time under the pointer
     menu: Callable[[float], Menu] | None = None  # for a click at a song time
+    choices: Callable[[float], Sequence[Choice]] | None = None  # a menu of slow edits, which are not previewed
+    replace: Callable[[str, float], Settings] | None = None  # given a browser entry's name, and a time in a span
+    arrangement: Arrangement | None = None  # of a lane with `replace`
+
+    def caption_at(self, time: float) -> tuple[float, float, str] | None:
+        return next((each for each in reversed(self.captions) if each[0] <= time < each[1]), None)
+
+    @property
+    def has_menu(self) -> bool:
+        return bool(self.menu or self.choices)
 
     @property
     def is_editable(self) -> bool:
-        return self.move is not None or self.menu is not None
+        return bool(self.move or self.has_menu or self.replace)
 
     @property
     def is_tall(self) -> bool:

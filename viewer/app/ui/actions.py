@@ -12,13 +12,14 @@ from viewer.app.ui.beat_tools import BeatTools
 from viewer.app.ui.file_actions import FileActions
 from viewer.app.ui.kiosk_dialog import KioskDialog
 from viewer.app.ui.layout import ViewState
+from viewer.app.ui.span_actions import SpanActions
 from viewer.scene.camera import Orbit
 from viewer.scene.events import KeyPress
 
 SPEEDS = (0.25, 0.35, 0.5, 0.65, 0.75, 0.9, 1.0, 1.1, 1.25, 1.5, 2.0)
 FRAME_LABELS = {"": "off"} | {shape: shape for shape in SHAPES}
 JUMP_SECONDS = 5.0
-_KEY_ALIASES = {"=": "+", "?": "H", "F1": "H", "F11": "F", "Ctrl+Shift+Z": "Ctrl+Y"}
+_KEY_ALIASES = {"=": "+", "?": "H", "F1": "H", "F11": "F", "Ctrl+Shift+Z": "Ctrl+Y", "Backspace": "Del"}
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,13 @@ class Actions:
         self._host, self._transport = session.host, session.transport
         self.beat_tools = BeatTools(session)
         self.files = FileActions(session, view)
-        self.shortcuts = {
+        self.spans = SpanActions(session.host, view.zoom)
+        self._span_shortcuts = [
+            Shortcut("Q W", "Select the span before or after", self.spans.select_next),
+            Shortcut("( )", "Move it a step earlier or later", self.spans.nudge),
+            Shortcut("I O", "Start or end it at the playhead", self.spans.trim_to_playhead),
+        ]
+        self._shortcuts = {
             "Playback": [
                 Shortcut("Space", "Play or pause", session.play_or_pause),
                 Shortcut("Left Right", "Step one frame", self.step_frames),
@@ -55,6 +62,7 @@ class Actions:
                 Shortcut("U", "All panels", self._toggle_panels),
                 Shortcut("F", "Fullscreen", self.toggle_fullscreen),
                 Shortcut("H", "This help", self.toggle_help),
+                Shortcut("PgDn PgUp", "Zoom the timeline", self.zoom_timeline),
                 Shortcut("Ctrl+F", "Show the export's frame", self.toggle_export_frame),
                 Shortcut("C", "Camera follows or stays", self.toggle_follow),
                 Shortcut("R", "Reset the camera", self.reset_camera),
@@ -80,6 +88,11 @@ class Actions:
             ],
         }
 
+    @property
+    def shortcuts(self) -> dict[str, list[Shortcut]]:
+        """Those for spans exist only in a scene that has any, since other scenes may use their keys."""
+        return self._shortcuts | ({"Timeline": self._span_shortcuts} if self.spans.arranged_lane else {})
+
     def press(self, key: str) -> None:
         """Runs a key's shortcut, or else passes the key to the picker or the scene. A dialog blocks all but Esc."""
         key, scene, scenes = _KEY_ALIASES.get(key, key), self._host.scene, self._session.scenes
@@ -93,14 +106,26 @@ class Actions:
             if key.isdecimal() and 1 <= int(key) <= len(scenes):
                 self._session.choose_scene(scenes[int(key) - 1])
         elif scene and key in " ".join(scene.keys).split():
-            self._host.send_event(KeyPress(key))
+            self._host.send_event(KeyPress(key, self._host.selection))
 
     def step_frames(self, count: int) -> None:
         if self._host.scene:
             self._transport.scrub(self._host.scene.step_frames(self._transport.time, count))
 
     def toggle_loop(self) -> None:
-        self._host.set_loop(None if self._transport.loop else (0, self._transport.duration))
+        """Loops the selected span or else the whole song, or ends the loop."""
+        selected, loop = self.spans.selected_span, self._transport.loop
+        if selected and not (loop and np.allclose(loop, np.clip(selected, 0, self._transport.duration), atol=1e-3)):
+            self._host.set_loop(selected)
+            if not selected[0] <= self._transport.time < selected[1]:
+                self._transport.seek(selected[0])
+        else:
+            self._host.set_loop(None if loop else (0, self._transport.duration))
+
+    def zoom_timeline(self, direction: int) -> None:
+        """Zooms in (1) or out (-1), about the selected span or else the playhead."""
+        selected = self.spans.selected_span
+        self._view.zoom.zoom_about(sum(selected) / 2 if selected else self._transport.time, 2 * direction)
 
     def offer_libraries(self) -> None:
         self._view.wants_libraries = True
@@ -166,6 +191,8 @@ class Actions:
             self._session.live.recorder.stop()
         elif self._host.job:
             self._host.cancel()
+        elif self._host.selection:
+            self._host.selection = None
         elif view.fullscreen:
             view.fullscreen = False
         else:

@@ -1,5 +1,6 @@
 """The pointer on a lane of the timeline: it drags the lane's handles, and opens its menu."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,9 +11,9 @@ from viewer.app.notices import errors_as_notices
 from viewer.app.ui import widgets
 from viewer.app.ui.layout import Area
 from viewer.app.ui.theme import ACCENT, TEXT, with_alpha
-from viewer.app.ui.timeline_drawing import TimeAxis
+from viewer.app.ui.timeline_drawing import TimeAxis, draw_span
 from viewer.render.canvas import pack_colour
-from viewer.scene.panel import Lane, menu_result
+from viewer.scene.panel import Choice, Lane, menu_result
 from viewer.scene.protocol import Scene
 from viewer.scene.settings import Settings
 
@@ -41,7 +42,7 @@ class LanePoint:
 
     @property
     def caption(self) -> tuple[float, float, str] | None:
-        return next((each for each in reversed(self.lane.captions) if each[0] <= self.time < each[1]), None)
+        return self.lane.caption_at(self.time)
 
 
 @dataclass
@@ -49,6 +50,7 @@ class _OpenMenu:
     point: LanePoint
     scene: Scene  # whose settings the entries were made from
     results: dict[str, Settings]
+    choices: Sequence[Choice]
     hovered: str | None = None  # the label of the entry on trial
 
 
@@ -68,7 +70,7 @@ class LaneEditor:
         if point.handle is not None:
             _draw_held_handle(axis, point.row, point.lane.handles[point.handle])
             return
-        if point.lane.menu:
+        if point.lane.has_menu:
             imgui.set_mouse_cursor(imgui.MouseCursor_.hand)
             _draw_chosen_span(axis, point)
         if point.caption:
@@ -87,8 +89,10 @@ class LaneEditor:
 
     def open_menu(self, point: LanePoint, scene: Scene) -> None:
         with errors_as_notices():
-            if menu := point.lane.menu and point.lane.menu(point.time):
-                self._menu = _OpenMenu(point, scene, {label: menu_result(menu, label) for label in menu})
+            menu = point.lane.menu(point.time) if point.lane.menu else {}
+            choices = point.lane.choices(point.time) if point.lane.choices else ()
+            if menu or choices:
+                self._menu = _OpenMenu(point, scene, {label: menu_result(menu, label) for label in menu}, choices)
                 imgui.open_popup(_POPUP)
 
     def draw_menu(self, axis: TimeAxis, scene: Scene) -> None:
@@ -105,6 +109,7 @@ class LaneEditor:
                         self._host.edit(result)
                 elif imgui.is_item_hovered():
                     hovered = label
+            self._draw_choices(menu.choices)
             if scene is not menu.scene:
                 imgui.close_current_popup()
             imgui.end_popup()
@@ -114,6 +119,19 @@ class LaneEditor:
             menu.hovered = hovered
             with errors_as_notices():
                 self._host.try_edit(None if hovered is None else menu.results[hovered])
+
+    def _draw_choices(self, choices: Sequence[Choice]) -> None:
+        """Draws a column of entries for each choice, under its label."""
+        if not (choices and imgui.begin_table("choices", len(choices), imgui.TableFlags_.pad_outer_x)):
+            return
+        for column, choice in enumerate(choices):
+            imgui.table_next_column()
+            widgets.text(choice.label.upper(), ACCENT, "bold", 12)
+            for index, label in enumerate(choice.results):
+                if imgui.selectable(f"{widgets.escape_label(label)}   ##{column} {index}", label == choice.shown)[0]:
+                    with errors_as_notices():
+                        self._host.edit(menu_result(choice.results, label))
+        imgui.end_table()
 
 
 def _draw_held_handle(axis: TimeAxis, row: Area, time: float) -> None:
@@ -126,8 +144,5 @@ def _draw_held_handle(axis: TimeAxis, row: Area, time: float) -> None:
 
 def _draw_chosen_span(axis: TimeAxis, point: LanePoint) -> None:
     """Lightens and outlines the captioned span at a point, or marks the point itself if it has none."""
-    start, end = point.caption[:2] if point.caption else (point.time, point.time)
-    left, right = round(axis.x_at(max(start, axis.start))), round(axis.x_at(min(end, axis.end)))
-    corners = ImVec2(left, point.row.y), ImVec2(max(right, left + 2), point.row.bottom)
-    imgui.get_window_draw_list().add_rect_filled(*corners, pack_colour(with_alpha(TEXT, 0.14)))
-    imgui.get_window_draw_list().add_rect(*corners, pack_colour(with_alpha(TEXT, 0.8)))
+    span = point.caption[:2] if point.caption else (point.time, point.time)
+    draw_span(axis, point.row, span, with_alpha(TEXT, 0.14), with_alpha(TEXT, 0.8))

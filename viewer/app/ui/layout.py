@@ -4,8 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from viewer.app.ui.timeline_zoom import TimelineZoom
 from viewer.scene.camera import Camera
 from viewer.scene.frame import is_upright
+from viewer.scene.panel import BrowserEntry
 
 
 @dataclass(frozen=True)
@@ -81,5 +83,7 @@ class ViewState:
     wants_libraries: bool = False  # their dialog has been asked for, and opens on the next frame
     is_closing: bool = False
     dialog: Dialog | None = None
+    zoom: TimelineZoom = field(default_factory=TimelineZoom)
+    dragged: BrowserEntry | None = None  # on its way to the timeline
     quality: str = ""  # in use
     scene_camera: Camera = field(default_factory=Camera)  # of the latest frame, before the user's orbit is applied

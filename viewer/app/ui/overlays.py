@@ -37,6 +37,7 @@ _POINTER_HELP = {
     "Drag": "Orbit, or scrub the timeline",
     "Right-drag": "Pan, or mark a loop",
     "Scroll": "Zoom either",
+    "Shift+scroll": "Move along the timeline",
     "Click": "Pick, or edit a lane",
 }
 
@@ -48,6 +49,8 @@ def draw_help(area: Area, actions: Actions, scene: Scene | None) -> None:
     right = {"Window": groups["Window"] | {"F6": "Work the panels and the pointer by keys"}, "Beats": groups["Beats"]}
     if scene and scene.keys:
         right[scene.title] = {keys: help for keys, help in scene.keys.items() if help}
+    if "Timeline" in groups:
+        right["Timeline"] = groups["Timeline"]
     with card("help", (area.x + area.width / 2, area.y + area.height / 2), (760, 0)):
         text("Keys", font="bold", size=21)
         imgui.push_style_var_y(imgui.StyleVar_.item_spacing, 6 if area.height > 720 else 3)
@@ -59,7 +62,7 @@ def draw_help(area: Area, actions: Actions, scene: Scene | None) -> None:
                 heading(title)
                 for keys, help in entries.items():
                     text(keys.replace(" Shift+", " ").replace(" ", "  "), TEXT, "mono", 14)
-                    imgui.same_line(84 if column is right else 160)
+                    imgui.same_line(92 if column is right else 160)
                     text(help, MUTED, size=14)
             imgui.end_group()
         imgui.pop_style_var()

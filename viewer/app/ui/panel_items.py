@@ -14,11 +14,13 @@ from viewer.app.preferences import OFFSET_RANGE
 from viewer.app.session import Session
 from viewer.app.ui import widgets
 from viewer.app.ui.actions import Actions
+from viewer.app.ui.browser import BrowserDrawer
 from viewer.app.ui.controls import ControlDrawer, Entries, draw_menu
 from viewer.app.ui.layout import ViewState
 from viewer.app.ui.theme import ACCENT, COOL_ACCENT, TEXT, with_alpha
-from viewer.render.canvas import ensure_glyphs, font_named
+from viewer.render.canvas import Canvas, ensure_glyphs, font_named
 from viewer.scene import panel
+from viewer.scene.events import Selection
 from viewer.scene.live import LiveSettings, Stream
 from viewer.scene.settings import Settings
 
@@ -30,10 +32,14 @@ _SENDER_INSTRUCTIONS = {"vmc": "turn on VMC output to", "mocopi": "choose the fo
 class ItemDrawer:
     """Draws the widgets for each kind of `PanelItem`."""
 
-    def __init__(self, session: Session, view: ViewState, actions: Actions) -> None:
+    def __init__(self, session: Session, canvas: Canvas, view: ViewState, actions: Actions) -> None:
         self._session, self._host, self._view, self._actions = session, session.host, view, actions
         self._controls = ControlDrawer(session.host, actions.files)
+        self._browser = BrowserDrawer(session.transport, canvas, view, actions.spans)
         self._selections: dict[str, tuple[str, ...]] = {}  # in an open `MultiSelect`, by the setting's name
+
+    def close(self) -> None:
+        self._browser.close()
 
     def draw_summary(self, summary: panel.Control | panel.Choice, settings: Settings) -> None:
         """Draws a section's main choice with no label, in the rest of the line."""
@@ -42,7 +48,8 @@ class ItemDrawer:
         else:
             self._draw_choice(summary, settings)
 
-    def draw(self, item: panel.PanelItem, settings: Settings) -> None:
+    def draw(self, item: panel.PanelItem, settings: Settings, time: float) -> None:
+        """Draws an item of a panel that is about a song `time`."""
         match item:
             case panel.Control():
                 self._controls.draw(item, settings)
@@ -88,6 +95,11 @@ class ItemDrawer:
                 self._draw_picture_offset()
             case panel.Plot():
                 _draw_plot(item, self._session.transport.time)
+            case panel.Browser():
+                self._browser.draw(item)
+            case panel.Inspector(lane, items):
+                for each in items(self._host.selection or Selection(lane, time)):
+                    self.draw(each, settings, time)
 
     def _draw_choice(self, choice: panel.Choice, settings: Settings) -> None:
         def choose(label: str) -> None:
@@ -107,7 +119,8 @@ class ItemDrawer:
                 self._host.edit(slider.result(value), gesture=slider.label)
 
     def _draw_key_buttons(self, buttons: panel.KeyButtons) -> None:
-        widgets.row(buttons.label)
+        if buttons.label:
+            widgets.row(buttons.label)
         width = (imgui.get_content_region_avail().x + 4) / len(buttons.keys) - 4
         for index, (label, key) in enumerate(buttons.keys.items()):
             if index:

@@ -12,6 +12,7 @@ from viewer.app.ui import widgets
 from viewer.app.ui.actions import FRAME_LABELS, Actions
 from viewer.app.ui.layout import Area, ViewState
 from viewer.app.ui.panel_items import ItemDrawer
+from viewer.render.canvas import Canvas
 from viewer.render.quality import QUALITIES
 from viewer.scene.panel import BeatControls, Choice, Control, PictureOffset, Section
 from viewer.scene.protocol import Scene
@@ -47,9 +48,9 @@ def group_into_tabs(sections: Sequence[Section], default_title: str) -> dict[str
 class SettingsPanel:
     """Draws the panel, and remembers which tab is open in each scene."""
 
-    def __init__(self, session: Session, view: ViewState, actions: Actions) -> None:
+    def __init__(self, session: Session, canvas: Canvas, view: ViewState, actions: Actions) -> None:
         self._session, self._view, self._actions = session, view, actions
-        self._items = ItemDrawer(session, view, actions)
+        self._items = ItemDrawer(session, canvas, view, actions)
         self._open_tabs: dict[str, str] = {}  # titles, by the scene's name
         self._time = 0.0  # of the song, which the panel is about
 
@@ -74,13 +75,16 @@ class SettingsPanel:
             with widgets.scrolling_page(f"{scene.name} {open_tab.title}"):
                 self._draw_page(open_tab, scene, CAMERA if CAMERA in tabs else PREFERENCES)
 
+    def close(self) -> None:
+        self._items.close()
+
     def _draw_page(self, tab: Tab, scene: Scene, view_tab: str) -> None:
         for section in tab.sections:
             if section.items and (tab.summary or section.title != tab.title):
                 widgets.heading(section.title)
             imgui.push_id(section.title)
             for item in section.items:
-                self._items.draw(item, scene.settings)
+                self._items.draw(item, scene.settings, self._time)
             imgui.pop_id()
         if tab.title == view_tab:
             self._draw_view_section()
@@ -126,5 +130,5 @@ class SettingsPanel:
         chosen, device = widgets.combo("device", session.preferences.device, devices)
         if chosen:
             session.set_preferences(device=device)
-        self._items.draw(PictureOffset(), scene.settings)
+        self._items.draw(PictureOffset(), scene.settings, self._time)
         widgets.note(status.problem or f"Latency {1000 * status.latency:.0f} ms, allowed for.")

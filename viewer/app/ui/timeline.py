@@ -1,17 +1,19 @@
 """The timeline: a ruler, the waveform with its beats, and the scene's lanes.
 
-Drag to scrub, right-drag or Shift+drag to mark a loop, and scroll to zoom. A drag from a lane's handle moves that
-instead, and a click on a lane opens its menu.
+Drag to scrub, right-drag or Shift+drag to mark a loop, scroll to zoom, and Shift+scroll to move along. A drag from a
+lane's handle or from an arranged span moves that instead. A click on a lane selects a span, or opens the lane's menu.
 """
 
-import math
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 from imgui_bundle import ImVec2, imgui
 from imgui_bundle import icons_fontawesome_6 as icons
 
 from viewer.app.host import SceneHost
+from viewer.app.ui import span_editor
 from viewer.app.ui import timeline_drawing as drawing
+from viewer.app.ui.actions import Actions
 from viewer.app.ui.lane_editor import LaneEditor, LanePoint
 from viewer.app.ui.layout import Area, ViewState
 from viewer.app.ui.pointer import DRAG_THRESHOLD
@@ -19,26 +21,39 @@ from viewer.app.ui.theme import ACCENT, MUTED, TEXT, with_alpha
 from viewer.app.ui.timeline_drawing import RULER_HEIGHT, TimeAxis
 from viewer.app.ui.widgets import text, tooltip
 from viewer.render.canvas import font_named, pack_colour
-from viewer.scene.panel import Lane
+from viewer.scene.panel import BrowserEntry, Lane
 from viewer.scene.protocol import Scene
 
 GUTTER_WIDTH = 68  # for the lanes' labels
 MAX_SHARE = 0.18  # of the window's height, past which the rows shrink
-MIN_SPAN = 0.5  # seconds in view
+SCROLL_BAR_HEIGHT = 8
+SCROLL_PER_NOTCH = 0.1  # of the view's width
+DOUBLE_CLICK_MARGIN = 10.0  # seconds at least that stay in view on each side of a span
 
 _PackedRects = list[tuple[ImVec2, ImVec2, int]]  # as a draw list takes them
 
 
-class Timeline:
-    """The timeline's widget, which remembers its zoom and any drag in progress."""
+@dataclass
+class _Press:
+    """A press of a button on the timeline, which will be a click or a drag."""
 
-    def __init__(self, host: SceneHost, view: ViewState) -> None:
-        self._host, self._transport, self._view = host, host.transport, view
+    point: LanePoint | None  # if it is on a lane
+    time: float
+    axis: TimeAxis
+    is_right: bool
+    marks_loop: bool
+    is_double: bool
+    has_dragged: bool = False
+
+
+class Timeline:
+    """The timeline's widget, which remembers any drag in progress."""
+
+    def __init__(self, host: SceneHost, view: ViewState, actions: Actions) -> None:
+        self._host, self._transport, self._view, self._actions = host, host.transport, view, actions
         self._editor = LaneEditor(host)
-        self._start, self._span = 0.0, math.inf  # seconds in view
-        self._loop_anchor: float | None = None  # the song time at which a drag that marks a loop began
-        self._press: LanePoint | None = None  # where the left button went down, if on a lane
-        self._has_dragged = False  # since the press
+        self._press: _Press | None = None  # the latest
+        self._thumb_offset = 0.0  # seconds from the view's start to where the scroll bar is held
         self._resumes = False  # playing, once the scrub or the menu is over
         self._rects: _PackedRects = []  # a cache of those that change only with the layout or the scene
         self._rects_key: tuple[object, ...] = ()
@@ -54,6 +69,8 @@ class Timeline:
         rows = drawing.lane_rows(area, self._shown_lanes(scene), heights)
         if scene.lanes:
             self._draw_gutter(gutter, rows, heights[0])
+            self._draw_zoom_buttons(gutter)
+        self._draw_scroll_bar(area)
         imgui.set_cursor_screen_pos(ImVec2(area.x, area.y))
         buttons = imgui.ButtonFlags_.mouse_button_left | imgui.ButtonFlags_.mouse_button_right
         imgui.invisible_button("timeline", ImVec2(area.width, area.height), buttons)
@@ -66,6 +83,7 @@ class Timeline:
         drawing.draw_ruler(draw_list, axis)
         for lane, row in rows:
             drawing.draw_captions(draw_list, axis, lane, row)
+        span_editor.draw_selection(self._actions.spans, axis, rows)
         self._handle_pointer(axis, rows, scene)
         self._draw_loop_and_playhead(draw_list, axis)
 
@@ -77,65 +95,122 @@ class Timeline:
 
     def _draw_gutter(self, gutter: Area, rows: list[tuple[Lane, Area]], waveform_height: float) -> None:
         """Draws a switch that folds the lanes away, beside the waveform, and the label of each lane."""
-        corner = ImVec2(gutter.x, gutter.y + RULER_HEIGHT + waveform_height - 18)
-        imgui.set_cursor_screen_pos(corner)
-        if imgui.invisible_button("lanes", ImVec2(GUTTER_WIDTH - 8, 18), imgui.ButtonFlags_.enable_nav):
-            self._view.show_lanes = not self._view.show_lanes
-        tooltip("Shows or hides the lanes")
+        switch = Area(gutter.x, gutter.y + RULER_HEIGHT + waveform_height - 18, GUTTER_WIDTH - 8, 18)
         chevron = icons.ICON_FA_ANGLE_DOWN if rows else icons.ICON_FA_ANGLE_RIGHT
-        colour = pack_colour(TEXT if imgui.is_item_hovered() else with_alpha(MUTED, 0.7))
-        imgui.get_window_draw_list().add_text(font_named("regular"), 12, corner, colour, f"{chevron} Lanes")
+        if _small_button("lanes", f"{chevron} Lanes", switch, "Shows or hides the lanes"):
+            self._view.show_lanes = not self._view.show_lanes
         for lane, row in rows:
             imgui.set_cursor_screen_pos(ImVec2(gutter.x, row.y + (row.height - 13) // 2))
             text(lane.label, TEXT if lane.is_editable else MUTED, size=12)
             tooltip(lane.help)
 
+    def _draw_zoom_buttons(self, gutter: Area) -> None:
+        left, right = Area(gutter.x, gutter.y, 44, RULER_HEIGHT).split_left(22)
+        if _small_button("zoom out", icons.ICON_FA_MAGNIFYING_GLASS_MINUS, left, "Zoom out (PgDn)"):
+            self._actions.zoom_timeline(-1)
+        if _small_button("zoom in", icons.ICON_FA_MAGNIFYING_GLASS_PLUS, right, "Zoom in (PgUp)"):
+            self._actions.zoom_timeline(1)
+
+    def _draw_scroll_bar(self, area: Area) -> None:
+        """Draws a thumb for the part in view, under a timeline that is zoomed in. A drag scrolls."""
+        zoom, whole = self._view.zoom, TimeAxis(area, 0, self._view.zoom.duration)
+        if zoom.span == zoom.duration:
+            return
+        imgui.set_cursor_screen_pos(ImVec2(area.x, area.bottom + 2))
+        imgui.invisible_button("scroll bar", ImVec2(area.width, SCROLL_BAR_HEIGHT))
+        pointed = whole.time_at(imgui.get_mouse_pos().x)
+        if imgui.is_item_activated():
+            self._thumb_offset = pointed - zoom.start if zoom.start <= pointed <= zoom.end else zoom.span / 2
+        if imgui.is_item_active():
+            zoom.scroll_to(pointed - self._thumb_offset)
+        colour = with_alpha(MUTED, 0.9 if imgui.is_item_hovered() or imgui.is_item_active() else 0.5)
+        left, right = whole.x_at(zoom.start), whole.x_at(zoom.end)
+        corners = ImVec2(left, area.bottom + 4), ImVec2(max(right, left + 6), area.bottom + SCROLL_BAR_HEIGHT)
+        imgui.get_window_draw_list().add_rect_filled(*corners, pack_colour(colour), 2)
+
     def _update_axis(self, area: Area) -> TimeAxis:
-        """Zooms about the pointer, or about the playhead while that moves, and pages to keep the playhead in view."""
-        duration, time, is_playing = max(self._transport.duration, 1e-3), self._transport.time, self._transport.playing
-        span, is_hovered = min(self._span, duration), imgui.is_item_hovered()
-        if is_hovered and (wheel := imgui.get_io().mouse_wheel):
-            anchor = (time - self._start) / span if is_playing else (imgui.get_mouse_pos().x - area.x) / area.width
-            new_span = min(max(span * 0.75**wheel, MIN_SPAN), duration)
-            self._start, span = self._start + anchor * (span - new_span), new_span
-            self._span = span if span < duration else math.inf
-        elif not 0 <= time - self._start <= span and (is_playing or not (is_hovered or imgui.is_item_active())):
-            self._start = time - 0.1 * span
-        self._start = min(max(self._start, 0), duration - span)
-        return TimeAxis(area, self._start, self._start + span)
+        """Scrolls, or zooms about the pointer. While the view follows a moving playhead, it zooms about that."""
+        zoom, transport, io = self._view.zoom, self._transport, imgui.get_io()
+        is_pointed_at = imgui.is_item_hovered(imgui.HoveredFlags_.allow_when_blocked_by_active_item)
+        is_aiming = is_pointed_at and (self._host.selection is not None or not transport.playing)
+        zoom.update(transport.duration, transport.time, is_aiming or imgui.is_item_active() or bool(self._view.dragged))
+        if is_pointed_at and (notches := io.mouse_wheel_h + io.mouse_wheel * io.key_shift):
+            zoom.scroll_to(zoom.start - SCROLL_PER_NOTCH * notches * zoom.span)
+        elif is_pointed_at and io.mouse_wheel:
+            pointed = TimeAxis(area, zoom.start, zoom.end).time_at(io.mouse_pos.x)
+            zoom.zoom_about(transport.time if zoom.is_following and not is_aiming else pointed, io.mouse_wheel)
+        return TimeAxis(area, zoom.start, zoom.end)
 
     def _handle_pointer(self, axis: TimeAxis, rows: list[tuple[Lane, Area]], scene: Scene) -> None:
-        transport, io, editor = self._transport, imgui.get_io(), self._editor
+        transport, io = self._transport, imgui.get_io()
         time = min(max(axis.time_at(io.mouse_pos.x), 0), transport.duration)
         point = LanePoint.under_pointer(axis, rows) if imgui.is_item_hovered() else None
         if imgui.is_item_activated():
-            marks_loop = io.key_shift or imgui.is_mouse_down(1)
-            self._loop_anchor, self._press = (time, None) if marks_loop else (None, point)
-            self._has_dragged = False
-        if imgui.is_item_active():
-            self._has_dragged |= imgui.is_mouse_dragging(0, DRAG_THRESHOLD)
-            if self._press and self._press.handle is not None:
-                if self._has_dragged:
-                    editor.drag_handle(axis, self._press, rows)
-                else:
-                    editor.draw_hover(axis, self._press)
-            elif imgui.is_item_activated() or io.mouse_delta.x:
-                self._scrub_or_loop(time)
-        elif imgui.is_item_deactivated() and self._press and not self._has_dragged:
-            self._scrub_or_loop(time)
-            editor.open_menu(self._press, scene)
+            is_right = imgui.is_mouse_down(1)
+            self._press = _Press(point, time, axis, is_right, is_right or io.key_shift, io.mouse_clicked_count[0] == 2)
+        if self._press and (imgui.is_item_active() or imgui.is_item_deactivated()):
+            self._continue_press(self._press, axis, rows, scene)
+        elif entry := self._view.dragged:
+            self._offer_drop(axis, rows, entry)
+        elif point and point.lane.replace:
+            span_editor.draw_hover(axis, point)
         elif point:
-            editor.draw_hover(axis, point)
-        if self._resumes and not (imgui.is_item_active() or editor.has_menu):
+            self._editor.draw_hover(axis, point)
+        if self._resumes and not (imgui.is_item_active() or self._editor.has_menu):
             self._resumes = False
             if transport.time < transport.duration:
                 transport.play()
-        editor.draw_menu(axis, scene)
+        self._editor.draw_menu(axis, scene)
 
-    def _scrub_or_loop(self, time: float) -> None:
-        if self._loop_anchor is not None:
-            self._host.set_loop((self._loop_anchor, time), gesture="loop")
-        elif self._transport.playing or time != self._transport.time:
+    def _continue_press(self, press: _Press, axis: TimeAxis, rows: list[tuple[Lane, Area]], scene: Scene) -> None:
+        """Carries on a drag, or ends a click."""
+        point, is_held, io = press.point, imgui.is_item_active(), imgui.get_io()
+        time = min(max(axis.time_at(io.mouse_pos.x), 0), self._transport.duration)
+        press.has_dragged |= imgui.is_mouse_dragging(int(press.is_right), DRAG_THRESHOLD)
+        if point and not (is_held or press.has_dragged) and (point.lane.has_menu or not press.marks_loop):
+            self._click(press, point, scene)
+        elif press.marks_loop:
+            if press.has_dragged or not is_held:
+                self._host.set_loop((press.time, time), gesture="loop")
+        elif point and point.handle is not None:
+            if not press.has_dragged:
+                self._editor.draw_hover(axis, point)
+            elif is_held:
+                self._editor.drag_handle(axis, point, rows)
+        elif point and point.lane.arrangement and point.caption:
+            if imgui.is_key_pressed(imgui.Key.escape) or point.lane not in scene.lanes:  # as after an undo
+                self._press = None
+            elif press.has_dragged:
+                span_editor.drag_span(self._actions.spans, axis, point, press.axis)
+            else:
+                span_editor.draw_hover(axis, point)
+        elif imgui.is_item_activated() or (is_held and io.mouse_delta.x):
+            self._host.selection = None
+            self._scrub(time)
+
+    def _click(self, press: _Press, point: LanePoint, scene: Scene) -> None:
+        """Moves the playhead, and selects the span there or opens the lane's menu. A double click zooms in."""
+        self._host.selection = None
+        if point.lane.replace and (caption := point.caption):
+            self._actions.spans.select(point.lane, caption[:2])
+            if press.is_double:
+                margin = max(caption[1] - caption[0], DOUBLE_CLICK_MARGIN)
+                self._view.zoom.show(caption[0] - margin, caption[1] + margin)
+        self._scrub(press.time)
+        if press.is_right or not point.lane.replace:
+            self._editor.open_menu(point, scene)
+
+    def _offer_drop(self, axis: TimeAxis, rows: list[tuple[Lane, Area]], entry: BrowserEntry) -> None:
+        """Lets a browser's entry land on the lane under the pointer or, if that takes none, on the arranged one."""
+        if imgui.is_item_hovered(imgui.HoveredFlags_.allow_when_blocked_by_active_item):
+            point, time = LanePoint.under_pointer(axis, rows), axis.time_at(imgui.get_mouse_pos().x)
+            if not (point and point.lane.replace):
+                point = next((LanePoint(lane, row, time, None) for lane, row in rows if lane.arrangement), None)
+            if point:
+                span_editor.drop_entry(self._actions.spans, axis, point, entry)
+
+    def _scrub(self, time: float) -> None:
+        if self._transport.playing or time != self._transport.time:
             self._resumes |= self._transport.playing
             self._transport.scrub(time)
 
@@ -150,6 +225,16 @@ class Timeline:
         draw_list.add_rect_filled(ImVec2(x - 1, top - 3), ImVec2(x + 1, area.bottom + 2), pack_colour(TEXT))
         draw_list.add_circle_filled(ImVec2(x, top - 2), 4, pack_colour(TEXT))
         draw_list.pop_clip_rect()
+
+
+def _small_button(name: str, label: str, area: Area, hint: str) -> bool:
+    """A button of the gutter, which is only its label."""
+    imgui.set_cursor_screen_pos(corner := ImVec2(area.x, area.y))
+    clicked = imgui.invisible_button(name, ImVec2(area.width, area.height), imgui.ButtonFlags_.enable_nav)
+    tooltip(hint)
+    colour = pack_colour(TEXT if imgui.is_item_hovered() else with_alpha(MUTED, 0.7))
+    imgui.get_window_draw_list().add_text(font_named("regular"), 12, corner, colour, label)
+    return clicked
 
 
 def _pack(rects: Iterable[drawing.Rect]) -> _PackedRects:

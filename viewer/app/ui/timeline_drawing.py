@@ -20,10 +20,11 @@ from viewer.scene.panel import Lane
 
 RULER_HEIGHT = 16
 # The least and the usual height of each kind of row, with the gap above it.
-WAVEFORM_HEIGHTS, LANE_HEIGHTS, TALL_LANE_HEIGHTS = (24, 40), (12, 13), (16, 20)
+WAVEFORM_HEIGHTS, LANE_HEIGHTS, TALL_LANE_HEIGHTS, ARRANGED_LANE_HEIGHTS = (24, 40), (12, 13), (16, 20), (22, 28)
 LANE_GAP = 2
 WAVEFORM_BAR_WIDTH = 3
-MIN_BEAT_SPACING = 7  # points between the marks of beats
+MIN_BEAT_SPACING = 7  # points between the marks of beats, or of the steps of a grid
+MIN_CUT_CAPTION = 6  # letters
 MIN_HANDLE_SPACING = 6  # on average, below which they are not marked
 PEAK_COLOUR: SRGBA = (0.17, 0.23, 0.32, 1)
 LEVEL_COLOUR: SRGBA = (0.36, 0.48, 0.63, 1)
@@ -49,10 +50,14 @@ class TimeAxis:
     def time_at(self, x: float) -> float:
         return self.start + (x - self.area.x) / self.area.width * (self.end - self.start)
 
+    def can_show(self, grid: np.ndarray) -> bool:
+        """Whether these rising times are on average far enough apart to be marked, and pointed at."""
+        return (self.x_at(grid[-1]) - self.x_at(grid[0])) / (len(grid) - 1) >= MIN_BEAT_SPACING
+
 
 def row_heights(lanes: list[Lane], room: float) -> list[int]:
     """The heights of the waveform and of each lane. They shrink alike, as far as they can, to fit `room` points."""
-    heights = [WAVEFORM_HEIGHTS, *(TALL_LANE_HEIGHTS if lane.is_tall else LANE_HEIGHTS for lane in lanes)]
+    heights = [WAVEFORM_HEIGHTS, *map(_lane_heights, lanes)]
     least, usual = np.transpose(heights)
     fraction = np.clip((room - RULER_HEIGHT - least.sum()) / (usual - least).sum(), 0, 1)
     return (least + fraction * (usual - least)).astype(int).tolist()
@@ -75,15 +80,28 @@ def draw_ruler(draw_list: imgui.ImDrawList, axis: TimeAxis) -> None:
 
 
 def draw_captions(draw_list: imgui.ImDrawList, axis: TimeAxis, lane: Lane, row: Area) -> None:
-    """Draws each caption that fits its span, or else its part before a comma if that does."""
+    """Draws each caption that fits its span, or else its part before a comma, which is cut short if need be."""
     font, points_per_second = font_named("regular"), axis.area.width / (axis.end - axis.start)
     for start, end, caption in lane.captions:
         start, end = max(start, axis.start), min(end, axis.end)
         if (room := ((end - start) * points_per_second - 6) / 5.8) >= 1:  # in letters
             words = caption if len(caption) <= room else caption.partition(",")[0]
+            if MIN_CUT_CAPTION <= room < len(words):
+                words = words[: int(room) - 1].rstrip() + "…"
             if len(words) <= room:
                 position = ImVec2(round(axis.x_at(start)) + 4, row.y + (row.height - 13) // 2)
                 draw_list.add_text(font, 12, position, pack_colour(TEXT), ensure_glyphs(one_line(words)))
+
+
+def draw_span(
+    axis: TimeAxis, row: Area, span: tuple[float, float], fill: SRGBA, outline: SRGBA, thickness: float = 1
+) -> None:
+    """Fills and outlines as much of a span of song time as is in view."""
+    if span[1] >= axis.start and span[0] <= axis.end:
+        left, right = round(axis.x_at(max(span[0], axis.start))), round(axis.x_at(min(span[1], axis.end)))
+        corners = ImVec2(left, row.y), ImVec2(max(right, left + 2), row.bottom)
+        imgui.get_window_draw_list().add_rect_filled(*corners, pack_colour(fill))
+        imgui.get_window_draw_list().add_rect(*corners, pack_colour(outline), thickness=thickness)
 
 
 def song_rects(axis: TimeAxis, song: Song, height: float) -> Iterator[Rect]:
@@ -96,7 +114,7 @@ def song_rects(axis: TimeAxis, song: Song, height: float) -> Iterator[Rect]:
 
 
 def lane_rects(axis: TimeAxis, lane: Lane, row: Area) -> Iterator[Rect]:
-    """A lane's spans, its curve and its handles."""
+    """A lane's spans, its curve, its handles and its grid."""
     yield row.x, row.y, row.right, row.bottom, SUNKEN
     for spans, colour in lane.layers:
         yield from ((left, row.y, right, row.bottom, colour) for left, right in _merge_spans(axis, spans))
@@ -105,6 +123,16 @@ def lane_rects(axis: TimeAxis, lane: Lane, row: Area) -> Iterator[Rect]:
     handles = [round(axis.x_at(time)) for time in lane.handles if axis.start <= time <= axis.end]
     if len(handles) * MIN_HANDLE_SPACING <= row.width:
         yield from ((x, row.y, x + 1, row.bottom, with_alpha(TEXT, 0.55)) for x in handles)
+    if lane.replace:
+        starts = [round(axis.x_at(start)) for start, _, _ in lane.captions if axis.start < start < axis.end]
+        yield from ((x - 1, row.y, x, row.bottom, SUNKEN) for x in starts)
+    if lane.arrangement and axis.can_show(grid := lane.arrangement.grid):
+        for x in axis.xs_at(grid[(grid > axis.start) & (grid < axis.end)]).round().tolist():
+            yield x - 1, row.bottom - 3, x, row.bottom, with_alpha(SUNKEN, 0.7)
+
+
+def _lane_heights(lane: Lane) -> tuple[int, int]:
+    return ARRANGED_LANE_HEIGHTS if lane.arrangement else TALL_LANE_HEIGHTS if lane.is_tall else LANE_HEIGHTS
 
 
 def _waveform_rects(axis: TimeAxis, sound: Sound, row: Area) -> Iterator[Rect]:

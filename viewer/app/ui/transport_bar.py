@@ -23,7 +23,7 @@ class TransportBar:
 
     def __init__(self, session: Session, view: ViewState, actions: Actions) -> None:
         self._session, self._view, self._actions = session, view, actions
-        self._timeline = Timeline(session.host, view)
+        self._timeline = Timeline(session.host, view, actions)
 
     def height(self, scene: Scene) -> float:
         return self._rows_height + self._timeline.height(scene) + 10
