@@ -5,8 +5,6 @@ edits are then made by matching single phrases again: a re-roll asks for other m
 """
 
 import logging
-import re
-from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -16,8 +14,7 @@ from scenes.dancer.database import MotionDatabase
 from scenes.dancer.interpreter import Guide
 from scenes.dancer.marks import MAX_SEGMENT_COUNTS
 from scenes.dancer.matching import NO_MARK, DancerState, Query, Segment, fit_costs, marks_of, match_phrase, start_counts
-from scenes.dancer.phrases import Phrase, count_times
-from viewer.errors import UserError, quote
+from scenes.dancer.phrases import Phrase
 from viewer.progress import Progress, no_progress
 
 log = logging.getLogger(__name__)
@@ -41,45 +38,7 @@ ARRIVAL_RADIUS = 0.6  # metres from a destination, within which another is chose
 MIN_CROSSING = 1.0  # metres across the stage to the next destination
 _DESTINATIONS = np.array([0.7 + 1.3j, 0.7 - 1.3j, -0.5 + 1.3j, -0.5 - 1.3j, 1, -0.8])  # ground positions
 
-_SECONDS = r"\d{1,6}(?:\.\d+)?"
-_PIN = re.compile(rf"at (-?{_SECONDS}) for ([1-8]) from ({_SECONDS}) to ({_SECONDS}) (mirrored )?of (.+)", re.DOTALL)
-
 SegmentsByCount = Mapping[int, Segment]  # of one phrase, by the count on which each starts
-
-
-@dataclass(frozen=True)
-class DanceStep:
-    """One segment of a dance, described by its take and times so that it means the same in any database.
-
-    A pin is one of these. Setups store it as the text that `str` gives and `parse` reads.
-    """
-
-    time: float  # in the song
-    counts: int
-    start: float  # seconds into the take
-    end: float
-    mirrored: bool
-    take: str  # its name
-
-    @classmethod
-    def of(cls, database: MotionDatabase, segment: Segment, time: float) -> "DanceStep":
-        """The step of a `segment` that is danced from song `time`."""
-        first, last = database.marks[[segment.first, segment.first + segment.length]]
-        start, end = (max(float(mark["time"]), 0) for mark in (first, last))  # a video's first count may be earlier
-        return cls(float(time), segment.length, start, end, bool(first["mirrored"]), database.takes[first["take"]].name)
-
-    @classmethod
-    def parse(cls, line: str) -> "DanceStep":
-        """Reads a pin such as "at 16.0 for 4 from 0.5 to 2.5 mirrored of spin"."""
-        if not (match := _PIN.fullmatch(line)):
-            example = "at 16.0 for 4 from 0.5 to 2.5 of spin"
-            raise UserError(f'{quote(line)} is no pin. Write "{example}", or pin it again.')
-        time, counts, start, end, mirrored, take = match.groups()
-        return cls(float(time), int(counts), float(start), float(end), bool(mirrored), take)
-
-    def __str__(self) -> str:
-        source = f"from {self.start:.3f} to {self.end:.3f} {'mirrored ' * self.mirrored}of {self.take}"
-        return f"at {self.time:.3f} for {self.counts} {source}"
 
 
 @dataclass
@@ -93,25 +52,9 @@ class Choreographer:
     _plan: list[list[Segment]] = field(default_factory=list)
     _states: list[DancerState] = field(default_factory=lambda: [DancerState()])  # before each phrase, and after all
 
-    def plan(
-        self, rerolls: Counter[int], pins: Mapping[int, SegmentsByCount], progress: Progress = no_progress
-    ) -> list[list[Segment]]:
-        """The segments of each phrase. `rerolls` and `pins` are by phrase.
-
-        A re-roll changes only its own phrase. A pin that changes its phrase also has the two beside it matched again.
-        """
+    def plan(self, progress: Progress = no_progress) -> list[list[Segment]]:
+        """The segments of each phrase."""
         self._match_all(progress)
-        for index in sorted(rerolls):
-            rejected: list[list[Segment]] = []
-            for roll in range(1, rerolls[index] + 1):
-                rejected = [self._plan[index], *rejected[:3]]
-                self._match_again(index, roll, rejected)
-        changed = [index for index, pinned in pins.items() if not self._is_planned(index, pinned)]
-        for index in changed:
-            self._match_again(index, pinned=pins[index])
-        for index in sorted({index + step for index in changed for step in (-1, 1)} - {*pins, *rerolls}):
-            if 0 <= index < len(self.phrases):
-                self._match_again(index)
         return self._plan
 
     def _match_all(self, progress: Progress) -> None:
@@ -137,20 +80,25 @@ class Choreographer:
             has_turned = any(self.database.is_full_turn(segment.first, segment.length) for segment in segments)
             phrases_since_turn = 0 if has_turned else phrases_since_turn + 1
 
-    def _match_again(
-        self, index: int, roll: int = 0, rejected: Sequence[list[Segment]] = (), pinned: SegmentsByCount | None = None
-    ) -> None:
-        """Matches one phrase again, between its neighbours as they are. `rejected` are its earlier versions."""
-        nearby = (other for other in range(max(index - 4, 0), min(index + 5, len(self.phrases))) if other != index)
-        recency = sum((self._moves_in(self._plan[other]) for other in nearby), self._moves_in([]))
+    def match_again(
+        self, counts: range, danced: np.ndarray, style: str = "", energy: float | None = None, roll: int = 0,
+        rejected: Sequence[list[Segment]] = (),
+    ) -> list[Segment]:  # fmt: skip
+        """Matches some `counts` of one phrase again, among the marks `danced`. `rejected` are earlier versions."""
+        edges, marks = np.cumsum([0, *map(len, self.phrases)]), self.database.marks
+        index = int(edges.searchsorted(counts.start, "right")) - 1
+        nearby = danced[max(counts.start - 32, 0) : counts.stop + 32]
+        recency = self._moves_in([Segment(mark, 1) for mark in nearby[nearby != NO_MARK]])
         recency += 3 * self._moves_in([segment for segments in rejected for segment in segments])
         query = self._build_query(index, recency, self._states[index + 1].ground_position, 0, roll)
-        moves = self.database.marks["move"]
-        for segments in rejected:  # in a small library every move is recent, so this at least reorders them
-            query.costs[moves == moves[marks_of(segments), None]] += REJECTED_COST
-        _add_reward(query, pinned or {}, PIN_REWARD + self.guide.override_cost)
-        next_mark = self._plan[index + 1][0].first if index + 1 < len(self.phrases) else NO_MARK
-        self._plan[index], self._states[index + 1] = match_phrase(self.database, replace(query, next_mark=next_mark))
+        costs = query.costs[np.subtract(counts, edges[index])]
+        for segments in rejected:
+            costs += REJECTED_COST * np.isin(marks["move"], marks["move"][marks_of(segments)])
+        if style:
+            costs += (
+                2 * OUT_OF_STYLE_COST * np.array([take.style != style for take in self.database.takes])[marks["take"]]
+            )
+        return match_phrase(self.database, replace(query, costs=costs))[0]
 
     def _build_query(
         self, index: int, recency: np.ndarray, destination: complex, turn_reward: float, roll: int = 0
@@ -193,12 +141,6 @@ class Choreographer:
                     motifs[index], latest[kind] = first[kind], index
         return motifs
 
-    def _is_planned(self, index: int, pinned: SegmentsByCount) -> bool:
-        """Whether a phrase already has the pinned motion, which several tempo hypotheses of a take may share."""
-        wanted = [DanceStep.of(self.database, segment, count) for count, segment in pinned.items()]
-        planned = _by_count(self._plan[index])
-        return wanted == [DanceStep.of(self.database, segment, count) for count, segment in planned.items()]
-
     def _starts_section(self, index: int) -> bool:
         return index == 0 or self.phrases[index].section != self.phrases[index - 1].section
 
@@ -213,26 +155,6 @@ class Choreographer:
     def _entropy(self) -> list[int]:
         """The seed and the song's length. With the seed alone, every song would open with the same moves."""
         return [self.seed, round(abs(self.phrases[-1].times[-1]) * 10)]
-
-
-def resolve_pins(
-    pins: Sequence[DanceStep], database: MotionDatabase, phrases: Sequence[Phrase]
-) -> Mapping[int, SegmentsByCount]:
-    """The database's nearest segments to `pins`, by phrase. A pin whose take is missing is dropped with a warning."""
-    counts = [(index, count) for index, phrase in enumerate(phrases) for count in range(len(phrase))]
-    song_times, take_times = count_times(phrases)[:-1], database.marks["time"]
-    names = [take.name for take in database.takes]
-    if missing := sorted({pin.take for pin in pins} - set(names)):
-        log.warning(f"The pinned take {quote(missing[0])} is not in this library, so its phrase is danced afresh.")
-    found: dict[int, dict[int, Segment]] = defaultdict(dict)
-    for pin in sorted((pin for pin in pins if pin.take not in missing), key=lambda pin: pin.time):
-        starts = database.marks[database.starts]
-        is_same_take = (starts["take"] == names.index(pin.take)) & (starts["mirrored"] == pin.mirrored)
-        if len(firsts := database.starts[is_same_take & (starts["room"] >= pin.counts)]):
-            errors = np.abs(take_times[firsts] - pin.start) + np.abs(take_times[firsts + pin.counts] - pin.end)
-            index, count = counts[np.abs(song_times - pin.time).argmin()]
-            found[index][count] = Segment(int(firsts[errors.argmin()]), pin.counts)
-    return dict(found)
 
 
 def _by_count(segments: Sequence[Segment]) -> SegmentsByCount:

@@ -36,6 +36,13 @@ class IndexedTake:
     marks: np.ndarray
     load: Callable[[], PackedClip]
     drive: float = np.nan  # of the music that it suits, as `Phrase.drive`; mocap does not say
+    energy: float = 0.5
+    signature: bool = False
+    basic: bool = False
+
+    @property
+    def is_keyframed(self) -> bool:
+        return not np.isnan(self.drive)
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,7 +135,7 @@ def load_indexed_takes(
     if library is None:
         takes = _built_in_takes(progress)
         style, styles = _choose_style(style, [take.style for take in takes])
-        return [take for take in takes if style in ("", take.style) or take.role or take.name in pinned], style, styles
+        return takes, style, styles
     entries = find_takes(library, fps)
     style, styles = _choose_style(style, [entry.style for entry in entries])
     entries = [entry for entry in entries if style in ("", entry.style) or entry.name in pinned]
@@ -188,17 +195,21 @@ def _index_entry(entry: LibraryEntry) -> _Index:
 def _cached_index(key: str, build_index: Callable[[], _Index]) -> tuple[np.ndarray, Callable[[], PackedClip]]:
     """A take's marks from the cache, and a function that loads its motion from there. Either rebuilds it if need be."""
 
-    def write(path: Path) -> None:
-        clip, marks = build_index()
-        with path.open("wb") as file:
-            np.savez(file, marks=marks, rotations=clip.rotations, hips=clip.hips)
+    write = partial(_write_index, build_index)
+    return cached_file(f"{key}.npz", write, _read_marks), partial(cached_file, f"{key}.npz", write, _read_clip)
 
-    def read_marks(path: Path) -> np.ndarray:
-        with np.load(path) as stored:
-            return stored["marks"].view(MARK)
 
-    def read_clip(path: Path) -> PackedClip:
-        with np.load(path) as stored:
-            return PackedClip(FPS, stored["rotations"], stored["hips"])
+def _write_index(build_index: Callable[[], _Index], path: Path) -> None:
+    clip, marks = build_index()
+    with path.open("wb") as file:
+        np.savez(file, marks=marks, rotations=clip.rotations, hips=clip.hips)
 
-    return cached_file(f"{key}.npz", write, read_marks), partial(cached_file, f"{key}.npz", write, read_clip)
+
+def _read_marks(path: Path) -> np.ndarray:
+    with np.load(path) as stored:
+        return stored["marks"].view(MARK)
+
+
+def _read_clip(path: Path) -> PackedClip:
+    with np.load(path) as stored:
+        return PackedClip(FPS, stored["rotations"], stored["hips"])

@@ -54,6 +54,9 @@ MARK = np.dtype(
         ("period", "f4"),  # of its tempo hypothesis
         ("time", "f8"),  # seconds into the take
         ("seconds", "f4"),  # to the next mark
+        ("offbeat", "f8"),
+        ("is_hold", "?"),
+        ("expression", "f4"),
         ("room", "i1"),  # counts that a segment from here may last
         ("phase", "i1"),  # counts since the start of its phase
         ("is_break", "?"),  # whether it is a breakpoint
@@ -222,6 +225,7 @@ def _timing_marks(hypothesis: TempoHypothesis, fps: float) -> np.ndarray:
     """Marks with only the fields that follow from the counting."""
     marks, phases = np.zeros(len(hypothesis.frames), MARK), hypothesis.phases
     marks["period"], marks["time"] = hypothesis.period, hypothesis.frames / fps
+    marks["offbeat"] = np.nan
     marks["seconds"] = np.pad(np.diff(marks["time"]), (0, 1), "edge")
     marks["room"] = np.minimum(np.minimum(np.arange(len(marks))[::-1], PHASE_COUNTS - phases), MAX_SEGMENT_COUNTS)
     marks["phase"], marks["is_break"], marks["beat_strength"] = phases, hypothesis.is_break, hypothesis.beat_strengths

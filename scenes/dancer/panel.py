@@ -1,12 +1,12 @@
 """The dancer's panel and its timeline lanes."""
 
-from dataclasses import replace
 from pathlib import PurePosixPath
 
 import numpy as np
 
-from scenes.dancer.choreography import DanceStep
-from scenes.dancer.dance import Dance
+from scenes.dancer import editing
+from scenes.dancer.dance import EditableDance as Dance
+from scenes.dancer.edits import DanceStep
 from scenes.dancer.settings import MAX_REROLLS, DancerSettings
 from viewer.kit.mocap import fetch_button, library_menu
 from viewer.motion.catalogue import libraries_at
@@ -52,11 +52,11 @@ def _phrase_section(settings: DancerSettings, dance: Dance, phrase: int) -> Sect
     steps = ", ".join(_caption(step) for step in dance.steps[phrase])
     items: list[PanelItem] = [Note(f"{phrase + 1} of {len(dance.phrases)}: {steps}")]
     if len(settings.rerolls) < MAX_REROLLS:
-        items.append(Button("Re-roll", settings.with_reroll(dance, phrase)))
-    is_pinned = phrase in settings.pinned_phrases(dance)
-    items.append(Button("Unpin" if is_pinned else "Pin", settings.with_pin_toggled(dance, phrase)))
-    if settings.rerolls or settings.pins:
-        items.append(Button("Clear all edits", replace(settings, rerolls=(), pins=())))
+        items.append(Button("Re-roll", editing.reroll_phrase(dance, settings, phrase)))
+    is_pinned = phrase in dance.pinned_phrases
+    items.append(Button("Unpin" if is_pinned else "Pin", editing.toggle_pin(dance, settings, phrase)))
+    if settings != settings.without_edits():
+        items.append(Button("Clear all edits", settings.without_edits()))
     return Section("Phrase", items, tab="Motion")
 
 
@@ -94,7 +94,7 @@ def dance_lanes(settings: DancerSettings, dance: Dance) -> list[Lane]:
     edges = np.array([*(step.time for step in steps), spans[-1, 1]])
     step_spans = np.column_stack([edges[:-1], edges[1:]])
     step_layers = [(step_spans[parity::2], colour) for parity, colour in enumerate(STEP_COLOURS)]
-    step_layers.append((spans[sorted(set(settings.pinned_phrases(dance)))], PINNED_COLOUR))
+    step_layers.append((spans[sorted(dance.pinned_phrases)], PINNED_COLOUR))
     captions = [(start, end, _caption(step)) for (start, end), step in zip(step_spans, steps, strict=True)]
 
     times = np.arange(0, spans[-1, 1] + 0.1, 1 / PLOT_RATE)

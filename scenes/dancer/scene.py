@@ -7,8 +7,8 @@ from typing import Any, ClassVar, get_args
 import numpy as np
 
 from scenes import SUMMARIES
-from scenes.dancer import drawing, panel
-from scenes.dancer.dance import Dance, choreograph
+from scenes.dancer import drawing, editing, panel
+from scenes.dancer.dance import EditableDance, choreograph_editable
 from scenes.dancer.following import layout
 from scenes.dancer.following.pipeline import VideoDance, find_dancer, follow_video, load_video_song
 from scenes.dancer.interpreter import Guide, as_guide, by_rule
@@ -58,21 +58,13 @@ class Dancer(PerformanceScene[DancerSettings]):
         return super().soundtrack(settings, progress)
 
     @classmethod
-    def build(cls, settings: DancerSettings, song: Song, progress: Progress) -> Dance:
+    def build(cls, settings: DancerSettings, song: Song, progress: Progress) -> EditableDance:
         from scenes.dancer.learning.taught import load_interpreter
 
-        def choreograph_with(guide: Guide) -> Dance:
-            return choreograph(
-                song,
-                library=settings.library,
-                style=settings.style,
-                seed=settings.seed,
-                interpreter=guide,
-                library_fps=None if settings.motion_fps == "auto" else settings.motion_fps,
-                rerolls=settings.rerolls,
-                pins=settings.pinned_steps(),
-                progress=progress,
-            )
+        def choreograph_with(guide: Guide) -> EditableDance:
+            library, fps = settings.library, None if settings.motion_fps == "auto" else settings.motion_fps
+            style, seed, edits = settings.style, settings.seed, settings.dance_edits()
+            return choreograph_editable(song, library, fps, style, seed, guide, edits, progress)
 
         guide = as_guide(load_interpreter(settings.interpreter, song) if settings.interpreter else by_rule)
         if settings.follow:
@@ -90,13 +82,19 @@ class Dancer(PerformanceScene[DancerSettings]):
         figure, stage = casts[seed % len(casts)], TOUR_STAGES[seed % len(TOUR_STAGES)]
         return DancerSettings(seed=seed, figure=figure, stage_name=stage)
 
-    def __init__(self, settings: DancerSettings, song: Song, built: Dance) -> None:
+    def __init__(self, settings: DancerSettings, song: Song, built: EditableDance) -> None:
         super().__init__(settings, song, built)
-        self.dance = built
+        self.dance = built.with_edits(settings.dance_edits())
         self._sections: dict[int, list[Section]] = {}  # the latest ones, by their phrase
 
     def roles(self) -> list[Actor]:
         return [Actor("Dancer", partial(self.dance.at, accent=self.settings.accent))]
+
+    def unedited_roles(self) -> list[Actor]:
+        return [Actor("Dancer", partial(self.dance.unedited.at, accent=self.settings.accent))]
+
+    def edited_spans(self) -> list[tuple[float, float]]:
+        return self.dance.edited_spans
 
     def film_settings(self) -> DancerSettings:
         return replace(self.settings, cuts=False) if self._is_steady else self.settings
@@ -129,9 +127,9 @@ class Dancer(PerformanceScene[DancerSettings]):
         settings, phrase = self.settings, phrase_at(self.dance.phrases, time)
         match event:
             case KeyPress("X"):
-                return settings.with_reroll(self.dance, phrase)
+                return editing.reroll_phrase(self.dance, settings, phrase)
             case KeyPress("P"):
-                return settings.with_pin_toggled(self.dance, phrase)
+                return editing.toggle_pin(self.dance, settings, phrase)
             case KeyPress("N"):
                 return settings.with_another_dance()
             case KeyPress("K"):

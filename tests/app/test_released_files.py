@@ -6,6 +6,7 @@ The song and the avatar that those files name are not ours to ship, so they come
 import json
 import shutil
 import tomllib
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -78,7 +79,8 @@ def test_the_dancer_of_a_setup_or_a_show_has_its_beats_and_dances_its_pins(media
     for setup in (read_setup(Path("setup-dancer.toml"), SCENES), loaded.setup_of(loaded.show.items[0], 0)):
         scene = built(setup)
         assert scene.song.beats.times.tolist() == stored["beats"]["times"]
-        assert set(stored["settings"]["pins"]) <= {str(step) for steps in scene.dance.steps for step in steps}
+        danced = {str(replace(step, until=step.time)) for step in scene.dance.segments}  # that release gave no ends
+        assert set(stored["settings"]["pins"]) <= danced
     assert beatstage("kiosk", "--check", "show.toml").status == beatstage("info", "setup-dancer.toml").status == 0
 
 

@@ -84,9 +84,9 @@ def peak_accelerations(world_positions: np.ndarray, fps: float) -> np.ndarray:
     return np.pad(peaks, 1)[: len(world_positions)] * fps**2
 
 
-def remove_pops(clip: Clip, max_acceleration: float) -> Clip:
-    """Smooths a clip around the frames in which a joint exceeds `max_acceleration`, and nowhere else."""
-    for sigma in np.multiply(POP_SIGMAS, clip.fps):
+def remove_pops(clip: Clip, max_acceleration: float | np.ndarray, sigmas: tuple[float, ...] = POP_SIGMAS) -> Clip:
+    """Smooths a clip around the frames in which a joint exceeds `max_acceleration`, which may differ by frame."""
+    for sigma in np.multiply(sigmas, clip.fps):
         if not (pops := peak_accelerations(clip.world_positions(), clip.fps) > max_acceleration).any():
             break
         weights, hips = upper_envelope(pops.astype(np.float32), sigma)[:, None], clip.translations[:, 0]
@@ -95,8 +95,8 @@ def remove_pops(clip: Clip, max_acceleration: float) -> Clip:
     return clip
 
 
-def push_hands_out(clip: Clip) -> Clip:
-    """Swings an arm out from its shoulder, for as long as its hand or forearm would be inside the body."""
+def push_hands_out(clip: Clip, radius: float = HAND_RADIUS) -> Clip:
+    """Swings an arm out from its shoulder, for as long as its hand or forearm would be within `radius` of the body."""
     local_rotations, pose = clip.rotations.copy(), clip.world_pose()
     for side in SIDES:
         arm = BONE[f"{side}UpperArm"]
@@ -104,7 +104,9 @@ def push_hands_out(clip: Clip) -> Clip:
         points, swing = _arm_points(pose, side) - shoulder[:, None], quat.IDENTITY
         for _ in range(3):
             swung = quat.rotate(swing[..., None, :], points)
-            depths, normals = _penetrations(pose, swung + shoulder[:, None])
+            depths, normals = _penetrations(pose, swung + shoulder[:, None], radius)
+            if not depths.any():
+                break
             pushes = np.cross(swung, normals) * (depths / quat.dot(swung, swung))[..., None]  # rotation vectors
             push = pushes[np.arange(len(pushes)), depths.argmax(axis=1)]
             axes = quat.normalise(gaussian_smooth(push, clip.fps / 12))

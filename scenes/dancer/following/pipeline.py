@@ -6,12 +6,12 @@ The dancer scene imports this module, so the footage filter and the matching are
 import logging
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 import numpy as np
 
-from scenes.dancer.dance import Dance
+from scenes.dancer.dance import EditableDance
 from scenes.dancer.following.proxy import ProxyVideo, load_proxy
 from scenes.dancer.footage.poses import FrameStatus, PoseTrack
 from scenes.dancer.interpreter import Guide
@@ -35,7 +35,7 @@ PREFERRED_PERIOD = 0.5  # seconds a count; this prior decides between a tempo an
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class VideoDance(Dance):
+class VideoDance(EditableDance):
     """A dance that follows a video, with what is needed to show the two side by side."""
 
     video: ProxyVideo
@@ -43,7 +43,11 @@ class VideoDance(Dance):
 
 
 def follow_video(
-    video: Path, pose_model: Path | None, fallback: Guide, choreograph: Callable[[Guide], Dance], progress: Progress
+    video: Path,
+    pose_model: Path | None,
+    fallback: Guide,
+    choreograph: Callable[[Guide], EditableDance],
+    progress: Progress,
 ) -> VideoDance:
     """Choreographs the video's moves. The `fallback` guide fills in wherever the video shows no dance."""
     from scenes.dancer.following.guide import VideoGuide, followed_counts
@@ -54,7 +58,8 @@ def follow_video(
         log.warning(file_message(video, f"{summarise_track(track)}. In those parts the dancer has its own moves."))
     dance = choreograph(VideoGuide(track, fallback))
     is_followed = followed_counts(track, dance.warp.times)
-    return VideoDance(**vars(dance), video=load_proxy(video, progress), is_followed=is_followed)
+    own = {field.name: getattr(dance, field.name) for field in fields(dance)}
+    return VideoDance(**own, video=load_proxy(video, progress), is_followed=is_followed)
 
 
 def find_dancer(video: Path, pose_model: Path | None, progress: Progress) -> PoseTrack:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from scenes.dancer.choreography import DanceStep
+from scenes.dancer.edits import DanceStep
 from scenes.dancer.phrases import phrase_at
 from scenes.dancer.scene import Dancer
 from tests.support.music import steady_beats, write_babble, write_groove, write_silence
@@ -84,7 +84,7 @@ def test_a_pin_from_another_library_is_a_warning(music, tmp_path, warnings):
 
 @pytest.mark.parametrize("take", ["spin", "a b/c of d.bvh", "mirrored of é\n.bvh"])
 def test_a_pin_survives_being_written(take):
-    for step in (DanceStep(-0.25, 8, 0, 3.5, False, take), DanceStep(7000.125, 1, 1.5, 2, True, take)):
+    for step in (DanceStep(-0.25, 4, 8, 0, 3.5, False, take), DanceStep(7000.125, 7000.125, 1, 1.5, 2, True, take)):
         assert DanceStep.parse(str(step)) == step
 
 

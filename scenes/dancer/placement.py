@@ -1,0 +1,189 @@
+"""Places segments in the song and on the stage: on which counts, with what timing, where, and facing which way.
+
+The planned segments follow on from each other. An edit must move nothing else, so each of its segments is placed by
+itself, to start and end where the planned dance is on those counts.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from scenes.dancer.database import IndexedTake, MotionDatabase
+from scenes.dancer.edits import DanceStep
+from scenes.dancer.matching import MAX_STEERING, NO_MARK, Segment, place_segments, start_counts
+from viewer.math.ground import wrap_angle
+
+MAX_FORCED_STEERING = np.radians(30)  # a count, towards a following segment whose yaw is fixed
+MAX_DRIFT_SPEED = 0.45  # metres for each second of its take, by which an edit is carried along the planned path
+MAX_MARK_ERROR = 0.25  # seconds, at both ends together, by which marks may miss a step and still give its timing
+FRONT_SIGMA = 3.0  # seconds over which mocap's heading is averaged, to find where its audience is
+
+
+@dataclass(frozen=True, eq=False)
+class TakeCounts:
+    """How a take is counted through one step, and as far before and after it as the counting runs."""
+
+    times: np.ndarray  # (counts + 1,) in the take
+    offbeats: np.ndarray  # (counts + 1,) the time in the take that falls half-way through each count, or NaN
+    first: int  # the count on which the step starts
+    mark: int  # the index of that count in the database, or `NO_MARK`
+
+    @classmethod
+    def of(cls, step: DanceStep, take: IndexedTake, database: MotionDatabase) -> "TakeCounts":
+        """The marks that fit the step best, moved to meet its ends exactly. If none fit, the counts are even."""
+        is_danceable = np.array([each is take for each in database.takes])[database.marks["take"]]
+        indices = np.append(np.flatnonzero(is_danceable), np.full(len(take.marks), NO_MARK))
+        marks = np.concatenate([database.marks[is_danceable], take.marks])
+        indices, marks = (values[marks["mirrored"] == step.mirrored] for values in (indices, marks))
+
+        times, runs = marks["time"], np.cumsum(np.append(0, marks["room"][:-1] == 0))
+        firsts = np.flatnonzero(runs[: -step.counts] == runs[step.counts :])
+        errors = np.abs(np.maximum(times[firsts], 0) - step.start) + np.abs(times[firsts + step.counts] - step.end)
+        if errors.min(initial=np.inf) > MAX_MARK_ERROR:
+            return cls._even(step, times.min(), times.max())
+
+        first = int(firsts[errors.argmin()])
+        run, ends = np.flatnonzero(runs == runs[first]), [first, first + step.counts]
+        shifts = np.interp(run, ends, (step.start, step.end) - times[ends])
+        return cls(times[run] + shifts, marks["offbeat"][run] + shifts, first - run[0], int(indices[first]))
+
+    def cut(self, step: DanceStep, first: int, counts: range, song_times: np.ndarray) -> DanceStep:
+        """A step of the same take, from its count `first`, on some `counts` of a song."""
+        start, end = np.maximum(self.times[[first, first + len(counts)]], 0)
+        time, until = song_times[[counts.start, counts.start + len(counts)]]
+        return replace(step, time=time, until=until, counts=len(counts), start=start, end=end)
+
+    @classmethod
+    def _even(cls, step: DanceStep, earliest: float, latest: float) -> "TakeCounts":
+        period = (step.end - step.start) / step.counts
+        before, after = (int(max(room, 0) / max(period, 0.1)) for room in (step.start - earliest, latest - step.end))
+        times = step.start + period * np.arange(-before, step.counts + after + 1)
+        return cls(times, np.full(len(times), np.nan), before, NO_MARK)
+
+
+@dataclass(frozen=True, eq=False)
+class PlacedSegment:
+    """A segment with all that assembly needs to know of it. Its steering and drift grow with the time in its take."""
+
+    step: DanceStep
+    take: IndexedTake
+    counts: range  # of the song
+    take_counts: TakeCounts
+    anchor: complex  # the ground position between the feet at its start, in the take
+    ground_position: complex  # of that anchor on the stage
+    yaw: float  # from the take to the stage, at its start
+    steering: float  # the turn that is added over its length
+    drift: complex  # the ground offset that is added over its length
+
+    @property
+    def take_times(self) -> np.ndarray:
+        """The time in the take (counts + 1,) on each of its counts, and at its end."""
+        return self.take_counts.times[self.take_counts.first :][: len(self.counts) + 1]
+
+    @property
+    def offbeats(self) -> np.ndarray:
+        """The time in the take (counts,) half-way through each count that is danced in double time, and else NaN."""
+        return self.take_counts.offbeats[self.take_counts.first :][: len(self.counts)]
+
+    def to_stage(self, take_times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The yaws and the ground offsets that take poses at `take_times` from about `anchor` onto the stage."""
+        fractions = (take_times - self.step.start) / max(self.step.end - self.step.start, 1e-3)
+        return self.yaw + self.steering * fractions, self.ground_position + self.drift * fractions
+
+    def step_on(self, counts: range, times: np.ndarray) -> DanceStep:
+        """Its step, cut or extended to other `counts` of the song, which start at `times`."""
+        return self.take_counts.cut(self.step, self.take_counts.first + counts.start - self.counts.start, counts, times)
+
+
+def step_of(database: MotionDatabase, segment: Segment, count: int, times: np.ndarray) -> DanceStep:
+    """The step of a `segment` that starts on that `count` of the song, whose counts start at `times`."""
+    first, last = database.marks[[segment.first, segment.first + segment.length]]
+    start, end = (max(mark["time"], 0) for mark in (first, last))  # a video's first count may be earlier
+    when, name = (times[count], times[count + segment.length]), database.takes[first["take"]].name
+    return DanceStep(*when, segment.length, start, end, bool(first["mirrored"]), name)
+
+
+def fit_to_counts(step: DanceStep, times: np.ndarray) -> tuple[DanceStep, range]:
+    """The step on the nearest of the counts that start at `times`, and those counts. There are none if it is too late.
+
+    It keeps its number of counts unless the beats have since been corrected to quite another tempo.
+    """
+    first, last = (nearest_count(times, time) for time in (step.time, step.until))
+    is_same_tempo = step.until == step.time or abs(last - first - step.counts) <= max(step.counts / 4, 1)
+    length = step.counts if is_same_tempo else max(last - first, 1)
+    counts = range(first, min(first + length, len(times) - 1))
+    end = step.start + (step.end - step.start) * len(counts) / length
+    return replace(step, time=times[first], until=times[counts.stop], counts=len(counts), end=end), counts
+
+
+def nearest_count(times: np.ndarray, time: float) -> int:
+    return int(np.abs(times - time).argmin())
+
+
+def place_plan(
+    database: MotionDatabase, segments: Sequence[Segment], times: np.ndarray
+) -> tuple[list[PlacedSegment], np.ndarray]:
+    """Places each segment where the last one ended. If its yaw is fixed, the one before steers to meet it.
+
+    Also returns the dancer's path: the ground position (counts + 1,) between the feet on each count, and at the end.
+    """
+    marks, firsts = database.marks, np.array([segment.first for segment in segments])
+    fixed_yaws = np.append(database.fixed_yaws_at(firsts) + marks["yaw"][firsts], np.nan)
+    position, yaw, placed, path = np.array(0j), np.array(0.0), [], [np.zeros(1, complex)]
+    for segment, count, (fixed_yaw, next_yaw) in zip(
+        segments, start_counts(segments), pairwise(fixed_yaws), strict=True
+    ):
+        target_yaw, max_steering = (0.0, MAX_STEERING) if np.isnan(next_yaw) else (float(next_yaw), MAX_FORCED_STEERING)
+        if not np.isnan(fixed_yaw):
+            yaw, max_steering = np.array(fixed_yaw), 0
+        first, length = np.array(segment.first), np.array(segment.length)
+        placement = place_segments(position, yaw, marks, first, length, target_yaw, max_steering)
+
+        own = marks[segment.first : segment.first + segment.length + 1]
+        step, take = step_of(database, segment, count, times), database.takes[own["take"][0]]
+        on_stage = complex(position), float(placement.yaw), float(placement.steering), complex(placement.drift)
+        counts, take_counts = range(count, count + segment.length), _run_of(marks, segment.first)
+        placed.append(PlacedSegment(step, take, counts, take_counts, complex(own["anchor"][0]), *on_stage))
+        turns, shifts = placed[-1].to_stage(own["time"][1:])
+        path.append((own["anchor"][1:] - own["anchor"][0]) * np.exp(1j * turns) + shifts)
+        position, yaw = placement.end_position, placement.end_yaw
+    return placed, np.concatenate(path)
+
+
+def place_edit(
+    step: DanceStep, counts: range, take: IndexedTake, database: MotionDatabase, path: np.ndarray
+) -> PlacedSegment:
+    """Places a step on `counts`, facing the audience, and carries it from the `path` at its start to that at its end.
+
+    What would be too far to carry it is shared between the joins at its two ends.
+    """
+    take_counts, marks = TakeCounts.of(step, take, database), take.marks[take.marks["mirrored"] == step.mirrored]
+    offsets = marks["time"] - np.array([[step.start], [step.end]])
+    anchors = marks["anchor"][np.abs(offsets).argmin(axis=1)].astype(complex)
+
+    fronts = np.angle(np.exp(1j * marks["yaw"] - np.square(offsets / FRONT_SIGMA) / 2).sum(axis=1))
+    turn, max_steering = wrap_angle(fronts[0] - fronts[1]), MAX_STEERING * len(counts)
+    steering = float(np.clip(turn, -max_steering, max_steering))
+    yaw = float((turn - steering) / 2 - fronts[0])
+    if take_counts.mark != NO_MARK and np.isfinite(
+        fixed_yaw := database.fixed_yaws_at(np.array([take_counts.mark]))[0]
+    ):
+        yaw, steering = float(fixed_yaw), 0
+    elif take.is_keyframed:
+        yaw, steering = 0, 0
+
+    start, end = path[[counts.start, counts.stop]]
+    shortfall = end - start - (anchors[1] - anchors[0]) * np.exp(1j * (yaw + steering))
+    drift = shortfall * min(MAX_DRIFT_SPEED * (step.end - step.start) / (abs(shortfall) + 1e-9), 1)
+    position = start + (shortfall - drift) / 2
+    return PlacedSegment(step, take, counts, take_counts, anchors[0], position, yaw, steering, drift)
+
+
+def _run_of(marks: np.ndarray, mark: int) -> TakeCounts:
+    """The counts of the run of `marks` that holds one `mark`."""
+    lasts = np.append(-1, np.flatnonzero(marks["room"] == 0))
+    index = lasts.searchsorted(mark)
+    run = marks[lasts[index - 1] + 1 : lasts[index] + 1]
+    return TakeCounts(run["time"].copy(), run["offbeat"].copy(), mark - int(lasts[index - 1]) - 1, mark)
