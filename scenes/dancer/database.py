@@ -9,10 +9,13 @@ from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from scenes.dancer.marks import COUNT_PERIODS, MARK, MAX_SEGMENT_COUNTS, mark_keyframed, mark_mocap
+from scenes.dancer.counting import COUNT_PERIODS
+from scenes.dancer.marks import MARK, mark_keyframed, mark_mocap
 from viewer.errors import UserError, quote
 from viewer.motion.cleaning import FPS
+from viewer.motion.hands import animate_hands
 from viewer.motion.humanoid import PackedClip
 from viewer.motion.keyframes import KeyframedMove, built_in_moves
 from viewer.motion.library import LibraryEntry, find_takes, map_usable
@@ -21,7 +24,6 @@ from viewer.progress import Progress
 from viewer.storage.cache import cache_key, cached_file
 
 MAX_LOG_PERIOD_RATIO = 0.27  # between the period of a tempo hypothesis and that of the song's counts
-FULL_TURN = 1.5 * np.pi  # radians, beyond which a segment counts as turning right round
 
 _Index = tuple[PackedClip, np.ndarray]  # a take's motion, and its marks
 
@@ -32,17 +34,15 @@ class IndexedTake:
 
     name: str
     style: str
-    role: str  # "opening", "ending" or empty
+    role: str  # as `KeyframedMove.role`; empty for mocap
     marks: np.ndarray
     load: Callable[[], PackedClip]
-    drive: float = np.nan  # of the music that it suits, as `Phrase.drive`; mocap does not say
-    energy: float = 0.5
+    is_keyframed: bool = False  # the rest are as `KeyframedMove` has them, and mocap does not say
+    drive: float = np.nan
+    energy: float = np.nan
     signature: bool = False
+    quick: bool = False
     basic: bool = False
-
-    @property
-    def is_keyframed(self) -> bool:
-        return not np.isnan(self.drive)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +51,7 @@ class MotionDatabase:
 
     takes: list[IndexedTake]
     marks: np.ndarray  # of all takes; those of one tempo hypothesis are consecutive
-    in_style: np.ndarray  # (takes,) False for a take that is only here for its role, or because it is pinned
+    in_style: np.ndarray  # (takes,) False for a take that is outside the style that the user chose
     fixed_yaws: np.ndarray | None = None  # (marks,) from the take to the stage, where a video sets it, and else NaN
 
     @classmethod
@@ -61,84 +61,63 @@ class MotionDatabase:
         min_period, max_period = usual_periods * np.exp([-MAX_LOG_PERIOD_RATIO, MAX_LOG_PERIOD_RATIO])
         parts, first_move = [], 0
         for index, take in enumerate(takes):
-            suits = (take.marks["period"] > min_period) & (take.marks["period"] < max_period)
-            parts.append(marks := take.marks[suits | ~suits.any()])
+            is_hold, take_periods = take.marks["is_hold"], take.marks["period"]
+            suits = (take_periods > min_period) & (take_periods < max_period) & ~is_hold
+            parts.append(marks := take.marks[suits | is_hold | ~suits.any()])
             marks["take"], marks["move"] = index, marks["move"] + first_move
             first_move = marks["move"].max(initial=first_move) + 1
-        in_style = np.array([style in ("", take.style) and not take.role for take in takes])
+        in_style = np.array([style in ("", take.style) for take in takes])
         return cls(takes, np.concatenate(parts), in_style)
 
     @cached_property
     def starts(self) -> np.ndarray:
-        """The indices of the marks at which a segment may start."""
-        return np.flatnonzero(self.marks["is_break"] & (self.marks["room"] > 0))
+        """The indices of the marks at which a segment may start: mocap's breakpoints, and any keyframed count."""
+        marks = self.marks
+        return np.flatnonzero((marks["is_break"] | ((marks["period"] == 0) & ~marks["is_hold"])) & (marks["room"] > 0))
 
     @cached_property
-    def start_poses(self) -> np.ndarray:
-        """The starts' pose vectors as columns, over a row of their squared lengths. One product gives distances."""
-        poses = self.marks["pose"][self.starts]
-        return np.vstack([poses.T, np.square(poses).sum(axis=1)])
+    def move_count(self) -> int:
+        return int(self.marks["move"].max()) + 1
 
     @cached_property
     def normalised_features(self) -> np.ndarray:
         """The logarithms of the features (marks, FEATURES), in standard deviations from their mean in this style."""
         features = self.marks["features"]
         logs = np.log(features + 0.2 * features.mean(axis=0) + 1e-3)
-        in_style = logs[self.in_style[self.marks["take"]]]
+        in_style = logs[self.per_mark(self.in_style) & ~self.marks["is_hold"]]
         return (logs - in_style.mean(axis=0)) / (in_style.std(axis=0) + 0.05)
 
     @cached_property
     def style_ids(self) -> np.ndarray:
         """The style of each mark, as a number."""
-        return np.unique([take.style for take in self.takes], return_inverse=True)[1][self.marks["take"]]
-
-    @cached_property
-    def segment_travels(self) -> np.ndarray:
-        """The ground position (lengths, starts) at which each segment ends, in the space of its start."""
-        anchors, start_yaws = self.marks["anchor"], self.marks["yaw"][self.starts]
-        return ((anchors[self._segment_ends()] - anchors[self.starts]) * np.exp(-1j * start_yaws)).astype(np.complex64)
-
-    @cached_property
-    def segment_turns(self) -> np.ndarray:
-        """Whether each segment (lengths, starts) turns right round."""
-        yaws = self.marks["yaw"]
-        return np.abs(yaws[self._segment_ends()] - yaws[self.starts]) > FULL_TURN
+        return self.per_mark(np.unique([take.style for take in self.takes], return_inverse=True)[1])
 
     @cached_property
     def cumulative_headings(self) -> np.ndarray:
         """The running total (marks,) of the headings as unit complex numbers, for their sum over any segment."""
         return np.exp(1j * self.marks["yaw"].astype(float)).cumsum()
 
-    def is_full_turn(self, first: int, length: int) -> bool:
-        """Whether the segment of `length` counts from the mark `first` turns right round."""
-        return bool(self.segment_turns[length - 1, np.searchsorted(self.starts, first)])
+    def per_mark(self, values: ArrayLike) -> np.ndarray:
+        """Each mark's item (marks,) of `values` (takes,)."""
+        return np.asarray(values)[self.marks["take"]]
 
     def fixed_yaws_at(self, marks: np.ndarray) -> np.ndarray:
         return np.full(len(marks), np.nan) if self.fixed_yaws is None else self.fixed_yaws[marks]
-
-    def starts_in_role(self, role: str) -> list[int]:
-        """The starts of the takes that are an "opening", or an "ending"."""
-        has_role = np.array([take.role == role for take in self.takes])
-        return self.starts[has_role[self.marks["take"][self.starts]]].tolist()
-
-    def _segment_ends(self) -> np.ndarray:
-        return np.minimum(self.starts + np.arange(1, MAX_SEGMENT_COUNTS + 1)[:, None], len(self.marks) - 1)
 
 
 def load_indexed_takes(
     library: Path | None, style: str, pinned: Collection[str], fps: float | None, progress: Progress
 ) -> tuple[list[IndexedTake], str, list[str]]:
-    """The takes that are in `style` or named in `pinned`; the style as the library spells it; and all its styles.
+    """The takes to dance from; `style` as the library spells it; and all its styles.
 
-    With no `library` the takes are the built-in moves, whose openings and endings are kept in any style.
+    They are all the built-in moves, or those of a `library` that are in `style`, or whose name or style is `pinned`.
     """
     if library is None:
         takes = _built_in_takes(progress)
-        style, styles = _choose_style(style, [take.style for take in takes])
-        return takes, style, styles
+        return takes, *_choose_style(style, [take.style for take in takes])
     entries = find_takes(library, fps)
     style, styles = _choose_style(style, [entry.style for entry in entries])
-    entries = [entry for entry in entries if style in ("", entry.style) or entry.name in pinned]
+    entries = [entry for entry in entries if style in ("", entry.style) or {entry.name, entry.style} & {*pinned}]
     takes = map_usable(entries, _library_take, progress)
     if style and all(take.style != style for take in takes):
         raise UserError(f"No take in the style {quote(style)} can be used. Choose another.")
@@ -165,7 +144,8 @@ def _built_in_takes(progress: Progress) -> list[IndexedTake]:
     for index, move in enumerate(moves):
         progress("Indexing the moves", index / len(moves))
         marks, load = _cached_index(cache_key(__name__, "move", move.name), partial(_index_move, move))
-        takes.append(IndexedTake(move.name, move.style, move.role, marks, load, move.drive))
+        traits = (move.drive, move.energy, move.signature, move.quick, move.basic)
+        takes.append(IndexedTake(move.name, move.style, move.role, marks, load, True, *traits))
     return takes
 
 
@@ -177,26 +157,27 @@ def _library_take(entry: LibraryEntry) -> IndexedTake:
 def _index_move(move: KeyframedMove) -> _Index:
     """Performs and marks a keyframed move."""
     performed = perform_move(move, FPS)
-    marks = mark_keyframed(performed.clip, performed.yaws, performed.count_frames, move.beats)
+    marks = mark_keyframed(performed.clip, performed.count_frames, move.beats, move.role in ("freeze", "ending"))
     return PackedClip.of(performed.clip), marks
 
 
 def _index_entry(entry: LibraryEntry) -> _Index:
     """Reads and marks a library's take. Its usable stretches lie end to end, and each is counted by itself."""
-    clips, parts, start = entry.read(), [], 0.0
-    for clip in clips:
-        parts.append(marks := mark_mocap(clip))
+    clips, parts, start = [], [], 0.0
+    for time_in_file, stretch in entry.read_with_starts():
+        clips.append(PackedClip.of(clip := animate_hands(stretch)))
+        parts.append(marks := mark_mocap(clip, entry.beats(time_in_file, clip.duration)))
         marks["time"] += start
+        marks["offbeat"] += start
         marks["move"] += int(start)
         start += clip.duration
-    return PackedClip.concatenate([PackedClip.of(clip) for clip in clips]), np.concatenate(parts)
+    return PackedClip.concatenate(clips), np.concatenate(parts)
 
 
 def _cached_index(key: str, build_index: Callable[[], _Index]) -> tuple[np.ndarray, Callable[[], PackedClip]]:
     """A take's marks from the cache, and a function that loads its motion from there. Either rebuilds it if need be."""
-
     write = partial(_write_index, build_index)
-    return cached_file(f"{key}.npz", write, _read_marks), partial(cached_file, f"{key}.npz", write, _read_clip)
+    return cached_file(f"{key}.npz", write, _read_marks), partial(cached_file, f"{key}.npz", write, _read_motion)
 
 
 def _write_index(build_index: Callable[[], _Index], path: Path) -> None:
@@ -210,6 +191,6 @@ def _read_marks(path: Path) -> np.ndarray:
         return stored["marks"].view(MARK)
 
 
-def _read_clip(path: Path) -> PackedClip:
+def _read_motion(path: Path) -> PackedClip:
     with np.load(path) as stored:
         return PackedClip(FPS, stored["rotations"], stored["hips"])

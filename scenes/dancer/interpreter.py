@@ -23,6 +23,8 @@ MIN_INTENSITY, MAX_INTENSITY = -1.3, 1.2  # standard deviations that the rule as
 # Costs, for each count:
 FEATURE_WEIGHTS = np.array([0.3, *[0.015] * 8, 0.06], np.float32)  # for each squared standard deviation off target
 DRIVE_COST = 4.5  # for each squared unit between the music's drive and the one that a take suits
+ENERGY_COST = 5.0  # for each squared unit between the energy that is asked for and a keyframed move's
+EXPRESSION_REWARDS = (0.8, 2.6)  # for each unit of a mark's expression, at no energy and at full energy
 
 
 def by_rule(phrase: Phrase) -> np.ndarray:
@@ -69,7 +71,10 @@ class Guide(ABC):
 
 @dataclass(frozen=True)
 class FeatureGuide(Guide):
-    """Prefers marks whose features are near an interpreter's targets, in takes that suit the music's drive."""
+    """Prefers marks whose features are near an interpreter's targets, in takes that suit the music's drive.
+
+    It also prefers those that use the whole body, and the more so the more motion the interpreter asks for.
+    """
 
     interpreter: Interpreter
 
@@ -78,9 +83,12 @@ class FeatureGuide(Guide):
         features = database.normalised_features
         # The weighted squared distance, less the targets' own term, which is the same for every mark.
         costs = np.square(features) @ FEATURE_WEIGHTS - 2 * (targets * FEATURE_WEIGHTS) @ features.T
-        drive = phrase.drive.mean() * (0.55 + 0.45 * phrase.energies.mean())
-        drive_errors = np.nan_to_num([(take.drive - drive) ** 2 for take in database.takes])
-        costs += DRIVE_COST * drive_errors[database.marks["take"]]
+        energies = np.clip((targets[:, :1] - MIN_INTENSITY) / (MAX_INTENSITY - MIN_INTENSITY), 0, 1)
+        costs -= np.interp(energies, (0, 1), EXPRESSION_REWARDS) * database.marks["expression"]
+        drive = phrase.drive.mean() * (0.7 + 0.3 * phrase.energies.mean())
+        take_drives, take_energies = np.array([(take.drive, take.energy) for take in database.takes]).T
+        errors = DRIVE_COST * np.square(take_drives - drive) + ENERGY_COST * np.square(take_energies - energies.mean())
+        costs += database.per_mark(np.nan_to_num(errors))
         return costs
 
 

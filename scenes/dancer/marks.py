@@ -1,47 +1,50 @@
-"""Indexes a clip for motion matching: finds where a dancer would count in it, and describes each count.
+"""Indexes a clip for motion matching. Each count of each way of counting it gets a mark, and so does its mirror image.
 
-1. `MotionCurves` measure how much the body moves. Their minima are motion beats, at which it arrives in a pose.
-2. Mocap comes with no music, so it is counted at several tempos. Each way of counting is a `TempoHypothesis`.
-3. Each count of each hypothesis gets a mark, and so does its mirror image. A mark is one row of the motion database,
-   and holds all that matching knows of that count.
+A mark is one row of the motion database, and holds all that matching knows of that count. A pose that is fit to freeze
+in, or to end on, also gets a hold: a run of marks through which the take's time only creeps.
 """
-
-from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
+from scenes.dancer.counting import (
+    LIMBS,
+    PHASE_COUNTS,
+    MotionCurves,
+    TempoHypothesis,
+    bar_weights,
+    count_keyframed,
+    count_on_beats,
+    find_tempo_hypotheses,
+)
 from viewer.math import quaternions as quat
-from viewer.math.filters import gaussian_smooth, point_speeds
+from viewer.math.filters import gaussian_smooth
 from viewer.math.ground import rotate_by_yaw, to_ground
 from viewer.motion.cleaning import hand_penetration, peak_accelerations
 from viewer.motion.clip import Clip
-from viewer.motion.humanoid import BALL_HEIGHT, BODY_BONES, BONE, SIDES, THIGHS, TOES, mirror_positions
-
-# The eight bones of the arms and legs, each with the joint at its far end.
-_CHAINS = ("UpperArm", "LowerArm", "Hand"), ("UpperLeg", "LowerLeg", "Foot")
-LIMBS = {side + bone: side + child for chain in _CHAINS for side in SIDES for bone, child in pairwise(chain)}
-ARMS, LEGS = slice(0, 4), slice(4, 8)  # of `LIMBS`
+from viewer.motion.humanoid import BALL_HEIGHT, BONE, FEET, SIDES, THIGHS, TOES, mirror_positions
 
 FEATURES = ("displacement", *LIMBS, "bounce")
 """The motion features that are measured over each count, and that an interpreter asks for. See `MotionCurves`."""
 
-CURVE_SIGMA = 1 / 12  # seconds of blur; the eye takes no quicker change of speed for a beat
-BEAT_DIP = 0.12  # metres a second by which the body slows in a motion beat of strength 1 - 1/e
-
-COUNT_PERIODS = (0.36, 0.43, 0.51, 0.61, 0.73, 0.87)  # seconds from count to count, of each tempo hypothesis
-PHASE_COUNTS = 16  # a phase is one cycle of choreography, and no segment crosses its end
 MAX_SEGMENT_COUNTS = 8
-MAX_COUNT_STRETCH = 1.4  # the factor by which one count may be longer or shorter than the period
-UNEVENNESS_COST = 14.0  # for each squared unit of the logarithm of that factor
-MAX_SNAP = 0.2  # counts by which a keyframed count moves to meet a motion beat
 MOVE_DURATION = 2.0  # seconds of mocap that a viewer would take for one move
+
+HOLD_CREEP = 0.01  # seconds of the take in each count of a hold, so that the pose stays alive
+MAX_HELD_SPEED = 0.2  # metres a second of the average joint, in a keyframed pose that is held
+POSE_SPACING = 5.0  # seconds of mocap, of which the best pose gets a hold
+NO_POSE = -128
+
+# What counts as one unit of expression: the trunk's lean, its side bend, and the limbs' distance from `_AT_EASE`.
+_EXPRESSION_UNITS = np.array([np.radians(14), np.radians(8), 0.3])
+_MAX_EXPRESSION = 2.5  # of each, so that lying on the floor does not outdo all else
+_AT_EASE = np.array([[0.22, 0.05, 0.15], [-0.22, 0.05, 0.15], [0.1, -0.87, 0], [-0.1, -0.87, 0]])  # wrists and ankles
 
 # The pose vector has the positions of `_POSE_JOINTS`, the velocities and accelerations of `_END_JOINTS`, and the
 # rate of turn. All are scaled to metres, so that the distance between two vectors is the cost of a transition.
 _END_JOINTS = [BONE[bone] for bone in ("hips", "head", "leftHand", "rightHand", "leftToes", "rightToes")]
 _POSE_JOINTS = _END_JOINTS + [BONE[side + bone] for side in SIDES for bone in ("UpperArm", "LowerArm", "LowerLeg")]
 _UPPER_ARMS = [BONE[side + "UpperArm"] for side in SIDES]
+_HANDS = [BONE[side + "Hand"] for side in SIDES]
 _FOOT_HEIGHT_WEIGHT = 3.0  # a foot that is up on one side of a transition and down on the other is very noticeable
 _VELOCITY_WEIGHT = 0.16  # seconds
 _TURN_WEIGHT = 0.6  # metres a radian
@@ -54,12 +57,14 @@ MARK = np.dtype(
         ("period", "f4"),  # of its tempo hypothesis
         ("time", "f8"),  # seconds into the take
         ("seconds", "f4"),  # to the next mark
-        ("offbeat", "f8"),
-        ("is_hold", "?"),
-        ("expression", "f4"),
+        ("offbeat", "f8"),  # in double time: seconds into the take of the beat halfway through the count. Else NaN.
         ("room", "i1"),  # counts that a segment from here may last
         ("phase", "i1"),  # counts since the start of its phase
+        ("cycle", "i1"),  # see `TempoHypothesis.cycle`
         ("is_break", "?"),  # whether it is a breakpoint
+        ("is_hold", "?"),
+        ("since_pose", "i1"),  # counts since a pose that can be held, negative on the way into it; or `NO_POSE`
+        ("expression", "f4"),  # the mean in its count; see `expression_curve`
         ("beat_strength", "f4"),  # see `TempoHypothesis.beat_strengths`
         ("acceleration", "f4"),  # the greatest in its count; see `peak_accelerations`
         ("hand_depth", "f4"),  # the greatest in its count; see `hand_penetration`
@@ -67,76 +72,56 @@ MARK = np.dtype(
         ("bar_confidence", "f4"),
         ("move", "i4"),  # a number shared by the marks that a viewer would take for the same move
         ("anchor", "c8"),  # the ground position between the feet, in the take
-        ("yaw", "f4"),  # the body's yaw in the take, running on through whole turns
+        ("yaw", "f4"),  # the body's yaw in the take, running on through whole turns; if keyframed, only those
         ("features", "f4", len(FEATURES)),
         ("pose", "f4", 3 * len(_POSE_JOINTS) + 6 * len(_END_JOINTS) + 1),
     ]
 )
 
 
-@dataclass(frozen=True, eq=False)
-class MotionCurves:
-    """How much a body moves in each frame."""
-
-    fps: float
-    displacement: np.ndarray  # (frames,) metres a second of the average joint
-    limbs: np.ndarray  # (frames, LIMBS) radians a second
-    bounce: np.ndarray  # (frames,) metres a second of the hips, up or down
-
-    @classmethod
-    def of(cls, world_positions: np.ndarray, fps: float) -> "MotionCurves":
-        """The curves of the humanoid's `world_positions` (frames, bones, 3)."""
-        starts, ends = (world_positions[:, [BONE[bone] for bone in bones]] for bones in (LIMBS, LIMBS.values()))
-        displacement = point_speeds(world_positions[:, BODY_BONES], fps).mean(axis=1)
-        limbs, bounce = point_speeds(quat.normalise(ends - starts), fps), point_speeds(world_positions[:, 0, 1:2], fps)
-        return cls(fps, *(gaussian_smooth(speeds, CURVE_SIGMA * fps) for speeds in (displacement, limbs, bounce)))
-
-    def beat_strengths(self) -> np.ndarray:
-        """The strength (frames,) of each motion beat, from 0.3 to 1 by how far the whole body slows, and 0 between."""
-        frames, depths = _local_minima(self.displacement)
-        strengths = np.zeros(len(self.displacement))
-        strengths[frames] = 0.3 + 0.7 * (1 - np.exp(-depths / BEAT_DIP))
-        return strengths
-
-    def limb_beats(self) -> np.ndarray:
-        """The frames in which the arms or the legs are slowest: the rhythms of the upper and the lower body."""
-        return np.union1d(*(_local_minima(self.limbs[:, limbs].mean(axis=1))[0] for limbs in (ARMS, LEGS)))
-
-
-@dataclass(frozen=True, eq=False)
-class TempoHypothesis:
-    """One way to count a clip. Each array is (counts + 1,), with an item for the end of the last count."""
-
-    period: float  # one of `COUNT_PERIODS`, or 0 for keyframed counts, which are their clip's only hypothesis
-    frames: np.ndarray  # at which each count starts
-    beat_strengths: np.ndarray  # of the motion beat in each of those frames, or 0 if there is none
-    phases: np.ndarray  # counts since the start of the phase
-    is_break: np.ndarray  # True at a breakpoint, where a segment starts or ends
-    per_bar: int = 4
-    bar_confidence: float = 0.2  # from 0 to 1; the default is for bars that are guessed from motion
-
-
-def mark_mocap(clip: Clip) -> np.ndarray:
-    """The marks of a cleaned humanoid clip that has no music."""
+def mark_mocap(clip: Clip, beats: tuple[np.ndarray, np.ndarray] | None = None) -> np.ndarray:
+    """The marks of a cleaned humanoid clip. `beats` are the times and the numbers of its music's, if they are known."""
     world_positions = clip.world_positions()
-    yaws = body_yaws(world_positions, clip.fps)
+    curves, yaws = MotionCurves.of(world_positions, clip.fps), body_yaws(world_positions, clip.fps)
     lower_foot, higher_foot = np.sort(world_positions[:, TOES, 1] - BALL_HEIGHT).T
     unsteadiness = 10 * lower_foot + 1.5 * higher_foot + 0.1 * np.abs(np.gradient(yaws)) * clip.fps
-    hypotheses = find_tempo_hypotheses(MotionCurves.of(world_positions, clip.fps), unsteadiness)
-    return _build_marks(clip, world_positions, yaws, hypotheses)
+    if beats and len(beats[0]) > 1:
+        hypotheses = count_on_beats(curves, *beats)
+    else:
+        hypotheses = find_tempo_hypotheses(curves, unsteadiness)
+    marks = _build_marks(clip, world_positions, yaws, hypotheses)
+
+    # A pose to hold is large, and is one in which the dancer has come to rest with both feet down.
+    size = np.minimum(expression_curve(world_positions, yaws), 1.6) + world_positions[:, _HANDS, 1].max(axis=1) / 2
+    scores = size - 3 * unsteadiness - 1.5 * curves.displacement
+    arrivals = marks["time"][1:][(marks["room"][:-1] > 0) & (marks["time"][1:] < clip.duration - 0.2)]
+    holds = []
+    for window in np.unique(arrivals // POSE_SPACING):
+        times = arrivals[arrivals // POSE_SPACING == window]
+        poses = np.flatnonzero(marks["time"] == times[scores[(times * clip.fps).round().astype(int)].argmax()])
+        marks["is_break"][poses] = True
+        marks["since_pose"][poses[marks["room"][poses - 1] > 0] - 1] = -1
+        holds += _holds(marks[poses])
+    return np.concatenate([marks, *holds])
 
 
-def mark_keyframed(clip: Clip, yaws: np.ndarray, count_frames: np.ndarray, move_counts: int) -> np.ndarray:
-    """The marks of repeats of a keyframed move of `move_counts`, whose counts were keyed at `count_frames`."""
+def mark_keyframed(clip: Clip, count_frames: np.ndarray, beats: int, ends_held: bool = False) -> np.ndarray:
+    """The marks of repeats of a keyframed move of `beats`, whose counts were keyed at `count_frames`.
+
+    It is keyed for an audience towards +Z, so its marks keep it facing that way. A freeze or an ending `ends_held`.
+    """
     world_positions = clip.world_positions()
-    strengths = MotionCurves.of(world_positions, clip.fps).beat_strengths()
-    counts, snap = np.arange(len(count_frames)), round(MAX_SNAP * (count_frames[1] - count_frames[0]))
-    nearby = count_frames.round().astype(int)[:, None] + sorted(range(-snap, snap + 1), key=abs)
-    frames, per_bar = nearby[counts, strengths[nearby].argmax(axis=1)], 4 if move_counts % 3 else 3
-    hypothesis = TempoHypothesis(0, frames, strengths[frames], counts, counts % move_counts == 0, per_bar, 1)
-    marks = _build_marks(clip, world_positions, yaws, [hypothesis])
+    curves, yaws = MotionCurves.of(world_positions, clip.fps), body_yaws(world_positions, clip.fps)
+    hypotheses = count_keyframed(curves, count_frames, beats)
+    marks = _build_marks(clip, world_positions, 2 * np.pi * np.round(yaws / (2 * np.pi)), hypotheses)
     marks["move"] = 0
-    return marks
+    if not ends_held:
+        return marks
+    speeds = np.add.reduceat(curves.displacement, hypotheses[0].frames)[:-1] / np.diff(hypotheses[0].frames)
+    pose = np.flatnonzero(speeds > MAX_HELD_SPEED).max(initial=-1) + 1
+    marks["since_pose"] = marks["phase"] - np.where(np.isnan(marks["offbeat"]), pose, (pose + 1) // 2)
+    marks["bar_confidence"] = 0  # the music says where the pose belongs
+    return np.concatenate([marks, *_holds(marks[marks["time"] == marks["time"].max()])])
 
 
 def body_yaws(world_positions: np.ndarray, fps: float) -> np.ndarray:
@@ -145,56 +130,15 @@ def body_yaws(world_positions: np.ndarray, fps: float) -> np.ndarray:
     return gaussian_smooth(np.unwrap(np.angle(to_ground(left - right) / 1j)), 0.15 * fps)
 
 
-def bar_weights(positions: np.ndarray, per_bar: int) -> np.ndarray:
-    """The weights of `positions` in the bar: 1 for the downbeat at 0, a half in the middle of a bar of four, else 0."""
-    return (positions == 0) + 0.5 * ((positions == 2) & (per_bar == 4))
-
-
-def find_tempo_hypotheses(curves: MotionCurves, unsteadiness: np.ndarray) -> list[TempoHypothesis]:
-    """Counts mocap at each period that it is long enough for. `unsteadiness` (frames,) is high where a cut is bad."""
-    strengths, hypotheses = curves.beat_strengths(), []
-    evidence = strengths.copy()
-    evidence[curves.limb_beats()] += 0.15
-    for period in COUNT_PERIODS:
-        if len(frames := track_counts(evidence, period * curves.fps)) > 1:
-            downbeat = max(range(4), key=lambda first: strengths[frames[first::4]].sum())
-            phases = (np.arange(len(frames)) - downbeat) % PHASE_COUNTS
-            is_break = _find_breakpoints(strengths[frames] - unsteadiness[frames], phases)
-            hypotheses.append(TempoHypothesis(period, frames, strengths[frames], phases, is_break))
-    return hypotheses
-
-
-def track_counts(evidence: np.ndarray, period: float) -> np.ndarray:
-    """The frames, about `period` frames apart, with the most `evidence` (frames,): beat tracking as in Ellis (2007)."""
-    gaps = np.arange(round(period / MAX_COUNT_STRETCH), round(period * MAX_COUNT_STRETCH) + 1)
-    gap_costs = UNEVENNESS_COST * np.log(gaps / period) ** 2
-    scores, previous = np.zeros(len(evidence)), np.zeros(len(evidence), int)
-    for start in range(0, len(evidence), gaps[0]):  # no count in a block can follow another in it
-        block = np.arange(start, min(start + gaps[0], len(evidence)))
-        before = block[:, None] - gaps
-        totals = np.where(before < 0, 0, scores[np.maximum(before, 0)]) - gap_costs
-        previous[block], scores[block] = block - gaps[totals.argmax(axis=1)], totals.max(axis=1) + evidence[block]
-    last_period = max(len(evidence) - round(period), 0)
-    frames = [last_period + int(scores[last_period:].argmax())]
-    while previous[frames[-1]] >= 0:
-        frames.append(previous[frames[-1]])
-    return np.array(frames[::-1])
-
-
-def _local_minima(curve: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The frame of each local minimum, and its depth below the lower of the peaks beside it."""
-    is_falling = np.diff(curve) < 0
-    frames = np.flatnonzero(is_falling[:-1] & ~is_falling[1:]) + 1
-    peaks = np.maximum.reduceat(curve, np.append(0, frames))
-    return frames, np.minimum(peaks[:-1], peaks[1:]) - curve[frames]
-
-
-def _find_breakpoints(steadiness: np.ndarray, phases: np.ndarray) -> np.ndarray:
-    """True at the ends of the clip and of its phases, and where the body is steadier than on the counts beside."""
-    padded = np.pad(steadiness, 1, constant_values=-np.inf)
-    is_break = ((steadiness >= padded[:-2]) & (steadiness >= padded[2:]) & (steadiness > 0)) | (phases == 0)
-    is_break[[0, -1]] = True
-    return is_break
+def expression_curve(world_positions: np.ndarray, yaws: np.ndarray) -> np.ndarray:
+    """How much of its body the humanoid uses (frames,): 0 when it stands at ease, and about 1 in a bold dance."""
+    hips = world_positions[:, 0]
+    lean = np.arccos(quat.normalise(world_positions[:, BONE["head"]] - hips)[:, 1].clip(-1, 1))
+    lines = (np.subtract(*world_positions[:, pair].swapaxes(0, 1)) for pair in (_UPPER_ARMS, THIGHS))
+    side_bend = np.subtract(*(np.arcsin(quat.normalise(line)[:, 1].clip(-1, 1)) for line in lines))
+    limbs = rotate_by_yaw(world_positions[:, [*_HANDS, *FEET]] - hips[:, None], -yaws[:, None])
+    parts = np.column_stack([lean, np.abs(side_bend), quat.length(limbs - _AT_EASE).mean(axis=1)])
+    return np.minimum(parts / _EXPRESSION_UNITS, _MAX_EXPRESSION).mean(axis=1)
 
 
 def _build_marks(
@@ -204,15 +148,17 @@ def _build_marks(
     parts, fps = [np.zeros(0, MARK)], clip.fps
     hand_depths = np.concatenate([hand_penetration(block.world_pose()) for block in clip.blocks()])
     flaws = {"acceleration": peak_accelerations(world_positions, fps), "hand_depth": hand_depths}
+    expressions = expression_curve(world_positions, body_yaws(world_positions, fps))
     sides = ((False, world_positions, world_yaws), (True, mirror_positions(world_positions).astype(float), -world_yaws))
     for mirrored, positions, yaws in sides:
         curves = MotionCurves.of(positions, fps)
-        totals = np.column_stack([curves.displacement, curves.limbs, curves.bounce]).cumsum(axis=0)
-        for hypothesis in hypotheses:
+        totals = np.column_stack([curves.displacement, curves.limbs, curves.bounce, expressions]).cumsum(axis=0)
+        for hypothesis in (each for each in hypotheses if len(each.frames) > 1):
             parts.append(marks := _timing_marks(hypothesis, fps))
             frames = hypothesis.frames
             means = np.diff(totals[frames], axis=0) / np.diff(frames)[:, None]
-            marks["features"] = gaussian_smooth(np.vstack([means, means[-1:]]), 0.8)
+            means = np.vstack([means, means[-1:]])
+            marks["features"], marks["expression"] = gaussian_smooth(means[:, :-1], 0.8), means[:, -1]
             for name, values in flaws.items():
                 marks[name][:-1] = np.maximum.reduceat(values, frames)[:-1]
             marks["mirrored"], marks["yaw"] = mirrored, yaws[frames]
@@ -225,13 +171,26 @@ def _timing_marks(hypothesis: TempoHypothesis, fps: float) -> np.ndarray:
     """Marks with only the fields that follow from the counting."""
     marks, phases = np.zeros(len(hypothesis.frames), MARK), hypothesis.phases
     marks["period"], marks["time"] = hypothesis.period, hypothesis.frames / fps
-    marks["offbeat"] = np.nan
     marks["seconds"] = np.pad(np.diff(marks["time"]), (0, 1), "edge")
     marks["room"] = np.minimum(np.minimum(np.arange(len(marks))[::-1], PHASE_COUNTS - phases), MAX_SEGMENT_COUNTS)
     marks["phase"], marks["is_break"], marks["beat_strength"] = phases, hypothesis.is_break, hypothesis.beat_strengths
-    marks["bar_weight"] = bar_weights(phases % hypothesis.per_bar, hypothesis.per_bar)
+    marks["offbeat"] = np.nan if hypothesis.offbeats is None else hypothesis.offbeats / fps
+    per_bar = 4 if hypothesis.cycle % 3 else 3
+    marks["cycle"], marks["bar_weight"] = hypothesis.cycle, bar_weights(phases % per_bar, per_bar)
     marks["bar_confidence"], marks["move"] = hypothesis.bar_confidence, marks["time"] // MOVE_DURATION
+    marks["since_pose"] = NO_POSE
     return marks
+
+
+def _holds(poses: np.ndarray) -> list[np.ndarray]:
+    """The hold of a pose, and that of its mirror image. `poses` are the marks that start in either."""
+    holds, counts = [], np.arange(MAX_SEGMENT_COUNTS + 1)
+    for mirrored in (False, True):
+        holds.append(hold := poses[poses["mirrored"] == mirrored][:1].repeat(len(counts)))
+        hold["time"] += HOLD_CREEP * counts
+        hold["seconds"], hold["offbeat"], hold["room"], hold["is_break"] = HOLD_CREEP, np.nan, counts[::-1], counts == 0
+        hold["is_hold"], hold["since_pose"] = True, NO_POSE
+    return holds
 
 
 def _pose_vectors(world_positions: np.ndarray, yaws: np.ndarray, frames: np.ndarray, fps: float) -> np.ndarray:

@@ -11,37 +11,28 @@ import numpy as np
 
 from scenes.dancer.database import MotionDatabase
 from scenes.dancer.marks import MAX_SEGMENT_COUNTS
-from scenes.dancer.phrases import Phrase
 from viewer.math.ground import wrap_angle
 
 NO_MARK = -1
 BEAM_WIDTH = 16  # paths that are extended from each count
-SHORTLIST_SIZE = 14  # segments of each length that are tried from each count
-MAX_ACCELERATION = 85.0  # metres a second squared, of any joint; the default accent may raise it by two thirds
-MIN_LIMB_SPEED = 1.1  # radians a second that still look like dancing
-MAX_HAND_DEPTH = 0.03  # metres inside the body, from which assembly can push a hand out
-KEYFRAMED_FLAW_WEIGHT = 0.3  # the holds and soft beats of a keyframed move are intended, so they cost less
+SHORTLIST_SIZE = 12  # segments of each length that are tried from each count
+MAX_STARTS = 1500  # marks from which a phrase's segments may start, so that a large library is no slower to search
 MAX_STEERING = np.radians(9)  # a count, by which a segment is turned towards the audience
 FREE_RADIUS, STAGE_RADIUS = 2.0, 3.0  # metres from the centre; between them the dancer is drawn back
+FULL_TURN = 1.5 * np.pi  # radians, beyond which a segment counts as turning right round
 
 # Costs for each count:
-TEMPO_COST = 5.0  # for each squared unit of the logarithm of the playback speed
-ACCELERATION_COST = 1.5  # for twice `MAX_ACCELERATION`, at the playback speed
-STILLNESS_COST = 3.0  # for limbs that do not move at all
-HAND_DEPTH_COST = 25.0  # for each metre beyond `MAX_HAND_DEPTH`
-MISSED_BEAT_COST = 2.0  # for no motion beat at all, on a strong beat of the music
-OFF_BAR_COST = 2.0  # for a take's downbeat on a weak count
-FACING_AWAY_COST = 0.5  # for a back turned to the audience
+FACING_AWAY_COST, HELD_FACING_AWAY_COST = 0.5, 6.0  # for a back turned to the audience
 REPEAT_COST = 1.6  # for a move that this phrase has had already
 # Costs for each segment:
-TRANSITION_COST = 0.3
-POSE_DISTANCE_COST = 1.3  # for each metre between the pose vectors at its transition
-NO_BREAKPOINT_COST = 2.2  # for ending anywhere but at a breakpoint
-LENGTH_COSTS = np.array([np.inf, 4, 1, 0.5, 0, 0, 0, 0, 0])  # by its counts
-PHASE_COSTS = np.array([0, 0.3, 0.2, 0.3, 0.1, 0.3, 0.2, 0.3])  # by its shift, in counts, within half a phase
+TRANSITION_COST = 2.5  # which playing on does not pay, so that long runs of a take stay whole
+POSE_DISTANCE_COST, HOLD_DISTANCE_COST = 1.8, 30.0  # for each metre between the pose vectors at its transition
+STYLE_CHANGE_COST = 2.5  # within a phrase
+NO_BREAKPOINT_COST, MID_MOVE_COST = 2.2, 8.0  # for cutting mocap, or a keyframed move, anywhere but at a breakpoint
+LENGTH_COSTS = np.array([np.inf, 3, 1, 0.6, 0.1, 0.1, 0.1, 0.1, 0.1], np.float32)  # by its counts
 OFF_STAGE_COST = 10.0  # for each squared metre outside the free part of the stage
 # Cost for the phrase:
-DESTINATION_COST = 3.2  # for each metre that it ends from its destination
+DESTINATION_COST = 1.8  # for each metre that it ends from its destination
 
 
 @dataclass(frozen=True)
@@ -54,7 +45,7 @@ class Segment:
 
 @dataclass(frozen=True)
 class DancerState:
-    """Where one phrase leaves the dancer for the next."""
+    """Where the dancer is between two counts."""
 
     mark: int = NO_MARK
     ground_position: complex = 0j
@@ -68,8 +59,8 @@ class Query:
     costs: np.ndarray  # (counts, marks) of dancing each mark on each count
     start: DancerState
     destination: complex  # the ground position to end near
-    turn_reward: float  # for the first full turn
-    style_change_costs: tuple[float, float]  # on the first count, and later
+    turn_reward: float = 0.0  # for the first full turn
+    mirror_reward: float = -REPEAT_COST  # a count, for a keyframed move that is danced again at once on the other side
     next_mark: int = NO_MARK  # that the next phrase starts from, if that is settled
 
 
@@ -84,6 +75,37 @@ class Placement:
     end_yaw: np.ndarray  # of the body, within half a turn of the target
 
 
+@dataclass(frozen=True, eq=False)
+class _Candidates:
+    """The segments that one search considers: those of each length from each of some marks."""
+
+    starts: np.ndarray  # (starts,) indices of those marks
+    marks: np.ndarray  # (starts,) the marks themselves
+    poses: np.ndarray  # their pose vectors as columns, over a row of their squared lengths; one product gives distances
+    ends: np.ndarray  # (lengths, starts) the mark at which each segment ends
+    costs: np.ndarray  # (lengths, starts) of its length and its last cut; infinite if its take has no room
+    travels: np.ndarray  # (lengths, starts) the ground position at which it ends, in the space of its start
+    is_turn: np.ndarray  # (lengths, starts) whether it turns right round
+
+    @classmethod
+    def of(cls, database: MotionDatabase, diagonal_sums: np.ndarray, last_mark: int) -> "_Candidates":
+        """Keeps the starts that are cheapest on any count, and `last_mark`, from which the dancer could play on."""
+        marks, starts, counts = database.marks, database.starts, np.arange(len(diagonal_sums) - 1)[:, None]
+        if len(starts) > MAX_STARTS:
+            lengths = np.minimum(marks["room"][starts], len(counts) - counts)
+            sums = diagonal_sums[counts, starts] - diagonal_sums[counts + lengths, starts + lengths]
+            means = (sums + _cut_costs(marks, starts)) / lengths
+            regrets = (means - means.min(axis=1, keepdims=True)).min(axis=0)
+            starts = starts[np.argpartition(regrets, MAX_STARTS)[:MAX_STARTS]]
+        starts = np.union1d(starts, np.array([last_mark] * bool(marks["room"][last_mark] > 0), int))
+        first, lengths = marks[starts], np.arange(1, MAX_SEGMENT_COUNTS + 1)[:, None]
+        ends = starts + np.minimum(lengths, first["room"])
+        costs = np.where(lengths > first["room"], np.inf, LENGTH_COSTS[lengths] + _cut_costs(marks, ends))
+        poses = np.vstack([first["pose"].T, np.square(first["pose"]).sum(axis=1)])
+        travels = (marks["anchor"][ends] - first["anchor"]) * np.exp(-1j * first["yaw"])
+        return cls(starts, first, poses, ends, costs, travels, np.abs(marks["yaw"][ends] - first["yaw"]) > FULL_TURN)
+
+
 def start_counts(segments: Sequence[Segment]) -> list[int]:
     """The count on which each segment starts, when they are danced in turn."""
     return np.cumsum([0, *(segment.length for segment in segments)])[:-1].tolist()
@@ -94,27 +116,20 @@ def marks_of(segments: Sequence[Segment]) -> np.ndarray:
     return np.array([segment.first + count for segment in segments for count in range(segment.length)], int)
 
 
-def fit_costs(database: MotionDatabase, phrase: Phrase) -> np.ndarray:
-    """The costs (counts, marks) that apply under any guide: tempo, flaws of the motion, and its beats and bars."""
-    marks, music = database.marks, [np.diff(phrase.times), phrase.strengths, phrase.weights]
-    periods, strengths, bar_weights = np.array(music, np.float32)[..., None]
-    costs = TEMPO_COST * np.square(np.log(marks["seconds"]) - np.log(periods))
-    overloads = marks["acceleration"] / MAX_ACCELERATION * np.square(marks["seconds"] / periods)
-    flaws = MISSED_BEAT_COST * (0.6 + 0.4 * strengths) * (1 - marks["beat_strength"])
-    flaws += ACCELERATION_COST * np.maximum(overloads - 1, 0)
-    flaws += STILLNESS_COST * np.maximum(1 - marks["features"][:, 1:-1].mean(axis=1) / MIN_LIMB_SPEED, 0)
-    flaws += HAND_DEPTH_COST * np.maximum(marks["hand_depth"] - MAX_HAND_DEPTH, 0)
-    costs += flaws * np.where(marks["period"] == 0, np.float32(KEYFRAMED_FLAW_WEIGHT), 1)
-    return costs + OFF_BAR_COST * marks["bar_confidence"] * np.square(marks["bar_weight"] - bar_weights)
+def has_full_turn(database: MotionDatabase, segments: Sequence[Segment]) -> bool:
+    """Whether any of the segments turns right round."""
+    yaws = database.marks["yaw"]
+    return any(abs(yaws[each.first + each.length] - yaws[each.first]) > FULL_TURN for each in segments)
 
 
-def match_phrase(database: MotionDatabase, query: Query) -> tuple[list[Segment], DancerState]:
-    """The cheapest segments that the search finds to fill the phrase, and the state in which they leave the dancer."""
+def match_phrase(database: MotionDatabase, query: Query) -> list[Segment]:
+    """The cheapest segments that the search finds to fill the phrase."""
     counts, mark_count = query.costs.shape
     # A segment runs down a diagonal of the costs, so its own cost is the difference of two of these sums.
     diagonal_sums = np.zeros((counts + 1, mark_count + MAX_SEGMENT_COUNTS + 1), np.float32)
     for count in reversed(range(counts)):
         diagonal_sums[count, :mark_count] = query.costs[count] + diagonal_sums[count + 1, 1 : mark_count + 1]
+    candidates = _Candidates.of(database, diagonal_sums, query.start.mark)
 
     # A path has the state that it ends in and, in `firsts`, the mark of the segment that starts on each count.
     fields = [("cost", "f8"), ("mark", "i8"), ("position", "c16"), ("yaw", "f8"), ("has_turned", "?")]
@@ -124,19 +139,19 @@ def match_phrase(database: MotionDatabase, query: Query) -> tuple[list[Segment],
     for count in range(counts):
         paths = np.concatenate(paths_to[count])
         estimates = paths["cost"] + DESTINATION_COST * count / counts * np.abs(paths["position"] - query.destination)
-        paths, lengths = _extend_paths(database, query, paths[estimates.argsort()[:BEAM_WIDTH]], count, diagonal_sums)
+        beam = paths[estimates.argsort()[:BEAM_WIDTH]]
+        paths, lengths = _extend_paths(database, query, candidates, beam, count, diagonal_sums)
         for length in np.unique(lengths):
             paths_to[count + length].append(paths[lengths == length])
 
     paths = np.concatenate(paths_to[counts])
     totals = paths["cost"] + DESTINATION_COST * np.abs(paths["position"] - query.destination)
     if query.next_mark != NO_MARK:
-        transitions = _transition_costs(database, paths["mark"], query.style_change_costs[1])
-        totals += transitions[:, np.searchsorted(database.starts, query.next_mark)]
+        poses = database.marks["pose"]
+        totals += POSE_DISTANCE_COST * np.linalg.norm(poses[paths["mark"]] - poses[query.next_mark], axis=1)
     best = paths[totals.argmin()]
     cuts = np.flatnonzero(best["firsts"] != NO_MARK)
-    segments = map(Segment, best["firsts"][cuts].tolist(), np.diff(cuts, append=counts).tolist())
-    return list(segments), DancerState(int(best["mark"]), complex(best["position"]), float(best["yaw"]))
+    return list(map(Segment, best["firsts"][cuts].tolist(), np.diff(cuts, append=counts).tolist()))
 
 
 def place_segments(
@@ -145,41 +160,41 @@ def place_segments(
 ) -> Placement:  # fmt: skip
     """Places the segments of `length` counts from the marks `first`, to go on from `ground_position` and `yaw`.
 
-    Each is steered towards `target_yaw`, by `max_steering` radians a count at most. The arrays broadcast.
+    Each is steered towards `target_yaw`, by `max_steering` radians a count at most, but a hold stays where it is. The
+    arrays broadcast.
     """
-    anchors, take_yaws = marks["anchor"], marks["yaw"]
+    anchors, take_yaws, moves = marks["anchor"], marks["yaw"], ~marks["is_hold"][first]
     to_stage = yaw - take_yaws[first]
     yaw_error = wrap_angle(take_yaws[first + length] + to_stage - target_yaw)
-    steering = np.clip(-yaw_error, -max_steering * length, max_steering * length)
+    steering = np.clip(-yaw_error, -max_steering * length, max_steering * length) * moves
     end = ground_position + (anchors[first + length] - anchors[first]) * np.exp(1j * (to_stage + steering))
     margin, excess = STAGE_RADIUS - FREE_RADIUS, np.maximum(np.abs(end) - FREE_RADIUS, 0)
-    drift = end * (margin * np.tanh(excess / margin) - excess) / (excess + FREE_RADIUS)
+    drift = moves * end * (margin * np.tanh(excess / margin) - excess) / (excess + FREE_RADIUS)
     return Placement(to_stage, steering, drift, end + drift, yaw_error + steering + target_yaw)
 
 
 def _extend_paths(
-    database: MotionDatabase, query: Query, paths: np.ndarray, count: int, diagonal_sums: np.ndarray
+    database: MotionDatabase, query: Query, candidates: _Candidates, paths: np.ndarray, count: int, sums: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Adds each shortlisted segment from `count` to the best of `paths` for it. Returns those, and the lengths."""
-    marks, style_change_cost = database.marks, query.style_change_costs[count > 0]
-    segment_costs = _segment_costs(database, count, diagonal_sums)
-    entry_costs = paths["cost"][:, None] + _transition_costs(database, paths["mark"], style_change_cost)
-    rows, columns = _shortlist(database, query, paths[:1], segment_costs + entry_costs.min(axis=0))
-    first, length, is_turn = database.starts[columns], rows + 1, database.segment_turns[rows, columns]
+    marks, lengths = database.marks, np.arange(1, min(MAX_SEGMENT_COUNTS, len(sums) - 1 - count) + 1)[:, None]
+    ends = candidates.ends[: len(lengths)]
+    segment_costs = sums[count, candidates.starts] - sums[count + lengths, ends] + candidates.costs[: len(lengths)]
+    entry_costs = paths["cost"][:, None] + _transition_costs(database, paths["mark"], candidates, count > 0)
+    entry_costs += _repeat_costs(database, query, paths, candidates, len(lengths))
+    rows, columns = _shortlist(query, candidates, paths[:1], segment_costs + entry_costs.min(axis=0))
+    first, length, is_turn = candidates.starts[columns], rows + 1, candidates.is_turn[rows, columns]
 
     # From here on, arrays are (paths, segments).
     placement = place_segments(paths["position"][:, None], paths["yaw"][:, None], marks, first, length)
     to_stage, headings = np.exp(1j * placement.yaw), database.cumulative_headings
     facing = ((headings[first + length] - headings[first]) * to_stage).real
-    costs = entry_costs[:, columns] + segment_costs[rows, columns] + FACING_AWAY_COST * (length - facing) / 2
+    facing_costs = np.where(marks["is_hold"][first], HELD_FACING_AWAY_COST, FACING_AWAY_COST) * (length - facing) / 2
+    costs = entry_costs[:, columns] + segment_costs[rows, columns] + facing_costs
 
     midpoint = paths["position"][:, None] + (marks["anchor"][first + length // 2] - marks["anchor"][first]) * to_stage
     radius = np.maximum(np.abs(midpoint), np.abs(placement.end_position - placement.drift))
     costs += OFF_STAGE_COST * np.maximum(radius - FREE_RADIUS + 0.3, 0) ** 2
-
-    moves = np.where(paths["firsts"] == NO_MARK, -1, marks["move"][paths["firsts"]])
-    repeats = (moves[..., None] == marks["move"][first]).sum(axis=1) - (paths["mark"][:, None] == first)
-    costs += REPEAT_COST * length * np.maximum(repeats, 0)
     costs -= query.turn_reward * (is_turn & ~paths["has_turned"][:, None])
 
     best = (costs.argmin(axis=0), np.arange(len(first)))
@@ -190,38 +205,52 @@ def _extend_paths(
     return longer, length
 
 
-def _segment_costs(database: MotionDatabase, count: int, diagonal_sums: np.ndarray) -> np.ndarray:
-    """The cost (lengths, starts) of each segment on `count`, whatever precedes it. It is infinite if there is none."""
-    marks, starts = database.marks, database.starts
-    lengths = np.arange(1, min(MAX_SEGMENT_COUNTS, len(diagonal_sums) - 1 - count) + 1)[:, None]
-    ends = np.minimum(starts + lengths, len(marks) - 1)
-    phase_costs = PHASE_COSTS[(count % 8 - marks["phase"][starts]) % 8]
-    costs = diagonal_sums[count, starts] - diagonal_sums[count + lengths, ends] + phase_costs
-    costs = costs + LENGTH_COSTS[lengths] + NO_BREAKPOINT_COST * ~marks["is_break"][ends]
-    return np.where(lengths > marks["room"][starts], np.inf, costs)
-
-
 def _shortlist(
-    database: MotionDatabase, query: Query, best_path: np.ndarray, costs: np.ndarray
+    query: Query, candidates: _Candidates, best_path: np.ndarray, costs: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The rows and columns of the most promising segments of each length in `costs` (lengths, starts).
 
     A segment's travel and turn are valued by what they would do for `best_path` (1,).
     """
     to_destination = (query.destination - best_path["position"][0]) * np.exp(-1j * best_path["yaw"][0])
-    distances = np.abs(np.complex64(to_destination) - database.segment_travels[: len(costs)])
-    turn_rewards = query.turn_reward * ~best_path["has_turned"][0] * database.segment_turns[: len(costs)]
+    distances = np.abs(np.complex64(to_destination) - candidates.travels[: len(costs)])
+    turn_rewards = query.turn_reward * ~best_path["has_turned"][0] * candidates.is_turn[: len(costs)]
     estimates, size = costs + (DESTINATION_COST / 2 * distances - turn_rewards), min(SHORTLIST_SIZE, costs.shape[1])
     rows, columns = np.repeat(np.arange(len(costs)), size), np.argpartition(estimates, size - 1)[:, :size].ravel()
     exists = np.isfinite(costs[rows, columns])
     return rows[exists], columns[exists]
 
 
-def _transition_costs(database: MotionDatabase, ends: np.ndarray, style_change_cost: float) -> np.ndarray:
-    """The cost (ends, starts) of going from each of the marks `ends` to each start. Playing on is almost free."""
-    poses, starts, styles = database.marks["pose"][ends], database.starts, database.style_ids
-    squares = np.column_stack([-2 * poses, np.ones(len(ends), np.float32)]) @ database.start_poses
+def _cut_costs(marks: np.ndarray, indices: np.ndarray) -> np.ndarray:
+    """The cost of cutting a take at each of those marks."""
+    costs = np.where(marks["period"][indices] == 0, np.float32(MID_MOVE_COST), np.float32(NO_BREAKPOINT_COST))
+    return costs * ~(marks["is_break"][indices] | marks["is_hold"][indices])
+
+
+def _transition_costs(database: MotionDatabase, ends: np.ndarray, into: _Candidates, keeps_style: bool) -> np.ndarray:
+    """The cost (ends, starts) of going from each of the marks `ends` to each start. Playing on is free."""
+    poses, styles = database.marks["pose"][ends], database.style_ids
+    squares = np.column_stack([-2 * poses, np.ones(len(ends), np.float32)]) @ into.poses
     distances = np.sqrt(np.maximum(squares + np.square(poses).sum(axis=1, keepdims=True), 0))
-    style_costs = np.float32(style_change_cost) * (styles[ends, None] != styles[starts])
-    costs = TRANSITION_COST + POSE_DISTANCE_COST * distances + style_costs
-    return np.where((ends[:, None] == starts) | (ends[:, None] == NO_MARK), TRANSITION_COST / 10, costs)
+    costs = np.where(into.marks["is_hold"], HOLD_DISTANCE_COST, POSE_DISTANCE_COST) * distances + TRANSITION_COST
+    costs += STYLE_CHANGE_COST * keeps_style * (styles[ends, None] != styles[into.starts])
+    costs = np.where(ends[:, None] == NO_MARK, 0, costs) + _cut_costs(database.marks, into.starts)
+    return np.where(ends[:, None] == into.starts, 0, costs)
+
+
+def _repeat_costs(
+    database: MotionDatabase, query: Query, paths: np.ndarray, into: _Candidates, counts: int
+) -> np.ndarray:
+    """The cost (paths, starts) of moves that each path has had already, if they play for up to `counts`.
+
+    A keyframed move that follows its own mirror image earns `query.mirror_reward` instead.
+    """
+    marks, moves, starts = database.marks, database.marks["move"], into.marks
+    danced = np.zeros((len(paths), database.move_count), np.float32)
+    rows, columns = np.nonzero(paths["firsts"] != NO_MARK)
+    np.add.at(danced, (rows, moves[paths["firsts"][rows, columns]]), 1)
+    last = paths["mark"][:, None]
+    repeats = danced[:, starts["move"]] * ((last != into.starts) & ~starts["is_hold"])
+    is_answer = (moves[last] == starts["move"]) & (marks["mirrored"][last] != starts["mirrored"]) & (repeats == 1)
+    costs = np.where(is_answer & (starts["period"] == 0), -query.mirror_reward, REPEAT_COST * repeats)
+    return costs * np.minimum(starts["room"], counts)

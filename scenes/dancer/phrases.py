@@ -7,10 +7,11 @@ import logging
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from scenes.dancer.marks import bar_weights
+from scenes.dancer.counting import bar_weights
 from viewer.errors import UserError
 from viewer.music.beats import Beats
 from viewer.music.listening import song_structure
@@ -37,9 +38,21 @@ class Phrase:
     energies: np.ndarray  # (counts,) from 0 to 1, within this song
     bass: np.ndarray  # (counts,) from 0 to 1: the fraction of the attacks that is in the bass
     drive: np.ndarray  # (counts,) from 0 for legato to 1 for loud drums, alike in every song
+    numbers: np.ndarray  # (counts,) since the "one" of their eight, or their six in a waltz; negative in a pickup
+    is_stopped: np.ndarray  # (counts,) True where the band stops for a moment
+    is_over: np.ndarray  # (counts,) True from the song's last hit on
+    is_half_time: bool  # whether a count is two beats, so that the music has a beat halfway through each
 
     def __len__(self) -> int:
         return len(self.weights)
+
+
+class _CountGroup(NamedTuple):
+    """The counts of one phrase."""
+
+    starts: np.ndarray  # (counts,) in beats, which may be fractional
+    section: SongSection
+    pickup: int = 0  # counts before the phrase proper
 
 
 def find_phrases(song: Song, progress: Progress, min_duration: float = 0.0) -> list[Phrase]:
@@ -54,9 +67,8 @@ def find_phrases(song: Song, progress: Progress, min_duration: float = 0.0) -> l
     beat_times = np.append(structure.beats.times, structure.ends[-1])
 
     groups = _group_counts(structure, beat_times, beats)
-    stops = [starts[0] for starts, _ in groups[1:]] + [len(beat_times) - 1]
-    edges = ((np.append(starts, stop), section) for (starts, section), stop in zip(groups, stops, strict=True))
-    return [_build_phrase(structure, beat_times, count_edges, section) for count_edges, section in edges]
+    ends = [group.starts[0] for group in groups[1:]] + [len(beat_times) - 1]
+    return [_build_phrase(structure, beat_times, group, end) for group, end in zip(groups, ends, strict=True)]
 
 
 def count_times(phrases: Sequence[Phrase]) -> np.ndarray:
@@ -69,25 +81,25 @@ def phrase_at(phrases: Sequence[Phrase], time: float) -> int:
     return bisect_right(phrases, time + 1e-6, lo=1, key=lambda phrase: phrase.times[0]) - 1
 
 
-def _group_counts(
-    structure: SongStructure, beat_times: np.ndarray, beats: Beats
-) -> list[tuple[np.ndarray, SongSection]]:
-    """For each phrase: the starts of its counts, in beats, and its section. Phrases that are too short are merged."""
+def _group_counts(structure: SongStructure, beat_times: np.ndarray, beats: Beats) -> list[_CountGroup]:
+    """The counts of each phrase. Phrases that are too short are merged."""
     usual_stride = _beats_per_count(beats.period, beats.per_bar)
-    groups: list[tuple[np.ndarray, SongSection]] = []
+    groups: list[_CountGroup] = []
     for section in structure.sections:
         for span in (structure.phrases[index] for index in section.phrases):
             period = (beat_times[span.stop] - beat_times[span.start]) / len(span)
             is_usual = MIN_PERIOD / PERIOD_TOLERANCE < period * usual_stride < MAX_PERIOD * PERIOD_TOLERANCE
             stride = usual_stride if is_usual else _beats_per_count(period, beats.per_bar)
             starts = span.start + stride * np.arange(int(len(span) / stride + 0.3))
-            if groups and (len(groups[-1][0]) <= MIN_PHRASE_COUNTS or len(starts) < MIN_PHRASE_COUNTS):
-                groups[-1] = (np.append(groups[-1][0], starts), groups[-1][1])
+            if groups and len(starts) < MIN_PHRASE_COUNTS:
+                groups[-1] = groups[-1]._replace(starts=np.append(groups[-1].starts, starts))
+            elif groups and (pickup := len(groups[-1].starts)) <= MIN_PHRASE_COUNTS:
+                groups[-1] = _CountGroup(np.append(groups[-1].starts, starts), section, pickup)
             else:
-                groups.append((starts, section))
-    if len(groups) > 1 and len(groups[-1][0]) < MIN_LAST_PHRASE_COUNTS:
-        groups[-2:] = [(np.append(groups[-2][0], groups[-1][0]), groups[-2][1])]
-    return groups if len(groups[0][0]) else [(np.zeros(1), groups[0][1])]
+                groups.append(_CountGroup(starts, section))
+    if len(groups) > 1 and len(groups[-1].starts) < MIN_LAST_PHRASE_COUNTS:
+        groups[-2:] = [groups[-2]._replace(starts=np.append(groups[-2].starts, groups[-1].starts))]
+    return groups if len(groups[0].starts) else [groups[0]._replace(starts=np.zeros(1))]
 
 
 def _beats_per_count(period: float, per_bar: int) -> float:
@@ -102,13 +114,32 @@ def _beats_per_count(period: float, per_bar: int) -> float:
     return 2.0 ** np.ceil(np.log2(MIN_PERIOD / period))
 
 
-def _build_phrase(structure: SongStructure, beat_times: np.ndarray, edges: np.ndarray, section: SongSection) -> Phrase:
-    """The phrase whose counts lie between `edges` (counts + 1,), which are in beats and may be fractional."""
-    beats, is_on_beat = edges[:-1].astype(int), edges[:-1] % 1 == 0
-    weights = bar_weights(structure.beats.positions[beats] - 1, structure.beats.per_bar)
-    if len(beats) > 1 and beats[1] - beats[0] > 1:  # in half time, two or four of the music's bars make one
-        weights = bar_weights((np.arange(len(beats)) - weights.argmax()) % 4, 4)
-    times = np.interp(edges, np.arange(len(beat_times)), beat_times)
-    strengths = structure.strengths[beats] * np.where(is_on_beat, 1, 0.3)
-    energies, bass, drive = structure.energies[beats], structure.bass[beats], structure.drive[beats]
-    return Phrase(times, weights * is_on_beat, section, strengths, energies, bass, drive)
+def _build_phrase(structure: SongStructure, beat_times: np.ndarray, group: _CountGroup, end: float) -> Phrase:
+    """The phrase of a `group` of counts, the last of which lasts until the beat `end`."""
+    beats, is_on_beat = group.starts.astype(int), group.starts % 1 == 0
+    weights = bar_weights(structure.beats.positions[beats] - 1, structure.beats.per_bar) * is_on_beat
+    one, stride = group.pickup + int(weights[group.pickup :].argmax()), np.median(np.diff(group.starts, append=end))
+    if stride > 1:  # in half time, two or four of the music's bars make one
+        weights = bar_weights((np.arange(len(beats)) - one) % 4, 4)
+    last_hit = np.inf if structure.last_hit is None else structure.last_hit
+    return Phrase(
+        np.interp(np.append(group.starts, end), np.arange(len(beat_times)), beat_times),
+        weights,
+        group.section,
+        structure.strengths[beats] * np.where(is_on_beat, 1, 0.3),
+        structure.energies[beats],
+        structure.bass[beats],
+        structure.drive[beats],
+        numbers=_number_counts(weights, one),
+        is_stopped=np.isin(beats, [beat for stop in structure.stops for beat in stop]),
+        is_over=np.append(group.starts[1:], end) > last_hit,
+        is_half_time=bool(stride == 2),
+    )
+
+
+def _number_counts(weights: np.ndarray, one: int) -> np.ndarray:
+    """Numbers the counts from the count `one`, starting again after as many whole bars as fit in eight."""
+    counts, downbeats = np.arange(len(weights)), one + np.flatnonzero(weights[one:] == 1)
+    bar = np.median(np.diff(downbeats)) if len(downbeats) > 1 else 4
+    ones = np.union1d(one, downbeats[:: max(int(8 // bar), 1)])
+    return counts - ones[np.maximum(np.searchsorted(ones, counts, "right") - 1, 0)]

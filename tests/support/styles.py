@@ -10,8 +10,8 @@ import numpy as np
 import scipy
 import soundfile
 
+from scenes.dancer.counting import ARMS, LEGS, MotionCurves
 from scenes.dancer.learning.model import predict
-from scenes.dancer.marks import ARMS, LEGS, MotionCurves
 from scenes.dancer.phrases import find_phrases
 from tests.support.music import steady_beats, write_groove
 from viewer.math.filters import gaussian_smooth

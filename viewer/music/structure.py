@@ -1,13 +1,14 @@
 """Structure analysis: beat-synchronous features, phrases of whole bars, and sections labelled by similarity."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
 import scipy
 
 from viewer.music.beats import Beats
+from viewer.music.form import SectionLabel, find_last_hit, find_stops, label_sections
 from viewer.music.spectrogram import FRAME_RATE, Spectrogram
 
 MAX_PHRASE_BEATS = 16  # unless one bar is longer
@@ -18,6 +19,7 @@ NEW_SECTION_DISTANCE = 0.72  # in feature space; a phrase further than this from
 SAME_SECTION_DISTANCE = 0.62  # a section nearer than this to an earlier one is a repeat of it
 ZERO_ENERGY_DB = -16  # the level, relative to the song's loud parts, that adds nothing to the energy
 STEADY_TEMPO = 100  # beats a minute, where there is no beat to be heard
+_ATTACK_FRAMES = np.arange(-14, 6)  # from a beat: the first half are before its attack, which may be a little early
 _BASS_BANDS = 8  # up to about 250 Hz
 
 
@@ -27,11 +29,12 @@ class SongSection:
 
     phrases: range  # indices into `SongStructure.phrases`
     energy: float  # from 0 to 1
-    kind: int  # a label that repeated sections share, from 0
+    kind: int  # a number that repeated sections share, from 0
+    label: SectionLabel = "verse"
 
     @property
     def letter(self) -> str:
-        """The label as text: A to Z, then A1 and so on."""
+        """The kind as text: A to Z, then A1 and so on."""
         return chr(ord("A") + self.kind % 26) + str(self.kind // 26 or "")
 
 
@@ -47,6 +50,8 @@ class SongStructure:
     drive: np.ndarray  # (beats,) percussiveness, from 0 for legato to 1 for loud drums, comparable between songs
     phrases: list[range]  # beat indices
     sections: list[SongSection]
+    stops: list[range] = field(default_factory=list)  # beat indices; see `find_stops`
+    last_hit: int | None = None  # the index of the beat on which the music ends
 
     def section_span(self, section: SongSection) -> tuple[float, float]:
         """A section's start and end, in seconds."""
@@ -85,7 +90,10 @@ def find_structure(spectrogram: Spectrogram, beats: Beats) -> SongStructure:
     features = np.hstack([_standardise(timbre), 0.7 * _standardise(chroma, centre_rows=True)])
     phrases = _find_phrases(beats, features)
     sections = _find_sections(phrases, features, energies)
-    return SongStructure(beats, ends, strengths, energies, bass, drive, phrases, sections)
+    levels, attacks = _levels_and_attacks(spectrogram, beats.times)
+    last_hit = find_last_hit(beats.positions, levels, attacks)
+    stops = find_stops(levels[: last_hit + 1])
+    return SongStructure(beats, ends, strengths, energies, bass, drive, phrases, sections, stops, last_hit)
 
 
 def steady_structure(duration: float) -> SongStructure:
@@ -95,6 +103,15 @@ def steady_structure(duration: float) -> SongStructure:
     phrases = [range(start, min(start + MAX_PHRASE_BEATS, count)) for start in range(0, count, MAX_PHRASE_BEATS)]
     sections = [SongSection(range(len(phrases)), 0.5, 0)]
     return SongStructure(beats, beats.times + beats.period, zeros, zeros + 0.5, zeros, zeros, phrases, sections)
+
+
+def _levels_and_attacks(spectrogram: Spectrogram, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """In decibels (beats,): the greatest level from each beat to the next, and the rise in level on it."""
+    decibels = 20 * np.log10(spectrogram.bands.mean(axis=1) + 1e-6)
+    frames = np.clip((times * FRAME_RATE).astype(int)[:, None] + _ATTACK_FRAMES, 0, len(decibels) - 1)
+    before, during = np.split(frames, 2, axis=1)
+    attacks = decibels[during].max(axis=1) - np.median(decibels[before], axis=1)
+    return np.maximum.reduceat(decibels, during[:, 0]), attacks
 
 
 def _fraction_of_peak(values: np.ndarray) -> np.ndarray:
@@ -143,7 +160,7 @@ def _find_phrases(beats: Beats, features: np.ndarray) -> list[range]:
 
 
 def _find_sections(phrases: list[range], features: np.ndarray, energies: np.ndarray) -> list[SongSection]:
-    """Groups phrases into sections greedily. Each takes the label of the nearest earlier kind, or a new one."""
+    """Groups phrases into sections greedily. Each is of the nearest earlier kind, or a new one."""
     features = np.column_stack([features, 1.2 * energies])
     means = np.array([features[phrase].mean(axis=0) for phrase in phrases])
     starts = [0]
@@ -153,12 +170,14 @@ def _find_sections(phrases: list[range], features: np.ndarray, energies: np.ndar
         distance = np.linalg.norm(means[index] - means[starts[-1] : index].mean(axis=0))
         if distance > NEW_SECTION_DISTANCE or index - starts[-1] >= MAX_SECTION_PHRASES:
             starts.append(index)
-    sections, prototypes = [], np.zeros((0, features.shape[1]))  # the features of the first section of each kind
-    for start, stop in pairwise([*starts, len(phrases)]):
-        beats = slice(phrases[start].start, phrases[stop - 1].stop)
-        mean = features[beats].mean(axis=0)
-        distances = np.append(np.linalg.norm(prototypes - mean, axis=1), SAME_SECTION_DISTANCE)
-        if (kind := int(distances.argmin())) == len(prototypes):
+    runs = [range(start, stop) for start, stop in pairwise([*starts, len(phrases)])]
+    spans = [range(phrases[run[0]].start, phrases[run[-1]].stop) for run in runs]
+    kinds, prototypes = [], np.zeros((0, features.shape[1]))  # the features of the first section of each kind
+    for span in spans:
+        mean = features[span].mean(axis=0)
+        kinds.append(int(np.append(np.linalg.norm(prototypes - mean, axis=1), SAME_SECTION_DISTANCE).argmin()))
+        if kinds[-1] == len(prototypes):
             prototypes = np.vstack([prototypes, mean])
-        sections.append(SongSection(range(start, stop), float(energies[beats].mean()), kind))
-    return sections
+    levels = [float(energies[span].mean()) for span in spans]
+    labels = label_sections(np.array(levels), np.array([len(span) for span in spans]))
+    return list(map(SongSection, runs, levels, kinds, labels))

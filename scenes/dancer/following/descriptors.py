@@ -59,7 +59,8 @@ def build_descriptor_table(database: MotionDatabase, progress: Progress) -> Desc
     frames, descriptors = [], []
     for index, take in enumerate(database.takes):
         progress("Looking through the library", index / len(database.takes))
-        for times, recorded in _continuous_runs(take.load()) if database.in_style[index] or take.role else ():
+        is_wanted = database.in_style[index] or take.role in ("opening", "ending")
+        for times, recorded in _continuous_runs(take.load()) if is_wanted else ():
             for mirrored, world_positions in ((False, recorded), (True, mirror_positions(recorded))):
                 run = np.zeros(len(times), _TABLE_FRAME)
                 run["take"], run["mirrored"], run["time"] = index, mirrored, times

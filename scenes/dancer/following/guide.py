@@ -11,13 +11,14 @@ from functools import cache
 
 import numpy as np
 
+from scenes.dancer.counting import ARMS, LEGS
 from scenes.dancer.database import MotionDatabase
 from scenes.dancer.following import descriptors
 from scenes.dancer.following.descriptors import NO_TAKE, DescriptorTable, descriptor_distances, vector_directions
 from scenes.dancer.following.search import QUERY_FPS, Excerpt, ExcerptSearch
 from scenes.dancer.footage.poses import PoseTrack
 from scenes.dancer.interpreter import Comparison, FeatureGuide, Guide, by_rule
-from scenes.dancer.marks import ARMS, LEGS, MAX_SEGMENT_COUNTS
+from scenes.dancer.marks import MAX_SEGMENT_COUNTS, NO_POSE
 from scenes.dancer.matching import NO_MARK
 from scenes.dancer.phrases import Phrase, count_times
 from viewer.math.filters import gaussian_smooth, true_runs
@@ -40,7 +41,7 @@ class VideoGuide(Guide):
     def __init__(self, track: PoseTrack, fallback: Guide = FeatureGuide(by_rule)) -> None:  # noqa: B008, it is frozen
         self.track, self.fallback, self.min_duration = track, fallback, track.duration
         self._original: MotionDatabase | None = None  # without the excerpts, as the fallback knows it
-        self._targets: dict[Phrase, np.ndarray] = {}  # each count's mark, or `NO_MARK`
+        self._targets: dict[float, np.ndarray] = {}  # each count's mark, or `NO_MARK`, by its phrase's start
 
     def prepare(
         self, database: MotionDatabase, phrases: Sequence[Phrase], rerolls: Counter[int], progress: Progress
@@ -48,12 +49,13 @@ class VideoGuide(Guide):
         table = descriptors.build_descriptor_table(database, progress)
         excerpts, excerpt_of_count = _match_video(self.track, table, phrases, rerolls, progress)
         extended, targets = _add_excerpts(database, table, excerpts, excerpt_of_count, self.track, count_times(phrases))
-        self._original, self._targets = database, dict(zip(phrases, _split_by_phrase(targets, phrases), strict=True))
+        starts = [phrase.times[0] for phrase in phrases]
+        self._original, self._targets = database, dict(zip(starts, _split_by_phrase(targets, phrases), strict=True))
         return extended
 
     def costs(self, database: MotionDatabase, phrase: Phrase) -> np.ndarray:
         assert self._original is not None
-        targets = self._targets[phrase]
+        targets = self._targets[phrase.times[0]]
         costs = np.full((len(phrase), len(database.marks)), self.override_cost, np.float32)
         if (is_free := targets == NO_MARK).any():
             costs[is_free, : len(self._original.marks)] = self.fallback.costs(self._original, phrase)[is_free]
@@ -160,6 +162,7 @@ def _excerpt_marks(existing: np.ndarray, frames: np.ndarray, start: float, times
     marks = existing[in_take[np.abs(existing["time"][in_take] - take_times[:, None]).argmin(axis=1)]]
     marks["time"], marks["seconds"] = take_times, np.pad(np.diff(take_times), (0, 1), "edge")
     marks["room"], marks["is_break"] = np.minimum(np.arange(len(times))[::-1], MAX_SEGMENT_COUNTS), True
+    marks["offbeat"], marks["is_hold"], marks["since_pose"] = np.nan, False, NO_POSE
     marks["yaw"] = np.interp(take_times, frames["time"], frames["yaw"])
     return marks
 

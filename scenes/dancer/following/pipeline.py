@@ -11,11 +11,11 @@ from pathlib import Path
 
 import numpy as np
 
+from scenes.dancer.counting import COUNT_PERIODS, track_counts
 from scenes.dancer.dance import EditableDance
 from scenes.dancer.following.proxy import ProxyVideo, load_proxy
 from scenes.dancer.footage.poses import FrameStatus, PoseTrack
 from scenes.dancer.interpreter import Guide
-from scenes.dancer.marks import COUNT_PERIODS, track_counts
 from viewer.errors import file_error, file_message
 from viewer.math.filters import gaussian_smooth
 from viewer.media.video import probe_video

@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scenes.dancer.marks import LIMBS
+from scenes.dancer.counting import LIMBS
 from viewer.motion.humanoid import BONE, HUMANOID, LIMB_BONES, SIDES
 
 JOINTS = ("head", *(side + bone for side in SIDES for bone in LIMB_BONES))

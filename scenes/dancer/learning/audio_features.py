@@ -12,7 +12,7 @@ import numpy as np
 import scipy
 from numpy.lib.stride_tricks import sliding_window_view
 
-from scenes.dancer.marks import PHASE_COUNTS
+from scenes.dancer.counting import PHASE_COUNTS
 from scenes.dancer.phrases import Phrase
 from viewer.music.sound import FULL_SCALE, SAMPLE_RATE
 from viewer.music.spectrogram import filter_bank

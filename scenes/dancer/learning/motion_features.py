@@ -9,8 +9,8 @@ import math
 
 import numpy as np
 
+from scenes.dancer.counting import LIMBS
 from scenes.dancer.footage.poses import LIMB_ENDS, LIMB_STARTS, PoseTrack
-from scenes.dancer.marks import LIMBS
 from viewer.math.filters import gaussian_smooth, interpolate_columns
 from viewer.math.ground import to_ground
 from viewer.motion.humanoid import BONE, HUMANOID, THIGHS

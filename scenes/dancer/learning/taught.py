@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 import scipy
 
+from scenes.dancer.counting import ARMS, LEGS
 from scenes.dancer.database import MotionDatabase
 from scenes.dancer.interpreter import Comparison, Guide
 from scenes.dancer.learning import motion_features
 from scenes.dancer.learning.audio_features import extract_audio_features
 from scenes.dancer.learning.model import MIN_USEFUL_GAIN, LearnedModel, predict, read_model
 from scenes.dancer.learning.motion_features import FEATURE_COUNT, FEATURE_SHAPE, OPPOSITE_LIMBS, front_view, mean_speeds
-from scenes.dancer.marks import ARMS, LEGS
 from scenes.dancer.phrases import Phrase, find_phrases
 from viewer.music.song import Song
 from viewer.progress import no_progress

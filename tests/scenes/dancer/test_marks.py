@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from scenes.dancer.marks import MAX_SEGMENT_COUNTS, PHASE_COUNTS, MotionCurves, find_tempo_hypotheses, mark_mocap
+from scenes.dancer.counting import PHASE_COUNTS, MotionCurves, find_tempo_hypotheses
+from scenes.dancer.marks import MAX_SEGMENT_COUNTS, mark_mocap
 from tests.support.rigs import dance
 from viewer.motion.humanoid import mirror_clip
 
