@@ -7,12 +7,12 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from scenes.dancer.assembly import sample_take
-from scenes.dancer.dance import EditableDance
 from scenes.dancer.database import MotionDatabase
 from scenes.dancer.editor import DanceEditor
 from scenes.dancer.edits import DanceStep
+from scenes.dancer.fit import MAX_HAND_DEPTH
 from scenes.dancer.marks import MAX_SEGMENT_COUNTS
-from scenes.dancer.matching import MAX_HAND_DEPTH, Segment
+from scenes.dancer.matching import Segment
 from scenes.dancer.placement import place_edit, step_of
 from viewer.motion.clip import Clip
 from viewer.motion.root_motion import transform_root
@@ -42,21 +42,9 @@ class Move:
         return self.step.counts
 
 
-def list_moves(dance: EditableDance) -> list[Move]:
-    """The moves by style, each style's best first. It is the same list for every edit of one dance."""
-    return _list_moves(dance.editor)
-
-
-def move_clip(dance: EditableDance, move: Move, counts: np.ndarray) -> Clip:
-    """A move's poses at fractional `counts` from 0 to `move.counts`. It starts at the origin, facing +Z."""
-    take, database = dance.editor.take_of(move.step), dance.editor.database
-    segment = place_edit(move.step, range(move.counts), take, database, np.zeros(move.counts + 1))
-    take_times = np.interp(counts, range(move.counts + 1), segment.take_times)
-    return transform_root(sample_take(segment, take_times), segment.to_stage(take_times)[0], 0)
-
-
 @lru_cache(1)
-def _list_moves(editor: DanceEditor) -> list[Move]:
+def list_moves(editor: DanceEditor) -> list[Move]:
+    """The moves by style, each style's best first."""
     database, period = editor.database, float(np.median(np.diff(editor.times)))
     marks = database.marks
     speeds = np.sort(marks["features"][~marks["is_hold"], 0])
@@ -71,6 +59,14 @@ def _list_moves(editor: DanceEditor) -> list[Move]:
             energy = speeds.searchsorted(marks["features"][segment.first :][: segment.length, 0].mean()) / len(speeds)
         moves.append(Move(name, take.style, float(energy), take.role, step))
     return sorted(moves, key=lambda move: move.style)
+
+
+def move_clip(editor: DanceEditor, move: Move, counts: np.ndarray) -> Clip:
+    """A move's poses at fractional `counts` from 0 to `move.counts`. It starts at the origin, facing +Z."""
+    take, path = editor.take_of(move.step), np.zeros(move.counts + 1)
+    segment = place_edit(move.step, range(move.counts), take, editor.database, path)
+    take_times = np.interp(counts, range(move.counts + 1), segment.take_times)
+    return transform_root(sample_take(segment, take_times), segment.to_stage(take_times)[0], 0)
 
 
 def _best_segments(database: MotionDatabase, period: float) -> list[Segment]:
