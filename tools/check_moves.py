@@ -11,6 +11,7 @@ import numpy as np
 from viewer.math import quaternions as quat
 from viewer.math.filters import point_speeds, true_runs
 from viewer.math.ground import to_ground
+from viewer.motion.balance import limb_gaps
 from viewer.motion.cleaning import hand_penetration
 from viewer.motion.humanoid import BALL_HEIGHT, BODY_BONES, BONE, FEET, HUMANOID, SHINS, SIDES, THIGHS, TOES
 from viewer.motion.keyframes import STYLE_FILES, KeyframedMove, built_in_moves, read_moves
@@ -69,10 +70,7 @@ def find_faults(move: KeyframedMove) -> Iterator[str]:
 
 def _limb_gaps(points: np.ndarray, *joints: list[int]) -> np.ndarray:
     """The least distance (frames,) between the left and the right limb that run through `joints`."""
-    chain = np.stack([points[:, pair] for pair in joints], axis=2)
-    along = chain[:, :, :-1, None] + np.linspace(0, 1, 7)[:, None] * np.diff(chain, axis=2)[:, :, :, None]
-    left, right = along.reshape(len(points), 2, -1, 3).swapaxes(0, 1)
-    return quat.length(left[:, :, None] - right[:, None]).min(axis=(1, 2))
+    return limb_gaps(np.stack([points[:, pair] for pair in joints], axis=2))
 
 
 def main(names: list[str]) -> int:

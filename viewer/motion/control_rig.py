@@ -27,6 +27,7 @@ The ribs, shoulders and knees may be left out.
 
 CENTIMETRE = 0.01
 HEEL_TO_BALL = 0.18  # metres
+KNEE_FOLLOWS_FOOT = 0.75  # the fraction of the way from the pelvis's heading to the foot's
 FIST_ANGLES = np.radians([80, 100, 60])  # of each knuckle of a closed hand
 
 _WAIST_LENGTH = float(HUMANOID.offsets[[BONE["chest"], BONE["upperChest"]], 1].sum())
@@ -142,7 +143,7 @@ def _place_foot(world_rotations: np.ndarray, facing: np.ndarray, controls: RigCo
     world_rotations[:, FEET[index]] = quat.multiply(flat, quat.about_axis(quat.X, heel))
     airborne = np.clip(position[:, 1] / 0.08, 0, 1)  # toes lie flat on the floor, and straighten off it
     world_rotations[:, TOES[index]] = quat.multiply(flat, quat.about_axis(quat.X, np.minimum(heel, heel * airborne)))
-    leg = quat.slerp(world_rotations[:, 0], flat, 0.75)
+    leg = quat.slerp(world_rotations[:, 0], flat, KNEE_FOLLOWS_FOOT)
     if f"{side}_knee" in controls:
         leg = quat.multiply(leg, quat.about_axis(quat.Y, sign * np.radians(controls[f"{side}_knee"][:, 0])))
     world_rotations[:, THIGHS[index]] = world_rotations[:, SHINS[index]] = leg

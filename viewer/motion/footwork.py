@@ -19,7 +19,7 @@ STEP_BEATS, SWIVEL_BEATS, JUMP_BEATS = 0.72, 0.5, 0.5  # that each takes, unless
 POINT = 30.0  # degrees by which a foot in the air points, unless its step says
 MAX_HIP_TURN_IN, MAX_HIP_TURN_OUT = 28.0, 32.0  # degrees by which the body turns over a foot before that pivots
 PIVOT_HEEL = 26.0  # degrees up, in a quick pivot
-PASSING_GAP = 15.0  # centimetres that a swinging foot keeps from the standing one
+PASSING_GAP, CROSSING_GAP = 15.0, 26.0  # centimetres from the standing foot, of one that swings beside it or across it
 
 _SIGNS = tuple(SIDES.values())
 _FIRST_BEAT = -4.0  # before any key
@@ -49,7 +49,9 @@ class _Foot:
     def is_up(self) -> bool:
         return self.path[-1].values[1] > 0
 
-    def swing(self, step: Step, lift: float, ground: complex, height: float, heel: float, standing: complex) -> None:
+    def swing(
+        self, step: Step, lift: float, ground: complex, height: float, heel: float, standing: complex, outward: complex
+    ) -> None:
         """Leaves at `lift` for a `height` over `ground`, passing round the foot at `standing`."""
         start, was_up, duration = np.array(self.path[-1].values), self.is_up, step.beat - lift
         if not was_up or self.free_from > self.path[-1].beat:
@@ -62,9 +64,8 @@ class _Foot:
         if not was_up and not height:
             origin = complex(to_ground(start))
             arc = step.lift if step.lift is not None else 0 if step.slide else 3 + 0.045 * abs(ground - origin)
-            gap = (origin + ground) / 2 - standing
-            detour = 0 if step.jump else max(PASSING_GAP - abs(gap), 0) * np.exp(1j * np.angle(gap))
-            for time, way, rise in ((0.22, 0.1, 0.6), (0.5, 0.52, 1), (0.8, 0.93, 0.5)):
+            detour = 0 if step.jump else _detour(origin, ground, standing, outward)
+            for time, way, rise in ((0.24, 0.12, 0.65), (0.5, 0.52, 1), (0.78, 0.9, 0.55)):
                 place = origin + (ground - origin) * way + detour * rise
                 _put(self.path, Key(lift + time * duration, _position(place, arc * rise)))
         passes = step.accent == "through" and height > 0
@@ -175,7 +176,7 @@ class _Planner:
         if height:
             forward = ((ground - other.ground) / self._facing(step.beat)).real
             heel = _shin_pitch(forward, height) + (POINT if step.heel is None else step.heel)
-        foot.swing(step, lift, ground, height, heel, other.ground)
+        foot.swing(step, lift, ground, height, heel, other.ground, 1j * foot.sign * self._facing(step.beat))
         if not step.jump and not step.slide and len(step.feet) == 1:  # the other foot takes the weight first
             _put(self.weights, Key(max(lift - 0.3, min(self.weights[-1].beat, lift - 0.1)), self.weights[-1].values))
             _put(self.weights, Key(lift, (index,)))
@@ -222,6 +223,17 @@ def _heading_lags(turns: np.ndarray, is_free: np.ndarray, frames_per_beat: float
         lag = lag * decay if free else min(max(lag - change, -MAX_HIP_TURN_IN), MAX_HIP_TURN_OUT)
         lags.append(lag)
     return gaussian_smooth(np.array(lags), frames_per_beat / 20)
+
+
+def _detour(start: complex, end: complex, standing: complex, outward: complex) -> complex:
+    """How far to the side a foot's path must bow to pass the `standing` one. It prefers to pass on its own side."""
+    way = ((standing - start) / (end - start)).real if end != start else 0
+    if not 0.1 < way < 0.9:
+        return 0
+    gap = start + (end - start) * way - standing
+    side = np.exp(1j * np.angle(gap + 3 * outward))
+    wanted = PASSING_GAP + (CROSSING_GAP - PASSING_GAP) * abs((side / outward).imag)
+    return complex(side * max(wanted - (gap / side).real, 0))
 
 
 def _shin_pitch(forward: float, height: float) -> float:

@@ -1,7 +1,7 @@
-"""Arm IK for keyframed moves: turns keys of where a hand is into the control rig's arm angles.
+"""The arms of a keyframed move: from keys of where a hand is to the control rig's angles, with follow-through.
 
-Each key is solved on the body as it stands on that beat, and the angles are interpolated, so a hand travels on an arc.
-Only where it holds on to something, or is told to take a straight line, is it solved in every frame.
+Each key is solved by IK on the body as it stands on that beat, and the angles are interpolated, so a hand travels on an
+arc. Only where it holds on to something, or is told to take a straight line, is it solved in every frame.
 All is worked out for a left arm in the space of the upper chest. A right arm is mirrored into it.
 """
 
@@ -11,7 +11,7 @@ from itertools import pairwise
 import numpy as np
 
 from viewer.math import quaternions as quat
-from viewer.math.filters import smoothstep
+from viewer.math.filters import gaussian_smooth, smoothstep
 from viewer.math.ground import wrap_angle
 from viewer.motion.clip import Clip, WorldPose
 from viewer.motion.control_rig import CENTIMETRE, RigControls, arm_swing, collar_rotation, upper_arm_rotation
@@ -27,6 +27,11 @@ UPPER_ARM_LENGTH, FOREARM_LENGTH = float(_ELBOW[0]), float(_WRIST[0])
 ARM_LENGTH = UPPER_ARM_LENGTH + FOREARM_LENGTH
 MIN_REACH, MAX_REACH = 0.27, 0.997  # fractions of that: the elbow bends from 149 down to 9 degrees
 PIN_RAMP = 0.3  # beats in which a hand passes between its arc and a path that is solved in every frame
+RIGHT_ARM_LAG = 0.025  # seconds after the left, since no two arms move quite as one
+KEY_SCATTER = np.array([3.5, 4, 7, 5, 9, 6])  # degrees, the standard deviation of each angle of a hand in free space
+WRIST_DRAG, MAX_WRIST_DRAG = 11.0, 32.0  # degrees by which a hand trails for each metre a second, and at most
+ELBOW_FOLD, MAX_ELBOW_FOLD = 3.5, 20.0  # degrees by which a long arm folds for each radian a second, and at most
+ARM_SWAY = 0.006  # metres by which a wrist is left behind, for each metre a second squared of its shoulder
 
 _HEAD_CENTRE = np.array([0, 0.08, 0.01])  # metres from the head's joint
 # An elbow that is not keyed points like this when the arm points like that, and is carried along from there.
@@ -41,32 +46,50 @@ _STRAIN = 0.03 * _ROLLS**2 + 0.1 * (_BENDS - 0.1) ** 2
 class ArmSolver:
     """Solves one arm's keys on a `body` whose trunk and legs are posed, in each frame of `beats`."""
 
-    def __init__(self, side: str, body: Clip, controls: RigControls, beats: np.ndarray, tempo: float) -> None:
-        self._side, self._body, self._beats, self._tempo = side, body, beats, tempo
+    def __init__(
+        self, side: str, keys: list[Key], body: Clip, controls: RigControls, beats: np.ndarray, tempo: float
+    ) -> None:
+        self._side, self._keys, self._body, self._tempo = side, with_holds(keys), body, tempo
+        self._beats = beats - RIGHT_ARM_LAG * tempo / 60 * (side == "right")
         self._mirror, self._shrugs = np.array([SIDES[side], 1, 1]), controls[f"{side}_shoulder"]
         self._facing = quat.about_axis(quat.Y, np.radians(controls["turn"][:, 0]))
         self._chest = body.joint_pose(BONE["upperChest"])
         self._spaces = {"chest": self._chest}
+        self._frames = np.minimum(np.searchsorted(self._beats, [key.beat for key in self._keys]), len(beats) - 1)
+        # The first of each run of equal keys. It places a target on the stage, so that the rest stay there.
+        is_new = [True, *((a.target, a.values) != (b.target, b.values) for a, b in pairwise(self._keys))]
+        self._firsts = np.maximum.accumulate(np.arange(len(is_new)) * is_new)
+        self._rows = np.flatnonzero([key.target is not None for key in self._keys])
+        self._targets = [key.target for key in self._keys if key.target]
+        self._values = np.array([key.values or np.zeros(8) for key in self._keys], float)
         self.misses = np.zeros(len(beats))  # metres by which the hand falls short, in the frames of its keys
 
-    def solve(self, keys: list[Key]) -> np.ndarray:
-        """The arm's control (frames, 8)."""
-        keys = with_holds(keys)
-        frames = np.minimum(np.searchsorted(self._beats, [key.beat for key in keys]), len(self._beats) - 1)
-        targeted = [(index, key.target) for index, key in enumerate(keys) if key.target]
-        if not targeted:
-            return sample_track(f"{self._side}_arm", keys, self._beats, self._tempo)
-        values = np.array([key.values or np.zeros(8) for key in keys], float)
-        rows, targets = map(list, zip(*targeted, strict=True))
-        anchors = frames.copy()  # the frame in which a target on the stage is placed; a hold keeps it
-        for index in rows:
-            if index and keys[index].target == keys[index - 1].target:
-                anchors[index] = anchors[index - 1]
-        values[rows, :6] = self._solve_keys(targets, frames[rows], anchors[rows])
-        solved = [replace(key, values=tuple(row)) for key, row in zip(keys, values.tolist(), strict=True)]
-        angles = sample_track(f"{self._side}_arm", solved, self._beats, self._tempo)
-        self._pin(angles, solved, anchors)
+    def rough_wrists(self) -> np.ndarray:
+        """About where the wrist is (frames, 3) in the upper chest's space, for a fraction of the cost of `solve`."""
+        arms = _arm_vectors(self._values)
+        if self._targets:
+            wanted = self._reaches(self._place_targets()[0], _COLLAR + _SHOULDER)
+            arms[self._rows] = wanted * np.minimum(ARM_LENGTH / np.maximum(quat.length(wanted), 1e-6), 1)[:, None]
+        return (key_curve(self._with_values(arms), self._tempo)(self._beats) + _COLLAR + _SHOULDER) * self._mirror
+
+    def solve(self, random: np.random.Generator) -> np.ndarray:
+        """The arm's control (frames, 8). No key is danced quite as written, unless its hand touches something."""
+        values = self._values.copy()
+        if self._targets:
+            values[self._rows, :6] = self._solve_targets()
+        freedom = smoothstep((_arm_vectors(values)[:, 0] + 0.08) / 0.2)  # hands that meet are in front of the chest
+        freedom[self._rows] *= [target.space in ("chest", "aim") for target in self._targets]
+        scatter = random.standard_normal((len(values), 6)).clip(-1.8, 1.8)[self._firsts] * KEY_SCATTER
+        values[:, :6] += scatter * freedom[:, None]
+        keys = self._with_values(values)
+        angles = sample_track(f"{self._side}_arm", keys, self._beats, self._tempo)
+        self._follow_through(angles)
+        self._pin(angles, keys)
         return angles
+
+    def _with_values(self, values: np.ndarray) -> list[Key]:
+        rows = zip(self._keys, values.tolist(), strict=True)
+        return [Key(key.beat, tuple(row), key.accent, target=key.target) for key, row in rows]
 
     def _space(self, name: str) -> WorldPose:
         """The axes and the origin of a target's space in each frame."""
@@ -79,33 +102,44 @@ class ArmSolver:
             self._spaces[name] = pose
         return self._spaces[name]
 
-    def _in_chest_space(self, target: HandTarget, frames: np.ndarray, anchor: int) -> tuple[np.ndarray, np.ndarray]:
-        """The target's position (frames, 3), or direction if it reaches, and the rotation (frames, 4) of its space."""
-        space = self._space(target.space)
-        source = np.full_like(frames, anchor) if target.space == "stage" else frames
+    def _in_chest_space(self, name: str, points: np.ndarray, frames: np.ndarray, placed: np.ndarray) -> WorldPose:
+        """The rotation of a space in `frames`, and where `points` in it are. The stage's is as in the frames `placed`."""
+        space, source = self._space(name), placed if name == "stage" else frames
         to_chest = quat.inverse(self._chest.rotations[frames])
-        rotation = quat.multiply(to_chest, space.rotations[source]) * (1, self._mirror[0], self._mirror[0], 1)
-        position = quat.rotate(rotation, np.multiply(target.position[:3], CENTIMETRE))
-        if target.space != "aim":
-            position += quat.rotate(to_chest, space.positions[source] - self._chest.positions[frames]) * self._mirror
-        return position, rotation
+        rotations = quat.multiply(to_chest, space.rotations[source]) * (1, self._mirror[0], self._mirror[0], 1)
+        positions = quat.rotate(rotations, points * CENTIMETRE)
+        if name != "aim":
+            positions += quat.rotate(to_chest, space.positions[source] - self._chest.positions[frames]) * self._mirror
+        return WorldPose(rotations, positions)
 
-    def _solve_keys(self, targets: list[HandTarget], frames: np.ndarray, anchors: np.ndarray) -> np.ndarray:
-        """The first six values (keys, 6) of the arm's control."""
-        placed = [self._in_chest_space(*key) for key in zip(targets, frames[:, None], anchors, strict=True)]
-        positions, rotations = (np.concatenate(parts) for parts in zip(*placed, strict=True))
-        palms, fingers, elbows = (
-            quat.rotate(rotations, quat.normalise(np.array([getattr(it, part) or (0, 0, 0) for it in targets], float)))
-            for part in ("palm", "fingers", "elbow")
-        )
-        reaches = np.array([[(*it.position, 100)[3] / 100 * (it.space == "aim")] for it in targets])
-        angles, shrugs = np.zeros((len(targets), 4)), self._shrugs[frames]
-        for _ in range(3):  # the collar bone follows the arm, which moves the shoulder
-            shoulders = _shoulder_positions(angles, shrugs)
-            arms = np.where(reaches > 0, quat.normalise(positions) * reaches * ARM_LENGTH, positions - shoulders)
-            line = quat.normalise(arms)
-            poles = quat.rotate(quat.between(_EASY_ARM, line), _EASY_ELBOW) * 0.25 + quat.project_on_plane(elbows, line)
-            angles = _arm_angles(arms, quat.cross(poles, line))
+    def _place_targets(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each target's position (targets, 3) on its beat, or direction if it aims, and its space's rotation."""
+        names, positions = np.array([it.space for it in self._targets]), np.zeros((len(self._targets), 3))
+        points, rotations = np.array([it.position[:3] for it in self._targets]), np.zeros((len(names), 4))
+        for name in set(names.tolist()):
+            rows = self._rows[chosen := names == name]
+            pose = self._in_chest_space(name, points[chosen], self._frames[rows], self._frames[self._firsts[rows]])
+            positions[chosen], rotations[chosen] = pose.positions, pose.rotations
+        return positions, rotations
+
+    def _reaches(self, positions: np.ndarray, shoulders: np.ndarray) -> np.ndarray:
+        """The vectors (targets, 3) from the shoulder to each target."""
+        lengths = np.array([[(*it.position, 100)[3] / 100 * ARM_LENGTH * (it.space == "aim")] for it in self._targets])
+        return np.where(lengths > 0, quat.normalise(positions) * lengths, positions - shoulders)
+
+    def _solve_targets(self) -> np.ndarray:
+        """The first six values (targets, 6) of the arm's control."""
+        targets, frames, (positions, rotations) = self._targets, self._frames[self._rows], self._place_targets()
+        directions = [[part or (0, 0, 0) for part in (it.palm, it.fingers, it.elbow)] for it in targets]
+        palms, fingers, elbows = quat.rotate(rotations, quat.normalise(np.array(directions, float).swapaxes(0, 1)))
+        angles = np.tile([30.0, 30, 0, 0], (len(targets), 1))
+        for _ in range(2):  # the collar bone follows the arm, which moves the shoulder
+            line = quat.normalise(
+                self._reaches(positions, shoulders := _shoulder_positions(angles, self._shrugs[frames]))
+            )
+            poles = 0.25 * quat.rotate(quat.between(_EASY_ARM, line), _EASY_ELBOW) + quat.project_on_plane(elbows, line)
+            angles = _arm_angles(self._reaches(positions, shoulders), quat.cross(poles, line))
+        arms = self._reaches(positions, _shoulder_positions(angles, self._shrugs[frames]))
         self.misses[frames] = np.maximum(quat.length(arms) - ARM_LENGTH, 0)
 
         # Of all ways to swivel the elbow, roll the forearm and bend the wrist, take the easiest that turns the hand.
@@ -120,7 +154,34 @@ class ArmSolver:
         swivel, hand = np.divmod(best, len(_ROLLS))
         return np.column_stack([candidates[np.arange(len(targets)), swivel], np.degrees([_ROLLS, _BENDS]).T[hand]])
 
-    def _pin(self, angles: np.ndarray, keys: list[Key], anchors: np.ndarray) -> None:
+    def _follow_through(self, angles: np.ndarray) -> None:
+        """Loosens the arm's `angles`, in place: it folds as it swings, sways as the body moves, and trails its hand."""
+        fps, to_chest = self._body.fps, quat.inverse(self._chest.rotations)
+
+        def rates(values: np.ndarray, blur_seconds: float) -> np.ndarray:
+            return gaussian_smooth(np.gradient(values, axis=0) * fps, blur_seconds * fps)
+
+        swing = quat.length(rates(np.radians(angles[:, :2]), 0.04))
+        fold = MAX_ELBOW_FOLD * np.tanh((ELBOW_FOLD * swing / MAX_ELBOW_FOLD) ** 2)
+        angles[:, 3] = np.maximum(angles[:, 3] + fold * smoothstep(1.2 - angles[:, 3] / 70), 3)
+
+        # Each joint gives way to the shoulder's acceleration, by the transpose of the arm's Jacobian.
+        shoulders = self._chest.positions + quat.rotate(self._chest.rotations, (_COLLAR + _SHOULDER) * self._mirror)
+        pull = quat.rotate(to_chest, -ARM_SWAY * np.tanh(rates(rates(shoulders, 0.03), 0.04) / 12) * 12) * self._mirror
+        nudges = np.eye(8)[[0, 1, 3]]
+        arms, *nudged = _arm_vectors(angles + np.vstack([np.zeros(8), nudges])[:, None])
+        jacobian = np.degrees(np.array(nudged) - arms)  # metres a radian
+        angles += np.degrees(quat.dot(jacobian, pull).T / (0.45, 0.45, 0.1)) @ nudges
+
+        wrists = shoulders + quat.rotate(self._chest.rotations, arms * self._mirror)
+        velocities = quat.rotate(to_chest, rates(wrists, 0.04)) * self._mirror
+        forearms = quat.multiply(_forearm_rotations(angles), quat.about_axis(-quat.X, np.radians(angles[:, 4])))
+        palm_speeds = quat.dot(velocities, quat.rotate(forearms, -quat.Y))
+        drag = MAX_WRIST_DRAG * np.tanh(WRIST_DRAG * palm_speeds / MAX_WRIST_DRAG)
+        angles[:, 5] = np.clip(angles[:, 5] - drag, -85, 80)
+        angles[:, 3] = np.clip(angles[:, 3], 3, 152)
+
+    def _pin(self, angles: np.ndarray, keys: list[Key]) -> None:
         """Solves the arm's `angles` again, in place, wherever the hand holds on to something or takes a line."""
         for index, (before, key) in enumerate(pairwise(keys)):
             holds = key.target == before.target
@@ -128,25 +189,36 @@ class ArmSolver:
                 continue
             weights = smoothstep(1 + np.minimum(self._beats - before.beat, key.beat - self._beats) / PIN_RAMP)
             frames = np.flatnonzero(weights)
-            start, end = (self._wrist_path(keys[it], frames, anchors[it]) for it in (index, index + 1))
+            if not len(frames):
+                continue
+            start, end = (
+                self._wrist_path(keys[it], frames, self._frames[self._firsts[[it]]]) for it in (index, index + 1)
+            )
             timing = [Key(before.beat, (0,)), Key(before.beat + 1e-3, (0,)), replace(key, values=(1,))]
             way = key_curve([*timing, Key(key.beat + 1, (1,))], self._tempo)(self._beats[frames])
             free, shrugs = angles[frames, :4], self._shrugs[frames]
             # Beyond the two keys the hand keeps their correction, as it leaves along its arc.
-            inside = np.clip(frames, *np.searchsorted(self._beats, [before.beat, key.beat])) - frames[:1]
+            inside = np.clip(frames, *np.searchsorted(self._beats, [before.beat, key.beat])) - frames[0]
             inside = np.clip(inside, 0, len(frames) - 1)
             hinges = quat.rotate(upper_arm_rotation(np.radians(free)), -quat.Y)
             pinned = _arm_angles(start + (end - start) * way - _shoulder_positions(free, shrugs), hinges)
             angles[frames, :4] += np.degrees(wrap_angle(np.radians(pinned - free)))[inside] * weights[frames, None]
 
-    def _wrist_path(self, key: Key, frames: np.ndarray, anchor: int) -> np.ndarray:
+    def _wrist_path(self, key: Key, frames: np.ndarray, placed: np.ndarray) -> np.ndarray:
         """Where the wrist would be (frames, 3) if it stayed as `key` has it."""
         if key.target and key.target.space != "aim":
-            return self._in_chest_space(key.target, frames, anchor)[0]
-        angles = np.array(key.values[:4])
-        arm = quat.rotate(upper_arm_rotation(np.radians(angles)), _ELBOW)
-        forearm = quat.rotate(_forearm_rotations(angles), _WRIST)
-        return _shoulder_positions(angles, self._shrugs[frames]) + arm + forearm
+            return self._in_chest_space(key.target.space, np.array(key.target.position), frames, placed).positions
+        angles = np.array(key.values)
+        return _shoulder_positions(angles, self._shrugs[frames]) + _arm_vectors(angles)
+
+
+def _arm_vectors(angles: np.ndarray) -> np.ndarray:
+    """The vectors (..., 3) from the shoulder to the wrist."""
+    radians = np.radians(angles)
+    bend = radians[..., 3:4]
+    return quat.rotate(
+        upper_arm_rotation(radians), _ELBOW + FOREARM_LENGTH * (np.cos(bend) * quat.X + np.sin(bend) * quat.Z)
+    )
 
 
 def _shoulder_positions(angles: np.ndarray, shrugs: np.ndarray) -> np.ndarray:

@@ -7,20 +7,22 @@ from functools import partial
 from itertools import pairwise
 
 import numpy as np
-import scipy
 
+from viewer.math.filters import interpolate_columns
 from viewer.motion.control_rig import RigControls
 from viewer.motion.humanoid import SIDES
 from viewer.motion.keyframes import Key, KeyframedMove, Tracks
 
-HIT_SECONDS, SETTLE_SECONDS = 0.27, 0.16  # that a hit takes to arrive, and to come back from its overshoot
-HIT_OVERSHOOT, HIT_CREEP = 0.05, 0.06  # fractions of its way: past the key, and covered while it waits
+HIT_SECONDS, SETTLE_SECONDS = 0.26, 0.13  # that a hit takes to arrive, and to come back from its overshoot
+HIT_OVERSHOOT, HIT_CREEP = 0.045, 0.14  # fractions of its way: past the key, and covered while it waits
+HIT_DEGREES = 75.0  # of an arm's swing, beyond which a hit needs longer
+HIT_LEAD = 0.035  # seconds before its key at which a hit is at its farthest
 SOFT_MIDPOINT = (0.45, 0.66)  # fractions of the time and of the way to a soft key
 TOES_OUT, PUSH_OFF = 12, 28  # degrees
 WAVE_LAG, JACK_LAG = 0.33, 0.16  # beats from the ribs to the head or the hips
 
-_LAGS: dict[str, float | Sequence[float]] = {"chest": 0.04, "head": 0.1}  # overlapping action: beats after the hips
-_LAGS |= {f"{side}_arm": (-0.04, -0.04, 0, 0.02, 0.06, 0.1, 0.06, 0.06) for side in SIDES}  # the shoulder leads
+_LAGS = {"chest": 0.04, "head": 0.1}  # overlapping action: beats by which a part follows the hips
+_ARM_LAGS = (-0.04, -0.04, 0, 0.02, 0.06, 0.1, 0.06, 0.06)  # the shoulder leads and the hand trails
 _STEP_ARC = ((0.2, 0.07, 4.5), (0.5, 0.5, 8), (0.8, 0.94, 4))  # fractions of a step's time and way, and centimetres up
 _REST_ANKLE = (10, 0)
 
@@ -28,26 +30,36 @@ Curve = Callable[[np.ndarray], np.ndarray]  # from beats (frames,) to values (fr
 
 
 def key_curve(keys: Sequence[Key], tempo: float) -> Curve:
-    """A monotone cubic through `keys`, so that equal keys hold still and only a hit overshoots. The ends are held."""
+    """A monotone cubic through `keys`, so that equal keys hold still and only a hit overshoots. It starts and ends at rest."""
     keys = _with_accents(keys, tempo / 60)
     times, values = np.array([key.beat for key in keys]), np.array([key.values for key in keys], float)
     if (values == values[0]).all():
         return lambda beats: np.tile(values[0], (len(beats), 1))
-    spline = scipy.interpolate.PchipInterpolator(times, values)
-    if passing := [index for index, key in enumerate(keys[1:-1], 1) if key.accent == "through"]:
-        slopes = spline(times, 1)
-        slopes[passing] = np.gradient(values, times, axis=0)[passing]
-        spline = scipy.interpolate.CubicHermiteSpline(times, values, slopes)
-    return lambda beats: spline(np.clip(beats, times[0], times[-1]))
+    spans = np.diff(times)[:, None]
+    secants, slopes = np.diff(values, axis=0) / spans, np.zeros_like(values)
+    before, after, early, late = secants[:-1], secants[1:], spans[:-1], spans[1:]
+    # Fritsch and Butland's weighted harmonic mean, as in PCHIP. SciPy's takes far longer to build, and has no accents.
+    weighted = (2 * late + early) * after + (late + 2 * early) * before
+    np.divide(3 * (early + late) * before * after, weighted, out=slopes[1:-1], where=before * after > 0)
+    passing = np.array([key.accent == "through" for key in keys[1:-1]], bool)
+    slopes[1:-1][passing] = ((before * late + after * early) / (early + late))[passing]
+
+    def curve(beats: np.ndarray) -> np.ndarray:
+        span = np.clip(np.searchsorted(times, beats) - 1, 0, len(spans) - 1)
+        way = np.clip((beats - times[span])[:, None] / spans[span], 0, 1)
+        easing = (1 - way) * ((1 - way) * slopes[span] - way * slopes[span + 1]) + way * (3 - 2 * way) * secants[span]
+        return values[span] + spans[span] * way * easing
+
+    return curve
 
 
 def sample_track(control: str, keys: Sequence[Key], beats: np.ndarray, tempo: float) -> np.ndarray:
     """A control's values (frames, count) at `beats`, each as late as its part of the body follows the hips."""
-    lags = np.broadcast_to(_LAGS.get(control, 0), len(keys[0].values))
-    columns = np.arange(len(lags))
-    distinct, which = np.unique(lags, return_inverse=True)
-    values = key_curve(keys, tempo)((beats - distinct[:, None]).ravel())
-    return values.reshape(len(distinct), len(beats), -1)[which, :, columns].T.copy()
+    values = key_curve(keys, tempo)
+    if not control.endswith("_arm"):
+        return values(beats - _LAGS.get(control, 0))
+    delayed = {lag: values(beats - lag) for lag in set(_ARM_LAGS)}
+    return np.stack([delayed[lag][:, column] for column, lag in enumerate(_ARM_LAGS)], axis=-1)
 
 
 def sample_tracks(tracks: Tracks, beats: np.ndarray, tempo: float) -> RigControls:
@@ -56,7 +68,7 @@ def sample_tracks(tracks: Tracks, beats: np.ndarray, tempo: float) -> RigControl
     _add_bounce(controls, beats, controls.pop("bounce")[:, 0])
     _add_bounce(controls, 2 * beats, controls.pop("double_bounce")[:, 0])
     for name, lag in (("wave", WAVE_LAG), ("wave_up", -WAVE_LAG)):
-        _add_wave(controls, beats, partial(_delayed, beats, controls.pop(name)), lag)
+        _add_wave(controls, beats, partial(interpolate_columns, known_times=beats, values=controls.pop(name)), lag)
     jack = controls.pop("jack") * (0, 1)
     _add_wave(controls, beats, lambda at: -jack * np.cos(2 * np.pi * (at - JACK_LAG))[:, None], -JACK_LAG)
     return controls
@@ -119,11 +131,16 @@ def _with_accents(keys: Sequence[Key], beats_per_second: float) -> list[Key]:
             return Key(beat, tuple(a + (b - a) * way for a, b in zip(before.values, key.values, strict=True)))
 
         if key.accent == "hit":
-            start, settled = key.beat - HIT_SECONDS * beats_per_second, key.beat + SETTLE_SECONDS * beats_per_second
-            if start > result[-1].beat + 0.1 and before.accent != "through":
+            size = max(abs(b - a) for a, b in zip(before.values, key.values, strict=True))
+            attack = HIT_SECONDS * max(size / HIT_DEGREES, 1) ** 0.6
+            start, peak, settled = (
+                key.beat + beats_per_second * (at - HIT_LEAD) for at in (-attack, 0, SETTLE_SECONDS)
+            )
+            waits = start > result[-1].beat + 0.1
+            if waits and before.accent != "through":
                 result.append(breakdown(start, HIT_CREEP))
             if following is None or following.beat > settled + 0.25:
-                result += [breakdown(key.beat, 1 + HIT_OVERSHOOT), breakdown(settled, 1)]
+                result += [breakdown(peak if waits else key.beat, 1 + HIT_OVERSHOOT), breakdown(settled, 1)]
                 continue
         elif key.accent == "soft":
             time, way = SOFT_MIDPOINT
@@ -166,10 +183,6 @@ def _add_bounce(controls: RigControls, beats: np.ndarray, depths: np.ndarray) ->
     controls["shift"][:, 1] -= dip(0.04)
     controls["chest"][:, 0] += 0.8 * dip(0.1)
     controls["head"][:, 0] += 1.8 * dip(0.16) - 0.5 * np.abs(depths)
-
-
-def _delayed(beats: np.ndarray, values: np.ndarray, at: np.ndarray) -> np.ndarray:
-    return np.stack([np.interp(at, beats, column) for column in values.T], axis=-1)
 
 
 def _add_wave(controls: RigControls, beats: np.ndarray, offsets: Curve, lag: float) -> None:

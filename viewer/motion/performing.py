@@ -1,35 +1,40 @@
-"""Performs keyframed moves as a person would: from keys to a humanoid clip, with all that the keys leave out."""
+"""Performs keyframed moves as a person would: from keys to a humanoid clip, with all that the keys leave out.
 
+The feet take their steps, and the hips balance over them. The pose model answers the hands, feet and hips with the
+trunk and the head, to which the keys add. Then the legs and the arms are solved on that body.
+"""
+
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import scipy
 
 from viewer.math import quaternions as quat
-from viewer.math.filters import gaussian_smooth, smoothstep
-from viewer.math.ground import from_ground, rotate_by_yaw, to_ground
+from viewer.math.filters import gaussian_smooth, interpolate_columns
+from viewer.math.ground import rotate_by_yaw
+from viewer.motion.balance import add_flights, centre_of_mass_path, counterbalance, foot_loads, solve_legs
 from viewer.motion.clip import Clip
-from viewer.motion.control_rig import CENTIMETRE, RigControls, place_feet, pose_arms, pose_trunk
-from viewer.motion.footwork import Footwork, plan_footwork
+from viewer.motion.control_rig import CENTIMETRE, RigControls, pose_arms, pose_trunk
+from viewer.motion.footwork import plan_footwork
 from viewer.motion.hand_targets import ArmSolver
 from viewer.motion.hands import HAND_SHAPES, finger_rotations
-from viewer.motion.humanoid import BONE, FEET, HUMANOID, LEG_LENGTH, SHINS, SIDES, THIGHS, TOES, humanoid_clip
-from viewer.motion.ik import FootPoses, LegIK, ankle_targets, hip_joint_positions, solve_leg_ik
+from viewer.motion.humanoid import BALL_HEIGHT, BONE, HUMANOID, SIDES, humanoid_clip
 from viewer.motion.key_curves import chain_moves, frame_beats, key_curve, sample_tracks
 from viewer.motion.keyframes import Key, KeyframedMove, Tracks, built_in_moves
+from viewer.motion.pose_model import OUTPUTS, built_in_pose_model, window_features
 
 MARGIN = 0.5  # seconds that a performance runs before its first count, and after its last
-MAX_REPEATED_BEATS = 4  # a move that starts and ends at rest, and is no longer than this, is performed on both sides
-GRAVITY = 981.0  # centimetres a second squared
-PENDULUM_SECONDS = 0.2  # the time constant by which the body's mass follows the pressure under its feet
-PUSH_SECONDS = 0.3  # that the knees take to launch a jump, or to absorb it
-MAX_HEEL_RISE = 45.0  # degrees, of a foot that would be out of reach
+MAX_REPEATED_BEATS = 4  # a basic move that is no longer than this is performed on both sides
+LEAD = 0.055  # seconds by which a combination runs early, so that what trails the hips has arrived when the beat sounds
+UNEVENNESS = 0.4  # of the size of what the pose model cannot explain in real dancers
+UNEVENNESS_PATH = 0.45  # metres that the hands and feet travel, on average, from one draw of it to the next
+KEY_AUTHORITY = 12.0  # degrees of a key at which it halves what the model says against it
+BREATH_DEGREES, BREATH_SECONDS = 0.7, 2.6  # of the chest
 
-_LEG_IK = LegIK(is_soft=True, unload_height=0.04, drop_rate=16, keeps_ends=False)
-# The share of the body's mass above the hips that lies near each joint, after Dempster's segments.
-_MASSES = {"chest": 0.14, "upperChest": 0.14, "neck": 0.08, "head": 0.08}
-_MASSES |= {side + bone: mass for side in SIDES for bone, mass in (("LowerArm", 0.03), ("Hand", 0.015))}
+# How far each of the model's outputs is followed. CMU's dancers look at a partner or the floor, and ours at the audience.
+_MODEL_GAINS = np.array([0.8, 1, 1.2, 0.9, 0.9, 1.2, 0.45, 0.3, 1, 0.8, 0.8])
+_LEGATO_GENRES, _DRIVING_GENRES = np.array([[0.1, 0.7, 0.2], [0.2, 0.1, 0.7]])  # shares of `pose_model.GENRES`
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +48,7 @@ class Performance:
 
 
 def perform_move(move: KeyframedMove, fps: float, tempo: float | None = None) -> Performance:
-    """Performs a move, at its own tempo by default. A short one whose feet are keyed by position is danced twice."""
+    """Performs a move, at its own tempo by default. A short basic one is danced twice."""
     tempo = tempo or move.tempo
     if move.steps:
         tracks, first, counts = _looped_tracks(move), 0, move.beats
@@ -54,18 +59,18 @@ def perform_move(move: KeyframedMove, fps: float, tempo: float | None = None) ->
     count_frames = (first + np.arange(counts + 1)) * 60 / tempo * fps
     frames = np.arange(round(count_frames[0] - MARGIN * fps), round(count_frames[-1] + MARGIN * fps))
     beats = frames / fps * tempo / 60
-    clip, yaws, hand_misses = _perform(tracks, move if move.steps else None, beats, tempo, fps)
-    return Performance(clip, yaws, count_frames - frames[0], hand_misses)
+    performance = _perform(tracks, [move], beats + LEAD * tempo / 60 * (not move.basic), tempo, fps)
+    return replace(performance, count_frames=count_frames - frames[0])
 
 
 def perform_routine(routine: Sequence[str], tempo: float, fps: float) -> Clip:
     """A clip of the moves that `routine` names, at `tempo` beats a minute. "NAME mirrored" swaps left and right.
 
-    They must be moves whose feet are keyed by position, since only those share a stance.
+    They must be basic moves, since only those share a stance.
     """
     entries, by_name = (entry.partition(" ") for entry in routine), built_in_moves()
     moves = [by_name[name].mirror() if mirrored else by_name[name] for name, _, mirrored in entries]
-    return _perform(chain_moves(moves), None, frame_beats(moves, tempo, fps), tempo, fps)[0]
+    return _perform(chain_moves(moves), moves, frame_beats(moves, tempo, fps), tempo, fps).clip
 
 
 def _looped_tracks(move: KeyframedMove) -> Tracks:
@@ -83,118 +88,72 @@ def _looped_tracks(move: KeyframedMove) -> Tracks:
 
 
 def _perform(
-    tracks: Tracks, stepped: KeyframedMove | None, beats: np.ndarray, tempo: float, fps: float
-) -> tuple[Clip, np.ndarray, dict[str, np.ndarray]]:
-    """The clip of `tracks` at `beats`, and its yaws. The feet are those of the move that is `stepped`, if any."""
-    arms = {side: tracks[f"{side}_arm"] for side in SIDES}
+    tracks: Tracks, moves: Sequence[KeyframedMove], beats: np.ndarray, tempo: float, fps: float
+) -> Performance:
+    """Performs the `tracks` of one combination, or of any number of basic `moves`, at `beats`. It marks no counts."""
+    random = np.random.default_rng(zlib.crc32(moves[0].name.encode()))
     controls = sample_tracks({name: keys for name, keys in tracks.items() if not name.endswith("_arm")}, beats, tempo)
     yaws = np.radians(controls["turn"][:, 0])
-    shift = rotate_by_yaw(controls.pop("shift"), yaws)
-    if stepped:
-        footwork = plan_footwork(stepped, beats, controls["turn"][:, 0], tempo)
-        controls |= footwork.controls
-        loads = _loads(controls, footwork.left_weights)
-        controls["hips"] = _mass_path(controls, loads, fps) + shift
-        _add_flights(controls, footwork, beats, tempo)
-    else:
-        loads = _loads(controls, np.full(len(beats), 0.5))
-        controls["hips"] += shift
+    loads = _stand_on_feet(controls, moves[0], beats, tempo, fps)
 
-    clip, misses = _pose(controls, arms, loads, beats, tempo, fps)
-    if stepped:
-        controls["hips"] -= _upper_body_offsets(clip) / CENTIMETRE
-        clip, misses = _pose(controls, arms, loads, beats, tempo, fps)
+    def trunk() -> Clip:
+        return humanoid_clip(fps, pose_trunk(controls), controls["hips"] * CENTIMETRE + HUMANOID.offsets[0])
+
+    def arm_solvers(body: Clip) -> dict[str, ArmSolver]:
+        return {side: ArmSolver(side, tracks[f"{side}_arm"], body, controls, beats, tempo) for side in SIDES}
+
+    hands = np.stack([solver.rough_wrists() for solver in arm_solvers(trunk()).values()], axis=1)
+    _add_pose_model(controls, hands, float(np.mean([move.drive for move in moves])), fps, random)
+    body = solve_legs(trunk() if moves[0].basic else counterbalance(trunk(), hands), controls, loads)
+    solvers = arm_solvers(body)
+    pose_arms(body.rotations, controls | {f"{side}_arm": solver.solve(random) for side, solver in solvers.items()})
     for side, sign in SIDES.items():
-        shapes = key_curve([replace(key, values=_hand_shape(key)) for key in arms[side]], tempo)(beats)
-        for bone, rotation in finger_rotations(shapes).items():
-            clip.rotations[:, BONE[side + bone]] = rotation * (1, sign, sign, 1)
-    return clip, yaws, misses
+        keys = [Key(key.beat, _hand_shape(key), key.accent, key.hold) for key in tracks[f"{side}_arm"]]
+        for bone, rotation in finger_rotations(key_curve(keys, tempo)(beats)).items():
+            body.rotations[:, BONE[side + bone]] = rotation * (1, sign, sign, 1)
+    return Performance(body, yaws, np.zeros(0), {side: solver.misses for side, solver in solvers.items()})
 
 
-def _loads(controls: RigControls, left_weights: np.ndarray) -> np.ndarray:
-    """The share (frames, 2) of the weight on each foot. A foot in the air has none, unless both are."""
-    heights = np.stack([controls[f"{side}_foot"][:, 1] for side in SIDES], axis=1)
-    loads = (np.stack([left_weights, 1 - left_weights], axis=1) + 0.02) * (1 - smoothstep(heights / 2)) + 1e-4
-    return loads / loads.sum(axis=1, keepdims=True)
+def _stand_on_feet(
+    controls: RigControls, move: KeyframedMove, beats: np.ndarray, tempo: float, fps: float
+) -> np.ndarray:
+    """Completes the feet and the hips in `controls`. Returns the share (frames, 2) of the weight on each foot."""
+    shift = rotate_by_yaw(controls.pop("shift"), np.radians(controls["turn"][:, 0]))
+    if move.basic:
+        controls["hips"] += shift
+        return foot_loads(controls, np.full(len(beats), 0.5))
+    footwork = plan_footwork(move, beats, controls["turn"][:, 0], tempo)
+    controls |= footwork.controls
+    loads = foot_loads(controls, footwork.left_weights)
+    controls["hips"] = centre_of_mass_path(controls, loads, fps) + shift
+    add_flights(controls, np.reshape(footwork.flights, (-1, 2)) * 60 / tempo, beats * 60 / tempo)
+    return loads
 
 
-def _mass_path(controls: RigControls, loads: np.ndarray, fps: float) -> np.ndarray:
-    """Where the body's mass must be (frames, 3) on the ground, in centimetres, to put `loads` on the feet.
+def _add_pose_model(
+    controls: RigControls, hands: np.ndarray, drive: float, fps: float, random: np.random.Generator
+) -> None:
+    """Adds to the trunk, head and knees what a dancer would do unasked, in music of this `drive`."""
+    model, genres = built_in_pose_model(), _LEGATO_GENRES + (_DRIVING_GENRES - _LEGATO_GENRES) * min(drive / 0.6, 1)
+    balls = np.stack([controls[f"{side}_foot"] * (sign, 1, 1) for side, sign in SIDES.items()], axis=1) * CENTIMETRE
+    hips, yaws = controls["hips"] * CENTIMETRE + HUMANOID.offsets[0], np.radians(controls["turn"][:, 0])
+    expected = model.predict(window_features(hands, balls + BALL_HEIGHT * quat.Y, hips, yaws, genres, fps))
 
-    This is the linear inverted pendulum's solution: the centre of pressure, blurred both ways in time by an exponential.
-    So the body is on its way before a step lands, rests right over a slow one, and stays between quick ones.
-    """
-    pressure = np.zeros(len(loads), complex)
-    for (side, sign), load in zip(SIDES.items(), loads.T, strict=True):
-        splay, heel = controls[f"{side}_ankle"].T
-        heading = np.exp(1j * np.radians(controls["turn"][:, 0] + sign * splay))
-        behind_ball = 9 - 6 * smoothstep(heel / 25)
-        pressure += load * (to_ground(controls[f"{side}_foot"] * (sign, 1, 1)) - behind_ball * heading)
-    offsets = np.arange(-round(5 * PENDULUM_SECONDS * fps), round(5 * PENDULUM_SECONDS * fps) + 1)
-    kernel = np.exp(-np.abs(offsets) / (PENDULUM_SECONDS * fps))
-    return from_ground(scipy.ndimage.convolve1d(pressure, kernel / kernel.sum(), mode="nearest"), np.zeros(len(loads)))
+    # The unevenness changes with the distance that the limbs travel, and not with time, so it stops when they do.
+    limbs = np.concatenate([hands, balls], axis=1)
+    path = quat.length(np.diff(limbs, axis=0, prepend=limbs[:1])).mean(axis=1).cumsum() / UNEVENNESS_PATH
+    draws = model.draw_residuals(int(path[-1]) + 2, random)
+    offsets = expected + UNEVENNESS * interpolate_columns(path, np.arange(len(draws)), draws)
+    offsets = gaussian_smooth(offsets * _MODEL_GAINS, 0.04 * fps)
 
-
-def _upper_body_offsets(clip: Clip) -> np.ndarray:
-    """The metres (frames, 3) over the ground by which the trunk and arms carry the body's mass away from the hips."""
-    positions = clip.world_positions()
-    offsets = np.einsum("fjx,j->fx", positions[:, [BONE[it] for it in _MASSES]] - positions[:, :1], [*_MASSES.values()])
-    return gaussian_smooth(offsets * (1, 0, 1), clip.fps / 30)
-
-
-def _add_flights(controls: RigControls, footwork: Footwork, beats: np.ndarray, tempo: float) -> None:
-    """Throws the body on a parabola in each flight, and bends the knees before and after at the speed that it needs."""
-    heights, rises = controls["hips"][:, 1], np.zeros(len(beats))
-    for take_off, landing in footwork.flights:
-        duration, times = (landing - take_off) * 60 / tempo, (beats - take_off) * 60 / tempo
-        speed, is_flying = GRAVITY * duration / 2, (times > 0) & (times < duration)
-        ends = np.interp([take_off, landing], beats, heights)
-        heights[is_flying] = np.interp(times[is_flying], [0, duration], ends)
-        rise = np.maximum(times * (speed - GRAVITY * times / 2), 0)
-        contact = np.clip(np.maximum(-times, times - duration), 0, PUSH_SECONDS)
-        rises += rise - speed * contact * (1 - contact / PUSH_SECONDS) ** 2
-        for side in SIDES:
-            foot = controls[f"{side}_foot"]
-            foot[:, 1] += 1.15 * rise * np.sqrt(rise / max(rise.max(), 1e-6))
-    heights += rises
-
-
-def _pose(
-    controls: RigControls, arms: dict[str, list[Key]], loads: np.ndarray, beats: np.ndarray, tempo: float, fps: float
-) -> tuple[Clip, dict[str, np.ndarray]]:
-    """Poses the trunk, then the legs under it, then the arms on both."""
-    rotations, hips = pose_trunk(controls), controls["hips"] * CENTIMETRE + HUMANOID.offsets[0]
-    legs = rotations.copy()
-    balls = place_feet(legs, _with_heels_raised(controls, legs, hips, loads, fps))
-    rotations[:, THIGHS] = quat.multiply(quat.inverse(legs[:, :1]), legs[:, THIGHS])
-    rotations[:, SHINS] = quat.IDENTITY
-    feet = FootPoses(balls, np.stack([legs[:, FEET], legs[:, TOES]], axis=2))
-    body = solve_leg_ik(humanoid_clip(fps, rotations, hips), feet, _LEG_IK)
-    solvers = {side: ArmSolver(side, body, controls, beats, tempo) for side in SIDES}
-    pose_arms(body.rotations, controls | {f"{side}_arm": solvers[side].solve(arms[side]) for side in SIDES})
-    return body, {side: solver.misses for side, solver in solvers.items()}
-
-
-def _with_heels_raised(
-    controls: RigControls, rotations: np.ndarray, hips: np.ndarray, loads: np.ndarray, fps: float
-) -> RigControls:
-    """`controls`, with the heel of a free leg lifted where that lets it reach the floor without the hips sinking."""
-
-    def leg_lengths(rise: float) -> np.ndarray:
-        raised = {f"{side}_ankle": controls[f"{side}_ankle"] + (0, rise) for side in SIDES}
-        balls = place_feet(rotations, controls | raised)
-        return quat.length(hip_joint_positions(rotations, hips) - ankle_targets(rotations, balls))
-
-    flat, raised = leg_lengths(0), leg_lengths(MAX_HEEL_RISE)
-    rises = np.clip((flat - LEG_LENGTH + 0.004) / np.maximum(flat - raised, 0.02), 0, 1) * smoothstep(1.5 - 2.2 * loads)
-    rises = MAX_HEEL_RISE * gaussian_smooth(rises * smoothstep((flat - raised) / 0.03), fps / 20)
-    ankles = {}
-    for side, rise in zip(SIDES, rises.T, strict=True):
-        splay, heel = controls[f"{side}_ankle"].T
-        ankles[f"{side}_ankle"] = np.stack(
-            [splay, heel + rise * smoothstep(1 + heel / 8) * smoothstep(2 - heel / 35)], -1
-        )
-    return controls | ankles
+    additions = {name: offsets[:, OUTPUTS[name]] for name in ("pelvis", "chest", "head")}
+    additions |= {
+        f"{side}_knee": knee[:, None] for side, knee in zip(SIDES, offsets[:, OUTPUTS["knees"]].T, strict=True)
+    }
+    for name, added in additions.items():
+        opposed = np.maximum(-controls[name] * np.tanh(added / 3), 0)
+        controls[name] += added / (1 + (opposed / KEY_AUTHORITY) ** 2)
+    controls["chest"][:, 0] += BREATH_DEGREES * np.sin(2 * np.pi * np.arange(len(hips)) / fps / BREATH_SECONDS)
 
 
 def _hand_shape(key: Key) -> tuple[float, ...]:
