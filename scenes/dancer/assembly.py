@@ -132,8 +132,10 @@ def sample_take(segment: PlacedSegment, take_times: np.ndarray) -> Clip:
 
 
 def _count_frames(times: np.ndarray) -> np.ndarray:
-    """The first frame of each count that starts at `times`, which may be before 0, and the number of frames."""
-    return np.append(np.ceil(times[:-1] * FPS), max(np.floor(times[-1] * FPS), 0) + 2).astype(int)
+    """The first frame of each count that starts at `times`, and the number of frames. The first is 0 or earlier."""
+    frames = np.append(np.ceil(times[:-1] * FPS), max(np.floor(times[-1] * FPS), 0) + 2).astype(int)
+    frames[0] = min(frames[0], 0)
+    return frames
 
 
 def _perform(segment: PlacedSegment, times: np.ndarray) -> Clip:
