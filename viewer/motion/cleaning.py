@@ -8,8 +8,9 @@ import scipy
 from viewer.math import quaternions as quat
 from viewer.math.filters import gaussian_smooth, point_speeds, smooth_rotations, true_runs, upper_envelope
 from viewer.motion.clip import Clip, WorldPose
-from viewer.motion.foot_lock import lock_feet
-from viewer.motion.humanoid import BALL_HEIGHT, BODY_BONES, BONE, HUMANOID, SIDES, TOES, humanoid_clip
+from viewer.motion.foot_lock import CONTACT_HEIGHT, lock_feet
+from viewer.motion.humanoid import BALL_HEIGHT, BODY_BONES, BONE, FEET, HUMANOID, SIDES, TOES, humanoid_clip
+from viewer.motion.ik import FootPoses, world_ball_positions
 
 FPS = 60.0  # of cleaned clips
 MIN_DURATION = 1.0  # seconds
@@ -17,6 +18,8 @@ CUT_SPEED = 7.0  # metres a second of the average joint. No body reaches it, so 
 MAX_ACCELERATION = 70.0  # metres a second squared; a joint that does more has popped
 POP_SIGMAS = (0.04, 0.065)  # seconds of blur, tried in turn on a pop
 HAND_RADIUS = 0.025  # metres
+MAX_STANDING_ANKLE = 0.125  # metres above the floor, of a foot whose heel is down
+MAX_HEEL_STRIKE = 0.1  # seconds for which a heel really may bear the weight alone
 
 _JOINT_RADII = {"hips": 0.1, "chest": 0.1, "head": 0.06} | {  # metres from a joint to the floor when it rests on it
     side + bone: radius for side in SIDES for bone, radius in {"Toes": BALL_HEIGHT, "Foot": 0.05, "Hand": 0.03}.items()
@@ -75,7 +78,27 @@ def _set_on_floor(clip: Clip) -> Clip:
     usual_lowest = scipy.ndimage.percentile_filter(lowest, 35, round(1.5 * FPS), mode="reflect")
     floor = gaussian_smooth(usual_lowest, FPS / 4)[:, None] * quat.Y
     levelled = humanoid_clip(FPS, clip.rotations, clip.translations[:, 0] - floor)
-    return lock_feet(levelled, positions[:, TOES] - floor[:, None])
+    levelled = _flatten_feet(levelled, positions[..., 1] - floor[:, 1:2])
+    return lock_feet(levelled, world_ball_positions(levelled.rotations, levelled.translations[:, 0]))
+
+
+def _flatten_feet(clip: Clip, heights: np.ndarray) -> Clip:
+    """Lays a foot flat while the body would stand on its heel alone. `heights` (frames, bones) are of the joints.
+
+    Optical capture often tips a standing foot up like this, and foot locking would take it for one in the air.
+    """
+    has_no_ball_down = heights[:, TOES].min(axis=1, keepdims=True) > BALL_HEIGHT + CONTACT_HEIGHT
+    on_heel = has_no_ball_down & (heights[:, FEET] < MAX_STANDING_ANKLE) & (heights[:, TOES] > heights[:, FEET] - 0.03)
+    on_heel = scipy.ndimage.binary_opening(on_heel, np.ones((round(MAX_HEEL_STRIKE * FPS), 1), bool))
+    if not on_heel.any():
+        return clip
+    weights, feet = upper_envelope(on_heel.astype(np.float32), FPS / 15), FootPoses.of(clip).rotations[:, :, 0]
+    weights *= gaussian_smooth((heights[:, FEET] < 1.5 * MAX_STANDING_ANKLE).astype(np.float32), FPS / 30)
+    flat = quat.multiply(clip.rotations[:, FEET], quat.inverse(feet), quat.aim(feet, quat.Y, quat.Y))
+    rotations = clip.rotations.copy()
+    rotations[:, FEET] = quat.slerp(rotations[:, FEET], flat, weights)
+    rotations[:, TOES] = quat.slerp(rotations[:, TOES], quat.IDENTITY, weights)
+    return replace(clip, rotations=rotations)
 
 
 def peak_accelerations(world_positions: np.ndarray, fps: float) -> np.ndarray:
