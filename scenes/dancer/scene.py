@@ -7,7 +7,7 @@ from typing import Any, ClassVar, get_args
 import numpy as np
 
 from scenes import SUMMARIES
-from scenes.dancer import drawing, editing, panel
+from scenes.dancer import drawing, lanes, menus, panel
 from scenes.dancer.dance import EditableDance, choreograph_editable
 from scenes.dancer.following import layout
 from scenes.dancer.following.pipeline import VideoDance, find_dancer, follow_video, load_video_song
@@ -23,7 +23,7 @@ from viewer.performance.stages.context import StageArea
 from viewer.performance.stages.settings import StageName
 from viewer.progress import Progress
 from viewer.scene.actors import Actor
-from viewer.scene.events import Event, KeyPress, LiveInput
+from viewer.scene.events import Event, KeyPress, LiveInput, Selection
 from viewer.scene.frame import Frame
 from viewer.scene.panel import Lane, Note, Section
 
@@ -42,7 +42,11 @@ class Dancer(PerformanceScene[DancerSettings]):
     commands: ClassVar = {"learn": LEARN}
     keys: ClassVar = {
         "X": "Re-roll this phrase",
-        "P": "Pin this phrase, or free it",
+        "P": "Pin it, or free it",
+        "J": "Revert it",
+        "Ctrl+M": "Mirror this segment",
+        "Ctrl+D": "Repeat it",
+        "Del": "Remove it",
         "N": "Another dance",
         "K": "The next figure",
         "S": "Another shot",
@@ -124,12 +128,10 @@ class Dancer(PerformanceScene[DancerSettings]):
         return add_video(frame, dance, time) if isinstance(dance, VideoDance) else frame
 
     def on_event(self, event: Event, time: float) -> DancerSettings:
-        settings, phrase = self.settings, phrase_at(self.dance.phrases, time)
+        settings = self.settings
         match event:
-            case KeyPress("X"):
-                return editing.reroll_phrase(self.dance, settings, phrase)
-            case KeyPress("P"):
-                return editing.toggle_pin(self.dance, settings, phrase)
+            case KeyPress(key, selection) if key in menus.KEYS.values():
+                return menus.edit_for_key(self.dance, settings, key, selection or Selection(menus.SEGMENTS, time))
             case KeyPress("N"):
                 return settings.with_another_dance()
             case KeyPress("K"):
@@ -149,4 +151,4 @@ class Dancer(PerformanceScene[DancerSettings]):
         return self._sections[phrase]
 
     def motion_lanes(self) -> list[Lane]:
-        return panel.dance_lanes(self.settings, self.dance)
+        return lanes.dance_lanes(self.settings, self.dance)

@@ -70,8 +70,10 @@ class Letters(Scene):
         return replace(self.settings, row=(row[:first] + letter * steps + row[first + steps :])[:STEPS])
 
     def replaced(self, name, time):
+        """Gives half of the span to the name's first letter, and half to its last."""
         first, last, _ = self.run_at(time)
-        return self.written(name[0], first * STEP, last - first)
+        filled = self.written(name[-1], first * STEP, last - first)
+        return self.written(name[0], first * STEP, (last - first) // 2, filled)
 
     def inserted(self, name, time):
         return self.written(name[0], time, 4)

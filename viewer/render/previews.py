@@ -8,7 +8,6 @@ from dataclasses import replace
 
 import moderngl
 
-from viewer.render.culling import split_by_lod
 from viewer.render.geometry import GeometryCache
 from viewer.render.opengl import BLEND_OVER, ProgramCache, ShaderInputs, Size, release
 from viewer.render.quality import QUALITIES
@@ -46,11 +45,10 @@ class PreviewRenderer:
         aspect, columns = width / height, sheet.width // width
         viewports = [(at % columns * width, at // columns * height, width, height) for at in range(len(cells))]
         placed = [
-            (viewport, part if part.translucent else replace(part, shader="preview"))
+            (viewport, model if model.translucent else replace(model, shader="preview"))
             for viewport, (models, _) in zip(viewports, cells, strict=True)
             for model in models
-            for part in split_by_lod(model, camera, aspect, height)
-            if len(part.transforms)
+            if len(model.transforms)
         ]
         batches = self._geometry.upload_poses([model for _, model in placed], coarse=False)
         inputs = ShaderInputs({"view_projection": camera.view_projection(aspect), "eye": camera.eye(aspect)})

@@ -193,6 +193,7 @@ class Browser:
     camera: Camera  # of every preview
     clock: Callable[[float], float]  # the steps of the grid at a song time, running smoothly and on past the song's end
     any_group: str = "All"  # the menu's first entry
+    current: str = ""  # the title of the entry that is outlined
 
 
 @dataclass(frozen=True)

@@ -56,6 +56,8 @@ def test_a_click_replaces_the_span_at_the_playhead_and_further_clicks_the_same_o
     app.click("X")
     app.host.transport.scrub(30)
     assert app.settings.row == ROW.replace("b", "X")
+    app.click("W1")
+    assert app.settings.row[:24] == "aaaaaaaaWWWW1111cccccccc"
     app.click("Y")
     assert app.settings.row == ROW.replace("b", "Y")
     app.click(app.lane_point("Bars", 11), "Z")

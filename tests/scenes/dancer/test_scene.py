@@ -9,6 +9,7 @@ from scenes.dancer.edits import DanceStep
 from scenes.dancer.phrases import phrase_at
 from scenes.dancer.scene import Dancer
 from tests.support.music import steady_beats, write_babble, write_groove, write_silence
+from tests.support.panels import panel_items
 from tests.support.rigs import write_dance
 from tests.support.scenes import built, dancer, points_of
 from viewer.app.setup import Setup
@@ -17,7 +18,7 @@ from viewer.motion.take import load_take
 from viewer.performance.formations import Formation
 from viewer.performance.group import MAX_DANCERS
 from viewer.scene.events import KeyPress
-from viewer.scene.panel import Button, Note, Plot
+from viewer.scene.panel import Browser, Note, Plot
 
 TIME = 12.0
 
@@ -40,22 +41,9 @@ def changed_phrases(a, b):
     return [index for index, steps in enumerate(a.dance.steps) if steps != b.dance.steps[index]]
 
 
-def panel_items(scene, time, title, kind):
-    (section,) = (section for section in scene.panel(time) if section.title == title)
-    return [item for item in section.items if isinstance(item, kind)]
-
-
-def phrase_note(scene, time):
-    return panel_items(scene, time, "Phrase", Note)[0].text
-
-
-def button_results(scene, title):
-    return {button.label: button.result for button in panel_items(scene, TIME, title, Button)}
-
-
 def assert_lanes_span_the_dance(scene):
     lanes, times = {lane.label: lane for lane in scene.lanes}, scene.dance.warp.times
-    for label in ("Phrases", "Segments"):
+    for label in ("Sections", "Phrases", "Segments"):
         starts, ends, _ = zip(*lanes[label].captions, strict=True)
         assert (starts[0], starts[1:], ends[-1]) == (times[0], ends[:-1], times[-1])
     assert np.isfinite(lanes["Warp"].curve[1]).all()
@@ -105,25 +93,6 @@ def test_the_split_view_shows_three_timings_of_one_dance(music):
     assert min(np.abs(between[1] - between[other]).max() for other in (0, 2)) > 0.005
 
 
-def test_the_timeline_names_every_segment(scene):
-    lanes = {lane.label: lane for lane in scene.lanes}
-    starts, ends, _ = zip(*lanes["Segments"].captions, strict=True)
-    assert (starts[1:], starts[0] <= 0, ends[-1] > 39.5) == (ends[:-1], True, True)
-    assert np.isfinite(lanes["Warp"].curve[1]).all()
-
-
-def test_the_panel_lists_the_phrase_at_the_playhead_and_its_buttons_do_what_the_keys_do(music):
-    scene = dancer(music=music)
-    phrase = phrase_at(scene.dance.phrases, TIME)
-    moves = ", ".join(step.take.replace("_", " ") for step in scene.dance.steps[phrase])
-    assert phrase_note(scene, TIME) == f"{phrase + 1} of {len(scene.dance.phrases)}: {moves}"
-    rerolled, pinned, reseeded = (scene.on_event(KeyPress(key), TIME) for key in "XPN")
-    assert button_results(scene, "Phrase") == {"Re-roll": rerolled, "Pin": pinned}
-    assert button_results(scene, "Motion") == {"Another dance": reseeded}
-    undoing = {"Re-roll": rerolled, "Unpin": scene.settings, "Clear all edits": scene.settings}
-    assert button_results(Dancer(pinned, scene.song, scene.dance), "Phrase") == undoing
-
-
 def test_bvh_and_npz_hold_the_same_dance(beatstage, music, tmp_path):
     for name in ("a.bvh", "a.npz"):
         assert beatstage("export", "dancer", "--music", music, "--fps", 10, "--out", tmp_path / name).status == 0
@@ -151,6 +120,7 @@ def test_a_sound_that_is_no_song_still_gets_a_dance(write, message, tmp_path, wa
     assert np.ptp(points_of(scene, times).positions, axis=0).max() > min(scene.duration / 10, 0.3) - 0.01
     assert all(np.isfinite(scene.frame(time).models[0].transforms).all() for time in times)
     assert_lanes_span_the_dance(scene)
-    assert phrase_note(scene, 0).startswith(f"1 of {len(scene.dance.phrases)}: ")
+    assert panel_items(scene, 0, "Phrase", Note)[0].text.startswith(f"Phrase 1 of {len(scene.dance.phrases)}")
+    assert panel_items(scene, 0, "Moves", Browser)[0].entries[0].preview(0.5)
     (plot,) = panel_items(scene, 0, "Timing", Plot)
     assert np.isfinite(list(plot.curves.values())).all()

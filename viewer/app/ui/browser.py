@@ -14,16 +14,19 @@ from viewer.app.ui import widgets
 from viewer.app.ui.layout import ViewState
 from viewer.app.ui.pointer import DRAG_THRESHOLD
 from viewer.app.ui.span_actions import SpanActions
-from viewer.app.ui.theme import ACCENT, FONT_SIZE, MUTED, TEXT
+from viewer.app.ui.theme import ACCENT, FONT_SIZE, TEXT, with_alpha
 from viewer.playback.transport import Transport
 from viewer.render.canvas import Canvas, pack_colour
+from viewer.render.opengl import is_software
 from viewer.render.previews import PreviewRenderer
+from viewer.scene.frame import SRGBA
 from viewer.scene.panel import Browser, BrowserEntry
 
 MIN_TILE_WIDTH, TILE_HEIGHT, TITLE_HEIGHT, GAP = 84, 104, 20, 5  # points
 GROUP_MENU_WIDTH = 112
 MIN_HEIGHT = 140  # of the grid; in a panel too short for this, the page scrolls too
-MAX_PREVIEW_FPS = 30
+MAX_FPS, MAX_SOFTWARE_FPS = 60, 15  # of the previews
+BACKGROUND_SHADE = 0.75  # of an entry's colour
 
 
 def matching_entries(entries: Sequence[BrowserEntry], group: str, search: str) -> list[BrowserEntry]:
@@ -50,7 +53,7 @@ class BrowserDrawer:
     def draw(self, browser: Browser) -> None:
         self._paused_for = 0 if self._transport.playing else self._paused_for + imgui.get_io().delta_time
         is_new_search = self._draw_filters(browser)
-        if self._found[0] != (key := (browser, self._group, self._search)):
+        if self._found[0] != (key := (browser.entries, self._group, self._search)):
             self._found = key, matching_entries(browser.entries, self._group, self._search)
         imgui.begin_child("tiles", ImVec2(0, max(imgui.get_content_region_avail().y, MIN_HEIGHT)))
         try:
@@ -99,7 +102,7 @@ class BrowserDrawer:
             self._draw_dragged(entry, entries[first:last], size)
 
     def _draw_tile(self, browser: Browser, entry: BrowserEntry, corner: ImVec2, size: ImVec2) -> None:
-        """Draws a tile's title and outline, and acts on a click or the start of a drag."""
+        """Draws a tile's words and outline, and acts on a click or the start of a drag."""
         view, draw_list = self._view, imgui.get_window_draw_list()
         imgui.set_cursor_screen_pos(corner)
         is_clicked = imgui.invisible_button(entry.name, size + ImVec2(0, TITLE_HEIGHT), imgui.ButtonFlags_.enable_nav)
@@ -112,14 +115,19 @@ class BrowserDrawer:
             with errors_as_notices():
                 self._spans.replace_current(entry.name, browser.lane)
         is_hovered = imgui.is_item_hovered() and not view.dragged
+        if is_hovered or entry.title == browser.current:
+            outline = pack_colour(ACCENT if is_hovered else TEXT)
+            draw_list.add_rect(corner + ImVec2(1, 1), corner + size - ImVec2(1, 1), outline, 5, thickness=2)
         if is_hovered:
-            draw_list.add_rect(corner + ImVec2(1, 1), corner + size - ImVec2(1, 1), pack_colour(ACCENT), 5, thickness=2)
             imgui.push_font(None, FONT_SIZE)
             widgets.tooltip(f"{entry.title}: {', '.join(filter(None, (entry.group, entry.detail)))}")
             imgui.pop_font()
         title = widgets.elide_label(entry.title, size.x)
         draw_list.add_text(corner + ImVec2(1, size.y + 3), pack_colour(ACCENT if is_hovered else TEXT), title)
-        draw_list.add_text(corner + ImVec2(5, 3), pack_colour(MUTED), str(entry.length))
+        length, group = str(entry.length), widgets.elide_label(entry.group, size.x - 26)
+        faint = pack_colour(with_alpha(TEXT, 0.5))
+        draw_list.add_text(corner + ImVec2(5, 3), faint, group)
+        draw_list.add_text(corner + ImVec2(size.x - 5 - imgui.calc_text_size(length).x, 3), faint, length)
 
     def _draw_dragged(self, entry: BrowserEntry, shown: list[BrowserEntry], size: ImVec2) -> None:
         """Draws a small copy of the dragged tile, clear above the pointer so that it hides nothing of its lane."""
@@ -134,6 +142,7 @@ class _PreviewSheet:
 
     def __init__(self, canvas: Canvas) -> None:
         self._canvas, self._renderer = canvas, PreviewRenderer(canvas.context)
+        self._max_fps = MAX_SOFTWARE_FPS if is_software(canvas.context) else MAX_FPS
         self._image: imgui.ImTextureRef | None = None
         self._layout = (0, 0), 1, 1  # a cell's size in pixels, the columns and the rows
         self._names: list[str] = []  # of the cells' entries
@@ -149,12 +158,12 @@ class _PreviewSheet:
             if self._image is not None:
                 self._canvas.remove_image(self._image)
             self._layout, self._image = layout, self._canvas.add_texture(self._renderer.new_sheet(*layout))
-        elif names == self._names and imgui.get_time() < self._drawn_at + 0.9 / MAX_PREVIEW_FPS:
+        elif names == self._names and len(self._loaded) == len(names) and imgui.get_time() < self._drawn_at + 0.9 / self._max_fps:
             return
         self._names, self._drawn_at = names, imgui.get_time()
         self._loaded &= set(names)
         self._loaded.update([name for name in names if name not in self._loaded][:1])
-        cells = [(entry.preview(step) if entry.name in self._loaded else [], entry.colour) for entry in entries]
+        cells = [(entry.preview(step) if entry.name in self._loaded else [], _background(entry)) for entry in entries]
         self._renderer.draw(cells, browser.camera)
 
     def draw_cell(self, index: int, corner: ImVec2, size: ImVec2, draw_list: imgui.ImDrawList | None = None) -> None:
@@ -167,3 +176,8 @@ class _PreviewSheet:
 
     def release(self) -> None:
         self._renderer.release()
+
+
+def _background(entry: BrowserEntry) -> SRGBA:
+    red, green, blue = (BACKGROUND_SHADE * part for part in entry.colour[:3])
+    return red, green, blue, 1

@@ -14,7 +14,8 @@ from viewer.app.ui.layout import Area, ViewState
 from viewer.app.ui.panel_items import ItemDrawer
 from viewer.render.canvas import Canvas
 from viewer.render.quality import QUALITIES
-from viewer.scene.panel import BeatControls, Choice, Control, PictureOffset, Section
+from viewer.scene.events import Selection
+from viewer.scene.panel import BeatControls, Choice, Control, Inspector, PictureOffset, Section
 from viewer.scene.protocol import Scene
 
 WIDTH = 320
@@ -30,6 +31,10 @@ class Tab:
     title: str
     summary: Control | Choice | None = None
     sections: list[Section] = field(default_factory=list)
+
+    @property
+    def inspected_lanes(self) -> set[str]:
+        return {item.lane for section in self.sections for item in section.items if isinstance(item, Inspector)}
 
 
 def group_into_tabs(sections: Sequence[Section], default_title: str) -> dict[str, Tab]:
@@ -53,6 +58,7 @@ class SettingsPanel:
         self._items = ItemDrawer(session, canvas, view, actions)
         self._open_tabs: dict[str, str] = {}  # titles, by the scene's name
         self._time = 0.0  # of the song, which the panel is about
+        self._selection: Selection | None = None  # in the last frame
 
     def draw(self, area: Area, scene: Scene) -> None:
         transport = self._session.transport
@@ -63,6 +69,11 @@ class SettingsPanel:
             sections = scene.panel(self._time)
         tabs = group_into_tabs(sections, scene.title) | {PREFERENCES: Tab(PREFERENCES)}
         open_tab = tabs.get(self._open_tabs.get(scene.name, "")) or next(iter(tabs.values()))
+        if (selection := self._session.host.selection) != self._selection:
+            self._selection = selection
+            if selection and not open_tab.inspected_lanes:  # so that the means to edit it come into sight
+                open_tab = next((tab for tab in tabs.values() if selection.lane in tab.inspected_lanes), open_tab)
+                self._open_tabs[scene.name] = open_tab.title
         with widgets.docked_panel("settings", area, padding=(16, 12)):
             for tab in tabs.values():
                 if tab.summary:

@@ -4,6 +4,7 @@ from viewer.app.host import SceneHost
 from viewer.app.ui.timeline_zoom import TimelineZoom
 from viewer.scene.events import Selection
 from viewer.scene.panel import Lane
+from viewer.scene.protocol import Scene
 
 INSET = 0.05  # seconds into a span at which it is selected. Whatever replaces it, however short, is then selected too.
 
@@ -15,6 +16,7 @@ class SpanActions:
 
     def __init__(self, host: SceneHost, zoom: TimelineZoom) -> None:
         self._host, self._zoom = host, zoom
+        self._replaced: tuple[Lane, Span, Scene | None] | None = None  # the last lane and span, and the result
 
     @property
     def arranged_lane(self) -> Lane | None:
@@ -30,7 +32,7 @@ class SpanActions:
         return self._current_span(lane) if (lane := self.selected_lane) else None
 
     def select(self, lane: Lane, span: Span) -> None:
-        self._host.selection = Selection(lane.label, span[0] + INSET)
+        self._host.selection, self._replaced = Selection(lane.label, span[0] + INSET), None
 
     def select_next(self, direction: int) -> None:
         """Selects the span before (-1) or after (1), and moves the playhead to its start."""
@@ -42,8 +44,13 @@ class SpanActions:
             self._zoom.reveal(*span)
 
     def replace_current(self, name: str, default_lane: str) -> None:
-        """Puts a browser's entry in place of the selected span, or else of that at the playhead on a lane."""
-        if (lane := self.selected_lane or self._lane_named(default_lane)) and (span := self._current_span(lane)):
+        """Puts a browser's entry in place of the selected span, or else of that at the playhead on a lane.
+
+        Entries that are tried one after another all replace the first one's span, though one may have split it.
+        """
+        if self._host.selection and self._replaced and self._replaced[2] is self._host.scene:
+            self.replace(*self._replaced[:2], name)
+        elif (lane := self.selected_lane or self._lane_named(default_lane)) and (span := self._current_span(lane)):
             self.replace(lane, span, name)
             self._zoom.reveal(*span)
 
@@ -51,6 +58,7 @@ class SpanActions:
         assert lane.replace
         self._host.edit(lane.replace(name, span[0] + INSET))
         self.select(lane, span)
+        self._replaced = lane, span, self._host.scene
 
     def insert(self, lane: Lane, span: Span, name: str) -> None:
         assert lane.arrangement

@@ -81,7 +81,7 @@ def drop_entry(spans: SpanActions, axis: TimeAxis, point: LanePoint, entry: Brow
         first = int(np.searchsorted(grid, point.time, "right")) - 1
         first = first if axis.can_show(grid) else arrangement.nearest_step(span[0])
         span = float(grid[first]), float(grid[min(first + entry.length, len(grid) - 1)])
-    _draw_outcome(axis, point.row, span, with_alpha(entry.colour, 0.9), entry.title)
+    _draw_outcome(axis, point.row, span, entry.colour, entry.title)
     if imgui.is_mouse_released(0):
         with errors_as_notices():
             put(point.lane, span, entry.name)

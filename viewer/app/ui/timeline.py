@@ -6,6 +6,7 @@ lane's handle or from an arranged span moves that instead. A click on a lane sel
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 from imgui_bundle import ImVec2, imgui
 from imgui_bundle import icons_fontawesome_6 as icons
@@ -20,6 +21,7 @@ from viewer.app.ui.pointer import DRAG_THRESHOLD
 from viewer.app.ui.theme import ACCENT, MUTED, TEXT, with_alpha
 from viewer.app.ui.timeline_drawing import RULER_HEIGHT, TimeAxis
 from viewer.app.ui.widgets import text, tooltip
+from viewer.music.song import Song
 from viewer.render.canvas import font_named, pack_colour
 from viewer.scene.panel import BrowserEntry, Lane
 from viewer.scene.protocol import Scene
@@ -55,8 +57,7 @@ class Timeline:
         self._press: _Press | None = None  # the latest
         self._thumb_offset = 0.0  # seconds from the view's start to where the scroll bar is held
         self._resumes = False  # playing, once the scrub or the menu is over
-        self._rects: _PackedRects = []  # a cache of those that change only with the layout or the scene
-        self._rects_key: tuple[object, ...] = ()
+        self._song_rects, self._lane_rects = lru_cache(1)(_song_rects), lru_cache(1)(_lane_rects)
 
     def height(self, scene: Scene) -> float:
         return RULER_HEIGHT + sum(self._row_heights(scene))
@@ -75,10 +76,7 @@ class Timeline:
         buttons = imgui.ButtonFlags_.mouse_button_left | imgui.ButtonFlags_.mouse_button_right
         imgui.invisible_button("timeline", ImVec2(area.width, area.height), buttons)
         axis = self._update_axis(area)
-        if self._rects_key != (key := (axis, heights, scene)):
-            self._rects_key, self._rects = key, _pack(drawing.song_rects(axis, scene.song, heights[0]))
-            self._rects += _pack(rect for lane, row in rows for rect in drawing.lane_rects(axis, lane, row))
-        for rect in self._rects:
+        for rect in self._song_rects(axis, scene.song, heights[0]) + self._lane_rects(axis, *rows):
             draw_list.add_rect_filled(*rect)
         drawing.draw_ruler(draw_list, axis)
         for lane, row in rows:
@@ -235,6 +233,14 @@ def _small_button(name: str, label: str, area: Area, hint: str) -> bool:
     colour = pack_colour(TEXT if imgui.is_item_hovered() else with_alpha(MUTED, 0.7))
     imgui.get_window_draw_list().add_text(font_named("regular"), 12, corner, colour, label)
     return clicked
+
+
+def _song_rects(axis: TimeAxis, song: Song, height: float) -> _PackedRects:
+    return _pack(drawing.song_rects(axis, song, height))
+
+
+def _lane_rects(axis: TimeAxis, *rows: tuple[Lane, Area]) -> _PackedRects:
+    return _pack(rect for lane, row in rows for rect in drawing.lane_rects(axis, lane, row))
 
 
 def _pack(rects: Iterable[drawing.Rect]) -> _PackedRects:

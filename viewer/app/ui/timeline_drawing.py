@@ -24,7 +24,7 @@ WAVEFORM_HEIGHTS, LANE_HEIGHTS, TALL_LANE_HEIGHTS, ARRANGED_LANE_HEIGHTS = (24, 
 LANE_GAP = 2
 WAVEFORM_BAR_WIDTH = 3
 MIN_BEAT_SPACING = 7  # points between the marks of beats, or of the steps of a grid
-MIN_CUT_CAPTION = 6  # letters
+MIN_CUT_CAPTION = 4  # letters
 MIN_HANDLE_SPACING = 6  # on average, below which they are not marked
 PEAK_COLOUR: SRGBA = (0.17, 0.23, 0.32, 1)
 LEVEL_COLOUR: SRGBA = (0.36, 0.48, 0.63, 1)
@@ -42,7 +42,7 @@ class TimeAxis:
     end: float
 
     def x_at(self, time: float) -> float:
-        return float(self.xs_at(np.asarray(time)))
+        return float(self.area.x + (time - self.start) / (self.end - self.start) * self.area.width)
 
     def xs_at(self, times: np.ndarray) -> np.ndarray:
         return self.area.x + (times - self.start) / (self.end - self.start) * self.area.width
