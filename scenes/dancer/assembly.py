@@ -7,22 +7,21 @@ segment and on that of the next count, so an edit is assembled by itself, and th
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from itertools import groupby
+from functools import lru_cache, partial
+from itertools import groupby, pairwise
 
 import numpy as np
 import scipy
 
-from scenes.dancer.database import IndexedTake
 from scenes.dancer.joins import APPROACH, join, keep_ends
 from scenes.dancer.phrases import Phrase, count_times
 from scenes.dancer.placement import PlacedSegment
 from viewer.math import quaternions as quat
 from viewer.math.filters import gaussian_smooth, smoothstep
 from viewer.math.ground import to_ground, wrap_angle, yaw_of
-from viewer.motion.cleaning import FPS, HAND_RADIUS, push_hands_out, remove_pops
+from viewer.motion.cleaning import FPS, HAND_RADIUS, limit_accelerations, push_hands_out
 from viewer.motion.clip import Clip
-from viewer.motion.humanoid import HUMANOID, PackedClip, mirror_clip
+from viewer.motion.humanoid import BODY_BONES, PackedClip, humanoid_clip
 from viewer.motion.ik import FootPoses, LegIK, solve_leg_ik
 from viewer.motion.root_motion import transform_root
 from viewer.motion.stepping import step_along
@@ -31,8 +30,7 @@ from viewer.progress import Progress, no_progress
 DEFAULT_ACCENT = 0.5
 MAX_ACCENT_DEPTH = 0.6  # the fraction of its speed that the dance loses on a strong beat, at an accent of 1
 ACCENT_FADE_IN = 0.5  # seconds, so that the accent never reaches back before the start of the song
-POP_ACCELERATION = 150.0  # metres a second squared of any joint, with the default accent; a sharp hit stays under it
-POP_SIGMAS = (0.015, 0.025, 0.04, 0.065)  # seconds of blur, tried in turn until a pop is gone
+MAX_ACCELERATION = 165.0  # metres a second squared of any joint; a sharp hit stays under it, and more is a pop
 TOUCH_RADIUS = 0.005  # metres from the body to the middle of a keyed hand, which may be meant to rest on it
 MIN_CARRY = 0.01  # metres of drift and radians of steering, under which the feet need no planting
 FOLLOW_SIGMA = 0.12  # seconds over which the body follows its feet, when they are carried along a step at a time
@@ -44,6 +42,15 @@ Timeline = Sequence[PlacedSegment]
 
 
 @dataclass(frozen=True, eq=False)
+class Assembly:
+    """The finished motion of a timeline."""
+
+    timeline: Timeline
+    motion: PackedClip  # with no accent; frame i is at song time i / FPS
+    accent_limits: np.ndarray  # (counts,) the depth beyond which the accent would hurry a quick movement into a pop
+
+
+@dataclass(frozen=True, eq=False)
 class TimeWarp:
     """The map from song time to source time, which is the seconds that the segments last in their takes, end to end."""
 
@@ -51,14 +58,16 @@ class TimeWarp:
     source_times: np.ndarray  # (counts + 1,) of the motion that belongs there
     strengths: np.ndarray  # (counts + 1,) of the music's beats, from 0 to 1
     motion_beats: np.ndarray  # (counts,) how many each count has: 2 in double time, and else 1
+    accent_limits: np.ndarray  # (counts,) see `Assembly`
 
     @classmethod
-    def of(cls, timeline: Timeline, phrases: Sequence[Phrase]) -> "TimeWarp":
-        runs = [(segment, np.subtract(counts, segment.counts.start)) for segment, counts in runs_of(timeline)]
-        seconds = np.concatenate([np.diff(segment.take_times)[counts] for segment, counts in runs])
-        offbeats = np.concatenate([segment.offbeats[counts] for segment, counts in runs])
+    def of(cls, assembly: Assembly, phrases: Sequence[Phrase]) -> "TimeWarp":
+        runs = runs_of(assembly.timeline)
+        seconds = [np.diff(segment.take_times)[np.subtract(counts, segment.counts.start)] for segment, counts in runs]
+        source_times = np.append(0, np.concatenate(seconds).cumsum())
         strengths = np.concatenate([*(phrase.strengths for phrase in phrases), [1]])
-        return cls(count_times(phrases), np.append(0, np.cumsum(seconds)), strengths, 1 + np.isfinite(offbeats))
+        motion_beats = np.concatenate([_motion_beats(*run) for run in runs])
+        return cls(count_times(phrases), source_times, strengths, motion_beats, assembly.accent_limits)
 
     def source_time_at(self, times: np.ndarray) -> np.ndarray:
         """The source times at song `times`, on a monotone cubic through every count. It comes to rest at the end."""
@@ -73,7 +82,7 @@ class TimeWarp:
         phase = np.clip((times - self.times[count]) / period, 0, 1)
         strength = self.strengths[count] + (self.strengths[count + 1] - self.strengths[count]) * smoothstep(phase)
         depth = accent * MAX_ACCENT_DEPTH * (0.8 + 0.2 * strength) * smoothstep(times / ACCENT_FADE_IN)
-        return times - depth * period * np.sin(angle * phase) / angle
+        return times - np.minimum(depth, self.accent_limits[count]) * period * np.sin(angle * phase) / angle
 
 
 def runs_of(timeline: Timeline, counts: range | None = None) -> list[tuple[PlacedSegment, range]]:
@@ -84,51 +93,46 @@ def runs_of(timeline: Timeline, counts: range | None = None) -> list[tuple[Place
 
 
 def assemble(
-    timeline: Timeline,
-    times: np.ndarray,
-    earlier: Sequence[tuple[Timeline, PackedClip]] = (),
-    progress: Progress = no_progress,
-) -> PackedClip:
-    """The motion of a whole dance whose counts start at `times`, with no accent. Frame i is at song time i / FPS.
-
-    It copies what it can from `earlier` versions of the dance, each of which is a timeline and its motion.
-    """
-    count_frames = _count_frames(times)
-    length = max(count_frames[-1], 1)
-    motion = PackedClip(FPS, np.zeros((length, len(HUMANOID), 4), np.int16), np.zeros((length, 3), np.float32))
-    perform = lru_cache(2)(lambda segment: _perform(segment, times))
+    timeline: Timeline, times: np.ndarray, earlier: Sequence[Assembly] = (), progress: Progress = no_progress
+) -> Assembly:
+    """Assembles a whole dance whose counts start at `times`. It copies what it can from `earlier` versions of it."""
+    count_frames, perform = _count_frames(times), lru_cache(2)(partial(_perform, times=times))
 
     def frames_of(segment: PlacedSegment, start: int, stop: int) -> Clip:
-        offset = count_frames[segment.counts.start] - _LEAD_IN_FRAMES
-        return perform(segment).frames(slice(start - offset, stop - offset))
+        first = count_frames[segment.counts.start] - _LEAD_IN_FRAMES
+        return perform(segment).frames(slice(start - first, stop - first))
 
-    def write(start: int, clip: Clip) -> None:
-        packed = PackedClip.of(clip.frames(slice(max(-start, 0), None)))
-        frames = slice(max(start, 0), max(start, 0) + len(packed))
-        motion.rotations[frames], motion.hips[frames] = packed.rotations, packed.hips
+    def assemble_run(segment: PlacedSegment, counts: range) -> tuple[PackedClip, np.ndarray]:
+        start, last, stop = count_frames[[counts.start, counts.stop - 1, counts.stop]]
+        clip = frames_of(segment, start, stop)
+        if counts.stop < len(timeline) and stop > last + 1:
+            incoming = frames_of(timeline[counts.stop], stop - _LEAD_IN_FRAMES, stop + 1)
+            joined = join(frames_of(segment, last, stop + 1), incoming)
+            joined = keep_ends(joined, _mend(joined, TOUCH_RADIUS))
+            rotations = np.concatenate([clip.rotations[: last - start], joined.rotations[:-1]])
+            hips = np.concatenate([clip.translations[: last - start, 0], joined.translations[:-1, 0]])
+            clip = humanoid_clip(FPS, rotations, hips)
+        own_frames = count_frames[counts.start : counts.stop + 1] - start
+        limits = _accent_limits(clip, own_frames, _motion_beats(segment, counts))
+        return PackedClip.of(clip.frames(slice(max(-start, 0), None))), limits
 
+    runs = []
     for segment, counts in runs_of(timeline):
         progress("Joining the steps", counts.start / len(timeline))
-        start, last, stop = count_frames[[counts.start, counts.stop - 1, counts.stop]]
-        inputs, frames = slice(counts.start, counts.stop + 1), slice(max(start, 0), max(stop, 0))
-        if known := next((clip for other, clip in earlier if other[inputs] == timeline[inputs]), None):
-            motion.rotations[frames], motion.hips[frames] = known.rotations[frames], known.hips[frames]
-            continue
-        write(start, frames_of(segment, start, stop))
-        if counts.stop < len(timeline) and stop > last + 1:
-            outgoing = frames_of(segment, last, stop + 1)
-            joined = join(outgoing, frames_of(timeline[counts.stop], stop - _LEAD_IN_FRAMES, stop + 1))
-            phases = np.linspace(0, 1, len(joined)) * (
-                1 + np.isfinite(segment.offbeats[counts[-1] - segment.counts[0]])
-            )
-            write(last, keep_ends(joined, _mend(joined, phases, TOUCH_RADIUS)).frames(slice(-1)))
-    return motion
+        inputs = slice(counts.start, counts.stop + 1)
+        if known := next((each for each in earlier if each.timeline[inputs] == timeline[inputs]), None):
+            frames = slice(*np.maximum(count_frames[[counts.start, counts.stop]], 0))
+            motion = PackedClip(FPS, known.motion.rotations[frames], known.motion.hips[frames])
+            runs.append((motion, known.accent_limits[counts]))
+        else:
+            runs.append(assemble_run(segment, counts))
+    motions, limits = zip(*runs, strict=True)
+    return Assembly(timeline, PackedClip.concatenate(list(motions)), np.concatenate(limits))
 
 
-def sample_take(segment: PlacedSegment, take_times: np.ndarray) -> Clip:
-    """The poses at some times in a segment's take, with its anchor at the origin, and in a mirror if it is."""
-    clip = _load(segment.take).at(take_times, FPS)
-    return transform_root(mirror_clip(clip) if segment.step.mirrored else clip, 0.0, -segment.anchor)
+def _motion_beats(segment: PlacedSegment, counts: range) -> np.ndarray:
+    """How many motion beats a segment has in each of some `counts` of the song: 2 in double time, and else 1."""
+    return 1 + np.isfinite(segment.offbeats[np.subtract(counts, segment.counts.start)])
 
 
 def _count_frames(times: np.ndarray) -> np.ndarray:
@@ -142,25 +146,20 @@ def _perform(segment: PlacedSegment, times: np.ndarray) -> Clip:
     """A whole segment on the stage, from `_LEAD_IN_FRAMES` before its first frame to the frame after its last."""
     count_frames = _count_frames(times)[segment.counts.start : segment.counts.stop + 1]
     song_times = np.arange(count_frames[0] - _LEAD_IN_FRAMES, count_frames[-1] + 1) / FPS
-    take_times, phases = _warp(segment, times, song_times)
+    take_times = _warp(segment, times, song_times)
 
-    clip, (turns, shifts) = sample_take(segment, take_times), segment.to_stage(take_times)
+    clip, (turns, shifts) = segment.poses_at(take_times), segment.to_stage(take_times)
     if abs(segment.steering) + abs(segment.drift) < MIN_CARRY:
         clip = transform_root(clip, turns, shifts)
     else:
         clip = _carry(clip, turns, shifts, count_frames - count_frames[0] + _LEAD_IN_FRAMES)
-    return _mend(clip, phases, TOUCH_RADIUS if segment.take.is_keyframed else HAND_RADIUS)
+    return _mend(clip, TOUCH_RADIUS if segment.take.is_keyframed else HAND_RADIUS)
 
 
-@lru_cache(8)
-def _load(take: IndexedTake) -> PackedClip:
-    return take.load()
+def _warp(segment: PlacedSegment, times: np.ndarray, song_times: np.ndarray) -> np.ndarray:
+    """The times in a segment's take at `song_times`, on a monotone cubic through its motion beats.
 
-
-def _warp(segment: PlacedSegment, times: np.ndarray, song_times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The times in a segment's take at `song_times`, and how many of its motion beats have passed by each.
-
-    The curve is a monotone cubic through those beats. It runs straight on past them, but comes to rest with the song.
+    It runs straight on past them, but comes to rest with the song.
     """
     counts = times[segment.counts.start : segment.counts.stop + 1]
     knots, values = np.append(counts, (counts[:-1] + counts[1:]) / 2), np.append(segment.take_times, segment.offbeats)
@@ -168,10 +167,7 @@ def _warp(segment: PlacedSegment, times: np.ndarray, song_times: np.ndarray) -> 
     knots, values = (np.pad(each[order], 1, "reflect", reflect_type="odd") for each in (knots, values))
     if segment.counts.stop == len(times) - 1:
         values[-1] = values[-2]
-    song_times = np.clip(song_times, knots[0], knots[-1])
-    return scipy.interpolate.PchipInterpolator(knots, values)(song_times), np.interp(
-        song_times, knots, range(len(knots))
-    )
+    return scipy.interpolate.PchipInterpolator(knots, values)(np.clip(song_times, knots[0], knots[-1]))
 
 
 def _carry(clip: Clip, turns: np.ndarray, shifts: np.ndarray, count_frames: np.ndarray) -> Clip:
@@ -188,10 +184,23 @@ def _carry(clip: Clip, turns: np.ndarray, shifts: np.ndarray, count_frames: np.n
     return solve_leg_ik(transform_root(clip, turns, shifts), feet, _LEG_IK)
 
 
-def _mend(clip: Clip, phases: np.ndarray, hand_radius: float) -> Clip:
-    """Moves hands out of the body, and smooths pops. `phases` (frames,) are whole numbers on the motion beats.
+def _mend(clip: Clip, hand_radius: float) -> Clip:
+    return limit_accelerations(push_hands_out(clip, hand_radius), MAX_ACCELERATION)
 
-    The accent hurries the motion between its beats, so a joint may accelerate most on them, where the hits are.
+
+def _accent_limits(clip: Clip, count_frames: np.ndarray, motion_beats: np.ndarray) -> np.ndarray:
+    """The greatest depth of accent (counts,) that keeps every joint under `MAX_ACCELERATION`.
+
+    `clip` has the counts that start on `count_frames`, from its own frame 0, and have so many `motion_beats` each.
     """
-    accent_speeds = np.maximum(1 - DEFAULT_ACCENT * MAX_ACCENT_DEPTH * np.cos(2 * np.pi * phases), 1)
-    return remove_pops(push_hands_out(clip, hand_radius), POP_ACCELERATION / accent_speeds**2, POP_SIGMAS)
+    velocities = np.diff(clip.world_positions()[:, BODY_BONES], axis=0) * FPS
+    speeds, accelerations = (quat.length(each).max(axis=1) for each in (velocities, np.diff(velocities, axis=0) * FPS))
+    depths, limits = np.linspace(0, MAX_ACCENT_DEPTH, 13)[:, None], []
+    for (start, stop), beats in zip(pairwise(count_frames), motion_beats, strict=True):
+        inner = np.arange(start + 1, stop - 1)  # the frames whose accelerations depend on this count alone
+        rate = 2 * np.pi * beats / max(stop - start, 1)
+        angles = rate * (inner - start)
+        peaks = accelerations[inner - 1] * np.square(1 - depths * np.cos(angles))
+        peaks += speeds[inner] * depths * np.abs(np.sin(angles)) * rate * FPS
+        limits.append(depths[(peaks <= MAX_ACCELERATION).all(axis=1)].max(initial=0))
+    return np.array(limits)

@@ -180,11 +180,8 @@ def _perform(editor: DanceEditor, timeline: Timeline, progress: Progress) -> dic
         [segment.step_on(own, editor.times) for segment, own in runs_of(timeline, counts)]
         for counts in editor.phrase_counts
     ]
-    return {
-        "motion": editor.assemble(timeline, progress),
-        "warp": TimeWarp.of(timeline, editor.phrases),
-        "steps": steps,
-    }
+    assembly = editor.assemble(timeline, progress)
+    return {"motion": assembly.motion, "warp": TimeWarp.of(assembly, editor.phrases), "steps": steps}
 
 
 def _load_other_takes(library: Path | None, style: str, fps: float | None, names: Collection[str]) -> list[IndexedTake]:

@@ -11,15 +11,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from scenes.dancer.assembly import Timeline, assemble, runs_of
+from scenes.dancer.assembly import Assembly, Timeline, assemble, runs_of
 from scenes.dancer.choreography import Choreographer
 from scenes.dancer.database import IndexedTake
 from scenes.dancer.edits import DanceStep, Edits, SectionEdit
 from scenes.dancer.matching import NO_MARK, Segment, start_counts
 from scenes.dancer.phrases import count_times, phrase_at
-from scenes.dancer.placement import PlacedSegment, fit_to_counts, place_edit, place_plan, step_of
+from scenes.dancer.placement import PlacedSegment, fit_to_counts, place_edit, place_plan, planned_path, step_of
 from viewer.errors import quote
-from viewer.motion.humanoid import PackedClip
 from viewer.progress import Progress, no_progress
 
 log = logging.getLogger(__name__)
@@ -44,9 +43,10 @@ class DanceEditor:
         self.phrase_counts = [range(start, stop) for start, stop in pairwise(edges)]
 
         segments = [segment for phrase in choreographer.plan(progress) for segment in phrase]
-        placed, self._path = place_plan(self.database, segments, self.times)
+        placed = place_plan(self.database, segments, self.times)
+        self._path = planned_path(placed, self.database.marks)
         self.plan: Timeline = [segment for segment in placed for _ in segment.counts]
-        self._planned = self._latest = self.plan, assemble(self.plan, self.times, progress=progress)
+        self._planned = self._latest = assemble(self.plan, self.times, progress=progress)
 
         self._takes: dict[str, IndexedTake | None] = {
             take.name: take for take in self.database.takes
@@ -65,11 +65,11 @@ class DanceEditor:
         self._find_takes({step.take for step in (*edits.pins, *edits.steps)})
         return self.cover(self.plan, [*steps, *edits.pins, *edits.steps])
 
-    def assemble(self, timeline: Timeline, progress: Progress = no_progress) -> PackedClip:
+    def assemble(self, timeline: Timeline, progress: Progress = no_progress) -> Assembly:
         """The motion of a timeline. Only what differs from both the plan and the last one takes any time."""
-        if timeline != self._latest[0]:
-            self._latest = timeline, assemble(timeline, self.times, [self._planned, self._latest], progress)
-        return self._latest[1]
+        if timeline != self._latest.timeline:
+            self._latest = assemble(timeline, self.times, [self._planned, self._latest], progress)
+        return self._latest
 
     def cover(self, timeline: Timeline, steps: Iterable[DanceStep]) -> Timeline:
         """A copy of the timeline, with each step in turn in place of what was on its counts."""

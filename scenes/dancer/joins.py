@@ -19,6 +19,7 @@ from viewer.motion.ik import FootPoses, solve_leg_ik
 
 APPROACH = 0.15  # seconds of the next take before its segment that are used, for the speed and the line of its attack
 MIN_FADE, FADE_PER_ROOT_METRE = 0.12, 0.42  # seconds, and more by the root of the distance that any joint must make up
+FADE_POWER = 1.3  # so that it leaves slowly and arrives sharply, as a dancer does
 STEP_DIVISIONS = 6  # of the count, on which a step may start and end
 MIN_STEP_DURATION = 0.13  # seconds
 MIN_STEP_LENGTH = 0.015  # metres; a foot that is nearer its next place eases there without lifting
@@ -47,7 +48,8 @@ def join(outgoing: Clip, incoming: Clip) -> Clip:
     )
     ends = [clip.frames(slice(-1, -8, -6)).world_positions()[:, BODY_BONES] for clip in (own, target)]
     distance = quat.length(ends[1] - ends[0]).max()
-    fade = smoothstep(1 - remaining / min(MIN_FADE + FADE_PER_ROOT_METRE * np.sqrt(distance), duration))
+    fade_duration = min(MIN_FADE + FADE_PER_ROOT_METRE * np.sqrt(distance), duration)
+    fade = smoothstep(np.maximum(1 - remaining / fade_duration, 0) ** FADE_POWER)
 
     # The hips take an offset instead of fading, which keeps the height of a bounce or a jump.
     hips = outgoing.translations[:, 0] + (target.translations - own.translations)[:, 0] * fade[:, None]

@@ -6,6 +6,7 @@ itself, to start and end where the planned dance is on those counts.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -13,11 +14,18 @@ import numpy as np
 from scenes.dancer.database import IndexedTake, MotionDatabase
 from scenes.dancer.edits import DanceStep
 from scenes.dancer.matching import MAX_STEERING, NO_MARK, Segment, place_segments, start_counts
-from viewer.math.ground import wrap_angle
+from viewer.math import quaternions as quat
+from viewer.math.ground import to_ground, wrap_angle
+from viewer.motion.clip import Clip
+from viewer.motion.humanoid import BALL_HEIGHT, PackedClip, mirror_clip
+from viewer.motion.ik import world_ball_positions
+from viewer.motion.root_motion import transform_root
 
 MAX_FORCED_STEERING = np.radians(30)  # a count, towards a following segment whose yaw is fixed
 MAX_DRIFT_SPEED = 0.45  # metres for each second of its take, by which an edit is carried along the planned path
 MAX_MARK_ERROR = 0.25  # seconds, at both ends together, by which marks may miss a step and still give its timing
+STANCE_DURATION = 0.2  # seconds on each side of a join, over which a foot that keeps still may stay where it is
+OFFSET_COST = 1.5  # for each squared metre from the matched place, against each metre that such a foot moves
 FRONT_SIGMA = 3.0  # seconds over which mocap's heading is averaged, to find where its audience is
 
 
@@ -48,6 +56,13 @@ class TakeCounts:
         run, ends = np.flatnonzero(runs == runs[first]), [first, first + step.counts]
         shifts = np.interp(run, ends, (step.start, step.end) - times[ends])
         return cls(times[run] + shifts, marks["offbeat"][run] + shifts, first - run[0], int(indices[first]))
+
+    @classmethod
+    def around(cls, mark: int, marks: np.ndarray) -> "TakeCounts":
+        """The counts of the run of the database's `marks` that holds one `mark`."""
+        lasts = np.append(-1, np.flatnonzero(marks["room"] == 0))
+        start, stop = lasts[lasts.searchsorted(mark) - 1 :][:2] + 1
+        return cls(marks["time"][start:stop].copy(), marks["offbeat"][start:stop].copy(), mark - int(start), mark)
 
     def cut(self, step: DanceStep, first: int, counts: range, song_times: np.ndarray) -> DanceStep:
         """A step of the same take, from its count `first`, on some `counts` of a song."""
@@ -87,6 +102,11 @@ class PlacedSegment:
         """The time in the take (counts,) half-way through each count that is danced in double time, and else NaN."""
         return self.take_counts.offbeats[self.take_counts.first :][: len(self.counts)]
 
+    def poses_at(self, take_times: np.ndarray) -> Clip:
+        """The poses at some times in its take, with its anchor at the origin, and in a mirror if it is."""
+        clip = _load(self.take).at(take_times)
+        return transform_root(mirror_clip(clip) if self.step.mirrored else clip, 0.0, -self.anchor)
+
     def to_stage(self, take_times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The yaws and the ground offsets that take poses at `take_times` from about `anchor` onto the stage."""
         fractions = (take_times - self.step.start) / max(self.step.end - self.step.start, 1e-3)
@@ -122,34 +142,53 @@ def nearest_count(times: np.ndarray, time: float) -> int:
     return int(np.abs(times - time).argmin())
 
 
-def place_plan(
-    database: MotionDatabase, segments: Sequence[Segment], times: np.ndarray
-) -> tuple[list[PlacedSegment], np.ndarray]:
-    """Places each segment where the last one ended. If its yaw is fixed, the one before steers to meet it.
-
-    Also returns the dancer's path: the ground position (counts + 1,) between the feet on each count, and at the end.
-    """
+def place_plan(database: MotionDatabase, segments: Sequence[Segment], times: np.ndarray) -> list[PlacedSegment]:
+    """Places each segment where the last one ended. If its yaw is fixed, the one before steers to meet it."""
     marks, firsts = database.marks, np.array([segment.first for segment in segments])
     fixed_yaws = np.append(database.fixed_yaws_at(firsts) + marks["yaw"][firsts], np.nan)
-    position, yaw, placed, path = np.array(0j), np.array(0.0), [], [np.zeros(1, complex)]
-    for segment, count, (fixed_yaw, next_yaw) in zip(
-        segments, start_counts(segments), pairwise(fixed_yaws), strict=True
-    ):
-        target_yaw, max_steering = (0.0, MAX_STEERING) if np.isnan(next_yaw) else (float(next_yaw), MAX_FORCED_STEERING)
-        if not np.isnan(fixed_yaw):
-            yaw, max_steering = np.array(fixed_yaw), 0
+    position, yaw, placed = np.array(0j), np.array(0.0), []
+    for segment, count, yaws in zip(segments, start_counts(segments), pairwise(fixed_yaws), strict=True):
+        target_yaw, max_steering = (0.0, MAX_STEERING) if np.isnan(yaws[1]) else (float(yaws[1]), MAX_FORCED_STEERING)
+        if not np.isnan(yaws[0]):
+            yaw, max_steering = np.array(yaws[0]), 0
         first, length = np.array(segment.first), np.array(segment.length)
         placement = place_segments(position, yaw, marks, first, length, target_yaw, max_steering)
 
-        own = marks[segment.first : segment.first + segment.length + 1]
-        step, take = step_of(database, segment, count, times), database.takes[own["take"][0]]
+        step, take = step_of(database, segment, count, times), database.takes[marks["take"][first]]
+        counts, anchor = range(count, count + segment.length), complex(marks["anchor"][first])
         on_stage = complex(position), float(placement.yaw), float(placement.steering), complex(placement.drift)
-        counts, take_counts = range(count, count + segment.length), _run_of(marks, segment.first)
-        placed.append(PlacedSegment(step, take, counts, take_counts, complex(own["anchor"][0]), *on_stage))
-        turns, shifts = placed[-1].to_stage(own["time"][1:])
-        path.append((own["anchor"][1:] - own["anchor"][0]) * np.exp(1j * turns) + shifts)
+        placed.append(PlacedSegment(step, take, counts, TakeCounts.around(segment.first, marks), anchor, *on_stage))
         position, yaw = placement.end_position, placement.end_yaw
-    return placed, np.concatenate(path)
+    return _on_standing_feet(placed)
+
+
+def _on_standing_feet(segments: Sequence[PlacedSegment]) -> list[PlacedSegment]:
+    """Shifts each segment so that one foot stays where the last left it, and the join needs only the other to step."""
+    offset, shifted = 0j, [segments[0]]
+    for before, after in pairwise(segments):
+        old, new = _feet_until(before, before.take_times[-1]), _feet_until(after, after.take_times[0])
+        unrest = sum(quat.length(feet[1] - feet[0]) + 2 * (feet[1, :, 1] - BALL_HEIGHT) for feet in (old, new))
+        offsets = offset + to_ground(old[1] - new[1])
+        offset = complex(offsets[np.argmin(unrest + OFFSET_COST * np.abs(offsets) ** 2)])
+        shifted.append(replace(after, ground_position=after.ground_position + offset))
+    return shifted
+
+
+def _feet_until(segment: PlacedSegment, take_time: float) -> np.ndarray:
+    """The balls of the feet (2, feet, 3) on the stage, `STANCE_DURATION` before a time in the take and at that time."""
+    poses = segment.poses_at(np.array([take_time - STANCE_DURATION, take_time]))
+    poses = transform_root(poses, *segment.to_stage(np.array(take_time)))
+    return world_ball_positions(poses.rotations, poses.translations[:, 0])
+
+
+def planned_path(segments: Sequence[PlacedSegment], marks: np.ndarray) -> np.ndarray:
+    """The ground position (counts + 1,) between the feet on each count of a plan, and at its end."""
+    path = np.zeros(segments[-1].counts.stop + 1, complex)
+    for segment in segments:
+        own = marks[segment.take_counts.mark :][: len(segment.counts) + 1]
+        turns, shifts = segment.to_stage(own["time"])
+        path[segment.counts.start :][: len(own)] = (own["anchor"] - segment.anchor) * np.exp(1j * turns) + shifts
+    return path
 
 
 def place_edit(
@@ -181,9 +220,6 @@ def place_edit(
     return PlacedSegment(step, take, counts, take_counts, anchors[0], position, yaw, steering, drift)
 
 
-def _run_of(marks: np.ndarray, mark: int) -> TakeCounts:
-    """The counts of the run of `marks` that holds one `mark`."""
-    lasts = np.append(-1, np.flatnonzero(marks["room"] == 0))
-    index = lasts.searchsorted(mark)
-    run = marks[lasts[index - 1] + 1 : lasts[index] + 1]
-    return TakeCounts(run["time"].copy(), run["offbeat"].copy(), mark - int(lasts[index - 1]) - 1, mark)
+@lru_cache(8)
+def _load(take: IndexedTake) -> PackedClip:
+    return take.load()

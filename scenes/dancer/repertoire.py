@@ -6,7 +6,6 @@ from functools import lru_cache
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from scenes.dancer.assembly import sample_take
 from scenes.dancer.database import MotionDatabase
 from scenes.dancer.editor import DanceEditor
 from scenes.dancer.edits import DanceStep
@@ -66,7 +65,7 @@ def move_clip(editor: DanceEditor, move: Move, counts: np.ndarray) -> Clip:
     take, path = editor.take_of(move.step), np.zeros(move.counts + 1)
     segment = place_edit(move.step, range(move.counts), take, editor.database, path)
     take_times = np.interp(counts, range(move.counts + 1), segment.take_times)
-    return transform_root(sample_take(segment, take_times), segment.to_stage(take_times)[0], 0)
+    return transform_root(segment.poses_at(take_times), segment.to_stage(take_times)[0], 0)
 
 
 def _best_segments(database: MotionDatabase, period: float) -> list[Segment]:
