@@ -8,17 +8,20 @@ from viewer.math.filters import gaussian_smooth, smoothstep, upper_envelope
 from viewer.math.ground import from_ground, to_ground
 from viewer.motion.clip import Clip
 from viewer.motion.control_rig import CENTIMETRE, RigControls, place_feet
-from viewer.motion.humanoid import BONE, FEET, HUMANOID, LEG_LENGTH, SHINS, SIDES, THIGHS, TOES
+from viewer.motion.humanoid import BALL_HEIGHT, BONE, FEET, HUMANOID, LEG_LENGTH, SHINS, SIDES, THIGHS, TOES
 from viewer.motion.ik import FootPoses, LegIK, ankle_targets, hip_joint_positions, solve_leg_ik
 
 GRAVITY = 9.81 / CENTIMETRE
 PENDULUM_SECONDS = 0.2  # the time constant by which the body's mass follows the pressure under its feet
 PUSH_SECONDS = 0.3  # that the knees take to launch a jump, or to absorb it
+STEP_DIP, MAX_RELEVE = 3.2, 5.5  # centimetres
 MAX_HEEL_RISE = 45.0  # degrees, of a foot that would be out of reach
+EXTENDED_LEG = LEG_LENGTH - 0.006  # metres
+ANKLE_RANGE = np.radians([-20, 62])  # from flexed to pointed
 LEG_GAP = 0.09  # metres between the bones of two legs that touch
 TRUNK_MASS, HAND_MASS = 0.48, 0.035  # the shares of the body's mass that move as the upper chest does, and as a wrist
 
-_LEG_IK = LegIK(is_soft=True, unload_height=0.04, drop_rate=16, keeps_ends=False)
+_LEG_IK = LegIK(slack=0.0035, is_soft=True, unload_height=0.04, drop_rate=16, keeps_ends=False)
 _KNEE_TURNS = np.radians([0, 12, 24, 36])  # outward, that are tried to part the legs
 
 
@@ -44,6 +47,14 @@ def centre_of_mass_path(controls: RigControls, loads: np.ndarray, fps: float) ->
     reach = round(5 * PENDULUM_SECONDS * fps)
     kernel = np.exp(-np.abs(np.arange(-reach, reach + 1)) / (PENDULUM_SECONDS * fps))
     return from_ground(scipy.ndimage.convolve1d(pressure, kernel / kernel.sum(), mode="nearest"))
+
+
+def rise_and_fall(controls: RigControls, loads: np.ndarray, fps: float) -> np.ndarray:
+    """Centimetres (frames,) up: the knees give as the weight passes from foot to foot, and raised heels lift it."""
+    transfers = gaussian_smooth(np.abs(np.gradient(loads[:, 0])) * fps, 0.09 * fps)  # whole weights a second
+    heels = np.stack([controls[f"{side}_ankle"][:, 1] for side in SIDES], axis=1)
+    lifts = (MAX_RELEVE * np.clip(heels / 45, 0, 1) + 2 * MAX_RELEVE * np.maximum(1 - 3 * loads, 0)).min(axis=1)
+    return STEP_DIP * (0.45 - np.tanh(transfers / 3.5)) + gaussian_smooth(lifts, 0.07 * fps)
 
 
 def counterbalance(body: Clip, hands: np.ndarray) -> Clip:
@@ -80,9 +91,18 @@ def solve_legs(body: Clip, controls: RigControls, loads: np.ndarray) -> Clip:
     legs = rotations.copy()  # of which the hips and the legs are in the world
     balls = place_feet(legs, _with_heels_raised(controls, legs, hips, loads, body.fps))
     rotations[:, THIGHS] = quat.multiply(quat.inverse(legs[:, :1]), legs[:, THIGHS])
+    heights = balls[..., 1] - BALL_HEIGHT
+    spans = ankle_targets(legs, balls) - hip_joint_positions(legs, hips)
+    extensions = np.stack([controls.get(f"{side}_extension", np.zeros((len(hips), 1))) for side in SIDES], axis=1)
+    balls += (quat.normalise(spans) * EXTENDED_LEG - spans) * extensions * smoothstep(heights / 0.15)[..., None]
     feet = FootPoses(balls, np.stack([legs[:, FEET], legs[:, TOES]], axis=2))
     solved = solve_leg_ik(Clip(body.skeleton, body.fps, rotations, body.translations), feet, _LEG_IK)
     _part_knees(solved)
+
+    # A foot in the air hangs from its shin: it only points, and no further than an ankle can.
+    ankles = solved.rotations[:, FEET]
+    points = np.clip(-np.arcsin(quat.rotate(ankles, quat.Z)[..., 1].clip(-1, 1)), *ANKLE_RANGE)
+    solved.rotations[:, FEET] = quat.slerp(ankles, quat.about_axis(quat.X, points), smoothstep((heights - 0.08) / 0.2))
     return solved
 
 

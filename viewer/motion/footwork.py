@@ -4,6 +4,8 @@ A step says only where and when a foot arrives. When it lifts, its arc, the roll
 the flight of a jump all follow from that.
 """
 
+import cmath
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -25,13 +27,16 @@ _SIGNS = tuple(SIDES.values())
 _FIRST_BEAT = -4.0  # before any key
 _REST_WIDTH = 24.0  # centimetres
 _TUCKED = (14.0, 16.0, -14.0)  # the place of the free foot in a hop
+_SWING = ((0.24, 0.12, 0.65), (0.5, 0.52, 1), (0.78, 0.9, 0.55))  # fractions of a step's time, way and height
+
+_Facing = Callable[[float], complex]  # from a beat to the heading then, as a unit ground vector
 
 
 @dataclass(frozen=True, eq=False)
 class Footwork:
     """What a move's steps do in each frame."""
 
-    controls: RigControls  # each side's foot and ankle
+    controls: RigControls  # each side's foot and ankle, and its leg's extension from 0 to 1
     left_weights: np.ndarray  # (frames,) the share of the weight that the left foot takes, if both are down
     flights: list[tuple[float, float]]  # the beats of each take-off and landing
 
@@ -43,16 +48,19 @@ class _Foot:
         self.sign, self.ground = sign, ground  # where it last stood, as `to_ground` has it
         self.path = [Key(_FIRST_BEAT, _position(ground))]
         self.heels, self.splays = [Key(_FIRST_BEAT, (0,))], [Key(_FIRST_BEAT, (TOES_OUT,))]
+        self.extensions = [Key(_FIRST_BEAT, (0,))]
         self.free_from = self.landed = _FIRST_BEAT  # the beats of the end of its last step, and of its last landing
 
     @property
     def is_up(self) -> bool:
         return self.path[-1].values[1] > 0
 
-    def swing(
-        self, step: Step, lift: float, ground: complex, height: float, heel: float, standing: complex, outward: complex
-    ) -> None:
-        """Leaves at `lift` for a `height` over `ground`, passing round the foot at `standing`."""
+    def swing(self, step: Step, lift: float, ground: complex, standing: complex, facing: _Facing) -> None:
+        """Leaves at `lift` for its place over `ground`. It passes round the foot at `standing`, as the body turns."""
+        height, heel = step.place[1] if step.place else 0, step.heel or 0
+        if height:
+            pitch = _shin_pitch(((ground - standing) / facing(step.beat)).real, height)
+            heel = pitch + (POINT if step.heel is None else step.heel)
         start, was_up, duration = np.array(self.path[-1].values), self.is_up, step.beat - lift
         if not was_up or self.free_from > self.path[-1].beat:
             _put(self.path, Key(lift, tuple(start)))
@@ -61,13 +69,18 @@ class _Foot:
             _put(self.heels, Key(max(lift - 0.25, min(self.free_from + 0.12, lift)), (was_heel,)))
             if not step.slide:
                 _put(self.heels, Key(lift + 0.2 * duration, (max(was_heel, PUSH_OFF if was_heel >= 0 else 5),)))
-        if not was_up and not height:
-            origin = complex(to_ground(start))
-            arc = step.lift if step.lift is not None else 0 if step.slide else 3 + 0.045 * abs(ground - origin)
-            detour = 0 if step.jump else _detour(origin, ground, standing, outward)
-            for time, way, rise in ((0.24, 0.12, 0.65), (0.5, 0.52, 1), (0.78, 0.9, 0.55)):
-                place = origin + (ground - origin) * way + detour * rise
-                _put(self.path, Key(lift + time * duration, _position(place, arc * rise)))
+        pivot, frame = (standing, facing) if not step.jump and not step.slide else (0j, lambda _: 1 + 0j)
+        origin, end = (complex(to_ground(start)) - pivot) / frame(lift), (ground - pivot) / frame(step.beat)
+        is_turning = any(abs(frame(lift + time * duration) - frame(lift)) > 0.7 for time in (0.5, 1))
+        if is_turning or not (was_up or height):
+            arc = step.lift if step.lift is not None else 0 if step.slide else 3 + 0.045 * abs(end - origin)
+            detour = 0 if step.jump or step.slide else _detour(origin, end, self.sign)
+            for time, way, rise in _SWING:
+                place = pivot + frame(lift + time * duration) * (origin + (end - origin) * way + detour * rise)
+                up = start[1] + (height - start[1]) * way if was_up or height else arc * rise
+                _put(self.path, Key(lift + time * duration, _position(place, up)))
+        _put(self.extensions, Key(lift, self.extensions[-1].values))
+        _put(self.extensions, Key(step.beat, (float(step.long and height > 0),)))
         passes = step.accent == "through" and height > 0
         _put(self.path, Key(step.beat, _position(ground, height), "through" if passes else ""))
         if height:
@@ -103,8 +116,8 @@ class _Foot:
 class _Planner:
     """Takes a move's steps one after another."""
 
-    def __init__(self, move: KeyframedMove, tempo: float) -> None:
-        self._turn = key_curve(move.keys["turn"], tempo)
+    def __init__(self, move: KeyframedMove, beats: np.ndarray, yaws: np.ndarray) -> None:
+        self._beats, self._yaws = beats, yaws
         first, facing = move.steps[0], self._facing(move.steps[0].beat)
         self.feet = [_Foot(sign, facing * (11 + 0.5j * sign * _REST_WIDTH)) for sign in _SIGNS]
         self.weights, self.flights = [Key(_FIRST_BEAT, (0.5,))], list[tuple[float, float]]()
@@ -115,7 +128,7 @@ class _Planner:
             self._take(step, any(it.jump for it in partners), {foot for it in [step, *partners] for foot in it.feet})
 
     def _facing(self, beat: float) -> complex:
-        return complex(np.exp(1j * np.radians(self._turn(np.array([beat]))[0, 0])))
+        return cmath.rect(1, np.interp(beat, self._beats, self._yaws))
 
     def _take(self, step: Step, lands_a_jump: bool, moving: set[int]) -> None:
         step, facing = replace(step, jump=step.jump or lands_a_jump), self._facing(step.beat)
@@ -171,12 +184,7 @@ class _Planner:
             lift = min(max(wanted, foot.free_from + 0.1, support), step.beat - 0.2)
         if foot.is_up:
             lift = max(min(foot.free_from, step.beat - 0.3), foot.path[-1].beat)
-        height = step.place[1] if step.place else 0
-        heel = step.heel or 0
-        if height:
-            forward = ((ground - other.ground) / self._facing(step.beat)).real
-            heel = _shin_pitch(forward, height) + (POINT if step.heel is None else step.heel)
-        foot.swing(step, lift, ground, height, heel, other.ground, 1j * foot.sign * self._facing(step.beat))
+        foot.swing(step, lift, ground, other.ground, self._facing)
         if not step.jump and not step.slide and len(step.feet) == 1:  # the other foot takes the weight first
             _put(self.weights, Key(max(lift - 0.3, min(self.weights[-1].beat, lift - 0.1)), self.weights[-1].values))
             _put(self.weights, Key(lift, (index,)))
@@ -197,7 +205,7 @@ class _Planner:
 
 def plan_footwork(move: KeyframedMove, beats: np.ndarray, turns: np.ndarray, tempo: float) -> Footwork:
     """The footwork of a move that has steps, at `beats` (frames,), where it faces `turns` (frames,) degrees."""
-    planner, controls = _Planner(move, tempo), {}
+    planner, controls = _Planner(move, beats, np.radians(turns)), {}
     frames_per_beat = 1 / (beats[1] - beats[0])
     for (side, sign), foot in zip(SIDES.items(), planner.feet, strict=True):
         path, heels, splays = (key_curve(keys, tempo)(beats) for keys in (foot.path, foot.heels, foot.splays))
@@ -207,6 +215,7 @@ def plan_footwork(move: KeyframedMove, beats: np.ndarray, turns: np.ndarray, tem
         pivots = gaussian_smooth(np.abs(np.gradient(sign * turns + lags)) * ~is_free, frames_per_beat / 8)
         lifted = PIVOT_HEEL * np.tanh(pivots * frames_per_beat / 60)
         heel = np.where(heels[:, 0] < 0, heels[:, 0], np.maximum(heels[:, 0], lifted))
+        controls[f"{side}_extension"] = key_curve(foot.extensions, tempo)(beats)
         controls[f"{side}_foot"] = path * (sign, 1, 1)
         controls[f"{side}_ankle"] = np.stack([splays[:, 0] + lags, gaussian_smooth(heel, frames_per_beat / 30)], -1)
     flights = [flight for flight in planner.flights if flight[1] > _FIRST_BEAT / 2]
@@ -225,14 +234,14 @@ def _heading_lags(turns: np.ndarray, is_free: np.ndarray, frames_per_beat: float
     return gaussian_smooth(np.array(lags), frames_per_beat / 20)
 
 
-def _detour(start: complex, end: complex, standing: complex, outward: complex) -> complex:
-    """How far to the side a foot's path must bow to pass the `standing` one. It prefers to pass on its own side."""
-    way = ((standing - start) / (end - start)).real if end != start else 0
+def _detour(start: complex, end: complex, sign: int) -> complex:
+    """How far a foot's path must bow to pass the standing foot, in whose space it is. It prefers its own side."""
+    way = (-start / (end - start)).real if end != start else 0
     if not 0.1 < way < 0.9:
         return 0
-    gap = start + (end - start) * way - standing
-    side = np.exp(1j * np.angle(gap + 3 * outward))
-    wanted = PASSING_GAP + (CROSSING_GAP - PASSING_GAP) * abs((side / outward).imag)
+    gap = start + (end - start) * way
+    side = np.exp(1j * np.angle(gap + 3j * sign))
+    wanted = PASSING_GAP + (CROSSING_GAP - PASSING_GAP) * abs(side.real)
     return complex(side * max(wanted - (gap / side).real, 0))
 
 

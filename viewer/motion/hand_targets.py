@@ -30,7 +30,7 @@ PIN_RAMP = 0.3  # beats in which a hand passes between its arc and a path that i
 RIGHT_ARM_LAG = 0.025  # seconds after the left, since no two arms move quite as one
 KEY_SCATTER = np.array([3.5, 4, 7, 5, 9, 6])  # degrees, the standard deviation of each angle of a hand in free space
 WRIST_DRAG, MAX_WRIST_DRAG = 11.0, 32.0  # degrees by which a hand trails for each metre a second, and at most
-ELBOW_FOLD, MAX_ELBOW_FOLD = 3.5, 20.0  # degrees by which a long arm folds for each radian a second, and at most
+ELBOW_FOLD, MAX_ELBOW_FOLD = 3.0, 14.0  # degrees by which a long arm folds for each radian a second, and at most
 ARM_SWAY = 0.006  # metres by which a wrist is left behind, for each metre a second squared of its shoulder
 
 _HEAD_CENTRE = np.array([0, 0.08, 0.01])  # metres from the head's joint

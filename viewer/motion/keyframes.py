@@ -72,6 +72,7 @@ class Step:
     jump: bool = False
     slide: bool = False
     on_heel: bool = False
+    long: bool = False
     out: float | None = None
     heel: float | None = None
     weight: float | None = None
@@ -302,7 +303,7 @@ def _take_timing(words: list[str]) -> dict[str, Any]:
 
 
 def _step(feet: tuple[int, ...], place: Vector, options: dict[str, str], timing: dict[str, Any]) -> Step:
-    flags = ("by", "stay", "jump", "slide", "on_heel")
+    flags = ("by", "stay", "jump", "slide", "on_heel", "long")
     amounts = ("out", "heel", "weight", "takes", "lift", "left", "forward")
     _check_words(options, flags + amounts, place, (0, 3))
     fields: dict[str, Any] = {word: word in flags or float(value) for word, value in options.items()}

@@ -11,9 +11,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from viewer.math import quaternions as quat
-from viewer.math.filters import gaussian_smooth, interpolate_columns
+from viewer.math.filters import gaussian_smooth, interpolate_columns, smoothstep
 from viewer.math.ground import rotate_by_yaw
-from viewer.motion.balance import add_flights, centre_of_mass_path, counterbalance, foot_loads, solve_legs
+from viewer.motion.balance import (
+    add_flights,
+    centre_of_mass_path,
+    counterbalance,
+    foot_loads,
+    rise_and_fall,
+    solve_legs,
+)
 from viewer.motion.clip import Clip
 from viewer.motion.control_rig import CENTIMETRE, RigControls, pose_arms, pose_trunk
 from viewer.motion.footwork import plan_footwork
@@ -33,8 +40,9 @@ KEY_AUTHORITY = 12.0  # degrees of a key at which it halves what the model says 
 BREATH_DEGREES, BREATH_SECONDS = 0.7, 2.6  # of the chest
 
 # How far each of the model's outputs is followed. CMU's dancers look at a partner or the floor, and ours at the audience.
-_MODEL_GAINS = np.array([0.8, 1, 1.2, 0.9, 0.9, 1.2, 0.45, 0.3, 1, 0.8, 0.8])
+_MODEL_GAINS = np.array([0.8, 0.7, 1, 0.9, 0.65, 1.1, 0.45, 0.3, 1, 0.8, 0.8])
 _LEGATO_GENRES, _DRIVING_GENRES = np.array([[0.1, 0.7, 0.2], [0.2, 0.1, 0.7]])  # shares of `pose_model.GENRES`
+_SHOULDER_POSITION = HUMANOID.rest_positions[BONE["leftUpperArm"]] - HUMANOID.rest_positions[BONE["upperChest"]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,6 +112,7 @@ def _perform(
 
     hands = np.stack([solver.rough_wrists() for solver in arm_solvers(trunk()).values()], axis=1)
     _add_pose_model(controls, hands, float(np.mean([move.drive for move in moves])), fps, random)
+    _add_shoulders(controls, hands, fps)
     body = solve_legs(trunk() if moves[0].basic else counterbalance(trunk(), hands), controls, loads)
     solvers = arm_solvers(body)
     pose_arms(body.rotations, controls | {f"{side}_arm": solver.solve(random) for side, solver in solvers.items()})
@@ -126,6 +135,7 @@ def _stand_on_feet(
     controls |= footwork.controls
     loads = foot_loads(controls, footwork.left_weights)
     controls["hips"] = centre_of_mass_path(controls, loads, fps) + shift
+    controls["hips"][:, 1] += rise_and_fall(controls, loads, fps)
     add_flights(controls, np.reshape(footwork.flights, (-1, 2)) * 60 / tempo, beats * 60 / tempo)
     return loads
 
@@ -154,6 +164,17 @@ def _add_pose_model(
         opposed = np.maximum(-controls[name] * np.tanh(added / 3), 0)
         controls[name] += added / (1 + (opposed / KEY_AUTHORITY) ** 2)
     controls["chest"][:, 0] += BREATH_DEGREES * np.sin(2 * np.pi * np.arange(len(hips)) / fps / BREATH_SECONDS)
+
+
+def _add_shoulders(controls: RigControls, hands: np.ndarray, fps: float) -> None:
+    """Moves the collar bones by rule, as CMU captured none: with each hand, with the spine's curve, and with a bounce."""
+    bend, _, lean = (controls["chest"] - controls["pelvis"]).T
+    fall = gaussian_smooth(-np.gradient(controls["hips"][:, 1]) * CENTIMETRE * fps, 0.04 * fps)  # metres a second
+    for (side, sign), hand in zip(SIDES.items(), hands.swapaxes(0, 1), strict=True):
+        out, up, forward = gaussian_smooth(hand * (sign, 1, 1) - _SHOULDER_POSITION, 0.04 * fps).T
+        rise = 8 * smoothstep((up + 0.4) / 0.7) - 0.2 * sign * lean + 8 * np.tanh(fall)
+        reach = 14 * (forward - 0.15) - 7 * np.tanh(3 * out) + 0.22 * bend
+        controls[f"{side}_shoulder"] += np.stack([rise, reach], axis=-1)
 
 
 def _hand_shape(key: Key) -> tuple[float, ...]:
