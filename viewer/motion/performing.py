@@ -36,7 +36,7 @@ MAX_REPEATED_BEATS = 4  # a basic move that is no longer than this is performed 
 LEAD = 0.055  # seconds by which a combination runs early, so that what trails the hips has arrived when the beat sounds
 UNEVENNESS = 0.4  # of the size of what the pose model cannot explain in real dancers
 UNEVENNESS_PATH = 0.45  # metres that the hands and feet travel, on average, from one draw of it to the next
-KEY_AUTHORITY = 12.0  # degrees of a key at which it halves what the model says against it
+KEY_AUTHORITY = 14.0  # degrees of a key at which it halves what the model adds, since a big key is deliberate
 BREATH_DEGREES, BREATH_SECONDS = 0.7, 2.6  # of the chest
 
 # How far each of the model's outputs is followed. CMU's dancers look at a partner or the floor, and ours at the audience.
@@ -161,18 +161,17 @@ def _add_pose_model(
         f"{side}_knee": knee[:, None] for side, knee in zip(SIDES, offsets[:, OUTPUTS["knees"]].T, strict=True)
     }
     for name, added in additions.items():
-        opposed = np.maximum(-controls[name] * np.tanh(added / 3), 0)
-        controls[name] += added / (1 + (opposed / KEY_AUTHORITY) ** 2)
+        controls[name] += added / (1 + (controls[name] / KEY_AUTHORITY) ** 2)
     controls["chest"][:, 0] += BREATH_DEGREES * np.sin(2 * np.pi * np.arange(len(hips)) / fps / BREATH_SECONDS)
 
 
 def _add_shoulders(controls: RigControls, hands: np.ndarray, fps: float) -> None:
     """Moves the collar bones by rule, as CMU captured none: with each hand, with the spine's curve, and with a bounce."""
-    bend, _, lean = (controls["chest"] - controls["pelvis"]).T
+    bend = controls["chest"][:, 0] - controls["pelvis"][:, 0]
     fall = gaussian_smooth(-np.gradient(controls["hips"][:, 1]) * CENTIMETRE * fps, 0.04 * fps)  # metres a second
     for (side, sign), hand in zip(SIDES.items(), hands.swapaxes(0, 1), strict=True):
         out, up, forward = gaussian_smooth(hand * (sign, 1, 1) - _SHOULDER_POSITION, 0.04 * fps).T
-        rise = 8 * smoothstep((up + 0.4) / 0.7) - 0.2 * sign * lean + 8 * np.tanh(fall)
+        rise = 8 * smoothstep((up + 0.4) / 0.7) + 8 * np.tanh(fall)
         reach = 14 * (forward - 0.15) - 7 * np.tanh(3 * out) + 0.22 * bend
         controls[f"{side}_shoulder"] += np.stack([rise, reach], axis=-1)
 
