@@ -72,7 +72,7 @@ def render_row(renderer: Renderer, clips: Sequence[Clip], tint: tuple[float, flo
         models.append(rig.model(pose, {}, None, 1.0))
     scenery = studio_scenery(centre, reach, tint=tint) if tint else court_scenery((0, 0, 0))
     lighting = (studio_lighting if tint else court_lighting)(0.5, centre, reach + 1)
-    frame = Frame(Camera((0, 0.98, 0), (reach + 0.1, 1), 0, 0.08, math.radians(14)), lighting, [*models, *scenery])
+    frame = Frame(Camera((0, 0.97, 0), (reach + 0.3, 1), 0, 0.08, math.radians(14)), lighting, [*models, *scenery])
     width, height = (2 * SUPERSAMPLING * side for side in PICTURE_SIZE)
     return Image.fromarray(renderer.render_pixels(frame, (width, height))).reduce(SUPERSAMPLING)
 

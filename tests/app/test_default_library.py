@@ -95,6 +95,14 @@ def test_saved_work_keeps_the_built_in_moves(setup_of, tmp_path):
     assert [show.setup_of(item, 0).settings.library for item in show.show.items] == [None, None]
 
 
+@pytest.mark.parametrize(("typed", "names"), [("built-in", None), ("street", "street"), ("gone/dance", "dance")])
+def test_a_setup_may_name_a_library_as_a_flag_does(tmp_path, typed, names):
+    header = 'format = "beatstage-setup"\nversion = 1\nscene = "dancer"\n'
+    (tmp_path / "a.toml").write_text(f'{header}[settings]\nlibrary = "{typed}"')
+    library = read_setup(tmp_path / "a.toml", SCENES).settings.library
+    assert (library and find_takes(library)[0].style) == (names and f"{names} style")
+
+
 def test_the_tour_uses_what_is_fetched():
     tour = make_tour(SCENES)
     libraries = {item.scene: getattr(tour.setup_of(item, 0).settings, "library", None) for item in tour.show.items}

@@ -118,11 +118,11 @@ def parse_library(text: str, folder: Path = Path()) -> str | None:
     A folder of the user's comes before a name, unless that has `FETCHED_PREFIX`.
     """
     words = text.strip().removeprefix(FETCHED_PREFIX)
-    if FETCHED_PREFIX not in text and os.path.exists(folder / text):  # noqa: PTH110, since Path's may raise
+    libraries = _libraries_named(words)
+    is_name = libraries or words.casefold() in (BUILT_IN, "builtin")  # no other path is looked at: it may be a share's
+    if not is_name or (FETCHED_PREFIX not in text and os.path.exists(folder / text)):  # noqa: PTH110, as Path's may raise
         return text
-    if libraries := _libraries_named(words):
-        return str(library_path(library.name for library in libraries))
-    return None if words.casefold() in (BUILT_IN, "builtin") else text
+    return str(library_path(library.name for library in libraries)) if libraries else None
 
 
 def portable_name(path: Path | None) -> str:
