@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scenes.dancer.database import MotionDatabase
+from scenes.dancer.database import IndexedTake, MotionDatabase
 from scenes.dancer.direction import Direction, HeldPose, direct_phrases, find_held_poses
 from scenes.dancer.fit import fit_costs
 from scenes.dancer.interpreter import Guide, as_guide, by_rule
@@ -40,13 +40,15 @@ FORBIDDEN_COST = 30.0  # outside the style that the user chose, and for a move w
 SIGNATURE_REWARD = 1.2  # in the hook; anywhere else it is a cost, which saves them for it
 ANSWER_REWARD = 0.8  # for dancing a move again on the other side
 REPRISE_REWARD = 6.0
-ROLE_REWARD = 5.0  # for an opening or a hit in its place, or the way into a pose
+ROLE_REWARD = 5.0  # for an opening or a hit in its place
 IMPACT_REWARD = 1.2  # for each unit of speed and of expression in the mocap that starts a hit
-POSE_REWARD = 16.0  # for holding a pose in its place
+POSE_REWARD = 16.0  # for holding a pose in its place; arriving in one earns more, since the hold may be a phrase away
 # Reward for each segment:
-TURN_REWARD = 1.5  # for a full turn, times the phrases since the last
+TURN_REWARD = 2.5  # for a full turn, times the phrases since the last
 
-RECENCY_DECAY = 0.9  # the fraction of `RECENT_COST` that is left after each further phrase
+RECENCY_DECAY = 0.85  # with each further phrase
+LASTING_RECENCY = 0.5  # to which it decays
+HELD_BACK = 0.25  # of energy, by which the user must lower a phrase for it to lose its hit and its signature
 NEARBY_COUNTS = 64  # each way, whose moves are avoided when a phrase is matched again
 ARRIVAL_RADIUS = 0.6  # metres from a destination, within which another is chosen
 MIN_CROSSING = 1.0  # metres across the stage to the next destination
@@ -73,7 +75,7 @@ class Choreographer:
         self.directions = [replace(each, style=style) for each, style in zip(directions, styles, strict=True)]
 
         plan, self._states = list[list[Segment]](), [DancerState()]
-        recency, phrases_since_turn, destination = self._moves_in([]), 1, 0j
+        recency, uses, phrases_since_turn, destination = self._moves_in([]), self._moves_in([]), 1, 0j
         for index, direction in enumerate(self.directions):
             progress("Choreographing", index / len(self.phrases))
             here = self._states[-1].ground_position
@@ -89,7 +91,8 @@ class Choreographer:
                 query = replace(query, mirror_reward=ANSWER_REWARD)
             plan.append(segments := match_phrase(database, query))
             self._states += _states_after(database, self._states[-1], segments)
-            recency = RECENCY_DECAY * recency + self._moves_in(marks_of(segments))
+            uses += (moves := self._moves_in(marks_of(segments)))
+            recency = RECENCY_DECAY * recency + moves + (1 - RECENCY_DECAY) * LASTING_RECENCY * uses
             phrases_since_turn = 0 if has_full_turn(database, segments) else phrases_since_turn + 1
         return plan
 
@@ -104,16 +107,12 @@ class Choreographer:
         """
         index = int(np.searchsorted(self._first_counts, counts.start, "right")) - 1
         direction, is_overruled = self.directions[index], bool(style) or energy is not None
-        direction = replace(
-            direction, style=style or direction.style, energy=direction.energy if energy is None else energy
-        )
-        if energy is not None and energy < self.directions[index].energy:
-            direction = replace(direction, role="", is_hook=False)
+        direction = replace(direction, style=style or direction.style)
+        if energy is not None:
+            is_held_back = energy < direction.energy - HELD_BACK
+            direction = Direction(energy, direction.style) if is_held_back else replace(direction, energy=energy)
 
-        before, after = (
-            danced[max(counts.start - NEARBY_COUNTS, 0) : counts.start],
-            danced[counts.stop :][:NEARBY_COUNTS],
-        )
+        before, after = danced[: counts.start][-NEARBY_COUNTS:], danced[counts.stop :][:NEARBY_COUNTS]
         recency = self._moves_in(before) + self._moves_in(after)
         recency += 3 * self._moves_in(marks_of([segment for segments in rejected for segment in segments]))
         guide = as_guide(by_rule) if is_overruled else self.guide
@@ -135,8 +134,10 @@ class Choreographer:
         database, phrase = self.database, self.phrases[index]
         energies = direction.energy + (phrase.energies - phrase.energies.mean()) / 2
         phrase = replace(phrase, energies=np.clip(energies, 0, 1))
-        costs = guide.costs(database, phrase) + fit_costs(database, phrase)
-        return costs + database.per_mark([BASIC_COST * take.basic for take in database.takes])
+        costs = fit_costs(database, phrase)
+        costs += guide.costs(database, phrase)
+        costs += database.per_mark([BASIC_COST * take.basic for take in database.takes]).astype(np.float32)
+        return costs
 
     def _costs(
         self, index: int, direction: Direction, guide: Guide, recency: np.ndarray, roll: int = 0, insists: bool = False
@@ -145,23 +146,12 @@ class Choreographer:
         database, marks = self.database, self.database.marks
         noise = np.random.default_rng([*self._entropy, index, roll]).normal(0, RANDOM_COST, (len(recency), 2))
         move_costs = noise[:, :1] + 0.3 * noise[:, 1:] * (-1, 1) + RECENT_COST * recency[:, None]  # plain and mirrored
-        take_costs = []
-        for take, in_style in zip(database.takes, database.in_style, strict=True):
-            is_other, is_pose = (
-                take.style != direction.style,
-                take.role in ("freeze", "ending"),
-            )  # a pose may be borrowed
-            is_forbidden = not is_pose and (is_other if insists else is_other and not in_style)
-            signature_cost = SIGNATURE_REWARD * take.signature * (-1 if direction.is_hook else 1)
-            take_costs.append(
-                OTHER_STYLE_COST * is_other + FORBIDDEN_COST * (is_forbidden + bool(take.role)) + signature_cost
-            )
+        takes = zip(database.takes, database.in_style & (not insists), strict=True)
+        take_costs = [_take_cost(take, direction, is_allowed) for take, is_allowed in takes]
         mark_costs = move_costs[marks["move"], marks["mirrored"].view("i1")] + database.per_mark(take_costs)
-        costs = (
-            self._music_costs(index, direction, guide)
-            + mark_costs
-            + FORBIDDEN_COST * (marks["is_hold"] & (marks["period"] > 0))
-        )
+        mark_costs += FORBIDDEN_COST * (marks["is_hold"] & (marks["period"] > 0))
+        costs = self._music_costs(index, direction, guide)
+        costs += mark_costs.astype(np.float32)
         if direction.role:
             self._reward_role(costs, self.phrases[index], direction.role)
         for pose in self._held_poses:
@@ -190,7 +180,9 @@ class Choreographer:
         since, posed = counts[rows, None] - pose.counts.start, marks[columns]
         is_due = (posed["since_pose"] == since) | (posed["is_hold"] & (since >= 0))
         refunds = FORBIDDEN_COST * (posed["is_hold"] | (posed["period"] == 0))
-        rewards = np.select([since >= 0, since == -1], [POSE_REWARD, 2 * ROLE_REWARD], ROLE_REWARD / 2)
+        is_basic = np.array([take.basic for take in database.takes])[posed["take"]]
+        arrival_rewards = POSE_REWARD * (1.5 + posed["pose_score"] - is_basic)
+        rewards = np.select([since >= 0, since == -1], [POSE_REWARD, arrival_rewards])
         costs[np.ix_(rows, columns)] -= is_due * (refunds + rewards)
 
     def _reward_reprise(
@@ -221,6 +213,18 @@ class Choreographer:
     def _entropy(self) -> list[int]:
         """The seed and the song's length. With the seed alone, every song would open with the same moves."""
         return [self.seed, round(abs(self.phrases[-1].times[-1]) * 10)]
+
+
+def _take_cost(take: IndexedTake, direction: Direction, is_allowed: bool) -> float:
+    """The cost of each count of a take, by its style and its kind.
+
+    One in another style than the direction's is borrowed only if it `is_allowed`, or ends in a pose.
+    """
+    cost = FORBIDDEN_COST * bool(take.role)  # which is given back where the role is wanted
+    if take.style == direction.style:
+        return cost + SIGNATURE_REWARD * take.signature * (-1 if direction.is_hook else 1)
+    is_allowed |= take.role in ("freeze", "ending")
+    return cost + OTHER_STYLE_COST + SIGNATURE_REWARD * take.signature + FORBIDDEN_COST * (not is_allowed)
 
 
 def _states_after(database: MotionDatabase, state: DancerState, segments: Sequence[Segment]) -> list[DancerState]:

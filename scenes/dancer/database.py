@@ -25,6 +25,16 @@ from viewer.storage.cache import cache_key, cached_file
 
 MAX_LOG_PERIOD_RATIO = 0.27  # between the period of a tempo hypothesis and that of the song's counts
 
+# The drive of the music that a library's style is danced to, by the first of these words that its name has.
+_STYLE_DRIVES = {
+    0.2: ("ballet", "lyrical", "waltz", "classical"),
+    0.3: ("modern", "contemporary"),
+    0.55: ("tango", "jazz", "swing", "folk"),
+    0.7: ("salsa", "latin", "samba", "indian", "bollywood", "disco", "idol", "waack"),
+    0.85: ("hip", "street", "break", "pop", "lock", "krump", "house"),
+}
+UNKNOWN_DRIVE = 0.6
+
 _Index = tuple[PackedClip, np.ndarray]  # a take's motion, and its marks
 
 
@@ -37,8 +47,8 @@ class IndexedTake:
     role: str  # as `KeyframedMove.role`; empty for mocap
     marks: np.ndarray
     load: Callable[[], PackedClip]
+    drive: float  # of the music that it suits, as `Phrase.drive`
     is_keyframed: bool = False  # the rest are as `KeyframedMove` has them, and mocap does not say
-    drive: float = np.nan
     energy: float = np.nan
     signature: bool = False
     quick: bool = False
@@ -144,14 +154,20 @@ def _built_in_takes(progress: Progress) -> list[IndexedTake]:
     for index, move in enumerate(moves):
         progress("Indexing the moves", index / len(moves))
         marks, load = _cached_index(cache_key(__name__, "move", move.name), partial(_index_move, move))
-        traits = (move.drive, move.energy, move.signature, move.quick, move.basic)
-        takes.append(IndexedTake(move.name, move.style, move.role, marks, load, True, *traits))
+        traits = (move.energy, move.signature, move.quick, move.basic)
+        takes.append(IndexedTake(move.name, move.style, move.role, marks, load, move.drive, True, *traits))
     return takes
 
 
 def _library_take(entry: LibraryEntry) -> IndexedTake:
     key = cache_key(__name__, "dancer's take", *entry.cache_inputs())
-    return IndexedTake(entry.name, entry.style, "", *_cached_index(key, partial(_index_entry, entry)))
+    marks, load = _cached_index(key, partial(_index_entry, entry))
+    return IndexedTake(entry.name, entry.style, "", marks, load, _style_drive(entry.style))
+
+
+def _style_drive(style: str) -> float:
+    drives = (drive for drive, words in _STYLE_DRIVES.items() if any(word in style.casefold() for word in words))
+    return next(drives, UNKNOWN_DRIVE)
 
 
 def _index_move(move: KeyframedMove) -> _Index:

@@ -9,6 +9,7 @@ MAX_ACCELERATION = 85.0  # metres a second squared, of any joint; the default ac
 MAX_LOG_SPEED = 0.3  # of playback, beyond which motion soon looks hurried
 MIN_LIMB_SPEED = 1.1  # radians a second that still look like dancing
 MAX_HAND_DEPTH = 0.03  # metres inside the body, from which assembly can push a hand out
+MAX_IMBALANCE = 0.14  # metres that a dancer manages alone
 KEYFRAMED_FLAW_WEIGHT = 0.3  # the holds and soft beats of a keyframed move are intended, so they cost less
 
 # Costs for each count:
@@ -16,30 +17,39 @@ TEMPO_COST = 5.0  # for each squared unit of the logarithm of the playback speed
 ACCELERATION_COST = 1.5  # for twice `MAX_ACCELERATION`, at the playback speed
 STILLNESS_COST = 3.0  # for limbs that do not move at all
 HAND_DEPTH_COST = 25.0  # for each metre beyond `MAX_HAND_DEPTH`
-MISSED_BEAT_COST = 2.0  # for no motion beat at all, on a strong beat of the music
+IMBALANCE_COST = 60.0  # for each metre beyond `MAX_IMBALANCE`
+SLIDING_COST = 9.0  # for feet that slide throughout
+MISSED_BEAT_COST = 2.6  # for no motion beat at all, on a strong beat of the music
 OFF_BAR_COST = 2.0  # for a take's downbeat on a weak count
 OFF_COUNT_COST = 1.5  # for a take's "one" on any other count
-HALF_TIME_COST = 2.6  # for letting every other beat of a quick song go by, at full energy
+HALF_TIME_COST = 2.2  # for letting every other beat of a quick song go by, at a moderate energy
 DOUBLE_TIME_COST = 2.5  # for stepping between the beats of any other song
 
 
 def fit_costs(database: MotionDatabase, phrase: Phrase) -> np.ndarray:
     """The costs (counts, marks) of tempo, of flaws in the motion, and of missing the music's beats, bars and eights."""
-    marks, music = database.marks, [np.diff(phrase.times), phrase.strengths, phrase.weights, phrase.energies]
-    periods, strengths, bar_weights, energies = np.array(music, np.float32)[..., None]
-    log_speeds = np.log(marks["seconds"]) - np.log(periods)
-    costs = TEMPO_COST * np.square(log_speeds) * (1 + np.square(np.maximum(log_speeds, 0) / MAX_LOG_SPEED))
+    marks, is_plain = database.marks, np.isnan(database.marks["offbeat"])
+    speeds = marks["seconds"] / np.median(np.diff(phrase.times))
+    tempo_costs = TEMPO_COST * np.log(speeds) ** 2 * (1 + (np.maximum(np.log(speeds), 0) / MAX_LOG_SPEED) ** 2)
 
-    overloads = marks["acceleration"] / MAX_ACCELERATION * np.square(marks["seconds"] / periods)
-    flaws = MISSED_BEAT_COST * (0.6 + 0.4 * strengths) * (1 - marks["beat_strength"])
-    flaws += ACCELERATION_COST * np.maximum(overloads - 1, 0)
+    flaws = ACCELERATION_COST * np.maximum(marks["acceleration"] / MAX_ACCELERATION * speeds**2 - 1, 0)
     flaws += STILLNESS_COST * np.maximum(1 - marks["features"][:, 1:-1].mean(axis=1) / MIN_LIMB_SPEED, 0)
     flaws += HAND_DEPTH_COST * np.maximum(marks["hand_depth"] - MAX_HAND_DEPTH, 0)
-    costs += flaws * np.where(marks["period"] == 0, np.float32(KEYFRAMED_FLAW_WEIGHT), 1)
+    flaws += IMBALANCE_COST * np.maximum(marks["imbalance"] - MAX_IMBALANCE, 0) + SLIDING_COST * marks["sliding"]
+    flaw_weights = np.where(marks["period"] == 0, KEYFRAMED_FLAW_WEIGHT, 1)
 
-    confidences, is_plain = marks["bar_confidence"].copy(), np.isnan(marks["offbeat"])
-    is_off_count = (phrase.numbers.astype(np.int8)[:, None] - marks["phase"]) % marks["cycle"] != 0
-    costs += OFF_BAR_COST * confidences * np.square(marks["bar_weight"] - bar_weights)
-    costs += OFF_COUNT_COST * np.square(confidences) * is_off_count
-    costs += HALF_TIME_COST * energies * is_plain if phrase.is_half_time else DOUBLE_TIME_COST * ~is_plain
-    return np.where(marks["is_hold"], 0, costs)
+    # Each term is a factor for each count and one for each mark, so one product sums them all.
+    ones, bar_costs = np.ones(len(phrase)), OFF_BAR_COST * marks["bar_confidence"]
+    terms = [
+        (ones, tempo_costs + flaw_weights * flaws),
+        (0.6 + 0.4 * phrase.strengths, MISSED_BEAT_COST * flaw_weights * (1 - marks["beat_strength"])),
+        (0.4 + phrase.energies, HALF_TIME_COST * is_plain)
+        if phrase.is_half_time
+        else (ones, DOUBLE_TIME_COST * ~is_plain),
+        *((phrase.weights == weight, bar_costs * (marks["bar_weight"] - weight) ** 2) for weight in (0, 0.5, 1)),
+    ]
+    by_count, by_mark = (np.array(factors, np.float32) for factors in zip(*terms, strict=True))
+    costs = by_count.T @ (by_mark * ~marks["is_hold"])
+    is_off_count = (phrase.numbers.astype(np.int8)[:, None] - marks["phase"].copy()) % marks["cycle"].copy() != 0
+    costs += is_off_count * (OFF_COUNT_COST * marks["bar_confidence"] ** 2 * ~marks["is_hold"])
+    return costs

@@ -19,12 +19,13 @@ Interpreter = Callable[[Phrase], np.ndarray]
 """Gives target features (counts, FEATURES), in standard deviations from what is usual in the library."""
 
 MIN_INTENSITY, MAX_INTENSITY = -1.3, 1.2  # standard deviations that the rule asks for, in silence and at full energy
+BRISK_TEMPOS = (115, 150)  # counts a minute, between which the tempo comes to add drive
 
 # Costs, for each count:
 FEATURE_WEIGHTS = np.array([0.3, *[0.015] * 8, 0.06], np.float32)  # for each squared standard deviation off target
 DRIVE_COST = 4.5  # for each squared unit between the music's drive and the one that a take suits
 ENERGY_COST = 5.0  # for each squared unit between the energy that is asked for and a keyframed move's
-EXPRESSION_REWARDS = (0.8, 2.6)  # for each unit of a mark's expression, at no energy and at full energy
+EXPRESSION_REWARDS = (1.6, 2.8)  # for each unit of a mark's expression, at no energy and at full energy
 
 
 def by_rule(phrase: Phrase) -> np.ndarray:
@@ -84,12 +85,22 @@ class FeatureGuide(Guide):
         # The weighted squared distance, less the targets' own term, which is the same for every mark.
         costs = np.square(features) @ FEATURE_WEIGHTS - 2 * (targets * FEATURE_WEIGHTS) @ features.T
         energies = np.clip((targets[:, :1] - MIN_INTENSITY) / (MAX_INTENSITY - MIN_INTENSITY), 0, 1)
-        costs -= np.interp(energies, (0, 1), EXPRESSION_REWARDS) * database.marks["expression"]
-        drive = phrase.drive.mean() * (0.7 + 0.3 * phrase.energies.mean())
+        costs -= (
+            np.interp(energies, (0, 1), EXPRESSION_REWARDS).astype(np.float32) * database.marks["expression"].copy()
+        )
         take_drives, take_energies = np.array([(take.drive, take.energy) for take in database.takes]).T
-        errors = DRIVE_COST * np.square(take_drives - drive) + ENERGY_COST * np.square(take_energies - energies.mean())
-        costs += database.per_mark(np.nan_to_num(errors))
+        energy_errors = np.nan_to_num(np.square(take_energies - energies.mean()))
+        take_costs = DRIVE_COST * np.square(take_drives - _felt_drive(phrase)) + ENERGY_COST * energy_errors
+        costs += database.per_mark(take_costs.astype(np.float32))
         return costs
+
+
+def _felt_drive(phrase: Phrase) -> float:
+    """How driving a phrase feels, from 0 to 1. Drums count for most, but a brisk, loud passage drives without them."""
+    briskness = np.interp(60 / np.median(np.diff(phrase.times)), BRISK_TEMPOS, (0, 0.3))
+    return float(
+        max(phrase.drive.mean(), min(phrase.drive.mean() + briskness, 0.7)) * (0.7 + 0.3 * phrase.energies.mean())
+    )
 
 
 def as_guide(interpreter: Interpreter | Guide) -> Guide:

@@ -16,35 +16,29 @@ from scenes.dancer.counting import (
     count_on_beats,
     find_tempo_hypotheses,
 )
-from viewer.math import quaternions as quat
+from scenes.dancer.posture import body_yaws, expression_curve, imbalance, is_sliding, pose_sizes
 from viewer.math.filters import gaussian_smooth
 from viewer.math.ground import rotate_by_yaw, to_ground
 from viewer.motion.cleaning import hand_penetration, peak_accelerations
 from viewer.motion.clip import Clip
-from viewer.motion.humanoid import BALL_HEIGHT, BONE, FEET, SIDES, THIGHS, TOES, mirror_positions
+from viewer.motion.humanoid import BALL_HEIGHT, BONE, SIDES, TOES, mirror_positions
 
 FEATURES = ("displacement", *LIMBS, "bounce")
 """The motion features that are measured over each count, and that an interpreter asks for. See `MotionCurves`."""
 
 MAX_SEGMENT_COUNTS = 8
 MOVE_DURATION = 2.0  # seconds of mocap that a viewer would take for one move
+ANGLED_YAWS = np.radians([25, 60])  # from the audience, between which a keyframed facing comes to count as expression
 
 HOLD_CREEP = 0.01  # seconds of the take in each count of a hold, so that the pose stays alive
-MAX_HELD_SPEED = 0.2  # metres a second of the average joint, in a keyframed pose that is held
+MAX_HELD_SPEED = 0.3  # metres a second of the average joint, in a keyframed pose that is held
 POSE_SPACING = 5.0  # seconds of mocap, of which the best pose gets a hold
 NO_POSE = -128
-
-# What counts as one unit of expression: the trunk's lean, its side bend, and the limbs' distance from `_AT_EASE`.
-_EXPRESSION_UNITS = np.array([np.radians(14), np.radians(8), 0.3])
-_MAX_EXPRESSION = 2.5  # of each, so that lying on the floor does not outdo all else
-_AT_EASE = np.array([[0.22, 0.05, 0.15], [-0.22, 0.05, 0.15], [0.1, -0.87, 0], [-0.1, -0.87, 0]])  # wrists and ankles
 
 # The pose vector has the positions of `_POSE_JOINTS`, the velocities and accelerations of `_END_JOINTS`, and the
 # rate of turn. All are scaled to metres, so that the distance between two vectors is the cost of a transition.
 _END_JOINTS = [BONE[bone] for bone in ("hips", "head", "leftHand", "rightHand", "leftToes", "rightToes")]
 _POSE_JOINTS = _END_JOINTS + [BONE[side + bone] for side in SIDES for bone in ("UpperArm", "LowerArm", "LowerLeg")]
-_UPPER_ARMS = [BONE[side + "UpperArm"] for side in SIDES]
-_HANDS = [BONE[side + "Hand"] for side in SIDES]
 _FOOT_HEIGHT_WEIGHT = 3.0  # a foot that is up on one side of a transition and down on the other is very noticeable
 _VELOCITY_WEIGHT = 0.16  # seconds
 _TURN_WEIGHT = 0.6  # metres a radian
@@ -64,10 +58,13 @@ MARK = np.dtype(
         ("is_break", "?"),  # whether it is a breakpoint
         ("is_hold", "?"),
         ("since_pose", "i1"),  # counts since a pose that can be held, negative on the way into it; or `NO_POSE`
+        ("pose_score", "f4"),  # on the way into a pose of mocap: how good it is to hold, from about 0 to 2
         ("expression", "f4"),  # the mean in its count; see `expression_curve`
         ("beat_strength", "f4"),  # see `TempoHypothesis.beat_strengths`
         ("acceleration", "f4"),  # the greatest in its count; see `peak_accelerations`
         ("hand_depth", "f4"),  # the greatest in its count; see `hand_penetration`
+        ("imbalance", "f4"),  # the greatest in its count; see `imbalance`
+        ("sliding", "f4"),  # the fraction of its count; see `is_sliding`
         ("bar_weight", "f4"),  # see `bar_weights`
         ("bar_confidence", "f4"),
         ("move", "i4"),  # a number shared by the marks that a viewer would take for the same move
@@ -89,18 +86,19 @@ def mark_mocap(clip: Clip, beats: tuple[np.ndarray, np.ndarray] | None = None) -
         hypotheses = count_on_beats(curves, *beats)
     else:
         hypotheses = find_tempo_hypotheses(curves, unsteadiness)
-    marks = _build_marks(clip, world_positions, yaws, hypotheses)
+    marks = _build_marks(clip, world_positions, yaws, expression_curve(world_positions, yaws), hypotheses)
 
     # A pose to hold is large, and is one in which the dancer has come to rest with both feet down.
-    size = np.minimum(expression_curve(world_positions, yaws), 1.6) + world_positions[:, _HANDS, 1].max(axis=1) / 2
-    scores = size - 3 * unsteadiness - 1.5 * curves.displacement
+    scores = pose_sizes(world_positions, yaws) - 2 * unsteadiness - curves.displacement
+    scores -= 10 * np.maximum(imbalance(world_positions, clip.fps) - 0.08, 0)
     arrivals = marks["time"][1:][(marks["room"][:-1] > 0) & (marks["time"][1:] < clip.duration - 0.2)]
     holds = []
     for window in np.unique(arrivals // POSE_SPACING):
         times = arrivals[arrivals // POSE_SPACING == window]
-        poses = np.flatnonzero(marks["time"] == times[scores[(times * clip.fps).round().astype(int)].argmax()])
-        marks["is_break"][poses] = True
-        marks["since_pose"][poses[marks["room"][poses - 1] > 0] - 1] = -1
+        pose_scores = scores[(times * clip.fps).round().astype(int)]
+        poses = np.flatnonzero(marks["time"] == times[pose_scores.argmax()])
+        leads = poses[marks["room"][poses - 1] > 0] - 1
+        marks["is_break"][poses], marks["since_pose"][leads], marks["pose_score"][leads] = True, -1, pose_scores.max()
         holds += _holds(marks[poses])
     return np.concatenate([marks, *holds])
 
@@ -113,7 +111,10 @@ def mark_keyframed(clip: Clip, count_frames: np.ndarray, beats: int, ends_held: 
     world_positions = clip.world_positions()
     curves, yaws = MotionCurves.of(world_positions, clip.fps), body_yaws(world_positions, clip.fps)
     hypotheses = count_keyframed(curves, count_frames, beats)
-    marks = _build_marks(clip, world_positions, 2 * np.pi * np.round(yaws / (2 * np.pi)), hypotheses)
+    turns = 2 * np.pi * np.round(yaws / (2 * np.pi))
+    angling = np.interp(np.abs(yaws - turns), ANGLED_YAWS, (0, 1))
+    expressions = expression_curve(world_positions, yaws) + angling
+    marks = _build_marks(clip, world_positions, turns, expressions, hypotheses)
     marks["move"] = 0
     if not ends_held:
         return marks
@@ -124,41 +125,26 @@ def mark_keyframed(clip: Clip, count_frames: np.ndarray, beats: int, ends_held: 
     return np.concatenate([marks, *_holds(marks[marks["time"] == marks["time"].max()])])
 
 
-def body_yaws(world_positions: np.ndarray, fps: float) -> np.ndarray:
-    """The humanoid's smoothed, unwrapped yaw (frames,), from the lines across its hips and its shoulders."""
-    left, right = (world_positions[:, THIGHS] + world_positions[:, _UPPER_ARMS] / 2).swapaxes(0, 1)
-    return gaussian_smooth(np.unwrap(np.angle(to_ground(left - right) / 1j)), 0.15 * fps)
-
-
-def expression_curve(world_positions: np.ndarray, yaws: np.ndarray) -> np.ndarray:
-    """How much of its body the humanoid uses (frames,): 0 when it stands at ease, and about 1 in a bold dance."""
-    hips = world_positions[:, 0]
-    lean = np.arccos(quat.normalise(world_positions[:, BONE["head"]] - hips)[:, 1].clip(-1, 1))
-    lines = (np.subtract(*world_positions[:, pair].swapaxes(0, 1)) for pair in (_UPPER_ARMS, THIGHS))
-    side_bend = np.subtract(*(np.arcsin(quat.normalise(line)[:, 1].clip(-1, 1)) for line in lines))
-    limbs = rotate_by_yaw(world_positions[:, [*_HANDS, *FEET]] - hips[:, None], -yaws[:, None])
-    parts = np.column_stack([lean, np.abs(side_bend), quat.length(limbs - _AT_EASE).mean(axis=1)])
-    return np.minimum(parts / _EXPRESSION_UNITS, _MAX_EXPRESSION).mean(axis=1)
-
-
 def _build_marks(
-    clip: Clip, world_positions: np.ndarray, world_yaws: np.ndarray, hypotheses: list[TempoHypothesis]
-) -> np.ndarray:
+    clip: Clip, world_positions: np.ndarray, world_yaws: np.ndarray, expressions: np.ndarray,
+    hypotheses: list[TempoHypothesis],
+) -> np.ndarray:  # fmt: skip
     """The marks of each hypothesis in turn, and then those of the clip's mirror image."""
     parts, fps = [np.zeros(0, MARK)], clip.fps
     hand_depths = np.concatenate([hand_penetration(block.world_pose()) for block in clip.blocks()])
     flaws = {"acceleration": peak_accelerations(world_positions, fps), "hand_depth": hand_depths}
-    expressions = expression_curve(world_positions, body_yaws(world_positions, fps))
+    flaws["imbalance"], slides = imbalance(world_positions, fps), is_sliding(world_positions, fps)
     sides = ((False, world_positions, world_yaws), (True, mirror_positions(world_positions).astype(float), -world_yaws))
     for mirrored, positions, yaws in sides:
         curves = MotionCurves.of(positions, fps)
-        totals = np.column_stack([curves.displacement, curves.limbs, curves.bounce, expressions]).cumsum(axis=0)
+        totals = np.column_stack([curves.displacement, curves.limbs, curves.bounce, expressions, slides]).cumsum(axis=0)
         for hypothesis in (each for each in hypotheses if len(each.frames) > 1):
             parts.append(marks := _timing_marks(hypothesis, fps))
             frames = hypothesis.frames
             means = np.diff(totals[frames], axis=0) / np.diff(frames)[:, None]
             means = np.vstack([means, means[-1:]])
-            marks["features"], marks["expression"] = gaussian_smooth(means[:, :-1], 0.8), means[:, -1]
+            marks["features"] = gaussian_smooth(means[:, :-2], 0.8)
+            marks["expression"], marks["sliding"] = means[:, -2:].T
             for name, values in flaws.items():
                 marks[name][:-1] = np.maximum.reduceat(values, frames)[:-1]
             marks["mirrored"], marks["yaw"] = mirrored, yaws[frames]

@@ -14,9 +14,9 @@ from scenes.dancer.marks import MAX_SEGMENT_COUNTS
 from viewer.math.ground import wrap_angle
 
 NO_MARK = -1
-BEAM_WIDTH = 16  # paths that are extended from each count
+BEAM_WIDTH = 12  # paths that are extended from each count
 SHORTLIST_SIZE = 12  # segments of each length that are tried from each count
-MAX_STARTS = 1500  # marks from which a phrase's segments may start, so that a large library is no slower to search
+MAX_STARTS = 1000  # marks from which a phrase's segments may start, so that a large library is no slower to search
 MAX_STEERING = np.radians(9)  # a count, by which a segment is turned towards the audience
 FREE_RADIUS, STAGE_RADIUS = 2.0, 3.0  # metres from the centre; between them the dancer is drawn back
 FULL_TURN = 1.5 * np.pi  # radians, beyond which a segment counts as turning right round
@@ -25,7 +25,7 @@ FULL_TURN = 1.5 * np.pi  # radians, beyond which a segment counts as turning rig
 FACING_AWAY_COST, HELD_FACING_AWAY_COST = 0.5, 6.0  # for a back turned to the audience
 REPEAT_COST = 1.6  # for a move that this phrase has had already
 # Costs for each segment:
-TRANSITION_COST = 2.5  # which playing on does not pay, so that long runs of a take stay whole
+MOCAP_TRANSITION_COST, KEYFRAMED_TRANSITION_COST = 11.0, 1.5  # playing on is free, so long runs of a take stay whole
 POSE_DISTANCE_COST, HOLD_DISTANCE_COST = 1.8, 30.0  # for each metre between the pose vectors at its transition
 STYLE_CHANGE_COST = 2.5  # within a phrase
 NO_BREAKPOINT_COST, MID_MOVE_COST = 2.2, 8.0  # for cutting mocap, or a keyframed move, anywhere but at a breakpoint
@@ -82,6 +82,7 @@ class _Candidates:
     starts: np.ndarray  # (starts,) indices of those marks
     marks: np.ndarray  # (starts,) the marks themselves
     poses: np.ndarray  # their pose vectors as columns, over a row of their squared lengths; one product gives distances
+    entry_costs: np.ndarray  # (starts,) of any transition to each
     ends: np.ndarray  # (lengths, starts) the mark at which each segment ends
     costs: np.ndarray  # (lengths, starts) of its length and its last cut; infinite if its take has no room
     travels: np.ndarray  # (lengths, starts) the ground position at which it ends, in the space of its start
@@ -103,7 +104,12 @@ class _Candidates:
         costs = np.where(lengths > first["room"], np.inf, LENGTH_COSTS[lengths] + _cut_costs(marks, ends))
         poses = np.vstack([first["pose"].T, np.square(first["pose"]).sum(axis=1)])
         travels = (marks["anchor"][ends] - first["anchor"]) * np.exp(-1j * first["yaw"])
-        return cls(starts, first, poses, ends, costs, travels, np.abs(marks["yaw"][ends] - first["yaw"]) > FULL_TURN)
+        is_turn, is_mocap = (
+            np.abs(marks["yaw"][ends] - first["yaw"]) > FULL_TURN,
+            (first["period"] > 0) & ~first["is_hold"],
+        )
+        entry_costs = np.where(is_mocap, MOCAP_TRANSITION_COST, KEYFRAMED_TRANSITION_COST) + _cut_costs(marks, starts)
+        return cls(starts, first, poses, entry_costs.astype(np.float32), ends, costs, travels, is_turn)
 
 
 def start_counts(segments: Sequence[Segment]) -> list[int]:
@@ -149,6 +155,8 @@ def match_phrase(database: MotionDatabase, query: Query) -> list[Segment]:
     if query.next_mark != NO_MARK:
         poses = database.marks["pose"]
         totals += POSE_DISTANCE_COST * np.linalg.norm(poses[paths["mark"]] - poses[query.next_mark], axis=1)
+    else:  # mocap can play on into the next phrase from any count
+        totals -= _cut_costs(database.marks, paths["mark"]) * (database.marks["period"][paths["mark"]] > 0)
     best = paths[totals.argmin()]
     cuts = np.flatnonzero(best["firsts"] != NO_MARK)
     return list(map(Segment, best["firsts"][cuts].tolist(), np.diff(cuts, append=counts).tolist()))
@@ -232,10 +240,9 @@ def _transition_costs(database: MotionDatabase, ends: np.ndarray, into: _Candida
     poses, styles = database.marks["pose"][ends], database.style_ids
     squares = np.column_stack([-2 * poses, np.ones(len(ends), np.float32)]) @ into.poses
     distances = np.sqrt(np.maximum(squares + np.square(poses).sum(axis=1, keepdims=True), 0))
-    costs = np.where(into.marks["is_hold"], HOLD_DISTANCE_COST, POSE_DISTANCE_COST) * distances + TRANSITION_COST
-    costs += STYLE_CHANGE_COST * keeps_style * (styles[ends, None] != styles[into.starts])
-    costs = np.where(ends[:, None] == NO_MARK, 0, costs) + _cut_costs(database.marks, into.starts)
-    return np.where(ends[:, None] == into.starts, 0, costs)
+    costs = np.where(into.marks["is_hold"], np.float32(HOLD_DISTANCE_COST), POSE_DISTANCE_COST) * distances
+    costs += np.float32(STYLE_CHANGE_COST * keeps_style) * (styles[ends, None] != styles[into.starts])
+    return (costs * (ends[:, None] != NO_MARK) + into.entry_costs) * (ends[:, None] != into.starts)
 
 
 def _repeat_costs(
@@ -252,5 +259,5 @@ def _repeat_costs(
     last = paths["mark"][:, None]
     repeats = danced[:, starts["move"]] * ((last != into.starts) & ~starts["is_hold"])
     is_answer = (moves[last] == starts["move"]) & (marks["mirrored"][last] != starts["mirrored"]) & (repeats == 1)
-    costs = np.where(is_answer & (starts["period"] == 0), -query.mirror_reward, REPEAT_COST * repeats)
+    costs = np.where(is_answer & (starts["period"] == 0), np.float32(-query.mirror_reward), REPEAT_COST * repeats)
     return costs * np.minimum(starts["room"], counts)

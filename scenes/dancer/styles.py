@@ -12,7 +12,7 @@ import numpy as np
 from scenes.dancer.database import MotionDatabase
 from scenes.dancer.phrases import Phrase
 
-REPERTOIRE = 160  # counts, with their mirror images, by which a style is judged
+REPERTOIRE = 160  # counts, with their mirror images, by which a style is judged; or else its best quarter
 MISSING_COST = 3.0  # above the dearest that a style has, for each of those that it lacks
 RANDOM_COST = 0.12  # the standard deviation of the cost that the seed gives each style
 MAX_CONTRAST_COST = 0.8  # above the main style's, beyond which no second style is wanted
@@ -47,12 +47,13 @@ def choose_styles(
 
 
 def _style_costs(database: MotionDatabase, styles: Sequence[str], costs: np.ndarray) -> np.ndarray:
-    """The mean cost (styles,) of each style's `REPERTOIRE`. A mark costs what it would on its best count of an eight."""
+    """The mean cost (styles,) of each style's best marks, each on the count of an eight that suits it."""
     marks, results = database.marks, []
     mark_costs = costs[:8].min(axis=0)
     for style in styles:
         is_ordinary = database.per_mark([take.style == style and not take.role for take in database.takes])
-        best = np.sort(mark_costs[is_ordinary & (marks["room"] > 0) & ~marks["is_hold"]])[:REPERTOIRE]
+        own = np.sort(mark_costs[is_ordinary & (marks["room"] > 0) & ~marks["is_hold"]])
+        best = own[: max(REPERTOIRE, len(own) // 4)]
         missing_cost = best[-1] + MISSING_COST if len(best) else np.inf
-        results.append(np.pad(best, (0, REPERTOIRE - len(best)), constant_values=missing_cost).mean())
+        results.append(np.pad(best, (0, max(REPERTOIRE - len(best), 0)), constant_values=missing_cost).mean())
     return np.array(results)

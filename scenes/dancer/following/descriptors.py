@@ -11,7 +11,7 @@ import scipy
 
 from scenes.dancer.database import MotionDatabase
 from scenes.dancer.footage.poses import HIPS, JOINT_BONES, JOINTS, LIMB_ENDS, LIMB_STARTS, SHOULDERS, PoseTrack
-from scenes.dancer.marks import body_yaws
+from scenes.dancer.posture import body_yaws
 from viewer.math import quaternions as quat
 from viewer.math.filters import gaussian_smooth, true_runs
 from viewer.motion.cleaning import CUT_SPEED
