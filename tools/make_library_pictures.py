@@ -12,7 +12,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from scenes.dancer.marks import body_yaws
+from scenes.dancer.posture import body_yaws
 from viewer.app.ui.library_dialog import PICTURE_SIZE, PICTURES
 from viewer.avatar.rig import AvatarRig
 from viewer.kit.stages import court_lighting, court_scenery, studio_lighting, studio_scenery

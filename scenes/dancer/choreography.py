@@ -31,7 +31,7 @@ from scenes.dancer.styles import choose_styles
 from viewer.progress import Progress, no_progress
 
 # Costs and rewards for each count:
-RANDOM_COST = 0.3  # the standard deviation of the cost that the seed gives each move
+RANDOM_COST = 0.4  # the standard deviation of the cost that the seed gives each move
 RECENT_COST = 1.3  # for a move that was danced in the last phrase
 REJECTED_COST = 3.0  # for a move on the very count from which a re-roll removed it
 BASIC_COST = 1.6  # for a single step, where there could be a combination

@@ -6,7 +6,8 @@ from scenes.dancer.database import MotionDatabase
 from scenes.dancer.phrases import Phrase
 
 MAX_ACCELERATION = 85.0  # metres a second squared, of any joint; the default accent may raise it by two thirds
-MAX_LOG_SPEED = 0.3  # of playback, beyond which motion soon looks hurried
+MAX_LOG_SPEED = 0.3  # of playback, beyond which motion soon looks hurried or slowed
+SLOW_PERIODS = (0.65, 0.8)  # seconds a count, between which drums come to invite a step on the half count
 MIN_LIMB_SPEED = 1.1  # radians a second that still look like dancing
 MAX_HAND_DEPTH = 0.03  # metres inside the body, from which assembly can push a hand out
 MAX_IMBALANCE = 0.14  # metres that a dancer manages alone
@@ -29,23 +30,24 @@ DOUBLE_TIME_COST = 2.5  # for stepping between the beats of any other song
 def fit_costs(database: MotionDatabase, phrase: Phrase) -> np.ndarray:
     """The costs (counts, marks) of tempo, of flaws in the motion, and of missing the music's beats, bars and eights."""
     marks, is_plain = database.marks, np.isnan(database.marks["offbeat"])
-    speeds = marks["seconds"] / np.median(np.diff(phrase.times))
-    tempo_costs = TEMPO_COST * np.log(speeds) ** 2 * (1 + (np.maximum(np.log(speeds), 0) / MAX_LOG_SPEED) ** 2)
+    period = float(np.median(np.diff(phrase.times)))
+    speeds = marks["seconds"] / period
+    tempo_costs = TEMPO_COST * np.log(speeds) ** 2 * (1 + (np.log(speeds) / MAX_LOG_SPEED) ** 2)
 
     flaws = ACCELERATION_COST * np.maximum(marks["acceleration"] / MAX_ACCELERATION * speeds**2 - 1, 0)
     flaws += STILLNESS_COST * np.maximum(1 - marks["features"][:, 1:-1].mean(axis=1) / MIN_LIMB_SPEED, 0)
-    flaws += HAND_DEPTH_COST * np.maximum(marks["hand_depth"] - MAX_HAND_DEPTH, 0)
     flaws += IMBALANCE_COST * np.maximum(marks["imbalance"] - MAX_IMBALANCE, 0) + SLIDING_COST * marks["sliding"]
     flaw_weights = np.where(marks["period"] == 0, KEYFRAMED_FLAW_WEIGHT, 1)
 
     # Each term is a factor for each count and one for each mark, so one product sums them all.
     ones, bar_costs = np.ones(len(phrase)), OFF_BAR_COST * marks["bar_confidence"]
+    half_time = (0.4 + phrase.energies, HALF_TIME_COST * is_plain)
+    double_time = (1 - phrase.drive * np.interp(period, SLOW_PERIODS, (0, 0.9)), DOUBLE_TIME_COST * ~is_plain)
     terms = [
         (ones, tempo_costs + flaw_weights * flaws),
+        (ones, HAND_DEPTH_COST * np.maximum(marks["hand_depth"] - MAX_HAND_DEPTH, 0)),
         (0.6 + 0.4 * phrase.strengths, MISSED_BEAT_COST * flaw_weights * (1 - marks["beat_strength"])),
-        (0.4 + phrase.energies, HALF_TIME_COST * is_plain)
-        if phrase.is_half_time
-        else (ones, DOUBLE_TIME_COST * ~is_plain),
+        half_time if phrase.is_half_time else double_time,
         *((phrase.weights == weight, bar_costs * (marks["bar_weight"] - weight) ** 2) for weight in (0, 0.5, 1)),
     ]
     by_count, by_mark = (np.array(factors, np.float32) for factors in zip(*terms, strict=True))
