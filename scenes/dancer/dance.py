@@ -24,7 +24,7 @@ from scenes.dancer.editor import DanceEditor, marks_on
 from scenes.dancer.edits import DanceStep, Edits
 from scenes.dancer.interpreter import Comparison, Guide, Interpreter, as_guide, by_rule
 from scenes.dancer.phrases import Phrase, count_times, find_phrases, phrase_at
-from scenes.dancer.placement import fit_to_counts
+from scenes.dancer.placement import with_ends
 from viewer.math.filters import true_runs
 from viewer.motion.clip import Clip
 from viewer.motion.humanoid import PackedClip
@@ -91,7 +91,7 @@ class EditableDance(Dance):
 
     def is_edited(self, segment: DanceStep) -> bool:
         """Whether one of `segments` is other than the choreographer had it."""
-        return bool(self._is_changed[fit_to_counts(segment, self.warp.times)[1]].any())
+        return bool(self._is_changed[self.editor.counts_of(segment)].any())
 
     @cached_property
     def edited_spans(self) -> list[tuple[float, float]]:
@@ -101,26 +101,24 @@ class EditableDance(Dance):
         return [(start, end) for start, end in spans.tolist()]
 
     @cached_property
+    def pins(self) -> list[DanceStep]:
+        return with_ends(self.edits.pins, self.warp.times)
+
+    @cached_property
     def pinned_phrases(self) -> set[int]:
-        return {phrase for step in self.edits.pins for phrase in self.phrases_of(step)}
+        return {phrase for pin in self.pins for phrase in self.editor.phrases_of(pin)}
 
     @cached_property
     def edited_phrases(self) -> set[int]:
         """The indices of the phrases that the user has changed. A pin alone changes nothing."""
         changed = {index for index, counts in enumerate(self.editor.phrase_counts) if self._is_changed[counts].any()}
-        return (changed - self.pinned_phrases).union(*map(self.phrases_of, self.edits.steps))
+        changed |= {phrase_at(self.phrases, time) for time in self.edits.rerolls}  # a video's are in the plan
+        return (changed - self.pinned_phrases).union(*map(self.editor.phrases_of, self.edits.steps))
 
     @property
     def section_styles(self) -> list[str]:
         """The styles that a section may be given."""
-        return sorted({take.style for take in self.editor.database.takes if not take.role} - {""})
-
-    def phrases_of(self, step: DanceStep) -> range:
-        """The indices of the phrases in which a step has counts."""
-        if not (counts := fit_to_counts(step, self.warp.times)[1]):
-            return range(0)
-        first, last = (phrase_at(self.phrases, time) for time in self.warp.times[[counts[0], counts[-1]]])
-        return range(first, last + 1)
+        return self.editor.styles
 
     @cached_property
     def _is_changed(self) -> np.ndarray:

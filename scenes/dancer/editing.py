@@ -6,7 +6,7 @@ it, so that the rest of it stays exactly where it was.
 """
 
 import zlib
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import cycle
 
@@ -16,7 +16,7 @@ from scenes.dancer.assembly import runs_of
 from scenes.dancer.dance import EditableDance
 from scenes.dancer.edits import MAX_STEP_COUNTS, DanceStep, SectionEdit
 from scenes.dancer.phrases import phrase_at
-from scenes.dancer.placement import PlacedSegment, TakeCounts, fit_to_counts, nearest_count
+from scenes.dancer.placement import PlacedSegment, TakeCounts, nearest_count
 from scenes.dancer.repertoire import Move
 from scenes.dancer.settings import DancerSettings
 
@@ -36,7 +36,7 @@ def put_on_phrase(dance: EditableDance, settings: DancerSettings, move: Move, ph
 
 def replace_segment(dance: EditableDance, settings: DancerSettings, segment: DanceStep, move: Move) -> DancerSettings:
     """Fills a segment's counts with a move, which is cut short or repeated to fit."""
-    return _with_steps(dance, settings, _repeats_of(dance, move, _counts_of(dance, segment)))
+    return _with_steps(dance, settings, _repeats_of(dance, move, dance.editor.counts_of(segment)))
 
 
 # Segments
@@ -50,7 +50,7 @@ def repeat_segment(dance: EditableDance, settings: DancerSettings, segment: Danc
     """Dances a segment once more, after itself and any repeats that it has already."""
     copy = segment
     while copy in dance.segments:
-        copy = _moved(dance, segment, _counts_of(dance, copy).stop)
+        copy = _moved(dance, segment, dance.editor.counts_of(copy).stop)
     return _with_steps(dance, settings, [copy])
 
 
@@ -78,11 +78,11 @@ def trim_limits(dance: EditableDance, segment: DanceStep) -> tuple[float, float]
 
 def remove_segment(dance: EditableDance, settings: DancerSettings, segment: DanceStep) -> DancerSettings:
     """Gives a segment's counts back to the unedited dance or, if it is part of that, to other moves."""
-    return _with_steps(dance, settings, _fill(dance, _counts_of(dance, segment)))
+    return _with_steps(dance, settings, _fill(dance, dance.editor.counts_of(segment)))
 
 
 def reroll_segment(dance: EditableDance, settings: DancerSettings, segment: DanceStep) -> DancerSettings:
-    return _with_steps(dance, settings, _match(dance, _counts_of(dance, segment)))
+    return _with_steps(dance, settings, _match(dance, dance.editor.counts_of(segment)))
 
 
 # Phrases and sections
@@ -96,7 +96,7 @@ def repeat_phrase(dance: EditableDance, settings: DancerSettings, phrase: int) -
     """Dances a phrase again in the next one that does not repeat it already, as far as that one lasts."""
     own, *later = dance.editor.phrase_counts[phrase:]
     for counts in later:
-        firsts = (_counts_of(dance, step).start - own.start + counts.start for step in dance.steps[phrase])
+        firsts = (dance.editor.counts_of(step).start - own.start + counts.start for step in dance.steps[phrase])
         steps = [_moved(dance, *each, counts.stop) for each in zip(dance.steps[phrase], firsts, strict=True)]
         if any(step.counts and step not in dance.segments for step in steps):
             return _with_steps(dance, settings, steps)
@@ -176,17 +176,17 @@ def _match(dance: EditableDance, counts: range) -> list[DanceStep]:
     """Other steps for some counts. They are stored, so the roll need only differ from one edit to the next."""
     editor, steps, roll = dance.editor, [], zlib.crc32(" ".join(map(str, dance.edits.steps)).encode())
     for phrase, whole in enumerate(editor.phrase_counts):
-        if own := range(max(whole.start, counts.start), min(whole.stop, counts.stop)):
+        if own := _overlap(whole, counts):
             steps += editor.match(own, dance.timeline, section_edit(dance, phrase), roll, [dance.timeline, editor.plan])
     return steps
 
 
-def _counts_of(dance: EditableDance, step: DanceStep) -> range:
-    return fit_to_counts(step, dance.warp.times)[1]
+def _overlap(first: range, second: range) -> range:
+    return range(max(first.start, second.start), min(first.stop, second.stop))
 
 
 def _placed(dance: EditableDance, segment: DanceStep) -> PlacedSegment:
-    return dance.timeline[_counts_of(dance, segment).start]
+    return dance.timeline[dance.editor.counts_of(segment).start]
 
 
 def _trim_counts(dance: EditableDance, segment: DanceStep) -> range:
@@ -207,58 +207,54 @@ def _with_changed_segment(
     dance: EditableDance, settings: DancerSettings, old: DanceStep, new: DanceStep
 ) -> DancerSettings:
     """Puts a `new` step in place of an `old` segment, and fills the counts that it leaves on either side."""
-    if new == old:
-        return settings
-    was, now = _counts_of(dance, old), _counts_of(dance, new)
+    was, now = dance.editor.counts_of(old), dance.editor.counts_of(new)
     before, after = range(was.start, min(now.start, was.stop)), range(max(now.stop, was.start), was.stop)
-    return _with_steps(dance, settings, [*_fill(dance, before), *_fill(dance, after), new])
+    is_part_of_old = _overlap(was, now) == now and _placed(dance, old).step_on(now, dance.warp.times) == new
+    return _with_steps(dance, settings, [*_fill(dance, before), *_fill(dance, after), *[new] * (not is_part_of_old)])
 
 
 def _with_steps(dance: EditableDance, settings: DancerSettings, steps: Sequence[DanceStep]) -> DancerSettings:
     """Lays `steps` over the dance, and stores the rest of their phrases."""
-    steps = [step for step in steps if step.counts]
-    stored = _with_phrases_stored(dance, settings, {phrase for step in steps for phrase in dance.phrases_of(step)})
+    if not (steps := [step for step in steps if step.counts]):
+        return settings
+    stored = _with_phrases_stored(dance, settings, set[int]().union(*map(dance.editor.phrases_of, steps)))
     return _with_stored_steps(dance, settings, [*stored.dance_edits().steps, *steps])
 
 
-def _with_phrases_stored(dance: EditableDance, settings: DancerSettings, phrases: Collection[int]) -> DancerSettings:
-    """Stores what the `settings` have danced in these phrases, which changes nothing now."""
-    edits = settings.dance_edits()
-    timeline = dance.editor.arrange(edits)
-    stored = set(map(dance.editor.place, edits.steps))
-    danced = dict.fromkeys(
-        timeline[count] for phrase in sorted(phrases) for count in dance.editor.phrase_counts[phrase]
-    )
-    return _with_stored_steps(dance, settings, [*(each.step for each in danced if each not in stored), *edits.steps])
+def _with_phrases_stored(dance: EditableDance, settings: DancerSettings, phrases: set[int]) -> DancerSettings:
+    """Stores what the `settings` have danced in these phrases, under their edited steps. Nothing changes yet."""
+    editor, edits = dance.editor, settings.dance_edits()
+    timeline = editor.arrange(replace(edits, steps=()))
+    runs = (run for phrase in sorted(phrases) for run in runs_of(timeline, editor.phrase_counts[phrase]))
+    return _with_stored_steps(dance, settings, [*(each.step_on(own, editor.times) for each, own in runs), *edits.steps])
 
 
 def _with_stored_steps(dance: EditableDance, settings: DancerSettings, steps: Sequence[DanceStep]) -> DancerSettings:
     """The settings with these edited steps alone, but for any that later ones wholly cover."""
     covered, kept = set[int](), []
     for step in reversed(steps):
-        counts = _counts_of(dance, step)
+        counts = dance.editor.counts_of(step)
         if not (counts and covered.issuperset(counts)):
             kept.append(str(step))
         covered.update(counts if dance.editor.place(step) else ())
     return replace(settings, edits=tuple(reversed(kept)))
 
 
-def _without_steps(dance: EditableDance, settings: DancerSettings, phrases: Collection[int]) -> DancerSettings:
+def _without_steps(dance: EditableDance, settings: DancerSettings, phrases: set[int]) -> DancerSettings:
     """Removes the edited steps in these phrases. One that runs on into another keeps its counts there."""
-    steps = []
+    editor, steps = dance.editor, []
     for step in settings.dance_edits().steps:
-        others = [dance.editor.phrase_counts[phrase] for phrase in dance.phrases_of(step) if phrase not in phrases]
-        if len(others) == len(dance.phrases_of(step)):
+        if phrases.isdisjoint(own := editor.phrases_of(step)):
             steps.append(step)
-        elif placed := dance.editor.place(step):
-            parts = (range(max(each.start, placed.counts.start), min(each.stop, placed.counts.stop)) for each in others)
-            steps += [placed.step_on(part, dance.warp.times) for part in parts]
+        elif placed := editor.place(step):
+            parts = (_overlap(editor.counts_of(step), editor.phrase_counts[each]) for each in sorted({*own} - phrases))
+            steps += [placed.step_on(part, editor.times) for part in parts]
     return _with_stored_steps(dance, settings, steps)
 
 
 def _without_pins(dance: EditableDance, settings: DancerSettings, phrases: set[int]) -> DancerSettings:
-    pins = (line for line in settings.pins if phrases.isdisjoint(dance.phrases_of(DanceStep.parse(line))))
-    return replace(settings, pins=tuple(pins))
+    pins = (pin for pin in dance.pins if phrases.isdisjoint(dance.editor.phrases_of(pin)))
+    return replace(settings, pins=tuple(map(str, pins))) if phrases & dance.pinned_phrases else settings
 
 
 def _without_rerolls(dance: EditableDance, settings: DancerSettings, phrases: set[int]) -> DancerSettings:

@@ -17,7 +17,15 @@ from scenes.dancer.database import IndexedTake
 from scenes.dancer.edits import DanceStep, Edits, SectionEdit
 from scenes.dancer.matching import NO_MARK, Segment, start_counts
 from scenes.dancer.phrases import count_times, phrase_at
-from scenes.dancer.placement import PlacedSegment, fit_to_counts, place_edit, place_plan, planned_path, step_of
+from scenes.dancer.placement import (
+    PlacedSegment,
+    fit_to_counts,
+    place_edit,
+    place_plan,
+    planned_path,
+    step_of,
+    with_ends,
+)
 from viewer.errors import quote
 from viewer.progress import Progress, no_progress
 
@@ -38,6 +46,7 @@ class DanceEditor:
         """Plans the dance and assembles it. `load_other_takes` finds those that edits name and the database lacks."""
         self.choreographer, self._load_other_takes = choreographer, load_other_takes
         self.database, self.phrases = choreographer.database, choreographer.phrases
+        self.styles = sorted({take.style for take in self.database.takes if not take.role} - {""})
         self.times = count_times(self.phrases)
         edges = np.cumsum([0, *map(len, self.phrases)]).tolist()
         self.phrase_counts = [range(start, stop) for start, stop in pairwise(edges)]
@@ -51,7 +60,8 @@ class DanceEditor:
         self._takes: dict[str, IndexedTake | None] = {
             take.name: take for take in self.database.takes
         }  # None if missing
-        self._placed: dict[DanceStep, PlacedSegment | None] = {segment.step: segment for segment in placed}
+        self._fitted: dict[DanceStep, tuple[DanceStep, range]] = {}
+        self._placed: dict[DanceStep, PlacedSegment] = {}
         self._matches: dict[tuple[object, ...], list[DanceStep]] = {}
 
     def arrange(self, edits: Edits, progress: Progress = no_progress) -> Timeline:
@@ -63,7 +73,7 @@ class DanceEditor:
             progress("Re-rolling", done / len(rerolls))
             steps += self._reroll(phrase, rolls, sections.get(self.section_of(phrase)))
         self._find_takes({step.take for step in (*edits.pins, *edits.steps)})
-        return self.cover(self.plan, [*steps, *edits.pins, *edits.steps])
+        return self.cover(self.plan, [*steps, *with_ends(edits.pins, self.times), *edits.steps])
 
     def assemble(self, timeline: Timeline, progress: Progress = no_progress) -> Assembly:
         """The motion of a timeline. Only what differs from both the plan and the last one takes any time."""
@@ -74,18 +84,35 @@ class DanceEditor:
     def cover(self, timeline: Timeline, steps: Iterable[DanceStep]) -> Timeline:
         """A copy of the timeline, with each step in turn in place of what was on its counts."""
         covered = list(timeline)
-        for segment in filter(None, map(self.place, steps)):
-            covered[segment.counts.start : segment.counts.stop] = [segment] * len(segment.counts)
+        for step in steps:
+            if segment := self.place(step):
+                counts = self.counts_of(step)
+                covered[counts.start : counts.stop] = [segment] * len(counts)
         return covered
 
     def place(self, step: DanceStep) -> PlacedSegment | None:
-        """A step's segment, unless its take is missing or the song is over. That of the plan stays as it was placed."""
-        if step not in self._placed:
-            fitted, counts = fit_to_counts(step, self.times)
-            if fitted not in self._placed and counts and (take := self._takes.get(step.take)):
-                self._placed[fitted] = place_edit(fitted, counts, take, self.database, self._path)
-            self._placed[step] = self._placed.get(fitted)
-        return self._placed[step]
+        """A step's segment, unless its take is missing or the song is over. Any part of the plan stays as it is."""
+        fitted, counts = self._fit(step)
+        if not (counts and (take := self._takes.get(step.take))):
+            return None
+        if fitted not in self._placed:
+            planned = self.plan[counts.start]
+            is_planned = counts.stop <= planned.counts.stop and planned.step_on(counts, self.times) == fitted
+            self._placed[fitted] = (
+                planned if is_planned else place_edit(fitted, counts, take, self.database, self._path)
+            )
+        return self._placed[fitted]
+
+    def counts_of(self, step: DanceStep) -> range:
+        """The counts of the song on which a step falls."""
+        return self._fit(step)[1]
+
+    def phrases_of(self, step: DanceStep) -> range:
+        """The indices of the phrases in which a step has counts."""
+        if not (counts := self.counts_of(step)):
+            return range(0)
+        first, last = (phrase_at(self.phrases, self.times[count]) for count in (counts[0], counts[-1]))
+        return range(first, last + 1)
 
     def match(
         self,
@@ -101,7 +128,7 @@ class DanceEditor:
         """
         danced = marks_on(timeline)
         danced[counts] = NO_MARK
-        style, energy = (edit.style, edit.energy) if edit else ("", None)
+        style, energy = (self._style_named(edit.style), edit.energy) if edit else ("", None)
         unwanted = [_segments_on(each, counts) for each in rejected]
         segments = self.choreographer.match_again(counts, danced, style, energy, roll, unwanted)
         starts = np.add(counts.start, start_counts(segments))
@@ -118,13 +145,17 @@ class DanceEditor:
         indices = [index for index, other in enumerate(self.phrases) if other.section == self.phrases[phrase].section]
         return range(indices[0], indices[-1] + 1)
 
+    def _fit(self, step: DanceStep) -> tuple[DanceStep, range]:
+        if step not in self._fitted:
+            self._fitted[step] = fit_to_counts(step, self.times)
+        return self._fitted[step]
+
     def _match_section(self, phrases: range, edit: SectionEdit | None) -> list[DanceStep]:
         if edit is None:
             return []
         if (key := (phrases, edit)) not in self._matches:
-            if edit.style and all(take.style != edit.style for take in self.database.takes):
-                log.warning(f"There is no style {quote(edit.style)} to dance from, so its section gets another.")
-                edit = SectionEdit(edit.time, "", edit.energy)
+            if edit.style and not self._style_named(edit.style):
+                log.warning(f"A section is set to {quote(edit.style)}, which is not among the styles to dance from.")
             steps: list[DanceStep] = []
             for phrase in phrases:
                 steps += self.match(self.phrase_counts[phrase], self.cover(self.plan, steps), edit)
@@ -140,6 +171,10 @@ class DanceEditor:
                 self._matches[key] = self.match(self.phrase_counts[phrase], timeline, edit, roll, versions)
             versions = [self.cover(timeline, self._matches[key]), *versions][:REJECTED_VERSIONS]
         return self._matches[phrase, rolls, edit]
+
+    def _style_named(self, typed: str) -> str:
+        """A style as the database spells it, or "" if it has none of that name."""
+        return {style.casefold(): style for style in self.styles}.get(typed.casefold(), "")
 
     def _find_takes(self, names: set[str]) -> None:
         if unknown := names - self._takes.keys():

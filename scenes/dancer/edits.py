@@ -17,7 +17,8 @@ _STEP = re.compile(
     rf"at (-?{_SECONDS})(?: until (-?{_SECONDS}))? for (\d\d?) from ({_SECONDS}) to ({_SECONDS}) (mirrored )?of (.+)",
     re.DOTALL,
 )
-_SECTION = re.compile(rf"at ({_SECONDS})(?: energy (0(?:\.\d+)?|1(?:\.0+)?))?(?: style (.+))?", re.DOTALL)
+_ENERGY = r"(?:\s+energy\s+(0?\.\d+|0|1(?:\.0+)?))?"
+_SECTION = re.compile(rf"\s*at\s+({_SECONDS}){_ENERGY}(?:\s+style\s+(\S.*?))?{_ENERGY}\s*", re.DOTALL | re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ class SectionEdit:
         if not (match := _SECTION.fullmatch(line)):
             example = "at 32.0 energy 0.8 style house"
             raise UserError(f'{quote(line)} is no section. Write "{example}", with an energy from 0 to 1.')
-        time, energy, style = match.groups()
+        time, energy, style = match[1], match[2] or match[4], match[3]
         return cls(float(time), style or "", float(energy) if energy else None)
 
     def __str__(self) -> str:

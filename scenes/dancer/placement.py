@@ -26,6 +26,7 @@ MAX_DRIFT_SPEED = 0.45  # metres for each second of its take, by which an edit i
 MAX_MARK_ERROR = 0.25  # seconds, at both ends together, by which marks may miss a step and still give its timing
 STANCE_DURATION = 0.2  # seconds on each side of a join, over which a foot that keeps still may stay where it is
 OFFSET_COST = 1.5  # for each squared metre from the matched place, against each metre that such a foot moves
+MAX_PIN_SPEED = 1.4  # times that of its take, beyond which a pin was probably made on counts twice as long
 FRONT_SIGMA = 3.0  # seconds over which mocap's heading is averaged, to find where its audience is
 
 
@@ -131,11 +132,30 @@ def fit_to_counts(step: DanceStep, times: np.ndarray) -> tuple[DanceStep, range]
     It keeps its number of counts unless the beats have since been corrected to quite another tempo.
     """
     first, last = (nearest_count(times, time) for time in (step.time, step.until))
-    is_same_tempo = step.until == step.time or abs(last - first - step.counts) <= max(step.counts / 4, 1)
+    is_same_tempo = step.until == step.time or abs(last - first - step.counts) <= step.counts / 4
     length = step.counts if is_same_tempo else max(last - first, 1)
     counts = range(first, min(first + length, len(times) - 1))
     end = step.start + (step.end - step.start) * len(counts) / length
     return replace(step, time=times[first], until=times[counts.stop], counts=len(counts), end=end), counts
+
+
+def with_ends(pins: Sequence[DanceStep], times: np.ndarray) -> list[DanceStep]:
+    """Gives an end to each pin that states none, as those of release 1b02961 do. The song's counts start at `times`.
+
+    The song may have been counted at another tempo then. If so, the pins of a phrase now overlap, or else they are
+    twice their length apart and far too quick.
+    """
+    endless = sorted((pin for pin in pins if pin.until == pin.time), key=lambda pin: pin.time)
+    spacings = np.diff([nearest_count(times, pin.time) for pin in endless]) / [pin.counts for pin in endless[:-1]]
+    scale = float(np.median(spacings[spacings <= 2])) if (spacings <= 2).any() else 1.0
+    seconds = [(pin.end - pin.start) / pin.counts for pin in endless]
+    if scale != 0.5 and not (scale == 2 and np.median(seconds) > MAX_PIN_SPEED * np.median(np.diff(times))):
+        return list(pins)
+
+    def end_of(pin: DanceStep) -> float:
+        return float(np.interp(nearest_count(times, pin.time) + scale * pin.counts, range(len(times)), times))
+
+    return [replace(pin, until=end_of(pin)) if pin.until == pin.time else pin for pin in pins]
 
 
 def nearest_count(times: np.ndarray, time: float) -> int:

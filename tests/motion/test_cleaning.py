@@ -5,9 +5,17 @@ import pytest
 
 from tests.support.rigs import dance
 from viewer.math import quaternions as quat
-from viewer.motion.cleaning import FPS, clean_take, hand_penetration, peak_accelerations, push_hands_out
+from viewer.motion.cleaning import (
+    FPS,
+    clean_take,
+    hand_penetration,
+    limit_accelerations,
+    peak_accelerations,
+    push_hands_out,
+)
 from viewer.motion.contacts import contacts_and_slides
-from viewer.motion.humanoid import BALL_HEIGHT, BONE, TOES
+from viewer.motion.humanoid import BALL_HEIGHT, BONE, FEET, TOES
+from viewer.motion.ik import FootPoses, solve_leg_ik
 
 TIMES = np.arange(240)[:, None] / 30
 
@@ -70,3 +78,25 @@ def test_a_hand_is_taken_out_of_the_body():
     pressed = posed(standing, slice(None), BONE["leftUpperArm"], quat.about_axis(quat.Z, np.radians(-96)))
     assert hand_penetration(pressed.world_pose()).min() > 0.02
     assert hand_penetration(push_hands_out(pressed).world_pose()).max() < 0
+
+
+def test_feet_that_stand_on_their_heels_are_laid_flat():
+    clip = dance()
+    toes_up = quat.multiply(clip.rotations[60:120, FEET], quat.about_axis(quat.X, -0.8))
+    (cleaned,) = clean_take(posed(clip, slice(60, 120), FEET, toes_up))
+    lower_ball = cleaned.world_positions()[140:220, TOES, 1].min(axis=1)
+    assert np.median(lower_ball) == pytest.approx(BALL_HEIGHT, abs=0.003)
+
+
+@pytest.mark.parametrize("bone", ["leftUpperArm", "hips"])
+def test_a_jolt_is_smoothed_with_the_other_limbs_or_the_planted_feet_left_alone(bone):
+    (clip,) = clean_take(dance())
+    turned = quat.multiply(clip.rotations[200:, BONE[bone]], quat.about_axis(quat.Y, 0.25))
+    jolted = posed(clip, slice(200, None), BONE[bone], turned)
+    if bone == "hips":
+        jolted = solve_leg_ik(jolted, FootPoses.of(clip))
+    before, after = jolted.world_positions(), limit_accelerations(jolted, 120).world_positions()
+    assert peak_accelerations(before, FPS).max() > 200 > 120 > peak_accelerations(after, FPS).max()
+    errors = quat.length(after - before)
+    assert errors[:, TOES][before[:, TOES, 1] < BALL_HEIGHT + 0.002].max() < 0.003
+    assert (errors[:, BONE["rightHand"]].max() < 1e-5) == (bone != "hips")

@@ -10,7 +10,7 @@ from viewer.math import quaternions as quat
 from viewer.math.filters import gaussian_smooth, point_speeds, smooth_rotations, smoothstep, true_runs, upper_envelope
 from viewer.motion.clip import Clip, WorldPose
 from viewer.motion.foot_lock import CONTACT_HEIGHT, lock_feet
-from viewer.motion.humanoid import BALL_HEIGHT, BODY_BONES, BONE, FEET, HUMANOID, SIDES, TOES, humanoid_clip
+from viewer.motion.humanoid import BALL_HEIGHT, BODY_BONES, BONE, FEET, HUMANOID, SIDES, THIGHS, TOES, humanoid_clip
 from viewer.motion.ik import FootPoses, solve_leg_ik, world_ball_positions
 
 FPS = 60.0  # of cleaned clips
@@ -122,10 +122,18 @@ def remove_pops(clip: Clip, max_acceleration: float) -> Clip:
 
 
 def limit_accelerations(clip: Clip, limit: float) -> Clip:
-    """Brings the joints of a finished clip under an acceleration, with as little blur as will do and no sliding.
+    """Brings the joints of a finished clip under an acceleration, with as little blur as will do and no sliding."""
+    smoothed = _smooth_quick_limbs(clip, limit)
+    if np.array_equal(smoothed.rotations[:, THIGHS], clip.rotations[:, THIGHS]):
+        return smoothed
+    own, feet = FootPoses.of(clip), FootPoses.of(smoothed)
+    planted = 1 - smoothstep((own.ball_positions[..., 1:2] - BALL_HEIGHT) / FREE_FOOT_HEIGHT)
+    ball_positions = feet.ball_positions + (own.ball_positions - feet.ball_positions) * planted
+    return solve_leg_ik(smoothed, FootPoses(ball_positions, quat.slerp(feet.rotations, own.rotations, planted)))
 
-    A limb is first smoothed by itself. If that is not enough, as in a spin, the whole body is, over its planted feet.
-    """
+
+def _smooth_quick_limbs(clip: Clip, limit: float) -> Clip:
+    """Smooths each limb by itself where it is over the `limit`. If that fails, as in a spin, the whole body is."""
     for sigma in np.multiply(LIMB_SIGMAS, clip.fps):
         accelerations = quat.length(np.diff(clip.world_positions()[:, BODY_BONES], 2, axis=0)) * clip.fps**2
         if not (is_over := accelerations > limit).any():
@@ -135,12 +143,7 @@ def limit_accelerations(clip: Clip, limit: float) -> Clip:
         weights = upper_envelope(is_smoothed[:, bones].astype(np.float32), sigma)
         rotations[:, bones] = quat.slerp(rotations[:, bones], smooth_rotations(rotations[:, bones], sigma), weights)
         clip = replace(clip, rotations=rotations)
-    if (smoothed := remove_pops(clip, limit)) is clip:
-        return clip
-    own, feet = FootPoses.of(clip), FootPoses.of(smoothed)
-    planted = 1 - smoothstep((own.ball_positions[..., 1:2] - BALL_HEIGHT) / FREE_FOOT_HEIGHT)
-    ball_positions = feet.ball_positions + (own.ball_positions - feet.ball_positions) * planted
-    return solve_leg_ik(smoothed, FootPoses(ball_positions, quat.slerp(feet.rotations, own.rotations, planted)))
+    return remove_pops(clip, limit)
 
 
 @cache

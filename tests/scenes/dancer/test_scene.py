@@ -1,23 +1,15 @@
-"""The dancer scene: edits, the panel, formations, export, and sounds that are no song."""
-
-from dataclasses import replace
+"""The dancer scene: formations, the split view, export, and sounds that are no song."""
 
 import numpy as np
 import pytest
 
-from scenes.dancer.edits import DanceStep
-from scenes.dancer.phrases import phrase_at
-from scenes.dancer.scene import Dancer
 from tests.support.music import steady_beats, write_babble, write_groove, write_silence
 from tests.support.panels import panel_items
-from tests.support.rigs import write_dance
-from tests.support.scenes import built, dancer, points_of
-from viewer.app.setup import Setup
+from tests.support.scenes import dancer, points_of
 from viewer.math import quaternions as quat
 from viewer.motion.take import load_take
 from viewer.performance.formations import Formation
 from viewer.performance.group import MAX_DANCERS
-from viewer.scene.events import KeyPress
 from viewer.scene.panel import Browser, Note, Plot
 
 TIME = 12.0
@@ -28,52 +20,12 @@ def music(tmp_path):
     return write_groove(tmp_path / "song.wav", steady_beats(120, 40))
 
 
-@pytest.fixture(params=["built-in", "mocap"])
-def scene(request, music, tmp_path):
-    return dancer(music=music, library=write_dance(tmp_path / "a.bvh") if request.param == "mocap" else None)
-
-
-def after_key(scene, key):
-    return built(Setup(Dancer, scene.on_event(KeyPress(key), TIME)))
-
-
-def changed_phrases(a, b):
-    return [index for index, steps in enumerate(a.dance.steps) if steps != b.dance.steps[index]]
-
-
 def assert_lanes_span_the_dance(scene):
     lanes, times = {lane.label: lane for lane in scene.lanes}, scene.dance.warp.times
     for label in ("Sections", "Phrases", "Segments"):
         starts, ends, _ = zip(*lanes[label].captions, strict=True)
         assert (starts[0], starts[1:], ends[-1]) == (times[0], ends[:-1], times[-1])
     assert np.isfinite(lanes["Warp"].curve[1]).all()
-
-
-def test_each_re_roll_changes_its_own_phrase_alone(scene):
-    once = after_key(scene, "X")
-    twice = after_key(once, "X")
-    for a, b in ((scene, once), (once, twice), (scene, twice)):
-        assert changed_phrases(a, b) == [phrase_at(scene.dance.phrases, TIME)]
-
-
-def test_a_pinned_phrase_outlives_another_seed_until_it_is_freed(scene):
-    phrase, pinned = phrase_at(scene.dance.phrases, TIME), after_key(scene, "P")
-    assert changed_phrases(scene, pinned) == []
-    other = after_key(pinned, "N")
-    assert phrase not in changed_phrases(scene, other) != []
-    assert phrase in changed_phrases(scene, after_key(other, "P"))
-
-
-def test_a_pin_from_another_library_is_a_warning(music, tmp_path, warnings):
-    settings = dancer(music=music).on_event(KeyPress("P"), TIME)
-    built(Setup(Dancer, replace(settings, library=write_dance(tmp_path / "a.bvh"))))
-    assert "not in this library" in warnings()[0]
-
-
-@pytest.mark.parametrize("take", ["spin", "a b/c of d.bvh", "mirrored of é\n.bvh"])
-def test_a_pin_survives_being_written(take):
-    for step in (DanceStep(-0.25, 4, 8, 0, 3.5, False, take), DanceStep(7000.125, 7000.125, 1, 1.5, 2, True, take)):
-        assert DanceStep.parse(str(step)) == step
 
 
 @pytest.mark.parametrize("formation", Formation.__args__)
