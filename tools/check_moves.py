@@ -76,8 +76,10 @@ def _limb_gaps(points: np.ndarray, *joints: list[int]) -> np.ndarray:
 def main(names: list[str]) -> int:
     """Prints the faults of the named styles and moves, or of all. Returns how many moves have any."""
     files = [file for file in STYLE_FILES if file.stem in names]
-    moves = list(read_moves(files).values())
+    moves = list(read_moves(files).values())  # so that a mistake in another file does not stop them
     if others := set(names) - {file.stem for file in files}:
+        if unknown := others - built_in_moves().keys():
+            sys.exit(f"There is no style or move called {min(unknown)}.")
         moves += [built_in_moves()[name] for name in sorted(others)]
     faulty = 0
     for move in moves if names else built_in_moves().values():

@@ -3,7 +3,7 @@
     beatstage library get dance
     python -m tools.fit_pose_model FOLDER
 
-FOLDER is where `beatstage library list` says that the library is. It needs JAX and Optax, as `beatstage learn` does.
+FOLDER is that library's, whose subfolders name their genres. It needs JAX and Optax, as `beatstage learn` does.
 """
 
 import sys

@@ -4,7 +4,7 @@ import numpy as np
 import scipy
 
 from viewer.math import quaternions as quat
-from viewer.math.filters import gaussian_smooth, smoothstep, upper_envelope
+from viewer.math.filters import gaussian_smooth, interpolate_columns, smoothstep, upper_envelope
 from viewer.math.ground import from_ground, to_ground
 from viewer.motion.clip import Clip
 from viewer.motion.control_rig import CENTIMETRE, RigControls, place_feet
@@ -15,8 +15,9 @@ GRAVITY = 9.81 / CENTIMETRE
 PENDULUM_SECONDS = 0.2  # the time constant by which the body's mass follows the pressure under its feet
 PUSH_SECONDS = 0.3  # that the knees take to launch a jump, or to absorb it
 STEP_DIP, MAX_RELEVE = 3.2, 5.5  # centimetres
+SPIN_RATE = 6.0  # radians a second, at which the body is half as loose
 MAX_HEEL_RISE = 45.0  # degrees, of a foot that would be out of reach
-EXTENDED_LEG = LEG_LENGTH - 0.006  # metres
+EXTENDED_LEG = LEG_LENGTH + 0.006  # metres; soft IK draws it in
 ANKLE_RANGE = np.radians([-20, 62])  # from flexed to pointed
 LEG_GAP = 0.09  # metres between the bones of two legs that touch
 TRUNK_MASS, HAND_MASS = 0.48, 0.035  # the shares of the body's mass that move as the upper chest does, and as a wrist
@@ -49,6 +50,11 @@ def centre_of_mass_path(controls: RigControls, loads: np.ndarray, fps: float) ->
     return from_ground(scipy.ndimage.convolve1d(pressure, kernel / kernel.sum(), mode="nearest"))
 
 
+def settle_on_beats(path: np.ndarray, beats: np.ndarray, amounts: np.ndarray) -> np.ndarray:
+    """Slows a `path` (frames, 3) on each of the whole `beats` by `amounts` from 0 to 1, and hurries it between."""
+    return interpolate_columns(beats - amounts * np.sin(2 * np.pi * beats) / (2 * np.pi), beats, path)
+
+
 def rise_and_fall(controls: RigControls, loads: np.ndarray, fps: float) -> np.ndarray:
     """Centimetres (frames,) up: the knees give as the weight passes from foot to foot, and raised heels lift it."""
     transfers = gaussian_smooth(np.abs(np.gradient(loads[:, 0])) * fps, 0.09 * fps)  # whole weights a second
@@ -58,13 +64,19 @@ def rise_and_fall(controls: RigControls, loads: np.ndarray, fps: float) -> np.nd
 
 
 def counterbalance(body: Clip, hands: np.ndarray) -> Clip:
-    """Moves the hips against the lean of the trunk and the reach of the `hands` (frames, 2, 3), in its chest's space."""
+    """Moves the hips against the trunk's lean, and the reach of the `hands` (frames, 2, 3) in its chest's space."""
     chest = body.joint_pose(BONE["upperChest"])
     offsets = TRUNK_MASS * (chest.positions - body.translations[:, 0])
     offsets += HAND_MASS * quat.rotate(chest.rotations, hands.sum(axis=1))
     translations = body.translations.copy()
     translations[:, 0] -= gaussian_smooth(offsets * (1, 0, 1), body.fps / 30)
     return Clip(body.skeleton, body.fps, body.rotations, translations)
+
+
+def looseness(controls: RigControls, fps: float) -> np.ndarray:
+    """How freely (frames, 1) the body follows through: 1 as a rule, and near 0 in a spin, which is held firm."""
+    rates = gaussian_smooth(np.abs(np.gradient(np.radians(controls["turn"]), axis=0)) * fps, 0.15 * fps)
+    return 1 / (1 + (rates / SPIN_RATE) ** 2)
 
 
 def add_flights(controls: RigControls, flights: np.ndarray, times: np.ndarray) -> None:

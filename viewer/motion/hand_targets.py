@@ -13,12 +13,13 @@ import numpy as np
 from viewer.math import quaternions as quat
 from viewer.math.filters import gaussian_smooth, smoothstep
 from viewer.math.ground import wrap_angle
+from viewer.motion.balance import looseness
 from viewer.motion.clip import Clip, WorldPose
 from viewer.motion.control_rig import CENTIMETRE, RigControls, arm_swing, collar_rotation, upper_arm_rotation
 from viewer.motion.humanoid import BONE, HUMANOID, SIDES
 from viewer.motion.ik import two_bone_ik
 from viewer.motion.key_curves import key_curve, sample_track, with_holds
-from viewer.motion.keyframes import HandTarget, Key
+from viewer.motion.keyframes import Key
 
 _COLLAR, _SHOULDER, _ELBOW, _WRIST = HUMANOID.offsets[
     [BONE[f"left{bone}"] for bone in ("Shoulder", "UpperArm", "LowerArm", "Hand")]
@@ -54,6 +55,7 @@ class ArmSolver:
         self._mirror, self._shrugs = np.array([SIDES[side], 1, 1]), controls[f"{side}_shoulder"]
         self._facing = quat.about_axis(quat.Y, np.radians(controls["turn"][:, 0]))
         self._chest = body.joint_pose(BONE["upperChest"])
+        self._looseness = looseness(controls, body.fps)
         self._spaces = {"chest": self._chest}
         self._frames = np.minimum(np.searchsorted(self._beats, [key.beat for key in self._keys]), len(beats) - 1)
         # The first of each run of equal keys. It places a target on the stage, so that the rest stay there.
@@ -83,7 +85,7 @@ class ArmSolver:
         values[:, :6] += scatter * freedom[:, None]
         keys = self._with_values(values)
         angles = sample_track(f"{self._side}_arm", keys, self._beats, self._tempo)
-        self._follow_through(angles)
+        angles += self._looseness * (self._follow_through(angles) - angles)
         self._pin(angles, keys)
         return angles
 
@@ -103,7 +105,7 @@ class ArmSolver:
         return self._spaces[name]
 
     def _in_chest_space(self, name: str, points: np.ndarray, frames: np.ndarray, placed: np.ndarray) -> WorldPose:
-        """The rotation of a space in `frames`, and where `points` in it are. The stage's is as in the frames `placed`."""
+        """A space's rotation in `frames`, and where `points` in it are. The stage's is as in the frames `placed`."""
         space, source = self._space(name), placed if name == "stage" else frames
         to_chest = quat.inverse(self._chest.rotations[frames])
         rotations = quat.multiply(to_chest, space.rotations[source]) * (1, self._mirror[0], self._mirror[0], 1)
@@ -154,9 +156,9 @@ class ArmSolver:
         swivel, hand = np.divmod(best, len(_ROLLS))
         return np.column_stack([candidates[np.arange(len(targets)), swivel], np.degrees([_ROLLS, _BENDS]).T[hand]])
 
-    def _follow_through(self, angles: np.ndarray) -> None:
-        """Loosens the arm's `angles`, in place: it folds as it swings, sways as the body moves, and trails its hand."""
-        fps, to_chest = self._body.fps, quat.inverse(self._chest.rotations)
+    def _follow_through(self, angles: np.ndarray) -> np.ndarray:
+        """The `angles` of a loose arm: it folds as it swings, sways as the body moves, and trails its hand."""
+        angles, fps, to_chest = angles.copy(), self._body.fps, quat.inverse(self._chest.rotations)
 
         def rates(values: np.ndarray, blur_seconds: float) -> np.ndarray:
             return gaussian_smooth(np.gradient(values, axis=0) * fps, blur_seconds * fps)
@@ -174,12 +176,13 @@ class ArmSolver:
         angles += np.degrees(quat.dot(jacobian, pull).T / (0.45, 0.45, 0.1)) @ nudges
 
         wrists = shoulders + quat.rotate(self._chest.rotations, arms * self._mirror)
-        velocities = quat.rotate(to_chest, rates(wrists, 0.04)) * self._mirror
+        velocities = quat.rotate(to_chest, rates(wrists, 0.055)) * self._mirror
         forearms = quat.multiply(_forearm_rotations(angles), quat.about_axis(-quat.X, np.radians(angles[:, 4])))
         palm_speeds = quat.dot(velocities, quat.rotate(forearms, -quat.Y))
         drag = MAX_WRIST_DRAG * np.tanh(WRIST_DRAG * palm_speeds / MAX_WRIST_DRAG)
         angles[:, 5] = np.clip(angles[:, 5] - drag, -85, 80)
         angles[:, 3] = np.clip(angles[:, 3], 3, 152)
+        return angles
 
     def _pin(self, angles: np.ndarray, keys: list[Key]) -> None:
         """Solves the arm's `angles` again, in place, wherever the hand holds on to something or takes a line."""

@@ -30,7 +30,7 @@ Curve = Callable[[np.ndarray], np.ndarray]  # from beats (frames,) to values (fr
 
 
 def key_curve(keys: Sequence[Key], tempo: float) -> Curve:
-    """A monotone cubic through `keys`, so that equal keys hold still and only a hit overshoots. It starts and ends at rest."""
+    """A monotone cubic through `keys`, at rest at both ends. Equal keys hold still, and only a hit overshoots."""
     keys = _with_accents(keys, tempo / 60)
     times, values = np.array([key.beat for key in keys]), np.array([key.values for key in keys], float)
     if (values == values[0]).all():

@@ -192,16 +192,14 @@ class _MoveReader:
         if not isinstance(beats, int) or beats < 1 or traits.get("role", "") not in ROLES:
             raise ValueError(f"it needs a whole number of beats, and its role may be {', '.join(ROLES[1:])}")
         sheet: _Sheet = {}
-        rows = table.pop("counts", "")
-        for control, text in table.items():
-            sheet |= {(control, key.beat): key for key in self._track(control, text, beats)}
-        for row in rows.replace(";\n", ";").splitlines():
+        for row in table.pop("counts", "").replace(";\n", ";").splitlines():
             if row := row.partition("#")[0].strip():
                 self._add_row(sheet, row)
+        tracked = {(it, key.beat): key for it, text in table.items() for key in self._track(it, text, beats)}
 
         keys: Tracks = {control: [] for control in self._rest}
         steps = []
-        for (control, _), key in sorted(sheet.items(), key=lambda item: item[1].beat):
+        for (control, _), key in sorted((tracked | sheet).items(), key=lambda item: item[1].beat):
             if isinstance(key, Step):
                 steps.append(key)
             else:
@@ -296,9 +294,11 @@ def _expand(words: list[str], poses: Poses) -> list[str]:
 
 def _take_timing(words: list[str]) -> dict[str, Any]:
     """Removes the accent and the hold from `words`, and returns them as fields of a key."""
-    timing: dict[str, Any] = {"accent": word for word in words if word in ACCENTS}
-    timing |= {"hold": float(word.removeprefix("hold=")) for word in words if word.startswith("hold=")}
-    words[:] = [word for word in words if word not in ACCENTS and not word.startswith("hold=")]
+    timing: dict[str, Any] = {}
+    for word in list(words):
+        if word in ACCENTS or word.startswith("hold="):
+            timing |= {"accent": word} if word in ACCENTS else {"hold": float(word.removeprefix("hold="))}
+            words.remove(word)
     return timing
 
 

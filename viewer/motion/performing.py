@@ -18,7 +18,9 @@ from viewer.motion.balance import (
     centre_of_mass_path,
     counterbalance,
     foot_loads,
+    looseness,
     rise_and_fall,
+    settle_on_beats,
     solve_legs,
 )
 from viewer.motion.clip import Clip
@@ -34,13 +36,14 @@ from viewer.motion.pose_model import OUTPUTS, built_in_pose_model, window_featur
 MARGIN = 0.5  # seconds that a performance runs before its first count, and after its last
 MAX_REPEATED_BEATS = 4  # a basic move that is no longer than this is performed on both sides
 LEAD = 0.055  # seconds by which a combination runs early, so that what trails the hips has arrived when the beat sounds
+SETTLING = 0.65  # how much the hips slow as the weight lands on a count, in music of the greatest drive
 UNEVENNESS = 0.4  # of the size of what the pose model cannot explain in real dancers
 UNEVENNESS_PATH = 0.45  # metres that the hands and feet travel, on average, from one draw of it to the next
 KEY_AUTHORITY = 14.0  # degrees of a key at which it halves what the model adds, since a big key is deliberate
 BREATH_DEGREES, BREATH_SECONDS = 0.7, 2.6  # of the chest
 
-# How far each of the model's outputs is followed. CMU's dancers look at a partner or the floor, and ours at the audience.
-_MODEL_GAINS = np.array([0.8, 0.7, 1, 0.9, 0.65, 1.1, 0.45, 0.3, 1, 0.8, 0.8])
+# How far each of the model's outputs is followed. CMU's dancers watch a partner or the floor, and ours the audience.
+_MODEL_GAINS = np.array([0.8, 1, 1, 0.9, 0.75, 1.1, 0.45, 0.3, 1, 0.8, 0.8])
 _LEGATO_GENRES, _DRIVING_GENRES = np.array([[0.1, 0.7, 0.2], [0.2, 0.1, 0.7]])  # shares of `pose_model.GENRES`
 _SHOULDER_POSITION = HUMANOID.rest_positions[BONE["leftUpperArm"]] - HUMANOID.rest_positions[BONE["upperChest"]]
 
@@ -58,7 +61,7 @@ class Performance:
 def perform_move(move: KeyframedMove, fps: float, tempo: float | None = None) -> Performance:
     """Performs a move, at its own tempo by default. A short basic one is danced twice."""
     tempo = tempo or move.tempo
-    if move.steps:
+    if not move.basic:
         tracks, first, counts = _looped_tracks(move), 0, move.beats
     else:  # more repeats lead in and out, to keep it moving
         alternate, repeats = move if move.repeats else move.mirror(), 2 if move.beats <= MAX_REPEATED_BEATS else 1
@@ -66,9 +69,9 @@ def perform_move(move: KeyframedMove, fps: float, tempo: float | None = None) ->
         first, counts = move.beats, repeats * move.beats
     count_frames = (first + np.arange(counts + 1)) * 60 / tempo * fps
     frames = np.arange(round(count_frames[0] - MARGIN * fps), round(count_frames[-1] + MARGIN * fps))
-    beats = frames / fps * tempo / 60
-    performance = _perform(tracks, [move], beats + LEAD * tempo / 60 * (not move.basic), tempo, fps)
-    return replace(performance, count_frames=count_frames - frames[0])
+    beats = (frames / fps + LEAD * (not move.basic)) * tempo / 60
+    clip, yaws, hand_misses = _perform(tracks, [move], beats, tempo, fps)
+    return Performance(clip, yaws, count_frames - frames[0], hand_misses)
 
 
 def perform_routine(routine: Sequence[str], tempo: float, fps: float) -> Clip:
@@ -78,7 +81,7 @@ def perform_routine(routine: Sequence[str], tempo: float, fps: float) -> Clip:
     """
     entries, by_name = (entry.partition(" ") for entry in routine), built_in_moves()
     moves = [by_name[name].mirror() if mirrored else by_name[name] for name, _, mirrored in entries]
-    return _perform(chain_moves(moves), moves, frame_beats(moves, tempo, fps), tempo, fps).clip
+    return _perform(chain_moves(moves), moves, frame_beats(moves, tempo, fps), tempo, fps)[0]
 
 
 def _looped_tracks(move: KeyframedMove) -> Tracks:
@@ -97,8 +100,8 @@ def _looped_tracks(move: KeyframedMove) -> Tracks:
 
 def _perform(
     tracks: Tracks, moves: Sequence[KeyframedMove], beats: np.ndarray, tempo: float, fps: float
-) -> Performance:
-    """Performs the `tracks` of one combination, or of any number of basic `moves`, at `beats`. It marks no counts."""
+) -> tuple[Clip, np.ndarray, dict[str, np.ndarray]]:
+    """The clip, yaws and hand misses at `beats`, for the `tracks` of one combination or of several basic `moves`."""
     random = np.random.default_rng(zlib.crc32(moves[0].name.encode()))
     controls = sample_tracks({name: keys for name, keys in tracks.items() if not name.endswith("_arm")}, beats, tempo)
     yaws = np.radians(controls["turn"][:, 0])
@@ -120,7 +123,7 @@ def _perform(
         keys = [Key(key.beat, _hand_shape(key), key.accent, key.hold) for key in tracks[f"{side}_arm"]]
         for bone, rotation in finger_rotations(key_curve(keys, tempo)(beats)).items():
             body.rotations[:, BONE[side + bone]] = rotation * (1, sign, sign, 1)
-    return Performance(body, yaws, np.zeros(0), {side: solver.misses for side, solver in solvers.items()})
+    return body, yaws, {side: solver.misses for side, solver in solvers.items()}
 
 
 def _stand_on_feet(
@@ -134,9 +137,12 @@ def _stand_on_feet(
     footwork = plan_footwork(move, beats, controls["turn"][:, 0], tempo)
     controls |= footwork.controls
     loads = foot_loads(controls, footwork.left_weights)
-    controls["hips"] = centre_of_mass_path(controls, loads, fps) + shift
+    flights, counts = np.reshape(footwork.flights, (-1, 2)), beats - LEAD * tempo / 120
+    from_flight = np.maximum(flights[:, :1] - beats, beats - flights[:, 1:]).min(axis=0, initial=1)  # beats
+    settling = SETTLING * move.drive * smoothstep(2 * from_flight)
+    controls["hips"] = settle_on_beats(centre_of_mass_path(controls, loads, fps), counts, settling) + shift
     controls["hips"][:, 1] += rise_and_fall(controls, loads, fps)
-    add_flights(controls, np.reshape(footwork.flights, (-1, 2)) * 60 / tempo, beats * 60 / tempo)
+    add_flights(controls, flights * 60 / tempo, beats * 60 / tempo)
     return loads
 
 
@@ -154,19 +160,17 @@ def _add_pose_model(
     path = quat.length(np.diff(limbs, axis=0, prepend=limbs[:1])).mean(axis=1).cumsum() / UNEVENNESS_PATH
     draws = model.draw_residuals(int(path[-1]) + 2, random)
     offsets = expected + UNEVENNESS * interpolate_columns(path, np.arange(len(draws)), draws)
-    offsets = gaussian_smooth(offsets * _MODEL_GAINS, 0.04 * fps)
+    offsets = gaussian_smooth(offsets * _MODEL_GAINS * looseness(controls, fps), 0.04 * fps)
 
-    additions = {name: offsets[:, OUTPUTS[name]] for name in ("pelvis", "chest", "head")}
-    additions |= {
-        f"{side}_knee": knee[:, None] for side, knee in zip(SIDES, offsets[:, OUTPUTS["knees"]].T, strict=True)
-    }
+    additions = {name: offsets[:, columns] for name, columns in OUTPUTS.items()}
+    additions["left_knee"], additions["right_knee"] = np.hsplit(additions.pop("knees"), 2)
     for name, added in additions.items():
         controls[name] += added / (1 + (controls[name] / KEY_AUTHORITY) ** 2)
     controls["chest"][:, 0] += BREATH_DEGREES * np.sin(2 * np.pi * np.arange(len(hips)) / fps / BREATH_SECONDS)
 
 
 def _add_shoulders(controls: RigControls, hands: np.ndarray, fps: float) -> None:
-    """Moves the collar bones by rule, as CMU captured none: with each hand, with the spine's curve, and with a bounce."""
+    """Moves the collar bones with each hand, with the spine's curve and against a bounce. CMU captured none to fit."""
     bend = controls["chest"][:, 0] - controls["pelvis"][:, 0]
     fall = gaussian_smooth(-np.gradient(controls["hips"][:, 1]) * CENTIMETRE * fps, 0.04 * fps)  # metres a second
     for (side, sign), hand in zip(SIDES.items(), hands.swapaxes(0, 1), strict=True):
