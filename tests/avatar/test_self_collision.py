@@ -8,6 +8,7 @@ import pytest
 
 from tests.support.footwork import POP, jolt
 from tests.support.models import rigged_gltf
+from tests.support.moves import posed_routine
 from tests.support.rigs import NAMINGS, renamed
 from viewer.avatar.fitting import AvatarFit
 from viewer.avatar.rig import AvatarRig
@@ -15,7 +16,6 @@ from viewer.avatar.self_collision import PALM
 from viewer.gltf.vrm import read_avatar
 from viewer.math import quaternions as quat
 from viewer.motion.humanoid import BONE, SIDES
-from viewer.motion.performing import perform_routine
 from viewer.scene.meshes import merge_meshes, sphere, subdivided_cube
 
 WRISTS = [side + "Hand" for side in SIDES]
@@ -23,7 +23,7 @@ WRISTS = [side + "Hand" for side in SIDES]
 
 @cache
 def routine():
-    return perform_routine(["step_touch", "sway", "rise", "willow", "lunge", "rock", "release"], 100, 60)
+    return posed_routine(["step_touch", "sway", "rise", "willow", "lunge", "rock", "release"], 100, 60)
 
 
 def make_avatar(folder, head_radius=0.1, trunk=(0.15, 0.1), shoulders=1.0, arms=1.0, scale=1.0):

@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.files import MOTION, needs_real_takes
 from tests.support.footwork import POP, jolt, sliding
+from tests.support.moves import posed_routine
 from tests.support.music import beats_in_bars
 from tests.support.rigs import write_dance
 from viewer.kit.mocap import TakeTiming, repeat_take
@@ -16,7 +17,6 @@ from viewer.math.ground import to_ground
 from viewer.motion.face import FaceTrack
 from viewer.motion.humanoid import BODY_BONES, BONE, HUMANOID, humanoid_clip, relaxed_pose
 from viewer.motion.looping import loop_take
-from viewer.motion.performing import perform_routine
 from viewer.motion.take import load_take
 
 
@@ -31,7 +31,7 @@ def on_humanoid(take, clip):
 
 def cycle(take):
     """Two seconds of step-touch at 120 bpm, whose last frame repeats its first."""
-    return on_humanoid(take, perform_routine(["step_touch"] * 3, 120, 30).frames(slice(60, 121)))
+    return on_humanoid(take, posed_routine(["step_touch"] * 3, 120, 30).frames(slice(60, 121)))
 
 
 def played(take, seconds, start=0, end="auto", beats=None, offset=0):
@@ -58,7 +58,7 @@ def test_a_cycle_without_its_closing_frame_keeps_its_length(take):
 @pytest.mark.parametrize("seed", range(6))
 def test_any_trim_loops_on_the_spot_without_pops_or_slides(take, seed):
     start, length = np.random.default_rng(seed).uniform((0, 2), (3, 4.5))
-    take = on_humanoid(take, perform_routine(["step_touch", "knees", "point"], 120, 60))
+    take = on_humanoid(take, posed_routine(["step_touch", "knees", "point"], 120, 60))
     joints, timing = played(take, 20, start, start + length)
     assert timing.end == pytest.approx(length, abs=0.07)
     assert jolt(joints) < POP
@@ -67,7 +67,7 @@ def test_any_trim_loops_on_the_spot_without_pops_or_slides(take, seed):
 
 
 def test_a_take_that_ends_turned_turns_back_at_the_seam(take):
-    clip = perform_routine(["sway", "waltz_turn"], 100, 60)
+    clip = posed_routine(["sway", "waltz_turn"], 100, 60)
     joints, timing = played(on_humanoid(take, clip), 12, end=clip.duration - 1.8)
     across = to_ground(joints[:, BONE["leftUpperLeg"]] - joints[:, BONE["rightUpperLeg"]])
     assert jolt(joints[:, BODY_BONES]) < POP
@@ -91,7 +91,7 @@ def test_a_take_that_lies_down_or_gets_up_undoes_that_backwards(take, gets_up):
 
 @pytest.mark.parametrize("frames", [1, 3])
 def test_a_calibration_pose_at_the_start_is_left_out(take, frames):
-    clip = perform_routine(["sway", "heels"], 120, 60)
+    clip = posed_routine(["sway", "heels"], 120, 60)
     clip.rotations[:frames] = quat.slerp(quat.IDENTITY, clip.rotations[frames], np.arange(frames)[:, None] / frames)
     joints, _ = played(on_humanoid(take, clip), 10)
     assert joints[0, BONE["leftHand"], 0] < 0.5

@@ -4,15 +4,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from tests.support.moves import Danced
+from tests.support.moves import Danced, posed_routine
 from tests.support.rigs import dance
 from viewer.math import quaternions as quat
 from viewer.math.filters import true_runs
 from viewer.math.ground import yaw_of
 from viewer.motion.contacts import contacts_and_slides
-from viewer.motion.control_rig import pose_humanoid
 from viewer.motion.humanoid import BALL_HEIGHT, BONE, MIRROR_BONES, TOES
-from viewer.motion.key_curves import move_controls
 from viewer.motion.keyframes import built_in_moves
 from viewer.motion.performing import perform_move, perform_routine
 from viewer.music.synth import read_score
@@ -48,8 +46,7 @@ def test_a_mirrored_move_is_keyed_as_its_mirror_image_and_danced_a_little_differ
         plain, mirrored = (clip.world_positions() for clip in clips)
         return quat.length(mirrored[:, MIRROR_BONES] * (-1, 1, 1) - plain)
 
-    spin = built_in_moves()["spin"]
-    assert mirror_error(pose_humanoid(move_controls([it], 120, 30), 30) for it in (spin, spin.mirror())).max() < 0.005
+    assert mirror_error(posed_routine([it], 120, 30) for it in ("spin", "spin mirrored")).max() < 0.005
     assert 0.005 < mirror_error(perform_routine([it], 120, 30) for it in ("spin", "spin mirrored")).mean() < 0.08
 
 

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from tests.support.footwork import POP, jolt, sliding
+from tests.support.moves import posed_routine
 from viewer.errors import UserError
 from viewer.math import quaternions as quat
 from viewer.math.ground import ground_steps
 from viewer.motion.humanoid import BODY_BONES, BONE, TOES, PackedClip, mirror_rotations
-from viewer.motion.performing import perform_routine
 from viewer.motion.root_motion import transform_root
 from viewer.music.beats import Beats
 from viewer.music.structure import SongSection, SongStructure, steady_structure
@@ -35,7 +35,7 @@ def structure():
 @cache
 def dance():
     moves = ["step_touch", "point", "wings", "knees", "grapevine", "sway", "two_step", "kick_step", "rock", "heels"]
-    return PackedClip.of(perform_routine(moves * 6, 120, 60))
+    return PackedClip.of(posed_routine(moves * 6, 120, 60))
 
 
 @cache

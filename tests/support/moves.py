@@ -1,11 +1,20 @@
-"""Moves that a test keys for itself."""
+"""Moves that a test keys for itself, and built-in ones as plain test motion."""
 
+from viewer.motion.control_rig import pose_humanoid
 from viewer.motion.humanoid import BONE
-from viewer.motion.keyframes import read_moves
+from viewer.motion.key_curves import move_controls
+from viewer.motion.keyframes import built_in_moves, read_moves
 from viewer.motion.performing import perform_move
 
 FPS = 60
 FRAMES_PER_BEAT = 30  # at the style's tempo
+
+
+def posed_routine(routine, tempo, fps):
+    """A clip of basic moves exactly as they are keyed. Unlike a performance, it repeats and mirrors to the frame."""
+    entries = (entry.partition(" ") for entry in routine)
+    moves = [built_in_moves()[name].mirror() if mirrored else built_in_moves()[name] for name, _, mirrored in entries]
+    return pose_humanoid(move_controls(moves, tempo, fps), fps)
 
 
 def keyed(folder, counts, beats=4, more=""):

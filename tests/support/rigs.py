@@ -5,18 +5,18 @@ from functools import cache
 
 import numpy as np
 
+from tests.support.moves import posed_routine
 from viewer.math import quaternions as quat
 from viewer.motion.clip import Clip
 from viewer.motion.formats.bvh import write_bvh
 from viewer.motion.humanoid import BONE, FINGERS, HUMANOID, SIDES, finger_bones
-from viewer.motion.performing import perform_routine
 from viewer.motion.skeleton import Skeleton
 
 
 @cache
 def dance():
     """Eight seconds of built-in moves on the humanoid, at 120 bpm and 30 fps."""
-    return perform_routine(["step_touch", "knees", "point"], tempo=120, fps=30)
+    return posed_routine(["step_touch", "knees", "point"], tempo=120, fps=30)
 
 
 def _bone_names(trunk, limbs, with_side, fingers=None):

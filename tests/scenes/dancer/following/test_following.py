@@ -13,9 +13,9 @@ from scenes.dancer.following.pipeline import find_motion_beats
 from scenes.dancer.footage.poses import OPPOSITE_JOINTS, FrameStatus, PoseTrack
 from scenes.dancer.interpreter import Guide
 from tests.support.following import matches_by_count
+from tests.support.moves import posed_routine
 from tests.support.music import steady_beats, write_silence
 from viewer.motion.formats.bvh import write_bvh
-from viewer.motion.performing import perform_routine
 from viewer.music.song import load_song
 
 FPS = 30
@@ -24,7 +24,7 @@ ROUTINE = ("point", "hitchhike mirrored", "point mirrored")  # of 4 s each, at t
 
 @cache
 def routine_positions(routine=ROUTINE, tempo=120):
-    return perform_routine(routine, tempo, FPS).world_positions()
+    return posed_routine(routine, tempo, FPS).world_positions()
 
 
 def project_routine(degrees=30, noise=0.02, **options):
@@ -111,7 +111,7 @@ def test_a_reroll_takes_the_next_best_match_and_a_pin_outranks_the_video(follow)
 
 
 def test_a_library_of_one_brief_take_is_enough_even_for_rerolls(follow, tmp_path):
-    write_bvh(tmp_path / "brief.bvh", perform_routine(["sway"], 160, FPS).change_basis(np.eye(3), 100))
+    write_bvh(tmp_path / "brief.bvh", posed_routine(["sway"], 160, FPS).change_basis(np.eye(3), 100))
     dance = follow(project_routine(), library=tmp_path / "brief.bvh", style="", rerolls=[1.0, 1.0])
     assert set(matches_by_count(dance)[1]) == {"brief.bvh"}
     assert (np.diff(dance.warp.source_times) > 0).all()

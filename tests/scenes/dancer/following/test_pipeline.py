@@ -15,13 +15,13 @@ from scenes.dancer.settings import DancerSettings
 from tests.support.files import MOTION
 from tests.support.following import matches_by_count, render_take
 from tests.support.footage import DANCER, POSE_MODEL, encode_video, needs_real_videos
+from tests.support.moves import posed_routine
 from tests.support.music import steady_beats, write_groove
 from tests.support.scenes import InstantJob, dancer
 from tests.support.simulated_audio import SimulatedAudio
 from viewer.app.host import SceneHost
 from viewer.app.opening import setup_for_files
 from viewer.app.setup import Setup, read_setup, write_setup
-from viewer.motion.performing import perform_routine
 from viewer.music.song import load_song
 from viewer.progress import no_progress
 from viewer.render.opengl import headless_context
@@ -59,7 +59,7 @@ def video(tmp_path, music):
 
 @pytest.fixture
 def poses(monkeypatch):
-    points = PoseTrack.project(perform_routine(["point", "hitchhike"], 120, FPS).world_positions(), FPS, 0.5).points
+    points = PoseTrack.project(posed_routine(["point", "hitchhike"], 120, FPS).world_positions(), FPS, 0.5).points
     poses = (points @ (1, 1j) * 0.4 + 0.8 - 0.9j)[:, None]
     monkeypatch.setattr(pose_estimation, "estimate_poses", lambda *_: Detections.from_poses(poses, FPS))
     return poses

@@ -24,7 +24,7 @@ from scenes.dancer.footage.poses import (
     PoseTrack,
     pose_scales,
 )
-from viewer.motion.performing import perform_routine
+from tests.support.moves import posed_routine
 
 FPS, FRAMES = 30, 240
 TIMES = np.arange(FRAMES) / FPS
@@ -33,7 +33,7 @@ TIMES = np.arange(FRAMES) / FPS
 @cache
 def dance_poses(moves=("step_touch", "knees", "point", "roll"), yaw=0.2):
     return PoseTrack.project(
-        perform_routine(list(moves), tempo=120, fps=FPS).world_positions()[:FRAMES], FPS, yaw
+        posed_routine(list(moves), tempo=120, fps=FPS).world_positions()[:FRAMES], FPS, yaw
     ).points @ [1, 1j]
 
 
