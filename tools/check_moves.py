@@ -47,6 +47,7 @@ def find_faults(move: KeyframedMove) -> Iterator[str]:
     arms = ([BONE[side + bone] for side in SIDES] for bone in ("LowerArm", "Hand"))
     yield from report("the forearms meet", MIN_ARM_GAP - _limb_gaps(points, *arms), seconds=0.06)
     yield from report("a knee is in the floor", 0.03 - points[:, SHINS, 1].min(axis=1))
+    yield from report("a foot is in the floor", -points[:, TOES, 1].min(axis=1))
     for side, misses in performance.hand_misses.items():
         yield from report(f"the {side} hand falls short", misses - 0.05)
 

@@ -22,7 +22,7 @@ ANKLE_RANGE = np.radians([-20, 62])  # from flexed to pointed
 LEG_GAP = 0.09  # metres between the bones of two legs that touch
 TRUNK_MASS, HAND_MASS = 0.48, 0.035  # the shares of the body's mass that move as the upper chest does, and as a wrist
 
-_LEG_IK = LegIK(slack=0.0035, is_soft=True, unload_height=0.04, drop_rate=16, keeps_ends=False)
+_LEG_IK = LegIK(slack=0.005, is_soft=True, unload_height=0.04, drop_rate=16, keeps_ends=False)
 _KNEE_TURNS = np.radians([0, 12, 24, 36])  # outward, that are tried to part the legs
 
 
@@ -107,6 +107,8 @@ def solve_legs(body: Clip, controls: RigControls, loads: np.ndarray) -> Clip:
     spans = ankle_targets(legs, balls) - hip_joint_positions(legs, hips)
     extensions = np.stack([controls.get(f"{side}_extension", np.zeros((len(hips), 1))) for side in SIDES], axis=1)
     balls += (quat.normalise(spans) * EXTENDED_LEG - spans) * extensions * smoothstep(heights / 0.15)[..., None]
+    balls[..., 1] = np.maximum(balls[..., 1], np.minimum(heights, 0.04) + BALL_HEIGHT)
+    heights = balls[..., 1] - BALL_HEIGHT
     feet = FootPoses(balls, np.stack([legs[:, FEET], legs[:, TOES]], axis=2))
     solved = solve_leg_ik(Clip(body.skeleton, body.fps, rotations, body.translations), feet, _LEG_IK)
     _part_knees(solved)

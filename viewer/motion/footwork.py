@@ -67,8 +67,8 @@ class _Foot:
         was_heel = self.heels[-1].values[0]
         if not was_up:
             _put(self.heels, Key(max(lift - 0.25, min(self.free_from + 0.12, lift)), (was_heel,)))
-            if not step.slide:
-                _put(self.heels, Key(lift + 0.2 * duration, (max(was_heel, PUSH_OFF if was_heel >= 0 else 5),)))
+            if not step.slide and was_heel >= 0:  # a heel that is dug in cannot push off
+                _put(self.heels, Key(lift + 0.2 * duration, (max(was_heel, PUSH_OFF if heel >= 0 else 12),)))
         pivot, frame = (standing, facing) if not step.jump and not step.slide else (0j, lambda _: 1 + 0j)
         origin, end = (complex(to_ground(start)) - pivot) / frame(lift), (ground - pivot) / frame(step.beat)
         is_turning = any(abs(frame(lift + time * duration) - frame(lift)) > 0.7 for time in (0.5, 1))
