@@ -1,9 +1,13 @@
 import numpy as np
 import pytest
 
-from tests.support.moves import Danced
+from tests.support.moves import Danced, keyed
 from viewer.math import quaternions as quat
+from viewer.motion.cleaning import hand_penetration
+from viewer.motion.control_rig import pose_humanoid
 from viewer.motion.humanoid import SIDES
+from viewer.motion.key_curves import move_controls
+from viewer.motion.performing import perform_move
 
 SWAYING = "0: LR side; pelvis 0 -15 -8; chest 10 20 12\n1.5: pelvis 5 15 8; chest 0 -20 -12\n"
 
@@ -51,3 +55,9 @@ def test_a_place_out_of_reach_is_reported(tmp_path):
     misses = Danced(tmp_path, "0: LR apart; left_arm on_floor").performance.hand_misses
     assert misses["left"].max() > 0.5
     assert not misses["right"].any()
+
+
+def test_a_hand_that_would_swing_through_a_thigh_goes_round_it(tmp_path):
+    move = keyed(tmp_path, "0 2: left_arm -6 40 0 10 0 0 0 0\n1 3: left_arm -6 -35 0 10 0 0 0 0")
+    assert hand_penetration(pose_humanoid(move_controls([move], 120, 60), 60).world_pose()).max() > 0.05
+    assert hand_penetration(perform_move(move, 60).clip.world_pose()).max() < 0.02

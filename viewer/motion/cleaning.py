@@ -8,6 +8,7 @@ import scipy
 
 from viewer.math import quaternions as quat
 from viewer.math.filters import gaussian_smooth, point_speeds, smooth_rotations, smoothstep, true_runs, upper_envelope
+from viewer.math.ground import from_ground
 from viewer.motion.clip import Clip, WorldPose
 from viewer.motion.foot_lock import CONTACT_HEIGHT, lock_feet
 from viewer.motion.humanoid import BALL_HEIGHT, BODY_BONES, BONE, FEET, HUMANOID, SIDES, THIGHS, TOES, humanoid_clip
@@ -37,6 +38,11 @@ _COLLIDERS = (
 )
 _COLLIDER_BONES = [BONE[bone] for bone, _, _ in _COLLIDERS]
 _CENTRES, _RADII = (np.array([collider[column] for collider in _COLLIDERS], np.float32) for column in (1, 2))
+MAX_TOUCH_DEPTH = 0.02  # metres; a hand that is deeper in the body is not just resting on it
+DETOUR_SECONDS = 0.2  # in which an arm leaves its path to go round the body, or rejoins it
+DETOUR_COST = 0.05  # the metres of depth that a radian of that swing must save
+_DETOUR_ANGLES = np.repeat([0.08, 0.18, 0.32, 0.5], 8)  # radians, each tried about eight axes across the arm
+_DETOUR_AXES = from_ground(np.exp(0.25j * np.pi * np.arange(len(_DETOUR_ANGLES))))
 
 
 def clean_take(clip: Clip) -> list[Clip]:
@@ -176,6 +182,33 @@ def push_hands_out(clip: Clip, radius: float = HAND_RADIUS) -> Clip:
             swing = quat.multiply(quat.about_axis(quat.normalise(push), quat.length(push)), swing)
         parent = pose.rotations[:, HUMANOID.parents[arm]]
         local_rotations[:, arm] = quat.multiply(quat.inverse(parent), swing, pose.rotations[:, arm])
+    return replace(clip, rotations=local_rotations)
+
+
+def swing_hands_round(clip: Clip) -> Clip:
+    """Takes a hand round the body wherever it would pass right through, by the least swing of the arm that clears it.
+
+    `push_hands_out` cannot mend that, as the nearest way out changes sides half way. A hand that only touches is left.
+    """
+    local_rotations, pose, ramp = clip.rotations.copy(), clip.world_pose(), DETOUR_SECONDS * clip.fps
+    for side in SIDES:
+        arm = BONE[f"{side}UpperArm"]
+        shoulders, collars = pose.positions[:, arm, None], pose.rotations[:, HUMANOID.parents[arm]]
+        points = _arm_points(pose, side)
+        depths = _penetrations(pose, points, 0)[0].max(axis=1)
+        points = quat.rotate(quat.inverse(collars)[:, None], points - shoulders)  # in the collar bone's space
+        for start, end in true_runs(depths > MAX_TOUCH_DEPTH):
+            window = slice(max(start - round(ramp), 0), min(end + round(ramp), len(clip)))
+            frames = np.arange(window.start, window.stop)
+            weights = smoothstep(1 + np.minimum(frames - start, end - 1 - frames) / ramp)
+            axes = quat.rotate(quat.between(quat.Y, points[start:end, 1].mean(axis=0)), _DETOUR_AXES)
+            swings = quat.about_axis(axes, weights[:, None] * _DETOUR_ANGLES)  # (frames, detours, 4)
+            swung = points[window, None] @ quat.to_matrix(quat.multiply(collars[window, None], swings)).swapaxes(-1, -2)
+            left = _penetrations(pose[window], swung.reshape(len(frames), -1, 3) + shoulders[window], 0)[0]
+            costs = left.reshape(swung.shape[:3]).max(axis=(0, 2)) + DETOUR_COST * _DETOUR_ANGLES
+            swing = swings[:, costs.argmin()]
+            points[window] = quat.rotate(swing[:, None], points[window])
+            local_rotations[window, arm] = quat.multiply(swing, local_rotations[window, arm])
     return replace(clip, rotations=local_rotations)
 
 

@@ -23,6 +23,7 @@ from viewer.motion.balance import (
     settle_on_beats,
     solve_legs,
 )
+from viewer.motion.cleaning import swing_hands_round
 from viewer.motion.clip import Clip
 from viewer.motion.control_rig import CENTIMETRE, RigControls, pose_arms, pose_trunk
 from viewer.motion.footwork import plan_footwork
@@ -123,7 +124,7 @@ def _perform(
         keys = [Key(key.beat, _hand_shape(key), key.accent, key.hold) for key in tracks[f"{side}_arm"]]
         for bone, rotation in finger_rotations(key_curve(keys, tempo)(beats)).items():
             body.rotations[:, BONE[side + bone]] = rotation * (1, sign, sign, 1)
-    return body, yaws, {side: solver.misses for side, solver in solvers.items()}
+    return swing_hands_round(body), yaws, {side: solver.misses for side, solver in solvers.items()}
 
 
 def _stand_on_feet(
