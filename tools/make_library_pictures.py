@@ -20,8 +20,9 @@ from viewer.math import quaternions as quat
 from viewer.models import read_avatar
 from viewer.motion.clip import Clip, WorldPose
 from viewer.motion.humanoid import BONE, SIDES
-from viewer.motion.keyframes import built_in_moves, perform_routine
+from viewer.motion.keyframes import built_in_moves
 from viewer.motion.library import LibraryEntry
+from viewer.motion.performing import perform_move
 from viewer.performance.settings import PEOPLE
 from viewer.render.opengl import headless_context
 from viewer.render.quality import QUALITIES
@@ -44,7 +45,7 @@ WALKS = (
     "accad_female1/Female1_C03_Run.bvh",
     "cmu_09/09_01.amc",
 )
-MOVES = ("swagger", "kick_step", "raise_the_roof", "punch", "glide")
+MOVES = ("slide_and_whip", "low_freeze", "archer", "skater_freeze", "call_out")
 SPACING = 1.12  # metres from one figure to the next
 SUPERSAMPLING = 2
 
@@ -52,14 +53,12 @@ _EXTREMITIES = [BONE[side + bone] for side in SIDES for bone in ("Hand", "Foot")
 
 
 def widest_pose(clip: Clip, yaw: float, x: float) -> WorldPose:
-    """The pose in which the hands and feet are furthest apart, turned to face `yaw` and moved to `x`."""
+    """The pose whose hands and feet are furthest apart in the picture, when it faces `yaw` and stands at `x`."""
     pose = clip.world_pose()
-    frame = int(pose.positions[:, _EXTREMITIES].var(axis=1).sum(axis=1).argmax())
-    turn = quat.about_axis(quat.Y, yaw - body_yaws(pose.positions, clip.fps)[frame])
-    positions = pose.positions[[frame]] - pose.positions[frame, 0] * (1, 0, 1)
-    return WorldPose(
-        rotations=quat.multiply(turn, pose.rotations[[frame]]), positions=quat.rotate(turn, positions) + x * quat.X
-    )
+    turns = quat.about_axis(quat.Y, yaw - body_yaws(pose.positions, clip.fps))[:, None]
+    positions = quat.rotate(turns, pose.positions - pose.positions[:, :1] * (1, 0, 1)) + x * quat.X
+    frame = [int(positions[:, _EXTREMITIES, :2].std(axis=1).prod(axis=1).argmax())]
+    return WorldPose(rotations=quat.multiply(turns[frame], pose.rotations[frame]), positions=positions[frame])
 
 
 def render_row(renderer: Renderer, clips: Sequence[Clip], tint: tuple[float, float, float] | None) -> Image.Image:
@@ -82,7 +81,7 @@ def main(folder: Path) -> None:
         return [max(LibraryEntry(folder / library / take, take, None).read(), key=len) for take in takes]
 
     renderer = Renderer(headless_context(), QUALITIES["high"])
-    moves = [perform_routine([name], built_in_moves()[name].tempo, 60) for name in MOVES]
+    moves = [perform_move(built_in_moves()[name], 60).clip for name in MOVES]
     pictures = {
         "dance": render_row(renderer, read("dance", DANCES), (2.2, 1.1, 0.8)),
         "street": render_row(renderer, moves, (1.5, 0.9, 1.9)),

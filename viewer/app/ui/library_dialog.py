@@ -43,6 +43,7 @@ class LibraryDialog:
         self._queued: list[PublicLibrary] = []  # asked for while it ran
         self._arrived: list[PublicLibrary] = []  # fetched, and not yet given to the scene
         self._is_offer_due = view.show_panels and bool(self._available()) and not offer_marker().exists()
+        self._is_marker_due = False
 
     @property
     def progress(self) -> JobProgress | None:
@@ -59,19 +60,9 @@ class LibraryDialog:
             self._job, self._queued = None, []
 
     def update(self) -> None:
-        """Opens the dialog when it is due, and follows the download or raises its `UserError`. Call it once a frame."""
-        if (self._view.wants_libraries and not self._view.dialog) or (self._is_offer_due and self._suits_offer()):
-            self._open()
-        if job := self._job:
-            self._job = None  # and so it stays, if the job raises
-            self._job = None if job.poll() else job
-            return
-        self._arrived += [library for library in self._fetching if library.is_fetched]
-        self._fetching, self._queued = self._queued, []
-        if self._fetching:
-            self._job = WorkerJob(fetch_libraries, [library.name for library in self._fetching])
-        elif self._arrived and not self._session.host.job:
-            self._use_arrivals()
+        """Call this once a frame. It raises the `UserError` that has stopped a download."""
+        self._open_if_due()
+        self._poll_download()
 
     def draw(self) -> None:
         _dim_window()
@@ -83,12 +74,28 @@ class LibraryDialog:
             imgui.dummy(ImVec2(0, 6))
             self._draw_buttons()
 
-    def _open(self) -> None:
-        self._view.dialog, self.is_open = self, True
-        self._view.wants_libraries = self._is_offer_due = False
-        with suppress(OSError):  # then it is offered again
-            offer_marker().parent.mkdir(parents=True, exist_ok=True)
-            offer_marker().touch()
+    def _open_if_due(self) -> None:
+        if (self._view.wants_libraries and not self._view.dialog) or (self._is_offer_due and self._suits_offer()):
+            self._view.dialog, self.is_open, self._is_marker_due = self, True, True
+            self._view.wants_libraries = self._is_offer_due = False
+        if self._is_marker_due and not self._session.is_starting:  # a wrong flag may yet end this run
+            self._is_marker_due = False
+            with suppress(OSError):  # then it is offered again
+                offer_marker().parent.mkdir(parents=True, exist_ok=True)
+                offer_marker().touch()
+
+    def _poll_download(self) -> None:
+        """Follows the download, then starts any that waits, and at last puts what has come to use."""
+        if job := self._job:
+            self._job = None  # and so it stays, if the job raises
+            self._job = None if job.poll() else job
+            return
+        self._arrived += [library for library in self._fetching if library.is_fetched]
+        self._fetching, self._queued = self._queued, []
+        if self._fetching:
+            self._job = WorkerJob(fetch_libraries, [library.name for library in self._fetching])
+        elif self._arrived and not self._session.host.job:
+            self._use_arrivals()
 
     def _available(self) -> list[PublicLibrary]:
         """The libraries that are neither fetched nor asked for."""
@@ -96,10 +103,10 @@ class LibraryDialog:
         return [each for each in public_libraries().values() if not (each.is_fetched or each in asked_for)]
 
     def _suits_offer(self) -> bool:
-        """Whether the picker or a scene that takes a library is up, with nothing else that asks for attention."""
+        """Whether the picker or a scene that takes a library is up or on its way, and nothing else needs attention."""
         session, view = self._session, self._view
-        scene = session.host.scene
-        is_relevant = session.in_picker or bool(scene and view.show_panels and scene.settings.suitable_libraries())
+        setup = session.host.pending[0] if session.host.pending else session.host.setup
+        is_relevant = session.in_picker or bool(setup and view.show_panels and setup.settings.suitable_libraries())
         return is_relevant and not (view.dialog or session.notices.questions() or session.live.open_streams)
 
     def _use_arrivals(self) -> None:
