@@ -18,7 +18,7 @@ def test_the_manual_s_example_has_no_faults(tmp_path):
     ("counts", "fault"),
     [
         ("2: left_arm on_floor", "the left hand falls short on 1.9"),
-        ("2: left_arm hips 0 25 0", "a hand is in the body"),
+        ("1: arms chest -6 0 30", "the forearms meet"),
         ("1: L knee_up\n2: R knee_up", "no foot is down"),
         ("2: LR wide slide left=40 takes=1.5", "both feet slide"),
         ("2: shift 45 -10 0", "it is off balance"),

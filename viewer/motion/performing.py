@@ -13,6 +13,7 @@ import numpy as np
 from viewer.math import quaternions as quat
 from viewer.math.filters import gaussian_smooth, interpolate_columns, smoothstep
 from viewer.math.ground import rotate_by_yaw
+from viewer.motion.arm_solver import ArmSolver
 from viewer.motion.balance import (
     add_flights,
     centre_of_mass_path,
@@ -27,7 +28,6 @@ from viewer.motion.cleaning import swing_hands_round
 from viewer.motion.clip import Clip
 from viewer.motion.control_rig import CENTIMETRE, RigControls, pose_arms, pose_trunk
 from viewer.motion.footwork import plan_footwork
-from viewer.motion.hand_targets import ArmSolver
 from viewer.motion.hands import HAND_SHAPES, finger_rotations
 from viewer.motion.humanoid import BALL_HEIGHT, BONE, HUMANOID, SIDES, humanoid_clip
 from viewer.motion.key_curves import chain_moves, frame_beats, key_curve, sample_tracks

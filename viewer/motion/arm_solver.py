@@ -32,7 +32,7 @@ RIGHT_ARM_LAG = 0.025  # seconds after the left, since no two arms move quite as
 KEY_SCATTER = np.array([3.5, 4, 7, 5, 9, 6])  # degrees, the standard deviation of each angle of a hand in free space
 WRIST_DRAG, MAX_WRIST_DRAG = 11.0, 32.0  # degrees by which a hand trails for each metre a second, and at most
 ELBOW_FOLD, MAX_ELBOW_FOLD = 3.0, 14.0  # degrees by which a long arm folds for each radian a second, and at most
-ARM_SWAY = 0.006  # metres by which a wrist is left behind, for each metre a second squared of its shoulder
+ARM_SWAY, MAX_ARM_SWAY = 0.006, 0.072  # metres that a wrist is left behind for each m/s² of its shoulder, and at most
 
 _HEAD_CENTRE = np.array([0, 0.08, 0.01])  # metres from the head's joint
 # An elbow that is not keyed points like this when the arm points like that, and is carried along from there.
@@ -41,6 +41,7 @@ _SWIVELS = np.radians([0, -15, 15, -30, 30, -50, 50, -75, 75])  # of the elbow, 
 _ROLLS, _BENDS = np.radians(np.mgrid[-100:101:10, -80:71:10].reshape(2, -1))  # all that a forearm and a wrist can do
 _HAND_POSES = quat.from_euler(np.stack([-_ROLLS, -_BENDS], axis=-1), "XZ")
 _PALMS, _FINGERS = (quat.rotate(_HAND_POSES, axis) for axis in (-quat.Y, quat.X))
+_JOINT_STIFFNESSES = (0.45, 0.45, 0.1)  # square metres, of the two lifts and the elbow against that sway
 _STRAIN = 0.03 * _ROLLS**2 + 0.1 * (_BENDS - 0.1) ** 2
 
 
@@ -136,11 +137,10 @@ class ArmSolver:
         palms, fingers, elbows = quat.rotate(rotations, quat.normalise(np.array(directions, float).swapaxes(0, 1)))
         angles = np.tile([30.0, 30, 0, 0], (len(targets), 1))
         for _ in range(2):  # the collar bone follows the arm, which moves the shoulder
-            line = quat.normalise(
-                self._reaches(positions, shoulders := _shoulder_positions(angles, self._shrugs[frames]))
-            )
+            arms = self._reaches(positions, _shoulder_positions(angles, self._shrugs[frames]))
+            line = quat.normalise(arms)
             poles = 0.25 * quat.rotate(quat.between(_EASY_ARM, line), _EASY_ELBOW) + quat.project_on_plane(elbows, line)
-            angles = _arm_angles(self._reaches(positions, shoulders), quat.cross(poles, line))
+            angles = _arm_angles(arms, quat.cross(poles, line))
         arms = self._reaches(positions, _shoulder_positions(angles, self._shrugs[frames]))
         self.misses[frames] = np.maximum(quat.length(arms) - ARM_LENGTH, 0)
 
@@ -148,9 +148,9 @@ class ArmSolver:
         swivelled = quat.rotate(quat.about_axis(line[:, None], _SWIVELS), quat.cross(poles, line)[:, None])
         candidates = _arm_angles(arms[:, None], swivelled)
         to_forearm = quat.inverse(_forearm_rotations(candidates))
-        fits = (
-            quat.rotate(to_forearm, palms[:, None]) @ _PALMS.T + quat.rotate(to_forearm, fingers[:, None]) @ _FINGERS.T
-        )
+        fits = quat.rotate(to_forearm, palms[:, None]) @ _PALMS.T
+        fits += quat.rotate(to_forearm, fingers[:, None]) @ _FINGERS.T
+        # A straight arm swivels unseen, and a keyed elbow hardly at all.
         stiffness = (0.12 + 0.25 * np.radians(angles[:, 3]) + 3 * quat.length(elbows))[:, None]
         best = (fits - _STRAIN - (stiffness * _SWIVELS**2)[..., None]).reshape(len(targets), -1).argmax(axis=1)
         swivel, hand = np.divmod(best, len(_ROLLS))
@@ -165,15 +165,16 @@ class ArmSolver:
 
         swing = quat.length(rates(np.radians(angles[:, :2]), 0.04))
         fold = MAX_ELBOW_FOLD * np.tanh((ELBOW_FOLD * swing / MAX_ELBOW_FOLD) ** 2)
-        angles[:, 3] = np.maximum(angles[:, 3] + fold * smoothstep(1.2 - angles[:, 3] / 70), 3)
+        angles[:, 3] += fold * smoothstep(1.2 - angles[:, 3] / 70)
 
         # Each joint gives way to the shoulder's acceleration, by the transpose of the arm's Jacobian.
         shoulders = self._chest.positions + quat.rotate(self._chest.rotations, (_COLLAR + _SHOULDER) * self._mirror)
-        pull = quat.rotate(to_chest, -ARM_SWAY * np.tanh(rates(rates(shoulders, 0.03), 0.04) / 12) * 12) * self._mirror
-        nudges = np.eye(8)[[0, 1, 3]]
+        sway = MAX_ARM_SWAY * np.tanh(-ARM_SWAY * rates(rates(shoulders, 0.03), 0.04) / MAX_ARM_SWAY)
+        pull = quat.rotate(to_chest, sway) * self._mirror
+        nudges = np.eye(8)[[0, 1, 3]]  # a degree of each lift, and of the elbow
         arms, *nudged = _arm_vectors(angles + np.vstack([np.zeros(8), nudges])[:, None])
         jacobian = np.degrees(np.array(nudged) - arms)  # metres a radian
-        angles += np.degrees(quat.dot(jacobian, pull).T / (0.45, 0.45, 0.1)) @ nudges
+        angles += np.degrees(quat.dot(jacobian, pull).T / _JOINT_STIFFNESSES) @ nudges
 
         wrists = shoulders + quat.rotate(self._chest.rotations, arms * self._mirror)
         velocities = quat.rotate(to_chest, rates(wrists, 0.055)) * self._mirror
@@ -194,9 +195,8 @@ class ArmSolver:
             frames = np.flatnonzero(weights)
             if not len(frames):
                 continue
-            start, end = (
-                self._wrist_path(keys[it], frames, self._frames[self._firsts[[it]]]) for it in (index, index + 1)
-            )
+            placed = self._frames[self._firsts[index : index + 2]]
+            start, end = self._wrist_path(before, frames, placed[:1]), self._wrist_path(key, frames, placed[1:])
             timing = [Key(before.beat, (0,)), Key(before.beat + 1e-3, (0,)), replace(key, values=(1,))]
             way = key_curve([*timing, Key(key.beat + 1, (1,))], self._tempo)(self._beats[frames])
             free, shrugs = angles[frames, :4], self._shrugs[frames]
