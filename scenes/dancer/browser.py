@@ -1,6 +1,7 @@
 """The browser of moves, whose previews are the mannequin dancing each one to the song's counts."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache, lru_cache, partial
 
 import numpy as np
@@ -14,14 +15,14 @@ from viewer.kit.figures import figure_shadows, mannequin, skinning_matrices
 from viewer.math.filters import gaussian_smooth
 from viewer.scene.camera import Camera
 from viewer.scene.frame import Model
+from viewer.scene.meshes import Mesh
 from viewer.scene.panel import Browser, BrowserEntry
 
-CAMERA = Camera((0, 1.0, 0), (0.1, 1.12), yaw=0.2, pitch=0.14)  # with room for raised arms
+CAMERA = Camera((0, 0.98, 0), (0.1, 1.15), yaw=0.2, pitch=0.14)  # with room for raised arms
 FRAMES_PER_COUNT = 16
 FOLLOW_COUNTS = 1.5  # the standard deviation of the blur with which a preview follows its move's travel
 MAX_DRIFT = 0.25  # metres across the floor, from a preview's middle to the hips
 MAX_LOADED = 64  # previews, of about a megabyte each; more than a tall window shows
-MESH_PIXELS = 260  # names the mannequin's level of detail
 
 
 @lru_cache(1)
@@ -54,6 +55,12 @@ def _preview_frames(editor: DanceEditor, move: Move) -> Callable[[int], list[Mod
     clip = move_clip(editor, move, np.arange(move.counts * FRAMES_PER_COUNT) / FRAMES_PER_COUNT)
     ground = clip.translations[:, 0, ::2]
     ground[:] = np.clip(ground - gaussian_smooth(ground, FOLLOW_COUNTS * FRAMES_PER_COUNT), -MAX_DRIFT, MAX_DRIFT)
-    poses, mesh = clip.world_pose(), dict(mannequin().lods)[MESH_PIXELS]
+    poses, mesh = clip.world_pose(), _small_mannequin()
     transforms = skinning_matrices(poses).astype(np.float32)
     return cache(lambda frame: [figure_shadows(poses[[frame]]), Model(mesh, transforms[[frame]], np.ones((1, 4)))])
+
+
+def _small_mannequin() -> Mesh:
+    """The mannequin's level of detail for a preview, with the next as its coarse one."""
+    fine, coarse = (mesh for _, mesh in mannequin().lods[1:3])
+    return replace(fine, coarse=coarse)

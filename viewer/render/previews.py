@@ -9,7 +9,7 @@ from dataclasses import replace
 import moderngl
 
 from viewer.render.geometry import GeometryCache
-from viewer.render.opengl import BLEND_OVER, ProgramCache, ShaderInputs, Size, release
+from viewer.render.opengl import BLEND_OVER, ProgramCache, ShaderInputs, Size, is_software, release
 from viewer.render.quality import QUALITIES
 from viewer.render.renderer import shader_defines
 from viewer.scene.camera import Camera
@@ -19,10 +19,10 @@ SUPERSAMPLING = 2  # texels along a pixel. Linear filtering averages the four, w
 
 
 class PreviewRenderer:
-    """Draws into the cells of a sheet, row by row from its bottom left corner."""
+    """Draws into the cells of a sheet, row by row from its bottom left corner. In software, meshes are coarse."""
 
     def __init__(self, context: moderngl.Context) -> None:
-        self._context = context
+        self._context, self.is_software = context, is_software(context)
         self._programs = ProgramCache(context, shader_defines(QUALITIES["low"]))
         self._geometry = GeometryCache(context, self._programs)
         self._sheet: moderngl.Framebuffer | None = None
@@ -50,7 +50,7 @@ class PreviewRenderer:
             for model in models
             if len(model.transforms)
         ]
-        batches = self._geometry.upload_poses([model for _, model in placed], coarse=False)
+        batches = self._geometry.upload_poses([model for _, model in placed], coarse=self.is_software)
         inputs = ShaderInputs({"view_projection": camera.view_projection(aspect), "eye": camera.eye(aspect)})
         sheet.use()
         for viewport, (_, colour) in zip(viewports, cells, strict=True):

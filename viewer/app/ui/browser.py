@@ -14,18 +14,18 @@ from viewer.app.ui import widgets
 from viewer.app.ui.layout import ViewState
 from viewer.app.ui.pointer import DRAG_THRESHOLD
 from viewer.app.ui.span_actions import SpanActions
-from viewer.app.ui.theme import ACCENT, FONT_SIZE, TEXT, with_alpha
+from viewer.app.ui.theme import ACCENT, MUTED, TEXT, with_alpha
 from viewer.playback.transport import Transport
 from viewer.render.canvas import Canvas, pack_colour
-from viewer.render.opengl import is_software
 from viewer.render.previews import PreviewRenderer
 from viewer.scene.frame import SRGBA
 from viewer.scene.panel import Browser, BrowserEntry
 
 MIN_TILE_WIDTH, TILE_HEIGHT, TITLE_HEIGHT, GAP = 84, 104, 20, 5  # points
 GROUP_MENU_WIDTH = 112
+DETAILS_WIDTH = 260
 MIN_HEIGHT = 140  # of the grid; in a panel too short for this, the page scrolls too
-MAX_FPS, MAX_SOFTWARE_FPS = 60, 15  # of the previews
+MAX_FPS, MAX_SOFTWARE_FPS = 30, 15  # of the previews
 BACKGROUND_SHADE = 0.75  # of an entry's colour
 
 
@@ -119,9 +119,7 @@ class BrowserDrawer:
             outline = pack_colour(ACCENT if is_hovered else TEXT)
             draw_list.add_rect(corner + ImVec2(1, 1), corner + size - ImVec2(1, 1), outline, 5, thickness=2)
         if is_hovered:
-            imgui.push_font(None, FONT_SIZE)
-            widgets.tooltip(f"{entry.title}: {', '.join(filter(None, (entry.group, entry.detail)))}")
-            imgui.pop_font()
+            _draw_details(entry, corner.y)
         title = widgets.elide_label(entry.title, size.x)
         draw_list.add_text(corner + ImVec2(1, size.y + 3), pack_colour(ACCENT if is_hovered else TEXT), title)
         length, group = str(entry.length), widgets.elide_label(entry.group, size.x - 26)
@@ -142,7 +140,7 @@ class _PreviewSheet:
 
     def __init__(self, canvas: Canvas) -> None:
         self._canvas, self._renderer = canvas, PreviewRenderer(canvas.context)
-        self._max_fps = MAX_SOFTWARE_FPS if is_software(canvas.context) else MAX_FPS
+        self._max_fps = MAX_SOFTWARE_FPS if self._renderer.is_software else MAX_FPS
         self._image: imgui.ImTextureRef | None = None
         self._layout = (0, 0), 1, 1  # a cell's size in pixels, the columns and the rows
         self._names: list[str] = []  # of the cells' entries
@@ -176,6 +174,16 @@ class _PreviewSheet:
 
     def release(self) -> None:
         self._renderer.release()
+
+
+def _draw_details(entry: BrowserEntry, top: float) -> None:
+    """A tooltip about an entry. If there is room it is beside the grid, where it covers no preview."""
+    if (left := imgui.get_window_pos().x) > DETAILS_WIDTH + 48:
+        imgui.set_next_window_pos(ImVec2(left - 24, top), 0, ImVec2(1, 0))
+    if imgui.begin_tooltip():
+        widgets.text(entry.title, font="bold", wrap=DETAILS_WIDTH)
+        widgets.text(", ".join(filter(None, (entry.group, entry.detail))), MUTED, size=13.5, wrap=DETAILS_WIDTH)
+        imgui.end_tooltip()
 
 
 def _background(entry: BrowserEntry) -> SRGBA:

@@ -80,13 +80,13 @@ def draw_ruler(draw_list: imgui.ImDrawList, axis: TimeAxis) -> None:
 
 
 def draw_captions(draw_list: imgui.ImDrawList, axis: TimeAxis, lane: Lane, row: Area) -> None:
-    """Draws each caption that fits its span, or else its part before a comma, which is cut short if need be."""
+    """Draws each caption that fits its span, or else its part before a comma. An arranged lane cuts that short."""
     font, points_per_second = font_named("regular"), axis.area.width / (axis.end - axis.start)
     for start, end, caption in lane.captions:
         start, end = max(start, axis.start), min(end, axis.end)
         if (room := ((end - start) * points_per_second - 6) / 5.8) >= 1:  # in letters
             words = caption if len(caption) <= room else caption.partition(",")[0]
-            if MIN_CUT_CAPTION <= room < len(words):
+            if lane.arrangement and MIN_CUT_CAPTION <= room < len(words):
                 words = words[: int(room) - 1].rstrip() + "…"
             if len(words) <= room:
                 position = ImVec2(round(axis.x_at(start)) + 4, row.y + (row.height - 13) // 2)
