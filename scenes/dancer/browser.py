@@ -1,5 +1,6 @@
 """The browser of moves, whose previews are the mannequin dancing each one to the song's counts."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache, partial
@@ -27,7 +28,10 @@ MAX_LOADED = 64  # previews, of about a megabyte each; more than a tall window s
 
 @lru_cache(1)
 def move_browser(editor: DanceEditor, styles: tuple[str, ...]) -> Browser:
-    """The browser that all the edits of one dance share. `styles` are those of its library."""
+    """The browser that all the edits of one dance share. `styles` are those of its library.
+
+    The styles that the choreographer has used most come first.
+    """
 
     def entry(move: Move) -> BrowserEntry:
         detail = ", ".join(filter(None, [f"{move.counts} counts", f"{energy_name(move.energy)} energy", move.role]))
@@ -36,7 +40,9 @@ def move_browser(editor: DanceEditor, styles: tuple[str, ...]) -> Browser:
 
     _preview_frames.cache_clear()  # which would keep the last dance in memory
     clock = partial(_counts_into_phrase, editor.phrases)
-    return Browser([*map(entry, list_moves(editor))], SEGMENTS, CAMERA, clock, any_group="All styles")
+    danced = Counter(segment.take.style for segment in editor.plan)
+    moves = sorted(list_moves(editor), key=lambda move: -danced[move.style])
+    return Browser([*map(entry, moves)], SEGMENTS, CAMERA, clock, any_group="All styles")
 
 
 def _counts_into_phrase(phrases: Sequence[Phrase], time: float) -> float:

@@ -97,7 +97,7 @@ def _grabbed_edges(axis: TimeAxis, point: LanePoint) -> tuple[bool, bool]:
 
 def _draw_outcome(axis: TimeAxis, row: Area, span: Span, fill: SRGBA, words: str) -> None:
     """Draws the span that a drag would give, with a band up through the waveform and a label on that."""
-    above, draw_list = _above(axis, row), imgui.get_window_draw_list()
+    above, draw_list = _above(axis, row), imgui.get_foreground_draw_list()
     draw_span(axis, above, span, with_alpha(ACCENT, 0.16), CLEAR)
     draw_span(axis, row, span, fill, ACCENT, thickness=2)
     size, padding = imgui.calc_text_size(words := ensure_glyphs(one_line(words))), ImVec2(6, 3)
