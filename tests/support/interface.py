@@ -85,6 +85,13 @@ class DrawnApp:
             self.hover(point)
         self.hold(False, button)
 
+    def flick(self, start, end):
+        """A drag so quick that its move and its release reach the same frame."""
+        self.hover(start)
+        self.hold()
+        self.canvas.io.add_mouse_pos_event(*end)
+        self.hold(False)
+
     def right_click(self, where):
         self.drag(where, button=1)
         self.run()

@@ -77,6 +77,12 @@ def test_a_drop_lands_on_a_spans_start_or_once_zoomed_in_on_any_step(app):
     assert (app.settings.row, app.host.transport.time) == (ROW, 0)
 
 
+def test_drags_count_even_within_one_slow_frame(app):
+    app.flick("X", app.lane_point("Letters", 5))
+    app.flick(app.lane_point("Letters", 5), app.lane_point("Letters", 9))
+    assert app.settings.row[:24] == "aaaaaaaa----bbbbXXXXcccc"
+
+
 def test_a_drag_that_ends_elsewhere_or_with_esc_changes_nothing(app):
     app.drag("X", (600, 300))
     app.drag("X", (600, 300), app.point("X"))

@@ -110,6 +110,14 @@ def test_the_selection_ends_with_a_scrub_or_when_it_is_hidden(app):
         assert app.host.selection is None
 
 
+def test_a_double_click_zooms_in_on_a_span(app):
+    app.hover(*at(app, 42))
+    for is_down in (True, False, True, False):
+        app.canvas.io.add_mouse_button_event(0, is_down)
+    app.run(6)
+    assert (app.axis.start, app.axis.end, selected(app)) == (30, 54, (40, 44))
+
+
 def test_a_view_that_is_scrolled_away_from_the_playhead_stays_until_that_jumps(app):
     app.scroll(*at(app, 60), notches=5)
     app.hover((300, 100))

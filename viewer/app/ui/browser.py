@@ -12,7 +12,7 @@ from imgui_bundle import ImVec2, imgui
 from viewer.app.notices import errors_as_notices
 from viewer.app.ui import widgets
 from viewer.app.ui.layout import ViewState
-from viewer.app.ui.pointer import DRAG_THRESHOLD
+from viewer.app.ui.pointer import is_dragged
 from viewer.app.ui.span_actions import SpanActions
 from viewer.app.ui.theme import ACCENT, MUTED, TEXT, with_alpha
 from viewer.playback.transport import Transport
@@ -24,7 +24,8 @@ from viewer.scene.panel import Browser, BrowserEntry
 MIN_TILE_WIDTH, TILE_HEIGHT, TITLE_HEIGHT, GAP = 84, 104, 20, 5  # points
 GROUP_MENU_WIDTH = 112
 DETAILS_WIDTH = 260
-MIN_HEIGHT = 140  # of the grid; in a panel too short for this, the page scrolls too
+DRAG_DISTANCE = 12  # that the pointer may slip in a click on a tile
+MIN_HEIGHT = 80  # of the grid; in a panel too short for this, the page scrolls too
 MAX_FPS, MAX_SOFTWARE_FPS = 30, 15  # of the previews
 BACKGROUND_SHADE = 0.75  # of an entry's colour
 
@@ -55,7 +56,8 @@ class BrowserDrawer:
         is_new_search = self._draw_filters(browser)
         if self._found[0] != (key := (browser.entries, self._group, self._search)):
             self._found = key, matching_entries(browser.entries, self._group, self._search)
-        imgui.begin_child("tiles", ImVec2(0, max(imgui.get_content_region_avail().y, MIN_HEIGHT)))
+        height = max(imgui.get_content_region_avail().y, MIN_HEIGHT)
+        imgui.begin_child("tiles", ImVec2(0, height), imgui.ChildFlags_.nav_flattened)
         try:
             if is_new_search:
                 imgui.set_scroll_y(0)
@@ -109,7 +111,7 @@ class BrowserDrawer:
         if imgui.is_item_active() and imgui.is_key_pressed(imgui.Key.escape):
             imgui.internal.clear_active_id()
             view.dragged = None
-        elif imgui.is_item_active() and imgui.is_mouse_dragging(0, 3 * DRAG_THRESHOLD):
+        elif (imgui.is_item_active() or imgui.is_item_deactivated()) and is_dragged(0, DRAG_DISTANCE):
             view.dragged = entry
         elif is_clicked and not view.dragged:
             with errors_as_notices():
@@ -122,9 +124,9 @@ class BrowserDrawer:
             _draw_details(entry, corner.y)
         title = widgets.elide_label(entry.title, size.x)
         draw_list.add_text(corner + ImVec2(1, size.y + 3), pack_colour(ACCENT if is_hovered else TEXT), title)
-        length, group = str(entry.length), widgets.elide_label(entry.group, size.x - 26)
-        faint = pack_colour(with_alpha(TEXT, 0.5))
-        draw_list.add_text(corner + ImVec2(5, 3), faint, group)
+        length, group, faint = str(entry.length), widgets.escape_label(entry.group), pack_colour(with_alpha(TEXT, 0.5))
+        if imgui.calc_text_size(f"{group} {length}").x < size.x - 10:
+            draw_list.add_text(corner + ImVec2(5, 3), faint, group)
         draw_list.add_text(corner + ImVec2(size.x - 5 - imgui.calc_text_size(length).x, 3), faint, length)
 
     def _draw_dragged(self, entry: BrowserEntry, shown: list[BrowserEntry], size: ImVec2) -> None:
@@ -156,7 +158,11 @@ class _PreviewSheet:
             if self._image is not None:
                 self._canvas.remove_image(self._image)
             self._layout, self._image = layout, self._canvas.add_texture(self._renderer.new_sheet(*layout))
-        elif names == self._names and len(self._loaded) == len(names) and imgui.get_time() < self._drawn_at + 0.9 / self._max_fps:
+        elif (
+            names == self._names
+            and len(self._loaded) == len(names)
+            and imgui.get_time() < self._drawn_at + 0.9 / self._max_fps
+        ):
             return
         self._names, self._drawn_at = names, imgui.get_time()
         self._loaded &= set(names)

@@ -1,5 +1,6 @@
 """The pointer over the picture: it moves the camera, or sends the scene clicks, drags and strokes."""
 
+import math
 from dataclasses import replace
 
 from imgui_bundle import ImVec2, imgui
@@ -13,6 +14,12 @@ from viewer.scene.events import Click, Drag
 ORBIT_PER_POINT = 0.006  # radians for each point of a drag
 ZOOM_PER_NOTCH = 1.12  # a factor for each notch of the wheel
 DRAG_THRESHOLD = 4  # points that the pointer may move in a click
+
+
+def is_dragged(button: int, distance: float = DRAG_THRESHOLD) -> bool:
+    """Whether a button is held or just released that far from its press. ImGui misses a drag within one frame."""
+    offset = imgui.get_mouse_pos() - imgui.get_io().mouse_clicked_pos[button]
+    return (imgui.is_mouse_down(button) or imgui.is_mouse_released(button)) and math.hypot(*offset) > distance
 
 
 def handle_pointer(area: Area, host: SceneHost, scene_camera: Camera) -> None:

@@ -17,7 +17,7 @@ from viewer.app.ui import timeline_drawing as drawing
 from viewer.app.ui.actions import Actions
 from viewer.app.ui.lane_editor import LaneEditor, LanePoint
 from viewer.app.ui.layout import Area, ViewState
-from viewer.app.ui.pointer import DRAG_THRESHOLD
+from viewer.app.ui.pointer import is_dragged
 from viewer.app.ui.theme import ACCENT, MUTED, TEXT, with_alpha
 from viewer.app.ui.timeline_drawing import RULER_HEIGHT, TimeAxis
 from viewer.app.ui.widgets import text, tooltip
@@ -141,10 +141,9 @@ class Timeline:
 
     def _handle_pointer(self, axis: TimeAxis, rows: list[tuple[Lane, Area]], scene: Scene) -> None:
         transport, io = self._transport, imgui.get_io()
-        time = min(max(axis.time_at(io.mouse_pos.x), 0), transport.duration)
         point = LanePoint.under_pointer(axis, rows) if imgui.is_item_hovered() else None
         if imgui.is_item_activated():
-            is_right = imgui.is_mouse_down(1)
+            time, is_right = self._pointed_time(axis), imgui.is_mouse_down(1)
             self._press = _Press(point, time, axis, is_right, is_right or io.key_shift, io.mouse_clicked_count[0] == 2)
         if self._press and (imgui.is_item_active() or imgui.is_item_deactivated()):
             self._continue_press(self._press, axis, rows, scene)
@@ -162,19 +161,18 @@ class Timeline:
 
     def _continue_press(self, press: _Press, axis: TimeAxis, rows: list[tuple[Lane, Area]], scene: Scene) -> None:
         """Carries on a drag, or ends a click."""
-        point, is_held, io = press.point, imgui.is_item_active(), imgui.get_io()
-        time = min(max(axis.time_at(io.mouse_pos.x), 0), self._transport.duration)
-        press.has_dragged |= imgui.is_mouse_dragging(int(press.is_right), DRAG_THRESHOLD)
+        point, is_held, time = press.point, imgui.is_item_active(), self._pointed_time(axis)
+        press.has_dragged |= is_dragged(int(press.is_right))
         if point and not (is_held or press.has_dragged) and (point.lane.has_menu or not press.marks_loop):
             self._click(press, point, scene)
         elif press.marks_loop:
             if press.has_dragged or not is_held:
                 self._host.set_loop((press.time, time), gesture="loop")
         elif point and point.handle is not None:
-            if not press.has_dragged:
-                self._editor.draw_hover(axis, point)
-            elif is_held:
+            if press.has_dragged:
                 self._editor.drag_handle(axis, point, rows)
+            else:
+                self._editor.draw_hover(axis, point)
         elif point and point.lane.arrangement and point.caption:
             if imgui.is_key_pressed(imgui.Key.escape) or point.lane not in scene.lanes:  # as after an undo
                 self._press = None
@@ -182,7 +180,7 @@ class Timeline:
                 span_editor.drag_span(self._actions.spans, axis, point, press.axis)
             else:
                 span_editor.draw_hover(axis, point)
-        elif imgui.is_item_activated() or (is_held and io.mouse_delta.x):
+        elif imgui.is_item_activated() or imgui.get_io().mouse_delta.x:
             self._host.selection = None
             self._scrub(time)
 
@@ -206,6 +204,9 @@ class Timeline:
                 point = next((LanePoint(lane, row, time, None) for lane, row in rows if lane.arrangement), None)
             if point:
                 span_editor.drop_entry(self._actions.spans, axis, point, entry)
+
+    def _pointed_time(self, axis: TimeAxis) -> float:
+        return min(max(axis.time_at(imgui.get_mouse_pos().x), 0), self._transport.duration)
 
     def _scrub(self, time: float) -> None:
         if self._transport.playing or time != self._transport.time:
