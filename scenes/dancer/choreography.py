@@ -9,25 +9,16 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike
 
+from scenes.dancer.cues import FORBIDDEN_COST, add_pose_rewards, add_reprise_rewards, add_role_rewards, cue_only_costs
 from scenes.dancer.database import IndexedTake, MotionDatabase
 from scenes.dancer.direction import Direction, HeldPose, direct_phrases, find_held_poses
 from scenes.dancer.fit import fit_costs
 from scenes.dancer.interpreter import Guide, as_guide, by_rule
-from scenes.dancer.marks import NO_POSE
-from scenes.dancer.matching import (
-    NO_MARK,
-    DancerState,
-    Query,
-    Segment,
-    has_full_turn,
-    marks_of,
-    match_phrase,
-    place_segments,
-)
+from scenes.dancer.matching import NO_MARK, DancerState, Query, Segment, marks_of, match_phrase, states_after
 from scenes.dancer.phrases import Phrase
 from scenes.dancer.styles import choose_styles
+from viewer.music.form import SectionLabel
 from viewer.progress import Progress, no_progress
 
 # Costs and rewards for each count:
@@ -36,16 +27,13 @@ RECENT_COST = 1.3  # for a move that was danced in the last phrase
 REJECTED_COST = 3.0  # for a move on the very count from which a re-roll removed it
 BASIC_COST = 1.6  # for a single step, where there could be a combination
 OTHER_STYLE_COST = 1.2  # for any but the phrase's style
-FORBIDDEN_COST = 30.0  # outside the style that the user chose, and for a move with a role out of its place
 SIGNATURE_REWARD = 1.2  # in the hook; anywhere else it is a cost, which saves them for it
 ANSWER_REWARD = 0.8  # for dancing a move again on the other side
-REPRISE_REWARD = 6.0
-ROLE_REWARD = 5.0  # for an opening or a hit in its place
-IMPACT_REWARD = 1.2  # for each unit of speed and of expression in the mocap that starts a hit
-POSE_REWARD = 16.0  # for holding a pose in its place; arriving in one earns more, since the hold may be a phrase away
 # Reward for each segment:
 TURN_REWARD = 2.5  # for a full turn, times the phrases since the last
 
+MAX_MARKS = 10_000  # that are costed for one phrase, so that a large library is hardly slower
+UNCOSTED = 10_000.0  # the cost of the rest
 RECENCY_DECAY = 0.85  # with each further phrase
 LASTING_RECENCY = 0.5  # to which it decays
 HELD_BACK = 0.25  # of energy, by which the user must lower a phrase for it to lose its hit and its signature
@@ -65,35 +53,38 @@ class Choreographer:
     seed: int
     directions: list[Direction] = field(default_factory=list)  # of each phrase, once the dance is planned
     _states: list[DancerState] = field(default_factory=list)  # before each count of the plan, and after the last
+    _suitabilities: dict[SectionLabel, np.ndarray] = field(default_factory=dict)  # (takes,) their mean costs there
 
     def plan(self, progress: Progress = no_progress) -> list[list[Segment]]:
         """The segments of each phrase."""
-        database, random, directions = self.database, np.random.default_rng(self._entropy), direct_phrases(self.phrases)
-        styles = choose_styles(
-            database, self.phrases, lambda index: self._music_costs(index, directions[index], self.guide), random
-        )
-        self.directions = [replace(each, style=style) for each, style in zip(directions, styles, strict=True)]
-
-        plan, self._states = list[list[Segment]](), [DancerState()]
-        recency, uses, phrases_since_turn, destination = self._moves_in([]), self._moves_in([]), 1, 0j
+        random, plan = np.random.default_rng(self._entropy), list[list[Segment]]()
+        self._direct(random)
+        self._states = [DancerState()]
+        recency, uses = np.zeros((2, self.database.move_count))
+        phrases_since_turn, destination = 1, 0j
         for index, direction in enumerate(self.directions):
             progress("Choreographing", index / len(self.phrases))
-            here = self._states[-1].ground_position
+            start = self._states[-1]
             if index >= len(self.phrases) - 2:
                 destination = 0j
-            elif abs(destination - here) < ARRIVAL_RADIUS or index % 3 == 0:
-                destination = complex(random.choice(_DESTINATIONS[np.abs((_DESTINATIONS - here).imag) > MIN_CROSSING]))
-            costs = self._costs(index, direction, self.guide, recency)
-            query = Query(costs, self._states[-1], destination, TURN_REWARD * phrases_since_turn * direction.energy)
+            elif abs(destination - start.ground_position) < ARRIVAL_RADIUS or index % 3 == 0:
+                crossings = np.abs((_DESTINATIONS - start.ground_position).imag)
+                destination = complex(random.choice(_DESTINATIONS[crossings > MIN_CROSSING]))
+
+            reprised = marks_of([] if direction.reprise is None else plan[direction.reprise])
+            costs, starts = self._costs(index, direction, recency * ~self._moves_in(reprised), [start.mark, *reprised])
             if direction.reprise is not None:
-                self._reward_reprise(costs, index, direction.reprise, plan[direction.reprise], recency)
+                add_reprise_rewards(costs, self.phrases[index], self.phrases[direction.reprise], reprised)
+            query = Query(costs, starts, start, destination, TURN_REWARD * phrases_since_turn * direction.energy)
             if direction.is_answered:
                 query = replace(query, mirror_reward=ANSWER_REWARD)
-            plan.append(segments := match_phrase(database, query))
-            self._states += _states_after(database, self._states[-1], segments)
+            plan.append(segments := match_phrase(self.database, query))
+
+            self._states += states_after(self.database, start, segments)
             uses += (moves := self._moves_in(marks_of(segments)))
-            recency = RECENCY_DECAY * recency + moves + (1 - RECENCY_DECAY) * LASTING_RECENCY * uses
-            phrases_since_turn = 0 if has_full_turn(database, segments) else phrases_since_turn + 1
+            recency = RECENCY_DECAY * recency + (1 - RECENCY_DECAY) * LASTING_RECENCY * uses + moves
+            has_turned = any(self.database.is_full_turn(each.first, each.first + each.length) for each in segments)
+            phrases_since_turn = 0 if has_turned else phrases_since_turn + 1
         return plan
 
     def match_again(
@@ -106,99 +97,91 @@ class Choreographer:
         guide. Each `roll` has other random costs, and `rejected` are earlier versions of these counts.
         """
         index = int(np.searchsorted(self._first_counts, counts.start, "right")) - 1
-        direction, is_overruled = self.directions[index], bool(style) or energy is not None
-        direction = replace(direction, style=style or direction.style)
+        direction = replace(self.directions[index], style=style or self.directions[index].style)
         if energy is not None:
             is_held_back = energy < direction.energy - HELD_BACK
             direction = Direction(energy, direction.style) if is_held_back else replace(direction, energy=energy)
+        direction = replace(direction, is_style_fixed=bool(style), is_users=bool(style) or energy is not None)
 
         before, after = danced[: counts.start][-NEARBY_COUNTS:], danced[counts.stop :][:NEARBY_COUNTS]
-        recency = self._moves_in(before) + self._moves_in(after)
-        recency += 3 * self._moves_in(marks_of([segment for segments in rejected for segment in segments]))
-        guide = as_guide(by_rule) if is_overruled else self.guide
-        costs = self._costs(index, direction, guide, recency, roll, insists=bool(style))
-        costs = costs[counts.start - self._first_counts[index] :][: len(counts)]
-        if is_overruled and self.database.fixed_yaws is not None:  # those marks copy a video
-            costs[:, ~np.isnan(self.database.fixed_yaws)] += FORBIDDEN_COST
-        moves = self.database.marks["move"]
-        for segments in rejected:  # in a small library every move is recent, so this at least reorders them
-            costs += REJECTED_COST * (moves == np.resize(moves[marks_of(segments)], len(counts))[:, None])
+        last_mark = int(before[-1]) + 1 if len(before) and before[-1] != NO_MARK else NO_MARK
+        unwanted = [marks_of(segments) for segments in rejected if segments]
+        recency = 3 * self._moves_in(np.concatenate([before[:0], *unwanted])) + self._moves_in(np.append(before, after))
+        costs, starts = self._costs(index, direction, recency, [last_mark], roll)
+        costs, moves = (
+            costs[counts.start - self._first_counts[index] :][: len(counts)],
+            self.database.marks["move"].copy(),
+        )
+        for marks in unwanted:  # in a small library every move is recent, so this at least reorders them
+            costs[moves == np.resize(moves[marks], (len(counts), 1))] += REJECTED_COST
 
-        last_mark = before[-1] + 1 if len(before) and before[-1] != NO_MARK else NO_MARK
-        start, end = replace(self._states[counts.start], mark=int(last_mark)), self._states[counts.stop]
-        query = Query(costs, start, end.ground_position, next_mark=int(after[0]) if len(after) else NO_MARK)
-        return match_phrase(self.database, query)
+        start, end = replace(self._states[counts.start], mark=last_mark), self._states[counts.stop]
+        next_mark = int(after[0]) if len(after) else NO_MARK
+        return match_phrase(self.database, Query(costs, starts, start, end.ground_position, next_mark=next_mark))
 
-    def _music_costs(self, index: int, direction: Direction, guide: Guide) -> np.ndarray:
-        """The costs (counts, marks) by which motion suits a phrase's music, at the energy of its `direction`."""
-        database, phrase = self.database, self.phrases[index]
-        energies = direction.energy + (phrase.energies - phrase.energies.mean()) / 2
-        phrase = replace(phrase, energies=np.clip(energies, 0, 1))
-        costs = fit_costs(database, phrase)
-        costs += guide.costs(database, phrase)
-        costs += database.per_mark([BASIC_COST * take.basic for take in database.takes]).astype(np.float32)
-        return costs
+    def _direct(self, random: np.random.Generator) -> None:
+        """Gives each phrase its direction and its style, by trying a sample of the marks in each part of the song."""
+        database, directions = self.database, direct_phrases(self.phrases)
+        has_role = database.per_mark([bool(take.role) for take in database.takes])
+        usable = np.flatnonzero((database.marks["room"] > 0) & ~database.marks["is_hold"] & ~has_role)
+        sample, labels = usable[:: len(usable) // MAX_MARKS + 1], [phrase.section.label for phrase in self.phrases]
+        takes, costs = database.marks["take"][sample], {}
+        for label in dict.fromkeys(labels):
+            tried = np.unique(np.quantile(np.flatnonzero(np.equal(labels, label)), (0, 0.5, 1), method="lower"))
+            costs[label] = np.mean([self._music_costs(each, directions[each], sample).min(axis=0) for each in tried], 0)
+            totals, sizes = (np.bincount(takes, each, len(database.takes)) for each in (costs[label], None))
+            self._suitabilities[label] = totals / np.maximum(sizes, 1)
+        styles = choose_styles(database, labels, sample, costs, random)
+        self.directions = [replace(each, style=style) for each, style in zip(directions, styles, strict=True)]
+
+    def _music_costs(self, index: int, direction: Direction, indices: np.ndarray) -> np.ndarray:
+        """The costs (counts, indices) by which some marks suit a phrase's music, at the energy of its `direction`."""
+        phrase, marks = self.phrases[index], self.database.marks[indices]
+        phrase = replace(
+            phrase, energies=np.clip(direction.energy + (phrase.energies - phrase.energies.mean()) / 2, 0, 1)
+        )
+        guide = as_guide(by_rule) if direction.is_users else self.guide
+        basic_costs = np.array([BASIC_COST * take.basic for take in self.database.takes], np.float32)
+        return fit_costs(marks, phrase) + guide.costs(self.database, phrase, indices) + basic_costs[marks["take"]]
 
     def _costs(
-        self, index: int, direction: Direction, guide: Guide, recency: np.ndarray, roll: int = 0, insists: bool = False
-    ) -> np.ndarray:
-        """All the costs (counts, marks) of a phrase. If it `insists` on its style, no other will do."""
-        database, marks = self.database, self.database.marks
+        self, index: int, direction: Direction, recency: np.ndarray, needed: Sequence[int], roll: int = 0
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The costs (counts, marks) of a phrase, and the starts that are worth trying.
+
+        Only the most promising takes are costed, and those that have any of the `needed` marks.
+        """
+        database, marks, phrase = self.database, self.database.marks, self.phrases[index]
         noise = np.random.default_rng([*self._entropy, index, roll]).normal(0, RANDOM_COST, (len(recency), 2))
         move_costs = noise[:, :1] + 0.3 * noise[:, 1:] * (-1, 1) + RECENT_COST * recency[:, None]  # plain and mirrored
-        takes = zip(database.takes, database.in_style & (not insists), strict=True)
-        take_costs = [_take_cost(take, direction, is_allowed) for take, is_allowed in takes]
+        takes = zip(database.takes, database.in_style, strict=True)
+        take_costs = [_style_cost(take, direction, in_style) for take, in_style in takes]
         mark_costs = move_costs[marks["move"], marks["mirrored"].view("i1")] + database.per_mark(take_costs)
-        mark_costs += FORBIDDEN_COST * (marks["is_hold"] & (marks["period"] > 0))
-        costs = self._music_costs(index, direction, guide)
-        costs += mark_costs.astype(np.float32)
+
+        is_costed = self._shortlist_takes(mark_costs, self._suitabilities[phrase.section.label], needed)
+        if database.fixed_yaws is not None:  # those marks copy a video
+            is_costed = np.where(np.isnan(database.fixed_yaws), is_costed, not direction.is_users)
+        indices, costs = np.flatnonzero(is_costed), np.full((len(phrase), len(marks)), UNCOSTED, np.float32)
+        costs[:, indices] = self._music_costs(index, direction, indices) + (mark_costs + self._cue_only_costs)[indices]
         if direction.role:
-            self._reward_role(costs, self.phrases[index], direction.role)
+            add_role_rewards(costs, database, phrase, direction.role)
         for pose in self._held_poses:
-            self._reward_pose(costs, pose, self._first_counts[index])
-        return costs
+            add_pose_rewards(costs, database, pose, self._first_counts[index])
+        return costs, database.starts[is_costed[database.starts]]
 
-    def _reward_role(self, costs: np.ndarray, phrase: Phrase, role: str) -> None:
-        """Favours an opening or a hit from the phrase's first "one". Mocap has none, so it hits with its boldest."""
-        database, marks, one = self.database, self.database.marks, int(np.argmax(phrase.numbers == 0))
-        has_role = database.per_mark([take.role == role and not take.basic for take in database.takes])
-        in_role = np.flatnonzero(has_role & (one + marks["phase"] < len(phrase)))
-        costs[one + marks["phase"][in_role], in_role] -= FORBIDDEN_COST + ROLE_REWARD
-        if role == "hit":
-            impacts = np.minimum(marks["features"][:, 0], 2) + marks["expression"] * marks["beat_strength"]
-            costs[one : one + 2] -= IMPACT_REWARD * impacts * (marks["period"] > 0)
+    def _shortlist_takes(self, mark_costs: np.ndarray, suitabilities: np.ndarray, needed: Sequence[int]) -> np.ndarray:
+        """True (marks,) throughout the takes that have `needed` marks, and then the cheapest, up to `MAX_MARKS`."""
+        takes = self.database.marks["take"].copy()
+        sizes = np.bincount(takes, minlength=len(suitabilities))
+        means = np.bincount(takes, mark_costs, len(sizes)) / np.maximum(sizes, 1) + suitabilities
+        means[takes[[mark for mark in needed if mark != NO_MARK]]] = -np.inf
+        order = means.argsort()
+        is_kept = (sizes[order].cumsum() - sizes[order] < MAX_MARKS) | np.isinf(means[order])
+        return is_kept[order.argsort()][takes]
 
-    def _reward_pose(self, costs: np.ndarray, pose: HeldPose, first_count: int) -> None:
-        """Favours arriving in a pose on time and holding it, in the phrase that starts on the song's `first_count`."""
-        database, marks = self.database, self.database.marks
-        counts = np.arange(first_count, first_count + len(costs))
-        rows = np.flatnonzero((counts >= pose.counts.start - 8) & (counts < pose.counts.stop))
-        if not len(rows):
-            return
-        is_fit = database.per_mark([take.role == pose.role or not take.is_keyframed for take in database.takes])
-        columns = np.flatnonzero(is_fit & (marks["is_hold"] | (marks["since_pose"] != NO_POSE)))
-        since, posed = counts[rows, None] - pose.counts.start, marks[columns]
-        is_due = (posed["since_pose"] == since) | (posed["is_hold"] & (since >= 0))
-        refunds = FORBIDDEN_COST * (posed["is_hold"] | (posed["period"] == 0))
-        is_basic = np.array([take.basic for take in database.takes])[posed["take"]]
-        arrival_rewards = POSE_REWARD * (1.5 + posed["pose_score"] - is_basic)
-        rewards = np.select([since >= 0, since == -1], [POSE_REWARD, arrival_rewards])
-        costs[np.ix_(rows, columns)] -= is_due * (refunds + rewards)
-
-    def _reward_reprise(
-        self, costs: np.ndarray, index: int, earlier: int, segments: Sequence[Segment], recency: np.ndarray
-    ) -> None:
-        """Favours the `segments` of an `earlier` phrase on the same counts from the "one", however recent they are."""
-        one, earlier_one = (int(np.argmax(self.phrases[each].numbers == 0)) for each in (index, earlier))
-        danced = marks_of(segments)[earlier_one:][: len(costs) - one]
-        refunds = RECENT_COST * recency[self.database.marks["move"][danced]]
-        costs[one + np.arange(len(danced)), danced] -= REPRISE_REWARD + refunds
-
-    def _moves_in(self, danced: ArrayLike) -> np.ndarray:
-        """An array (moves,) with 1 for each move that the marks `danced` have, and 0 for the rest."""
-        danced, is_danced = np.asarray(danced, int), np.zeros(self.database.move_count)
-        is_danced[self.database.marks["move"][danced[danced != NO_MARK]]] = 1
-        return is_danced
+    def _moves_in(self, danced: np.ndarray) -> np.ndarray:
+        """True (moves,) for each move that the marks `danced` have."""
+        return np.bincount(self.database.marks["move"][danced[danced != NO_MARK]], None, self.database.move_count) > 0
 
     @cached_property
     def _first_counts(self) -> np.ndarray:
@@ -209,30 +192,22 @@ class Choreographer:
     def _held_poses(self) -> list[HeldPose]:
         return find_held_poses(self.phrases)
 
+    @cached_property
+    def _cue_only_costs(self) -> np.ndarray:
+        return cue_only_costs(self.database)
+
     @property
     def _entropy(self) -> list[int]:
         """The seed and the song's length. With the seed alone, every song would open with the same moves."""
         return [self.seed, round(abs(self.phrases[-1].times[-1]) * 10)]
 
 
-def _take_cost(take: IndexedTake, direction: Direction, is_allowed: bool) -> float:
-    """The cost of each count of a take, by its style and its kind.
+def _style_cost(take: IndexedTake, direction: Direction, in_style: bool) -> float:
+    """The cost of each count of a take, by its style and by whether it is a signature.
 
-    One in another style than the direction's is borrowed only if it `is_allowed`, or ends in a pose.
+    One in another style than the direction's may be borrowed unless the user has chosen. A pose always may be.
     """
-    cost = FORBIDDEN_COST * bool(take.role)  # which is given back where the role is wanted
     if take.style == direction.style:
-        return cost + SIGNATURE_REWARD * take.signature * (-1 if direction.is_hook else 1)
-    is_allowed |= take.role in ("freeze", "ending")
-    return cost + OTHER_STYLE_COST + SIGNATURE_REWARD * take.signature + FORBIDDEN_COST * (not is_allowed)
-
-
-def _states_after(database: MotionDatabase, state: DancerState, segments: Sequence[Segment]) -> list[DancerState]:
-    """The dancer's state after each count of `segments`, from `state`."""
-    states = [state]
-    for segment in segments:
-        start, lengths = states[-1], np.arange(1, segment.length + 1)
-        position, yaw, first = np.array(start.ground_position), np.array(start.yaw), np.array(segment.first)
-        placed = place_segments(position, yaw, database.marks, first, lengths)
-        states += map(DancerState, (first + lengths).tolist(), placed.end_position.tolist(), placed.end_yaw.tolist())
-    return states[1:]
+        return SIGNATURE_REWARD * take.signature * (-1 if direction.is_hook else 1)
+    is_allowed = (in_style and not direction.is_style_fixed) or take.role in ("freeze", "ending")
+    return OTHER_STYLE_COST + SIGNATURE_REWARD * take.signature + FORBIDDEN_COST * (not is_allowed)

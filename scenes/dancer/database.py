@@ -24,6 +24,7 @@ from viewer.progress import Progress
 from viewer.storage.cache import cache_key, cached_file
 
 MAX_LOG_PERIOD_RATIO = 0.27  # between the period of a tempo hypothesis and that of the song's counts
+FULL_TURN = 1.5 * np.pi  # radians, beyond which a segment counts as turning right round
 
 # The drive of the music that a library's style is danced to, by the first of these words that its name has.
 _STYLE_DRIVES = {
@@ -66,14 +67,15 @@ class MotionDatabase:
 
     @classmethod
     def of(cls, takes: list[IndexedTake], periods: np.ndarray, style: str = "") -> "MotionDatabase":
-        """Keeps the tempo hypotheses that suit counts of `periods` seconds. A take that has none keeps them all."""
-        usual_periods = np.clip(np.percentile(periods, [5, 95]), COUNT_PERIODS[0], COUNT_PERIODS[-1])
-        min_period, max_period = usual_periods * np.exp([-MAX_LOG_PERIOD_RATIO, MAX_LOG_PERIOD_RATIO])
+        """Keeps the tempo hypotheses that suit counts of `periods` seconds. A take that has none keeps its nearest."""
+        low, high = np.log(np.clip(np.percentile(periods, [5, 95]), COUNT_PERIODS[0], COUNT_PERIODS[-1]))
         parts, first_move = [], 0
         for index, take in enumerate(takes):
-            is_hold, take_periods = take.marks["is_hold"], take.marks["period"]
-            suits = (take_periods > min_period) & (take_periods < max_period) & ~is_hold
-            parts.append(marks := take.marks[suits | is_hold | ~suits.any()])
+            log_periods, is_hold = np.log(take.marks["period"] + 1e-9), take.marks["is_hold"]
+            errors = np.where(is_hold, np.inf, np.maximum(low - log_periods, log_periods - high))
+            parts.append(
+                marks := take.marks[is_hold | (errors <= max(errors.min(initial=np.inf), MAX_LOG_PERIOD_RATIO))]
+            )
             marks["take"], marks["move"] = index, marks["move"] + first_move
             first_move = marks["move"].max(initial=first_move) + 1
         in_style = np.array([style in ("", take.style) for take in takes])
@@ -106,6 +108,10 @@ class MotionDatabase:
     def cumulative_headings(self) -> np.ndarray:
         """The running total (marks,) of the headings as unit complex numbers, for their sum over any segment."""
         return np.exp(1j * self.marks["yaw"].astype(float)).cumsum()
+
+    def is_full_turn(self, first: ArrayLike, last: ArrayLike) -> np.ndarray:
+        """Whether the dancer turns right round from each of the marks `first` to its `last`, in the same take."""
+        return np.abs(self.marks["yaw"][np.asarray(last)] - self.marks["yaw"][np.asarray(first)]) > FULL_TURN
 
     def per_mark(self, values: ArrayLike) -> np.ndarray:
         """Each mark's item (marks,) of `values` (takes,)."""

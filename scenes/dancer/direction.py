@@ -37,6 +37,8 @@ class Direction:
     is_hook: bool = False  # whether it is for signature moves
     is_answered: bool = False  # whether its move is danced to one side and then to the other
     reprise: int | None = None  # the earlier phrase whose steps it repeats
+    is_users: bool = False  # whether the user has set its style or its energy, which outranks any guide
+    is_style_fixed: bool = False  # whether it may borrow from no other style
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from scenes.dancer.database import MotionDatabase
 from scenes.dancer.phrases import Phrase
 
 MAX_ACCELERATION = 85.0  # metres a second squared, of any joint; the default accent may raise it by two thirds
@@ -27,10 +26,9 @@ HALF_TIME_COST = 2.2  # for letting every other beat of a quick song go by, at a
 DOUBLE_TIME_COST = 2.5  # for stepping between the beats of any other song
 
 
-def fit_costs(database: MotionDatabase, phrase: Phrase) -> np.ndarray:
+def fit_costs(marks: np.ndarray, phrase: Phrase) -> np.ndarray:
     """The costs (counts, marks) of tempo, of flaws in the motion, and of missing the music's beats, bars and eights."""
-    marks, is_plain = database.marks, np.isnan(database.marks["offbeat"])
-    period = float(np.median(np.diff(phrase.times)))
+    period, is_plain = float(np.median(np.diff(phrase.times))), np.isnan(marks["offbeat"])
     speeds = marks["seconds"] / period
     tempo_costs = TEMPO_COST * np.log(speeds) ** 2 * (1 + (np.log(speeds) / MAX_LOG_SPEED) ** 2)
 

@@ -52,7 +52,6 @@ class Comparison:
 class Guide(ABC):
     """Tells matching how well each mark suits each count of the song."""
 
-    override_cost = 0.0  # that it adds to every mark but one, on a count where it leaves the choreographer no choice
     min_duration = 0.0  # seconds of the song that are danced even if they are silent
 
     def prepare(
@@ -62,8 +61,8 @@ class Guide(ABC):
         return database
 
     @abstractmethod
-    def costs(self, database: MotionDatabase, phrase: Phrase) -> np.ndarray:
-        """The cost (counts, marks) of dancing each mark on each count of the phrase."""
+    def costs(self, database: MotionDatabase, phrase: Phrase, indices: np.ndarray) -> np.ndarray:
+        """The cost (counts, indices) of dancing each of the marks with those `indices` on each count of the phrase."""
 
     def compare(self, database: MotionDatabase, phrases: Sequence[Phrase], danced: np.ndarray) -> Comparison | None:
         """How closely the dance follows it, if it can say. `danced` (counts,) is the mark chosen for each count."""
@@ -79,20 +78,17 @@ class FeatureGuide(Guide):
 
     interpreter: Interpreter
 
-    def costs(self, database: MotionDatabase, phrase: Phrase) -> np.ndarray:
+    def costs(self, database: MotionDatabase, phrase: Phrase, indices: np.ndarray) -> np.ndarray:
         targets = np.asarray(self.interpreter(phrase), np.float32).reshape(len(phrase), -1)
-        features = database.normalised_features
+        features, expressions = database.normalised_features[indices], database.marks["expression"][indices]
         # The weighted squared distance, less the targets' own term, which is the same for every mark.
         costs = np.square(features) @ FEATURE_WEIGHTS - 2 * (targets * FEATURE_WEIGHTS) @ features.T
         energies = np.clip((targets[:, :1] - MIN_INTENSITY) / (MAX_INTENSITY - MIN_INTENSITY), 0, 1)
-        costs -= (
-            np.interp(energies, (0, 1), EXPRESSION_REWARDS).astype(np.float32) * database.marks["expression"].copy()
-        )
+        costs -= np.interp(energies, (0, 1), EXPRESSION_REWARDS).astype(np.float32) * expressions
         take_drives, take_energies = np.array([(take.drive, take.energy) for take in database.takes]).T
         energy_errors = np.nan_to_num(np.square(take_energies - energies.mean()))
         take_costs = DRIVE_COST * np.square(take_drives - _felt_drive(phrase)) + ENERGY_COST * energy_errors
-        costs += database.per_mark(take_costs.astype(np.float32))
-        return costs
+        return costs + take_costs.astype(np.float32)[database.marks["take"][indices]]
 
 
 def _felt_drive(phrase: Phrase) -> float:

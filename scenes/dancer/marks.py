@@ -71,7 +71,7 @@ MARK = np.dtype(
         ("anchor", "c8"),  # the ground position between the feet, in the take
         ("yaw", "f4"),  # the body's yaw in the take, running on through whole turns; if keyframed, only those
         ("features", "f4", len(FEATURES)),
-        ("pose", "f4", 3 * len(_POSE_JOINTS) + 6 * len(_END_JOINTS) + 1),
+        ("pose", "f2", 3 * len(_POSE_JOINTS) + 6 * len(_END_JOINTS) + 1),
     ]
 )
 

@@ -16,10 +16,9 @@ from viewer.math.ground import wrap_angle
 NO_MARK = -1
 BEAM_WIDTH = 12  # paths that are extended from each count
 SHORTLIST_SIZE = 12  # segments of each length that are tried from each count
-MAX_STARTS = 1000  # marks from which a phrase's segments may start, so that a large library is no slower to search
+MAX_STARTS = 1000  # marks from which a phrase's segments may start
 MAX_STEERING = np.radians(9)  # a count, by which a segment is turned towards the audience
 FREE_RADIUS, STAGE_RADIUS = 2.0, 3.0  # metres from the centre; between them the dancer is drawn back
-FULL_TURN = 1.5 * np.pi  # radians, beyond which a segment counts as turning right round
 
 # Costs for each count:
 FACING_AWAY_COST, HELD_FACING_AWAY_COST = 0.5, 6.0  # for a back turned to the audience
@@ -57,6 +56,7 @@ class Query:
     """What matching is asked to find for one phrase."""
 
     costs: np.ndarray  # (counts, marks) of dancing each mark on each count
+    starts: np.ndarray  # the marks from which a segment may start, in order
     start: DancerState
     destination: complex  # the ground position to end near
     turn_reward: float = 0.0  # for the first full turn
@@ -89,9 +89,10 @@ class _Candidates:
     is_turn: np.ndarray  # (lengths, starts) whether it turns right round
 
     @classmethod
-    def of(cls, database: MotionDatabase, diagonal_sums: np.ndarray, last_mark: int) -> "_Candidates":
-        """Keeps the starts that are cheapest on any count, and `last_mark`, from which the dancer could play on."""
-        marks, starts, counts = database.marks, database.starts, np.arange(len(diagonal_sums) - 1)[:, None]
+    def of(cls, database: MotionDatabase, query: Query, diagonal_sums: np.ndarray) -> "_Candidates":
+        """Keeps the starts that are cheapest on any count, and the mark from which the dancer could play on."""
+        marks, starts, last_mark = database.marks, query.starts, query.start.mark
+        counts = np.arange(len(diagonal_sums) - 1)[:, None]
         if len(starts) > MAX_STARTS:
             lengths = np.minimum(marks["room"][starts], len(counts) - counts)
             sums = diagonal_sums[counts, starts] - diagonal_sums[counts + lengths, starts + lengths]
@@ -102,13 +103,12 @@ class _Candidates:
         first, lengths = marks[starts], np.arange(1, MAX_SEGMENT_COUNTS + 1)[:, None]
         ends = starts + np.minimum(lengths, first["room"])
         costs = np.where(lengths > first["room"], np.inf, LENGTH_COSTS[lengths] + _cut_costs(marks, ends))
-        poses = np.vstack([first["pose"].T, np.square(first["pose"]).sum(axis=1)])
+        poses = first["pose"].T.astype(np.float32)
+        poses = np.vstack([poses, np.square(poses).sum(axis=0)])
         travels = (marks["anchor"][ends] - first["anchor"]) * np.exp(-1j * first["yaw"])
-        is_turn, is_mocap = (
-            np.abs(marks["yaw"][ends] - first["yaw"]) > FULL_TURN,
-            (first["period"] > 0) & ~first["is_hold"],
-        )
+        is_mocap = (first["period"] > 0) & ~first["is_hold"]
         entry_costs = np.where(is_mocap, MOCAP_TRANSITION_COST, KEYFRAMED_TRANSITION_COST) + _cut_costs(marks, starts)
+        is_turn = database.is_full_turn(starts, ends)
         return cls(starts, first, poses, entry_costs.astype(np.float32), ends, costs, travels, is_turn)
 
 
@@ -122,10 +122,14 @@ def marks_of(segments: Sequence[Segment]) -> np.ndarray:
     return np.array([segment.first + count for segment in segments for count in range(segment.length)], int)
 
 
-def has_full_turn(database: MotionDatabase, segments: Sequence[Segment]) -> bool:
-    """Whether any of the segments turns right round."""
-    yaws = database.marks["yaw"]
-    return any(abs(yaws[each.first + each.length] - yaws[each.first]) > FULL_TURN for each in segments)
+def states_after(database: MotionDatabase, state: DancerState, segments: Sequence[Segment]) -> list[DancerState]:
+    """The dancer's state after each count of `segments`, from `state`."""
+    states = [state]
+    for segment in segments:
+        start, first, lengths = states[-1], np.array(segment.first), np.arange(1, segment.length + 1)
+        placed = place_segments(np.array(start.ground_position), np.array(start.yaw), database.marks, first, lengths)
+        states += map(DancerState, (first + lengths).tolist(), placed.end_position.tolist(), placed.end_yaw.tolist())
+    return states[1:]
 
 
 def match_phrase(database: MotionDatabase, query: Query) -> list[Segment]:
@@ -135,7 +139,7 @@ def match_phrase(database: MotionDatabase, query: Query) -> list[Segment]:
     diagonal_sums = np.zeros((counts + 1, mark_count + MAX_SEGMENT_COUNTS + 1), np.float32)
     for count in reversed(range(counts)):
         diagonal_sums[count, :mark_count] = query.costs[count] + diagonal_sums[count + 1, 1 : mark_count + 1]
-    candidates = _Candidates.of(database, diagonal_sums, query.start.mark)
+    candidates = _Candidates.of(database, query, diagonal_sums)
 
     # A path has the state that it ends in and, in `firsts`, the mark of the segment that starts on each count.
     fields = [("cost", "f8"), ("mark", "i8"), ("position", "c16"), ("yaw", "f8"), ("has_turned", "?")]
@@ -153,8 +157,8 @@ def match_phrase(database: MotionDatabase, query: Query) -> list[Segment]:
     paths = np.concatenate(paths_to[counts])
     totals = paths["cost"] + DESTINATION_COST * np.abs(paths["position"] - query.destination)
     if query.next_mark != NO_MARK:
-        poses = database.marks["pose"]
-        totals += POSE_DISTANCE_COST * np.linalg.norm(poses[paths["mark"]] - poses[query.next_mark], axis=1)
+        poses = database.marks["pose"][[query.next_mark, *paths["mark"]]].astype(float)
+        totals += POSE_DISTANCE_COST * np.linalg.norm(poses[1:] - poses[0], axis=1)
     else:  # mocap can play on into the next phrase from any count
         totals -= _cut_costs(database.marks, paths["mark"]) * (database.marks["period"][paths["mark"]] > 0)
     best = paths[totals.argmin()]
@@ -237,7 +241,7 @@ def _cut_costs(marks: np.ndarray, indices: np.ndarray) -> np.ndarray:
 
 def _transition_costs(database: MotionDatabase, ends: np.ndarray, into: _Candidates, keeps_style: bool) -> np.ndarray:
     """The cost (ends, starts) of going from each of the marks `ends` to each start. Playing on is free."""
-    poses, styles = database.marks["pose"][ends], database.style_ids
+    poses, styles = database.marks["pose"][ends].astype(np.float32), database.style_ids
     squares = np.column_stack([-2 * poses, np.ones(len(ends), np.float32)]) @ into.poses
     distances = np.sqrt(np.maximum(squares + np.square(poses).sum(axis=1, keepdims=True), 0))
     costs = np.where(into.marks["is_hold"], np.float32(HOLD_DISTANCE_COST), POSE_DISTANCE_COST) * distances

@@ -46,6 +46,11 @@ class Phrase:
     def __len__(self) -> int:
         return len(self.weights)
 
+    @property
+    def pickup(self) -> int:
+        """The counts before its first "one"."""
+        return -int(self.numbers[0])
+
 
 class _CountGroup(NamedTuple):
     """The counts of one phrase."""

@@ -26,6 +26,7 @@ from viewer.math.ground import to_ground
 from viewer.motion.humanoid import TOES, mirror_positions
 from viewer.progress import Progress
 
+OVERRIDE_COST = 1000.0  # of every mark but the video's, on a count that is followed
 MAX_BRIDGED_GAP = 1.2  # seconds of dropped frames that an excerpt plays through; other moves would only be a twitch
 REJECTION_RADIUS = 1.0  # seconds around a re-rolled frame of a take that count as the same move
 MAX_ALTERNATIVES = 4  # re-rolls of one phrase, after which its first match comes back
@@ -35,8 +36,6 @@ SAMPLES_PER_COUNT = 8  # at which the dance is compared with the video
 
 class VideoGuide(Guide):
     """Follows a pose track. Where its frames are dropped, and after its end, the `fallback` guide chooses the moves."""
-
-    override_cost = 1000.0
 
     def __init__(self, track: PoseTrack, fallback: Guide = FeatureGuide(by_rule)) -> None:  # noqa: B008, it is frozen
         self.track, self.fallback, self.min_duration = track, fallback, track.duration
@@ -53,13 +52,14 @@ class VideoGuide(Guide):
         self._original, self._targets = database, dict(zip(starts, _split_by_phrase(targets, phrases), strict=True))
         return extended
 
-    def costs(self, database: MotionDatabase, phrase: Phrase) -> np.ndarray:
+    def costs(self, database: MotionDatabase, phrase: Phrase, indices: np.ndarray) -> np.ndarray:
         assert self._original is not None
-        targets = self._targets[phrase.times[0]]
-        costs = np.full((len(phrase), len(database.marks)), self.override_cost, np.float32)
+        targets, is_original = self._targets[phrase.times[0]], indices < len(self._original.marks)
+        costs = np.where(targets[:, None] == indices, 0, np.float32(OVERRIDE_COST))
         if (is_free := targets == NO_MARK).any():
-            costs[is_free, : len(self._original.marks)] = self.fallback.costs(self._original, phrase)[is_free]
-        costs[~is_free, targets[~is_free]] = 0
+            costs[np.ix_(is_free, is_original)] = self.fallback.costs(self._original, phrase, indices[is_original])[
+                is_free
+            ]
         return costs
 
     def compare(self, database: MotionDatabase, phrases: Sequence[Phrase], danced: np.ndarray) -> Comparison:

@@ -44,8 +44,8 @@ class LearnedGuide(Guide):
         self._type_probabilities = scipy.special.softmax(logits, axis=1) if model.dance_types else logits
         self._cached_features: dict[MotionDatabase, np.ndarray] = {}  # of the last database
 
-    def costs(self, database: MotionDatabase, phrase: Phrase) -> np.ndarray:
-        counts, features = self._counts_in(phrase), self._mark_features(database).reshape(-1, FEATURE_COUNT)
+    def costs(self, database: MotionDatabase, phrase: Phrase, indices: np.ndarray) -> np.ndarray:
+        counts, features = self._counts_in(phrase), self._mark_features(database)[indices].reshape(-1, FEATURE_COUNT)
         log_weights, means, stds = (values[counts] for values in self._mixture)
         precisions = FEATURE_COST / FEATURE_COUNT / (np.square(stds) + EXTRA_STD**2)
         component_costs = precisions @ np.square(features).T - 2 * (precisions * means) @ features.T
@@ -56,7 +56,7 @@ class LearnedGuide(Guide):
         probabilities = dict(zip(names, self._type_probabilities[counts].mean(axis=0), strict=True))
         if any(take.style.casefold() in probabilities for take in database.takes):
             mismatches = np.array([1 - probabilities.get(take.style.casefold(), 0) for take in database.takes])
-            costs += OTHER_TYPE_COST * mismatches[database.marks["take"]]
+            costs += OTHER_TYPE_COST * mismatches[database.marks["take"][indices]]
         return np.minimum(costs - costs.min(axis=1, keepdims=True), MAX_COST)
 
     def compare(self, database: MotionDatabase, phrases: Sequence[Phrase], danced: np.ndarray) -> Comparison:
