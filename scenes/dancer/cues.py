@@ -26,7 +26,7 @@ def cue_only_costs(database: MotionDatabase) -> np.ndarray:
 
 
 def add_role_rewards(costs: np.ndarray, database: MotionDatabase, phrase: Phrase, role: str) -> None:
-    """Favours an "opening" or a "hit" from the phrase's first "one". Mocap has no roles, so it hits with its boldest."""
+    """Favours an "opening" or a "hit" from the first "one". Mocap, having no roles, hits with its boldest."""
     marks, one = database.marks, phrase.pickup
     has_role = database.per_mark([take.role == role and not take.basic for take in database.takes])
     in_role = np.flatnonzero(has_role & (one + marks["phase"] < len(phrase)))

@@ -21,11 +21,13 @@ Interpreter = Callable[[Phrase], np.ndarray]
 MIN_INTENSITY, MAX_INTENSITY = -1.3, 1.2  # standard deviations that the rule asks for, in silence and at full energy
 BRISK_TEMPOS = (115, 150)  # counts a minute, between which the tempo comes to add drive
 
-# Costs, for each count:
+# Costs and rewards, for each count:
 FEATURE_WEIGHTS = np.array([0.3, *[0.015] * 8, 0.06], np.float32)  # for each squared standard deviation off target
-DRIVE_COST = 4.5  # for each squared unit between the music's drive and the one that a take suits
 ENERGY_COST = 5.0  # for each squared unit between the energy that is asked for and a keyframed move's
-EXPRESSION_REWARDS = (1.6, 2.8)  # for each unit of a mark's expression, at no energy and at full energy
+# For each squared unit between the music's drive and the one that a take suits, which for mocap is a guess.
+MOCAP_DRIVE_COST, KEYFRAMED_DRIVE_COST = 2.7, 4.5
+# For each unit of a mark's expression, at full energy. A keyframed move has been picked by its author already.
+MOCAP_EXPRESSION_REWARD, KEYFRAMED_EXPRESSION_REWARD = 3.5, 1.6
 
 
 def by_rule(phrase: Phrase) -> np.ndarray:
@@ -80,23 +82,24 @@ class FeatureGuide(Guide):
 
     def costs(self, database: MotionDatabase, phrase: Phrase, indices: np.ndarray) -> np.ndarray:
         targets = np.asarray(self.interpreter(phrase), np.float32).reshape(len(phrase), -1)
-        features, expressions = database.normalised_features[indices], database.marks["expression"][indices]
+        features, takes = database.normalised_features[indices], database.marks["take"][indices]
         # The weighted squared distance, less the targets' own term, which is the same for every mark.
         costs = np.square(features) @ FEATURE_WEIGHTS - 2 * (targets * FEATURE_WEIGHTS) @ features.T
-        energies = np.clip((targets[:, :1] - MIN_INTENSITY) / (MAX_INTENSITY - MIN_INTENSITY), 0, 1)
-        costs -= np.interp(energies, (0, 1), EXPRESSION_REWARDS).astype(np.float32) * expressions
-        take_drives, take_energies = np.array([(take.drive, take.energy) for take in database.takes]).T
-        energy_errors = np.nan_to_num(np.square(take_energies - energies.mean()))
-        take_costs = DRIVE_COST * np.square(take_drives - _felt_drive(phrase)) + ENERGY_COST * energy_errors
-        return costs + take_costs.astype(np.float32)[database.marks["take"][indices]]
+        energy = float(np.interp(targets[:, 0].mean(), (MIN_INTENSITY, MAX_INTENSITY), (0, 1)))
+        is_keyframed, drives, energies = np.array([(it.is_keyframed, it.drive, it.energy) for it in database.takes]).T
+        take_costs = (
+            np.where(is_keyframed, KEYFRAMED_DRIVE_COST, MOCAP_DRIVE_COST) * (drives - _felt_drive(phrase)) ** 2
+        )
+        take_costs += ENERGY_COST * np.nan_to_num(energies - energy) ** 2
+        rewards = np.where(is_keyframed, KEYFRAMED_EXPRESSION_REWARD, MOCAP_EXPRESSION_REWARD) * (0.75 + energy / 4)
+        return costs + (take_costs[takes] - rewards[takes] * database.marks["expression"][indices]).astype(np.float32)
 
 
 def _felt_drive(phrase: Phrase) -> float:
     """How driving a phrase feels, from 0 to 1. Drums count for most, but a brisk, loud passage drives without them."""
-    briskness = np.interp(60 / np.median(np.diff(phrase.times)), BRISK_TEMPOS, (0, 0.3))
-    return float(
-        max(phrase.drive.mean(), min(phrase.drive.mean() + briskness, 0.7)) * (0.7 + 0.3 * phrase.energies.mean())
-    )
+    drums, tempo = phrase.drive.mean(), 60 / np.median(np.diff(phrase.times))
+    with_tempo = min(drums + np.interp(tempo, BRISK_TEMPOS, (0, 0.2)), 0.7)
+    return float(max(drums, with_tempo) * (0.7 + 0.3 * phrase.energies.mean()))
 
 
 def as_guide(interpreter: Interpreter | Guide) -> Guide:

@@ -10,12 +10,13 @@ from viewer.math.filters import gaussian_smooth, point_speeds
 from viewer.math.ground import rotate_by_yaw, to_ground
 from viewer.motion.humanoid import BALL_HEIGHT, BONE, FEET, SHINS, SIDES, THIGHS, TOES
 
-# What counts as one unit of expression: the trunk's lean, its side bend, and the limbs' distance from `_AT_EASE`.
-_EXPRESSION_UNITS = np.array([np.radians(8), np.radians(12), 0.28])
-_UPRIGHT = np.radians(7)  # of lean, which anyone has
-_MAX_EXPRESSION = np.array([2.5, 1.3, 2])  # of each, so that lying on the floor does not outdo all else
+# What each part adds to the expression, as points on a curve. A dancer who is doubled over shows less again.
+_LEAN_CURVE = np.radians([10, 24, 34, 60]), (0, 0.9, 0.9, 0.1)
+_SIDE_BEND_CURVE = np.radians([0, 14, 22, 40]), (0, 0.3, 0.3, 0)
+_REACH_CURVE = (0, 0.56), (0, 0.7)  # by the limbs' mean distance in metres from `_AT_EASE`
 _AT_EASE = np.array([[0.22, 0.05, 0.15], [-0.22, 0.05, 0.15], [0.1, -0.87, 0], [-0.1, -0.87, 0]])  # wrists and ankles
 
+_MAX_HELD_BEND = np.radians(20)  # of lean or side bend, in a pose that looks easy to hold
 _SLIDE_HEIGHT, _SLIDE_SPEED = 0.03, 0.15  # metres, and metres a second, of the ball of a foot
 _BALANCE_SIGMA = 0.2  # seconds over which a step or a turn is a fall that the dancer catches
 _UPPER_ARMS, _HANDS = ([BONE[side + bone] for side in SIDES] for bone in ("UpperArm", "Hand"))
@@ -30,15 +31,10 @@ def body_yaws(world_positions: np.ndarray, fps: float) -> np.ndarray:
 
 def expression_curve(world_positions: np.ndarray, yaws: np.ndarray) -> np.ndarray:
     """How much of its body the humanoid uses (frames,): 0 when it stands at ease, and about 1 in a bold dance."""
-    hips = world_positions[:, 0]
-    lean = np.arccos(quat.normalise(world_positions[:, BONE["head"]] - hips)[:, 1].clip(-1, 1))
-    lines = (np.subtract(*world_positions[:, pair].swapaxes(0, 1)) for pair in (_UPPER_ARMS, THIGHS))
-    side_bend = np.subtract(*(np.arcsin(quat.normalise(line)[:, 1].clip(-1, 1)) for line in lines))
+    hips, (lean, side_bend) = world_positions[:, 0], _trunk_angles(world_positions)
     limbs = rotate_by_yaw(world_positions[:, [*_HANDS, *FEET]] - hips[:, None], -yaws[:, None])
-    parts = np.column_stack(
-        [np.maximum(lean - _UPRIGHT, 0), np.abs(side_bend), quat.length(limbs - _AT_EASE).mean(axis=1)]
-    )
-    return np.minimum(parts / _EXPRESSION_UNITS, _MAX_EXPRESSION).mean(axis=1)
+    reach = quat.length(limbs - _AT_EASE).mean(axis=1)
+    return np.interp(lean, *_LEAN_CURVE) + np.interp(side_bend, *_SIDE_BEND_CURVE) + np.interp(reach, *_REACH_CURVE)
 
 
 def is_sliding(world_positions: np.ndarray, fps: float) -> np.ndarray:
@@ -61,7 +57,16 @@ def imbalance(world_positions: np.ndarray, fps: float) -> np.ndarray:
 
 
 def pose_sizes(world_positions: np.ndarray, yaws: np.ndarray) -> np.ndarray:
-    """How striking (frames,) the pose would be if it were held, from about 0 to 2: bold, wide and with a hand high."""
+    """How striking (frames,) the pose would be if it were held, from about 0 to 2: bold and easy, with a hand high."""
     hands = world_positions[:, _HANDS]
     reach = quat.length(hands - world_positions[:, _UPPER_ARMS]).max(axis=1) * hands[..., 1].max(axis=1)
-    return np.minimum(expression_curve(world_positions, yaws), 1.3) + reach
+    lean, side_bend = _trunk_angles(world_positions)
+    strain = np.maximum(lean - _MAX_HELD_BEND, 0) + np.maximum(side_bend - _MAX_HELD_BEND, 0)
+    return np.minimum(expression_curve(world_positions, yaws), 1.2) + reach - 4 * strain
+
+
+def _trunk_angles(world_positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """In radians (frames,): the trunk's lean from upright, and its bend to either side between hips and shoulders."""
+    lean = np.arccos(quat.normalise(world_positions[:, BONE["head"]] - world_positions[:, 0])[:, 1].clip(-1, 1))
+    lines = (np.subtract(*world_positions[:, pair].swapaxes(0, 1)) for pair in (_UPPER_ARMS, THIGHS))
+    return lean, np.abs(np.subtract(*(np.arcsin(quat.normalise(line)[:, 1].clip(-1, 1)) for line in lines)))

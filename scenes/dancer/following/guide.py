@@ -57,9 +57,8 @@ class VideoGuide(Guide):
         targets, is_original = self._targets[phrase.times[0]], indices < len(self._original.marks)
         costs = np.where(targets[:, None] == indices, 0, np.float32(OVERRIDE_COST))
         if (is_free := targets == NO_MARK).any():
-            costs[np.ix_(is_free, is_original)] = self.fallback.costs(self._original, phrase, indices[is_original])[
-                is_free
-            ]
+            own_costs = self.fallback.costs(self._original, phrase, indices[is_original])
+            costs[np.ix_(is_free, is_original)] = own_costs[is_free]
         return costs
 
     def compare(self, database: MotionDatabase, phrases: Sequence[Phrase], danced: np.ndarray) -> Comparison:

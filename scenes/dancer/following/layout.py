@@ -7,7 +7,6 @@ import numpy as np
 
 from scenes.dancer.following.pipeline import VideoDance
 from scenes.dancer.following.proxy import ProxyVideo
-from scenes.dancer.phrases import phrase_at
 from viewer.scene.camera import UPRIGHT_ASPECT, WIDE_ASPECT
 from viewer.scene.frame import SRGBA, Frame, Label, Picture
 
@@ -49,15 +48,16 @@ def _picture(video: ProxyVideo, time: float, corner: tuple[float, float], opposi
 
 def _caption(dance: VideoDance, time: float, anchor: tuple[float, float]) -> list[Label]:
     """The name of the take that is playing and, below it, how it was matched."""
-    steps, warp = dance.steps[phrase_at(dance.phrases, time)], dance.warp
-    step = next((step for step in reversed(steps) if step.time <= time + 1e-6), steps[0])
+    step, warp = dance.segment_at(time), dance.warp
     count = int(np.clip(np.searchsorted(warp.times, time + 1e-6) - 1, 0, len(dance.is_followed) - 1))
     take = PurePosixPath(step.take)
     name = str(take.with_suffix("")).replace("/", " / ") if take.suffix else take.name.replace("_", " ")
-    if not dance.is_followed[count]:
+    if dance.is_edited(step):
+        detail = "edited"
+    elif not dance.is_followed[count]:
         detail = "own moves: " + ("the video is over" if time > dance.video.duration else "no dance to follow here")
     elif take.suffix:  # a file of the library, and not a built-in move
-        end_time = warp.times[np.searchsorted(warp.times, step.time - 1e-6) + step.counts]
+        end_time = warp.times[np.abs(warp.times - step.until).argmin()]
         remaining = float(np.diff(np.interp([time, end_time], warp.times, warp.source_times))[0])
         detail = f"matched{', mirrored,' * step.mirrored} at {max(step.end - remaining, 0):.1f} s"
     else:

@@ -88,8 +88,8 @@ def test_the_choreographer_has_no_say(follow):
 
 def test_the_fallback_guide_takes_over_in_a_long_gap_and_after_the_end(follow):
     class Sways(Guide):
-        def costs(self, repertoire, phrase):
-            is_other = np.array([take.name != "sway" for take in repertoire.takes])[repertoire.marks["take"]]
+        def costs(self, database, phrase, indices):
+            is_other = np.array([take.name != "sway" for take in database.takes])[database.marks["take"][indices]]
             return np.tile(25.0 * is_other, (len(phrase), 1))
 
     dance = follow(drop_frames(drop_frames(project_routine(), 4, 8), 9.5, 10.3), Sways(), seconds=20)
