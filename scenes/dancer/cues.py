@@ -49,7 +49,10 @@ def add_pose_rewards(costs: np.ndarray, database: MotionDatabase, pose: HeldPose
     is_basic = np.array([take.basic for take in database.takes])[posed["take"]]
     arrival_rewards = POSE_REWARD * (1.5 + posed["pose_score"] - is_basic)
     rewards = np.select([since >= 0, since == -1], [POSE_REWARD, arrival_rewards])
-    costs[np.ix_(rows, columns)] -= is_due * (refunds + rewards)
+    rewarded = costs[np.ix_(rows, columns)] - is_due * (refunds + rewards)
+    is_held = is_due & (since >= 0)  # there all poses cost the same, so that nothing tempts the dancer to change
+    lowest = rewarded.min(axis=1, keepdims=True, initial=np.inf, where=is_held)
+    costs[np.ix_(rows, columns)] = np.where(is_held, lowest, rewarded)
 
 
 def add_reprise_rewards(costs: np.ndarray, phrase: Phrase, earlier: Phrase, danced: np.ndarray) -> None:
