@@ -17,9 +17,8 @@ DRAG_THRESHOLD = 4  # points that the pointer may move in a click
 
 
 def is_dragged(button: int, distance: float = DRAG_THRESHOLD) -> bool:
-    """Whether a button is held or just released that far from its press. ImGui misses a drag within one frame."""
-    offset = imgui.get_mouse_pos() - imgui.get_io().mouse_clicked_pos[button]
-    return (imgui.is_mouse_down(button) or imgui.is_mouse_released(button)) and math.hypot(*offset) > distance
+    """Whether a button is held or just released that far from its press. ImGui's own test misses a quick drag."""
+    return math.hypot(*imgui.get_mouse_drag_delta(button, 0)) > distance
 
 
 def handle_pointer(area: Area, host: SceneHost, scene_camera: Camera) -> None:
