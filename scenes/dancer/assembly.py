@@ -5,9 +5,9 @@ cleared of pops and of hands inside the body, and joined to the next. The frames
 segment and on that of the next count, so an edit is assembled by itself, and the result is the same in any order.
 """
 
-from collections.abc import Sequence
+from collections import ChainMap
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
 from itertools import groupby, pairwise
 
 import numpy as np
@@ -19,9 +19,17 @@ from scenes.dancer.placement import PlacedSegment
 from viewer.math import quaternions as quat
 from viewer.math.filters import gaussian_smooth, smoothstep
 from viewer.math.ground import to_ground, wrap_angle, yaw_of
-from viewer.motion.cleaning import FPS, HAND_RADIUS, limit_accelerations, push_hands_out
+from viewer.motion.acceleration_limit import limit_accelerations
+from viewer.motion.cleaning import (
+    FPS,
+    HAND_RADIUS,
+    MAX_TOUCH_DEPTH,
+    hand_penetration,
+    push_hands_out,
+    swing_hands_round,
+)
 from viewer.motion.clip import Clip
-from viewer.motion.humanoid import BODY_BONES, PackedClip, humanoid_clip
+from viewer.motion.humanoid import BODY_BONES, PackedClip
 from viewer.motion.ik import FootPoses, LegIK, solve_leg_ik
 from viewer.motion.root_motion import transform_root
 from viewer.motion.stepping import step_along
@@ -35,7 +43,7 @@ TOUCH_RADIUS = 0.005  # metres from the body to the middle of a keyed hand, whic
 MIN_CARRY = 0.01  # metres of drift and radians of steering, under which the feet need no planting
 FOLLOW_SIGMA = 0.12  # seconds over which the body follows its feet, when they are carried along a step at a time
 _LEAD_IN_FRAMES = round(APPROACH * FPS) + 1
-_LEG_IK = LegIK(keeps_ends=False)
+_LEG_IK = LegIK(slack=0.004, is_soft=True, keeps_ends=False)
 
 Timeline = Sequence[PlacedSegment]
 """The segment that is danced on each count of a song. Only some of a segment's counts may be its own there."""
@@ -48,6 +56,7 @@ class Assembly:
     timeline: Timeline
     motion: PackedClip  # with no accent; frame i is at song time i / FPS
     accent_limits: np.ndarray  # (counts,) the depth beyond which the accent would hurry a quick movement into a pop
+    performed: dict[PlacedSegment, PackedClip]  # each whole segment before it was joined, for an edit beside it
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,38 +105,47 @@ def assemble(
     timeline: Timeline, times: np.ndarray, earlier: Sequence[Assembly] = (), progress: Progress = no_progress
 ) -> Assembly:
     """Assembles a whole dance whose counts start at `times`. It copies what it can from `earlier` versions of it."""
-    count_frames, perform = _count_frames(times), lru_cache(2)(partial(_perform, times=times))
-
-    def frames_of(segment: PlacedSegment, start: int, stop: int) -> Clip:
-        first = count_frames[segment.counts.start] - _LEAD_IN_FRAMES
-        return perform(segment).frames(slice(start - first, stop - first))
-
-    def assemble_run(segment: PlacedSegment, counts: range) -> tuple[PackedClip, np.ndarray]:
-        start, last, stop = count_frames[[counts.start, counts.stop - 1, counts.stop]]
-        clip = frames_of(segment, start, stop)
-        if counts.stop < len(timeline) and stop > last + 1:
-            incoming = frames_of(timeline[counts.stop], stop - _LEAD_IN_FRAMES, stop + 1)
-            joined = join(frames_of(segment, last, stop + 1), incoming)
-            joined = keep_ends(joined, _mend(joined, TOUCH_RADIUS))
-            rotations = np.concatenate([clip.rotations[: last - start], joined.rotations[:-1]])
-            hips = np.concatenate([clip.translations[: last - start, 0], joined.translations[:-1, 0]])
-            clip = humanoid_clip(FPS, rotations, hips)
-        own_frames = count_frames[counts.start : counts.stop + 1] - start
-        limits = _accent_limits(clip, own_frames, _motion_beats(segment, counts))
-        return PackedClip.of(clip.frames(slice(max(-start, 0), None))), limits
+    count_frames, segments = _count_frames(times), dict.fromkeys(timeline)
+    known = ChainMap(*(each.performed for each in earlier))
+    performed = {}
+    for segment in segments:
+        progress("Planting the feet", segment.counts.start / len(timeline))
+        performed[segment] = known.get(segment) or PackedClip.of(_perform(segment, times))
 
     runs = []
     for segment, counts in runs_of(timeline):
         progress("Joining the steps", counts.start / len(timeline))
         inputs = slice(counts.start, counts.stop + 1)
-        if known := next((each for each in earlier if each.timeline[inputs] == timeline[inputs]), None):
+        if same := next((each for each in earlier if each.timeline[inputs] == timeline[inputs]), None):
             frames = slice(*np.maximum(count_frames[[counts.start, counts.stop]], 0))
-            motion = PackedClip(FPS, known.motion.rotations[frames], known.motion.hips[frames])
-            runs.append((motion, known.accent_limits[counts]))
+            motion, limits = same.motion, same.accent_limits[counts]
+            runs.append((PackedClip(FPS, motion.rotations[frames], motion.hips[frames]), limits))
         else:
-            runs.append(assemble_run(segment, counts))
-    motions, limits = zip(*runs, strict=True)
-    return Assembly(timeline, PackedClip.concatenate(list(motions)), np.concatenate(limits))
+            clip = _joined_run(timeline, counts, performed, count_frames)
+            own_frames = count_frames[counts.start : counts.stop + 1]
+            limits = _accent_limits(clip, own_frames - own_frames[0], _motion_beats(segment, counts))
+            runs.append((PackedClip.of(clip.frames(slice(max(-own_frames[0], 0), None))), limits))
+    motions, accent_limits = zip(*runs, strict=True)
+    return Assembly(timeline, PackedClip.concatenate(list(motions)), np.concatenate(accent_limits), performed)
+
+
+def _joined_run(
+    timeline: Timeline, counts: range, performed: Mapping[PlacedSegment, PackedClip], count_frames: np.ndarray
+) -> Clip:
+    """The frames of some counts on which one segment is danced, the last of which joins it to the next."""
+
+    def frames_of(segment: PlacedSegment, start: int, stop: int) -> Clip:
+        first = count_frames[segment.counts.start] - _LEAD_IN_FRAMES
+        return performed[segment].at((np.arange(start, stop) - first) / FPS)
+
+    start, last, stop = count_frames[[counts.start, counts.stop - 1, counts.stop]]
+    clip = frames_of(timeline[counts.start], start, stop + 1)
+    if counts.stop < len(timeline) and stop > last + 1:
+        last_count = slice(last - start, None)
+        joined = join(clip.frames(last_count), frames_of(timeline[counts.stop], stop - _LEAD_IN_FRAMES, stop + 1))
+        joined = keep_ends(joined, _clean_up(joined, hand_penetration(joined.world_pose()).max(), TOUCH_RADIUS))
+        clip.rotations[last_count], clip.translations[last_count] = joined.rotations, joined.translations
+    return clip.frames(slice(-1))
 
 
 def _motion_beats(segment: PlacedSegment, counts: range) -> np.ndarray:
@@ -153,7 +171,10 @@ def _perform(segment: PlacedSegment, times: np.ndarray) -> Clip:
         clip = transform_root(clip, turns, shifts)
     else:
         clip = _carry(clip, turns, shifts, count_frames - count_frames[0] + _LEAD_IN_FRAMES)
-    return _mend(clip, TOUCH_RADIUS if segment.take.is_keyframed else HAND_RADIUS)
+    marks = segment.take.marks
+    is_danced = (marks["time"] + marks["seconds"] > take_times[0]) & (marks["time"] < take_times[-1])
+    hand_depth = marks["hand_depth"][is_danced].max(initial=-np.inf)
+    return _clean_up(clip, hand_depth, TOUCH_RADIUS if segment.take.is_keyframed else HAND_RADIUS)
 
 
 def _warp(segment: PlacedSegment, times: np.ndarray, song_times: np.ndarray) -> np.ndarray:
@@ -184,8 +205,13 @@ def _carry(clip: Clip, turns: np.ndarray, shifts: np.ndarray, count_frames: np.n
     return solve_leg_ik(transform_root(clip, turns, shifts), feet, _LEG_IK)
 
 
-def _mend(clip: Clip, hand_radius: float) -> Clip:
-    return limit_accelerations(push_hands_out(clip, hand_radius), MAX_ACCELERATION)
+def _clean_up(clip: Clip, hand_depth: float, hand_radius: float) -> Clip:
+    """Moves hands out of the body, if their greatest `hand_depth` in it calls for that, and smooths pops."""
+    if hand_depth > MAX_TOUCH_DEPTH:
+        clip = swing_hands_round(clip)
+    if hand_depth + hand_radius > TOUCH_RADIUS:
+        clip = push_hands_out(clip, hand_radius)
+    return limit_accelerations(clip, MAX_ACCELERATION)
 
 
 def _accent_limits(clip: Clip, count_frames: np.ndarray, motion_beats: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ from functools import lru_cache
 from pathlib import PurePosixPath
 
 from viewer.errors import UserError, quote
+from viewer.motion.aist import describe_aist_take
 
 MAX_STEP_COUNTS = 64
 
@@ -17,6 +18,7 @@ _STEP = re.compile(
     rf"at (-?{_SECONDS})(?: until (-?{_SECONDS}))? for (\d\d?) from ({_SECONDS}) to ({_SECONDS}) (mirrored )?of (.+)",
     re.DOTALL,
 )
+_WORD = re.compile(r"[^\W\d_]+")
 _ENERGY = r"(?:\s+energy\s+(0?\.\d+|0|1(?:\.0+)?))?"
 _SECTION = re.compile(rf"\s*at\s+({_SECONDS}){_ENERGY}(?:\s+style\s+(\S.*?))?{_ENERGY}\s*", re.DOTALL | re.IGNORECASE)
 
@@ -53,9 +55,9 @@ class DanceStep:
 
     @property
     def title(self) -> str:
-        """A built-in move's name in words, or else the name of the take's file and the time in it."""
+        """A built-in move's name in words, or else a short name for the take and the time in it."""
         path = PurePosixPath(self.take)
-        return f"{path.stem} at {self.start:.0f} s" if path.suffix else self.take.replace("_", " ").capitalize()
+        return f"{_short_name(path)} at {self.start:.0f} s" if path.suffix else self.take.replace("_", " ").capitalize()
 
     def __str__(self) -> str:
         when = f"at {self.time:.3f}" + f" until {self.until:.3f}" * (self.until > self.time)
@@ -93,3 +95,14 @@ class Edits:
     rerolls: tuple[float, ...] = ()  # a song time for each time that the phrase there was re-rolled
     pins: tuple[DanceStep, ...] = ()
     steps: tuple[DanceStep, ...] = ()  # of the edited phrases
+
+
+def _short_name(take: PurePosixPath) -> str:
+    """The name of a take's file. One that is only a code gets its genre, or the longest word of its folder's name."""
+    if aist := describe_aist_take(take.stem):  # with the numbers of its dancer, its music and its choreography
+        word, numbers = aist.genre, "-".join(re.findall(r"(?:_d|_m[A-Z]+|_ch)(\d+)", take.stem))
+    elif not _WORD.search(take.stem) and (words := _WORD.findall(take.parent.name)):
+        word, numbers = max(words, key=len), take.stem
+    else:
+        return take.stem
+    return f"{word[0].upper()}{word[1:]} {numbers}"

@@ -14,7 +14,7 @@ from viewer.math.filters import smoothstep
 from viewer.math.ground import to_ground
 from viewer.motion.blending import fade_rotations
 from viewer.motion.clip import Clip
-from viewer.motion.humanoid import BALL_HEIGHT, BODY_BONES, humanoid_clip
+from viewer.motion.humanoid import BALL_HEIGHT, BODY_BONES, HUMANOID, TOES, humanoid_clip
 from viewer.motion.ik import FootPoses, solve_leg_ik
 
 APPROACH = 0.15  # seconds of the next take before its segment that are used, for the speed and the line of its attack
@@ -25,6 +25,7 @@ MIN_STEP_DURATION = 0.13  # seconds
 MIN_STEP_LENGTH = 0.015  # metres; a foot that is nearer its next place eases there without lifting
 STEP_HEIGHT = 0.06  # metres, of a long step
 AIRBORNE_HEIGHT = 0.02  # metres, from which a foot bears no weight
+MIN_ANKLE_HEIGHT = 0.05  # metres, with the heel on the floor
 FOOT_CLEARANCE = 0.13  # metres between the balls of the feet as they pass
 MAX_HIP_TWIST = np.radians(50)  # a greater turn is made by pivoting, and not left for a foot's own step
 
@@ -104,8 +105,11 @@ def _step_across(old: FootPoses, new: FootPoses, body_fade: np.ndarray, fps: flo
     pivoting = np.maximum(smoothstep(2 * turns / MAX_HIP_TWIST - 1), lifts.max(axis=0) == 0)
     fades = fades + (body_fade[:, None] - fades) * pivoting
     rotations = [fade_rotations(old.rotations[:, side], new.rotations[:, side], fades[:, side]) for side in (0, 1)]
+    foot_rotations = np.stack(rotations, axis=1)
+    ankle_offsets = -quat.rotate(foot_rotations[:, :, 0], HUMANOID.offsets[TOES])[..., 1]
+    positions[..., 1] = np.maximum(positions[..., 1], MIN_ANKLE_HEIGHT - ankle_offsets)  # for toes that point up
     hop = 2 * lifts.prod(axis=1) / (lifts.sum(axis=1) + 1e-6)  # a smooth minimum
-    return FootPoses(positions, np.stack(rotations, axis=1)), hop
+    return FootPoses(positions, foot_rotations), hop
 
 
 def _cheapest_steps(steps: _Steps, lags: np.ndarray, fps: float) -> tuple[int, int]:

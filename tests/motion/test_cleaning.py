@@ -5,17 +5,9 @@ import pytest
 
 from tests.support.rigs import dance
 from viewer.math import quaternions as quat
-from viewer.motion.cleaning import (
-    FPS,
-    clean_take,
-    hand_penetration,
-    limit_accelerations,
-    peak_accelerations,
-    push_hands_out,
-)
+from viewer.motion.cleaning import FPS, clean_take, hand_penetration, peak_accelerations, push_hands_out
 from viewer.motion.contacts import contacts_and_slides
 from viewer.motion.humanoid import BALL_HEIGHT, BONE, FEET, TOES
-from viewer.motion.ik import FootPoses, solve_leg_ik
 
 TIMES = np.arange(240)[:, None] / 30
 
@@ -86,17 +78,3 @@ def test_feet_that_stand_on_their_heels_are_laid_flat():
     (cleaned,) = clean_take(posed(clip, slice(60, 120), FEET, toes_up))
     lower_ball = cleaned.world_positions()[140:220, TOES, 1].min(axis=1)
     assert np.median(lower_ball) == pytest.approx(BALL_HEIGHT, abs=0.003)
-
-
-@pytest.mark.parametrize("bone", ["leftUpperArm", "hips"])
-def test_a_jolt_is_smoothed_with_the_other_limbs_or_the_planted_feet_left_alone(bone):
-    (clip,) = clean_take(dance())
-    turned = quat.multiply(clip.rotations[200:, BONE[bone]], quat.about_axis(quat.Y, 0.25))
-    jolted = posed(clip, slice(200, None), BONE[bone], turned)
-    if bone == "hips":
-        jolted = solve_leg_ik(jolted, FootPoses.of(clip))
-    before, after = jolted.world_positions(), limit_accelerations(jolted, 120).world_positions()
-    assert peak_accelerations(before, FPS).max() > 200 > 120 > peak_accelerations(after, FPS).max()
-    errors = quat.length(after - before)
-    assert errors[:, TOES][before[:, TOES, 1] < BALL_HEIGHT + 0.002].max() < 0.003
-    assert (errors[:, BONE["rightHand"]].max() < 1e-5) == (bone != "hips")

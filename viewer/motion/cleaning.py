@@ -1,7 +1,6 @@
 """Clean-up of motion on the humanoid: T-poses, noise, pops, a drifting floor, and hands that pass through the body."""
 
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 import scipy
@@ -11,17 +10,15 @@ from viewer.math.filters import gaussian_smooth, point_speeds, smooth_rotations,
 from viewer.math.ground import from_ground
 from viewer.motion.clip import Clip, WorldPose
 from viewer.motion.foot_lock import CONTACT_HEIGHT, lock_feet
-from viewer.motion.humanoid import BALL_HEIGHT, BODY_BONES, BONE, FEET, HUMANOID, SIDES, THIGHS, TOES, humanoid_clip
-from viewer.motion.ik import FootPoses, solve_leg_ik, world_ball_positions
+from viewer.motion.humanoid import BALL_HEIGHT, BODY_BONES, BONE, FEET, HUMANOID, SIDES, TOES, humanoid_clip
+from viewer.motion.ik import FootPoses, world_ball_positions
 
 FPS = 60.0  # of cleaned clips
 MIN_DURATION = 1.0  # seconds
 CUT_SPEED = 7.0  # metres a second of the average joint. No body reaches it, so the take has a cut there.
 MAX_ACCELERATION = 70.0  # metres a second squared; a joint that does more has popped
 POP_SIGMAS = (0.04, 0.065)  # seconds of blur, tried in turn on a pop
-LIMB_SIGMAS = (0.015, 0.03)  # likewise on a limb that is too quick, which may be meant to be sharp
 HAND_RADIUS = 0.025  # metres
-FREE_FOOT_HEIGHT = 0.2  # metres up, from which a foot is smoothed with its leg
 MAX_STANDING_ANKLE = 0.125  # metres above the floor, of a foot whose heel is down
 MAX_HEEL_STRIKE = 0.1  # seconds for which a heel really may bear the weight alone
 
@@ -125,41 +122,6 @@ def remove_pops(clip: Clip, max_acceleration: float) -> Clip:
         rotations = quat.slerp(clip.rotations, smooth_rotations(clip.rotations, sigma), weights)
         clip = humanoid_clip(clip.fps, rotations, hips + (gaussian_smooth(hips, sigma) - hips) * weights)
     return clip
-
-
-def limit_accelerations(clip: Clip, limit: float) -> Clip:
-    """Brings the joints of a finished clip under an acceleration, with as little blur as will do and no sliding."""
-    smoothed = _smooth_quick_limbs(clip, limit)
-    if np.array_equal(smoothed.rotations[:, THIGHS], clip.rotations[:, THIGHS]):
-        return smoothed
-    own, feet = FootPoses.of(clip), FootPoses.of(smoothed)
-    planted = 1 - smoothstep((own.ball_positions[..., 1:2] - BALL_HEIGHT) / FREE_FOOT_HEIGHT)
-    ball_positions = feet.ball_positions + (own.ball_positions - feet.ball_positions) * planted
-    return solve_leg_ik(smoothed, FootPoses(ball_positions, quat.slerp(feet.rotations, own.rotations, planted)))
-
-
-def _smooth_quick_limbs(clip: Clip, limit: float) -> Clip:
-    """Smooths each limb by itself where it is over the `limit`. If that fails, as in a spin, the whole body is."""
-    for sigma in np.multiply(LIMB_SIGMAS, clip.fps):
-        accelerations = quat.length(np.diff(clip.world_positions()[:, BODY_BONES], 2, axis=0)) * clip.fps**2
-        if not (is_over := accelerations > limit).any():
-            return clip
-        is_smoothed = np.pad(is_over @ _limb_bones(), [(1, 1), (0, 0)])
-        rotations, bones = clip.rotations.copy(), is_smoothed.any(axis=0)
-        weights = upper_envelope(is_smoothed[:, bones].astype(np.float32), sigma)
-        rotations[:, bones] = quat.slerp(rotations[:, bones], smooth_rotations(rotations[:, bones], sigma), weights)
-        clip = replace(clip, rotations=rotations)
-    return remove_pops(clip, limit)
-
-
-@cache
-def _limb_bones() -> np.ndarray:
-    """For each joint of the body, (joints, bones): the bones of the limb that carries it, if any does."""
-    bones = np.zeros((len(HUMANOID), len(HUMANOID)), bool)
-    for root in (BONE[side + bone] for side in SIDES for bone in ("UpperArm", "UpperLeg")):
-        limb = HUMANOID.subtree(root)
-        bones[limb[1:]] = np.isin(range(len(HUMANOID)), limb)
-    return bones[BODY_BONES]
 
 
 def push_hands_out(clip: Clip, radius: float = HAND_RADIUS) -> Clip:

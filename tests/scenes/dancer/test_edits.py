@@ -37,3 +37,16 @@ def test_a_section_may_be_typed_loosely(line):
 def test_a_line_that_cannot_be_read_is_refused(name, line, message):
     with pytest.raises(UserError, match=message):
         DancerSettings(**{name: (line,)})
+
+
+@pytest.mark.parametrize(
+    ("take", "title"),
+    [
+        ("side_step", "Side step"),
+        ("salsa/first try.bvh", "first try at 3 s"),
+        ("cmu_60_61_salsa_daz/03.bvh", "Salsa 03 at 3 s"),
+        ("street/gLH_sBM_cAll_d16_mLH1_ch02.pkl", "LA hip-hop 16-1-02 at 3 s"),
+    ],
+)
+def test_a_step_has_a_short_title(take, title):
+    assert DanceStep(0, 4, 8, 3.2, 7, False, take).title == title
