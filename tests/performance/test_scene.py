@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from scenes.dancer.editing import reroll_phrase
 from scenes.dancer.scene import Dancer
 from scenes.dancer.settings import DancerSettings
 from scenes.player.scene import Player
@@ -33,6 +34,7 @@ from viewer.scene.camera import WIDE_ASPECT
 from viewer.scene.events import KeyPress, LiveInput
 from viewer.scene.frame import Label
 from viewer.scene.panel import Button, LiveControls, menu_result
+from viewer.scene.settings import changed_values
 from viewer.storage.folders import ASSETS
 
 TIMES = np.linspace(0, 3, 7)
@@ -152,6 +154,29 @@ def test_an_edit_of_the_look_keeps_the_plan_and_one_of_the_motion_makes_another(
     director = edit().film.director
     assert edit(stage_name="pastel", brightness=2.0, shots=("2 to 4: close",)).film.director is director
     assert edit(accent=0.1).film.director is not director
+
+
+@pytest.mark.parametrize("dancers", [1, 3])
+def test_an_edited_phrase_is_framed_again_and_the_staging_the_cuts_and_the_rest_stay(folder, dancers):
+    music = write_groove(folder / "long.wav", steady_beats(120, 48))
+    edit = editor(Dancer, DancerSettings(music=music, dancers=dancers))
+    before = edit()
+    edits = reroll_phrase(before.dance, before.settings, 1)
+    after = edit(**changed_values(edits, since=before.settings))
+    ((start, end),) = after.edited_spans()
+    inside, later = np.linspace(start, end, 30), np.arange(end + 12, 48, 0.5)
+
+    assert after.film.segments == before.film.segments and after.cast.area is before.cast.area
+    assert dancers == 1 or after.cast.group.passages is before.cast.group.passages
+    assert np.array_equal(points_of(after, later).positions, points_of(before, later).positions)
+    assert all(after.camera_at(time) == before.camera_at(time) for time in later)
+    assert any(after.camera_at(time) != before.camera_at(time) for time in inside)
+    for time in inside:
+        heads = after.cast.pose_at(time).positions[:, BONE["head"]]
+        in_picture = project(after.camera_at(time).view_projection(WIDE_ASPECT), heads)
+        assert (np.abs(in_picture) < 1).all(axis=1).any()
+    fresh = dancer(**vars(edits))
+    assert all(fresh.camera_at(time) == after.camera_at(time) for time in inside)
 
 
 def test_another_character_keeps_the_dance_and_another_seed_does_not(music):
