@@ -4,7 +4,8 @@ import numpy as np
 
 from scenes.dancer.phrases import Phrase
 
-MAX_ACCELERATION = 85.0  # metres a second squared, of any joint; the default accent may raise it by two thirds
+MAX_ACCELERATION = 85.0  # metres a second squared of any joint, beyond which mocap is likely to be noise
+POP_ACCELERATION = 160.0  # likewise, beyond which even a keyed hit has to be blurred
 MAX_LOG_SPEED = 0.3  # of playback, beyond which motion soon looks hurried or slowed
 SLOW_PERIODS = (0.65, 0.8)  # seconds a count, between which drums come to invite a step on the half count
 MIN_LIMB_SPEED = 1.1  # radians a second that still look like dancing
@@ -15,6 +16,7 @@ KEYFRAMED_FLAW_WEIGHT = 0.3  # the holds and soft beats of a keyframed move are 
 # Costs for each count:
 TEMPO_COST = 5.0  # for each squared unit of the logarithm of the playback speed
 ACCELERATION_COST = 1.5  # for twice `MAX_ACCELERATION`, at the playback speed
+POP_COST = 6.0  # for twice `POP_ACCELERATION`
 STILLNESS_COST = 3.0  # for limbs that do not move at all
 HAND_DEPTH_COST = 25.0  # for each metre beyond `MAX_HAND_DEPTH`
 IMBALANCE_COST = 60.0  # for each metre beyond `MAX_IMBALANCE`
@@ -32,7 +34,10 @@ def fit_costs(marks: np.ndarray, phrase: Phrase) -> np.ndarray:
     speeds = marks["seconds"] / period
     tempo_costs = TEMPO_COST * np.log(speeds) ** 2 * (1 + (np.log(speeds) / MAX_LOG_SPEED) ** 2)
 
-    flaws = ACCELERATION_COST * np.maximum(marks["acceleration"] / MAX_ACCELERATION * speeds**2 - 1, 0)
+    accelerations = marks["acceleration"] * speeds**2
+    faults = POP_COST * np.maximum(accelerations / POP_ACCELERATION - 1, 0)
+    faults += HAND_DEPTH_COST * np.maximum(marks["hand_depth"] - MAX_HAND_DEPTH, 0)
+    flaws = ACCELERATION_COST * np.maximum(accelerations / MAX_ACCELERATION - 1, 0)
     flaws += STILLNESS_COST * np.maximum(1 - marks["features"][:, 1:-1].mean(axis=1) / MIN_LIMB_SPEED, 0)
     flaws += IMBALANCE_COST * np.maximum(marks["imbalance"] - MAX_IMBALANCE, 0) + SLIDING_COST * marks["sliding"]
     flaw_weights = np.where(marks["period"] == 0, KEYFRAMED_FLAW_WEIGHT, 1)
@@ -42,8 +47,7 @@ def fit_costs(marks: np.ndarray, phrase: Phrase) -> np.ndarray:
     half_time = (0.4 + phrase.energies, HALF_TIME_COST * is_plain)
     double_time = (1 - phrase.drive * np.interp(period, SLOW_PERIODS, (0, 0.9)), DOUBLE_TIME_COST * ~is_plain)
     terms = [
-        (ones, tempo_costs + flaw_weights * flaws),
-        (ones, HAND_DEPTH_COST * np.maximum(marks["hand_depth"] - MAX_HAND_DEPTH, 0)),
+        (ones, tempo_costs + faults + flaw_weights * flaws),
         (0.6 + 0.4 * phrase.strengths, MISSED_BEAT_COST * flaw_weights * (1 - marks["beat_strength"])),
         half_time if phrase.is_half_time else double_time,
         *((phrase.weights == weight, bar_costs * (marks["bar_weight"] - weight) ** 2) for weight in (0, 0.5, 1)),

@@ -25,7 +25,7 @@ def matches_by_count(dance):
     """For each count: its song time, its take, whether that is mirrored, and the time in it. Times are mid-count."""
     steps = [step for phrase in dance.steps for step in phrase for _ in range(step.counts)]
     times, recorded = dance.warp.times, dance.warp.source_times
-    ends = np.searchsorted(times, [step.time - 1e-6 for step in steps]) + [step.counts for step in steps]
+    ends = np.searchsorted(times, [step.time - 1e-3 for step in steps]) + [step.counts for step in steps]
     take_times = np.array([step.end for step in steps]) - recorded[ends] + (recorded[:-1] + recorded[1:]) / 2
     takes, mirrored = (np.array([getattr(step, name) for step in steps]) for name in ("take", "mirrored"))
     return (times[:-1] + times[1:]) / 2, takes, mirrored, take_times

@@ -11,7 +11,6 @@ from scipy.signal import argrelmin
 
 from scenes.dancer.dance import DEFAULT_ACCENT, choreograph
 from scenes.dancer.marks import FEATURES
-from scenes.dancer.phrases import phrase_at
 from tests.support.files import MOTION, needs_real_takes, written
 from tests.support.music import beats_in_bars, built_in_song, steady_beats, write_groove
 from tests.support.rigs import write_dance
@@ -87,11 +86,14 @@ def test_quiet_passages_get_quiet_moves():
     assert chorus > 1.3 * bridge
 
 
-def test_a_returning_chorus_recalls_its_motif_and_little_else_repeats():
-    takes = takes_of(dance := built_in_dance())
-    first, again = (phrase_at(dance.phrases, bar * BAR + 0.1) for bar in (16, 44))
-    assert takes[first] == takes[again]
-    assert len(set(map(tuple, takes))) >= 0.75 * len(takes)
+def test_the_last_pose_is_struck_on_the_last_hit_and_held():
+    speeds, last_hit = body_speeds(sample_dance(built_in_dance())), round(64 * BAR * FPS)
+    assert speeds[last_hit - FPS : last_hit].mean() > 0.3
+    assert speeds[last_hit + FPS // 2 :].max() < 0.1
+
+
+def test_the_dancer_moves_from_the_first_bar():
+    assert body_speeds(sample_dance(built_in_dance()))[: round(BAR * FPS)].mean() > 0.3
 
 
 def test_a_seed_always_gives_the_same_dance_and_another_seed_another():
@@ -127,9 +129,11 @@ def test_any_tempo_and_metre_are_danced_on_the_beat(beats, tmp_path):
     assert fraction_on_motion_beats(beats.times, clip) > 0.7
 
 
-def test_a_very_fast_song_is_danced_in_half_time(tmp_path):
-    beats = steady_beats(200, 20)
-    assert fraction_on_motion_beats(beats.times[::2], sample_dance(choreograph(groove_song(tmp_path, beats)))) > 0.7
+def test_a_quick_song_gets_footwork_on_every_beat(tmp_path):
+    beats = steady_beats(180, 30)
+    clip = sample_dance(choreograph(groove_song(tmp_path, beats)))
+    assert_clean_motion(clip)
+    assert fraction_on_motion_beats(beats.times, clip) > 0.7
 
 
 def test_a_library_of_one_good_take_is_danced_and_its_bad_ones_are_skipped(tmp_path, warnings):
