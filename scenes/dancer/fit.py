@@ -11,7 +11,7 @@ SLOW_PERIODS = (0.65, 0.8)  # seconds a count, between which drums come to invit
 MIN_LIMB_SPEED = 1.1  # radians a second that still look like dancing
 MAX_HAND_DEPTH = 0.03  # metres inside the body, from which assembly can push a hand out
 MAX_IMBALANCE = 0.14  # metres that a dancer manages alone
-KEYFRAMED_FLAW_WEIGHT = 0.3  # the holds and soft beats of a keyframed move are intended, so they cost less
+KEYFRAMED_FLAW_WEIGHT = 0.45  # the holds and soft beats of a keyframed move are intended, so they cost less
 
 # Costs for each count:
 TEMPO_COST = 5.0  # for each squared unit of the logarithm of the playback speed

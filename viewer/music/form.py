@@ -17,7 +17,7 @@ OUTRO_MARGIN = 0.2  # by which an outro must
 MAX_BREAK_ENERGY = 0.5  # as a fraction of theirs
 MAX_INTRO_BEATS, MAX_BUILD_BEATS, MAX_OUTRO_BEATS = 40, 32, 48
 
-STOP_DEPTH = 8.0  # decibels below the quieter beats around it
+STOP_DEPTH = 8.0  # decibels below all but one of the eight beats before it
 MAX_STOP_BEATS = 8
 AUDIBLE_RANGE = 25.0  # decibels below the song's usual peaks, at which a fade-out is over
 RING_OUT_DEPTH = 10.0  # decibels below those of the last four bars, at which a beat is only their dying away
@@ -55,8 +55,8 @@ def find_stops(levels: np.ndarray) -> list[range]:
 
     `levels` (beats,) are the peaks in decibels. Gaps that come in every bar are the rhythm, and no stop.
     """
-    around = sliding_window_view(np.pad(levels, 8, "symmetric"), 17)
-    floors = np.minimum(np.percentile(around[:, :8], 35, axis=1), np.percentile(around, 50, axis=1))
+    around = sliding_window_view(np.pad(levels, 8, "reflect"), 17)
+    floors = np.minimum(np.sort(around[:, :8])[:, 1], np.median(around, axis=1))
     stops: list[range] = []
     for first, _ in true_runs(levels < floors - STOP_DEPTH).tolist():
         returns = np.flatnonzero(levels[first : first + MAX_STOP_BEATS + 1] > floors[first] - STOP_DEPTH / 2)

@@ -124,7 +124,8 @@ def test_matching_again_fills_just_those_counts_in_the_style_and_at_the_energy_a
     plan = built_in_plan()
     match = plan.choreographer.match_again
     for counts in (range(32, 48), range(35, 38), range(47, 48)):
-        assert {take.style for take in plan.takes_of(marks_of(found := match(counts, plan.danced, "idol")))} == {"idol"}
+        found = match(counts, plan.danced, "idol")
+        assert {take.style for take in plan.takes_of(marks_of(found))} == {"idol"}
         assert start_counts(found)[-1] + found[-1].length == len(counts)
         assert found == match(counts, plan.danced, "idol")
     low, high = (plan.takes_of(marks_of(match(range(32, 48), plan.danced, energy=energy))) for energy in (0.1, 1))
