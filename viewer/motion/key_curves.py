@@ -15,6 +15,7 @@ from viewer.motion.keyframes import Key, KeyframedMove, Tracks
 
 HIT_SECONDS, SETTLE_SECONDS = 0.26, 0.13  # that a hit takes to arrive, and to come back from its overshoot
 HIT_OVERSHOOT, HIT_CREEP = 0.045, 0.14  # fractions of its way: past the key, and covered while it waits
+HIT_CREEP_BEATS = 0.5  # a shorter wait covers less, or it would start with a jolt
 HIT_DEGREES = 75.0  # of an arm's swing, beyond which a hit needs longer
 HIT_LEAD = 0.035  # seconds before its key at which a hit is at its farthest
 SOFT_MIDPOINT = (0.45, 0.66)  # fractions of the time and of the way to a soft key
@@ -138,7 +139,7 @@ def _with_accents(keys: Sequence[Key], beats_per_second: float) -> list[Key]:
             )
             waits = start > result[-1].beat + 0.1
             if waits and before.accent != "through":
-                result.append(breakdown(start, HIT_CREEP))
+                result.append(breakdown(start, HIT_CREEP * min((start - result[-1].beat) / HIT_CREEP_BEATS, 1)))
             if following is None or following.beat > settled + 0.25:
                 result += [breakdown(peak if waits else key.beat, 1 + HIT_OVERSHOOT), breakdown(settled, 1)]
                 continue
