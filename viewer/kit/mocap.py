@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, field
 from functools import lru_cache
+from pathlib import Path
 
 import numpy as np
 import scipy
@@ -158,8 +159,12 @@ def _warp_to_beats(knots: np.ndarray, beats: Beats, offset: float, until: float)
 def library_menu(settings: Settings) -> list[PanelItem]:
     """The control for the setting `library`, and the terms and credit of each public library that is chosen."""
     fetched = [library for name in settings.suitable_libraries() if (library := public_libraries()[name]).is_fetched]
-    together = {library_path(library.name for library in fetched): "All real dancers"} if len(fetched) > 1 else {}
-    menu = {**together, **{library.folder: library.title for library in fetched}, None: "Built-in moves"}
+    menu: dict[Path | None, str] = {}
+    if len(fetched) > 1:
+        menu[library_path(library.name for library in fetched)] = "All real dancers"
+    for library in fetched:
+        menu[library.folder] = library.title
+    menu[None] = "Built-in moves"
     credits = (Note(f"{library.credit} {library.terms}") for library in libraries_at(settings.chosen_library))
     return [Control("library", menu=menu), *credits]
 

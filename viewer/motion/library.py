@@ -3,7 +3,7 @@
 import logging
 import math
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -195,7 +195,7 @@ def _folder_takes(folder: Path, fps: float | None) -> list[LibraryEntry]:
     return [notes.entry(folder / name, name, fps) for name in names]
 
 
-def _noted_value(values: Mapping[str, float], name: str) -> float | None:
+def _noted_value(values: dict[str, float], name: str) -> float | None:
     """The value for the take of that name, from the last line that fits it."""
     for key, value in reversed(values.items()):
         pattern = key.replace("\\", "/").strip("/ ").casefold().replace("[", "[[]")
