@@ -46,7 +46,7 @@ _LEAD_IN_FRAMES = round(APPROACH * FPS) + 1
 _LEG_IK = LegIK(slack=0.004, is_soft=True, keeps_ends=False)
 
 Timeline = Sequence[PlacedSegment]
-"""The segment that is danced on each count of a song. Only some of a segment's counts may be its own there."""
+"""The segment that is danced on each count of a song. Others may cover some of a segment's own counts."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,14 +105,12 @@ def assemble(
     timeline: Timeline, times: np.ndarray, earlier: Sequence[Assembly] = (), progress: Progress = no_progress
 ) -> Assembly:
     """Assembles a whole dance whose counts start at `times`. It copies what it can from `earlier` versions of it."""
-    count_frames, segments = _count_frames(times), dict.fromkeys(timeline)
-    known = ChainMap(*(each.performed for each in earlier))
-    performed = {}
-    for segment in segments:
+    known, performed = ChainMap(*(each.performed for each in earlier)), {}
+    for segment in dict.fromkeys(timeline):
         progress("Planting the feet", segment.counts.start / len(timeline))
         performed[segment] = known.get(segment) or PackedClip.of(_perform(segment, times))
 
-    runs = []
+    count_frames, runs = _count_frames(times), []
     for segment, counts in runs_of(timeline):
         progress("Joining the steps", counts.start / len(timeline))
         inputs = slice(counts.start, counts.stop + 1)
@@ -141,10 +139,11 @@ def _joined_run(
     start, last, stop = count_frames[[counts.start, counts.stop - 1, counts.stop]]
     clip = frames_of(timeline[counts.start], start, stop + 1)
     if counts.stop < len(timeline) and stop > last + 1:
-        last_count = slice(last - start, None)
-        joined = join(clip.frames(last_count), frames_of(timeline[counts.stop], stop - _LEAD_IN_FRAMES, stop + 1))
+        incoming = frames_of(timeline[counts.stop], stop - _LEAD_IN_FRAMES, stop + 1)
+        joined = join(clip.frames(slice(last - start, None)), incoming)
         joined = keep_ends(joined, _clean_up(joined, hand_penetration(joined.world_pose()).max(), TOUCH_RADIUS))
-        clip.rotations[last_count], clip.translations[last_count] = joined.rotations, joined.translations
+        changed = slice(1 - len(joined), None)  # the count's own first frame stays, to the last bit
+        clip.rotations[changed], clip.translations[changed] = joined.rotations[1:], joined.translations[1:]
     return clip.frames(slice(-1))
 
 
@@ -154,7 +153,7 @@ def _motion_beats(segment: PlacedSegment, counts: range) -> np.ndarray:
 
 
 def _count_frames(times: np.ndarray) -> np.ndarray:
-    """The first frame of each count that starts at `times`, and the number of frames. The first is 0 or earlier."""
+    """The first frame of each count that starts at `times`, and then the number of frames. They begin by frame 0."""
     frames = np.append(np.ceil(times[:-1] * FPS), max(np.floor(times[-1] * FPS), 0) + 2).astype(int)
     frames[0] = min(frames[0], 0)
     return frames

@@ -1,4 +1,4 @@
-"""Lays the user's edits over a planned dance, quickly enough to do so between two frames of the window.
+"""Lays the user's edits over a planned dance, quickly enough for the window to do so with no worker.
 
 Sections and re-rolls are matched again, and then the pins and the edited steps cover the result. The outcome depends
 on the edits alone: what is remembered here only saves time.

@@ -222,16 +222,14 @@ def place_edit(
     offsets = marks["time"] - np.array([[step.start], [step.end]])
     anchors = marks["anchor"][np.abs(offsets).argmin(axis=1)].astype(complex)
 
-    fronts = np.angle(np.exp(1j * marks["yaw"] - np.square(offsets / FRONT_SIGMA) / 2).sum(axis=1))
-    turn, max_steering = wrap_angle(fronts[0] - fronts[1]), MAX_STEERING * len(counts)
-    steering = float(np.clip(turn, -max_steering, max_steering))
-    yaw = float((turn - steering) / 2 - fronts[0])
-    if take_counts.mark != NO_MARK and np.isfinite(
-        fixed_yaw := database.fixed_yaws_at(np.array([take_counts.mark]))[0]
-    ):
-        yaw, steering = float(fixed_yaw), 0
-    elif take.is_keyframed:
-        yaw, steering = 0, 0
+    fixed_yaw = np.nan if take_counts.mark == NO_MARK else database.fixed_yaws_at(np.array([take_counts.mark]))[0]
+    if np.isfinite(fixed_yaw) or take.is_keyframed:
+        yaw, steering = float(np.nan_to_num(fixed_yaw)), 0.0
+    else:  # mocap has no audience, so it is turned by its mean heading around each end
+        fronts = np.angle(np.exp(1j * marks["yaw"] - np.square(offsets / FRONT_SIGMA) / 2).sum(axis=1))
+        turn, max_steering = wrap_angle(fronts[0] - fronts[1]), MAX_STEERING * len(counts)
+        steering = float(np.clip(turn, -max_steering, max_steering))
+        yaw = float((turn - steering) / 2 - fronts[0])
 
     start, end = path[[counts.start, counts.stop]]
     shortfall = end - start - (anchors[1] - anchors[0]) * np.exp(1j * (yaw + steering))
