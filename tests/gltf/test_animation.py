@@ -10,6 +10,7 @@ from tests.support.files import MOTION, needs_real_takes
 from tests.support.models import GltfBuilder, rigged_gltf
 from tests.support.rigs import NAMINGS, dance, renamed
 from viewer.errors import UserError
+from viewer.math import quaternions as quat
 from viewer.motion.take import load_take
 
 
@@ -30,6 +31,16 @@ def test_an_animation_puts_every_joint_where_it_was(tmp_path, naming, scale):
     assert (take.clip.skeleton.names, take.clip.fps) == (clip.skeleton.names, 30)
     np.testing.assert_allclose(take.clip.world_positions(), clip.world_positions(), atol=1e-4)
     assert clip.skeleton.names[take.bone_maps[0]["leftLowerArm"]] == NAMINGS[naming]["leftLowerArm"]
+
+
+def test_a_person_whose_default_pose_is_doubled_over_is_known_by_their_motion(tmp_path):
+    clip = renamed(dance().frames(slice(20, 32)), NAMINGS["mixamo"])
+    file = rigged_gltf(clip.skeleton, clip)
+    spine = next(node for node in file.json["nodes"] if node["name"] == NAMINGS["mixamo"]["spine"])
+    bent = quat.multiply(quat.about_axis(quat.X, 2.0), np.array(spine.get("rotation", quat.IDENTITY)))
+    spine["rotation"] = bent.tolist()
+    ((actor, bones),) = load_take(file.write(tmp_path / "dance.gltf")).humanoids()
+    assert actor.skeleton.names[bones["leftLowerArm"]] == NAMINGS["mixamo"]["leftLowerArm"]
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -1,6 +1,7 @@
 """Reads one animation of a glTF, GLB or VRMA file as a take, by sampling its channels at a fixed rate."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -66,7 +67,9 @@ def read_animation(path: Path, name: str = "") -> MotionFile:
         frames = round(max((sampler.times[-1] for sampler in channels.values()), default=0) * fps) + 1
         check_length(frames, len(tree.skeleton), path)
         times = np.arange(max(frames, 1)) / fps
-        humanoids = nodes.find_humanoids(document, tree)
+        # A file with no skin may have any frame for its default pose, such as a crouch, so its motion is tried too.
+        poses = partial(_sample_clip, document, tree, channels, times=times[:: len(times) // 30 + 1], fps=fps)
+        humanoids = nodes.find_humanoids(document, tree) or nodes.find_humanoids(document, tree, poses)
         kept = _take_hierarchy(document, tree, humanoids)
         clip = _sample_clip(document, tree, channels, kept, times, fps)
         faces = _sample_faces(document, channels, times, fps)

@@ -1,5 +1,6 @@
 """Reads a glTF file's node hierarchy as a skeleton, and finds the humanoids in it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from viewer.gltf.document import GltfDocument
 from viewer.motion import hierarchy
+from viewer.motion.clip import Clip
 from viewer.motion.formats.motion_file import MAX_DEPTH, MAX_JOINTS
 from viewer.motion.formats.node_animation import unique_names
 from viewer.motion.humanoid import BONE, REQUIRED_BONES, BoneMap
@@ -85,14 +87,19 @@ def skin_joints(document: GltfDocument, tree: NodeTree) -> list[int]:
     return sorted({node_joint(document, tree, node) for node in nodes}) or list(range(len(tree.skeleton)))
 
 
-def find_humanoids(document: GltfDocument, tree: NodeTree) -> list[BoneMap]:
-    """A bone map for each humanoid: the declared one if it is complete, or else each skeleton's tagged or found one."""
+def find_humanoids(
+    document: GltfDocument, tree: NodeTree, poses: Callable[[hierarchy.Hierarchy], Clip] | None = None
+) -> list[BoneMap]:
+    """A bone map for each humanoid: the declared one if it is complete, or else each skeleton's tagged or found one.
+
+    Skeletons are judged in their default pose, unless `poses` gives a sample of how some of the tree's joints move.
+    """
     if (declared := declared_bones(document, tree)).keys() >= set(REQUIRED_BONES):
         return [declared]
     kept = hierarchy.pruned_hierarchy(tree.skeleton, skin_joints(document, tree))
     joints, skeleton = list(kept), hierarchy.extract_skeleton(tree.skeleton, kept)
-    humanoids = []
-    for root, actor in zip(skeleton.roots, hierarchy.rest_clip(skeleton).actors(), strict=True):
+    sample, humanoids = poses(kept) if poses else hierarchy.rest_clip(skeleton), []
+    for root, actor in zip(skeleton.roots, sample.actors(), strict=True):
         members = joints[root : root + len(actor.skeleton)]
         bones = _tagged_bones(document, tree.nodes[members].tolist()) or map_bones(actor) or {}
         humanoids.append({bone: members[joint] for bone, joint in bones.items()})
