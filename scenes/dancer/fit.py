@@ -16,7 +16,7 @@ KEYFRAMED_FLAW_WEIGHT = 0.45  # the holds and soft beats of a keyframed move are
 # Costs for each count:
 TEMPO_COST = 5.0  # for each squared unit of the logarithm of the playback speed
 ACCELERATION_COST = 1.5  # for twice `MAX_ACCELERATION`, at the playback speed
-POP_COST = 6.0  # for twice `POP_ACCELERATION`
+POP_COST = 3.0  # for twice `POP_ACCELERATION`
 STILLNESS_COST = 3.0  # for limbs that do not move at all
 HAND_DEPTH_COST = 25.0  # for each metre beyond `MAX_HAND_DEPTH`
 IMBALANCE_COST = 60.0  # for each metre beyond `MAX_IMBALANCE`
@@ -24,7 +24,7 @@ SLIDING_COST = 9.0  # for feet that slide throughout
 MISSED_BEAT_COST = 2.6  # for no motion beat at all, on a strong beat of the music
 OFF_BAR_COST = 2.0  # for a take's downbeat on a weak count
 OFF_COUNT_COST = 1.5  # for a take's "one" on any other count
-HALF_TIME_COST = 2.2  # for letting every other beat of a quick song go by, at a moderate energy
+HALF_TIME_COST = 3.4  # for letting every other beat of a quick song go by, at a moderate energy
 DOUBLE_TIME_COST = 2.5  # for stepping between the beats of any other song
 
 
