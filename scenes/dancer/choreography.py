@@ -36,7 +36,7 @@ TURN_REWARD = 2.5  # for a full turn, times the phrases since the last
 MAX_MARKS = 10_000  # that are costed for one phrase, so that a large library is hardly slower
 UNCOSTED = 10_000.0  # the cost of the rest
 RECENCY_DECAY = 0.85  # with each further phrase
-LASTING_RECENCY = 0.5  # to which it decays
+LASTING_RECENCY = 0.5  # to which a keyframed move's decays; a passage of mocap is sooner forgotten
 HELD_BACK = 0.25  # of energy, by which the user must lower a phrase for it to lose its hit and its signature
 NEARBY_COUNTS = 64  # each way, whose moves are avoided when a phrase is matched again
 ARRIVAL_RADIUS = 0.6  # metres from a destination, within which another is chosen
@@ -82,8 +82,9 @@ class Choreographer:
             plan.append(segments := match_phrase(self.database, query))
 
             self._states += states_after(self.database, start, segments)
-            uses += (moves := self._moves_in(marks_of(segments)))
-            recency = RECENCY_DECAY * recency + (1 - RECENCY_DECAY) * LASTING_RECENCY * uses + moves
+            danced = marks_of(segments)
+            uses += self._moves_in(danced[self.database.marks["period"][danced] == 0])
+            recency = RECENCY_DECAY * recency + (1 - RECENCY_DECAY) * LASTING_RECENCY * uses + self._moves_in(danced)
             has_turned = any(self.database.is_full_turn(each.first, each.first + each.length) for each in segments)
             phrases_since_turn = 0 if has_turned else phrases_since_turn + 1
         return plan

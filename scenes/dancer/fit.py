@@ -11,7 +11,7 @@ SLOW_PERIODS = (0.65, 0.8)  # seconds a count, between which drums come to invit
 MIN_LIMB_SPEED = 1.1  # radians a second that still look like dancing
 MAX_HAND_DEPTH = 0.03  # metres inside the body, from which assembly can push a hand out
 MAX_IMBALANCE = 0.14  # metres that a dancer manages alone
-KEYFRAMED_FLAW_WEIGHT = 0.45  # the holds and soft beats of a keyframed move are intended, so they cost less
+KEYFRAMED_FLAW_WEIGHT = 0.4  # the holds and soft beats of a keyframed move are intended, so they cost less
 
 # Costs for each count:
 TEMPO_COST = 5.0  # for each squared unit of the logarithm of the playback speed
@@ -21,7 +21,7 @@ STILLNESS_COST = 3.0  # for limbs that do not move at all
 HAND_DEPTH_COST = 25.0  # for each metre beyond `MAX_HAND_DEPTH`
 IMBALANCE_COST = 60.0  # for each metre beyond `MAX_IMBALANCE`
 SLIDING_COST = 9.0  # for feet that slide throughout
-MISSED_BEAT_COST = 2.6  # for no motion beat at all, on a strong beat of the music
+MISSED_BEAT_COST = 3.6  # for no motion beat at all, on a strong beat of the music
 OFF_BAR_COST = 2.0  # for a take's downbeat on a weak count
 OFF_COUNT_COST = 1.5  # for a take's "one" on any other count
 HALF_TIME_COST = 3.4  # for letting every other beat of a quick song go by, at a moderate energy

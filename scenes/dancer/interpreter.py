@@ -27,7 +27,7 @@ ENERGY_COST = 7.0  # for each squared unit between the energy that is asked for 
 # For each squared unit between the music's drive and the one that a take suits, which for mocap is a guess.
 MOCAP_DRIVE_COST, KEYFRAMED_DRIVE_COST = 2.7, 4.5
 # For each unit of a mark's expression, at full energy. A keyframed move has been picked by its author already.
-MOCAP_EXPRESSION_REWARD, KEYFRAMED_EXPRESSION_REWARD = 3.5, 1.6
+MOCAP_EXPRESSION_REWARD, KEYFRAMED_EXPRESSION_REWARD = 4.2, 1.6
 
 
 def by_rule(phrase: Phrase) -> np.ndarray:

@@ -24,7 +24,7 @@ FREE_RADIUS, STAGE_RADIUS = 2.0, 3.0  # metres from the centre; between them the
 FACING_AWAY_COST, HELD_FACING_AWAY_COST = 0.5, 6.0  # for a back turned to the audience
 REPEAT_COST = 1.6  # for a move that this phrase has had already
 # Costs for each segment:
-MOCAP_TRANSITION_COST, KEYFRAMED_TRANSITION_COST = 11.0, 1.5  # playing on is free, so long runs of a take stay whole
+MOCAP_TRANSITION_COST, KEYFRAMED_TRANSITION_COST = 13.0, 1.5  # playing on is free, so long runs of a take stay whole
 POSE_DISTANCE_COST, HOLD_DISTANCE_COST = 1.8, 30.0  # for each metre between the pose vectors at its transition
 STYLE_CHANGE_COST = 2.5  # within a phrase
 NO_BREAKPOINT_COST, MID_MOVE_COST = 2.2, 8.0  # for cutting mocap, or a keyframed move, anywhere but at a breakpoint

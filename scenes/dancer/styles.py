@@ -12,7 +12,8 @@ import numpy as np
 from scenes.dancer.database import MotionDatabase
 from viewer.music.form import SectionLabel
 
-REPERTOIRE = 160  # counts, with their mirror images, by which a style is judged; or else its best quarter
+# The marks by which a style is judged, or else its best quarter. Mocap has each count under several tempo hypotheses.
+KEYFRAMED_REPERTOIRE, MOCAP_REPERTOIRE = 160, 640
 MISSING_COST = 3.0  # above the dearest that a style has, for each of those that it lacks
 RANDOM_COST = 0.2  # the standard deviation of the cost that the seed gives each style
 MAX_CONTRAST_COST = 1.0  # above the main style's, beyond which no second style is wanted
@@ -30,7 +31,8 @@ def choose_styles(
     if len(styles) == 1:
         return styles * len(labels)
     sample_styles = np.array([take.style for take in database.takes])[database.marks["take"][sample]]
-    size, noise = REPERTOIRE * len(sample) // len(database.marks) + 1, random.normal(0, RANDOM_COST, len(styles))
+    repertoire = KEYFRAMED_REPERTOIRE if database.takes[0].is_keyframed else MOCAP_REPERTOIRE
+    size, noise = repertoire * len(sample) // len(database.marks) + 1, random.normal(0, RANDOM_COST, len(styles))
     by_label = {
         label: noise + [_repertoire_cost(own[sample_styles == style], size) for style in styles]
         for label, own in costs.items()
