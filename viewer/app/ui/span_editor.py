@@ -101,8 +101,8 @@ def _draw_outcome(axis: TimeAxis, row: Area, span: Span, fill: SRGBA, words: str
     draw_span(axis, above, span, with_alpha(ACCENT, 0.16), CLEAR)
     draw_span(axis, row, span, fill, ACCENT, thickness=2)
     size, padding = imgui.calc_text_size(words := ensure_glyphs(one_line(words))), ImVec2(6, 3)
-    left = axis.x_at(sum(span) / 2) - size.x / 2
-    corner = ImVec2(round(min(max(left, above.x + padding.x), above.right - size.x - padding.x)), above.y + 4)
+    left = max(axis.x_at(span[0]), above.x) + padding.x
+    corner = ImVec2(round(min(left, above.right - size.x - padding.x)), above.y + 4)
     draw_list.add_rect_filled(corner - padding, corner + size + padding, pack_colour(MENU), 4)
     draw_list.add_text(corner, pack_colour(TEXT), words)
 
