@@ -41,7 +41,7 @@ def is_sliding(world_positions: np.ndarray, fps: float) -> np.ndarray:
     """Whether (frames,) a foot is on the floor, and none is still there."""
     is_down = world_positions[:, TOES, 1] < BALL_HEIGHT + _SLIDE_HEIGHT
     is_still = point_speeds(world_positions[:, TOES, ::2], fps) < _SLIDE_SPEED
-    return is_down.any(axis=1) & ~(is_down & is_still).any(axis=1)
+    return np.any(is_down, axis=1) & ~np.any(is_down & is_still, axis=1)
 
 
 def imbalance(world_positions: np.ndarray, fps: float) -> np.ndarray:
