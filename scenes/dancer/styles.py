@@ -44,9 +44,9 @@ def choose_styles(
     chosen, verses = list[str](), 0
     for label, run in groupby(labels):
         verses += label == "verse"
-        style = by_label[label].argmin() if label == "break" else main
-        if (label == "verse" and verses % 2 == 0) or (label == "break" and style == main):
-            style = contrast
+        style = contrast if label == "verse" and verses % 2 == 0 else main
+        if label == "break":
+            style = (by_label[label] + MAX_CONTRAST_COST * (np.arange(len(styles)) == main)).argmin()
         chosen += [styles[style]] * len(list(run))
     return chosen
 
