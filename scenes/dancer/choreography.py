@@ -37,6 +37,7 @@ MAX_MARKS = 10_000  # that are costed for one phrase, so that a large library is
 UNCOSTED = 10_000.0  # the cost of the rest
 RECENCY_DECAY = 0.85  # with each further phrase
 LASTING_RECENCY = 0.5  # to which a keyframed move's decays; a passage of mocap is sooner forgotten
+LULL_ENERGY = 0.3  # below which single steps come into their own
 HELD_BACK = 0.25  # of energy, by which the user must lower a phrase for it to lose its hit and its signature
 NEARBY_COUNTS = 64  # each way, whose moves are avoided when a phrase is matched again
 ARRIVAL_RADIUS = 0.6  # metres from a destination, within which another is chosen
@@ -143,7 +144,8 @@ class Choreographer:
             phrase, energies=np.clip(direction.energy + (phrase.energies - phrase.energies.mean()) / 2, 0, 1)
         )
         guide = as_guide(by_rule) if direction.is_users else self.guide
-        basic_costs = np.array([BASIC_COST * take.basic for take in self.database.takes], np.float32)
+        basic_cost = BASIC_COST * min(direction.energy / LULL_ENERGY, 1)
+        basic_costs = np.array([basic_cost * take.basic for take in self.database.takes], np.float32)
         return fit_costs(marks, phrase) + guide.costs(self.database, phrase, indices) + basic_costs[marks["take"]]
 
     def _costs(

@@ -16,7 +16,7 @@ from viewer.music.form import SectionLabel
 
 # How big each part of a song is danced, from 0 to 1, before the music's own energy has its share.
 ENERGIES: dict[SectionLabel, float] = {"intro": 0.45, "verse": 0.3, "build": 0.55, "chorus": 0.95}
-ENERGIES |= {"break": 0.2, "outro": 0.5}
+ENERGIES |= {"break": 0.0, "outro": 0.5}
 MUSIC_SHARE = 0.4
 
 HOOK_PHRASES = 2  # at the start of a chorus, which have its signature moves and return with it

@@ -91,7 +91,8 @@ class FeatureGuide(Guide):
             np.where(is_keyframed, KEYFRAMED_DRIVE_COST, MOCAP_DRIVE_COST) * (drives - _felt_drive(phrase)) ** 2
         )
         take_costs += ENERGY_COST * np.nan_to_num(energies - energy) ** 2
-        rewards = np.where(is_keyframed, KEYFRAMED_EXPRESSION_REWARD, MOCAP_EXPRESSION_REWARD) * (0.75 + energy / 4)
+        boldness = np.interp(energy, (0, 0.25, 1), (0, 0.8, 1))  # a lull wants none
+        rewards = np.where(is_keyframed, KEYFRAMED_EXPRESSION_REWARD, MOCAP_EXPRESSION_REWARD) * boldness
         return costs + (take_costs[takes] - rewards[takes] * database.marks["expression"][indices]).astype(np.float32)
 
 
