@@ -1,12 +1,17 @@
 """The offer of the libraries, which are served on loopback."""
 
+from dataclasses import replace
+
 import pytest
 
+from scenes.dancer import database
 from scenes.dancer.scene import Dancer
 from scenes.player.scene import Player
 from tests.support.mirror import serve_libraries
 from tests.support.music import steady_beats, write_groove
 from tests.support.sessions import SlowJob
+from viewer.app import library_queue
+from viewer.app.building import build
 from viewer.app.setup import Setup, write_setup
 from viewer.app.ui import library_dialog
 from viewer.app.ui.layout import ViewState
@@ -15,7 +20,8 @@ from viewer.motion.catalogue import library_path, public_libraries
 
 @pytest.fixture(autouse=True)
 def mirror(tmp_path, monkeypatch):
-    monkeypatch.setattr(library_dialog, "WorkerJob", SlowJob)
+    monkeypatch.setattr(library_queue, "WorkerJob", SlowJob)
+    monkeypatch.setattr(library_queue, "build", lambda setup, progress: None)  # which only fills the cache
     with serve_libraries(tmp_path / "mirror", monkeypatch) as server:
         yield server
 
@@ -26,8 +32,9 @@ def dance(tmp_path):
 
 
 def finish_fetching(app):
-    app.run(12)
-    app.settle()
+    for _ in range(2):  # the jobs, and then any that waited for the scene
+        app.run(20)
+        app.settle()
 
 
 def fetched_names():
@@ -66,6 +73,33 @@ def test_one_click_fetches_them_all_and_the_dancer_takes_them_up(draw_app, dance
     app.press("Ctrl+Z")
     app.settle()
     assert app.settings.library is None
+
+
+def test_every_scene_indexes_a_library_while_the_user_can_still_edit(draw_app, dance, monkeypatch):
+    app, prepared, was_busy = draw_app(dance, is_first_run=True), [], []
+    index_take = database._library_take
+
+    def spy_on_build(setup, progress):
+        prepared.append((setup.scene.name, setup.settings.library.name))
+        build(replace(setup, settings=replace(setup.settings, music=dance.settings.music)), progress)
+
+    monkeypatch.setattr(library_queue, "build", spy_on_build)
+    monkeypatch.setattr(database, "_library_take", lambda it: was_busy.append(app.host.is_building) or index_take(it))
+    app.click("Fetch all")
+    finish_fetching(app)
+    assert prepared == [("dancer", "dance+street"), ("crowd", "locomotion"), ("walker", "locomotion")]
+    assert was_busy[:4] == [False] * 4  # two takes from each library
+
+
+def test_cancelling_leaves_the_scene_alone_and_keeps_what_is_complete(run_app, dance):
+    app = run_app(dance)
+    queue = library_queue.LibraryQueue(app.session)
+    queue.add([public_libraries()["dance"]])
+    while not (fetched_names() and queue.job):
+        queue.update()
+    queue.cancel()
+    queue.update()
+    assert (queue.job, app.host.job, fetched_names()) == (None, None, ["dance"])
 
 
 def test_a_failure_is_told_and_spares_the_other_libraries(draw_app, dance, mirror, warnings):

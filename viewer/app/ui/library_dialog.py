@@ -1,4 +1,4 @@
-"""The offer of the public motion libraries, with the size, look and terms of each, and their download."""
+"""The offer of the public motion libraries, with the size, look and terms of each."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -7,14 +7,13 @@ from pathlib import Path
 from imgui_bundle import ImVec2, ImVec4, imgui
 from imgui_bundle import icons_fontawesome_6 as icons
 
-from viewer.app.fetching import fetch_libraries
+from viewer.app.library_queue import LibraryQueue
 from viewer.app.session import Session
 from viewer.app.thumbnails import read_picture
 from viewer.app.ui.layout import JobProgress, ViewState
 from viewer.app.ui.theme import ACCENT, COOL_ACCENT, MUTED, PANEL, TEXT, with_alpha
 from viewer.app.ui.widgets import dialog_card, note, text, tooltip
-from viewer.app.worker import WorkerJob
-from viewer.motion.catalogue import PublicLibrary, libraries_at, public_libraries
+from viewer.motion.catalogue import PublicLibrary, public_libraries
 from viewer.render.canvas import Canvas, pack_colour
 from viewer.storage.files import MEGABYTE
 from viewer.storage.folders import ASSETS, user_folder
@@ -22,8 +21,8 @@ from viewer.storage.folders import ASSETS, user_folder
 PICTURES = ASSETS / "libraries"  # NAME.jpg, from `python -m tools.make_library_pictures`
 PICTURE_SIZE = (300, 112)  # points; the files have twice as many pixels each way
 ILLUSTRATED = ("street",)  # whose pictures are posed from the built-in moves
-WIDTH, MIN_TEXT_WIDTH, BUTTON_HEIGHT = 760, 260, 32
-NOTICE_SECONDS = 10
+WIDTH, MIN_TEXT_WIDTH = 760, 260
+FETCH_BUTTON_WIDTH, BUTTON_HEIGHT = 130, 32
 
 
 def offer_marker() -> Path:
@@ -32,22 +31,19 @@ def offer_marker() -> Path:
 
 
 class LibraryDialog:
-    """Offers the libraries. It lasts as long as the window, and downloads in a worker of its own, so work goes on."""
+    """Offers the libraries. It lasts as long as the window, so that their download goes on once it is closed."""
 
     def __init__(self, session: Session, canvas: Canvas, view: ViewState) -> None:
         self.is_open = False
         self._session, self._canvas, self._view = session, canvas, view
         self._pictures: dict[str, imgui.ImTextureRef] = {}
-        self._job: WorkerJob | None = None
-        self._fetching: list[PublicLibrary] = []  # by that job
-        self._queued: list[PublicLibrary] = []  # asked for while it ran
-        self._arrived: list[PublicLibrary] = []  # fetched, and not yet given to the scene
-        self._is_offer_due = view.show_panels and bool(self._available()) and not offer_marker().exists()
+        self._queue = LibraryQueue(session)
+        self._is_offer_due = view.show_panels and bool(self._queue.available()) and not offer_marker().exists()
         self._is_marker_due = False
 
     @property
     def progress(self) -> JobProgress | None:
-        return JobProgress(self._job.step, self._job.fraction, self.stop) if self._job else None
+        return JobProgress(job.step, job.fraction, self.stop) if (job := self._queue.job) else None
 
     def cancel(self) -> None:
         """Closes the dialog. Any download goes on."""
@@ -55,14 +51,12 @@ class LibraryDialog:
 
     def stop(self) -> None:
         """Ends any download. The libraries that are complete stay."""
-        if self._job:
-            self._job.cancel()
-            self._job, self._queued = None, []
+        self._queue.cancel()
 
     def update(self) -> None:
         """Call this once a frame. It raises the `UserError` that has stopped a download."""
         self._open_if_due()
-        self._poll_download()
+        self._queue.update()
 
     def draw(self) -> None:
         _dim_window()
@@ -84,40 +78,12 @@ class LibraryDialog:
                 offer_marker().parent.mkdir(parents=True, exist_ok=True)
                 offer_marker().touch()
 
-    def _poll_download(self) -> None:
-        """Follows the download, then starts any that waits, and at last puts what has come to use."""
-        if job := self._job:
-            self._job = None  # and so it stays, if the job raises
-            self._job = None if job.poll() else job
-            return
-        self._arrived += [library for library in self._fetching if library.is_fetched]
-        self._fetching, self._queued = self._queued, []
-        if self._fetching:
-            self._job = WorkerJob(fetch_libraries, [library.name for library in self._fetching])
-        elif self._arrived and not self._session.host.job:
-            self._use_arrivals()
-
-    def _available(self) -> list[PublicLibrary]:
-        """The libraries that are neither fetched nor asked for."""
-        asked_for = self._fetching + self._queued
-        return [each for each in public_libraries().values() if not (each.is_fetched or each in asked_for)]
-
     def _suits_offer(self) -> bool:
         """Whether the picker or a scene that takes a library is up or on its way, and nothing else needs attention."""
         session, view = self._session, self._view
         setup = session.host.pending[0] if session.host.pending else session.host.setup
         is_relevant = session.in_picker or bool(setup and view.show_panels and setup.settings.suitable_libraries())
         return is_relevant and not (view.dialog or session.notices.questions() or session.live.open_streams)
-
-    def _use_arrivals(self) -> None:
-        """Gives the new libraries to the scene if it is new work, and says what has become of them."""
-        session, arrived, self._arrived = self._session, self._arrived, []
-        message = f"Fetched: {', '.join(library.title.lower() for library in arrived)}."
-        if not session.use_fetched_libraries() and (scene := session.host.scene):
-            suitable, in_use = scene.settings.suitable_libraries(), libraries_at(scene.settings.chosen_library)
-            if any(library.name in suitable and library not in in_use for library in arrived):
-                message += " This work keeps its moves until you choose others in its menu."
-        session.notices.inform(message, NOTICE_SECONDS)
 
     def _draw_library(self, library: PublicLibrary) -> None:
         imgui.push_id(library.name)
@@ -128,16 +94,14 @@ class LibraryDialog:
         imgui.begin_group()
         imgui.align_text_to_frame_padding()
         text(library.title, font="bold", size=17)
-        imgui.same_line(imgui.get_content_region_avail().x - 130)
+        imgui.same_line(imgui.get_content_region_avail().x - FETCH_BUTTON_WIDTH)
         if library.is_fetched:
             imgui.text_colored(ImVec4(*COOL_ACCENT), f"{icons.ICON_FA_CHECK}  Fetched")
-        elif library not in self._available():
+        elif library not in self._queue.available():
             text("Fetching...", MUTED)
-        elif imgui.button(f"Fetch, {_megabytes([library])}", ImVec2(130, 0)):
-            self._queued.append(library)
-        users = [
-            scene.name for scene in self._session.scenes if library.name in scene.settings_type.suitable_libraries()
-        ]
+        elif imgui.button(f"Fetch, {_megabytes([library])}", ImVec2(FETCH_BUTTON_WIDTH, 0)):
+            self._queue.add([library])
+        users = [scene.name for scene in self._queue.users_of(library)]
         text(f"{library.summary}. For the {' and the '.join(users)}.", size=14, wrap=0)
         note(library.terms)
         tooltip(library.credit)
@@ -159,17 +123,18 @@ class LibraryDialog:
             )
 
     def _draw_buttons(self) -> None:
-        if available := self._available():
+        available = self._queue.available()
+        is_untouched = len(available) == len(public_libraries())
+        if available:
             imgui.push_style_color(imgui.Col_.text, ImVec4(*PANEL))
             for slot in (imgui.Col_.button, imgui.Col_.button_hovered, imgui.Col_.button_active):
                 imgui.push_style_color(slot, ImVec4(*with_alpha(ACCENT, 0.9 if slot == imgui.Col_.button else 1)))
-            which = "all" if len(available) == len(public_libraries()) else "the rest"
+            which = "all" if is_untouched else "the rest"
             if imgui.button(f"Fetch {which}, {_megabytes(available)}###Fetch all", ImVec2(180, BUTTON_HEIGHT)):
-                self._queued += available
+                self._queue.add(available)
                 self.is_open = False
             imgui.pop_style_color(4)
             imgui.same_line()
-        is_untouched = len(available) == len(public_libraries())
         if imgui.button("Not now" if is_untouched else "Close", ImVec2(100, BUTTON_HEIGHT)):
             self.is_open = False
         imgui.set_item_default_focus()
