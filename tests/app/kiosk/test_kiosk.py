@@ -95,6 +95,15 @@ def test_after_30_days_sound_and_picture_are_as_smooth_as_at_zero():
     assert runs[0][0].max() > 2.9
 
 
+def test_the_dark_screen_is_told_how_far_the_first_build_is(tmp_path, monkeypatch):
+    monkeypatch.setattr(InstantJob, "step", "Studying a.bvh", raising=False)
+    monkeypatch.setattr(InstantJob, "fraction", 0.25, raising=False)
+    kiosk = SimulatedKiosk(tone_item(tmp_path, "a"))
+    assert kiosk.player.progress == ""
+    kiosk.run(0.05)
+    assert (kiosk.player.deck.item, kiosk.player.progress) == (None, "Studying a.bvh, 25%")
+
+
 def test_a_failing_item_is_skipped_and_with_none_left_the_last_plays_on(tmp_path, warnings):
     kiosk = SimulatedKiosk(*(tone_item(tmp_path, name) for name in "abc"), crossfade=1)
     (tmp_path / "b.wav").unlink()

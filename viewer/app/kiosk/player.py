@@ -139,6 +139,11 @@ class ShowPlayer:
         self._job = self._prepared = None
 
     @property
+    def progress(self) -> str:
+        """What the build of the next item is doing, or "" if there is none."""
+        return f"{self._job.step}, {self._job.fraction:.0%}" if self._job else ""
+
+    @property
     def _next_index(self) -> int:
         return self.playlist.item_at(self._next_position) if self.requested is None else self.requested
 

@@ -192,7 +192,8 @@ def _draw_frame(display: Display, player: ShowPlayer, controls: VisitorControls,
     area, deck, outgoing = Area(0, 0, *imgui.get_io().display_size), player.deck, player.outgoing
     frame = deck.frame(now, area.is_upright)
     if player.is_open and deck.item is None:
-        frame = replace(frame, overlay=[Label("The show is about to start", (0.5, 0.5), 24, MUTED, (0.5, 0.5))])
+        title = Label("The show is about to start", (0.5, 0.5), 24, MUTED, (0.5, 0.5))
+        frame = replace(frame, overlay=[title, Label(player.progress, (0.5, 0.5), 14, MUTED, (0.5, 0.5), (0, 34))])
     controls.draw(area, frame.camera, now)
     if prompt := lock.prompt(now):
         with card("lock", (area.width / 2, area.height / 2), (360, 0)):
