@@ -13,6 +13,7 @@ from typing import Any
 from viewer.errors import UserError, error_prefix, file_error, file_message, quote
 from viewer.file_kinds import FOLDER, SCRIPT_SUFFIX
 from viewer.motion.catalogue import libraries_at, parse_library, portable_name
+from viewer.motion.library import find_takes
 from viewer.music.beats import Beats
 from viewer.music.corrections import StoredBeats
 from viewer.music.sound import MAX_SONG_SECONDS
@@ -194,7 +195,9 @@ def _file_problem(file: Path, reader: str) -> str:
     try:
         if reader:
             pkgutil.resolve_name(reader)(file)
-        elif not (os.path.isdir(file) or libraries_at(file)):  # noqa: PTH112, since Path's may raise
+        elif libraries_at(file):
+            find_takes(file)
+        elif not os.path.isdir(file):  # noqa: PTH112, since Path's may raise
             check_readable(file)
     except UserError as error:
         return str(error)

@@ -93,6 +93,7 @@ def test_opening_hours_as_people_write_them(text, hours_a_week, first_open):
         ('[[items]]\nscene = "dancer"\nsettings.library = "."', "item 1, settings.library: .* holds no takes"),
         ('[[items]]\nsetup = "gone.toml"', "item 1, setup: .*gone.toml"),
         ('[[items]]\nscene = "player"\nsettings.motion = "gone.bvh"', "item 1, settings.motion: .*gone.bvh"),
+        ('[[items]]\nscene = "dancer"\nsettings.library = "fetched:street"', "settings.library: .*library get street"),
     ],
 )
 def test_check_names_the_key_at_fault(body, message, beatstage, tmp_path):
