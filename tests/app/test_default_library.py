@@ -103,6 +103,13 @@ def test_a_setup_may_name_a_library_as_a_flag_does(tmp_path, typed, names):
     assert (library and find_takes(library)[0].style) == (names and f"{names} style")
 
 
+def test_a_library_keeps_its_name_in_a_home_that_is_reached_through_a_parent_folder(home, tmp_path, monkeypatch):
+    monkeypatch.setenv("BEATSTAGE_HOME", str(home / ".." / home.name))
+    write_setup(tmp_path / "a.toml", Setup.default(Crowd).with_default_library())
+    write_setup(tmp_path / "b.toml", read_setup(tmp_path / "a.toml", SCENES))
+    assert tomllib.loads((tmp_path / "b.toml").read_text())["settings"]["library"] == "fetched:locomotion"
+
+
 def test_the_tour_uses_what_is_fetched():
     tour = make_tour(SCENES)
     libraries = {item.scene: getattr(tour.setup_of(item, 0).settings, "library", None) for item in tour.show.items}

@@ -115,12 +115,13 @@ def libraries_at(path: Path | None) -> list[PublicLibrary]:
 def parse_library(text: str, folder: Path = Path()) -> str | None:
     """The path for a library as a flag or a setup gives it: a path from `folder`, names joined by +, or "built-in".
 
-    A folder of the user's comes before a name, unless that has `FETCHED_PREFIX`.
+    It is None for "built-in". A folder of the user's comes before a name, unless that has `FETCHED_PREFIX`.
     """
     words = text.strip().removeprefix(FETCHED_PREFIX)
     libraries = _libraries_named(words)
-    is_name = libraries or words.casefold() in (BUILT_IN, "builtin")  # no other path is looked at: it may be a share's
-    if not is_name or (FETCHED_PREFIX not in text and os.path.exists(folder / text)):  # noqa: PTH110, as Path's may raise
+    if not libraries and words.casefold() not in (BUILT_IN, "builtin"):
+        return text  # without looking at it, since it may be on a share that the user has not allowed
+    if FETCHED_PREFIX not in text and os.path.exists(folder / text):  # noqa: PTH110, as Path's may raise
         return text
     return str(library_path(library.name for library in libraries)) if libraries else None
 
@@ -144,4 +145,4 @@ def _libraries_named(words: str) -> list[PublicLibrary]:
 
 
 def _libraries_folder() -> Path:
-    return user_folder("data") / "libraries"
+    return Path(os.path.normpath(user_folder("data") / "libraries"))  # as are the paths in a setup

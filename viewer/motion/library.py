@@ -73,10 +73,10 @@ class LibraryEntry:
         """
         if self.tempo is None:
             return None
-        period, offset = 60 / self.tempo, self.first_downbeat - start
-        first, last = (np.array([-0.5 / FPS, duration]) - offset) / period
-        numbers = np.arange(math.ceil(first), math.floor(last) + 1)
-        return np.clip(offset + numbers * period, 0, duration - 1 / FPS), numbers
+        period, downbeat = 60 / self.tempo, self.first_downbeat - start
+        earliest = -0.5 / FPS  # a beat that is nearest to the first frame still counts
+        numbers = np.arange(math.ceil((earliest - downbeat) / period), math.floor((duration - downbeat) / period) + 1)
+        return np.clip(downbeat + numbers * period, 0, duration - 1 / FPS), numbers
 
     def read(self) -> list[Clip]:
         """The usable stretches of every humanoid in the take, retargeted and cleaned."""
