@@ -183,14 +183,14 @@ class PerformanceScene(HumanoidScene[SettingsT]):
     @cached_property
     def _production(self) -> Production:
         """The cast and its director: those of the scene before this edit, unless the edit may change the motion."""
-        plan = self._unedited_production()
+        unedited = self._unedited_production()
         if not (spans := self.edited_spans()):
-            return plan
-        inputs, kept = (plan, self.settings.edit_inputs()), self.media.edited_production
+            return unedited
+        inputs, kept = (unedited, self.settings.edit_inputs()), self.media.edited_production
         if kept is None or kept.inputs != inputs:
-            cast = plan.cast.with_roles(self.roles())
-            lags = cast.group.delay_range if cast.group else (0, 0)
-            director = ReframingDirector(plan.director, cast.performers, cast.stand_ins(), np.add(spans, lags))
+            cast = unedited.cast.with_roles(self.roles())
+            delayed_spans = np.add(spans, cast.group.delay_range if cast.group else 0)  # a canon dances them later
+            director = ReframingDirector(unedited.director, cast.performers, cast.stand_ins(), delayed_spans)
             kept = self.media.edited_production = Production(inputs, cast, director)
         return kept
 

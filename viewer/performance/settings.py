@@ -83,6 +83,7 @@ class PerformanceSettings(BackgroundSettings, CameraSettings, FaceSettings, Grou
         return *(getattr(self, name) for name in self.describe() if name not in ignored), self.performer_count()
 
     def edit_inputs(self) -> tuple[Any, ...]:
+        """The values of the `edit_settings`."""
         return tuple(getattr(self, name) for name in sorted(self.edit_settings()))
 
     @classmethod

@@ -115,10 +115,17 @@ class ReframingDirector(Director):
     def __init__(
         self, original: Director, performers: Sequence[Performer], stand_ins: Sequence[Performer], spans: np.ndarray
     ) -> None:
-        song = original._structure, original._beats, original._voice, original.duration
-        super().__init__(performers, *song, original._seed, stand_ins=stand_ins)
+        structure, beats, voice = original._structure, original._beats, original._voice
+        super().__init__(performers, structure, beats, voice, original.duration, original._seed, stand_ins=stand_ins)
         self._original, self._spans = original, spans
-        self.rhythm, self.planner, self.plan = original.rhythm, original.planner, original.plan
+
+    @cached_property
+    def planner(self) -> Planner:
+        return self._original.planner
+
+    @cached_property
+    def plan(self) -> list[Shot]:
+        return self._original.plan
 
     @cached_property
     def overview(self) -> Blocking:
