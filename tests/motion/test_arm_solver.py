@@ -27,7 +27,7 @@ def test_either_wrist_goes_to_any_place_in_reach(tmp_path, seed):
 
 def test_a_hand_that_holds_the_hip_stays_on_it_while_the_trunk_sways(tmp_path):
     wrists = in_space(Danced(tmp_path, SWAYING + "0: right_arm on_hip hold=3"), "hips", "rightHand", 0.1, 2.8)
-    assert quat.length(wrists - [-21, 9, 1]).max() < 1.5
+    assert quat.length(wrists - [-22, 10, -2]).max() < 1.5
 
 
 def test_an_aimed_arm_and_its_palm_keep_their_directions_whatever_the_trunk_does(tmp_path):

@@ -43,7 +43,7 @@ def test_a_hold_stays_and_leaves_time_for_the_next_key():
 
 @pytest.mark.parametrize(("depth", "lowest"), [(4, 0), (-4, 0.5)])
 def test_a_groove_is_down_on_the_beat_or_between_beats(tmp_path, depth, lowest):
-    heights = sample_tracks(keyed(tmp_path, f"0: bounce {depth}").keys, BEATS, 120)["shift"][:100, 1]
+    heights = sample_tracks(keyed(tmp_path, f"0: bounce {depth}").keys, BEATS, 120, {})["shift"][:100, 1]
     assert BEATS[heights.argmin()] == pytest.approx(lowest, abs=0.06)
     assert (heights.min(), heights.max()) == pytest.approx((-4, 0), abs=0.01)
 
@@ -51,4 +51,4 @@ def test_a_groove_is_down_on_the_beat_or_between_beats(tmp_path, depth, lowest):
 @pytest.mark.parametrize(("control", "hips_peak"), [("wave", 2.33), ("wave_up", 1.67)])
 def test_a_wave_reaches_the_hips_last_or_first(tmp_path, control, hips_peak):
     move = keyed(tmp_path, f"1 3: {control} 0 0\n2: {control} 0 9")
-    assert BEATS[sample_tracks(move.keys, BEATS, 120)["shift"][:, 2].argmax()] == pytest.approx(hips_peak, abs=0.02)
+    assert BEATS[sample_tracks(move.keys, BEATS, 120, {})["shift"][:, 2].argmax()] == pytest.approx(hips_peak, abs=0.02)

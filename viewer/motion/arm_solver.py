@@ -20,6 +20,8 @@ from viewer.motion.humanoid import BONE, HUMANOID, SIDES
 from viewer.motion.ik import two_bone_ik
 from viewer.motion.key_curves import key_curve, sample_track, with_holds
 from viewer.motion.keyframes import Key
+from viewer.motion.phrasing import hold_growth, hold_starts, skew_timing
+from viewer.motion.secondary_motion import follow_through
 
 _COLLAR, _SHOULDER, _ELBOW, _WRIST = HUMANOID.offsets[
     [BONE[f"left{bone}"] for bone in ("Shoulder", "UpperArm", "LowerArm", "Hand")]
@@ -29,18 +31,23 @@ ARM_LENGTH = UPPER_ARM_LENGTH + FOREARM_LENGTH
 MIN_REACH, MAX_REACH = 0.27, 0.997  # fractions of that: the elbow bends from 149 down to 9 degrees
 PIN_RAMP = 0.3  # beats in which a hand passes between its arc and a path that is solved in every frame
 RIGHT_ARM_LAG = 0.025  # seconds after the left, since no two arms move quite as one
-KEY_SCATTER = np.array([3.5, 4, 7, 5, 9, 6])  # degrees, the standard deviation of each angle of a hand in free space
+KEY_SCATTER = np.array([6, 7, 10, 9, 12, 9])  # degrees, the standard deviation of each angle of a hand in free space
+WEAK_ARM = 0.06  # the fraction by which the left arm is lifted less than its keys say
+MAX_SKEW = 0.5  # of an arm's timing between two keys
+JOINT_LAGS = ((slice(0, 3), 0.0), (slice(3, 4), 0.03), (slice(4, 6), 0.055))  # seconds: shoulder, elbow and wrist
 WRIST_DRAG, MAX_WRIST_DRAG = 11.0, 32.0  # degrees by which a hand trails for each metre a second, and at most
 ELBOW_FOLD, MAX_ELBOW_FOLD = 3.0, 14.0  # degrees by which a long arm folds for each radian a second, and at most
-ARM_SWAY, MAX_ARM_SWAY = 0.006, 0.072  # metres that a wrist is left behind for each m/s² of its shoulder, and at most
+ARM_SWAY, MAX_ARM_SWAY = 0.008, 0.1  # metres that a wrist is left behind for each m/s² of its shoulder, and at most
+ARM_DRAG = 0.07  # seconds by which it is left behind as the chest turns
 
 _HEAD_CENTRE = np.array([0, 0.08, 0.01])  # metres from the head's joint
+_FACE = np.array([0, 0.33, 0.04])  # metres from the upper chest
 # An elbow that is not keyed points like this when the arm points like that, and is carried along from there.
 _EASY_ARM, _EASY_ELBOW = quat.normalise(np.array([[0.5, 0, 0.85], [0.49, -0.82, -0.29]]))
 _SWIVELS = np.radians([0, -15, 15, -30, 30, -50, 50, -75, 75])  # of the elbow, that may help to turn a palm
 _ROLLS, _BENDS = np.radians(np.mgrid[-100:101:10, -80:71:10].reshape(2, -1))  # all that a forearm and a wrist can do
 _HAND_POSES = quat.from_euler(np.stack([-_ROLLS, -_BENDS], axis=-1), "XZ")
-_PALMS, _FINGERS = (quat.rotate(_HAND_POSES, axis) for axis in (-quat.Y, quat.X))
+_HAND_AXES = np.hstack([quat.rotate(_HAND_POSES, axis) for axis in (-quat.Y, quat.X)])  # the palm, then the fingers
 _JOINT_STIFFNESSES = (0.45, 0.45, 0.1)  # square metres, of the two lifts and the elbow against that sway
 _STRAIN = 0.03 * _ROLLS**2 + 0.1 * (_BENDS - 0.1) ** 2
 
@@ -54,14 +61,10 @@ class ArmSolver:
         self._side, self._keys, self._body, self._tempo = side, with_holds(keys), body, tempo
         self._beats = beats - RIGHT_ARM_LAG * tempo / 60 * (side == "right")
         self._mirror, self._shrugs = np.array([SIDES[side], 1, 1]), controls[f"{side}_shoulder"]
-        self._facing = quat.about_axis(quat.Y, np.radians(controls["turn"][:, 0]))
-        self._chest = body.joint_pose(BONE["upperChest"])
-        self._looseness = looseness(controls, body.fps)
+        self._controls, self._chest = controls, body.joint_pose(BONE["upperChest"])
         self._spaces = {"chest": self._chest}
         self._frames = np.minimum(np.searchsorted(self._beats, [key.beat for key in self._keys]), len(beats) - 1)
-        # The first of each run of equal keys. It places a target on the stage, so that the rest stay there.
-        is_new = [True, *((a.target, a.values) != (b.target, b.values) for a, b in pairwise(self._keys))]
-        self._firsts = np.maximum.accumulate(np.arange(len(is_new)) * is_new)
+        self._firsts = hold_starts(self._keys)  # each places a target on the stage, so that the rest stay there
         self._rows = np.flatnonzero([key.target is not None for key in self._keys])
         self._targets = [key.target for key in self._keys if key.target]
         self._values = np.array([key.values or np.zeros(8) for key in self._keys], float)
@@ -75,20 +78,35 @@ class ArmSolver:
             arms[self._rows] = wanted * np.minimum(ARM_LENGTH / np.maximum(quat.length(wanted), 1e-6), 1)[:, None]
         return (key_curve(self._with_values(arms), self._tempo)(self._beats) + _COLLAR + _SHOULDER) * self._mirror
 
-    def solve(self, random: np.random.Generator) -> np.ndarray:
-        """The arm's control (frames, 8). No key is danced quite as written, unless its hand touches something."""
+    def solve(self, hands: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        """The arm's control (frames, 8), given both sides' `rough_wrists` as `hands` (frames, 2, 3).
+
+        No key is danced quite as written, unless its hand touches something.
+        """
         values = self._values.copy()
         if self._targets:
             values[self._rows, :6] = self._solve_targets()
-        freedom = smoothstep((_arm_vectors(values)[:, 0] + 0.08) / 0.2)  # hands that meet are in front of the chest
-        freedom[self._rows] *= [target.space in ("chest", "aim") for target in self._targets]
-        scatter = random.standard_normal((len(values), 6)).clip(-1.8, 1.8)[self._firsts] * KEY_SCATTER
-        values[:, :6] += scatter * freedom[:, None]
+        changes = random.standard_normal((len(values), 6)).clip(-1.6, 1.6)[self._firsts] * KEY_SCATTER
+        changes[:, 3] *= 0.3 + 0.7 * smoothstep(values[:, 3] / 60)  # a straight arm keeps its line
+        changes[:, :2] -= WEAK_ARM * values[:, :2] * (self._side == "left")
+        changes += hold_growth(values[:, :6], self._firsts)
+        freedom = self._freedom(hands)
+        is_free = np.array([not key.target or key.target.space in ("chest", "aim") for key in self._keys])
+        values[:, :6] += changes * (freedom[self._frames] * is_free)[:, None]
         keys = self._with_values(values)
-        angles = sample_track(f"{self._side}_arm", keys, self._beats, self._tempo)
-        angles += self._looseness * (self._follow_through(angles) - angles)
+        timing = skew_timing(keys, self._beats, self._tempo, random.uniform(-MAX_SKEW, MAX_SKEW, len(keys)))
+        angles = sample_track(f"{self._side}_arm", keys, timing, self._tempo)
+        fps = self._body.fps
+        slack = looseness(self._controls, fps) * gaussian_smooth(0.5 + 0.5 * freedom, 0.08 * fps)[:, None]
+        angles += slack * (self._loosened(angles) - angles)
         self._pin(angles, keys)
         return angles
+
+    def _freedom(self, hands: np.ndarray) -> np.ndarray:
+        """How freely (frames,) the hand may stray: 1 in open space, and 0 at the other hand, the chest or the face."""
+        wrists = hands[:, list(SIDES).index(self._side)]
+        gaps = [quat.length(hands[:, 0] - hands[:, 1]) - 0.14, quat.length(wrists) - 0.2]
+        return smoothstep(np.min([*gaps, quat.length(wrists - _FACE) - 0.18], axis=0) / 0.12)
 
     def _with_values(self, values: np.ndarray) -> list[Key]:
         rows = zip(self._keys, values.tolist(), strict=True)
@@ -101,7 +119,8 @@ class ArmSolver:
             if name == "head":
                 pose = WorldPose(pose.rotations, pose.positions + quat.rotate(pose.rotations, _HEAD_CENTRE))
             elif name != "hips":
-                pose = WorldPose(self._facing, pose.positions * (1, name == "knee", 1))
+                facing = quat.about_axis(quat.Y, np.radians(self._controls["turn"][:, 0]))
+                pose = WorldPose(facing, pose.positions * (1, name == "knee", 1))
             self._spaces[name] = pose
         return self._spaces[name]
 
@@ -147,32 +166,35 @@ class ArmSolver:
         # Of all ways to swivel the elbow, roll the forearm and bend the wrist, take the easiest that turns the hand.
         swivelled = quat.rotate(quat.about_axis(line[:, None], _SWIVELS), quat.cross(poles, line)[:, None])
         candidates = _arm_angles(arms[:, None], swivelled)
-        to_forearm = quat.inverse(_forearm_rotations(candidates))
-        fits = quat.rotate(to_forearm, palms[:, None]) @ _PALMS.T
-        fits += quat.rotate(to_forearm, fingers[:, None]) @ _FINGERS.T
+        wanted = quat.rotate(quat.inverse(_forearm_rotations(candidates)), np.stack([palms, fingers])[:, :, None])
+        fits = np.concatenate(wanted, axis=-1) @ _HAND_AXES.T
         # A straight arm swivels unseen, and a keyed elbow hardly at all.
         stiffness = (0.12 + 0.25 * np.radians(angles[:, 3]) + 3 * quat.length(elbows))[:, None]
         best = (fits - _STRAIN - (stiffness * _SWIVELS**2)[..., None]).reshape(len(targets), -1).argmax(axis=1)
         swivel, hand = np.divmod(best, len(_ROLLS))
         return np.column_stack([candidates[np.arange(len(targets)), swivel], np.degrees([_ROLLS, _BENDS]).T[hand]])
 
-    def _follow_through(self, angles: np.ndarray) -> np.ndarray:
+    def _loosened(self, angles: np.ndarray) -> np.ndarray:
         """The `angles` of a loose arm: it folds as it swings, sways as the body moves, and trails its hand."""
         angles, fps, to_chest = angles.copy(), self._body.fps, quat.inverse(self._chest.rotations)
 
         def rates(values: np.ndarray, blur_seconds: float) -> np.ndarray:
             return gaussian_smooth(np.gradient(values, axis=0) * fps, blur_seconds * fps)
 
+        for columns, lag in JOINT_LAGS:
+            angles[:, columns] = follow_through(angles[:, columns], fps, lag)
         swing = quat.length(rates(np.radians(angles[:, :2]), 0.04))
         fold = MAX_ELBOW_FOLD * np.tanh((ELBOW_FOLD * swing / MAX_ELBOW_FOLD) ** 2)
         angles[:, 3] += fold * smoothstep(1.2 - angles[:, 3] / 70)
 
-        # Each joint gives way to the shoulder's acceleration, by the transpose of the arm's Jacobian.
-        shoulders = self._chest.positions + quat.rotate(self._chest.rotations, (_COLLAR + _SHOULDER) * self._mirror)
-        sway = MAX_ARM_SWAY * np.tanh(-ARM_SWAY * rates(rates(shoulders, 0.03), 0.04) / MAX_ARM_SWAY)
-        pull = quat.rotate(to_chest, sway) * self._mirror
+        # Each joint gives way to the chest's acceleration and turning, by the transpose of the arm's Jacobian.
         nudges = np.eye(8)[[0, 1, 3]]  # a degree of each lift, and of the elbow
         arms, *nudged = _arm_vectors(angles + np.vstack([np.zeros(8), nudges])[:, None])
+        shoulders = self._chest.positions + quat.rotate(self._chest.rotations, (_COLLAR + _SHOULDER) * self._mirror)
+        turning = 2 * quat.multiply(to_chest, rates(quat.unroll(self._chest.rotations), 0.05))[:, :3]
+        sway = -ARM_SWAY * quat.rotate(to_chest, rates(rates(shoulders, 0.03), 0.04))
+        sway -= ARM_DRAG * quat.cross(turning, arms * self._mirror)
+        pull = MAX_ARM_SWAY * np.tanh(sway / MAX_ARM_SWAY) * self._mirror
         jacobian = np.degrees(np.array(nudged) - arms)  # metres a radian
         angles += np.degrees(quat.dot(jacobian, pull).T / _JOINT_STIFFNESSES) @ nudges
 

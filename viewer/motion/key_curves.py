@@ -1,7 +1,7 @@
 """Turns a move's keys into the control rig's values in each frame: curves with accents, grooves and body waves."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
@@ -32,10 +32,10 @@ Curve = Callable[[np.ndarray], np.ndarray]  # from beats (frames,) to values (fr
 
 def key_curve(keys: Sequence[Key], tempo: float) -> Curve:
     """A monotone cubic through `keys`, at rest at both ends. Equal keys hold still, and only a hit overshoots."""
+    if all(key.values == keys[0].values for key in keys):
+        return lambda beats: np.full((len(beats), len(keys[0].values)), keys[0].values, float)
     keys = _with_accents(keys, tempo / 60)
     times, values = np.array([key.beat for key in keys]), np.array([key.values for key in keys], float)
-    if (values == values[0]).all():
-        return lambda beats: np.tile(values[0], (len(beats), 1))
     spans = np.diff(times)[:, None]
     secants, slopes = np.diff(values, axis=0) / spans, np.zeros_like(values)
     before, after, early, late = secants[:-1], secants[1:], spans[:-1], spans[1:]
@@ -45,11 +45,14 @@ def key_curve(keys: Sequence[Key], tempo: float) -> Curve:
     passing = np.array([key.accent == "through" for key in keys[1:-1]], bool)
     slopes[1:-1][passing] = ((before * late + after * early) / (early + late))[passing]
 
+    squares = spans * (3 * secants - 2 * slopes[:-1] - slopes[1:])
+    cubes, starts = spans * (slopes[:-1] + slopes[1:] - 2 * secants), spans * slopes[:-1]
+
     def curve(beats: np.ndarray) -> np.ndarray:
-        span = np.clip(np.searchsorted(times, beats) - 1, 0, len(spans) - 1)
-        way = np.clip((beats - times[span])[:, None] / spans[span], 0, 1)
-        easing = (1 - way) * ((1 - way) * slopes[span] - way * slopes[span + 1]) + way * (3 - 2 * way) * secants[span]
-        return values[span] + spans[span] * way * easing
+        places = np.interp(beats, times, np.arange(len(times)))
+        span = np.minimum(places.astype(int), len(spans) - 1)
+        way = (places - span)[:, None]
+        return values[span] + way * (starts[span] + way * (squares[span] + way * cubes[span]))
 
     return curve
 
@@ -59,13 +62,14 @@ def sample_track(control: str, keys: Sequence[Key], beats: np.ndarray, tempo: fl
     values = key_curve(keys, tempo)
     if not control.endswith("_arm"):
         return values(beats - _LAGS.get(control, 0))
-    delayed = {lag: values(beats - lag) for lag in set(_ARM_LAGS)}
-    return np.stack([delayed[lag][:, column] for column, lag in enumerate(_ARM_LAGS)], axis=-1)
+    lags, rows = np.unique(_ARM_LAGS, return_inverse=True)
+    delayed = values((beats - lags[:, None]).ravel()).reshape(len(lags), len(beats), -1)
+    return delayed[rows, :, np.arange(len(rows))].T
 
 
-def sample_tracks(tracks: Tracks, beats: np.ndarray, tempo: float) -> RigControls:
-    """The controls at `beats`, with the grooves and the body waves added to those that they move."""
-    controls = {name: sample_track(name, keys, beats, tempo) for name, keys in tracks.items() if keys}
+def sample_tracks(tracks: Tracks, beats: np.ndarray, tempo: float, timings: Mapping[str, np.ndarray]) -> RigControls:
+    """The controls at `beats`, or at their own `timings`, with the grooves and the body waves added."""
+    controls = {it: sample_track(it, keys, timings.get(it, beats), tempo) for it, keys in tracks.items() if keys}
     _add_bounce(controls, beats, controls.pop("bounce")[:, 0])
     _add_bounce(controls, 2 * beats, controls.pop("double_bounce")[:, 0])
     for name, lag in (("wave", WAVE_LAG), ("wave_up", -WAVE_LAG)):
@@ -77,7 +81,7 @@ def sample_tracks(tracks: Tracks, beats: np.ndarray, tempo: float) -> RigControl
 
 def move_controls(moves: Sequence[KeyframedMove], tempo: float, fps: float) -> RigControls:
     """The rig's controls in each frame of `moves`, exactly as keyed. They have no steps or hand targets."""
-    controls = sample_tracks(chain_moves(moves), frame_beats(moves, tempo, fps), tempo)
+    controls = sample_tracks(chain_moves(moves), frame_beats(moves, tempo, fps), tempo, {})
     controls["hips"] += controls.pop("shift")
     return controls
 

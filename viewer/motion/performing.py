@@ -32,21 +32,25 @@ from viewer.motion.hands import HAND_SHAPES, finger_rotations
 from viewer.motion.humanoid import BALL_HEIGHT, BONE, HUMANOID, SIDES, humanoid_clip
 from viewer.motion.key_curves import chain_moves, frame_beats, key_curve, sample_tracks
 from viewer.motion.keyframes import Key, KeyframedMove, Tracks, built_in_moves
+from viewer.motion.phrasing import skew_timing, vary_kicks, vary_trunk
 from viewer.motion.pose_model import OUTPUTS, built_in_pose_model, window_features
+from viewer.motion.secondary_motion import add_focus, add_shoulders, add_wind_ups, follow_through
 
 MARGIN = 0.5  # seconds that a performance runs before its first count, and after its last
 MAX_REPEATED_BEATS = 4  # a basic move that is no longer than this is performed on both sides
-LEAD = 0.055  # seconds by which a combination runs early, so that what trails the hips has arrived when the beat sounds
+LEAD = 0.06  # seconds by which a combination runs early, so that what trails the hips has arrived when the beat sounds
 SETTLING = 0.65  # how much the hips slow as the weight lands on a count, in music of the greatest drive
 UNEVENNESS = 0.4  # of the size of what the pose model cannot explain in real dancers
 UNEVENNESS_PATH = 0.45  # metres that the hands and feet travel, on average, from one draw of it to the next
 KEY_AUTHORITY = 14.0  # degrees of a key at which it halves what the model adds, since a big key is deliberate
+ATTENTION, ATTENTION_BEATS = (0.15, 0.85), 2  # the range of how far the head follows a reach, and how often it changes
 BREATH_DEGREES, BREATH_SECONDS = 0.7, 2.6  # of the chest
 
+# Successive movement, beyond the keys' own: the seconds by which a part follows, and the range of its `skew_timing`.
+_SUCCESSION = {"pelvis": (-0.035, (0.1, 0.55)), "chest": (0.02, (-0.35, 0.3)), "head": (0.02, (-0.4, 0.5))}
 # How far each of the model's outputs is followed. CMU's dancers watch a partner or the floor, and ours the audience.
 _MODEL_GAINS = np.array([0.8, 1, 1, 0.9, 0.75, 1.1, 0.45, 0.3, 1, 0.8, 0.8])
 _LEGATO_GENRES, _DRIVING_GENRES = np.array([[0.1, 0.7, 0.2], [0.2, 0.1, 0.7]])  # shares of `pose_model.GENRES`
-_SHOULDER_POSITION = HUMANOID.rest_positions[BONE["leftUpperArm"]] - HUMANOID.rest_positions[BONE["upperChest"]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,9 +108,10 @@ def _perform(
 ) -> tuple[Clip, np.ndarray, dict[str, np.ndarray]]:
     """The clip, yaws and hand misses at `beats`, for the `tracks` of one combination or of several basic `moves`."""
     random = np.random.default_rng(zlib.crc32(moves[0].name.encode()))
-    controls = sample_tracks({name: keys for name, keys in tracks.items() if not name.endswith("_arm")}, beats, tempo)
+    controls = _trunk_controls(vary_trunk(tracks, random), beats, tempo, fps, random)
     yaws = np.radians(controls["turn"][:, 0])
-    loads = _stand_on_feet(controls, moves[0], beats, tempo, fps)
+    move = replace(moves[0], steps=vary_kicks(moves[0].steps, random))
+    loads = _stand_on_feet(controls, move, beats, tempo, fps)
 
     def trunk() -> Clip:
         return humanoid_clip(fps, pose_trunk(controls), controls["hips"] * CENTIMETRE + HUMANOID.offsets[0])
@@ -115,16 +120,35 @@ def _perform(
         return {side: ArmSolver(side, tracks[f"{side}_arm"], body, controls, beats, tempo) for side in SIDES}
 
     hands = np.stack([solver.rough_wrists() for solver in arm_solvers(trunk()).values()], axis=1)
-    _add_pose_model(controls, hands, float(np.mean([move.drive for move in moves])), fps, random)
-    _add_shoulders(controls, hands, fps)
-    body = solve_legs(trunk() if moves[0].basic else counterbalance(trunk(), hands), controls, loads)
+    _add_pose_model(controls, hands, float(np.mean([each.drive for each in moves])), fps, random)
+    changes = np.arange(beats[0], beats[-1] + ATTENTION_BEATS, ATTENTION_BEATS)
+    add_focus(controls, hands, np.interp(beats, changes, random.uniform(*ATTENTION, len(changes))), fps)
+    add_shoulders(controls, hands, fps)
+    body = solve_legs(trunk() if move.basic else counterbalance(trunk(), hands), controls, loads)
     solvers = arm_solvers(body)
-    pose_arms(body.rotations, controls | {f"{side}_arm": solver.solve(random) for side, solver in solvers.items()})
+    arms = {f"{side}_arm": solver.solve(hands, random) for side, solver in solvers.items()}
+    pose_arms(body.rotations, controls | arms)
     for side, sign in SIDES.items():
         keys = [Key(key.beat, _hand_shape(key), key.accent, key.hold) for key in tracks[f"{side}_arm"]]
         for bone, rotation in finger_rotations(key_curve(keys, tempo)(beats)).items():
             body.rotations[:, BONE[side + bone]] = rotation * (1, sign, sign, 1)
     return swing_hands_round(body), yaws, {side: solver.misses for side, solver in solvers.items()}
+
+
+def _trunk_controls(
+    tracks: Tracks, beats: np.ndarray, tempo: float, fps: float, random: np.random.Generator
+) -> RigControls:
+    """The controls of all but the arms. A movement starts in the pelvis, and runs up through the chest to the head."""
+    tracks = {name: keys for name, keys in tracks.items() if not name.endswith("_arm")}
+    timings = {
+        name: skew_timing(tracks[name], beats, tempo, random.uniform(*skews, len(tracks[name])))
+        for name, (_, skews) in _SUCCESSION.items()
+    }
+    controls = sample_tracks(tracks, beats, tempo, timings)
+    for name, (lag, _) in _SUCCESSION.items():
+        controls[name] = follow_through(controls[name], fps, lag)
+    add_wind_ups(controls, fps)
+    return controls
 
 
 def _stand_on_feet(
@@ -168,17 +192,6 @@ def _add_pose_model(
     for name, added in additions.items():
         controls[name] += added / (1 + (controls[name] / KEY_AUTHORITY) ** 2)
     controls["chest"][:, 0] += BREATH_DEGREES * np.sin(2 * np.pi * np.arange(len(hips)) / fps / BREATH_SECONDS)
-
-
-def _add_shoulders(controls: RigControls, hands: np.ndarray, fps: float) -> None:
-    """Moves the collar bones with each hand, with the spine's curve and against a bounce. CMU captured none to fit."""
-    bend = controls["chest"][:, 0] - controls["pelvis"][:, 0]
-    fall = gaussian_smooth(-np.gradient(controls["hips"][:, 1]) * CENTIMETRE * fps, 0.04 * fps)  # metres a second
-    for (side, sign), hand in zip(SIDES.items(), hands.swapaxes(0, 1), strict=True):
-        out, up, forward = gaussian_smooth(hand * (sign, 1, 1) - _SHOULDER_POSITION, 0.04 * fps).T
-        rise = 8 * smoothstep((up + 0.4) / 0.7) + 8 * np.tanh(fall)
-        reach = 14 * (forward - 0.15) - 7 * np.tanh(3 * out) + 0.22 * bend
-        controls[f"{side}_shoulder"] += np.stack([rise, reach], axis=-1)
 
 
 def _hand_shape(key: Key) -> tuple[float, ...]:
