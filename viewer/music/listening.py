@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 import scipy
 
-from viewer.music.beat_tracking import MIN_LEVEL, beat_activations, decode_bars, decode_beats
+from viewer.music.bar_tracking import track_bars, track_beats
+from viewer.music.beat_tracking import MIN_LEVEL, beat_activations
 from viewer.music.beats import NO_BEATS, Beats, extend_beats
 from viewer.music.song import Song
 from viewer.music.sound import FULL_SCALE, SAMPLE_RATE, Sound
@@ -83,8 +84,8 @@ def _decode_audible_beats(spectrogram: Spectrogram, activations: np.ndarray) -> 
     """Decodes beats and bars, without the beats that fall in leading or trailing silence."""
     if not (span := audible_span(spectrogram)):
         return NO_BEATS
-    times = decode_beats(activations[:, 0])
-    return decode_bars(times[(times > span[0] - 0.07) & (times < span[1])], activations)
+    times = track_beats(spectrogram, activations)
+    return track_bars(spectrogram, times[(times > span[0] - 0.07) & (times < span[1])], activations)
 
 
 def normalisation_gain(sound: Sound) -> float:
