@@ -41,12 +41,23 @@ class InputHandler:
     def __init__(self, window: BaseWindow, io: imgui.IO, on_drop: Callable[[list[Path]], None]) -> None:
         self._window, self._io, self._on_drop = window, io, on_drop
         self._pressed: list[str] = []
+        self._waiting: list[str] = []  # pressed after a click that the widgets have yet to see
+        self._pending_buttons = 0  # presses and releases of the mouse, of which ImGui takes one in each frame
         self._held: set[int] = set()
         self._cursor: str | None = None  # pyglet's name for its shape, or None for the arrow
         window.push_handlers(self)
 
     def take_pressed(self) -> list[str]:
-        """The keys pressed since the last call, such as "K", "[", "Space", "Shift+Left" and "Ctrl+Z"."""
+        """The keys pressed since the last call, such as "K", "[", "Space", "Shift+Left" and "Ctrl+Z".
+
+        Call this once in each ImGui frame. Keys that follow a click wait until it has acted, so that at any frame rate
+        they edit what it selected, and are no shortcuts if it was on a text field.
+        """
+        if self._pending_buttons:
+            self._pending_buttons -= 1
+        else:
+            self._pressed += filter(self._is_shortcut, self._waiting)
+            self._waiting.clear()
         pressed, self._pressed = self._pressed, []
         return pressed
 
@@ -110,13 +121,19 @@ class InputHandler:
         self._on_drop([Path(path) for path in paths])
 
     def _press(self, name: str) -> None:
-        if not self._io.want_text_input or name == "Esc":
+        if self._pending_buttons or self._waiting:
+            self._waiting.append(name)
+        elif self._is_shortcut(name):
             self._pressed.append(name)
+
+    def _is_shortcut(self, name: str) -> bool:
+        return not self._io.want_text_input or name == "Esc"
 
     def _set_button(self, x: float, y: float, button: int, down: bool) -> None:
         if button in _BUTTONS:
             self.on_mouse_motion(x, y)
             self._io.add_mouse_button_event(_BUTTONS[button], down)
+            self._pending_buttons += 1
 
     def _set_key(self, symbol: int, down: bool) -> None:
         self._held = self._held | {symbol} if down else self._held - {symbol}
