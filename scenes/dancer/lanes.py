@@ -41,7 +41,12 @@ PLOT_RATE = 30  # samples a second
 
 
 def dance_lanes(settings: DancerSettings, dance: EditableDance) -> list[Lane]:
-    return [*(lane(settings, dance) for lane in (_section_lane, _phrase_lane, _segment_lane)), _warp_lane(dance)]
+    return [
+        _section_lane(settings, dance),
+        _phrase_lane(settings, dance),
+        _segment_lane(settings, dance),
+        _warp_lane(dance),
+    ]
 
 
 def style_colour(style: str, styles: Sequence[str]) -> SRGBA:
@@ -54,8 +59,9 @@ def segment_caption(segment: DanceStep) -> str:
 
 
 def phrase_marks(dance: EditableDance, phrase: int) -> list[str]:
-    """Whether a phrase is "edited" and "pinned", as those words."""
-    return ["edited"] * (phrase in dance.edited_phrases) + ["pinned"] * (phrase in dance.pinned_phrases)
+    """Those of the words "edited" and "pinned" that are true of the phrase with this index."""
+    marked = {"edited": dance.edited_phrases, "pinned": dance.pinned_phrases}
+    return [word for word, phrases in marked.items() if phrase in phrases]
 
 
 def playback_speeds(dance: Dance, times: np.ndarray, accent: float) -> np.ndarray:

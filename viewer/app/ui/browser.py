@@ -22,6 +22,8 @@ from viewer.scene.frame import SRGBA
 from viewer.scene.panel import Browser, BrowserEntry
 
 MIN_TILE_WIDTH, TILE_HEIGHT, TITLE_HEIGHT, GAP = 84, 104, 20, 5  # points
+ROW_HEIGHT = TILE_HEIGHT + TITLE_HEIGHT + GAP
+DRAGGED_SCALE = 0.7  # of the copy of a tile that follows the pointer
 GROUP_MENU_WIDTH = 112
 DETAILS_WIDTH = 260
 DRAG_DISTANCE = 12  # that the pointer may slip in a click on a tile
@@ -48,21 +50,22 @@ class BrowserDrawer:
         self._transport, self._view, self._spans = transport, view, spans
         self._sheet = _PreviewSheet(canvas)
         self._search = self._group = ""
-        self._found: tuple[tuple[object, ...], list[BrowserEntry]] = ((), [])  # the latest entries, after their key
+        self._searched: Sequence[BrowserEntry] = ()
+        self._found: list[BrowserEntry] = []  # among those
         self._paused_for = 0.0  # seconds
 
     def draw(self, browser: Browser) -> None:
         self._paused_for = 0 if self._transport.playing else self._paused_for + imgui.get_io().delta_time
         is_new_search = self._draw_filters(browser)
-        if self._found[0] != (key := (browser.entries, self._group, self._search)):
-            self._found = key, matching_entries(browser.entries, self._group, self._search)
+        if is_new_search or browser.entries is not self._searched:
+            self._searched, self._found = browser.entries, matching_entries(browser.entries, self._group, self._search)
         height = max(imgui.get_content_region_avail().y, MIN_HEIGHT)
         imgui.begin_child("tiles", ImVec2(0, height), imgui.ChildFlags_.nav_flattened)
         try:
             if is_new_search:
                 imgui.set_scroll_y(0)
-            if entries := self._found[1]:
-                self._draw_grid(browser, entries)
+            if self._found:
+                self._draw_grid(browser, self._found)
             else:
                 widgets.note("Nothing has all those words.")
         finally:
@@ -84,22 +87,23 @@ class BrowserDrawer:
 
     def _draw_grid(self, browser: Browser, entries: list[BrowserEntry]) -> None:
         """Draws the rows in view. Those beside them get their buttons, for the keyboard's focus to move onto."""
-        room, pitch = imgui.get_window_width() - imgui.get_style().scrollbar_size, TILE_HEIGHT + TITLE_HEIGHT + GAP
-        columns, rows = max(int(room // (MIN_TILE_WIDTH + GAP)), 1), math.ceil(imgui.get_window_height() / pitch) + 1
-        size, origin = ImVec2(max(room // columns - GAP, 1), TILE_HEIGHT), imgui.get_cursor_screen_pos()
-        first = int(imgui.get_scroll_y() // pitch) * columns
-        last = math.ceil((imgui.get_scroll_y() + imgui.get_window_height()) / pitch) * columns
+        width, height = imgui.get_window_width() - imgui.get_style().scrollbar_size, imgui.get_window_height()
+        columns = max(int(width // (MIN_TILE_WIDTH + GAP)), 1)
+        rows = math.ceil(height / ROW_HEIGHT) + 1  # the most that can be in view
+        size, origin = ImVec2(max(width // columns - GAP, 1), TILE_HEIGHT), imgui.get_cursor_screen_pos()
+        first = int(imgui.get_scroll_y() // ROW_HEIGHT) * columns
+        last = math.ceil((imgui.get_scroll_y() + height) / ROW_HEIGHT) * columns
         step = browser.clock(self._transport.time + self._paused_for * self._transport.speed)
         self._sheet.update(browser, entries[first:last], step, size, columns, rows)
         imgui.push_font(None, 12.5)
         for index in range(max(first - columns, 0), min(last + columns, len(entries))):
-            corner = origin + ImVec2(index % columns * (size.x + GAP), index // columns * pitch)
+            corner = origin + ImVec2(index % columns * (size.x + GAP), index // columns * ROW_HEIGHT)
             if first <= index < last:
                 self._sheet.draw_cell(index - first, corner, size)
             self._draw_tile(browser, entries[index], corner, size)
         imgui.pop_font()
         imgui.set_cursor_screen_pos(origin)
-        imgui.dummy(ImVec2(0, math.ceil(len(entries) / columns) * pitch - GAP))
+        imgui.dummy(ImVec2(0, math.ceil(len(entries) / columns) * ROW_HEIGHT - GAP))
         if entry := self._view.dragged:
             self._draw_dragged(entry, entries[first:last], size)
 
@@ -133,8 +137,9 @@ class BrowserDrawer:
         """Draws a small copy of the dragged tile, clear above the pointer so that it hides nothing of its lane."""
         imgui.set_mouse_cursor(imgui.MouseCursor_.hand)
         if entry in shown:
-            corner = imgui.get_mouse_pos() - ImVec2(0.7 * size.x + 8, 0.7 * size.y + 24)
-            self._sheet.draw_cell(shown.index(entry), corner, size * 0.7, imgui.get_foreground_draw_list())
+            size = size * DRAGGED_SCALE
+            corner = imgui.get_mouse_pos() - size - ImVec2(8, 24)
+            self._sheet.draw_cell(shown.index(entry), corner, size, imgui.get_foreground_draw_list())
 
 
 class _PreviewSheet:
@@ -154,15 +159,13 @@ class _PreviewSheet:
     ) -> None:
         """Draws the previews at a step of the browser's clock, unless the last ones are recent enough."""
         pixels, names = size * imgui.get_io().display_framebuffer_scale.x, [entry.name for entry in entries]
+        is_complete = names == self._names and len(self._loaded) == len(names)
+        is_due = imgui.get_time() >= self._drawn_at + 0.9 / self._max_fps  # early, or it would wait a frame too many
         if (layout := ((round(pixels.x), round(pixels.y)), columns, rows)) != self._layout:
             if self._image is not None:
                 self._canvas.remove_image(self._image)
             self._layout, self._image = layout, self._canvas.add_texture(self._renderer.new_sheet(*layout))
-        elif (
-            names == self._names
-            and len(self._loaded) == len(names)
-            and imgui.get_time() < self._drawn_at + 0.9 / self._max_fps
-        ):
+        elif is_complete and not is_due:
             return
         self._names, self._drawn_at = names, imgui.get_time()
         self._loaded &= set(names)

@@ -1,5 +1,7 @@
 """Selecting the spans of the timeline's lanes, and the edits to them that the pointer, the keys and a browser share."""
 
+from typing import NamedTuple
+
 from viewer.app.host import SceneHost
 from viewer.app.ui.timeline_zoom import TimelineZoom
 from viewer.scene.events import Selection
@@ -11,12 +13,23 @@ INSET = 0.05  # seconds into a span at which it is selected. Whatever replaces i
 Span = tuple[float, float]  # song times
 
 
+class _Replacement(NamedTuple):
+    """A span that an entry has replaced, on its lane as that was, and the scene that came of it."""
+
+    lane: Lane
+    span: Span
+    result: Scene | None
+
+
 class SpanActions:
-    """Each edit is one step of undo, and selects its result. With nothing selected, keys act at the playhead."""
+    """The actions on spans. Each edit is one step of undo, and selects its result.
+
+    With nothing selected, keys act at the playhead.
+    """
 
     def __init__(self, host: SceneHost, zoom: TimelineZoom) -> None:
         self._host, self._zoom = host, zoom
-        self._replaced: tuple[Lane, Span, Scene | None] | None = None  # the last lane and span, and the result
+        self._replaced: _Replacement | None = None  # the latest
 
     @property
     def arranged_lane(self) -> Lane | None:
@@ -48,8 +61,8 @@ class SpanActions:
 
         Entries that are tried one after another all replace the first one's span, though one may have split it.
         """
-        if self._host.selection and self._replaced and self._replaced[2] is self._host.scene:
-            self.replace(*self._replaced[:2], name)
+        if self._host.selection and self._replaced and self._replaced.result is self._host.scene:
+            self.replace(self._replaced.lane, self._replaced.span, name)
         elif (lane := self.selected_lane or self._lane_named(default_lane)) and (span := self._current_span(lane)):
             self.replace(lane, span, name)
             self._zoom.reveal(*span)
@@ -58,7 +71,7 @@ class SpanActions:
         assert lane.replace
         self._host.edit(lane.replace(name, span[0] + INSET))
         self.select(lane, span)
-        self._replaced = lane, span, self._host.scene
+        self._replaced = _Replacement(lane, span, self._host.scene)
 
     def insert(self, lane: Lane, span: Span, name: str) -> None:
         assert lane.arrangement
@@ -105,7 +118,10 @@ class SpanActions:
 
 
 def shifted(lane: Lane, span: Span, steps: int, edges: tuple[bool, bool]) -> Span:
-    """A span with its start, its end or both `edges` that many steps later. It keeps to its limits, and a step long."""
+    """A span whose start, end or both, as `edges` says, are that many steps later.
+
+    It stays within its limits, and at least a step long.
+    """
     assert lane.arrangement
     grid, (first, last) = lane.arrangement.grid, map(lane.arrangement.nearest_step, span)
     limits = (grid[0], grid[-1]) if all(edges) else lane.arrangement.limits(span[0] + INSET)

@@ -30,7 +30,7 @@ GUTTER_WIDTH = 68  # for the lanes' labels
 MAX_SHARE = 0.18  # of the window's height, past which the rows shrink
 SCROLL_BAR_HEIGHT = 8
 SCROLL_PER_NOTCH = 0.1  # of the view's width
-DOUBLE_CLICK_MARGIN = 10.0  # seconds at least that stay in view on each side of a span
+DOUBLE_CLICK_MARGIN = 10.0  # seconds at least that stay in view on each side of a double-clicked span
 
 _PackedRects = list[tuple[ImVec2, ImVec2, int]]  # as a draw list takes them
 
