@@ -29,7 +29,7 @@ def dance_sections(settings: DancerSettings, dance: EditableDance, phrase: int) 
         Section("Section", [Inspector(menus.PHRASES, partial(_section_items, settings, dance))], tab="Motion"),
         Section("Phrase", [Inspector(menus.PHRASES, partial(_phrase_items, dance))], tab="Motion"),
         Section("Library", [*fetch_button(settings), *credits], tab="Motion"),
-        Section("Moves", [Inspector(menus.SEGMENTS, partial(_moves_items, dance))], tab="Moves"),
+        Section("Moves", [Inspector(menus.SEGMENTS, partial(_moves_items, dance))], tab="Moves", needs_room=True),
         _guide_section(settings, dance, phrase),
         _timing_section(settings, dance, phrase),
         Section("Streaming", [Control("send")], tab="Live"),

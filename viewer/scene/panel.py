@@ -224,6 +224,7 @@ class Section:
     items: list[PanelItem]
     tab: str = ""  # by default, one that is named after the scene
     summary: Control | Choice | None = None  # its main choice
+    needs_room: bool = False  # while it shows in a short panel, the rows at the top shrink to plain tabs
 
 
 @dataclass(frozen=True, eq=False)

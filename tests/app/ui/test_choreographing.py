@@ -8,14 +8,15 @@ from tests.support.music import steady_beats, write_groove
 from tests.support.panels import panel_items
 from tests.support.rigs import write_dance
 from viewer.app.setup import Setup
+from viewer.app.ui.browser import TILE_HEIGHT
 from viewer.scene.panel import Browser, Note
 
 
 @pytest.fixture
 def start(draw_app, tmp_path):
-    def start(**settings):
+    def start(size=(1280, 720), **settings):
         music = write_groove(tmp_path / "song.wav", steady_beats(120, 40))
-        return draw_app(Setup(Dancer, Dancer.settings_type(music=music, **settings)))
+        return draw_app(Setup(Dancer, Dancer.settings_type(music=music, **settings)), size)
 
     return start
 
@@ -92,3 +93,14 @@ def test_a_sections_style_is_set_on_its_lane_and_its_energy_in_the_panel(start):
     assert begins <= 12 < ends and dance.style_of(dance.segment_at(12)) == "lyrical"
     app.click("Clear all edits")
     assert "," not in caption_at(app, "Sections", 12)[2] and marked_phrases(app, "edited") == []
+
+
+@pytest.mark.parametrize("size", [(800, 600), (540, 960)])
+def test_a_small_window_has_room_for_a_row_of_moves(start, size):
+    app = start(size)
+    app.click(app.lane_point("Segments", 10))
+    first = panel_items(app.host.scene, 0, "Moves", Browser)[0].entries[0]
+    bottom = size[1] - app.interface._transport_bar.height(app.host.scene)
+    assert app.point(first.name)[1] + TILE_HEIGHT < bottom
+    app.click("Camera tab")
+    assert first.name not in app.points

@@ -19,6 +19,7 @@ from viewer.scene.panel import BeatControls, Choice, Control, Inspector, Picture
 from viewer.scene.protocol import Scene
 
 WIDTH = 320
+MIN_ROOMY_HEIGHT = 520  # in which a section that `needs_room` has enough under the rows of summaries
 PREFERENCES = "Preferences"  # the title of the window's own tab
 CAMERA = "Camera"  # a scene's tab of this title takes the window's controls for the view
 SONG_SECTION = Section("Song", [BeatControls()], summary=Control("music"))
@@ -68,19 +69,16 @@ class SettingsPanel:
         with errors_as_notices():
             sections = scene.panel(self._time)
         tabs = group_into_tabs(sections, scene.title) | {PREFERENCES: Tab(PREFERENCES)}
-        open_tab = tabs.get(self._open_tabs.get(scene.name, "")) or next(iter(tabs.values()))
-        if (selection := self._session.host.selection) != self._selection:
-            self._selection = selection
-            if selection and not open_tab.inspected_lanes:  # so that the means to edit it come into sight
-                open_tab = next((tab for tab in tabs.values() if selection.lane in tab.inspected_lanes), open_tab)
-                self._open_tabs[scene.name] = open_tab.title
+        open_tab = self._open_tab(tabs, scene)
+        has_rows = area.height >= MIN_ROOMY_HEIGHT or not any(section.needs_room for section in open_tab.sections)
         with widgets.docked_panel("settings", area, padding=(16, 12)):
             for tab in tabs.values():
-                if tab.summary:
+                if tab.summary and has_rows:
                     if widgets.row_tab(tab.title, tab is open_tab):
                         self._open_tabs[scene.name] = tab.title
                     self._items.draw_summary(tab.summary, scene.settings)
-            titles = [tab.title for tab in tabs.values() if not tab.summary]
+            titles = [tab.title for tab in tabs.values() if tab.summary and not has_rows]
+            titles += [tab.title for tab in tabs.values() if not tab.summary]
             if chosen := widgets.tab_strip(titles, open_tab.title, icons.ICON_FA_GEAR):
                 self._open_tabs[scene.name] = chosen
             with widgets.scrolling_page(f"{scene.name} {open_tab.title}"):
@@ -88,6 +86,19 @@ class SettingsPanel:
 
     def close(self) -> None:
         self._items.close()
+
+    def _open_tab(self, tabs: dict[str, Tab], scene: Scene) -> Tab:
+        """The tab to show. A new selection opens one that edits it, and opening one that edits none ends it."""
+        host = self._session.host
+        open_tab = tabs.get(self._open_tabs.get(scene.name, "")) or next(iter(tabs.values()))
+        editors = [tab for tab in tabs.values() if host.selection and host.selection.lane in tab.inspected_lanes]
+        if editors and not open_tab.inspected_lanes:
+            if host.selection is self._selection:
+                host.selection = None
+            else:
+                open_tab, self._open_tabs[scene.name] = editors[0], editors[0].title
+        self._selection = host.selection
+        return open_tab
 
     def _draw_page(self, tab: Tab, scene: Scene, view_tab: str) -> None:
         for section in tab.sections:
