@@ -21,6 +21,8 @@ FPS = 60
 MAX_ACCELERATION = 150.0  # metres a second squared; the dancer smooths what is sharper, and time warping adds to it
 MAX_HAND_DEPTH = 0.025  # metres inside the body
 MIN_LEG_GAP, MIN_ARM_GAP = 0.075, 0.035  # metres between the bones of two limbs
+MAX_HAND_MISS, MIN_KNEE_HEIGHT = 0.05, 0.03  # metres
+MAX_SLIP = 0.15  # metres a second, of the stiller foot on the floor
 MAX_OVERHANG = 0.2  # metres from a still body's hips and chest to the feet that hold them
 MAX_UNSUPPORTED = 0.12  # seconds, outside a jump
 
@@ -33,6 +35,7 @@ def find_faults(move: KeyframedMove) -> Iterator[str]:
     beats = (np.arange(len(points)) - counts[0]) / (counts[1] - counts[0])
 
     def report(fault: str, excess: np.ndarray, unit: str = "cm", scale: float = 100, seconds: float = 0) -> list[str]:
+        """A line that says where `excess` (frames,) is above 0 for more than `seconds`, or no line."""
         runs = true_runs((excess > 0) & (beats > -0.5) & (beats < move.beats))
         worst = [start + excess[start:end].argmax() for start, end in runs if end - start > seconds * FPS]
         places = ", ".join(f"{beats[frame]:.1f} ({scale * excess[frame]:.0f} {unit})" for frame in worst)
@@ -46,24 +49,22 @@ def find_faults(move: KeyframedMove) -> Iterator[str]:
     yield from report("the legs meet", MIN_LEG_GAP - _limb_gaps(points, THIGHS, SHINS, FEET, TOES), seconds=0.04)
     arms = ([BONE[side + bone] for side in SIDES] for bone in ("LowerArm", "Hand"))
     yield from report("the forearms meet", MIN_ARM_GAP - _limb_gaps(points, *arms), seconds=0.06)
-    yield from report("a knee is in the floor", 0.03 - points[:, SHINS, 1].min(axis=1))
+    yield from report("a knee is in the floor", MIN_KNEE_HEIGHT - points[:, SHINS, 1].min(axis=1))
     yield from report("a foot is in the floor", -points[:, TOES, 1].min(axis=1))
     for side, misses in performance.hand_misses.items():
-        yield from report(f"the {side} hand falls short", misses - 0.05)
+        yield from report(f"the {side} hand falls short", misses - MAX_HAND_MISS)
 
     heights, speeds = points[:, TOES, 1] - BALL_HEIGHT, point_speeds(points[:, TOES][..., [0, 2]], FPS)
     ankle_speeds = point_speeds(points[:, FEET][..., [0, 2]], FPS)
-    slip = np.where(heights < 0.03, np.minimum(speeds, ankle_speeds), 9).min(axis=1)
-    yield from report("both feet slide", (slip - 0.15) * (slip < 9), "cm/s", seconds=0.2)
+    slip = np.where(heights < 0.03, np.minimum(speeds, ankle_speeds), np.inf).min(axis=1)
+    yield from report("both feet slide", np.where(np.isfinite(slip), slip - MAX_SLIP, 0), "cm/s", seconds=0.2)
     is_jumping = np.zeros(len(beats), bool)
     for step in move.steps:
         is_jumping |= step.jump & (np.abs(beats - step.beat + 0.5) < 0.6 + (step.takes or 0) / 2)
     if move.steps:
         yield from report("no foot is down", (heights.min(axis=1) - 0.07) * ~is_jumping, seconds=MAX_UNSUPPORTED)
-    mass, feet = (
-        to_ground(points[:, 0] + points[:, BONE["chest"]]) / 2,
-        to_ground(points[:, TOES] + points[:, FEET]) / 2,
-    )
+    mass = to_ground(points[:, 0] + points[:, BONE["chest"]]) / 2
+    feet = to_ground(points[:, TOES] + points[:, FEET]) / 2
     feet = np.where(heights < 0.08, feet, feet[:, ::-1])
     base = feet[:, :1] + np.linspace(0, 1, 9) * (feet[:, 1:] - feet[:, :1])
     yield from report("it is off balance", np.abs(base - mass[:, None]).min(axis=1) - MAX_OVERHANG, seconds=0.35)

@@ -43,6 +43,11 @@ def test_a_mistake_names_its_move_and_its_cause(tmp_path, counts, cause):
         keyed(tmp_path, counts)
 
 
+def test_a_misspelt_property_is_named(tmp_path):
+    with pytest.raises(UserError, match=r"enrgy.* is no property"):
+        keyed(tmp_path, "0: L side", more="enrgy = 0.5")
+
+
 def test_every_built_in_move_is_its_mirror_image_s_mirror_image():
     for move in built_in_moves().values():
         assert (move.mirror().mirror().keys, move.mirror().mirror().steps) == (move.keys, move.steps), move.name

@@ -55,7 +55,13 @@ def test_a_move_is_danced_the_same_every_time_with_half_a_second_either_side():
     np.testing.assert_array_equal(first.clip.rotations, second.clip.rotations)
     np.testing.assert_allclose(first.count_frames, 30 + np.arange(9) * 3600 / 112)
     assert len(first.clip) == round(first.count_frames[-1] + 30)
-    assert np.degrees(first.yaws[[0, -1]]) == pytest.approx([-35, 345])
+    assert np.ptp(np.unwrap(yaw_of(first.clip.rotations[:, 0]))) > 2 * np.pi
+
+
+def test_a_basic_ending_starts_from_rest_and_keeps_its_last_stance():
+    toes = perform_move(built_in_moves()["finish"], 60).clip.world_positions()[:, TOES]
+    assert np.ptp(toes[:25], axis=0).max() < 0.01
+    assert np.ptp(toes[-60:], axis=0).max() < 0.01
 
 
 def test_an_unkeyed_trunk_answers_the_steps_and_comes_to_rest_with_them(tmp_path):

@@ -81,26 +81,30 @@ class ArmSolver:
     def solve(self, hands: np.ndarray, random: np.random.Generator) -> np.ndarray:
         """The arm's control (frames, 8), given both sides' `rough_wrists` as `hands` (frames, 2, 3).
 
-        No key is danced quite as written, unless its hand touches something.
+        No key is danced quite as written, unless its hand touches something or the body spins.
         """
         values = self._values.copy()
         if self._targets:
             values[self._rows, :6] = self._solve_targets()
-        changes = random.standard_normal((len(values), 6)).clip(-1.6, 1.6)[self._firsts] * KEY_SCATTER
-        changes[:, 3] *= 0.3 + 0.7 * smoothstep(values[:, 3] / 60)  # a straight arm keeps its line
-        changes[:, :2] -= WEAK_ARM * values[:, :2] * (self._side == "left")
-        changes += hold_growth(values[:, :6], self._firsts)
-        freedom = self._freedom(hands)
-        is_free = np.array([not key.target or key.target.space in ("chest", "aim") for key in self._keys])
-        values[:, :6] += changes * (freedom[self._frames] * is_free)[:, None]
+        fps, freedom = self._body.fps, self._freedom(hands)
+        loose = looseness(self._controls, fps)
+        values[:, :6] += self._variations(values[:, :6], random) * (loose * freedom[:, None])[self._frames]
         keys = self._with_values(values)
         timing = skew_timing(keys, self._beats, self._tempo, random.uniform(-MAX_SKEW, MAX_SKEW, len(keys)))
         angles = sample_track(f"{self._side}_arm", keys, timing, self._tempo)
-        fps = self._body.fps
-        slack = looseness(self._controls, fps) * gaussian_smooth(0.5 + 0.5 * freedom, 0.08 * fps)[:, None]
+        slack = loose * gaussian_smooth(0.5 + 0.5 * freedom, 0.08 * fps)[:, None]
         angles += slack * (self._loosened(angles) - angles)
         self._pin(angles, keys)
         return angles
+
+    def _variations(self, values: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        """How the angles `values` (keys, 6) are danced differently. A hand that is placed on something has none."""
+        changes = random.standard_normal(values.shape).clip(-1.6, 1.6)[self._firsts] * KEY_SCATTER
+        changes[:, 3] *= 0.3 + 0.7 * smoothstep(values[:, 3] / 60)  # a straight arm keeps its line
+        if self._side == "left":
+            changes[:, :2] -= WEAK_ARM * values[:, :2]
+        is_free = np.array([not key.target or key.target.space in ("chest", "aim") for key in self._keys])
+        return (changes + hold_growth(values, self._firsts)) * is_free[:, None]
 
     def _freedom(self, hands: np.ndarray) -> np.ndarray:
         """How freely (frames,) the hand may stray: 1 in open space, and 0 at the other hand, the chest or the face."""

@@ -191,6 +191,8 @@ class _MoveReader:
         traits = {key: table.pop(key) for key in ("role", "energy", "signature", "quick", "repeats") if key in table}
         if not isinstance(beats, int) or beats < 1 or traits.get("role", "") not in ROLES:
             raise ValueError(f"it needs a whole number of beats, and its role may be {', '.join(ROLES[1:])}")
+        if strays := [key for key, value in table.items() if not isinstance(value, str)]:
+            raise ValueError(f"{quote(strays[0])} is no property of a move, and a control's keys go in quotes")
         sheet: _Sheet = {}
         for row in table.pop("counts", "").replace(";\n", ";").splitlines():
             if row := row.partition("#")[0].strip():

@@ -1,7 +1,7 @@
 """Performs keyframed moves as a person would: from keys to a humanoid clip, with all that the keys leave out.
 
-The feet take their steps, and the hips balance over them. The pose model answers the hands, feet and hips with the
-trunk and the head, to which the keys add. Then the legs and the arms are solved on that body.
+The keys are phrased. The feet take their steps, and the hips balance over them. The pose model answers the hands, feet
+and hips with the trunk and the head, to which the keys add. Then the legs and the arms are solved on that body.
 """
 
 import zlib
@@ -39,7 +39,9 @@ from viewer.motion.secondary_motion import add_focus, add_shoulders, add_wind_up
 MARGIN = 0.5  # seconds that a performance runs before its first count, and after its last
 MAX_REPEATED_BEATS = 4  # a basic move that is no longer than this is performed on both sides
 LEAD = 0.06  # seconds by which a combination runs early, so that what trails the hips has arrived when the beat sounds
+BASIC_LEAD = 0.02  # the same for a basic move, whose feet are keyed to land on the beat
 SETTLING = 0.65  # how much the hips slow as the weight lands on a count, in music of the greatest drive
+FULL_DRIVE = 0.6  # of a style, from which the pose model follows its most driving genres
 UNEVENNESS = 0.4  # of the size of what the pose model cannot explain in real dancers
 UNEVENNESS_PATH = 0.45  # metres that the hands and feet travel, on average, from one draw of it to the next
 KEY_AUTHORITY = 14.0  # degrees of a key at which it halves what the model adds, since a big key is deliberate
@@ -50,6 +52,7 @@ BREATH_DEGREES, BREATH_SECONDS = 0.7, 2.6  # of the chest
 _SUCCESSION = {"pelvis": (-0.035, (0.1, 0.55)), "chest": (0.02, (-0.35, 0.3)), "head": (0.02, (-0.4, 0.5))}
 # How far each of the model's outputs is followed. CMU's dancers watch a partner or the floor, and ours the audience.
 _MODEL_GAINS = np.array([0.8, 1, 1, 0.9, 0.75, 1.1, 0.45, 0.3, 1, 0.8, 0.8])
+_GRIPS = {"open": 5, "soft": 13, "relaxed": 24, "loose_fist": 62, "fist": 100}  # the percentage that each is closed
 _LEGATO_GENRES, _DRIVING_GENRES = np.array([[0.1, 0.7, 0.2], [0.2, 0.1, 0.7]])  # shares of `pose_model.GENRES`
 
 
@@ -58,25 +61,26 @@ class Performance:
     """A move as it is danced, with `MARGIN` seconds of motion either side."""
 
     clip: Clip
-    yaws: np.ndarray  # (frames,) its keyed facing, which is 0 towards the audience and runs on through whole turns
     count_frames: np.ndarray  # (counts + 1,) the fractional frame of each count, and of the end of the last
     hand_misses: dict[str, np.ndarray]  # by side, the metres (frames,) by which a hand falls short of a key there
 
 
-def perform_move(move: KeyframedMove, fps: float, tempo: float | None = None) -> Performance:
-    """Performs a move, at its own tempo by default. A short basic one is danced twice."""
-    tempo = tempo or move.tempo
+def perform_move(move: KeyframedMove, fps: float) -> Performance:
+    """Performs a move at its own tempo. A short basic one is danced twice."""
+    tempo = move.tempo
     if not move.basic:
         tracks, first, counts = _looped_tracks(move), 0, move.beats
+    elif move.role == "ending":  # its last stance leads nowhere
+        tracks, first, counts = chain_moves([move]), 0, move.beats
     else:  # more repeats lead in and out, to keep it moving
         alternate, repeats = move if move.repeats else move.mirror(), 2 if move.beats <= MAX_REPEATED_BEATS else 1
         tracks = chain_moves([alternate, move, alternate, move][: repeats + 2])
         first, counts = move.beats, repeats * move.beats
     count_frames = (first + np.arange(counts + 1)) * 60 / tempo * fps
     frames = np.arange(round(count_frames[0] - MARGIN * fps), round(count_frames[-1] + MARGIN * fps))
-    beats = (frames / fps + LEAD * (not move.basic)) * tempo / 60
-    clip, yaws, hand_misses = _perform(tracks, [move], beats, tempo, fps)
-    return Performance(clip, yaws, count_frames - frames[0], hand_misses)
+    beats = (frames / fps + (BASIC_LEAD if move.basic else LEAD)) * tempo / 60
+    clip, hand_misses = _perform(tracks, [move], beats, tempo, fps)
+    return Performance(clip, count_frames - frames[0], hand_misses)
 
 
 def perform_routine(routine: Sequence[str], tempo: float, fps: float) -> Clip:
@@ -105,11 +109,10 @@ def _looped_tracks(move: KeyframedMove) -> Tracks:
 
 def _perform(
     tracks: Tracks, moves: Sequence[KeyframedMove], beats: np.ndarray, tempo: float, fps: float
-) -> tuple[Clip, np.ndarray, dict[str, np.ndarray]]:
-    """The clip, yaws and hand misses at `beats`, for the `tracks` of one combination or of several basic `moves`."""
+) -> tuple[Clip, dict[str, np.ndarray]]:
+    """The clip and the hand misses at `beats`, for the `tracks` of one combination or of several basic `moves`."""
     random = np.random.default_rng(zlib.crc32(moves[0].name.encode()))
     controls = _trunk_controls(vary_trunk(tracks, random), beats, tempo, fps, random)
-    yaws = np.radians(controls["turn"][:, 0])
     move = replace(moves[0], steps=vary_kicks(moves[0].steps, random))
     loads = _stand_on_feet(controls, move, beats, tempo, fps)
 
@@ -128,11 +131,8 @@ def _perform(
     solvers = arm_solvers(body)
     arms = {f"{side}_arm": solver.solve(hands, random) for side, solver in solvers.items()}
     pose_arms(body.rotations, controls | arms)
-    for side, sign in SIDES.items():
-        keys = [Key(key.beat, _hand_shape(key), key.accent, key.hold) for key in tracks[f"{side}_arm"]]
-        for bone, rotation in finger_rotations(key_curve(keys, tempo)(beats)).items():
-            body.rotations[:, BONE[side + bone]] = rotation * (1, sign, sign, 1)
-    return swing_hands_round(body), yaws, {side: solver.misses for side, solver in solvers.items()}
+    _pose_fingers(body.rotations, tracks, beats, tempo)
+    return swing_hands_round(body), {side: solver.misses for side, solver in solvers.items()}
 
 
 def _trunk_controls(
@@ -175,7 +175,8 @@ def _add_pose_model(
     controls: RigControls, hands: np.ndarray, drive: float, fps: float, random: np.random.Generator
 ) -> None:
     """Adds to the trunk, head and knees what a dancer would do unasked, in music of this `drive`."""
-    model, genres = built_in_pose_model(), _LEGATO_GENRES + (_DRIVING_GENRES - _LEGATO_GENRES) * min(drive / 0.6, 1)
+    model = built_in_pose_model()
+    genres = _LEGATO_GENRES + (_DRIVING_GENRES - _LEGATO_GENRES) * min(drive / FULL_DRIVE, 1)
     balls = np.stack([controls[f"{side}_foot"] * (sign, 1, 1) for side, sign in SIDES.items()], axis=1) * CENTIMETRE
     hips, yaws = controls["hips"] * CENTIMETRE + HUMANOID.offsets[0], np.radians(controls["turn"][:, 0])
     expected = model.predict(window_features(hands, balls + BALL_HEIGHT * quat.Y, hips, yaws, genres, fps))
@@ -194,11 +195,19 @@ def _add_pose_model(
     controls["chest"][:, 0] += BREATH_DEGREES * np.sin(2 * np.pi * np.arange(len(hips)) / fps / BREATH_SECONDS)
 
 
+def _pose_fingers(local_rotations: np.ndarray, tracks: Tracks, beats: np.ndarray, tempo: float) -> None:
+    """Shapes both hands as their arms' keys say, in `local_rotations` (frames, bones, 4)."""
+    for side, sign in SIDES.items():
+        keys = [Key(key.beat, _hand_shape(key), key.accent, key.hold) for key in tracks[f"{side}_arm"]]
+        for bone, rotation in finger_rotations(key_curve(keys, tempo)(beats)).items():
+            local_rotations[:, BONE[side + bone]] = rotation * (1, sign, sign, 1)
+
+
 def _hand_shape(key: Key) -> tuple[float, ...]:
     """The shape of an arm key's hand: the one that it names, or else as closed as its pose has it."""
     if key.shape or key.target:
         return tuple(HAND_SHAPES[key.shape or "relaxed"])
     grip, point = key.values[6:]
-    closing = np.array([HAND_SHAPES[name] for name in ("open", "soft", "relaxed", "loose_fist", "fist")])
-    shape = np.array([np.interp(grip, (5, 13, 24, 62, 100), column) for column in closing.T])
+    closing = np.array([HAND_SHAPES[name] for name in _GRIPS])
+    shape = interpolate_columns(np.array(grip), np.array(list(_GRIPS.values())), closing)
     return tuple(shape + (HAND_SHAPES["point"] - shape) * point / 100)

@@ -18,6 +18,7 @@ STRONG_SIDE = 0.2  # the fraction by which it is larger when the dancer faces ri
 MAX_CHANGES = {"shift": 4.0, "pelvis": 6.0, "chest": 10.0, "head": 16.0}  # centimetres or degrees
 SCATTER = 0.6  # the greatest fraction of that by which a key strays, whatever its size
 MAX_VARIED_KEY = 6.0  # times that. A larger key, as for kneeling, has to be exact.
+MIN_PLIE = 8.0  # centimetres of a keyed bend of the knees that are always kept
 HOLD_GROWTH, MAX_HOLD_GROWTH = 0.12, 7.0  # how far a held pose goes on: a fraction of its way there, and degrees
 SKEW_SECONDS = (0.22, 0.6)  # between two keys, over which there comes to be time for an uneven pace
 KICK_SIZES = (0.78, 1.08)  # the range of a lifted foot's height, against its key's
@@ -47,6 +48,8 @@ def vary_trunk(tracks: Tracks, random: np.random.Generator) -> Tracks:
         sizes = random.uniform(-SIZE_SPREAD, SIZE_SPREAD, values.shape) - STRONG_SIDE * leftward[:, None]
         strays = limit * random.uniform(-SCATTER, SCATTER, values.shape) * starts.any()  # a still part stays still
         changes = (values * sizes + strays)[starts] + hold_growth(values, starts)
+        if control == "shift":  # high hips only go lower, or the knees would lock
+            changes[:, 1] = np.minimum(changes[:, 1], np.maximum(-values[:, 1] - MIN_PLIE, 0))
         values += limit * np.tanh(changes / limit) * (np.abs(values) < MAX_VARIED_KEY * limit)
         varied[control] = [replace(key, values=tuple(row)) for key, row in zip(keys, values.tolist(), strict=True)]
     return varied
