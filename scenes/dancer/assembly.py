@@ -19,7 +19,7 @@ from scenes.dancer.placement import PlacedSegment
 from viewer.math import quaternions as quat
 from viewer.math.filters import gaussian_smooth, smoothstep
 from viewer.math.ground import to_ground, wrap_angle, yaw_of
-from viewer.motion.acceleration_limit import limit_accelerations
+from viewer.motion.acceleration_limit import SOFT_LEG_IK, limit_accelerations
 from viewer.motion.cleaning import (
     FPS,
     HAND_RADIUS,
@@ -29,8 +29,8 @@ from viewer.motion.cleaning import (
     swing_hands_round,
 )
 from viewer.motion.clip import Clip
-from viewer.motion.humanoid import BODY_BONES, PackedClip
-from viewer.motion.ik import FootPoses, LegIK, solve_leg_ik
+from viewer.motion.humanoid import PackedClip, body_positions
+from viewer.motion.ik import FootPoses, solve_leg_ik
 from viewer.motion.root_motion import transform_root
 from viewer.motion.stepping import step_along
 from viewer.progress import Progress, no_progress
@@ -43,7 +43,6 @@ TOUCH_RADIUS = 0.005  # metres from the body to the middle of a keyed hand, whic
 MIN_CARRY = 0.01  # metres of drift and radians of steering, under which the feet need no planting
 FOLLOW_SIGMA = 0.12  # seconds over which the body follows its feet, when they are carried along a step at a time
 _LEAD_IN_FRAMES = round(APPROACH * FPS) + 1
-_LEG_IK = LegIK(slack=0.004, is_soft=True, keeps_ends=False)
 
 Timeline = Sequence[PlacedSegment]
 """The segment that is danced on each count of a song. Others may cover some of a segment's own counts."""
@@ -201,7 +200,7 @@ def _carry(clip: Clip, turns: np.ndarray, shifts: np.ndarray, count_frames: np.n
     turns = turns + gaussian_smooth(wrap_angle(foot_turns - turns[:, None]).mean(axis=1), FOLLOW_SIGMA * FPS)
     foot_shifts = to_ground(feet.ball_positions) - to_ground(own.ball_positions) * np.exp(1j * turns)[:, None]
     shifts = shifts + gaussian_smooth(foot_shifts.mean(axis=1) - shifts, FOLLOW_SIGMA * FPS)
-    return solve_leg_ik(transform_root(clip, turns, shifts), feet, _LEG_IK)
+    return solve_leg_ik(transform_root(clip, turns, shifts), feet, SOFT_LEG_IK)
 
 
 def _clean_up(clip: Clip, hand_depth: float, hand_radius: float) -> Clip:
@@ -218,7 +217,7 @@ def _accent_limits(clip: Clip, count_frames: np.ndarray, motion_beats: np.ndarra
 
     `clip` has the counts that start on `count_frames`, from its own frame 0, and have so many `motion_beats` each.
     """
-    velocities = np.diff(clip.world_positions()[:, BODY_BONES], axis=0) * FPS
+    velocities = np.diff(body_positions(clip), axis=0) * FPS
     speeds, accelerations = (quat.length(each).max(axis=1) for each in (velocities, np.diff(velocities, axis=0) * FPS))
     depths, limits = np.linspace(0, MAX_ACCENT_DEPTH, 13)[:, None], []
     for (start, stop), beats in zip(pairwise(count_frames), motion_beats, strict=True):

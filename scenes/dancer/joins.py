@@ -14,11 +14,12 @@ from viewer.math.filters import smoothstep
 from viewer.math.ground import to_ground
 from viewer.motion.blending import fade_rotations
 from viewer.motion.clip import Clip
-from viewer.motion.humanoid import BALL_HEIGHT, BODY_BONES, HUMANOID, TOES, humanoid_clip
+from viewer.motion.humanoid import BALL_HEIGHT, HUMANOID, TOES, body_positions, humanoid_clip
 from viewer.motion.ik import FootPoses, solve_leg_ik
 
 APPROACH = 0.15  # seconds of the next take before its segment that are used, for the speed and the line of its attack
 MIN_FADE, FADE_PER_ROOT_METRE = 0.12, 0.42  # seconds, and more by the root of the distance that any joint must make up
+COMPARED_FRAMES = 6  # that distance is measured at the end and this much earlier, so that velocities count too
 FADE_POWER = 1.3  # so that it leaves slowly and arrives sharply, as a dancer does
 STEP_DIVISIONS = 6  # of the count, on which a step may start and end
 MIN_STEP_DURATION = 0.13  # seconds
@@ -47,8 +48,8 @@ def join(outgoing: Clip, incoming: Clip) -> Clip:
         clip.resampled((len(clip) - 1) / fps - APPROACH * np.tanh(remaining / APPROACH), fps)
         for clip in (outgoing, incoming)
     )
-    ends = [clip.frames(slice(-1, -8, -6)).world_positions()[:, BODY_BONES] for clip in (own, target)]
-    distance = quat.length(ends[1] - ends[0]).max()
+    compared = slice(-1, -COMPARED_FRAMES - 2, -COMPARED_FRAMES)
+    distance = quat.length(body_positions(target.frames(compared)) - body_positions(own.frames(compared))).max()
     fade_duration = min(MIN_FADE + FADE_PER_ROOT_METRE * np.sqrt(distance), duration)
     fade = smoothstep(np.maximum(1 - remaining / fade_duration, 0) ** FADE_POWER)
 

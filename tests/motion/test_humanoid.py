@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 
 from tests.support.rigs import dance
-from viewer.motion.humanoid import BONE, PackedClip, mirror_clip, mirror_positions
+from viewer.motion.humanoid import BODY_BONES, BONE, PackedClip, body_positions, mirror_clip, mirror_positions
 from viewer.motion.retarget import retarget
 from viewer.motion.root_motion import to_root_space
 
@@ -26,3 +26,8 @@ def test_contacts_stay_with_their_frames_and_feet():
 def test_packing_loses_under_a_millimetre():
     unpacked = PackedClip.of(dance()).at(np.arange(240) / 30)
     np.testing.assert_allclose(unpacked.world_positions(), dance().world_positions(), atol=0.001)
+
+
+def test_body_positions_are_those_of_the_whole_skeleton():
+    clip = dance()
+    np.testing.assert_allclose(body_positions(clip), clip.world_positions()[:, BODY_BONES], atol=1e-6)

@@ -97,7 +97,7 @@ def between(source: np.ndarray, target: np.ndarray) -> np.ndarray:
     """The shortest-arc rotation from one direction to another, or the identity if either is zero."""
     source, target = np.broadcast_arrays(normalise(source), normalise(target))
     real = 1 + dot(source, target)[..., None]
-    rotation = np.concatenate([np.cross(source, target), real], axis=-1)
+    rotation = np.concatenate([cross(source, target), real], axis=-1)
     if (opposite := real < 1e-6).any():
         any_normal = np.cross(source, np.where(np.abs(source[..., :1]) < 0.7, X, Y))
         rotation = np.where(opposite, np.concatenate([any_normal, 0 * real], axis=-1), rotation)

@@ -87,6 +87,7 @@ LIMB_BONES = ("UpperArm", "LowerArm", "Hand", "UpperLeg", "LowerLeg", "Foot")
 REQUIRED_BONES = ("hips", "upperChest", *(side + bone for side in SIDES for bone in LIMB_BONES))
 
 _INT16_ONE = 32767
+_BODY = HUMANOID.pruned(BODY_BONES)
 
 
 def relaxed_pose() -> np.ndarray:
@@ -102,9 +103,14 @@ def humanoid_clip(
     fps: float, local_rotations: np.ndarray, hips: np.ndarray, contacts: np.ndarray | None = None
 ) -> Clip:
     """A clip on the humanoid, from `local_rotations` (frames, bones, 4) and the world position of the `hips`."""
-    translations = np.tile(HUMANOID.offsets, (len(hips), 1, 1))
+    translations = HUMANOID.offsets[None].repeat(len(hips), axis=0)
     translations[:, 0] = hips
     return Clip(HUMANOID, fps, local_rotations.astype(np.float32), translations, contacts)
+
+
+def body_positions(clip: Clip) -> np.ndarray:
+    """The world positions (frames, BODY_BONES, 3) of a humanoid clip. With no fingers, it takes half the time."""
+    return Clip(_BODY, clip.fps, clip.rotations[:, BODY_BONES], clip.translations[:, BODY_BONES]).world_positions()
 
 
 def mirror_rotations(rotations: np.ndarray) -> np.ndarray:

@@ -27,7 +27,7 @@ from viewer.motion.humanoid import (
     BoneMap,
     humanoid_clip,
 )
-from viewer.motion.skeleton import NO_PARENT, Skeleton
+from viewer.motion.skeleton import Skeleton
 
 ROLLING_SPEED = 0.06  # metres a second, under which the ball of a foot is only rolling on the ground
 MAX_PELVIS_DROP = 0.2  # metres
@@ -77,7 +77,7 @@ def two_bone_ik(
     line = quat.normalise(target - start)
     distance = np.clip(quat.length(target - start)[..., None], np.abs(upper - lower) + 1e-6, upper + lower)
     along = (distance**2 + upper**2 - lower**2) / (2 * distance)
-    out = np.sqrt(np.maximum(upper**2 - along**2, 0)) * quat.normalise(np.cross(line, hinge))
+    out = np.sqrt(np.maximum(upper**2 - along**2, 0)) * quat.normalise(quat.cross(line, hinge))
     return quat.normalise(along * line + out), quat.normalise((distance - along) * line - out)
 
 
@@ -91,17 +91,17 @@ def solve_leg_ik(clip: Clip, feet: FootPoses, ik: LegIK = LegIK()) -> Clip:
     ankles, max_length = ankle_targets(world_rotations, feet.ball_positions), LEG_LENGTH - ik.slack
 
     legs = hip_joint_positions(world_rotations, hips) - ankles
-    hips[:, 1] -= _pelvis_drops(legs, max_length, feet.ball_positions[..., 1], clip.fps, ik)
+    drops = _pelvis_drops(legs, max_length, feet.ball_positions[..., 1], clip.fps, ik)
+    hips[:, 1] -= drops
+    legs[..., 1] -= drops[:, None]
 
-    legs = hip_joint_positions(world_rotations, hips) - ankles
     excess = quat.length(legs) - max_length
     excess = np.logaddexp(0, excess / ik.slack) * ik.slack if ik.is_soft else np.maximum(excess, 0)
     reach_ankles(world_rotations, hips, ankles + quat.normalise(legs) * excess[..., None])
 
-    local_rotations = clip.rotations.copy()
-    for bones in _LEG_BONES:
-        parents = world_rotations[:, HUMANOID.parents[bones]]
-        local_rotations[:, bones] = quat.multiply(quat.inverse(parents), world_rotations[:, bones])
+    local_rotations, bones = clip.rotations.copy(), np.concatenate(_LEG_BONES)
+    parents = world_rotations[:, HUMANOID.parents[bones]]
+    local_rotations[:, bones] = quat.multiply(quat.inverse(parents), world_rotations[:, bones])
     return humanoid_clip(clip.fps, local_rotations, hips, clip.contacts)
 
 
@@ -121,9 +121,7 @@ class MappedLegs:
         self._tips = np.array([skeleton.tip_offset(joint) * (len(links) < len(parts)) for joint in links[-1]])
         # Forward kinematics needs only the joints from the root down to the toes.
         joints = np.unique(np.concatenate([skeleton.path_from_root(joint) for joint in np.ravel(links)]))
-        parents = np.append(NO_PARENT, joints.searchsorted(skeleton.parents[joints[1:]]))
-        self._legs = Skeleton(("",) * len(joints), parents, skeleton.offsets[joints], joints[:0], self._tips[:0])
-        self._joints, self._rows = joints, joints.searchsorted(links)
+        self._legs, self._joints, self._rows = skeleton.pruned(joints), joints, joints.searchsorted(links)
 
     def feet(self, clip: Clip) -> FootPoses:
         return self._feet(self._pose(clip))
@@ -185,15 +183,16 @@ def reach_ankles(world_rotations: np.ndarray, hips: np.ndarray, ankles: np.ndarr
 
     If a leg is too short, `hips` (frames, 3) is moved towards its ankle, also in place.
     """
+    hip_offsets = hip_joint_positions(world_rotations, np.zeros_like(hips))
     for side in (0, 1, 0, 1):
-        leg = ankles[:, side] - hip_joint_positions(world_rotations, hips)[:, side]
+        leg = ankles[:, side] - (hips + hip_offsets[:, side])
         hips += quat.normalise(leg) * np.maximum(quat.length(leg) - THIGH_LENGTH - SHIN_LENGTH, 0)[:, None]
-    thighs, shins = world_rotations[:, THIGHS], world_rotations[:, SHINS]
-    bends = np.cross(quat.rotate(thighs, quat.Y), quat.rotate(shins, quat.Y))
-    hinges = quat.normalise(bends + 0.4 * quat.rotate(thighs, quat.X))  # a bent knee keeps its own plane
-    upper, lower = two_bone_ik(hip_joint_positions(world_rotations, hips), ankles, hinges, THIGH_LENGTH, SHIN_LENGTH)
-    world_rotations[:, THIGHS] = quat.aim(thighs, -quat.Y, upper)
-    world_rotations[:, SHINS] = quat.aim(shins, -quat.Y, lower)
+    bones = [THIGHS, SHINS]
+    thigh_axes, shin_axes = quat.to_matrix(world_rotations[:, bones]).swapaxes(0, 1)  # as columns
+    bends = quat.cross(thigh_axes[..., 1], shin_axes[..., 1])
+    hinges = quat.normalise(bends + 0.4 * thigh_axes[..., 0])  # a bent knee keeps its own plane
+    directions = two_bone_ik(hips[:, None] + hip_offsets, ankles, hinges, THIGH_LENGTH, SHIN_LENGTH)
+    world_rotations[:, bones] = quat.aim(world_rotations[:, bones], -quat.Y, np.stack(directions, axis=1))
 
 
 def split_foot_errors(errors: np.ndarray, ball_positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 NO_PARENT = -1
 
@@ -65,6 +66,13 @@ class Skeleton:
         while end < len(self) and self.parents[end] >= joint:
             end += 1
         return range(joint, end)
+
+    def pruned(self, joints: ArrayLike) -> "Skeleton":
+        """The skeleton of some `joints` alone, with no tips. They are in order, and include all their ancestors."""
+        kept = np.asarray(joints)
+        parents = np.where(self.parents[kept] == NO_PARENT, NO_PARENT, kept.searchsorted(self.parents[kept]))
+        names = tuple(self.names[joint] for joint in kept)
+        return Skeleton(names, parents, self.offsets[kept], self.tip_parents[:0], self.tip_offsets[:0])
 
     def common_ancestor(self, a: int, b: int) -> int:
         return max(set(self.path_from_root(a)) & set(self.path_from_root(b)))
