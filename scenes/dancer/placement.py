@@ -14,6 +14,7 @@ import numpy as np
 from scenes.dancer.database import IndexedTake, MotionDatabase
 from scenes.dancer.edits import DanceStep
 from scenes.dancer.matching import MAX_STEERING, NO_MARK, Segment, place_segments, start_counts
+from scenes.dancer.phrases import MAX_PERIOD, PERIOD_TOLERANCE
 from viewer.math import quaternions as quat
 from viewer.math.ground import to_ground, wrap_angle
 from viewer.motion.clip import Clip
@@ -26,7 +27,9 @@ MAX_DRIFT_SPEED = 0.45  # metres for each second of its take, by which an edit i
 MAX_MARK_ERROR = 0.25  # seconds, at both ends together, by which marks may miss a step and still give its timing
 STANCE_DURATION = 0.2  # seconds on each side of a join, over which a foot that keeps still may stay where it is
 OFFSET_COST = 1.5  # for each squared metre from the matched place, against each metre that such a foot moves
-MAX_PIN_SPEED = 1.4  # times that of its take, beyond which a pin was probably made on counts twice as long
+SAME_TEMPO_RATIO = 1.25  # within which corrected beats leave a step its number of counts
+MAX_PIN_SPACING = 2.25  # times its length, beyond which the next pin is taken to be in another phrase
+MAX_PIN_SPEED = 1.05  # times that of their takes, beyond which pins with gaps between were made on longer counts
 FRONT_SIGMA = 3.0  # seconds over which mocap's heading is averaged, to find where its audience is
 
 
@@ -62,7 +65,8 @@ class TakeCounts:
     def around(cls, mark: int, marks: np.ndarray) -> "TakeCounts":
         """The counts of the run of the database's `marks` that holds one `mark`."""
         lasts = np.append(-1, np.flatnonzero(marks["room"] == 0))
-        start, stop = lasts[lasts.searchsorted(mark) - 1 :][:2] + 1
+        run = lasts.searchsorted(mark)
+        start, stop = lasts[run - 1] + 1, lasts[run] + 1
         return cls(marks["time"][start:stop].copy(), marks["offbeat"][start:stop].copy(), mark - int(start), mark)
 
     def cut(self, step: DanceStep, first: int, counts: range, song_times: np.ndarray) -> DanceStep:
@@ -132,7 +136,7 @@ def fit_to_counts(step: DanceStep, times: np.ndarray) -> tuple[DanceStep, range]
     It keeps its number of counts unless the beats have since been corrected to quite another tempo.
     """
     first, last = (nearest_count(times, time) for time in (step.time, step.until))
-    is_same_tempo = step.until == step.time or abs(last - first - step.counts) <= step.counts / 4
+    is_same_tempo = step.until == step.time or abs(last - first - step.counts) <= step.counts * (SAME_TEMPO_RATIO - 1)
     length = step.counts if is_same_tempo else max(last - first, 1)
     counts = range(first, min(first + length, len(times) - 1))
     end = step.start + (step.end - step.start) * len(counts) / length
@@ -142,23 +146,28 @@ def fit_to_counts(step: DanceStep, times: np.ndarray) -> tuple[DanceStep, range]
 def with_ends(pins: Sequence[DanceStep], times: np.ndarray) -> list[DanceStep]:
     """Gives an end to each pin that states none, as those of release 1b02961 do. The song's counts start at `times`.
 
-    The song may have been counted at another tempo then. If so, the pins of a phrase now overlap, or else they are
-    twice their length apart and far too quick.
+    The song may have been counted at another tempo then. The pins of a phrase followed on from each other, so now they
+    would overlap, or else leave gaps and be hurried. Their spacing then gives their length.
     """
-    endless = sorted((pin for pin in pins if pin.until == pin.time), key=lambda pin: pin.time)
-    spacings = np.diff([nearest_count(times, pin.time) for pin in endless]) / [pin.counts for pin in endless[:-1]]
-    scale = float(np.median(spacings[spacings <= 2])) if (spacings <= 2).any() else 1.0
-    seconds = [(pin.end - pin.start) / pin.counts for pin in endless]
-    if scale != 0.5 and not (scale == 2 and np.median(seconds) > MAX_PIN_SPEED * np.median(np.diff(times))):
+    endless = sorted({pin for pin in pins if pin.until == pin.time}, key=lambda pin: pin.time)
+    firsts = np.interp([pin.time for pin in endless], times, range(len(times)))
+    spacings = np.diff(firsts) / [pin.counts for pin in endless[:-1]]  # counts now, for each count then
+    if not len(spacings := spacings[(spacings > 0) & (spacings < MAX_PIN_SPACING)]):
         return list(pins)
 
-    def end_of(pin: DanceStep) -> float:
-        return float(np.interp(nearest_count(times, pin.time) + scale * pin.counts, range(len(times)), times))
-
-    return [replace(pin, until=end_of(pin)) if pin.until == pin.time else pin for pin in pins]
+    scale, period = float(np.median(spacings)), float(np.median(np.diff(times)))
+    speed = np.median([(pin.end - pin.start) / pin.counts for pin in endless]) / period
+    were_quicker = scale < 1 / SAME_TEMPO_RATIO
+    were_slower = SAME_TEMPO_RATIO < scale < MAX_PERIOD * PERIOD_TOLERANCE / period and speed > MAX_PIN_SPEED
+    if not (were_quicker or were_slower):
+        return list(pins)
+    lasts = firsts + [scale * pin.counts for pin in endless]
+    ends = dict(zip(endless, np.interp(lasts, range(len(times)), times), strict=True))
+    return [replace(pin, until=max(ends.get(pin, pin.until), pin.time)) for pin in pins]
 
 
 def nearest_count(times: np.ndarray, time: float) -> int:
+    """The index of the count that starts nearest to `time`. The counts start at `times`."""
     return int(np.abs(times - time).argmin())
 
 
