@@ -25,7 +25,7 @@ from scenes.dancer.settings import DancerSettings
 
 def put_move(dance: EditableDance, settings: DancerSettings, move: Move, time: float) -> DancerSettings:
     """Dances a move once, from the count nearest to `time`."""
-    first = min(nearest_count(dance.warp.times, time), len(dance.timeline) - 1)
+    first = _count_near(dance, time)
     return _with_steps(dance, settings, _repeats_of(dance, move, range(first, first + move.counts)))
 
 
@@ -56,8 +56,7 @@ def repeat_segment(dance: EditableDance, settings: DancerSettings, segment: Danc
 
 def drag_segment(dance: EditableDance, settings: DancerSettings, segment: DanceStep, time: float) -> DancerSettings:
     """Moves a segment to start at `time`, over whatever is there. The counts that it leaves are filled."""
-    first = min(nearest_count(dance.warp.times, time), len(dance.timeline) - 1)
-    return _with_changed_segment(dance, settings, segment, _moved(dance, segment, first))
+    return _with_changed_segment(dance, settings, segment, _moved(dance, segment, _count_near(dance, time)))
 
 
 def trim_segment(
@@ -96,8 +95,8 @@ def repeat_phrase(dance: EditableDance, settings: DancerSettings, phrase: int) -
     """Dances a phrase again in the next one that does not repeat it already, as far as that one lasts."""
     own, *later = dance.editor.phrase_counts[phrase:]
     for counts in later:
-        firsts = (dance.editor.counts_of(step).start - own.start + counts.start for step in dance.steps[phrase])
-        steps = [_moved(dance, *each, counts.stop) for each in zip(dance.steps[phrase], firsts, strict=True)]
+        shift, counts_of = counts.start - own.start, dance.editor.counts_of
+        steps = [_moved(dance, step, counts_of(step).start + shift, counts.stop) for step in dance.steps[phrase]]
         if any(step.counts and step not in dance.segments for step in steps):
             return _with_steps(dance, settings, steps)
     return settings
@@ -136,9 +135,9 @@ def set_section(
     section = dance.editor.section_of(phrase)
     lines = [str(edit) for edit in dance.edits.sections if phrase_at(dance.phrases, edit.time) not in section]
     phrases = set(section) - dance.pinned_phrases
-    cleared = _without_steps(
-        dance, settings if settings.follow else _without_rerolls(dance, settings, phrases), phrases
-    )
+    cleared = _without_steps(dance, settings, phrases)
+    if not settings.follow:  # a video's re-rolls stay, since changing them needs a build
+        cleared = _without_rerolls(dance, cleared, phrases)
     if not style and energy is None:
         return replace(cleared, sections=tuple(lines))
     lines.append(str(SectionEdit(_middle_of(dance, section), style, energy)))
@@ -181,6 +180,10 @@ def _match(dance: EditableDance, counts: range) -> list[DanceStep]:
     return steps
 
 
+def _count_near(dance: EditableDance, time: float) -> int:
+    return nearest_count(dance.warp.times[:-1], time)
+
+
 def _overlap(first: range, second: range) -> range:
     return range(max(first.start, second.start), min(first.stop, second.stop))
 
@@ -190,6 +193,7 @@ def _placed(dance: EditableDance, segment: DanceStep) -> PlacedSegment:
 
 
 def _trim_counts(dance: EditableDance, segment: DanceStep) -> range:
+    """The counts of the song that a segment would have, if all of its take were danced."""
     placed = _placed(dance, segment)
     first = placed.counts.start - placed.take_counts.first
     return range(max(first, 0), min(first + len(placed.take_counts.times) - 1, len(dance.timeline)))
@@ -210,7 +214,8 @@ def _with_changed_segment(
     was, now = dance.editor.counts_of(old), dance.editor.counts_of(new)
     before, after = range(was.start, min(now.start, was.stop)), range(max(now.stop, was.start), was.stop)
     is_part_of_old = _overlap(was, now) == now and _placed(dance, old).step_on(now, dance.warp.times) == new
-    return _with_steps(dance, settings, [*_fill(dance, before), *_fill(dance, after), *[new] * (not is_part_of_old)])
+    fills = _fill(dance, before) + _fill(dance, after)
+    return _with_steps(dance, settings, fills if is_part_of_old else [*fills, new])
 
 
 def _with_steps(dance: EditableDance, settings: DancerSettings, steps: Sequence[DanceStep]) -> DancerSettings:

@@ -57,9 +57,7 @@ class DanceEditor:
         self.plan: Timeline = [segment for segment in placed for _ in segment.counts]
         self._planned = self._latest = assemble(self.plan, self.times, progress=progress)
 
-        self._takes: dict[str, IndexedTake | None] = {
-            take.name: take for take in self.database.takes
-        }  # None if missing
+        self._takes: dict[str, IndexedTake | None] = {take.name: take for take in self.database.takes}
         self._fitted: dict[DanceStep, tuple[DanceStep, range]] = {}
         self._placed: dict[DanceStep, PlacedSegment] = {}
         self._matches: dict[tuple[object, ...], list[DanceStep]] = {}
@@ -97,10 +95,10 @@ class DanceEditor:
             return None
         if fitted not in self._placed:
             planned = self.plan[counts.start]
-            is_planned = counts.stop <= planned.counts.stop and planned.step_on(counts, self.times) == fitted
-            self._placed[fitted] = (
-                planned if is_planned else place_edit(fitted, counts, take, self.database, self._path)
-            )
+            if counts.stop <= planned.counts.stop and planned.step_on(counts, self.times) == fitted:
+                self._placed[fitted] = planned
+            else:
+                self._placed[fitted] = place_edit(fitted, counts, take, self.database, self._path)
         return self._placed[fitted]
 
     def counts_of(self, step: DanceStep) -> range:
@@ -177,6 +175,7 @@ class DanceEditor:
         return {style.casefold(): style for style in self.styles}.get(typed.casefold(), "")
 
     def _find_takes(self, names: set[str]) -> None:
+        """Adds any of these takes that are new to `_takes`. One that is missing is None there, and is reported once."""
         if unknown := names - self._takes.keys():
             found = {take.name: take for take in self._load_other_takes(unknown)}
             self._takes |= {name: found.get(name) for name in unknown}

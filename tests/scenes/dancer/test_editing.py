@@ -171,9 +171,8 @@ def test_a_phrase_is_filled_with_a_move_to_each_side_in_turn(start):
 def test_each_repeat_adds_a_copy_until_the_song_ends(with_vine):
     session, vine = with_vine, with_vine.segment(20)
     for copies in range(1, 8):
-        assert [step.take for step in session.dance.segments if step.time >= vine.time].count(vine.take) >= min(
-            copies, 6
-        )
+        later_takes = [step.take for step in session.dance.segments if step.time >= vine.time]
+        assert later_takes.count(vine.take) >= min(copies, 6)
         session = session.after(editing.repeat_segment, vine)
     assert session.after(editing.repeat_segment, vine).settings == session.settings
     assert session.segment(28) == replace(vine, time=session.time(28), until=session.time(36))

@@ -59,6 +59,5 @@ def test_two_short_steps_are_taken_in_turn():
 def test_a_small_change_leaves_the_first_half_of_the_count_alone():
     old = stance((0.1, 0), (-0.1, 0))
     joined = join(old, stance((0.1, 0), (-0.1, 0), arm=0.1))
-    np.testing.assert_allclose(
-        joined.world_positions()[: FRAMES // 2], old.world_positions()[: FRAMES // 2], atol=0.002
-    )
+    first_halves = [clip.world_positions()[: FRAMES // 2] for clip in (joined, old)]
+    np.testing.assert_allclose(*first_halves, atol=0.002)
