@@ -24,11 +24,20 @@ def test_the_built_in_song_is_heard_as_it_was_written():
 def test_any_song_has_a_chorus_and_its_parts_are_in_a_possible_order(seed):
     random = np.random.default_rng(seed)
     count = random.integers(1, 12)
-    labels = label_sections(random.random(count), random.choice([16, 32, 64], count))
+    labels = label_sections(random.random(count), random.choice([16, 32, 64], count), random.integers(0, 4, count))
     assert len(labels) == count and set(labels) <= set(get_args(SectionLabel))
     assert "chorus" in labels and "intro" not in labels[1:]
     assert all(labels[index + 1] == "chorus" for index, label in enumerate(labels) if label == "build")
     assert all(labels[index + 1 :][:1] in ([], ["outro"]) for index, label in enumerate(labels) if label == "outro")
+
+
+def test_a_quieter_repeat_of_the_chorus_is_a_chorus_and_a_verse_as_loud_is_not():
+    energies, kinds = np.array([0.78, 0.78, 0.78, 0.9]), np.array([0, 1, 0, 1])
+    assert label_sections(energies, np.full(4, 64), kinds) == ["verse", "chorus", "verse", "chorus"]
+
+
+def test_the_quieter_half_of_a_short_song_is_no_outro():
+    assert label_sections(np.array([0.9, 0.6, 0.1]), np.array([48, 32, 8]), np.arange(3))[1:] == ["verse", "outro"]
 
 
 def test_a_stop_runs_from_the_last_struck_beat_until_the_band_is_back():

@@ -1,6 +1,6 @@
 """Musical form: which section is a verse or a chorus, where the band stops for a moment, and which hit is the last.
 
-All of it is judged from loudness and attacks, relative to the song itself. Words and melody play no part.
+All of it is judged from loudness, attacks and which sections sound alike. Words and melody play no part.
 """
 
 from typing import Literal
@@ -12,10 +12,13 @@ from viewer.math.filters import true_runs
 
 SectionLabel = Literal["intro", "verse", "build", "chorus", "break", "outro"]
 
-CHORUS_MARGIN = 0.07  # of energy, by which a chorus may fall short of the song's loud parts
+LOUD_PERCENTILE = 85  # of the beats, whose energy is that of the song's loud parts
+CHORUS_MARGIN = 0.07  # of energy, by which a chorus may fall short of those
+REPEAT_MARGIN = 0.15  # by which one that sounds like such a chorus may
 OUTRO_MARGIN = 0.2  # by which an outro must
 MAX_BREAK_ENERGY = 0.5  # as a fraction of theirs
 MAX_INTRO_BEATS, MAX_BUILD_BEATS, MAX_OUTRO_BEATS = 40, 32, 48
+MAX_OUTRO_SHARE = 0.2  # of the song's beats
 
 STOP_DEPTH = 8.0  # decibels below all but one of the eight beats before it
 MAX_STOP_BEATS = 8
@@ -25,20 +28,19 @@ MIN_ATTACK = 3.0  # decibels
 MAX_RING_OUT_BEATS = 12
 
 
-def label_sections(energies: np.ndarray, lengths: np.ndarray) -> list[SectionLabel]:
-    """Names each section, from the `energies` (sections,) and the `lengths` in beats.
+def label_sections(energies: np.ndarray, lengths: np.ndarray, kinds: np.ndarray) -> list[SectionLabel]:
+    """Names each section, from the `energies` (sections,), the `lengths` in beats and the `kinds` that repeats share.
 
-    A chorus is as loud as the song gets, a build is a short section that leads up to one, and a break is a lull.
+    A chorus is as loud as the song gets, or is a somewhat quieter repeat of one that is. A build is a short section
+    that leads up to a chorus, and a break is a lull.
     """
-    loud = np.percentile(np.repeat(energies, lengths), 85)
-    labels: list[SectionLabel] = ["chorus" if energy >= loud - CHORUS_MARGIN else "verse" for energy in energies]
-    if len(labels) == 1:
-        return labels
-    has_later_chorus = "chorus" in labels[1:]
-    if has_later_chorus:
+    loud = np.percentile(np.repeat(energies, lengths), LOUD_PERCENTILE)
+    is_chorus = np.isin(kinds, kinds[energies >= loud - CHORUS_MARGIN]) & (energies >= loud - REPEAT_MARGIN)
+    labels: list[SectionLabel] = ["chorus" if each else "verse" for each in is_chorus]
+    if is_chorus[1:].any():
         labels[0] = "intro" if lengths[0] <= MAX_INTRO_BEATS else "verse"
-    end = len(labels)
-    while end > 1 and energies[end - 1] < loud - OUTRO_MARGIN and lengths[end - 1 :].sum() <= MAX_OUTRO_BEATS:
+    end, longest_outro = len(labels), min(MAX_OUTRO_BEATS, MAX_OUTRO_SHARE * lengths.sum())
+    while end > 1 and energies[end - 1] < loud - OUTRO_MARGIN and lengths[end - 1 :].sum() <= longest_outro:
         end -= 1
         labels[end] = "outro"
     for index in range(1, end):

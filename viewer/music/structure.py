@@ -179,5 +179,5 @@ def _find_sections(phrases: list[range], features: np.ndarray, energies: np.ndar
         if kinds[-1] == len(prototypes):
             prototypes = np.vstack([prototypes, mean])
     levels = [float(energies[span].mean()) for span in spans]
-    labels = label_sections(np.array(levels), np.array([len(span) for span in spans]))
+    labels = label_sections(np.array(levels), np.array([len(span) for span in spans]), np.array(kinds))
     return list(map(SongSection, runs, levels, kinds, labels))
