@@ -25,7 +25,7 @@ from viewer.progress import Progress, no_progress
 RANDOM_COST = 0.4  # the standard deviation of the cost that the seed gives each move
 RECENT_COST = 1.3  # for a move that was danced in the last phrase
 REJECTED_COST = 3.0  # for a move on the very count from which a re-roll removed it
-BASIC_COST = 1.6  # for a single step, where there could be a combination
+BASIC_COST = 4.0  # for a single step, where there could be a combination
 OTHER_STYLE_COST = 1.2  # for any but the phrase's style
 OTHER_POSE_COST = 6.0  # likewise, on the way into a freeze or an ending
 SIGNATURE_REWARD = 1.2  # in the hook; anywhere else it is a cost, which saves them for it
@@ -33,14 +33,16 @@ ANSWER_REWARD = 0.8  # for dancing a move again on the other side
 # Reward for each segment:
 TURN_REWARD = 2.5  # for a full turn, times the phrases since the last
 
+MIRROR_NOISE = 0.3  # the fraction of `RANDOM_COST` by which a move and its mirror image differ from their mean
 MAX_MARKS = 10_000  # that are costed for one phrase, so that a large library is hardly slower
 UNCOSTED = 10_000.0  # the cost of the rest
 RECENCY_DECAY = 0.85  # with each further phrase
 LASTING_RECENCY = 0.5  # to which a keyframed move's decays; a passage of mocap is sooner forgotten
-LULL_ENERGY = 0.3  # below which single steps come into their own
+REJECTED_RECENCY = 3.0  # of a move that a re-roll removed
 HELD_BACK = 0.25  # of energy, by which the user must lower a phrase for it to lose its hit and its signature
 NEARBY_COUNTS = 64  # each way, whose moves are avoided when a phrase is matched again
 ARRIVAL_RADIUS = 0.6  # metres from a destination, within which another is chosen
+DESTINATION_PHRASES = 3  # after which another is chosen anyway
 MIN_CROSSING = 1.0  # metres across the stage to the next destination
 _DESTINATIONS = np.array([0.7 + 1.3j, 0.7 - 1.3j, -0.5 + 1.3j, -0.5 - 1.3j, 1, -0.8])  # ground positions
 
@@ -67,9 +69,9 @@ class Choreographer:
         for index, direction in enumerate(self.directions):
             progress("Choreographing", index / len(self.phrases))
             start = self._states[-1]
-            if index >= len(self.phrases) - 2:
+            if index >= len(self.phrases) - 2:  # the dance ends at the centre
                 destination = 0j
-            elif abs(destination - start.ground_position) < ARRIVAL_RADIUS or index % 3 == 0:
+            elif abs(destination - start.ground_position) < ARRIVAL_RADIUS or index % DESTINATION_PHRASES == 0:
                 crossings = np.abs((_DESTINATIONS - start.ground_position).imag)
                 destination = complex(random.choice(_DESTINATIONS[crossings > MIN_CROSSING]))
 
@@ -108,15 +110,13 @@ class Choreographer:
 
         before, after = danced[: counts.start][-NEARBY_COUNTS:], danced[counts.stop :][:NEARBY_COUNTS]
         last_mark = int(before[-1]) + 1 if len(before) and before[-1] != NO_MARK else NO_MARK
-        unwanted = [marks_of(segments) for segments in rejected if segments]
-        recency = 3 * self._moves_in(np.concatenate([before[:0], *unwanted])) + self._moves_in(np.append(before, after))
+        is_rejected = self._moves_in(marks_of([segment for segments in rejected for segment in segments]))
+        recency = REJECTED_RECENCY * is_rejected + self._moves_in(np.append(before, after))
         costs, starts = self._costs(index, direction, recency, [last_mark], roll)
-        costs, moves = (
-            costs[counts.start - self._first_counts[index] :][: len(counts)],
-            self.database.marks["move"].copy(),
-        )
-        for marks in unwanted:  # in a small library every move is recent, so this at least reorders them
-            costs[moves == np.resize(moves[marks], (len(counts), 1))] += REJECTED_COST
+        costs = costs[counts.start - self._first_counts[index] :][: len(counts)]
+        moves = np.ascontiguousarray(self.database.marks["move"])
+        for segments in filter(None, rejected):  # in a small library all are recent, so this at least reorders them
+            costs[moves == np.resize(moves[marks_of(segments)], (len(counts), 1))] += REJECTED_COST
 
         start, end = replace(self._states[counts.start], mark=last_mark), self._states[counts.stop]
         next_mark = int(after[0]) if len(after) else NO_MARK
@@ -125,27 +125,25 @@ class Choreographer:
     def _direct(self, random: np.random.Generator) -> None:
         """Gives each phrase its direction and its style, by trying a sample of the marks in each part of the song."""
         database, directions = self.database, direct_phrases(self.phrases)
-        has_role = database.per_mark([bool(take.role) for take in database.takes])
-        usable = np.flatnonzero((database.marks["room"] > 0) & ~database.marks["is_hold"] & ~has_role)
+        usable = np.flatnonzero((database.marks["room"] > 0) & (self._cue_only_costs == 0))
         sample, labels = usable[:: len(usable) // MAX_MARKS + 1], [phrase.section.label for phrase in self.phrases]
         takes, costs = database.marks["take"][sample], {}
         for label in dict.fromkeys(labels):
-            tried = np.unique(np.quantile(np.flatnonzero(np.equal(labels, label)), (0, 0.5, 1), method="lower"))
+            own = [index for index, each in enumerate(labels) if each == label]
+            tried = sorted({own[0], own[(len(own) - 1) // 2], own[-1]})
             costs[label] = np.mean([self._music_costs(each, directions[each], sample).min(axis=0) for each in tried], 0)
-            totals, sizes = (np.bincount(takes, each, len(database.takes)) for each in (costs[label], None))
-            self._suitabilities[label] = totals / np.maximum(sizes, 1)
+            sizes = np.bincount(takes, minlength=len(database.takes))
+            self._suitabilities[label] = np.bincount(takes, costs[label], len(sizes)) / np.maximum(sizes, 1)
         styles = choose_styles(database, labels, sample, costs, random)
         self.directions = [replace(each, style=style) for each, style in zip(directions, styles, strict=True)]
 
     def _music_costs(self, index: int, direction: Direction, indices: np.ndarray) -> np.ndarray:
         """The costs (counts, indices) by which some marks suit a phrase's music, at the energy of its `direction`."""
         phrase, marks = self.phrases[index], self.database.marks[indices]
-        phrase = replace(
-            phrase, energies=np.clip(direction.energy + (phrase.energies - phrase.energies.mean()) / 2, 0, 1)
-        )
+        swells = (phrase.energies - phrase.energies.mean()) / 2
+        phrase = replace(phrase, energies=np.clip(direction.energy + swells, 0, 1))
         guide = as_guide(by_rule) if direction.is_users else self.guide
-        basic_cost = BASIC_COST * min(direction.energy / LULL_ENERGY, 1)
-        basic_costs = np.array([basic_cost * take.basic for take in self.database.takes], np.float32)
+        basic_costs = np.array([BASIC_COST * take.basic for take in self.database.takes], np.float32)
         return fit_costs(marks, phrase) + guide.costs(self.database, phrase, indices) + basic_costs[marks["take"]]
 
     def _costs(
@@ -157,7 +155,8 @@ class Choreographer:
         """
         database, marks, phrase = self.database, self.database.marks, self.phrases[index]
         noise = np.random.default_rng([*self._entropy, index, roll]).normal(0, RANDOM_COST, (len(recency), 2))
-        move_costs = noise[:, :1] + 0.3 * noise[:, 1:] * (-1, 1) + RECENT_COST * recency[:, None]  # plain and mirrored
+        side_costs = MIRROR_NOISE * noise[:, 1:] * (-1, 1)  # (moves, 2) plain and mirrored
+        move_costs = noise[:, :1] + side_costs + RECENT_COST * recency[:, None]
         takes = zip(database.takes, database.in_style, strict=True)
         take_costs = [_style_cost(take, direction, in_style) for take, in_style in takes]
         mark_costs = move_costs[marks["move"], marks["mirrored"].view("i1")] + database.per_mark(take_costs)

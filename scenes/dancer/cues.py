@@ -14,15 +14,17 @@ from scenes.dancer.phrases import Phrase
 FORBIDDEN_COST = 30.0
 ROLE_REWARD = 5.0  # for an opening or a hit in its place
 IMPACT_REWARD = 1.2  # for each unit of speed and of expression in the mocap that starts a hit
-POSE_REWARD = 16.0  # for holding a pose in its place; arriving in one earns more, since the hold may be a phrase away
+POSE_REWARD = 16.0  # for holding a pose in its place, and for each unit of its score
+ARRIVAL_REWARD = (
+    40.0  # for the count that arrives in it, which pays for the whole way in: the hold may be a phrase away
+)
 REPRISE_REWARD = 5.0
 
 
 def cue_only_costs(database: MotionDatabase) -> np.ndarray:
     """The costs (marks,) that forbid holds and moves with a role. Each is given back on its cue."""
-    return FORBIDDEN_COST * (
-        database.marks["is_hold"] | database.per_mark([bool(take.role) for take in database.takes])
-    )
+    has_role = database.per_mark([bool(take.role) for take in database.takes])
+    return FORBIDDEN_COST * (database.marks["is_hold"] | has_role)
 
 
 def add_role_rewards(costs: np.ndarray, database: MotionDatabase, phrase: Phrase, role: str) -> None:
@@ -47,7 +49,7 @@ def add_pose_rewards(costs: np.ndarray, database: MotionDatabase, pose: HeldPose
     is_due = (posed["since_pose"] == since) | (posed["is_hold"] & (since >= 0))
     refunds = FORBIDDEN_COST * (posed["is_hold"] | (posed["period"] == 0))
     is_basic = np.array([take.basic for take in database.takes])[posed["take"]]
-    arrival_rewards = POSE_REWARD * (1.5 + posed["pose_score"] - is_basic)
+    arrival_rewards = ARRIVAL_REWARD + POSE_REWARD * (posed["pose_score"] - is_basic)
     rewards = np.select([since >= 0, since == -1], [POSE_REWARD, arrival_rewards])
     rewarded = costs[np.ix_(rows, columns)] - is_due * (refunds + rewards)
     is_held = is_due & (since >= 0)  # there all poses cost the same, so that nothing tempts the dancer to change

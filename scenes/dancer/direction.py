@@ -4,6 +4,7 @@ Verses hold back. The chorus opens with a hit, goes on to the signature, and com
 where the band stops or the song falls away, and ends in a pose on the last hit.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
@@ -15,14 +16,21 @@ from viewer.math.filters import true_runs
 from viewer.music.form import SectionLabel
 
 # How big each part of a song is danced, from 0 to 1, before the music's own energy has its share.
-ENERGIES: dict[SectionLabel, float] = {"intro": 0.45, "verse": 0.3, "build": 0.55, "chorus": 0.95}
-ENERGIES |= {"break": 0.0, "outro": 0.5}
+ENERGIES: dict[SectionLabel, float] = {
+    "intro": 0.45,
+    "verse": 0.3,
+    "build": 0.55,
+    "chorus": 0.95,
+    "break": 0.0,
+    "outro": 0.5,
+}
 MUSIC_SHARE = 0.4
 
 HOOK_PHRASES = 2  # at the start of a chorus, which have its signature moves and return with it
 MIN_HOOK_GAP = 6  # phrases from one statement of the hook to the next, while the chorus goes on
 MAX_REPRISED = 0.3  # the fraction of the phrases so far that may be reprises
 MIN_BREAK_FALL = 0.3  # of the energy, at a break that starts with a freeze
+BREAK_FREEZE_BEATS = 4  # for which that is held
 MIN_FREEZE_GAP = 16  # counts from one freeze to the next, or to the ending
 MIN_DANCE_COUNTS = 12  # before any freeze or ending
 
@@ -56,13 +64,12 @@ def direct_phrases(phrases: Sequence[Phrase]) -> list[Direction]:
         hook_start = len(directions)
         for place, index in enumerate(run):
             energy = (1 - MUSIC_SHARE) * ENERGIES[label] + MUSIC_SHARE * float(phrases[index].energies.mean())
-            direction = Direction(
-                energy, role="opening" * (index == 0), is_answered=label == "verse" and place % 2 == 0
-            )
+            role = "opening" if index == 0 else ""
+            direction = Direction(energy, role=role, is_answered=label == "verse" and place % 2 == 0)
             if index - hook_start >= MIN_HOOK_GAP and phrases[index].section != phrases[index - 1].section:
                 hook_start = index
             if label == "chorus" and (hook_place := index - hook_start) < HOOK_PHRASES:
-                role = "hit" if hook_place == 0 and index > 0 else direction.role
+                role = "hit" if hook_place == 0 and index > 0 else role
                 direction = replace(direction, role=role, is_hook=True, is_answered=hook_place > 0)
                 reprises = sum(each.reprise is not None for each in directions)
                 if hook_place == len(first_hook):
@@ -80,8 +87,8 @@ def find_held_poses(phrases: Sequence[Phrase]) -> list[HeldPose]:
     for before, phrase in pairwise(phrases):
         start += len(before)
         falls = before.energies[-8:].mean() - phrase.energies[:8].mean() > MIN_BREAK_FALL
-        if falls and phrase.section.label == "break" != before.section.label:
-            is_stopped[start : start + (2 if phrase.is_half_time else 4)] = True
+        if falls and phrase.section.label == "break" and before.section.label != "break":
+            is_stopped[start : start + math.ceil(BREAK_FREEZE_BEATS / max(phrase.beats_per_count, 1))] = True
 
     total, over = len(is_stopped), sum(int(phrase.is_over.sum()) for phrase in phrases)
     poses = [HeldPose(range(total - over, total), "ending")] if over and total - over >= MIN_DANCE_COUNTS else []

@@ -26,6 +26,7 @@ OFF_BAR_COST = 2.0  # for a take's downbeat on a weak count
 OFF_COUNT_COST = 1.5  # for a take's "one" on any other count
 HALF_TIME_COST = 3.4  # for letting every other beat of a quick song go by, at a moderate energy
 DOUBLE_TIME_COST = 2.5  # for stepping between the beats of any other song
+CROSS_RHYTHM_COST = 12.0  # for stepping twice in a count of three beats
 
 
 def fit_costs(marks: np.ndarray, phrase: Phrase) -> np.ndarray:
@@ -50,6 +51,7 @@ def fit_costs(marks: np.ndarray, phrase: Phrase) -> np.ndarray:
         (ones, tempo_costs + faults + flaw_weights * flaws),
         (0.6 + 0.4 * phrase.strengths, MISSED_BEAT_COST * flaw_weights * (1 - marks["beat_strength"])),
         half_time if phrase.is_half_time else double_time,
+        (ones * (phrase.beats_per_count == 3), CROSS_RHYTHM_COST * ~is_plain),
         *((phrase.weights == weight, bar_costs * (marks["bar_weight"] - weight) ** 2) for weight in (0, 0.5, 1)),
     ]
     by_count, by_mark = (np.array(factors, np.float32) for factors in zip(*terms, strict=True))

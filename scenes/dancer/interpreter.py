@@ -25,7 +25,7 @@ BRISK_TEMPOS = (115, 150)  # counts a minute, between which the tempo comes to a
 FEATURE_WEIGHTS = np.array([0.3, *[0.015] * 8, 0.06], np.float32)  # for each squared standard deviation off target
 ENERGY_COST = 7.0  # for each squared unit between the energy that is asked for and a keyframed move's
 # For each squared unit between the music's drive and the one that a take suits, which for mocap is a guess.
-MOCAP_DRIVE_COST, KEYFRAMED_DRIVE_COST = 2.7, 4.5
+MOCAP_DRIVE_COST, KEYFRAMED_DRIVE_COST = 2.7, 8.0
 # For each unit of a mark's expression, at full energy. A keyframed move has been picked by its author already.
 MOCAP_EXPRESSION_REWARD, KEYFRAMED_EXPRESSION_REWARD = 4.2, 1.6
 
@@ -87,9 +87,8 @@ class FeatureGuide(Guide):
         costs = np.square(features) @ FEATURE_WEIGHTS - 2 * (targets * FEATURE_WEIGHTS) @ features.T
         energy = float(np.interp(targets[:, 0].mean(), (MIN_INTENSITY, MAX_INTENSITY), (0, 1)))
         is_keyframed, drives, energies = np.array([(it.is_keyframed, it.drive, it.energy) for it in database.takes]).T
-        take_costs = (
-            np.where(is_keyframed, KEYFRAMED_DRIVE_COST, MOCAP_DRIVE_COST) * (drives - _felt_drive(phrase)) ** 2
-        )
+        drive_costs = np.where(is_keyframed, KEYFRAMED_DRIVE_COST, MOCAP_DRIVE_COST)
+        take_costs = drive_costs * (drives - _felt_drive(phrase)) ** 2
         take_costs += ENERGY_COST * np.nan_to_num(energies - energy) ** 2
         boldness = np.interp(energy, (0, 0.25, 1), (0, 0.8, 1))  # a lull wants none
         rewards = np.where(is_keyframed, KEYFRAMED_EXPRESSION_REWARD, MOCAP_EXPRESSION_REWARD) * boldness

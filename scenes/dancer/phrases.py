@@ -41,10 +41,15 @@ class Phrase:
     numbers: np.ndarray  # (counts,) since the "one" of their eight, or their six in a waltz; negative in a pickup
     is_stopped: np.ndarray  # (counts,) True where the band stops for a moment
     is_over: np.ndarray  # (counts,) True from the song's last hit on
-    is_half_time: bool  # whether a count is two beats, so that the music has a beat halfway through each
+    beats_per_count: float  # 2 in a quick song, 3 in a quick waltz, and a half in a very slow one
 
     def __len__(self) -> int:
         return len(self.weights)
+
+    @property
+    def is_half_time(self) -> bool:
+        """Whether a count is two beats, so that the music has a beat halfway through each."""
+        return self.beats_per_count == 2
 
     @property
     def pickup(self) -> int:
@@ -138,7 +143,7 @@ def _build_phrase(structure: SongStructure, beat_times: np.ndarray, group: _Coun
         numbers=_number_counts(weights, one),
         is_stopped=np.isin(beats, [beat for stop in structure.stops for beat in stop]),
         is_over=np.append(group.starts[1:], end) > last_hit,
-        is_half_time=bool(stride == 2),
+        beats_per_count=float(stride),
     )
 
 

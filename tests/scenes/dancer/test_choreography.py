@@ -72,6 +72,10 @@ def test_combinations_are_danced_whole_from_the_count_of_one(plan):
     assert (plan.marks["phase"] == np.arange(len(plan.marks)) % 8)[is_combination].all()
 
 
+def test_no_single_step_is_danced_even_in_the_break(plan):
+    assert not any(take.basic for take in plan.takes)
+
+
 def test_the_chorus_returns_with_its_signature_and_little_else_repeats(plan):
     first, again = (slice(4 * bar, 4 * bar + 32) for bar in (16, 44))
     assert (plan.danced[first] == plan.danced[again]).all()
@@ -103,7 +107,7 @@ def test_the_style_suits_the_tempo(tmp_path):
 def test_the_dancer_freezes_while_the_band_stops(tmp_path):
     beats = steady_beats(120, 40, start=0)
     plan = groove_plan(tmp_path, beats, np.where(np.isin(range(len(beats)), (29, 30, 31)), 0, 1))
-    assert [take.role for take in plan.takes[28:33]] == ["freeze"] * 4 + [plan.takes[32].role]
+    assert [take.role for take in plan.takes[28:32]] == ["freeze"] * 4
     assert plan.marks["since_pose"][28] == 0 and plan.takes[32].role != "freeze"
 
 
@@ -118,6 +122,18 @@ def test_a_quick_song_is_counted_in_half_time_and_danced_in_double(tmp_path):
     plan = groove_plan(tmp_path, steady_beats(180, 30))
     assert all(phrase.is_half_time for phrase in plan.phrases)
     assert np.isfinite(plan.marks["offbeat"]).mean() > 0.7
+
+
+def test_a_quick_waltz_has_one_step_a_bar_and_none_between_its_beats(tmp_path):
+    plan = groove_plan(tmp_path, steady_beats(180, 30, 3))
+    assert all(phrase.beats_per_count == 3 for phrase in plan.phrases)
+    assert np.isnan(plan.marks["offbeat"]).all()
+
+
+@pytest.mark.parametrize("seconds", [1, 3, 8])
+def test_a_very_short_song_is_danced_on_every_count(seconds, tmp_path):
+    plan = groove_plan(tmp_path, steady_beats(120, seconds))
+    assert len(plan.danced) == len(plan.labels) and not plan.marks["is_hold"].any()
 
 
 def test_matching_again_fills_just_those_counts_in_the_style_and_at_the_energy_asked_for():

@@ -129,8 +129,9 @@ def test_any_tempo_and_metre_are_danced_on_the_beat(beats, tmp_path):
     assert fraction_on_motion_beats(beats.times, clip) > 0.7
 
 
-def test_a_quick_song_gets_footwork_on_every_beat(tmp_path):
-    beats = steady_beats(180, 30)
+@pytest.mark.parametrize("tempo", [180, 200])
+def test_a_quick_song_gets_footwork_on_every_beat(tempo, tmp_path):
+    beats = steady_beats(tempo, 30)
     clip = sample_dance(choreograph(groove_song(tmp_path, beats)))
     assert_clean_motion(clip)
     assert fraction_on_motion_beats(beats.times, clip) > 0.7
