@@ -27,6 +27,7 @@ RECENT_COST = 1.3  # for a move that was danced in the last phrase
 REJECTED_COST = 3.0  # for a move on the very count from which a re-roll removed it
 BASIC_COST = 4.0  # for a single step, where there could be a combination
 OTHER_STYLE_COST = 1.2  # for any but the phrase's style
+OTHER_MOCAP_STYLE_COST = 0.6  # likewise in a library, where one style may be a single dancer's few takes
 OTHER_POSE_COST = 6.0  # likewise, on the way into a freeze or an ending
 SIGNATURE_REWARD = 1.2  # in the hook; anywhere else it is a cost, which saves them for it
 ANSWER_REWARD = 0.8  # for dancing a move again on the other side
@@ -215,4 +216,5 @@ def _style_cost(take: IndexedTake, direction: Direction, in_style: bool) -> floa
     if take.role in ("freeze", "ending"):
         return OTHER_POSE_COST
     is_forbidden = direction.is_style_fixed or not in_style
-    return OTHER_STYLE_COST + SIGNATURE_REWARD * take.signature + FORBIDDEN_COST * is_forbidden
+    other_cost = OTHER_STYLE_COST if take.is_keyframed else OTHER_MOCAP_STYLE_COST
+    return other_cost + SIGNATURE_REWARD * take.signature + FORBIDDEN_COST * is_forbidden

@@ -11,7 +11,7 @@ SLOW_PERIODS = (0.65, 0.8)  # seconds a count, between which drums come to invit
 MIN_LIMB_SPEED = 1.1  # radians a second that still look like dancing
 MAX_HAND_DEPTH = 0.03  # metres inside the body, from which assembly can push a hand out
 MAX_IMBALANCE = 0.14  # metres that a dancer manages alone
-KEYFRAMED_FLAW_WEIGHT = 0.4  # the holds and soft beats of a keyframed move are intended, so they cost less
+KEYFRAMED_FLAW_WEIGHT = 0.4  # the holds and slides of a keyframed move are intended, so they cost less
 
 # Costs for each count:
 TEMPO_COST = 5.0  # for each squared unit of the logarithm of the playback speed
@@ -21,7 +21,9 @@ STILLNESS_COST = 3.0  # for limbs that do not move at all
 HAND_DEPTH_COST = 25.0  # for each metre beyond `MAX_HAND_DEPTH`
 IMBALANCE_COST = 60.0  # for each metre beyond `MAX_IMBALANCE`
 SLIDING_COST = 9.0  # for feet that slide throughout
-MISSED_BEAT_COST = 3.6  # for no motion beat at all, on a strong beat of the music
+MISSED_BEAT_COST = 9.0  # for mocap with no motion beat at all, on a strong beat of the music
+MISSED_QUICK_BEAT_COST = 3.6  # likewise in a quick song, whose beats go by too fast for one to be missed much
+SOFT_BEAT_COST = 1.5  # likewise for a keyframed move, whose soft beats are intended
 OFF_BAR_COST = 2.0  # for a take's downbeat on a weak count
 OFF_COUNT_COST = 1.5  # for a take's "one" on any other count
 HALF_TIME_COST = 3.4  # for letting every other beat of a quick song go by, at a moderate energy
@@ -41,15 +43,18 @@ def fit_costs(marks: np.ndarray, phrase: Phrase) -> np.ndarray:
     flaws = ACCELERATION_COST * np.maximum(accelerations / MAX_ACCELERATION - 1, 0)
     flaws += STILLNESS_COST * np.maximum(1 - marks["features"][:, 1:-1].mean(axis=1) / MIN_LIMB_SPEED, 0)
     flaws += IMBALANCE_COST * np.maximum(marks["imbalance"] - MAX_IMBALANCE, 0) + SLIDING_COST * marks["sliding"]
-    flaw_weights = np.where(marks["period"] == 0, KEYFRAMED_FLAW_WEIGHT, 1)
+    is_keyframed = marks["period"] == 0
+    flaw_weights = np.where(is_keyframed, KEYFRAMED_FLAW_WEIGHT, 1)
 
     # Each term is a factor for each count and one for each mark, so one product sums them all.
     ones, bar_costs = np.ones(len(phrase)), OFF_BAR_COST * marks["bar_confidence"]
     half_time = (0.4 + phrase.energies, HALF_TIME_COST * is_plain)
     double_time = (1 - phrase.drive * np.interp(period, SLOW_PERIODS, (0, 0.9)), DOUBLE_TIME_COST * ~is_plain)
+    mocap_beat_cost = MISSED_QUICK_BEAT_COST if phrase.is_half_time else MISSED_BEAT_COST
+    beat_costs = np.where(is_keyframed, SOFT_BEAT_COST, mocap_beat_cost)
     terms = [
         (ones, tempo_costs + faults + flaw_weights * flaws),
-        (0.6 + 0.4 * phrase.strengths, MISSED_BEAT_COST * flaw_weights * (1 - marks["beat_strength"])),
+        (0.6 + 0.4 * phrase.strengths, beat_costs * (1 - marks["beat_strength"])),
         half_time if phrase.is_half_time else double_time,
         (ones * (phrase.beats_per_count == 3), CROSS_RHYTHM_COST * ~is_plain),
         *((phrase.weights == weight, bar_costs * (marks["bar_weight"] - weight) ** 2) for weight in (0, 0.5, 1)),

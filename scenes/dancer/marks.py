@@ -29,6 +29,7 @@ FEATURES = ("displacement", *LIMBS, "bounce")
 MAX_SEGMENT_COUNTS = 8
 MOVE_DURATION = 2.0  # seconds of mocap that a viewer would take for one move
 ANGLED_YAWS = np.radians([25, 60])  # from the audience, between which a keyframed facing comes to count as expression
+TURNING_CURVE = (0.5, 1.5), (0, 0.25)  # what mocap's rate of turn, in radians a second, adds to its expression
 
 HOLD_CREEP = 0.01  # seconds of the take in each count of a hold, so that the pose stays alive
 MAX_HELD_SPEED = 0.3  # metres a second of the average joint, in a keyframed pose that is held
@@ -81,12 +82,14 @@ def mark_mocap(clip: Clip, beats: tuple[np.ndarray, np.ndarray] | None = None) -
     world_positions = clip.world_positions()
     curves, yaws = MotionCurves.of(world_positions, clip.fps), body_yaws(world_positions, clip.fps)
     lower_foot, higher_foot = np.sort(world_positions[:, TOES, 1] - BALL_HEIGHT).T
-    unsteadiness = 10 * lower_foot + 1.5 * higher_foot + 0.1 * np.abs(np.gradient(yaws)) * clip.fps
+    turn_rates = np.abs(np.gradient(yaws)) * clip.fps
+    unsteadiness = 10 * lower_foot + 1.5 * higher_foot + 0.1 * turn_rates
     if beats and len(beats[0]) > 1:
         hypotheses = count_on_beats(curves, *beats)
     else:
         hypotheses = find_tempo_hypotheses(curves, unsteadiness)
-    marks = _build_marks(clip, world_positions, yaws, expression_curve(world_positions, yaws), hypotheses)
+    expressions = expression_curve(world_positions, yaws) + np.interp(turn_rates, *TURNING_CURVE)
+    marks = _build_marks(clip, world_positions, yaws, expressions, hypotheses)
 
     # A pose to hold is large, and is one in which the dancer has come to rest with both feet down.
     scores = pose_sizes(world_positions, yaws) - 2 * unsteadiness - curves.displacement

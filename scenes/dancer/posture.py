@@ -11,8 +11,8 @@ from viewer.math.ground import rotate_by_yaw, to_ground
 from viewer.motion.humanoid import BALL_HEIGHT, BONE, FEET, SHINS, SIDES, THIGHS, TOES
 
 # What each part adds to the expression, as points on a curve. A dancer who is doubled over shows less again.
-_LEAN_CURVE = np.radians([10, 22, 32, 48]), (0, 1.15, 1.15, 0)
-_SIDE_BEND_CURVE = np.radians([0, 12, 18, 32]), (0, 0.3, 0.3, 0)
+_LEAN_CURVE = np.radians([10, 22, 32, 48]), (0, 1.35, 1.35, 0)
+_SIDE_BEND_CURVE = np.radians([0, 10, 16, 30]), (0, 0.3, 0.3, 0)
 _REACH_CURVE = (0, 0.48), (0, 0.6)  # by the limbs' mean distance in metres from `_AT_EASE`
 _AT_EASE = np.array([[0.22, 0.05, 0.15], [-0.22, 0.05, 0.15], [0.1, -0.87, 0], [-0.1, -0.87, 0]])  # wrists and ankles
 
