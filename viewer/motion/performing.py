@@ -39,7 +39,8 @@ from viewer.motion.secondary_motion import add_focus, add_shoulders, add_wind_up
 MARGIN = 0.5  # seconds that a performance runs before its first count, and after its last
 MAX_REPEATED_BEATS = 4  # a basic move that is no longer than this is performed on both sides
 LEAD = 0.06  # seconds by which a combination runs early, so that what trails the hips has arrived when the beat sounds
-BASIC_LEAD = 0.02  # the same for a basic move, whose feet are keyed to land on the beat
+MAX_LEAD_BEATS = 0.115  # since in a quick move it trails them by less
+BASIC_LEAD = 0.02  # seconds for a basic move, whose feet are keyed to land on the beat
 SETTLING = 0.65  # how much the hips slow as the weight lands on a count, in music of the greatest drive
 MIN_SETTLING = 0.32  # and in legato music
 FULL_DRIVE = 0.6  # of a style, from which the pose model follows its most driving genres
@@ -79,7 +80,7 @@ def perform_move(move: KeyframedMove, fps: float) -> Performance:
         first, counts = move.beats, repeats * move.beats
     count_frames = (first + np.arange(counts + 1)) * 60 / tempo * fps
     frames = np.arange(round(count_frames[0] - MARGIN * fps), round(count_frames[-1] + MARGIN * fps))
-    beats = (frames / fps + (BASIC_LEAD if move.basic else LEAD)) * tempo / 60
+    beats = frames / fps * tempo / 60 + _lead_beats(move)
     clip, hand_misses = _perform(tracks, [move], beats, tempo, fps)
     return Performance(clip, count_frames - frames[0], hand_misses)
 
@@ -92,6 +93,11 @@ def perform_routine(routine: Sequence[str], tempo: float, fps: float) -> Clip:
     entries, by_name = (entry.partition(" ") for entry in routine), built_in_moves()
     moves = [by_name[name].mirror() if mirrored else by_name[name] for name, _, mirrored in entries]
     return _perform(chain_moves(moves), moves, frame_beats(moves, tempo, fps), tempo, fps)[0]
+
+
+def _lead_beats(move: KeyframedMove) -> float:
+    """How early a move runs, at its own tempo."""
+    return min((BASIC_LEAD if move.basic else LEAD) * move.tempo / 60, MAX_LEAD_BEATS)
 
 
 def _looped_tracks(move: KeyframedMove) -> Tracks:
@@ -163,7 +169,7 @@ def _stand_on_feet(
     footwork = plan_footwork(move, beats, controls["turn"][:, 0], tempo)
     controls |= footwork.controls
     loads = foot_loads(controls, footwork.left_weights)
-    flights, counts = np.reshape(footwork.flights, (-1, 2)), beats - LEAD * tempo / 120
+    flights, counts = np.reshape(footwork.flights, (-1, 2)), beats - _lead_beats(move) / 2
     from_flight = np.maximum(flights[:, :1] - beats, beats - flights[:, 1:]).min(axis=0, initial=1)  # beats
     settling = max(SETTLING * move.drive, MIN_SETTLING) * smoothstep(2 * from_flight)
     controls["hips"] = settle_on_beats(centre_of_mass_path(controls, loads, fps), counts, settling) + shift
