@@ -41,8 +41,7 @@ MAX_REPEATED_BEATS = 4  # a basic move that is no longer than this is performed 
 LEAD = 0.06  # seconds by which a combination runs early, so that what trails the hips has arrived when the beat sounds
 MAX_LEAD_BEATS = 0.115  # since in a quick move it trails them by less
 BASIC_LEAD = 0.02  # seconds for a basic move, whose feet are keyed to land on the beat
-SETTLING = 0.65  # how much the hips slow as the weight lands on a count, in music of the greatest drive
-MIN_SETTLING = 0.32  # and in legato music
+SETTLING_DRIVES, SETTLINGS = (0.15, 0.7), (0.32, 0.62)  # how much the hips slow as the weight lands on a count
 FULL_DRIVE = 0.6  # of a style, from which the pose model follows its most driving genres
 UNEVENNESS = 0.4  # of the size of what the pose model cannot explain in real dancers
 UNEVENNESS_PATH = 0.45  # metres that the hands and feet travel, on average, from one draw of it to the next
@@ -171,7 +170,7 @@ def _stand_on_feet(
     loads = foot_loads(controls, footwork.left_weights)
     flights, counts = np.reshape(footwork.flights, (-1, 2)), beats - _lead_beats(move) / 2
     from_flight = np.maximum(flights[:, :1] - beats, beats - flights[:, 1:]).min(axis=0, initial=1)  # beats
-    settling = max(SETTLING * move.drive, MIN_SETTLING) * smoothstep(2 * from_flight)
+    settling = np.interp(move.drive, SETTLING_DRIVES, SETTLINGS) * smoothstep(2 * from_flight)
     controls["hips"] = settle_on_beats(centre_of_mass_path(controls, loads, fps), counts, settling) + shift
     controls["hips"][:, 1] += rise_and_fall(controls, loads, fps)
     add_flights(controls, flights * 60 / tempo, beats * 60 / tempo)
