@@ -26,6 +26,7 @@ RANDOM_COST = 0.4  # the standard deviation of the cost that the seed gives each
 RECENT_COST = 1.3  # for a move that was danced in the last phrase
 REJECTED_COST = 3.0  # for a move on the very count from which a re-roll removed it
 BASIC_COST = 4.0  # for a single step, where there could be a combination
+NOT_QUICK_COST = 1.2  # for a move that was not keyed for a quick song, in one
 OTHER_STYLE_COST = 1.2  # for any but the phrase's style
 OTHER_MOCAP_STYLE_COST = 0.6  # likewise in a library, where one style may be a single dancer's few takes
 OTHER_POSE_COST = 6.0  # likewise, on the way into a freeze or an ending
@@ -144,8 +145,8 @@ class Choreographer:
         swells = (phrase.energies - phrase.energies.mean()) / 2
         phrase = replace(phrase, energies=np.clip(direction.energy + swells, 0, 1))
         guide = as_guide(by_rule) if direction.is_users else self.guide
-        basic_costs = np.array([BASIC_COST * take.basic for take in self.database.takes], np.float32)
-        return fit_costs(marks, phrase) + guide.costs(self.database, phrase, indices) + basic_costs[marks["take"]]
+        take_costs = np.array([_kind_cost(take, phrase) for take in self.database.takes], np.float32)
+        return fit_costs(marks, phrase) + guide.costs(self.database, phrase, indices) + take_costs[marks["take"]]
 
     def _costs(
         self, index: int, direction: Direction, recency: np.ndarray, needed: Sequence[int], roll: int = 0
@@ -204,6 +205,12 @@ class Choreographer:
     def _entropy(self) -> list[int]:
         """The seed and the song's length. With the seed alone, every song would open with the same moves."""
         return [self.seed, round(abs(self.phrases[-1].times[-1]) * 10)]
+
+
+def _kind_cost(take: IndexedTake, phrase: Phrase) -> float:
+    """The cost of each count of a take that is a single step, or that was keyed for slower music than the phrase."""
+    is_hurried = phrase.is_half_time and take.is_keyframed and not take.quick
+    return BASIC_COST * take.basic + NOT_QUICK_COST * is_hurried
 
 
 def _style_cost(take: IndexedTake, direction: Direction, in_style: bool) -> float:

@@ -24,6 +24,7 @@ SLIDING_COST = 9.0  # for feet that slide throughout
 MISSED_BEAT_COST = 9.0  # for mocap with no motion beat at all, on a strong beat of the music
 MISSED_QUICK_BEAT_COST = 3.6  # likewise in a quick song, whose beats go by too fast for one to be missed much
 SOFT_BEAT_COST = 1.5  # likewise for a keyframed move, whose soft beats are intended
+SOFT_QUICK_BEAT_COST = 7.0  # likewise in a quick song, where a soft beat is lost altogether
 OFF_BAR_COST = 2.0  # for a take's downbeat on a weak count
 OFF_COUNT_COST = 1.5  # for a take's "one" on any other count
 HALF_TIME_COST = 3.4  # for letting every other beat of a quick song go by, at a moderate energy
@@ -50,8 +51,10 @@ def fit_costs(marks: np.ndarray, phrase: Phrase) -> np.ndarray:
     ones, bar_costs = np.ones(len(phrase)), OFF_BAR_COST * marks["bar_confidence"]
     half_time = (0.4 + phrase.energies, HALF_TIME_COST * is_plain)
     double_time = (1 - phrase.drive * np.interp(period, SLOW_PERIODS, (0, 0.9)), DOUBLE_TIME_COST * ~is_plain)
-    mocap_beat_cost = MISSED_QUICK_BEAT_COST if phrase.is_half_time else MISSED_BEAT_COST
-    beat_costs = np.where(is_keyframed, SOFT_BEAT_COST, mocap_beat_cost)
+    if phrase.is_half_time:
+        beat_costs = np.where(is_keyframed, SOFT_QUICK_BEAT_COST, MISSED_QUICK_BEAT_COST)
+    else:
+        beat_costs = np.where(is_keyframed, SOFT_BEAT_COST, MISSED_BEAT_COST)
     terms = [
         (ones, tempo_costs + faults + flaw_weights * flaws),
         (0.6 + 0.4 * phrase.strengths, beat_costs * (1 - marks["beat_strength"])),
