@@ -23,7 +23,7 @@ BRISK_TEMPOS = (115, 150)  # counts a minute, between which the tempo comes to a
 
 # Costs and rewards, for each count:
 FEATURE_WEIGHTS = np.array([0.3, *[0.015] * 8, 0.06], np.float32)  # for each squared standard deviation off target
-ENERGY_COST = 10.0  # for each squared unit between the energy that is asked for and a keyframed move's
+ENERGY_COST = 14.0  # for each squared unit between the energy that is asked for and a keyframed move's
 # For each squared unit between the music's drive and the one that a take suits, which for mocap is a guess.
 MOCAP_DRIVE_COST, KEYFRAMED_DRIVE_COST = 2.7, 8.0
 # For each unit of a mark's expression, at full energy. A keyframed move has been picked by its author already.
