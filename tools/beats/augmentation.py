@@ -6,12 +6,13 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.signal import lfilter
 
-from tools.beats.examples import BeatExample
+from tools.beats.examples import UNKNOWN_POSITION, BeatExample
 from viewer.music.beats import Beats
 from viewer.music.spectrogram import BAND_COUNT, FRAME_RATE, PITCH_COUNT, Spectrogram
 
 # How often each kind of example is drawn, relative to the others.
 KIND_WEIGHTS = {"groove": 27, "recording": 25, "pop": 19, "midi": 12, "module": 13, "chart": 3, "speech": 1}
+SYNCOPATION_CHANCE = 0.3
 # Where each band and then each pitch lies on the frequency axis, from 0 to 1; and a voice's spectral envelope on it.
 _FREQUENCY_AXIS = np.concatenate([np.linspace(0, 1, BAND_COUNT), np.geomspace(0.05, 0.55, PITCH_COUNT)])
 _VOICE_ENVELOPE = np.exp(-(((_FREQUENCY_AXIS - 0.42) / 0.25) ** 2)).astype(np.float32)
@@ -30,7 +31,29 @@ def random_excerpts(
     while True:
         kind, other = random.choice(kinds, 2, p=chances / chances.sum())
         voice = draw("speech" if "speech" in kinds and random.random() < 0.5 else other)
-        yield augment(draw(kind), voice.spectrogram, frame_count, random)
+        excerpt = augment(draw(kind), voice.spectrogram, frame_count, random)
+        yield syncopate(excerpt, random) if random.random() < SYNCOPATION_CHANCE else excerpt
+
+
+def syncopate(example: BeatExample, random: np.random.Generator) -> BeatExample:
+    """Plays some eighths of every bar a sixteenth early and ties them over, as in funk. The treble may keep time.
+
+    The downbeat stays. Music that is too quick for sixteenths, or whose bars are unknown, is returned as it is.
+    """
+    beats, spectrogram = example.beats, example.spectrogram
+    if len(beats) < 2 or beats.period < 60 / 140 or UNKNOWN_POSITION in beats.positions:
+        return example
+    is_pushed = random.random((beats.positions.max(), 2)) < (0.65, 0.35)  # by beat of the bar: on it, and after it
+    is_pushed[0, 0] = False
+    indices = np.arange(len(beats))
+    pushed = (indices[:, None] + (0, 0.5))[is_pushed[beats.positions - 1]]  # in beats
+    cuts = np.interp(pushed[:, None] + (-3 / 8, -1 / 8, 1 / 8), indices, beats.times * FRAME_RATE).round().astype(int)
+    frames = np.arange(len(spectrogram))
+    for early, on_time, end in cuts:  # each sixteenth is cut out from half a sixteenth before its attack
+        frames[early:end] = np.minimum(np.arange(early, end) + on_time - early, end)
+    is_moved = np.linspace(0, 1, BAND_COUNT) < random.uniform(0.4, 1.2)
+    bands = np.where(is_moved, spectrogram.bands[frames], spectrogram.bands)
+    return BeatExample(Spectrogram(bands, spectrogram.pitches[frames]), beats)
 
 
 def augment(example: BeatExample, voice: Spectrogram, frame_count: int, random: np.random.Generator) -> BeatExample:

@@ -30,7 +30,7 @@ LAGS = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16)  # beats, at which repetition is measur
 # A state is a metre, as the number of beats in a bar, and a position in that bar.
 METRES = np.repeat([2, 3, 4, 5], [2, 3, 4, 5])
 POSITIONS = np.concatenate([np.arange(metre) + 1 for metre in (2, 3, 4, 5)])
-VERDICT_WEIGHT = 1.5  # the most that the bar network adds to a beat's log odds, or takes from them
+VERDICT_WEIGHT = 3.0  # the most that the bar network adds to a beat's log odds, or takes from them
 BAR_NETWORK_WEIGHT = 0.6  # of its log probabilities, beside the beat network's
 BAR_BREAK_COST = 9.0  # for a bar that is cut short, or a change of metre
 
