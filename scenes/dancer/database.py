@@ -12,14 +12,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from scenes.dancer.counting import COUNT_PERIODS
-from scenes.dancer.marks import MARK, mark_keyframed, mark_mocap
+from scenes.dancer.marks import MARK, mark_mocap
+from scenes.dancer.move_index import index_move, read_marks
 from viewer.errors import UserError, quote
 from viewer.motion.cleaning import FPS
 from viewer.motion.hands import animate_hands
 from viewer.motion.humanoid import PackedClip
-from viewer.motion.keyframes import KeyframedMove, built_in_moves
+from viewer.motion.keyframes import built_in_moves
 from viewer.motion.library import LibraryEntry, find_takes, map_usable
-from viewer.motion.performing import perform_move
 from viewer.progress import Progress
 from viewer.storage.cache import cache_key, cached_file
 
@@ -156,10 +156,13 @@ def _choose_style(typed: str, take_styles: Sequence[str]) -> tuple[str, list[str
 
 
 def _built_in_takes(progress: Progress) -> list[IndexedTake]:
+    """The built-in moves. One is performed only when it is danced, or if it is being keyed and so has no marks yet."""
     moves, takes = list(built_in_moves().values()), []
+    shipped = read_marks(moves)
     for index, move in enumerate(moves):
         progress("Indexing the moves", index / len(moves))
-        marks, load = _cached_index(cache_key(__name__, "move", move.name), partial(_index_move, move))
+        read, load = _cached_index(cache_key(__name__, "move", move.name), partial(index_move, move))
+        marks = shipped[move.name] if move.name in shipped else read()
         traits = (move.energy, move.signature, move.quick, move.basic)
         takes.append(IndexedTake(move.name, move.style, move.role, marks, load, move.drive, True, *traits))
     return takes
@@ -167,20 +170,13 @@ def _built_in_takes(progress: Progress) -> list[IndexedTake]:
 
 def _library_take(entry: LibraryEntry) -> IndexedTake:
     key = cache_key(__name__, "dancer's take", *entry.cache_inputs())
-    marks, load = _cached_index(key, partial(_index_entry, entry))
-    return IndexedTake(entry.name, entry.style, "", marks, load, _style_drive(entry.style))
+    read, load = _cached_index(key, partial(_index_entry, entry))
+    return IndexedTake(entry.name, entry.style, "", read(), load, _style_drive(entry.style))
 
 
 def _style_drive(style: str) -> float:
     drives = (drive for drive, words in _STYLE_DRIVES.items() if any(word in style.casefold() for word in words))
     return next(drives, UNKNOWN_DRIVE)
-
-
-def _index_move(move: KeyframedMove) -> _Index:
-    """Performs and marks a keyframed move."""
-    performed = perform_move(move, FPS)
-    marks = mark_keyframed(performed.clip, performed.count_frames, move.beats, move.role in ("freeze", "ending"))
-    return PackedClip.of(performed.clip), marks
 
 
 def _index_entry(entry: LibraryEntry) -> _Index:
@@ -196,10 +192,12 @@ def _index_entry(entry: LibraryEntry) -> _Index:
     return PackedClip.concatenate(clips), np.concatenate(parts)
 
 
-def _cached_index(key: str, build_index: Callable[[], _Index]) -> tuple[np.ndarray, Callable[[], PackedClip]]:
-    """A take's marks from the cache, and a function that loads its motion from there. Either rebuilds it if need be."""
-    write = partial(_write_index, build_index)
-    return cached_file(f"{key}.npz", write, _read_marks), partial(cached_file, f"{key}.npz", write, _read_motion)
+def _cached_index(
+    key: str, build_index: Callable[[], _Index]
+) -> tuple[Callable[[], np.ndarray], Callable[[], PackedClip]]:
+    """Functions that read a take's marks from the cache, and its motion. Either indexes it first if need be."""
+    cached = partial(cached_file, f"{key}.npz", partial(_write_index, build_index))
+    return partial(cached, _read_marks), partial(cached, _read_motion)
 
 
 def _write_index(build_index: Callable[[], _Index], path: Path) -> None:
