@@ -122,7 +122,8 @@ class Session:
         if scene is None:
             return None
         bodies, faces = self.live.bodies(), self.live.faces(now)
-        live_input = LiveInput(host.stroke, bodies, now, self.transport.playing, host.drag, faces, upright)
+        playing = self.transport.playing
+        live_input = LiveInput(host.stroke, bodies, now, playing, host.drag, faces, upright, host.selection)
         self.live.send(scene, live_input)
         return scene.interactive_frame(self.transport.time, live_input)
 

@@ -229,10 +229,14 @@ class PerformanceScene(HumanoidScene[SettingsT]):
     def draw(self, time: float, live_input: LiveInput, wait: bool = True) -> Frame:
         """The frame for a file or for the window. Unless it may `wait`, a background video's picture may be late."""
         upright, pose = live_input.upright, self.cast.pose_at(time)
-        camera = self.camera_at(time, upright)
+        if live_input.selection and self._has_shots:  # the motion is being edited, so the feet must show
+            film = self.film.widened
+            camera = self.inside_stage(film.camera(time, upright), upright)
+        else:
+            film, camera = self.film, self.camera_at(time, upright)
         models = self.appearance.models(time, pose, camera.eye(picture_aspect(upright)))
         stage = self.stage_frame(time, camera, pose.positions[:, 0] * self.cast.scales[:, None], wait)
-        stage = replace(stage, depth_of_field=self.film.depth_of_field(time, upright))
+        stage = replace(stage, depth_of_field=film.depth_of_field(time, upright))
         return self.with_things(stage, [*models, *self.props(time)])
 
     def stage_frame(self, time: float, camera: Camera, hips: np.ndarray, wait: bool) -> Frame:

@@ -95,3 +95,4 @@ class LiveInput:
     drag: Drag | None = None  # under way
     faces: tuple[Face, ...] = ()  # one for each of `bodies`, or none at all
     upright: bool = False  # whether the picture is taller than it is wide
+    selection: Selection | None = None  # on the timeline

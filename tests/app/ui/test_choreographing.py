@@ -95,6 +95,20 @@ def test_a_sections_style_is_set_on_its_lane_and_its_energy_in_the_panel(start):
     assert "," not in caption_at(app, "Sections", 12)[2] and marked_phrases(app, "edited") == []
 
 
+def test_a_close_shot_shows_the_feet_while_a_segment_is_selected(start):
+    app = start(shots=("0 to 20: close",))
+
+    def shows_floor():
+        _, y, _, w = app.app.session.current_frame(False).camera.view_projection(16 / 9) @ [*under_hips, 1]
+        return y / w > -1
+
+    app.click(app.lane_point("Segments", 10))
+    under_hips = app.host.scene.cast.pose_at(app.host.transport.time).positions[0, 0] * (1, 0, 1)
+    assert shows_floor()
+    app.click("Camera tab")
+    assert app.host.selection is None and not shows_floor()
+
+
 @pytest.mark.parametrize("size", [(800, 600), (540, 960)])
 def test_a_small_window_has_room_for_a_row_of_moves(start, size):
     app = start(size)

@@ -26,7 +26,7 @@ from viewer.performance.camera.live import LiveOperator
 from viewer.performance.camera.planning import Planner
 from viewer.performance.camera.rhythm import Rhythm, find_rhythm
 from viewer.performance.camera.settings import CameraSettings
-from viewer.performance.camera.shots import MIN_SHOT, Shot
+from viewer.performance.camera.shots import FULL, MIN_SHOT, WHOLE_BODY_SIZES, Shot
 from viewer.performance.performer import Head, Performer
 from viewer.scene.camera import Camera, picture_aspect
 from viewer.scene.camera_track import CameraTrack
@@ -153,6 +153,12 @@ class Film:
     director: Director
     settings: CameraSettings
     track: CameraTrack | None
+    is_widened: bool = False
+
+    @cached_property
+    def widened(self) -> "Film":
+        """The same film with full shots in place of the closer ones, for judging the motion. Keyed views stay."""
+        return replace(self, is_widened=True)
 
     @cached_property
     def segments(self) -> list[Segment]:
@@ -200,7 +206,8 @@ class Film:
         return camera, focus_on_faces(camera, blocking, picture_aspect(upright))
 
     def _shot_at(self, time: float) -> Shot:
-        return self.segments[self.index_at(time)].shot
+        shot = self.segments[self.index_at(time)].shot
+        return replace(shot, size=FULL) if self.is_widened and shot.size not in WHOLE_BODY_SIZES else shot
 
 
 def _overwrite(segments: list[Segment], new: Segment) -> None:
