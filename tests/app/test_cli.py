@@ -118,7 +118,7 @@ def test_a_setup_is_rendered_as_its_flags_would_be_and_flags_override_it(beatsta
         ("export dancer --out out.npz --library nowhere", "nowhere: there is no such folder"),
         ("export dancer --out out.npz --library .", "No take in the library can be used"),
         ("export dancer --out out.npz --library dance", "beatstage library get"),
-        ("export dancer --out out.npz --style polka", "Choose from disco, lyrical, street"),
+        ("export dancer --out out.npz --style polka", "Choose from disco, hip-hop, house, idol, lyrical, pop, street"),
         ("export dancer --out out.npz --accent 2", "--accent"),
         ("export dancer --out out.npz --pins spin", "is no pin"),
         ("beats take.wav", "take.wav: no sound can be read"),

@@ -36,6 +36,7 @@ def test_an_animation_puts_every_joint_where_it_was(tmp_path, naming, scale):
 def test_a_person_whose_default_pose_is_doubled_over_is_known_by_their_motion(tmp_path):
     clip = renamed(dance().frames(slice(20, 32)), NAMINGS["mixamo"])
     file = rigged_gltf(clip.skeleton, clip)
+    file.json.pop("skins", None)
     spine = next(node for node in file.json["nodes"] if node["name"] == NAMINGS["mixamo"]["spine"])
     bent = quat.multiply(quat.about_axis(quat.X, 2.0), np.array(spine.get("rotation", quat.IDENTITY)))
     spine["rotation"] = bent.tolist()

@@ -67,9 +67,10 @@ def read_animation(path: Path, name: str = "") -> MotionFile:
         frames = round(max((sampler.times[-1] for sampler in channels.values()), default=0) * fps) + 1
         check_length(frames, len(tree.skeleton), path)
         times = np.arange(max(frames, 1)) / fps
-        # A file with no skin may have any frame for its default pose, such as a crouch, so its motion is tried too.
-        poses = partial(_sample_clip, document, tree, channels, times=times[:: len(times) // 30 + 1], fps=fps)
-        humanoids = nodes.find_humanoids(document, tree) or nodes.find_humanoids(document, tree, poses)
+        humanoids = nodes.find_humanoids(document, tree)
+        if not humanoids and not document.items("skins"):  # its default pose may then be any frame, such as a crouch
+            poses = partial(_sample_clip, document, tree, channels, times=times[:: len(times) // 30 + 1], fps=fps)
+            humanoids = nodes.find_humanoids(document, tree, poses)
         kept = _take_hierarchy(document, tree, humanoids)
         clip = _sample_clip(document, tree, channels, kept, times, fps)
         faces = _sample_faces(document, channels, times, fps)
