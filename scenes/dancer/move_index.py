@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -31,13 +32,9 @@ def write_marks(moves: Iterable[KeyframedMove], path: Path = MARKS_FILE) -> None
     moves = list(moves)
     parts = [index_move(move)[1] for move in moves]
     marks = np.concatenate(parts)
-    np.savez_compressed(
-        path,
-        names=[move.name for move in moves],
-        checksums=[_checksum(move.style) for move in moves],
-        ends=np.cumsum([len(part) for part in parts]),
-        **{field: marks[field] for field in MARK.names or ()},  # a field at a time, which compresses better
-    )
+    arrays: dict[str, Any] = {field: marks[field] for field in MARK.names or ()}  # which compress better apart
+    arrays["names"], arrays["checksums"] = zip(*((move.name, _checksum(move.style)) for move in moves), strict=True)
+    np.savez_compressed(path, ends=np.cumsum([len(part) for part in parts]), **arrays)
 
 
 def read_marks(moves: Iterable[KeyframedMove], path: Path = MARKS_FILE) -> dict[str, np.ndarray]:

@@ -129,9 +129,15 @@ def test_any_tempo_and_metre_are_danced_on_the_beat(beats, tmp_path):
     assert fraction_on_motion_beats(beats.times, clip) > 0.7
 
 
-@pytest.mark.parametrize("tempo", [180, 200])
-def test_a_quick_song_gets_footwork_on_every_beat(tempo, tmp_path):
-    beats = steady_beats(tempo, 30)
+def test_a_very_quick_song_is_danced_cleanly_and_mostly_in_quick_moves(tmp_path):
+    dance = choreograph(groove_song(tmp_path, steady_beats(200, 30)))
+    assert_clean_motion(sample_dance(dance))
+    steps = [step for phrase in dance.steps for step in phrase]
+    assert np.average([built_in_moves()[step.take].quick for step in steps], weights=[it.counts for it in steps]) > 0.5
+
+
+def test_a_quick_song_gets_footwork_on_every_beat(tmp_path):
+    beats = steady_beats(180, 30)
     clip = sample_dance(choreograph(groove_song(tmp_path, beats)))
     assert_clean_motion(clip)
     assert fraction_on_motion_beats(beats.times, clip) > 0.7

@@ -38,7 +38,7 @@ class SpanActions:
 
     @property
     def selected_lane(self) -> Lane | None:
-        return self._host.selection and self._lane_named(self._host.selection.lane)
+        return self._lane_named(selection.lane) if (selection := self._host.selection) else None
 
     @property
     def selected_span(self) -> Span | None:
