@@ -19,9 +19,9 @@ from viewer.progress import no_progress
 
 EXTRA_STD = 0.35  # added in squares to every deviation, since no library has exactly the predicted motion
 # Costs, for each count:
-FEATURE_COST = 6.0  # if every feature is one standard deviation off
-OTHER_TYPE_COST = 1.5  # in a style that is one of the model's dance types and has probability 0
-MAX_COST = 12.0  # so that openings, endings and pins win however far the library is from the model
+FEATURE_COST = 15.0  # if every feature is one standard deviation off; it must outweigh the choreographer's own taste
+OTHER_TYPE_COST = 3.0  # in a style that is one of the model's dance types and has probability 0
+MAX_COST = 20.0  # so that an ending still wins, however far the library is from the model
 
 
 def load_interpreter(path: Path, song: Song) -> Guide:

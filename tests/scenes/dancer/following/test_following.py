@@ -16,6 +16,9 @@ from tests.support.following import matches_by_count
 from tests.support.moves import posed_routine
 from tests.support.music import steady_beats, write_silence
 from viewer.motion.formats.bvh import write_bvh
+from viewer.motion.humanoid import mirror_positions
+from viewer.motion.keyframes import built_in_moves
+from viewer.motion.performing import perform_move
 from viewer.music.song import load_song
 
 FPS = 30
@@ -24,7 +27,15 @@ ROUTINE = ("point", "hitchhike mirrored", "point mirrored")  # of 4 s each, at t
 
 @cache
 def routine_positions(routine=ROUTINE, tempo=120):
-    return posed_routine(routine, tempo, FPS).world_positions()
+    """The moves in turn, each just as the dancer has it."""
+    parts = []
+    for name, _, mirrored in (entry.partition(" ") for entry in routine):
+        performed = perform_move(built_in_moves()[name], 60)
+        counts = len(performed.count_frames) - 1
+        frames = np.linspace(*performed.count_frames[[0, -1]], round(counts * 60 / tempo * FPS), endpoint=False)
+        positions = performed.clip.pose_at(frames / 60).positions
+        parts.append(mirror_positions(positions) if mirrored else positions)
+    return np.concatenate(parts)
 
 
 def project_routine(degrees=30, noise=0.02, **options):
@@ -79,11 +90,11 @@ def test_a_dancer_who_seems_to_face_away_throughout_is_mirrored_from_the_front(f
 
 
 def test_the_choreographer_has_no_say(follow):
-    track = project_routine(routine=("twist",) * 8)  # which the choreographer's own costs would break up
+    track = project_routine(routine=("twist",) * 4)  # which the choreographer's own costs would break up
     one, other = (follow(track, seed=seed) for seed in (1, 2))
     assert set(matches_by_count(one)[1]) == {"twist"}
     assert np.array_equal(matches_by_count(one)[1], matches_by_count(other)[1])
-    assert descriptor_error(one, project_routine(noise=0, routine=("twist",) * 8)) < 0.12
+    assert descriptor_error(one, project_routine(noise=0, routine=("twist",) * 4)) < 0.12
 
 
 def test_the_fallback_guide_takes_over_in_a_long_gap_and_after_the_end(follow):

@@ -19,7 +19,8 @@ def phrases():
 
 def test_phases_hold_every_count_once_and_sound_the_same_at_half_the_volume(phrases):
     samples = built_in_song().sound.samples()
-    short = replace(phrases[0], **{name: values[:-6] for name, values in vars(phrases[0]).items() if name != "section"})
+    arrays = {name: values for name, values in vars(phrases[0]).items() if isinstance(values, np.ndarray)}
+    short = replace(phrases[0], **{name: values[:-6] for name, values in arrays.items()})
     loud, quiet = (extract_audio_features(each, [short, *phrases[1:]]) for each in (samples, samples // 2))
     assert loud.mask.sum(axis=1).tolist() == [10, 16, 16]
     np.testing.assert_array_equal(loud.spectra[0, 10:], loud.spectra[1, :6])
