@@ -145,7 +145,7 @@ class Choreographer:
         swells = (phrase.energies - phrase.energies.mean()) / 2
         phrase = replace(phrase, energies=np.clip(direction.energy + swells, 0, 1))
         guide = as_guide(by_rule) if direction.is_users else self.guide
-        take_costs = np.array([_kind_cost(take, phrase) for take in self.database.takes], np.float32)
+        take_costs = np.array([_kind_cost(take, phrase, guide) for take in self.database.takes], np.float32)
         return fit_costs(marks, phrase) + guide.costs(self.database, phrase, indices) + take_costs[marks["take"]]
 
     def _costs(
@@ -207,10 +207,10 @@ class Choreographer:
         return [self.seed, round(abs(self.phrases[-1].times[-1]) * 10)]
 
 
-def _kind_cost(take: IndexedTake, phrase: Phrase) -> float:
+def _kind_cost(take: IndexedTake, phrase: Phrase, guide: Guide) -> float:
     """The cost of each count of a take that is a single step, or that was keyed for slower music than the phrase."""
     is_hurried = phrase.is_half_time and take.is_keyframed and not take.quick
-    return BASIC_COST * take.basic + NOT_QUICK_COST * is_hurried
+    return BASIC_COST * (take.basic and guide.prefers_combinations) + NOT_QUICK_COST * is_hurried
 
 
 def _style_cost(take: IndexedTake, direction: Direction, in_style: bool) -> float:

@@ -55,6 +55,7 @@ class Guide(ABC):
     """Tells matching how well each mark suits each count of the song."""
 
     min_duration = 0.0  # seconds of the song that are danced even if they are silent
+    prefers_combinations = True  # to single steps, of the built-in moves
 
     def prepare(
         self, database: MotionDatabase, phrases: Sequence[Phrase], rerolls: Counter[int], progress: Progress

@@ -30,7 +30,7 @@ def until_set(app, name):
 
 def test_a_phrase_is_rerolled_and_pinned_and_a_dropped_folder_becomes_the_library(app, desktop, tmp_path):
     desktop.press("x", "v")
-    until_set(app, "rerolls")
+    until_set(app, "edits")
     until_set(app, "split")
     desktop.press("p")
     assert until_set(app, "pins")[0].startswith("at ")

@@ -32,6 +32,8 @@ def load_interpreter(path: Path, song: Song) -> Guide:
 class LearnedGuide(Guide):
     """A model's predictions for every count of one song, as costs for the choreographer."""
 
+    prefers_combinations = False  # which mix arms and legs, so that they blur what the model asks for
+
     def __init__(self, model: LearnedModel, song: Song) -> None:
         phrases = find_phrases(song, no_progress)
         assert song.sound is not None
