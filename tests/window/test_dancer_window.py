@@ -30,7 +30,7 @@ def until_set(app, name):
 
 def test_a_phrase_is_rerolled_and_pinned_and_a_dropped_folder_becomes_the_library(app, desktop, tmp_path):
     desktop.press("x", "v")
-    until_set(app, "edits")
+    until_set(app, "rerolls")
     until_set(app, "split")
     desktop.press("p")
     assert until_set(app, "pins")[0].startswith("at ")
@@ -42,7 +42,8 @@ def test_a_phrase_is_rerolled_and_pinned_and_a_dropped_folder_becomes_the_librar
     drop(desktop.display, app.window(WINDOW_TITLE), [folder])
     assert until_set(app, "library").endswith("takes")
     app.quit()
-    assert app.stderr == ""
+    (warning,) = app.stderr.splitlines()  # the re-rolled phrase is kept, and is of built-in moves
+    assert "is not in this library" in warning
 
 
 def test_halved_beats_are_kept_for_the_song_until_they_are_reset(app, desktop, home, tmp_path, locate):
